@@ -1,0 +1,1 @@
+"""Read case files, and make new inputs like those in them."""

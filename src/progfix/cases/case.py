@@ -1,0 +1,89 @@
+"""One case: an input, how to hand it to the program, and what should come back."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from progfix.worker import values
+
+Form = Literal["args", "input", "bind", "call", "stdin"]
+Expects = Literal["json", "python", "stdout", "raises", "nothing"]
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """By form, the target and the payload are:
+
+    args   an expression for the function; (positional arguments, keyword arguments)
+    input  a function's name or nothing; the value. `entry.resolve` turns it into args or bind.
+    bind   an expression for the script's result; the variables to set, by name
+    call   the expression; nothing
+    stdin  nothing; the text
+    """
+
+    line: int  # 0 if generated
+    form: Form
+    target: str
+    payload: Any
+    expects: Expects
+    want: Any
+    name: str = ""
+    function: str = ""  # as the case file spells it
+
+    def fields(self) -> tuple[Any, ...]:
+        """What a worker needs."""
+        return self.form, self.target, self.payload, self.expects, self.want
+
+    def asking(self, target: str, payload: Any) -> Case:
+        """A case of the same form with another input, whose answer is unknown."""
+        return replace(self, line=0, name="", target=target, payload=payload, expects="nothing", want=None)
+
+    def answered(self, value: Any) -> Case:
+        """This input with a result: printed text for a script on stdin, else any literal."""
+        if self.form == "stdin":
+            return replace(self, expects="stdout", want=value)
+        return replace(self, expects="json" if is_json(value) else "python", want=value)
+
+    def raising(self, exception: str) -> Case:
+        return replace(self, expects="raises", want=exception)
+
+    def shown_input(self) -> str:
+        if self.form == "args":
+            args, kwargs = self.payload
+            parts = [*map(values.shown, args), *(f"{key}={values.shown(kwargs[key])}" for key in kwargs)]
+            return f"{self.target}({', '.join(parts)})"
+        if self.form == "bind":
+            return ", ".join(f"{key} = {values.shown(value)}" for key, value in self.payload.items())
+        return self.target if self.form == "call" else f"stdin {values.shown(self.payload)}"
+
+    def shown_want(self) -> str:
+        return f"raises {self.want}" if self.expects == "raises" else values.shown(self.want)
+
+    def as_line(self) -> str:
+        """The line that stands for this case in a case file."""
+        record: dict[str, Any] = {"function": self.function} if self.function else {}
+        if self.form == "args":
+            record["args"] = self.payload[0]
+            record |= {"kwargs": self.payload[1]} if self.payload[1] else {}
+        elif self.form == "bind":
+            record["input"] = self.payload if len(self.payload) > 1 else next(iter(self.payload.values()))
+        else:
+            record[self.form] = self.target if self.form == "call" else self.payload
+        if self.expects == "python":
+            record["output_py"] = repr(self.want)
+        elif self.expects == "stdout":
+            record["stdout"] = self.want + "\n"
+        elif self.expects != "nothing":
+            record["output" if self.expects == "json" else "raises"] = self.want
+        return json.dumps(record)
+
+
+def is_json(value: Any) -> bool:
+    """Whether JSON keeps the value and its types."""
+    if type(value) is list:
+        return all(map(is_json, value))
+    if type(value) is dict:
+        return all(type(key) is str and is_json(item) for key, item in value.items())
+    return type(value) in values.SCALARS

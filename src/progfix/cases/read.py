@@ -1,0 +1,209 @@
+"""Turn a case file into cases, or say which line is wrong and how to mend it."""
+
+from __future__ import annotations
+
+import ast
+import difflib
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from progfix import limits
+from progfix.cases.case import Case, Expects, Form
+from progfix.errors import InputError
+from progfix.program import read_bytes
+from progfix.worker.compare import tidy
+
+INPUT_KEYS = ("args", "input", "call", "stdin")
+OUTPUT_KEYS: dict[str, Expects] = {
+    "output": "json",
+    "expected": "json",
+    "output_py": "python",
+    "stdout": "stdout",
+    "raises": "raises",
+}
+KEY_TYPES = dict.fromkeys(("call", "stdin", "output_py", "stdout", "raises", "function"), (str, "a string")) | {
+    "args": (list, "an array"),
+    "kwargs": (dict, "an object"),
+}
+KEYS = (*INPUT_KEYS, *OUTPUT_KEYS, "kwargs", "name", "function")
+SPACE = re.compile(r"\s*")
+# What stands where the JSON breaks off, and the mend.
+SLIPS = (
+    (r"'", "JSON needs double quotes, not single ones"),
+    (r"[\u201c\u201d\u2018\u2019]", "JSON needs straight double quotes, not curly ones"),
+    (r"(True|False|None)\b", "JSON spells True, False and None as true, false and null"),
+    (r"\(", 'JSON has no tuples: use [...], or a Python literal in "output_py" or "call"'),
+    (r"#|//", "JSON has no comments: delete it, or give the case a \"name\""),
+    (r",?\s*[]}]", "a comma before a closing bracket is not allowed"),
+    (r",", "put one case on each line, with no comma after it"),
+    (r"\x00", "the file looks like UTF-16: save it as UTF-8"),
+)
+
+
+class _Fault(Exception):
+    """Something wrong with the case being read."""
+
+
+def read_cases(path: Path) -> list[Case]:
+    try:
+        text = read_bytes(path, limits.CASE_FILE_BYTES).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{path}:{line}: the file is not UTF-8 (it may be UTF-16 or a Windows code page); save it as UTF-8"
+        ) from None
+    cases = []
+    for line, record in _records(text, path):
+        try:
+            cases.append(_case(line, record))
+        except _Fault as fault:
+            raise InputError(f"{path}:{line}: {fault}") from None
+    if not cases:
+        raise InputError(f'{path} holds no cases; write one on each line, such as {{"args": [3, 4], "output": 7}}')
+    return cases
+
+
+def check_consistent(cases: list[Case], path: Path) -> None:
+    """No program can pass two cases that want different results from one input."""
+    first: dict[str, Case] = {}
+    for case in cases:
+        other = first.setdefault(repr((case.target, case.payload)), case)
+        if other is not case and _comparable(other) != _comparable(case):
+            raise InputError(
+                f"{path}: lines {other.line} and {case.line} have the same input but expect "
+                f"{other.shown_want()} and {case.shown_want()}; correct or delete one of them"
+            )
+
+
+def _comparable(case: Case) -> Any:
+    """The expected result, with the differences between its spellings removed."""
+    try:
+        return case.expects == "raises", json.loads(json.dumps(case.want), parse_constant=str)
+    except TypeError:
+        return False, case.want
+
+
+def _records(text: str, path: Path) -> Iterator[tuple[int, Any]]:
+    """Each JSON value with its line. One array of objects stands for its elements."""
+    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
+    array = re.match(r"\s*\[(?=\s*(\{|\]\s*$))", text)
+    at, line, counted = array.end() if array else 0, 1, 0
+
+    def skip(offset: int) -> int:
+        space = SPACE.match(text, offset)
+        assert space is not None
+        return space.end()
+
+    while (at := skip(at)) < len(text):
+        line, counted = line + text.count("\n", counted, at), at
+        if array and text[at] == "]":
+            array, at = None, at + 1
+            continue
+        try:
+            record, end = decoder.raw_decode(text, at)
+            if end - at > limits.CASE_CHARACTERS:
+                raise _Fault(f"the case is larger than the limit of {limits.CASE_CHARACTERS >> 20} MB")
+            if end - at > 2 * limits.CASE_DEPTH and _too_deep(record):
+                raise RecursionError
+        except json.JSONDecodeError as error:
+            raise InputError(_syntax_message(path, line, error)) from None
+        except RecursionError:
+            raise InputError(f"{path}:{line}: the case nests deeper than {limits.CASE_DEPTH} levels") from None
+        except (_Fault, ValueError) as fault:
+            raise InputError(f"{path}:{line}: {str(fault).partition('; use sys.')[0]}") from None
+        yield line, record
+        at = skip(end)
+        at += bool(array) and text.startswith(",", at)
+    if array:
+        raise InputError(f"{path}:{line}: the array of cases is never closed; the file may be cut short")
+
+
+def _syntax_message(path: Path, line: int, error: json.JSONDecodeError) -> str:
+    rest = error.doc[error.pos : error.pos + 40]
+    for pattern, mend in SLIPS:
+        if re.match(pattern, rest):
+            return f"{path}:{error.lineno}: not valid JSON at column {error.colno}: {mend}"
+    where = f"column {error.colno}" if error.lineno == line else f"line {error.lineno}; is a bracket missing?"
+    return f"{path}:{line}: not valid JSON: {error.msg.removesuffix(' at')} at {where}"
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        keys = [key for key, _ in pairs]
+        raise _Fault(f'the key "{max(record, key=keys.count)}" appears twice; keep one')
+    return record
+
+
+def _too_deep(record: Any) -> bool:
+    level = [record]
+    for _ in range(limits.CASE_DEPTH):
+        nested = [each.values() if type(each) is dict else each for each in level if type(each) in (list, dict)]
+        level = [item for each in nested for item in each]
+        if not level:
+            return False
+    return True
+
+
+def _case(line: int, record: Any) -> Case:
+    if type(record) is list and len(record) == 2 and type(record[0]) is list:
+        return Case(line, "args", "", (record[0], {}), "json", record[1])
+    if type(record) is not dict:
+        raise _Fault('a case is an object such as {"args": [3, 4], "output": 7}, or a pair such as [[3, 4], 7]')
+    for key, value in record.items():
+        if key not in KEYS:
+            close = difflib.get_close_matches(key.strip().lower(), KEYS, 1)
+            mend = f'did you mean "{close[0]}"?' if close else f"the keys are {', '.join(KEYS)}"
+            raise _Fault(f'unknown key "{key}"; {mend}')
+        if key in KEY_TYPES and type(value) is not KEY_TYPES[key][0]:
+            raise _Fault(f'"{key}" must be {KEY_TYPES[key][1]}, not {json.dumps(value)[:40]}')
+    given = _one_of({"args": None} | record if "kwargs" in record else record, INPUT_KEYS, "input")
+    wanted = _one_of(record, tuple(OUTPUT_KEYS), "expected result")
+    if wanted != "raises" and (given == "stdin") != (wanted == "stdout"):
+        raise _Fault(f'"{given}" does not go with "{wanted}": "stdin" and "stdout" go together')
+    function = record.get("function", "")
+    form: Form
+    if given == "args":
+        form, target, payload = "args", function, (record.get("args", []), record.get("kwargs", {}))
+    elif given == "call":
+        form, target, payload = "call", _expression(record["call"]), None
+    elif given == "input":
+        form, target, payload = "input", function, record["input"]
+    else:
+        form, target, payload = "stdin", "", record["stdin"]
+    want = {"output_py": _literal, "stdout": tidy}.get(wanted, lambda value: value)(record[wanted])
+    return Case(line, form, target, payload, OUTPUT_KEYS[wanted], want, str(record.get("name", "")), function)
+
+
+def _one_of(record: dict[str, Any], keys: tuple[str, ...], what: str) -> str:
+    present = [key for key in keys if key in record]
+    if not present:
+        raise _Fault(f"the case has no {what}; add one of {', '.join(keys)}")
+    if len(present) > 1:
+        raise _Fault(f'"{present[0]}" and "{present[1]}" both give the {what}; keep one')
+    return present[0]
+
+
+def _expression(text: str) -> str:
+    try:
+        compile(text.strip(), "<case>", "eval")
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        raise _Fault(f'"call" is not a Python expression: {getattr(error, "msg", error)}') from None
+    return text.strip()
+
+
+def _literal(text: str) -> Any:
+    try:
+        return ast.literal_eval(_Floats().visit(ast.parse(text.strip(), mode="eval")))
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        raise _Fault(f'"output_py" is not a Python literal: {text[:40]}; text needs quotes of its own') from None
+
+
+class _Floats(ast.NodeTransformer):
+    """Python prints two floats as names, which literal_eval refuses."""
+
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        return ast.Constant(float(node.id)) if node.id in ("nan", "inf") else node

@@ -1,0 +1,1 @@
+"""What "run the tests" means: a case file or a pytest suite, behind one protocol."""

@@ -1,0 +1,217 @@
+"""Long-lived workers, and the recovery of work from those that die."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import os
+import struct
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from progfix.errors import InputError, OutOfTime
+from progfix.options import Clock, Options
+from progfix.worker import wire
+from progfix.worker.system import kernel, processes
+
+BOOT = Path(wire.__file__).with_name("boot.py")
+STARTED_AT_ONCE = 2  # more start as work queues up, so that an easy repair is cheap on a large machine
+STOP_SECONDS = 1.0
+UNENFORCED = (
+    "The kernel cannot confine the code under test here, so audit hooks do: they stop accidents, not attacks."
+)
+
+
+@dataclass(frozen=True)
+class Died:
+    """Stands for the result of an item that took its runner down."""
+
+    cause: str
+
+    @property
+    def timed_out(self) -> bool:
+        return self.cause == wire.OUT_OF_TIME
+
+
+class WorkerLost(InputError):
+    """A whole worker ended, which no candidate can cause."""
+
+
+def confinement_notes() -> tuple[str, ...]:
+    return () if kernel.landlock_abi() else (UNENFORCED,)
+
+
+def common_context(kind: str, root: Path, copy: bool, options: Options) -> dict[str, Any]:
+    """What every worker's `Station` reads. The kind names the package that holds its host."""
+    return {
+        "kind": kind,
+        "root": str(root),
+        "copy": copy,
+        "memory": options.memory << 20,
+        "network": options.allow_network,
+        "writable": [os.path.realpath(path) for path in options.allow_write],
+    }
+
+
+def interpreter(python: str | Path | None) -> str:
+    """The interpreter that --python names: a file, a venv folder or a command."""
+    import shutil
+
+    if python is None:
+        return sys.executable
+    for choice in (python, Path(python, "bin", "python"), Path(python, "Scripts", "python.exe")):
+        if found := shutil.which(choice):
+            return os.path.abspath(found)  # not resolved: a venv's python is a link to the base one
+    raise InputError(f"--python: {python} is not an interpreter or a virtual environment")
+
+
+class Worker:
+    def __init__(self, python: str, context: bytes, environment: Mapping[str, str]) -> None:
+        self._python = python
+        self._folder = folder = Path(tempfile.mkdtemp(prefix="progfix-")).resolve()
+        for name in ("work", "tmp", "private"):
+            (folder / name).mkdir()
+        (folder / "context").write_bytes(context)
+        (folder / "cell").write_bytes(struct.pack("dddd", wire.IDLE, wire.IDLE, 0, 0))
+        temporary = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(folder / "tmp"))
+        self._process = subprocess.Popen(
+            [python, BOOT, folder, str(os.getpid())],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            bufsize=0,
+            env={"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", **os.environ, **temporary, **environment},
+            **processes.own_group(),
+        )
+        self._requests = itertools.count(1)
+
+    def run(self, task: str, parameters: Any, items: Sequence[Any]) -> list[Any]:
+        """One result for each item: the task's own, or Died."""
+        results: dict[int, Any] = {}
+        try:
+            while pending := [(index, item) for index, item in enumerate(items) if index not in results]:
+                self._exchange((next(self._requests), task, parameters, pending), results, len(items))
+        except (EOFError, BrokenPipeError):
+            assert self._process.stderr is not None
+            said = self._process.stderr.read(4000).decode(errors="replace").strip().splitlines()
+            cause = f": {said[-1]}" if said else ""
+            raise WorkerLost(f"a worker under {self._python} ended{cause}; it needs Python 3.10 or later") from None
+        return [results[index] for index in range(len(items))]
+
+    def _exchange(self, request: tuple[int, str, Any, list[Any]], results: dict[int, Any], count: int) -> None:
+        assert self._process.stdin is not None and self._process.stdout is not None
+        known = len(results)
+        with contextlib.suppress(BrokenPipeError):  # it may have left a reason before it ended
+            wire.send(self._process.stdin.fileno(), request)
+        while len(results) < count:
+            number, kind, body = wire.receive(self._process.stdout.fileno())
+            if kind == "failed":
+                raise WorkerLost(f"a worker under {self._python} failed: {body.strip().splitlines()[-1]}")
+            if number != request[0]:
+                continue
+            if kind == "results":
+                results.update(body)
+                continue
+            item, cause = body
+            if item != wire.IDLE and item not in results:
+                results[item] = Died(cause)
+            elif len(results) == known:  # someone must take the blame, or this would never end
+                results[request[3][0][0]] = Died(cause)
+            return
+
+    def dismiss(self) -> None:
+        with contextlib.suppress(OSError):
+            (self._folder / "stop").touch()
+
+    def hang_up(self) -> None:
+        """An idle worker ends at once on this."""
+        assert self._process.stdin is not None
+        self._process.stdin.close()
+
+    def reap(self) -> None:
+        from progfix.worker.mirror import remove
+
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(STOP_SECONDS)
+            remove(str(self._folder))  # in case it never got as far as to clean up
+        for stream in (self._process.stdout, self._process.stderr):
+            assert stream is not None
+            stream.close()
+
+
+class Pool:
+    def __init__(
+        self, python: str, context: Mapping[str, Any], environment: Mapping[str, str], size: int, clock: Clock
+    ) -> None:
+        self._settings = (python, wire.dumps(context), environment)
+        self.size, self._clock = size, clock
+        self._lock = threading.Lock()
+        self._closed = False
+        self._idle = [Worker(*self._settings) for _ in range(min(size, STARTED_AT_ONCE))]
+        self._busy: set[Worker] = set()
+        self._threads = ThreadPoolExecutor(size)
+
+    def run(self, task: str, parameters: Any, batches: Iterable[Sequence[Any]]) -> Iterator[Any]:
+        """Start on every batch now, and yield the results of their items in order."""
+        return self._collect([self._threads.submit(self._run, task, parameters, batch) for batch in batches])
+
+    def _collect(self, futures: list[Future[list[Any]]]) -> Iterator[Any]:
+        try:
+            for future in futures:
+                yield from future.result(timeout=max(self._clock.left, 0))
+        except (TimeoutError, CancelledError):
+            raise OutOfTime from None
+        finally:
+            for future in futures:
+                future.cancel()
+
+    def _run(self, task: str, parameters: Any, batch: Sequence[Any]) -> list[Any]:
+        with self._lock:
+            if self._closed:
+                raise OutOfTime
+            worker = self._idle.pop() if self._idle else Worker(*self._settings)
+            self._busy.add(worker)
+        results = None
+        try:
+            results = worker.run(task, parameters, batch)
+            return results
+        finally:
+            with self._lock:
+                wanted = worker in self._busy and results is not None
+                self._busy.discard(worker)
+                if wanted:
+                    self._idle.append(worker)
+            if not wanted:
+                worker.dismiss()
+                worker.hang_up()
+                worker.reap()
+
+    def abandon(self) -> None:
+        """End the workers that are busy with results that nobody waits for any more."""
+        with self._lock:
+            for worker in self._busy:
+                worker.dismiss()
+            self._busy.clear()
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            idle, self._idle = self._idle, []
+        self.abandon()
+        for worker in idle:
+            worker.dismiss()
+            worker.hang_up()
+        self._threads.shutdown(cancel_futures=True)
+        for worker in idle:
+            worker.reap()
+
+
+def batches(items: Sequence[Any], size: int) -> list[Sequence[Any]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]

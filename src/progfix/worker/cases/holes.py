@@ -1,0 +1,141 @@
+"""Compile a site once with a hole in it, and run once for all fillings that agree there.
+
+One filling leads a run. At each visit to the hole the others are evaluated beside it, and any
+that gives another value is split off. Those still with the leader at the end share its outcome.
+Only fillings without side effects can follow, and only on values of built-in types.
+"""
+
+from __future__ import annotations
+
+import builtins
+import collections
+import functools
+from types import CodeType
+from typing import Any
+
+from .. import wire
+from .builder import UNCOMPILABLE, Builder
+from .runner import Runner
+from .steps import HELPER
+
+PURE_FUNCTIONS = frozenset(
+    "abs all any bin bool chr divmod float hex int isinstance len list max min ord range round "
+    "set sorted str sum tuple".split()
+)
+PURE_METHODS = frozenset(
+    "capitalize copy count endswith find get index isalnum isalpha isdigit islower isspace istitle "
+    "isupper join keys lower lstrip replace rfind rstrip split startswith strip swapcase title upper "
+    "values items".split()
+)
+INERT = frozenset({int, float, bool, str, type(None), list, tuple, dict, set, frozenset, range})
+INERT |= {collections.deque, collections.Counter}
+BY_VALUE = frozenset({int, bool, str, type(None)})
+FOLLOWED_VISITS = 24  # past this, following costs as much as a run of one's own
+NEEDS_ITS_FRAME = (":=", "yield", "await", "super", "locals", "vars", "__", "eval", "exec")
+MAY_HANG = ("**", "<<")
+
+
+class Filling:
+    __slots__ = ("code", "names", "pure", "subscripts")
+
+    def __init__(self, text: str, code: CodeType) -> None:
+        self.code = code
+        attributes = {name for name in code.co_names if f".{name}" in text}
+        self.names = frozenset(code.co_names) - {name for name in attributes if text.count(name) == 1}
+        self.pure = attributes <= PURE_METHODS and not any(mark in text for mark in MAY_HANG)
+        self.subscripts = "[" in text
+
+
+@functools.lru_cache(maxsize=200_000)
+def filling(text: str) -> Filling | None:
+    """None for an expression that cannot be evaluated apart from its site."""
+    if any(mark in text for mark in NEEDS_ITS_FRAME):
+        return None
+    try:
+        code = compile(f"({text})", "<filling>", "eval", dont_inherit=True)
+    except UNCOMPILABLE:
+        return None
+    nested = " for " in text or CodeType in map(type, code.co_consts)
+    return None if nested else Filling(text, code)
+
+
+def hole(names: frozenset[str] | set[str]) -> str:
+    """The branch never taken makes variables of enclosing functions visible at the site."""
+    return f"({HELPER}.fill({HELPER}.locals(), {HELPER}.globals()) if 1 else [{', '.join(sorted(names))}])"
+
+
+class Site:
+    """A program with one hole, and the fillings for it by item."""
+
+    def __init__(self, runner: Runner, builder: Builder, slot: Any, fillings: dict[int, Filling]) -> None:
+        start, end, before, after, self._truth = slot
+        self._runner, self._fillings = runner, fillings
+        self._names = frozenset().union(*(each.names for each in fillings.values()))
+        self._lookups_write = "defaultdict" in builder.text
+        self.codes = builder.build(start, end, before + hole(self._names) + after)
+
+    def party(self, items: list[int]) -> list[list[int]]:
+        """Split items into groups that may set out together."""
+        together, alone = [], []
+        for item in items:
+            each = self._fillings[item]
+            if each.pure and not (each.subscripts and self._lookups_write):
+                together.append(item)
+            else:
+                alone.append([item])
+        return [together, *alone] if together else alone
+
+    def lead(self, group: list[int], agreed: int) -> None:
+        """Prepare a run of group[0]. The group is known to agree on its first `agreed` visits."""
+        self._leader, self._agreed = group[0], agreed
+        self._code = self._fillings[self._leader].code
+        self.followers = group[1:]
+        self.split_off: list[tuple[list[int], int]] = []
+        self._visits = 0
+        self._runner.helper.fill = self._fill
+
+    def _fill(self, scope: dict[str, Any], module: dict[str, Any]) -> Any:
+        self._visits += 1
+        if self.followers and self._visits > self._agreed:
+            self._compare(scope, module)
+        return eval(self._code, module, scope)
+
+    def _compare(self, scope: dict[str, Any], module: dict[str, Any]) -> None:
+        risky = {name for name in self._names if not _inert(name, scope, module)}
+        if self._visits > self._agreed + FOLLOWED_VISITS:
+            self.split_off += [([item], 0) for item in self.followers]
+            self.followers = []
+            return
+        cell, fillings, truth = self._runner.station.cell, self._fillings, self._truth
+        groups: dict[Any, list[int]] = {}
+        for item in (self._leader, *self.followers):
+            each = fillings[item]
+            key: Any = item  # unlike every other key
+            if not risky or risky.isdisjoint(each.names):
+                cell[wire.ITEM] = item
+                try:
+                    value = eval(each.code, module, scope)
+                except Exception as error:
+                    key = type(error)
+                else:
+                    if truth:
+                        key = "true" if value else "false"
+                    elif type(value) in BY_VALUE:
+                        key = (type(value), value)
+                    elif type(value) is float:
+                        key = value.hex()
+            if key in groups:
+                groups[key].append(item)
+            else:
+                groups[key] = [item]
+        cell[wire.ITEM] = self._leader
+        own, *others = groups.values()
+        self.followers = own[1:]
+        self.split_off += [(group, self._visits) for group in others]
+
+
+def _inert(name: str, scope: dict[str, Any], module: dict[str, Any]) -> bool:
+    for table in (scope, module):
+        if name in table:
+            return type(table[name]) in INERT
+    return name in PURE_FUNCTIONS or not hasattr(builtins, name)

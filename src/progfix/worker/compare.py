@@ -1,0 +1,145 @@
+"""Decide whether a result matches what a case expects, and how near it comes if not."""
+
+from __future__ import annotations
+
+import itertools
+import json
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from . import values
+
+BASES = (bool, int, float, complex, str, bytes, list, tuple, dict, set, frozenset)
+EXACT = frozenset({*BASES, type(None)})
+ABSOLUTE_SHARE = 1e-3  # the absolute tolerance, as a share of the relative one
+ITEMS_COMPARED = 60  # for nearness only
+
+# The fitness of one case. A pass scores 1, and a wrong value lies between these two.
+WRONG_FLOOR, WRONG_CEILING = 0.2, 0.7
+RAISED_ELSEWHERE = 0.1  # an exception other than the program's own may mean that one fault is mended
+
+
+class Matcher:
+    def __init__(self, tolerance: float, sets_as_arrays: bool) -> None:
+        self._tolerance = tolerance
+        self.sets_as_arrays = sets_as_arrays
+        self.met_set = False
+
+    def same(self, got: Any, want: Any, as_json: bool) -> bool:
+        """Only `want` and built-in types ever decide, so a lying __eq__ gains nothing."""
+        kind = type(want)
+        if type(got) not in EXACT:
+            got = _plain(got, want, as_json)
+            if type(got) not in EXACT:
+                return not as_json and bool(got == want) and not got == _unlike(want)  # noqa: SIM201
+        if kind is int or kind is float or kind is bool:
+            return type(got) in (int, float, bool) and self._same_number(got, want)
+        if kind is list or kind is tuple:
+            if as_json and type(got) in (set, frozenset):
+                self.met_set = True
+                return self.sets_as_arrays and self._same_members(got, want)
+            if type(got) is not kind and not (as_json and type(got) is tuple):
+                return False
+            return len(got) == len(want) and all(map(self.same, got, want, itertools.repeat(as_json)))
+        if kind is dict:
+            if type(got) is not dict or len(got) != len(want):
+                return False
+            if as_json:
+                got = {_spelling(key): value for key, value in got.items()}
+            return all(key in got and self.same(got[key], want[key], as_json) for key in want)
+        return bool(want == got)
+
+    def _same_number(self, got: float, want: float) -> bool:
+        if got == want or (type(got) is not float and type(want) is not float):
+            return got == want
+        if got != got or want != want:
+            return got != got and want != want
+        try:
+            return math.isclose(got, want, rel_tol=self._tolerance, abs_tol=self._tolerance * ABSOLUTE_SHARE)
+        except OverflowError:
+            return False
+
+    def _same_members(self, got: set[Any], want: list[Any]) -> bool:
+        left = list(got)
+        for member in want:
+            index = next((i for i, each in enumerate(left) if self.same(each, member, True)), None)
+            if index is None:
+                return False
+            del left[index]
+        return not left
+
+
+def _plain(got: Any, want: Any, as_json: bool) -> Any:
+    """The built-in value that `got` stands for, if there is one."""
+    cls = type(got)
+    if cls.__module__ == "numpy" and hasattr(got, "tolist"):
+        return got.tolist()
+    if cls.__module__ in ("fractions", "decimal") and type(want) in (int, float):
+        return want if got == want else float(got)
+    for base in BASES:
+        if issubclass(cls, base):
+            return str.__str__(got) if base is str else base(got)
+    if as_json and type(want) is list and isinstance(got, range | Iterator):
+        return list(itertools.islice(got, len(want) + 1))
+    return got
+
+
+def _unlike(want: Any) -> Any:
+    """A value of the same type that nothing honest equals along with `want`."""
+    if isinstance(want, list | tuple):
+        return type(want)([*want, object()])
+    return want + {str: "?", bytes: b"?"}.get(type(want), 1) if isinstance(want, str | bytes | int) else object()
+
+
+def _spelling(key: Any) -> Any:
+    return json.dumps(key) if type(key) in (int, float, bool, type(None)) else key
+
+
+def tidy(output: str) -> str:
+    """Printed text without the white space that cases ignore."""
+    return "\n".join([line.rstrip() for line in output.rstrip().splitlines()])
+
+
+def fitness(got: Any, want: Any) -> float:
+    return WRONG_FLOOR + (WRONG_CEILING - WRONG_FLOOR) * nearness(got, want)
+
+
+def nearness(got: Any, want: Any) -> float:
+    """From 0, nothing in common, to 1."""
+    kind, wanted = type(got), type(want)
+    if kind in (int, float) and wanted in (int, float):
+        try:
+            near = 0.3 + 0.6 / (1 + 4 * abs(got - want) / (abs(want) + 1))
+        except OverflowError:
+            return 0.3
+        return near if near == near else 0.0
+    if kind is str and wanted is str:
+        ours, theirs = got[:2000].split(), want[:2000].split()
+        if len(ours) == len(theirs) == 1 and _is_integer(ours[0]) and _is_integer(theirs[0]):
+            return nearness(int(ours[0]), int(theirs[0]))
+        return _overlap(ours, theirs) if len(theirs) > 1 else _overlap(got, want)
+    if kind in (list, tuple) and wanted in (list, tuple):
+        return _overlap(*([values.summary(item)for item in _lists(side)] for side in (got, want)))
+    return 0.3 if kind is wanted else 0.0
+
+
+def _lists(items: Any) -> list[Any]:
+    return [list(item) if type(item) is tuple else item for item in items[:ITEMS_COMPARED]]
+
+
+def _is_integer(word: str) -> bool:
+    return word.isascii() and word.removeprefix("-").isdigit()
+
+
+def _overlap(got: Any, want: Any) -> float:
+    """Credit for the type, for the right items, and for items in the right places."""
+    size = min(max(len(got), len(want), 1), ITEMS_COMPARED)
+    left = list(want[:ITEMS_COMPARED])
+    placed = sum([a == b for a, b in zip(got, left, strict=False)])
+    shared = 0
+    for item in got[:ITEMS_COMPARED]:
+        if item in left:
+            left.remove(item)
+            shared += 1
+    return float(0.2 + 0.45 * shared / size + 0.35 * placed / size)

@@ -1,0 +1,138 @@
+"""Serve the controller's requests, and replace the runner when a candidate takes it down."""
+
+from __future__ import annotations
+
+import gc
+import os
+import time
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from . import mirror, wire
+from .guard import Guard
+from .mirror import Mirror
+from .system import kernel, portable, processes, resources
+
+POLL_SECONDS = 0.02
+FLUSH_SECONDS = 0.004  # results not yet sent when a runner dies are computed again
+# Wall time only backs up the CPU timer, against sleeping, so it leaves room for a busy machine.
+WALL_FACTOR, WALL_SLACK_SECONDS = 2.0, 0.25
+
+Items = list[tuple[int, Any]]
+Results = Iterator[tuple[int, Any]]
+Task = Callable[[Any, Items], Results]
+
+
+def supervise(
+    start: Callable[[], processes.Forked | processes.Spawned],
+    replies: int,
+    cell: memoryview[float] | None,
+    dismissed: Callable[[], bool],
+) -> None:
+    """Keep one child running and report each death. Without a cell, stop at the first."""
+    spare = frozenset(processes.children())
+    while True:
+        child = start()
+        while (cause := child.wait(POLL_SECONDS)) is None:
+            if dismissed():
+                child.kill()
+                return
+            if cell is not None and 0 < cell[wire.DEADLINE] < time.monotonic():
+                child.kill()
+                cause = wire.OUT_OF_TIME
+                break
+        processes.end_descendants(spare)
+        if cell is None or cell[wire.REQUEST] == wire.IDLE or dismissed():
+            return
+        wire.send(replies, (int(cell[wire.REQUEST]), "died", (int(cell[wire.ITEM]), cause)))
+        cell[wire.REQUEST], cell[wire.DEADLINE] = wire.IDLE, 0
+
+
+class Station:
+    """A host's surroundings: its context, its scratch area, its clock and the controller's pipes."""
+
+    def __init__(self, folder: str, context: dict[str, Any]) -> None:
+        self.context = context
+        self.tmp = os.path.join(folder, "tmp")
+        self.private = os.path.join(folder, "private")
+        self.mirror = Mirror(context["root"], os.path.join(folder, "work"), context["copy"])
+        self.cell = wire.open_cell(folder)
+        writable = [self.tmp, self.private, *context["writable"]]
+        self.guard = Guard(self.mirror, self.cell, writable, context["network"])
+        self.spent = False  # set when only a new runner can restore a clean state
+        self._alarm = resources.cpu_alarm()
+        self._requests, self._replies = processes.binary_duplicate(0), processes.binary_duplicate(1)
+        self.null = os.open(os.devnull, os.O_RDWR)
+        for fd in (0, 1, 2):
+            os.dup2(self.null, fd)
+
+    def arm(self, item: int, seconds: float) -> None:
+        """User code is about to run for this item, and may take so long."""
+        self.cell[wire.ITEM] = item
+        self.cell[wire.DEADLINE] = time.monotonic() + WALL_FACTOR * seconds + WALL_SLACK_SECONDS
+        if self._alarm:
+            self._alarm(seconds)
+
+    def disarm(self) -> None:
+        self.cell[wire.DEADLINE] = 0
+        if self._alarm:
+            self._alarm(0)
+
+    def report_failure(self) -> None:
+        """A fault of ours, not of the code under test."""
+        import traceback
+
+        wire.send(self._replies, (0, "failed", traceback.format_exc()))
+
+    def serve(self, open_tasks: Callable[[], Mapping[str, Task]]) -> None:
+        """Answer requests for ever. Each new runner calls open_tasks once."""
+        if portable():
+            self._answer(open_tasks)
+            return
+
+        def runner() -> None:
+            kernel.confine(self.guard.writable)  # a domain of its own, so it cannot signal the host
+            self._answer(open_tasks)
+
+        gc.freeze()
+        processes.adopt_orphans()
+        self.guard.active = False  # the host runs no more user code, and must signal its runners
+        supervise(lambda: processes.Forked(runner), self._replies, self.cell, lambda: False)
+
+    def _answer(self, open_tasks: Callable[[], Mapping[str, Task]]) -> None:
+        try:
+            self._clear_up()
+            self.guard.start_afresh()
+            tasks = open_tasks()
+            while not self.spent:
+                request, name, parameters, items = wire.receive(self._requests)
+                self.cell[wire.REQUEST], self.cell[wire.ITEM] = request, wire.IDLE
+                self._stream(request, tasks[name](parameters, items))
+            self.cell[wire.ITEM] = wire.IDLE
+        except (EOFError, BrokenPipeError):
+            self.cell[wire.REQUEST] = wire.IDLE
+        except BaseException:
+            self.cell[wire.REQUEST] = wire.IDLE
+            self.report_failure()
+
+    def _clear_up(self) -> None:
+        """Remove the files that an earlier runner wrote before it died."""
+        if self.cell[wire.LITTERED]:
+            self.guard.active = False
+            self.mirror.lay_out()
+            mirror.empty(self.tmp)
+            self.cell[wire.LITTERED] = False
+
+    def _stream(self, request: int, results: Results) -> None:
+        ready = []
+        due = time.monotonic() + FLUSH_SECONDS
+        for result in results:
+            ready.append(result)
+            if self.spent:
+                break
+            if time.monotonic() > due:
+                wire.send(self._replies, (request, "results", ready))
+                ready = []
+                due = time.monotonic() + FLUSH_SECONDS
+        if ready:
+            wire.send(self._replies, (request, "results", ready))

@@ -1,0 +1,136 @@
+"""Record one run: the statements it reached, the values after each, and the types it saw."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from types import FrameType
+from typing import Any
+
+from . import layout, values
+from .layout import Statement
+
+EVENTS_TRACED = 20_000  # a longer run goes on at full speed, and its trace is marked partial
+VISITS_RECORDED = 12  # in a loop, the state after this visit stands for the last
+ELSEWHERE = 0  # where a branch goes when it leaves the function
+
+Hook = Callable[[FrameType, str, Any], Any]
+
+
+class FileTrace:
+    def __init__(self, statements: dict[int, Statement]) -> None:
+        self.statements = statements
+        self.owners = layout.owners(statements)
+        self.kinds: set[tuple[int, str, str]] = set()  # line, name, kind; kept from run to run
+        self.reset()
+
+    def reset(self) -> None:
+        self.visits: dict[int, int] = {}
+        self.last_seen: dict[int, int] = {}  # the clock at each statement's last visit
+        self.states: dict[int, tuple[Any, ...]] = {}
+        self.arcs: set[tuple[int, int]] = set()
+        self.new_kinds: list[tuple[int, str, str]] = []
+
+
+class Tracer:
+    """Traces the files for which `find` gives a name and statements."""
+
+    def __init__(self, find: Callable[[str], tuple[str, dict[int, Statement]] | None]) -> None:
+        self._find = find
+        self._by_filename: dict[str, FileTrace | None] = {}
+        self.files: dict[str, FileTrace] = {}
+        self._described: set[str] = set()
+        self.start_case(False, False)
+
+    def start_case(self, states: bool, kinds: bool, events: int = EVENTS_TRACED) -> None:
+        self._record_states, self._record_kinds, self._events = states, kinds, events
+        self.clock = 0
+        self._attributes: dict[str, list[str]] = {}
+        for trace in self.files.values():
+            trace.reset()
+
+    def result(self) -> dict[str, Any]:
+        files = {
+            name: (trace.visits, trace.last_seen, trace.states, trace.arcs, trace.new_kinds)
+            for name, trace in self.files.items()
+            if trace.visits
+        }
+        return {"files": files, "partial": self.clock >= self._events, "attributes": self._attributes}
+
+    def on_call(self, frame: FrameType, event: str, arg: Any) -> Hook | None:
+        code = frame.f_code
+        if code.co_filename not in self._by_filename:
+            found = self._find(code.co_filename)
+            self._by_filename[code.co_filename] = found and self.files.setdefault(found[0], FileTrace(found[1]))
+        trace = self._by_filename[code.co_filename]
+        if trace is None:
+            return None
+        definition = None
+        if code.co_name[0] != "<":
+            line = code.co_firstlineno
+            while line not in trace.statements and line < code.co_firstlineno + 50:  # past decorators
+                line += 1
+            definition = trace.statements.get(line)
+            if definition and definition.kind.endswith("FunctionDef"):
+                self._visit(trace, definition.line)
+                self._record(trace, definition, frame)
+        return self._follow(trace, definition)
+
+    def _follow(self, trace: FileTrace, definition: Statement | None) -> Hook:
+        current: Statement | None = None
+
+        def on_event(frame: FrameType, event: str, arg: Any) -> Hook | None:
+            nonlocal current
+            if event == "exception":
+                return on_event
+            reached = trace.owners.get(frame.f_lineno) if event == "line" else None
+            if event == "line" and (reached is None or (reached is current and reached.last_line > reached.line)):
+                return on_event
+            if current:
+                self._record(trace, current, frame)
+                if reached or definition:
+                    trace.arcs.add((current.line, reached.line if reached else ELSEWHERE))
+            if reached:
+                self._visit(trace, reached.line)
+            elif current and current.kind == "Return" and definition and self._record_kinds:
+                self._see(trace, definition.line, "return", arg)
+            current = reached
+            if self.clock >= self._events:
+                sys.settrace(None)
+            return on_event
+
+        return on_event
+
+    def _visit(self, trace: FileTrace, line: int) -> None:
+        self.clock += 1
+        trace.visits[line] = trace.visits.get(line, 0) + 1
+        trace.last_seen[line] = self.clock
+
+    def _record(self, trace: FileTrace, statement: Statement, frame: FrameType) -> None:
+        if not self._record_states or trace.visits.get(statement.line, 0) > VISITS_RECORDED:
+            return
+        scope, module = frame.f_locals, frame.f_globals
+        state = []
+        for name in statement.watched:
+            head, *rest = name.split(".")
+            value = scope[head] if head in scope else module.get(head, values.UNSET)
+            for step in rest:
+                value = values.attribute(value, step)
+            if value is values.UNSET:
+                state.append(value)
+                continue
+            state.append(values.summary(value))
+            if self._record_kinds:
+                self._see(trace, statement.line, name, value)
+        trace.states[statement.line] = tuple(state)
+
+    def _see(self, trace: FileTrace, line: int, name: str, value: Any) -> None:
+        kind = values.kind(value)
+        if (line, name, kind) in trace.kinds:
+            return
+        trace.kinds.add((line, name, kind))
+        trace.new_kinds.append((line, name, kind))
+        head = kind.partition("[")[0]
+        if head not in self._described and head not in ("function", "None"):
+            self._described.add(head)
+            self._attributes[head] = values.attributes(value)

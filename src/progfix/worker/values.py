@@ -1,0 +1,104 @@
+"""Describe the values of a running program in plain data, without running any of its code."""
+
+from __future__ import annotations
+
+import collections
+import itertools
+import math
+import reprlib
+import types
+import zlib
+from typing import Any
+
+UNSET = Ellipsis
+TEXT_KEPT = 200  # characters
+ITEMS_READ = 40
+SCALARS = frozenset({int, float, bool, str, type(None)})
+SEQUENCES = frozenset({list, tuple, set, frozenset, range, collections.deque})
+MAPPINGS = frozenset({dict, collections.defaultdict, collections.Counter, collections.OrderedDict})
+CODE = (types.FunctionType, types.BuiltinFunctionType, types.MethodType, types.ModuleType, type)
+
+_short = reprlib.Repr()
+_short.maxstring = _short.maxother = _short.maxlong = TEXT_KEPT
+_short.maxlist = _short.maxtuple = _short.maxset = _short.maxdict = ITEMS_READ
+_short.maxlevel = 4
+
+
+def shown(value: Any) -> str:
+    """A short repr for the user. This alone may run the program's own code."""
+    try:
+        return _short.repr(value)[: 5 * TEXT_KEPT]
+    except Exception:
+        return f"<{type(value).__name__}>"
+
+
+def kind(value: Any, depth: int = 2) -> str:
+    """A type name with its first element's, such as "list[str]" or "dict[str]" (the keys')."""
+    cls = type(value)
+    if cls in SEQUENCES or cls in MAPPINGS:
+        name = "dict" if cls in MAPPINGS else cls.__name__
+        return f"{name}[{kind(next(iter(value)), depth - 1)}]" if depth and len(value) else name
+    if cls is types.ModuleType:
+        return f"module {value.__name__}"
+    if issubclass(cls, type):
+        return f"class {value.__name__}"
+    return "function" if issubclass(cls, CODE) else "None" if value is None else cls.__name__
+
+
+def summary(value: Any, depth: int = 2) -> Any:
+    """A scalar as it is; anything else as (type name, size, sum of numbers, checksum)."""
+    cls = type(value)
+    if cls in SCALARS:
+        if cls is str:
+            return value[:TEXT_KEPT]
+        return value if cls is not int or value.bit_length() < 1000 else math.inf
+    if cls in SEQUENCES:
+        size, items = (min(len(value[: 1 << 62]), 1 << 62) if cls is range else len(value)), iter(value)
+    elif cls in MAPPINGS:
+        size, items = len(value), iter(value.items())
+    elif issubclass(cls, CODE):
+        return UNSET
+    else:
+        for base in (int, float):
+            if issubclass(cls, base):
+                return summary(base.__add__(value, 0))
+        fields = _fields(value)
+        size, items = len(fields), iter(fields.values())
+    parts = [summary(item, depth - 1) for item in itertools.islice(items, ITEMS_READ)] if depth else []
+    total = sum(part[2] if type(part) is tuple else part for part in parts if type(part) in _ADDABLE)
+    return cls.__name__, size, total, zlib.crc32(ascii(parts).encode())
+
+
+_ADDABLE = frozenset({int, float, bool, tuple})
+
+
+def _fields(value: Any) -> dict[str, Any]:
+    try:
+        fields = object.__getattribute__(value, "__dict__")
+    except AttributeError:
+        return {}
+    return fields if type(fields) is dict else {}
+
+
+def attribute(value: Any, name: str) -> Any:
+    """An attribute that is stored, not computed."""
+    if name in (fields := _fields(value)):
+        return fields[name]
+    for cls in value.__mro__ if issubclass(type(value), type) else type(value).__mro__:
+        if name in vars(cls):
+            found = vars(cls)[name]
+            return UNSET if hasattr(type(found), "__get__") else found
+    return UNSET
+
+
+def attributes(value: Any) -> list[str]:
+    """The names that can follow a dot. Those that can be called end in "("."""
+    members: dict[str, Any] = {}
+    for cls in reversed(value.__mro__ if issubclass(type(value), type) else type(value).__mro__):
+        members |= vars(cls)
+    members |= _fields(value)
+    return sorted(
+        name + "(" * (callable(member) or type(member) is classmethod)
+        for name, member in members.items()
+        if type(name) is str and not name.startswith("__")
+    )

@@ -1,0 +1,58 @@
+"""A worker's first process: it starts the host, and cleans up however the controller ends."""
+
+from __future__ import annotations
+
+import importlib
+import marshal
+import os
+import signal
+import sys
+
+from . import mirror, wire
+from .station import Station, supervise
+from .system import kernel, portable, processes, resources
+
+
+def main(folder: str, role: str) -> None:
+    """The role is "host", or the controller's process id."""
+    if role == "host":
+        _host(folder)
+        os._exit(0)
+    stop_signals: list[int] = []
+    signal.signal(signal.SIGTERM, lambda number, _: stop_signals.append(number))
+    controller_gone = processes.parent_watch(int(role))
+
+    def dismissed() -> bool:
+        return bool(stop_signals) or controller_gone() or os.path.exists(os.path.join(folder, "stop"))
+
+    def start() -> processes.Forked | processes.Spawned:
+        if portable():
+            return processes.Spawned([sys.executable, sys.argv[0], folder, "host"])
+        return processes.Forked(lambda: _host(folder))
+
+    processes.adopt_orphans()
+    try:
+        # A forking host watches its own runners. If it dies, the controller sees the pipe close.
+        supervise(start, 1, wire.open_cell(folder) if portable() else None, dismissed)
+    finally:
+        processes.end_descendants()
+        mirror.remove(folder)
+        os._exit(0)
+
+
+def _host(folder: str) -> None:
+    with open(os.path.join(folder, "context"), "rb") as file:
+        context = marshal.loads(file.read())
+    station = Station(folder, context)
+    try:
+        host = importlib.import_module(f"{__package__}.{context['kind']}.host")
+        sys.dont_write_bytecode = True
+        station.mirror.lay_out()
+        kernel.confine(station.guard.writable)
+        if not context["network"]:
+            kernel.deny_sockets()
+        resources.cap(context["memory"])
+        station.guard.install()
+        host.main(station)
+    except BaseException:
+        station.report_failure()
