@@ -16,13 +16,13 @@ from progfix.cases.case import Case
 from progfix.errors import InputError
 from progfix.options import TIMEOUT_SHARE, Clock, Options
 from progfix.program import SourceFile
+from progfix.results import Failure
 from progfix.suites import pool, replies
 from progfix.suites.pool import Died, Pool
 from progfix.suites.protocol import (
     LAST_CHANCE,
     Baseline,
     Candidate,
-    Failure,
     Observation,
     Outcome,
     Variant,
@@ -56,7 +56,8 @@ class CaseSuite:
         self.file, self.cases, self._source = file, list(cases), source
         self._options, self._clock = options, clock
         self.timeout = options.timeout or clock.budget * TIMEOUT_SHARE
-        self._sets = True
+        self._sets, self._met_set = True, False  # sets match arrays only if the program itself returns one
+        self.use_holes = True
         self._known: dict[int, Outcome] = {}  # the unpatched program's untraced outcomes
         self._set_aside: set[int] = set()
         self._given = len(self.cases)  # workers know these by index; later ones travel with each request
@@ -111,8 +112,6 @@ class CaseSuite:
         first = min(self._failing(), key=lambda each: (each.status == LIMIT, each.case), default=None)
         count = len(self.cases) - len(self._set_aside)
         return Baseline(count, len(self._failing()), first and self.describe(first), tuple(notes))
-
-    _met_set = False
 
     def _learn(self, outcomes: Iterator[Outcome]) -> list[Outcome]:
         learnt = list(outcomes)
@@ -218,8 +217,6 @@ class CaseSuite:
             "set_aside": list(self._set_aside),
             "holes": self.use_holes and chance == 0 and limits[0][1] < HOLE_STEPS,
         }
-
-    use_holes = True
 
     def _limits(self, outcome: Outcome, chance: int) -> tuple[int, float]:
         if chance >= LAST_CHANCE:

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol
 
 from progfix.program import SourceFile
+from progfix.results import Failure
 from progfix.worker.layout import Statement
 from progfix.worker.values import UNSET
 from progfix.worker.wire import PASSED
@@ -105,17 +106,6 @@ class Verdict:
 
 
 @dataclass(frozen=True)
-class Failure:
-    """A failing case, for the user."""
-
-    case: str
-    input: str
-    expected: str
-    actual: str
-    advice: str = ""
-
-
-@dataclass(frozen=True)
 class Baseline:
     """How the unpatched program does."""
 
@@ -149,5 +139,8 @@ class Suite(Protocol):
     def confirm(self, variant: Variant) -> bool:
         """Whether the final text passes every case in a fresh process, with no short cuts."""
 
+    def abandon(self) -> None:
+        """Drop the work in hand, after OutOfTime or an interrupt. The suite stays usable."""
+
     def close(self) -> None:
-        """End every worker. Safe at any moment, from any thread."""
+        """End every worker. Safe at any moment, and twice."""

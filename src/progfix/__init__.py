@@ -1,0 +1,1 @@
+"""Repair Python programs from their tests."""

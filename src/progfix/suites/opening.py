@@ -1,0 +1,48 @@
+"""Choose the kind of suite that the user's paths describe, and start its workers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from progfix.cases.entry import Program
+from progfix.cases.read import check_consistent, read_cases
+from progfix.errors import InputError
+from progfix.options import CASE_FILE_BUDGET, PYTEST_BUDGET, Clock, Options
+from progfix.program import SourceFile, parse, read_source
+from progfix.suites.casefile import CaseSuite
+from progfix.suites.protocol import Suite
+
+CASE_SUFFIXES = (".jsonl", ".json", ".ndjson")
+
+
+def is_case_file(cases: Sequence[str | Path]) -> bool:
+    """Anything that pytest would not collect is taken for a case file."""
+    if len(cases) != 1 or "::" in str(cases[0]):
+        return False
+    path = Path(cases[0])
+    return path.suffix not in (".py", ".rst", ".md") and not path.is_dir() and (path.exists() or bool(path.suffix))
+
+
+def default_budget(cases: Sequence[str | Path]) -> float:
+    return CASE_FILE_BUDGET if is_case_file(cases) else PYTEST_BUDGET
+
+
+def open_suite(program: str | Path | None, cases: Sequence[str | Path], options: Options, clock: Clock) -> Suite:
+    if program is not None and Path(program).suffix in CASE_SUFFIXES:
+        raise InputError(f"{program} looks like a case file; name the program first, then its cases")
+    if program is not None and is_case_file(cases):
+        return open_case_suite(read_source(Path(program)), Path(cases[0]), options, clock)
+    if any(Path(each).suffix in CASE_SUFFIXES for each in cases):
+        raise InputError("give one case file, or any number of pytest files, but not both")
+    from progfix.suites.project import open_project
+
+    return open_project(program, cases, options, clock)
+
+
+def open_case_suite(file: SourceFile, path: Path, options: Options, clock: Clock) -> CaseSuite:
+    if options.pytest_args:
+        raise InputError(f"arguments after -- go to pytest, but {path} is a case file")
+    cases = Program(file, parse(file), options).resolve(read_cases(path), path)
+    check_consistent(cases, path)
+    return CaseSuite(file, cases, str(path), options, clock)
