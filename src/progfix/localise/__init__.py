@@ -1,0 +1,1 @@
+"""From observed runs to a ranking of lines and a progress vector."""

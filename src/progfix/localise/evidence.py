@@ -1,0 +1,59 @@
+"""What every signal returns, and how signals become one ranking."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from progfix.results import RankedLine
+from progfix.suites.protocol import Observation
+
+Place = tuple[str, int]  # a file and the first line of a statement
+
+
+class Clue(NamedTuple):
+    weight: float  # larger is more suspicious
+    reason: str = ""
+
+
+Evidence = Mapping[Place, Clue]
+
+
+def suspects(observation: Observation) -> list[Place]:
+    """Every statement that a failing case ran or may have run, in source order."""
+    places = set(observation.hints)
+    for outcome in observation.failing:
+        places.update((file, line) for file, trace in outcome.traces.items() for line in trace.visits)
+    if not places or any(outcome.partial for outcome in observation.failing):
+        places.update((file, line) for file, found in observation.statements.items() for line in found)
+    return sorted(places)
+
+
+def fuse(places: Iterable[Place], signals: Iterable[tuple[float, Evidence]], span: float) -> list[RankedLine]:
+    """Add up weighted signals as log odds. No line falls more than about `span` below the top.
+
+    A line's reason is that of the signal that lifts it furthest above the signal's lowest line.
+    """
+    totals = dict.fromkeys(places, 0.0)
+    reasons: dict[Place, Clue] = {}
+    for factor, evidence in signals:
+        lowest = min([0.0, *(clue.weight for clue in evidence.values())])
+        for place, (weight, reason) in evidence.items():
+            if place in totals:
+                totals[place] += factor * weight
+                lift = Clue(factor * (weight - lowest), reason)
+                if reason and (place not in reasons or lift > reasons[place]):
+                    reasons[place] = lift
+    top = max(totals.values(), default=0.0)
+    # tanh bounds the scores and, unlike a cut-off, keeps their order.
+    return ordered(
+        RankedLine(
+            *place, math.exp(span * math.tanh((total - top) / span)), reasons.get(place, Clue(0)).reason
+        )
+        for place, total in totals.items()
+    )
+
+
+def ordered(lines: Iterable[RankedLine]) -> list[RankedLine]:
+    return sorted(lines, key=lambda each: (-each.score, each.file, each.line))

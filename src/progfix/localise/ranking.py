@@ -1,0 +1,47 @@
+"""The quick ranking, from one observation. It orders the search."""
+
+from __future__ import annotations
+
+from progfix.localise import coverage, regression, stalls
+from progfix.localise.evidence import Clue, Evidence, fuse, suspects
+from progfix.results import RankedLine
+from progfix.suites.protocol import Observation
+
+# The most that each signal adds to a line's log odds. Edits' costs differ by about 10.
+ENDING, HINT, STALL, ORPHAN, LOSS = 0.8, 2.5, 1.5, 1.0, 1.0
+SPAN = 12.0  # so that the search reaches every line in the end
+# Statements with little in them to get wrong.
+PLAIN = {"Import": -2.0, "ImportFrom": -2.0, "ClassDef": -2.0, "Try": -2.0, "Global": -1.0, "Nonlocal": -1.0}
+PLAIN |= {"FunctionDef": -1.5, "AsyncFunctionDef": -1.5, "Pass": -0.5}
+
+
+def rank(observation: Observation, use_progress: bool = True) -> list[RankedLine]:
+    """Every statement that a failing case ran. Scores are relative probabilities, and the top is 1."""
+    return fuse(suspects(observation), signals(observation, use_progress), SPAN)
+
+
+def signals(observation: Observation, use_progress: bool = True) -> list[tuple[float, Evidence]]:
+    plain = {
+        (file, line): Clue(PLAIN[statement.kind])
+        for file, found in observation.statements.items()
+        for line, statement in found.items()
+        if statement.kind in PLAIN
+    }
+    hints = {place: Clue(hint, "the failing tests point to it") for place, hint in observation.hints.items()}
+    found = [(1.0, coverage.likelihood(observation)), (1.0, plain)]
+    found += [(ENDING, coverage.endings(observation)), (HINT, hints)]
+    if use_progress:
+        found += [(STALL, stalls.stalls(observation)), (ORPHAN, stalls.orphans(observation))]
+        if is_straight(observation):
+            found.append((LOSS, regression.losses(regression.fits(observation))))
+    return found
+
+
+def is_straight(observation: Observation) -> bool:
+    """Whether no statement repeats. In loops, a snapshot of the last round says little about the fault."""
+    return all(
+        visits == 1 or observation.statements[file][line].kind.endswith("FunctionDef")
+        for outcome in observation.failing
+        for file, trace in outcome.traces.items()
+        for line, visits in trace.visits.items()
+    )
