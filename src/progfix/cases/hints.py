@@ -1,0 +1,69 @@
+"""Example values for a type hint, read from its syntax so that none of the program runs."""
+
+from __future__ import annotations
+
+import ast
+import itertools
+from typing import Any
+
+SCALARS: dict[str, list[Any]] = {
+    "int": [0, 1, 2, 3, 7, -1, -4, 12, 25],
+    "float": [0.0, 1.0, 0.5, 2.25, -1.5, -7.75, 10.0],
+    "str": ["", "a", "abc", "Hello World", "x1, y2", "banana ", "zoo"],
+    "bool": [False, True],
+    "bytes": [b"", b"a", b"abc", b"\x00\xff"],
+    "None": [None],
+}
+SCALARS |= {"Any": SCALARS["int"], "object": SCALARS["int"], "Number": SCALARS["float"]}
+LISTS = {"list", "List", "Sequence", "MutableSequence", "Iterable", "Collection"}
+SETS = {"set", "Set", "AbstractSet", "MutableSet"}
+DICTS = {"dict", "Dict", "Mapping", "MutableMapping"}
+SIZES = (0, 1, 3, 2, 5, 4)
+
+
+def examples(hint: ast.expr | None) -> list[Any]:
+    """Values of the type, spread widely enough to suggest no constraint; none if the type is unknown."""
+    if isinstance(hint, ast.Constant) and isinstance(hint.value, str):
+        try:
+            return examples(ast.parse(hint.value, mode="eval").body)
+        except (SyntaxError, ValueError):
+            return []
+    if isinstance(hint, ast.BinOp) and isinstance(hint.op, ast.BitOr):
+        return examples(hint.left) + examples(hint.right)
+    inner: list[ast.expr] = []
+    if isinstance(hint, ast.Subscript):
+        hint, inner = hint.value, hint.slice.elts if isinstance(hint.slice, ast.Tuple) else [hint.slice]
+    name = ast.unparse(hint).rpartition(".")[2] if hint else ""
+    if name == "Literal":
+        return [
+            each.value for each in inner if isinstance(each, ast.Constant)
+        ] * 6  # repeats mark a vocabulary
+    if name in ("Optional", "Union", "Annotated", "Final"):
+        members = inner[:1] if name == "Annotated" else inner
+        return [value for each in members for value in examples(each)] + [None] * (name == "Optional")
+    return SCALARS.get(name) or _collections(name, inner)
+
+
+def _collections(name: str, inner: list[ast.expr]) -> list[Any]:
+    endless = not inner or (isinstance(inner[-1], ast.Constant) and inner[-1].value is Ellipsis)
+    parts = [examples(each) for each in (inner[:-1] if endless else inner)]
+    if not all(parts):
+        return []
+    if name in ("tuple", "Tuple") and not endless:
+        return [
+            tuple(part[(row * (at + 1) + at) % len(part)] for at, part in enumerate(parts))
+            for row in range(7)
+        ]
+    first = parts[0] if parts else SCALARS["str" if name in DICTS else "int"]
+    items = itertools.cycle([*first[::-1], first[0], *first])
+    groups = [[next(items) for _ in range(size)] for size in SIZES]
+    values = itertools.cycle(parts[1] if len(parts) > 1 else SCALARS["int"])
+    try:
+        if name in DICTS:
+            return [{key: next(values) for key in group} for group in groups]
+        kind = (
+            list if name in LISTS else set if name in SETS else tuple if name in ("tuple", "Tuple") else None
+        )
+        return [kind(group) for group in groups] if kind else []
+    except TypeError:  # the hint asks for keys that cannot be hashed
+        return []
