@@ -1,0 +1,7 @@
+"""Source in, edits out. The names here are what a mutator in another package builds on."""
+
+from progfix_mutators.edit import Edit, Facts
+from progfix_mutators.registry import Example, mutator
+from progfix_mutators.site import Proposal, Site
+
+__all__ = ["Edit", "Example", "Facts", "Proposal", "Site", "mutator"]

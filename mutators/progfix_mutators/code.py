@@ -1,0 +1,139 @@
+"""Expressions as text that knows how tightly it binds, so parentheses appear only where needed."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import warnings
+from typing import NamedTuple
+
+import libcst as cst
+
+(BARE, TUPLE, LAMBDA, CHOICE, OR, AND, NOT, COMPARISON) = range(8)  # BARE: yield, := and generators
+(BIT_OR, BIT_XOR, BIT_AND, SHIFT, SUM, PRODUCT, UNARY, POWER, AWAIT, NUMBER, ATOM) = range(8, 19)
+
+COMPARISONS = ("==", "!=", "<", "<=", ">", ">=", "in", "not in", "is", "is not")
+LEVELS = {
+    **{"or": OR, "and": AND, "|": BIT_OR, "^": BIT_XOR, "&": BIT_AND, "<<": SHIFT, ">>": SHIFT},
+    **{"+": SUM, "-": SUM, "**": POWER},
+    **dict.fromkeys(("*", "/", "//", "%", "@"), PRODUCT),
+    **dict.fromkeys(COMPARISONS, COMPARISON),
+}
+_SYMBOLS = {
+    "Add": "+", "Subtract": "-", "Multiply": "*", "Divide": "/", "FloorDivide": "//", "Modulo": "%",
+    "Power": "**", "MatrixMultiply": "@", "LeftShift": "<<", "RightShift": ">>", "BitOr": "|",
+    "BitXor": "^", "BitAnd": "&", "And": "and", "Or": "or", "Equal": "==", "NotEqual": "!=",
+    "LessThan": "<", "LessThanEqual": "<=", "GreaterThan": ">", "GreaterThanEqual": ">=", "In": "in",
+    "NotIn": "not in", "Is": "is", "IsNot": "is not", "Not": "not", "Minus": "-", "Plus": "+",
+    "BitInvert": "~",
+}  # fmt: skip
+_OWN_LEVELS: dict[type, int] = {
+    cst.Yield: BARE, cst.NamedExpr: BARE, cst.GeneratorExp: BARE, cst.Tuple: TUPLE, cst.Lambda: LAMBDA,
+    cst.IfExp: CHOICE, cst.Comparison: COMPARISON, cst.Await: AWAIT, cst.Integer: NUMBER,
+}  # fmt: skip
+_TAKE_TUPLES = (cst.Return, cst.Assign, cst.AugAssign, cst.AnnAssign, cst.Expr, cst.AssignTarget, cst.For, cst.Index)
+
+
+class Code(NamedTuple):
+    text: str
+    level: int = ATOM
+
+    def at(self, level: int) -> str:
+        """The text, fit for a place that needs this level."""
+        return self.text if self.level >= level else f"({self.text})"
+
+
+def symbol(operator: cst.CSTNode) -> str:
+    """An operator's spelling; that of an augmented assignment comes without its "="."""
+    return _SYMBOLS[type(operator).__name__.removesuffix("Assign")]
+
+
+def operand_levels(operator: str) -> tuple[int, int]:
+    level = LEVELS[operator]
+    if operator == "**":
+        return AWAIT, UNARY
+    return level + (level == COMPARISON), level + (level > AND)
+
+
+def binary(left: Code, operator: str, right: Code, gap: str = " ") -> Code:
+    needs_left, needs_right = operand_levels(operator)
+    gap = " " if operator[0].isalpha() else gap
+    return Code(f"{left.at(needs_left)}{gap}{operator}{gap}{right.at(needs_right)}", LEVELS[operator])
+
+
+def call(function: str, *arguments: Code) -> Code:
+    if len(arguments) == 1 and arguments[0].level == BARE and not arguments[0].text.startswith("yield"):
+        return Code(f"{function}({arguments[0].text})")
+    return Code(f"{function}({', '.join([each.at(LAMBDA) for each in arguments])})")
+
+
+def suffixed(value: Code, suffix: str) -> Code:
+    """An attribute, a method call or a subscript."""
+    return Code(value.at(ATOM) + suffix)
+
+
+def negated(value: Code) -> Code:
+    return Code(f"not {value.at(NOT)}", NOT)
+
+
+def number(value: float) -> Code:
+    return Code(repr(value), UNARY if value < 0 else NUMBER)
+
+
+def level_of(node: cst.CSTNode) -> int:
+    if isinstance(node, cst.BinaryOperation | cst.BooleanOperation):
+        return LEVELS[symbol(node.operator)]
+    if isinstance(node, cst.UnaryOperation):
+        return NOT if isinstance(node.operator, cst.Not) else UNARY
+    return _OWN_LEVELS.get(type(node), ATOM)
+
+
+def level_needed(parent: cst.CSTNode, field: str) -> int:
+    """The loosest expression that can stand in this field without parentheses."""
+    if isinstance(parent, cst.BinaryOperation | cst.BooleanOperation):
+        return operand_levels(symbol(parent.operator))[field == "right"]
+    if isinstance(parent, cst.UnaryOperation):
+        return level_of(parent)
+    if isinstance(parent, cst.Comparison | cst.ComparisonTarget | cst.StarredElement | cst.StarredDictElement):
+        return BIT_OR
+    if isinstance(parent, cst.Attribute | cst.Subscript | cst.Call | cst.Await):
+        return ATOM
+    if isinstance(parent, cst.CompFor | cst.CompIf) or (isinstance(parent, cst.IfExp) and field != "orelse"):
+        return TUPLE if field == "target" else OR
+    if isinstance(parent, cst.FormattedStringExpression):
+        return CHOICE
+    return TUPLE if isinstance(parent, _TAKE_TUPLES) else LAMBDA
+
+
+@functools.lru_cache(maxsize=4096)
+def parsed(text: str) -> Code | None:
+    """Any expression's text as Code; None if it is not one."""
+    if text.isidentifier():
+        return Code(text)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            node = ast.parse(text, mode="eval").body
+    except (SyntaxError, ValueError):
+        return None
+    if isinstance(node, ast.Tuple) and text.startswith("(") and _encloses(text):
+        return Code(text)
+    if node.col_offset or isinstance(node, ast.GeneratorExp):
+        if _encloses(text):
+            return Code(text)
+    if isinstance(node, ast.BinOp):
+        return Code(text, LEVELS[ast.unparse(ast.BinOp(ast.Name("a"), node.op, ast.Name("b"))).split()[1]])
+    if isinstance(node, ast.BoolOp | ast.UnaryOp):
+        levels: dict[type, int] = {ast.Or: OR, ast.And: AND, ast.Not: NOT}
+        return Code(text, levels.get(type(node.op), UNARY))
+    others: dict[type, int] = {ast.Tuple: TUPLE, ast.Lambda: LAMBDA, ast.IfExp: CHOICE, ast.Compare: COMPARISON}
+    return Code(text, NUMBER if text.isdigit() else others.get(type(node), ATOM))
+
+
+def _encloses(text: str) -> bool:
+    """Whether the first parenthesis closes at the very end."""
+    depth = 0
+    for position, character in enumerate(text):
+        depth += (character == "(") - (character == ")")
+        if depth == 0:
+            return position == len(text) - 1
+    return False

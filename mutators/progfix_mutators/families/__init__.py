@@ -1,0 +1,1 @@
+"""The mutators, one module a family. Every module here is loaded."""

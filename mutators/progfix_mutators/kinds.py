@@ -1,0 +1,142 @@
+"""Types as short strings, such as "list[int]": seen at run time, and carried through expressions.
+
+The empty string means unknown, and never counts against an edit.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import libcst as cst
+
+from progfix_mutators.code import symbol
+
+if TYPE_CHECKING:
+    from progfix_mutators.site import Site
+
+NUMBERS = frozenset({"int", "float", "bool"})
+SEQUENCES = frozenset({"list", "tuple", "str", "range", "deque"})
+CONTAINERS = SEQUENCES | {"set", "frozenset", "dict"}
+_RESULTS = {
+    "int": "len int ord round count index find rfind bit_length floor ceil gcd isqrt bisect bisect_left "
+    "bisect_right factorial",
+    "float": "float sqrt log",
+    "str": "str chr bin hex oct input repr format join lower upper strip lstrip rstrip replace title "
+    "capitalize swapcase zfill readline",
+    "bool": "bool all any isinstance startswith endswith isupper islower isdigit isalpha isalnum isspace",
+    "None": "print append extend sort reverse add insert remove update clear",
+    "list[str]": "split splitlines",
+    "range[int]": "range",
+    "dict": "dict Counter defaultdict",
+    "iterator[tuple]": "zip enumerate items",
+    "iterator": "map filter",
+}
+RESULTS = {name: kind for kind, names in _RESULTS.items() for name in names.split()}
+_LITERALS: dict[type, str] = {
+    cst.Integer: "int", cst.Float: "float", cst.SimpleString: "str", cst.ConcatenatedString: "str",
+    cst.FormattedString: "str", cst.Comparison: "bool", cst.Dict: "dict", cst.DictComp: "dict",
+    cst.Lambda: "function",
+}  # fmt: skip
+_COLLECTIONS: dict[type, str] = {
+    cst.List: "list", cst.ListComp: "list", cst.Tuple: "tuple", cst.Set: "set", cst.SetComp: "set",
+    cst.GeneratorExp: "iterator",
+}  # fmt: skip
+
+
+def head(kind: str) -> str:
+    return kind.partition("[")[0]
+
+
+def element(kind: str) -> str:
+    """What iterating gives."""
+    return "str" if kind == "str" else kind.partition("[")[2][:-1]
+
+
+def holding(container: str, item: str) -> str:
+    return f"{container}[{item}]" if item else container
+
+
+def merged(seen: Iterable[str]) -> str:
+    """One kind for a name that was seen with several."""
+    kinds = sorted(set(seen) - {"None", ""} or set(seen), key=lambda kind: (-len(kind), kind))
+    heads = {head(kind) for kind in kinds}
+    if len(heads) > 1 and heads <= NUMBERS:
+        return "float" if "float" in heads else "int"
+    return kinds[0] if len(heads) == 1 or (heads and heads <= {"list", "tuple"}) else ""
+
+
+def distance(one: str, other: str) -> float:
+    """0 for kinds that stand in for each other, up to 3 for those that do not."""
+    if one == other or not one or not other:
+        return 0.0 if one == other else 0.4
+    ours, theirs = head(one), head(other)
+    if ours == theirs:
+        return distance(element(one), element(other)) / 3
+    if ours in NUMBERS and theirs in NUMBERS:
+        return 1.2 if "bool" in (ours, theirs) else 0.3
+    iterable = CONTAINERS | {"iterator"}
+    return 1.5 if ours in iterable and theirs in iterable else 3.0
+
+
+def infer(site: Site) -> str:
+    node, source = site.node, site.source
+    if type(node) in _LITERALS:
+        return _LITERALS[type(node)]
+    if isinstance(node, cst.Name):
+        constants = {"True": "bool", "False": "bool", "None": "None"}
+        return constants.get(node.value) or source.kind_of(node.value, site)
+    if isinstance(node, cst.Attribute):
+        return source.kind_of_chain(site.text)
+    if type(node) in _COLLECTIONS:
+        first = getattr(node, "elt", None) or next((each.value for each in getattr(node, "elements", ())), None)
+        return holding(_COLLECTIONS[type(node)], source[first].kind if first else "")
+    if isinstance(node, cst.UnaryOperation):
+        return "bool" if isinstance(node.operator, cst.Not) else source[node.expression].kind
+    if isinstance(node, cst.BinaryOperation | cst.BooleanOperation):
+        return _operation(source[node.left].kind, symbol(node.operator), source[node.right].kind)
+    if isinstance(node, cst.IfExp):
+        return merged([source[node.body].kind, source[node.orelse].kind])
+    if isinstance(node, cst.Subscript):
+        whole = source[node.value].kind
+        if isinstance(node.slice[0].slice, cst.Slice):
+            return whole
+        return element(whole) if head(whole) in SEQUENCES - {"tuple"} else ""
+    return _result(site, node) if isinstance(node, cst.Call) else ""
+
+
+def _operation(left: str, operator: str, right: str) -> str:
+    if operator in ("and", "or"):
+        return merged([left, right])
+    for side in (left, right):
+        if head(side) in CONTAINERS:
+            return side
+    if operator == "/" or "float" in (left, right):
+        return "float"
+    return "int" if left in NUMBERS or right in NUMBERS else ""
+
+
+def _result(site: Site, node: cst.Call) -> str:
+    source, name = site.source, callee(node)
+    own = source.outline.functions if isinstance(node.func, cst.Name) else source.outline.methods
+    if name in own:
+        return source.result_of(own[name].line)
+    if name in RESULTS:
+        return RESULTS[name]
+    first = source[node.args[0].value].kind if node.args else ""
+    if name in ("list", "sorted", "tuple", "set", "reversed"):
+        return holding({"sorted": "list", "reversed": "iterator"}.get(name, name), element(first))
+    if name in ("min", "max", "abs", "pow"):
+        return element(first) if len(node.args) == 1 and name != "abs" else first
+    if isinstance(node.func, cst.Attribute) and name in ("pop", "popleft", "copy"):
+        receiver = source[node.func.value].kind
+        return receiver if name == "copy" else element(receiver) if head(receiver) != "dict" else ""
+    return "int" if name == "sum" else ""
+
+
+def callee(node: cst.CSTNode) -> str:
+    """The name of the function or method that a call calls; empty for anything else."""
+    if not isinstance(node, cst.Call):
+        return ""
+    function = node.func.attr if isinstance(node.func, cst.Attribute) else node.func
+    return function.value if isinstance(function, cst.Name) else ""

@@ -1,0 +1,79 @@
+"""The table of mutators, which a decorator fills."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from progfix_mutators.edit import Facts
+from progfix_mutators.site import Proposal, Site
+
+ENTRY_POINT_GROUP = "progfix.mutators"
+# Tiers are generated only when the search reaches them; each has the cost at which it starts.
+TIER_COSTS = (0.0, 4.5, 7.0)
+
+Function = Callable[[Site, Any], Iterable[Proposal]]
+F = TypeVar("F", bound=Function)
+
+
+@dataclass(frozen=True)
+class Example:
+    """From `before`, the mutator must offer `after`. With no `after`, it must offer nothing."""
+
+    before: str
+    after: str | None
+    facts: Facts | None = None
+
+
+@dataclass(frozen=True)
+class Mutator:
+    function: Function
+    on: type | tuple[type, ...]
+    tier: int
+    examples: Sequence[Example]
+    name: str
+    family: str
+    why: str
+
+
+_mutators: list[Mutator] = []
+
+
+def mutator(on: type | tuple[type, ...], *examples: Example, tier: int = 0) -> Callable[[F], F]:
+    """Register a generator of proposals for libcst nodes of these types.
+
+    Its module names its family. The first line of its docstring tells the user what the slip was.
+    """
+
+    def register(function: F) -> F:
+        if not examples or not function.__doc__ or tier not in range(len(TIER_COSTS)):
+            raise TypeError(f"the mutator {function.__name__} needs an example, a docstring and a tier of 0 to 2")
+        why = function.__doc__.splitlines()[0].rstrip(".")
+        family = function.__module__.rpartition(".")[2]
+        _mutators.append(Mutator(function, on, tier, examples, function.__name__, family, why[0].lower() + why[1:]))
+        return function
+
+    return register
+
+
+@functools.cache
+def mutators() -> list[Mutator]:
+    """Those of the modules in `families`, and those that other packages add, in a fixed order."""
+    import pkgutil
+    from importlib.metadata import entry_points
+
+    from progfix_mutators import families
+
+    for module in pkgutil.iter_modules(families.__path__, f"{families.__name__}."):
+        importlib.import_module(module.name)
+    for entry in entry_points(group=ENTRY_POINT_GROUP):
+        entry.load()
+    return sorted(_mutators, key=lambda each: (each.family, each.name))
+
+
+@functools.cache
+def mutators_for(node_type: type, tier: int) -> list[Mutator]:
+    return [each for each in mutators() if each.tier == tier and issubclass(node_type, each.on)]
