@@ -1,0 +1,64 @@
+"""Which tests call which functions, from the unpatched run."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from progfix.program import SourceFile
+from progfix.suites.project.census import Census
+from progfix.suites.project.outline import outline
+
+Function = tuple[str, str]  # a file and a qualified name, which edits leave as they are
+
+
+class Coverage:
+    def __init__(self, census: Census, files: Mapping[str, SourceFile]) -> None:
+        self._census, self._files = census, files
+        self._by_file: dict[str, dict[str, set[int]]] = {}
+        for case, (places, _) in census.calls.items():
+            for name, line in places:
+                self._by_file.setdefault(name, {}).setdefault(case, set()).add(line)
+        self._callers: dict[str, dict[str, set[str]]] = {}
+        # What these run cannot be seen, so any edit may matter to them.
+        self._opaque = {case for case, each in census.known.items() if each.child or case not in census.calls}
+
+    def cost(self, case: str) -> int:
+        """The calls that a test makes, pytest's own included. Unlike a time, it is the same in every run."""
+        return self._census.calls.get(case, ((), 0))[1]
+
+    def files(self, cases: Iterable[str]) -> list[str]:
+        """The files that these tests run."""
+        wanted = set(cases)
+        return [
+            name
+            for name, ran in self._by_file.items()
+            if not wanted.isdisjoint(ran) and self._census.parses(name)
+        ]
+
+    def callers(self, function: Function) -> set[str]:
+        return self._in_file(function[0]).get(function[1], set()) | self._opaque
+
+    def called_by(self, cases: Iterable[str]) -> list[Function]:
+        wanted = set(cases)
+        found = [(name, unit) for name in self.files(wanted) for unit in self._in_file(name)]
+        return [(name, unit) for name, unit in found if not wanted.isdisjoint(self._in_file(name)[unit])]
+
+    def most_alike(self, failing: Iterable[str], among: Iterable[str]) -> list[str]:
+        """The tests that share functions with the failing ones. Rare functions count for most."""
+        scores: Counter[str] = Counter()
+        for name, unit in sorted(self.called_by(failing)):
+            callers = self._in_file(name)[unit]
+            for case in callers:
+                scores[case] += 1_000_000 // len(callers)
+        return sorted((case for case in among if case in scores), key=lambda case: -scores[case])
+
+    def _in_file(self, name: str) -> dict[str, set[str]]:
+        if name not in self._callers:
+            shape = outline(self._files[name].text)
+            callers = self._callers[name] = {}
+            for case, lines in self._by_file.get(name, {}).items():
+                for line in lines:
+                    if unit := shape.at(line):
+                        callers.setdefault(unit.name, set()).add(case)
+        return self._callers[name]

@@ -1,0 +1,160 @@
+"""What a pytest suite can add to coverage: lines that ran at import, and hints from the failing tests."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from progfix.suites.project.outline import Outline
+from progfix.suites.project.reports import Report
+from progfix.suites.protocol import Trace
+from progfix.worker.layout import Statement
+
+# Hints for a line by where it ran in a test of several assertions.
+ONLY_FAILING, ALSO_PASSING, ONLY_EARLIER = 1.0, 0.55, 0.1
+RECENCY = 0.2  # the share of a hint that depends on how shortly before the failure the line ran
+TABLE_FLOOR, TABLE_CEILING = 0.35, 1.0  # hints for import-time lines, by their likeness to failing values
+HOPS = 2  # a table that a test reads may be built from another
+GRAM = 3  # characters
+COMMON = frozenset({"self", "cls"})
+WORD = re.compile(r"[^\W\d]\w*")
+
+Place = tuple[str, int]
+
+
+class ImportLines:
+    """Statements that ran at import. A test is taken to run those that set the names which it reads."""
+
+    def __init__(self, outlines: Mapping[str, Outline], ran: Mapping[str, Iterable[int]]) -> None:
+        self._outlines = outlines
+        self.everything: set[Place] = set()
+        self._setting: dict[str, set[Place]] = {}
+        self._bodies: dict[Place, set[Place]] = {}  # by def, its lines that ran at import
+        for name, shape in outlines.items():
+            statements = {shape.owners[line] for line in ran.get(name, ()) if line in shape.owners}
+            writers = {each.function for each in statements if each.function}
+            for each in sorted(statements):
+                self.everything.add(place := (name, each.line))
+                self._bodies.setdefault((name, each.function), set()).add(place)
+                for word in self._sets(shape, each, writers):
+                    self._setting.setdefault(word, set()).add(place)
+
+    def _sets(self, shape: Outline, statement: Statement, writers: set[int]) -> set[str]:
+        if statement.kind.endswith(("FunctionDef", "ClassDef", "Import", "ImportFrom")):
+            return set()
+        target = shape.text(statement).partition("=" if "Assign" in statement.kind else "(")[0]
+        if statement.function:  # only attributes and module-level names outlive the call
+            changes = "Assign" in statement.kind or statement.kind == "Expr"
+            return set(WORD.findall(target)) - COMMON if changes and not statement.writes else set()
+        found = set(statement.writes)
+        if not statement.writes and statement.kind in ("Expr", "Assign", "AugAssign"):
+            found |= set(WORD.findall(target))
+            for line in writers:  # a call of a function that fills tables
+                if f"def {target.strip()}(" in shape.lines[line - 1]:
+                    found |= {
+                        word
+                        for each in shape.statements.values()
+                        if each.function == line
+                        for word in each.reads
+                    }
+        return found
+
+    def used_by(self, traces: Mapping[str, Trace], words: Iterable[str] = ()) -> set[Place]:
+        ran = [
+            (name, self._outlines[name].statements[line]) for name in traces for line in traces[name].visits
+        ]
+        found: set[Place] = set()
+        for name, statement in ran:
+            if statement.kind.endswith("FunctionDef"):  # the decorator or factory that made it
+                found |= self._bodies.get((name, statement.function), set()) if statement.function else set()
+        wanted = {*words, *(word for name, each in ran for word in self._reads(name, each))}
+        for _ in range(HOPS):
+            found |= (new := {place for word in wanted for place in self._setting.get(word, ())} - found)
+            wanted = {
+                word
+                for name, line in new
+                for word in self._reads(name, self._outlines[name].statements[line])
+            }
+            for name, line in new:
+                found |= self._bodies.get((name, self._called(name, line)), set())
+        return found
+
+    def _reads(self, name: str, statement: Statement) -> set[str]:
+        if statement.kind.endswith("FunctionDef"):
+            return set(statement.reads)
+        return {word for chain in statement.watched for word in chain.split(".")} - set(statement.writes) | (
+            set(statement.reads)
+        )
+
+    def _called(self, name: str, line: int) -> int:
+        """The def line of a function of the same file that a statement names, or -1."""
+        shape = self._outlines[name]
+        reads = shape.statements[line].reads
+        for unit in shape.units:
+            if unit.name in reads:
+                return next(
+                    each for each in range(unit.first_line, unit.last_line + 1) if each in shape.statements
+                )
+        return -1
+
+
+def with_places(traces: Mapping[str, Trace], places: Iterable[Place]) -> dict[str, Trace]:
+    """The traces, as if these statements had run first."""
+    added: dict[str, dict[int, int]] = {}
+    for name, line in places:
+        added.setdefault(name, {})[line] = 1
+    merged = dict(traces)
+    for name, lines in added.items():
+        old = traces.get(name) or Trace({}, {}, {}, set())
+        merged[name] = Trace(
+            {**lines, **old.visits}, {**dict.fromkeys(lines, 0), **old.last_seen}, old.states, old.arcs
+        )
+    return merged
+
+
+def assertion_hints(failing: Sequence[tuple[Report, Mapping[str, Trace]]]) -> dict[Place, float]:
+    """Purification and proximity: what ran for the failing assertion alone, and what ran last."""
+    hints: dict[Place, float] = {}
+    for report, traces in failing:
+        if not report.trace:
+            continue
+        last, earlier = report.trace["last"], report.trace["earlier"]
+        order = sorted(
+            (seen, name, line) for name, trace in traces.items() for line, seen in trace.last_seen.items()
+        )
+        for position, (_, name, line) in enumerate(order, 1):
+            if line not in last.get(name, ()):
+                share = ONLY_EARLIER
+            else:
+                share = ALSO_PASSING if line in earlier.get(name, ()) or not earlier else ONLY_FAILING
+            share *= 1 - RECENCY + RECENCY * position / len(order)
+            hints[name, line] = hints.get((name, line), 0.0) + share / len(failing)
+    return hints
+
+
+def table_hints(
+    outlines: Mapping[str, Outline], places: Iterable[Place], values: Sequence[Any]
+) -> dict[Place, float]:
+    """Import-time statements, by how much of the failing tests' texts they share."""
+    wanted = [grams for value in _texts(values) if (grams := _grams(value))]
+    hints = {}
+    for name, line in places:
+        shape = outlines[name]
+        held = _grams(shape.text(shape.statements[line]))
+        likeness = max((len(grams & held) / len(grams) for grams in wanted), default=0.0)
+        hints[name, line] = TABLE_FLOOR + (TABLE_CEILING - TABLE_FLOOR) * likeness
+    return hints
+
+
+def _texts(values: Iterable[Any]) -> Iterable[str]:
+    for value in values:
+        if isinstance(value, str):
+            yield value[:2000]
+        elif isinstance(value, list | tuple | set | frozenset | dict):
+            yield from _texts(value)
+
+
+def _grams(text: str) -> set[str]:
+    words = re.findall(r"\w+", text.lower())
+    return {word[start : start + GRAM] for word in words for start in range(len(word) - GRAM + 1)}

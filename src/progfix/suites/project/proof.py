@@ -1,0 +1,57 @@
+"""Show, before the search, that the tests notice an edit."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+from progfix.errors import InputError
+from progfix.program import SourceFile
+from progfix.suites.project.census import Census
+from progfix.suites.project.coverage import Coverage
+from progfix.suites.project.outline import outline
+from progfix.suites.project.reports import report
+from progfix.suites.project.requests import GENEROUS_SECONDS, Requests
+from progfix.suites.project.workers import Workers
+from progfix.suites.protocol import Variant
+
+BREAK = "raise GeneratorExit('progfix broke this on purpose')\n"  # few programs catch it, or raise it
+TESTS_TRIED = 3
+
+
+def prove(
+    census: Census, coverage: Coverage, requests: Requests, files: Mapping[str, SourceFile], workers: Workers
+) -> None:
+    """Falls back to cold workers if only they notice, and raises InputError if nothing does."""
+    cases = sorted(census.failing, key=coverage.cost)[:TESTS_TRIED]
+    for variant, cold in _broken(cases, coverage, files):
+        items = [(case, requests.limit(case, 0, GENEROUS_SECONDS), 0) for case in cases]
+        parameters = requests.staging(variant, cases) if not cold else _whole(variant, files, workers)
+        for case, reply in zip(cases, workers.run(parameters, [items], cold), strict=True):
+            if report(reply).measure[2] != census.known[case].measure[2]:
+                workers.stay_cold |= cold and bool(coverage.called_by(cases))
+                return
+    where = f"; they import {census.originals[0]} by a path of their own" if census.originals else ""
+    raise InputError(
+        f"the failing tests, such as {cases[0] or 'conftest.py'}, did not notice when progfix broke its copy of "
+        f"{min(files) if len(files) == 1 else 'the source'} on purpose{where}; name the source that they run, "
+        "and let them import it by its name"
+    )
+
+
+def _broken(
+    cases: list[str], coverage: Coverage, files: Mapping[str, SourceFile]
+) -> Iterator[tuple[Variant, bool]]:
+    """First the one function that the fewest tests call, then every file at import."""
+    texts = {name: file.text for name, file in files.items()}
+    for name, function in sorted(coverage.called_by(cases), key=lambda each: len(coverage.callers(each)))[:2]:
+        text = texts[name]
+        for unit in reversed(outline(text).units):
+            offset, indentation = unit.body
+            if unit.name == function and offset:
+                text = text[:offset] + indentation + BREAK + text[offset:]
+        yield Variant({**texts, name: text}), False
+    yield Variant(dict.fromkeys(texts, BREAK.replace("GeneratorExit", "OverflowError"))), True
+
+
+def _whole(variant: Variant, files: Mapping[str, SourceFile], workers: Workers) -> dict[str, object]:
+    return workers.parameters(texts=dict(variant.texts), originals=dict.fromkeys(files, ""))

@@ -1,0 +1,191 @@
+"""Undo what one candidate's tests did to the session, so that the next sees none of it."""
+
+from __future__ import annotations
+
+import _thread
+import collections
+import contextlib
+import functools
+import operator
+import os
+import random
+import sys
+from collections.abc import Iterable
+from types import CellType, FunctionType, ModuleType
+from typing import Any
+
+from .. import mirror, values, wire
+from ..station import Station
+from ..system import processes
+from .sources import Sources, enter
+
+WATCHED_ITEMS = 20_000  # in all containers together; checking them must cost less than a test
+DEPTH = 5
+CACHE = type(functools.lru_cache(len))
+
+
+class State:
+    """The mutable things that can be reached from some namespaces: tables, caches, classes, closures."""
+
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+        self._seen: dict[int, Any] = {}
+        self._room = WATCHED_ITEMS
+        self._dicts: list[tuple[Any, dict[Any, Any]]] = []
+        self._others: list[tuple[Any, Any]] = []  # lists, sets and deques
+        self._classes: list[tuple[type, dict[str, Any]]] = []
+        self._cells: list[tuple[CellType, Any]] = []
+        self._caches: list[Any] = []
+        self._local_modules: dict[Any, bool] = {}
+
+    def watch(self, roots: Iterable[Any]) -> None:
+        level = list(roots)
+        for _ in range(DEPTH):
+            level = [inner for value in level for inner in self._note(value)]
+
+    def _note(self, value: Any) -> Iterable[Any]:
+        cls = type(value)
+        if cls in values.SCALARS or id(value) in self._seen:
+            return ()
+        self._seen[id(value)] = value
+        if cls in values.MAPPINGS or cls in (list, set, collections.deque):
+            if len(value) > self._room:
+                return ()
+            self._room -= len(value)
+            if cls in values.MAPPINGS:
+                self._dicts.append((value, dict(value)))
+                return [each for key, each in value.items() if key != "__builtins__"]
+            self._others.append((value, value.copy()))
+            return list(value)
+        if cls is tuple:
+            return value  # type: ignore[no-any-return]
+        if cls is CACHE:
+            self._caches.append(value)
+            return [value.__wrapped__]
+        if cls in (staticmethod, classmethod, property):
+            return [value.fget if cls is property else value.__func__]
+        if cls is FunctionType:
+            return self._inside(value) if self._is_local(value.__module__) else ()
+        if issubclass(cls, type) and self._is_local(value.__module__):
+            self._classes.append((value, dict(vars(value))))
+            return list(vars(value).values())
+        if cls is not ModuleType and not issubclass(cls, type) and self._is_local(cls.__module__):
+            with contextlib.suppress(AttributeError):
+                return [object.__getattribute__(value, "__dict__")]
+        return ()
+
+    def _inside(self, function: FunctionType) -> list[Any]:
+        found = [function.__defaults__, function.__kwdefaults__, vars(function) or None]
+        for cell in function.__closure__ or ():
+            with contextlib.suppress(ValueError):  # an empty cell
+                found.append(cell.cell_contents)
+                self._cells.append((cell, cell.cell_contents))
+        return found
+
+    def _is_local(self, module: Any) -> bool:
+        if type(module) is not str:
+            return False
+        if module not in self._local_modules:
+            self._local_modules[module] = self._sources.is_local(_file(sys.modules.get(module)))
+        return self._local_modules[module]
+
+    def restore(self) -> None:
+        # Items are compared by identity, because equality would run the project's code.
+        same = operator.is_
+        for table, saved in self._dicts:
+            if len(table) != len(saved) or not all(map(same, table.values(), saved.values())):
+                table.clear()
+                for key, value in saved.items():
+                    table[key] = value
+        for items, saved in self._others:
+            if len(items) != len(saved) or not all(map(same, items, saved)):
+                items.clear()
+                (items.update if type(items) is set else items.extend)(saved)
+        for cls, saved in self._classes:
+            now = vars(cls)
+            if len(now) != len(saved) or not all(map(same, now.values(), saved.values())):
+                _restore_class(cls, saved)
+        for cell, contents in self._cells:
+            cell.cell_contents = contents
+        for cache in self._caches:
+            cache.cache_clear()
+
+
+def _restore_class(cls: type, saved: dict[str, Any]) -> None:
+    now = vars(cls)
+    with contextlib.suppress(AttributeError, TypeError):
+        for name in now.keys() - saved.keys():
+            type.__delattr__(cls, name)
+        for name, value in saved.items():
+            if now.get(name) is not value:
+                type.__setattr__(cls, name, value)
+
+
+def _file(module: Any) -> str:
+    return (vars(module).get("__file__") or "") if isinstance(module, ModuleType) else ""
+
+
+class Surroundings:
+    """Modules, files, threads, child processes and the environment, as collection left them."""
+
+    def __init__(self, station: Station, sources: Sources, seeded: bool) -> None:
+        self._station, self._sources = station, sources
+        self._modules = set(sys.modules)
+        self._environment = dict(os.environ)
+        self._folder = os.getcwd()
+        self._threads = _thread._count()
+        self._random = random.getstate() if seeded else None
+        self._recursion_limit = sys.getrecursionlimit()
+        self._unknown_writes = self._used_tmp = False
+
+    def seed(self, seed: int) -> None:
+        """Tests that seed `random` as they are imported keep their seed."""
+        if self._random:
+            random.setstate(self._random)
+        else:
+            random.seed(seed)
+
+    def restore(self) -> None:
+        sys.setrecursionlimit(self._recursion_limit)
+        if len(sys.modules) != len(self._modules):
+            self._unload()
+        station, guard = self._station, self._station.guard
+        guard.active = False
+        self._sources.restore()
+        if guard.disturbed:
+            station.spent |= guard.started_thread and _thread._count() > self._threads
+            station.spent |= guard.started_process and processes.has_children()
+            self._unknown_writes |= guard.started_process
+            for path in sorted(guard.written):
+                if mirror.beneath(path, station.mirror.path):
+                    station.mirror.restore(path)
+                self._used_tmp |= mirror.beneath(path, station.tmp)
+            if guard.changed_settings or guard.written:
+                self._restore_settings()
+        station.cell[wire.LITTERED] = self.littered
+        guard.start_afresh()
+
+    @property
+    def littered(self) -> bool:
+        """Whether the next runner should clear up first."""
+        return self._unknown_writes or self._used_tmp
+
+    def _restore_settings(self) -> None:
+        try:
+            os.chdir(self._folder)
+        except OSError:
+            enter(self._station)
+        if dict(os.environ) != self._environment:
+            os.environ.clear()
+            os.environ.update(self._environment)
+
+    def _unload(self) -> None:
+        """Libraries stay loaded. Project modules that a test imported will be read from disk again."""
+        for name in sys.modules.keys() - self._modules:
+            module = sys.modules[name]
+            if self._sources.is_local(_file(module)):
+                del sys.modules[name]
+                parent, _, child = name.rpartition(".")
+                if getattr(sys.modules.get(parent), "__dict__", {}).get(child) is module:
+                    delattr(sys.modules[parent], child)
+        self._modules = set(sys.modules)

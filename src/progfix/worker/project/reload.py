@@ -1,0 +1,141 @@
+"""Run an edited module again in its own namespace, for edits to what runs at import.
+
+The modules that import it run again too, and the tests' own names are pointed at the new objects.
+That costs milliseconds where a new pytest session costs most of a second.
+"""
+
+from __future__ import annotations
+
+import bisect
+import itertools
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+from .. import values
+from .driver import Driver
+from .sources import Sources
+from .swap import Functions
+from .watch import Imports
+
+HELD_DEPTH, HELD_ITEMS = 3, 50  # how far to look into a test's values for objects of the old classes
+
+Namespace = dict[str, Any]
+Saved = list[tuple[Namespace, Namespace]]
+
+
+class Pieces:
+    """A module compiled in runs of statements, so that an edit costs the compilation of one."""
+
+    def __init__(self, functions: Functions, name: str, text: str, cuts: list[tuple[int, int]]) -> None:
+        self._functions, self._name, self._text = functions, name, text
+        self._starts = [*(start for start, _ in cuts), len(text)]
+        self._lines = [line for _, line in cuts]
+        self.codes = [self._compile(i, text[self._starts[i] : self._starts[i + 1]]) for i in range(len(cuts))]
+
+    def edited(self, start: int, end: int, new: str) -> list[CodeType]:
+        first = max(bisect.bisect_left(self._starts, start) - 1, 0)
+        last = min(bisect.bisect_right(self._starts, end), len(self.codes)) - 1
+        text = self._text[self._starts[first] : start] + new + self._text[end : self._starts[last + 1]]
+        return [*self.codes[:first], self._compile(first, text), *self.codes[last + 1 :]]
+
+    def _compile(self, piece: int, text: str) -> CodeType:
+        return self._functions.compile(self._name, "\n" * self._lines[piece] + text)
+
+
+class Reload:
+    """Runs a fixed set of edited files again."""
+
+    def __init__(self, names: Iterable[str], sources: Sources, imports: Imports, driver: Driver) -> None:
+        self._imports = imports
+        self.names = _with_dependants(set(names), imports)
+        ours = [imports.modules[name][1] for name in self.names]
+        self._modules = {namespace.get("__name__") for namespace in ours}
+        homes: dict[int, list[tuple[Namespace, str]]] = {}
+        for namespace in ours:
+            for key, value in namespace.items():
+                if not key.startswith("__") and type(value) is not ModuleType:
+                    homes.setdefault(id(value), []).append((namespace, key))
+        others = [
+            vars(module)
+            for module in list(sys.modules.values())
+            if type(module) is ModuleType and sources.is_local(vars(module).get("__file__") or "")
+        ]
+        others += [getattr(getattr(item, "obj", None), "__globals__", {}) for item in driver.items.values()]
+        others += driver.doctest_globals.values()
+        self._links: list[tuple[Namespace, str, Namespace, str]] = []
+        for namespace in {id(each): each for each in others if not any(each is own for own in ours)}.values():
+            for key, value in namespace.items():
+                found = homes.get(id(value), [])
+                same = [home for home in found if home[1] == key]
+                if found := same or ([] if type(value) in values.SCALARS else found):
+                    self._links.append((namespace, key, *found[0]))
+        self._touched = [*ours, *{id(link[0]): link[0] for link in self._links}.values()]
+
+    def save(self) -> Saved:
+        return [(namespace, namespace.copy()) for namespace in self._touched]
+
+    def run(self, codes: Mapping[str, list[CodeType]]) -> None:
+        """Raises whatever the modules raise."""
+        for name in self.names:
+            code, namespace = self._imports.modules[name]
+            for key, value in list(namespace.items()):
+                if not key.startswith("__") and type(value) is not ModuleType:
+                    del namespace[key]
+            for piece in codes.get(name) or [code]:
+                exec(piece, namespace)
+        for namespace, key, home, home_key in self._links:
+            namespace[key] = home[home_key]
+
+    def reaches(self, item: Any) -> bool:
+        """False if the test holds objects made from the old modules, which no new run would change."""
+        function = getattr(item, "function", None)
+        held = list(item.callspec.params.values()) if hasattr(item, "callspec") else []
+        if type(function) is FunctionType:
+            linked = {key for namespace, key, _, _ in self._links if namespace is function.__globals__}
+            held += [function.__globals__.get(name) for name in _names(function.__code__) - linked]
+        held += vars(getattr(item, "cls", None) or object).values()
+        return not any(self._is_old(value, HELD_DEPTH) for value in held)
+
+    def _is_old(self, value: Any, depth: int) -> bool:
+        cls = value if issubclass(type(value), type) else type(value)
+        if any(base.__module__ in self._modules for base in cls.__mro__):
+            return True
+        if type(value) is FunctionType:
+            return value.__module__ in self._modules
+        if depth and type(value) in (list, tuple, dict):
+            inner = itertools.islice(value.values() if type(value) is dict else value, HELD_ITEMS)
+            return any(self._is_old(each, depth - 1) for each in inner)
+        return False
+
+
+def restore(saved: Saved) -> None:
+    for namespace, contents in saved:
+        namespace.clear()
+        namespace.update(contents)
+
+
+def _with_dependants(names: set[str], imports: Imports) -> list[str]:
+    """In the order in which they were first imported. Import statements leave their words in `co_names`."""
+    found: list[str] = []
+    words: set[str] = set()
+    for name, (code, namespace) in imports.modules.items():
+        mentioned = {word for each in code.co_names for word in (each, each.rpartition(".")[2])}
+        if name in names or words & mentioned:
+            found.append(name)
+            words.add(str(namespace.get("__name__")).rpartition(".")[2])
+            if "__path__" in namespace:
+                words.add("")  # from . import name
+    return found
+
+
+def _names(code: CodeType) -> set[str]:
+    return {name for each in _codes(code) for name in each.co_names}
+
+
+def _codes(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if type(constant) is CodeType:
+            yield from _codes(constant)

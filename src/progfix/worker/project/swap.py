@@ -1,0 +1,125 @@
+"""Put new code into the live functions of a collected session, and take it out again."""
+
+from __future__ import annotations
+
+import __future__
+
+import gc
+from collections import Counter
+from collections.abc import Iterator
+from types import CodeType, FunctionType
+
+from .sources import Sources
+from .watch import Imports, Key
+
+UNCOMPILABLE = (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError)
+FUTURE_FLAGS = __future__.annotations.compiler_flag
+IS_FUNCTION = 0x02  # CO_NEWLOCALS, which modules and class bodies lack
+OWN_FIELDS = (
+    *("co_code", "co_names", "co_varnames", "co_freevars", "co_cellvars", "co_flags", "co_exceptiontable"),
+    *("co_argcount", "co_posonlyargcount", "co_kwonlyargcount"),
+)
+
+Undo = list[tuple[FunctionType, CodeType]]
+
+
+class Swap:
+    """The difference between two compilations of one text, in terms of live functions."""
+
+    def __init__(self) -> None:
+        self.changes: Undo = []
+        self.possible = True  # false if the edit is in a class body, a signature or the module itself
+        self.ran_at_import: list[Key] = []  # changed functions whose work at import a swap would miss
+        self.moved: dict[Key, Key] = {}
+
+    def apply(self) -> Undo:
+        undo = [(function, function.__code__) for function, _ in self.changes]
+        for function, code in self.changes:
+            function.__code__ = code
+        return undo
+
+
+def revert(undo: Undo) -> None:
+    for function, code in reversed(undo):
+        function.__code__ = code
+
+
+class Functions:
+    """Every function of the source that exists after collection, closures and wrapped ones included."""
+
+    def __init__(self, sources: Sources, imports: Imports) -> None:
+        self._imports = imports
+        self._live: dict[Key, list[FunctionType]] = {}
+        self._ran = imports.ran
+        for each in gc.get_objects():
+            if type(each) is FunctionType and (name := sources.name(each.__code__.co_filename)):
+                code = each.__code__
+                self._live.setdefault((name, code.co_firstlineno, code.co_name), []).append(each)
+        self._original = self._live, self._ran
+
+    def compile(self, name: str, text: str) -> CodeType:
+        module = self._imports.modules[name][0]
+        code: CodeType = compile(
+            text, module.co_filename, "exec", module.co_flags & FUTURE_FLAGS, dont_inherit=True
+        )
+        return code
+
+    def plan(self, name: str, old: CodeType, new: CodeType) -> Swap:
+        swap = Swap()
+        pairs = list(_pairs(old, new))
+        alike = Counter((before.co_firstlineno, before.co_name) for before, _ in pairs)
+        for before, after in pairs:
+            key = name, before.co_firstlineno, before.co_name
+            swap.moved[key] = name, after.co_firstlineno, after.co_name
+            changed = _differs(before, after)
+            if changed and not before.co_flags & IS_FUNCTION and (before is old or key in self._ran):
+                swap.possible = False
+            elif changed and key in self._ran:
+                swap.ran_at_import.append(key)
+            for function in self._live.get(key, ()):
+                if alike[key[1:]] > 1 or function.__code__.co_freevars != after.co_freevars:
+                    swap.possible &= not changed
+                else:
+                    swap.changes.append((function, after))
+        return swap
+
+    def follow(self, swap: Swap) -> None:
+        """Know the functions by their new lines, after a whole file was swapped."""
+        live: dict[Key, list[FunctionType]] = {}
+        for key, functions in self._live.items():
+            live.setdefault(swap.moved.get(key, key), []).extend(functions)
+        self._live, self._ran = live, {swap.moved.get(key, key) for key in self._ran}
+
+    def forget(self) -> None:
+        self._live, self._ran = self._original
+
+
+def _pairs(old: CodeType, new: CodeType) -> Iterator[tuple[CodeType, CodeType]]:
+    yield old, new
+    theirs: dict[str, list[CodeType]] = {}
+    for constant in new.co_consts:
+        if type(constant) is CodeType:
+            theirs.setdefault(constant.co_name, []).append(constant)
+    for constant in old.co_consts:
+        if type(constant) is CodeType and theirs.get(constant.co_name):
+            yield from _pairs(constant, theirs[constant.co_name].pop(0))
+
+
+def _differs(old: CodeType, new: CodeType) -> bool:
+    """Whether the code itself differs, lines and nested code aside."""
+    if any(getattr(old, field, None) != getattr(new, field, None) for field in OWN_FIELDS):
+        return True
+    return _constants(old) != _constants(new)
+
+
+def _constants(code: CodeType) -> list[object]:
+    own_line = code.co_firstlineno if "__firstlineno__" in code.co_names else None  # classes, from 3.13
+    return [
+        None if type(each) is CodeType or (type(each) is int and each == own_line) else (each, _type(each))
+        for each in code.co_consts
+    ]
+
+
+def _type(constant: object) -> object:
+    """Tells apart constants that compare equal, such as 1, 1.0 and True."""
+    return [*map(_type, constant)] if type(constant) is tuple else type(constant)

@@ -1,0 +1,177 @@
+"""Three ways to watch the source run: at import, by function, and by line within a test."""
+
+from __future__ import annotations
+
+import ast
+import sys
+from types import CodeType, FrameType
+from typing import Any
+
+from ..layout import Statement
+from ..tracer import Hook, Tracer
+from .failures import statement_at
+from .sources import Sources
+
+IMPORT_EVENTS = 300_000  # lines; after that only the functions that run at import are noted
+STRETCHES = 40  # a test with more assertions than this is cut no further
+
+Key = tuple[str, int, str]  # a code object's source file, first line and name
+
+
+class Imports:
+    """What ran while pytest collected."""
+
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+        self.lines: dict[str, set[int]] = {}
+        self.ran: set[Key] = set()
+        self.modules: dict[str, tuple[CodeType, dict[str, Any]]] = {}  # in the order they finished
+        self._events = 0
+        self._active = False
+        self._outermost: CodeType | None = None
+
+    def start(self) -> None:
+        """Trace only while one of the project's modules runs, since a tracer halves pytest's own speed."""
+
+        def on_audit(event: str, args: Any) -> None:
+            if event == "exec" and self._active and self._outermost is None and type(args[0]) is CodeType:
+                if self._sources.is_local(args[0].co_filename):
+                    self._outermost = args[0]
+                    sys.settrace(self._on_call)
+
+        self._active = True
+        sys.addaudithook(on_audit)
+
+    def stop(self) -> None:
+        self._active = False
+        sys.settrace(None)
+
+    def _on_outer_event(self, frame: FrameType, event: str, arg: Any) -> Hook:
+        if event == "return" and frame.f_code is self._outermost:
+            self._outermost = None
+            sys.settrace(None)
+        return self._on_outer_event
+
+    def _on_call(self, frame: FrameType, event: str, arg: Any) -> Hook | None:
+        code = frame.f_code
+        name = self._sources.name(code.co_filename)
+        if name is None:
+            return self._on_outer_event if code is self._outermost else None
+        self.ran.add((name, code.co_firstlineno, code.co_name))
+        lines = self.lines.setdefault(name, set())
+        if self._events > IMPORT_EVENTS and code.co_name != "<module>":
+            return None
+
+        def on_event(frame: FrameType, event: str, arg: Any) -> Hook:
+            self._events += 1
+            if event == "line":
+                lines.add(frame.f_lineno)
+                frame.f_trace_lines = self._events <= IMPORT_EVENTS
+            elif event == "return" and code.co_name == "<module>":
+                self.modules.setdefault(name, (code, frame.f_globals))
+                self._on_outer_event(frame, event, arg)
+            return on_event
+
+        return on_event
+
+
+class Calls:
+    """The functions that one test called."""
+
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+        codes: dict[int, CodeType] = {}
+        count = 0
+
+        def on_call(frame: FrameType, event: str, arg: Any) -> None:
+            nonlocal count
+            count += 1
+            code = frame.f_code
+            codes[id(code)] = code
+
+        self.on_call, self._codes, self._count = on_call, codes, lambda: count
+
+    def result(self) -> tuple[set[tuple[str, int]], int]:
+        """Each source function's file and first line, and how many calls of any kind were made."""
+        named = [(self._sources.name(code.co_filename), code) for code in self._codes.values()]
+        found = {(name, code.co_firstlineno) for name, code in named if name and code.co_name != "<module>"}
+        return found, self._count()
+
+
+class Lines:
+    """A full trace of one test, cut into stretches that each end with an assertion.
+
+    It stops at the first failure, so the last stretch is the one that went wrong.
+    """
+
+    def __init__(self, tracer: Tracer, test: CodeType | None) -> None:
+        self._tracer, self._test = tracer, test
+        self._earlier: dict[str, dict[int, int]] = {}  # visits before the last stretch
+        self._previous: dict[str, dict[int, int]] = {}  # visits in the stretch before it
+        self._stretches = 0
+        self._assertion: ast.stmt | None = None
+
+    def on_call(self, frame: FrameType, event: str, arg: Any) -> Hook | None:
+        if frame.f_code is self._test:
+            return self._on_test_line
+        if self._test is None and frame.f_code.co_filename.startswith("<doctest "):
+            if frame.f_code.co_name == "<module>":
+                self._cut()
+            return None
+        return self._tracer.on_call(frame, event, arg)
+
+    def _on_test_line(self, frame: FrameType, event: str, arg: Any) -> Hook:
+        if event == "line":
+            node = statement_at(frame.f_code, frame.f_lineno)
+            if node is not self._assertion and not isinstance(node, ast.With):
+                if self._assertion:
+                    self._cut()
+                self._assertion = node if _asserts(node) else None
+        return self._on_test_line
+
+    def _cut(self) -> None:
+        if self._stretches >= STRETCHES or not any(trace.visits for trace in self._tracer.files.values()):
+            return
+        self._stretches += 1
+        _add(self._earlier, self._previous)
+        self._previous = {name: trace.visits for name, trace in self._tracer.files.items() if trace.visits}
+        for trace in self._tracer.files.values():
+            trace.visits = {}  # so that values and types are recorded afresh
+
+    def result(self) -> dict[str, Any]:
+        """`Tracer.result`, with the lines of the last stretch that ran any source, and of those before."""
+        self._stretches = 0
+        self._cut()
+        everything: dict[str, dict[int, int]] = {}
+        _add(everything, self._earlier)
+        _add(everything, self._previous)
+        for name, visits in everything.items():
+            self._tracer.files[name].visits = visits
+        last, earlier = ({name: set(part[name]) for name in part} for part in (self._previous, self._earlier))
+        return self._tracer.result() | {"last": last, "earlier": earlier, "steps": self._tracer.clock}
+
+
+def line_tracer(sources: Sources, statements: dict[str, list[tuple[Any, ...]]]) -> Tracer:
+    """A tracer for the files whose statements the controller sent."""
+
+    def find(filename: str) -> tuple[str, dict[int, Statement]] | None:
+        name = sources.name(filename)
+        if name is None or name not in statements:
+            return None
+        return name, {fields[0]: Statement(*fields) for fields in statements[name]}
+
+    return Tracer(find)
+
+
+def _asserts(node: ast.stmt | None) -> bool:
+    if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+        called = node.value.func
+        return getattr(called, "attr", getattr(called, "id", "")).lstrip("_").startswith(("assert", "check"))
+    return isinstance(node, ast.Assert)
+
+
+def _add(total: dict[str, dict[int, int]], more: dict[str, dict[int, int]]) -> None:
+    for name, visits in more.items():
+        counts = total.setdefault(name, {})
+        for line, count in visits.items():
+            counts[line] = counts.get(line, 0) + count
