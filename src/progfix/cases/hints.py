@@ -7,7 +7,7 @@ import itertools
 from typing import Any
 
 SCALARS: dict[str, list[Any]] = {
-    "int": [0, 1, 2, 3, 7, -1, -4, 12, 25],
+    "int": [0, 1, 2, 3, 7, -1, -20, 12, 60],
     "float": [0.0, 1.0, 0.5, 2.25, -1.5, -7.75, 10.0],
     "str": ["", "a", "abc", "Hello World", "x1, y2", "banana ", "zoo"],
     "bool": [False, True],
@@ -32,7 +32,8 @@ def examples(hint: ast.expr | None) -> list[Any]:
         return examples(hint.left) + examples(hint.right)
     inner: list[ast.expr] = []
     if isinstance(hint, ast.Subscript):
-        hint, inner = hint.value, hint.slice.elts if isinstance(hint.slice, ast.Tuple) else [hint.slice]
+        inner = hint.slice.elts if isinstance(hint.slice, ast.Tuple) else [hint.slice]
+        hint = hint.value
     name = ast.unparse(hint).rpartition(".")[2] if hint else ""
     if name == "Literal":
         return [

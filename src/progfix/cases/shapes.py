@@ -138,9 +138,9 @@ class Record(Shape):
     def allows(self, value: Any, reach: int) -> bool:
         if not isinstance(value, list | tuple) or len(value) != len(self.parts):
             return False
-        if not all([self.parts[at].allows(value[at], reach) for at in self._free]):
+        if not all(self.parts[at].allows(value[at], reach) for at in self._free):
             return False
-        return all([relation.holds(value, reach) for relation in self._relations])
+        return all(relation.holds(value, reach) for relation in self._relations)
 
 
 class Items(Shape):
@@ -214,7 +214,7 @@ class Items(Shape):
         if type(value) not in self._types or not self._lengths.allows(len(value), reach):
             return False
         items, allows = list(value), self._item.allows
-        if not all([allows(item, reach) for item in items]):
+        if not all(allows(item, reach) for item in items):
             return False
         if self._formula:
             return any([*map(_kind, items)] == [*map(_kind, each)] for each in self._seen)

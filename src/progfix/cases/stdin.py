@@ -8,7 +8,7 @@ from typing import Any
 from progfix.cases.shapes import Tagged
 
 Lines = list[list[str]]
-# A step is a kind and its detail: for VALUES how many; for TABLE which value counts its lines, and the offset.
+# A kind and its detail: for VALUES how many; for TABLE which value counts its lines, and the offset.
 Step = tuple[str, int, int]
 VALUES, LIST, COUNTED_LIST, TABLE, REST = "values", "list", "counted list", "table", "rest"
 

@@ -130,7 +130,7 @@ def _numerals(rows: list[list[str]]) -> bool:
 
 
 class Pattern(Shape):
-    """Fields of digits or letters between fixed marks, as in a date. `other` is for the texts that break it."""
+    """Fields of digits or letters between fixed marks, as in a date. `other` is for texts that break it."""
 
     def __init__(self, rows: list[list[str]], constants: Constants, other: Shape | None) -> None:
         self._parts, self._other = rows[0], other
