@@ -12,6 +12,7 @@ from progfix.suites.protocol import Observation, Outcome
 from progfix.worker.wire import LIMIT
 
 BRANCHES = frozenset({"If", "While", "For", "AsyncFor", "Match"})
+SHARPNESS = 4.0  # a line with half the Ochiai score is 2 ** 4 times less likely
 BRANCH_DISCOUNT = 0.3  # a telling branch blames its body a little more than its condition
 UNSEEN = 0.3  # of a run: the credit for a statement that a cut-off trace may have missed
 CALLER_SHARE = 0.5  # each frame further from an exception gets this share of the blame
@@ -112,9 +113,9 @@ def endings(observation: Observation) -> Evidence:
 
 
 def _log_odds(c: Counts) -> float:
-    """One fault is run by every failing case, so missing some counts for more than Ochiai has it."""
+    """A multiple of the log of Ochiai's score."""
     failed = c.failed or UNSEEN
-    return 1.5 * math.log(failed / max(c.failing, 1)) + math.log(failed / (failed + c.passed))
+    return SHARPNESS * math.log(failed / math.sqrt(max(c.failing, 1) * (failed + c.passed)))
 
 
 def _statement_at(observation: Observation, file: str, line: int) -> Place:

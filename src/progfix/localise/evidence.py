@@ -47,7 +47,7 @@ def fuse(places: Iterable[Place], signals: Iterable[tuple[float, Evidence]], spa
                     reasons[place] = lift
     top = max(totals.values(), default=0.0)
     # tanh bounds the scores and, unlike a cut-off, keeps their order.
-    return ordered(
+    return _ordered(
         RankedLine(
             *place, math.exp(span * math.tanh((total - top) / span)), reasons.get(place, Clue(0)).reason
         )
@@ -55,5 +55,10 @@ def fuse(places: Iterable[Place], signals: Iterable[tuple[float, Evidence]], spa
     )
 
 
-def ordered(lines: Iterable[RankedLine]) -> list[RankedLine]:
+def scaled(places: Iterable[Place], evidence: Evidence) -> list[RankedLine]:
+    """The ranking by one signal whose weights run from 0 to 1."""
+    return _ordered(RankedLine(*place, *evidence.get(place, Clue(0.0))) for place in places)
+
+
+def _ordered(lines: Iterable[RankedLine]) -> list[RankedLine]:
     return sorted(lines, key=lambda each: (-each.score, each.file, each.line))

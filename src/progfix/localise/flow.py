@@ -36,7 +36,7 @@ def liveness(text: str, function: int) -> dict[int, Flow]:
     scope = _scopes(text).get(function)
     if scope is None:
         return {}
-    always = set()
+    always: set[str] = set()
     for node in (each for statement in scope.body for each in ast.walk(statement)):
         if isinstance(node, DEFERRED):
             always |= _reads([node])
@@ -78,6 +78,7 @@ class _Analysis:
     def block(self, body: Sequence[ast.stmt], live: Names, jumps: _Jumps) -> Names:
         for node in reversed(body):
             before, live = self._statement(node, live | jumps.on_error, jumps)
+            before |= jumps.on_error  # it may raise before it assigns
             shared = self.flows.get(node.lineno)
             assigns = NOTHING if shared else _assigned(node)
             after = shared.after if shared else live | self._always

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
 from progfix.localise import regression, stalls
 from progfix.localise.evidence import Place
 from progfix.results import Progress, ProgressPoint
@@ -12,7 +10,7 @@ from progfix.suites.protocol import Observation
 DEAD_SHARE = 0.5  # what is left of a line's progress if nothing reads its value
 
 
-def measure(observation: Observation, fits: Mapping[Place, regression.Fit] | None = None) -> Progress:
+def measure(observation: Observation, fits: regression.Fits | None = None) -> Progress:
     """For each line run, how well the live variables and the actual result explain the expected one.
 
     It dips where that falls beyond sampling noise, and where a line's work is never read. A program

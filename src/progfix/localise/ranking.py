@@ -8,19 +8,20 @@ from progfix.results import RankedLine
 from progfix.suites.protocol import Observation
 
 # The most that each signal adds to a line's log odds. Edits' costs differ by about 10.
-ENDING, HINT, STALL, ORPHAN, LOSS = 0.8, 2.5, 1.5, 1.0, 1.0
+ENDING, HINT, STALL, ORPHAN, LOSS = 0.8, 2.5, 2.0, 1.5, 1.0
 SPAN = 12.0  # so that the search reaches every line in the end
 # Statements with little in them to get wrong.
 PLAIN = {"Import": -2.0, "ImportFrom": -2.0, "ClassDef": -2.0, "Try": -2.0, "Global": -1.0, "Nonlocal": -1.0}
-PLAIN |= {"FunctionDef": -1.5, "AsyncFunctionDef": -1.5, "Pass": -0.5}
+PLAIN |= {"FunctionDef": -2.0, "AsyncFunctionDef": -2.0, "Pass": -0.5}
 
 
 def rank(observation: Observation, use_progress: bool = True) -> list[RankedLine]:
     """Every statement that a failing case ran. Scores are relative probabilities, and the top is 1."""
-    return fuse(suspects(observation), signals(observation, use_progress), SPAN)
+    signals = coverage_signals(observation) + (progress_signals(observation) if use_progress else [])
+    return fuse(suspects(observation), signals, SPAN)
 
 
-def signals(observation: Observation, use_progress: bool = True) -> list[tuple[float, Evidence]]:
+def coverage_signals(observation: Observation) -> list[tuple[float, Evidence]]:
     plain = {
         (file, line): Clue(PLAIN[statement.kind])
         for file, found in observation.statements.items()
@@ -28,16 +29,24 @@ def signals(observation: Observation, use_progress: bool = True) -> list[tuple[f
         if statement.kind in PLAIN
     }
     hints = {place: Clue(hint, "the failing tests point to it") for place, hint in observation.hints.items()}
-    found = [(1.0, coverage.likelihood(observation)), (1.0, plain)]
-    found += [(ENDING, coverage.endings(observation)), (HINT, hints)]
-    if use_progress:
-        found += [(STALL, stalls.stalls(observation)), (ORPHAN, stalls.orphans(observation))]
-        if is_straight(observation):
-            found.append((LOSS, regression.losses(regression.fits(observation))))
-    return found
+    return [
+        (1.0, coverage.likelihood(observation)),
+        (1.0, plain),
+        (ENDING, coverage.endings(observation)),
+        (HINT, hints),
+    ]
 
 
-def is_straight(observation: Observation) -> bool:
+def progress_signals(
+    observation: Observation, fits: regression.Fits | None = None
+) -> list[tuple[float, Evidence]]:
+    signals = [(STALL, stalls.stalls(observation)), (ORPHAN, stalls.orphans(observation))]
+    if _is_straight(observation):
+        signals.append((LOSS, regression.losses(regression.fits(observation) if fits is None else fits)))
+    return signals
+
+
+def _is_straight(observation: Observation) -> bool:
     """Whether no statement repeats. In loops, a snapshot of the last round says little about the fault."""
     return all(
         visits == 1 or observation.statements[file][line].kind.endswith("FunctionDef")

@@ -3,26 +3,22 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from operator import mul
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from progfix.localise import spectrum
 from progfix.localise.evidence import Clue, Evidence, Place
 from progfix.localise.flow import liveness
+from progfix.localise.linear import CASES_PER_FEATURE, EXACT, Column, least_squares
 from progfix.localise.spectrum import State, Step
 from progfix.suites.protocol import Observation, Outcome
 from progfix.worker.values import UNSET
 
-Column = tuple[float, ...]
 # From feature columns and target columns to the share of the targets' variance left unexplained.
 Model = Callable[[Sequence[Column], Sequence[Column]], float]
 
 FEWEST_CASES = 12
 CASES_FITTED = 48  # enough for a dozen features, and a fit stays under a millisecond
-CASES_PER_FEATURE = 2
-EXACT = 1e-6  # an unexplained share below this is rounding
-COLLINEAR = 1e-18  # of a column's squared length
 NOISE_DEVIATIONS = 3.0
 SMALLEST_DIP = math.log(1.25)
 LINES_FITTED = 150  # a bound on the time spent
@@ -35,8 +31,8 @@ class Fit(NamedTuple):
 
     @property
     def progress(self) -> float:
-        """From 0 to 1, on a log scale: a slip often spoils only the last digits of a result."""
-        return max(math.log(self.after + EXACT) / math.log(EXACT), 0.0)
+        """From 0 to 1. Half is R², and half its nines: a slip often spoils only a result's last digits."""
+        return (1 - self.after + max(math.log(self.after + EXACT) / math.log(EXACT), 0.0)) / 2
 
     @property
     def loss(self) -> float:
@@ -49,27 +45,10 @@ class Fit(NamedTuple):
         return self.loss > max(math.log1p(NOISE_DEVIATIONS**2 / freedom), SMALLEST_DIP)
 
 
-def least_squares(features: Sequence[Column], targets: Sequence[Column]) -> float:
-    """1 - adjusted R², by Gram-Schmidt: all of a program's fits cost far less than importing NumPy."""
-    count = len(targets[0])
-    basis = [[count**-0.5] * count]
-    for column in features:
-        rest = _orthogonal(column, basis)
-        if len(basis) <= count / CASES_PER_FEATURE and (size := _dot(rest, rest)) > COLLINEAR * _dot(
-            column, column
-        ):
-            scale = size**-0.5
-            basis.append([each * scale for each in rest])
-    shares = []
-    for target in targets:
-        centred, rest = _orthogonal(target, basis[:1]), _orthogonal(target, basis)
-        shares.append(_dot(rest, rest) / (_dot(centred, centred) or 1) * (count - 1) / (count - len(basis)))
-    return min(sum(shares) / len(shares), 1.0)
+Fits = Mapping[Place, Fit]
 
 
-def fits(
-    observation: Observation, model: Model = least_squares, cases: int = CASES_FITTED
-) -> dict[Place, Fit]:
+def fits(observation: Observation, model: Model = least_squares, cases: int = CASES_FITTED) -> Fits:
     """For each line that enough cases ran, failing ones among them."""
     outcomes = _sample(observation, cases)
     if len(outcomes) < FEWEST_CASES:
@@ -114,7 +93,7 @@ def fits(
     return found
 
 
-def losses(found: dict[Place, Fit]) -> Evidence:
+def losses(found: Fits) -> Evidence:
     """From 0 to 1: each line's loss as a share of the largest, where it is beyond noise."""
     largest = max((fit.loss for fit in found.values()), default=0.0)
     reason = "the live variables explain the expected result less well after it"
@@ -135,14 +114,3 @@ def _sample(observation: Observation, cases: int) -> list[Outcome]:
 def _columns(summaries: Sequence[Any]) -> list[Column]:
     """The features of one variable that differ between cases."""
     return [each for each in zip(*map(spectrum.features, summaries), strict=True) if min(each) < max(each)]
-
-
-def _dot(left: Sequence[float], right: Sequence[float]) -> float:
-    return float(sum(map(mul, left, right)))
-
-
-def _orthogonal(column: Sequence[float], basis: Sequence[Sequence[float]]) -> Sequence[float]:
-    for unit in basis:
-        along = _dot(column, unit)
-        column = [each - along * part for each, part in zip(column, unit, strict=True)]
-    return column

@@ -1,0 +1,102 @@
+"""How often each method puts a faulty line first, and among the first three.
+
+    python benchmarks/localisation.py FOLDER [FOLDER ...] [--effort]
+
+A folder holds bugs as ID/prog.py, cases.jsonl and fixed.py. The faulty lines are those that
+fixed.py changes, or the two around an insertion. A line with an equal score counts as ahead.
+"""
+
+import argparse
+import ast
+import contextlib
+import difflib
+import warnings
+from pathlib import Path
+
+from progfix.errors import InputError
+from progfix.localise import ranking
+from progfix.locating import METHODS, Inquiry
+from progfix.options import Clock, Options
+from progfix.suites.opening import open_suite
+from progfix.worker import layout
+
+QUICK = {"quick": True, "quick, no progress": False}  # the ranking that orders a repair
+
+
+def faulty_lines(bug):
+    """The first lines of the statements that differ."""
+    old, new = (code_lines(bug / name) for name in ("prog.py", "fixed.py"))
+    matcher = difflib.SequenceMatcher(
+        None, [text for _, text in old], [text for _, text in new], autojunk=False
+    )
+    return {
+        line
+        for kind, start, end, _, _ in matcher.get_opcodes()
+        if kind != "equal"
+        for line, _ in (old[start:end] or old[max(start - 1, 0) : start + 1])
+    }
+
+
+def code_lines(path):
+    text = path.read_text()
+    with warnings.catch_warnings(action="ignore"):
+        owners = layout.owners(layout.statements(ast.parse(text)))
+    lines = layout.split_lines(text)
+    return [(owners[number].line, lines[number - 1].rstrip()) for number in sorted(owners)]
+
+
+def place_of(lines, faulty):
+    best = max((each.score for each in lines if each.line in faulty), default=None)
+    return best is not None and 1 + sum(each.score >= best and each.line not in faulty for each in lines)
+
+
+@contextlib.contextmanager
+def opened(bug, budget):
+    options, clock = Options(timeout=1), Clock(budget)
+    with contextlib.closing(open_suite(bug / "prog.py", [bug / "cases.jsonl"], options, clock)) as suite:
+        yield suite, options, clock
+
+
+def places(bug, methods, budget):
+    faulty, found = faulty_lines(bug), dict.fromkeys(methods, False)
+    with opened(bug, budget) as opening:
+        inquiry = Inquiry(*opening)
+        for method in methods:
+            with contextlib.suppress(InputError):  # such as too few cases for the paper's split
+                lines = (
+                    ranking.rank(inquiry.observation, QUICK[method])
+                    if method in QUICK
+                    else inquiry.rank(method)
+                )
+                found[method] = place_of(lines, faulty)
+    return found
+
+
+def table(header, rows):
+    for row in (header, ["---"] * len(header), *rows):
+        print(f"| {' | '.join(row)} |")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folders", nargs="+", type=Path)
+    parser.add_argument("--method", action="append", choices=[*METHODS, *QUICK], help="default: all")
+    parser.add_argument("--every", type=int, default=1, help="take every Nth bug")
+    parser.add_argument("--budget", type=float, default=60, help="seconds for each bug")
+    options = parser.parse_args()
+    sets = {
+        folder.name: sorted(path.parent for path in folder.glob("*/fixed.py"))[:: options.every]
+        for folder in options.folders
+    }
+    header = [f"{name} ({len(bugs)})" for name, bugs in sets.items()]
+    methods = options.method or [*METHODS, *QUICK]
+    results = [[places(bug, methods, options.budget) for bug in bugs] for bugs in sets.values()]
+
+    def cell(found, method):
+        return " / ".join(str(sum(0 < each[method] <= top for each in found)) for top in (1, 3))
+
+    table(["Top-1 / top-3", *header], [[name, *(cell(found, name) for found in results)] for name in methods])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,74 @@
+"""Programs whose end is missing or does not compile: measure the part that runs."""
+
+from __future__ import annotations
+
+import ast
+import keyword
+import re
+import warnings
+from dataclasses import dataclass, replace
+
+from progfix.program import SourceFile
+from progfix.suites.protocol import Observation, Variant
+from progfix.worker.layout import FUNCTIONS, split_lines
+from progfix.worker.wire import WRONG
+
+
+@dataclass(frozen=True)
+class Cut:
+    file: SourceFile  # with the text that compiles
+    tail: str
+    start: int  # the tail's first line
+    line: int  # of the first error
+    error: str
+
+
+def cut(file: SourceFile) -> Cut | None:
+    """The longest beginning that compiles; None if the whole does, or no statement does."""
+    lines = split_lines(file.text)
+    kept, first = len(lines), None
+    while kept > 0:
+        text = "".join(lines[:kept])
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                compile(text, file.name, "exec", dont_inherit=True)
+                empty = not ast.parse(text).body
+        except SyntaxError as error:
+            first = first or error
+            kept = min(kept, error.lineno or 1) - 1
+            continue
+        except (ValueError, RecursionError, MemoryError):
+            return None  # `program.parse` has words for these
+        if first is None or empty:
+            return None
+        return Cut(replace(file, text=text), "".join(lines[kept:]), kept + 1, first.lineno or 1, first.msg)
+    return None
+
+
+def gives_nothing(observation: Observation) -> bool:
+    """Whether every case runs off the end of the program without a result."""
+    return len(observation.variant.texts) == 1 and all(
+        outcome.status == WRONG and (outcome.actual is None or outcome.actual == "") and outcome.traces
+        for outcome in observation.outcomes
+    )
+
+
+def left_open(observation: Observation, tail: str = "") -> Observation:
+    """The observation of a program that goes on to read its unread variables, and those in the tail.
+
+    Without this, everything at the end of an unfinished program would look like wasted work.
+    """
+    ((file, text),) = observation.variant.texts.items()
+    unread: set[str] = set()
+    for statement in observation.statements[file].values():
+        unread = unread.difference(statement.reads).union(statement.writes)
+    words = {word for word in re.findall(r"\w+", tail) if word.isidentifier() and not keyword.iskeyword(word)}
+    with warnings.catch_warnings(action="ignore"):
+        last = ast.parse(text).body[-1]
+    lines, indent = split_lines(text), ""
+    while isinstance(last, (*FUNCTIONS, ast.ClassDef)):
+        last = last.body[-1]
+        if (start := lines[last.lineno - 1][: last.col_offset]).isspace():
+            indent = start
+    ending = f"\n{indent}[{', '.join(sorted(unread | words))}]\n"
+    return replace(observation, variant=Variant({file: text + ending}))

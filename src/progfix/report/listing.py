@@ -1,0 +1,96 @@
+"""The source with each line's suspicion, progress and reason, for a terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from rich.cells import cell_len, set_cell_size
+from rich.text import Text
+
+from progfix.report.text import printable
+from progfix.results import LocateResult, ProgressPoint, RankedLine
+from progfix.worker.layout import split_lines
+
+WHOLE_FILE = 60  # lines; of a longer program, only the surroundings of the top lines are shown
+TOP_LINES, CONTEXT = 8, 2
+REASONS, WORTH_A_REASON = 5, 0.05  # the top lines that get one, if they score at least this
+BAR_CELLS, BAR_PARTS = 6, " ▏▎▍▌▋▊▉█"
+SOURCE_CELLS = 100
+HEADING = "rank  score  progress  line"
+
+
+def listing(result: LocateResult, width: int, plain: bool = False) -> Iterator[Text]:
+    """The lines to print, best file first. With `plain`, the bars are ASCII."""
+    ranking = result.ranking
+    ranks = {(each.file, each.line): (_rank(ranking, each), each) for each in ranking[:WHOLE_FILE]}
+    points = {(point.file, point.line): point for point in result.progress.points}
+    for file, lines in _shown(ranking, result.sources).items():
+        yield Text(f"{HEADING}  {one_line(file)}", "bold")
+        column = min(max(map(cell_len, lines.values()), default=0), SOURCE_CELLS)
+        for number, source in lines.items():
+            if number - 1 not in lines and number != min(lines):
+                yield Text(f"{'...':>{len(HEADING)}}", "dim")
+            rank, ranked = ranks.get((file, number), (0, None))
+            style = (
+                ""
+                if ranked is None
+                else "bold red"
+                if rank == 1
+                else "yellow"
+                if ranked.score >= 0.25
+                else ""
+            )
+            row = Text(f"{rank:4}  {ranked.score:5.2f}  " if ranked and ranked.score else " " * 13, style)
+            row += _bar(points.get((file, number)), plain)
+            row.append(f"{number:6}  ", "dim")
+            if cell_len(source) > SOURCE_CELLS:
+                source = set_cell_size(source, SOURCE_CELLS - 3) + "..."
+            row.append(source, style if ranked else "dim")
+            reason = (
+                one_line(ranked.reason)
+                if ranked and rank <= REASONS and ranked.score >= WORTH_A_REASON
+                else ""
+            )
+            if reason and len(HEADING) + column + cell_len(reason) + 7 <= width:
+                row.append(f"{' ' * (column - cell_len(source))}  <- {reason}", "cyan")
+                reason = ""
+            row.rstrip()
+            yield row
+            if reason:
+                indent = len(HEADING) + 2 + len(source) - len(source.lstrip())
+                yield Text(f"{' ' * indent}^ {reason}", "cyan")
+    if result.explanation:
+        yield Text(f"It {one_line(result.explanation)}.", "bold")
+
+
+def one_line(text: str) -> str:
+    return printable(text).replace("\n", "\\n").expandtabs(4)
+
+
+def _rank(ranking: Sequence[RankedLine], line: RankedLine) -> int:
+    """Lines with equal scores share a rank."""
+    return 1 + sum(each.score > line.score for each in ranking[:WHOLE_FILE])
+
+
+def _shown(ranking: Sequence[RankedLine], sources: Mapping[str, str]) -> dict[str, dict[int, str]]:
+    texts = {file: split_lines(sources[file]) for file in dict.fromkeys(each.file for each in ranking)}
+    whole = sum(map(len, texts.values())) <= WHOLE_FILE
+    shown = {}
+    for file, lines in texts.items():
+        tops = [each.line for each in ranking[:TOP_LINES] if each.file == file]
+        if whole or tops:
+            shown[file] = {
+                number: one_line(line.rstrip())
+                for number, line in enumerate(lines, 1)
+                if whole or any(abs(number - top) <= CONTEXT for top in tops)
+            }
+    return shown
+
+
+def _bar(point: ProgressPoint | None, plain: bool) -> Text:
+    if point is None:
+        return Text(" " * (BAR_CELLS + 2))
+    full, part = divmod(round(point.value * BAR_CELLS * 8), 8)
+    bar = "#" * round(point.value * BAR_CELLS) if plain else BAR_PARTS[-1] * full + BAR_PARTS[part].strip()
+    mark = ("v" if plain else "▼") if point.dip else " "
+    return Text(f"{bar or '.':{BAR_CELLS}} {mark}", "red" if point.dip else "green")
