@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from progfix_mutators import ranker
@@ -13,8 +13,12 @@ from progfix_mutators.site import Proposal, Site
 from progfix_mutators.source import Source
 
 
-def proposals(source: Source, line: int, tier: int) -> Iterator[tuple[Site, Mutator, Proposal]]:
+def proposals(
+    source: Source, line: int, tier: int, check: Callable[[], object] = lambda: None
+) -> Iterator[tuple[Site, Mutator, Proposal]]:
+    """`check` is called at every site, and may raise to end a long statement early."""
     for site in source.by_line.get(line, ()):
+        check()
         for each in mutators_for(type(site.node), tier):
             for proposal in each.function(site, site.node):
                 yield site, each, proposal
@@ -29,11 +33,11 @@ class Engine:
         self._learnt = learnt
         self._seen: set[Any] = set()
 
-    def edits(self, line: int, tier: int) -> list[Edit]:
+    def edits(self, line: int, tier: int, check: Callable[[], object] = lambda: None) -> list[Edit]:
         """The edits of one tier for the statement that starts on a line."""
         text, seen = self.source.text, self._seen
         best: dict[Any, Edit] = {}
-        for site, mutator, (start, end, new, cost, tag, slot, filling) in proposals(self.source, line, tier):
+        for site, mutator, (start, end, new, cost, tag, slot, filling) in proposals(self.source, line, tier, check):
             if not cost < math.inf:
                 self.ruled_out += cost == math.inf
                 continue

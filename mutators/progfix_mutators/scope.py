@@ -55,6 +55,7 @@ class Outline:
         self.variables: set[str] = set()
         self.top_functions: set[str] = set()
         self.star_import = False
+        self.preamble = _preamble(tree)  # the number of lines that must stay above an added import
         self._read(tree, "module")
 
     def _read(self, parent: ast.AST, place: str) -> None:
@@ -81,3 +82,11 @@ class Outline:
 
     def defines(self, name: str) -> bool:
         return any(name in names for names in (self.top_functions, self.classes, self.imports, self.variables))
+
+
+def _preamble(tree: ast.Module) -> int:
+    for index, node in enumerate(tree.body):
+        docstring = index == 0 and ast.get_docstring(tree) is not None
+        if not docstring and not (isinstance(node, ast.ImportFrom) and node.module == "__future__"):
+            return min([node.lineno, *(each.lineno for each in getattr(node, "decorator_list", ()))]) - 1
+    return 0

@@ -23,7 +23,9 @@ from progfix_mutators.site import Site
 
 LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 WHOLE_FILE_LINES = 120  # of a longer file, only the top-level statements and methods in question are parsed
-NEIGHBOURS = 2  # short statements kept on each side of those, for edits that involve the next statement
+WHOLE_FUNCTION_LINES = 400  # and so for the statements of a longer function
+STATEMENT_LINES = 2500  # libcst takes seconds over a longer statement, so it gets no edits
+NEIGHBOURS = 12  # one-line statements kept on each side of those in question, as material
 CONSTANTS = ("True", "False", "None")
 _NOT_EDITED = re.compile(
     "whitespace|_lines$|^(lpar|rpar|[lr]brac.*|comma|semicolon|.*colon|dot|equal|header|footer|annotation|"
@@ -53,6 +55,7 @@ class Source:
             self._positions = MetadataWrapper(module, unsafe_skip_copy=True).resolve(PositionProvider)
         except (cst.ParserSyntaxError, cst.CSTValidationError, RecursionError) as error:
             raise Unparsable(str(error).partition("\n")[0]) from None
+        self.whole = parsed_lines is self.lines
         self.newline, self.indent = module.default_newline, module.default_indent
         self._sites: dict[cst.CSTNode, Site] = {}
         self.by_line: dict[int, list[Site]] = {}
@@ -206,7 +209,10 @@ def _outline_and_lines(text: str, lines: list[str], wanted: Collection[int] | No
         hits = {index for index, span in enumerate(spans) if any(line in wanted for line in span)}
         near = {index + step for index in hits for step in range(-NEIGHBOURS, NEIGHBOURS + 1)}
         for index, (node, span) in enumerate(zip(body, spans, strict=True)):
-            if isinstance(node, ast.ClassDef) and index in hits and node.body[0].lineno > node.lineno:
+            long = isinstance(node, ast.FunctionDef) and len(span) > WHOLE_FUNCTION_LINES
+            divisible = isinstance(node, ast.ClassDef | ast.FunctionDef) and node.body[0].lineno > node.lineno
+            if divisible and index in hits and (long or isinstance(node, ast.ClassDef)):
+                assert isinstance(node, ast.ClassDef | ast.FunctionDef)
                 inner = range(_first_line(node.body[0]), span.stop)
                 if any(line in wanted for line in inner):
                     keep(node.body)
@@ -215,6 +221,8 @@ def _outline_and_lines(text: str, lines: list[str], wanted: Collection[int] | No
                     span = range(span.start, (node.body[0].end_lineno or 0) + 1)
             elif index not in hits and not (index in near and len(span) == 1):
                 continue
+            if len(span) > STATEMENT_LINES:
+                raise Unparsable(f"the statement on line {span.start} is longer than {STATEMENT_LINES:,} lines")
             kept[span.start - 1 : span.stop - 1] = lines[span.start - 1 : span.stop - 1]
 
     keep(tree.body)

@@ -8,7 +8,7 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from progfix.errors import InputError
+from progfix.errors import InputError, OutOfTime
 
 CASE_FILE_BUDGET, PYTEST_BUDGET = 60.0, 300.0
 TIMEOUT_SHARE = 1 / 6  # of the budget: several slow candidates still fit
@@ -71,3 +71,10 @@ class Clock:
     @property
     def left(self) -> float:
         return self.budget - self.reserve - self.elapsed
+
+    def restart(self) -> None:
+        self.started = time.monotonic()
+
+    def check(self) -> None:
+        if self.left <= 0:
+            raise OutOfTime

@@ -29,6 +29,7 @@ KEY_TYPES = dict.fromkeys(("call", "stdin", "output_py", "stdout", "raises", "fu
     "kwargs": (dict, "an object"),
 }
 KEYS = (*INPUT_KEYS, *OUTPUT_KEYS, "kwargs", "name", "function")
+ARRAY = re.compile(r"\s*\[(?=\s*(\{|\]\s*$))")  # a pair starts with two brackets instead
 SPACE = re.compile(r"\s*")
 # What stands where the JSON breaks off, and the mend.
 SLIPS = (
@@ -89,7 +90,7 @@ def _comparable(case: Case) -> Any:
 def _records(text: str, path: Path) -> Iterator[tuple[int, Any]]:
     """Each JSON value with its line. One array of objects stands for its elements."""
     decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
-    array = re.match(r"\s*\[(?=\s*(\{|\]\s*$))", text)
+    array = ARRAY.match(text)
     at, line, counted = array.end() if array else 0, 1, 0
 
     def skip(offset: int) -> int:

@@ -101,7 +101,7 @@ class Site:
         return eval(self._code, module, scope)
 
     def _compare(self, scope: dict[str, Any], module: dict[str, Any]) -> None:
-        risky = {name for name in self._names if not _inert(name, scope, module)}
+        risky = {name for name in self._names if not inert(name, scope, module)}
         if self._visits > self._agreed + FOLLOWED_VISITS:
             self.split_off += [([item], 0) for item in self.followers]
             self.followers = []
@@ -134,7 +134,7 @@ class Site:
         self.split_off += [(group, self._visits) for group in others]
 
 
-def _inert(name: str, scope: dict[str, Any], module: dict[str, Any]) -> bool:
+def inert(name: str, scope: dict[str, Any], module: dict[str, Any]) -> bool:
     for table in (scope, module):
         if name in table:
             return type(table[name]) in INERT

@@ -87,12 +87,15 @@ class Validation:
                 group, agreed = groups.pop()
                 site.lead(group, agreed)
                 run = self._run(codes, index, group[0], steps, seconds + SECONDS_PER_FOLLOWER * len(group))
+                if run[0] == RAISED and type(self._runner.value) is RecursionError:
+                    run = LIMIT, 0.0, 2  # the hole's own frames may be what overflowed the stack
                 records[group[0]].how = RUN
                 groups += site.split_off
                 for item in (group[0], *site.followers):
                     if self._goes_on(records[item], position, index, run):
                         items.append(item)
             if not items:
+                self._promote(position)
                 break
         return records
 
@@ -104,8 +107,7 @@ class Validation:
         record.how = RUN
         for position, (index, steps, seconds) in enumerate(self._panel):
             if not self._goes_on(record, position, index, self._run(codes, index, item, steps, seconds)):
-                if not self._survey:
-                    self._panel.insert(0, self._panel.pop(position))  # the last killer goes first
+                self._promote(position)
                 return record
         if record.status == PASSED:
             done = self._set_aside.union(index for index, _, _ in self._panel)
@@ -116,6 +118,11 @@ class Validation:
                         self._panel.insert(0, (index, *self._rest))
                     break
         return record
+
+    def _promote(self, position: int) -> None:
+        """The case that killed the last candidate goes first. A survey needs its order kept."""
+        if not self._survey:
+            self._panel.insert(0, self._panel.pop(position))
 
     def _run(self, codes: list[CodeType], index: int, item: int, steps: int, seconds: float) -> Run:
         case = self._cases[index]

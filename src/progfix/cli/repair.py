@@ -1,0 +1,98 @@
+"""`progfix repair`."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from progfix import repairing
+from progfix.cli import common
+from progfix.cli.terminal import StatusLine, print_diff
+from progfix.options import Options
+from progfix.report import data, text
+from progfix.results import RepairResult
+
+
+def repair(
+    context: typer.Context,
+    program: common.Program = None,
+    cases: common.Cases = None,
+    apply: Annotated[bool, typer.Option("--apply", help="Write the patch to the files.")] = False,
+    as_json: common.Json = False,
+    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a report as one HTML file.")] = None,
+    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the progress curves as SVG or PNG.")] = None,
+    top: Annotated[int, typer.Option(metavar="N", min=1, show_default=False, help="Show the N best patches.")] = 1,
+    ask: Annotated[bool, typer.Option("--ask", help="Ask which result is right where patches disagree.")] = False,
+    budget: common.Budget = None,
+    timeout: common.Timeout = None,
+    memory: common.Memory = Options.memory,
+    jobs: common.Jobs = None,
+    seed: common.Seed = 0,
+    function: common.Function = None,
+    result: common.Result = None,
+    tolerance: common.Tolerance = Options.tolerance,
+    python: common.Python = None,
+    lines: common.Lines = None,
+    since: common.Since = None,
+    allow_write: common.AllowWrite = None,
+    allow_network: common.AllowNetwork = False,
+    require_monotone: common.RequireMonotone = False,
+    first: common.First = False,
+    doubtful: common.Doubtful = False,
+    reference: common.Reference = None,
+    no_borrow: common.NoBorrow = False,
+    symbolic: common.Symbolic = False,
+) -> None:
+    """Propose a patch that makes the failing cases pass.
+
+    The diff goes to standard output and the summary to standard error. Arguments after -- go to
+    pytest. Exit status: 0 patched or already passing, 1 no patch, 2 unusable input, 130 interrupted.
+    """
+    status = StatusLine()
+
+    def put_question(dispute: Any) -> Any:
+        from progfix.cli import asking
+
+        status.clear()
+        return asking.ask(dispute, Path((cases or [])[0]))
+
+    with common.reporting_errors(as_json):
+        common.check_writable(html, plot)
+        if plot:
+            from progfix.report.plot import check
+
+            check(plot)
+        options, hooks = Options(**common.options_of(context)), repairing.Hooks(status.show, put_question if ask else None)
+        try:
+            found = repairing.run(program, tuple(cases or ()), options, hooks)
+        except repairing.Interrupted as interrupt:
+            found = interrupt.result
+        except KeyboardInterrupt:
+            found = RepairResult(status="not_repaired", stopped="interrupted")
+        finally:
+            status.clear()
+    interrupted = found.stopped == "interrupted"
+    if as_json:
+        print(json.dumps(data.repair_record(found)), flush=True)
+    elif found.patch:
+        print_diff(found.patch.diff)
+    common.say(text.summary(found, top))
+    with common.reporting_errors():
+        if apply and found.patch and not interrupted:
+            found.patch.apply()
+            common.say(f"Applied to {', '.join(dict.fromkeys(each.file for each in found.patch.changes))}.")
+        _save(found, program or ".", html, plot)
+    raise typer.Exit(130 if interrupted else int(found.status == "not_repaired"))
+
+
+def _save(found: RepairResult, name: str, html: Path | None, plot: Path | None) -> None:
+    if html:
+        from progfix.report.page import save_repair
+
+        save_repair(html, name, found)
+    if plot and found.ranking:
+        from progfix.report.plot import save
+
+        patched = {file.name: new for file, new in found.patch._rewrites} if found.patch else {}
+        save(plot, found.sources, found.progress, found.patch and found.patch.progress, {**found.sources, **patched})

@@ -1,0 +1,1 @@
+"""Results as diffs, terminal text, JSON, HTML and plots."""

@@ -1,0 +1,95 @@
+"""The summary of a repair, in plain words."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from progfix.results import Failure, Patch, Question, RepairResult
+from progfix.worker.layout import split_lines
+
+TOP_LINES = 5
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_STOPS = {
+    "budget": "The budget ran out first; a larger --budget may help.",
+    "exhausted": "Every edit that progfix knows was tried; the fault is probably more than a slip.",
+    "interrupted": "The search was interrupted.",
+}
+
+
+def printable(text: str) -> str:
+    """Users' text cannot move the cursor or recolour the terminal."""
+    return _CONTROL.sub(lambda match: ascii(match.group())[1:-1], text.replace("\r\n", "\n"))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def summary(result: RepairResult, top: int = 1) -> str:
+    if result.status == "already_passing":
+        lines = [f"Nothing to repair: {counted(result.cases, 'case')} ran, and none fails."]
+    else:
+        lines = list(_repaired(result, result.patch) if result.patch else _not_repaired(result))
+        for number, other in enumerate(result.alternatives[: top - bool(result.patch) if top > 1 else 0], 1):
+            lines += ["", f"Alternative {number}, which also passes:", *_changes(other), *_doubts(other), _diff(other)]
+    return printable("\n".join([*lines, *result.notes]))
+
+
+def _repaired(result: RepairResult, patch: Patch) -> Iterator[str]:
+    yield f"Repaired in {result.seconds:.1f} s: {result.failing:,} of {counted(result.cases, 'case')} failed, and now none does."
+    yield from _changes(patch)
+    yield f"Confidence: {result.confidence}."
+    yield from (f"  {sentence}" for sentence in result.evidence)
+    yield from _doubts(patch)
+    if result.question:
+        yield from question(result.question)
+
+
+def _not_repaired(result: RepairResult) -> Iterator[str]:
+    tried = counted(result.effort.run + result.effort.merged, "candidate")
+    yield f"No patch after {result.seconds:.1f} s and {tried}. {_STOPS.get(result.stopped or '', '')}".rstrip()
+    if result.first_failure:
+        yield from failure(result.first_failure, result.failing, result.cases)
+    if result.ranking:
+        yield "Most suspicious lines:"
+        for each in result.ranking[:TOP_LINES]:
+            code = split_lines(result.sources[each.file])[each.line - 1].strip()[:70]
+            yield f"  {each.file}:{each.line}  {code}"
+    if result.partial:
+        yield "The best partial edit, which mends some cases but not all:"
+        yield from _changes(result.partial)
+    if result.alternatives:
+        yield "A patch that passes every case was withheld (--doubtful proposes it, --top 2 shows it):"
+        yield from _changes(result.alternatives[0])
+        yield from _doubts(result.alternatives[0])
+    if result.question:
+        yield from question(result.question)
+
+
+def failure(first: Failure, failing: int, cases: int) -> Iterator[str]:
+    yield f"{failing:,} of {counted(cases, 'case')} {'fails' if failing == 1 else 'fail'}. The first is {first.case}:"
+    for label, text in (("input", first.input), ("expected", first.expected), ("actual", first.actual), ("cause", first.advice)):
+        if text:
+            yield f"  {label + ':':<10}{text}"
+
+
+def question(asked: Question) -> Iterator[str]:
+    yield f"The cases cannot decide between patches that differ on {asked.input}. Add the line that is right:"
+    for index, answer in enumerate(asked.answers):
+        yield f"  {'another patch' if index else 'this patch':<14}gives {answer.result}"
+        if answer.case_line:
+            yield f"    {answer.case_line}"
+
+
+def _changes(patch: Patch) -> Iterator[str]:
+    for change in patch.changes:
+        yield f"  {change.file}:{change.line}: {change.description}"
+
+
+def _doubts(patch: Patch) -> Iterator[str]:
+    yield from (f"  Doubt: {doubt}" for doubt in patch.doubts)
+
+
+def _diff(patch: Patch) -> str:
+    return patch.diff.decode(errors="replace").rstrip("\n")

@@ -1,0 +1,101 @@
+"""Search until a patch is good enough, and decide which one is proposed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from progfix.errors import OutOfTime
+from progfix.options import Clock, Options
+from progfix.search import confidence
+from progfix.search.loop import Search
+from progfix.search.rivals import Jury, Rival
+from progfix.suites.protocol import Suite
+
+# After the first passing patch the search goes on until its frontier is this much dearer than the
+# best, or until it has decided so many more candidates. Neither depends on a clock.
+RIVAL_MARGIN = 2.5
+FURTHER_IF_SURE, FURTHER_IF_UNSURE, FURTHER_IF_DOUBTFUL = 400, 6000, 60_000
+GRACE_SECONDS = 0.8  # past the budget, to confirm a patch that is already in hand
+
+Stop = Literal["found", "budget", "exhausted", "interrupted"]
+
+
+@dataclass(frozen=True)
+class Decision:
+    stopped: Stop
+    accepted: Rival | None
+
+
+class Acceptance:
+    """`trusting` is set when something other than the cases will check the patch."""
+
+    def __init__(self, suite: Suite, search: Search, jury: Jury, options: Options, clock: Clock, trusting: bool) -> None:
+        self._suite, self._search, self._jury = suite, search, jury
+        self._options, self._clock, self._trusting = options, clock, trusting
+        self._spent_at_first: float | None = None
+
+    def decide(self, report: Callable[[Search], object], confirm: Callable[[Rival], bool]) -> Decision:
+        stopped: Stop = "exhausted"
+        try:
+            while self._search.advance():
+                report(self._search)
+                self._jury.hear(self._search.passing)
+                if self._seen_enough() and (rival := self._accept(confirm)):
+                    return Decision("found", rival)
+        except (OutOfTime, KeyboardInterrupt) as stop:
+            stopped = "budget" if isinstance(stop, OutOfTime) else "interrupted"
+            self._suite.abandon()
+        if stopped == "interrupted":
+            self._clock.budget = min(self._clock.budget, self._clock.elapsed + self._clock.reserve)
+        self._clock.reserve = -GRACE_SECONDS
+        try:
+            self._jury.hear(self._search.passing)
+            rival = self._accept(confirm)
+        except OutOfTime:
+            return Decision("budget" if stopped == "exhausted" else stopped, None)
+        return Decision("found" if rival and stopped != "interrupted" else stopped, rival)
+
+    def _seen_enough(self) -> bool:
+        search, jury = self._search, self._jury
+        if not jury.rivals:
+            return False
+        self._spent_at_first = self._spent_at_first or search.spent
+        best = next(self._acceptable(), None)
+        if best is None:
+            return False
+        if self._options.first or self._trusting:
+            return jury.progress(best).monotone or search.spent - self._spent_at_first > FURTHER_IF_SURE
+        odds, further = confidence.odds(jury, best), search.spent - self._spent_at_first
+        if odds < confidence.MEDIUM:
+            return further > FURTHER_IF_DOUBTFUL
+        sure = odds >= confidence.HIGH and jury.progress(best).monotone
+        return search.frontier > best.score + RIVAL_MARGIN or further > (FURTHER_IF_SURE if sure else FURTHER_IF_UNSURE)
+
+    def _acceptable(self) -> Iterator[Rival]:
+        """The monotone rivals in rank order, then the others; never one that is probably wrong."""
+        jury, dipping = self._jury, []
+        lenient = self._options.doubtful or self._options.first or self._trusting
+        for rival in list(jury.rivals):
+            if (lenient and rival is jury.rivals[0]) or confidence.odds(jury, rival) >= confidence.WITHHELD_BELOW:
+                if jury.progress(rival).monotone:
+                    yield rival
+                else:
+                    dipping.append(rival)
+            elif lenient and self._options.require_monotone and jury.progress(rival).monotone:
+                yield rival
+        if not self._options.require_monotone:
+            yield from dipping
+
+    def _accept(self, confirm: Callable[[Rival], bool]) -> Rival | None:
+        """The reserve is there for this, so it is released meanwhile."""
+        reserve, self._clock.reserve = self._clock.reserve, -GRACE_SECONDS
+        try:
+            while rival := next(self._acceptable(), None):
+                if confirm(rival):
+                    return rival
+                self._jury.dismiss(rival)
+            return None
+        finally:
+            self._clock.reserve = reserve

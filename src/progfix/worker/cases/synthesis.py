@@ -1,0 +1,135 @@
+"""Build expressions for one site from the values seen there.
+
+Where each case reaches the site once, a value can be tried by forcing it, so only expressions
+whose every value makes its case pass are returned. In a loop there is no such test, and the
+smallest expressions of the right sort are returned for validation. The grammar has no branches
+and no constants from the cases, so it cannot spell out an input and its answer.
+"""
+
+from __future__ import annotations
+
+import ast
+import copy
+import itertools
+import math
+from types import CodeType
+from typing import Any
+
+from .. import values
+from ..wire import PASSED
+from . import grammar, holes
+from .builder import UNCOMPILABLE, Builder
+from .runner import Case, Runner
+
+TERMS_EVALUATED = (3000, 45_000)  # by depth
+UNTESTED_RETURNED = (120, 1200)
+TESTED_RETURNED = 4
+ENVIRONMENTS, VISITS_PER_CASE = 20, 3
+ENUMERATION_SECONDS = 3.0
+
+Limits = tuple[int, int, float]
+Found = list[tuple[str, float, bool]]  # text, cost, and whether it is known to pass the cases that reach it
+
+
+def synthesise(runner: Runner, builder: Builder, cases: list[Case], panel: list[Limits], item: int, request: Any) -> Found:
+    depth, (start, end, before, after, truth), original, leaves, repeats = request
+    pure = [(text, size, each) for text, size in leaves if (each := holes.filling(text)) and each.pure]
+    try:
+        present = compile(f"({original})", "<filling>", "eval", dont_inherit=True)
+    except UNCOMPILABLE:
+        return []
+    names = {name for *_, each in pure for name in each.names} | _names(present)
+    codes = builder.build(start, end, before + holes.hole({name for name in names if name.isidentifier()}) + after)
+    if codes is None or any(mark in original for mark in holes.NEEDS_ITS_FRAME):
+        return []
+    site = Probe(runner, codes, cases, item)
+    visits = {limits: site.record(limits, present, [each for *_, each in pure]) for limits in panel}
+    once = not repeats and all(len(rows) <= 1 for rows in visits.values())
+    reached = [limits for limits, rows in visits.items() if rows]
+    rows = [row for turn in itertools.zip_longest(*visits.values()) for row in turn if row][:ENVIRONMENTS]
+    if not rows:
+        return []
+    columns = zip([*((text, size) for text, size, _ in pure), (original, 1)], zip(*rows, strict=True), strict=True)
+    usable = [(text, size, vector) for (text, size), vector in columns if all(v is not values.UNSET for v in vector)]
+    own = usable[-1][2] if usable and usable[-1][0] == original else None
+    if own and truth:
+        usable[-1] = (original, 1, tuple(map(bool, own)))
+    runner.station.arm(item, ENUMERATION_SECONDS)
+    terms = grammar.enumerate_terms(usable[::-1] if own else usable, TERMS_EVALUATED[depth])
+    sort = grammar.TRUTH if truth else own and grammar.sort_of(own)
+    found: Found = []
+    ranks: dict[str, int] = {}
+    for term in terms:
+        ranks[term.sort] = rank = ranks.get(term.sort, 0) + 1
+        if (truth or not once) and sort and term.sort != sort:
+            continue
+        if term.template != original and (not once or site.passes(reached, term.vector)):
+            found.append((ast.unparse(ast.parse(term.text(), mode="eval")), math.log(rank + 4), once))
+            if len(found) == (TESTED_RETURNED if once else UNTESTED_RETURNED[depth]):
+                break
+    runner.station.disarm()
+    return found if once or not depth else found[UNTESTED_RETURNED[0] :]
+
+
+def _names(code: CodeType) -> set[str]:
+    return set(code.co_names).union(*(_names(each) for each in code.co_consts if isinstance(each, CodeType)))
+
+
+class Probe:
+    """Runs the program with the hole reporting, or holding a forced value."""
+
+    def __init__(self, runner: Runner, codes: list[CodeType], cases: list[Case], item: int) -> None:
+        self._runner, self._codes, self._cases, self._item = runner, codes, cases, item
+        self._known: dict[tuple[int, Any], bool] = {}
+
+    def record(self, limits: Limits, present: CodeType, leaves: list[holes.Filling]) -> list[list[Any]]:
+        """For the first few visits, the value of each leaf and then of the present expression."""
+        rows: list[list[Any]] = []
+
+        def fill(scope: dict[str, Any], module: dict[str, Any]) -> Any:
+            row = []
+            if len(rows) < VISITS_PER_CASE:
+                row = [_value(leaf, scope, module) for leaf in leaves] + [values.UNSET]
+                rows.append(row)
+            value = eval(present, module if scope is module else module | scope)
+            if row:
+                row[-1] = _kept(value)
+            return value
+
+        self._run(limits, fill)
+        return rows
+
+    def passes(self, reached: list[Limits], vector: tuple[Any, ...]) -> bool:
+        for limits, value in zip(reached, vector, strict=False):
+            key = (limits[0], value if type(value) is int else repr(value))
+            if key not in self._known:
+                self._known[key] = self._run(limits, lambda *_, value=value: _kept(value))
+                self._runner.station.arm(self._item, ENUMERATION_SECONDS)
+            if not self._known[key]:
+                return False
+        return True
+
+    def _run(self, limits: Limits, fill: Any) -> bool:
+        index, steps, seconds = limits
+        self._runner.helper.fill = fill
+        return self._runner.run(self._codes, self._cases[index], self._item, steps, 4 * seconds) == PASSED
+
+
+def _value(leaf: holes.Filling, scope: dict[str, Any], module: dict[str, Any]) -> Any:
+    try:
+        inert = all(holes.inert(name, scope, module) for name in leaf.names)
+        return _kept(eval(leaf.code, module, scope)) if inert else values.UNSET
+    except Exception:
+        return values.UNSET
+
+
+def _kept(value: Any) -> Any:
+    """A copy that the program cannot change any more."""
+    if type(value) in values.SCALARS:
+        return value
+    if type(value) not in holes.INERT or type(value) is range or len(value) > grammar.LONGEST_VALUE:
+        return values.UNSET
+    try:
+        return copy.deepcopy(value)
+    except Exception:
+        return values.UNSET

@@ -1,0 +1,26 @@
+import pytest
+
+from progfix_mutators.engine import proposals
+from progfix_mutators.registry import mutators
+from progfix_mutators.source import Source
+
+EXAMPLES = [
+    pytest.param(mutator, example, id=f"{mutator.name}-{number}")
+    for mutator in mutators()
+    for number, example in enumerate(mutator.examples)
+]
+
+
+@pytest.mark.parametrize(("mutator", "example"), EXAMPLES)
+def test_example(mutator, example):
+    source = Source(example.before, example.facts)
+    offered = {
+        example.before[: each.start] + each.text + example.before[each.end :]
+        for line in source.by_line
+        for _, rule, each in proposals(source, line, mutator.tier)
+        if rule is mutator and each.cost < float("inf")
+    } - {example.before}
+    if example.after is None:
+        assert not offered
+    else:
+        assert example.after in offered
