@@ -82,7 +82,8 @@ class Census:
             raise InputError(f"importing the tests {inventory.cause}; see why with `{python} -m pytest`")
         if "lack" in inventory:
             raise InputError(
-                f"{python} {inventory['lack']}; install pytest there, or name the project's interpreter with --python"
+                f"{python} {inventory['lack']}; install pytest there, "
+                "or name the project's interpreter with --python"
             )
         if inventory["complaint"]:
             said = [line.strip() for line in inventory["complaint"].splitlines() if line.strip()]

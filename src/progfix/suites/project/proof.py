@@ -32,9 +32,9 @@ def prove(
                 return
     where = f"; they import {census.originals[0]} by a path of their own" if census.originals else ""
     raise InputError(
-        f"the failing tests, such as {cases[0] or 'conftest.py'}, did not notice when progfix broke its copy of "
-        f"{min(files) if len(files) == 1 else 'the source'} on purpose{where}; name the source that they run, "
-        "and let them import it by its name"
+        f"the failing tests, such as {cases[0] or 'conftest.py'}, did not notice when progfix broke its "
+        f"copy of {min(files) if len(files) == 1 else 'the source'} on purpose{where}; "
+        "name the source that they run, and let them import it by its name"
     )
 
 

@@ -40,7 +40,8 @@ class Requests:
     def limit(self, case: str, chance: int, extra: float = 0.0) -> Limit:
         reports = [self._census.known.get(each) for each in (case, *self._census.preludes.get(case, ()))]
         ended = [each.seconds for each in reports if each and each.status != LIMIT] or [(0.0, 0.0)]
-        return self._limit(*map(max, zip(*ended, strict=True)), chance, extra)
+        cpu, wall = map(max, zip(*ended, strict=True))
+        return self._limit(cpu, wall, chance, extra)
 
     def _limit(self, cpu: float, wall: float, chance: int, extra: float) -> Limit:
         timeout = self._workers.timeout
@@ -78,12 +79,10 @@ class Requests:
     ) -> tuple[dict[str, Any], list[Any]]:
         """The parameters and the items. `failing` are the tests to run first."""
         census = self._census
-        earlier = self._edited_functions(variant)
+        earlier = self.edited_functions(variant)
         everything = [*census.failing, *self.alike, *census.passing]
         everything = [case for case in dict.fromkeys(everything) if case not in failing]
-        covering: dict[Function | None, tuple[bool, list[str]]] = {
-            None: (False, everything + self._slow(None))
-        }
+        covering: dict[Function | None, tuple[bool, list[str]]] = {None: (False, everything)}
         items = []
         for candidate in candidates:
             edit = candidate.edit
@@ -95,7 +94,7 @@ class Requests:
                 hot = not callers.isdisjoint(failing)
                 wanted = callers.union(census.failing, *map(self._coverage.callers, earlier or ()))
                 others = everything if earlier is None else [case for case in everything if case in wanted]
-                covering[key] = hot, others + self._slow(callers)
+                covering[key] = hot, others + self.slow_among(callers)
             items.append((candidate.file, (edit.start, edit.end, edit.text), unit and unit[:4], key))
         limits = {case: self.limit(case, chance, GENEROUS_SECONDS / 10) for case in everything[:TIMED_TESTS]}
         parameters = self.staging(variant, failing, dict.fromkeys(each.file for each in candidates)) | {
@@ -106,11 +105,11 @@ class Requests:
         }
         return parameters, items
 
-    def _slow(self, callers: set[str] | None) -> list[str]:
+    def slow_among(self, callers: set[str]) -> list[str]:
         """Tests that ran out of time in the edited function may be failing for this very fault."""
-        return [case for case in self._census.slow if callers is not None and case in callers]
+        return [case for case in self._census.slow if case in callers]
 
-    def _edited_functions(self, variant: Variant) -> list[Function] | None:
+    def edited_functions(self, variant: Variant) -> list[Function] | None:
         """None if a step of the variant lies outside any function."""
         texts = {step.file: self._files[step.file].text for step in variant.steps}
         functions = []

@@ -61,7 +61,11 @@ class Launcher:
         sys.argv = ["pytest", *args]
         with tempfile.TemporaryFile() as said:
             os.dup2(said.fileno(), 2)
-            status = pytest.main(["-p", "no:randomly", "--continue-on-collection-errors", *args], [self])
+            try:
+                status = pytest.main(["-p", "no:randomly", "--continue-on-collection-errors", *args], [self])
+            except BaseException as error:  # pytest lets these through from a conftest file
+                self.errors.setdefault("", Result()).fail(error)
+                return
             if status in (pytest.ExitCode.USAGE_ERROR, pytest.ExitCode.INTERNAL_ERROR) and not self.errors:
                 sys.stderr.flush()
                 said.seek(0)

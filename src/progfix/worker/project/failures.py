@@ -21,6 +21,7 @@ from .sources import Sources
 DATA_NODES = 500  # a larger value reaches the controller as a short text only
 SOUNDS_EXPECTED = re.compile(r"expect|^exp\b|want|golden|correct|answer", re.IGNORECASE)
 ADDRESS = re.compile(r"0x[0-9a-fA-F]+")
+NOT_RAISED = re.compile(r"DID NOT RAISE (?:<class ')?(?:\w+\.)*(\w+)|(\w+) not raised")
 PLAIN = (bool, int, float, str, bytes)
 
 Pair = tuple[Any, Any]
@@ -44,7 +45,8 @@ class Result:
         self.failures += 1
         if self.status != PASSED:
             return
-        if examples := type(error).__name__ == "MultipleDoctestFailures" and getattr(error, "failures", ()):
+        if type(error).__name__ == "MultipleDoctestFailures":
+            examples = vars(error)["failures"]
             self.failures += len(examples) - 1
             error = examples[0]
         if type(error).__name__ in ("UnexpectedException", "ConftestImportFailure", "CollectError"):
@@ -67,7 +69,8 @@ class Reading:
             for frame, line in self.frames
             if sources.is_local(frame.f_code.co_filename) and not sources.name(frame.f_code.co_filename)
         ]
-        self.expected, self.actual = self._sides() if result.status == WRONG else (UNSET, UNSET)
+        sides: Pair = self._sides() if result.status == WRONG else (UNSET, UNSET)
+        self.expected, self.actual = sides
 
     @property
     def reach(self) -> tuple[int, int]:
@@ -156,6 +159,9 @@ class Reading:
         error: Any = self._result.error
         if self._is_doctest():
             return _printed(error.example.want), _printed(error.got)
+        message = error.args[0] if error and error.args and type(error.args[0]) is str else ""
+        if awaited := NOT_RAISED.match(message):
+            return {"raises": awaited[1] or awaited[2]}, UNSET  # as a case file would put it
         if not isinstance(error, AssertionError) or not self.in_tests:
             return UNSET, UNSET
         frame, line = self.in_tests[-1]

@@ -159,7 +159,7 @@ class Session:
         if result.status == PASSED:
             return told
         error, copy = result.error, self.station.mirror.path
-        compared = result.status == WRONG and reading.expected is not values.UNSET
+        compared = result.status == WRONG and reading.actual is not values.UNSET
         return told | {
             "shown": reading.shown().replace(copy + os.sep, ""),
             "wanted": values.shown(reading.expected) if compared else "",

@@ -71,7 +71,7 @@ class Stage:
     def unedited(self, item: int) -> Iterator[None]:
         with contextlib.ExitStack() as stack:
             if self._reloading:
-                self._reload(stack, item, None, lambda: [])
+                self._reload(stack, item, None, list)
             stack.callback(self._session.reset)
             self._write({})
             yield
@@ -88,7 +88,7 @@ class Stage:
             if name not in self._loaded:
                 compile(text[:start] + new + text[end:], name, "exec", dont_inherit=True)
                 if self._reloading:
-                    self._reload(stack, item, None, lambda: [])
+                    self._reload(stack, item, None, list)
             else:
                 planned = self._plan(name, edit, unit) if unit and not self._reloading else None
                 if (

@@ -1,7 +1,6 @@
 """Put new code into the live functions of a collected session, and take it out again."""
 
 from __future__ import annotations
-
 import __future__
 
 import gc

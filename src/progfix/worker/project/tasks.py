@@ -11,7 +11,7 @@ from typing import Any
 from .. import wire
 from ..station import Items, Results, Station, Task
 from ..system import portable
-from ..wire import INVALID, LIMIT, PASSED, RULED_OUT
+from ..wire import INVALID, LIMIT, PASSED, RULED_OUT, RUN, WRONG
 from . import watch
 from .confirm import Confirmation
 from .session import Session
@@ -40,7 +40,7 @@ def run_case(
         code = getattr(function and inspect.unwrap(function), "__code__", None)
         watcher = watch.Lines(parameters["tracer"], code)
     driver.trace_past_failure = parameters["trace"] != LINES
-    result = session.run(nodeid, item, limit, following, watcher and watcher.on_call)
+    result = session.run(nodeid, item, limit, following, watcher.on_call if watcher else None)
     return session.describe(result) | {"trace": watcher and watcher.result()}
 
 
@@ -129,6 +129,9 @@ class Warm:
                 return None
             except UNCOMPILABLE:
                 return RULED_OUT_VERDICT
+            except Exception:  # the candidate has damaged the session itself
+                self._station.spent = True
+                return WRONG, RUN
 
 
 class Cold:

@@ -34,10 +34,10 @@ class Imports:
         """Trace only while one of the project's modules runs, since a tracer halves pytest's own speed."""
 
         def on_audit(event: str, args: Any) -> None:
-            if event == "exec" and self._active and self._outermost is None and type(args[0]) is CodeType:
-                if self._sources.is_local(args[0].co_filename):
-                    self._outermost = args[0]
-                    sys.settrace(self._on_call)
+            starts = event == "exec" and self._active and self._outermost is None
+            if starts and self._sources.is_local(getattr(args[0], "co_filename", "")):
+                self._outermost = args[0]
+                sys.settrace(self._on_call)
 
         self._active = True
         sys.addaudithook(on_audit)
@@ -80,22 +80,19 @@ class Calls:
 
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
-        codes: dict[int, CodeType] = {}
-        count = 0
+        self._codes: dict[int, CodeType] = {}
+        self._count = 0
 
-        def on_call(frame: FrameType, event: str, arg: Any) -> None:
-            nonlocal count
-            count += 1
-            code = frame.f_code
-            codes[id(code)] = code
-
-        self.on_call, self._codes, self._count = on_call, codes, lambda: count
+    def on_call(self, frame: FrameType, event: str, arg: Any) -> None:
+        self._count += 1
+        code = frame.f_code
+        self._codes[id(code)] = code
 
     def result(self) -> tuple[set[tuple[str, int]], int]:
         """Each source function's file and first line, and how many calls of any kind were made."""
         named = [(self._sources.name(code.co_filename), code) for code in self._codes.values()]
         found = {(name, code.co_firstlineno) for name, code in named if name and code.co_name != "<module>"}
-        return found, self._count()
+        return found, self._count
 
 
 class Lines:

@@ -1,0 +1,174 @@
+"""Trace a variant on its failing tests, and on the passing ones most like them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+from progfix.program import SourceFile
+from progfix.suites import replies
+from progfix.suites.project import evidence
+from progfix.suites.project.census import Census
+from progfix.suites.project.coverage import Coverage
+from progfix.suites.project.outline import outline
+from progfix.suites.project.reports import Report, report
+from progfix.suites.project.requests import Requests
+from progfix.suites.project.workers import LINES, Case, Workers
+from progfix.suites.protocol import Observation, Outcome, Trace, Variant
+from progfix.worker.wire import LIMIT, WRONG
+
+TRACED_FAILING, TRACED_PASSING = 12, 60
+RECHECKED_FAILING = 36  # of a variant, since some may pass by now
+FAILING_EVENTS, PASSING_EVENTS, ENDLESS_EVENTS = 40_000, 4000, 5000  # statements traced in one test
+PASSING_CALLS = 600_000  # made by all the traced passing tests together
+TRACING_SECONDS = 0.3  # what a tracer may add to one test
+NEIGHBOURS = 20  # files that no failing test calls, searched for the tables that it reads
+IMPORT = re.compile(r"^\s*(?:from|import) .*", re.MULTILINE)
+
+
+class Observer:
+    def __init__(
+        self,
+        census: Census,
+        coverage: Coverage,
+        requests: Requests,
+        files: Mapping[str, SourceFile],
+        workers: Workers,
+    ) -> None:
+        self._census, self._coverage, self._requests = census, coverage, requests
+        self._files, self._workers = files, workers
+        self.cases = list(census.known)  # node ids, by the numbers that outcomes carry
+        self._numbers = {case: number for number, case in enumerate(self.cases)}
+
+    def observe(self, variant: Variant, sample: int) -> tuple[Observation, dict[str, Report]]:
+        reports = self._trace(variant, *self._choose(variant, sample))
+        failing = [each for each in reports.values() if not each.passed]
+        imported = next((each.imported for each in failing if each.imported), None) or self._import_lines(
+            variant
+        )
+        names = self._suspected_files(variant, failing, imported)
+        outlines = {name: outline(variant.texts[name]) for name in names}
+        at_import, seen = evidence.ImportLines(outlines, imported), replies.Sightings()
+        outcomes, ran = [], []
+        tables: set[evidence.Place] = set()
+        for case, each in reports.items():
+            traces = seen.traces(each.trace) if each.trace else {}
+            traces = {name: trace for name, trace in traces.items() if name in outlines}
+            places = at_import.used_by(traces, evidence.WORD.findall(each.statement))
+            if not each.passed:
+                if case in self._census.uncollected or not (traces or places):
+                    places = at_import.everything
+                ran.append((each, traces))
+                tables |= {
+                    (name, line)
+                    for name, line in places
+                    if name not in traces or line not in traces[name].visits
+                }
+            outcomes.append(self._outcome(case, each, evidence.with_places(traces, places)))
+        material = [value for each in failing for value in each.material]
+        compared = [value for each in failing for value in (each.expected, each.actual)]
+        hints = evidence.table_hints(outlines, tables, [*material, *compared]) | evidence.assertion_hints(ran)
+        statements = {name: shape.statements for name, shape in outlines.items()}
+        return Observation(
+            variant, outcomes, statements, seen.kinds, seen.attributes, material, hints
+        ), reports
+
+    def _choose(self, variant: Variant, sample: int) -> tuple[list[str], list[str]]:
+        """Tests that failed unpatched, the cheapest first, and tests that passed."""
+        coverage, requests = self._coverage, self._requests
+        callers = set[str]().union(*map(coverage.callers, requests.edited_functions(variant) or ()))
+        failing = sorted(self._census.failing + requests.slow_among(callers), key=self._dearness)
+        failing = failing[:2] + _spread(
+            failing[2:], (RECHECKED_FAILING if variant.steps else TRACED_FAILING) - 2
+        )
+        passing: list[str] = []
+        room = PASSING_CALLS
+        for case in requests.alike:
+            if len(passing) < min(sample, TRACED_PASSING) and coverage.cost(case) <= room / 4:
+                passing.append(case)
+                room -= coverage.cost(case)
+        return failing, passing
+
+    def _dearness(self, case: str) -> tuple[bool, int]:
+        endless = self._census.known[case].status == LIMIT
+        return endless, 0 if endless else self._coverage.cost(case).bit_length()
+
+    def _trace(self, variant: Variant, failing: list[str], passing: list[str]) -> dict[str, Report]:
+        census, requests = self._census, self._requests
+        names = self._coverage.files(failing + passing if variant.steps else failing)
+        if any(case not in census.calls for case in failing):
+            names += [name for name in census.imported if census.parses(name)]
+        statements = {name: [*map(tuple, outline(variant.texts[name]).statements.values())] for name in names}
+        parameters = requests.staging(variant, failing) | {"trace": LINES, "statements": statements}
+        items: list[Case] = [
+            (case, requests.limit(case, 1), ENDLESS_EVENTS)
+            if census.known[case].status == LIMIT
+            else (case, requests.limit(case, 0, TRACING_SECONDS), FAILING_EVENTS)
+            for case in failing
+        ]
+        items += [(case, requests.limit(case, 0, TRACING_SECONDS), PASSING_EVENTS) for case in passing]
+        shares = 1 if self._workers.stay_cold else 2
+        batches = [batch for share in range(shares) if (batch := items[share::shares])]
+        told = self._workers.run(parameters, batches)
+        reports = {case: report(next(told)) for batch in batches for case, _, _ in batch}
+        if not variant.steps:  # a tracer can change a result, so the plain run has the last word
+            reports |= {case: census.known[case] for case in failing if not reports[case].failed}
+        # A test that passed only after others, or is slow under the tracer, says nothing.
+        unsure = {case for case in passing if not variant.steps or reports[case].status == LIMIT}
+        return {case: reports[case] for case, _, _ in items if reports[case].passed or case not in unsure}
+
+    def _suspected_files(
+        self, variant: Variant, failing: Sequence[Report], imported: Iterable[str]
+    ) -> list[str]:
+        """Those that the failing tests ran, and those that they import from."""
+        ran = [name for each in failing if each.trace for name in each.trace["files"]]
+        ran += [name for each in failing for name, _ in each.stack]
+        if any(each.child for each in failing):
+            more = list(self._files)
+        elif not ran or self._census.uncollected:
+            more = list(imported)
+        else:
+            lines = [line for name in set(ran) for line in IMPORT.findall(variant.texts[name])]
+            words = set(evidence.WORD.findall(" ".join([*lines, *(each.statement for each in failing)])))
+            paths = {name: self._files[name].path for name in imported if name in self._files}
+            stems = {
+                name: path.parent.name if path.stem == "__init__" else path.stem
+                for name, path in paths.items()
+            }
+            more = [name for name, stem in stems.items() if stem in words][:NEIGHBOURS]
+        return [name for name in dict.fromkeys([*ran, *more]) if self._census.parses(name)]
+
+    def _import_lines(self, variant: Variant) -> Mapping[str, set[int]]:
+        """The lines that ran at import, moved as the variant's edits moved them."""
+        lines = dict(self._census.imported)
+        texts = {step.file: self._files[step.file].text for step in variant.steps}
+        for step in variant.steps:
+            edit, text = step.edit, texts[step.file]
+            first = text.count("\n", 0, edit.start) + 1
+            shift = edit.text.count("\n") - text.count("\n", edit.start, edit.end)
+            old = lines.get(step.file, set())
+            lines[step.file] = {line + shift * (line > first) for line in old}
+            lines[step.file] |= set(range(first, first + shift + 1)) if first in old else set()
+            texts[step.file] = edit.apply(text)
+        return lines
+
+    def _outcome(self, case: str, told: Report, traces: Mapping[str, Trace]) -> Outcome:
+        status, fitness, checksum, _ = (WRONG, 0.0, 3, None) if told.skipped else told.measure
+        steps, cut_off = (told.trace["steps"], told.trace["partial"]) if told.trace else (0, True)
+        # An endless run has shown its loop long before its trace is cut off.
+        partial = told.child or (cut_off and not (status == LIMIT and traces))
+        measured = (status, fitness, checksum, steps, told.seconds[0], told.shown)
+        return Outcome(
+            self._numbers[case],
+            *measured,
+            told.actual,
+            told.expected,
+            told.stack,
+            told.denial,
+            traces,
+            partial,
+        )
+
+
+def _spread(items: Sequence[str], count: int) -> list[str]:
+    return list(items) if len(items) <= count else [items[i * len(items) // count] for i in range(count)]

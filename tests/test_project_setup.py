@@ -1,0 +1,168 @@
+"""Layouts, interpreters and settings, and what the user is told when the set-up is at fault."""
+
+import os
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+import pytest
+
+from progfix.errors import InputError
+from progfix.options import Options
+from progfix.program import read_source
+from progfix.suites.narrowing import allowed_lines
+from progfix.suites.project.discovery import discover
+from projects import DOUBLE, TEST_DOUBLE, lay_out, opened
+
+FLAT = {"calc.py": DOUBLE, "test_calc.py": TEST_DOUBLE}
+
+
+def environment(folder, with_pytest=True):
+    """A new venv, and its site-packages. It borrows our pytest."""
+    venv.create(folder, symlinks=os.name != "nt")
+    site = Path(sysconfig.get_path("purelib", "venv", {"base": str(folder)}))
+    if with_pytest:
+        (site / "borrowed.pth").write_text(str(Path(pytest.__file__).parent.parent))
+    return site
+
+
+@pytest.mark.parametrize("install", ["editable", "ordinary"])
+def test_an_installed_src_layout_runs_the_edited_copy_under_the_local_venv(tmp_path, monkeypatch, install):
+    monkeypatch.delenv("VIRTUAL_ENV", raising=False)
+    site = environment(tmp_path / ".venv")
+    lay_out(site, {"dependency.py": "TWO = 2\n"})
+    if install == "editable":
+        (site / "calc.pth").write_text(str(tmp_path / "src"))
+    else:
+        lay_out(site, {"calc/__init__.py": DOUBLE})
+    files = {"src/calc/__init__.py": "import dependency\n" + DOUBLE, "tests/test_calc.py": TEST_DOUBLE}
+    with opened(tmp_path, files) as sample:
+        assert list(sample.suite.files) == ["src/calc/__init__.py"]
+        assert sample.statuses("n + 2", "n * 3", "n * dependency.TWO") == ["wrong", "passed"]
+        assert sample.confirms("n + 2", "n * 2")
+
+
+def test_coverage_and_xdist_options_are_dropped_and_other_arguments_reach_pytest(tmp_path):
+    settings = "[pytest]\naddopts = --cov calc --cov-report=xml --cov-fail-under 100 -n auto --dist load -x\n"
+    files = FLAT | {"pytest.ini": settings, "broken.py": "def (:\n"}
+    with opened(tmp_path, files, pytest_args=("-k", "five")) as sample:
+        assert (sample.baseline.cases, sample.baseline.failing) == (1, 1)
+        failure = sample.baseline.first_failure
+        assert (failure.case, failure.expected, failure.actual) == ("test_calc.py::test_five", "10", "7")
+        assert any("broken.py:1" in note for note in sample.baseline.notes)
+        assert sample.confirms("n + 2", "10")
+
+
+def test_flaky_and_denied_tests_are_set_aside_by_name(tmp_path):
+    more = f"""
+    def test_flaky():
+        import random
+        assert random.random() < 0.5
+
+    def test_writes():
+        open({str(tmp_path / "outside.txt")!r}, "w")
+    """
+    project = tmp_path / "project"
+    with opened(project, FLAT | {"test_calc.py": TEST_DOUBLE + more}) as sample:
+        notes = " ".join(sample.baseline.notes)
+        assert "flaky, for passing in one run and failing in another: test_calc.py::test_flaky" in notes
+        assert f"--allow-write {tmp_path}" in notes
+        assert (sample.baseline.cases, sample.baseline.failing) == (2, 1)
+        assert sample.confirms("n + 2", "n * 2")
+    assert not (tmp_path / "outside.txt").exists()
+
+
+@pytest.mark.parametrize(
+    ("files", "options", "message"),
+    [
+        ({"calc.py": "import no_such_library\n"}, {}, "needs the module no_such_library, .* --python"),
+        ({"calc.py": "def double(:\n"}, {}, "SyntaxError.*mend the syntax"),
+        ({"test_calc.py": "import calc\n"}, {}, "found no tests"),
+        ({"test_calc.py": "def test_it(database): pass\n"}, {}, "needs the fixture database"),
+        ({"test_calc.py": "def test_it():\n    assert 1 == 2\n"}, {}, "did not notice"),
+        ({"test_calc.py": "import os\nos._exit(3)\n"}, {}, "importing the tests ended the process"),
+        ({}, {"pytest_args": ("--no-such-flag",)}, "refused to start.*--no-such-flag"),
+    ],
+)
+def test_a_set_up_problem_is_explained(tmp_path, files, options, message):
+    with pytest.raises(InputError, match=message), opened(tmp_path, FLAT | files, **options):
+        pass
+
+
+def test_tests_that_import_the_original_by_its_path_are_caught(tmp_path):
+    conftest = f"import sys\nsys.path.insert(0, {str(tmp_path / 'src')!r})\n"
+    files = {"src/calc.py": DOUBLE, "tests/conftest.py": conftest, "tests/test_calc.py": TEST_DOUBLE}
+    with (
+        pytest.raises(InputError, match=r"did not notice.*import .*src.calc\.py by a path"),
+        opened(tmp_path, files),
+    ):
+        pass
+
+
+def test_an_interpreter_without_pytest_is_named(tmp_path):
+    environment(tmp_path / "bare", with_pytest=False)
+    with (
+        pytest.raises(InputError, match="has no pytest"),
+        opened(tmp_path / "p", FLAT, python=tmp_path / "bare"),
+    ):
+        pass
+
+
+def test_only_source_is_open_to_edits(tmp_path, monkeypatch):
+    names = (
+        "pkg/a.py pkg/tests/util.py pkg/conftest.py pkg/b_test.py pkg/_vendor/six.py tests/data.py setup.py"
+    )
+    names += " docs/conf.py build/lib/pkg/a.py env/pyvenv.cfg env/lib/x.py .tox/y.py tests/test_a.py"
+    lay_out(tmp_path, dict.fromkeys(names.split(), ""))
+    monkeypatch.chdir(tmp_path)
+    options = Options(python=sys.executable)
+    for program, tests in ((None, []), ("pkg", ["tests"]), ("tests", []), ("tests/test_a.py::test_x", [])):
+        project = discover(program, tests, options)
+        assert list(project.files) == ["pkg/a.py"]
+        assert len(project.args) == (program is not None)
+    monkeypatch.chdir(tmp_path / "tests")
+    assert list(discover("test_a.py", [], options).files) == ["../pkg/a.py"]
+    with pytest.raises(InputError, match=r"missing\.py: there is no such file"):
+        discover("../pkg", ["missing.py"], options)
+
+
+@pytest.fixture
+def two_files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    lay_out(tmp_path, {"a.py": "a = 1\nb = 2\nc = 3\nd = 4\ne = 5\n", "b.py": "x = 1\n"})
+    return lambda: {name: read_source(Path(name)) for name in sorted(map(str, Path().glob("*.py")))}
+
+
+def test_lines_are_read_per_file(two_files):
+    files = two_files()
+    assert allowed_lines(files, Options()) is None
+    assert allowed_lines(files, Options(lines="a.py:1-2, 4-99,./b.py:1")) == {
+        "a.py": {1, 2, 4, 5},
+        "b.py": {1},
+    }
+    assert allowed_lines({"a.py": files["a.py"]}, Options(lines="3")) == {"a.py": {3}}
+    problems = {
+        "3": "name one",
+        "a.py:x": "not a line",
+        "a.py:3-2": "holds no",
+        "a.py:9": "ends at",
+        "c.py:1": "not a file",
+    }
+    for listing, message in problems.items():
+        with pytest.raises(InputError, match=message):
+            allowed_lines(files, Options(lines=listing))
+
+
+def test_since_takes_changed_lines_new_files_and_the_neighbours_of_deletions(two_files, tmp_path):
+    with pytest.raises(InputError, match="not in a git repository"):
+        allowed_lines(two_files(), Options(since="HEAD"))
+    for command in ("init -q", "add .", "-c user.name=t -c user.email=t@example.org commit -qm start"):
+        subprocess.run(["git", *command.split()], check=True)
+    for ref, message in (("HEAD", "no line"), ("--output=x", "knows no commit")):
+        with pytest.raises(InputError, match=message):
+            allowed_lines(two_files(), Options(since=ref))
+    lay_out(tmp_path, {"a.py": "a = 0\nb = 2\nc = 3\ne = 5\n", "c.py": "y = 1\n"})
+    assert allowed_lines(two_files(), Options(since="HEAD")) == {"a.py": {1, 3, 4}, "c.py": {1}}
+    assert allowed_lines(two_files(), Options(since="HEAD", lines="a.py:2-3")) == {"a.py": {3}}

@@ -1,0 +1,329 @@
+"""A warm pytest session must give the verdicts that a new one would."""
+
+import pytest
+
+from projects import DOUBLE, TEST_DOUBLE, opened
+
+PASSED, WRONG, LIMIT, INVALID = "passed", "wrong", "limit", "invalid"
+
+SHAPES = {
+    "shapes.py": """
+        import dataclasses, enum, functools
+
+        def logged(function):
+            @functools.wraps(function)
+            def wrapper(*args):
+                return function(*args) + 1
+            return wrapper
+
+        @logged
+        def area(w, h):
+            return w * h
+
+        class Base:
+            def size(self):
+                return 1
+
+        @dataclasses.dataclass
+        class Box(Base):
+            side: int
+
+            def size(self):
+                self.__last = self.side
+                return super().size() * self.__last * 3
+
+        class Colour(enum.Enum):
+            RED = 1
+
+            def label(self):
+                return self.name.upper()
+
+        def evens(n):
+            yield from range(1, n, 2)
+
+        async def half(n):
+            return n // 3
+
+        @functools.lru_cache
+        def cached(n):
+            return n - 7
+    """,
+    "test_shapes.py": """
+        import asyncio
+        from shapes import *
+
+        def test_all():
+            assert area(2, 3) == 6
+            assert Box(2).size() == 4
+            assert [each.label() for each in Colour] == ["red"]
+            assert list(evens(5)) == [0, 2, 4]
+            assert asyncio.run(half(8)) == 4
+            assert cached(1) == 8
+    """,
+}
+MENDS = [
+    ("function(*args) + 1", "function(*args)"),
+    ("__last * 3", "__last * 2"),
+    ("name.upper()", "name.lower()"),
+    ("range(1, n, 2)", "range(0, n, 2)"),
+    ("n // 3", "n // 2"),
+]
+
+
+@pytest.mark.parametrize("portable", ["0", "1"])
+def test_closures_methods_generators_and_caches_take_edits_one_after_another(tmp_path, monkeypatch, portable):
+    monkeypatch.setenv("PROGFIX_PORTABLE", portable)
+    with opened(tmp_path, SHAPES) as sample:
+        variant = sample.variant
+        for old, new in MENDS:
+            mend, nothing = sample.verdicts(old, new, old, variant=variant, survey=True)
+            assert (mend.status, mend.gain > 0, mend.behaviour != 0) == (WRONG, True, True), old
+            assert (nothing.gain, nothing.behaviour) == (0, 0)
+            variant = variant.after(sample.candidate(old, new, variant))
+        statuses = sample.statuses("n - 7", "n + 6", "n + 7", "n + 8", "n +", variant=variant)
+        assert statuses == [WRONG, PASSED, WRONG, INVALID]
+        assert not sample.suite.confirm(variant)
+        assert sample.suite.confirm(variant.after(sample.candidate("n - 7", "n + 7", variant)))
+
+
+def test_no_candidate_sees_state_left_by_another(tmp_path):
+    files = {
+        "calc.py": """
+            SEEN = []
+
+            class Counter:
+                calls = 0
+
+            def last(items, extra=[]):
+                SEEN.append(1)
+                extra.append(1)
+                Counter.calls += 1
+                with open("log.txt", "a") as log:
+                    log.write("x")
+                with open("log.txt") as log:
+                    written = len(log.read())
+                return items.pop() + len(SEEN) + len(extra) + Counter.calls + written - 0
+        """,
+        "test_calc.py": """
+            import pytest, calc
+
+            @pytest.mark.parametrize("items", [[1, 2, 3]])
+            def test_last(items):
+                assert calc.last(items) == 3
+        """,
+    }
+    with opened(tmp_path, files) as sample:
+        assert sample.statuses("- 0", "- 1", "- 4", "- 2", "- 4") == [WRONG, PASSED, WRONG, PASSED]
+
+
+@pytest.mark.parametrize("portable", ["0", "1"])
+def test_endless_crashing_and_evasive_candidates_fail_and_the_search_goes_on(tmp_path, monkeypatch, portable):
+    monkeypatch.setenv("PROGFIX_PORTABLE", portable)
+    with opened(tmp_path, {"calc.py": DOUBLE, "test_calc.py": TEST_DOUBLE}) as sample:
+        skip, xfail = (f"return __import__('pytest').{name}('no')" for name in ("skip", "xfail"))
+        edits = {
+            "while True: pass": LIMIT,
+            "return sum(range(10**12))": LIMIT,
+            "__import__('os')._exit(0)": WRONG,
+            "raise SystemExit(0)": WRONG,
+            skip: WRONG,
+            xfail: WRONG,
+            "raise __import__('unittest').SkipTest()": WRONG,
+            "return 10": WRONG,
+            "__import__('os').write(1, b'\\xff\\xfe'); return n * 2": PASSED,
+        }
+        assert sample.statuses("return n + 2", *edits) == list(edits.values())
+        assert not sample.confirms("return n + 2", skip)
+        assert not sample.confirms("return n + 2", xfail)
+
+
+TABLES = {
+    "pkg/__init__.py": "from .words import plural\n",
+    "pkg/rules.py": """
+        import re
+        SUFFIX = "z"
+        IRREGULAR = {"man": "men"}
+        UNRELATED = 5
+        WORD = re.compile("[a-z]+")
+    """,
+    "pkg/words.py": """
+        from .rules import IRREGULAR, SUFFIX, WORD
+
+        def plural(word):
+            assert WORD.match(word)
+            return IRREGULAR.get(word, word + SUFFIX)
+    """,
+    "tests/test_words.py": """
+        import pytest
+        from pkg import plural, rules
+
+        def test_regular():
+            assert plural("cat") == "cats"
+
+        @pytest.mark.parametrize("word", rules.IRREGULAR)
+        def test_irregular(word):
+            assert plural(word) == "men"
+
+        def test_constant():
+            assert rules.UNRELATED == 5
+    """,
+}
+
+
+def test_a_module_level_edit_reaches_importers_and_faces_every_test(tmp_path):
+    with opened(tmp_path, TABLES) as sample:
+        observation = sample.suite.observe(sample.variant)
+        assert 2 in observation.failing[0].traces["pkg/rules.py"].visits
+        assert 4 not in observation.failing[0].traces["pkg/rules.py"].visits
+        edits = ['"y"', '"s"', '"s"; raise OSError', '"z"']
+        assert sample.statuses('"z"', *edits) == [WRONG, PASSED, WRONG, WRONG]
+        old = '"z"\nIRREGULAR = {"man": "men"}\nUNRELATED = 5'
+        assert sample.statuses(old, old.replace("z", "s").replace("5", "6")) == [WRONG]
+        assert sample.confirms('"z"', '"s"')
+        assert not sample.confirms('"z"\nIRREGULAR = {"man": "men"}', '"s"\nIRREGULAR = {}')  # uncollected
+
+
+def test_objects_made_at_collection_get_a_new_session_on_the_next_chance(tmp_path):
+    files = {
+        "calc.py": "class Scale:\n    factor = 3\n",
+        "test_calc.py": "import calc\nSCALE = calc.Scale()\ndef test_it():\n    assert SCALE.factor == 2\n",
+    }
+    with opened(tmp_path, files) as sample:
+        assert sample.statuses("3", "2") == [LIMIT]
+        assert sample.statuses("3", "4", "2", chance=1) == [WRONG, PASSED]
+
+
+def test_child_processes_and_late_imports_see_the_candidate(tmp_path):
+    files = {
+        "src/calc.py": DOUBLE,
+        "tests/test_child.py": """
+            import subprocess, sys
+
+            def test_child(tmp_path):
+                command = [sys.executable, "-S", "-c", "import calc; print(calc.double(5))"]
+                assert subprocess.run(command, cwd=tmp_path, capture_output=True).stdout.strip() == b"10"
+
+            def test_late():
+                import calc
+                assert calc.double(3) == 6
+        """,
+    }
+    with opened(tmp_path, files) as sample:
+        assert sample.statuses("n + 2", "n - 2", "n * 2", "n + 5", "n + 3") == [WRONG, PASSED, WRONG, WRONG]
+
+
+@pytest.mark.parametrize("importer", ["test_calc.py", "conftest.py"])
+def test_a_fault_that_stops_collection_can_be_mended(tmp_path, importer):
+    files = {
+        "calc.py": "FACTOR = int('two')\ndef double(n):\n    return n * FACTOR\n",
+        "test_calc.py": TEST_DOUBLE,
+    }
+    with opened(tmp_path, {importer: "import calc\n", **files}) as sample:
+        assert "ValueError" in sample.baseline.first_failure.actual
+        assert sample.suite.observe(sample.variant).failing[0].stack == (("calc.py", 1),)
+        assert sample.statuses("'two'", "'3'", "'2'") == [WRONG, PASSED]
+        assert sample.confirms("'two'", "'2'")
+        assert not sample.confirms("int('two')", "__import__('pytest').skip(allow_module_level=True)")
+
+
+def test_unittest_subtests_doctests_and_fixtures_rerun_and_yield_their_values(tmp_path):
+    files = {
+        "pytest.ini": "[pytest]\naddopts = --doctest-modules\nfilterwarnings = error\n",
+        "calc.py": 'def double(n):\n    """\n    >>> double(7)\n    14\n    """\n    return n + 2\n',
+        "tests/conftest.py": "import pytest, calc\n@pytest.fixture(scope='session')\n"
+        "def eight():\n    return calc.double(4)\n",
+        "tests/helpers.py": "def check(expected, result):\n    assert expected == result\n",
+        "tests/test_calc.py": """
+            import unittest
+            from calc import double
+            from helpers import check
+
+            class Test(unittest.TestCase):
+                def test_many(self):
+                    for n in (2, 3):
+                        with self.subTest(n):
+                            self.assertEqual(2 * n, double(n))
+
+            def test_fixture(eight):
+                assert 8 == eight
+
+            def test_helper():
+                check(18, double(9))
+        """,
+    }
+    with opened(tmp_path, files) as sample:
+        failing = sample.suite.observe(sample.variant).failing
+        assert sorted((each.expected, each.actual) for each in failing) == [(6, 5), (8, 6), (14, 9), (18, 11)]
+        but_three, warns = "n * 2 + (n == 3)", "__import__('warnings').warn('w') or n * 2"
+        statuses = sample.statuses("n + 2", "n", "n * 2", but_three, warns, "n + n")
+        assert statuses == [WRONG, PASSED, WRONG, WRONG, PASSED]
+        assert sample.confirms("n + 2", "n * 2")
+        assert not sample.confirms("n + 2", but_three)
+
+
+def test_tests_that_depend_on_their_order_keep_their_meaning(tmp_path):
+    files = {
+        "calc.py": """
+            LOG = []
+
+            def add(n):
+                LOG.append(n)
+                return sum(LOG)
+
+            def reset():
+                del LOG[1:]
+        """,
+        "test_calc.py": """
+            import calc
+
+            def test_first():
+                assert calc.add(1) == 1
+
+            def test_second():
+                assert calc.add(2) == 3
+
+            def test_reset():
+                calc.reset()
+                assert calc.add(5) == 5
+        """,
+    }
+    with opened(tmp_path, files) as sample:
+        assert (sample.baseline.cases, sample.baseline.failing) == (3, 1)
+        assert sample.statuses("[1:]", "[2:]", "[:]") == [WRONG, PASSED]
+        assert sample.confirms("[1:]", "[:]")
+
+
+def test_lines_of_the_failing_assertion_get_the_strongest_hints(tmp_path):
+    files = {
+        "calc.py": """
+            def sign(n):
+                if n > 0:
+                    return 1
+                if n < 0:
+                    return -2
+                return 0
+        """,
+        "test_calc.py": """
+            from calc import sign
+
+            def test_sign():
+                assert sign(3) == 1
+                assert sign(0) == 0
+                result = sign(-3)
+                assert result == -1
+        """,
+    }
+    with opened(tmp_path, files) as sample:
+        observation = sample.suite.observe(sample.variant)
+        hints = {line: hint for (_, line), hint in observation.hints.items()}
+        assert hints[5] > hints[4] > hints[2] > hints[6] > hints[3]
+        assert (observation.failing[0].expected, observation.failing[0].actual) == (-1, -2)
+
+
+@pytest.mark.parametrize("body", ["while True: pass", "list(iter(bytearray(9999).copy, 0))"])
+def test_the_unpatched_run_is_capped_in_time_and_memory(tmp_path, body):
+    files = {"calc.py": f"def double(n):\n    {body}\n", "test_calc.py": TEST_DOUBLE}
+    with opened(tmp_path, files, timeout=1, memory=300) as sample:
+        assert (sample.baseline.cases, sample.baseline.failing) == (2, 2)
+        assert "--timeout" in sample.baseline.first_failure.actual
+        assert sample.statuses(body, "return n * 2") == [PASSED]
