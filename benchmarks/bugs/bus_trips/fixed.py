@@ -1,0 +1,6 @@
+groups, seats = map(int, input().split())
+sizes = list(map(int, input().split()))
+trips = 0
+for size in sizes:
+    trips += (size + seats - 1) // seats
+print(trips)

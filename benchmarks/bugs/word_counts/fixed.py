@@ -1,0 +1,6 @@
+def word_counts(text):
+    counts = {}
+    for word in text.split():
+        key = word.strip(".,").lower()
+        counts[key] = counts.get(key, 0) + 1
+    return counts
