@@ -61,6 +61,7 @@ class Dice:
         self.random = random.Random(seed).random
         self.size = 1.0  # from 0, the least that is allowed, to 1, as large as the given inputs
         self.reach = WITHIN
+        self.stretch = 12  # how many times the given numbers a LARGER one may be
         self.numbers: list[Any] = []
         self.texts: list[str] = []
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from progfix.cases.case import Case
-from progfix.cases.dice import BEYOND, WITHIN, Constants, Dice
+from progfix.cases.dice import BEYOND, LARGER, WITHIN, Constants, Dice
 from progfix.cases.forms import Forms, Key, identity
 from progfix.cases.hints import examples
 from progfix.cases.shapes import Record
@@ -17,6 +17,7 @@ CASES_AVOIDED = 400  # beyond so many, a new input may repeat a given one, which
 FUNCTIONS_READ = 50
 MISSES_IN_A_ROW = 60  # then the inputs within reach are taken to be used up
 VARIED_SHARE = 0.35  # of new inputs are changes to a given one
+WIDER, WIDEST = 10, 10**9
 SIZES = (0.3, 0.5, 0.7, 1.0, 1.0, 1.0)
 
 
@@ -25,10 +26,10 @@ class Family:
 
     def __init__(self, like: Case, key: Key, rows: list[list[Any]], shape: Record, forms: Forms) -> None:
         self.rows, self.shape = rows, shape
-        self._like, self._key, self._forms = like, key, forms
+        self.like, self._key, self._forms = like, key, forms
 
     def case(self, row: Sequence[Any]) -> Case:
-        return self._forms.join(self._like, self._key, row)
+        return self._forms.join(self.like, self._key, row)
 
     def fitted(self, row: Sequence[Any], dice: Dice) -> Case | None:
         """The input for a row that was changed by hand, if its constraints can be mended."""
@@ -58,6 +59,10 @@ class Domain:
             if rows[0]:
                 shape = Record(rows, constants, 0, _hinted(like, rows, tree), counted=like.form == "stdin")
                 self._families[key] = Family(like, key, rows, shape, forms)
+
+    @property
+    def families(self) -> list[Family]:
+        return list(self._families.values())
 
     def place(self, case: Case) -> tuple[Family, list[Any]] | None:
         """The family that an input belongs to, and its row."""
@@ -96,6 +101,12 @@ class Domain:
                 if family.shape.allows(row, reach) and self.is_new(case := family.case(row)):
                     misses = 0
                     yield case
+
+    def widening(self) -> Iterator[Case]:
+        """Inputs with ever larger numbers, for when those in reach are used up."""
+        while self.dice.stretch < WIDEST:
+            self.dice.stretch *= WIDER
+            yield from self.inputs(LARGER)
 
 
 def _spread(items: Sequence[Case], count: int) -> Sequence[Case]:

@@ -13,7 +13,6 @@ MULTIPLES_AFTER = 8  # so many different values share a factor by chance less th
 FAR_AFTER = 12  # so many values far from zero, such as years, show that zero is not meant
 SMALL = 4  # the narrowest window, in which ties and exact sums come often
 OPEN_TOP = 16  # numbers with no evident bound go at least so far
-LARGER_FACTOR = 12
 FAR_CONSTANT = 1000  # a constant above the given values is tried up to here; it may bound a loop
 LARGEST = 1e300
 STEPS = (0, 0, 0, -1, 1)
@@ -50,7 +49,7 @@ class Number(Shape):
     def draw(self, dice: Dice) -> Any:
         bottom, top, chance = self.bottom, self.top, dice.random()
         if dice.reach == LARGER:
-            top = LARGER_FACTOR * max(top, SMALL)
+            top = min(dice.stretch * max(top, SMALL), LARGEST)
             bottom = -top if bottom < 0 else bottom
         elif dice.reach == BEYOND:
             bottom = min(bottom, -SMALL if dice.size < 1 else -top)

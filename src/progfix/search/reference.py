@@ -82,8 +82,8 @@ class Reference:
             if not outcome.passed:
                 got = "no result in time" if outcome.status == LIMIT else outcome.shown
                 raise InputError(
-                    f"--reference: {self._file.name} fails the case on line {case.line}: {case.shown_input()} "
-                    f"gives {got}, not {case.shown_want()}; correct the case or the reference"
+                    f"--reference: {self._file.name} fails the case on line {case.line}: "
+                    f"{case.shown_input()} gives {got}, not {case.shown_want()}; correct one of the two"
                 )
             steps.append(outcome.steps)
         return min(LEAST_STEPS + 2 * max(steps), MOST_STEPS)

@@ -57,6 +57,8 @@ class Explorer:
         self._nearest: dict[int, tuple[Any, Case]] = {}
         self._attempts: dict[int, int] = {}
         self._parents: list[Case] = []
+        self._useful: list[Case] = []
+        self._branches: dict[int, set[tuple[int, int]]] = {}  # of each useful input, counted from 1
         self.drawn: list[Case] = []  # the ordinary inputs that were tried
         self.raisers: list[Case] = []  # inputs that took a new branch and then raised
 
@@ -72,6 +74,16 @@ class Explorer:
         """After `search`: zero, negative and empty inputs, where the program has a branch for them."""
         drawn = itertools.islice(self._domain.inputs(BEYOND), DRAWN_FIRST)
         return self._run([(case, None) for case in drawn], BEYOND)[0] + self._rounds(rounds, BEYOND)
+
+    def covering(self) -> list[Case]:
+        """The inputs so far that added coverage, ordered so that the first few take every branch."""
+        left, ordered = self._branches.copy(), []
+        while best := max(left, key=lambda at: len(left[at]), default=0):
+            if not (taken := left.pop(best)):
+                break
+            ordered.append(best)
+            left = {at: branches - taken for at, branches in left.items()}
+        return [self._useful[at - 1] for at in dict.fromkeys((*ordered, *self._branches))]
 
     def _rounds(self, rounds: int, reach: int) -> list[Case]:
         found: list[Case] = []
@@ -104,12 +116,17 @@ class Explorer:
         self, batch: Sequence[tuple[Case, Aim | None]], reach: int
     ) -> tuple[list[Case], list[tuple[Case, Aim | None]]]:
         """The inputs that add coverage, and better guesses for the aims that missed."""
-        found, follow = [], []
+        found: list[Case] = []
+        follow: list[tuple[float, Case, Aim]] = []
         self._domain.dice.start(1.0, reach)
         for (case, aim), report in zip(batch, self._reports([case for case, _ in batch]), strict=False):
             if self._learn(case, report, reach):
                 (self.raisers if report.raised else found).append(case)
                 self._parents += [case] * (not report.raised)
+                self._useful.append(case)
+                self._branches[len(self._useful)] = {
+                    (site, side) for site, seen, _ in report.sites for side in (TRUE, FALSE) if seen & side
+                }
             if aim and not self._outcomes.get(aim.site, 0) & EQUAL:
                 follow += self._corrected(aim, report)
         return found, [(case, aim) for _, case, aim in sorted(follow, key=lambda each: each[0])]

@@ -1,0 +1,79 @@
+"""Small parts of a reference program, in the user's own names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import libcst as cst
+
+from progfix_mutators import blocks
+from progfix_mutators.edit import Facts
+from progfix_mutators.registry import Example, mutator
+from progfix_mutators.site import Proposal, Site
+
+if TYPE_CHECKING:
+    from progfix_mutators.alignment import Alignment
+
+BASE_COST, UNLIKENESS_COST = 1.0, 5.0  # the reference is better evidence than any table of common slips
+ADDED_LINES = 3  # more would be a rewrite
+_STATEMENTS = (cst.BaseSmallStatement, cst.If, cst.While, cst.For)
+_TOTAL = Facts(
+    reference="def g(values, k):\n    t = 0\n    for v in values:\n        t += v * v % k\n    return t\n"
+)
+_GUARD = Facts(reference="def g(v):\n    if not v:\n        return 0\n    return max(v)\n")
+
+
+def _alignment(site: Site) -> Alignment | None:
+    source = site.source
+    if not source.facts.reference:
+        return None
+    from progfix_mutators.alignment import aligned
+
+    return aligned(source.text, source.facts.reference)
+
+
+@mutator(
+    _STATEMENTS,
+    Example(
+        "def f(xs, m):\n    s = 0\n    for x in xs:\n        s += x\n    return s\n",
+        "def f(xs, m):\n    s = 0\n    for x in xs:\n        s += x * x % m\n    return s\n",
+        _TOTAL,
+    ),
+    Example("x = a + b", None),
+)
+def borrow_expression(site: Site, _: cst.CSTNode) -> Iterator[Proposal]:
+    """The reference has another expression here."""
+    if not (alignment := _alignment(site)):
+        return
+    here = [
+        each for each in site.source.by_line.get(site.line, ()) if isinstance(each.node, cst.BaseExpression)
+    ]
+    sites = {span: each for each in here for span in (each.outer, each.inner)}
+    for changes, whole, unlikeness in alignment.changes(site.inner[0]):
+        cost = BASE_COST + UNLIKENESS_COST * unlikeness
+        if changes and all(span in sites for span, _ in changes):
+            parts = [sites[span].replace(text, cost) for span, text in changes]
+            yield parts[0] if len(parts) == 1 else site.together(parts, cost)
+            if len(parts) > 1:
+                yield from (part._replace(cost=cost + 1) for part in parts)
+        elif whole and isinstance(site.node, cst.BaseSmallStatement):
+            yield Proposal(*site.inner, whole, cost + 0.5, "statement")
+
+
+@mutator(
+    _STATEMENTS,
+    Example(
+        "def f(xs):\n    return max(xs)\n",
+        "def f(xs):\n    if not xs:\n        return 0\n    return max(xs)\n",
+        _GUARD,
+    ),
+    Example("x = a + b", None),
+)
+def borrow_statement(site: Site, _: cst.CSTNode) -> Iterator[Proposal]:
+    """The reference has one more statement here."""
+    if not (alignment := _alignment(site)) or not (lines := blocks.lines_of(site)):
+        return
+    for after, template, unlikeness in alignment.missing(site.inner[0]):
+        if template.count("\n") < ADDED_LINES and not (after and lines.jumps):
+            yield lines.gap(after).add(template, BASE_COST + 1 + UNLIKENESS_COST * unlikeness)

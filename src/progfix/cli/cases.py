@@ -1,0 +1,52 @@
+"""`progfix cases`."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from progfix.cli import common
+from progfix.errors import InputError
+from progfix.options import Options
+
+
+def cases(
+    context: typer.Context,
+    reference: Annotated[
+        Path, typer.Argument(help="A program that is known to be right.", show_default=False)
+    ],
+    count: Annotated[int, typer.Option("-n", metavar="N", help="How many cases to write.")] = 500,
+    like: Annotated[
+        Path | None, typer.Option("--like", metavar="FILE", help="A case file whose inputs to imitate.")
+    ] = None,
+    grammar: Annotated[
+        Path | None,
+        typer.Option(
+            "--grammar", metavar="FILE", help="A Fandango grammar of inputs; needs progfix[grammar]."
+        ),
+    ] = None,
+    function: common.Function = None,
+    result: common.Result = None,
+    seed: common.Seed = 0,
+    budget: common.Budget = None,
+    memory: common.Memory = Options.memory,
+    jobs: common.Jobs = None,
+    python: common.Python = None,
+    allow_write: common.AllowWrite = None,
+    allow_network: common.AllowNetwork = False,
+) -> None:
+    """Write a case file to standard output, from a program that is known to be right."""
+    from progfix.generating import generate
+
+    with common.reporting_errors():
+        options = Options(**common.options_of(context))
+        if options.pytest_args:
+            raise InputError("arguments after -- go to pytest, which `progfix cases` does not run")
+        generated = generate(reference, count, like, grammar, options)
+        sys.stdout.writelines(line + "\n" for line in generated.lines)
+        sys.stdout.flush()
+    for note in generated.notes:
+        common.say(note)

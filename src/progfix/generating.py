@@ -1,0 +1,231 @@
+"""Write cases from a program that is known to be right."""
+
+from __future__ import annotations
+
+import ast
+import collections
+import contextlib
+import itertools
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from progfix.cases import guessing
+from progfix.cases.answers import Answers, writable
+from progfix.cases.case import Case
+from progfix.cases.dice import LARGER, WITHIN
+from progfix.cases.domain import Domain
+from progfix.cases.entry import Program
+from progfix.cases.forms import identity, literal
+from progfix.cases.read import read_cases
+from progfix.errors import InputError, OutOfTime
+from progfix.options import CASE_FILE_BUDGET, Clock, Options
+from progfix.program import SourceFile, parse, read_source
+from progfix.suites.casefile import NO_STEP_LIMIT, CaseSuite
+from progfix.suites.exploring import Explorer
+from progfix.suites.grammar import grammar_texts
+from progfix.suites.pool import Pool
+from progfix.suites.protocol import Outcome
+from progfix.worker.wire import LIMIT, RAISED, WRONG
+
+LEAST_STEPS, MOST_STEPS = 20_000, 300_000  # a slower case would slow every repair that uses the file
+TRIAL_STEPS = 3000
+LIKE_CHECKED, ROUNDS = 200, 12
+FIRST_ROUND, LARGEST_ROUND, BATCH = 50, 4000, 500  # a round that the budget cuts short is lost
+BARREN_INPUTS = 300  # so many in a row that give no case end the search
+WRONG_TYPE = ("TypeError", "AttributeError", "EOFError")
+CRASHED, SLOW, UNWRITABLE, UNSTEADY = (
+    "made it crash",
+    "ran too long",
+    "gave a result that is too large or is not plain data",
+    "gave another result in a second run",
+)
+
+
+@dataclass(frozen=True)
+class Generated:
+    lines: tuple[str, ...]  # of the case file
+    notes: tuple[str, ...]
+
+
+def generate(
+    reference: Path, count: int, like: Path | None, grammar: Path | None, options: Options
+) -> Generated:
+    if count < 1:
+        raise InputError(f"-n must be at least 1, not {count}")
+    file = read_source(reference)
+    clock = Clock(options.budget or CASE_FILE_BUDGET)
+    tree = parse(file)
+    program = Program(file, tree, options)
+    given = program.resolve(read_cases(like), like) if like else []
+    with contextlib.closing(_Writer(file, tree, given, options, clock)) as writer:
+        try:
+            if grammar:
+                writer.take(iter(_from_grammar(grammar, count, program, tree, given, options, clock)), count)
+            else:
+                writer.take(writer.inputs(given or writer.guess(program)), count)
+            stop = "no more distinct inputs were found"
+        except OutOfTime:
+            stop = "the time ran out; raise --budget for more"
+    notes = writer.notes + [f"Left out: {n:,} of the inputs {why}." for why, n in writer.dropped.items()]
+    if not writer.cases:
+        raise InputError(" ".join([f"no case could be made for {file.name}: {stop}.", *notes]))
+    if len(writer.cases) < count:
+        notes.append(f"Only {len(writer.cases):,} of the {count:,} cases were written: {stop}.")
+    return Generated(tuple(map(_line, writer.cases)), tuple(notes))
+
+
+def _batches(inputs: Iterator[Case]) -> Iterator[list[Case]]:
+    while batch := list(itertools.islice(inputs, BATCH)):
+        yield batch
+
+
+def _line(case: Case) -> str:
+    line = writable(case).as_line()
+    if case.expects == "python" and "{" in line:  # repr would order a set by this process's hashes
+        return json.dumps(json.loads(line) | {"output_py": literal(case.want)})
+    return line
+
+
+def _from_grammar(
+    path: Path,
+    count: int,
+    program: Program,
+    tree: ast.Module,
+    given: list[Case],
+    options: Options,
+    clock: Clock,
+) -> list[Case]:
+    if given and given[0].form != "call":
+        blank = given[0]
+        entry = program.entry(blank.target.replace("()", ""), None) if blank.form == "args" else None
+    else:
+        blank, entry = guessing.template(program, tree, options.function)
+    inputs = []
+    for text in grammar_texts(path, count + count // 4 + 10, options, clock):  # spares for those left out
+        try:
+            inputs.append(guessing.from_text(blank, entry, text))
+        except ValueError:
+            raise InputError(
+                f"{path} produced {text[:60]!r}, but the program does not take one string; "
+                "make the grammar spell its arguments as Python literals, with commas between them"
+            ) from None
+    return list({identity(case): case for case in inputs}.values())
+
+
+class _OtherHashes(CaseSuite):
+    """Its workers order sets as those do that confirm a patch."""
+
+    def _start(self, size: int, hash_seed: int) -> Pool:
+        return super()._start(size, hash_seed + 1)
+
+
+class _Writer:
+    def __init__(
+        self, file: SourceFile, tree: ast.Module, given: list[Case], options: Options, clock: Clock
+    ) -> None:
+        self._file, self._tree, self._options = file, tree, options
+        self._answers, self._steps = Answers(given), LEAST_STEPS
+        self._suite = CaseSuite(file, [], file.name, options, clock)
+        self._second = _OtherHashes(file, [], file.name, replace(options, seed=options.seed + 1), clock)
+        self._deliberate = {
+            line
+            for node in ast.walk(tree)
+            if isinstance(node, ast.Raise | ast.Assert)
+            for line in range(node.lineno, (node.end_lineno or 0) + 1)
+        }
+        self.cases: list[Case] = []
+        self.notes: list[str] = []
+        self.dropped = collections.Counter[str]()
+
+    def close(self) -> None:
+        self._suite.close()
+        self._second.close()
+
+    def guess(self, program: Program) -> list[Case]:
+        """Inputs on which the reference runs, of the types that suit it best."""
+        blank, entry = guessing.template(program, self._tree, self._options.function)
+        problem = "no result"
+        for group in guessing.guesses(blank, entry, self._tree):
+            inputs = [case for guess in group for case in guess.inputs]
+            outcomes = self._suite.probe(self._file.text, inputs, TRIAL_STEPS, trace=True)
+            trials = [(guess, list(itertools.islice(outcomes, len(guess.inputs)))) for guess in group]
+            errors = [each.shown for _, tried in trials for each in tried if each.status == RAISED]
+            problem = min(errors, key=lambda error: error.startswith(WRONG_TYPE), default=problem)
+            guess, best = max(trials, key=lambda trial: self._suitability(trial[1]))
+            ran = [case for case, outcome in zip(guess.inputs, best, strict=True) if outcome.status == WRONG]
+            if ran and (not guess.description or self._suitability(best)[0]):
+                if guess.description:
+                    self.notes.append(f"Guessed by trial that {guess.description}; if not, use --like.")
+                return ran
+        raise InputError(
+            f"cannot guess what input {entry.name if entry else self._file.name} takes (a trial gave {problem}); "
+            "give a few cases with --like, or add type hints or a doctest"
+        )
+
+    def _suitability(self, outcomes: Sequence[Outcome]) -> tuple[bool, bool, int]:
+        """Whether the types fit at all, whether the result depends on the input, and the lines reached."""
+        ran = [each for each in outcomes if each.status == WRONG]
+        fits = bool(ran) and not any(each.shown.startswith(WRONG_TYPE) for each in outcomes if each.stack)
+        lines = {line for each in ran for trace in each.traces.values() for line in trace.visits}
+        return (
+            fits and len({each.checksum for each in ran}) + len(ran) > 2,
+            len({x.checksum for x in ran}) > 1,
+            len(lines),
+        )
+
+    def inputs(self, seeds: list[Case]) -> Iterator[Case]:
+        """First those that cover the reference, so that even a short file does."""
+        checked = seeds[:: len(seeds) // LIKE_CHECKED + 1]
+        for case, outcome in zip(
+            checked, self._suite.probe(self._file.text, checked, NO_STEP_LIMIT), strict=True
+        ):
+            if case.expects != "nothing" and not outcome.passed:
+                raise InputError(
+                    f"--like: {self._file.name} fails the case on line {case.line}: "
+                    f"{case.shown_input()} gives {outcome.shown or 'no result in time'}, "
+                    f"not {case.shown_want()}; correct one of the two"
+                )
+            self._steps = min(max(self._steps, 2 * outcome.steps), MOST_STEPS)
+        domain = Domain(seeds, self._tree, self._options.seed)
+        explorer = Explorer(self._suite, self._file.text, domain)
+        explorer.search(seeds, ROUNDS)
+        explorer.search_beyond(ROUNDS)
+        first = {identity(case): case for case in (*explorer.covering(), *explorer.drawn)}
+        domain.seen = {*first, *(identity(case) for case in seeds if case.expects != "nothing")}
+        return itertools.chain(
+            first.values(), domain.inputs(WITHIN), domain.inputs(LARGER), domain.widening()
+        )
+
+    def take(self, inputs: Iterator[Case], count: int) -> None:
+        size, barren = FIRST_ROUND, 0
+        while len(self.cases) < count and barren < BARREN_INPUTS:
+            before, wanted = len(self.cases), min(size, max(count - len(self.cases), 10))
+            # A probe starts at once, so the workers run one batch while the next is drawn.
+            batches = _batches(itertools.islice(inputs, wanted))
+            runs = [(batch, self._suite.probe(self._file.text, batch, self._steps)) for batch in batches]
+            if not runs:
+                break
+            answers = (list(filter(None, map(self._answered, batch, outcomes))) for batch, outcomes in runs)
+            reruns = [(cases, self._second.probe(self._file.text, cases, self._steps)) for cases in answers]
+            for cases, outcomes in reruns:
+                steady = [case for case, outcome in zip(cases, outcomes, strict=True) if outcome.passed]
+                self.dropped.update([UNSTEADY] * (len(cases) - len(steady)))
+                self.cases += steady[: count - len(self.cases)]
+            size, barren = min(2 * size, LARGEST_ROUND), 0 if len(self.cases) > before else barren + wanted
+
+    def _answered(self, case: Case, outcome: Outcome) -> Case | None:
+        if case.line or self._options.function not in (None, case.function):
+            case = replace(case, line=0, name="", function=self._options.function or case.function)
+        if outcome.status == RAISED:
+            # An accident, such as an IndexError, is no behaviour that a patch should be made to copy.
+            name = outcome.shown.partition(":")[0]
+            if name in self._answers.exceptions or (
+                outcome.stack and outcome.stack[-1][1] in self._deliberate
+            ):
+                return case.raising(name)
+        elif outcome.status == WRONG and (answered := self._answers.answered(case, outcome.actual)):
+            return answered
+        self.dropped[{RAISED: CRASHED, LIMIT: SLOW}.get(outcome.status, UNWRITABLE)] += 1
+        return None

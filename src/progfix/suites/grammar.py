@@ -1,0 +1,39 @@
+"""Inputs from a Fandango grammar, which needs the optional extra `grammar`."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib.util
+import sys
+from pathlib import Path
+
+from progfix import limits
+from progfix.errors import InputError
+from progfix.options import Clock, Options
+from progfix.program import read_bytes
+from progfix.suites.pool import Died, Pool, common_context
+
+BUDGET_SHARE = 0.4  # the rest is for running the reference
+
+
+def grammar_texts(path: Path, count: int, options: Options, clock: Clock) -> list[str]:
+    if importlib.util.find_spec("fandango") is None:
+        raise InputError("--grammar needs Fandango; install it with: pip install 'progfix[grammar]'")
+    try:
+        text = read_bytes(path, limits.PROGRAM_BYTES).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: the file is not UTF-8; save it as UTF-8") from None
+    context = common_context("grammar", Path.cwd().resolve(), False, options)
+    seconds = BUDGET_SHARE * clock.left
+    parameters = {"text": text, "path": str(path.resolve()), "seed": options.seed, "seconds": seconds}
+    with contextlib.closing(Pool(sys.executable, context, {"PYTHONHASHSEED": "0"}, 1, clock)) as pool:
+        (reply,) = pool.run("produce", parameters, [[count]])
+    if isinstance(reply, Died):
+        raise InputError(
+            f"{path}: Fandango {reply.cause}; loosen the constraints, or raise --budget or --memory"
+        )
+    texts: list[str] = reply[0]
+    if reply[1] or not texts:
+        cause = reply[1].strip().partition("\n")[0] or "no text meets its constraints"
+        raise InputError(f"{path}: Fandango cannot use the grammar: {cause}")
+    return texts

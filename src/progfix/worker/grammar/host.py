@@ -1,0 +1,51 @@
+"""Produce texts from a Fandango grammar."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import itertools
+import logging
+import os
+import random
+import time
+from typing import Any
+
+from ..station import Items, Results, Station
+
+REPEATS_IN_A_ROW = 500  # then the grammar is taken to have no more texts
+GENERATIONS_AT_LEAST = 200
+
+
+def main(station: Station) -> None:
+    library = importlib.import_module("fandango")
+    station.serve(lambda: {"produce": functools.partial(_produce, station, library)})
+
+
+def _produce(station: Station, library: Any, parameters: Any, items: Items) -> Results:
+    """An item is a count; its result is the texts, and what went wrong if anything did."""
+    for item, count in items:
+        texts: dict[str, None] = {}
+        problem, seconds = "", parameters["seconds"]
+        station.arm(item, 2 * seconds)
+        deadline = time.monotonic() + seconds
+        try:
+            random.seed(parameters["seed"])
+            folder = os.path.dirname(parameters["path"])
+            grammar = library.Fandango(
+                parameters["text"], use_cache=False, logging_level=logging.CRITICAL, includes=[folder]
+            )
+            grammar.init_population(random_seed=parameters["seed"])
+            repeats = 0
+            for tree in itertools.takewhile(
+                lambda _: time.monotonic() < deadline,  # noqa: B023
+                grammar.generate_solutions(GENERATIONS_AT_LEAST + count),
+            ):
+                repeats = repeats + 1 if str(tree) in texts else 0
+                texts[str(tree)] = None
+                if len(texts) >= count or repeats > REPEATS_IN_A_ROW:
+                    break
+        except Exception as error:
+            problem = str(error) or type(error).__name__
+        station.disarm()
+        yield item, (list(texts), problem)

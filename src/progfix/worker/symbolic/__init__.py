@@ -1,0 +1,1 @@
+"""The worker that runs CrossHair, an optional extra, on two versions of a program."""
