@@ -1,6 +1,6 @@
 import pytest
 
-from progfix_mutators.engine import proposals
+from progfix_mutators.engine import applicable
 from progfix_mutators.registry import mutators
 from progfix_mutators.source import Source
 
@@ -17,8 +17,10 @@ def test_example(mutator, example):
     offered = {
         example.before[: each.start] + each.text + example.before[each.end :]
         for line in source.by_line
-        for _, rule, each in proposals(source, line, mutator.tier)
-        if rule is mutator and each.cost < float("inf")
+        for site, rule in applicable(source, line, mutator.tier)
+        if rule is mutator
+        for each in mutator.function(site, site.node)
+        if each.cost < float("inf")
     } - {example.before}
     if example.after is None:
         assert not offered

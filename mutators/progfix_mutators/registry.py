@@ -13,7 +13,7 @@ from progfix_mutators.site import Proposal, Site
 
 ENTRY_POINT_GROUP = "progfix.mutators"
 # Tiers are generated only when the search reaches them; each has the cost at which it starts.
-TIER_COSTS = (0.0, 4.5, 7.0)
+TIER_COSTS = (0.0, 4.8, 7.5)
 
 Function = Callable[[Site, Any], Iterable[Proposal]]
 F = TypeVar("F", bound=Function)

@@ -97,6 +97,11 @@ class Site:
             return parent.is_test
         return self.field == "test" or isinstance(getattr(parent.node, "operator", None), cst.Not)
 
+    @cached_property
+    def context(self) -> str:
+        """Where it stands, such as "Arg.value"."""
+        return f"{type(self.parent.node).__name__}.{self.field}" if self.parent else ""
+
     @property
     def up(self) -> Site:
         assert self.parent is not None

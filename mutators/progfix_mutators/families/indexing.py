@@ -63,6 +63,7 @@ def compare_fields(site: Site, node: cst.Comparison) -> Iterator[Proposal]:
     cst.Subscript,
     Example("x = a[1:]", "x = a"),
     Example("x = a[i]", "x = i"),
+    Example("x = a[-1]", "x = max(a)"),
     Example("x = a[i]", "x = a[:i]"),
     Example("x = a[i:]", "x = a[:i]"),
     Example("x = a[1:n]", "x = a[1:]"),
@@ -88,6 +89,8 @@ def reshape_subscript(site: Site, node: cst.Subscript) -> Iterator[Proposal]:
             yield site.exchange(source[first.value], index, 4.0, "transpose")
         if site.stored or inside.star:
             return
+        for name in ("min", "max", "sum") if index.text in ("0", "-1") and whole.kind != "str" else ():
+            yield site.replace(codes.call(name, whole.code), 5.8, "summary")
         yield site.replace(index.code, 5.0 + min(site.misfit(index.kind), 3) / 2, "index")
         if kinds.head(whole.kind) != "dict" and index.code.level > codes.LAMBDA:
             after = site.binary(index.code, "+", Code("1")).text

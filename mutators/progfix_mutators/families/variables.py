@@ -15,7 +15,19 @@ from progfix_mutators.registry import Example, mutator
 from progfix_mutators.site import Proposal, Site
 from progfix_mutators.source import CONSTANTS
 
+SELF_OPERATION_COST = 3.2  # few mean to write `a + a` or `a < a`
 _LITERALS = (cst.Integer, cst.Float, cst.SimpleString)
+
+
+def _other_operand(site: Site) -> str:
+    """The text across the operator, unless that is a product, where a square is common."""
+    whole = site.up.up if isinstance(site.up.node, cst.ComparisonTarget) else site.up
+    node = whole.node
+    if isinstance(node, cst.Comparison | cst.BinaryOperation | cst.BooleanOperation | cst.AugAssign):
+        if not isinstance(getattr(node, "operator", None), cst.Multiply):
+            sides = [each.children[0] if each.field == "comparisons" else each for each in whole.children]
+            return next(each.text for each in sides if each is not site)
+    return ""
 
 
 @mutator(
@@ -34,8 +46,10 @@ def swap_variable(site: Site, node: cst.Name) -> Iterator[Proposal]:
     base = 1.8 if not defined else 4.2 if site.stored else 3.4 if name in home.bound else 4.5
     if site.stored and all(use.stored for use in home.uses.get(name, ())):
         base = 3.0  # what it sets is never read
+    beside = _other_operand(site)
     for code, kind, cost in material.variables(site):
         if code.text != name:
+            cost += SELF_OPERATION_COST * (code.text == beside)
             alike = material.likeness(name, code.text) if len(name) > 1 else 0.3 * (len(code.text) == 1)
             misfit = kinds.distance(site.kind, kind) if site.stored else site.misfit(kind)
             yield site.replace(code, base + cost + misfit - alike, "target" if site.stored else "read")
@@ -62,6 +76,7 @@ def respell_name(site: Site, node: cst.Name) -> Iterator[Proposal]:
 @mutator(
     (*_LITERALS, cst.Name),
     Example("def f(n):\n    return 1", "def f(n):\n    return n"),
+    Example("def f(name):\n    return 'name'", "def f(name):\n    return name"),
     Example("def f(ok):\n    return True", "def f(ok):\n    return ok"),
 )
 def constant_to_variable(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
@@ -70,7 +85,8 @@ def constant_to_variable(site: Site, node: cst.BaseExpression) -> Iterator[Propo
         for code, kind, cost in material.variables(site):
             resembles = site.text == "1" and code.text in ("l", "i", "I") or site.text == "0" and code.text in "oO"
             misfit = 0.0 if site.text == "None" else site.misfit(kind)
-            yield site.replace(code, 4.6 + cost + misfit - 1.2 * resembles, site.kind)
+            cost += 4.6 + misfit - 1.2 * resembles + SELF_OPERATION_COST * (code.text == _other_operand(site))
+            yield site.replace(code, 2.0 if site.text[1:-1] == code.text and len(code.text) > 1 else cost, site.kind)
 
 
 @mutator(

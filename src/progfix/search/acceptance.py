@@ -17,7 +17,8 @@ from progfix.suites.protocol import Suite
 # best, or until it has decided so many more candidates. Neither depends on a clock.
 RIVAL_MARGIN = 2.5
 FURTHER_IF_SURE, FURTHER_IF_UNSURE, FURTHER_IF_DOUBTFUL = 400, 6000, 60_000
-GRACE_SECONDS = 0.8  # past the budget, to confirm a patch that is already in hand
+# Past the end of the search and of the budget, for patches that are already in hand.
+WEIGHING_SECONDS, GRACE_SECONDS = 0.3, 1.1
 
 Stop = Literal["found", "budget", "exhausted", "interrupted"]
 
@@ -49,9 +50,14 @@ class Acceptance:
             self._suite.abandon()
         if stopped == "interrupted":
             self._clock.budget = min(self._clock.budget, self._clock.elapsed + self._clock.reserve)
+        try:
+            self._clock.reserve -= WEIGHING_SECONDS
+            self._jury.hear(self._search.passing)
+        except OutOfTime:
+            self._suite.abandon()
+            self._jury.hear_in_haste(self._search.passing)
         self._clock.reserve = -GRACE_SECONDS
         try:
-            self._jury.hear(self._search.passing)
             rival = self._accept(confirm)
         except OutOfTime:
             return Decision("budget" if stopped == "exhausted" else stopped, None)

@@ -16,14 +16,15 @@ from progfix.search.supply import Entry, Queue, Supply
 from progfix.search.synthesis import Synthesis
 from progfix.suites.casefile import CaseSuite
 from progfix.suites.protocol import LAST_CHANCE, Observation, Suite, Variant, Verdict
-from progfix.worker.wire import LIMIT, MERGED, PASSED, RULED_OUT, RUN
+from progfix.worker.wire import LIMIT, MERGED, PASSED, RULED_OUT, RUN, WRONG
 
 # Priorities are costs: minus the log of a probability, roughly.
 FIRST_SLICE, LARGEST_SLICE, SMALLEST_SLICE = 260, 2400, 12  # candidates, at an effort of 1
 SLICE_WIDTH = 3.0  # a slice holds nothing dearer than its first entry by more than this
 ROUND_SLICES = 6  # at most; the edits of one are generated while workers try the one before
 SURVEYED_BELOW = 8.5  # dearer edits are only asked whether they pass everything
-MOST_EDITS = 5
+NEUTRAL_BELOW = 2.3  # an edit this likely is built on even if it changes no result
+MOST_EDITS = 6
 CHILDREN_PER_SLICE = 12
 CHILD_SAMPLE = 24
 # A partial mend carries over part of its cost, less a reward for its share of the missing fitness.
@@ -182,7 +183,7 @@ class Search:
                 continue
             if verdict.status == LIMIT and lane.chance < LAST_CHANCE:
                 self._retry(lane, entry, verdict)
-            if verdict.behaviour:
+            if verdict.behaviour or (verdict.status == WRONG and entry.candidate.edit.cost < NEUTRAL_BELOW):
                 promising.append((self._offset(node, entry, verdict), entry, verdict))
         if lane.retries:
             self._queue(lane.retries)
@@ -201,7 +202,7 @@ class Search:
 
     def _offset(self, node: Node, entry: Entry, verdict: Verdict) -> float:
         assert node.observation is not None
-        missing = sum(1 - each.fitness for each in node.observation.failing[:12])
+        missing = sum(1 - each.fitness for each in node.observation.failing[:10])
         share = max(min(verdict.gain / missing, 1.0), -1.0)
         worth = GAIN_REWARD * math.sqrt(share) if share > 0 else LOSS_COST * share
         return node.offset + max(COST_CARRIED * entry.cost + STEP_COST - worth, 0.3)

@@ -65,6 +65,12 @@ class Jury:
             self._weigh([trimmed(self._suite, self.root, findings[index]) for index in due])
             self._heard.update(due)
 
+    def hear_in_haste(self, findings: Sequence[Finding]) -> None:
+        """With no time left for a trial, take the findings at their cost."""
+        if not self.rivals:
+            self.trial = None
+            self._weigh(sorted(findings, key=lambda each: each.cost)[:WEIGHED_AT_ONCE])
+
     def _weigh(self, findings: list[Finding]) -> None:
         new = {tuple(each.variant.texts.values()): Rival(each) for each in findings}
         fresh = [rival for key, rival in new.items() if key not in self._texts]

@@ -17,7 +17,7 @@ from progfix.worker.values import UNSET
 from progfix.worker.wire import LIMIT, RAISED
 
 INPUTS, FEWEST_INPUTS = 72, 12
-STEP_FACTOR, STEP_SLACK = 12, 1500
+STEP_FACTOR, STEP_SLACK = 8, 700
 TRACED_STEPS = 150  # coverage of longer runs costs more than it tells
 GIVEN_RERUN = 16
 
@@ -78,11 +78,11 @@ class Trial:
     def __init__(self, suite: CaseSuite, root: Observation, seed: int) -> None:
         self._suite, self._root, self._name = suite, root, suite.file.name
         text = suite.file.text
-        ended = [each.steps for each in root.outcomes if each.status != LIMIT]
+        ended = [each.steps for each in root.outcomes if not each.endless]
         usual = sorted(ended)[len(ended) // 2] if ended else 0
-        self.steps = STEP_SLACK + STEP_FACTOR * max(ended, default=0)
+        self.steps = STEP_SLACK + STEP_FACTOR * min(max(ended, default=0), 20 * usual + 100)
         self._traced = usual < TRACED_STEPS
-        count = max(int(INPUTS / suite.effort(root)), FEWEST_INPUTS)
+        count = max(int(INPUTS / (1 + usual / TRACED_STEPS)), FEWEST_INPUTS)
         self.inputs = similar_inputs(suite.cases, parsed(text), count, seed)
         self._given = [suite.cases[each.case] for each in root.outcomes[:GIVEN_RERUN]] if self._traced else []
         outcomes = list(self.start(text))

@@ -13,7 +13,7 @@ from progfix.suites.protocol import Candidate, Observation
 from progfix.worker.values import UNSET
 from progfix.worker.wire import RAISED
 from progfix_mutators import Facts
-from progfix_mutators.engine import Engine
+from progfix_mutators.engine import Engine, Offer, edit_of
 from progfix_mutators.registry import TIER_COSTS
 from progfix_mutators.source import Source, Unparsable
 
@@ -77,6 +77,7 @@ class Supply(Queue):
         self.line_costs |= dict.fromkeys(sorted(self._unreached), UNREACHED_COST)
         self._pending += [(UNREACHED_COST + 3, 0, *place) for place in self._unreached]
         heapq.heapify(self._pending)
+        self._offers: list[tuple[float, int, str, Offer]] = []
         self._engines: dict[tuple[str, int], Engine | None] = {}
         self.skipped: dict[str, str] = {}  # files that libcst cannot read, with the reason
 
@@ -85,21 +86,29 @@ class Supply(Queue):
         return sum(engine.ruled_out for engine in set(self._engines.values()) if engine)
 
     def peek(self) -> float:
-        return min(super().peek(), self._pending[0][0] if self._pending else math.inf)
+        return min(self._offers[0][0] if self._offers else math.inf, self._pending[0][0] if self._pending else math.inf)
 
     def take(self, count: int, ceiling: float = math.inf) -> list[Entry]:
         taken: list[Entry] = []
-        while len(taken) < count:
-            horizon = min(self._pending[0][0] if self._pending else math.inf, ceiling)
-            taken += super().take(count - len(taken), horizon)
-            if len(taken) == count or horizon == ceiling:
+        offers, pending = self._offers, self._pending
+        while len(taken) < count and (offers or pending):
+            if offers and (not pending or offers[0][0] <= pending[0][0]):
+                if offers[0][0] > ceiling:
+                    break
+                cost, _, file, offer = heapq.heappop(offers)
+                taken.append(Entry(cost, Candidate(file, edit_of(offer))))
+            elif pending[0][0] > ceiling:
                 break
-            _, tier, file, line = heapq.heappop(self._pending)
-            engine, line_cost = self.engine(file, line), self.line_costs[file, line]
-            for edit in engine.edits(line, tier, self._check) if engine else ():
-                if edit.family == "statements" or (file, line) not in self._unreached:
-                    self.put(Entry(line_cost + edit.cost, Candidate(file, edit)), line_cost + edit.cost)
+            else:
+                self._generate(*heapq.heappop(pending)[1:])
         return taken
+
+    def _generate(self, tier: int, file: str, line: int) -> None:
+        engine, line_cost = self.engine(file, line), self.line_costs[file, line]
+        reached = (file, line) not in self._unreached
+        for offer in engine.offers(line, tier, self._check) if engine else ():
+            if reached or offer[2].family == "statements":
+                heapq.heappush(self._offers, (line_cost + offer[0], next(self._order), file, offer))
 
     def engine(self, file: str, line: int) -> Engine | None:
         """Of a large file, only the part that holds the next few lines of the ranking is parsed."""

@@ -33,20 +33,20 @@ from progfix.worker.values import UNSET
 from progfix.worker.wire import LIMIT, PASSED, RAISED, WRONG
 
 # A candidate's first limits on a case follow what the program itself needed there.
-STEP_FACTOR, STEP_SLACK, STEPS_IF_UNKNOWN = 6, 150, 600
+STEP_FACTOR, STEP_SLACK, STEPS_IF_UNKNOWN = 4, 60, 150
 SECONDS_SLACK, SECONDS_PER_STEP, SECONDS_FACTOR = 0.008, 3e-6, 6
-CHANCE_FACTOR = 30  # each further chance has so many times the steps
+CHANCE_FACTOR = 40  # each further chance has so many times the steps
 NO_STEP_LIMIT = 1 << 60
 FIRST_STEPS, FIRST_SECONDS = 30_000, 0.2  # the unpatched program's first limits
 TRACING_SECONDS = 0.3  # what a tracer may add to one case
 
 SAMPLE = 200  # cases looked at before the rest
-PANEL_FAILING, PANEL_PASSING = 12, 8
+PANEL_FAILING, PANEL_PASSING, PANEL_STEPS = 10, 6, 150
 TYPED_CASES = 24  # types are gathered from the first cases of each batch
 REPEATS, CHEAP_SECONDS = 8, 0.01  # cheap cases are rerun this often to find flaky ones, others once
 ISOLATED_CASES = 24  # up to so many, each is confirmed in a process of its own
 RUN_BATCH, CANDIDATE_BATCH = 1000, 240
-STEPS_PER_EFFORT = 150
+STEPS_PER_EFFORT = 80
 HOLE_STEPS = 3000  # in longer runs the hole costs more than a compile
 
 
@@ -122,7 +122,7 @@ class CaseSuite:
         return [each for each in self._known.values() if not each.passed and each.case not in self._set_aside]
 
     def _flaky(self) -> set[int]:
-        ended = [each for each in self._known.values() if each.status != LIMIT]
+        ended = [each for each in self._known.values() if not each.endless]
         ended = _spread([each for each in ended if each.passed], SAMPLE // 2) + _spread(
             [each for each in ended if not each.passed], SAMPLE // 2
         )
@@ -153,8 +153,7 @@ class CaseSuite:
         chosen = _spread(known, sample) + _spread(self._failing(), min(sample, PANEL_FAILING))
         chosen += [each for each in known if each.case >= self._given]
         indices = sorted({each.case for each in chosen})
-        chance = 1 if variant.steps else 0
-        limits = [(i, *self._limits(self._known[i], chance)) for i in indices]
+        limits = [(i, *self._limits(self._known[i], 0.5 * bool(variant.steps))) for i in indices]
         seen = replies.Sightings()
         traced = [(index, steps, seconds + TRACING_SECONDS) for index, steps, seconds in limits]
         outcomes = list(self._outcomes(text, traced, seen=seen))
@@ -167,8 +166,8 @@ class CaseSuite:
         return Observation(variant, outcomes, statements, seen.kinds, seen.attributes, material)
 
     def effort(self, observation: Observation) -> float:
-        steps = statistics.median_low([self._limits(each, 0)[0] for each in observation.failing] or [0])
-        return 1 + (steps - STEP_SLACK) / STEP_FACTOR / STEPS_PER_EFFORT
+        quickest = min((self._limits(each, 0)[0] for each in observation.failing), default=STEP_SLACK)
+        return 1 + (quickest - STEP_SLACK) / STEP_FACTOR / STEPS_PER_EFFORT
 
     def validate(
         self, observation: Observation, candidates: Sequence[Candidate], survey: bool, chance: int = 0
@@ -199,12 +198,20 @@ class CaseSuite:
         results = self._pool.run("synthesise", self._parameters(observation, 0), pool.batches(requests, 1))
         return ([] if isinstance(result, Died) else result for result in results)
 
+    def _panel(self, observation: Observation) -> tuple[list[Outcome], list[Outcome]]:
+        """The failing and passing cases that candidates meet first: the quick ones."""
+        failing = sorted(observation.failing, key=lambda each: (each.endless, each.steps))
+        dearest = PANEL_STEPS + 2 * (0 if failing[0].endless else failing[0].steps)
+        quick = [each for each in failing[2:] if each.endless or each.steps <= dearest]
+        passing = [each for each in observation.passing if each.steps <= dearest]
+        second = [each for each in failing[1:2] if each.endless or each.steps <= 10 * dearest]
+        return failing[:1] + second + _spread(quick, PANEL_FAILING - 2), _spread(passing, PANEL_PASSING)
+
     def _parameters(self, observation: Observation, chance: int) -> dict[str, Any]:
-        failing = sorted(observation.failing, key=lambda each: (each.status == LIMIT, each.steps))
-        failing = failing[:2] + _spread(failing[2:], PANEL_FAILING - 2)
-        panel = failing + _spread(observation.passing, PANEL_PASSING)
+        failing, passing = self._panel(observation)
+        panel = failing + passing
         limits = [(each.case, *self._limits(each, chance)) for each in panel]
-        widest = [self._limits(each, chance) for each in observation.outcomes]
+        own = {each.case: self._limits(each, chance) for each in observation.outcomes[:SAMPLE]}
         return {
             "text": observation.variant.texts[self.file.name],
             "seed": self._options.seed,
@@ -213,21 +220,22 @@ class CaseSuite:
             "panel": limits,
             "failing": len(failing),
             "base": {each.case: (each.status, each.fitness, each.checksum) for each in panel},
-            "rest": tuple(map(max, zip(*widest, strict=True))),
+            "limits": own,
+            "rest": tuple(map(max, zip(*own.values(), strict=True))),
             "set_aside": list(self._set_aside),
             "holes": self.use_holes and chance == 0 and limits[0][1] < HOLE_STEPS,
         }
 
-    def _limits(self, outcome: Outcome, chance: int) -> tuple[int, float]:
+    def _limits(self, outcome: Outcome, chance: float) -> tuple[int, float]:
         if chance >= LAST_CHANCE:
             return NO_STEP_LIMIT, self.timeout
         known = self._known.get(outcome.case, outcome)
-        needed = [each.steps for each in (outcome, known) if each.status != LIMIT]
+        needed = [each.steps for each in (outcome, known) if not each.endless]
         steps = STEP_SLACK + STEP_FACTOR * max(needed, default=0)
         if outcome.status not in (PASSED, WRONG):
             steps = max(steps, STEPS_IF_UNKNOWN)
-        steps *= CHANCE_FACTOR**chance
-        usual = known.seconds if known.status != LIMIT else 0
+        steps = int(steps * CHANCE_FACTOR**chance)
+        usual = 0 if known.endless else known.seconds
         seconds = (SECONDS_SLACK + SECONDS_FACTOR * usual) * 2**chance + SECONDS_PER_STEP * steps
         return steps, min(seconds, self.timeout)
 
@@ -236,7 +244,7 @@ class CaseSuite:
 
     def probe(self, text: str, cases: Sequence[Case], steps: int, trace: bool = False) -> Iterator[Outcome]:
         """Run any text on any cases, which the outcomes number from 0. With `trace`, record coverage."""
-        seconds = min(2 * SECONDS_SLACK + SECONDS_PER_STEP * steps + TRACING_SECONDS * trace, self.timeout)
+        seconds = min(2 * SECONDS_SLACK + SECONDS_PER_STEP * steps * (1 + 2 * trace), self.timeout)
         items = [(case.fields(), steps, seconds) for case in cases]
         seen = replies.Sightings() if trace else None
         results = self._pool.run("run", self._run_parameters(text, trace=int(trace)), pool.batches(items, RUN_BATCH))

@@ -11,7 +11,7 @@ from progfix.program import SourceFile
 from progfix.results import Failure
 from progfix.worker.layout import Statement
 from progfix.worker.values import UNSET
-from progfix.worker.wire import PASSED
+from progfix.worker.wire import LIMIT, PASSED
 
 if TYPE_CHECKING:  # workers start before libcst is loaded
     from progfix_mutators import Edit
@@ -70,6 +70,11 @@ class Outcome:
     @property
     def passed(self) -> bool:
         return self.status == PASSED
+
+    @property
+    def endless(self) -> bool:
+        """Its steps say nothing of what the case needs."""
+        return self.status == LIMIT or self.shown.startswith("RecursionError")
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import Any
 from . import layout, values
 from .layout import Statement
 
-EVENTS_TRACED = 20_000  # a longer run goes on at full speed, and its trace is marked partial
+EVENTS_TRACED = 6000  # a longer run goes on at full speed, and its trace is marked partial
 VISITS_RECORDED = 12  # in a loop, the state after this visit stands for the last
 ELSEWHERE = 0  # where a branch goes when it leaves the function
 

@@ -49,6 +49,7 @@ class Validation:
         self._failing: int = parameters["failing"]
         self._survey: bool = parameters["survey"]
         self._base: dict[int, Run] = parameters["base"]
+        self._limits: dict[int, tuple[int, float]] = parameters["limits"]
         self._rest: tuple[int, float] = parameters["rest"]
         self._set_aside = set(parameters["set_aside"])
         self._use_holes: bool = parameters["holes"]
@@ -112,10 +113,11 @@ class Validation:
         if record.status == PASSED:
             done = self._set_aside.union(index for index, _, _ in self._panel)
             for index, case in enumerate(self._cases):
-                if index not in done and (status := self._runner.run(codes, case, item, *self._rest)) != PASSED:
+                limits = self._limits.get(index, self._rest)
+                if index not in done and (status := self._runner.run(codes, case, item, *limits)) != PASSED:
                     record.status = LIMIT if status == LIMIT else WRONG
-                    if not self._survey:
-                        self._panel.insert(0, (index, *self._rest))
+                    if not self._survey and limits[0] <= 2 * self._panel[0][1]:
+                        self._panel.insert(0, (index, *limits))
                     break
         return record
 
@@ -138,7 +140,7 @@ class Validation:
             return status == PASSED
         old_status, old_fitness, old_checksum = self._base[index]
         if checksum != old_checksum:
-            if status == RAISED:
+            if status == RAISED and checksum != 2:
                 fitness = compare.RAISED_ELSEWHERE if old_status in (RAISED, LIMIT) else 0.0
             record.changed |= status != LIMIT and (status != RAISED or fitness > 0)
             record.improved |= fitness > old_fitness
@@ -159,9 +161,9 @@ def measure(runner: Runner, case: Case, status: str) -> Run:
     """The fitness of the run just made."""
     if status == PASSED:
         return status, 1.0, 1
-    if status == LIMIT:
-        return status, 0.0, 2
     value = runner.value
+    if status == LIMIT or type(value) is RecursionError:
+        return status, 0.0, 2
     if status == RAISED:
         name = getattr(value, "name", None) if isinstance(value, NameError | AttributeError) else None
         return status, 0.0, zlib.crc32(ascii((type(value).__name__, name, runner.raised_at())).encode())
