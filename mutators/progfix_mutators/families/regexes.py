@@ -188,7 +188,7 @@ def _alternatives(site: Site, pattern: str) -> Iterator[Change]:
             new = word.removeprefix(before).removesuffix(after)
             if new and before + new + after == word and new not in options:
                 merged = sorted([*options, new]) if options == sorted(options) else [*options, new]
-                cost = 4.6 - 1.0 * bool(before or after) + 1.2 * (len(options) == 1)
+                cost = 4.4 - 2.0 * bool(before or after) + 1.2 * (len(options) == 1)
                 yield start, end, "|".join(merged), cost, "add"
         for option in options if len(options) > 1 else ():
             yield start, end, "|".join(each for each in options if each != option), 5.4, "drop"

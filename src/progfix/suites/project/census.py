@@ -15,6 +15,7 @@ from progfix.worker.wire import LIMIT
 
 FIRST_SECONDS = 0.25  # of CPU time for each test; slower ones are left to the confirmation, if others fail
 REPEATS, CHEAP_SECONDS = 6, 0.1  # cheap failing tests are rerun this often to find flaky ones, others once
+PATIENCE = 2
 RERUN_TESTS = 40
 PARSED_CHARACTERS = 300_000  # of the files that no test imports, so many are checked just to name broken ones
 TESTS_NAMED = 10
@@ -133,8 +134,10 @@ class Census:
     def _run_all(self, tests: list[str]) -> None:
         """Two runs at once, in order: a plain one, and one that notes the functions called."""
         seed = self._workers.parameters()["seed"]
-        plain = self._run(tests, self._first_limit(), together=True)
-        traced = self._run(tests, self._first_limit(), together=True, trace=CALLS, seed=seed + 1)
+        plain = self._run(tests, self._first_limit(), together=True, patience=PATIENCE)
+        traced = self._run(
+            tests, self._first_limit(), together=True, patience=PATIENCE, trace=CALLS, seed=seed + 1
+        )
         room = PARSED_CHARACTERS
         for name, file in list(self._files.items()):
             if name not in self.imported and (room := room - len(file.text)) > 0:
@@ -172,9 +175,11 @@ class Census:
     def _settle_slow(self) -> None:
         """Slow is not wrong: where nothing else fails, tests get the user's whole time limit."""
         workers = self._workers
+        count = 1  # an endless loop is the likelier cause, and one test shows it
         while (failing := self.failing) and all(self.known[case].status == LIMIT for case in failing):
             whole = (workers.timeout, 1.5 * workers.timeout)
-            again = dict(self._run(failing[: workers.warm.size], whole, size=1))
+            again = dict(self._run(failing[:count], whole, size=1))
+            count = workers.warm.size
             self.known |= again
             if any(each.failed for each in again.values()):
                 break

@@ -17,7 +17,7 @@ from progfix.suites.project.workers import LINES, Case, Workers
 from progfix.suites.protocol import Observation, Outcome, Trace, Variant
 from progfix.worker.wire import LIMIT, WRONG
 
-TRACED_FAILING, TRACED_PASSING = 12, 60
+TRACED_FAILING, TRACED_ENDLESS, TRACED_PASSING = 12, 4, 60
 RECHECKED_FAILING = 36  # of a variant, since some may pass by now
 FAILING_EVENTS, PASSING_EVENTS, ENDLESS_EVENTS = 40_000, 4000, 5000  # statements traced in one test
 PASSING_CALLS = 600_000  # made by all the traced passing tests together
@@ -78,6 +78,8 @@ class Observer:
         coverage, requests = self._coverage, self._requests
         callers = set[str]().union(*map(coverage.callers, requests.edited_functions(variant) or ()))
         failing = sorted(self._census.failing + requests.slow_among(callers), key=self._dearness)
+        endless = [case for case in failing if self._dearness(case)[0]]
+        failing = failing[: len(failing) - len(endless) + TRACED_ENDLESS]
         failing = failing[:2] + _spread(
             failing[2:], (RECHECKED_FAILING if variant.steps else TRACED_FAILING) - 2
         )

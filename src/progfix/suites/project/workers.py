@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -65,6 +66,7 @@ class Workers:
             "children": False,
             "trace": UNTRACED,
             "together": False,
+            "patience": math.inf,  # how many tests may run out of time before the rest get less of it
             "seed": self._options.seed,
             "import_limit": (self.timeout, self.timeout),
             "collect_seconds": 2 * self.timeout,

@@ -13,6 +13,7 @@ from ..station import Station
 class Sources:
     def __init__(self, station: Station) -> None:
         self._mirror = station.mirror
+        self._prefix = station.mirror.path + os.sep
         self.paths: dict[str, str] = {}  # by the name that the controller uses
         self._encodings: dict[str, str] = {}
         for name, (relative, encoding) in station.context["sources"].items():
@@ -29,7 +30,7 @@ class Sources:
 
     def is_local(self, filename: str) -> bool:
         """Whether a file is the project's, as source or as a test."""
-        return mirror.beneath(filename, self._mirror.path) and "site-packages" not in filename
+        return filename.startswith(self._prefix) and "site-packages" not in filename
 
     def write(self, texts: Mapping[str, str]) -> None:
         for name, text in texts.items():

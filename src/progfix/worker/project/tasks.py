@@ -21,6 +21,7 @@ from .swap import UNCOMPILABLE, Functions
 from .validate import Judge
 
 UNTRACED, CALLS, LINES = range(3)
+IMPATIENT_SHARE = 0.15  # of its limit, for a test that follows several which did not end
 RULED_OUT_VERDICT = (INVALID, RULED_OUT)
 
 
@@ -29,6 +30,8 @@ def run_case(
 ) -> dict[str, Any]:
     """A case is its node id, its limit, and how many events of it to trace."""
     (nodeid, limit, events), driver = case, session.driver
+    if parameters["patience"] <= 0:
+        limit = limit[0] * IMPATIENT_SHARE, limit[1]
     watcher: watch.Calls | watch.Lines | None = None
     if parameters["trace"] == CALLS:
         watcher = watch.Calls(session.sources)
@@ -41,6 +44,7 @@ def run_case(
         watcher = watch.Lines(parameters["tracer"], code)
     driver.trace_past_failure = parameters["trace"] != LINES
     result = session.run(nodeid, item, limit, following, watcher.on_call if watcher else None)
+    parameters["patience"] -= result.status == LIMIT
     return session.describe(result) | {"trace": watcher and watcher.result()}
 
 

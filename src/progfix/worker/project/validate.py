@@ -80,7 +80,7 @@ class Judge:
         wanted = set(others) - self.ignored
         order = [case for case in dict.fromkeys((*self._killers, *others)) if case in wanted]
         if tally.status != PASSED:
-            order = [case for case in others if case in wanted and case in self._limits][:SURVEYED]
+            order = [case for case in others if case in wanted and case not in self._limits][:SURVEYED]
         for case, following in zip(order, [*order[1:], None], strict=False):
             self._session.watch([case])
             if self._step(tally, item, case, following, self._limits.get(case, self._generous)) != PASSED:
