@@ -17,7 +17,6 @@ from progfix.worker.wire import LIMIT
 # A candidate's first limits on a test follow what the program itself needed there.
 SECONDS_SLACK, SECONDS_FACTOR = 0.012, 4
 PASSING_SECONDS = 0.02  # more for passing tests, which share one limit: any may have to set up a fixture
-SLOW_SECONDS = 0.15  # more for tests that did not end unpatched, and may be slow rather than endless
 GENEROUS_SECONDS = 1.0  # more for runs that are made only once
 CHANCE_FACTOR = 8  # each further chance has so many times the seconds
 KILL_SLACK_SECONDS = 0.3  # the kill only backs up the exception, against native code and sleep
@@ -97,12 +96,15 @@ class Requests:
                 others = everything if earlier is None else [case for case in everything if case in wanted]
                 covering[key] = hot, others + self.slow_among(callers)
             items.append((candidate.file, (edit.start, edit.end, edit.text), unit and unit[:4], key))
-        limits = {case: self.limit(case, chance, SLOW_SECONDS) for case in census.slow}
+        generous = self._limit(self._slowest, self._longest, chance, PASSING_SECONDS)
+        limits = dict.fromkeys(
+            census.slow, generous
+        )  # among quick tests, one that did not end is likely endless
         parameters = self.staging(variant, failing, dict.fromkeys(each.file for each in candidates)) | {
             "covering": covering,
             "base": {case: each.measure for case, each in reports.items() if each.failed},
             "limits": limits | {case: self.limit(case, chance) for case in failing},
-            "generous": self._limit(self._slowest, self._longest, chance, PASSING_SECONDS),
+            "generous": generous,
         }
         return parameters, items
 
