@@ -1,0 +1,1 @@
+"""Repair many bugs, on this machine or on a Dask cluster."""

@@ -1,0 +1,69 @@
+"""Turn one job into one row. It changes the current folder, so it needs a process to itself."""
+
+from __future__ import annotations
+
+import contextlib
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from progfix import repairing
+from progfix.batch import grading, rows
+from progfix.batch.bugs import FIXED, HIDDEN, PROGRAM
+from progfix.batch.jobs import Job
+from progfix.batch.rows import Row
+from progfix.errors import InputError, OutOfTime
+from progfix.program import SourceFile, read_source
+from progfix.report.data import repair_record
+from progfix.results import RepairResult
+from progfix.suites.pool import WorkerLost
+
+
+def attempt(job: Job, scratch: str) -> Row:
+    started, sources = time.monotonic(), {}
+    with tempfile.TemporaryDirectory(dir=scratch) as folder, contextlib.chdir(folder):
+        try:
+            for name, content in job.files.items():
+                Path(name).parent.mkdir(parents=True, exist_ok=True)
+                Path(name).write_bytes(content)
+            program = read_source(Path(PROGRAM))
+            sources[PROGRAM] = program.text
+            result = repairing.run(PROGRAM, (job.cases,), job.options, repairing.Hooks())
+            return _graded(job, program, result) | {"sources": sources}
+        except InputError as error:
+            row = rows.error_row(str(error), retry=isinstance(error, WorkerLost))
+        except Exception as error:  # whatever one bug does to progfix, the others go on
+            row = rows.error_row(
+                f"progfix itself failed on {PROGRAM}: {type(error).__name__}: {error}", retry=True
+            )
+    return row | {"sources": sources, "seconds": round(time.monotonic() - started, 3)}
+
+
+def _graded(job: Job, program: SourceFile, result: RepairResult) -> Row:
+    """The answers reach the disk only now that the search has ended. A fault in them costs only the grade."""
+    row = rows.new_row(repair_record(result))
+    text = result.patch._rewrites[0][1] if result.patch else None
+    if job.fixed is not None:
+        Path(FIXED).write_bytes(job.fixed)
+        try:
+            fixed = read_source(Path(FIXED))
+            faulty = grading.faulty_lines(program, fixed)
+            row |= {"fault_lines": faulty, "fault_rank": grading.fault_rank(result.ranking, faulty)}
+            if (
+                text is not None
+                and job.hidden is None
+                and grading.same_code(replace(program, text=text), fixed)
+            ):
+                row["correct"] = True
+        except InputError as error:
+            row["notes"].append(f"The faulty line is unknown: {error}")
+    if job.hidden is not None and text is not None:
+        Path(HIDDEN).write_bytes(job.hidden)
+        try:
+            row["correct"] = grading.passes(program, text, Path(HIDDEN), job)
+        except OutOfTime:
+            row["notes"].append("The patch is not graded: the hidden cases need a larger --budget.")
+        except InputError as error:
+            row["notes"].append(f"The patch is not graded: {error}")
+    return row

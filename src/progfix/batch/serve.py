@@ -1,0 +1,51 @@
+"""The main program of a repairer: pickled jobs in, pickled rows out, until its input closes."""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import importlib
+import os
+import pickle
+import queue
+import shutil
+import sys
+import threading
+
+from progfix.batch.attempt import attempt
+from progfix.batch.jobs import Job
+
+CLEANING_SECONDS = 1.0
+
+
+def main(scratch: str) -> None:
+    jobs: queue.SimpleQueue[Job] = queue.SimpleQueue()
+    replies, sys.stdout = sys.stdout.buffer, sys.stderr
+    listener = threading.Thread(target=_listen, args=(jobs, scratch))
+    listener.start()
+    try:
+        gc.set_threshold(
+            200_000, 20, 100
+        )  # libcst's import and the edit lists make many objects and few cycles
+        importlib.import_module("progfix.session")  # before any bug's budget starts
+        gc.freeze()
+        while True:
+            pickle.dump(attempt(jobs.get(), scratch), replies)
+            replies.flush()
+    except BaseException as error:
+        print(f"{type(error).__name__}: {error}", flush=True)
+        listener.join(CLEANING_SECONDS)  # if the cause is that the batch has ended, it is cleaning up
+        os._exit(1)
+
+
+def _listen(jobs: queue.SimpleQueue[Job], scratch: str) -> None:
+    """However the batch ends, this input closes. Our workers then see us gone, and end too."""
+    with contextlib.suppress(Exception):
+        while True:
+            jobs.put(pickle.load(sys.stdin.buffer))
+    shutil.rmtree(scratch, ignore_errors=True)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

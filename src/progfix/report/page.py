@@ -1,0 +1,123 @@
+"""The HTML report: one file that needs no network. assets/page.js draws it from the data written here."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import html
+import json
+from collections.abc import Iterable, Mapping
+from importlib import resources
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from progfix.report.data import repair_record
+from progfix.report.text import printable
+from progfix.results import RepairResult
+from progfix.worker.layout import split_lines
+
+SCRIPTS = ("dom.js", "charts.js", "detail.js", "page.js")
+# These keep the page small however large the programs are.
+WHOLE_FILE_LINES, EXCERPTS, CONTEXT_LINES, FILES = 150, 20, 3, 5
+LINE_CHARACTERS, TEXT_CHARACTERS, ALTERNATIVES, CURVE_POINTS = 400, 20_000, 3, 300
+COPIED = (
+    *("id", "status", "correct", "confidence", "seconds", "cases", "failing", "fault_rank", "fault_lines"),
+    *("same_as", "error", "first_failure", "evidence", "question", "stopped", "candidates", "notes"),
+)
+
+
+def save_repair(path: Path, name: str, result: RepairResult) -> None:
+    _save(path, name, [{**repair_record(result), "id": name, "sources": result.sources}], None)
+
+
+def save_batch(path: Path, name: str, rows: Iterable[Mapping[str, Any]], bugs: int) -> None:
+    """Rows are written as they are read. There are fewer than `bugs` if the batch is unfinished."""
+    _save(path, name, rows, bugs)
+
+
+def _save(path: Path, name: str, rows: Iterable[Mapping[str, Any]], bugs: int | None) -> None:
+    style, script = _asset("page.css"), "\n".join(map(_asset, SCRIPTS))
+    fields = {
+        "title": html.escape(printable(name)),
+        "bugs": bugs or "",
+        "style": style,
+        "script": script,
+        "policy": f"default-src 'none'; style-src {_allowed(style)}; script-src {_allowed(script)}",
+    }
+    before, after = (Template(part).substitute(fields) for part in _asset("page.html").split("$rows"))
+    with path.open("w", encoding="utf-8", newline="") as file:
+        file.write(before)
+        for index, row in enumerate(rows):
+            # With no "<" in it, no text of the user's can end the element that holds it.
+            text = json.dumps(_printable(_entry(row)), separators=(",", ":")).replace("<", "\\u003c")
+            file.write(f"{',' * bool(index)}\n{text}")
+        file.write(after)
+
+
+def _entry(row: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: row[key] for key in COPIED if row.get(key) is not None} | {
+        "patch": _patch(row.get("patch")),
+        "partial": _patch(row.get("partial")),
+        "alternatives": [_patch(each) for each in row.get("alternatives", [])[:ALTERNATIVES]],
+        "before": _curve(row.get("progress", [])),
+        "after": _curve(row["patch"]["progress"] if row.get("patch") else []),
+        "listings": _listings(row),
+    }
+
+
+def _patch(patch: Mapping[str, Any] | None) -> dict[str, Any] | None:
+    return {key: patch[key] for key in ("diff", "changes", "doubts")} if patch else None
+
+
+def _curve(points: list[dict[str, Any]]) -> list[list[Any]]:
+    step = len(points) // CURVE_POINTS + 1
+    kept = [each for index, each in enumerate(points) if each["dip"] or index % step == 0]
+    return [[each["file"], each["line"], round(each["value"], 3), each["dip"]] for each in kept]
+
+
+def _listings(row: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Short files whole, and long ones around the lines that matter. A line is [number, text, score, reason]."""
+    sources, ranking = row.get("sources", {}), row.get("ranking", [])
+    changes = row["patch"]["changes"] if row.get("patch") else []
+    notable = [*changes, *ranking[:EXCERPTS]]
+    listings = []
+    for file in list(dict.fromkeys(each["file"] for each in notable) or sources)[:FILES]:
+        lines = split_lines(sources.get(file, ""))
+        centres = [each["line"] for each in notable if each["file"] == file] + (row.get("fault_lines") or [])
+        near = {line + step for line in centres for step in range(-CONTEXT_LINES, CONTEXT_LINES + 1)}
+        if len(lines) <= WHOLE_FILE_LINES or not near:
+            near = set(range(1, WHOLE_FILE_LINES + 1))
+        scores = {
+            each["line"]: [round(each["score"], 3), each["reason"]]
+            for each in ranking
+            if each["file"] == file
+        }
+        shown = [
+            [number, _cut(lines[number - 1].rstrip("\r\n"), LINE_CHARACTERS), *scores.get(number, [])]
+            for number in sorted(near)
+            if 0 < number <= len(lines)
+        ]
+        listings.append({"file": file, "length": len(lines), "lines": shown})
+    return listings
+
+
+def _printable(value: Any) -> Any:
+    """Characters that would hide or reorder code are spelt out."""
+    if isinstance(value, dict):
+        return {key: _printable(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_printable(each) for each in value]
+    return printable(_cut(value, TEXT_CHARACTERS)) if isinstance(value, str) else value
+
+
+def _cut(text: str, length: int) -> str:
+    return text if len(text) <= length else text[:length] + "\N{HORIZONTAL ELLIPSIS}"
+
+
+def _asset(name: str) -> str:
+    return (resources.files("progfix.report") / "assets" / name).read_text(encoding="utf-8")
+
+
+def _allowed(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
