@@ -16,7 +16,7 @@ from progfix_mutators.families.statements import STATEMENTS
 from progfix_mutators.registry import Example, mutator
 from progfix_mutators.site import Proposal, Site
 
-CONDITIONS_TRIED, ATTRIBUTES_TRIED = 40, 12
+CONDITIONS_TRIED, ATTRIBUTES_TRIED, PLACEHOLDER_VALUES = 40, 12, 8
 # By the type that arrived: what a function may have needed to make of it.
 CONVERSIONS = {
     "str": ("[{}]", "{}.encode()", "int({})", "float({})"),
@@ -218,3 +218,25 @@ def mind_state(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
         for code, _, cost in material.results(site.children[0])[:4]:
             if code.text != "self":
                 yield gap.add(f"if not self.{name}:\n\treturn {code.text}", 5.8 + max(cost, 0), "empty")
+
+
+@mutator(
+    STATEMENTS,
+    Example(
+        "def f(xs):\n    last = None\n    for x in xs:\n        g(last)\n",
+        "def f(xs):\n    last = None\n    for x in xs:\n        g(last)\n        last = x\n",
+    ),
+    Example("def f(xs):\n    last = None\n    for x in xs:\n        last = x\n", None),
+)
+def fill_placeholder(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
+    """A variable that starts as None and is never given a value."""
+    if not site.loops or not site.function:
+        return
+    nearby = material.variables(site)
+    for name, uses in site.scope.uses.items():
+        stores = [each for each in uses if each.stored]
+        if len(stores) == 1 and stores[0].up.up.text == f"{name} = None" and not stores[0].loops:
+            for gap in blocks.gaps(site):
+                for code, _, cost in nearby[:PLACEHOLDER_VALUES]:
+                    if code.text != name:
+                        yield gap.add(f"{name} = {code.text}", 3.6 + max(cost, 0))

@@ -226,3 +226,19 @@ def widened(types: Site, name: str, cost: float) -> Proposal:
         end = types.source[types.node.elements[-1].value].outer[1]
         return types.splice(end, end, f", {name}", cost, "widen")
     return types.replace(Code(f"({types.text}, {name})"), cost, "widen")
+
+
+@mutator(
+    cst.Assign,
+    Example("a[i] = min(b[j], 1)", "b[j] = min(b[j], 1)"),
+    Example("def f(self):\n    n = self.n + 1", "def f(self):\n    self.n = self.n + 1"),
+    Example("a = b + 1", None),
+)
+def change_target(site: Site, node: cst.Assign) -> Iterator[Proposal]:
+    """An updated value stored somewhere other than where it came from."""
+    target = site.source[node.targets[0].target]
+    for place in site.source[node.value].descendants():
+        usable = isinstance(place.node, cst.Subscript | cst.Attribute) and place.is_value
+        if usable and place.scope is site.scope and "\n" not in place.text and place.text != target.text:
+            cost = 4.4 if type(place.node) is type(target.node) else 6.4
+            yield Proposal(*target.outer, place.text, cost)

@@ -15,10 +15,10 @@ from progfix.suites.protocol import LAST_CHANCE, Candidate, Variant
 from progfix.worker.wire import LIMIT
 
 # A candidate's first limits on a test follow what the program itself needed there.
-SECONDS_SLACK, SECONDS_FACTOR = 0.012, 4
-PASSING_SECONDS = 0.02  # more for passing tests, which share one limit: any may have to set up a fixture
+SECONDS_SLACK, SECONDS_FACTOR = 0.006, 3
+PASSING_SECONDS = 0.008  # more for passing tests, which share one limit: any may have to set up a fixture
 GENEROUS_SECONDS = 1.0  # more for runs that are made only once
-CHANCE_FACTOR = 8  # each further chance has so many times the seconds
+CHANCE_FACTOR = 6  # each further chance has so many times the seconds
 KILL_SLACK_SECONDS = 0.3  # the kill only backs up the exception, against native code and sleep
 IMPORT_SECONDS = 0.5
 WITNESSES = 3
