@@ -10,16 +10,22 @@ import argparse
 import ast
 import contextlib
 import difflib
+import itertools
+import statistics
 import warnings
+from functools import partial
 from pathlib import Path
 
-from progfix.errors import InputError
+from progfix.errors import InputError, OutOfTime
 from progfix.localise import ranking
 from progfix.locating import METHODS, Inquiry
 from progfix.options import Clock, Options
+from progfix.search.loop import Search
 from progfix.suites.opening import open_suite
+from progfix.suites.protocol import Variant
 from progfix.worker import layout
 
+CANDIDATES = 3000  # --effort gives a bug up after so many
 QUICK = {"quick": True, "quick, no progress": False}  # the ranking that orders a repair
 
 
@@ -72,9 +78,28 @@ def places(bug, methods, budget):
     return found
 
 
+def tried_before_fix(bug, use_progress, budget):
+    """The place of the first passing candidate in the repair search, or None."""
+    with opened(bug, budget) as (suite, _, clock), contextlib.suppress(OutOfTime):
+        suite.baseline()
+        root = suite.observe(Variant({name: file.text for name, file in suite.files.items()}))
+        search = Search(suite, root, partial(ranking.rank, use_progress=use_progress), clock)
+        while not search.passing and search.spent < CANDIDATES and search.advance():
+            pass
+        return search.effort.before_fix
+    return None
+
+
+def effort(bugs, budget):
+    """Medians with and without the progress signal, over the bugs that both searches mend."""
+    pairs = [[tried_before_fix(bug, use, budget) for use in (True, False)] for bug in bugs]
+    pairs = [pair for pair in pairs if None not in pair]
+    return [str(len(pairs)), *(f"{statistics.median(column):g}" for column in zip(*pairs, strict=True))]
+
+
 def table(header, rows):
-    for row in (header, ["---"] * len(header), *rows):
-        print(f"| {' | '.join(row)} |")
+    for row in itertools.chain([header, ["---"] * len(header)], rows):
+        print(f"| {' | '.join(row)} |", flush=True)
 
 
 def main():
@@ -83,12 +108,19 @@ def main():
     parser.add_argument("--method", action="append", choices=[*METHODS, *QUICK], help="default: all")
     parser.add_argument("--every", type=int, default=1, help="take every Nth bug")
     parser.add_argument("--budget", type=float, default=60, help="seconds for each bug")
+    parser.add_argument("--effort", action="store_true", help="count the candidates tried before the fix")
     options = parser.parse_args()
     sets = {
         folder.name: sorted(path.parent for path in folder.glob("*/fixed.py"))[:: options.every]
         for folder in options.folders
     }
     header = [f"{name} ({len(bugs)})" for name, bugs in sets.items()]
+    if options.effort:
+        rows = (
+            [name, *effort(bugs, options.budget)] for name, bugs in zip(header, sets.values(), strict=True)
+        )
+        table(["Set", "Mended", "With progress", "Without"], rows)
+        return
     methods = options.method or [*METHODS, *QUICK]
     results = [[places(bug, methods, options.budget) for bug in bugs] for bugs in sets.values()]
 

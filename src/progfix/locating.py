@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import importlib
 import itertools
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -32,6 +34,7 @@ from progfix.suites.casefile import PANEL_FAILING, SAMPLE, CaseSuite
 from progfix.suites.narrowing import allowed_lines
 from progfix.suites.opening import CASE_SUFFIXES, default_budget, is_case_file, open_case_suite, open_suite
 from progfix.suites.protocol import Observation, Outcome, Suite, Variant
+from progfix.worker.wire import PASSED
 
 DOWNTICKS = ("first-downtick", "largest-downtick")
 METHODS = (
@@ -81,7 +84,11 @@ def locate(
         suite = open_suite(program, cases, settings, clock)
     with contextlib.closing(suite):
         try:
-            result = Inquiry(suite, settings, clock, model, cut).result(method, tree)
+            with ThreadPoolExecutor(1) as loader:
+                if method in ("fused", "edits"):  # libcst loads while the workers start and run the program
+                    loader.submit(importlib.import_module, "progfix.search.burst")
+                inquiry = Inquiry(suite, settings, clock, model, cut)
+            result = inquiry.result(method, tree)
         except OutOfTime:
             problem = f"the cases could not be run and traced within {clock.budget:g} s"
             raise InputError(f"{problem}; raise --budget, or give fewer cases") from None
@@ -134,12 +141,10 @@ class Inquiry:
     def rank(self, method: str) -> list[RankedLine]:
         observation, places = self.observation, self._places
         if method == "fused":
-            signals = [
-                *self._signals,
-                (PREDICATES, self._correlations),
-                (PROBING, self._probes),
-                (EDITS, self._effects),
-            ]
+            signals = [*self._signals, (EDITS, self._effects)]
+            # These two only guess where an edit would help, so a passing edit makes them redundant.
+            if not any(trial.passed for trial in self.trials):
+                signals += [(PREDICATES, self._correlations), (PROBING, self._probes)]
             return fuse(places, signals, ranking.SPAN)
         if method == "progress":
             return fuse(places, ranking.progress_signals(observation, self._fits), ranking.SPAN)
@@ -237,27 +242,38 @@ class Inquiry:
 
     @cached_property
     def _effects(self) -> Evidence:
-        return {} if self._cut else edits.effects(self.trials)
+        return edits.effects(self.trials, self._places)
 
     @cached_property
     def trials(self) -> list[edits.Trial]:
         """A burst of single edits. If none passes, the repair search goes on for a little."""
         from progfix.search.burst import burst
+        from progfix.search.loop import Finding, Search
+        from progfix.search.rivals import Jury
 
-        order = fuse(self._places, self._signals, ranking.SPAN)
         trials: list[edits.Trial] = []
+        if self._cut:
+            return trials
+        suite, root, original = self._suite, self._as_run, self._variant
+        patches: list[Finding] = []
         with self._time_permitting("the burst of edits"):
-            results = burst(self._suite, self._as_run, order, BURST)
-            trials += edits.of_burst(results, self._variant, min(len(self._as_run.failing), PANEL_FAILING))
-            if not any(trial.passed for trial in trials):
-                from progfix.search.loop import Search
-
-                search = Search(self._suite, self._as_run, ranking.rank, self._clock, self._allowed)
+            results = burst(suite, root, fuse(self._places, self._signals, ranking.SPAN), BURST)
+            trials += edits.of_burst(results, original, min(len(root.failing), PANEL_FAILING))
+            patches = [
+                Finding(original.after(c), c.edit.cost) for c, verdict in results if verdict.status == PASSED
+            ]
+            if not patches:
+                search = Search(suite, root, ranking.rank, self._clock, self._allowed)
                 while not search.passing and search.spent < SEARCH and search.advance():
                     pass
-                for finding in search.passing:
-                    trials += edits.of_patch(finding.variant, finding.cost, self._variant)
-        return trials
+                patches = search.passing
+            if len({(step.file, step.edit.line) for each in patches for step in each.variant.steps}) > 1:
+                jury = Jury(suite, root, self._options.seed)  # it tries them on inputs like the cases'
+                jury.hear(patches)
+                patches = [replace(rival.finding, cost=rival.score) for rival in jury.rivals]
+        return trials + [
+            trial for each in patches for trial in edits.of_patch(each.variant, each.cost, original)
+        ]
 
     @contextlib.contextmanager
     def _time_permitting(self, what: str) -> Iterator[None]:

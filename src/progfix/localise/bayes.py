@@ -11,7 +11,8 @@ Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
 SMOOTHING = 1e-9  # scikit-learn's `var_smoothing`
-CELLS_AT_ONCE = 1 << 17  # of the table of cases by classes, which then stays in the processor's cache
+# Multiplications in one product. OpenBLAS spreads a larger one over threads, which crawl on a busy machine.
+PRODUCT_SIZE = 1 << 18
 
 
 class NaiveBayes:
@@ -48,6 +49,6 @@ class NaiveBayes:
         weights = np.vstack([-0.5 / variances, means / variances, constant])
         values = columns[varying].T - self._centres[varying]
         powers = np.hstack([values**2, values, np.ones((cases, 1))])
-        size = max(CELLS_AT_ONCE // len(self._classes), 1)
+        size = max(PRODUCT_SIZE // weights.size, 1)
         best = [(powers[start : start + size] @ weights).argmax(axis=1) for start in range(0, cases, size)]
         return self._classes.take(np.concatenate(best))

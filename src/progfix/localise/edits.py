@@ -8,35 +8,40 @@ from typing import NamedTuple
 
 from progfix.localise.evidence import Clue, Evidence, Place
 from progfix.suites.protocol import Candidate, Variant, Verdict
-from progfix.worker.wire import PASSED
+from progfix.worker.layout import split_lines
+from progfix.worker.wire import LIMIT
 
 # Log odds that an edit is on the faulty line, against one of equal cost that passes every case.
 PARTIAL, NEARER = -9.0, -11.0  # for one that mends some cases, and one that only brings results nearer
 SLOPE = 5.0  # is added to those in proportion to the share of the failures that the edit undoes
-FLOOR = -16.0  # for a line on which no edit helps
-FURTHER_EDIT = 2.0  # the cost of each further edit that a patch needs
+UNREFUTED = 3.0  # and this if it failed no case, but was stopped on a slow one
+FLOOR = -18.0  # for a line on which no edit helps
+FURTHER_SHARE = 0.5  # of its odds, for each helpful edit of a line but the best: many are one edit respelt
 QUOTED = 40  # characters; a longer edit is named by its kind
 
 
 class Trial(NamedTuple):
     """An edit that helped."""
 
-    place: Place
+    file: str
+    lines: tuple[int, ...]  # the first of these that is a suspect takes the blame
+    change: str
     cost: float
     passed: bool
-    fixed: float  # the share of the failing cases that it mends
-    gain: float  # in fitness, for each failing case
-    change: str
+    fixed: float = 1.0  # the share of the failing cases that it mends
+    gain: float = 1.0  # in fitness, for each failing case
+    refuted: bool = False
 
 
 def of_burst(results: Sequence[tuple[Candidate, Verdict]], variant: Variant, failing: int) -> Iterator[Trial]:
-    """`failing` counts the failing cases that were surveyed."""
+    """The edits as partial mends; `of_patch` speaks for those that pass. `failing` cases were surveyed."""
     failing = max([failing, 1, *(verdict.fixed for _, verdict in results)])
     for candidate, verdict in results:
-        if (passed := verdict.status == PASSED) or verdict.fixed > 0 or verdict.gain > 0:
-            place, change = (candidate.file, candidate.edit.line), _change(candidate, variant)
-            yield Trial(
-                place, candidate.edit.cost, passed, verdict.fixed / failing, verdict.gain / failing, change
+        if verdict.fixed > 0 or verdict.gain > 0:
+            shares = verdict.fixed / failing, verdict.gain / failing
+            trial = _trial(candidate, variant, candidate.edit.cost)
+            yield trial._replace(
+                passed=False, fixed=shares[0], gain=shares[1], refuted=verdict.status != LIMIT
             )
 
 
@@ -45,35 +50,51 @@ def of_patch(patched: Variant, cost: float, original: Variant) -> Iterator[Trial
     variant, count = original, len(patched.steps)
     for step in patched.steps:
         if variant.texts[step.file].count("\n") == original.texts[step.file].count("\n"):
-            change = _change(step, variant) + (f", among {count} edits" if count > 1 else "")
-            own_cost = (cost / count + step.edit.cost) / 2 + FURTHER_EDIT * (count - 1)
-            yield Trial((step.file, step.edit.line), own_cost, True, 1.0, 1.0, change)
+            trial = _trial(step, variant, cost)
+            yield trial._replace(change=f"{trial.change}, among {count} edits") if count > 1 else trial
         variant = variant.after(step)
 
 
-def effects(trials: Iterable[Trial]) -> Evidence:
+def effects(trials: Iterable[Trial], suspects: Iterable[Place]) -> Evidence:
     """Log odds above a line on which no edit helps."""
-    by_place: dict[Place, list[Trial]] = {}
+    by_place: dict[Place, list[Trial]] = {place: [] for place in suspects}
     for trial in trials:
-        by_place.setdefault(trial.place, []).append(trial)
+        if line := next((line for line in trial.lines if (trial.file, line) in by_place), None):
+            by_place[trial.file, line].append(trial)
     evidence = {}
     for place, helpful in by_place.items():
-        best = max(helpful, key=lambda trial: (trial.passed, _log_odds(trial)))
-        effect = (
-            "every case passes"
-            if best.passed
-            else "more cases pass"
-            if best.fixed > 0
-            else "results come nearer"
-        )
-        weight = math.log1p(sum(math.exp(_log_odds(trial)) for trial in helpful))
-        evidence[place] = Clue(weight, f"{effect} with {best.change}")
+        if helpful:
+            odds = sorted((math.exp(_log_odds(trial)) for trial in helpful), reverse=True)
+            weight = math.log1p(sum(each * FURTHER_SHARE**index for index, each in enumerate(odds)))
+            best = max(helpful, key=lambda trial: (trial.passed, _log_odds(trial)))
+            effect = (
+                "every case passes"
+                if best.passed
+                else "more cases pass"
+                if best.fixed > 0
+                else "results come nearer"
+            )
+            evidence[place] = Clue(weight, f"{effect} with {best.change}")
     return evidence
 
 
 def _log_odds(trial: Trial) -> float:
+    if trial.passed:
+        return -trial.cost - FLOOR
     shortfall = PARTIAL + SLOPE * trial.fixed if trial.fixed > 0 else NEARER + SLOPE * trial.gain
-    return (0.0 if trial.passed else shortfall) - trial.cost - FLOOR
+    return shortfall + UNREFUTED * (not trial.refuted) - trial.cost - FLOOR
+
+
+def _trial(candidate: Candidate, variant: Variant, cost: float) -> Trial:
+    """A missing statement is blamed on its neighbours: a mutator may have proposed it for a distant header."""
+    edit, text = candidate.edit, variant.texts[candidate.file]
+    lines: tuple[int, ...] = (edit.line,)
+    if edit.start == edit.end and edit.text.endswith("\n"):
+        before = len(split_lines(text[: edit.start]))
+        lines = (
+            (edit.line,) if edit.line in (before, before + 1) else (before, before + 1, before + 2, edit.line)
+        )
+    return Trial(candidate.file, lines, _change(candidate, variant), cost, True)
 
 
 def _change(candidate: Candidate, variant: Variant) -> str:

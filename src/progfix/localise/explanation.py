@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from progfix.localise.predicates import Predicate, tabulate
+from progfix.localise.predicates import RUNS, Predicate, tabulate
 from progfix.results import RankedLine
 from progfix.suites.protocol import Observation
 
@@ -23,11 +23,13 @@ def explain(observation: Observation, ranking: Sequence[RankedLine], use_tree: b
         return ""
     table = tabulate(observation)
     places = {(each.file, each.line): place for place, each in enumerate(ranking)}
-    # Of predicates that hold on the same cases, keep one about values, on the most suspicious line.
+
+    def preference(each: Predicate) -> tuple[float, bool, bool]:
+        """Of predicates that hold on the same cases, the plainest one on the most suspicious line is kept."""
+        return places.get((each.file, each.line), math.inf), each.text != RUNS, not each.text.startswith("`")
+
     distinct: dict[frozenset[int], Predicate] = {}
-    for each in sorted(
-        table.predicates, key=lambda p: (places.get((p.file, p.line), math.inf), p.text[0] != "`")
-    ):
+    for each in sorted(table.predicates, key=preference):
         distinct.setdefault(each.holds, each)
     count, failing = len(table.outcomes), frozenset(range(table.failing))
     with_file = len({each.file for each in table.predicates}) > 1

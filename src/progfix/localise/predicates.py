@@ -14,6 +14,7 @@ from progfix.worker.values import UNSET
 
 CASES_READ = 100  # failing ones, and as many passing
 NAMES_PAIRED = 6  # of one statement
+RUNS = "the statement runs"
 NUMBERS = (int, float)
 SIZED = frozenset({"list", "tuple", "set", "frozenset", "dict", "deque", "range", "Counter", "defaultdict"})
 
@@ -25,7 +26,8 @@ class Predicate(NamedTuple):
     holds: frozenset[int]  # positions in `Table.outcomes`
 
     def sentence(self, with_file: bool) -> str:
-        return f"{self.text} at {f'{self.file}:' if with_file else 'line '}{self.line}"
+        place = f"{self.file}:{self.line}" if with_file else f"line {self.line}"
+        return f"{place} runs" if self.text == RUNS else f"{self.text} at {place}"
 
 
 class Table(NamedTuple):
@@ -43,7 +45,7 @@ def tabulate(observation: Observation) -> Table:
     for position, outcome in enumerate(outcomes):
         for file, trace in outcome.traces.items():
             found = observation.statements[file]
-            facts = [(line, "the statement runs") for line in trace.visits]
+            facts = [(line, RUNS) for line in trace.visits]
             facts += [
                 (line, f"the branch to line {target} is taken" if target else "the function is left")
                 for line, target in sorted(trace.arcs)
@@ -71,7 +73,9 @@ def correlations(observation: Observation) -> Evidence:
             reason = (
                 f"{each.text} in {failed} of {table.failing} failing and {passed} of {passing} passing cases"
             )
-            evidence[each.file, each.line] = Clue(score, reason if passing else "")
+            evidence[each.file, each.line] = Clue(
+                score, reason if passed < passing / 2 and each.text != RUNS else ""
+            )
     return evidence
 
 
