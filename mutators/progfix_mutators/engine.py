@@ -12,6 +12,9 @@ from progfix_mutators.registry import TIER_COSTS, Mutator, mutators_for
 from progfix_mutators.site import Proposal, Site
 from progfix_mutators.source import Source
 
+CROWDED_SITES = 40  # in a longer statement, such as a table, each site is that much less likely
+PRICE_THEIR_CROWD = ("regexes", "tables")
+
 # A priced proposal. Most are never tried, so an Edit is made only on request.
 Offer = tuple[float, Proposal, Mutator, int]
 
@@ -39,8 +42,10 @@ class Engine:
         """Those of one tier for the statement that starts on a line. `check` may raise to end this early."""
         text, seen = self.source.text, self._seen
         best: dict[Any, Offer] = {}
+        crowd = math.log(max(len(self.source.by_line.get(line, ())) / CROWDED_SITES, 1))
         for site, mutator in applicable(self.source, line, tier):
             check()
+            surcharge = 0.0 if mutator.family in PRICE_THEIR_CROWD else crowd
             corrections = ranker.corrections(mutator.name, site.context)
             for proposal in mutator.function(site, site.node):
                 start, end, new, cost, tag, slot, filling = proposal
@@ -49,7 +54,7 @@ class Engine:
                     continue
                 key = (slot, filling) if slot else (start, end, new)
                 if key not in seen and text[start:end] != new:
-                    cost += corrections[tag]
+                    cost += corrections[tag] + surcharge
                     if key not in best or cost < best[key][0]:
                         best[key] = cost, proposal, mutator, line
         seen.update(best)

@@ -84,10 +84,17 @@ def variables(site: Site) -> list[Piece]:
 
 
 def is_defined(site: Site, name: str) -> bool:
-    home, outline = site.scope.home_of(name), site.source.outline
-    if name in home.bound or name in home.definitions or outline.defines(name) or hasattr(builtins, name):
+    """Whether a name that the program mentions means something."""
+    if is_available(site, name):
         return True
-    return bool(site.source.kind_of_chain(name)) and not site.source.raising
+    facts = site.source.facts  # a run knows better than the outline, which misses star imports and the like
+    return bool(facts.kinds or facts.errors) and not any(f"'{name}'" in text for _, text in facts.errors)
+
+
+def is_available(site: Site, name: str) -> bool:
+    """Whether an edit can use the name here."""
+    home, outline = site.scope.home_of(name), site.source.outline
+    return name in home.bound or name in home.definitions or outline.defines(name) or hasattr(builtins, name)
 
 
 def is_builtin(site: Site, name: str) -> bool:

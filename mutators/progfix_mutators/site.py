@@ -156,7 +156,9 @@ class Site:
         if self.quotes or not isinstance(self.node, cst.BaseExpression) or self.stored:
             return None
         anchor = self
-        for site in self.ancestors():
+        while isinstance(anchor.up.node, cst.ConcatenatedString):
+            anchor = anchor.up
+        for site in anchor.ancestors():
             if isinstance(site.node, _PARTS):
                 continue
             if site.stored or not isinstance(site.node, (*_OPERATIONS, cst.Call, cst.Subscript, cst.Attribute)):

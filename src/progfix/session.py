@@ -28,8 +28,8 @@ if TYPE_CHECKING:
 
 ALTERNATIVES = 9
 SYMBOLIC_SECONDS = 8.0
-# Confirming takes about as long as the first run of the cases did, and a reference needs its own search.
-RESERVE_FACTOR, RESERVE_SHARE, REFERENCE_SECONDS = 0.7, 1 / 3, 0.8
+# Weighing and confirming a patch each take as long as the first run of the cases did, and a reference needs its own search.
+RESERVE_FACTOR, RESERVE_SHARE, REFERENCE_SECONDS = 2.0, 1 / 3, 0.8
 
 
 class Session:
@@ -47,7 +47,8 @@ class Session:
         self._allowed = allowed_lines(suite.files, options)
         self._reference: Reference | None = None
         self._learnt = 0  # cases taken from the reference or the user
-        self._reserve = min(RESERVE_FACTOR * clock.elapsed + REFERENCE_SECONDS * bool(options.reference), RESERVE_SHARE * clock.budget)
+        confirming = RESERVE_FACTOR * clock.elapsed if baseline.seconds is None else 2 * baseline.seconds
+        self._reserve = min(confirming + REFERENCE_SECONDS * bool(options.reference), RESERVE_SHARE * clock.budget)
         self._result = RepairResult(
             status="not_repaired",
             stopped="budget",

@@ -37,7 +37,7 @@ def appended(site: Site, node: cst.Call, text: str, cost: float, tag: str = "") 
 def swap_arguments(site: Site, node: cst.Call) -> Iterator[Proposal]:
     """Arguments in the wrong order."""
     values = [site.source[each.value] for each in node.args if not each.star]
-    if kinds.callee(node) not in SYMMETRIC:
+    if kinds.callee(node) not in SYMMETRIC or kinds.callee(node) in site.source.outline.functions:
         for one, other in itertools.combinations(values[:6], 2):
             yield site.exchange(one, other, 3.4 + len(values) / 5 + kinds.distance(one.kind, other.kind) / 3)
     if isinstance(node.func, cst.Attribute) and len(values) == 1:

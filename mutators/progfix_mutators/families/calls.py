@@ -63,12 +63,15 @@ def swap_function(site: Site, node: cst.Name) -> Iterator[Proposal]:
     if site.field != "func" and (not isinstance(parent, cst.Arg) or node.value in site.scope.home_of(node.value).bound):
         return
     for name, cost in _siblings(node.value, SIBLING_FUNCTIONS):
-        if material.is_defined(site, name) or outline.star_import:
-            yield site.replace(name, cost, "sibling")
+        if material.is_available(site, name) or outline.star_import:
+            was, now = kinds.RESULTS.get(node.value), kinds.RESULTS.get(name)
+            if name in ("min", "max") and isinstance(parent, cst.Call) and len(parent.args) == 1:
+                now = kinds.element(site.source[parent.args[0].value].kind)
+            yield site.replace(name, cost + (kinds.distance(was, now) / 1.5 if was and now else 0), "sibling")
     if isinstance(parent, cst.Call) and node.value in outline.functions:
         fitting = [name for name, each in outline.functions.items() if each.required <= len(parent.args) <= len(each.parameters)]
         for name in sorted(fitting, key=lambda name: -material.likeness(name, node.value))[:10]:
-            if material.is_defined(site, name):
+            if material.is_available(site, name):
                 yield site.replace(name, 5.5 - 2 * material.likeness(name, node.value), "own")
 
 
@@ -137,7 +140,7 @@ def add_call(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     for code, cost, tag in _wrapped(site):
         yield site.replace(code, cost, tag)
     for name, signature in list(site.source.outline.functions.items())[:8]:
-        if signature.required == 1 and material.is_defined(site, name):
+        if signature.required == 1 and material.is_available(site, name):
             takes = kinds.merged(kind for line, each, kind in site.source.facts.kinds if (line, each) == (signature.line, signature.parameters[0]))
             yield site.replace(codes.call(name, site.code), 6.2 + kinds.distance(site.kind, takes), "own")
 
@@ -212,7 +215,7 @@ def mend_brackets(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
             yield site.replace(codes.suffixed(site.code, "()"), 2.5)
     elif isinstance(node, cst.Name) and node.value in source.outline.functions and site.is_value:
         signature = source.outline.functions[node.value]
-        if all(material.is_defined(site, name) for name in signature.parameters[: signature.required]):
+        if all(material.is_available(site, name) for name in signature.parameters[: signature.required]):
             yield site.replace(f"{node.value}({', '.join(signature.parameters[: signature.required])})", 4.5)
     elif isinstance(node, cst.Subscript) and raising and isinstance(node.slice[0].slice, cst.Index):
         yield site.replace(codes.call(source[node.value].code.at(codes.ATOM), source[node.slice[0].slice.value].code), 4.0)
@@ -224,9 +227,9 @@ def mend_brackets(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
             yield site.replace(function.code, 4.4)
         if isinstance(node.func, cst.Attribute):
             name = {"length": "len", "size": "len"}.get(node.func.attr.value, node.func.attr.value)
-            if material.is_defined(site, name):
+            if material.is_available(site, name):
                 yield site.replace(codes.call(name, source[node.func.value].code, *arguments), 3.5)
-        elif arguments and not material.is_defined(site, function.text):
+        elif arguments and not material.is_available(site, function.text):
             yield site.replace(codes.call(f"{arguments[0].at(codes.ATOM)}.{function.text}", *arguments[1:]), 3.5)
 
 

@@ -36,7 +36,7 @@ def _ends_function(site: Site, gap: Gap) -> bool:
     Example("for x in a:\n    if x:\n        g()", "for x in a:\n    if x:\n        g()\n        break"),
 )
 def add_exit(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
-    """A missing `return` or `break`."""
+    """A missing `return`, `break` or `print`."""
     lines = blocks.lines_of(site)
     if not lines or lines is not lines.siblings()[-1] or lines.jumps or site.scope.is_class:
         return
@@ -52,6 +52,10 @@ def add_exit(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
             yield filled(slot, code, base + cost + 0.6 * conditional, "return")
     elif conditional and not site.loops and not site.function:
         yield gap.add("exit()", 5.6, "exit")
+    elif lines.owner is None and any(isinstance(want, str) for want, _ in site.source.facts.mismatches):
+        silent = any(got == "" for _, got in site.source.facts.mismatches)
+        for code, _, cost in material.variables(site)[:10]:
+            yield filled(gap.slot("print(", ")", truth=False), code, (3.0 if silent else 6.0) + cost, "print")
 
 
 def _guards(site: Site, first: int, last: int | None) -> Iterator[Proposal]:

@@ -21,6 +21,8 @@ from progfix_mutators.source import Source
 
 LOOK_ALIKES = ("0Oo", "1lIi", "()", "[]", "{}", "<>", "([{<", ")]}>", ".,", "-_", ":;", "/\\", "+-", " _")
 CHARACTERS_EDITED = 40
+# Right operands that make an operation pointless. Dropping the operand says it better.
+_IDLE = {"+": (0,), "-": (0,), "*": (0, 1), "//": (0, 1), "/": (0,), "**": (0, 1), "%": (0, 1)}
 _NUMBERS = (cst.Integer, cst.Float)
 
 
@@ -59,8 +61,10 @@ def change_number(site: Site, node: cst.Integer | cst.Float) -> Iterator[Proposa
     choices += [(other, 5.2, "own") for other in material.numbers(site.source)]
     for difference, ratio in _discrepancies(site.source):
         choices += [(old + difference, 5.2, "shift"), (old - difference, 5.4, "shift"), (old * ratio, 5.6, "scale")]
+    operator = getattr(site.up.node, "operator", None)
+    idle = _IDLE.get(codes.symbol(operator), ()) if isinstance(site.up.node, cst.BinaryOperation) and operator else ()
     for value, cost, tag in choices:
-        if value != old or tag == "whole":
+        if (value != old or tag == "whole") and not (value in idle and site.field == "right"):
             whole = isinstance(node, cst.Integer) and value == int(value)
             yield _number(site, int(value) if whole else float(f"{value:.12g}") if tag != "whole" else value, cost, tag)
 
@@ -174,7 +178,7 @@ def change_string(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
             choices.append((old[:position] + other + old[position + 1 :], 4.0 + math.log(len(old)), "look-alike"))
     for wrong, right in _corrections(source):
         if wrong in old:
-            choices.append((old.replace(wrong, right), 3.0 if len(wrong) > 1 or old == wrong else 4.0, "expected"))
+            choices.append((old.replace(wrong, right), 3.2 + (wrong != old) + abs(len(right) - len(wrong)) / 2.5, "expected"))
     for tag, others, base in (("own", material.strings(source), 5.0), ("case's", material.words(source), 6.4)):
         ranked = sorted(others[:60], key=lambda other: -material.likeness(old[:60], other[:60]))[:14]
         for other in ranked:

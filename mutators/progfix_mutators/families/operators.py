@@ -46,6 +46,8 @@ def flip_arithmetic(site: Site, node: cst.BinaryOperation) -> Iterator[Proposal]
     """The wrong arithmetic operator."""
     old, left, right = symbol(node.operator), site.source[node.left], site.source[node.right]
     for new, cost in _flips(site, old, left.kind, right.kind):
+        if right.text == "1" and new in ("*", "//", "/", "%", "**"):
+            continue  # dropping the operand says it better
         yield site.splice(*site.source.span(node.operator), new, cost, f"{old} {new}")
         grouped = site.binary(left.code, new, right.code)
         loose = site.outer == site.inner and grouped.level < codes.level_needed(site.up.node, site.field)

@@ -66,7 +66,8 @@ def reindent(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
         return
     siblings, outer = lines.siblings(), blocks.enclosing(lines)
     rest = siblings[siblings.index(lines) :]
-    if outer and len(rest) < len(siblings) and len(rest) <= 4:
+    strands = outer and outer.site in site.loops and any(_jumps_in(each.site, outer.site) for each in rest)
+    if outer and len(rest) < len(siblings) and len(rest) <= 4 and not (strands and len(site.loops) == 1):
         moved = outer.gap(after=True).add_lines("".join(each.text(outer.indent) for each in rest))
         cost = 3.8 + 0.4 * len(rest) - 0.8 * lines.jumps
         if rest[-1].end == outer.end:
@@ -151,7 +152,7 @@ def swap_keyword(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
     """The wrong keyword."""
     old = next(word for word in ("if", "elif", "while", "break", "continue") if site.text.startswith(word))
     choices = {"elif": [("if", 3.8)], "break": [("continue", 3.4)], "continue": [("break", 3.4)]}.get(old, [])
-    if old in ("if", "while") and not getattr(node, "orelse", None) and (old == "if" or not _leaves_loop(site)):
+    if old in ("if", "while") and not getattr(node, "orelse", None) and (old == "if" or not _jumps_in(site, site)):
         choices.append(("while", 4.6) if old == "if" else ("if", 4.8))
     lines = blocks.lines_of(site) if old == "if" else None
     above = lines and lines.neighbour(-1)
@@ -161,8 +162,9 @@ def swap_keyword(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
         yield Proposal(site.inner[0], site.inner[0] + len(old), new, cost, f"{old} {new}")
 
 
-def _leaves_loop(loop: Site) -> bool:
-    return any(isinstance(each.node, cst.Break | cst.Continue) and each.loops[:1] == [loop] for each in loop.descendants())
+def _jumps_in(site: Site, loop: Site) -> bool:
+    """Whether it holds a `break` or `continue` of this loop."""
+    return any(isinstance(each.node, cst.Break | cst.Continue) and each.loops[:1] == [loop] for each in site.descendants())
 
 
 @mutator(

@@ -15,7 +15,7 @@ from progfix_mutators.registry import Example, mutator
 from progfix_mutators.site import Proposal, Site
 from progfix_mutators.source import CONSTANTS
 
-SELF_OPERATION_COST = 3.2  # few mean to write `a + a` or `a < a`
+SELF_OPERATION_COST = 3.2  # few mean to write `a + a`, `a < a` or `1 - 1`
 _LITERALS = (cst.Integer, cst.Float, cst.SimpleString)
 
 
@@ -98,7 +98,7 @@ def value_to_constant(site: Site, node: cst.BaseExpression) -> Iterator[Proposal
     """A variable in place of a constant."""
     if not site.is_value or site.text in CONSTANTS or site.field == "value" and site.up.field == "func":
         return
-    base = 5.6 if isinstance(node, cst.Name) else 6.8
+    base = (5.6 if isinstance(node, cst.Name) else 6.8) + SELF_OPERATION_COST * _other_operand(site).isdigit()
     if site.kind in ("int", "float", ""):
         look_alike = {"l": 1, "I": 1, "i": 1, "O": 0, "o": 0}.get(site.text)
         for value in dict.fromkeys((0, 1, 2, -1, *material.numbers(site.source)[:4])):

@@ -76,7 +76,7 @@ class Acceptance:
         odds, further = confidence.odds(jury, best), search.spent - self._spent_at_first
         if odds < confidence.MEDIUM:
             return further > FURTHER_IF_DOUBTFUL
-        sure = odds >= confidence.HIGH and jury.progress(best).monotone
+        sure = confidence.level(jury, best) == "high" and jury.progress(best).monotone
         return search.frontier > best.score + RIVAL_MARGIN or further > (FURTHER_IF_SURE if sure else FURTHER_IF_UNSURE)
 
     def _acceptable(self) -> Iterator[Rival]:

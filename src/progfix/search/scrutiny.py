@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from progfix.cases.case import Case
-from progfix.cases.similar import similar_inputs
+from progfix.cases.similar import trial_inputs
 from progfix.suites.casefile import CaseSuite
 from progfix.suites.protocol import Observation, Outcome, Variant
 from progfix.worker import layout
@@ -83,7 +83,7 @@ class Trial:
         self.steps = STEP_SLACK + STEP_FACTOR * min(max(ended, default=0), 20 * usual + 100)
         self._traced = usual < TRACED_STEPS
         count = max(int(INPUTS / (1 + usual / TRACED_STEPS)), FEWEST_INPUTS)
-        self.inputs = similar_inputs(suite.cases, parsed(text), count, seed)
+        self.inputs, self._within = trial_inputs(suite.cases, parsed(text), count, seed)
         self._given = [suite.cases[each.case] for each in root.outcomes[:GIVEN_RERUN]] if self._traced else []
         outcomes = list(self.start(text))
         self.original = outcomes[: len(self.inputs)]
@@ -102,6 +102,8 @@ class Trial:
         rows = list(zip(range(count), self.inputs, self.original, outcomes, strict=False))
         raises = any(case.expects == "raises" for case in self._suite.cases[:200])
         failed = [(index, case, old, new) for index, case, old, new in rows if not gives_result(new) and not raises]
+        # An input beyond the evident constraints may be invalid, unless both the program and a rival take it.
+        failed = [row for row in failed if row[0] < self._within or (row[0] in answerable and gives_result(row[2]))]
         fresh = [row for row in failed if gives_result(row[2])]
         lasting = [row for row in failed if not gives_result(row[2])]
         for group, cost, kind in ((fresh, NEW_CRASH, "new crash"), (lasting, OLD_CRASH, "old crash")):
@@ -112,15 +114,15 @@ class Trial:
                 sentence = f"On {case.shown_input()} it gives {shown_result(new)}."
                 weight = (0.6 + 2 * math.sqrt(share)) * (1 if avoidable or group is fresh else 0.4)
                 yield Doubt(cost * weight, sentence, kind)
-        for _, case, _, new in rows:
+        for _, case, _, new in rows[: self._within]:
             types = self._types.get(_entry(case), set())
             if gives_result(new) and new.actual is not UNSET and _broad(new.actual) not in types:
                 yield Doubt(ODD_TYPE, f"On {case.shown_input()} it gives {new.shown}, unlike any expected result.", "type")
                 break
         if (extra := self._unreached(text, outcomes) - self._dead) > 0:
             yield Doubt(DEAD_CODE * min(extra, 2), "Some code that used to run is never reached now.", "dead")
-        if count:
-            changed = sum(behaviour(old) != behaviour(new) for _, _, old, new in rows) / count
+        if self._within:
+            changed = sum(behaviour(old) != behaviour(new) for _, _, old, new in rows[: self._within]) / self._within
             failing = (len(self._root.failing) + 0.5) / (len(self._root.outcomes) + 1)
             yield Doubt(CHANGE_MISMATCH * (changed - failing) ** 2, kind="wider" if changed > failing else "narrower")
 

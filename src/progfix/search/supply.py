@@ -19,7 +19,7 @@ from progfix_mutators.source import Source, Unparsable
 
 LINES_PARSED_TOGETHER = 60
 FACT_CASES = 12
-UNREACHED_COST = 4.0  # of moving a statement that no failing case ran, to where one would
+UNREACHED_COST = 0.6  # of moving a statement that no failing case ran, beyond that of the line before
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,9 +73,9 @@ class Supply(Queue):
             for place, cost in self.line_costs.items()
             for tier, start in enumerate(TIER_COSTS)
         ]
-        self._unreached = set() if allowed else _unreached(observation, self.line_costs)
-        self.line_costs |= dict.fromkeys(sorted(self._unreached), UNREACHED_COST)
-        self._pending += [(UNREACHED_COST + 3, 0, *place) for place in self._unreached]
+        self._unreached = {} if allowed else _unreached(observation, self.line_costs)
+        self.line_costs |= self._unreached
+        self._pending += [(cost + 3, 0, *place) for place, cost in self._unreached.items()]
         heapq.heapify(self._pending)
         self._offers: list[tuple[float, int, str, Offer]] = []
         self._engines: dict[tuple[str, int], Engine | None] = {}
@@ -107,7 +107,7 @@ class Supply(Queue):
         engine, line_cost = self.engine(file, line), self.line_costs[file, line]
         reached = (file, line) not in self._unreached
         for offer in engine.offers(line, tier, self._check) if engine else ():
-            if reached or offer[2].family == "statements":
+            if reached or offer[2].name in ("reindent", "swap_keyword", "reshape_branches"):
                 heapq.heappush(self._offers, (line_cost + offer[0], next(self._order), file, offer))
 
     def engine(self, file: str, line: int) -> Engine | None:
@@ -140,10 +140,10 @@ class Supply(Queue):
         return Facts(kinds, observation.attributes, mismatches, errors, observation.material, self._reference)
 
 
-def _unreached(observation: Observation, ranked: Mapping[tuple[str, int], float]) -> set[tuple[str, int]]:
+def _unreached(observation: Observation, ranked: Mapping[tuple[str, int], float]) -> dict[tuple[str, int], float]:
     """Statements that no failing case ran, though one ran the statement before."""
     return {
-        (file, line)
+        (file, line): ranked[file, before] + UNREACHED_COST
         for file, statements in observation.statements.items()
         for before, line in itertools.pairwise(statements)
         if (file, before) in ranked and (file, line) not in ranked

@@ -111,7 +111,8 @@ class CaseSuite:
             notes.append(f"The cases are slow, so failures were counted among {len(self._known)} of them.")
         first = min(self._failing(), key=lambda each: (each.status == LIMIT, each.case), default=None)
         count = len(self.cases) - len(self._set_aside)
-        return Baseline(count, len(self._failing()), first and self.describe(first), tuple(notes))
+        seconds = count * statistics.fmean(0 if each.endless else each.seconds for each in self._known.values())
+        return Baseline(count, len(self._failing()), first and self.describe(first), tuple(notes), seconds)
 
     def _learn(self, outcomes: Iterator[Outcome]) -> list[Outcome]:
         learnt = list(outcomes)
@@ -300,7 +301,7 @@ class CaseSuite:
         )
 
     def _outcome(self, index: int, case: Case, reply: Any, seen: replies.Sightings | None) -> Outcome:
-        expected = UNSET if case.expects in ("raises", "nothing") else case.want
+        expected = UNSET if case.expects == "nothing" else {"raises": case.want} if case.expects == "raises" else case.want
         if isinstance(reply, Died):
             status, seconds = (LIMIT, FIRST_SECONDS) if reply.timed_out else (RAISED, 0.0)
             return Outcome(index, status, 0.0, 2, 0, seconds, f"it {reply.cause}", expected=expected, partial=True)

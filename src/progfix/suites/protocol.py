@@ -118,6 +118,7 @@ class Baseline:
     failing: int
     first_failure: Failure | None
     notes: tuple[str, ...] = ()  # such as which cases were set aside, and why
+    seconds: float | None = None  # one run of every case, if that is known apart from start-up and time-outs
 
 
 class Suite(Protocol):

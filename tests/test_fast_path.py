@@ -1,0 +1,80 @@
+"""The fast path gives the verdicts that plain execution of each candidate's text gives."""
+
+import contextlib
+import random
+
+import pytest
+
+import programs
+from progfix.localise.ranking import rank
+from progfix.options import Clock, Options
+from progfix.search.supply import Supply
+from progfix.suites.opening import open_suite
+from progfix.suites.protocol import Variant
+from progfix.worker.wire import LIMIT, MERGED, PASSED
+from support import write
+
+ALIASING = """\
+from collections import defaultdict
+LIMIT = 2
+
+def group(words, size):
+    seen, order = defaultdict(int), []
+    stream = iter(words)
+    def keep(word):
+        return len(word) > size and seen[word] < LIMIT
+    for word in stream:
+        copy = order
+        if keep(word):
+            seen[word] += 1
+            copy.append(word[:size] if size > 1 else word)
+    return [order, len(seen), [w for w in order if w in seen]]
+"""
+RECURSIVE = """\
+class Solver:
+    def steps(self, n, depth=0):
+        try:
+            if n <= 1:
+                return depth + 1
+            return self.steps(n // 2 if n % 2 == 0 else n - 1, depth + 1)
+        except TypeError:
+            return -1
+"""
+
+
+def answers(text, calls):
+    names = {}
+    exec(text, names)
+    return [{"call": call, "output": eval(call, names)} for call in calls]
+
+
+WORDS = (["ab", "abc", "abc", "abc", "z"], ["xy", "x", "xyz"], [], ["q", "qq", "q"])
+SUBJECTS = {
+    "aliasing": (ALIASING, answers(ALIASING.replace("> size and", ">= size and"), [f"group({w}, {n})" for w in WORDS for n in (1, 2)])),
+    "recursive": (RECURSIVE, answers(RECURSIVE.replace("return depth + 1", "return depth"), [f"Solver().steps({n})" for n in (1, 6, 9)])),
+    "script": (
+        programs.SCRIPT,
+        [{"stdin": "3 5\n0 5 9\n", "stdout": "5"}, {"stdin": "3 9\n4 4 1\n", "stdout": "8"}, {"stdin": "2 1\n3 4\n", "stdout": "none"}],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", SUBJECTS)
+def test_verdicts_agree(tmp_path, name):
+    text, cases = SUBJECTS[name]
+    write(tmp_path, {"prog.py": text, "cases.jsonl": cases})
+    suite = open_suite(tmp_path / "prog.py", [tmp_path / "cases.jsonl"], Options(timeout=1), Clock(600))
+    with contextlib.closing(suite):
+        suite.baseline()
+        root = suite.observe(Variant({suite.file.name: text}))
+        candidates = [entry.candidate for entry in Supply(root, rank(root)).take(1500)]
+        fast = list(suite.validate(root, candidates, survey=False))
+        surveyed = list(suite.validate(root, candidates, survey=True))
+        decided = [i for i in range(len(fast)) if LIMIT not in (fast[i].status, surveyed[i].status)]
+        assert all(fast[i].status == surveyed[i].status for i in decided)
+        passing = [i for i in decided if fast[i].status == PASSED]
+        merged = [i for i in decided if fast[i].how == MERGED]
+        assert passing and len(merged) > 100
+        for index in {*passing, *merged[:300], *random.Random(0).sample(decided, 200)}:
+            plain = suite.probe(candidates[index].edit.apply(text), suite.cases, steps=2000)
+            assert all(outcome.passed for outcome in plain) == (index in passing), candidates[index]
