@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import io
 import os
 import shutil
@@ -36,20 +37,29 @@ class SourceFile:
 
     def check_unchanged(self) -> None:
         if read_bytes(self.path, limits.PROGRAM_BYTES) != self.raw:
-            raise InputError(f"{self.name} changed during the search, so the patch was not applied; run again")
+            raise InputError(
+                f"{self.name} changed during the search, so the patch was not applied; run again"
+            )
 
     def replace(self, text: str) -> None:
-        """Write atomically, keeping the mode."""
+        """Write atomically, keeping the mode and, where that is allowed, the owner."""
         if not os.access(self.path, os.W_OK):
             raise InputError(f"{self.name} is read-only, so the patch was not applied")
         try:
             with tempfile.TemporaryDirectory(dir=self.path.parent, prefix=".progfix-") as folder:
                 draft = Path(folder, self.path.name)
                 draft.write_bytes(self.encode(text))
-                shutil.copymode(self.path, draft)
+                _take_over(self.path, draft)
                 draft.replace(self.path)
         except OSError as error:
             raise InputError(f"{self.name}: the patch could not be written: {error.strerror}") from None
+
+
+def _take_over(original: Path, draft: Path) -> None:
+    if hasattr(os, "chown"):
+        with contextlib.suppress(PermissionError):
+            os.chown(draft, original.stat().st_uid, original.stat().st_gid)
+    shutil.copymode(original, draft)
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -70,9 +80,9 @@ def read_source(path: Path) -> SourceFile:
     try:
         encoding, _ = tokenize.detect_encoding(io.BytesIO(raw).readline)
         text = raw.decode(encoding)
-    except (SyntaxError, UnicodeDecodeError) as error:
+    except (SyntaxError, UnicodeError, LookupError) as error:
         raise InputError(f"{path}: Python cannot decode it ({error}); save it as UTF-8") from None
-    if raw.count(b"\n") > limits.PROGRAM_LINES:
+    if max(raw.count(b"\n"), raw.count(b"\r")) > limits.PROGRAM_LINES:
         raise InputError(f"{path} is longer than the limit of {limits.PROGRAM_LINES:,} lines")
     real = path.resolve()
     return SourceFile(Path(os.path.relpath(real)).as_posix(), real, text, encoding, raw)
@@ -86,7 +96,13 @@ def parse(file: SourceFile) -> ast.Module:
             tree = ast.parse(file.text, file.name)
             compile(file.text, file.name, "exec", dont_inherit=True)
     except SyntaxError as error:
-        raise InputError(f"{file.name}:{error.lineno or 1}: the program does not parse: {error.msg}") from None
+        if error.msg.startswith("too many"):  # of Python's own limits on nesting
+            raise InputError(
+                f"{file.name}:{error.lineno or 1}: the program nests too deeply: {error.msg}"
+            ) from None
+        raise InputError(
+            f"{file.name}:{error.lineno or 1}: the program does not parse: {error.msg}"
+        ) from None
     except ValueError as error:
         raise InputError(f"{file.name}: the program does not parse: {error}; save it as UTF-8") from None
     except (RecursionError, MemoryError):

@@ -5,7 +5,10 @@ from __future__ import annotations
 import ast
 import builtins
 import functools
+import math
 import symtable
+import warnings
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -42,9 +45,12 @@ class Program:
         self._entries = {entry.name: entry for entry in _entries(tree)}
         self._chosen: dict[tuple[str, int | None], Entry] = {}
 
-    def resolve(self, cases: list[Case], path: Path) -> list[Case]:
+    def resolve(
+        self, cases: list[Case], path: Path, check: Callable[[], object] = lambda: None
+    ) -> list[Case]:
         resolved = []
         for case in cases:
+            check()
             try:
                 resolved.append(self._resolve(case))
             except InputError as error:
@@ -53,18 +59,20 @@ class Program:
 
     def _resolve(self, case: Case) -> Case:
         name = self._options.function or case.target
+        if case.form in ("args", "input") and name not in self._entries and name in self._module_names:
+            # A lambda, an alias or an import, whose parameters cannot be seen from here.
+            payload = case.payload if case.form == "args" else ([case.payload], {})
+            return replace(case, form="args", target=name, payload=payload)
         if case.form == "args":
-            if name and name not in self._entries and name in self._module_names:
-                return replace(case, target=name)  # a lambda, an alias or an import
             return replace(case, target=self.entry(name, sum(map(len, case.payload))).expression)
         if case.form != "input":
             return case
-        if not name and (self.free_names or not self._entries):
+        if not name and self._is_script:
             return replace(case, form="bind", target=self.result, payload=self._bindings(case.payload))
         entry, value = self.entry(name, None), case.payload
         several = len(entry.parameters) > 1 or entry.node.args.vararg
         names = {each.arg for each in (*entry.parameters, *entry.node.args.kwonlyargs)}
-        payload: tuple[list[object], dict[str, object]] = ([value], {})
+        payload = ([value], {})
         if several and type(value) is list and entry.takes(len(value)):
             payload = (value, {})
         elif several and type(value) is dict and value and value.keys() <= names:
@@ -86,17 +94,23 @@ class Program:
         if len(methods) == 1:
             return methods[0]
         problem = "more than one method" if methods else "no function"
-        raise InputError(f"{self._file.name} has {problem} named {name}; it has {self._listed(self._entries)}")
+        raise InputError(
+            f"{self._file.name} has {problem} named {name}; it has {self._listed(self._entries)}"
+        )
 
     def _served(self, arguments: int | None) -> Entry:
         choices = [entry for entry in self._entries.values() if not entry.node.name.startswith("__")]
         if not choices:
-            raise InputError(f'{self._file.name} defines no function to call; a script takes "stdin" or "input"')
+            raise InputError(
+                f'{self._file.name} defines no function to call; a script takes "stdin" or "input"'
+            )
         choices = [each for each in choices if not each.node.name.startswith(("_", "test_"))] or choices
         if arguments is None:
             choices = [each for each in choices if each.parameters or each.node.args.vararg] or choices
         else:
-            choices = [each for each in choices if each.takes(arguments) or each.node.args.kwonlyargs] or choices
+            choices = [
+                each for each in choices if each.takes(arguments) or each.node.args.kwonlyargs
+            ] or choices
         callers = [each for each in self._entries.values() if each in choices or each.parameters]
         serving = {
             getattr(node, "id", None) or getattr(node, "attr", None)
@@ -106,9 +120,15 @@ class Program:
             if each.node.name not in (getattr(node, "id", None), getattr(node, "attr", None))
         }
         choices = [each for each in choices if each.node.name not in serving] or choices
+        # The unused methods of a class that a function relies on are no rivals to that function.
+        choices = [
+            each for each in choices if each.name.partition(".")[0] not in serving - _own(each)
+        ] or choices
         if len(choices) > 1:
             listed = self._listed({each.name: each for each in choices})
-            raise InputError(f'it is unclear which function to call: {listed}; name one with --function or "function"')
+            raise InputError(
+                f'it is unclear which function to call: {listed}; name one with --function or "function"'
+            )
         return choices[0]
 
     @staticmethod
@@ -116,27 +136,43 @@ class Program:
         return ", ".join(entries) or "none"
 
     @functools.cached_property
-    def _symbols(self) -> list[symtable.Symbol]:
-        return symtable.symtable(self._file.text, self._file.name, "exec").get_symbols()
+    def _globals(self) -> list[symtable.Symbol]:
+        """Each scope's use of a module-level name."""
+        with warnings.catch_warnings(action="ignore"):
+            top = symtable.symtable(self._file.text, self._file.name, "exec")
+        return [
+            each for table in _tables(top) for each in table.get_symbols() if table is top or _is_global(each)
+        ]
 
     @functools.cached_property
     def _module_names(self) -> set[str]:
-        return {each.get_name() for each in self._symbols if each.is_assigned() or each.is_imported()}
+        return {each.get_name() for each in self._globals if each.is_assigned() or each.is_imported()}
+
+    @functools.cached_property
+    def _is_script(self) -> bool:
+        """Whether "input" sets a variable. A misspelt name in a demonstration does not make it so."""
+        if not self._entries or self._options.result or PAPER_INPUT in self.free_names:
+            return True
+        last = self._tree.body[-1]
+        return bool(self.free_names) and not (
+            isinstance(last, ast.If) and "__name__" in ast.unparse(last.test)
+        )
 
     @functools.cached_property
     def free_names(self) -> list[str]:
-        """The names that the top level reads and nothing defines."""
+        """The names that a script reads and nothing defines."""
+        read = {each.get_name() for each in self._globals if each.is_referenced()}
+        free = read - self._module_names - MODULE_NAMES
+        nodes = list(ast.walk(self._tree))
+        if any(isinstance(node, ast.alias) and node.name == "*" for node in nodes):
+            called = {getattr(node.func, "id", "") for node in nodes if isinstance(node, ast.Call)}
+            free = free - called - set(dir(math)) or free - called
         top = [node for node in self._tree.body if not isinstance(node, (*FUNCTIONS, ast.ClassDef))]
-        nodes = [node for statement in top for node in ast.walk(statement)]
-        bound = {node.id for node in nodes if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load)}
-        bound |= {node.arg for node in nodes if isinstance(node, ast.arg)} | self._module_names | MODULE_NAMES
-        free = {node.id for node in nodes if isinstance(node, ast.Name)} - bound
-        if PAPER_INPUT in self._file.text and any(
-            isinstance(node, ast.Name) and node.id == PAPER_INPUT for node in ast.walk(self._tree)
-        ):
-            arguments = {node.arg for node in ast.walk(self._tree) if isinstance(node, ast.arg)}
-            free |= {PAPER_INPUT} - bound - arguments
-        return sorted(free)
+        at_top = {node.id for each in top for node in ast.walk(each) if isinstance(node, ast.Name)}
+        # An undefined name inside a function is a fault, unless the top level computes with that function.
+        computes = not self._entries.keys().isdisjoint(at_top) and isinstance(self._tree.body[-1], ast.Assign)
+        chosen = free & (at_top | {PAPER_INPUT}) or (free if computes or self._options.result else set())
+        return sorted(chosen or {PAPER_INPUT} & read & at_top)  # the paper's name may be set again later
 
     def _bindings(self, value: object) -> dict[str, object]:
         free = self.free_names
@@ -145,8 +181,12 @@ class Program:
         if len(free) == 1 or PAPER_INPUT in free:
             return {PAPER_INPUT if len(free) > 1 else free[0]: value}
         if not free:
-            raise InputError(f'{self._file.name} reads no undefined name for "input" to set; did you mean "stdin"?')
-        raise InputError(f'{self._file.name} reads {", ".join(free)}; make "input" an object with a key for each')
+            raise InputError(
+                f'{self._file.name} reads no undefined name for "input" to set; did you mean "stdin"?'
+            )
+        raise InputError(
+            f'{self._file.name} reads {", ".join(free)}; make "input" an object with a key for each'
+        )
 
     @functools.cached_property
     def result(self) -> str:
@@ -170,6 +210,22 @@ class Program:
         raise InputError(f"it is unclear what {self._file.name} computes; name its variable with --result")
 
 
+def _is_global(symbol: symtable.Symbol) -> bool:
+    """Python takes the locals of a function named "top" for globals."""
+    return symbol.is_declared_global() or (symbol.is_global() and not symbol.is_local())
+
+
+def _own(entry: Entry) -> set[str]:
+    """The names that an entry's own body mentions."""
+    return {node.id for node in ast.walk(entry.node) if isinstance(node, ast.Name)}
+
+
+def _tables(table: symtable.SymbolTable) -> Iterator[symtable.SymbolTable]:
+    yield table
+    for child in table.get_children():
+        yield from _tables(child)
+
+
 def _entries(tree: ast.Module) -> list[Entry]:
     found = []
     for node in tree.body:
@@ -179,7 +235,11 @@ def _entries(tree: ast.Module) -> list[Entry]:
             for method in node.body:
                 if isinstance(method, FUNCTIONS):
                     marks = {ast.unparse(decorator) for decorator in method.decorator_list}
+                    if any(mark.endswith(("property", ".setter")) for mark in marks):
+                        continue
                     owner = node.name if marks & {"staticmethod", "classmethod"} else f"{node.name}()"
                     parameters = (*method.args.posonlyargs, *method.args.args)["staticmethod" not in marks :]
-                    found.append(Entry(f"{node.name}.{method.name}", f"{owner}.{method.name}", method, parameters))
+                    found.append(
+                        Entry(f"{node.name}.{method.name}", f"{owner}.{method.name}", method, parameters)
+                    )
     return found

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from dataclasses import dataclass
@@ -18,12 +19,13 @@ from typing import Any
 
 from progfix.errors import InputError, OutOfTime
 from progfix.options import Clock, Options
-from progfix.worker import wire
+from progfix.worker import mirror, wire
 from progfix.worker.system import kernel, processes
 
 BOOT = Path(wire.__file__).with_name("boot.py")
 STARTED_AT_ONCE = 2  # more start as work queues up, so that an easy repair is cheap on a large machine
-STOP_SECONDS = 1.0
+STOP_SECONDS, END_POLL_SECONDS = 0.6, 0.001
+ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 UNENFORCED = (
     "The kernel cannot confine the code under test here, so audit hooks do: they stop accidents, not attacks."
 )
@@ -37,7 +39,8 @@ class Died:
 
     @property
     def timed_out(self) -> bool:
-        return self.cause == wire.OUT_OF_TIME
+        """It met a limit, on time or on memory."""
+        return self.cause in (wire.OUT_OF_TIME, wire.OUT_OF_ROOM)
 
 
 class WorkerLost(InputError):
@@ -73,44 +76,53 @@ def interpreter(python: str | Path | None) -> str:
 
 
 class Worker:
-    def __init__(self, python: str, context: bytes, environment: Mapping[str, str]) -> None:
+    def __init__(self, python: str, context: bytes, memory: int, environment: Mapping[str, str]) -> None:
         self._python = python
         self._folder = folder = Path(tempfile.mkdtemp(prefix="progfix-")).resolve()
-        for name in ("work", "tmp", "private"):
-            (folder / name).mkdir()
-        (folder / "context").write_bytes(context)
-        (folder / "cell").write_bytes(struct.pack("dddd", wire.IDLE, wire.IDLE, 0, 0))
         temporary = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(folder / "tmp"))
-        self._process = subprocess.Popen(
-            [python, BOOT, folder, str(os.getpid())],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            bufsize=0,
-            env={"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", **os.environ, **temporary, **environment},
-            **processes.own_group(),
-        )
+        try:
+            for name in ("work", "tmp", "private"):
+                (folder / name).mkdir()
+            (folder / "context").write_bytes(context)
+            (folder / "cell").write_bytes(struct.pack("6d", wire.IDLE, wire.IDLE, 0, 0, 0, memory))
+            self._process = subprocess.Popen(
+                [python, BOOT, folder, str(os.getpid())],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                bufsize=0,
+                env={**ONE_THREAD, **os.environ, **temporary, **environment},
+                **processes.own_group(),
+            )
+        except BaseException as error:
+            mirror.remove(str(folder))
+            if isinstance(error, OSError):
+                raise WorkerLost(f"a worker under {python} could not start: {error.strerror}") from None
+            raise
         self._requests = itertools.count(1)
 
     def run(self, task: str, parameters: Any, items: Sequence[Any]) -> list[Any]:
         """One result for each item: the task's own, or Died."""
         results: dict[int, Any] = {}
+        size = len(items)
         try:
             while pending := [(index, item) for index, item in enumerate(items) if index not in results]:
-                self._exchange((next(self._requests), task, parameters, pending), results, len(items))
-        except (EOFError, BrokenPipeError):
-            assert self._process.stderr is not None
-            said = self._process.stderr.read(4000).decode(errors="replace").strip().splitlines()
-            cause = f": {said[-1]}" if said else ""
-            raise WorkerLost(f"a worker under {self._python} ended{cause}; it needs Python 3.10 or later") from None
+                sent = pending[:size]
+                if self._exchange((next(self._requests), task, parameters, sent), results):
+                    size *= 2
+                else:
+                    size = max(len(sent) // 2, 1)
+        except EOFError:
+            raise WorkerLost(f"a worker under {self._python} ended{self._last_words()}") from None
         return [results[index] for index in range(len(items))]
 
-    def _exchange(self, request: tuple[int, str, Any, list[Any]], results: dict[int, Any], count: int) -> None:
+    def _exchange(self, request: tuple[int, str, Any, list[Any]], results: dict[int, Any]) -> bool:
+        """False if the runner broke, and only a smaller request can tell which item did it."""
         assert self._process.stdin is not None and self._process.stdout is not None
-        known = len(results)
-        with contextlib.suppress(BrokenPipeError):  # it may have left a reason before it ended
+        known, sent = len(results), request[3]
+        with contextlib.suppress(OSError):  # it may have left a reason before it ended
             wire.send(self._process.stdin.fileno(), request)
-        while len(results) < count:
+        while len(results) < known + len(sent):
             number, kind, body = wire.receive(self._process.stdout.fileno())
             if kind == "failed":
                 raise WorkerLost(f"a worker under {self._python} failed: {body.strip().splitlines()[-1]}")
@@ -120,11 +132,19 @@ class Worker:
                 results.update(body)
                 continue
             item, cause = body
+            if cause == wire.BROKE and len(sent) > 1:
+                return False
             if item != wire.IDLE and item not in results:
                 results[item] = Died(cause)
             elif len(results) == known:  # someone must take the blame, or this would never end
-                results[request[3][0][0]] = Died(cause)
-            return
+                results[sent[0][0]] = Died(cause)
+            break
+        return True
+
+    def _last_words(self) -> str:
+        assert self._process.stderr is not None
+        said = self._process.stderr.read(4000).decode(errors="replace").strip().splitlines()
+        return (f": {said[-1]}" if said else "") + "; it needs Python 3.10 or later"
 
     def dismiss(self) -> None:
         with contextlib.suppress(OSError):
@@ -135,12 +155,19 @@ class Worker:
         assert self._process.stdin is not None
         self._process.stdin.close()
 
-    def reap(self) -> None:
-        from progfix.worker.mirror import remove
+    def await_end(self, deadline: float) -> None:
+        """A warden that is slow goes on cleaning up alone. A process that never became one is killed."""
+        while self._process.poll() is None:
+            if time.monotonic() < deadline:
+                time.sleep(END_POLL_SECONDS)
+            elif (self._folder / "guarded").exists() or not (self._folder / "context").exists():
+                return
+            else:
+                processes.kill_group(self._process.pid)
+                self._process.wait()
+        mirror.remove(str(self._folder))  # in case it never got as far as to clean up
 
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            self._process.wait(STOP_SECONDS)
-            remove(str(self._folder))  # in case it never got as far as to clean up
+    def close_pipes(self) -> None:
         for stream in (self._process.stdout, self._process.stderr):
             assert stream is not None
             stream.close()
@@ -150,12 +177,13 @@ class Pool:
     def __init__(
         self, python: str, context: Mapping[str, Any], environment: Mapping[str, str], size: int, clock: Clock
     ) -> None:
-        self._settings = (python, wire.dumps(context), environment)
+        self._settings = (python, wire.dumps(context), context["memory"], environment)
         self.size, self._clock = size, clock
         self._lock = threading.Lock()
         self._closed = False
         self._idle = [Worker(*self._settings) for _ in range(min(size, STARTED_AT_ONCE))]
         self._busy: set[Worker] = set()
+        self._leaving: set[Worker] = set()  # dismissed while a thread still waits on them
         self._threads = ThreadPoolExecutor(size)
 
     def run(self, task: str, parameters: Any, batches: Iterable[Sequence[Any]]) -> Iterator[Any]:
@@ -165,7 +193,7 @@ class Pool:
     def _collect(self, futures: list[Future[list[Any]]]) -> Iterator[Any]:
         try:
             for future in futures:
-                yield from future.result(timeout=max(self._clock.left, 0))
+                yield from future.result(timeout=min(max(self._clock.left, 0), threading.TIMEOUT_MAX))
         except (TimeoutError, CancelledError):
             raise OutOfTime from None
         finally:
@@ -186,18 +214,21 @@ class Pool:
             with self._lock:
                 wanted = worker in self._busy and results is not None
                 self._busy.discard(worker)
+                self._leaving.discard(worker)
                 if wanted:
                     self._idle.append(worker)
             if not wanted:
                 worker.dismiss()
                 worker.hang_up()
-                worker.reap()
+                worker.await_end(time.monotonic() + STOP_SECONDS)
+                worker.close_pipes()
 
     def abandon(self) -> None:
         """End the workers that are busy with results that nobody waits for any more."""
         with self._lock:
             for worker in self._busy:
                 worker.dismiss()
+            self._leaving |= self._busy
             self._busy.clear()
 
     def close(self) -> None:
@@ -208,9 +239,14 @@ class Pool:
         for worker in idle:
             worker.dismiss()
             worker.hang_up()
+        with self._lock:
+            leaving = [*idle, *self._leaving]
+        deadline = time.monotonic() + STOP_SECONDS
+        for worker in leaving:
+            worker.await_end(deadline)
         self._threads.shutdown(cancel_futures=True)
         for worker in idle:
-            worker.reap()
+            worker.close_pipes()
 
 
 def batches(items: Sequence[Any], size: int) -> list[Sequence[Any]]:

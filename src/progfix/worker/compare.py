@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import builtins
 import itertools
-import json
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from . import values
 
+__builtins__ = vars(builtins).copy()  # out of the program's reach
+
 BASES = (bool, int, float, complex, str, bytes, list, tuple, dict, set, frozenset)
 EXACT = frozenset({*BASES, type(None)})
+JSON_SPELLINGS = {"True": "true", "False": "false", "None": "null"}
+JSON_SPELLINGS |= {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
 ABSOLUTE_SHARE = 1e-3  # the absolute tolerance, as a share of the relative one
 ITEMS_COMPARED = 60  # for nearness only
 
@@ -38,16 +42,17 @@ class Matcher:
         if kind is list or kind is tuple:
             if as_json and type(got) in (set, frozenset):
                 self.met_set = True
-                return self.sets_as_arrays and self._same_members(got, want)
+                return self.sets_as_arrays and self._same_members(got, want, True)
             if type(got) is not kind and not (as_json and type(got) is tuple):
                 return False
             return len(got) == len(want) and all(map(self.same, got, want, itertools.repeat(as_json)))
         if kind is dict:
             if type(got) is not dict or len(got) != len(want):
                 return False
-            if as_json:
-                got = {_spelling(key): value for key, value in got.items()}
+            got = {(_spelling if as_json else _key)(key): value for key, value in got.items()}
             return all(key in got and self.same(got[key], want[key], as_json) for key in want)
+        if kind is set:
+            return type(got) in (set, frozenset) and self._same_members(got, want, False)
         return bool(want == got)
 
     def _same_number(self, got: float, want: float) -> bool:
@@ -60,14 +65,21 @@ class Matcher:
         except OverflowError:
             return False
 
-    def _same_members(self, got: set[Any], want: list[Any]) -> bool:
-        left = list(got)
+    def _same_members(self, got: set[Any], want: Collection[Any], as_json: bool) -> bool:
+        if len(got) != len(want):
+            return False
+        members = {_key(each): each for each in got}
+        unmatched = []
         for member in want:
-            index = next((i for i, each in enumerate(left) if self.same(each, member, True)), None)
+            if members.pop(_key(member), members) is members:
+                unmatched.append(member)
+        left = list(members.values())  # these may yet match within the tolerance
+        for member in unmatched:
+            index = next((i for i, each in enumerate(left) if self.same(each, member, as_json)), None)
             if index is None:
                 return False
             del left[index]
-        return not left
+        return True
 
 
 def _plain(got: Any, want: Any, as_json: bool) -> Any:
@@ -76,7 +88,7 @@ def _plain(got: Any, want: Any, as_json: bool) -> Any:
     if cls.__module__ == "numpy" and hasattr(got, "tolist"):
         return got.tolist()
     if cls.__module__ in ("fractions", "decimal") and type(want) in (int, float):
-        return want if got == want else float(got)
+        return _ratio(got)
     for base in BASES:
         if issubclass(cls, base):
             return str.__str__(got) if base is str else base(got)
@@ -85,20 +97,46 @@ def _plain(got: Any, want: Any, as_json: bool) -> Any:
     return got
 
 
+def _ratio(got: Any) -> Any:
+    """A Fraction or a Decimal as a number. A whole one stays exact."""
+    try:
+        top, bottom = got.as_integer_ratio()
+        return top if bottom == 1 else top / bottom
+    except (ValueError, OverflowError):
+        return float(got)
+
+
+def _key(value: Any) -> Any:
+    """A set's member or a dict's key in built-in types alone. Any other object equals nothing."""
+    if type(value) not in EXACT:
+        value = _plain(value, 0, False)
+    if type(value) is tuple or type(value) is list:
+        return tuple(map(_key, value))
+    if type(value) is frozenset:
+        return frozenset(map(_key, value))
+    return value if type(value) in EXACT and type(value).__hash__ else object()
+
+
 def _unlike(want: Any) -> Any:
     """A value of the same type that nothing honest equals along with `want`."""
     if isinstance(want, list | tuple):
         return type(want)([*want, object()])
-    return want + {str: "?", bytes: b"?"}.get(type(want), 1) if isinstance(want, str | bytes | int) else object()
+    return (
+        want + {str: "?", bytes: b"?"}.get(type(want), 1) if isinstance(want, str | bytes | int) else object()
+    )
 
 
 def _spelling(key: Any) -> Any:
-    return json.dumps(key) if type(key) in (int, float, bool, type(None)) else key
+    if type(key) is str:
+        return key
+    key = _key(key)
+    return JSON_SPELLINGS.get(text := repr(key), text) if type(key) in (int, float, bool, type(None)) else key
 
 
 def tidy(output: str) -> str:
     """Printed text without the white space that cases ignore."""
-    return "\n".join([line.rstrip() for line in output.rstrip().splitlines()])
+    output = output.rstrip()
+    return "\n".join(map(str.rstrip, output.split("\n"))) if "\n" in output else output
 
 
 def fitness(got: Any, want: Any) -> float:
@@ -120,7 +158,7 @@ def nearness(got: Any, want: Any) -> float:
             return nearness(int(ours[0]), int(theirs[0]))
         return _overlap(ours, theirs) if len(theirs) > 1 else _overlap(got, want)
     if kind in (list, tuple) and wanted in (list, tuple):
-        return _overlap(*([values.summary(item)for item in _lists(side)] for side in (got, want)))
+        return _overlap(*([values.summary(item) for item in _lists(side)] for side in (got, want)))
     return 0.3 if kind is wanted else 0.0
 
 

@@ -6,6 +6,7 @@ does not cover modes, owners and times, and its bare EACCES names no flag.
 
 from __future__ import annotations
 
+import _thread
 import errno
 import os
 import sys
@@ -14,6 +15,7 @@ from typing import Any
 
 from . import wire
 from .mirror import Mirror, beneath
+from .system import kernel
 
 WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 HARMLESS = (os.devnull, "/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd")
@@ -35,9 +37,10 @@ CHANGES_CONTENTS = {
     "os.setxattr": [(0, None)],
     "os.removexattr": [(0, None)],
     "shutil.rmtree": [(0, 1)],
-    "sqlite3.connect": [(0, None)],
 }
-STARTS_PROCESS = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn", "os.fork", "os.forkpty")
+STARTS_PROGRAM = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn", "os.exec")
+STARTS_PROCESS = (*STARTS_PROGRAM, "os.fork", "os.forkpty")
+NESTED_FORKS = 32  # by forks of the runner, all together: only these can multiply
 STARTS_THREAD = ("_thread.start_new_thread", "_thread.start_joinable_thread")
 CHANGES_SETTINGS = ("os.chdir", "os.putenv", "os.unsetenv")
 USES_NETWORK = ("connect", "bind", "sendto", "getaddrinfo", "gethostbyname", "gethostbyaddr")
@@ -48,20 +51,26 @@ NETWORK_DENIAL = "it was denied the network; allow that with --allow-network"
 class Guard:
     def __init__(self, mirror: Mirror, cell: memoryview[float], writable: list[str], network: bool) -> None:
         self._mirror, self._cell = mirror, cell
-        self.writable = [mirror.path, *writable, os.devnull]
+        self._changeable = [mirror.top, *writable]
+        self.writable = [*self._changeable, os.devnull]
         self._network = network
-        self._busy = False
+        self._enforced = bool(kernel.landlock_abi())
+        self._busy: set[int] = set()  # the threads that are inside a handler
+        self.forked = False  # whether this process is a fork of the program's
+        self.opened: set[int] = set()  # descriptors that the program wrapped in a file object
         self.start_afresh()
 
     def start_afresh(self) -> None:
         self.active = True
         self.disturbed = False  # whether any of the fields below is set
         self.denial = ""
+        self._cell[wire.FORKS] = 0
         self.written: set[str] = set()
         self.started_process = self.started_thread = self.changed_settings = False
 
     def install(self) -> None:
-        handlers: dict[str, Callable[[str, Any], None]] = {"open": self._open}
+        handlers: dict[str, Callable[[str, Any], None]] = {"open": self._open, "os.scandir": self._list}
+        handlers["sqlite3.connect"] = self._connect
         handlers |= dict.fromkeys((*CHANGES_ENTRY, *CHANGES_CONTENTS), self._change)
         handlers |= dict.fromkeys((*STARTS_PROCESS, *STARTS_THREAD, *CHANGES_SETTINGS), self._note)
         handlers |= dict.fromkeys(("os.kill", "os.killpg"), self._signal)
@@ -69,12 +78,12 @@ class Guard:
             handlers |= {f"socket.{call}": self._socket for call in ("__new__", *USES_NETWORK)}
 
         def hook(event: str, args: Any) -> None:
-            if event in handlers and self.active and not self._busy:
-                self._busy = True
+            if event in handlers and self.active and (thread := _thread.get_ident()) not in self._busy:
+                self._busy.add(thread)
                 try:
                     handlers[event](event, args)
                 finally:
-                    self._busy = False
+                    self._busy.discard(thread)
 
         sys.addaudithook(hook)
 
@@ -84,6 +93,12 @@ class Guard:
 
     def _note(self, event: str, _: Any) -> None:
         self.disturbed = True
+        if event in STARTS_PROGRAM:
+            self._mirror.own_files()
+        elif event in STARTS_PROCESS and self.forked:
+            self._cell[wire.FORKS] += 1
+            if self._cell[wire.FORKS] > NESTED_FORKS:
+                self._deny("it was denied starting ever more processes")
         self.started_process |= event in STARTS_PROCESS
         if self.started_process:
             self._cell[wire.LITTERED] = True
@@ -91,16 +106,40 @@ class Guard:
         self.changed_settings |= event in CHANGES_SETTINGS
 
     def _open(self, _: str, args: Any) -> None:
-        if args[2] & WRITE_FLAGS and not isinstance(args[0], int):
-            self._write(args[0], None, contents=True)
+        if isinstance(args[0], int):
+            self.opened.add(args[0])
+        elif args[2] & WRITE_FLAGS:
+            path = os.path.abspath(os.fsdecode(args[0]))
+            if not any(beneath(path, harmless) for harmless in HARMLESS):
+                self._write(path, None, contents=True)
+        elif os.fsdecode(args[0]).startswith(os.pardir):
+            self._mirror.widen()
+
+    def _list(self, _: str, args: Any) -> None:
+        if not isinstance(args[0], int):
+            path = os.path.abspath(os.fsdecode(args[0] or os.curdir))
+            if beneath(path, self._mirror.top):
+                self._mirror.own_folders(path)
 
     def _change(self, event: str, args: Any) -> None:
-        if event == "sqlite3.connect" and str(args[0]).startswith((":memory:", "file:")):
-            return
+        if event == "os.truncate" and isinstance(args[0], int):
+            return  # it was judged when it was opened for writing
         for path, folder in CHANGES_ENTRY.get(event) or CHANGES_CONTENTS[event]:
             dir_fd = args[folder] if folder is not None and folder < len(args) else None
             if event != "os.mkdir" or dir_fd != -1 or not os.path.isdir(args[path]):
                 self._write(args[path], dir_fd, contents=event in CHANGES_CONTENTS)
+
+    def _connect(self, _: str, args: Any) -> None:
+        name, query = os.fsdecode(args[0]), ""
+        if name.startswith("file:"):
+            name, _, query = name.removeprefix("file:").partition("?")
+        if name in ("", ":memory:") or "mode=ro" in query or "mode=memory" in query:
+            return
+        try:
+            self._write(name, None, contents=True)
+        except PermissionError:
+            if not self._enforced:  # otherwise SQLite meets the kernel's denial, and opens it for reading
+                raise
 
     def _write(self, target: Any, dir_fd: int | None, contents: bool) -> None:
         by_descriptor = isinstance(target, int) or (dir_fd not in (None, -1) and not os.path.isabs(target))
@@ -112,16 +151,18 @@ class Guard:
             if target.startswith("/memfd:"):
                 return
         path = os.path.abspath(os.fsdecode(target))
-        if any(beneath(path, harmless) for harmless in HARMLESS):
-            return
-        if beneath(path, self._mirror.path) and not by_descriptor:
+        if beneath(path, self._mirror.top) and not by_descriptor:
+            if not beneath(path, self._mirror.path):
+                self._mirror.widen()
             self._mirror.own(path, contents)
         folder, name = os.path.split(path)
         real = os.path.realpath(path) if contents else os.path.join(os.path.realpath(folder), name)
-        if not any(beneath(real, allowed) for allowed in self.writable):
+        if not any(beneath(real, allowed) for allowed in self._changeable):
             nearest = real
-            while not os.path.exists(nearest):
+            while not os.path.exists(nearest) and nearest != os.path.dirname(nearest):
                 nearest = os.path.dirname(nearest)
+            if not contents and nearest == real:  # adding or removing an entry changes its folder
+                nearest = os.path.dirname(real)
             self._deny(f"it was denied writing to {real}; allow that with --allow-write {nearest}")
         self.disturbed = True
         self.written.add(real)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import math
 import os
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -17,6 +18,9 @@ POLL_SECONDS = 0.02
 FLUSH_SECONDS = 0.004  # results not yet sent when a runner dies are computed again
 # Wall time only backs up the CPU timer, against sleeping, so it leaves room for a busy machine.
 WALL_FACTOR, WALL_SLACK_SECONDS = 2.0, 0.25
+BROKEN = math.inf  # the deadline that a runner leaves behind when it cannot go on
+# A fault of ours after user code has run is blamed on that code, unless a developer sets this.
+DEBUGGING = os.environ.get("PROGFIX_DEBUG") == "1"
 
 Items = list[tuple[int, Any]]
 Results = Iterator[tuple[int, Any]]
@@ -28,6 +32,7 @@ def supervise(
     replies: int,
     cell: memoryview[float] | None,
     dismissed: Callable[[], bool],
+    overgrown: Callable[[int], bool] = lambda _: False,
 ) -> None:
     """Keep one child running and report each death. Without a cell, stop at the first."""
     spare = frozenset(processes.children())
@@ -37,13 +42,18 @@ def supervise(
             if dismissed():
                 child.kill()
                 return
-            if cell is not None and 0 < cell[wire.DEADLINE] < time.monotonic():
-                child.kill()
-                cause = wire.OUT_OF_TIME
-                break
+            if cell is not None and (deadline := cell[wire.DEADLINE]):
+                late = deadline < time.monotonic()
+                if late or overgrown(child.pid):
+                    child.kill()
+                    cause = wire.OUT_OF_TIME if late else wire.OUT_OF_ROOM
+                    break
         processes.end_descendants(spare)
         if cell is None or cell[wire.REQUEST] == wire.IDLE or dismissed():
             return
+        if cell[wire.DEADLINE] == BROKEN:
+            cause = wire.BROKE
+        processes.make_blocking(replies)
         wire.send(replies, (int(cell[wire.REQUEST]), "died", (int(cell[wire.ITEM]), cause)))
         cell[wire.REQUEST], cell[wire.DEADLINE] = wire.IDLE, 0
 
@@ -61,8 +71,9 @@ class Station:
         self.guard = Guard(self.mirror, self.cell, writable, context["network"])
         self.spent = False  # set when only a new runner can restore a clean state
         self._alarm = resources.cpu_alarm()
-        self._requests, self._replies = processes.binary_duplicate(0), processes.binary_duplicate(1)
-        self.null = os.open(os.devnull, os.O_RDWR)
+        self._requests, self._replies = processes.put_aside(os.dup(0)), processes.put_aside(os.dup(1))
+        self._pipes = self._identify_pipes()
+        self.null = processes.put_aside(os.open(os.devnull, os.O_RDWR))
         for fd in (0, 1, 2):
             os.dup2(self.null, fd)
 
@@ -86,6 +97,7 @@ class Station:
 
     def serve(self, open_tasks: Callable[[], Mapping[str, Task]]) -> None:
         """Answer requests for ever. Each new runner calls open_tasks once."""
+        resources.cap(self.context["memory"])  # what the host has loaded is not charged to candidates
         if portable():
             self._answer(open_tasks)
             return
@@ -100,7 +112,10 @@ class Station:
         supervise(lambda: processes.Forked(runner), self._replies, self.cell, lambda: False)
 
     def _answer(self, open_tasks: Callable[[], Mapping[str, Task]]) -> None:
+        processes.after_fork(self._let_go)
         try:
+            processes.make_blocking(self._requests)
+            self.cell[wire.ITEM] = wire.IDLE
             self._clear_up()
             self.guard.start_afresh()
             tasks = open_tasks()
@@ -109,11 +124,27 @@ class Station:
                 self.cell[wire.REQUEST], self.cell[wire.ITEM] = request, wire.IDLE
                 self._stream(request, tasks[name](parameters, items))
             self.cell[wire.ITEM] = wire.IDLE
-        except (EOFError, BrokenPipeError):
+        except BaseException as error:
+            if self.cell[wire.ITEM] != wire.IDLE and not DEBUGGING:
+                self.cell[wire.DEADLINE] = BROKEN
+                return
             self.cell[wire.REQUEST] = wire.IDLE
-        except BaseException:
-            self.cell[wire.REQUEST] = wire.IDLE
-            self.report_failure()
+            if not isinstance(error, EOFError | BrokenPipeError):
+                self.report_failure()
+
+    def _let_go(self) -> None:
+        """A fork of the program's must not speak for the runner, nor stop its clock."""
+        self.cell = memoryview(bytearray(wire.CELL_BYTES)).cast("d")
+        self._requests = self._replies = -1
+        self.guard.forked = True
+
+    def _identify_pipes(self) -> list[tuple[int, int]]:
+        return [(info.st_dev, info.st_ino) for info in map(os.fstat, (self._requests, self._replies))]
+
+    def _send(self, request: int, ready: Items) -> None:
+        if self._identify_pipes() != self._pipes:
+            raise OSError("the program replaced a pipe")
+        wire.send(self._replies, (request, "results", ready))
 
     def _clear_up(self) -> None:
         """Remove the files that an earlier runner wrote before it died."""
@@ -131,8 +162,8 @@ class Station:
             if self.spent:
                 break
             if time.monotonic() > due:
-                wire.send(self._replies, (request, "results", ready))
+                self._send(request, ready)
                 ready = []
                 due = time.monotonic() + FLUSH_SECONDS
         if ready:
-            wire.send(self._replies, (request, "results", ready))
+            self._send(request, ready)

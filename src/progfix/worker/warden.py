@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import marshal
 import os
@@ -18,6 +19,8 @@ def main(folder: str, role: str) -> None:
     if role == "host":
         _host(folder)
         os._exit(0)
+    with contextlib.suppress(OSError):
+        os.mkdir(os.path.join(folder, "guarded"))  # tells the controller that we will clean up
     stop_signals: list[int] = []
     signal.signal(signal.SIGTERM, lambda number, _: stop_signals.append(number))
     controller_gone = processes.parent_watch(int(role))
@@ -32,8 +35,12 @@ def main(folder: str, role: str) -> None:
 
     processes.adopt_orphans()
     try:
-        # A forking host watches its own runners. If it dies, the controller sees the pipe close.
-        supervise(start, 1, wire.open_cell(folder) if portable() else None, dismissed)
+        if portable():
+            cell = wire.open_cell(folder)
+            watch = resources.Watch(int(cell[wire.MEMORY]), os.path.join(folder, "private", "stdout"))
+            supervise(start, 1, cell, dismissed, watch.exceeded)
+        else:  # the host watches its own runners; if it dies, the controller sees the pipe close
+            supervise(start, 1, None, dismissed)
     finally:
         processes.end_descendants()
         mirror.remove(folder)
@@ -51,6 +58,7 @@ def _host(folder: str) -> None:
         kernel.confine(station.guard.writable)
         if not context["network"]:
             kernel.deny_sockets()
+        kernel.drop_privileges()
         resources.cap(context["memory"])
         station.guard.install()
         host.main(station)

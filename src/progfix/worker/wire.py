@@ -8,8 +8,9 @@ import os
 from typing import Any
 
 MARSHAL_VERSION = 4  # the newest format that every supported interpreter reads
-CELL_BYTES = 32
-REQUEST, ITEM, DEADLINE, LITTERED = range(4)  # the cell's fields
+MARK = b"\xf7progfix"  # starts each frame, so that what else reaches a pipe can be skipped
+CELL_BYTES = 48
+REQUEST, ITEM, DEADLINE, LITTERED, FORKS, MEMORY = range(6)  # the cell's fields
 IDLE = -1
 
 # How a case ended.
@@ -19,7 +20,9 @@ INVALID = "invalid"
 # How a verdict was reached.
 RUN, MERGED, RULED_OUT = "run", "merged", "ruled out"
 # Why a runner died, when it was not a crash.
-OUT_OF_TIME = "ran out of time"
+OUT_OF_TIME, OUT_OF_ROOM = "ran out of time", "took too much memory or printed too much"
+# Our own code failed after user code had run, which need not have been the last item's.
+BROKE = "broke the process that ran it"
 
 
 def dumps(value: Any) -> bytes:
@@ -28,14 +31,18 @@ def dumps(value: Any) -> bytes:
 
 def send(fd: int, message: Any) -> None:
     body = dumps(message)
-    pending = memoryview(len(body).to_bytes(8, "little") + body)
+    pending = memoryview(MARK + len(body).to_bytes(8, "little") + body)
     while pending:
         pending = pending[os.write(fd, pending) :]
 
 
 def receive(fd: int) -> Any:
     """Read one frame and not a byte more, so that the next runner can go on from here."""
-    return marshal.loads(_read(fd, int.from_bytes(_read(fd, 8), "little")))
+    head = _read(fd, len(MARK) + 8)
+    while not head.startswith(MARK):
+        skipped = head.find(MARK[:1], 1) % (len(head) + 1)
+        head = head[skipped:] + _read(fd, skipped)
+    return marshal.loads(_read(fd, int.from_bytes(head[len(MARK) :], "little")))
 
 
 def _read(fd: int, count: int) -> bytes:

@@ -2,11 +2,7 @@
 
 from __future__ import annotations
 
-import ast
-import contextlib
 import functools
-import importlib
-import importlib.util
 import os
 import sys
 import time
@@ -16,47 +12,41 @@ from typing import Any
 
 from .. import compare, layout, mirror, values
 from ..station import Items, Results, Station, Task
+from ..system import resources
 from ..tracer import Tracer
-from ..wire import LIMIT, RAISED
+from ..wire import LIMIT, PASSED, RAISED
+from . import imports
 from .builder import UNCOMPILABLE, Builder
-from .hygiene import is_local
 from .runner import Case, Runner
 from .validate import Validation, measure
 
 VALUE_NODES = 2000  # a larger result reaches the controller as a short text only
+VALUE_CHARACTERS = 4 << 20
+LOADING_BYTES = 16 << 30  # for libraries and cases; --memory bounds what candidates add to them
+LOOKS_UPWARDS = ("../", '".."', "'..'", "..\\", "pardir", ".parent", "dirname")
+# The kernel's denials, which the guard does not see.
+CHILD_ADVICE = "the programs that it starts are confined too; see --allow-write and --allow-network"
+KERNEL_ADVICE = "if progfix is what denied it, see --allow-write and --allow-network"
+SEMAPHORE_ADVICE = "multiprocessing was denied its semaphores; allow them with --allow-write /dev/shm"
 
 
 def main(station: Station) -> None:
-    context = station.context
+    context, scratch = station.context, station.mirror
     filename = program = context["program"]
-    if mirror.beneath(program, station.mirror.origin):
-        filename = os.path.join(station.mirror.path, os.path.relpath(program, station.mirror.origin))
+    if mirror.beneath(program, scratch.origin):
+        filename = os.path.join(scratch.path, os.path.relpath(program, scratch.origin))
+        if "__file__" in context["text"]:
+            scratch.copied.append(filename)
+            scratch.lay_out()
+    if any(word in context["text"] for word in LOOKS_UPWARDS):
+        scratch.widen()
     sys.argv = [filename]
     sys.path.insert(0, os.path.dirname(program))
     warnings.simplefilter("ignore")
-    modules = _import_libraries(context["text"], os.path.dirname(program))
+    resources.cap(LOADING_BYTES)
+    imported = imports.load(context["text"], os.path.dirname(program))
     cases = [Case(*fields) for fields in context.pop("cases")]
-    station.serve(lambda: Host(Runner(station, filename, modules), cases).tasks())
-
-
-def _import_libraries(text: str, folder: str) -> set[str]:
-    """Load what the program imports once, so that no candidate is charged for it."""
-    names = set()
-    for node in ast.walk(ast.parse(text)):
-        if isinstance(node, ast.Import):
-            names |= {alias.name for alias in node.names}
-        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            names.add(node.module)
-        elif isinstance(node, ast.AsyncFunctionDef):
-            names.add("asyncio")
-    for name in sorted(names):
-        with contextlib.suppress(Exception):  # the program will meet the same error, and report it
-            spec = importlib.util.find_spec(name.partition(".")[0])
-            if spec and not is_local(spec.origin or folder, folder):
-                importlib.import_module(name)
-                if name == "numpy":
-                    importlib.import_module("numpy.random")
-    return names | {name.partition(".")[0] for name in names}
+    station.serve(lambda: Host(Runner(station, filename, imported), cases).tasks())
 
 
 class Host:
@@ -70,6 +60,7 @@ class Host:
     def run(self, parameters: Any, items: Items) -> Results:
         """An item is (case, steps, seconds); the case is an index, or the fields of a new one."""
         runner, text = self._runner, parameters["text"]
+        runner.hygiene.restore_tables()
         runner.seed, runner.matcher.sets_as_arrays = parameters["seed"], parameters["sets"]
         codes = self._plain(text) if parameters["plain"] else self._builder(text).codes
         tracer = None
@@ -93,7 +84,9 @@ class Host:
 
     def validate(self, parameters: Any, items: Items) -> Results:
         self._prepare(parameters)
-        return Validation(self._runner, self._builder(parameters["text"]), self._cases, parameters).verdicts(items)
+        return Validation(self._runner, self._builder(parameters["text"]), self._cases, parameters).verdicts(
+            items
+        )
 
     def synthesise(self, parameters: Any, items: Items) -> Results:
         from .synthesis import synthesise
@@ -105,8 +98,13 @@ class Host:
 
     def _prepare(self, parameters: Any) -> None:
         runner = self._runner
+        runner.hygiene.restore_tables()
         self._cases[self._given :] = [Case(*fields) for fields in parameters["added"]]
-        runner.seed, runner.tracer, runner.matcher.sets_as_arrays = parameters["seed"], None, parameters["sets"]
+        runner.seed, runner.tracer, runner.matcher.sets_as_arrays = (
+            parameters["seed"],
+            None,
+            parameters["sets"],
+        )
 
     def _plain(self, text: str) -> list[CodeType]:
         try:
@@ -117,20 +115,30 @@ class Host:
     def _describe(self, status: str) -> tuple[Any, ...]:
         """The result as text and as data, the line that raised, any denial, and whether it held a set."""
         runner = self._runner
+        denial = runner.denial or ("" if status == PASSED else self._advice())
         if status == LIMIT:
-            return "", values.UNSET, 0, runner.denial, False
+            return "", values.UNSET, 0, denial, False
         if status == RAISED or isinstance(runner.value, BaseException):
             try:
                 message = str(runner.value)[: values.TEXT_KEPT]
-            except Exception:
+            except BaseException:
                 message = ""
             text = f"{type(runner.value).__name__}: {message}".removesuffix(": ")
-            return text, values.UNSET, runner.raised_at(), runner.denial, False
+            return text, values.UNSET, runner.raised_at(), denial, False
         try:
             data = _data(runner.value, [VALUE_NODES])
-        except (ValueError, RecursionError):
+        except BaseException:
             data = values.UNSET
-        return values.shown(runner.value), data, 0, runner.denial, runner.matcher.met_set
+        try:
+            text = values.shown(runner.value)
+        except BaseException:
+            text = f"<{type(runner.value).__name__}>"
+        return text, data, 0, denial, runner.matcher.met_set
+
+    def _advice(self) -> str:
+        if type(self._runner.value) is PermissionError:
+            return SEMAPHORE_ADVICE if "multiprocessing.synchronize" in sys.modules else KERNEL_ADVICE
+        return CHILD_ADVICE if self._runner.started_process else ""
 
 
 def _data(value: Any, room: list[int]) -> Any:
@@ -146,6 +154,10 @@ def _data(value: Any, room: list[int]) -> Any:
         return {_data(key, room): _data(item, room) for key, item in value.items()}
     if base in (list, tuple, set, frozenset) or cls is range:
         return (base or list)(_data(item, room) for item in value)
-    if base is int and value.bit_length() > 10_000:
+    if (base is int and value.bit_length() > 10_000) or (
+        base in (str, bytes) and len(value) > VALUE_CHARACTERS
+    ):
         raise ValueError
+    if base is str:
+        return str.__str__(value)
     return value if cls is base or base is None else base(value)

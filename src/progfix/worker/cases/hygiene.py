@@ -3,96 +3,139 @@
 from __future__ import annotations
 
 import _thread
+import atexit
 import builtins
+import functools
+import gc
 import os
 import sys
-from collections.abc import Iterable
+import warnings
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from .. import mirror
+from .. import mirror, wire
 from ..station import Station
 from ..system import processes
+from .imports import Imports, is_local
+
+__builtins__ = vars(builtins).copy()  # out of the program's reach
 
 # These keep state where we cannot reach it, so a program that imports one gets a new runner each time.
-UNRESETTABLE = frozenset({"signal", "resource", "locale"})
+UNRESETTABLE = frozenset({"signal", "resource", "locale", "faulthandler", "tracemalloc"})
+LEAKED_DESCRIPTORS = 100  # so many are borne before the runner is replaced
+
+Action = Callable[[], object]
 
 
 class Hygiene:
-    """Made in a runner before its first case. `modules` are those that the program imports."""
+    """Made in a runner before its first case."""
 
-    def __init__(self, station: Station, modules: Iterable[str], local_folder: str) -> None:
+    def __init__(self, station: Station, imports: Imports, local_folder: str) -> None:
         self._station, self._local_folder = station, local_folder
-        self._pid = os.getpid()
-        self._imported = {name for name in modules if name in sys.modules}
-        self._unresettable = not UNRESETTABLE.isdisjoint(self._imported)
-        tables = [vars(builtins), *(vars(sys.modules[name]) for name in sorted(self._imported))]
+        self._imported = {name for name in imports.names if name in sys.modules}
+        self._tame = imports.tame
+        watched = {"sys", *self._imported, *(["os.path"] if "os" in self._imported else [])}
+        tables = [vars(builtins), *(vars(sys.modules[name]) for name in sorted(watched))]
         self._tables = [(table, table.copy()) for table in tables]
         self._modules = sys.modules.copy()
         self._module_table = sys.modules
-        self._path, self._argv = sys.path.copy(), sys.argv.copy()
         self._environment = os.environ.copy()
-        self._recursion_limit = sys.getrecursionlimit()
         self._seeders = [sys.modules[name].seed for name in ("random", "numpy.random") if self._uses(name)]
-        self._decimal = sys.modules["decimal"] if self._uses("decimal") else None
+        self._resets = list(self._ways_to_reset())
 
     def _uses(self, name: str) -> bool:
         return name.partition(".")[0] in self._imported and name in sys.modules
 
+    def _ways_to_reset(self) -> Iterator[Action]:
+        """For the settings that the imported modules hold outside their attributes."""
+        modules, station = sys.modules, self._station
+        if self._uses("sys"):
+            yield functools.partial(sys.setrecursionlimit, sys.getrecursionlimit())
+            yield from (_refill(sys.path), _refill(sys.argv))
+            yield from (functools.partial(sys.settrace, None), functools.partial(sys.setprofile, None))
+            if hasattr(sys, "get_int_max_str_digits"):
+                yield functools.partial(sys.set_int_max_str_digits, sys.get_int_max_str_digits())
+        if self._uses("os"):
+            os.umask(mask := os.umask(0o077))
+            yield from (functools.partial(os.umask, mask), self._count_descriptors)
+        if self._uses("decimal"):
+            decimal = modules["decimal"]
+            yield lambda: decimal.setcontext(decimal.DefaultContext.copy())
+        if self._uses("gc"):
+            yield from (gc.enable, functools.partial(gc.set_threshold, *gc.get_threshold()))
+        if self._uses("atexit"):
+            yield atexit._clear
+        if self._uses("threading"):
+            yield functools.partial(_thread.stack_size, 0)
+        if self._uses("warnings"):
+            yield from (warnings.resetwarnings, functools.partial(warnings.simplefilter, "ignore"))
+        if self._uses("logging"):
+            yield _forget_loggers(modules["logging"])
+        if not UNRESETTABLE.isdisjoint(self._imported):
+            yield functools.partial(setattr, station, "spent", True)
+
+    def _count_descriptors(self) -> None:
+        while (lowest_free := os.dup(self._station.null)) <= 2:
+            pass  # a standard descriptor was closed, and this has filled its place
+        os.close(lowest_free)
+        self._station.spent |= lowest_free > LEAKED_DESCRIPTORS
+
     def before(self, seed: int) -> None:
         for seeder in self._seeders:
             seeder(seed)
-        if self._decimal:
-            self._decimal.setcontext(self._decimal.DefaultContext.copy())
 
     def after(self) -> str:
         """Clean up, and return what the guard denied, if anything."""
+        if not self._tame:
+            self.restore_tables()
+        for reset in self._resets:
+            reset()
+        return self._restore_surroundings() if self._station.guard.disturbed else ""
+
+    def restore_tables(self) -> None:
+        """A tame program needs this only as a backstop, once for each request."""
         for table, saved in self._tables:
-            try:
-                changed = table != saved
-            except BaseException:
-                changed = True
-            if changed:
+            if _differ(table, saved):
                 for name in table.keys() - saved.keys():
                     del table[name]
                 table.update(saved)
-        if self._module_table != self._modules:
+        if _differ(self._module_table, self._modules):
             self._restore_modules()
-        if "sys" in self._imported:
-            sys.setrecursionlimit(self._recursion_limit)
-            sys.path[:], sys.argv[:] = self._path, self._argv
-        self._station.spent |= self._unresettable
-        return self._restore_surroundings() if self._station.guard.disturbed else ""
 
     def _restore_modules(self) -> None:
         """Libraries stay loaded. The user's own modules hold state, and are loaded again."""
         table = self._module_table
         for name in table.keys() - self._modules.keys():
-            if self._is_library(table[name]):
+            if self._is_library(name, table[name]):
                 self._modules[name] = table[name]
             else:
                 del table[name]
         table.update(self._modules)
 
-    def _is_library(self, module: Any) -> bool:
+    def _is_library(self, name: str, module: Any) -> bool:
         spec = getattr(module, "__spec__", None)
-        return spec is not None and not is_local(spec.origin or "", self._local_folder)
+        if getattr(spec, "name", None) != name:  # an alias, which only a library's own may be
+            return name.partition(".")[0] in self._modules and "." in name
+        assert spec is not None
+        origin = spec.origin or next(iter(spec.submodule_search_locations or ()), "")
+        return not any(is_local(origin, folder) for folder in (self._local_folder, self._station.mirror.top))
 
     def _restore_surroundings(self) -> str:
         station, guard = self._station, self._station.guard
-        if os.getpid() != self._pid:
-            os._exit(0)  # a fork of the program's that ran on into our code
         if guard.started_thread and _thread._count():
             station.spent = True
         if guard.started_process and processes.has_children():
+            processes.end_descendants()  # before they can write to the next case's files
             station.spent = True
         guard.active = False
         if guard.started_process:
             station.mirror.lay_out()
         for path in sorted(guard.written):
-            if mirror.beneath(path, station.mirror.path):
+            if mirror.beneath(path, station.mirror.top):
                 station.mirror.restore(path)
         if guard.written or guard.started_process:
             mirror.empty(station.tmp)
+            station.cell[wire.LITTERED] = station.spent
         if guard.changed_settings:
             os.chdir(station.mirror.path)
             os.environ.clear()
@@ -102,7 +145,24 @@ class Hygiene:
         return denial
 
 
-def is_local(origin: str, folder: str) -> bool:
-    """Whether a module's file is the user's own, beside the program."""
-    installed = "site-packages" in origin or mirror.beneath(origin, os.path.dirname(os.__file__))
-    return mirror.beneath(origin, folder) and not installed
+def _differ(table: dict[str, Any], saved: dict[str, Any]) -> bool:
+    try:
+        return table != saved
+    except BaseException:
+        return True
+
+
+def _refill(items: list[Any]) -> Action:
+    return functools.partial(items.__setitem__, slice(None), items.copy())
+
+
+def _forget_loggers(logging: Any) -> Action:
+    root = logging.root
+    level, handlers, loggers = root.level, root.handlers.copy(), root.manager.loggerDict.copy()
+
+    def forget() -> None:
+        root.handlers, root.manager.loggerDict = handlers.copy(), loggers.copy()
+        root.setLevel(level)
+        logging.disable(logging.NOTSET)
+
+    return forget

@@ -2,29 +2,30 @@
 
 from __future__ import annotations
 
-import atexit
 import builtins
-import contextlib
 import functools
-import io
+import gc
 import itertools
 import marshal
 import operator
 import os
 import sys
 import types
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from .. import compare
 from ..station import Station
-from ..system import resources
+from ..system import processes
 from ..wire import LIMIT, PASSED, RAISED, WRONG
 from .hygiene import Hygiene
+from .imports import Imports
+from .script import Streams
 from .steps import HELPER
 
+__builtins__ = vars(builtins).copy()  # out of the program's reach
+
 ITEMS_DRAWN = 10_000  # from an iterator whose expected length is unknown
-OUTPUT_READ = 1 << 20  # bytes beyond what the case expects
 
 
 class Case:
@@ -42,9 +43,9 @@ def _expression(text: str) -> types.CodeType:
 
 
 class Runner:
-    """After `run`, the fields `value`, `steps` and `denial` describe that run."""
+    """After `run`, the fields `value`, `steps`, `denial` and `started_process` describe that run."""
 
-    def __init__(self, station: Station, filename: str, modules: Iterable[str]) -> None:
+    def __init__(self, station: Station, filename: str, imports: Imports) -> None:
         context = station.context
         self.station, self.filename = station, filename
         self.matcher = compare.Matcher(context["tolerance"], sets_as_arrays=True)
@@ -53,27 +54,34 @@ class Runner:
         self.seed = 0
         self.tracer: Any = None
         self.value: Any = None
-        self.steps, self.denial = 0, ""
+        self.steps, self.denial, self.started_process = 0, "", False
         self._module_name = context["module"]
-        self._input = resources.scratch_file(station.private, "stdin")
-        self._output = resources.scratch_file(station.private, "stdout")
-        self._main = sys.modules["__main__"]
-        self._quiet()
-        self._hygiene = Hygiene(station, modules, os.path.dirname(context["program"]))
+        self._modules, self._guard = sys.modules, station.guard
+        self._names: dict[str, Any] = {}  # the last run's, which its value may still need
+        self._streams = Streams(station)
+        self.hygiene = Hygiene(station, imports, os.path.dirname(context["program"]))
 
     def run(self, codes: list[types.CodeType], case: Case, item: int, steps: int, seconds: float) -> str:
+        station, modules = self.station, self._modules
+        station.arm(item, seconds)
+        self.value = None
+        self._names.clear()  # its functions keep it in a cycle, so large tables would pile up
         supply = itertools.repeat(True, steps)
         self.helper.step = supply.__next__
         self.helper.each = functools.partial(itertools.compress, selectors=supply)
         script = case.form == "stdin"
         name = "__main__" if script or case.form == "bind" else self._module_name
-        module = types.ModuleType(name)
-        module.__file__ = self.filename
-        sys.modules[name] = module
-        self._hygiene.before(self.seed)
-        self.station.arm(item, seconds)
+        displaced = modules.get(name)
+        modules[name] = module = types.ModuleType(name)
+        self._names = names = module.__dict__
+        names["__file__"], names["__builtins__"] = self.filename, builtins
+        self.hygiene.before(self.seed)
         try:
-            self.value = (self._script if script else self._call)(codes, case, vars(module))
+            if script:
+                self.value = self._streams.run(codes, names, case.payload, len(case.want or ""), self.tracer)
+            else:
+                self._streams.silence()
+                self.value = self._call(codes, case, names)
             status = PASSED if self._matches(case) else WRONG
         except MemoryError:
             self.value, status = None, LIMIT
@@ -81,16 +89,18 @@ class Runner:
             self.value, status = error, RAISED
         if self.tracer:
             sys.settrace(None)
-        self.station.disarm()
-        if name == "__main__":
-            sys.modules[name] = self._main
+        if self._guard.forked:  # a fork of the program's has run on into our code
+            processes.exit_now(_exit_status(self.value) if status == RAISED else 0)
+        if status == LIMIT:
+            names.clear()
+            gc.collect()
+        station.disarm()
+        if displaced is None:
+            modules.pop(name, None)
         else:
-            sys.modules.pop(name, None)
-        if script:
-            self._quiet()
-        self.denial = self._hygiene.after()
-        if sys.stdout.closed or sys.stdin.closed:
-            self.station.spent = True
+            modules[name] = displaced
+        self.started_process = self._guard.started_process
+        self.denial = self.hygiene.after()
         self.steps = steps - operator.length_hint(supply)
         if self.steps == steps:
             return LIMIT
@@ -119,61 +129,14 @@ class Runner:
             value = value(*payload[0], **payload[1])
         if type(value) in compare.EXACT:
             return value
-        if isinstance(value, types.CoroutineType):
+        spare = 2 * (len(case.want) if type(case.want) is list else ITEMS_DRAWN) + 10
+        if isinstance(value, types.CoroutineType | types.AsyncGeneratorType):
             import asyncio
 
-            value = asyncio.run(value)
+            value = asyncio.run(value if isinstance(value, types.CoroutineType) else _drawn(value, spare))
         if case.expects != "python" and isinstance(value, Iterator):
-            spare = len(case.want) if type(case.want) is list else ITEMS_DRAWN
-            return list(itertools.islice(value, 2 * spare + 10))
+            return list(itertools.islice(value, spare))
         return value
-
-    def _script(self, codes: list[types.CodeType], case: Case, names: dict[str, Any]) -> str:
-        for fd, number in ((self._input, 0), (self._output, 1)):
-            os.ftruncate(fd, 0)
-            if number == 0:
-                os.lseek(fd, 0, os.SEEK_SET)
-                os.write(fd, case.payload)
-            os.lseek(fd, 0, os.SEEK_SET)
-            os.dup2(fd, number)
-        sys.stdin = _text(io.BufferedReader(io.FileIO(0, "r", closefd=False)))
-        sys.stdout = stdout = _text(io.BufferedWriter(io.FileIO(1, "w", closefd=False)))
-        sys.__stdin__, sys.__stdout__ = sys.stdin, sys.stdout  # type: ignore[misc,assignment]
-        if self.tracer:
-            sys.settrace(self.tracer)
-        try:
-            for code in codes:
-                exec(code, names)
-        except SystemExit as stop:
-            if stop.code:
-                raise
-        finally:
-            self._shut_down(names, stdout)
-        os.lseek(self._output, 0, os.SEEK_SET)
-        size = min(os.fstat(self._output).st_size, OUTPUT_READ + 4 * len(case.want or ""))
-        return compare.tidy(os.read(self._output, size).decode(errors="replace"))
-
-    def _shut_down(self, names: dict[str, Any], stdout: Any) -> None:
-        """What the interpreter does between a script's last line and its exit."""
-        if self.station.guard.started_thread and (threading := sys.modules.get("threading")):
-            for thread in threading.enumerate():
-                if not thread.daemon and thread is not threading.current_thread():
-                    thread.join()
-        atexit._run_exitfuncs()
-        for stream in (sys.stdout, stdout):
-            with contextlib.suppress(ValueError, OSError, AttributeError):
-                stream.flush()
-        sys.stdin = sys.stdout = stdout
-        names.clear()  # closes, and so flushes, a file that the script opened on descriptor 1
-
-    def _quiet(self) -> None:
-        """Give function cases nothing to read, and drop what they print."""
-        if not hasattr(self, "_streams"):
-            self._streams = open(os.devnull), open(os.devnull, "w", encoding="utf-8")  # noqa: SIM115
-        sys.stdin, sys.stdout = self._streams
-        sys.__stdin__, sys.__stdout__ = self._streams  # type: ignore[misc]
-        os.dup2(self.station.null, 0)
-        os.dup2(self.station.null, 1)
 
     def raised_at(self) -> int:
         """The innermost line of the program in the last run's traceback, or 0."""
@@ -185,8 +148,18 @@ class Runner:
         return line
 
 
-def _text(stream: Any) -> Any:
-    return io.TextIOWrapper(stream, encoding="utf-8")
+async def _drawn(generator: types.AsyncGeneratorType[Any, Any], most: int) -> list[Any]:
+    items = []
+    async for item in generator:
+        items.append(item)
+        if len(items) == most:
+            break
+    return items
+
+
+def _exit_status(error: BaseException) -> int:
+    code = error.code if isinstance(error, SystemExit) else 1
+    return code & 0xFF if isinstance(code, int) else int(code is not None)
 
 
 def _is_a(error: BaseException, name: str) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import errno
+import functools
 import os
 import struct
 from collections.abc import Iterable
@@ -22,10 +23,18 @@ PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS, SECCOMP_MODE_FILTER = 22, 38, 2
 SOCKET_CALL = {"x86_64": (0xC000003E, 41), "aarch64": (0xC00000B7, 198)}
 IO_URING_SETUP = 425  # a ring can open sockets without the socket call
 
+CAPABILITIES_VERSION = 0x20080522
+FILE_CAPABILITIES = 0b11111  # owners, modes and access, so that root reads what it normally could
 
-def _call(function: str, *args: int | bytes | None) -> int:
+
+@functools.cache
+def _libc() -> ctypes.CDLL:
+    return ctypes.CDLL(None, use_errno=True)
+
+
+def _call(function: str, *args: object) -> int:
     values = [ctypes.c_long(arg) if isinstance(arg, int) else arg for arg in args]
-    result: int = getattr(ctypes.CDLL(None, use_errno=True), function)(*values)
+    result: int = getattr(_libc(), function)(*values)
     if result < 0:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
     return result
@@ -58,6 +67,15 @@ def confine(writable: Iterable[str]) -> None:
     _call("prctl", PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
     _call("syscall", RESTRICT_SELF, ruleset, 0)
     os.close(ruleset)
+
+
+def drop_privileges() -> None:
+    """Root's code may no longer set the clock, reboot, load modules or raise a hard limit."""
+    if not landlock_abi() or os.geteuid() != 0:
+        return
+    header, sets = (ctypes.c_uint32 * 2)(CAPABILITIES_VERSION, 0), (ctypes.c_uint32 * 6)()
+    _call("capget", header, sets)
+    _call("capset", header, (ctypes.c_uint32 * 6)(sets[0] & FILE_CAPABILITIES, sets[1] & FILE_CAPABILITIES))
 
 
 def deny_sockets() -> None:

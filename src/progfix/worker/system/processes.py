@@ -9,10 +9,12 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from ..wire import OUT_OF_TIME
+from ..wire import OUT_OF_ROOM, OUT_OF_TIME
 from . import LINUX, WINDOWS
 
-PR_SET_CHILD_SUBREAPER = 36
+PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36
+FIRST_DESCRIPTOR_ASIDE = 200  # below the lowest usual limit, which is 256 on macOS
+exit_now = os._exit  # a script's own os._exit is replaced
 
 
 def own_group() -> dict[str, Any]:
@@ -20,31 +22,68 @@ def own_group() -> dict[str, Any]:
     return {"creationflags": 0x200} if WINDOWS else {"start_new_session": True}
 
 
-def binary_duplicate(fd: int) -> int:
-    copy = os.dup(fd)
+def put_aside(fd: int) -> int:
+    """Move a descriptor to a number that no slip in the program is likely to hit."""
     if sys.platform == "win32":
         import msvcrt
 
-        msvcrt.setmode(copy, os.O_BINARY)
-    return copy
+        msvcrt.setmode(fd, os.O_BINARY)
+        return fd
+    import fcntl
+
+    try:
+        moved = fcntl.fcntl(fd, fcntl.F_DUPFD_CLOEXEC, FIRST_DESCRIPTOR_ASIDE)
+    except OSError:
+        return fd
+    os.close(fd)
+    return moved
+
+
+def make_blocking(fd: int) -> None:
+    """Processes that share a pipe share this setting, so a dead runner may have left it wrong."""
+    if not WINDOWS:
+        os.set_blocking(fd, True)
+
+
+def after_fork(action: Callable[[], object]) -> None:
+    if not WINDOWS:
+        os.register_at_fork(after_in_child=action)
+
+
+def kill_group(leader: int) -> None:
+    """End a child that was started with `own_group`, and its own children."""
+    if sys.platform == "win32":
+        os.system(f"taskkill /F /T /PID {leader} >NUL 2>&1")
+    else:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(leader, signal.SIGKILL)
 
 
 def parent_watch(parent: int) -> Callable[[], bool]:
-    """A function that tells whether the parent process has ended."""
+    """A function that tells whether the controller has ended, or closed our standard input."""
     if sys.platform == "win32":
         import _winapi
 
         handle = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, parent)
         return lambda: _winapi.WaitForSingleObject(handle, 0) == _winapi.WAIT_OBJECT_0
-    return lambda: os.getppid() != parent
+    import select
+
+    requests = select.poll()
+    requests.register(0, select.POLLHUP)
+    direct = os.getppid() == parent  # --python may name a script that stays between us
+    return lambda: bool(requests.poll(0)) or (direct and os.getppid() != parent)
+
+
+def _prctl(option: int, value: int) -> None:
+    if LINUX:
+        import ctypes
+
+        ctypes.CDLL(None).prctl(option, value, 0, 0, 0)
 
 
 def adopt_orphans() -> None:
     """Make descendants that lose their parent our children, so that none can hide from us."""
-    if LINUX:
-        import ctypes
-
-        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    _prctl(PR_SET_CHILD_SUBREAPER, 1)
 
 
 def has_children() -> bool:
@@ -83,6 +122,8 @@ def _cause(code: int) -> str:
         return f"ended the process with status {code}"
     if -code == signal.SIGPROF:
         return OUT_OF_TIME
+    if -code == signal.SIGXFSZ:
+        return OUT_OF_ROOM
     return f"crashed the interpreter ({signal.strsignal(-code)})"
 
 
@@ -96,9 +137,10 @@ class Forked:
             try:
                 signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGCHLD})
                 signal.signal(signal.SIGTERM, signal.SIG_DFL)
+                _prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
                 work()
             finally:
-                os._exit(0)
+                exit_now(0)
 
     def wait(self, seconds: float) -> str | None:
         """Why the child ended, or None while it runs."""
@@ -118,6 +160,7 @@ class Spawned:
         import subprocess
 
         self._process = subprocess.Popen(command, stdin=0, stdout=1, stderr=2, **own_group())
+        self.pid = self._process.pid
 
     def wait(self, seconds: float) -> str | None:
         import subprocess
@@ -130,9 +173,5 @@ class Spawned:
         return _cause(code)
 
     def kill(self) -> None:
-        if sys.platform == "win32":
-            os.system(f"taskkill /F /T /PID {self._process.pid} >NUL 2>&1")
-        else:
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._process.pid, signal.SIGKILL)
+        kill_group(self.pid)
         self._process.wait()

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import mmap
 import os
 import signal
+import time
 from collections.abc import Callable
 
-from . import portable
+from . import LINUX, WINDOWS, portable
+from .processes import put_aside
 
 FILE_BYTES = 64 << 20  # ends a flood of output long before the disk is full
+PS_SECONDS = 0.2  # between two runs of ps, each of which costs some milliseconds
 
 
 def cap(memory_bytes: int) -> None:
@@ -37,6 +42,46 @@ def cpu_alarm() -> Callable[[float], object] | None:
 def scratch_file(folder: str, name: str) -> int:
     """A descriptor of an empty file, in memory if possible."""
     if not portable():
-        return os.memfd_create(name)
+        return put_aside(os.memfd_create(name))
     flags = os.O_RDWR | os.O_CREAT | os.O_TRUNC | getattr(os, "O_BINARY", 0)
-    return os.open(os.path.join(folder, name), flags)
+    return put_aside(os.open(os.path.join(folder, name), flags))
+
+
+def _seek_and_read(fd: int, count: int, offset: int) -> bytes:
+    os.lseek(fd, offset, os.SEEK_SET)
+    return os.read(fd, count)
+
+
+def _write_and_seek(fd: int, data: bytes, offset: int) -> int:
+    """Like pwrite on a descriptor that stands at the offset."""
+    written = os.write(fd, data)
+    os.lseek(fd, offset, os.SEEK_SET)
+    return written
+
+
+read_at: Callable[[int, int, int], bytes] = _seek_and_read if portable() else os.pread
+write_at: Callable[[int, bytes, int], int] = _write_and_seek if portable() else os.pwrite
+
+
+class Watch:
+    """Stands in for `cap` in a portable worker, by looking at the runner from outside."""
+
+    def __init__(self, memory_bytes: int, output: str) -> None:
+        self._memory_bytes, self._output = memory_bytes, output
+        self._next_ps = 0.0
+
+    def exceeded(self, pid: int) -> bool:
+        with contextlib.suppress(OSError, ValueError):
+            return self._resident(pid) > self._memory_bytes or os.path.getsize(self._output) > FILE_BYTES
+        return False
+
+    def _resident(self, pid: int) -> int:
+        if LINUX:
+            with open(f"/proc/{pid}/statm") as statm:
+                return int(statm.read().split()[1]) * mmap.PAGESIZE
+        if WINDOWS or time.monotonic() < self._next_ps:
+            return 0
+        import subprocess
+
+        self._next_ps = time.monotonic() + PS_SECONDS
+        return int(subprocess.run(["ps", "-o", "rss=", "-p", str(pid)], capture_output=True).stdout) << 10
