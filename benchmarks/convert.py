@@ -69,7 +69,7 @@ def humanevalpack(path, even):
 
 
 def recorded_calls(fixed, test, entry):
-    """Run the test on the fixed program. Each call from the test, as opposed to a recursive one, is a case."""
+    """Run the test on the fixed program. Each call that the test itself makes is a case."""
     namespace, cases = {"__name__": "task"}, {}
     exec(fixed, namespace)
     function = namespace[entry]

@@ -200,7 +200,7 @@ def test_child_processes_and_late_imports_see_the_candidate(tmp_path):
             import subprocess, sys
 
             def test_child(tmp_path):
-                command = [sys.executable, "-S", "-c", "import calc; print(calc.double(5))"]
+                command = [sys.executable, "-c", "import calc; print(calc.double(5))"]
                 assert subprocess.run(command, cwd=tmp_path, capture_output=True).stdout.strip() == b"10"
 
             def test_late():
@@ -209,6 +209,10 @@ def test_child_processes_and_late_imports_see_the_candidate(tmp_path):
         """,
     }
     with opened(tmp_path, files) as sample:
+        failing = sample.suite.observe(sample.variant).failing
+        assert [(2 in each.traces["src/calc.py"].visits, each.partial) for each in failing] == [
+            (True, False)
+        ] * 2
         assert sample.statuses("n + 2", "n - 2", "n * 2", "n + 5", "n + 3") == [WRONG, PASSED, WRONG, WRONG]
 
 

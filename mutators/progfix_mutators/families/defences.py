@@ -9,7 +9,9 @@ from collections.abc import Iterator
 import libcst as cst
 
 from progfix_mutators import blocks, kinds, material
+from progfix_mutators import code as codes
 from progfix_mutators.blocks import Lines
+from progfix_mutators.code import Code
 from progfix_mutators.edit import Facts
 from progfix_mutators.families.objects import widened
 from progfix_mutators.families.statements import STATEMENTS
@@ -26,6 +28,7 @@ CONVERSIONS = {
     "tuple": ("list({})",),
     "list": ("tuple({})",),
 }
+_EMPTY = Facts(errors=[(2, "IndexError: list index out of range")])
 _RAISES = Facts(mismatches=[({"raises": "ValueError"}, ...)])
 
 
@@ -240,3 +243,29 @@ def fill_placeholder(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
                 for code, _, cost in nearby[:PLACEHOLDER_VALUES]:
                     if code.text != name:
                         yield gap.add(f"{name} = {code.text}", 3.6 + max(cost, 0))
+
+
+@mutator(
+    cst.Subscript,
+    Example("def f(a):\n    return a[-1] * 2", "def f(a):\n    return a[-1] * 2 if a else 0", _EMPTY),
+    Example("def f(a):\n    return a[-1] * 2", None),
+)
+def allow_empty(site: Site, node: cst.Subscript) -> Iterator[Proposal]:
+    """The first or last item of something that may be empty."""
+    source, items = site.source, site.source[node.value]
+    raised = any(line == site.line and text.startswith("IndexError") for line, text in source.facts.errors)
+    if not (raised and site.is_value and site.text.endswith(("[0]", "[-1]")) and "(" not in items.text):
+        return
+    # These change nothing where the line did not raise, so they are likelier than the same edits elsewhere.
+    for part in (site, *site.ancestors()):
+        if part.line == site.line and part.is_value and part.is_test:
+            yield part.replace(site.binary(items.code, "and", part.code), 2.4, "and")
+            yield part.replace(site.binary(codes.negated(items.code), "or", part.code), 2.6, "or")
+            return
+        if part.line == site.line and part.is_value and isinstance(part.up.node, cst.Assign | cst.Return):
+            others = [(code.text, 0.4 + cost / 4) for code, _, cost in material.expressions(site)]
+            sizes = [each for each in others if each[0].startswith("len(") and items.text not in each[0]]
+            plain = [(text, 0.0) for text in ("0", "None", source.quoted(""), "[]")]
+            for default, cost in plain + sizes * part.text.startswith("len("):
+                choice = f"{part.code.at(codes.OR)} if {items.text} else {default}"
+                yield part.replace(Code(choice, codes.CHOICE), 2.4 + cost, "else")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import re
 from collections.abc import Iterator
 
@@ -20,6 +21,7 @@ COMPANIONS = (
     "list tuple set frozenset range", "int float Decimal Fraction complex", "str bytes bytearray",
     "date datetime", "str Path PathLike",
 )  # fmt: skip
+MISSPELT_LIKENESS = 0.8
 WIDER = {
     "dict": "Mapping",
     "list": "Sequence Iterable",
@@ -242,3 +244,28 @@ def change_target(site: Site, node: cst.Assign) -> Iterator[Proposal]:
         if usable and place.scope is site.scope and "\n" not in place.text and place.text != target.text:
             cost = 4.4 if type(place.node) is type(target.node) else 6.4
             yield Proposal(*target.outer, place.text, cost)
+
+
+@mutator(
+    cst.Attribute,
+    Example(
+        "a = s.uper()\nb = t.uper()",
+        "a = s.upper()\nb = t.upper()",
+        Facts(
+            errors=[(1, "AttributeError: 'str' object has no attribute 'uper'")],
+            attributes={"str": ["upper("]},
+        ),
+    ),
+    Example("a = s.uper()", None, Facts(attributes={"str": ["upper("]})),
+)
+def respell_attribute(site: Site, node: cst.Attribute) -> Iterator[Proposal]:
+    """A misspelt attribute, wherever it stands."""
+    source, old = site.source, node.attr.value
+    for line, text in source.facts.errors:
+        lacking = re.search(rf"'(\w+)' object has no attribute '{old}'", text)
+        if lacking and line == site.line and not re.search(rf"\bdef {old}\b|\b{old} *=[^=]", source.text):
+            real = [name.removesuffix("(") for name in source.facts.attributes.get(lacking[1], ())]
+            spans = [found.span(1) for found in re.finditer(rf"[\w)\]]\.({old})\b", source.text)]
+            for name in difflib.get_close_matches(old, real, 2, MISSPELT_LIKENESS) if spans else ():
+                cost = 6 * (1 - material.likeness(old, name))
+                yield site.together([Proposal(*span, name, 0) for span in spans], cost)

@@ -59,7 +59,7 @@ def _code(file: SourceFile) -> list[str]:
 
 
 def _statements(file: SourceFile) -> dict[int, str]:
-    """By first line, each statement's place in the tree and its own syntax. Layout and docstrings do not count."""
+    """Each statement's depth and own syntax, by first line. Layout and docstrings do not count."""
     found: dict[int, str] = {}
 
     def visit(node: ast.AST, place: str) -> None:

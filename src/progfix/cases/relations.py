@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from progfix.cases.dice import WITHIN, Dice, Shape
+from progfix.cases.numbers import LARGEST
 
 Row = Sequence[Any]
 SIZED = (list, tuple, str)
@@ -55,7 +56,7 @@ class AtMost(Relation):
 
     def mended(self, row: Row, shape: Shape, dice: Dice) -> Any:
         limit = self.limit(row)
-        value = dice.between(0, limit) if type(limit) is int and dice.random() < 0.7 else limit
+        value = dice.between(0, limit) if abs(limit) < LARGEST and dice.random() < 0.7 else limit
         return value if shape.allows(value, WITHIN) else limit
 
 
@@ -67,19 +68,19 @@ class ItemsAtMost(Relation):
 
     def holds(self, row: Row, reach: int) -> bool:
         limit = self.limit(row)
-        return all(number <= limit for number in _numbers(row[self.at], self.columns))
+        return all(n <= limit for n in _numbers(row[self.at], self.columns) if type(n) is int)
 
     def mended(self, row: Row, shape: Shape, dice: Dice) -> Any:
-        limit, value = self.limit(row), row[self.at]
+        limit, whole = self.limit(row), row[self.at]
 
-        def fitted(number: int) -> int:
-            return number if number <= limit else dice.between(self.least, limit)
+        def fitted(value: Any) -> Any:
+            return dice.between(self.least, limit) if type(value) is int and value > limit else value
 
         if self.columns:
-            items = [type(x)(fitted(n) if i in self.columns else n for i, n in enumerate(x)) for x in value]
+            items = [type(x)(fitted(n) if i in self.columns else n for i, n in enumerate(x)) for x in whole]
         else:
-            items = [fitted(number) for number in value]
-        return shape.resized(type(value)(items), len(items), dice)
+            items = [fitted(number) for number in whole]
+        return shape.resized(type(whole)(items), len(items), dice)
 
 
 class Among(Relation):
@@ -193,7 +194,7 @@ def _members(columns: Sequence[Row], collections: list[int], counts: set[int]) -
 
 
 def _numbers(items: Row, columns: Sequence[int]) -> Row:
-    return [item[index] for item in items for index in columns] if columns else items
+    return [item[index] for item in items for index in columns if index < len(item)] if columns else items
 
 
 def _is_table(value: Row) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from progfix.cases.dice import WITHIN, Choice, Constants, Dice, Lengths, Shape, edited, styled
-from progfix.cases.numbers import Number
+from progfix.cases.numbers import LARGEST, Number
 from progfix.cases.relations import SIZED, Counts, find_relations
 from progfix.cases.texts import learn_text
 
@@ -23,6 +23,18 @@ REDRAWS = 6
 
 class Tagged(tuple[Any, ...]):
     """A line whose first word says what the others mean, such as a query."""
+
+    __slots__ = ()
+
+
+class Parts(tuple[Any, ...]):
+    """Known to be a record, however alike its parts are."""
+
+    __slots__ = ()
+
+
+class Section(Parts):
+    """The values of one test, where standard input holds several."""
 
     __slots__ = ()
 
@@ -49,6 +61,8 @@ def _learn_kind(kind: Any, values: list[Any], constants: Constants, depth: int) 
         return learn_text(values, constants, nested=depth > 0)
     if kind is bool:
         return Choice((False, True))
+    if kind in (Parts, Section):
+        return Record(values, constants, depth + 1, counted=kind is Section)
     if type(kind) is tuple:
         record = Record(values, constants, depth + 1)
         record.parts[:1] = [Choice(tag) for tag in (kind[0],) if tag]
@@ -122,7 +136,7 @@ class Record(Shape):
         row = list(value)
         if self._free:
             at = dice.pick(self._free)
-            dice.numbers += [each for each in row if type(each) is int]
+            dice.numbers += [each for each in row if type(each) is int and abs(each) < LARGEST]
             dice.texts += [each for each in row if type(each) is str]
             row[at] = self.parts[at].vary(row[at], dice) if dice.random() < 0.8 else self.parts[at].draw(dice)
         return self.mended(row, dice)
@@ -183,7 +197,7 @@ class Items(Shape):
             at = int(dice.random() * len(items))
             items[at] = self._item.vary(items[at], dice)
         elif not self._formula:
-            dice.numbers += [item for item in items[:8] if type(item) is int]
+            dice.numbers += [item for item in items[:8] if type(item) is int and abs(item) < LARGEST]
             items = edited(items, self._item.draw(dice), dice)
         return self._arranged(items, dice)
 
@@ -241,9 +255,7 @@ def _order(seen: list[list[Any]]) -> bool | None:
 
 
 def _is_run(items: list[Any]) -> bool:
-    return (
-        len(items) > 1 and type(items[0]) is not str and all(b - a == 1 for a, b in itertools.pairwise(items))
-    )
+    return len(items) > 1 and all(type(a) is type(b) is int and b - a == 1 for a, b in itertools.pairwise(items))
 
 
 def _permuted_from(seen: list[list[Any]]) -> int | None:
@@ -273,14 +285,14 @@ class Mapping(Shape):
         if self._keys:
             self._shape: Shape = Record(rows, constants, depth + 1)
         else:
-            self._shape = Items(rows if any(rows) else [[], [("a", 1), ("b", 2)]], constants, depth)
+            self._shape = Items(rows if any(rows) else [[], [Parts(("a", 1)), Parts(("b", 2))]], constants, depth)
         # In a graph, whatever a value lists is itself a key.
         lists = [(each, value) for each in values for value in each.values()]
         self._closed = not self._keys and any(value for _, value in lists)
         self._closed &= all(type(v) is list and all(x in list(each) for x in v) for each, v in lists)
 
     def _parts(self, value: dict[Any, Any]) -> list[Any]:
-        return [value[key] for key in self._keys] if self._keys else list(value.items())
+        return [value[key] for key in self._keys] if self._keys else [*map(Parts, value.items())]
 
     def _whole(self, parts: Any, dice: Dice) -> dict[Any, Any]:
         whole = dict(zip(self._keys, parts, strict=True) if self._keys else parts)

@@ -7,11 +7,24 @@ import itertools
 from collections.abc import Sequence
 
 from progfix.cases.case import Case
+from progfix.cases.dice import BEYOND
 from progfix.cases.domain import Domain
 from progfix.cases.forms import identity
+
+STRAYING_ONE_IN = 3
 
 
 def similar_inputs(cases: Sequence[Case], tree: ast.Module, count: int, seed: int) -> list[Case]:
     """At most so many distinct inputs that keep the evident constraints of the cases, small ones first."""
     found = itertools.islice(Domain(cases, tree, seed).inputs(), count)
     return sorted(found, key=lambda case: len(identity(case)))
+
+
+def trial_inputs(cases: Sequence[Case], tree: ast.Module, count: int, seed: int) -> tuple[list[Case], int]:
+    """Mostly inputs that keep the evident constraints, and how many those are; then some that stray.
+
+    A few cases make many constraints look evident, and rivals often differ just past one.
+    """
+    domain = Domain(cases, tree, seed)
+    within = list(itertools.islice(domain.inputs(), count - count // STRAYING_ONE_IN))
+    return within + list(itertools.islice(domain.inputs(BEYOND), count // STRAYING_ONE_IN)), len(within)

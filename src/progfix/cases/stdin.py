@@ -5,12 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from progfix.cases.shapes import Tagged
+from progfix.cases.shapes import Section, Tagged
 
 Lines = list[list[str]]
 # A kind and its detail: for VALUES how many; for TABLE which value counts its lines, and the offset.
 Step = tuple[str, int, int]
 VALUES, LIST, COUNTED_LIST, TABLE, REST = "values", "list", "counted list", "table", "rest"
+
+# A test takes so many lines, and as many more as a word of its first line says.
+Cut = tuple[int, int | None]
+CUTS: tuple[Cut, ...] = ((2, None), (3, None), (4, None), (1, 0), (1, 1))
 
 STEPS_AT_MOST, TRIES_AT_MOST = 12, 200
 LONGEST_NUMBER = 19  # digits; a longer word is a string of them
@@ -24,6 +28,11 @@ class Layout:
         samples = [_lines(text) for text in texts]
         self._end = "\n" if any(text.endswith("\n") for text in texts) else ""
         self._tries = TRIES_AT_MOST
+        self._section: Layout | None = None
+        self._cut = next((cut for cut in CUTS if all(_sections(text, cut) for text in texts)), None)
+        if self._cut and (sections := [each for text in texts for each in _sections(text, self._cut)])[len(texts) :]:
+            section = Layout(sections)
+            self._section = section if section._steps is not None and section._section is None else None
         spaced = all(" ".join(line.split()) == line.rstrip() for text in texts for line in text.splitlines())
         worded = not any(_is_number(word) for lines in samples for line in lines[:1] for word in line)
         prose = worded and len({tuple(map(len, lines)) for lines in samples}) > 1
@@ -40,7 +49,7 @@ class Layout:
     @property
     def understood(self) -> bool:
         """If not, the lines keep their number and lengths, and only words that count nothing may change."""
-        return self._steps is not None or self._prose
+        return self._steps is not None or self._prose or self._section is not None
 
     def _search(self, rests: list[Lines], values: list[list[str]], steps: list[Step]) -> list[Step] | None:
         self._tries -= 1
@@ -79,12 +88,16 @@ class Layout:
 
     def row(self, text: str) -> list[Any]:
         """Raises ValueError or IndexError for a text with another layout."""
+        if self._section and self._cut:
+            return [int(text.split()[0]), [Section(self._section.row(x)) for x in _sections(text, self._cut)]]
         if self._steps is None:
             return list(text.splitlines()) if self._lines is not None else [text.splitlines()]
         parts = self._split(_lines(text), self._steps)
         return [read(part) for read, part in zip(self._readers, parts, strict=True)]
 
     def text(self, row: Sequence[Any]) -> str:
+        if self._section:
+            return f"{row[0]}\n" + "".join(map(self._section.text, row[1]))
         if self._steps is None:
             return "\n".join(row if self._lines is not None else row[0]) + self._end
         lines: list[Sequence[Any]] = []
@@ -100,6 +113,22 @@ class Layout:
                 lines += [line if isinstance(line, list | tuple) else [line] for line in row[at]]
             at += detail if kind == VALUES else 1 + (kind == COUNTED_LIST)
         return "\n".join([" ".join(map(str, line)) for line in lines]) + self._end
+
+
+def _sections(text: str, cut: Cut) -> list[str]:
+    """The tests of a text whose first line counts them; none if this way of cutting does not fit."""
+    head, *lines = text.splitlines() or [""]
+    found = []
+    while lines:
+        size, position = cut
+        if position is not None:
+            words = lines[0].split()[position : position + 1]
+            size += int(words[0]) if words and _is_number(words[0]) else len(lines)
+        if not 0 < size <= len(lines):
+            return []
+        found.append("\n".join(lines[:size]) + "\n")
+        del lines[:size]
+    return found if head.strip() == str(len(found)) else []
 
 
 def _steps(rests: list[Lines], values: list[list[str]]) -> Iterator[Step]:

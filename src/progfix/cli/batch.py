@@ -66,7 +66,7 @@ def batch(
     earlier = f" ({tally.resumed:,} from an earlier run)" if tally.resumed else ""
     if tally.interrupted:
         common.say(
-            f"Interrupted after {tally.done:,} of {counted(tally.bugs, 'bug')}; run the same command to go on."
+            f"Interrupted after {tally.done:,} of {counted(tally.bugs, 'bug')}; run it again to go on."
         )
     if tally.done:
         common.say(f"{counted(tally.done, 'bug')}{earlier}: {_counts(tally)}.")

@@ -28,6 +28,7 @@ CASES = 50_000
 
 FEWEST_CASES = 4  # a model needs three to learn from, and one to be tested on
 CASES_PER_CLASS = 2  # with fewer on average, results are not classes
+TINY = 1e-30  # keeps a constant result from dividing by zero
 NUMBERS = frozenset({int, float, bool})
 
 
@@ -86,9 +87,7 @@ def progress_vectors(rich: Spectrum, model: str | None, seed: int) -> Iterator[l
             bayes, answers = NaiveBayes(learnt, rich.labels[~test]), rich.labels[test]
             scores = {u: (bayes.predict(held, u) == answers).mean() for u in set(map(tuple, rich.used))}
         else:
-            scores = {
-                u: _score(rich, model or "linear", list(u), test, seed) for u in set(map(tuple, rich.used))
-            }
+            scores = {u: _score(rich, model, list(u), test, seed) for u in set(map(tuple, rich.used))}
         yield [float(scores[tuple(used)]) for used in rich.used]
 
 
@@ -127,16 +126,20 @@ def _rises(vector: Sequence[float]) -> Floats:
     return np.diff(vector, prepend=0.0)
 
 
-def _score(rich: Spectrum, model: str, used: list[int], test: Any, seed: int) -> float:
-    """Accuracy, or R² against the variance of all cases, of a scikit-learn estimator."""
-    rows = rich.columns[used].T if used else np.zeros((len(test), 1))
+def _score(rich: Spectrum, model: str | None, used: list[int], test: Any, seed: int) -> float:
+    """Accuracy, or R² against the variance of all cases. With no model, by least squares."""
+    rows = np.vstack([rich.columns[used], np.ones(len(test))]).T
     wanted = rich.targets.squeeze() if rich.labels is None else rich.labels
-    with warnings.catch_warnings(action="ignore"):
-        fitted = models.estimator(model, rich.labels is not None, seed).fit(rows[~test], wanted[~test])
-        predicted = fitted.predict(rows[test])
+    if model is None:
+        rows /= np.abs(rows).max(axis=0)
+        predicted = rows[test] @ np.linalg.lstsq(rows[~test], wanted[~test], rcond=None)[0]
+    else:
+        with warnings.catch_warnings(action="ignore"):
+            fitted = models.estimator(model, rich.labels is not None, seed).fit(rows[~test], wanted[~test])
+            predicted = fitted.predict(rows[test])
     if rich.labels is not None:
         return float((predicted == wanted[test]).mean())
-    shares = ((predicted - wanted[test]) ** 2).mean(axis=0) / np.maximum(wanted.var(axis=0), 1e-300)
+    shares = ((predicted - wanted[test]) ** 2).mean(axis=0) / (wanted.var(axis=0) + TINY)
     return max(1 - float(np.mean(shares)), 0.0)
 
 

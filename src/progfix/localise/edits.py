@@ -86,7 +86,7 @@ def _log_odds(trial: Trial) -> float:
 
 
 def _trial(candidate: Candidate, variant: Variant, cost: float) -> Trial:
-    """A missing statement is blamed on its neighbours: a mutator may have proposed it for a distant header."""
+    """A missing statement is blamed on its neighbours, not on a distant header that it was proposed for."""
     edit, text = candidate.edit, variant.texts[candidate.file]
     lines: tuple[int, ...] = (edit.line,)
     if edit.start == edit.end and edit.text.endswith("\n"):

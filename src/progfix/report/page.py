@@ -77,7 +77,7 @@ def _curve(points: list[dict[str, Any]]) -> list[list[Any]]:
 
 
 def _listings(row: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """Short files whole, and long ones around the lines that matter. A line is [number, text, score, reason]."""
+    """Short files whole, long ones in excerpts. A line is [number, text, score, reason]."""
     sources, ranking = row.get("sources", {}), row.get("ranking", [])
     changes = row["patch"]["changes"] if row.get("patch") else []
     notable = [*changes, *ranking[:EXCERPTS]]

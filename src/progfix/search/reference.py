@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import difflib
+import functools
 import itertools
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
@@ -35,7 +36,7 @@ STEP_FACTOR, PATIENT_STEPS = (
     1_000_000,
 )  # a patch may be so much slower before it is looked at, and in the end
 CASES_CHECKED, CASES_RETURNED, SLOW_CASES_RETRIED = 2000, 3, 2
-ROUNDS = 5
+ROUNDS, NODES_COMPARED = 5, 600
 RELATED = 0.75  # texts so alike are versions of one program, and should agree even on odd inputs
 
 
@@ -60,14 +61,15 @@ class Reference:
             tree = ast.parse(text)
         if ast.dump(tree) == self._dump:
             return []
-        for batch in self._cases_for(text, tree):
-            if failed := self._failed(text, [case for case in batch if identity(case) not in self._returned]):
-                # A smallest case is the easiest to read, but also the easiest to pass by accident.
-                chosen = [self._shrunk(text, failed[0]), *failed[:: len(failed) // CASES_RETURNED + 1]]
-                found = {identity(case): case for case in chosen if identity(case) not in self._returned}
-                self._returned |= found.keys()
-                return list(found.values())
-        return []
+        failures = (self._failed(text, batch) for batch in self._cases_for(text, tree))
+        failed = next(filter(None, failures), None) or self._telling(self._failed(text, self._odd_cases))
+        if not failed:
+            return []
+        # A smallest case is the easiest to read, but also the easiest to pass by accident.
+        chosen = [self._shrunk(text, failed[0]), *failed[:: len(failed) // CASES_RETURNED + 1]]
+        found = {identity(case): case for case in chosen if identity(case) not in self._returned}
+        self._returned |= found.keys()
+        return list(found.values())
 
     def close(self) -> None:
         """The reference runs in the suite's workers, so only the cases are there to let go of."""
@@ -102,27 +104,30 @@ class Reference:
     def _corpus(self) -> Iterator[list[Case]]:
         """Answered cases, those most like the user's first."""
         yield from self._drawn(WITHIN)
-        if self._names.same:
-            explorer = Explorer(self._suite, self._names.text, self._domain, self._steps)
-            found = explorer.search(self._given, ROUNDS)
-            near = list(itertools.islice(self._domain.inputs(LARGER, found), BATCH))
-            found += explorer.search_beyond(ROUNDS // 2)
-            yield from self._paid_for(found + explorer.raisers + explorer.drawn + near)
-        else:
-            yield from self._explored_under_other_names()
-        yield from self._drawn(LARGER)
-        for batch in self._drawn(BEYOND):
-            # Such inputs may be outside what either program is meant for. Unless the two are of
-            # one family, they count only where the patch spoils what the user's program got right.
-            verdicts = () if self._related else self._suite.probe(self._suite.file.text, batch, self._steps)
-            yield batch if self._related else [c for c, v in zip(batch, verdicts, strict=True) if v.passed]
-
-    def _explored_under_other_names(self) -> Iterator[list[Case]]:
         theirs = [*map(self._names.translated, self._given)]
-        explorer = Explorer(
-            self._suite, self._names.text, Domain(theirs, parse(self._file), self._seed), self._steps
-        )
-        yield from self._paid_for(map(self._names.restored, explorer.search(theirs, ROUNDS)))
+        domain = Domain(theirs, parse(self._file), self._seed + 2)
+        explorer = Explorer(self._suite, self._names.text, domain, self._steps)
+        found = explorer.search(theirs, ROUNDS)
+        near = list(itertools.islice(domain.inputs(LARGER, found), BATCH))
+        found += explorer.search_beyond(ROUNDS // 2)
+        yield from self._paid_for(map(self._names.restored, found + explorer.raisers + near))
+        yield from self._drawn(LARGER)
+
+    @functools.cached_property
+    def _odd_cases(self) -> list[Case]:
+        return [case for batch in self._drawn(BEYOND) for case in batch]
+
+    def _telling(self, failed: list[Case]) -> list[Case]:
+        """Odd inputs may be outside what either program is meant for.
+
+        They count if the two are of one family, if the cases ask for that exception, or if the
+        patch spoils what the user's program got right, and more often than chance would have it.
+        """
+        if self._related or not failed:
+            return failed
+        before = self._suite.probe(self._suite.file.text, failed, self._steps)
+        spoilt = [case for case, outcome in zip(failed, before, strict=True) if outcome.passed]
+        return spoilt if 2 * len(spoilt) > len(failed) else [x for x in failed if x.expects == "raises"]
 
     def _drawn(self, reach: int) -> Iterator[list[Case]]:
         count, steps = EFFORT[reach]
@@ -152,6 +157,7 @@ class Reference:
 
     def _failed(self, text: str, cases: list[Case]) -> list[Case]:
         failed, slow = [], []
+        cases = [case for case in cases if identity(case) not in self._returned]
         for case, outcome in zip(
             cases, self._suite.probe(text, cases, STEP_FACTOR * self._steps), strict=True
         ):
@@ -215,12 +221,8 @@ class _Names:
             problem = str(error).partition(";")[0]
             raise InputError(f"--reference: {problem}; use the names that the program has") from None
 
-    @property
-    def same(self) -> bool:
-        return not self._targets and not self._variables
-
     def translated(self, case: Case) -> Case:
-        return case if self.same else _renamed(case, self._targets, self._variables)
+        return _renamed(case, self._targets, self._variables)
 
     def restored(self, case: Case) -> Case:
         return _renamed(
@@ -229,6 +231,8 @@ class _Names:
 
 
 def _renamed(case: Case, targets: dict[str, str], variables: dict[str, str]) -> Case:
+    if not targets and not variables:
+        return case
     payload = case.payload
     if case.form == "bind":
         payload = {variables.get(name, name): value for name, value in payload.items()}
@@ -255,4 +259,4 @@ def _likeness(one: ast.Module, other: ast.Module) -> float:
     first, second = (
         [getattr(node, "id", type(node).__name__) for node in ast.walk(tree)] for tree in (one, other)
     )
-    return difflib.SequenceMatcher(None, first, second).quick_ratio()
+    return difflib.SequenceMatcher(None, first[:NODES_COMPARED], second[:NODES_COMPARED], False).ratio()

@@ -10,7 +10,8 @@ from functools import cached_property
 from progfix.localise.progress import measure
 from progfix.results import Progress
 from progfix.search.loop import Finding
-from progfix.search.scrutiny import Doubt, Trial, behaviour, gives_result, static_doubts
+from progfix.search.reading import Doubt, static_doubts
+from progfix.search.scrutiny import Trial, behaviour, gives_result
 from progfix.search.trimming import trimmed
 from progfix.suites.casefile import CaseSuite
 from progfix.suites.protocol import Observation, Outcome, Suite

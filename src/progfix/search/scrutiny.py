@@ -1,17 +1,16 @@
-"""What can be said against a patch that passes every case."""
+"""What can be said against a patch from how it runs on generated inputs."""
 
 from __future__ import annotations
 
-import ast
 import math
-import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from progfix.cases.case import Case
 from progfix.cases.similar import trial_inputs
+from progfix.search.reading import Doubt, parsed
+from progfix.search.regularities import Regularities
 from progfix.suites.casefile import CaseSuite
-from progfix.suites.protocol import Observation, Outcome, Variant
+from progfix.suites.protocol import Observation, Outcome
 from progfix.worker import layout
 from progfix.worker.values import UNSET
 from progfix.worker.wire import LIMIT, RAISED
@@ -19,57 +18,11 @@ from progfix.worker.wire import LIMIT, RAISED
 INPUTS, FEWEST_INPUTS = 72, 12
 STEP_FACTOR, STEP_SLACK = 8, 700
 TRACED_STEPS = 150  # coverage of longer runs costs more than it tells
-GIVEN_RERUN = 16
+GIVEN_RERUN, CASES_READ = 16, 200
 
 # What each sign adds to a patch's cost. benchmarks/precision.py measures their effect.
 NEW_CRASH, OLD_CRASH, ODD_TYPE = 3.0, 1.5, 3.0
-DEAD_CODE, IGNORED_INPUT, UNREAD_VARIABLE, CHANGE_MISMATCH = 2.0, 3.5, 1.5, 4.0
-
-
-@dataclass(frozen=True)
-class Doubt:
-    cost: float
-    sentence: str = ""  # for the user; empty for a sign too slight to mention
-    kind: str = ""
-
-
-def parsed(text: str) -> ast.Module:
-    with warnings.catch_warnings(action="ignore"):
-        return ast.parse(text)
-
-
-def static_doubts(original: Variant, variant: Variant) -> Iterator[Doubt]:
-    """Inputs and variables that the patch leaves unread."""
-    for file in {step.file for step in variant.steps}:
-        old, new = (_unread(parsed(each.texts[file])) for each in (original, variant))
-        for function, name, parameter in sorted(new - old):
-            if parameter:
-                yield Doubt(IGNORED_INPUT, f"{function} no longer reads its argument {name}.", "ignored")
-            else:
-                yield Doubt(UNREAD_VARIABLE, f"Nothing reads {name} any more.", "unread")
-        for _, _, parameter in sorted(old - new)[:1]:
-            yield Doubt(-UNREAD_VARIABLE * (1 if parameter else 0.6), kind="revived")
-        if any(parameter for *_, parameter in new & old) and len(original.texts) == 1:
-            yield Doubt(UNREAD_VARIABLE, kind="still ignored")
-
-
-def _unread(tree: ast.Module) -> set[tuple[str, str, bool]]:
-    found = set()
-    for scope in (tree, *(node for node in ast.walk(tree) if isinstance(node, layout.FUNCTIONS))):
-        nodes = list(ast.walk(scope))
-        changed = {
-            node.value.func.value
-            for node in nodes
-            if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call) and isinstance(node.value.func, ast.Attribute)
-        }
-        read = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node not in changed}
-        stored = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
-        if isinstance(scope, ast.Module):
-            found |= {("", name, False) for name in stored - read - {"_"}}
-        else:
-            read |= {node.id for node in changed if isinstance(node, ast.Name)} | {"self", "cls"}
-            found |= {(scope.name, each.arg, True) for each in scope.args.args if each.arg not in read}
-    return found
+DEAD_CODE, IRREGULAR, CHANGE_MISMATCH = 2.0, 3.0, 4.0
 
 
 class Trial:
@@ -88,9 +41,11 @@ class Trial:
         outcomes = list(self.start(text))
         self.original = outcomes[: len(self.inputs)]
         self._dead = self._unreached(text, outcomes)
-        self._types: dict[str, set[type]] = {}
-        for case in suite.cases[:200]:
-            self._types.setdefault(_entry(case), set()).add(_broad(case.want))
+        by_entry: dict[str, list[Case]] = {}
+        for case in suite.cases[:CASES_READ]:
+            by_entry.setdefault(_entry(case), []).append(case)
+        self._types = {entry: {_broad(case.want) for case in cases} for entry, cases in by_entry.items()}
+        self._regularities = {entry: Regularities(cases) for entry, cases in by_entry.items()}
 
     def start(self, text: str) -> Iterator[Outcome]:
         """Outcomes for the inputs, and then for some given cases."""
@@ -100,7 +55,7 @@ class Trial:
         """`answerable` holds the inputs for which some rival gives a result."""
         count = len(self.inputs)
         rows = list(zip(range(count), self.inputs, self.original, outcomes, strict=False))
-        raises = any(case.expects == "raises" for case in self._suite.cases[:200])
+        raises = any(case.expects == "raises" for case in self._suite.cases[:CASES_READ])
         failed = [(index, case, old, new) for index, case, old, new in rows if not gives_result(new) and not raises]
         # An input beyond the evident constraints may be invalid, unless both the program and a rival take it.
         failed = [row for row in failed if row[0] < self._within or (row[0] in answerable and gives_result(row[2]))]
@@ -115,9 +70,14 @@ class Trial:
                 weight = (0.6 + 2 * math.sqrt(share)) * (1 if avoidable or group is fresh else 0.4)
                 yield Doubt(cost * weight, sentence, kind)
         for _, case, _, new in rows[: self._within]:
-            types = self._types.get(_entry(case), set())
-            if gives_result(new) and new.actual is not UNSET and _broad(new.actual) not in types:
+            if new.actual is UNSET or (entry := _entry(case)) not in self._types:
+                continue
+            if _broad(new.actual) not in self._types[entry]:
                 yield Doubt(ODD_TYPE, f"On {case.shown_input()} it gives {new.shown}, unlike any expected result.", "type")
+                break
+            if broken := self._regularities[entry].broken_by(case, new.actual):
+                sentence = f"On {case.shown_input()} it gives {new.shown}, though every expected result {broken}."
+                yield Doubt(IRREGULAR, sentence, "irregular")
                 break
         if (extra := self._unreached(text, outcomes) - self._dead) > 0:
             yield Doubt(DEAD_CODE * min(extra, 2), "Some code that used to run is never reached now.", "dead")

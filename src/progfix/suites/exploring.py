@@ -43,7 +43,7 @@ def explore(suite: CaseSuite, text: str, count: int, seed: int, rounds: int = 6)
         domain = Domain(suite.cases, ast.parse(text), seed)
     explorer = Explorer(suite, text, domain)
     found = explorer.search(suite.cases, rounds)
-    rest = itertools.chain(explorer.drawn, domain.inputs())
+    rest = itertools.chain(explorer.drawn, domain.inputs(), domain.inputs(LARGER))
     others = (case for case in rest if case not in found)
     return list(itertools.islice(itertools.chain(found, others), count))
 

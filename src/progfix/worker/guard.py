@@ -43,7 +43,7 @@ STARTS_PROCESS = (*STARTS_PROGRAM, "os.fork", "os.forkpty")
 NESTED_FORKS = 32  # by forks of the runner, all together: only these can multiply
 STARTS_THREAD = ("_thread.start_new_thread", "_thread.start_joinable_thread")
 CHANGES_SETTINGS = ("os.chdir", "os.putenv", "os.unsetenv")
-USES_NETWORK = ("connect", "bind", "sendto", "getaddrinfo", "gethostbyname", "gethostbyaddr")
+USES_NETWORK = ("connect", "bind", "sendto", "sendmsg", "getaddrinfo", "gethostbyname", "gethostbyaddr")
 INTERNET_FAMILIES = ("AF_INET", "AF_INET6")
 NETWORK_DENIAL = "it was denied the network; allow that with --allow-network"
 

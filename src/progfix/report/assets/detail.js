@@ -74,7 +74,7 @@ function verdictOf(bug) {
   if (bug.status === "error") return bug.error;
   if (bug.status === "already_passing") return `Nothing to repair: ${counted(bug.cases, "case")} ran, and none fails.`;
   if (!bug.patch) return STOPS[bug.stopped];
-  const grade = { correct: " The patch is correct.", wrong: " But the patch fails a hidden case." }[outcomeOf(bug)];
+  const grade = { correct: " The patch was graded correct.", wrong: " But the patch fails a hidden case." }[outcomeOf(bug)];
   return `${number(bug.failing)} of ${counted(bug.cases, "case")} failed, and now none does.${grade ?? ""}`;
 }
 

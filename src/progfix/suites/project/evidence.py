@@ -113,6 +113,24 @@ def with_places(traces: Mapping[str, Trace], places: Iterable[Place]) -> dict[st
     return merged
 
 
+def with_visits(
+    traces: Mapping[str, Trace], outlines: Mapping[str, Outline], visits: Iterable[Place]
+) -> dict[str, Trace]:
+    """The traces, as if these lines had run last, in this order."""
+    merged = dict(traces)
+    clock = max((seen for trace in traces.values() for seen in trace.last_seen.values()), default=0)
+    later: dict[str, dict[int, int]] = {}
+    for moment, (name, line) in enumerate(visits, clock + 1):
+        if name in outlines and (statement := outlines[name].owners.get(line)):
+            later.setdefault(name, {})[statement.line] = moment
+    for name, seen in later.items():
+        old = traces.get(name) or Trace({}, {}, {}, set())
+        merged[name] = Trace(
+            {**dict.fromkeys(seen, 1), **old.visits}, {**old.last_seen, **seen}, old.states, old.arcs
+        )
+    return merged
+
+
 def assertion_hints(failing: Sequence[tuple[Report, Mapping[str, Trace]]]) -> dict[Place, float]:
     """Purification and proximity: what ran for the failing assertion alone, and what ran last."""
     hints: dict[Place, float] = {}
@@ -124,7 +142,9 @@ def assertion_hints(failing: Sequence[tuple[Report, Mapping[str, Trace]]]) -> di
             (seen, name, line) for name, trace in traces.items() for line, seen in trace.last_seen.items()
         )
         for position, (_, name, line) in enumerate(order, 1):
-            if line not in last.get(name, ()):
+            if report.in_children:  # their lines come without the assertion that they served
+                share = ALSO_PASSING if position < len(order) else ONLY_FAILING
+            elif line not in last.get(name, ()):
                 share = ONLY_EARLIER
             else:
                 share = ALSO_PASSING if line in earlier.get(name, ()) or not earlier else ONLY_FAILING

@@ -54,6 +54,7 @@ class Observer:
         for case, each in reports.items():
             traces = seen.traces(each.trace) if each.trace else {}
             traces = {name: trace for name, trace in traces.items() if name in outlines}
+            traces = evidence.with_visits(traces, outlines, each.in_children)
             places = at_import.used_by(traces, evidence.WORD.findall(each.statement))
             if not each.passed:
                 if case in self._census.uncollected or not (traces or places):
@@ -125,7 +126,8 @@ class Observer:
         """Those that the failing tests ran, and those that they import from."""
         ran = [name for each in failing if each.trace for name in each.trace["files"]]
         ran += [name for each in failing for name, _ in each.stack]
-        if any(each.child for each in failing):
+        ran += [name for each in failing for name, _ in each.in_children]
+        if any(each.child and not each.in_children for each in failing):
             more = list(self._files)
         elif not ran or self._census.uncollected:
             more = list(imported)
@@ -158,7 +160,7 @@ class Observer:
         status, fitness, checksum, _ = (WRONG, 0.0, 3, None) if told.skipped else told.measure
         steps, cut_off = (told.trace["steps"], told.trace["partial"]) if told.trace else (0, True)
         # An endless run has shown its loop long before its trace is cut off.
-        partial = told.child or (cut_off and not (status == LIMIT and traces))
+        partial = (told.child and not told.in_children) or (cut_off and not (status == LIMIT and traces))
         measured = (status, fitness, checksum, steps, told.seconds[0], told.shown)
         return Outcome(
             self._numbers[case],

@@ -23,6 +23,7 @@ def prove(
 ) -> None:
     """Falls back to cold workers if only they notice, and raises InputError if nothing does."""
     cases = sorted(census.failing, key=coverage.cost)[:TESTS_TRIED]
+    cases += [case for case in census.passing if census.known[case].child][:1]
     for variant, cold in _broken(cases, coverage, files):
         items = [(case, requests.limit(case, 0, GENEROUS_SECONDS), 0) for case in cases]
         parameters = requests.staging(variant, cases) if not cold else _whole(variant, files, workers)
@@ -30,6 +31,10 @@ def prove(
             if report(reply).measure[2] != census.known[case].measure[2]:
                 workers.stay_cold |= cold and bool(coverage.called_by(cases))
                 return
+    if any(census.known[case].child for case in cases) or coverage.called_by(cases):
+        # They may run the copy all the same: a test can fail in one way whatever the source does.
+        census.notes.append(f"{cases[0]} failed in the same way when progfix broke the source on purpose.")
+        return
     where = f"; they import {census.originals[0]} by a path of their own" if census.originals else ""
     raise InputError(
         f"the failing tests, such as {cases[0] or 'conftest.py'}, did not notice when progfix broke its "

@@ -20,6 +20,7 @@ class Report:
     skipped: bool = False
     seconds: tuple[float, float] = (0.0, 0.0)  # of CPU time, and on the clock
     child: bool = False  # it started a process
+    in_children: Sequence[tuple[str, int]] = ()  # the lines that those ran, the latest last
     trace: Any = None
     imported: Mapping[str, set[int]] | None = None  # lines run at import, from a cold worker
     shown: str = ""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import inspect
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -13,6 +14,7 @@ from ..station import Items, Results, Station, Task
 from ..system import portable
 from ..wire import INVALID, LIMIT, PASSED, RULED_OUT, RUN, WRONG
 from . import watch
+from .children import traced_children
 from .confirm import Confirmation
 from .session import Session
 from .sources import Sources, enter
@@ -43,9 +45,14 @@ def run_case(
         code = getattr(function and inspect.unwrap(function), "__code__", None)
         watcher = watch.Lines(parameters["tracer"], code)
     driver.trace_past_failure = parameters["trace"] != LINES
-    result = session.run(nodeid, item, limit, following, watcher.on_call if watcher else None)
+    station, visits = session.station, []
+    with contextlib.ExitStack() as stack:
+        if parameters["trace"] == LINES and parameters["children"]:
+            folder = os.path.join(station.private, "children")
+            visits = stack.enter_context(traced_children(folder, station.mirror.path, session.sources))
+        result = session.run(nodeid, item, limit, following, watcher.on_call if watcher else None)
     parameters["patience"] -= result.status == LIMIT
-    return session.describe(result) | {"trace": watcher and watcher.result()}
+    return session.describe(result) | {"trace": watcher and watcher.result(), "in_children": visits}
 
 
 class Warm:

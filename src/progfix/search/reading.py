@@ -1,0 +1,86 @@
+"""What can be said against a patch from its text alone."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import re
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from progfix.suites.protocol import Variant
+from progfix.worker import layout
+
+# What each sign adds to a patch's cost. A patch that removes the sign from the program earns half.
+IGNORED_INPUT, UNREAD_VARIABLE, SKIPPED_ITEM, SET_ORDER = 3.5, 1.5, 3.5, 3.0
+STILL_THERE_SHARE = 0.4
+
+
+@dataclass(frozen=True)
+class Doubt:
+    cost: float
+    sentence: str = ""  # for the user; empty for a sign too slight to mention
+    kind: str = ""
+
+
+@functools.lru_cache(maxsize=32)
+def parsed(text: str) -> ast.Module:
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(text)
+
+
+def static_doubts(original: Variant, variant: Variant) -> Iterator[Doubt]:
+    for file in sorted({step.file for step in variant.steps}):
+        old, new = _signs(original.texts[file]), _signs(variant.texts[file])
+        yield from (sign for sign in new if sign not in old)
+        if gone := [sign.cost for sign in old if sign not in new]:
+            yield Doubt(-max(gone) / 2, kind="revived")
+        if len(old) < 3 and any(sign.kind == "ignored" for sign in new if sign in old):
+            yield Doubt(STILL_THERE_SHARE * IGNORED_INPUT, kind="still ignored")
+
+
+@functools.lru_cache(maxsize=32)
+def _signs(text: str) -> list[Doubt]:
+    tree = parsed(text)
+    everything = list(ast.walk(tree))
+    found = list(_unread("", everything, ()))
+    for function in (node for node in everything if isinstance(node, layout.FUNCTIONS)):
+        found += _unread(function.name, list(ast.walk(function)), tuple(each.arg for each in function.args.args))
+    in_order = {node.args[0] for node in everything if _calls(node, "sorted", "len", "sum", "min", "max", "any", "all")}  # type: ignore[attr-defined]
+    in_order |= {each.iter for node in in_order for each in getattr(node, "generators", ())}
+    for node in everything:
+        if isinstance(node, ast.For | ast.comprehension):
+            found += _skipped(node, text)
+        source = node.args[0] if _calls(node, "list", "tuple") else getattr(node, "iter", None)  # type: ignore[attr-defined]
+        if source and _calls(source, "set") and node not in in_order and source not in in_order:
+            found.append(Doubt(SET_ORDER, "It relies on the order of a set.", "set order"))
+    return found
+
+
+def _calls(node: ast.AST, *names: str) -> bool:
+    return isinstance(node, ast.Call) and getattr(node.func, "id", "") in names and bool(node.args)
+
+
+def _unread(function: str, nodes: list[ast.AST], parameters: tuple[str, ...]) -> Iterator[Doubt]:
+    """In a function, its parameters. In the whole file, variables that are only ever set or added to."""
+    statements = (node.value for node in nodes if isinstance(node, ast.Expr) and not function)
+    receivers = {getattr(call.func, "value", None) for call in statements if isinstance(call, ast.Call)}
+    names = [node for node in nodes if isinstance(node, ast.Name)]
+    read = {node.id for node in names if isinstance(node.ctx, ast.Load) and node not in receivers} | {"_", "self", "cls"}
+    for name in parameters:
+        if name not in read:
+            yield Doubt(IGNORED_INPUT, f"{function} no longer reads its argument {name}.", "ignored")
+    for name in () if function else sorted({node.id for node in names if isinstance(node.ctx, ast.Store)} - read):
+        yield Doubt(UNREAD_VARIABLE, f"Nothing reads {name} any more.", "unread")
+
+
+def _skipped(loop: ast.For | ast.comprehension, text: str) -> Iterator[Doubt]:
+    """A loop that leaves out the first or last item, where nothing else looks at that one."""
+    over = ast.unparse(loop.iter)
+    whole = re.fullmatch(r"(\w+)\[(?:1:|:-1)\]|range\((?:1, len\((\w+)\)|(?:0, )?len\((\w+)\) - 1)\)", over)
+    if whole and isinstance(loop.target, ast.Name):
+        name, index = next(filter(None, whole.groups())), loop.target.id
+        elsewhere = rf"\b{name}\[(-?\d+\]|[^]]*\b{index}\s*[-+]|len)|range\(\s*{index}\b|range\([^)]*\b{index}\b"
+        if not re.search(elsewhere, text) and (whole[1] or f"{name}[{index}]" in text):
+            yield Doubt(SKIPPED_ITEM, f"A loop leaves out one end of {name}.", "skipped")
