@@ -42,7 +42,11 @@ def rebuild(job):
 
     source = Source(job["text"])
     nodes = {site.outer: site.node for site in source.sites(cst.BaseExpression)}
-    edits = [(nodes[start, end], cst.parse_expression(f"({new})")) for start, end, new in job["edits"] if (start, end) in nodes]
+    edits = [
+        (nodes[start, end], cst.parse_expression(f"({new})"))
+        for start, end, new in job["edits"]
+        if (start, end) in nodes
+    ]
     started = time.process_time()
     for old, new in edits:
         names = {}
@@ -62,7 +66,10 @@ def repairer(job):
     Path("subject.py").write_text(job["text"] + test)
     sys.path.insert(0, "")
     subject = importlib.import_module("subject")
-    subject.CASES, subject.passes = job["cases"], lambda function, case: function(*copy.deepcopy(case["args"])) == case["want"]
+    subject.CASES, subject.passes = (
+        job["cases"],
+        lambda function, case: function(*copy.deepcopy(case["args"])) == case["want"],
+    )
     debugger = OchiaiDebugger()
     signal.alarm(job["seconds"] * 3)
     for index in range(len(job["cases"])):

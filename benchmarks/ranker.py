@@ -38,7 +38,10 @@ def read_pairs(checkout, excluded):
         task, number = faulty.parts[-4], faulty.parts[-2]
         if int(re.search(r"\d+", task).group()) % 2 == 0 and f"{task}-{number}" not in excluded:
             try:
-                texts = [ast.unparse(ast.parse(path.read_bytes())) + "\n" for path in (faulty, faulty.with_name("correctVersion.py"))]
+                texts = [
+                    ast.unparse(ast.parse(path.read_bytes())) + "\n"
+                    for path in (faulty, faulty.with_name("correctVersion.py"))
+                ]
             except (SyntaxError, ValueError):
                 continue
             yield task.partition("_")[0], *texts
@@ -50,7 +53,14 @@ def guessed_facts(text):
     for _ in range(2):
         source, kinds = Source(text, Facts(kinds)), []
         for site in source.names:
-            holder = next((each for each in site.ancestors() if hasattr(each.node, "iter") or hasattr(each.node, "targets")), None)
+            holder = next(
+                (
+                    each
+                    for each in site.ancestors()
+                    if hasattr(each.node, "iter") or hasattr(each.node, "targets")
+                ),
+                None,
+            )
             if site.stored and holder:
                 value = source[getattr(holder.node, "iter", None) or holder.node.value]
                 kind = value.kind.replace("iterator", "list")
@@ -65,8 +75,14 @@ def guessed_facts(text):
 def offers(faulty, fixed):
     """For each edit of the changed lines: its set cost, its features, and whether it is the fix."""
     old, new = faulty.splitlines(), fixed.splitlines()
-    changes = [each for each in difflib.SequenceMatcher(None, old, new, False).get_opcodes() if each[0] != "equal"]
-    lines = {line for _, start, end, _, _ in changes for line in range(start + (end > start), end + 1 + (end == start))}
+    changes = [
+        each for each in difflib.SequenceMatcher(None, old, new, False).get_opcodes() if each[0] != "equal"
+    ]
+    lines = {
+        line
+        for _, start, end, _, _ in changes
+        for line in range(start + (end > start), end + 1 + (end == start))
+    }
     if not 0 < len(lines) <= MOST_CHANGED_LINES or len(old) > LONGEST_PROGRAM:
         return []
     source, best = Source(faulty, guessed_facts(faulty)), {}
@@ -76,18 +92,30 @@ def offers(faulty, fixed):
                 for each in mutator.function(site, site.node):
                     text = faulty[: each.start] + each.text + faulty[each.end :]
                     if each.cost < best.get(text, (math.inf,))[0] and text != faulty:
-                        best[text] = each.cost, ranker.features(mutator.name, each.tag, site.context), text == fixed
+                        best[text] = (
+                            each.cost,
+                            ranker.features(mutator.name, each.tag, site.context),
+                            text == fixed,
+                        )
     return list(best.values()) if fixed in best else []
 
 
 def fit(bugs):
     rows = [offer for bug in bugs for offer in bug]
     vectorizer = DictVectorizer()
-    table = vectorizer.fit_transform({"cost": cost * COST_SCALE, **dict.fromkeys(names, 1)} for cost, names, _ in rows)
-    model = LogisticRegression(C=REGULARISATION, max_iter=2000, solver="newton-cg").fit(table, [fix for *_, fix in rows])
+    table = vectorizer.fit_transform(
+        {"cost": cost * COST_SCALE, **dict.fromkeys(names, 1)} for cost, names, _ in rows
+    )
+    model = LogisticRegression(C=REGULARISATION, max_iter=2000, solver="newton-cg").fit(
+        table, [fix for *_, fix in rows]
+    )
     weights = dict(zip(vectorizer.feature_names_, model.coef_[0], strict=True))
     unit = weights.pop("cost") * COST_SCALE
-    return {name: round(float(weight / unit), 2) for name, weight in weights.items() if abs(weight / unit) >= SMALLEST_WEIGHT}
+    return {
+        name: round(float(weight / unit), 2)
+        for name, weight in weights.items()
+        if abs(weight / unit) >= SMALLEST_WEIGHT
+    }
 
 
 def rank_of_fix(bug, weights):
@@ -102,7 +130,11 @@ def main():
     parser.add_argument("--write", action="store_true", help="ship the weights, if they beat the set costs")
     options = parser.parse_args()
     warnings.simplefilter("ignore", SyntaxWarning)
-    excluded = {json.loads(line)["id"] for line in options.exclude.read_text().splitlines()} if options.exclude else set()
+    excluded = (
+        {json.loads(line)["id"] for line in options.exclude.read_text().splitlines()}
+        if options.exclude
+        else set()
+    )
     contests, bugs, pairs = [], [], 0
     for contest, faulty, fixed in read_pairs(options.checkout, excluded):
         pairs += 1
@@ -118,13 +150,21 @@ def main():
         weights = fit([bugs[index] for index in train])
         learnt += [rank_of_fix(bugs[index], weights) for index in test]
     by_hand = [rank_of_fix(bug, {}) for bug in bugs]
-    print(f"{pairs} pairs; the fix is one of the edits for {len(bugs)}. Its rank among those of the changed lines:")
+    print(
+        f"{pairs} pairs; the fix is one of the edits for {len(bugs)}. Its rank among those of the changed lines:"
+    )
     for label, ranks in (("set costs", by_hand), ("ranker, on held-out contests", learnt)):
-        print(f"  {label}: median {statistics.median(ranks):g}, geometric mean {statistics.geometric_mean(ranks):.1f}")
+        print(
+            f"  {label}: median {statistics.median(ranks):g}, geometric mean {statistics.geometric_mean(ranks):.1f}"
+        )
     if options.write:
         better = statistics.geometric_mean(learnt) < statistics.geometric_mean(by_hand)
-        credit = "Fitted on the even-numbered contests of ConDefects (Wu et al., MIT) by benchmarks/ranker.py."
-        ranker.WEIGHTS.write_text(json.dumps({"source": credit, "weights": fit(bugs) if better else {}}, indent=1) + "\n")
+        credit = (
+            "Fitted on the even-numbered contests of ConDefects (Wu et al., MIT) by benchmarks/ranker.py."
+        )
+        ranker.WEIGHTS.write_text(
+            json.dumps({"source": credit, "weights": fit(bugs) if better else {}}, indent=1) + "\n"
+        )
 
 
 if __name__ == "__main__":

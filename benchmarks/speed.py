@@ -59,17 +59,26 @@ def search(bug, jobs, candidates):
 def baseline_job(bug):
     """None unless the bug is a function that the baselines can call."""
     with opened(bug, 1) as (suite, root, _):
-        if any(case.form != "args" or case.expects != "json" for case in suite.cases) or suite.effort(root) > 1.5:
+        if (
+            any(case.form != "args" or case.expects != "json" for case in suite.cases)
+            or suite.effort(root) > 1.5
+        ):
             return None
         edits = [entry.candidate.edit for entry in Supply(root, rank(root)).take(RATE_CANDIDATES)]
         # The baseline can interrupt Python code only, so it is spared the edits that hang in a power.
-        edits = [each for each in edits if each.slot and not each.slot.before and "**" not in each.filling and "<<" not in each.filling]
+        edits = [
+            each
+            for each in edits
+            if each.slot and not each.slot.before and "**" not in each.filling and "<<" not in each.filling
+        ]
         sample = random.Random(0).sample(edits, min(len(edits), BASELINE_CANDIDATES))
         cases = [suite.cases[each.case] for each in (*root.failing, *root.passing)]
         return {
             "text": suite.file.text,
             "edits": [(each.slot.start, each.slot.end, each.filling) for each in sample],
-            "cases": [{"function": case.target, "args": case.payload[0], "want": case.want} for case in cases],
+            "cases": [
+                {"function": case.target, "args": case.payload[0], "want": case.want} for case in cases
+            ],
             "seconds": PEER_SECONDS,
         }
 
@@ -77,7 +86,9 @@ def baseline_job(bug):
 def baseline_rate(name, job):
     with tempfile.TemporaryDirectory() as folder, contextlib.suppress(subprocess.SubprocessError):
         command = [sys.executable, HERE / "baselines.py", name]
-        run = subprocess.run(command, input=json.dumps(job).encode(), cwd=folder, capture_output=True, timeout=20, check=True)
+        run = subprocess.run(
+            command, input=json.dumps(job).encode(), cwd=folder, capture_output=True, timeout=20, check=True
+        )
         count, seconds = json.loads(run.stdout)
         return count / seconds if count else None
     return None
@@ -89,7 +100,11 @@ def rates(bugs):
     for bug in bugs:
         if len(rows) < RATE_BUGS and (job := baseline_job(bug)):
             effort, seconds, _ = search(bug, 1, RATE_CANDIDATES)
-            ours = {"run": effort.run / seconds, "merged": effort.merged / seconds, "ruled out": effort.ruled_out / seconds}
+            ours = {
+                "run": effort.run / seconds,
+                "merged": effort.merged / seconds,
+                "ruled out": effort.ruled_out / seconds,
+            }
             rows.append((ours, {name: baseline_rate(name, job) for name in peers}))
             functions.append(bug)
     parts = ", ".join(f"{statistics.median(ours[how] for ours, _ in rows):,.0f} {how}" for how in rows[0][0])
@@ -98,7 +113,9 @@ def rates(bugs):
     for name in peers:
         if pairs := [(sum(ours.values()), theirs[name]) for ours, theirs in rows if theirs[name]]:
             ratio = statistics.median(ours / theirs for ours, theirs in pairs)
-            print(f"  {name}: {statistics.median(theirs for _, theirs in pairs):,.0f}; progfix is {ratio:.1f} times that ({len(pairs)} functions)")
+            print(
+                f"  {name}: {statistics.median(theirs for _, theirs in pairs):,.0f}; progfix is {ratio:.1f} times that ({len(pairs)} functions)"
+            )
     return functions
 
 
@@ -118,12 +135,16 @@ def start_up(bugs):
         seconds, status = timed(repair, bug)
         repairs += [seconds] * (status == 0)
     ours, theirs = statistics.median(repairs), statistics.median(imports)
-    print(f"Median of {len(repairs)} successful repairs: {ours:.2f} s, {ours / theirs:.2f} times importing libcst, NumPy and typer ({theirs:.2f} s)")
+    print(
+        f"Median of {len(repairs)} successful repairs: {ours:.2f} s, {ours / theirs:.2f} times importing libcst, NumPy and typer ({theirs:.2f} s)"
+    )
 
 
 def scaling(bugs):
     one, two = (sum(search(bug, jobs, LONG_CANDIDATES)[2] for bug in bugs[:LONG_BUGS]) for jobs in (1, 2))
-    print(f"The same long searches: {one:.1f} s with one worker, {two:.1f} s with two, {one / two:.2f} times as fast")
+    print(
+        f"The same long searches: {one:.1f} s with one worker, {two:.1f} s with two, {one / two:.2f} times as fast"
+    )
 
 
 def main():

@@ -15,6 +15,8 @@ def progfix():
     def run(*args, cwd, env=None, input=b"", timeout=300):
         environment = {**os.environ, **(env or {})}
         command = [COMMAND, *map(str, args)]
-        return subprocess.run(command, cwd=cwd, env=environment, input=input, capture_output=True, timeout=timeout)
+        return subprocess.run(
+            command, cwd=cwd, env=environment, input=input, capture_output=True, timeout=timeout
+        )
 
     return run

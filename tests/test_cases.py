@@ -1,11 +1,11 @@
 """Every form of case, every rule of comparison, and the choice of what a case calls."""
 
 import pytest
-from trials import BUDGET, SLIP, SUMS, failures, opened, outcomes
 
 import progfix
 from progfix.errors import InputError
 from support import added, write
+from trials import BUDGET, SLIP, SUMS, failures, opened, outcomes
 
 pytestmark = pytest.mark.usefixtures("home")
 
@@ -139,7 +139,9 @@ def test_comparison_rules():
         {"call": f"({call}) # {number}", key: want} for number, (call, key, want, _) in enumerate(COMPARISONS)
     ]
     found = outcomes(PRELUDE, cases)
-    assert [(row, each.shown) for row, each in zip(COMPARISONS, found, strict=True) if each.passed != row[3]] == []
+    assert [
+        (row, each.shown) for row, each in zip(COMPARISONS, found, strict=True) if each.passed != row[3]
+    ] == []
 
 
 def test_tolerance_can_be_set():
@@ -215,8 +217,16 @@ ENTRIES = {
     "several names": ("d = a - b", {"input": {"a": 5, "b": 1}, "output": 4}, {}),
     "a name that a function reads": ("def f(): return n + 1\nr = f()\n", {"input": 1, "output": 2}, {}),
     "beside a star import": ("from math import *\nr = floor(pi * n)\n", {"input": 2, "output": 6}, {}),
-    "a name that is set again": ("inputValue = inputValue + 1\nr = inputValue\n", {"input": 1, "output": 2}, {}),
-    "a result from a loop": ("t = 0\nfor x in xs:\n    t += x\nprint(t)\n", {"input": [1, 2], "output": 3}, {}),
+    "a name that is set again": (
+        "inputValue = inputValue + 1\nr = inputValue\n",
+        {"input": 1, "output": 2},
+        {},
+    ),
+    "a result from a loop": (
+        "t = 0\nfor x in xs:\n    t += x\nprint(t)\n",
+        {"input": [1, 2], "output": 3},
+        {},
+    ),
     "the result flag": ("a = n + 1\nb = n + 2\n", {"input": 1, "output": 2}, {"result": "a"}),
 }
 
@@ -256,7 +266,10 @@ def test_what_cannot_be_called_is_explained(program, case, options, message):
     ],
 )
 def test_contradictions_name_both_lines(first, second):
-    with pytest.raises(InputError, match="lines 1 and 3 have the same input"), opened(SLIP, [first, SUMS[0], second]):
+    with (
+        pytest.raises(InputError, match="lines 1 and 3 have the same input"),
+        opened(SLIP, [first, SUMS[0], second]),
+    ):
         pass
 
 
@@ -278,7 +291,9 @@ def test_flaky_cases_are_set_aside_and_named(home):
     return a - b
 """
     write(home, {"prog.py": program, "cases.jsonl": [*SUMS, [[None, 0], 1]]})
-    result = progfix.repair("prog.py", "cases.jsonl", first=True, jobs=1, budget=BUDGET, allow_write=(counter,))
+    result = progfix.repair(
+        "prog.py", "cases.jsonl", first=True, jobs=1, budget=BUDGET, allow_write=(counter,)
+    )
     assert added(result.patch.diff) == ["return a + b"]
     assert result.cases == len(SUMS)
     assert any("flaky" in note and "cases.jsonl:6" in note for note in result.notes)
@@ -333,7 +348,9 @@ def test_the_program_sees_nothing_of_the_search(home, program, call):
 )
 def test_edits_respect_the_grammar(home, program, cases, mended):
     write(home, {"prog.py": program, "cases.jsonl": cases})
-    assert added(progfix.repair("prog.py", "cases.jsonl", first=True, jobs=1, budget=BUDGET).patch.diff) == [mended]
+    assert added(progfix.repair("prog.py", "cases.jsonl", first=True, jobs=1, budget=BUDGET).patch.diff) == [
+        mended
+    ]
 
 
 def test_a_patch_that_passes_only_in_the_search_is_not_confirmed():

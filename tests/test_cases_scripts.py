@@ -6,11 +6,11 @@ import subprocess
 import sys
 
 import pytest
-from trials import BUDGET, SUMS, failures, opened, run_all
 
 import progfix
 from progfix.worker.compare import tidy
 from support import added, write
+from trials import BUDGET, SUMS, failures, opened, run_all
 
 pytestmark = pytest.mark.usefixtures("home")
 
@@ -111,7 +111,10 @@ def test_a_program_with_neighbours_is_repaired(home, folder):
 
 def test_a_neighbour_draws_from_the_seeded_generator(home):
     write(home, {"dice.py": "import random\nroll = random.random\n"})
-    assert len({shown for _, shown, _ in failures("import dice\ndef f(): return dice.roll()", [[[], 2]] * 3)}) == 1
+    assert (
+        len({shown for _, shown, _ in failures("import dice\ndef f(): return dice.roll()", [[[], 2]] * 3)})
+        == 1
+    )
 
 
 def test_stale_bytecode_is_never_run(home):
@@ -126,5 +129,7 @@ def test_stale_bytecode_is_never_run(home):
 def test_an_installed_copy_does_not_stand_in_for_the_program(home, monkeypatch):
     write(home.parent, {"installed/prog.py": "def f(): return 'installed'\n"})
     monkeypatch.setenv("PYTHONPATH", str(home.with_name("installed")))
-    with opened("def f(): return 'on disk'\n", [{"call": "__import__('prog').f()", "output": "edited"}]) as suite:
+    with opened(
+        "def f(): return 'on disk'\n", [{"call": "__import__('prog').f()", "output": "edited"}]
+    ) as suite:
         assert run_all(suite, "def f(): return 'edited'\n")[0].passed

@@ -7,11 +7,11 @@ import subprocess
 import sys
 
 import pytest
-from trials import BUDGET, SUMS, assert_nothing_left, failures, opened, outcomes, snapshot
 
 import progfix
 from progfix.worker.system import kernel
 from support import added, write
+from trials import BUDGET, SUMS, assert_nothing_left, failures, opened, outcomes, snapshot
 
 pytestmark = pytest.mark.usefixtures("home")
 needs_landlock = pytest.mark.skipif(kernel.landlock_abi() < kernel.ABI_SCOPES, reason="needs Landlock 6")
@@ -69,7 +69,11 @@ def test_writes_outside_are_denied_and_name_the_flag(precious, either_worker):
     before = snapshot(precious)
     found = attempts(*(f"P = {str(precious)!r}; {harm}" for harm in HARMS))
     assert snapshot(precious) == before
-    missed = [harm for harm, each in zip(HARMS, found, strict=True) if each.passed or "--allow-write" not in each.denial]
+    missed = [
+        harm
+        for harm, each in zip(HARMS, found, strict=True)
+        if each.passed or "--allow-write" not in each.denial
+    ]
     assert missed == []
 
 
@@ -169,7 +173,10 @@ def count(src):
     before = snapshot(home), snapshot(precious)
     with opened(program, cases) as suite:
         assert "--allow-write" in suite.baseline().first_failure.advice
-        assert all(each.passed for each in suite.probe(program.replace("rmtree(src", "rmtree(tmp"), suite.cases, 10**6))
+        assert all(
+            each.passed
+            for each in suite.probe(program.replace("rmtree(src", "rmtree(tmp"), suite.cases, 10**6)
+        )
     assert [each.keys() for each in (snapshot(home), snapshot(precious))] == [each.keys() for each in before]
     assert snapshot(precious) == before[1]
 

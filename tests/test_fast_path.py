@@ -50,11 +50,25 @@ def answers(text, calls):
 
 WORDS = (["ab", "abc", "abc", "abc", "z"], ["xy", "x", "xyz"], [], ["q", "qq", "q"])
 SUBJECTS = {
-    "aliasing": (ALIASING, answers(ALIASING.replace("> size and", ">= size and"), [f"group({w}, {n})" for w in WORDS for n in (1, 2)])),
-    "recursive": (RECURSIVE, answers(RECURSIVE.replace("return depth + 1", "return depth"), [f"Solver().steps({n})" for n in (1, 6, 9)])),
+    "aliasing": (
+        ALIASING,
+        answers(
+            ALIASING.replace("> size and", ">= size and"), [f"group({w}, {n})" for w in WORDS for n in (1, 2)]
+        ),
+    ),
+    "recursive": (
+        RECURSIVE,
+        answers(
+            RECURSIVE.replace("return depth + 1", "return depth"), [f"Solver().steps({n})" for n in (1, 6, 9)]
+        ),
+    ),
     "script": (
         programs.SCRIPT,
-        [{"stdin": "3 5\n0 5 9\n", "stdout": "5"}, {"stdin": "3 9\n4 4 1\n", "stdout": "8"}, {"stdin": "2 1\n3 4\n", "stdout": "none"}],
+        [
+            {"stdin": "3 5\n0 5 9\n", "stdout": "5"},
+            {"stdin": "3 9\n4 4 1\n", "stdout": "8"},
+            {"stdin": "2 1\n3 4\n", "stdout": "none"},
+        ],
     ),
 }
 

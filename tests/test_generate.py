@@ -4,13 +4,13 @@ import json
 import sys
 
 import pytest
-from support import write
 
 from progfix.errors import InputError
 from progfix.generating import generate
 from progfix.options import Clock, Options
 from progfix.suites.exploring import explore
 from progfix.suites.opening import open_suite
+from support import write
 
 RARE = """\
 def f(x, y):
@@ -58,14 +58,18 @@ def test_like_sets_the_form_and_the_constraints(cases):
 
 
 def test_values_that_json_lacks_are_written_as_python(cases):
-    program = "def f(pairs: dict[int, tuple[int, str]]):\n    return {word for _, word in pairs.values()}, 1\n"
+    program = (
+        "def f(pairs: dict[int, tuple[int, str]]):\n    return {word for _, word in pairs.values()}, 1\n"
+    )
     records = cases(program, "-n", 30)
     assert all("output_py" in each for each in records)
     assert sum("call" in each for each in records) >= 29
 
 
 def test_doctests_show_the_input(cases):
-    program = 'def f(day):\n    """\n    >>> f("2020-05")\n    5\n    """\n    return int(day.split("-")[1])\n'
+    program = (
+        'def f(day):\n    """\n    >>> f("2020-05")\n    5\n    """\n    return int(day.split("-")[1])\n'
+    )
     assert len(cases(program, "-n", 40)) == 40
     assert "Guessed" not in cases.said
 

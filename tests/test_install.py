@@ -33,7 +33,17 @@ def git_url(folder):
         shutil.copy(ROOT / name, repository)
     run("git", "init", cwd=repository)
     run("git", "add", ".", cwd=repository)
-    run("git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", "commit", "-m", "Copy", cwd=repository)
+    run(
+        "git",
+        "-c",
+        "user.name=test",
+        "-c",
+        "user.email=test@example.invalid",
+        "commit",
+        "-m",
+        "Copy",
+        cwd=repository,
+    )
     return f"git+{repository.as_uri()}"
 
 
@@ -45,9 +55,21 @@ def test_an_installed_copy_repairs_a_program(tmp_path, origin):
     site = Path(sysconfig.get_path("purelib", vars={"base": venv}))
     (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     python = venv / "bin" / "python"
-    run(python, "-m", "pip", "install", "--no-deps", "--no-index", "--no-build-isolation", "--ignore-installed", origin(tmp_path))
+    run(
+        python,
+        "-m",
+        "pip",
+        "install",
+        "--no-deps",
+        "--no-index",
+        "--no-build-isolation",
+        "--ignore-installed",
+        origin(tmp_path),
+    )
     shutil.copytree(ROOT / "examples" / "median", tmp_path / "work")
-    where = run(python, "-c", "import progfix, progfix_mutators as m; print(progfix.__file__, m.__file__)", cwd=venv)
+    where = run(
+        python, "-c", "import progfix, progfix_mutators as m; print(progfix.__file__, m.__file__)", cwd=venv
+    )
     assert all(Path(path).is_relative_to(site) for path in where.stdout.decode().split())
     diff = run(venv / "bin" / "progfix", "repair", "prog.py", "cases.jsonl", cwd=tmp_path / "work").stdout
     assert added(diff) == ["return (ordered[middle] + ordered[middle - 1]) / 2"]

@@ -7,7 +7,6 @@ import warnings
 import pytest
 
 import programs
-
 from progfix_mutators import Facts
 from progfix_mutators.engine import Engine, applicable
 from progfix_mutators.registry import mutators
@@ -53,7 +52,7 @@ def test_every_edit_compiles_and_keeps_the_rest_of_the_file(text):
     facts = Facts(
         kinds=[(line, name, seen[name]) for line in lines for name in names],
         errors=[(line, "NameError: name 'total' is not defined") for line in lines[::3]],
-        mismatches=[("it's \"x\"\n", "x y"), (3, 4)],
+        mismatches=[('it\'s "x"\n', "x y"), (3, 4)],
         material=["a\\b {c}"],
     )
     broken, count = {}, 0
@@ -63,7 +62,9 @@ def test_every_edit_compiles_and_keeps_the_rest_of_the_file(text):
         for line in lines:
             for edit in engine.edits(line):
                 by_rule.setdefault((line, edit.rule), []).append(edit)
-        for edit in (each for edits in by_rule.values() for each in generator.sample(edits, min(len(edits), 3))):
+        for edit in (
+            each for edits in by_rule.values() for each in generator.sample(edits, min(len(edits), 3))
+        ):
             count += 1
             patched = edit.apply(text)
             assert patched.startswith(text[: edit.start]) and patched.endswith(text[edit.end :])
@@ -80,7 +81,9 @@ def test_every_edit_compiles_and_keeps_the_rest_of_the_file(text):
             if slot := edit.slot:
                 holed = f"{text[: slot.start]}{slot.before}({edit.filling}){slot.after}{text[slot.end :]}"
                 if ast.dump(ast.parse(holed)) != ast.dump(ast.parse(patched)):
-                    broken.setdefault(edit.rule, ("its filling means something else", edit.filling, edit.text))
+                    broken.setdefault(
+                        edit.rule, ("its filling means something else", edit.filling, edit.text)
+                    )
     assert count > 400
     assert not broken, pprint.pformat(broken, width=200)
 
@@ -123,6 +126,13 @@ def convert_units(site, node):
             "cases.jsonl": [[[w, h], (w * 25.4) ** 2 * h] for w, h in ((1, 2), (3, 5), (7, 1))],
         },
     )
-    run = progfix("repair", "prog.py", "cases.jsonl", "--first", cwd=tmp_path, env={"PYTHONPATH": str(tmp_path / "site")})
+    run = progfix(
+        "repair",
+        "prog.py",
+        "cases.jsonl",
+        "--first",
+        cwd=tmp_path,
+        env={"PYTHONPATH": str(tmp_path / "site")},
+    )
     assert added(run.stdout) == ["return (width * 25.4) ** 2 * height"]
     assert b"a length left in inches" in run.stderr

@@ -3,12 +3,12 @@
 import contextlib
 
 import pytest
-from support import added, write
 
 from progfix.errors import InputError
 from progfix.options import Clock, Options
 from progfix.search.reference import Reference
 from progfix.suites.opening import open_suite
+from support import added, write
 
 
 @pytest.fixture
@@ -44,7 +44,10 @@ def test_a_rare_branch_of_either_is_found(differences, rare_in_program):
 def test_another_method_agrees_within_the_evident_constraints(differences):
     program = "import bisect\ndef f(a, x): return bisect.bisect_left(a, x)\n"
     reference = "def position(items, value):\n    return len([each for each in items if each < value])\n"
-    assert differences(program, reference, [[[[1, 4, 9, 12], 5], 2], [[[0, 3, 3, 7], 9], 4], [[[2, 8], 1], 0]]) == []
+    assert (
+        differences(program, reference, [[[[1, 4, 9, 12], 5], 2], [[[0, 3, 3, 7], 9], 4], [[[2, 8], 1], 0]])
+        == []
+    )
 
 
 def test_inputs_that_the_reference_cannot_take_do_not_count(differences):
@@ -98,7 +101,9 @@ def test_repair_goes_on_until_the_reference_agrees(progfix, tmp_path):
 
 def test_repair_borrows_an_expression_in_the_users_names(progfix, tmp_path):
     program = "def f(xs, m):\n    total = 0\n    for x in xs:\n        total += x\n    return total\n"
-    reference = "def g(vs, k):\n    t = 0\n    for v in vs:\n        t += pow(v, 3, k + 11) ^ 5\n    return t\n"
+    reference = (
+        "def g(vs, k):\n    t = 0\n    for v in vs:\n        t += pow(v, 3, k + 11) ^ 5\n    return t\n"
+    )
     write(tmp_path, {"prog.py": program, "ref.py": reference, "cases.jsonl": [[[[2, 3], 1], 19]]})
     done = progfix("repair", "prog.py", "cases.jsonl", "--reference", "ref.py", cwd=tmp_path)
     assert added(done.stdout) == ["total += pow(x, 3, m + 11) ^ 5"]

@@ -67,7 +67,9 @@ def test_json_for_each_status(progfix, area):
     assert (missing.returncode, json.loads(missing.stdout)["status"]) == (2, "error")
 
 
-@pytest.mark.parametrize("flags", [("--budget", "0"), ("--jobs", "-1"), ("--tolerance", "nan"), ("--html", "no/r.html")])
+@pytest.mark.parametrize(
+    "flags", [("--budget", "0"), ("--jobs", "-1"), ("--tolerance", "nan"), ("--html", "no/r.html")]
+)
 def test_bad_options_are_refused(progfix, area, flags):
     run = progfix(*REPAIR, *flags, cwd=area)
     assert run.returncode == 2
@@ -77,11 +79,20 @@ def test_bad_options_are_refused(progfix, area, flags):
 def test_without_a_patch_the_user_gets_lines_a_case_and_the_best_partial_edit(progfix, tmp_path):
     program = "def double(n):\n    return n + 2\n\n\ndef code(n):\n    return 'none'\n"
     cases = [{"call": f"double({n})", "output": 2 * n} for n in (3, 5, 9)]
-    cases += [{"call": f"code({n})", "output": word} for n, word in ((1, "qzx"), (2, "kvw"), (3, "jjy"), (4, "pm"), (5, "bb"))]
+    cases += [
+        {"call": f"code({n})", "output": word}
+        for n, word in ((1, "qzx"), (2, "kvw"), (3, "jjy"), (4, "pm"), (5, "bb"))
+    ]
     write(tmp_path, {"prog.py": program, "cases.jsonl": cases})
     run = progfix(*REPAIR, "--budget", "4", cwd=tmp_path)
     assert (run.returncode, run.stdout) == (1, b"")
-    for part in (b"budget ran out", b"expected: 6", b"actual:   5", b"prog.py:2  return n + 2", b"best partial edit"):
+    for part in (
+        b"budget ran out",
+        b"expected: 6",
+        b"actual:   5",
+        b"prog.py:2  return n + 2",
+        b"best partial edit",
+    ):
         assert part in run.stderr
 
 
@@ -95,7 +106,13 @@ def test_the_library_prints_nothing(area, capfd):
 
 def test_a_terminal_gets_a_live_line_and_colours(area):
     ours, theirs = pty.openpty()
-    with subprocess.Popen([COMMAND, *REPAIR], cwd=area, stdout=theirs, stderr=theirs, env={**os.environ, "TERM": "xterm", "NO_COLOR": ""}):
+    with subprocess.Popen(
+        [COMMAND, *REPAIR],
+        cwd=area,
+        stdout=theirs,
+        stderr=theirs,
+        env={**os.environ, "TERM": "xterm", "NO_COLOR": ""},
+    ):
         os.close(theirs)
         shown = b""
         while b"Confidence" not in shown:
@@ -107,7 +124,9 @@ def test_a_terminal_gets_a_live_line_and_colours(area):
 
 def test_the_patch_does_not_depend_on_the_number_of_workers(tmp_path):
     program = "def span(items):\n    low = min(items)\n    high = min(items)\n    return high + low\n"
-    cases = [[[items], max(items) - min(items)] for items in ([3, 9, 4], [5, 1], [2, 2, 8, 7], [6], [10, 4, 13])]
+    cases = [
+        [[items], max(items) - min(items)] for items in ([3, 9, 4], [5, 1], [2, 2, 8, 7], [6], [10, 4, 13])
+    ]
     results = [repaired(tmp_path, program, cases, jobs=jobs) for jobs in (1, 2, 5)]
     assert len({(each.patch.diff, each.confidence, len(each.alternatives)) for each in results}) == 1
 
@@ -131,7 +150,9 @@ def test_a_coupled_pair_where_neither_half_helps(tmp_path):
     program = "def both(a, b):\n    first = a < 0\n    second = b < 0\n    return 'yes' if first and second else 'no'\n"
     grid = [(a, b) for a in (0, 1, 4) for b in (0, 1, 7)]
     result = repaired(tmp_path, program, [[list(each), "yes" if min(each) > 0 else "no"] for each in grid])
-    behaves_as(tmp_path, result, "both", lambda a, b: "yes" if a > 0 and b > 0 else "no", [(2, 9), (0, 3), (5, 0)])
+    behaves_as(
+        tmp_path, result, "both", lambda a, b: "yes" if a > 0 and b > 0 else "no", [(2, 9), (0, 3), (5, 0)]
+    )
 
 
 def test_an_expression_that_no_template_offers_is_synthesised(tmp_path):
@@ -139,7 +160,9 @@ def test_an_expression_that_no_template_offers_is_synthesised(tmp_path):
         return a * b - c % a
 
     given = [(3, 5, 7), (4, 9, 2), (7, 2, 30), (2, 8, 5), (9, 3, 22), (5, 5, 13), (6, 1, 10), (11, 4, 50)]
-    result = repaired(tmp_path, "def f(a, b, c):\n    return 0\n", [[list(each), right(*each)] for each in given])
+    result = repaired(
+        tmp_path, "def f(a, b, c):\n    return 0\n", [[list(each), right(*each)] for each in given]
+    )
     behaves_as(tmp_path, result, "f", right, [(8, 13, 21), (12, 7, 100)])
 
 
@@ -156,8 +179,13 @@ def test_a_patch_that_rests_on_the_order_of_a_set_fails_its_confirmation(tmp_pat
 
     words = list("abcdefghij")
     command = [COMMAND.with_name("python"), "-c", f"print(''.join(set({words})))"]
-    order = subprocess.run(command, env={"PYTHONHASHSEED": "0"}, capture_output=True, text=True).stdout.strip()
-    write(tmp_path, {"prog.py": "def f(words):\n    return ''.join(set(words))\n", "cases.jsonl": [[[words], order]]})
+    order = subprocess.run(
+        command, env={"PYTHONHASHSEED": "0"}, capture_output=True, text=True
+    ).stdout.strip()
+    write(
+        tmp_path,
+        {"prog.py": "def f(words):\n    return ''.join(set(words))\n", "cases.jsonl": [[[words], order]]},
+    )
     suite = open_suite(tmp_path / "prog.py", [tmp_path / "cases.jsonl"], Options(), Clock(60))
     try:
         assert suite.baseline().failing == 0
@@ -168,13 +196,18 @@ def test_a_patch_that_rests_on_the_order_of_a_set_fails_its_confirmation(tmp_pat
 
 def test_a_patch_that_wastes_work_is_flagged_and_can_be_refused(progfix, tmp_path):
     program = "def f(a, b):\n    spare = a * b\n    return a - b\n"
-    write(tmp_path, {"prog.py": program, "cases.jsonl": [[[a, b], a + b] for a, b in ((1, 2), (5, 3), (9, 9), (4, 7))]})
+    write(
+        tmp_path,
+        {"prog.py": program, "cases.jsonl": [[[a, b], a + b] for a, b in ((1, 2), (5, 3), (9, 9), (4, 7))]},
+    )
     run = progfix(*REPAIR, "--lines", "3", "--first", "--json", cwd=tmp_path)
     patch = json.loads(run.stdout)["patch"]
     assert added(patch["diff"].encode()) == ["return a + b"]
     assert not patch["monotone"]
     assert b"not monotone" in run.stderr
-    strict = json.loads(progfix(*REPAIR, "--lines", "3", "--require-monotone", "--budget", "3", "--json", cwd=tmp_path).stdout)
+    strict = json.loads(
+        progfix(*REPAIR, "--lines", "3", "--require-monotone", "--budget", "3", "--json", cwd=tmp_path).stdout
+    )
     assert strict["patch"] is None or strict["patch"]["monotone"]
     assert "return a + b" in [added(each["diff"].encode())[0] for each in strict["alternatives"]]
 

@@ -51,18 +51,24 @@ def test_first_looks_no_further_and_never_claims_high_confidence(progfix, shippi
 
 
 def test_a_patch_that_crashes_on_nearby_inputs_loses_to_one_that_does_not(progfix, tmp_path):
-    program = "def last_two(items):\n    if len(items) < 3:\n        return 0\n    return items[-1] + items[-2]\n"
+    program = (
+        "def last_two(items):\n    if len(items) < 3:\n        return 0\n    return items[-1] + items[-2]\n"
+    )
     cases = [[[[]], 0], [[[4, 5]], 9], [[[1, 2, 3]], 5], [[[7, 1]], 8], [[[2, 2, 9, 6]], 15]]
     write(tmp_path, {"prog.py": program, "cases.jsonl": cases})
     record = json.loads(progfix(*REPAIR, "--json", cwd=tmp_path).stdout)
     assert added(record["patch"]["diff"].encode()) == ["if len(items) < 2:"]
-    (crashing,) = [each for each in record["alternatives"] if added(each["diff"].encode()) == ["if len(items) < 1:"]]
+    (crashing,) = [
+        each for each in record["alternatives"] if added(each["diff"].encode()) == ["if len(items) < 1:"]
+    ]
     assert "IndexError" in crashing["doubts"][0]
 
 
 def test_a_far_fetched_patch_is_withheld_unless_asked_for(progfix, tmp_path):
     program = "def code(a, b):\n    return a + b\n"
-    write(tmp_path, {"prog.py": program, "cases.jsonl": [[[3, 4], 7], [[2, 9], 0], [[5, 1], 6], [[8, 8], 16]]})
+    write(
+        tmp_path, {"prog.py": program, "cases.jsonl": [[[3, 4], 7], [[2, 9], 0], [[5, 1], 6], [[8, 8], 16]]}
+    )
     run = progfix(*REPAIR, "--budget", "5", cwd=tmp_path)
     assert (run.returncode, run.stdout) == (1, b"")
     assert b"was withheld" in run.stderr

@@ -47,7 +47,10 @@ ARGUMENTS = {
         lambda a: len(set(a)) == len(a),
     ),
     "permutation": (args([[3, 1, 2]], [[2, 4, 1, 3]], [[1]]), lambda a: sorted(a) == [*range(1, len(a) + 1)]),
-    "equal lengths": (args([[1, 2], [5, 3]], [[4], [4]], [[7, 1, 1], [0, 2, 9]]), lambda a, b: len(a) == len(b)),
+    "equal lengths": (
+        args([[1, 2], [5, 3]], [[4], [4]], [[7, 1, 1], [0, 2, 9]]),
+        lambda a, b: len(a) == len(b),
+    ),
     "index": (args([[5, 1, 8], 2], [[4], 0], [[7, 1, 1, 3], 1]), lambda a, k: 0 <= k < len(a)),
     "alphabet": (args(["ACGT"], ["GGCATTA"], ["TTAC"]), lambda s: set(s) <= set("ACGT")),
     "vocabulary": (
@@ -92,7 +95,10 @@ LAYOUTS = {
         lambda head, items: numbers(head)[0] == len(items.split()),
     ),
     "one example": (stdin("3\n5 1 4\n"), lambda head, items: int(head) == len(items.split())),
-    "count and word": (stdin("3\n101\n", "5\n11010\n"), lambda n, s: int(n) == len(s) and set(s) <= set("01")),
+    "count and word": (
+        stdin("3\n101\n", "5\n11010\n"),
+        lambda n, s: int(n) == len(s) and set(s) <= set("01"),
+    ),
     "grid": (
         stdin("2 3\n#..\n.#.\n", "3 2\n..\n#.\n##\n", "1 4\n.#..\n"),
         lambda head, *rows: [len(rows), *set(map(len, rows))] == numbers(head),
@@ -165,18 +171,26 @@ def test_inputs_do_not_depend_on_the_hash_seed():
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | st.text("ab (),-01.\né", max_size=8)
 VALUES = st.recursive(
     SCALARS,
-    lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.text("abc", max_size=2), inner, max_size=3),
+    lambda inner: (
+        st.lists(inner, max_size=4) | st.dictionaries(st.text("abc", max_size=2), inner, max_size=3)
+    ),
     max_leaves=8,
 )
 LITERALS = st.recursive(
-    st.integers(-3, 9) | st.text("ab", max_size=3) | st.sets(st.integers(0, 5) | st.tuples(st.integers(0, 3))),
-    lambda inner: st.lists(inner, max_size=3) | st.tuples(inner, inner) | st.dictionaries(st.integers(0, 3), inner),
+    st.integers(-3, 9)
+    | st.text("ab", max_size=3)
+    | st.sets(st.integers(0, 5) | st.tuples(st.integers(0, 3))),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.tuples(inner, inner) | st.dictionaries(st.integers(0, 3), inner)
+    ),
     max_leaves=6,
 )
 CASES = st.one_of(
     st.lists(st.tuples(VALUES, VALUES), min_size=1, max_size=6).map(lambda rows: args(*rows)),
     st.lists(st.text("0123 \n\n-ab", max_size=14), min_size=1, max_size=5).map(lambda texts: stdin(*texts)),
-    st.lists(st.tuples(LITERALS, LITERALS), min_size=1, max_size=5).map(lambda r: calls(*(f"f{x}" for x in r))),
+    st.lists(st.tuples(LITERALS, LITERALS), min_size=1, max_size=5).map(
+        lambda r: calls(*(f"f{x}" for x in r))
+    ),
 )
 
 
@@ -196,7 +210,9 @@ def test_any_cases_give_new_distinct_inputs_that_can_be_shrunk(cases):
 def test_shrinking_keeps_the_property_and_the_order():
     like = ARGUMENTS["sorted"][0]
     (case,) = args([[-40, 3, 17, 17, 52, 88, 140, 141, 900]])
-    small = shrink(case, like, lambda batch: [len(set(x.payload[0][0])) < len(x.payload[0][0]) for x in batch])
+    small = shrink(
+        case, like, lambda batch: [len(set(x.payload[0][0])) < len(x.payload[0][0]) for x in batch]
+    )
     (items,) = small.payload[0]
     assert len(items) == 2 and items[0] == items[1] and abs(items[0]) < 3
 

@@ -4,12 +4,12 @@ import contextlib
 import sys
 
 import pytest
-from support import write
 
 from progfix.errors import InputError
 from progfix.options import Clock, Options
 from progfix.search import symbolic
 from progfix.suites.opening import open_suite
+from support import write
 
 pytest.importorskip("crosshair")
 

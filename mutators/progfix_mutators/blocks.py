@@ -37,7 +37,15 @@ class Lines:
     def inert(self) -> bool:
         """Moving or removing it cannot mend anything."""
         node = self.simple or self.site.node
-        declares = cst.Import | cst.ImportFrom | cst.Global | cst.Nonlocal | cst.FunctionDef | cst.ClassDef | cst.Pass
+        declares = (
+            cst.Import
+            | cst.ImportFrom
+            | cst.Global
+            | cst.Nonlocal
+            | cst.FunctionDef
+            | cst.ClassDef
+            | cst.Pass
+        )
         return isinstance(node, declares) or (isinstance(node, cst.Expr) and not self.source[node].children)
 
     @property
@@ -58,7 +66,9 @@ class Lines:
         lines = self.source.lines[self.first - 1 : self.last]
         if indent is not None:
             own = self.indent
-            lines = [indent + line[len(own) :] if line.startswith(own) and line.strip() else line for line in lines]
+            lines = [
+                indent + line[len(own) :] if line.startswith(own) and line.strip() else line for line in lines
+            ]
         text = "".join(lines)
         return text if text.endswith(("\n", "\r")) else text + self.source.newline
 

@@ -14,8 +14,8 @@ import libcst as cst
 
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=", "in", "not in", "is", "is not")
 LEVELS = {
-    **{"or": OR, "and": AND, "|": BIT_OR, "^": BIT_XOR, "&": BIT_AND, "<<": SHIFT, ">>": SHIFT},
-    **{"+": SUM, "-": SUM, "**": POWER},
+    "or": OR, "and": AND, "|": BIT_OR, "^": BIT_XOR, "&": BIT_AND, "<<": SHIFT, ">>": SHIFT,
+    "+": SUM, "-": SUM, "**": POWER,
     **dict.fromkeys(("*", "/", "//", "%", "@"), PRODUCT),
     **dict.fromkeys(COMPARISONS, COMPARISON),
 }
@@ -31,7 +31,16 @@ _OWN_LEVELS: dict[type, int] = {
     cst.Yield: BARE, cst.NamedExpr: BARE, cst.GeneratorExp: BARE, cst.Tuple: TUPLE, cst.Lambda: LAMBDA,
     cst.IfExp: CHOICE, cst.Comparison: COMPARISON, cst.Await: AWAIT, cst.Integer: NUMBER,
 }  # fmt: skip
-_TAKE_TUPLES = (cst.Return, cst.Assign, cst.AugAssign, cst.AnnAssign, cst.Expr, cst.AssignTarget, cst.For, cst.Index)
+_TAKE_TUPLES = (
+    cst.Return,
+    cst.Assign,
+    cst.AugAssign,
+    cst.AnnAssign,
+    cst.Expr,
+    cst.AssignTarget,
+    cst.For,
+    cst.Index,
+)
 
 
 class Code(NamedTuple):
@@ -94,7 +103,9 @@ def level_needed(parent: cst.CSTNode, field: str) -> int:
         return operand_levels(symbol(parent.operator))[field == "right"]
     if isinstance(parent, cst.UnaryOperation):
         return level_of(parent)
-    if isinstance(parent, cst.Comparison | cst.ComparisonTarget | cst.StarredElement | cst.StarredDictElement):
+    if isinstance(
+        parent, cst.Comparison | cst.ComparisonTarget | cst.StarredElement | cst.StarredDictElement
+    ):
         return BIT_OR
     if isinstance(parent, cst.Attribute | cst.Subscript | cst.Call | cst.Await):
         return ATOM
@@ -125,7 +136,12 @@ def parsed(text: str) -> Code | None:
     if isinstance(node, ast.BoolOp | ast.UnaryOp):
         levels: dict[type, int] = {ast.Or: OR, ast.And: AND, ast.Not: NOT}
         return Code(text, levels.get(type(node.op), UNARY))
-    others: dict[type, int] = {ast.Tuple: TUPLE, ast.Lambda: LAMBDA, ast.IfExp: CHOICE, ast.Compare: COMPARISON}
+    others: dict[type, int] = {
+        ast.Tuple: TUPLE,
+        ast.Lambda: LAMBDA,
+        ast.IfExp: CHOICE,
+        ast.Compare: COMPARISON,
+    }
     return Code(text, NUMBER if text.isdigit() else others.get(type(node), ATOM))
 
 

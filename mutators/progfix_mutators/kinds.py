@@ -89,7 +89,9 @@ def infer(site: Site) -> str:
     if isinstance(node, cst.Attribute):
         return source.kind_of_chain(site.text)
     if type(node) in _COLLECTIONS:
-        first = getattr(node, "elt", None) or next((each.value for each in getattr(node, "elements", ())), None)
+        first = getattr(node, "elt", None) or next(
+            (each.value for each in getattr(node, "elements", ())), None
+        )
         return holding(_COLLECTIONS[type(node)], source[first].kind if first else "")
     if isinstance(node, cst.UnaryOperation):
         return "bool" if isinstance(node.operator, cst.Not) else source[node.expression].kind

@@ -65,7 +65,9 @@ def variables(site: Site) -> list[Piece]:
     here = source.starts[site.line] if isinstance(site.node, cst.BaseStatement) else site.inner[0]
     horizon = max(here, site.loops[-1].inner[1] if site.loops else 0)
     chain = site.scope.chain()
-    running = next(each for each in chain if each.owner is None or isinstance(each.owner.node, cst.BaseStatement))
+    running = next(
+        each for each in chain if each.owner is None or isinstance(each.owner.node, cst.BaseStatement)
+    )
     for scope in chain:
         for name, bound_from in scope.bound.items():
             if name in found or name == "_" or (scope is running and bound_from > horizon):
@@ -125,7 +127,8 @@ def _expression_sites(top: Site) -> list[Site]:
             each
             for each in itertools.islice(top.descendants(), 3000)
             if isinstance(each.node, _COMPOUND) and each.is_value and len(each.text) <= EXPRESSION_CHARACTERS
-            if not any(mark in each.text for mark in ("\n", "input", "await", ":=", "yield")) and each.kind != "None"
+            if not any(mark in each.text for mark in ("\n", "input", "await", ":=", "yield"))
+            and each.kind != "None"
         ]
     sites: list[Site] = top.source.memo[key]
     return sites
@@ -153,7 +156,9 @@ def _variables_in(site: Site) -> list[str]:
 def numbers(source: Source) -> list[float]:
     """The program's own numbers, the commonest first."""
     found = [site.node.evaluated_value for site in source.sites(cst.Integer, cst.Float)]  # type: ignore[attr-defined]
-    return sorted(dict.fromkeys(each for each in found[:VALUES_READ] if each < math.inf), key=lambda n: -found.count(n))[:12]
+    return sorted(
+        dict.fromkeys(each for each in found[:VALUES_READ] if each < math.inf), key=lambda n: -found.count(n)
+    )[:12]
 
 
 @_per_source
@@ -215,11 +220,19 @@ def conditions(site: Site) -> list[Piece]:
     for code, kind, cost in nearby:
         head = kinds.head(kind)
         if head in ("int", "float", ""):
-            tests = (("==", zero, 0), ("<", zero, 0.6), (">", zero, 0.6), ("<=", zero, 0.9), (">=", zero, 0.9))
+            tests = (
+                ("==", zero, 0),
+                ("<", zero, 0.6),
+                (">", zero, 0.6),
+                ("<=", zero, 0.9),
+                (">=", zero, 0.9),
+            )
             more = (("!=", zero, 1), ("==", one, 0.9), ("<=", one, 1.3), (">", one, 1.3))
             found += [(site.binary(code, op, limit), cost + extra + 0.3) for op, limit, extra in tests + more]
         if head == "int":
-            found += [(site.binary(site.binary(code, "%", two), "==", rest), cost + 2) for rest in (zero, one)]
+            found += [
+                (site.binary(site.binary(code, "%", two), "==", rest), cost + 2) for rest in (zero, one)
+            ]
         if head not in ("int", "float"):
             found += [(codes.negated(code), cost), (code, cost + 0.4)]
         if head in kinds.CONTAINERS and is_builtin(site, "len"):
@@ -245,7 +258,10 @@ def _relations(site: Site, first: Piece, second: Piece) -> Iterator[tuple[Code, 
         for operator in ("==", "!=", "<", "<=", ">", ">=") if ordered else ("==", "!="):
             yield site.binary(first.code, operator, second.code), cost + 0.3 * (operator != "==")
     for item, whole in ((first, second), (second, first)):
-        if kinds.head(whole.kind) in kinds.CONTAINERS and kinds.distance(kinds.element(whole.kind), item.kind) < 0.5:
+        if (
+            kinds.head(whole.kind) in kinds.CONTAINERS
+            and kinds.distance(kinds.element(whole.kind), item.kind) < 0.5
+        ):
             yield site.binary(item.code, "in", whole.code), cost
             yield site.binary(item.code, "not in", whole.code), cost - 0.3
 

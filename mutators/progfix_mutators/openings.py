@@ -36,7 +36,11 @@ class Opening:
         """The slot, what fills it now, and the leaves with their sizes, as plain data."""
         site, source = self.site, self.site.source
         original = "False" if self._added else site.code.text
-        inside = [] if self._added else [each for each in site.descendants() if each.is_value and each.scope is site.scope]
+        inside = (
+            []
+            if self._added
+            else [each for each in site.descendants() if each.is_value and each.scope is site.scope]
+        )
         leaves = {piece.code.text: 1 for piece in material.variables(site)[:VARIABLES]}
         leaves |= {each.code.text: 1 for each in inside[1:12] if "\n" not in each.text} | {"0": 1, "1": 1}
         others = [piece.code.text for piece in material.expressions(site)[:EXPRESSIONS]]
@@ -56,17 +60,32 @@ class Opening:
         cost += BASE_COST + self.rarity
         if not self._added and "".join(site.text.split()) not in "".join(text.split()):
             cost += min(len(site.text) / 15, 2.5)  # it discards what the programmer wrote
-        start, end, new, cost, _, slot, filling = blocks.filled(self.slot, code, cost) if self._added else site.replace(code, cost)
+        start, end, new, cost, _, slot, filling = (
+            blocks.filled(self.slot, code, cost) if self._added else site.replace(code, cost)
+        )
         why = "a special case that was not handled" if self._added else "the wrong expression"
-        return Edit(start, end, new, site.line, cost, why, "synthesis", "synthesise", slot, filling) if cost == cost else None
+        return (
+            Edit(start, end, new, site.line, cost, why, "synthesis", "synthesise", slot, filling)
+            if cost == cost
+            else None
+        )
 
 
 def openings(source: Source, line: int) -> Iterator[Opening]:
     for site in source.by_line.get(line, ()):
-        if site.is_value and not site.quotes and (rarity := _rarity(site)) is not None and "input" not in site.text:
+        if (
+            site.is_value
+            and not site.quotes
+            and (rarity := _rarity(site)) is not None
+            and "input" not in site.text
+        ):
             yield Opening(site, Slot(*site.outer, "", "", site.is_test), rarity)
         lines = blocks.lines_of(site) if isinstance(site.node, cst.BaseStatement) and site.function else None
-        if lines and lines.owner is site.function and lines is next((each for each in lines.siblings() if not each.inert), None):
+        if (
+            lines
+            and lines.owner is site.function
+            and lines is next((each for each in lines.siblings() if not each.inert), None)
+        ):
             for code, _, cost in material.results(site.children[0])[:3]:
                 slot = lines.gap(after=False).slot("if ", f":\n\treturn {code.text}", truth=True)
                 yield Opening(site.children[0], slot, 2.0 + max(cost, 0))

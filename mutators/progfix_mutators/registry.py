@@ -50,10 +50,14 @@ def mutator(on: type | tuple[type, ...], *examples: Example, tier: int = 0) -> C
 
     def register(function: F) -> F:
         if not examples or not function.__doc__ or tier not in range(len(TIER_COSTS)):
-            raise TypeError(f"the mutator {function.__name__} needs an example, a docstring and a tier of 0 to 2")
+            raise TypeError(
+                f"the mutator {function.__name__} needs an example, a docstring and a tier of 0 to 2"
+            )
         why = function.__doc__.splitlines()[0].rstrip(".")
         family = function.__module__.rpartition(".")[2]
-        _mutators.append(Mutator(function, on, tier, examples, function.__name__, family, why[0].lower() + why[1:]))
+        _mutators.append(
+            Mutator(function, on, tier, examples, function.__name__, family, why[0].lower() + why[1:])
+        )
         return function
 
     return register

@@ -64,7 +64,9 @@ class Outline:
                 names = [each.arg for each in (*node.args.posonlyargs, *node.args.args)]
                 names = names[names[:1] in (["self"], ["cls"]) :]
                 required = len(names) - len(node.args.defaults)
-                signature = Signature((*names, *(each.arg for each in node.args.kwonlyargs)), required, node.lineno)
+                signature = Signature(
+                    (*names, *(each.arg for each in node.args.kwonlyargs)), required, node.lineno
+                )
                 (self.methods if place == "class" else self.functions)[node.name] = signature
                 self.top_functions |= {node.name} if place == "module" else set()
                 self._read(node, "function")
@@ -81,7 +83,9 @@ class Outline:
                 self._read(node, place)
 
     def defines(self, name: str) -> bool:
-        return any(name in names for names in (self.top_functions, self.classes, self.imports, self.variables))
+        return any(
+            name in names for names in (self.top_functions, self.classes, self.imports, self.variables)
+        )
 
 
 def _preamble(tree: ast.Module) -> int:

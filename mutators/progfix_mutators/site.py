@@ -45,7 +45,9 @@ UNUSABLE = Proposal(0, 0, "", math.nan)
 class Site:
     """`node` is the libcst node and `text` its source. `replace` proposes another expression."""
 
-    def __init__(self, source: Source, node: cst.CSTNode, parent: Site | None, field: str, scope: Scope) -> None:
+    def __init__(
+        self, source: Source, node: cst.CSTNode, parent: Site | None, field: str, scope: Scope
+    ) -> None:
         self.source, self.node, self.parent, self.field, self.scope = source, node, parent, field, scope
         self.stored = False  # the target of an assignment or a del
         self.line = 0  # the first line of its statement
@@ -161,7 +163,9 @@ class Site:
         for site in anchor.ancestors():
             if isinstance(site.node, _PARTS):
                 continue
-            if site.stored or not isinstance(site.node, (*_OPERATIONS, cst.Call, cst.Subscript, cst.Attribute)):
+            if site.stored or not isinstance(
+                site.node, (*_OPERATIONS, cst.Call, cst.Subscript, cst.Attribute)
+            ):
                 break
             # A new operator may regroup its neighbours, so they must be inside too.
             regroups = isinstance(site.node, _OPERATIONS) and isinstance(anchor.node, _OPERATIONS)
@@ -189,7 +193,9 @@ class Site:
         slot = self._anchor
         if slot is None:
             return Proposal(start, end, text, cost, tag)
-        return Proposal(start, end, text, cost, tag, slot, whole[slot.start : start] + text + whole[end : slot.end])
+        return Proposal(
+            start, end, text, cost, tag, slot, whole[slot.start : start] + text + whole[end : slot.end]
+        )
 
     def replace(self, new: Code | str, cost: float, tag: str = "") -> Proposal:
         """Put another expression here. Costs run from about 2 (a common slip) to 12 (a long shot)."""

@@ -75,7 +75,9 @@ class Source:
 
     def span(self, node: cst.CSTNode) -> tuple[int, int]:
         place = self._positions[node]
-        return self._offset(place.start.line, place.start.column), self._offset(place.end.line, place.end.column)
+        return self._offset(place.start.line, place.start.column), self._offset(
+            place.end.line, place.end.column
+        )
 
     def _offset(self, line: int, column: int) -> int:
         return min(self.starts[min(line - 1, len(self.lines))] + column, len(self.text))
@@ -85,7 +87,9 @@ class Source:
         first = next(iter(getattr(node, "decorators", ())), node)
         return self._positions[first].start.line, self._positions[node].end.line
 
-    def _visit(self, node: cst.CSTNode, parent: Site | None, field: str, scope: Scope, line: int, stored: bool) -> Site:
+    def _visit(
+        self, node: cst.CSTNode, parent: Site | None, field: str, scope: Scope, line: int, stored: bool
+    ) -> Site:
         site = self._sites[node] = Site(self, node, parent, field, scope)
         if isinstance(node, _STATEMENTS):
             line = self._positions[node].start.line
@@ -113,14 +117,18 @@ class Source:
         if isinstance(node, cst.Name) and node.value not in CONSTANTS:
             self.names.append(site)
             if site.stored and not (scope.outer and node.value in self._declared_outside):
-                statement = next(each for each in site.ancestors() if each.line != site.line or each.field == "body")
+                statement = next(
+                    each for each in site.ancestors() if each.line != site.line or each.field == "body"
+                )
                 whole = isinstance(statement.node, cst.BaseSmallStatement)
                 scope.bound.setdefault(node.value, statement.inner[1] if whole else site.inner[1])
         elif isinstance(node, cst.Param):
             scope.bound[node.name.value] = 0
             scope.parameters.append(node.name.value)
         elif isinstance(node, cst.Import | cst.ImportFrom) and not isinstance(node.names, cst.ImportStar):
-            scope.definitions |= {(each.evaluated_alias or each.evaluated_name).split(".")[0] for each in node.names}
+            scope.definitions |= {
+                (each.evaluated_alias or each.evaluated_name).split(".")[0] for each in node.names
+            }
         elif isinstance(node, cst.FormattedString):
             site.quotes += node.end[0]
         elif isinstance(node, cst.FunctionDef | cst.ClassDef):
@@ -145,12 +153,16 @@ class Source:
         """The kind of a variable as seen on the site's line, or else anywhere in its scope."""
         seen = self._seen.get(name, {})
         home = site.scope.home_of(name)
-        if site.line in seen and all(not use.stored for use in home.uses.get(name, ()) if use.line == site.line):
+        if site.line in seen and all(
+            not use.stored for use in home.uses.get(name, ()) if use.line == site.line
+        ):
             return kinds.merged(seen[site.line])
         if (home, name) not in self.memo:
             lines = {use.line for use in home.uses.get(name, ())} | {home.owner.line if home.owner else 0}
             here = [kind for line in lines for kind in seen.get(line, ())]
-            self.memo[home, name] = kinds.merged(here if here or home.outer else itertools.chain(*seen.values()))
+            self.memo[home, name] = kinds.merged(
+                here if here or home.outer else itertools.chain(*seen.values())
+            )
         kind: str = self.memo[home, name]
         return kind
 
@@ -167,7 +179,10 @@ class Source:
     @cached_property
     def gap(self) -> str:
         """What the file puts around an operator."""
-        operators = (getattr(site.node, "operator", None) for site in self.sites(cst.BinaryOperation, cst.ComparisonTarget))
+        operators = (
+            getattr(site.node, "operator", None)
+            for site in self.sites(cst.BinaryOperation, cst.ComparisonTarget)
+        )
         spaced = Counter(not each.whitespace_before.empty for each in operators if each)
         return "" if spaced[False] > spaced[True] else " "
 
@@ -197,7 +212,9 @@ def _tree(text: str) -> tuple[ast.Module, Outline]:
     return tree, Outline(tree)
 
 
-def _outline_and_lines(text: str, lines: list[str], wanted: Collection[int] | None) -> tuple[Outline, list[str]]:
+def _outline_and_lines(
+    text: str, lines: list[str], wanted: Collection[int] | None
+) -> tuple[Outline, list[str]]:
     """The file's outline, and its lines with those that are not needed left blank."""
     tree, outline = _tree(text)
     if wanted is None or len(lines) <= WHOLE_FILE_LINES:
@@ -222,7 +239,9 @@ def _outline_and_lines(text: str, lines: list[str], wanted: Collection[int] | No
             elif index not in hits and not (index in near and len(span) == 1):
                 continue
             if len(span) > STATEMENT_LINES:
-                raise Unparsable(f"the statement on line {span.start} is longer than {STATEMENT_LINES:,} lines")
+                raise Unparsable(
+                    f"the statement on line {span.start} is longer than {STATEMENT_LINES:,} lines"
+                )
             kept[span.start - 1 : span.stop - 1] = lines[span.start - 1 : span.stop - 1]
 
     keep(tree.body)

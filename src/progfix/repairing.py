@@ -45,7 +45,9 @@ def repair(program: str | Path | None = None, *cases: str | Path, **options: Any
     return run(program, cases, Options(**options), Hooks())
 
 
-def run(program: str | Path | None, cases: tuple[str | Path, ...], options: Options, hooks: Hooks) -> RepairResult:
+def run(
+    program: str | Path | None, cases: tuple[str | Path, ...], options: Options, hooks: Hooks
+) -> RepairResult:
     clock = Clock(options.budget or default_budget(cases))
     for flag, used in (("reference", options.reference), ("symbolic", options.symbolic), ("ask", hooks.ask)):
         if used and not is_case_file(cases):

@@ -48,7 +48,9 @@ class Session:
         self._reference: Reference | None = None
         self._learnt = 0  # cases taken from the reference or the user
         confirming = RESERVE_FACTOR * clock.elapsed if baseline.seconds is None else 2 * baseline.seconds
-        self._reserve = min(confirming + REFERENCE_SECONDS * bool(options.reference), RESERVE_SHARE * clock.budget)
+        self._reserve = min(
+            confirming + REFERENCE_SECONDS * bool(options.reference), RESERVE_SHARE * clock.budget
+        )
         self._result = RepairResult(
             status="not_repaired",
             stopped="budget",
@@ -80,7 +82,9 @@ class Session:
             borrowed = self._reference.text if self._reference and self._options.borrow else ""
             search = Search(self._suite, root, rank, self._clock, self._allowed, borrowed)
             jury = Jury(self._suite, root, self._options.seed)
-            acceptance = Acceptance(self._suite, search, jury, self._options, self._clock, bool(self._reference))
+            acceptance = Acceptance(
+                self._suite, search, jury, self._options, self._clock, bool(self._reference)
+            )
             try:
                 decision = acceptance.decide(self._report, self._confirm)
             except _Refuted:
@@ -112,7 +116,9 @@ class Session:
             return
         from progfix.search.reference import Reference
 
-        with contextlib.closing(Reference(self._options.reference, self._suite, self._options)) as self._reference:
+        with contextlib.closing(
+            Reference(self._options.reference, self._suite, self._options)
+        ) as self._reference:
             yield
 
     def _learn_from_reference(self, variant: Variant) -> bool:
@@ -130,7 +136,9 @@ class Session:
         case = self._ask(dispute)
         self._clock.restart()  # each answer starts a new search, and thinking is free
         if case:
-            self._result = replace(self._result, status="not_repaired", patch=None, confidence=None, question=None)
+            self._result = replace(
+                self._result, status="not_repaired", patch=None, confidence=None, question=None
+            )
             self._suite.add(case)
             self._learnt += 1
         return case is not None
@@ -138,7 +146,12 @@ class Session:
     def _dispute(self, jury: Jury, decision: Decision) -> Dispute | None:
         best = decision.accepted or next(iter(jury.rivals), None)
         suite = self._suite
-        if not best or not isinstance(suite, CaseSuite) or self._reference or decision.stopped == "interrupted":
+        if (
+            not best
+            or not isinstance(suite, CaseSuite)
+            or self._reference
+            or decision.stopped == "interrupted"
+        ):
             return None
         with contextlib.suppress(OutOfTime):
             found = questions.dispute(suite, jury, best)
@@ -162,12 +175,17 @@ class Session:
         if self._learnt and isinstance(self._suite, CaseSuite) and root.failing:
             first = self._result.first_failure or self._suite.describe(root.failing[0])
             failing = max(self._result.failing, len(root.failing))
-            self._result = replace(self._result, cases=len(self._suite.cases), failing=failing, first_failure=first)
+            self._result = replace(
+                self._result, cases=len(self._suite.cases), failing=failing, first_failure=first
+            )
 
     def _describe_search(self, search: Search, jury: Jury, decision: Decision) -> None:
         best, files = decision.accepted, self._suite.files
         others = [each for each in jury.rivals if each is not best][:ALTERNATIVES]
-        skipped = [f"{file} got no edits, because libcst cannot read it: {why}" for file, why in search.skipped.items()]
+        skipped = [
+            f"{file} got no edits, because libcst cannot read it: {why}"
+            for file, why in search.skipped.items()
+        ]
         self._result = replace(
             self._result,
             stopped=decision.stopped,
@@ -187,7 +205,9 @@ class Session:
             evidence = ["No further search was made for rivals (--first)."]
         evidence.insert(0, "Its final text passed every case in a fresh process.")
         patch = self._patch(jury, best, False)
-        self._result = replace(self._result, status="repaired", patch=patch, confidence=level, evidence=tuple(evidence))
+        self._result = replace(
+            self._result, status="repaired", patch=patch, confidence=level, evidence=tuple(evidence)
+        )
 
     def _writable(self, variant: Variant) -> Variant | None:
         fits = all(self._suite.files[step.file].can_hold(step.edit.text) for step in variant.steps)
@@ -197,7 +217,9 @@ class Session:
         doubts = [doubt.sentence for doubt in rival.doubts if doubt.sentence]
         if rival.progress and not rival.progress.monotone:
             dip = next(point for point in rival.progress.points if point.dip)
-            doubts.append(f"It is not monotone: progress dips at line {dip.line}, whose result is never used.")
+            doubts.append(
+                f"It is not monotone: progress dips at line {dip.line}, whose result is never used."
+            )
         if withheld and confidence.odds(jury, rival) < confidence.WITHHELD_BELOW:
             doubts.append("The cases are too weak to vouch for so unlikely an edit; add more.")
         variant = self._writable(rival.finding.variant)

@@ -15,7 +15,9 @@ from progfix_mutators.families.operands import without
 from progfix_mutators.registry import Example, mutator
 from progfix_mutators.site import Proposal, Site
 
-UNARY = frozenset("len abs sorted list set tuple str float bool ord chr bin reversed any all append add input".split())
+UNARY = frozenset(
+    ["len", "abs", "sorted", "list", "set", "tuple", "str", "float", "bool", "ord", "chr", "bin", "reversed", "any", "all", "append", "add", "input"]
+)
 SYMMETRIC = frozenset({"min", "max", "gcd"})
 ORDERING = frozenset({"sorted", "sort", "min", "max"})
 
@@ -23,7 +25,9 @@ ORDERING = frozenset({"sorted", "sort", "min", "max"})
 def appended(site: Site, node: cst.Call, text: str, cost: float, tag: str = "") -> Proposal:
     """The call with one more argument, after the others of its sort."""
     source = site.source
-    before = [each for each in node.args if "=" in text.partition("(")[0] or not (each.keyword or each.star == "**")]
+    before = [
+        each for each in node.args if "=" in text.partition("(")[0] or not (each.keyword or each.star == "**")
+    ]
     if not before:
         at = source.text.index("(", source[node.func].outer[1]) + 1
         return site.splice(at, at, text + ", " * bool(node.args), cost, tag)
@@ -33,7 +37,9 @@ def appended(site: Site, node: cst.Call, text: str, cost: float, tag: str = "") 
     return site.splice(last.outer[1], last.outer[1], f", {text}", cost, tag)
 
 
-@mutator(cst.Call, Example("f(a, b)", "f(b, a)"), Example("a.index(b)", "b.index(a)"), Example("max(a, b)", None))
+@mutator(
+    cst.Call, Example("f(a, b)", "f(b, a)"), Example("a.index(b)", "b.index(a)"), Example("max(a, b)", None)
+)
 def swap_arguments(site: Site, node: cst.Call) -> Iterator[Proposal]:
     """Arguments in the wrong order."""
     values = [site.source[each.value] for each in node.args if not each.star]
@@ -53,7 +59,7 @@ def drop_argument(site: Site, node: cst.Call) -> Iterator[Proposal]:
         if index == len(arguments) - 1:
             start, end = (site.source[node.args[i].value].outer[1] for i in (-2, -1))
         yield site.splice(start, end, "", 3.8 if index == 0 and kinds.callee(node) == "range" else 4.4)
-    if len(arguments) == 1 and isinstance(node.func, cst.Attribute) or kinds.callee(node) == "print":
+    if (len(arguments) == 1 and isinstance(node.func, cst.Attribute)) or kinds.callee(node) == "print":
         yield site.replace(Code(f"{site.source[node.func].text}()"), 5.2, "all")
 
 
@@ -75,20 +81,35 @@ def add_usual_argument(site: Site, node: cst.Call) -> Iterator[Proposal]:
         whole = source[node.func.value] if isinstance(node.func, cst.Attribute) else next(iter(plain), site)
         item = kinds.head(kinds.element(whole.kind))
         keys = [("lambda x: x[1]", 4.8), ("lambda x: x[0]", 6.0)] if item in ("tuple", "list", "") else []
-        keys += [("len", 5.4)] if item in kinds.CONTAINERS else [("abs", 6.0)] if item in kinds.NUMBERS else []
+        keys += (
+            [("len", 5.4)] if item in kinds.CONTAINERS else [("abs", 6.0)] if item in kinds.NUMBERS else []
+        )
         keys += [("str.lower", 6.4), ("int", 6.8)] if item == "str" else []
         options += [(f"key={key}", cost) for key, cost in keys if "key" not in given]
         if name.startswith("sort") and "reverse" not in given:
-            options += [(f"{key}, reverse=True", cost + 1.6) for key, cost in options] + [("reverse=True", 3.8)]
+            options += [(f"{key}, reverse=True", cost + 1.6) for key, cost in options] + [
+                ("reverse=True", 3.8)
+            ]
         elif not name.startswith("sort") and "default" not in given:
             options += [("default=0", 5.5), ("default=None", 6.0)]
     elif name == "print":
-        options += [(f"{key}={source.quoted(text)}", 5.2) for key, text in (("end", ""), ("end", " "), ("sep", "")) if key not in given]
+        options += [
+            (f"{key}={source.quoted(text)}", 5.2)
+            for key, text in (("end", ""), ("end", " "), ("sep", ""))
+            if key not in given
+        ]
         if len(plain) == 1 and not node.args[0].star and plain[0].kind not in kinds.NUMBERS:
             yield site.splice(plain[0].outer[0], plain[0].outer[0], "*", 3.8, "star")
     elif name == "range" and len(plain) in (1, 2) and not any(each.star for each in node.args):
         yield from _ranges(site, plain)
-    elif (name, len(node.args)) in (("enumerate", 1), ("pop", 0), ("get", 1), ("pop", 1), ("round", 1), ("int", 1)):
+    elif (name, len(node.args)) in (
+        ("enumerate", 1),
+        ("pop", 0),
+        ("get", 1),
+        ("pop", 1),
+        ("round", 1),
+        ("int", 1),
+    ):
         usual = {"enumerate": ["1"], "pop": ["None"] if node.args else ["0"], "get": ["0"], "int": ["2"]}
         options += [(text, 4.4 + 2 * (name == "int")) for text in usual.get(name, ["1", "2", "3"])]
     for text, cost in options:
@@ -118,7 +139,9 @@ def _ranges(site: Site, bounds: list[Site]) -> Iterator[Proposal]:
     elif start.text == "1":
         yield site.replace(codes.call("range", shifted(stop, -1)), 5.0, "shift")
     yield site.replace(codes.call("range", shifted(start, 1), shifted(stop, 1)), 4.6, "shift")
-    yield site.replace(codes.call("range", shifted(stop, -1), shifted(start, -1), Code("-1")), 5.4, "backwards")
+    yield site.replace(
+        codes.call("range", shifted(stop, -1), shifted(start, -1), Code("-1")), 5.4, "backwards"
+    )
     yield site.replace(codes.call("range", start, stop, Code("2")), 6.2, "step")
     if len(bounds) == 2:
         yield site.replace(codes.call("range", start, stop, Code("-1")), 5.4, "step")
@@ -139,14 +162,23 @@ def add_argument(site: Site, node: cst.Call) -> Iterator[Proposal]:
         given = [each.keyword for each in node.args if each.keyword]
         for keyword, other in itertools.product(given, signature.parameters):
             if other not in (each.value for each in given):
-                yield site.splice(*source.span(keyword), other, 6.0 - 2 * material.likeness(keyword.value, other), "keyword")
+                yield site.splice(
+                    *source.span(keyword), other, 6.0 - 2 * material.likeness(keyword.value, other), "keyword"
+                )
     if (signature and len(node.args) >= len(signature.parameters)) or (name in UNARY and node.args):
         return
-    base = 4.6 if site.line in source.raising and signature else 5.8 if signature or name in SYMMETRIC else 7.0
+    base = (
+        4.6 if site.line in source.raising and signature else 5.8 if signature or name in SYMMETRIC else 7.0
+    )
     extras = [(piece.code.text, piece.cost) for piece in material.variables(site)[:10]]
     extras += [(text, 0.8) for text in ("0", "1", "-1", "None", "True", source.quoted(" "))]
     for text, cost in extras:
         yield appended(site, node, text, base + cost, "last")
-        if node.args and not node.args[0].keyword and (signature or name == "insert") and site.line in source.raising:
+        if (
+            node.args
+            and not node.args[0].keyword
+            and (signature or name == "insert")
+            and site.line in source.raising
+        ):
             at = source[node.args[0]].inner[0]
             yield site.splice(at, at, f"{text}, ", base + cost + 0.5, "first")

@@ -30,13 +30,31 @@ SIBLING_METHODS = (
 )  # fmt: skip
 # By the type of a value: what it may have needed to go through, with the cost and the result's type.
 _WRAPPERS: dict[str, list[tuple[str, float, str]]] = {
-    "int": [("abs", 4.4, "int"), ("str", 5.4, "str"), ("range", 5.8, "range"), ("chr", 7, "str"), ("bin", 7, "str")],
+    "int": [
+        ("abs", 4.4, "int"),
+        ("str", 5.4, "str"),
+        ("range", 5.8, "range"),
+        ("chr", 7, "str"),
+        ("bin", 7, "str"),
+    ],
     "float": [("abs", 4.4, "float"), ("int", 4.2, "int"), ("round", 4.8, "int"), ("str", 5.8, "str")],
     "bool": [("int", 6.5, "int"), ("str", 7, "str")],
-    "str": [("int", 4.4, "int"), ("float", 5.8, "float"), ("len", 5.4, "int"), ("set", 5.6, "set"), ("ord", 6.4, "int")],
+    "str": [
+        ("int", 4.4, "int"),
+        ("float", 5.8, "float"),
+        ("len", 5.4, "int"),
+        ("set", 5.6, "set"),
+        ("ord", 6.4, "int"),
+    ],
 }
 _ON_ITERABLES = [("sorted", 4.6, "list"), ("list", 4.8, "list"), ("set", 5.2, "set"), ("len", 5.0, "int")]
-_ON_ITERABLES += [("reversed", 5.6, "list"), ("tuple", 5.8, "tuple"), ("sum", 5.6, "int"), ("max", 5.8, ""), ("min", 5.8, "")]
+_ON_ITERABLES += [
+    ("reversed", 5.6, "list"),
+    ("tuple", 5.8, "tuple"),
+    ("sum", 5.6, "int"),
+    ("max", 5.8, ""),
+    ("min", 5.8, ""),
+]
 _METHODS = {
     "str": {"lower()": 5.0, "upper()": 5.6, "strip()": 5.4, "split()": 6.2, "rstrip()": 6.4, "encode()": 6.8},
     "list": {"copy()": 5.8},
@@ -60,7 +78,9 @@ def _siblings(name: str, groups: tuple[str, ...]) -> Iterator[tuple[str, float]]
 def swap_function(site: Site, node: cst.Name) -> Iterator[Proposal]:
     """The wrong function."""
     outline, parent = site.source.outline, site.up.node
-    if site.field != "func" and (not isinstance(parent, cst.Arg) or node.value in site.scope.home_of(node.value).bound):
+    if site.field != "func" and (
+        not isinstance(parent, cst.Arg) or node.value in site.scope.home_of(node.value).bound
+    ):
         return
     for name, cost in _siblings(node.value, SIBLING_FUNCTIONS):
         if material.is_available(site, name) or outline.star_import:
@@ -69,7 +89,11 @@ def swap_function(site: Site, node: cst.Name) -> Iterator[Proposal]:
                 now = kinds.element(site.source[parent.args[0].value].kind)
             yield site.replace(name, cost + (kinds.distance(was, now) / 1.5 if was and now else 0), "sibling")
     if isinstance(parent, cst.Call) and node.value in outline.functions:
-        fitting = [name for name, each in outline.functions.items() if each.required <= len(parent.args) <= len(each.parameters)]
+        fitting = [
+            name
+            for name, each in outline.functions.items()
+            if each.required <= len(parent.args) <= len(each.parameters)
+        ]
         for name in sorted(fitting, key=lambda name: -material.likeness(name, node.value))[:10]:
             if material.is_available(site, name):
                 yield site.replace(name, 5.5 - 2 * material.likeness(name, node.value), "own")
@@ -88,7 +112,9 @@ def swap_attribute(site: Site, node: cst.Attribute) -> Iterator[Proposal]:
     real = source.facts.attributes.get(kinds.head(receiver.kind), ())
     names = {name.removesuffix("(") for name in real}
     missing = bool(real) and old not in names and site.line in source.raising
-    choices = [(name, cost, "sibling") for name, cost in _siblings(old, SIBLING_METHODS) if name in names or not real]
+    choices = [
+        (name, cost, "sibling") for name, cost in _siblings(old, SIBLING_METHODS) if name in names or not real
+    ]
     fitting = sorted(name.removesuffix("(") for name in real if name.endswith("(") == called)
     for name in difflib.get_close_matches(old, fitting, 12, 0.0 if len(fitting) < 60 else 0.4):
         plain = kinds.head(receiver.kind) in kinds.CONTAINERS
@@ -141,7 +167,11 @@ def add_call(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
         yield site.replace(code, cost, tag)
     for name, signature in list(site.source.outline.functions.items())[:8]:
         if signature.required == 1 and material.is_available(site, name):
-            takes = kinds.merged(kind for line, each, kind in site.source.facts.kinds if (line, each) == (signature.line, signature.parameters[0]))
+            takes = kinds.merged(
+                kind
+                for line, each, kind in site.source.facts.kinds
+                if (line, each) == (signature.line, signature.parameters[0])
+            )
             yield site.replace(codes.call(name, site.code), 6.2 + kinds.distance(site.kind, takes), "own")
 
 
@@ -182,18 +212,29 @@ def _on_both_sides(site: Site, left: Site, right: Site) -> Iterator[Proposal]:
 )
 def clamp(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     """A missing `max` or `min`."""
-    if not site.is_value or site.is_test or site.kind not in ("int", "float", "") or isinstance(node, cst.Integer):
+    if (
+        not site.is_value
+        or site.is_test
+        or site.kind not in ("int", "float", "")
+        or isinstance(node, cst.Integer)
+    ):
         return
     parent = site.up.node
     base = 6.0 if isinstance(parent, cst.Assign | cst.Return | cst.Arg | cst.AugAssign) else 7.6
     bounds = [(Code("0"), 0.0), (Code("1"), 1.2)]
-    bounds += [(code, cost + 0.8) for code, _, cost in material.of_kind(material.variables(site)[:8], kinds.NUMBERS)]
+    bounds += [
+        (code, cost + 0.8) for code, _, cost in material.of_kind(material.variables(site)[:8], kinds.NUMBERS)
+    ]
     if isinstance(parent, cst.Assign) and not isinstance(parent.targets[0].target, cst.Tuple):
         bounds.append((site.source[parent.targets[0].target].code, -1.2))
     for name in ("max", "min"):
         for bound, cost in bounds if material.is_builtin(site, name) else ():
             if bound.text != site.text:
-                yield site.replace(codes.call(name, bound, site.code), base + cost + (name == "min") * (bound.text in "01"), name)
+                yield site.replace(
+                    codes.call(name, bound, site.code),
+                    base + cost + (name == "min") * (bound.text in "01"),
+                    name,
+                )
 
 
 @mutator(
@@ -218,7 +259,9 @@ def mend_brackets(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
         if all(material.is_available(site, name) for name in signature.parameters[: signature.required]):
             yield site.replace(f"{node.value}({', '.join(signature.parameters[: signature.required])})", 4.5)
     elif isinstance(node, cst.Subscript) and raising and isinstance(node.slice[0].slice, cst.Index):
-        yield site.replace(codes.call(source[node.value].code.at(codes.ATOM), source[node.slice[0].slice.value].code), 4.0)
+        yield site.replace(
+            codes.call(source[node.value].code.at(codes.ATOM), source[node.slice[0].slice.value].code), 4.0
+        )
     elif isinstance(node, cst.Call) and raising and not any(each.star or each.keyword for each in node.args):
         function, arguments = source[node.func], [source[each.value].code for each in node.args]
         if len(arguments) == 1 and arguments[0].level > codes.BARE:
@@ -230,7 +273,9 @@ def mend_brackets(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
             if material.is_available(site, name):
                 yield site.replace(codes.call(name, source[node.func.value].code, *arguments), 3.5)
         elif arguments and not material.is_available(site, function.text):
-            yield site.replace(codes.call(f"{arguments[0].at(codes.ATOM)}.{function.text}", *arguments[1:]), 3.5)
+            yield site.replace(
+                codes.call(f"{arguments[0].at(codes.ATOM)}.{function.text}", *arguments[1:]), 3.5
+            )
 
 
 @mutator(cst.Attribute, Example("x = s.split()", None, _TEXT), Example("x = p.a.b", "x = p.b"), tier=1)
@@ -249,7 +294,11 @@ def drop_attribute(site: Site, node: cst.Attribute) -> Iterator[Proposal]:
 def add_attribute(site: Site, node: cst.Name | cst.Attribute) -> Iterator[Proposal]:
     """A missing attribute or method call."""
     head = kinds.head(site.kind)
-    if site.is_value and head not in kinds.NUMBERS | kinds.CONTAINERS and not head.startswith(("module ", "class ")):
+    if (
+        site.is_value
+        and head not in kinds.NUMBERS | kinds.CONTAINERS
+        and not head.startswith(("module ", "class "))
+    ):
         names = site.source.facts.attributes.get(head, ())
         for name in sorted(names, key=lambda name: f".{name}" not in site.source.text)[:30]:
             cost = 6.0 + 1.0 * name.endswith("(") + 1.2 * (f".{name}" not in site.source.text)

@@ -49,7 +49,12 @@ def restate_comparison(site: Site, node: cst.Comparison) -> Iterator[Proposal]:
         yield site.splice(left.outer[0], right.outer[0], "", 5.0, "shorten")
         yield site.splice(right.outer[1], last.outer[1], "", 5.0, "shorten")
         return
-    if right.code.text in ("[]", "()", "{}", "''", '""', "None", "0") and operator in ("==", "!=", "is", "is not"):
+    if right.code.text in ("[]", "()", "{}", "''", '""', "None", "0") and operator in (
+        "==",
+        "!=",
+        "is",
+        "is not",
+    ):
         cost = 3.2 if right.text not in ("None", "0") else 5.2
         if operator in ("==", "is"):
             yield site.replace(codes.negated(left.code), cost, "empty")
@@ -58,7 +63,11 @@ def restate_comparison(site: Site, node: cst.Comparison) -> Iterator[Proposal]:
         elif cost < 5:
             yield site.replace(site.binary(codes.call("len", left.code), ">", Code("0")), cost, "empty")
     parent = site.up.node
-    if isinstance(parent, cst.BooleanOperation) and site.field == "left" and source[parent.right].kind != "bool":
+    if (
+        isinstance(parent, cst.BooleanOperation)
+        and site.field == "left"
+        and source[parent.right].kind != "bool"
+    ):
         other = source[parent.right]
         yield other.replace(site.binary(left.code, operator, other.code), 3.2, "repeat")
 
@@ -69,7 +78,9 @@ def _extensions(site: Site, pieces: list[material.Piece]) -> Iterator[Proposal]:
             for operator in ("and", "or"):
                 # What guards against an exception has to come first.
                 if site.line in site.source.raising:
-                    yield site.replace(site.binary(code, operator, site.code), 5.2 + cost, f"first {operator}")
+                    yield site.replace(
+                        site.binary(code, operator, site.code), 5.2 + cost, f"first {operator}"
+                    )
                 else:
                     yield site.replace(site.binary(site.code, operator, code), 5.6 + cost, operator)
             yield site.replace(code, 6.0 + cost + min(len(site.text) / 15, 2), "instead")
@@ -85,7 +96,9 @@ def _extensions(site: Site, pieces: list[material.Piece]) -> Iterator[Proposal]:
 def extend_condition(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     """A condition that is too strict or too loose."""
     if site.text in ("True", "False") and site.is_value:
-        yield from (site.replace(code, 5.0 + cost, "constant") for code, _, cost in material.conditions(site)[:60])
+        yield from (
+            site.replace(code, 5.0 + cost, "constant") for code, _, cost in material.conditions(site)[:60]
+        )
     elif _is_whole_condition(site):
         yield from _extensions(site, material.conditions(site)[:LIKELIEST])
 
@@ -122,7 +135,9 @@ def add_parallel_condition(site: Site, node: cst.Comparison | cst.Call) -> Itera
         if text not in whole.text:
             for operator in joins:
                 twin = Code(text, site.code.level)
-                yield site.replace(site.binary(site.code, operator, twin), 5.8 + cost + 0.5 * (len(joins) - 1))
+                yield site.replace(
+                    site.binary(site.code, operator, twin), 5.8 + cost + 0.5 * (len(joins) - 1)
+                )
 
 
 def _parallels(site: Site) -> Iterator[tuple[str, float]]:
@@ -142,7 +157,10 @@ def _parallels(site: Site) -> Iterator[tuple[str, float]]:
     for literal in literals[:3]:
         if isinstance(literal.node, cst.Integer):
             value = literal.node.evaluated_value
-            others = [str(n) for n in dict.fromkeys((value + 1, value - 1, value + 2, *material.numbers(site.source)[:4]))]
+            others = [
+                str(n)
+                for n in dict.fromkeys((value + 1, value - 1, value + 2, *material.numbers(site.source)[:4]))
+            ]
         else:
             own = material.string_value(literal) or ""
             texts = (own.swapcase(), *material.strings(site.source)[:5], *material.words(site.source)[:8])
@@ -160,7 +178,9 @@ def _parallels(site: Site) -> Iterator[tuple[str, float]]:
     Example("x = [i for i in a]", "x = [i for i in a if i > 0]"),
     tier=1,
 )
-def change_filter(site: Site, node: cst.ListComp | cst.GeneratorExp | cst.SetComp | cst.DictComp) -> Iterator[Proposal]:
+def change_filter(
+    site: Site, node: cst.ListComp | cst.GeneratorExp | cst.SetComp | cst.DictComp
+) -> Iterator[Proposal]:
     """A comprehension's filter, missing or extra."""
     over = site.source[node.for_in.iter]
     end = over.outer[1]
@@ -187,9 +207,17 @@ def change_choice(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
         yield from (site.replace(source[arm].code, 5.6, "drop") for arm in (node.body, node.orelse))
     elif isinstance(site.up.node, cst.Assign | cst.Return) and site.is_value and "\n" not in site.text:
         indexed = [each.children[0] for each in site.descendants() if isinstance(each.node, cst.Subscript)]
-        tests = dict.fromkeys(each.text for each in (*indexed, *material.names_in(site)) if each.scope is site.scope)
+        tests = dict.fromkeys(
+            each.text for each in (*indexed, *material.names_in(site)) if each.scope is site.scope
+        )
         defaults = [(text, 0.0) for text in ("0", "None", "[]", source.quoted(""))]
-        defaults += [(code.text, 0.6 + cost) for code, _, cost in material.expressions(site) if code.text.startswith("len(")]
+        defaults += [
+            (code.text, 0.6 + cost)
+            for code, _, cost in material.expressions(site)
+            if code.text.startswith("len(")
+        ]
         base = 5.8 if site.line in source.raising else 8.5
         for test, (default, cost) in itertools.product(list(tests)[:4], defaults):
-            yield site.replace(Code(f"{site.code.at(codes.OR)} if {test} else {default}", codes.CHOICE), base + cost, "add")
+            yield site.replace(
+                Code(f"{site.code.at(codes.OR)} if {test} else {default}", codes.CHOICE), base + cost, "add"
+            )

@@ -13,8 +13,30 @@ from progfix_mutators.edit import Facts
 from progfix_mutators.registry import Example, mutator
 from progfix_mutators.site import Proposal, Site
 
-MODULES = ("math", "re", "itertools", "functools", "collections", "heapq", "bisect", "string", "operator", "sys")
-MODULES += ("os", "json", "random", "copy", "statistics", "fractions", "decimal", "datetime", "hashlib", "typing")
+MODULES = (
+    "math",
+    "re",
+    "itertools",
+    "functools",
+    "collections",
+    "heapq",
+    "bisect",
+    "string",
+    "operator",
+    "sys",
+)
+MODULES += (
+    "os",
+    "json",
+    "random",
+    "copy",
+    "statistics",
+    "fractions",
+    "decimal",
+    "datetime",
+    "hashlib",
+    "typing",
+)
 
 
 @mutator(
@@ -32,7 +54,9 @@ def keep_result(site: Site, node: cst.Expr) -> Iterator[Proposal]:
     source, value, inner = site.source, site.children[0], node.value
     if site.function and isinstance(inner, cst.Call) and kinds.callee(inner) == "print":
         if len(inner.args) == 1 and not inner.args[0].star:
-            yield Proposal(*site.inner, f"return {source[inner.args[0].value].code.at(codes.TUPLE)}", 3.4, "print")
+            yield Proposal(
+                *site.inner, f"return {source[inner.args[0].value].code.at(codes.TUPLE)}", 3.4, "print"
+            )
         return
     if value.kind == "None":
         return
@@ -41,12 +65,20 @@ def keep_result(site: Site, node: cst.Expr) -> Iterator[Proposal]:
     if isinstance(inner, cst.Comparison) and isinstance(inner.left, cst.Name | cst.Subscript | cst.Attribute):
         if len(inner.comparisons) == 1 and source[inner.left].text not in ("True", "False", "None"):
             yield Proposal(*source.span(inner.comparisons[0].operator), "=", 2.0, "assign")
-    elif isinstance(inner, cst.BinaryOperation) and isinstance(inner.left, cst.Name | cst.Subscript | cst.Attribute):
+    elif isinstance(inner, cst.BinaryOperation) and isinstance(
+        inner.left, cst.Name | cst.Subscript | cst.Attribute
+    ):
         if value.outer == value.inner:
             yield Proposal(*source.span(inner.operator), f"{codes.symbol(inner.operator)}=", 2.2, "augment")
     mentioned = {each.text for each in material.names_in(value)}
     for code, _, cost in material.variables(site)[:8]:
-        yield Proposal(site.inner[0], site.inner[0], f"{code.text} = ", 3.4 if code.text in mentioned else 6 + cost, "store")
+        yield Proposal(
+            site.inner[0],
+            site.inner[0],
+            f"{code.text} = ",
+            3.4 if code.text in mentioned else 6 + cost,
+            "store",
+        )
 
 
 @mutator(
@@ -59,16 +91,24 @@ def keep_result(site: Site, node: cst.Expr) -> Iterator[Proposal]:
 def mend_in_place_call(site: Site, node: cst.Assign | cst.Return) -> Iterator[Proposal]:
     """The result of a method that works in place, and returns None."""
     call, source = node.value, site.source
-    if not isinstance(call, cst.Call) or not isinstance(call.func, cst.Attribute) or source[call].kind != "None":
+    if (
+        not isinstance(call, cst.Call)
+        or not isinstance(call.func, cst.Attribute)
+        or source[call].kind != "None"
+    ):
         return
     value, receiver = source[call], source[call.func.value]
     if kinds.callee(call) == "sort":
-        yield value.replace(codes.call("sorted", receiver.code, *(Code(_argument(source[each])) for each in call.args)), 2.4)
+        yield value.replace(
+            codes.call("sorted", receiver.code, *(Code(_argument(source[each])) for each in call.args)), 2.4
+        )
     elif kinds.callee(call) == "reverse":
         yield value.replace(codes.suffixed(receiver.code, "[::-1]"), 2.4)
     head = source.text[site.inner[0] : value.outer[0]]
     if isinstance(node, cst.Assign):
-        yield Proposal(*site.inner, value.text, 2.0 if head.partition("=")[0].strip() == receiver.text else 4.0)
+        yield Proposal(
+            *site.inner, value.text, 2.0 if head.partition("=")[0].strip() == receiver.text else 4.0
+        )
     if lines := blocks.lines_of(site):
         yield Proposal(*site.inner, f"{value.text}{source.newline}{lines.indent}{head}{receiver.text}", 3.0)
 
@@ -146,13 +186,26 @@ def add_import(site: Site, node: cst.Name) -> Iterator[Proposal]:
 )
 def initialise(site: Site, node: cst.AugAssign | cst.Assign) -> Iterator[Proposal]:
     """A variable that is used before it has a value."""
-    unset = {text.split("'")[1] for _, text in site.source.facts.errors if "'" in text and text.startswith(("Unbound", "NameE"))}
+    unset = {
+        text.split("'")[1]
+        for _, text in site.source.facts.errors
+        if "'" in text and text.startswith(("Unbound", "NameE"))
+    }
     body = blocks.body_of(site.function) if site.function else blocks.block(site.source.root)
     first = next((each for each in body if not each.inert), None)
     for name in sorted(unset & {each.text for each in material.names_in(site)}) if first else ():
         assert first is not None
-        for value, cost in (("0", 3.0), ("[]", 3.6), (site.source.quoted(""), 3.8), ("1", 4.0), ("None", 4.2), ("-1", 4.2)):
+        for value, cost in (
+            ("0", 3.0),
+            ("[]", 3.6),
+            (site.source.quoted(""), 3.8),
+            ("1", 4.0),
+            ("None", 4.2),
+            ("-1", 4.2),
+        ):
             yield first.gap(after=False).add(f"{name} = {value}", cost)
         home = site.scope.outer.home_of(name) if site.scope.outer else None
         if home and name in home.bound:
-            yield first.gap(after=False).add(f"{'nonlocal' if home.outer else 'global'} {name}", 2.5, "declare")
+            yield first.gap(after=False).add(
+                f"{'nonlocal' if home.outer else 'global'} {name}", 2.5, "declare"
+            )

@@ -31,13 +31,23 @@ def add_subscript(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     """A missing slice or index."""
     head = kinds.head(site.kind)
     written_out = isinstance(node, cst.SimpleString | cst.List | cst.Tuple) or head == "range"
-    if not site.is_value or written_out or (head not in kinds.SEQUENCES | {"dict"} and not isinstance(node, cst.Subscript)):
+    if (
+        not site.is_value
+        or written_out
+        or (head not in kinds.SEQUENCES | {"dict"} and not isinstance(node, cst.Subscript))
+    ):
         return
     if head in kinds.NUMBERS or (site.up.field == "func" and site.kind != "str"):
         return
     base = 1.0 * (not head) + 1.5 * (site.field == "value" and isinstance(site.up.node, cst.Subscript))
     if head in kinds.SEQUENCES:
-        for bounds, cost in (("1:", 5.0), (":-1", 5.2), ("::-1", 5.0), (":", 5.4 + 3 * (head != "list")), ("2:", 7.0)):
+        for bounds, cost in (
+            ("1:", 5.0),
+            (":-1", 5.2),
+            ("::-1", 5.0),
+            (":", 5.4 + 3 * (head != "list")),
+            ("2:", 7.0),
+        ):
             yield site.replace(codes.suffixed(site.code, f"[{bounds}]"), base + cost, bounds)
         for code, _, cost in _counters(site):
             yield site.replace(codes.suffixed(site.code, f"[:{code.text}]"), base + 5.8 + cost, ":k")
@@ -49,7 +59,9 @@ def add_subscript(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
         yield site.replace(codes.suffixed(site.code, f"[{code.text}]"), base + 5.6 + cost, "k")
 
 
-@mutator(cst.Comparison, Example("def f(a, b):\n    return a < b", "def f(a, b):\n    return a[1] < b[1]", _PAIRS))
+@mutator(
+    cst.Comparison, Example("def f(a, b):\n    return a < b", "def f(a, b):\n    return a[1] < b[1]", _PAIRS)
+)
 def compare_fields(site: Site, node: cst.Comparison) -> Iterator[Proposal]:
     """Whole records compared in place of one field."""
     sides = [site.source[node.left], site.source[node.comparisons[0].comparator]]
@@ -85,7 +97,9 @@ def reshape_subscript(site: Site, node: cst.Subscript) -> Iterator[Proposal]:
         return
     if isinstance(inside, cst.Index):
         index = source[inside.value]
-        if isinstance(node.value, cst.Subscript) and isinstance(first := node.value.slice[0].slice, cst.Index):
+        if isinstance(node.value, cst.Subscript) and isinstance(
+            first := node.value.slice[0].slice, cst.Index
+        ):
             yield site.exchange(source[first.value], index, 4.0, "transpose")
         if site.stored or inside.star:
             return
@@ -94,7 +108,12 @@ def reshape_subscript(site: Site, node: cst.Subscript) -> Iterator[Proposal]:
         yield site.replace(index.code, 5.0 + min(site.misfit(index.kind), 3) / 2, "index")
         if kinds.head(whole.kind) != "dict" and index.code.level > codes.LAMBDA:
             after = site.binary(index.code, "+", Code("1")).text
-            for bounds, cost in ((f":{index.text}", 5.8), (f"{index.text}:", 5.8), (f":{after}", 6.2), (f"{after}:", 6.8)):
+            for bounds, cost in (
+                (f":{index.text}", 5.8),
+                (f"{index.text}:", 5.8),
+                (f":{after}", 6.2),
+                (f"{after}:", 6.8),
+            ):
                 yield with_bounds(bounds, cost, "slice")
             if not index.text.lstrip("-").isdigit():
                 mirrored = site.binary(Code(f"-{index.code.at(codes.UNARY)}", codes.UNARY), "-", Code("1"))
@@ -103,11 +122,21 @@ def reshape_subscript(site: Site, node: cst.Subscript) -> Iterator[Proposal]:
                 yield with_bounds("-1", 3.8, "last")
         elif kinds.head(whole.kind) == "dict" and site.line in source.raising:
             for default in ("", ", 0"):
-                yield site.replace(codes.suffixed(whole.code, f".get({index.code.at(codes.LAMBDA)}{default})"), 4.2, "get")
+                yield site.replace(
+                    codes.suffixed(whole.code, f".get({index.code.at(codes.LAMBDA)}{default})"), 4.2, "get"
+                )
     elif isinstance(inside, cst.Slice):
-        lower, upper, step = (source[each].code.at(codes.CHOICE) if each else "" for each in (inside.lower, inside.upper, inside.step))
+        lower, upper, step = (
+            source[each].code.at(codes.CHOICE) if each else ""
+            for each in (inside.lower, inside.upper, inside.step)
+        )
         tail = f":{step}" if step else ""
-        choices = [(f"{upper}:{lower}{tail}", 4.6), (f":{upper}{tail}", 4.4), (f"{lower}:{tail}", 4.4), (f"{lower}:{upper}", 4.4)]
+        choices = [
+            (f"{upper}:{lower}{tail}", 4.6),
+            (f":{upper}{tail}", 4.4),
+            (f"{lower}:{tail}", 4.4),
+            (f"{lower}:{upper}", 4.4),
+        ]
         extras = [("1", 0.0), ("-1", 0.0), *((code.text, 0.6 + cost) for code, _, cost in _counters(site))]
         choices += [(f"{text}:{upper}{tail}", 5.0 + cost) for text, cost in extras if not lower]
         choices += [(f"{lower}:{text}{tail}", 5.0 + cost) for text, cost in extras if not upper]
@@ -128,7 +157,10 @@ def reshape_subscript(site: Site, node: cst.Subscript) -> Iterator[Proposal]:
 def change_iteration(site: Site, node: cst.For | cst.CompFor) -> Iterator[Proposal]:
     """Positions and items confused."""
     source, over, target = site.source, site.source[node.iter], site.source[node.target]
-    name, pair = kinds.callee(node.iter), isinstance(node.target, cst.Tuple) and len(node.target.elements) == 2
+    name, pair = (
+        kinds.callee(node.iter),
+        isinstance(node.target, cst.Tuple) and len(node.target.elements) == 2,
+    )
     if not isinstance(node.iter, cst.Call) or name not in ("range", "enumerate"):
         if pair:
             yield over.replace(codes.call("enumerate", over.code), 4.4, "enumerate")
@@ -149,13 +181,17 @@ def change_iteration(site: Site, node: cst.For | cst.CompFor) -> Iterator[Propos
     (cst.Name, cst.Call, cst.Subscript, cst.BinaryOperation),
     Example("def f(a, k):\n    a += k", "def f(a, k):\n    a += [k]", Facts(errors=[(2, "TypeError")])),
     Example("def f(a, k):\n    return k", "def f(a, k):\n    return [k]"),
-    Example("def f(a, k):\n    b = a + k", "def f(a, k):\n    b = a + (k,)", Facts(errors=[(2, "TypeError")])),
+    Example(
+        "def f(a, k):\n    b = a + k", "def f(a, k):\n    b = a + (k,)", Facts(errors=[(2, "TypeError")])
+    ),
 )
 def enclose(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     """An item where a list of it belongs."""
     parent, raising = site.up.node, site.line in site.source.raising
     joins = isinstance(parent, cst.AugAssign | cst.BinaryOperation) and codes.symbol(parent.operator) == "+"
-    if site.is_value and ((joins and (raising or site.kind not in kinds.NUMBERS)) or isinstance(parent, cst.Return | cst.Assign)):
+    if site.is_value and (
+        (joins and (raising or site.kind not in kinds.NUMBERS)) or isinstance(parent, cst.Return | cst.Assign)
+    ):
         cost = 3.4 if joins and raising else 5.0 if joins else 6.4
         yield site.replace(Code(f"[{site.code.at(codes.LAMBDA)}]"), cost, "list")
         yield site.replace(Code(f"({site.code.at(codes.LAMBDA)},)"), cost + 0.6, "tuple")

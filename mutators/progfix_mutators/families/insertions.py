@@ -32,7 +32,11 @@ def _ends_function(site: Site, gap: Gap) -> bool:
 @mutator(
     STATEMENTS,
     Example("def f(a):\n    a.sort()", "def f(a):\n    a.sort()\n    return a"),
-    Example("def f(a):\n    for x in a:\n        g()\n", "def f(a):\n    for x in a:\n        g()\n    return len(a)\n", Facts(_LISTS.kinds, mismatches=[(2, None)])),
+    Example(
+        "def f(a):\n    for x in a:\n        g()\n",
+        "def f(a):\n    for x in a:\n        g()\n    return len(a)\n",
+        Facts(_LISTS.kinds, mismatches=[(2, None)]),
+    ),
     Example("for x in a:\n    if x:\n        g()", "for x in a:\n    if x:\n        g()\n        break"),
 )
 def add_exit(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
@@ -40,7 +44,10 @@ def add_exit(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
     lines = blocks.lines_of(site)
     if not lines or lines is not lines.siblings()[-1] or lines.jumps or site.scope.is_class:
         return
-    gap, conditional = lines.gap(after=True), bool(lines.owner and isinstance(lines.owner.node, cst.If | cst.Else))
+    gap, conditional = (
+        lines.gap(after=True),
+        bool(lines.owner and isinstance(lines.owner.node, cst.If | cst.Else)),
+    )
     if site.loops and conditional:
         yield gap.add("break", 4.6, "break")
         yield gap.add("continue", 5.4, "continue")
@@ -66,7 +73,9 @@ def _guards(site: Site, first: int, last: int | None) -> Iterator[Proposal]:
     at_entry = opening and site.function is not None and lines.owner is site.function
     near_error = any(lines.first <= line <= lines.last for line in site.source.raising)
     base = 4.4 if at_entry else 5.4 if near_error else 6.2 if opening else 6.8
-    exits = [(f"return {code.text}", cost) for code, _, cost in material.results(site)] if site.function else []
+    exits = (
+        [(f"return {code.text}", cost) for code, _, cost in material.results(site)] if site.function else []
+    )
     if site.function and "yield" in site.function.text:
         exits = [("return", 0.0)]
     exits += [("break", 0.4), ("continue", 0.2)] if site.loops else []
@@ -92,7 +101,9 @@ def add_guard(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
 
 @mutator(
     STATEMENTS,
-    Example("def f(a, b):\n    return a / b", "def f(a, b):\n    if a >= b:\n        return 0\n    return a / b"),
+    Example(
+        "def f(a, b):\n    return a / b", "def f(a, b):\n    if a >= b:\n        return 0\n    return a / b"
+    ),
     tier=2,
 )
 def add_rarer_guard(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
@@ -110,11 +121,19 @@ def make_conditional(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
     lines = blocks.lines_of(site)
     if not lines or lines.inert or lines.last - lines.first > 4 or site.scope.is_class:
         return
-    if isinstance(lines.simple, cst.Assign) and all(
-        each.scope.bound.get(each.text, 0) >= each.inner[0] for each in material.names_in(site) if each.stored
-    ) and isinstance(lines.simple.targets[0].target, cst.Name):
+    if (
+        isinstance(lines.simple, cst.Assign)
+        and all(
+            each.scope.bound.get(each.text, 0) >= each.inner[0]
+            for each in material.names_in(site)
+            if each.stored
+        )
+        and isinstance(lines.simple.targets[0].target, cst.Name)
+    ):
         return  # its first assignment
-    whole = lines.rewrite(f"{lines.indent}if \0:{site.source.newline}{lines.text(lines.indent + site.source.indent)}", 0)
+    whole = lines.rewrite(
+        f"{lines.indent}if \0:{site.source.newline}{lines.text(lines.indent + site.source.indent)}", 0
+    )
     before, _, after = whole.text.partition("\0")
     slot = blocks.Slot(whole.start, whole.end, before, after, True)
     for code, _, cost in material.conditions(site.children[0])[:60]:
@@ -134,7 +153,9 @@ def _updates(site: Site) -> Iterator[tuple[str, float, str]]:
             yield f"{name}{gap}-={gap}1", 6.0 + cost, "count"
             yield f"{name} = 0", 6.8 + cost, "reset"
         elif head == "bool":
-            yield from ((f"{name} = {value}", 6.2 + cost, "flag") for value in ("True", "False", f"not {name}"))
+            yield from (
+                (f"{name} = {value}", 6.2 + cost, "flag") for value in ("True", "False", f"not {name}")
+            )
         elif head == "list":
             yield f"{name}.sort()", 5.6 + cost + 2 * bool(site.loops), "sort"
             yield f"{name}.reverse()", 6.4 + cost + 2 * bool(site.loops), "reverse"
@@ -156,7 +177,11 @@ def _updates(site: Site) -> Iterator[tuple[str, float, str]]:
 @mutator(
     STATEMENTS,
     Example("def f(a, x):\n    g()", "def f(a, x):\n    g()\n    a.append(x)", _LISTS),
-    Example("def f(a, x):\n    while x:\n        g()", "def f(a, x):\n    while x:\n        g()\n        x -= 1", _LISTS),
+    Example(
+        "def f(a, x):\n    while x:\n        g()",
+        "def f(a, x):\n    while x:\n        g()\n        x -= 1",
+        _LISTS,
+    ),
     tier=1,
 )
 def add_update(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:

@@ -52,7 +52,13 @@ def change_number(site: Site, node: cst.Integer | cst.Float) -> Iterator[Proposa
     if not old < 1e300:
         return
     choices: list[tuple[float, float, str]] = [(old + 1, 2.8, "+1"), (old - 1, 2.8 + (old == 0), "-1")]
-    choices += [(old + 2, 4.8, "+2"), (old - 2, 4.8 + (old < 2), "-2"), (0, 4.2, "0"), (1, 4.2, "1"), (2, 5.2, "2")]
+    choices += [
+        (old + 2, 4.8, "+2"),
+        (old - 2, 4.8 + (old < 2), "-2"),
+        (0, 4.2, "0"),
+        (1, 4.2, "1"),
+        (2, 5.2, "2"),
+    ]
     choices += [(old * 10, 5.0, "x10"), (old * 2, 5.2, "x2"), (0.5, 6.5, "half")]
     if isinstance(node, cst.Float):
         choices += [(old / 10, 4.5, "/10"), (old / 2, 5.2, "/2"), (int(old), 5.0, "whole")]
@@ -60,13 +66,23 @@ def change_number(site: Site, node: cst.Integer | cst.Float) -> Iterator[Proposa
         choices += [(old // 10, 5.0, "/10"), (old // 2, 5.5, "/2")]
     choices += [(other, 5.2, "own") for other in material.numbers(site.source)]
     for difference, ratio in _discrepancies(site.source):
-        choices += [(old + difference, 5.2, "shift"), (old - difference, 5.4, "shift"), (old * ratio, 5.6, "scale")]
+        choices += [
+            (old + difference, 5.2, "shift"),
+            (old - difference, 5.4, "shift"),
+            (old * ratio, 5.6, "scale"),
+        ]
     operator = getattr(site.up.node, "operator", None)
-    idle = _IDLE.get(codes.symbol(operator), ()) if isinstance(site.up.node, cst.BinaryOperation) and operator else ()
+    idle = (
+        _IDLE.get(codes.symbol(operator), ())
+        if isinstance(site.up.node, cst.BinaryOperation) and operator
+        else ()
+    )
     for value, cost, tag in choices:
         if (value != old or tag == "whole") and not (value in idle and site.field == "right"):
             whole = isinstance(node, cst.Integer) and value == int(value)
-            yield _number(site, int(value) if whole else float(f"{value:.12g}") if tag != "whole" else value, cost, tag)
+            yield _number(
+                site, int(value) if whole else float(f"{value:.12g}") if tag != "whole" else value, cost, tag
+            )
 
 
 def _discrepancies(source: Source) -> list[tuple[float, float]]:
@@ -118,7 +134,9 @@ def retype_digit(site: Site, node: cst.Integer | cst.Float) -> Iterator[Proposal
         if new.strip(".") and (new[0] != "0" or new == "0" or new[:2] == "0."):
             yield site.replace(Code(new, codes.NUMBER), cost, "digit")
     for want, _ in site.source.facts.mismatches[:3]:
-        if (value := _as_number(want)) is not None and isinstance(site.up.node, cst.Return | cst.Arg | cst.Assign):
+        if (value := _as_number(want)) is not None and isinstance(
+            site.up.node, cst.Return | cst.Arg | cst.Assign
+        ):
             yield _number(site, value, 6.5, "expected")
     if isinstance(site.up.node, cst.Assign):
         yield site.replace(Code(f"float({site.source.quoted('inf')})"), 6.5, "infinity")
@@ -175,15 +193,28 @@ def change_string(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
     choices += [(old.strip(), 4.5, "strip"), (old + " ", 6.0, "pad"), (" " + old, 6.5, "pad")]
     for position, character in enumerate(old[:CHARACTERS_EDITED]):
         for other in dict.fromkeys("".join(group for group in LOOK_ALIKES if character in group)):
-            choices.append((old[:position] + other + old[position + 1 :], 4.0 + math.log(len(old)), "look-alike"))
+            choices.append(
+                (old[:position] + other + old[position + 1 :], 4.0 + math.log(len(old)), "look-alike")
+            )
     for wrong, right in _corrections(source):
         if wrong in old:
-            choices.append((old.replace(wrong, right), 3.2 + (wrong != old) + abs(len(right) - len(wrong)) / 2.5, "expected"))
-    for tag, others, base in (("own", material.strings(source), 5.0), ("case's", material.words(source), 6.4)):
+            choices.append(
+                (
+                    old.replace(wrong, right),
+                    3.2 + (wrong != old) + abs(len(right) - len(wrong)) / 2.5,
+                    "expected",
+                )
+            )
+    for tag, others, base in (
+        ("own", material.strings(source), 5.0),
+        ("case's", material.words(source), 6.4),
+    ):
         ranked = sorted(others[:60], key=lambda other: -material.likeness(old[:60], other[:60]))[:14]
         for other in ranked:
             alike = material.likeness(old[:60], other[:60])
-            choices.append((other, base - 3 * alike**2 - 0.6 * (len(other) == len(old)) + 0.8 * (len(other) > 3), tag))
+            choices.append(
+                (other, base - 3 * alike**2 - 0.6 * (len(other) == len(old)) + 0.8 * (len(other) > 3), tag)
+            )
     for value, cost, tag in choices:
         if value != old:
             yield _string(site, value, cost, tag)
@@ -194,7 +225,9 @@ def _corrections(source: Source) -> list[tuple[str, str]]:
     if _corrections not in source.memo:
         found: Counter[tuple[str, str]] = Counter()
         for want, got in source.facts.mismatches[:6]:
-            for right, wrong in itertools.islice(zip(material.scalars(want), material.scalars(got), strict=False), 12):
+            for right, wrong in itertools.islice(
+                zip(material.scalars(want), material.scalars(got), strict=False), 12
+            ):
                 if isinstance(right, str) and isinstance(wrong, str) and right != wrong:
                     found.update(dict.fromkeys(_differences(wrong, right), 1))
         source.memo[_corrections] = [pair for pair, _ in found.most_common(24)]
@@ -207,9 +240,15 @@ def _differences(wrong: str, right: str) -> Iterator[tuple[str, str]]:
         yield wrong, right
     if len(wrong.split()) == len(right.split()):
         yield from (pair for pair in zip(wrong.split(), right.split(), strict=True) if pair[0] != pair[1])
-    same = next((i for i, (a, b) in enumerate(zip(wrong, right, strict=False)) if a != b), min(len(wrong), len(right)))
+    same = next(
+        (i for i, (a, b) in enumerate(zip(wrong, right, strict=False)) if a != b), min(len(wrong), len(right))
+    )
     wrong, right = (text[max(same - 10, 0) :][:120] for text in (wrong, right))
-    changes = [each for each in difflib.SequenceMatcher(None, wrong, right, False).get_opcodes() if each[0] != "equal"]
+    changes = [
+        each
+        for each in difflib.SequenceMatcher(None, wrong, right, False).get_opcodes()
+        if each[0] != "equal"
+    ]
     for _, start, end, other_start, other_end in changes[:4]:
         for before, after in ((0, 0), (1, 0), (0, 1), (2, 2)):
             left, rest = wrong[max(start - before, 0) : start], wrong[end : end + after]

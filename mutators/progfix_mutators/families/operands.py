@@ -21,11 +21,17 @@ _INTS = Facts(kinds=[(1, "a", "int"), (1, "b", "int")])
 def _is_term(site: Site) -> bool:
     """Part of a sum, where adding to the whole comes to the same."""
     parent = site.up.node
-    return isinstance(parent, cst.BinaryOperation) and symbol(parent.operator) in "+-" and site.outer == site.inner
+    return (
+        isinstance(parent, cst.BinaryOperation)
+        and symbol(parent.operator) in "+-"
+        and site.outer == site.inner
+    )
 
 
 def _is_arithmetic(site: Site) -> bool:
-    return site.is_value and not site.is_test and site.kind in ("int", "float", "") and site.up.field != "func"
+    return (
+        site.is_value and not site.is_test and site.kind in ("int", "float", "") and site.up.field != "func"
+    )
 
 
 @mutator(
@@ -37,10 +43,16 @@ def add_one(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     """A missing +1 or -1."""
     if not _is_arithmetic(site) or _is_term(site) or site.text.lstrip("-").isdigit():
         return
-    if isinstance(node, cst.BinaryOperation) and symbol(node.operator) in "+-" and isinstance(node.right, cst.Integer):
+    if (
+        isinstance(node, cst.BinaryOperation)
+        and symbol(node.operator) in "+-"
+        and isinstance(node.right, cst.Integer)
+    ):
         return  # changing that number does it
     parent = site.up
-    bound = isinstance(parent.node, cst.Slice | cst.Index) or (parent.parent and kinds.callee(parent.up.node) == "range")
+    bound = isinstance(parent.node, cst.Slice | cst.Index) or (
+        parent.parent and kinds.callee(parent.up.node) == "range"
+    )
     cost = (3.0 if bound else 4.2) + 0.8 * (site.kind != "int")
     yield site.replace(site.binary(site.code, "+", ONE), cost, "+")
     yield site.replace(site.binary(site.code, "-", ONE), cost + 0.2, "-")
@@ -108,12 +120,16 @@ def change_elements(site: Site, node: cst.Tuple | cst.List | cst.Set) -> Iterato
         yield site.replace(items[0].code, 5.0, "unwrap")
     elif isinstance(node, cst.Tuple | cst.List) and "\n" not in site.text:
         inside = ", ".join(each.code.at(codes.LAMBDA) for each in items)
-        yield site.replace(Code(f"[{inside}]" if isinstance(node, cst.Tuple) else f"({inside})"), 5.5, "brackets")
+        yield site.replace(
+            Code(f"[{inside}]" if isinstance(node, cst.Tuple) else f"({inside})"), 5.5, "brackets"
+        )
     extras = [(piece.code.text, piece.cost) for piece in material.variables(site)[:8]]
     extras += [(text, 0.5) for text in ("0", "1", *(() if items else ("[]", "()")))]
     for text, cost in extras:
         if not items:
-            yield site.replace(Code(f"[{text}]" if isinstance(node, cst.List) else f"({text},)"), 4.8 + cost, "fill")
+            yield site.replace(
+                Code(f"[{text}]" if isinstance(node, cst.List) else f"({text},)"), 4.8 + cost, "fill"
+            )
         elif len(items) < 5:
             yield site.splice(items[-1].outer[1], items[-1].outer[1], f", {text}", 7.0 + cost, "add")
 
@@ -156,7 +172,9 @@ def add_operand(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
                 yield site.replace(site.binary(code, "-", own), base + cost + 1, "from")
         if not isinstance(node, cst.Integer):
             for operator in ("*", "//", "**", "+", "-", "/", "%"):
-                yield site.replace(site.binary(own, operator, TWO), base + 0.3 + (operator in "/%"), f"{operator} 2")
+                yield site.replace(
+                    site.binary(own, operator, TWO), base + 0.3 + (operator in "/%"), f"{operator} 2"
+                )
 
 
 @mutator(
@@ -167,7 +185,9 @@ def add_operand(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
 def add_term(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     """A missing term."""
     if _is_arithmetic(site) and not _is_term(site) and not isinstance(node, cst.Integer):
-        constants = [material.Piece(codes.number(n), "int", 0.5) for n in material.numbers(site.source) if n > 2]
+        constants = [
+            material.Piece(codes.number(n), "int", 0.5) for n in material.numbers(site.source) if n > 2
+        ]
         for code, _, cost in material.of_kind(material.expressions(site)[:12], kinds.NUMBERS) + constants[:5]:
             for operator, extra in (("+", 0.0), ("-", 0.0), ("*", 0.8), ("%", 1.0), ("//", 1.4)):
                 yield site.replace(site.binary(site.code, operator, code), 7.8 + cost + extra, operator)
@@ -187,10 +207,16 @@ def mend_rounding(site: Site, node: cst.BinaryOperation | cst.Call) -> Iterator[
         sides = [source[node.left], source[node.right]]
         quotient = sides[sides[0].text == "1"] if "1" in (sides[0].text, sides[1].text) else site
     inner = quotient.node
-    if isinstance(inner, cst.Call) and kinds.callee(inner) in ("int", "round", "floor") and len(inner.args) == 1:
+    if (
+        isinstance(inner, cst.Call)
+        and kinds.callee(inner) in ("int", "round", "floor")
+        and len(inner.args) == 1
+    ):
         argument = source[inner.args[0].value]
         if quotient is site:
-            yield site.replace(codes.call("int", site.binary(argument.code, "+", codes.number(0.5))), 5.5, "half up")
+            yield site.replace(
+                codes.call("int", site.binary(argument.code, "+", codes.number(0.5))), 5.5, "half up"
+            )
         inner = argument.node
     if isinstance(inner, cst.BinaryOperation) and symbol(inner.operator) in ("/", "//"):
         top, bottom = source[inner.left].code, source[inner.right].code
@@ -199,5 +225,7 @@ def mend_rounding(site: Site, node: cst.BinaryOperation | cst.Call) -> Iterator[
             raised = site.binary(top, "+", codes.number(int(bottom.text) - 1))
         yield site.replace(site.binary(raised, "//", bottom), 4.6, "up")
         yield site.replace(site.binary(top, "//", bottom), 4.8, "down")
-        half = codes.number(int(bottom.text) // 2) if bottom.text.isdigit() else site.binary(bottom, "//", TWO)
+        half = (
+            codes.number(int(bottom.text) // 2) if bottom.text.isdigit() else site.binary(bottom, "//", TWO)
+        )
         yield site.replace(site.binary(site.binary(top, "+", half), "//", bottom), 6.5, "nearest")

@@ -16,7 +16,17 @@ from progfix_mutators.site import Proposal, Site
 ARITHMETIC = ("+", "-", "*", "//", "/", "%", "**")
 BITWISE = ("&", "|", "^", "<<", ">>")
 ORDERINGS = ("<", "<=", ">", ">=", "==", "!=")
-_NEAR = [{"+", "-"}, {"/", "//"}, {"*", "**"}, {"//", "%"}, {"&", "|"}, {"&", "^"}, {"|", "^"}, {"<<", ">>"}, {"^", "**"}]
+_NEAR = [
+    {"+", "-"},
+    {"/", "//"},
+    {"*", "**"},
+    {"//", "%"},
+    {"&", "|"},
+    {"&", "^"},
+    {"|", "^"},
+    {"<<", ">>"},
+    {"^", "**"},
+]
 _BOUNDARY = [{"<", "<="}, {">", ">="}]
 _REVERSED = [{"<", ">"}, {"<=", ">="}, {"==", "!="}, {"in", "not in"}, {"is", "is not"}]
 _OPPOSED = [{"<", ">="}, {">", "<="}, {"is", "=="}, {"is not", "!="}]
@@ -29,10 +39,15 @@ def _flips(site: Site, old: str, left: str, right: str) -> Iterator[tuple[str, f
         if new == old:
             continue
         cost = 3.0 if {old, new} in _NEAR else 4.0 if (old in BITWISE) == (new in BITWISE) else 6.5
-        raises = (heads and new not in _ON_CONTAINERS.get(heads[0], "+*")) or ("float" in (left, right) and new in BITWISE)
+        raises = (heads and new not in _ON_CONTAINERS.get(heads[0], "+*")) or (
+            "float" in (left, right) and new in BITWISE
+        )
         if raises and site.line not in site.source.raising:
             cost = math.inf
-        yield new, cost + 1.5 * (new in ("**", "<<") and cost > 3) + 0.7 * (new == "/" and left == right == "int")
+        yield (
+            new,
+            cost + 1.5 * (new in ("**", "<<") and cost > 3) + 0.7 * (new == "/" and left == right == "int"),
+        )
 
 
 @mutator(
@@ -94,7 +109,9 @@ def flip_boolean(site: Site, node: cst.BooleanOperation) -> Iterator[Proposal]:
     new = "or" if old == "and" else "and"
     yield site.splice(*source.span(node.operator), new, 3.0)
     chain = [each.node for each in site.descendants() if isinstance(each.node, cst.BooleanOperation)]
-    parts = [site.splice(*source.span(each.operator), new, 0) for each in chain if symbol(each.operator) == old]
+    parts = [
+        site.splice(*source.span(each.operator), new, 0) for each in chain if symbol(each.operator) == old
+    ]
     if len(parts) > 1:
         yield site.together(parts, 3.2, "all")
     left, right = source[node.left], source[node.right]
@@ -151,10 +168,17 @@ def flip_unary(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
         if old in "~+":
             yield site.replace(Code(f"-{operand.at(codes.UNARY)}", codes.UNARY), 4.5)
             yield site.replace(codes.negated(operand), 4.5)
-    elif site.is_value and not site.is_test and site.kind in ("int", "float", "") and site.field != "expression":
+    elif (
+        site.is_value
+        and not site.is_test
+        and site.kind in ("int", "float", "")
+        and site.field != "expression"
+    ):
         cost = 6.5 if isinstance(node, cst.BinaryOperation) else 5.2
         if site.text != "0":
-            yield site.replace(Code(f"-{site.code.at(codes.UNARY)}", codes.UNARY), cost + (not site.kind), "minus")
+            yield site.replace(
+                Code(f"-{site.code.at(codes.UNARY)}", codes.UNARY), cost + (not site.kind), "minus"
+            )
 
 
 @mutator(
@@ -169,10 +193,16 @@ def regroup(site: Site, node: cst.BinaryOperation | cst.BooleanOperation) -> Ite
     left, right = source[node.left], source[node.right]
     for side in (left, right):
         inner = side.node
-        if not isinstance(inner, type(node)) or (symbol(inner.operator) == outer and outer in ("+", "*", "and", "or")):
+        if not isinstance(inner, type(node)) or (
+            symbol(inner.operator) == outer and outer in ("+", "*", "and", "or")
+        ):
             continue
         first, operator, second = source[inner.left].code, symbol(inner.operator), source[inner.right].code
         if side is left:
-            yield site.replace(site.binary(first, operator, site.binary(second, outer, right.code)), 4.8, "right")
+            yield site.replace(
+                site.binary(first, operator, site.binary(second, outer, right.code)), 4.8, "right"
+            )
         else:
-            yield site.replace(site.binary(site.binary(left.code, outer, first), operator, second), 4.8, "left")
+            yield site.replace(
+                site.binary(site.binary(left.code, outer, first), operator, second), 4.8, "left"
+            )

@@ -45,7 +45,7 @@ def delete_statement(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
         else:
             yield Proposal(site.inner[0], site.up.children[1].inner[0], "", 4.6)
     elif isinstance(node, cst.If) and site.field == "orelse":
-        last = node.orelse and source.line_range(node.orelse)[0] - 1 or source.line_range(node)[1]
+        last = (node.orelse and source.line_range(node.orelse)[0] - 1) or source.line_range(node)[1]
         yield Proposal(source.starts[site.line - 1], source.starts[last], "", 6.0, "elif")
     if isinstance(node, cst.If | cst.For | cst.While) and isinstance(node.orelse, cst.Else):
         yield Lines(source[node.orelse]).rewrite("", 5.4, "else")
@@ -104,7 +104,12 @@ def finish_loop_first(site: Site, node: cst.For | cst.While) -> Iterator[Proposa
     """A result given in the loop that belongs after it."""
     loop = blocks.lines_of(site)
     for each in site.descendants():
-        if loop and isinstance(each.node, cst.Return) and each.loops[:1] == [site] and (lines := blocks.lines_of(each)):
+        if (
+            loop
+            and isinstance(each.node, cst.Return)
+            and each.loops[:1] == [site]
+            and (lines := blocks.lines_of(each))
+        ):
             owner, alone = lines.owner, len(lines.siblings()) == 1
             if alone and not (owner and isinstance(owner.node, cst.Else)):
                 continue
@@ -116,7 +121,9 @@ def finish_loop_first(site: Site, node: cst.For | cst.While) -> Iterator[Proposa
                 yield site.together([Proposal(start, lines.end, "", 0), after], 4.4)
 
 
-@mutator(STATEMENTS, Example("a = 1\nb = a", "b = a\na = 1"), Example("f()\ng()\nh()", "g()\nh()\nf()"), tier=1)
+@mutator(
+    STATEMENTS, Example("a = 1\nb = a", "b = a\na = 1"), Example("f()\ng()\nh()", "g()\nh()\nf()"), tier=1
+)
 def move_statement(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
     """Statements in the wrong order."""
     lines = _movable(site)
@@ -129,7 +136,11 @@ def move_statement(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
         if other != index and not target.inert and not (target.jumps and other > index) and not lines.jumps:
             low, high = sorted((index, other))
             between = site.source.text[siblings[low].end : siblings[high].start]
-            text = between + target.text() + lines.text() if other > index else lines.text() + target.text() + between
+            text = (
+                between + target.text() + lines.text()
+                if other > index
+                else lines.text() + target.text() + between
+            )
             yield siblings[low].rewrite(text, 4.2 + 0.7 * (high - low), "along", siblings[high])
     if lines.simple and not lines.jumps and len(siblings) > 1:
         for other_site in (site.function or site.source.root).descendants():
@@ -152,11 +163,19 @@ def swap_keyword(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
     """The wrong keyword."""
     old = next(word for word in ("if", "elif", "while", "break", "continue") if site.text.startswith(word))
     choices = {"elif": [("if", 3.8)], "break": [("continue", 3.4)], "continue": [("break", 3.4)]}.get(old, [])
-    if old in ("if", "while") and not getattr(node, "orelse", None) and (old == "if" or not _jumps_in(site, site)):
+    if (
+        old in ("if", "while")
+        and not getattr(node, "orelse", None)
+        and (old == "if" or not _jumps_in(site, site))
+    ):
         choices.append(("while", 4.6) if old == "if" else ("if", 4.8))
     lines = blocks.lines_of(site) if old == "if" else None
     above = lines and lines.neighbour(-1)
-    if above and isinstance(above.site.node, cst.If) and isinstance(blocks.last_clause(above.site).node, cst.If):
+    if (
+        above
+        and isinstance(above.site.node, cst.If)
+        and isinstance(blocks.last_clause(above.site).node, cst.If)
+    ):
         choices.append(("elif", 3.8))
     for new, cost in choices:
         yield Proposal(site.inner[0], site.inner[0] + len(old), new, cost, f"{old} {new}")
@@ -164,7 +183,10 @@ def swap_keyword(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
 
 def _jumps_in(site: Site, loop: Site) -> bool:
     """Whether it holds a `break` or `continue` of this loop."""
-    return any(isinstance(each.node, cst.Break | cst.Continue) and each.loops[:1] == [loop] for each in site.descendants())
+    return any(
+        isinstance(each.node, cst.Break | cst.Continue) and each.loops[:1] == [loop]
+        for each in site.descendants()
+    )
 
 
 @mutator(
@@ -180,35 +202,46 @@ def reshape_branches(site: Site, node: cst.If) -> Iterator[Proposal]:
     source, whole, body = site.source, Lines(site), blocks.body_of(site)
     lines = blocks.lines_of(site)
     if lines and body:
-        yield lines.rewrite("".join(each.text(lines.indent) for each in body), 5.6 + 1.5 * bool(node.orelse), "unguard")
+        yield lines.rewrite(
+            "".join(each.text(lines.indent) for each in body), 5.6 + 1.5 * bool(node.orelse), "unguard"
+        )
     if site.field == "orelse" and not node.orelse:
         yield Proposal(site.inner[0], source[node.test].outer[1], "else", 4.6, "else")
     if isinstance(node.orelse, cst.Else) and (other := blocks.body_of(source[node.orelse])):
-        yield Lines(source[node.orelse]).rewrite("".join(each.text(whole.indent) for each in other), 5.2, "always")
+        yield Lines(source[node.orelse]).rewrite(
+            "".join(each.text(whole.indent) for each in other), 5.2, "always"
+        )
     elif isinstance(node.orelse, cst.If):
         second = source[node.orelse]
         arms = [(source[each.test].outer[0], source[each.body].inner[1]) for each in (node, node.orelse)]
         texts = [source.text[slice(*arm)] for arm in arms]
-        yield second.together([Proposal(*arms[0], texts[1], 0), Proposal(*arms[1], texts[0], 0)], 5.0, "order")
+        yield second.together(
+            [Proposal(*arms[0], texts[1], 0), Proposal(*arms[1], texts[0], 0)], 5.0, "order"
+        )
     elif node.orelse is None and body:
         head = next(filter(None, map(blocks.lines_of, (site, *site.ancestors()))))
         rest = head.siblings()[head.siblings().index(head) + 1 :]
         for count in range(1, min(len(rest), 3) + 1) if not body[-1].jumps else ():
-            text = f"{whole.indent}else:{source.newline}" + "".join(each.text(body[0].indent) for each in rest[:count])
+            text = f"{whole.indent}else:{source.newline}" + "".join(
+                each.text(body[0].indent) for each in rest[:count]
+            )
             yield rest[0].rewrite(text, 4.8 + 0.6 * count, "otherwise", rest[count - 1])
 
 
 @mutator(
     cst.Return,
     Example(
-        "def f(a):\n    if a:\n        return 1\n    return 2", "def f(a):\n    if a:\n        return 2\n    return 1"
+        "def f(a):\n    if a:\n        return 1\n    return 2",
+        "def f(a):\n    if a:\n        return 2\n    return 1",
     ),
 )
 def exchange_results(site: Site, node: cst.Return) -> Iterator[Proposal]:
     """Two results given the wrong way round."""
     if not node.value or not site.function:
         return
-    returns = [each for each in site.function.descendants() if isinstance(each.node, cst.Return) and each.children]
+    returns = [
+        each for each in site.function.descendants() if isinstance(each.node, cst.Return) and each.children
+    ]
     values = [each.children[0] for each in returns if each.function is site.function][:12]
     own = site.source[node.value]
     for text, other in {each.text: each for each in values if each.text != own.text}.items():

@@ -66,7 +66,9 @@ def respell_name(site: Site, node: cst.Name) -> Iterator[Proposal]:
     if site.stored or material.is_defined(site, node.value):
         return
     outline = site.source.outline
-    known = {*outline.functions, *outline.classes, *outline.imports, *outline.variables, *dir(builtins)} - {"*"}
+    known = {*outline.functions, *outline.classes, *outline.imports, *outline.variables, *dir(builtins)} - {
+        "*"
+    }
     for name in difflib.get_close_matches(node.value, sorted(known), 4, 0.6):
         yield site.replace(name, 4.5 - 3 * material.likeness(node.value, name))
     if node.value in ("null", "nil"):
@@ -83,10 +85,14 @@ def constant_to_variable(site: Site, node: cst.BaseExpression) -> Iterator[Propo
     """A constant in place of a variable."""
     if site.is_value and (not isinstance(node, cst.Name) or node.value in CONSTANTS):
         for code, kind, cost in material.variables(site):
-            resembles = site.text == "1" and code.text in ("l", "i", "I") or site.text == "0" and code.text in "oO"
+            resembles = (
+                (site.text == "1" and code.text in ("l", "i", "I")) or (site.text == "0" and code.text in "oO")
+            )
             misfit = 0.0 if site.text == "None" else site.misfit(kind)
             cost += 4.6 + misfit - 1.2 * resembles + SELF_OPERATION_COST * (code.text == _other_operand(site))
-            yield site.replace(code, 2.0 if site.text[1:-1] == code.text and len(code.text) > 1 else cost, site.kind)
+            yield site.replace(
+                code, 2.0 if site.text[1:-1] == code.text and len(code.text) > 1 else cost, site.kind
+            )
 
 
 @mutator(
@@ -96,13 +102,15 @@ def constant_to_variable(site: Site, node: cst.BaseExpression) -> Iterator[Propo
 )
 def value_to_constant(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     """A variable in place of a constant."""
-    if not site.is_value or site.text in CONSTANTS or site.field == "value" and site.up.field == "func":
+    if not site.is_value or site.text in CONSTANTS or (site.field == "value" and site.up.field == "func"):
         return
     base = (5.6 if isinstance(node, cst.Name) else 6.8) + SELF_OPERATION_COST * _other_operand(site).isdigit()
     if site.kind in ("int", "float", ""):
         look_alike = {"l": 1, "I": 1, "i": 1, "O": 0, "o": 0}.get(site.text)
         for value in dict.fromkeys((0, 1, 2, -1, *material.numbers(site.source)[:4])):
-            yield site.replace(codes.number(value), base + 0.7 * (value not in (0, 1)) - 2 * (value == look_alike))
+            yield site.replace(
+                codes.number(value), base + 0.7 * (value not in (0, 1)) - 2 * (value == look_alike)
+            )
     elif site.kind == "str":
         for text in ("", *material.strings(site.source)[:6]):
             yield site.replace(codes.Code(site.source.quoted(text)), base + 0.3 * bool(text))

@@ -255,7 +255,9 @@ def _order(seen: list[list[Any]]) -> bool | None:
 
 
 def _is_run(items: list[Any]) -> bool:
-    return len(items) > 1 and all(type(a) is type(b) is int and b - a == 1 for a, b in itertools.pairwise(items))
+    return len(items) > 1 and all(
+        type(a) is type(b) is int and b - a == 1 for a, b in itertools.pairwise(items)
+    )
 
 
 def _permuted_from(seen: list[list[Any]]) -> int | None:
@@ -285,7 +287,9 @@ class Mapping(Shape):
         if self._keys:
             self._shape: Shape = Record(rows, constants, depth + 1)
         else:
-            self._shape = Items(rows if any(rows) else [[], [Parts(("a", 1)), Parts(("b", 2))]], constants, depth)
+            self._shape = Items(
+                rows if any(rows) else [[], [Parts(("a", 1)), Parts(("b", 2))]], constants, depth
+            )
         # In a graph, whatever a value lists is itself a key.
         lists = [(each, value) for each in values for value in each.values()]
         self._closed = not self._keys and any(value for _, value in lists)

@@ -30,7 +30,10 @@ class Layout:
         self._tries = TRIES_AT_MOST
         self._section: Layout | None = None
         self._cut = next((cut for cut in CUTS if all(_sections(text, cut) for text in texts)), None)
-        if self._cut and (sections := [each for text in texts for each in _sections(text, self._cut)])[len(texts) :]:
+        if (
+            self._cut
+            and (sections := [each for text in texts for each in _sections(text, self._cut)])[len(texts) :]
+        ):
             section = Layout(sections)
             self._section = section if section._steps is not None and section._section is None else None
         spaced = all(" ".join(line.split()) == line.rstrip() for text in texts for line in text.splitlines())

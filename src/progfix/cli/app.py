@@ -30,7 +30,9 @@ def _overview(
 def run(arguments: list[str]) -> int:
     """Arguments after "--" reach the command as `context.obj`."""
     split = arguments.index("--") if "--" in arguments else len(arguments)
-    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app = typer.Typer(
+        add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+    )
     app.callback()(_overview)
     for name in [name for name in COMMANDS if name in arguments[:1]] or COMMANDS:
         if importlib.util.find_spec(f"progfix.cli.{name}"):

@@ -23,31 +23,47 @@ def _option(name: str, metavar: str | None, text: str) -> Any:
 
 
 Program = Annotated[
-    str | None, typer.Argument(help="The file or package to edit. Default: the project here.", show_default=False)
+    str | None,
+    typer.Argument(help="The file or package to edit. Default: the project here.", show_default=False),
 ]
 Cases = Annotated[
-    list[str] | None, typer.Argument(help="A case file, or pytest files, folders and node ids.", show_default=False)
+    list[str] | None,
+    typer.Argument(help="A case file, or pytest files, folders and node ids.", show_default=False),
 ]
 Json = Annotated[bool, _option("--json", None, "Print one JSON object in place of the usual output.")]
-Budget = Annotated[float | None, _option("--budget", "SECONDS", "Wall time for it all. Default: 60; pytest, 300.")]
-Timeout = Annotated[float | None, _option("--timeout", "SECONDS", "Time for one case. Default: a sixth of the budget.")]
+Budget = Annotated[
+    float | None, _option("--budget", "SECONDS", "Wall time for it all. Default: 60; pytest, 300.")
+]
+Timeout = Annotated[
+    float | None, _option("--timeout", "SECONDS", "Time for one case. Default: a sixth of the budget.")
+]
 Memory = Annotated[int, _option("--memory", "MB", "Memory that the code under test may take. Default: 1024.")]
 Jobs = Annotated[int | None, _option("--jobs", "N", "Workers. Default: one a core.")]
-Seed = Annotated[int, _option("--seed", "N", "Seeds generated inputs and the program's `random`. Default: 0.")]
+Seed = Annotated[
+    int, _option("--seed", "N", "Seeds generated inputs and the program's `random`. Default: 0.")
+]
 Function = Annotated[str | None, _option("--function", "NAME", "The function that the cases call.")]
 Result = Annotated[str | None, _option("--result", "NAME", "The variable that holds a script's result.")]
 Tolerance = Annotated[float, _option("--tolerance", "X", "Relative tolerance for floats. Default: 1e-6.")]
 Python = Annotated[str | None, _option("--python", "PATH", "The interpreter or venv that runs the code.")]
 Lines = Annotated[str | None, _option("--lines", "RANGES", "Only these lines: 10-20,35 or pkg/a.py:10-20.")]
 Since = Annotated[str | None, _option("--since", "GIT_REF", "Only lines changed since this commit.")]
-AllowWrite = Annotated[list[Path] | None, _option("--allow-write", "PATH", "Let the code write here. May be repeated.")]
-AllowNetwork = Annotated[bool, _option("--allow-network", None, "Let the code use the network, loopback included.")]
+AllowWrite = Annotated[
+    list[Path] | None, _option("--allow-write", "PATH", "Let the code write here. May be repeated.")
+]
+AllowNetwork = Annotated[
+    bool, _option("--allow-network", None, "Let the code use the network, loopback included.")
+]
 RequireMonotone = Annotated[bool, _option("--require-monotone", None, "Refuse a patch whose progress dips.")]
 First = Annotated[bool, _option("--first", None, "Take the first passing patch, and look for no rivals.")]
-Doubtful = Annotated[bool, _option("--doubtful", None, "Propose a passing patch even if it is probably wrong.")]
+Doubtful = Annotated[
+    bool, _option("--doubtful", None, "Propose a passing patch even if it is probably wrong.")
+]
 Reference = Annotated[Path | None, _option("--reference", "FILE", "A program that is known to be right.")]
 NoBorrow = Annotated[bool, _option("--no-borrow", None, "Take no expressions from the reference.")]
-Symbolic = Annotated[bool, _option("--symbolic", None, "Separate rivals with CrossHair; needs progfix[symbolic].")]
+Symbolic = Annotated[
+    bool, _option("--symbolic", None, "Separate rivals with CrossHair; needs progfix[symbolic].")
+]
 
 
 def options_of(context: typer.Context) -> dict[str, Any]:
@@ -72,7 +88,11 @@ def reporting_errors(as_json: bool = False) -> Iterator[None]:
     except (InputError, OSError) as error:
         if isinstance(error, BrokenPipeError):
             raise
-        message = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)
+        message = (
+            f"{error.filename}: {error.strerror}"
+            if isinstance(error, OSError) and error.filename
+            else str(error)
+        )
         if as_json:
             print(json.dumps(error_record(message)))
         say(f"progfix: {message}")
@@ -83,4 +103,6 @@ def check_writable(*paths: Path | None) -> None:
     """Find out before the search, not after it."""
     for path in filter(None, paths):
         if path.is_dir() or not path.parent.is_dir():
-            raise InputError(f"{path} cannot be written: {'it is a folder' if path.is_dir() else 'its folder does not exist'}")
+            raise InputError(
+                f"{path} cannot be written: {'it is a folder' if path.is_dir() else 'its folder does not exist'}"
+            )

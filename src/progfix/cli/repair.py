@@ -20,10 +20,18 @@ def repair(
     cases: common.Cases = None,
     apply: Annotated[bool, typer.Option("--apply", help="Write the patch to the files.")] = False,
     as_json: common.Json = False,
-    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a report as one HTML file.")] = None,
-    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the progress curves as SVG or PNG.")] = None,
-    top: Annotated[int, typer.Option(metavar="N", min=1, show_default=False, help="Show the N best patches.")] = 1,
-    ask: Annotated[bool, typer.Option("--ask", help="Ask which result is right where patches disagree.")] = False,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write a report as one HTML file.")
+    ] = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw the progress curves as SVG or PNG.")
+    ] = None,
+    top: Annotated[
+        int, typer.Option(metavar="N", min=1, show_default=False, help="Show the N best patches.")
+    ] = 1,
+    ask: Annotated[
+        bool, typer.Option("--ask", help="Ask which result is right where patches disagree.")
+    ] = False,
     budget: common.Budget = None,
     timeout: common.Timeout = None,
     memory: common.Memory = Options.memory,
@@ -63,7 +71,10 @@ def repair(
             from progfix.report.plot import check
 
             check(plot)
-        options, hooks = Options(**common.options_of(context)), repairing.Hooks(status.show, put_question if ask else None)
+        options, hooks = (
+            Options(**common.options_of(context)),
+            repairing.Hooks(status.show, put_question if ask else None),
+        )
         try:
             found = repairing.run(program, tuple(cases or ()), options, hooks)
         except repairing.Interrupted as interrupt:
@@ -95,4 +106,10 @@ def _save(found: RepairResult, name: str, html: Path | None, plot: Path | None) 
         from progfix.report.plot import save
 
         patched = {file.name: new for file, new in found.patch._rewrites} if found.patch else {}
-        save(plot, found.sources, found.progress, found.patch and found.patch.progress, {**found.sources, **patched})
+        save(
+            plot,
+            found.sources,
+            found.progress,
+            found.patch and found.patch.progress,
+            {**found.sources, **patched},
+        )

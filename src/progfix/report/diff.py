@@ -16,7 +16,10 @@ CONTEXT_BELOW = 8  # a shorter piece is quoted with the rest of its line
 
 
 def patch(
-    files: Mapping[str, SourceFile], variant: Variant, progress: Progress | None = None, doubts: tuple[str, ...] = ()
+    files: Mapping[str, SourceFile],
+    variant: Variant,
+    progress: Progress | None = None,
+    doubts: tuple[str, ...] = (),
 ) -> Patch:
     rewrites = tuple((files[name], text) for name, text in variant.texts.items() if text != files[name].text)
     diff = b"".join(unified(file.name, file.raw, file.encode(text)) for file, text in rewrites)
@@ -40,7 +43,11 @@ def patch(
 
 def _action(old: str, new: str) -> str:
     before, after = " ".join(old.split()), " ".join(new.split())
-    if max(len(before), len(after)) > QUOTED_CHARACTERS or sorted(before.split()) == sorted(after.split()) and "\n" in old:
+    if (
+        max(len(before), len(after)) > QUOTED_CHARACTERS
+        or (sorted(before.split()) == sorted(after.split())
+        and "\n" in old)
+    ):
         return "changed as the diff shows"
     if not before or not after:
         return f"added `{after}`" if after else f"removed `{before}`"
@@ -50,13 +57,23 @@ def _action(old: str, new: str) -> str:
 def unified(name: str, old: bytes, new: bytes) -> bytes:
     """Lines end at newlines only, as git sees them."""
     lines = difflib.diff_bytes(
-        difflib.unified_diff, io.BytesIO(old).readlines(), io.BytesIO(new).readlines(), _label("a", name), _label("b", name)
+        difflib.unified_diff,
+        io.BytesIO(old).readlines(),
+        io.BytesIO(new).readlines(),
+        _label("a", name),
+        _label("b", name),
     )
-    return b"".join(line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines)
+    return b"".join(
+        line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines
+    )
 
 
 def _label(side: str, name: str) -> bytes:
     label = os.fsencode(f"{side}/{name}")
     if any(byte < 32 or byte in b'"\\' for byte in label):
-        return b'"' + b"".join(b"\\%03o" % byte if byte < 32 or byte in b'"\\' else bytes([byte]) for byte in label) + b'"'
+        return (
+            b'"'
+            + b"".join(b"\\%03o" % byte if byte < 32 or byte in b'"\\' else bytes([byte]) for byte in label)
+            + b'"'
+        )
     return label + b"\t" * (b" " in label)  # without the tab, patch takes a space for the end of the name

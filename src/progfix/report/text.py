@@ -32,7 +32,13 @@ def summary(result: RepairResult, top: int = 1) -> str:
     else:
         lines = list(_repaired(result, result.patch) if result.patch else _not_repaired(result))
         for number, other in enumerate(result.alternatives[: top - bool(result.patch) if top > 1 else 0], 1):
-            lines += ["", f"Alternative {number}, which also passes:", *_changes(other), *_doubts(other), _diff(other)]
+            lines += [
+                "",
+                f"Alternative {number}, which also passes:",
+                *_changes(other),
+                *_doubts(other),
+                _diff(other),
+            ]
     return printable("\n".join([*lines, *result.notes]))
 
 
@@ -69,7 +75,12 @@ def _not_repaired(result: RepairResult) -> Iterator[str]:
 
 def failure(first: Failure, failing: int, cases: int) -> Iterator[str]:
     yield f"{failing:,} of {counted(cases, 'case')} {'fails' if failing == 1 else 'fail'}. The first is {first.case}:"
-    for label, text in (("input", first.input), ("expected", first.expected), ("actual", first.actual), ("cause", first.advice)):
+    for label, text in (
+        ("input", first.input),
+        ("expected", first.expected),
+        ("actual", first.actual),
+        ("cause", first.advice),
+    ):
         if text:
             yield f"  {label + ':':<10}{text}"
 

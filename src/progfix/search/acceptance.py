@@ -32,7 +32,9 @@ class Decision:
 class Acceptance:
     """`trusting` is set when something other than the cases will check the patch."""
 
-    def __init__(self, suite: Suite, search: Search, jury: Jury, options: Options, clock: Clock, trusting: bool) -> None:
+    def __init__(
+        self, suite: Suite, search: Search, jury: Jury, options: Options, clock: Clock, trusting: bool
+    ) -> None:
         self._suite, self._search, self._jury = suite, search, jury
         self._options, self._clock, self._trusting = options, clock, trusting
         self._spent_at_first: float | None = None
@@ -77,14 +79,18 @@ class Acceptance:
         if odds < confidence.MEDIUM:
             return further > FURTHER_IF_DOUBTFUL
         sure = confidence.level(jury, best) == "high" and jury.progress(best).monotone
-        return search.frontier > best.score + RIVAL_MARGIN or further > (FURTHER_IF_SURE if sure else FURTHER_IF_UNSURE)
+        return search.frontier > best.score + RIVAL_MARGIN or further > (
+            FURTHER_IF_SURE if sure else FURTHER_IF_UNSURE
+        )
 
     def _acceptable(self) -> Iterator[Rival]:
         """The monotone rivals in rank order, then the others; never one that is probably wrong."""
         jury, dipping = self._jury, []
         lenient = self._options.doubtful or self._options.first or self._trusting
         for rival in list(jury.rivals):
-            if (lenient and rival is jury.rivals[0]) or confidence.odds(jury, rival) >= confidence.WITHHELD_BELOW:
+            if (lenient and rival is jury.rivals[0]) or confidence.odds(
+                jury, rival
+            ) >= confidence.WITHHELD_BELOW:
                 if jury.progress(rival).monotone:
                     yield rival
                 else:

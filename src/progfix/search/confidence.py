@@ -18,7 +18,9 @@ PRIOR, PER_COST, PER_DOUBT, PER_EVIDENCE, PER_SUPPORT = 4.0, 0.35, 0.5, 1.0, 1.5
 def strength(root: Observation) -> float:
     """How hard it is to mend the failing cases by luck: a right boolean says less than a right list."""
     wanted = Counter(repr(each.expected)[:200] for each in root.outcomes)
-    distinct = {(each.checksum, repr(each.expected)[:200], each.steps): each.expected for each in root.failing}
+    distinct = {
+        (each.checksum, repr(each.expected)[:200], each.steps): each.expected for each in root.failing
+    }
     rarity = {key: math.log((wanted.total() + 2) / wanted[key[1]]) for key in distinct}
     return sum(min(_surprise(expected), rarity[key]) for key, expected in distinct.items())
 

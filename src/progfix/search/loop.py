@@ -125,7 +125,9 @@ class Search:
                 break
             lanes.append(heapq.heappop(self._lanes)[2])
         for lane in lanes:
-            lane.node.observation = lane.node.observation or self._suite.observe(lane.node.variant, CHILD_SAMPLE)
+            lane.node.observation = lane.node.observation or self._suite.observe(
+                lane.node.variant, CHILD_SAMPLE
+            )
         started = [each for lane in lanes for each in self._start(lane)]
         for lane in lanes:
             lane.waiting = False
@@ -154,7 +156,9 @@ class Search:
             if queue.peek() > SURVEYED_BELOW - 2:
                 self._queue(Lane(self._root, Pairs(self._singles, observation.variant.texts), PAIR_COST))
                 self._singles = None
-        extendable = len(lane.node.variant.steps) + 1 < MOST_EDITS and lane.chance < 2 and not isinstance(queue, Pairs)
+        extendable = (
+            len(lane.node.variant.steps) + 1 < MOST_EDITS and lane.chance < 2 and not isinstance(queue, Pairs)
+        )
         dearest = SURVEYED_BELOW + 4 * isinstance(queue, Synthesis)
         cut = sum(entry.cost < dearest for entry in entries) if extendable else 0
         entries.sort(key=lambda entry: entry.cost)
@@ -166,7 +170,9 @@ class Search:
     def _open(self, node: Node, observation: Observation) -> Queue:
         if not observation.failing:
             return Queue()
-        supply = Supply(observation, self._rank(observation), self._allowed, self._reference, self._clock.check)
+        supply = Supply(
+            observation, self._rank(observation), self._allowed, self._reference, self._clock.check
+        )
         self._supplies.append(supply)
         if isinstance(self._suite, CaseSuite):
             self._queue(Lane(node, Synthesis(self._suite, supply, SYNTHESIS_COST)))
@@ -197,7 +203,9 @@ class Search:
                 child = Node(variant, node.cost + entry.cost, offset + 1.2 * twins, node.gain + verdict.gain)
                 self._queue(Lane(child))
                 worth = child.gain - child.cost / 20
-                if verdict.fixed > 0 and (not self.partial or worth > self.partial.gain - self.partial.cost / 20):
+                if verdict.fixed > 0 and (
+                    not self.partial or worth > self.partial.gain - self.partial.cost / 20
+                ):
                     self.partial = Finding(variant, child.cost, child.gain)
 
     def _offset(self, node: Node, entry: Entry, verdict: Verdict) -> float:

@@ -38,7 +38,10 @@ class Pairs(Queue):
                 heapq.heappush(self._next, self._place(first, second + 1))
             one, other = self._singles[first].candidate, self._singles[second].candidate
             early, late = (one, other) if one.edit.start <= other.edit.start else (other, one)
-            apart = early.edit.start < late.edit.start >= early.edit.end and abs(one.edit.line - other.edit.line) <= LINES_APART
+            apart = (
+                early.edit.start < late.edit.start >= early.edit.end
+                and abs(one.edit.line - other.edit.line) <= LINES_APART
+            )
             if apart and one.file == other.file:
                 joined = _joined(early.edit, late.edit, self._texts[one.file], second_varies=other is late)
                 taken.append(Entry(cost, Candidate(one.file, joined), (late, early)))

@@ -29,7 +29,11 @@ class Dispute:
 
 def contenders(jury: Jury, best: Rival) -> list[Rival]:
     """The likeliest rival of each other behaviour."""
-    others = [each for each in jury.rivals if each.behaviour != best.behaviour and jury.support(each) >= WORTH_ASKING]
+    others = [
+        each
+        for each in jury.rivals
+        if each.behaviour != best.behaviour and jury.support(each) >= WORTH_ASKING
+    ]
     return list({each.behaviour: each for each in reversed(others)}.values())[::-1]
 
 

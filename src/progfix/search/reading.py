@@ -46,8 +46,14 @@ def _signs(text: str) -> list[Doubt]:
     everything = list(ast.walk(tree))
     found = list(_unread("", everything, ()))
     for function in (node for node in everything if isinstance(node, layout.FUNCTIONS)):
-        found += _unread(function.name, list(ast.walk(function)), tuple(each.arg for each in function.args.args))
-    in_order = {node.args[0] for node in everything if _calls(node, "sorted", "len", "sum", "min", "max", "any", "all")}  # type: ignore[attr-defined]
+        found += _unread(
+            function.name, list(ast.walk(function)), tuple(each.arg for each in function.args.args)
+        )
+    in_order = {
+        node.args[0]
+        for node in everything
+        if _calls(node, "sorted", "len", "sum", "min", "max", "any", "all")
+    }  # type: ignore[attr-defined]
     in_order |= {each.iter for node in in_order for each in getattr(node, "generators", ())}
     for node in everything:
         if isinstance(node, ast.For | ast.comprehension):
@@ -67,11 +73,17 @@ def _unread(function: str, nodes: list[ast.AST], parameters: tuple[str, ...]) ->
     statements = (node.value for node in nodes if isinstance(node, ast.Expr) and not function)
     receivers = {getattr(call.func, "value", None) for call in statements if isinstance(call, ast.Call)}
     names = [node for node in nodes if isinstance(node, ast.Name)]
-    read = {node.id for node in names if isinstance(node.ctx, ast.Load) and node not in receivers} | {"_", "self", "cls"}
+    read = {node.id for node in names if isinstance(node.ctx, ast.Load) and node not in receivers} | {
+        "_",
+        "self",
+        "cls",
+    }
     for name in parameters:
         if name not in read:
             yield Doubt(IGNORED_INPUT, f"{function} no longer reads its argument {name}.", "ignored")
-    for name in () if function else sorted({node.id for node in names if isinstance(node.ctx, ast.Store)} - read):
+    for name in (
+        () if function else sorted({node.id for node in names if isinstance(node.ctx, ast.Store)} - read)
+    ):
         yield Doubt(UNREAD_VARIABLE, f"Nothing reads {name} any more.", "unread")
 
 
@@ -81,6 +93,8 @@ def _skipped(loop: ast.For | ast.comprehension, text: str) -> Iterator[Doubt]:
     whole = re.fullmatch(r"(\w+)\[(?:1:|:-1)\]|range\((?:1, len\((\w+)\)|(?:0, )?len\((\w+)\) - 1)\)", over)
     if whole and isinstance(loop.target, ast.Name):
         name, index = next(filter(None, whole.groups())), loop.target.id
-        elsewhere = rf"\b{name}\[(-?\d+\]|[^]]*\b{index}\s*[-+]|len)|range\(\s*{index}\b|range\([^)]*\b{index}\b"
+        elsewhere = (
+            rf"\b{name}\[(-?\d+\]|[^]]*\b{index}\s*[-+]|len)|range\(\s*{index}\b|range\([^)]*\b{index}\b"
+        )
         if not re.search(elsewhere, text) and (whole[1] or f"{name}[{index}]" in text):
             yield Doubt(SKIPPED_ITEM, f"A loop leaves out one end of {name}.", "skipped")

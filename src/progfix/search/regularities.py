@@ -43,7 +43,11 @@ def _in_order(result: list[str], given: list[str]) -> bool:
 
 
 def _distinct(result: Any, _: Any) -> bool | None:
-    return len(set(map(repr, result))) == len(result) if isinstance(result, _SEQUENCES) and len(result) > 2 else None
+    return (
+        len(set(map(repr, result))) == len(result)
+        if isinstance(result, _SEQUENCES) and len(result) > 2
+        else None
+    )
 
 
 def _position(result: Any, given: Any) -> bool | None:
@@ -51,7 +55,9 @@ def _position(result: Any, given: Any) -> bool | None:
 
 
 def _counted(result: Any, given: Any) -> bool | None:
-    return len(result) == given if isinstance(result, _SEQUENCES) and type(given) is int and given > 1 else None
+    return (
+        len(result) == given if isinstance(result, _SEQUENCES) and type(given) is int and given > 1 else None
+    )
 
 
 OF_RESULTS: dict[str, Test] = {
@@ -66,7 +72,9 @@ OF_ARGUMENTS: dict[str, Test] = {
     "has each item of an argument": _of_items(lambda result, given: set(result) == set(given)),
     "keeps an argument's order": _of_items(_in_order),
     "is as long as an argument": _of_items(lambda result, given: len(result) == len(given)),
-    "drops an argument's repeats": lambda result, given: None if _distinct(given, None) in (True, None) else _distinct(result, None),
+    "drops an argument's repeats": lambda result, given: (
+        None if _distinct(given, None) in (True, None) else _distinct(result, None)
+    ),
     "is a position in an argument": _position,
     "has as many items as an argument says": _counted,
 }
@@ -80,7 +88,9 @@ class Regularities:
         rows = list({repr(row): row for row in rows}.values())
         count = min((len(arguments) for _, arguments in rows), default=0)
         candidates = [(name, test, -1) for name, test in OF_RESULTS.items()]
-        candidates += [(name, test, at) for (name, test), at in itertools.product(OF_ARGUMENTS.items(), range(count))]
+        candidates += [
+            (name, test, at) for (name, test), at in itertools.product(OF_ARGUMENTS.items(), range(count))
+        ]
         self._held = []
         for name, test, at in candidates:
             seen = Counter(_apply(test, at, *row) for row in rows)
@@ -89,7 +99,9 @@ class Regularities:
 
     def broken_by(self, case: Case, result: Any) -> str | None:
         arguments = _arguments(case) if self._held else []
-        return next((name for name, test, at in self._held if _apply(test, at, result, arguments) is False), None)
+        return next(
+            (name for name, test, at in self._held if _apply(test, at, result, arguments) is False), None
+        )
 
 
 def _apply(test: Test, at: int, result: Any, arguments: list[Any]) -> bool | None:
@@ -103,7 +115,9 @@ def _arguments(case: Case) -> list[Any]:
     if case.form == "call":
         call = ast.parse(case.target, mode="eval").body
         return [_literal(argument) for argument in getattr(call, "args", ())]
-    return list(case.payload[0] if case.form == "args" else case.payload.values() if case.form == "bind" else ())
+    return list(
+        case.payload[0] if case.form == "args" else case.payload.values() if case.form == "bind" else ()
+    )
 
 
 def _literal(node: ast.expr) -> Any:

@@ -83,7 +83,9 @@ class Jury:
         self._texts.update(new)
         self.rivals += fresh
         if self.trial:
-            answerable = {i for each in self.rivals for i, outcome in enumerate(each.outcomes) if gives_result(outcome)}
+            answerable = {
+                i for each in self.rivals for i, outcome in enumerate(each.outcomes) if gives_result(outcome)
+            }
             for rival in self.rivals:
                 rival.doubts = (*rival.static, *self.trial.doubts(rival.text, rival.outcomes, answerable))
         self.rivals = sorted(self.rivals, key=lambda rival: (-round(self.support(rival), 9), rival.score))
@@ -92,7 +94,11 @@ class Jury:
         """The share of belief, among the rivals, that goes to this one's behaviour."""
         least = min(each.score for each in self.rivals)
         weights = [(each, math.exp(least - each.score)) for each in self.rivals]
-        alike = [weight for each, weight in weights if each is rival or (self.trial and each.behaviour == rival.behaviour)]
+        alike = [
+            weight
+            for each, weight in weights
+            if each is rival or (self.trial and each.behaviour == rival.behaviour)
+        ]
         return sum(alike) / sum(weight for _, weight in weights)
 
     def progress(self, rival: Rival) -> Progress:

@@ -56,9 +56,13 @@ class Trial:
         count = len(self.inputs)
         rows = list(zip(range(count), self.inputs, self.original, outcomes, strict=False))
         raises = any(case.expects == "raises" for case in self._suite.cases[:CASES_READ])
-        failed = [(index, case, old, new) for index, case, old, new in rows if not gives_result(new) and not raises]
+        failed = [
+            (index, case, old, new) for index, case, old, new in rows if not gives_result(new) and not raises
+        ]
         # An input beyond the evident constraints may be invalid, unless both the program and a rival take it.
-        failed = [row for row in failed if row[0] < self._within or (row[0] in answerable and gives_result(row[2]))]
+        failed = [
+            row for row in failed if row[0] < self._within or (row[0] in answerable and gives_result(row[2]))
+        ]
         fresh = [row for row in failed if gives_result(row[2])]
         lasting = [row for row in failed if not gives_result(row[2])]
         for group, cost, kind in ((fresh, NEW_CRASH, "new crash"), (lasting, OLD_CRASH, "old crash")):
@@ -73,18 +77,29 @@ class Trial:
             if new.actual is UNSET or (entry := _entry(case)) not in self._types:
                 continue
             if _broad(new.actual) not in self._types[entry]:
-                yield Doubt(ODD_TYPE, f"On {case.shown_input()} it gives {new.shown}, unlike any expected result.", "type")
+                yield Doubt(
+                    ODD_TYPE,
+                    f"On {case.shown_input()} it gives {new.shown}, unlike any expected result.",
+                    "type",
+                )
                 break
             if broken := self._regularities[entry].broken_by(case, new.actual):
-                sentence = f"On {case.shown_input()} it gives {new.shown}, though every expected result {broken}."
+                sentence = (
+                    f"On {case.shown_input()} it gives {new.shown}, though every expected result {broken}."
+                )
                 yield Doubt(IRREGULAR, sentence, "irregular")
                 break
         if (extra := self._unreached(text, outcomes) - self._dead) > 0:
             yield Doubt(DEAD_CODE * min(extra, 2), "Some code that used to run is never reached now.", "dead")
         if self._within:
-            changed = sum(behaviour(old) != behaviour(new) for _, _, old, new in rows[: self._within]) / self._within
+            changed = (
+                sum(behaviour(old) != behaviour(new) for _, _, old, new in rows[: self._within])
+                / self._within
+            )
             failing = (len(self._root.failing) + 0.5) / (len(self._root.outcomes) + 1)
-            yield Doubt(CHANGE_MISMATCH * (changed - failing) ** 2, kind="wider" if changed > failing else "narrower")
+            yield Doubt(
+                CHANGE_MISMATCH * (changed - failing) ** 2, kind="wider" if changed > failing else "narrower"
+            )
 
     def _unreached(self, text: str, outcomes: Sequence[Outcome]) -> int:
         if not self._traced or any(each.partial for each in outcomes):

@@ -86,7 +86,10 @@ class Supply(Queue):
         return sum(engine.ruled_out for engine in set(self._engines.values()) if engine)
 
     def peek(self) -> float:
-        return min(self._offers[0][0] if self._offers else math.inf, self._pending[0][0] if self._pending else math.inf)
+        return min(
+            self._offers[0][0] if self._offers else math.inf,
+            self._pending[0][0] if self._pending else math.inf,
+        )
 
     def take(self, count: int, ceiling: float = math.inf) -> list[Entry]:
         taken: list[Entry] = []
@@ -140,7 +143,9 @@ class Supply(Queue):
         return Facts(kinds, observation.attributes, mismatches, errors, observation.material, self._reference)
 
 
-def _unreached(observation: Observation, ranked: Mapping[tuple[str, int], float]) -> dict[tuple[str, int], float]:
+def _unreached(
+    observation: Observation, ranked: Mapping[tuple[str, int], float]
+) -> dict[tuple[str, int], float]:
     """Statements that no failing case ran, though one ran the statement before."""
     return {
         (file, line): ranked[file, before] + UNREACHED_COST

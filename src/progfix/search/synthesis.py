@@ -46,5 +46,7 @@ class Synthesis(Queue):
             engine = self._supply.engine(file, line)
             for opening in openings(engine.source, line) if engine else ():
                 for depth, extra in enumerate(DEPTH_COSTS):
-                    sites.append((self._start + line_cost + opening.rarity + extra, depth, line_cost, opening))
+                    sites.append(
+                        (self._start + line_cost + opening.rarity + extra, depth, line_cost, opening)
+                    )
         return sorted(sites, key=lambda site: -site[0])

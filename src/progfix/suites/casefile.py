@@ -51,7 +51,9 @@ HOLE_STEPS = 3000  # in longer runs the hole costs more than a compile
 
 
 class CaseSuite:
-    def __init__(self, file: SourceFile, cases: Sequence[Case], source: str, options: Options, clock: Clock) -> None:
+    def __init__(
+        self, file: SourceFile, cases: Sequence[Case], source: str, options: Options, clock: Clock
+    ) -> None:
         """`source` names the case file in messages."""
         self.file, self.cases, self._source = file, list(cases), source
         self._options, self._clock = options, clock
@@ -84,18 +86,24 @@ class CaseSuite:
     def add(self, case: Case) -> None:
         """Take on one more case, such as an answer from the user or the reference."""
         self.cases.append(case)
-        (self._known[len(self.cases) - 1],) = self._outcomes(self.file.text, self._first_limits([len(self.cases) - 1]))
+        (self._known[len(self.cases) - 1],) = self._outcomes(
+            self.file.text, self._first_limits([len(self.cases) - 1])
+        )
 
     def baseline(self) -> Baseline:
         text, everything = self.file.text, range(len(self.cases))
         self._learn(self._outcomes(text, self._first_limits(_spread(everything, SAMPLE))))
         foreseen = statistics.fmean(each.seconds for each in self._known.values()) * len(self.cases)
         if foreseen < self.timeout or not self._failing():
-            self._learn(self._outcomes(text, self._first_limits([i for i in everything if i not in self._known])))
+            self._learn(
+                self._outcomes(text, self._first_limits([i for i in everything if i not in self._known]))
+            )
         self._sets = self._met_set
         self._set_aside = self._flaky()
         if len(self._set_aside) == len(self.cases):
-            raise InputError(f"{self._source}: every case passes in one run and fails in another; seed the program")
+            raise InputError(
+                f"{self._source}: every case passes in one run and fails in another; seed the program"
+            )
         while (failing := self._failing()) and all(each.status == LIMIT for each in failing):
             # Slow is not wrong: these cases get the user's whole time limit before they count.
             slow = [(each.case, NO_STEP_LIMIT, self.timeout) for each in failing[: self._pool.size]]
@@ -106,12 +114,16 @@ class CaseSuite:
         notes = list(pool.confinement_notes())
         if self._set_aside:
             lines = ", ".join(str(self.cases[index].line) for index in sorted(self._set_aside)[:20])
-            notes.append(f"Set aside as flaky, for passing in one run and failing in another: {self._source}:{lines}.")
+            notes.append(
+                f"Set aside as flaky, for passing in one run and failing in another: {self._source}:{lines}."
+            )
         if len(self._known) < len(self.cases):
             notes.append(f"The cases are slow, so failures were counted among {len(self._known)} of them.")
         first = min(self._failing(), key=lambda each: (each.status == LIMIT, each.case), default=None)
         count = len(self.cases) - len(self._set_aside)
-        seconds = count * statistics.fmean(0 if each.endless else each.seconds for each in self._known.values())
+        seconds = count * statistics.fmean(
+            0 if each.endless else each.seconds for each in self._known.values()
+        )
         return Baseline(count, len(self._failing()), first and self.describe(first), tuple(notes), seconds)
 
     def _learn(self, outcomes: Iterator[Outcome]) -> list[Outcome]:
@@ -178,7 +190,10 @@ class CaseSuite:
         for index, candidate in enumerate(candidates):
             sites.setdefault(candidate.edit.slot or index, []).append(index)
         order = [index for site in sites.values() for index in site]
-        items = [(e.start, e.end, e.text, e.slot and tuple(e.slot), e.filling) for e in (candidates[i].edit for i in order)]
+        items = [
+            (e.start, e.end, e.text, e.slot and tuple(e.slot), e.filling)
+            for e in (candidates[i].edit for i in order)
+        ]
         # Sizes do not depend on the number of workers, so that verdicts cannot either.
         size = min(CANDIDATE_BATCH / self.effort(observation) / 4**chance, max(len(items) / 4, 30))
         results = self._pool.run("validate", parameters, pool.batches(items, math.ceil(size)))
@@ -194,7 +209,9 @@ class CaseSuite:
 
         return in_order()
 
-    def synthesise(self, observation: Observation, requests: Sequence[Any]) -> Iterator[list[tuple[str, float]]]:
+    def synthesise(
+        self, observation: Observation, requests: Sequence[Any]
+    ) -> Iterator[list[tuple[str, float]]]:
         """For each request, expressions and their costs; see `progfix.worker.cases.synthesis`."""
         results = self._pool.run("synthesise", self._parameters(observation, 0), pool.batches(requests, 1))
         return ([] if isinstance(result, Died) else result for result in results)
@@ -248,8 +265,13 @@ class CaseSuite:
         seconds = min(2 * SECONDS_SLACK + SECONDS_PER_STEP * steps * (1 + 2 * trace), self.timeout)
         items = [(case.fields(), steps, seconds) for case in cases]
         seen = replies.Sightings() if trace else None
-        results = self._pool.run("run", self._run_parameters(text, trace=int(trace)), pool.batches(items, RUN_BATCH))
-        return (self._outcome(i, case, reply, seen) for i, (case, reply) in enumerate(zip(cases, results, strict=True)))
+        results = self._pool.run(
+            "run", self._run_parameters(text, trace=int(trace)), pool.batches(items, RUN_BATCH)
+        )
+        return (
+            self._outcome(i, case, reply, seen)
+            for i, (case, reply) in enumerate(zip(cases, results, strict=True))
+        )
 
     def confirm(self, variant: Variant) -> bool:
         """The hash seed differs from the search's, so a patch cannot rest on the order of a set."""
@@ -301,17 +323,37 @@ class CaseSuite:
         )
 
     def _outcome(self, index: int, case: Case, reply: Any, seen: replies.Sightings | None) -> Outcome:
-        expected = UNSET if case.expects == "nothing" else {"raises": case.want} if case.expects == "raises" else case.want
+        expected = (
+            UNSET
+            if case.expects == "nothing"
+            else {"raises": case.want}
+            if case.expects == "raises"
+            else case.want
+        )
         if isinstance(reply, Died):
             status, seconds = (LIMIT, FIRST_SECONDS) if reply.timed_out else (RAISED, 0.0)
-            return Outcome(index, status, 0.0, 2, 0, seconds, f"it {reply.cause}", expected=expected, partial=True)
+            return Outcome(
+                index, status, 0.0, 2, 0, seconds, f"it {reply.cause}", expected=expected, partial=True
+            )
         (*measured, actual, line, denial, met_set), trace = reply
         self._met_set |= met_set or isinstance(actual, set | frozenset)
         status, fitness, checksum, steps, seconds, shown = measured
         stack = ((self.file.name, line),) if line else ()
         traces, partial = (seen.traces(trace), trace["partial"]) if seen else (_NO_TRACES, False)
         return Outcome(
-            index, status, fitness, checksum, steps, seconds, shown, actual, expected, stack, denial, traces, partial
+            index,
+            status,
+            fitness,
+            checksum,
+            steps,
+            seconds,
+            shown,
+            actual,
+            expected,
+            stack,
+            denial,
+            traces,
+            partial,
         )
 
 

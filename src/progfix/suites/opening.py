@@ -21,14 +21,20 @@ def is_case_file(cases: Sequence[str | Path]) -> bool:
     if len(cases) != 1 or "::" in str(cases[0]):
         return False
     path = Path(cases[0])
-    return path.suffix not in (".py", ".rst", ".md") and not path.is_dir() and (path.exists() or bool(path.suffix))
+    return (
+        path.suffix not in (".py", ".rst", ".md")
+        and not path.is_dir()
+        and (path.exists() or bool(path.suffix))
+    )
 
 
 def default_budget(cases: Sequence[str | Path]) -> float:
     return CASE_FILE_BUDGET if is_case_file(cases) else PYTEST_BUDGET
 
 
-def open_suite(program: str | Path | None, cases: Sequence[str | Path], options: Options, clock: Clock) -> Suite:
+def open_suite(
+    program: str | Path | None, cases: Sequence[str | Path], options: Options, clock: Clock
+) -> Suite:
     if program is not None and Path(program).suffix in CASE_SUFFIXES:
         raise InputError(f"{program} looks like a case file; name the program first, then its cases")
     if program is not None and is_case_file(cases):

@@ -61,7 +61,9 @@ class Tracer:
         code = frame.f_code
         if code.co_filename not in self._by_filename:
             found = self._find(code.co_filename)
-            self._by_filename[code.co_filename] = found and self.files.setdefault(found[0], FileTrace(found[1]))
+            self._by_filename[code.co_filename] = found and self.files.setdefault(
+                found[0], FileTrace(found[1])
+            )
         trace = self._by_filename[code.co_filename]
         if trace is None:
             return None
@@ -84,7 +86,9 @@ class Tracer:
             if event == "exception":
                 return on_event
             reached = trace.owners.get(frame.f_lineno) if event == "line" else None
-            if event == "line" and (reached is None or (reached is current and reached.last_line > reached.line)):
+            if event == "line" and (
+                reached is None or (reached is current and reached.last_line > reached.line)
+            ):
                 return on_event
             if current:
                 self._record(trace, current, frame)

@@ -1,7 +1,6 @@
 """Compile a program once, in pieces, and then only the piece that an edit touches."""
 
 from __future__ import annotations
-
 import __future__
 
 import ast
@@ -29,7 +28,9 @@ class Builder:
         self._mark_keys = [mark[:2] for mark in marks]
         self._shifts = [0, *itertools.accumulate(len(mark[2]) for mark in marks)]
         self._starts, self._lines = self._cut(tree)
-        self.codes = [self._piece(i, i, self._starts[i], self._starts[i], "") for i in range(len(self._lines))]
+        self.codes = [
+            self._piece(i, i, self._starts[i], self._starts[i], "") for i in range(len(self._lines))
+        ]
 
     def build(self, start: int, end: int, new: str) -> list[CodeType] | None:
         """The program with new in place of start..end, or None if that does not compile."""
@@ -46,7 +47,9 @@ class Builder:
         starts, lines = [0], [0]
         for before, node in itertools.pairwise(tree.body):
             line = layout.first_line(node) - 1
-            alone = line >= (before.end_lineno or 0) and node.col_offset == 0 and not layout.is_docstring(node)
+            alone = (
+                line >= (before.end_lineno or 0) and node.col_offset == 0 and not layout.is_docstring(node)
+            )
             if alone and offsets[line] - starts[-1] >= PIECE_CHARACTERS:
                 starts.append(offsets[line])
                 lines.append(line)

@@ -34,12 +34,19 @@ class Rule(NamedTuple):
 
 def _rules(size: int, sorts: str, *templates: str) -> Iterator[Rule]:
     """Each template is compiled into the function that it spells, so the two cannot disagree."""
-    fast = {"{0} + {1}": operator.add, "{0} - {1}": operator.sub, "{0} == {1}": operator.eq, "{0} < {1}": operator.lt}
+    fast = {
+        "{0} + {1}": operator.add,
+        "{0} - {1}": operator.sub,
+        "{0} == {1}": operator.eq,
+        "{0} < {1}": operator.lt,
+    }
     for template in templates:
         for choice in itertools.product(*(each.split("|") for each in sorts.split())):
             names = ["a", "b"][: len(choice)]
             apply = fast.get(template) or eval(f"lambda {', '.join(names)}: {template.format(*names)}")
-            symmetric = any(mark in template for mark in ("} + {", "} * {", "} == {", "} != {", "max(", "min(", "} & {"))
+            symmetric = any(
+                mark in template for mark in ("} + {", "} * {", "} == {", "} != {", "max(", "min(", "} & {")
+            )
             yield Rule(template, choice, size, apply, symmetric and choice == (NUMBER, NUMBER))
 
 
@@ -69,7 +76,12 @@ RULES = [
     *_rules(1, f"{ITEMS} {ITEMS}", "{0} + {1}", "{0} == {1}"),
     *_rules(1, "text text", "{0} + {1}", "{0} == {1}", "{0} != {1}", "{0} in {1}", "{0}.count({1})"),
     *_rules(2, "text number", "{0} * ({1} if {1} < 200 else None)", "{0}.zfill({1} if {1} < 200 else None)"),
-    *_rules(2, TEXT, "int({0})", *(f"{{0}}.{name}()" for name in "lower upper islower isupper istitle isdigit".split())),
+    *_rules(
+        2,
+        TEXT,
+        "int({0})",
+        *(f"{{0}}.{name}()" for name in ["lower", "upper", "islower", "isupper", "istitle", "isdigit"]),
+    ),
     *_rules(2, ITEMS, "''.join({0})", "' '.join({0})"),
 ]
 # The bound on a repeat count protects the search only, and is not part of the expression.
@@ -132,4 +144,6 @@ def _operands(bank: dict[tuple[int, str], list[Term]], rule: Rule, room: int) ->
         return
     for left in range(room - 1, 0, -1):
         if not rule.commutes or 2 * left >= room:
-            yield from itertools.product(bank.get((left, rule.sorts[0]), ()), bank.get((room - left, rule.sorts[1]), ()))
+            yield from itertools.product(
+                bank.get((left, rule.sorts[0]), ()), bank.get((room - left, rule.sorts[1]), ())
+            )

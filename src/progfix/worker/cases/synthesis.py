@@ -31,7 +31,9 @@ Limits = tuple[int, int, float]
 Found = list[tuple[str, float, bool]]  # text, cost, and whether it is known to pass the cases that reach it
 
 
-def synthesise(runner: Runner, builder: Builder, cases: list[Case], panel: list[Limits], item: int, request: Any) -> Found:
+def synthesise(
+    runner: Runner, builder: Builder, cases: list[Case], panel: list[Limits], item: int, request: Any
+) -> Found:
     depth, (start, end, before, after, truth), original, leaves, repeats = request
     pure = [(text, size, each) for text, size in leaves if (each := holes.filling(text)) and each.pure]
     try:
@@ -39,7 +41,9 @@ def synthesise(runner: Runner, builder: Builder, cases: list[Case], panel: list[
     except UNCOMPILABLE:
         return []
     names = {name for *_, each in pure for name in each.names} | _names(present)
-    codes = builder.build(start, end, before + holes.hole({name for name in names if name.isidentifier()}) + after)
+    codes = builder.build(
+        start, end, before + holes.hole({name for name in names if name.isidentifier()}) + after
+    )
     if codes is None or any(mark in original for mark in holes.NEEDS_ITS_FRAME):
         return []
     site = Probe(runner, codes, cases, item)
@@ -49,8 +53,12 @@ def synthesise(runner: Runner, builder: Builder, cases: list[Case], panel: list[
     rows = [row for turn in itertools.zip_longest(*visits.values()) for row in turn if row][:ENVIRONMENTS]
     if not rows:
         return []
-    columns = zip([*((text, size) for text, size, _ in pure), (original, 1)], zip(*rows, strict=True), strict=True)
-    usable = [(text, size, vector) for (text, size), vector in columns if all(v is not values.UNSET for v in vector)]
+    columns = zip(
+        [*((text, size) for text, size, _ in pure), (original, 1)], zip(*rows, strict=True), strict=True
+    )
+    usable = [
+        (text, size, vector) for (text, size), vector in columns if all(v is not values.UNSET for v in vector)
+    ]
     own = usable[-1][2] if usable and usable[-1][0] == original else None
     if own and truth:
         usable[-1] = (original, 1, tuple(map(bool, own)))

@@ -33,7 +33,14 @@ class Record:
         self.improved = self.changed = False
 
     def verdict(self) -> tuple[Any, ...]:
-        return self.status, self.how, self.cleared, self.gain, self.fixed, self.behaviour if self.changed else 0
+        return (
+            self.status,
+            self.how,
+            self.cleared,
+            self.gain,
+            self.fixed,
+            self.behaviour if self.changed else 0,
+        )
 
 
 class Validation:
