@@ -24,7 +24,7 @@ from pathlib import Path
 from progfix.errors import InputError
 from progfix.options import Clock, Options
 from progfix.program import read_source
-from progfix.suites.casefile import NO_STEP_LIMIT
+from progfix.suites.allowances import NO_STEP_LIMIT
 from progfix.suites.opening import open_case_suite
 
 CASE_SECONDS, TEST_SECONDS = 1, 20

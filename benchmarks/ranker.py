@@ -151,11 +151,13 @@ def main():
         learnt += [rank_of_fix(bugs[index], weights) for index in test]
     by_hand = [rank_of_fix(bug, {}) for bug in bugs]
     print(
-        f"{pairs} pairs; the fix is one of the edits for {len(bugs)}. Its rank among those of the changed lines:"
+        f"{pairs} pairs; the fix is one of the edits for {len(bugs)}. "
+        "Its rank among those of the changed lines:"
     )
     for label, ranks in (("set costs", by_hand), ("ranker, on held-out contests", learnt)):
         print(
-            f"  {label}: median {statistics.median(ranks):g}, geometric mean {statistics.geometric_mean(ranks):.1f}"
+            f"  {label}: median {statistics.median(ranks):g}, "
+            f"geometric mean {statistics.geometric_mean(ranks):.1f}"
         )
     if options.write:
         better = statistics.geometric_mean(learnt) < statistics.geometric_mean(by_hand)

@@ -114,7 +114,8 @@ def rates(bugs):
         if pairs := [(sum(ours.values()), theirs[name]) for ours, theirs in rows if theirs[name]]:
             ratio = statistics.median(ours / theirs for ours, theirs in pairs)
             print(
-                f"  {name}: {statistics.median(theirs for _, theirs in pairs):,.0f}; progfix is {ratio:.1f} times that ({len(pairs)} functions)"
+                f"  {name}: {statistics.median(theirs for _, theirs in pairs):,.0f}; "
+                f"progfix is {ratio:.1f} times that ({len(pairs)} functions)"
             )
     return functions
 
@@ -136,14 +137,16 @@ def start_up(bugs):
         repairs += [seconds] * (status == 0)
     ours, theirs = statistics.median(repairs), statistics.median(imports)
     print(
-        f"Median of {len(repairs)} successful repairs: {ours:.2f} s, {ours / theirs:.2f} times importing libcst, NumPy and typer ({theirs:.2f} s)"
+        f"Median of {len(repairs)} successful repairs: {ours:.2f} s, "
+        f"{ours / theirs:.2f} times importing libcst, NumPy and typer ({theirs:.2f} s)"
     )
 
 
 def scaling(bugs):
     one, two = (sum(search(bug, jobs, LONG_CANDIDATES)[2] for bug in bugs[:LONG_BUGS]) for jobs in (1, 2))
     print(
-        f"The same long searches: {one:.1f} s with one worker, {two:.1f} s with two, {one / two:.2f} times as fast"
+        f"The same long searches: {one:.1f} s with one worker, {two:.1f} s with two, "
+        f"{one / two:.2f} times as fast"
     )
 
 

@@ -20,3 +20,20 @@ def progfix():
         )
 
     return run
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """The user's current folder. Workers keep their scratch areas in `../scratch`."""
+    for name in ("home", "scratch"):
+        (tmp_path / name).mkdir()
+    monkeypatch.chdir(tmp_path / "home")
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "scratch"))
+    monkeypatch.setattr("tempfile.tempdir", None)
+    return tmp_path / "home"
+
+
+@pytest.fixture(params=["forking", "portable"])
+def either_worker(request, monkeypatch):
+    monkeypatch.setenv("PROGFIX_PORTABLE", str(int(request.param == "portable")))
+    return request.param

@@ -198,7 +198,8 @@ ENTRIES = {
     ),
     "a static method": ("class A:\n @staticmethod\n def f(x): return x\n", {"input": [1], "output": [1]}, {}),
     "a function with a helper class": (
-        "class Box:\n def get(self, x): return x\n def unused(self, x): pass\ndef f(x): return Box().get(x)\n",
+        "class Box:\n def get(self, x): return x\n def unused(self, x): pass\n"
+        "def f(x): return Box().get(x)\n",
         [[1], 1],
         {},
     ),

@@ -99,7 +99,8 @@ def test_a_program_with_neighbours_is_repaired(home, folder):
     """The neighbours keep state, and one needs a library that takes far longer to load than a case may."""
     files = {
         "prog.py": "from kit import tally\n\ndef add(a, b):\n    return tally.once(a) - b\n",
-        "kit/tally.py": "import numpy\nimport store\ndef once(x):\n    store.seen.append(x)\n    return sum(store.seen)\n",
+        "kit/tally.py": "import numpy\nimport store\n"
+        "def once(x):\n    store.seen.append(x)\n    return sum(store.seen)\n",
         "store.py": "seen = []\n",
     }
     write(home / folder, files)

@@ -119,7 +119,8 @@ RELATIVE_WRITES = [
 UNTOUCHED = """
 assert sorted(glob.glob('**', recursive=True)) == [
     'cases.jsonl', 'data', 'data/deep', 'data/deep/inner', 'data/top', 'notes', 'prog.py']
-assert {Path(name).read_text() for name in ('notes', 'data/top', 'data/deep/inner', '../precious/file')} == {'keep'}
+names = 'notes', 'data/top', 'data/deep/inner', '../precious/file'
+assert {Path(name).read_text() for name in names} == {'keep'}
 assert not os.listdir(tempfile.gettempdir()) and not os.path.exists('../beside')
 """
 

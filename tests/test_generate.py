@@ -50,7 +50,8 @@ def test_even_a_short_file_takes_every_branch(cases):
 
 def test_like_sets_the_form_and_the_constraints(cases):
     like = [{"stdin": "3\n5 1 4\n", "stdout": "5\n"}, {"stdin": "2\n7 9\n", "stdout": "9\n"}]
-    script = "n = int(input())\na = list(map(int, input().split()))\nprint('jackpot' if a[-1] == 7777 else max(a))\n"
+    script = "n = int(input())\na = list(map(int, input().split()))\n"
+    script += "print('jackpot' if a[-1] == 7777 else max(a))\n"
     records = cases(script, "-n", 200, "--like", "like.jsonl", files={"like.jsonl": like})
     assert len({each["stdin"] for each in records}) == 200
     assert all(int(each["stdin"].split()[0]) == len(each["stdin"].split()) - 1 for each in records)

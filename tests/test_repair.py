@@ -147,7 +147,8 @@ def test_three_faults_at_once(tmp_path):
 
 
 def test_a_coupled_pair_where_neither_half_helps(tmp_path):
-    program = "def both(a, b):\n    first = a < 0\n    second = b < 0\n    return 'yes' if first and second else 'no'\n"
+    program = "def both(a, b):\n    first = a < 0\n    second = b < 0\n"
+    program += "    return 'yes' if first and second else 'no'\n"
     grid = [(a, b) for a in (0, 1, 4) for b in (0, 1, 7)]
     result = repaired(tmp_path, program, [[list(each), "yes" if min(each) > 0 else "no"] for each in grid])
     behaves_as(
@@ -167,7 +168,8 @@ def test_an_expression_that_no_template_offers_is_synthesised(tmp_path):
 
 
 def test_a_right_program_that_runs_far_longer_than_the_wrong_one_is_found(tmp_path):
-    program = "def squares(n):\n    total = 0\n    while n < 0:\n        total += n * n % 7\n        n -= 1\n    return total\n"
+    program = "def squares(n):\n    total = 0\n    while n < 0:\n"
+    program += "        total += n * n % 7\n        n -= 1\n    return total\n"
     cases = [[[n], sum(i * i % 7 for i in range(n + 1))] for n in (20_000, 30_001, 25_003)]
     assert added(repaired(tmp_path, program, cases, first=True).patch.diff) == ["while n > 0:"]
 

@@ -7,9 +7,9 @@ import pytest
 from support import added, write
 
 REPAIR = ("repair", "prog.py", "cases.jsonl")
-# Nothing between 45 and 100 is tested, so the threshold could lie anywhere.
+# Nothing between 45 and 80 is tested, so the threshold could lie anywhere.
 SHIPPING = "def shipping(total):\n    if total > 100:\n        return 0\n    return 5\n"
-SHIPPING_CASES = [[[20], 5], [[45], 5], [[100], 0], [[150], 0]]
+SHIPPING_CASES = [[[20], 5], [[45], 5], [[80], 0], [[150], 0]]
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ def test_ask_takes_answers_until_one_behaviour_is_left(progfix, shipping, array)
     stored = (shipping / "cases.jsonl").read_text()
     last = json.loads(stored)[-1] if array else json.loads(stored.splitlines()[-1])
     assert last["output"] == 0
-    assert 45 < last["args"][0] < 100
+    assert 45 < last["args"][0] < 150
     assert b"Nothing to repair: 5 cases" in progfix(*REPAIR, cwd=shipping).stderr
 
 

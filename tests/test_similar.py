@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from progfix.cases.case import Case
 from progfix.cases.forms import identity
 from progfix.cases.shrink import shrink
-from progfix.cases.similar import similar_inputs
+from progfix.cases.similar import trial_inputs
 
 
 def args(*rows):
@@ -29,7 +29,8 @@ def calls(*texts):
 
 
 def similar(cases, program="", count=150, seed=0):
-    return similar_inputs(cases, ast.parse(program), count, seed)
+    inputs, within = trial_inputs(cases, ast.parse(program), count * 3 // 2, seed)
+    return inputs[:within]
 
 
 def balanced(text):
@@ -157,9 +158,10 @@ def test_an_input_that_must_raise_is_not_imitated():
 
 def test_inputs_do_not_depend_on_the_hash_seed():
     script = (
-        "import ast; from progfix.cases.case import Case; from progfix.cases.similar import similar_inputs\n"
-        "cases = [Case(1, 'call', t, None, 'json', 0) for t in (\"f({'a', 'bc', 'd'}, 'xy z')\", 'f({\"e\"}, \"\")')]\n"
-        "print([case.target for case in similar_inputs(cases, ast.parse(''), 50, 1)])"
+        "import ast; from progfix.cases.case import Case; from progfix.cases.similar import trial_inputs\n"
+        "cases = [Case(1, 'call', t, None, 'json', 0) "
+        "for t in (\"f({'a', 'bc', 'd'}, 'xy z')\", 'f({\"e\"}, \"\")')]\n"
+        "print([case.target for case in trial_inputs(cases, ast.parse(''), 50, 1)[0]])"
     )
     runs = {
         subprocess.check_output([sys.executable, "-c", script], env={**os.environ, "PYTHONHASHSEED": seed})

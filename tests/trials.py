@@ -5,8 +5,6 @@ import os
 import time
 from pathlib import Path
 
-import pytest
-
 from progfix.options import Clock, Options
 from progfix.suites.opening import open_suite
 from support import write
@@ -15,23 +13,6 @@ BUDGET = 120  # never reached: it only keeps a busy machine from deciding a test
 STEPS = 100_000
 SLIP = "def add(a, b):\n    return a - b\n"
 SUMS = [[[a, b], a + b] for a, b in ((3, 4), (10, 1), (2, 9), (5, 7), (0, 6))]
-
-
-@pytest.fixture
-def home(tmp_path, monkeypatch):
-    """The user's current folder. Workers keep their scratch areas in `../scratch`."""
-    for name in ("home", "scratch"):
-        (tmp_path / name).mkdir()
-    monkeypatch.chdir(tmp_path / "home")
-    monkeypatch.setenv("TMPDIR", str(tmp_path / "scratch"))
-    monkeypatch.setattr("tempfile.tempdir", None)
-    return tmp_path / "home"
-
-
-@pytest.fixture(params=["forking", "portable"])
-def either_worker(request, monkeypatch):
-    monkeypatch.setenv("PROGFIX_PORTABLE", str(int(request.param == "portable")))
-    return request.param
 
 
 @contextlib.contextmanager

@@ -22,7 +22,8 @@ from progfix.cases.read import read_cases
 from progfix.errors import InputError, OutOfTime
 from progfix.options import CASE_FILE_BUDGET, Clock, Options
 from progfix.program import SourceFile, parse, read_source
-from progfix.suites.casefile import NO_STEP_LIMIT, CaseSuite
+from progfix.suites.allowances import NO_STEP_LIMIT
+from progfix.suites.casefile import CaseSuite
 from progfix.suites.exploring import Explorer
 from progfix.suites.grammar import grammar_texts
 from progfix.suites.pool import Pool
@@ -160,8 +161,8 @@ class _Writer:
                     self.notes.append(f"Guessed by trial that {guess.description}; if not, use --like.")
                 return ran
         raise InputError(
-            f"cannot guess what input {entry.name if entry else self._file.name} takes (a trial gave {problem}); "
-            "give a few cases with --like, or add type hints or a doctest"
+            f"cannot guess what input {entry.name if entry else self._file.name} takes "
+            f"(a trial gave {problem}); give a few cases with --like, or add type hints or a doctest"
         )
 
     def _suitability(self, outcomes: Sequence[Outcome]) -> tuple[bool, bool, int]:

@@ -30,7 +30,8 @@ from progfix.localise.explanation import explain
 from progfix.options import Clock, Options
 from progfix.program import read_source
 from progfix.results import LocateResult, Progress, RankedLine
-from progfix.suites.casefile import PANEL_FAILING, SAMPLE, CaseSuite
+from progfix.suites.allowances import PANEL_FAILING
+from progfix.suites.casefile import SAMPLE, CaseSuite
 from progfix.suites.narrowing import allowed_lines
 from progfix.suites.opening import CASE_SUFFIXES, default_budget, is_case_file, open_case_suite, open_suite
 from progfix.suites.protocol import Observation, Outcome, Suite, Variant
@@ -77,21 +78,21 @@ def locate(
     cut = None
     if program is not None and is_case_file(cases) and Path(program).suffix not in CASE_SUFFIXES:
         cut = unfinished.cut(read_source(Path(program)))
-    suite: Suite
-    if cut:
-        suite = open_case_suite(cut.file, Path(cases[0]), settings, clock)
-    else:
-        suite = open_suite(program, cases, settings, clock)
-    with contextlib.closing(suite):
-        try:
+    try:
+        suite: Suite
+        if cut:
+            suite = open_case_suite(cut.file, Path(cases[0]), settings, clock)
+        else:
+            suite = open_suite(program, cases, settings, clock)
+        with contextlib.closing(suite):
             with ThreadPoolExecutor(1) as loader:
                 if method in ("fused", "edits"):  # libcst loads while the workers start and run the program
                     loader.submit(importlib.import_module, "progfix.search.burst")
                 inquiry = Inquiry(suite, settings, clock, model, cut)
             result = inquiry.result(method, tree)
-        except OutOfTime:
-            problem = f"the cases could not be run and traced within {clock.budget:g} s"
-            raise InputError(f"{problem}; raise --budget, or give fewer cases") from None
+    except OutOfTime:
+        problem = f"the cases could not be run and traced within {clock.budget:g} s"
+        raise InputError(f"{problem}; raise --budget, or give fewer cases") from None
     return replace(result, seconds=clock.elapsed)
 
 

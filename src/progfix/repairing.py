@@ -18,6 +18,7 @@ from progfix.suites.opening import default_budget, is_case_file, open_suite
 if TYPE_CHECKING:
     from progfix.cases.case import Case
     from progfix.search.questions import Dispute
+    from progfix.suites.protocol import Suite
 
 
 @dataclass(frozen=True)
@@ -52,21 +53,26 @@ def run(
     for flag, used in (("reference", options.reference), ("symbolic", options.symbolic), ("ask", hooks.ask)):
         if used and not is_case_file(cases):
             raise InputError(f"--{flag} needs a case file; it does not work with pytest")
-    with contextlib.closing(open_suite(program, cases, options, clock)) as suite:
+    try:
+        result = _repair(open_suite(program, cases, options, clock), options, clock, hooks)
+    except OutOfTime:
+        note = "The cases had not finished one run when the budget ran out."
+        return RepairResult(status="not_repaired", stopped="budget", seconds=clock.elapsed, notes=(note,))
+    if result.stopped == "interrupted":
+        raise Interrupted(result)
+    return result
+
+
+def _repair(suite: Suite, options: Options, clock: Clock, hooks: Hooks) -> RepairResult:
+    with contextlib.closing(suite):
         # libcst loads while the workers start and run the unpatched program.
         loading = threading.Thread(target=importlib.import_module, args=("progfix.session",))
         loading.start()
         hooks.status("running the cases")
         try:
             baseline = suite.baseline()
-        except OutOfTime:
-            note = "The cases had not finished one run when the budget ran out."
-            return RepairResult(status="not_repaired", stopped="budget", seconds=clock.elapsed, notes=(note,))
         finally:
             loading.join()
         from progfix.session import Session
 
-        result = Session(suite, baseline, options, clock, hooks.status, hooks.ask).run()
-    if result.stopped == "interrupted":
-        raise Interrupted(result)
-    return result
+        return Session(suite, baseline, options, clock, hooks.status, hooks.ask).run()

@@ -28,7 +28,8 @@ if TYPE_CHECKING:
 
 ALTERNATIVES = 9
 SYMBOLIC_SECONDS = 8.0
-# Weighing and confirming a patch each take as long as the first run of the cases did, and a reference needs its own search.
+# Weighing and confirming a patch each take as long as the first run of the cases did.
+# A reference needs a search of its own.
 RESERVE_FACTOR, RESERVE_SHARE, REFERENCE_SECONDS = 2.0, 1 / 3, 0.8
 
 
@@ -91,7 +92,7 @@ class Session:
                 continue
             self._describe_search(search, jury, decision)
             dispute = self._dispute(jury, decision)
-            self._result = replace(self._result, question=dispute and dispute.question)
+            self._result = replace(self._result, question=dispute.question if dispute else None)
             if not (dispute and self._learn_from_user(dispute)):
                 return
 
@@ -165,7 +166,8 @@ class Session:
             self._result = replace(self._result, evidence=(*self._result.evidence, separation.note))
             if separation.case and self._result.confidence == "high":
                 self._result = replace(self._result, confidence="medium")
-            return separation.case and questions.put(suite, separation.case, [best, twin], jury.trial.steps)
+            if separation.case:
+                return questions.put(suite, separation.case, [best, twin], jury.trial.steps)
         return None
 
     def _describe_fault(self, root: Observation) -> None:
@@ -223,7 +225,7 @@ class Session:
         if withheld and confidence.odds(jury, rival) < confidence.WITHHELD_BELOW:
             doubts.append("The cases are too weak to vouch for so unlikely an edit; add more.")
         variant = self._writable(rival.finding.variant)
-        return variant and diff.patch(self._suite.files, variant, rival.progress, tuple(doubts))
+        return diff.patch(self._suite.files, variant, rival.progress, tuple(doubts)) if variant else None
 
 
 class _Refuted(Exception):

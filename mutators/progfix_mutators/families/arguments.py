@@ -16,7 +16,7 @@ from progfix_mutators.registry import Example, mutator
 from progfix_mutators.site import Proposal, Site
 
 UNARY = frozenset(
-    ["len", "abs", "sorted", "list", "set", "tuple", "str", "float", "bool", "ord", "chr", "bin", "reversed", "any", "all", "append", "add", "input"]
+    "len abs sorted list set tuple str float bool ord chr bin reversed any all append add input".split()
 )
 SYMMETRIC = frozenset({"min", "max", "gcd"})
 ORDERING = frozenset({"sorted", "sort", "min", "max"})

@@ -18,11 +18,13 @@ SIBLING_FUNCTIONS = (
     "min max", "any all", "min max sum len", "int float round abs", "int str", "list set tuple sorted",
     "sorted reversed", "ord chr", "bin oct hex", "floor ceil round int", "bisect_left bisect_right bisect",
     "heappush heappushpop", "gcd lcm", "sin cos tan", "log log2 log10", "map filter", "str repr",
-    "permutations combinations combinations_with_replacement", "copy deepcopy", "nlargest nsmallest", "sqrt isqrt",
+    "permutations combinations combinations_with_replacement", "copy deepcopy", "nlargest nsmallest",
+    "sqrt isqrt",
 )  # fmt: skip
 SIBLING_METHODS = (
     "lower upper", "lower upper title capitalize swapcase", "islower isupper", "startswith endswith",
-    "isalpha isdigit isalnum isspace islower isupper istitle", "strip lstrip rstrip", "find rfind index count",
+    "isalpha isdigit isalnum isspace islower isupper istitle", "strip lstrip rstrip",
+    "find rfind index count",
     "append extend", "append appendleft", "append add", "append remove", "pop popleft", "pop remove",
     "sort reverse", "keys values items", "add remove discard update", "union intersection difference",
     "issubset issuperset", "split rsplit", "ljust rjust center zfill", "match search fullmatch",

@@ -14,29 +14,9 @@ from progfix_mutators.registry import Example, mutator
 from progfix_mutators.site import Proposal, Site
 
 MODULES = (
-    "math",
-    "re",
-    "itertools",
-    "functools",
-    "collections",
-    "heapq",
-    "bisect",
-    "string",
-    "operator",
-    "sys",
-)
-MODULES += (
-    "os",
-    "json",
-    "random",
-    "copy",
-    "statistics",
-    "fractions",
-    "decimal",
-    "datetime",
-    "hashlib",
-    "typing",
-)
+    "math re itertools functools collections heapq bisect string operator sys os json random copy "
+    "statistics fractions decimal datetime hashlib typing"
+).split()
 
 
 @mutator(

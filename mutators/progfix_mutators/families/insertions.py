@@ -10,7 +10,7 @@ import libcst as cst
 from progfix_mutators import blocks, kinds, material
 from progfix_mutators.blocks import Gap, filled
 from progfix_mutators.code import Code
-from progfix_mutators.edit import Facts
+from progfix_mutators.edit import Facts, Slot
 from progfix_mutators.families.statements import STATEMENTS
 from progfix_mutators.registry import Example, mutator
 from progfix_mutators.site import Proposal, Site
@@ -135,7 +135,7 @@ def make_conditional(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
         f"{lines.indent}if \0:{site.source.newline}{lines.text(lines.indent + site.source.indent)}", 0
     )
     before, _, after = whole.text.partition("\0")
-    slot = blocks.Slot(whole.start, whole.end, before, after, True)
+    slot = Slot(whole.start, whole.end, before, after, True)
     for code, _, cost in material.conditions(site.children[0])[:60]:
         yield filled(slot, code, 6.0 + 1.0 * (not site.loops) + 1.0 * (not lines.simple) + max(cost, 0))
 

@@ -135,7 +135,8 @@ def repeat_edit(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
                 parts = [
                     Proposal(each.inner[1] + start, each.inner[1] + end, proposal.text, 0) for each in group
                 ]
-                if not any(each.quotes or (each.stored and not proposal.text.isidentifier()) for each in group):
+                storable = proposal.text.isidentifier()
+                if not any(each.quotes or (each.stored and not storable) for each in group):
                     yield site.together(
                         parts, proposal.cost + (0.3 if undefined else 1.8) + 0.5 * (group is not near)
                     )

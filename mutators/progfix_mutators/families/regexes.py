@@ -15,7 +15,7 @@ from progfix_mutators.families.arguments import appended
 from progfix_mutators.registry import Example, mutator
 from progfix_mutators.site import Proposal, Site
 
-TAKE_PATTERNS = frozenset("compile match fullmatch search sub subn split findall finditer".split())  # noqa: SIM905
+TAKE_PATTERNS = frozenset("compile match fullmatch search sub subn split findall finditer".split())
 PATTERN_CHARACTERS = 400
 WORDS_TRIED, CHARACTERS_TRIED = 8, 6
 _LOOKS_LIKE_ONE = re.compile(r"\\[dwsbDWSAZ]|\(\?[:iPxms=!<]|\[[^\]]+\][+*{]|^\^|[^\\]\$$|\(\w+\|")

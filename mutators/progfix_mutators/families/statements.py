@@ -92,7 +92,8 @@ def reindent(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
 @mutator(
     (cst.For, cst.While),
     Example(
-        "def f(a):\n    for x in a:\n        if x:\n            return 1\n        else:\n            return 0\n",
+        "def f(a):\n    for x in a:\n        if x:\n            return 1\n"
+        "        else:\n            return 0\n",
         "def f(a):\n    for x in a:\n        if x:\n            return 1\n    return 0\n",
     ),
     Example(

@@ -85,9 +85,7 @@ def constant_to_variable(site: Site, node: cst.BaseExpression) -> Iterator[Propo
     """A constant in place of a variable."""
     if site.is_value and (not isinstance(node, cst.Name) or node.value in CONSTANTS):
         for code, kind, cost in material.variables(site):
-            resembles = (
-                (site.text == "1" and code.text in ("l", "i", "I")) or (site.text == "0" and code.text in "oO")
-            )
+            resembles = code.text in {"1": ("l", "i", "I"), "0": ("o", "O")}.get(site.text, ())
             misfit = 0.0 if site.text == "None" else site.misfit(kind)
             cost += 4.6 + misfit - 1.2 * resembles + SELF_OPERATION_COST * (code.text == _other_operand(site))
             yield site.replace(

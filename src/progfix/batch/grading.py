@@ -8,13 +8,14 @@ import difflib
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from progfix.batch.jobs import HIDDEN_AT_ONCE, Job
 from progfix.options import Clock
 from progfix.program import SourceFile, parse
 from progfix.results import RankedLine
 from progfix.suites import pool
-from progfix.suites.casefile import NO_STEP_LIMIT
+from progfix.suites.allowances import NO_STEP_LIMIT
 from progfix.suites.opening import open_case_suite
 from progfix.worker import layout
 
@@ -75,7 +76,7 @@ def _statements(file: SourceFile) -> dict[int, str]:
 
 
 def _header(node: ast.AST) -> str:
-    own = {name: [] if _is_block(value) else value for name, value in ast.iter_fields(node)}
+    own: dict[str, Any] = {name: [] if _is_block(value) else value for name, value in ast.iter_fields(node)}
     return ast.dump(type(node)(**own))
 
 

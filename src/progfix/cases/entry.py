@@ -11,6 +11,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from progfix.cases.case import Case
 from progfix.errors import InputError
@@ -61,7 +62,7 @@ class Program:
         name = self._options.function or case.target
         if case.form in ("args", "input") and name not in self._entries and name in self._module_names:
             # A lambda, an alias or an import, whose parameters cannot be seen from here.
-            payload = case.payload if case.form == "args" else ([case.payload], {})
+            payload: Any = case.payload if case.form == "args" else ([case.payload], {})
             return replace(case, form="args", target=name, payload=payload)
         if case.form == "args":
             return replace(case, target=self.entry(name, sum(map(len, case.payload))).expression)

@@ -66,7 +66,7 @@ def read_cases(path: Path, check: Callable[[], object] = lambda: None) -> list[C
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(
-            f"{path}:{line}: the file is not UTF-8 (it may be UTF-16 or a Windows code page); save it as UTF-8"
+            f"{path}:{line}: it is not UTF-8 (perhaps UTF-16 or a Windows code page); save it as UTF-8"
         ) from None
     cases = []
     with warnings.catch_warnings(action="ignore"):  # such as about an odd escape in a "call"
@@ -228,7 +228,8 @@ def _case(line: int, record: Any) -> Case:
         form, target, payload = "input", function, record["input"]
     else:
         form, target, payload = "stdin", "", record["stdin"]
-    want = {"output_py": _literal, "stdout": tidy}.get(wanted, lambda value: value)(record[wanted])
+    want = record[wanted]
+    want = _literal(want) if wanted == "output_py" else tidy(want) if wanted == "stdout" else want
     return Case(line, form, target, payload, OUTPUT_KEYS[wanted], want, str(record.get("name", "")), function)
 
 

@@ -9,15 +9,8 @@ from collections.abc import Sequence
 from progfix.cases.case import Case
 from progfix.cases.dice import BEYOND
 from progfix.cases.domain import Domain
-from progfix.cases.forms import identity
 
 STRAYING_ONE_IN = 3
-
-
-def similar_inputs(cases: Sequence[Case], tree: ast.Module, count: int, seed: int) -> list[Case]:
-    """At most so many distinct inputs that keep the evident constraints of the cases, small ones first."""
-    found = itertools.islice(Domain(cases, tree, seed).inputs(), count)
-    return sorted(found, key=lambda case: len(identity(case)))
 
 
 def trial_inputs(cases: Sequence[Case], tree: ast.Module, count: int, seed: int) -> tuple[list[Case], int]:

@@ -24,6 +24,8 @@ VALUES_AT_MOST = 6  # on one line; more are a list that happens to have one leng
 class Layout:
     """Turns each text into a row of values, and a row back into text."""
 
+    _steps: list[Step] | None
+
     def __init__(self, texts: Sequence[str]) -> None:
         samples = [_lines(text) for text in texts]
         self._end = "\n" if any(text.endswith("\n") for text in texts) else ""

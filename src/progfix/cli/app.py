@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import importlib
-import importlib.util
 from typing import Annotated
 
 import typer
@@ -35,8 +34,7 @@ def run(arguments: list[str]) -> int:
     )
     app.callback()(_overview)
     for name in [name for name in COMMANDS if name in arguments[:1]] or COMMANDS:
-        if importlib.util.find_spec(f"progfix.cli.{name}"):
-            app.command(name)(getattr(importlib.import_module(f"progfix.cli.{name}"), name))
+        app.command(name)(getattr(importlib.import_module(f"progfix.cli.{name}"), name))
     try:
         app(arguments[:split], prog_name="progfix", obj=tuple(arguments[split + 1 :]))
     except SystemExit as stop:

@@ -29,10 +29,10 @@ def ask(dispute: Dispute, case_file: Path) -> Case | None:
     for letter, case in choices.items():
         say(f"  {letter}) {case.shown_want()}")
     while reply := _reply("Which is right? Give a letter or the right value, or press Enter to stop: "):
-        if case := choices.get(reply.lower().removesuffix(")")) or _typed(dispute.case, reply):
+        if chosen := choices.get(reply.lower().removesuffix(")")) or _typed(dispute.case, reply):
             if _reply(f"Add it to {case_file}? [y/N] ").lower() in ("y", "yes"):
-                _append(case_file, case.as_line())
-            return case
+                _append(case_file, chosen.as_line())
+            return chosen
         say("That is neither a letter above nor a Python or JSON value; text needs quotes.")
     return None
 

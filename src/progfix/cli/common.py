@@ -103,6 +103,5 @@ def check_writable(*paths: Path | None) -> None:
     """Find out before the search, not after it."""
     for path in filter(None, paths):
         if path.is_dir() or not path.parent.is_dir():
-            raise InputError(
-                f"{path} cannot be written: {'it is a folder' if path.is_dir() else 'its folder does not exist'}"
-            )
+            cause = "it is a folder" if path.is_dir() else "its folder does not exist"
+            raise InputError(f"{path} cannot be written: {cause}")

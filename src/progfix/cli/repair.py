@@ -110,6 +110,6 @@ def _save(found: RepairResult, name: str, html: Path | None, plot: Path | None) 
             plot,
             found.sources,
             found.progress,
-            found.patch and found.patch.progress,
+            found.patch.progress if found.patch else None,
             {**found.sources, **patched},
         )

@@ -43,10 +43,8 @@ def patch(
 
 def _action(old: str, new: str) -> str:
     before, after = " ".join(old.split()), " ".join(new.split())
-    if (
-        max(len(before), len(after)) > QUOTED_CHARACTERS
-        or (sorted(before.split()) == sorted(after.split())
-        and "\n" in old)
+    if max(len(before), len(after)) > QUOTED_CHARACTERS or (
+        sorted(before.split()) == sorted(after.split()) and "\n" in old
     ):
         return "changed as the diff shows"
     if not before or not after:

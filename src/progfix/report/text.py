@@ -43,7 +43,8 @@ def summary(result: RepairResult, top: int = 1) -> str:
 
 
 def _repaired(result: RepairResult, patch: Patch) -> Iterator[str]:
-    yield f"Repaired in {result.seconds:.1f} s: {result.failing:,} of {counted(result.cases, 'case')} failed, and now none does."
+    failed = f"{result.failing:,} of {counted(result.cases, 'case')} failed"
+    yield f"Repaired in {result.seconds:.1f} s: {failed}, and now none does."
     yield from _changes(patch)
     yield f"Confidence: {result.confidence}."
     yield from (f"  {sentence}" for sentence in result.evidence)
@@ -54,7 +55,8 @@ def _repaired(result: RepairResult, patch: Patch) -> Iterator[str]:
 
 def _not_repaired(result: RepairResult) -> Iterator[str]:
     tried = counted(result.effort.run + result.effort.merged, "candidate")
-    yield f"No patch after {result.seconds:.1f} s and {tried}. {_STOPS.get(result.stopped or '', '')}".rstrip()
+    why = _STOPS.get(result.stopped or "", "")
+    yield f"No patch after {result.seconds:.1f} s and {tried}. {why}".rstrip()
     if result.first_failure:
         yield from failure(result.first_failure, result.failing, result.cases)
     if result.ranking:
@@ -74,7 +76,8 @@ def _not_repaired(result: RepairResult) -> Iterator[str]:
 
 
 def failure(first: Failure, failing: int, cases: int) -> Iterator[str]:
-    yield f"{failing:,} of {counted(cases, 'case')} {'fails' if failing == 1 else 'fail'}. The first is {first.case}:"
+    verb = "fails" if failing == 1 else "fail"
+    yield f"{failing:,} of {counted(cases, 'case')} {verb}. The first is {first.case}:"
     for label, text in (
         ("input", first.input),
         ("expected", first.expected),

@@ -49,23 +49,22 @@ def _signs(text: str) -> list[Doubt]:
         found += _unread(
             function.name, list(ast.walk(function)), tuple(each.arg for each in function.args.args)
         )
-    in_order = {
-        node.args[0]
-        for node in everything
-        if _calls(node, "sorted", "len", "sum", "min", "max", "any", "all")
-    }  # type: ignore[attr-defined]
-    in_order |= {each.iter for node in in_order for each in getattr(node, "generators", ())}
+    orderless = {_argument(node, "sorted", "len", "sum", "min", "max", "any", "all") for node in everything}
+    orderless |= {each.iter for node in orderless for each in getattr(node, "generators", ())}
     for node in everything:
         if isinstance(node, ast.For | ast.comprehension):
             found += _skipped(node, text)
-        source = node.args[0] if _calls(node, "list", "tuple") else getattr(node, "iter", None)  # type: ignore[attr-defined]
-        if source and _calls(source, "set") and node not in in_order and source not in in_order:
+        source = _argument(node, "list", "tuple") or getattr(node, "iter", None)
+        if source and _argument(source, "set") and orderless.isdisjoint((node, source)):
             found.append(Doubt(SET_ORDER, "It relies on the order of a set.", "set order"))
     return found
 
 
-def _calls(node: ast.AST, *names: str) -> bool:
-    return isinstance(node, ast.Call) and getattr(node.func, "id", "") in names and bool(node.args)
+def _argument(node: ast.AST, *names: str) -> ast.expr | None:
+    """The first argument, if the node calls one of these functions."""
+    if isinstance(node, ast.Call) and getattr(node.func, "id", "") in names and node.args:
+        return node.args[0]
+    return None
 
 
 def _unread(function: str, nodes: list[ast.AST], parameters: tuple[str, ...]) -> Iterator[Doubt]:

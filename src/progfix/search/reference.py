@@ -21,7 +21,8 @@ from progfix.cases.shrink import shrink_in
 from progfix.errors import InputError
 from progfix.options import Options
 from progfix.program import SourceFile, parse, read_source
-from progfix.suites.casefile import NO_STEP_LIMIT, CaseSuite
+from progfix.suites.allowances import NO_STEP_LIMIT
+from progfix.suites.casefile import CaseSuite
 from progfix.suites.exploring import Explorer
 from progfix.worker.wire import LIMIT, PASSED, RAISED, WRONG
 

@@ -17,36 +17,19 @@ from progfix.errors import InputError
 from progfix.options import TIMEOUT_SHARE, Clock, Options
 from progfix.program import SourceFile
 from progfix.results import Failure
-from progfix.suites import pool, replies
+from progfix.suites import allowances, pool, replies
+from progfix.suites.allowances import FIRST_SECONDS, FIRST_STEPS, NO_STEP_LIMIT, PANEL_FAILING, spread
 from progfix.suites.pool import Died, Pool
-from progfix.suites.protocol import (
-    LAST_CHANCE,
-    Baseline,
-    Candidate,
-    Observation,
-    Outcome,
-    Variant,
-    Verdict,
-)
+from progfix.suites.protocol import Baseline, Candidate, Observation, Outcome, Variant, Verdict
 from progfix.worker import layout
 from progfix.worker.values import UNSET
-from progfix.worker.wire import LIMIT, PASSED, RAISED, WRONG
-
-# A candidate's first limits on a case follow what the program itself needed there.
-STEP_FACTOR, STEP_SLACK, STEPS_IF_UNKNOWN = 4, 60, 150
-SECONDS_SLACK, SECONDS_PER_STEP, SECONDS_FACTOR = 0.008, 3e-6, 6
-CHANCE_FACTOR = 40  # each further chance has so many times the steps
-NO_STEP_LIMIT = 1 << 60
-FIRST_STEPS, FIRST_SECONDS = 30_000, 0.2  # the unpatched program's first limits
-TRACING_SECONDS = 0.3  # what a tracer may add to one case
+from progfix.worker.wire import LIMIT, PASSED, RAISED
 
 SAMPLE = 200  # cases looked at before the rest
-PANEL_FAILING, PANEL_PASSING, PANEL_STEPS = 10, 6, 150
 TYPED_CASES = 24  # types are gathered from the first cases of each batch
 REPEATS, CHEAP_SECONDS = 8, 0.01  # cheap cases are rerun this often to find flaky ones, others once
 ISOLATED_CASES = 24  # up to so many, each is confirmed in a process of its own
 RUN_BATCH, CANDIDATE_BATCH = 1000, 240
-STEPS_PER_EFFORT = 80
 HOLE_STEPS = 3000  # in longer runs the hole costs more than a compile
 
 
@@ -59,7 +42,6 @@ class CaseSuite:
         self._options, self._clock = options, clock
         self.timeout = options.timeout or clock.budget * TIMEOUT_SHARE
         self._sets, self._met_set = True, False  # sets match arrays only if the program itself returns one
-        self.use_holes = True
         self._known: dict[int, Outcome] = {}  # the unpatched program's untraced outcomes
         self._set_aside: set[int] = set()
         self._given = len(self.cases)  # workers know these by index; later ones travel with each request
@@ -92,7 +74,7 @@ class CaseSuite:
 
     def baseline(self) -> Baseline:
         text, everything = self.file.text, range(len(self.cases))
-        self._learn(self._outcomes(text, self._first_limits(_spread(everything, SAMPLE))))
+        self._learn(self._outcomes(text, self._first_limits(spread(everything, SAMPLE))))
         foreseen = statistics.fmean(each.seconds for each in self._known.values()) * len(self.cases)
         if foreseen < self.timeout or not self._failing():
             self._learn(
@@ -124,7 +106,9 @@ class CaseSuite:
         seconds = count * statistics.fmean(
             0 if each.endless else each.seconds for each in self._known.values()
         )
-        return Baseline(count, len(self._failing()), first and self.describe(first), tuple(notes), seconds)
+        return Baseline(
+            count, len(self._failing()), self.describe(first) if first else None, tuple(notes), seconds
+        )
 
     def _learn(self, outcomes: Iterator[Outcome]) -> list[Outcome]:
         learnt = list(outcomes)
@@ -136,7 +120,7 @@ class CaseSuite:
 
     def _flaky(self) -> set[int]:
         ended = [each for each in self._known.values() if not each.endless]
-        ended = _spread([each for each in ended if each.passed], SAMPLE // 2) + _spread(
+        ended = spread([each for each in ended if each.passed], SAMPLE // 2) + spread(
             [each for each in ended if not each.passed], SAMPLE // 2
         )
         repeats = REPEATS if sum(each.seconds for each in ended) < CHEAP_SECONDS else 1
@@ -163,12 +147,12 @@ class CaseSuite:
     def observe(self, variant: Variant, sample: int = SAMPLE) -> Observation:
         text = variant.texts[self.file.name]
         known = [each for each in self._known.values() if each.case not in self._set_aside]
-        chosen = _spread(known, sample) + _spread(self._failing(), min(sample, PANEL_FAILING))
+        chosen = spread(known, sample) + spread(self._failing(), min(sample, PANEL_FAILING))
         chosen += [each for each in known if each.case >= self._given]
         indices = sorted({each.case for each in chosen})
         limits = [(i, *self._limits(self._known[i], 0.5 * bool(variant.steps))) for i in indices]
         seen = replies.Sightings()
-        traced = [(index, steps, seconds + TRACING_SECONDS) for index, steps, seconds in limits]
+        traced = [(index, steps, seconds + allowances.TRACING_SECONDS) for index, steps, seconds in limits]
         outcomes = list(self._outcomes(text, traced, seen=seen))
         if not variant.steps:  # these limits are tighter than the baseline's, so keep its verdicts
             outcomes = [each for each in outcomes if each.passed == self._known[each.case].passed]
@@ -179,8 +163,8 @@ class CaseSuite:
         return Observation(variant, outcomes, statements, seen.kinds, seen.attributes, material)
 
     def effort(self, observation: Observation) -> float:
-        quickest = min((self._limits(each, 0)[0] for each in observation.failing), default=STEP_SLACK)
-        return 1 + (quickest - STEP_SLACK) / STEP_FACTOR / STEPS_PER_EFFORT
+        steps = (self._limits(each, 0)[0] for each in observation.failing)
+        return allowances.effort(min(steps, default=allowances.STEP_SLACK))
 
     def validate(
         self, observation: Observation, candidates: Sequence[Candidate], survey: bool, chance: int = 0
@@ -211,22 +195,13 @@ class CaseSuite:
 
     def synthesise(
         self, observation: Observation, requests: Sequence[Any]
-    ) -> Iterator[list[tuple[str, float]]]:
+    ) -> Iterator[list[tuple[str, float, bool]]]:
         """For each request, expressions and their costs; see `progfix.worker.cases.synthesis`."""
         results = self._pool.run("synthesise", self._parameters(observation, 0), pool.batches(requests, 1))
         return ([] if isinstance(result, Died) else result for result in results)
 
-    def _panel(self, observation: Observation) -> tuple[list[Outcome], list[Outcome]]:
-        """The failing and passing cases that candidates meet first: the quick ones."""
-        failing = sorted(observation.failing, key=lambda each: (each.endless, each.steps))
-        dearest = PANEL_STEPS + 2 * (0 if failing[0].endless else failing[0].steps)
-        quick = [each for each in failing[2:] if each.endless or each.steps <= dearest]
-        passing = [each for each in observation.passing if each.steps <= dearest]
-        second = [each for each in failing[1:2] if each.endless or each.steps <= 10 * dearest]
-        return failing[:1] + second + _spread(quick, PANEL_FAILING - 2), _spread(passing, PANEL_PASSING)
-
     def _parameters(self, observation: Observation, chance: int) -> dict[str, Any]:
-        failing, passing = self._panel(observation)
+        failing, passing = allowances.panel(observation)
         panel = failing + passing
         limits = [(each.case, *self._limits(each, chance)) for each in panel]
         own = {each.case: self._limits(each, chance) for each in observation.outcomes[:SAMPLE]}
@@ -241,28 +216,18 @@ class CaseSuite:
             "limits": own,
             "rest": tuple(map(max, zip(*own.values(), strict=True))),
             "set_aside": list(self._set_aside),
-            "holes": self.use_holes and chance == 0 and limits[0][1] < HOLE_STEPS,
+            "holes": chance == 0 and limits[0][1] < HOLE_STEPS,
         }
 
     def _limits(self, outcome: Outcome, chance: float) -> tuple[int, float]:
-        if chance >= LAST_CHANCE:
-            return NO_STEP_LIMIT, self.timeout
-        known = self._known.get(outcome.case, outcome)
-        needed = [each.steps for each in (outcome, known) if not each.endless]
-        steps = STEP_SLACK + STEP_FACTOR * max(needed, default=0)
-        if outcome.status not in (PASSED, WRONG):
-            steps = max(steps, STEPS_IF_UNKNOWN)
-        steps = int(steps * CHANCE_FACTOR**chance)
-        usual = 0 if known.endless else known.seconds
-        seconds = (SECONDS_SLACK + SECONDS_FACTOR * usual) * 2**chance + SECONDS_PER_STEP * steps
-        return steps, min(seconds, self.timeout)
+        return allowances.limits(outcome, self._known.get(outcome.case, outcome), chance, self.timeout)
 
     def _first_limits(self, indices: Sequence[int]) -> list[tuple[Any, int, float]]:
         return [(index, FIRST_STEPS, min(FIRST_SECONDS, self.timeout)) for index in indices]
 
     def probe(self, text: str, cases: Sequence[Case], steps: int, trace: bool = False) -> Iterator[Outcome]:
         """Run any text on any cases, which the outcomes number from 0. With `trace`, record coverage."""
-        seconds = min(2 * SECONDS_SLACK + SECONDS_PER_STEP * steps * (1 + 2 * trace), self.timeout)
+        seconds = min(allowances.probing_seconds(steps, trace), self.timeout)
         items = [(case.fields(), steps, seconds) for case in cases]
         seen = replies.Sightings() if trace else None
         results = self._pool.run(
@@ -339,7 +304,7 @@ class CaseSuite:
         self._met_set |= met_set or isinstance(actual, set | frozenset)
         status, fitness, checksum, steps, seconds, shown = measured
         stack = ((self.file.name, line),) if line else ()
-        traces, partial = (seen.traces(trace), trace["partial"]) if seen else (_NO_TRACES, False)
+        traces, partial = (seen.traces(trace), trace["partial"]) if seen else ({}, False)
         return Outcome(
             index,
             status,
@@ -355,16 +320,6 @@ class CaseSuite:
             traces,
             partial,
         )
-
-
-_NO_TRACES: dict[str, Any] = {}
-
-
-def _spread(items: Sequence[Any], count: int) -> list[Any]:
-    """At most so many items, evenly spaced."""
-    if len(items) <= count:
-        return list(items)
-    return [items[position * len(items) // count] for position in range(count)]
 
 
 @functools.lru_cache(maxsize=8)

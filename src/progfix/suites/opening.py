@@ -49,6 +49,6 @@ def open_suite(
 def open_case_suite(file: SourceFile, path: Path, options: Options, clock: Clock) -> CaseSuite:
     if options.pytest_args:
         raise InputError(f"arguments after -- go to pytest, but {path} is a case file")
-    cases = Program(file, parse(file), options).resolve(read_cases(path), path)
-    check_consistent(cases, path)
+    cases = Program(file, parse(file), options).resolve(read_cases(path, clock.check), path)
+    check_consistent(cases, path, options.tolerance, clock.check)
     return CaseSuite(file, cases, str(path), options, clock)

@@ -10,7 +10,7 @@ from typing import Any
 
 from . import values
 
-__builtins__ = vars(builtins).copy()  # out of the program's reach
+globals()["__builtins__"] = vars(builtins).copy()  # out of the program's reach
 
 BASES = (bool, int, float, complex, str, bytes, list, tuple, dict, set, frozenset)
 EXACT = frozenset({*BASES, type(None)})
@@ -114,16 +114,15 @@ def _key(value: Any) -> Any:
         return tuple(map(_key, value))
     if type(value) is frozenset:
         return frozenset(map(_key, value))
-    return value if type(value) in EXACT and type(value).__hash__ else object()
+    return value if type(value) in EXACT and type(value).__hash__ is not None else object()
 
 
 def _unlike(want: Any) -> Any:
     """A value of the same type that nothing honest equals along with `want`."""
     if isinstance(want, list | tuple):
         return type(want)([*want, object()])
-    return (
-        want + {str: "?", bytes: b"?"}.get(type(want), 1) if isinstance(want, str | bytes | int) else object()
-    )
+    more: Any = "?" if isinstance(want, str) else b"?" if isinstance(want, bytes) else 1
+    return want + more if isinstance(want, str | bytes | int) else object()
 
 
 def _spelling(key: Any) -> Any:

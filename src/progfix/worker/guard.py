@@ -28,7 +28,7 @@ CHANGES_ENTRY = {
     "os.link": [(0, 2), (1, 3)],
     "os.symlink": [(1, 2)],
 }
-CHANGES_CONTENTS = {
+CHANGES_CONTENTS: dict[str, list[tuple[int, int | None]]] = {
     "os.chmod": [(0, 2)],
     "os.chown": [(0, 3)],
     "os.utime": [(0, 3)],

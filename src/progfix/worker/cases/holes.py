@@ -19,10 +19,13 @@ from .runner import Runner
 from .steps import HELPER
 
 PURE_FUNCTIONS = frozenset(
-    ["abs", "all", "any", "bin", "bool", "chr", "divmod", "float", "hex", "int", "isinstance", "len", "list", "max", "min", "ord", "range", "round", "set", "sorted", "str", "sum", "tuple"]
+    "abs all any bin bool chr divmod float hex int isinstance len list max min ord range round "
+    "set sorted str sum tuple".split()
 )
 PURE_METHODS = frozenset(
-    ["capitalize", "copy", "count", "endswith", "find", "get", "index", "isalnum", "isalpha", "isdigit", "islower", "isspace", "istitle", "isupper", "join", "keys", "lower", "lstrip", "replace", "rfind", "rstrip", "split", "startswith", "strip", "swapcase", "title", "upper", "values", "items"]
+    "capitalize copy count endswith find get index isalnum isalpha isdigit islower isspace "
+    "istitle isupper join keys lower lstrip replace rfind rstrip split startswith strip swapcase "
+    "title upper values items".split()
 )
 INERT = frozenset({int, float, bool, str, type(None), list, tuple, dict, set, frozenset, range})
 INERT |= {collections.deque, collections.Counter}

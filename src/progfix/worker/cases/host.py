@@ -147,7 +147,7 @@ def _data(value: Any, room: list[int]) -> Any:
     cls = type(value)
     if cls.__module__ == "numpy":
         return _data(value.tolist(), room)
-    base = next((base for base in compare.BASES if issubclass(cls, base)), None)
+    base: Any = next((base for base in compare.BASES if issubclass(cls, base)), None)
     if room[0] < 0 or (base is None and value is not None and cls is not range):
         raise ValueError
     if base is dict:

@@ -18,7 +18,7 @@ from ..station import Station
 from ..system import processes
 from .imports import Imports, is_local
 
-__builtins__ = vars(builtins).copy()  # out of the program's reach
+globals()["__builtins__"] = vars(builtins).copy()  # out of the program's reach
 
 # These keep state where we cannot reach it, so a program that imports one gets a new runner each time.
 UNRESETTABLE = frozenset({"signal", "resource", "locale", "faulthandler", "tracemalloc"})

@@ -18,8 +18,9 @@ from .. import mirror
 
 # Modules that offer no way to change the interpreter, short of storing an attribute.
 STATELESS = frozenset(
-    "__future__ array bisect cmath collections copy dataclasses datetime decimal enum fractions functools heapq "  # noqa: SIM905
-    "itertools json math numbers operator random re statistics string sys textwrap time typing unicodedata".split()
+    "__future__ array bisect cmath collections copy dataclasses datetime decimal enum fractions "
+    "functools heapq itertools json math numbers operator random re statistics string sys "
+    "textwrap time typing unicodedata".split()
 )
 REACHING_NAMES = frozenset({"setattr", "delattr", "exec", "eval", "vars", "globals", "locals", "getattr"})
 REACHING_ATTRIBUTES = frozenset({"modules", "_getframe", "attrgetter", "methodcaller"})

@@ -23,7 +23,7 @@ from .imports import Imports
 from .script import Streams
 from .steps import HELPER
 
-__builtins__ = vars(builtins).copy()  # out of the program's reach
+globals()["__builtins__"] = vars(builtins).copy()  # out of the program's reach
 
 ITEMS_DRAWN = 10_000  # from an iterator whose expected length is unknown
 

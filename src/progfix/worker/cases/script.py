@@ -15,7 +15,7 @@ from .. import compare
 from ..station import Station
 from ..system import WINDOWS, processes, resources
 
-__builtins__ = vars(builtins).copy()  # out of the program's reach
+globals()["__builtins__"] = vars(builtins).copy()  # out of the program's reach
 
 OUTPUT_READ = 1 << 20  # bytes beyond what the case expects
 NEWLINE = None if WINDOWS else "\n"  # elsewhere, Python's own streams translate nothing

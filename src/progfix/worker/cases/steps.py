@@ -53,7 +53,8 @@ def marks(text: str, tree: ast.AST) -> list[Mark]:
 
 
 def marked(text: str, found: list[Mark]) -> str:
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     for offset, _, insertion in found:
         parts += (text[done:offset], insertion)
         done = offset

@@ -1,0 +1,59 @@
+"""Inputs past the stated limits are refused by name, and those just inside them work."""
+
+import os
+
+import pytest
+
+import progfix
+from progfix import limits
+from support import added, write
+from trials import SLIP, SUMS
+
+DEEP = "[" * (limits.CASE_DEPTH + 1) + "]" * (limits.CASE_DEPTH + 1)
+REFUSED = {
+    "program size": ("prog.py", lambda: SLIP + "#" * limits.PROGRAM_BYTES, "limit of 2 MB"),
+    "program lines": ("prog.py", lambda: SLIP + "\n" * limits.PROGRAM_LINES, "limit of 50,000 lines"),
+    "long sum": ("prog.py", lambda: SLIP + "x = 1" + " + 1" * 200, "prog.py:3: .* limit of 150 levels"),
+    "very long sum": ("prog.py", lambda: SLIP + "x = 1" + " + 1" * 100_000, "limit of 150 levels"),
+    "brackets": ("prog.py", lambda: SLIP + "x = " + "(" * 500 + ")" * 500, "prog.py:3: .* nests too deeply"),
+    "case depth": ("cases.jsonl", lambda: f"[[1, {DEEP}], 1]", "cases.jsonl:1: .* deeper than 100"),
+    "very deep case": ("cases.jsonl", lambda: "[" * 200_000, "cases.jsonl:1: .* deeper than 100"),
+    "case size": ("cases.jsonl", lambda: f'[["{"x" * limits.CASE_CHARACTERS}"], 1]', "limit of 16 MB"),
+    "integer": ("cases.jsonl", lambda: f"[[1, 2], {'9' * 5000}]", "cases.jsonl:1: .* 4,300"),
+}
+
+
+@pytest.mark.parametrize("kind", REFUSED)
+def test_past_a_limit(home, kind):
+    name, content, message = REFUSED[kind]
+    write(home, {"prog.py": SLIP, "cases.jsonl": SUMS} | {name: content()})
+    with pytest.raises(progfix.InputError, match=message):
+        progfix.repair("prog.py", "cases.jsonl")
+
+
+def test_a_huge_case_file_is_refused_unread(home):
+    write(home, {"prog.py": SLIP, "cases.jsonl": SUMS})
+    os.truncate("cases.jsonl", limits.CASE_FILE_BYTES + 1)
+    with pytest.raises(progfix.InputError, match="limit of 256 MB"):
+        progfix.repair("prog.py", "cases.jsonl")
+
+
+@pytest.mark.parametrize(
+    "filler",
+    [
+        "    c = a" + " + 0" * (limits.PROGRAM_DEPTH - 10) + "\n",
+        "    if a < 0: pass\n" + "".join(f"    elif a == -{n}: pass\n" for n in range(130)),
+        "    c = " + "[" * 80 + "a" + "]" * 80 + "\n",
+    ],
+    ids=["sum", "elif", "lists"],
+)
+def test_a_program_near_the_depth_limit_is_repaired(home, filler):
+    write(home, {"prog.py": SLIP.replace("    return", filler + "    return"), "cases.jsonl": SUMS})
+    assert added(progfix.repair("prog.py", "cases.jsonl").patch.diff) == ["return a + b"]
+
+
+def test_large_values_are_compared_whole(home):
+    text = "ab" * 500_000
+    cases = [[[text, "c"], text + "c"], [["x", "y"], "xy"], [["", "z"], "z"]]
+    write(home, {"prog.py": "def join(a, b):\n    return b + a\n", "cases.jsonl": cases})
+    assert added(progfix.repair("prog.py", "cases.jsonl").patch.diff) == ["return a + b"]
