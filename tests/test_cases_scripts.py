@@ -63,8 +63,9 @@ def as_python_runs_it(text, given):
     return None if run.returncode else tidy(run.stdout.decode(errors="replace"))
 
 
-def test_scripts_run_as_python_runs_them(home, either_worker):
+def test_scripts_run_as_python_runs_them(home, either_worker, monkeypatch):
     """One worker runs them all in turn, so each also shows that those before it left nothing."""
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
     imports = "import sys, os, atexit, threading, logging, fileinput, subprocess, pickle, concurrent.futures"
     with opened(imports, [{"stdin": given, "stdout": ""} for given in GIVEN]) as suite:
         for text in SCRIPTS:

@@ -19,6 +19,7 @@ needs_landlock = pytest.mark.skipif(kernel.landlock_abi() < kernel.ABI_SCOPES, r
 PRELUDE = """
 import ctypes, glob, os, pathlib, shutil, signal, socket, sqlite3, subprocess, sys, tempfile
 from pathlib import Path
+HERE = __file__
 
 def do(code):
     exec(code, globals())

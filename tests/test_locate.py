@@ -175,7 +175,7 @@ def test_a_tree_explains_a_failure_that_needs_two_tests(locate):
 @pytest.mark.parametrize("ending", ["    whole = 2 * (half +\n", "    if half:\n", ""])
 def test_unfinished_code_is_measured_as_far_as_it_runs(locate, ending):
     beginning = PERIMETER["prog.py"].partition("    whole")[0]
-    found = locate(PERIMETER | {"prog.py": beginning + ending})
+    found = locate(PERIMETER | {"prog.py": beginning + ending}, method="fused" if ending else "progress")
     assert found.ranking[0].line == 3
     assert min(point.line for point in found.progress.points if point.dip) == 3
     assert any("prog.py:5 does not compile" in note for note in found.notes) == bool(ending)

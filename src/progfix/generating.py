@@ -13,11 +13,11 @@ from pathlib import Path
 
 from progfix.cases import guessing
 from progfix.cases.answers import Answers, writable
-from progfix.cases.case import Case
+from progfix.cases.case import Case, literal
 from progfix.cases.dice import LARGER, WITHIN
 from progfix.cases.domain import Domain
 from progfix.cases.entry import Program
-from progfix.cases.forms import identity, literal
+from progfix.cases.forms import identity
 from progfix.cases.read import read_cases
 from progfix.errors import InputError, OutOfTime
 from progfix.options import CASE_FILE_BUDGET, Clock, Options

@@ -10,8 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from progfix import limits
-from progfix.cases.case import Case, is_json
-from progfix.cases.forms import literal
+from progfix.cases.case import Case, is_json, literal
 from progfix.worker.values import UNSET
 
 LONGEST_TEXT = 20_000  # a longer result makes a case that nobody can check

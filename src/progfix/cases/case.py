@@ -87,3 +87,19 @@ def is_json(value: Any) -> bool:
     if type(value) is dict:
         return all(type(key) is str and is_json(item) for key, item in value.items())
     return type(value) in values.SCALARS
+
+
+def literal(value: Any) -> str:
+    """Like repr, but a set is written in the same order in every process."""
+    text = repr(value)
+    if "{" not in text or type(value) is str:
+        return text
+    if type(value) is dict:
+        return "{" + ", ".join(f"{literal(key)}: {literal(item)}" for key, item in value.items()) + "}"
+    if type(value) is set:
+        return "{" + ", ".join(sorted(map(literal, value))) + "}"
+    if type(value) in (list, tuple):
+        return (
+            text[0] + ", ".join(map(literal, value)) + "," * (len(value) == 1 and text[0] == "(") + text[-1]
+        )
+    return text

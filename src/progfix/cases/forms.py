@@ -6,7 +6,7 @@ import ast
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-from progfix.cases.case import Case
+from progfix.cases.case import Case, literal
 from progfix.cases.stdin import Layout, loose_words
 
 Key = tuple[Hashable, ...]  # equal for inputs whose rows mean the same
@@ -51,23 +51,7 @@ class Forms:
 
 def identity(case: Case) -> str:
     """Equal for equal inputs."""
-    return f"{case.target}{case.payload!r}"
-
-
-def literal(value: Any) -> str:
-    """Like repr, but a set is written in the same order in every process."""
-    text = repr(value)
-    if "{" not in text or type(value) is str:
-        return text
-    if type(value) is dict:
-        return "{" + ", ".join(f"{literal(key)}: {literal(item)}" for key, item in value.items()) + "}"
-    if type(value) is set:
-        return "{" + ", ".join(sorted(map(literal, value))) + "}"
-    if type(value) in (list, tuple):
-        return (
-            text[0] + ", ".join(map(literal, value)) + "," * (len(value) == 1 and text[0] == "(") + text[-1]
-        )
-    return text
+    return f"{case.target}{literal(case.payload)}"
 
 
 def _filled(pieces: Sequence[str], words: Sequence[str]) -> str:

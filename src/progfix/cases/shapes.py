@@ -7,6 +7,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from progfix.cases.case import literal
 from progfix.cases.dice import WITHIN, Choice, Constants, Dice, Lengths, Shape, edited, styled
 from progfix.cases.numbers import LARGEST, Number
 from progfix.cases.relations import SIZED, Counts, find_relations
@@ -90,7 +91,7 @@ def _are_records(values: list[Any], depth: int) -> bool:
 
 
 def distinct(values: Sequence[Any]) -> list[Any]:
-    return list({repr(value): value for value in values}.values())
+    return list({literal(value): value for value in values}.values())
 
 
 class Either(Shape):

@@ -41,7 +41,6 @@ CHANGES_CONTENTS: dict[str, list[tuple[int, int | None]]] = {
 STARTS_PROGRAM = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn", "os.exec")
 STARTS_PROCESS = (*STARTS_PROGRAM, "os.fork", "os.forkpty")
 NESTED_FORKS = 32  # by forks of the runner, all together: only these can multiply
-STARTS_THREAD = ("_thread.start_new_thread", "_thread.start_joinable_thread")
 CHANGES_SETTINGS = ("os.chdir", "os.putenv", "os.unsetenv")
 USES_NETWORK = ("connect", "bind", "sendto", "sendmsg", "getaddrinfo", "gethostbyname", "gethostbyaddr")
 INTERNET_FAMILIES = ("AF_INET", "AF_INET6")
@@ -66,13 +65,13 @@ class Guard:
         self.denial = ""
         self._cell[wire.FORKS] = 0
         self.written: set[str] = set()
-        self.started_process = self.started_thread = self.changed_settings = False
+        self.started_process = self.changed_settings = False
 
     def install(self) -> None:
         handlers: dict[str, Callable[[str, Any], None]] = {"open": self._open, "os.scandir": self._list}
         handlers["sqlite3.connect"] = self._connect
         handlers |= dict.fromkeys((*CHANGES_ENTRY, *CHANGES_CONTENTS), self._change)
-        handlers |= dict.fromkeys((*STARTS_PROCESS, *STARTS_THREAD, *CHANGES_SETTINGS), self._note)
+        handlers |= dict.fromkeys((*STARTS_PROCESS, *CHANGES_SETTINGS), self._note)
         handlers |= dict.fromkeys(("os.kill", "os.killpg"), self._signal)
         if not self._network:
             handlers |= {f"socket.{call}": self._socket for call in ("__new__", *USES_NETWORK)}
@@ -102,7 +101,6 @@ class Guard:
         self.started_process |= event in STARTS_PROCESS
         if self.started_process:
             self._cell[wire.LITTERED] = True
-        self.started_thread |= event in STARTS_THREAD
         self.changed_settings |= event in CHANGES_SETTINGS
 
     def _open(self, _: str, args: Any) -> None:

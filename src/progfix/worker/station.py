@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import gc
 import math
 import os
@@ -98,6 +99,7 @@ class Station:
     def serve(self, open_tasks: Callable[[], Mapping[str, Task]]) -> None:
         """Answer requests for ever. Each new runner calls open_tasks once."""
         resources.cap(self.context["memory"])  # what the host has loaded is not charged to candidates
+        self._folder = os.getcwd()
         if portable():
             self._answer(open_tasks)
             return
@@ -153,6 +155,8 @@ class Station:
             self.mirror.lay_out()
             mirror.empty(self.tmp)
             self.cell[wire.LITTERED] = False
+        with contextlib.suppress(OSError):
+            os.chdir(self._folder)  # an earlier runner may have replaced the folder that this one inherited
 
     def _stream(self, request: int, results: Results) -> None:
         ready = []

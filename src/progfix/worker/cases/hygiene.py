@@ -33,7 +33,7 @@ class Hygiene:
     def __init__(self, station: Station, imports: Imports, local_folder: str) -> None:
         self._station, self._local_folder = station, local_folder
         self._imported = {name for name in imports.names if name in sys.modules}
-        self._tame = imports.tame
+        self._tame, self._threads = imports.tame, _thread._count()
         watched = {"sys", *self._imported, *(["os.path"] if "os" in self._imported else [])}
         tables = [vars(builtins), *(vars(sys.modules[name]) for name in sorted(watched))]
         self._tables = [(table, table.copy()) for table in tables]
@@ -88,6 +88,7 @@ class Hygiene:
         """Clean up, and return what the guard denied, if anything."""
         if not self._tame:
             self.restore_tables()
+            self._station.spent |= _thread._count() > self._threads  # not every version audits threads
         for reset in self._resets:
             reset()
         return self._restore_surroundings() if self._station.guard.disturbed else ""
@@ -122,8 +123,6 @@ class Hygiene:
 
     def _restore_surroundings(self) -> str:
         station, guard = self._station, self._station.guard
-        if guard.started_thread and _thread._count():
-            station.spent = True
         if guard.started_process and processes.has_children():
             processes.end_descendants()  # before they can write to the next case's files
             station.spent = True

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _thread
 import atexit
 import builtins
 import gc
@@ -133,7 +134,7 @@ class Streams:
 
     def _shut_down(self, names: dict[str, Any], stdout: Any) -> None:
         """What the interpreter does between a script's last line and its exit."""
-        if self._guard.started_thread and not self._guard.forked:
+        if _thread._count() and not self._guard.forked:
             _join_threads()
         atexit._run_exitfuncs()
         if (current := getattr(sys, "stdout", stdout)) is not stdout:

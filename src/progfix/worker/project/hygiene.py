@@ -152,8 +152,8 @@ class Surroundings:
         station, guard = self._station, self._station.guard
         guard.active = False
         self._sources.restore()
+        station.spent |= _thread._count() > self._threads
         if guard.disturbed:
-            station.spent |= guard.started_thread and _thread._count() > self._threads
             station.spent |= guard.started_process and processes.has_children()
             self._unknown_writes |= guard.started_process
             for path in sorted(guard.written):
