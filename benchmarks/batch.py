@@ -21,6 +21,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from progfix.options import Options
+from tables import table
 
 PROGFIX = [sys.executable, "-m", "progfix"]
 REPAIR = [*PROGFIX, "repair", "prog.py", "cases.jsonl", "--budget", "10"]
@@ -107,10 +108,8 @@ def main():
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as work:
         measure = throughput if options.measure == "throughput" else scale
-        for index, row in enumerate(measure(options, Path(work))):
-            print(f"| {' | '.join(map(str, row))} |", flush=True)
-            if index == 0:
-                print("|" + " --- |" * len(row))
+        rows = measure(options, Path(work))
+        table(next(rows), rows)
 
 
 if __name__ == "__main__":

@@ -7,53 +7,24 @@ fixed.py changes, or the two around an insertion. A line with an equal score cou
 """
 
 import argparse
-import ast
 import contextlib
-import difflib
-import itertools
 import statistics
-import warnings
 from functools import partial
 from pathlib import Path
 
+from progfix.batch import grading
 from progfix.errors import InputError, OutOfTime
 from progfix.localise import ranking
 from progfix.locating import METHODS, Inquiry
 from progfix.options import Clock, Options
+from progfix.program import read_source
 from progfix.search.loop import Search
 from progfix.suites.opening import open_suite
 from progfix.suites.protocol import Variant
-from progfix.worker import layout
+from tables import table
 
 CANDIDATES = 3000  # --effort gives a bug up after so many
 QUICK = {"quick": True, "quick, no progress": False}  # the ranking that orders a repair
-
-
-def faulty_lines(bug):
-    """The first lines of the statements that differ."""
-    old, new = (code_lines(bug / name) for name in ("prog.py", "fixed.py"))
-    matcher = difflib.SequenceMatcher(
-        None, [text for _, text in old], [text for _, text in new], autojunk=False
-    )
-    return {
-        line
-        for kind, start, end, _, _ in matcher.get_opcodes()
-        if kind != "equal"
-        for line, _ in (old[start:end] or old[max(start - 1, 0) : start + 1])
-    }
-
-
-def code_lines(path):
-    text = path.read_text()
-    with warnings.catch_warnings(action="ignore"):
-        owners = layout.owners(layout.statements(ast.parse(text)))
-    lines = layout.split_lines(text)
-    return [(owners[number].line, lines[number - 1].rstrip()) for number in sorted(owners)]
-
-
-def place_of(lines, faulty):
-    best = max((each.score for each in lines if each.line in faulty), default=None)
-    return best is not None and 1 + sum(each.score >= best and each.line not in faulty for each in lines)
 
 
 @contextlib.contextmanager
@@ -64,7 +35,8 @@ def opened(bug, budget):
 
 
 def places(bug, methods, budget):
-    faulty, found = faulty_lines(bug), dict.fromkeys(methods, False)
+    faulty = grading.faulty_lines(read_source(bug / "prog.py"), read_source(bug / "fixed.py"))
+    found = dict.fromkeys(methods, 0)
     with opened(bug, budget) as opening:
         inquiry = Inquiry(*opening)
         for method in methods:
@@ -74,7 +46,7 @@ def places(bug, methods, budget):
                     if method in QUICK
                     else inquiry.rank(method)
                 )
-                found[method] = place_of(lines, faulty)
+                found[method] = grading.fault_rank(lines, faulty) or 0
     return found
 
 
@@ -95,11 +67,6 @@ def effort(bugs, budget):
     pairs = [[tried_before_fix(bug, use, budget) for use in (True, False)] for bug in bugs]
     pairs = [pair for pair in pairs if None not in pair]
     return [str(len(pairs)), *(f"{statistics.median(column):g}" for column in zip(*pairs, strict=True))]
-
-
-def table(header, rows):
-    for row in itertools.chain([header, ["---"] * len(header)], rows):
-        print(f"| {' | '.join(row)} |", flush=True)
 
 
 def main():

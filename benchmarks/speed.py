@@ -7,8 +7,10 @@ The folder holds bugs as ID/prog.py and cases.jsonl. `pip install debuggingbook`
 
 import argparse
 import contextlib
+import functools
 import gc
 import importlib.util
+import itertools
 import json
 import os
 import random
@@ -18,18 +20,23 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 
 from progfix.localise.ranking import rank
 from progfix.options import Clock, Options
-from progfix.search.loop import Search
+from progfix.results import Effort
+from progfix.search.loop import LARGEST_SLICE, Search
 from progfix.search.supply import Supply
+from progfix.suites.allowances import spread
 from progfix.suites.opening import open_suite
 from progfix.suites.protocol import Variant
+from progfix.worker.wire import MERGED, RULED_OUT, RUN
+from tables import table
 
 HERE = Path(__file__).resolve().parent
 RATE_BUGS, RATE_CANDIDATES, BASELINE_CANDIDATES, PEER_SECONDS = 9, 8000, 200, 2
-LONG_BUGS, LONG_CANDIDATES = 3, 40_000
+LONG_BUGS, LONG_CANDIDATES = 3, 25_000
 
 
 def cpu_seconds():
@@ -45,15 +52,38 @@ def opened(bug, jobs):
         yield suite, suite.observe(Variant({suite.file.name: suite.file.text})), clock
 
 
-def search(bug, jobs, candidates):
-    """The repair's own search, kept going past any patch. The CPU time includes starting the workers."""
+def sweep(suite, root, _):
+    """Generate every single edit and decide whether it passes: the job that the baselines do."""
+    supply, counts = Supply(root, rank(root)), Counter()
+    while counts.total() < RATE_CANDIDATES and (entries := supply.take(LARGEST_SLICE)):
+        verdicts = suite.validate(root, [entry.candidate for entry in entries], survey=False)
+        counts.update(verdict.how for verdict in verdicts)
+    return Effort(counts[RUN], counts[MERGED], counts[RULED_OUT] + supply.ruled_out)
+
+
+def search(suite, root, clock, candidates=RATE_CANDIDATES):
+    """The repair's own search, kept going past any patch. It also scores, traces and edits partial mends."""
+    running = Search(suite, root, rank, clock)
+    while running.spent < candidates and running.advance():
+        pass
+    return running.effort
+
+
+def measured(bug, jobs, work):
+    """What the work returned, the CPU seconds of the controller and the workers, and the wall seconds."""
     before = cpu_seconds()
-    with opened(bug, jobs) as (suite, root, clock):
-        started, running = time.perf_counter(), Search(suite, root, rank, clock)
-        while running.spent < candidates and running.advance():
-            pass
+    with opened(bug, jobs) as opening:
+        started = time.perf_counter()
+        effort = work(*opening)
         wall = time.perf_counter() - started
-    return running.effort, cpu_seconds() - before, wall
+    return effort, cpu_seconds() - before, wall
+
+
+def rate(bug, work):
+    """Candidates run, merged and ruled out in a CPU second. As for the baselines, start-up does not count."""
+    effort, seconds, _ = measured(bug, 1, work)
+    seconds -= measured(bug, 1, lambda *_: None)[1]
+    return [count / seconds for count in (effort.run, effort.merged, effort.ruled_out)]
 
 
 def baseline_job(bug):
@@ -96,28 +126,20 @@ def baseline_rate(name, job):
 
 def rates(bugs):
     peers = ["rebuild"] + ["repairer"] * bool(importlib.util.find_spec("debuggingbook"))
-    rows, functions = [], []
-    for bug in bugs:
-        if len(rows) < RATE_BUGS and (job := baseline_job(bug)):
-            effort, seconds, _ = search(bug, 1, RATE_CANDIDATES)
-            ours = {
-                "run": effort.run / seconds,
-                "merged": effort.merged / seconds,
-                "ruled out": effort.ruled_out / seconds,
-            }
-            rows.append((ours, {name: baseline_rate(name, job) for name in peers}))
-            functions.append(bug)
-    parts = ", ".join(f"{statistics.median(ours[how] for ours, _ in rows):,.0f} {how}" for how in rows[0][0])
-    decided = statistics.median(sum(ours.values()) for ours, _ in rows)
-    print(f"Candidates decided per CPU second, medians over {len(rows)} functions: {decided:,.0f} ({parts})")
+    jobs = dict(itertools.islice(((bug, job) for bug in bugs if (job := baseline_job(bug))), RATE_BUGS))
+    theirs = {name: [baseline_rate(name, job) for job in jobs.values()] for name in peers}
+    rows = []
+    for label, work in (("progfix, every single edit", sweep), ("progfix, the whole search", search)):
+        ours = [rate(bug, work) for bug in jobs]
+        columns = [map(sum, ours), *zip(*ours, strict=True)]
+        ratios = [[sum(a) / b for a, b in zip(ours, theirs[name], strict=True) if b] for name in peers]
+        cells = [f"{statistics.median(each):,.0f}" for each in columns]
+        rows.append([label, *cells, *(f"{statistics.median(each):.1f}" for each in ratios)])
     for name in peers:
-        if pairs := [(sum(ours.values()), theirs[name]) for ours, theirs in rows if theirs[name]]:
-            ratio = statistics.median(ours / theirs for ours, theirs in pairs)
-            print(
-                f"  {name}: {statistics.median(theirs for _, theirs in pairs):,.0f}; "
-                f"progfix is {ratio:.1f} times that ({len(pairs)} functions)"
-            )
-    return functions
+        median = f"{statistics.median(filter(None, theirs[name])):,.0f}"
+        rows.append([name, median, median, 0, 0, *[""] * len(peers)])
+    header = [f"A CPU second, median of {len(jobs)} functions", "Decided", "Run", "Merged", "Ruled out"]
+    table([*header, *(f"Times {name}" for name in peers)], rows)
 
 
 def start_up(bugs):
@@ -143,26 +165,28 @@ def start_up(bugs):
 
 
 def scaling(bugs):
-    one, two = (sum(search(bug, jobs, LONG_CANDIDATES)[2] for bug in bugs[:LONG_BUGS]) for jobs in (1, 2))
-    print(
-        f"The same long searches: {one:.1f} s with one worker, {two:.1f} s with two, "
-        f"{one / two:.2f} times as fast"
-    )
+    long_search = functools.partial(search, candidates=LONG_CANDIDATES)
+    rows = []
+    for bug in spread(bugs, LONG_BUGS):
+        one, two = (measured(bug, jobs, long_search)[2] for jobs in (1, 2))
+        rows.append([bug.name, f"{one:.1f} s", f"{two:.1f} s", f"{one / two:.2f}"])
+    table(["The same long search", "One worker", "Two", "Speed-up"], rows)
+
+
+MEASURES = {"rates": rates, "start-up": start_up, "scaling": scaling}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path, nargs="?", default=HERE / "bugs")
     parser.add_argument("--every", type=int, default=1, help="take every Nth bug")
-    parser.add_argument("--only", choices=["rates", "start-up", "scaling"])
+    parser.add_argument("--only", choices=MEASURES)
     options = parser.parse_args()
     gc.set_threshold(200_000, 20, 100)  # as the command line does
     bugs = sorted(path.parent.resolve() for path in options.folder.glob("*/prog.py"))[:: options.every]
-    functions = rates(bugs) if options.only in (None, "rates") else bugs
-    if options.only in (None, "start-up"):
-        start_up(bugs)
-    if options.only in (None, "scaling"):
-        scaling(functions)
+    for name, measure in MEASURES.items():
+        if options.only in (None, name):
+            measure(bugs)
 
 
 if __name__ == "__main__":

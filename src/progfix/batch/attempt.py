@@ -61,7 +61,8 @@ def _graded(job: Job, program: SourceFile, result: RepairResult) -> Row:
     if job.hidden is not None and text is not None:
         Path(HIDDEN).write_bytes(job.hidden)
         try:
-            row["correct"] = grading.passes(program, text, Path(HIDDEN), job)
+            options = replace(job.options, timeout=job.case_seconds)
+            row["correct"] = grading.passes(program, text, Path(HIDDEN), options, job.grading_seconds)
         except OutOfTime:
             row["notes"].append("The patch is not graded: the hidden cases need a larger --budget.")
         except InputError as error:

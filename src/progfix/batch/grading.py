@@ -6,12 +6,11 @@ import ast
 import contextlib
 import difflib
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from progfix.batch.jobs import HIDDEN_AT_ONCE, Job
-from progfix.options import Clock
+from progfix.batch.jobs import HIDDEN_AT_ONCE
+from progfix.options import Clock, Options
 from progfix.program import SourceFile, parse
 from progfix.results import RankedLine
 from progfix.suites import pool
@@ -20,10 +19,9 @@ from progfix.suites.opening import open_case_suite
 from progfix.worker import layout
 
 
-def passes(program: SourceFile, text: str, cases: Path, job: Job) -> bool:
+def passes(program: SourceFile, text: str, cases: Path, options: Options, seconds: float) -> bool:
     """Whether the program's patched text passes every case. Raises OutOfTime or InputError."""
-    options = replace(job.options, timeout=job.case_seconds)
-    with contextlib.closing(open_case_suite(program, cases, options, Clock(job.grading_seconds))) as suite:
+    with contextlib.closing(open_case_suite(program, cases, options, Clock(seconds))) as suite:
         batches = pool.batches(suite.cases, HIDDEN_AT_ONCE)
         return all(outcome.passed for batch in batches for outcome in suite.probe(text, batch, NO_STEP_LIMIT))
 

@@ -11,7 +11,7 @@ from progfix.search.rivals import Jury, Rival
 from progfix.suites.protocol import Observation
 
 HIGH, MEDIUM, WITHHELD_BELOW = 0.93, 0.75, 0.3
-# Log odds that the best passing patch is right; benchmarks/precision.py measures the result.
+# Log odds that the best passing patch is right; benchmarks/repairs.py measures the result.
 PRIOR, PER_COST, PER_DOUBT, PER_EVIDENCE, PER_SUPPORT = 4.0, 0.35, 0.5, 1.0, 1.5
 
 

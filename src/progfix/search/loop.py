@@ -15,7 +15,7 @@ from progfix.search.pairs import Pairs
 from progfix.search.supply import Entry, Queue, Supply
 from progfix.search.synthesis import Synthesis
 from progfix.suites.casefile import CaseSuite
-from progfix.suites.protocol import LAST_CHANCE, Observation, Suite, Variant, Verdict
+from progfix.suites.protocol import LAST_CHANCE, Candidate, Observation, Suite, Variant, Verdict
 from progfix.worker.wire import LIMIT, MERGED, PASSED, RULED_OUT, RUN, WRONG
 
 # Priorities are costs: minus the log of a probability, roughly.
@@ -33,6 +33,9 @@ OPENING_COST = 5.5  # observing a variant and generating its edits takes as long
 PAIR_COST, SYNTHESIS_COST = 1.5, 8.0
 CHANCE_COSTS = (0.0, 2.5, 7.0, 12.0)
 CLEARED_REWARD = 2.2  # per chance, for a candidate that passed some case before it met its limit
+# One that mended a failing case and failed none is probably right, and only slower than the fault.
+HOPEFUL_SHARE, HOPEFUL_COSTS = 0.5, (0.0, 0.5, 1.5, 4.0)
+UNDECIDED_COST = 2.0  # of building on it before it has had its chances
 
 Ranker = Callable[[Observation], Sequence[RankedLine]]
 
@@ -94,6 +97,8 @@ class Search:
         self._before_fix: int | None = None
         self._supplies: list[Supply] = []
         self._known: set[tuple[str, ...]] = {tuple(root.variant.texts.values())}
+        self._passed: set[tuple[str, ...]] = set()
+        self._hopeful: set[Candidate] = set()
         self._lanes: list[tuple[float, int, Lane]] = []
         self._order, self._rounds = itertools.count(), 0
         self._root = Node(root.variant, observation=root)
@@ -184,7 +189,7 @@ class Search:
             self._counts[verdict.how] += not lane.chance
             if verdict.status == PASSED:
                 self._before_fix = self._before_fix or self._counts.total()
-                if variant := self._new_variant(node, entry):
+                if variant := _new_variant(node, entry, self._passed):
                     self.passing.append(Finding(variant, node.cost + entry.cost))
                 continue
             if verdict.status == LIMIT and lane.chance < LAST_CHANCE:
@@ -198,7 +203,11 @@ class Search:
         for offset, entry, verdict in promising:
             # Edits with the same results mostly lead to the same places, so each further one costs more.
             twins = node.behaviours.get(verdict.behaviour, 0)
-            if children < CHILDREN_PER_SLICE and twins < 3 and (variant := self._new_variant(node, entry)):
+            if (
+                children < CHILDREN_PER_SLICE
+                and twins < 3
+                and (variant := _new_variant(node, entry, self._known))
+            ):
                 node.behaviours[verdict.behaviour], children = twins + 1, children + 1
                 child = Node(variant, node.cost + entry.cost, offset + 1.2 * twins, node.gain + verdict.gain)
                 self._queue(Lane(child))
@@ -213,25 +222,30 @@ class Search:
         missing = sum(1 - each.fitness for each in node.observation.failing[:10])
         share = max(min(verdict.gain / missing, 1.0), -1.0)
         worth = GAIN_REWARD * math.sqrt(share) if share > 0 else LOSS_COST * share
+        worth -= UNDECIDED_COST * (verdict.status == LIMIT and verdict.fixed > 0)
         return node.offset + max(COST_CARRIED * entry.cost + STEP_COST - worth, 0.3)
 
     def _retry(self, lane: Lane, entry: Entry, verdict: Verdict) -> None:
         chance = lane.chance + 1
         lane.retries = lane.retries or Lane(lane.node, Queue(), lane.surcharge, chance)
         assert lane.retries.queue is not None
-        reward = CLEARED_REWARD * chance * bool(verdict.cleared)
-        lane.retries.queue.put(entry, entry.cost + CHANCE_COSTS[chance] - reward)
-        if lane.retries.waiting and lane.retries.queue.peek() == entry.cost + CHANCE_COSTS[chance] - reward:
+        priority = entry.cost + CHANCE_COSTS[chance] - CLEARED_REWARD * chance * bool(verdict.cleared)
+        if (verdict.cleared and verdict.fixed > 0) or entry.candidate in self._hopeful:
+            self._hopeful.add(entry.candidate)
+            priority = HOPEFUL_SHARE * entry.cost + HOPEFUL_COSTS[chance]
+        lane.retries.queue.put(entry, priority)
+        if lane.retries.waiting and lane.retries.queue.peek() == priority:
             self._lanes = [each for each in self._lanes if each[2] is not lane.retries]
             heapq.heapify(self._lanes)
             lane.retries.waiting = False
 
-    def _new_variant(self, node: Node, entry: Entry) -> Variant | None:
-        variant = node.variant
-        for step in entry.steps or (entry.candidate,):
-            variant = variant.after(step)
-        key = tuple(variant.texts.values())
-        if key in self._known:
-            return None
-        self._known.add(key)
-        return variant
+
+def _new_variant(node: Node, entry: Entry, known: set[tuple[str, ...]]) -> Variant | None:
+    variant = node.variant
+    for step in entry.steps or (entry.candidate,):
+        variant = variant.after(step)
+    key = tuple(variant.texts.values())
+    if key in known:
+        return None
+    known.add(key)
+    return variant

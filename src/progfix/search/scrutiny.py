@@ -20,7 +20,7 @@ STEP_FACTOR, STEP_SLACK = 8, 700
 TRACED_STEPS = 150  # coverage of longer runs costs more than it tells
 GIVEN_RERUN, CASES_READ = 16, 200
 
-# What each sign adds to a patch's cost. benchmarks/precision.py measures their effect.
+# What each sign adds to a patch's cost. benchmarks/repairs.py measures their effect.
 NEW_CRASH, OLD_CRASH, ODD_TYPE = 3.0, 1.5, 3.0
 DEAD_CODE, IRREGULAR, CHANGE_MISMATCH = 2.0, 3.0, 4.0
 

@@ -16,7 +16,7 @@ from .mirror import Mirror
 from .system import kernel, portable, processes, resources
 
 POLL_SECONDS = 0.02
-FLUSH_SECONDS = 0.004  # results not yet sent when a runner dies are computed again
+FLUSH_SECONDS = 0.008  # results not yet sent when a runner dies are computed again
 # Wall time only backs up the CPU timer, against sleeping, so it leaves room for a busy machine.
 WALL_FACTOR, WALL_SLACK_SECONDS = 2.0, 0.25
 BROKEN = math.inf  # the deadline that a runner leaves behind when it cannot go on

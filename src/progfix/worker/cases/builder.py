@@ -5,6 +5,7 @@ import __future__
 
 import ast
 import bisect
+import functools
 import itertools
 from types import CodeType
 
@@ -13,6 +14,16 @@ from . import steps
 
 PIECE_CHARACTERS = 300  # a piece costs about as much to start as to compile a short line
 UNCOMPILABLE = (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError)
+SCOPES = (
+    *layout.FUNCTIONS,
+    ast.ClassDef,
+    ast.Lambda,
+    ast.ListComp,
+    ast.SetComp,
+    ast.DictComp,
+    ast.GeneratorExp,
+)
+NAME_FIELDS = ("id", "arg", "name", "asname", "rest")
 
 
 class Builder:
@@ -20,6 +31,7 @@ class Builder:
         self.text, self._filename = text, filename
         self.tree = tree = ast.parse(text)
         self._flags = 0
+        self._built: dict[tuple[int, int, str], list[CodeType] | None] = {}
         for node in tree.body:
             if isinstance(node, ast.ImportFrom) and node.module == "__future__":
                 self._flags |= sum(getattr(__future__, alias.name).compiler_flag for alias in node.names)
@@ -40,6 +52,22 @@ class Builder:
             return [*self.codes[:first], self._piece(first, last, start, end, new), *self.codes[last + 1 :]]
         except UNCOMPILABLE:
             return None
+
+    def reused(self, start: int, end: int, new: str) -> list[CodeType] | None:
+        """`build`, for an edit that will come again."""
+        if (key := (start, end, new)) not in self._built:
+            self._built[key] = self.build(*key)
+        return self._built[key]
+
+    @functools.cached_property
+    def enclosed(self) -> frozenset[str]:
+        """Every name that an inner scope may take from a function around it, and some more."""
+        names: set[str] = set()
+        for node in ast.walk(self.tree):
+            if isinstance(node, SCOPES) and sum(isinstance(each, SCOPES) for each in ast.walk(node)) > 1:
+                fields = ((each, field) for each in ast.walk(node) for field in NAME_FIELDS)
+                names.update(filter(None, (getattr(each, field, None) for each, field in fields)))
+        return frozenset(names)
 
     def _cut(self, tree: ast.Module) -> tuple[list[int], list[int]]:
         """The offset at which each piece starts (and the last ends), and the lines before it."""

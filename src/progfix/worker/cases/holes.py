@@ -7,6 +7,7 @@ Only fillings without side effects can follow, and only on values of built-in ty
 
 from __future__ import annotations
 
+import ast
 import builtins
 import collections
 import functools
@@ -33,30 +34,50 @@ BY_VALUE = frozenset({int, bool, str, type(None)})
 FOLLOWED_VISITS = 24  # past this, following costs as much as a run of one's own
 NEEDS_ITS_FRAME = (":=", "yield", "await", "super", "locals", "vars", "__", "eval", "exec")
 MAY_HANG = ("**", "<<")
+CONSUMERS = frozenset("all any dict join list max min set sort sorted sum tuple".split())
 
 
 class Filling:
-    __slots__ = ("code", "names", "pure", "subscripts")
+    __slots__ = ("code", "names", "nested", "pure", "subscripts")
 
     def __init__(self, text: str, code: CodeType) -> None:
         self.code = code
         attributes = {name for name in code.co_names if f".{name}" in text}
-        self.names = frozenset(code.co_names) - {name for name in attributes if text.count(name) == 1}
-        self.pure = attributes <= PURE_METHODS and not any(mark in text for mark in MAY_HANG)
+        self.names = frozenset(names_of(code)) - {name for name in attributes if text.count(name) == 1}
+        self.nested = " for " in text or CodeType in map(type, code.co_consts)
+        self.pure = attributes <= PURE_METHODS and not (self.nested or any(map(text.__contains__, MAY_HANG)))
         self.subscripts = "[" in text
 
 
 @functools.lru_cache(maxsize=200_000)
 def filling(text: str) -> Filling | None:
     """None for an expression that cannot be evaluated apart from its site."""
-    if any(mark in text for mark in NEEDS_ITS_FRAME):
+    if any(map(text.__contains__, NEEDS_ITS_FRAME)):
         return None
     try:
         code = compile(f"({text})", "<filling>", "eval", dont_inherit=True)
     except UNCOMPILABLE:
         return None
-    nested = " for " in text or CodeType in map(type, code.co_consts)
-    return None if nested else Filling(text, code)
+    found = Filling(text, code)
+    return found if not found.nested or _is_eager(text) else None
+
+
+def _is_eager(text: str) -> bool:
+    """Whether every lambda and generator is used up at once, and so cannot see a variable change."""
+    nodes = list(ast.walk(ast.parse(f"({text})", mode="eval")))
+    consumed = {
+        each
+        for node in nodes
+        if isinstance(node, ast.Call)
+        and getattr(node.func, "id", getattr(node.func, "attr", "")) in CONSUMERS
+        for each in (*node.args, *(keyword.value for keyword in node.keywords))
+    }
+    return all(node in consumed for node in nodes if isinstance(node, ast.Lambda | ast.GeneratorExp))
+
+
+def names_of(code: CodeType) -> set[str]:
+    inner = (names_of(each) for each in code.co_consts if type(each) is CodeType)
+    return set(code.co_names).union(*inner)
 
 
 def hole(names: frozenset[str] | set[str]) -> str:
@@ -72,7 +93,7 @@ class Site:
         self._runner, self._fillings = runner, fillings
         self._names = frozenset().union(*(each.names for each in fillings.values()))
         self._lookups_write = "defaultdict" in builder.text
-        self.codes = builder.build(start, end, before + hole(self._names) + after)
+        self.codes = builder.reused(start, end, before + hole(self._names & builder.enclosed) + after)
 
     def party(self, items: list[int]) -> list[list[int]]:
         """Split items into groups that may set out together."""
@@ -88,7 +109,7 @@ class Site:
     def lead(self, group: list[int], agreed: int) -> None:
         """Prepare a run of group[0]. The group is known to agree on its first `agreed` visits."""
         self._leader, self._agreed = group[0], agreed
-        self._code = self._fillings[self._leader].code
+        self._leading = self._fillings[self._leader]
         self.followers = group[1:]
         self.split_off: list[tuple[list[int], int]] = []
         self._visits = 0
@@ -98,7 +119,9 @@ class Site:
         self._visits += 1
         if self.followers and self._visits > self._agreed:
             self._compare(scope, module)
-        return eval(self._code, module, scope)
+        if self._leading.nested:  # an inner scope sees only globals
+            return eval(self._leading.code, module if scope is module else module | scope)
+        return eval(self._leading.code, module, scope)
 
     def _compare(self, scope: dict[str, Any], module: dict[str, Any]) -> None:
         risky = {name for name in self._names if not inert(name, scope, module)}

@@ -40,7 +40,7 @@ def synthesise(
         present = compile(f"({original})", "<filling>", "eval", dont_inherit=True)
     except UNCOMPILABLE:
         return []
-    names = {name for *_, each in pure for name in each.names} | _names(present)
+    names = {name for *_, each in pure for name in each.names} | holes.names_of(present)
     codes = builder.build(
         start, end, before + holes.hole({name for name in names if name.isidentifier()}) + after
     )
@@ -77,10 +77,6 @@ def synthesise(
                 break
     runner.station.disarm()
     return found if once or not depth else found[UNTESTED_RETURNED[0] :]
-
-
-def _names(code: CodeType) -> set[str]:
-    return set(code.co_names).union(*(_names(each) for each in code.co_consts if isinstance(each, CodeType)))
 
 
 class Probe:

@@ -13,7 +13,7 @@ from . import holes
 from .builder import Builder
 from .runner import Case, Runner
 
-FILLINGS_WORTH_A_HOLE = 3
+FILLINGS_WORTH_A_HOLE = 2
 SECONDS_PER_FOLLOWER = 2e-4
 # A survey gives a candidate up after so many failing cases that it made no better.
 PATIENCE = 4

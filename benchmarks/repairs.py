@@ -1,0 +1,76 @@
+"""How many bugs are repaired, and how often a patch of each confidence is correct.
+
+    python benchmarks/repairs.py FOLDER [FOLDER ...] [--budget 10] [--reference]
+
+A folder holds bugs as ID/prog.py, cases.jsonl and hidden.jsonl. A proposed patch is correct if it
+passes the hidden cases too. Bugs are repaired one at a time, on every core. With --reference,
+each bug's fixed.py is the reference, and nothing is borrowed from it.
+"""
+
+import argparse
+import statistics
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+import progfix
+from progfix.batch import grading
+from progfix.options import Options
+from tables import table
+
+HIDDEN_SECONDS, CASE_SECONDS = 300, 5
+
+
+class Attempt(NamedTuple):
+    confidence: str | None  # None with no patch
+    correct: bool
+    seconds: float
+
+
+def attempt(bug, options):
+    reference = {"reference": bug / "fixed.py", "borrow": False} if options.reference else {}
+    result = progfix.repair(bug / "prog.py", bug / "cases.jsonl", budget=options.budget, **reference)
+    correct = False
+    if result.patch:
+        ((program, text),) = result.patch._rewrites
+        hidden = bug / "hidden.jsonl"
+        correct = grading.passes(program, text, hidden, Options(timeout=CASE_SECONDS), HIDDEN_SECONDS)
+    print(bug.name, result.confidence or "no patch", "correct" * correct, file=sys.stderr)
+    return Attempt(result.confidence, correct, result.seconds)
+
+
+def by_set(name, attempts):
+    proposed = [each for each in attempts if each.confidence]
+    seconds = f"{statistics.median(each.seconds for each in proposed):.2f}" if proposed else "-"
+    return name, len(attempts), len(proposed), sum(each.correct for each in proposed), seconds
+
+
+def by_confidence(attempts):
+    proposed = Counter(level for each in attempts if each.confidence for level in (each.confidence, "any"))
+    correct = Counter(level for each in attempts if each.correct for level in (each.confidence, "any"))
+    for level in ("high", "medium", "low", "any"):
+        if proposed[level]:
+            yield level, proposed[level], correct[level], f"{correct[level] / proposed[level]:.1%}"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folders", nargs="*", type=Path, default=[Path(__file__).with_name("bugs")])
+    parser.add_argument("--budget", type=float, default=10, help="seconds for each bug")
+    parser.add_argument("--every", type=int, default=1, help="take every Nth bug")
+    parser.add_argument("--reference", action="store_true")
+    options = parser.parse_args()
+    needed = "*/fixed.py" if options.reference else "*/hidden.jsonl"
+    sets = {
+        folder.name: [attempt(path.parent, options) for path in sorted(folder.glob(needed))[:: options.every]]
+        for folder in options.folders
+    }
+    table(["Set", "Bugs", "Proposed", "Correct", "Median seconds"], map(by_set, sets, sets.values()))
+    print()
+    everything = [each for attempts in sets.values() for each in attempts]
+    table(["Confidence", "Proposed", "Correct", "Share"], by_confidence(everything))
+
+
+if __name__ == "__main__":
+    main()
