@@ -182,7 +182,7 @@ def main():
     parser.add_argument("--every", type=int, default=1, help="take every Nth bug")
     parser.add_argument("--only", choices=MEASURES)
     options = parser.parse_args()
-    gc.set_threshold(200_000, 20, 100)  # as the command line does
+    gc.set_threshold(1_000_000, 20, 100)  # as the command line does
     bugs = sorted(path.parent.resolve() for path in options.folder.glob("*/prog.py"))[:: options.every]
     for name, measure in MEASURES.items():
         if options.only in (None, name):

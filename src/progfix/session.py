@@ -155,7 +155,7 @@ class Session:
         ):
             return None
         with contextlib.suppress(OutOfTime):
-            found = questions.dispute(suite, jury, best)
+            found = questions.dispute(suite, jury, best, bool(self._ask) or self._result.confidence != "high")
             twin = next((each for each in jury.rivals if each is not best), None)
             if found or not (twin and jury.trial and self._options.symbolic):
                 return found

@@ -6,7 +6,9 @@ import sys
 
 
 def main() -> None:
-    gc.set_threshold(200_000, 20, 100)  # libcst's import and the edit lists make many objects and few cycles
+    gc.set_threshold(
+        1_000_000, 20, 100
+    )  # libcst's import and the edit lists make many objects and few cycles
     try:
         from progfix.cli.app import run
 

@@ -15,8 +15,8 @@ from progfix.suites.protocol import Suite
 
 # After the first passing patch the search goes on until its frontier is this much dearer than the
 # best, or until it has decided so many more candidates. Neither depends on a clock.
-RIVAL_MARGIN = 2.5
-FURTHER_IF_SURE, FURTHER_IF_UNSURE, FURTHER_IF_DOUBTFUL = 400, 6000, 60_000
+MARGIN_IF_SURE, MARGIN_IF_UNSURE = 1.5, 2.5
+FURTHER_IF_SURE, FURTHER_IF_UNSURE, FURTHER_IF_DOUBTFUL = 200, 6000, 60_000
 # Past the end of the search and of the budget, for patches that are already in hand.
 WEIGHING_SECONDS, GRACE_SECONDS = 0.3, 1.1
 
@@ -45,6 +45,7 @@ class Acceptance:
             while self._search.advance():
                 report(self._search)
                 self._jury.hear(self._search.passing)
+                self._look_closer()
                 if self._seen_enough() and (rival := self._accept(confirm)):
                     return Decision("found", rival)
         except (OutOfTime, KeyboardInterrupt) as stop:
@@ -65,6 +66,16 @@ class Acceptance:
             return Decision("budget" if stopped == "exhausted" else stopped, None)
         return Decision("found" if rival and stopped != "interrupted" else stopped, rival)
 
+    def _look_closer(self) -> None:
+        jury = self._jury
+        if jury.rivals and not (self._options.first or self._trusting):
+            best = jury.rivals[0]
+            if (
+                confidence.level(jury, best) != "high"
+                and confidence.odds(jury, best) >= confidence.WITHHELD_BELOW
+            ):
+                jury.look_closer(best)
+
     def _seen_enough(self) -> bool:
         search, jury = self._search, self._jury
         if not jury.rivals:
@@ -79,9 +90,8 @@ class Acceptance:
         if odds < confidence.MEDIUM:
             return further > FURTHER_IF_DOUBTFUL
         sure = confidence.level(jury, best) == "high" and jury.progress(best).monotone
-        return search.frontier > best.score + RIVAL_MARGIN or further > (
-            FURTHER_IF_SURE if sure else FURTHER_IF_UNSURE
-        )
+        margin, enough = (MARGIN_IF_SURE, FURTHER_IF_SURE) if sure else (MARGIN_IF_UNSURE, FURTHER_IF_UNSURE)
+        return search.frontier > best.score + margin or further > enough
 
     def _acceptable(self) -> Iterator[Rival]:
         """The monotone rivals in rank order, then the others; never one that is probably wrong."""

@@ -10,9 +10,11 @@ from progfix.results import Confidence
 from progfix.search.rivals import Jury, Rival
 from progfix.suites.protocol import Observation
 
-HIGH, MEDIUM, WITHHELD_BELOW = 0.93, 0.75, 0.3
-# Log odds that the best passing patch is right; benchmarks/repairs.py measures the result.
-PRIOR, PER_COST, PER_DOUBT, PER_EVIDENCE, PER_SUPPORT = 4.0, 0.35, 0.5, 1.0, 1.5
+HIGH, MEDIUM, WITHHELD_BELOW = 0.94, 0.75, 0.45
+UNDISPUTED = 0.85  # the support that a patch needs to be called high
+# Log odds that the best passing patch is right, rounded from a logistic fit to the benchmark sets.
+# benchmarks/repairs.py measures the result.
+PRIOR, PER_COST, PER_DOUBT, PER_EVIDENCE, PER_SUPPORT = 3.3, 0.33, 0.3, 1.4, 1.5
 
 
 def strength(root: Observation) -> float:
@@ -42,7 +44,7 @@ def odds(jury: Jury, rival: Rival) -> float:
 
 def level(jury: Jury, rival: Rival) -> Confidence:
     chance = odds(jury, rival)
-    if chance >= HIGH and jury.trial and jury.trial.inputs:
+    if chance >= HIGH and jury.support(rival) >= UNDISPUTED and jury.trial and jury.trial.inputs:
         return "high"
     return "medium" if chance >= MEDIUM else "low"
 

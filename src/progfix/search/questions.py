@@ -16,7 +16,8 @@ from progfix.worker.values import UNSET
 from progfix.worker.wire import RAISED
 
 ANSWERS = 4
-WORTH_ASKING = 0.02  # a rival behaviour with less support is not put to the user
+# A rival behaviour with less support is not put to the user. Unasked, a sure patch is doubted less readily.
+WORTH_ASKING, WORTH_MENTIONING = 0.001, 0.02
 SHRINK_ROUNDS = 3
 
 
@@ -27,18 +28,16 @@ class Dispute:
     cases: tuple[Case | None, ...]  # each answer as a case, where it can be written as one
 
 
-def contenders(jury: Jury, best: Rival) -> list[Rival]:
+def contenders(jury: Jury, best: Rival, least: float) -> list[Rival]:
     """The likeliest rival of each other behaviour."""
     others = [
-        each
-        for each in jury.rivals
-        if each.behaviour != best.behaviour and jury.support(each) >= WORTH_ASKING
+        each for each in jury.rivals if each.behaviour != best.behaviour and jury.support(each) >= least
     ]
     return list({each.behaviour: each for each in reversed(others)}.values())[::-1]
 
 
-def dispute(suite: CaseSuite, jury: Jury, best: Rival) -> Dispute | None:
-    trial, others = jury.trial, contenders(jury, best)
+def dispute(suite: CaseSuite, jury: Jury, best: Rival, eager: bool) -> Dispute | None:
+    trial, others = jury.trial, contenders(jury, best, WORTH_ASKING if eager else WORTH_MENTIONING)
     if not trial or not others:
         return None
     other = others[0]

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from progfix.cases.case import Case
 from progfix.localise.progress import measure
 from progfix.results import Progress
 from progfix.search.loop import Finding
@@ -20,6 +21,7 @@ WEIGHED_AT_ONCE = 8  # the cheapest new findings; dearer ones wait until these l
 WEIGHED_WITHIN = 5.0  # of the best score so far
 EXTRA_EDIT_COST = 1.0
 PROGRESS_SAMPLE = 24
+CLOSER_LOOKS, AIMED_INPUTS, AIMING_ROUNDS = 2, 30, 3
 
 
 @dataclass(eq=False)
@@ -48,6 +50,8 @@ class Jury:
         self._suite, self.root, self._seed = suite, root, seed
         self._heard: set[int] = set()
         self._texts: set[tuple[str, ...]] = set()
+        self._aimed: list[Case] = []
+        self._examined: list[Rival] = []
         self.rivals: list[Rival] = []  # the likeliest first
 
     @cached_property
@@ -72,16 +76,35 @@ class Jury:
             self.trial = None
             self._weigh(sorted(findings, key=lambda each: each.cost)[:WEIGHED_AT_ONCE])
 
+    def look_closer(self, rival: Rival) -> None:
+        """Add inputs aimed at the branches and edges of this patch, and weigh every rival again."""
+        if (
+            rival in self._examined
+            or len(self._examined) == CLOSER_LOOKS
+            or not (self.trial and self.trial.inputs)
+        ):
+            return
+        from progfix.suites.exploring import explore
+
+        assert isinstance(self._suite, CaseSuite)
+        self._examined.append(rival)
+        self._aimed += explore(self._suite, rival.text, AIMED_INPUTS, self._seed + 1, AIMING_ROUNDS)
+        self._try(Trial(self._suite, self.root, self._seed, self._aimed), self.rivals, [])
+
     def _weigh(self, findings: list[Finding]) -> None:
         new = {tuple(each.variant.texts.values()): Rival(each) for each in findings}
-        fresh = [rival for key, rival in new.items() if key not in self._texts]
-        runs = [self.trial.start(rival.text) if self.trial else iter(()) for rival in fresh]
+        self._try(self.trial, [rival for key, rival in new.items() if key not in self._texts], self.rivals)
+        self._texts.update(new)
+
+    def _try(self, trial: Trial | None, fresh: list[Rival], tried: list[Rival]) -> None:
+        """Nothing changes until every run has ended, since the time may run out."""
+        started = [trial.start(rival.text) if trial else iter(()) for rival in fresh]
+        runs = [list(run) for run in started]
         for rival, run in zip(fresh, runs, strict=True):
             rival.doubts = rival.static = tuple(static_doubts(self.root.variant, rival.finding.variant))
-            rival.outcomes = list(run)
+            rival.outcomes = run
             rival.behaviour = tuple(map(behaviour, rival.outcomes))
-        self._texts.update(new)
-        self.rivals += fresh
+        self.trial, self.rivals = trial, tried + fresh
         if self.trial:
             answerable = {
                 i for each in self.rivals for i, outcome in enumerate(each.outcomes) if gives_result(outcome)

@@ -28,7 +28,8 @@ DEAD_CODE, IRREGULAR, CHANGE_MISMATCH = 2.0, 3.0, 4.0
 class Trial:
     """Generated inputs, and how the unpatched program does on them."""
 
-    def __init__(self, suite: CaseSuite, root: Observation, seed: int) -> None:
+    def __init__(self, suite: CaseSuite, root: Observation, seed: int, aimed: Sequence[Case] = ()) -> None:
+        """`aimed` inputs were chosen for the edges of some patch, so they are no fair sample."""
         self._suite, self._root, self._name = suite, root, suite.file.name
         text = suite.file.text
         ended = [each.steps for each in root.outcomes if not each.endless]
@@ -36,7 +37,9 @@ class Trial:
         self.steps = STEP_SLACK + STEP_FACTOR * min(max(ended, default=0), 20 * usual + 100)
         self._traced = usual < TRACED_STEPS
         count = max(int(INPUTS / (1 + usual / TRACED_STEPS)), FEWEST_INPUTS)
-        self.inputs, self._within = trial_inputs(suite.cases, parsed(text), count, seed)
+        drawn, self._sampled = trial_inputs(suite.cases, parsed(text), count, seed)
+        self.inputs = [*drawn[: self._sampled], *aimed, *drawn[self._sampled :]]
+        self._within = self._sampled + len(aimed)
         self._given = [suite.cases[each.case] for each in root.outcomes[:GIVEN_RERUN]] if self._traced else []
         outcomes = list(self.start(text))
         self.original = outcomes[: len(self.inputs)]
@@ -91,10 +94,10 @@ class Trial:
                 break
         if (extra := self._unreached(text, outcomes) - self._dead) > 0:
             yield Doubt(DEAD_CODE * min(extra, 2), "Some code that used to run is never reached now.", "dead")
-        if self._within:
+        if self._sampled:
             changed = (
-                sum(behaviour(old) != behaviour(new) for _, _, old, new in rows[: self._within])
-                / self._within
+                sum(behaviour(old) != behaviour(new) for _, _, old, new in rows[: self._sampled])
+                / self._sampled
             )
             failing = (len(self._root.failing) + 0.5) / (len(self._root.outcomes) + 1)
             yield Doubt(

@@ -28,7 +28,7 @@ from progfix.worker.wire import LIMIT, PASSED, RAISED
 SAMPLE = 200  # cases looked at before the rest
 TYPED_CASES = 24  # types are gathered from the first cases of each batch
 REPEATS, CHEAP_SECONDS = 8, 0.01  # cheap cases are rerun this often to find flaky ones, others once
-ISOLATED_CASES = 24  # up to so many, each is confirmed in a process of its own
+ISOLATED_CASES = 24  # up to so many, each is confirmed in a process of its own if it could leave state
 RUN_BATCH, CANDIDATE_BATCH = 1000, 240
 HOLE_STEPS = 3000  # in longer runs the hole costs more than a compile
 

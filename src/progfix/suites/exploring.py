@@ -37,15 +37,12 @@ class Aim(NamedTuple):
     gap: float  # between the operands before the change
 
 
-def explore(suite: CaseSuite, text: str, count: int, seed: int, rounds: int = 6) -> list[Case]:
-    """At most so many new inputs: first those that add to the coverage of the text, then others."""
+def explore(suite: CaseSuite, text: str, count: int, seed: int, rounds: int) -> list[Case]:
+    """At most so many new inputs, each of which reaches a further branch or edge of the text."""
     with warnings.catch_warnings(action="ignore"):
         domain = Domain(suite.cases, ast.parse(text), seed)
     explorer = Explorer(suite, text, domain)
-    found = explorer.search(suite.cases, rounds)
-    rest = itertools.chain(explorer.drawn, domain.inputs(), domain.inputs(LARGER))
-    others = (case for case in rest if case not in found)
-    return list(itertools.islice(itertools.chain(found, others), count))
+    return (explorer.search(suite.cases, rounds) + explorer.raisers)[-count:]
 
 
 class Explorer:

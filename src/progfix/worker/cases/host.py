@@ -79,7 +79,7 @@ class Host:
             runner.station.arm(item, max(seconds, 1))  # showing a value may run the program's code
             outcome = (*measure(runner, case, status), runner.steps, elapsed, *self._describe(status))
             runner.station.disarm()
-            runner.station.spent |= parameters["isolate"]
+            runner.station.spent |= parameters["isolate"] and not runner.hygiene.tame
             yield item, (outcome, tracer and tracer.result())
 
     def validate(self, parameters: Any, items: Items) -> Results:

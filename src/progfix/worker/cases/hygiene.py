@@ -33,7 +33,7 @@ class Hygiene:
     def __init__(self, station: Station, imports: Imports, local_folder: str) -> None:
         self._station, self._local_folder = station, local_folder
         self._imported = {name for name in imports.names if name in sys.modules}
-        self._tame, self._threads = imports.tame, _thread._count()
+        self.tame, self._threads = imports.tame, _thread._count()
         watched = {"sys", *self._imported, *(["os.path"] if "os" in self._imported else [])}
         tables = [vars(builtins), *(vars(sys.modules[name]) for name in sorted(watched))]
         self._tables = [(table, table.copy()) for table in tables]
@@ -86,7 +86,7 @@ class Hygiene:
 
     def after(self) -> str:
         """Clean up, and return what the guard denied, if anything."""
-        if not self._tame:
+        if not self.tame:
             self.restore_tables()
             self._station.spent |= _thread._count() > self._threads  # not every version audits threads
         for reset in self._resets:
