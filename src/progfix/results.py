@@ -110,7 +110,7 @@ class RepairResult:
     alternatives: tuple[Patch, ...] = ()  # others that pass, best first
     question: Question | None = None
     partial: Patch | None = None  # with no patch, the edits that came nearest
-    stopped: Literal["found", "budget", "exhausted", "interrupted"] | None = None
+    stopped: Literal["found", "undecided", "budget", "exhausted", "interrupted"] | None = None
     ranking: tuple[RankedLine, ...] = ()
     progress: Progress = Progress()  # of the unpatched program
     effort: Effort = Effort()

@@ -223,7 +223,7 @@ class Session:
                 f"It is not monotone: progress dips at line {dip.line}, whose result is never used."
             )
         if withheld and confidence.odds(jury, rival) < confidence.WITHHELD_BELOW:
-            doubts.append("The cases are too weak to vouch for so unlikely an edit; add more.")
+            doubts.append("The cases are too weak to vouch for it; add more.")
         variant = self._writable(rival.finding.variant)
         return diff.patch(self._suite.files, variant, rival.progress, tuple(doubts)) if variant else None
 

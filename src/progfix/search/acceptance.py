@@ -15,12 +15,12 @@ from progfix.suites.protocol import Suite
 
 # After the first passing patch the search goes on until its frontier is this much dearer than the
 # best, or until it has decided so many more candidates. Neither depends on a clock.
-MARGIN_IF_SURE, MARGIN_IF_UNSURE = 1.5, 2.5
+MARGIN_IF_SURE, MARGIN_IF_UNSURE, MARGIN_IF_UNDECIDED = 1.5, 2.5, 4.5
 FURTHER_IF_SURE, FURTHER_IF_UNSURE, FURTHER_IF_DOUBTFUL = 200, 6000, 60_000
 # Past the end of the search and of the budget, for patches that are already in hand.
 WEIGHING_SECONDS, GRACE_SECONDS = 0.3, 1.1
 
-Stop = Literal["found", "budget", "exhausted", "interrupted"]
+Stop = Literal["found", "undecided", "budget", "exhausted", "interrupted"]
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,8 @@ class Acceptance:
                 self._look_closer()
                 if self._seen_enough() and (rival := self._accept(confirm)):
                     return Decision("found", rival)
+                if self._undecidable():
+                    return Decision("undecided", None)
         except (OutOfTime, KeyboardInterrupt) as stop:
             stopped = "budget" if isinstance(stop, OutOfTime) else "interrupted"
             self._suite.abandon()
@@ -92,6 +94,15 @@ class Acceptance:
         sure = confidence.level(jury, best) == "high" and jury.progress(best).monotone
         margin, enough = (MARGIN_IF_SURE, FURTHER_IF_SURE) if sure else (MARGIN_IF_UNSURE, FURTHER_IF_UNSURE)
         return search.frontier > best.score + margin or further > enough
+
+    def _undecidable(self) -> bool:
+        """Likely patches pass, but too many to trust any. No dearer one could change that."""
+        jury = self._jury
+        if not jury.rivals or self._options.require_monotone or any(self._acceptable()):
+            return False
+        best = jury.rivals[0]
+        likely = confidence.odds(jury, best, alone=True) >= confidence.MEDIUM
+        return likely and self._search.frontier > best.score + MARGIN_IF_UNDECIDED
 
     def _acceptable(self) -> Iterator[Rival]:
         """The monotone rivals in rank order, then the others; never one that is probably wrong."""

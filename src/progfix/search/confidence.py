@@ -15,6 +15,7 @@ UNDISPUTED = 0.85  # the support that a patch needs to be called high
 # Log odds that the best passing patch is right, rounded from a logistic fit to the benchmark sets.
 # benchmarks/repairs.py measures the result.
 PRIOR, PER_COST, PER_DOUBT, PER_EVIDENCE, PER_SUPPORT = 3.3, 0.33, 0.3, 1.4, 1.5
+PER_BLIND_SUPPORT = 0.8  # without generated inputs, one patch spelt two ways counts as two
 
 
 def strength(root: Observation) -> float:
@@ -33,12 +34,13 @@ def _surprise(expected: object) -> float:
     return 1.5 if len(repr(expected)) <= 5 else 3.0
 
 
-def odds(jury: Jury, rival: Rival) -> float:
-    """The estimated probability that a rival is right."""
+def odds(jury: Jury, rival: Rival, alone: bool = False) -> float:
+    """The estimated probability that a rival is right; with `alone`, if it had no rivals."""
     doubts = sum(doubt.cost for doubt in rival.doubts)
     logit = PRIOR - PER_COST * (rival.score - doubts) - PER_DOUBT * doubts
     logit += PER_EVIDENCE * math.log(min(strength(jury.root), 20) + 0.5)
-    logit += PER_SUPPORT * math.log(max(jury.support(rival), 1e-9))
+    if not alone:
+        logit += (PER_SUPPORT if jury.trial else PER_BLIND_SUPPORT) * math.log(max(jury.support(rival), 1e-9))
     return 1 / (1 + math.exp(-max(logit, -50)))
 
 

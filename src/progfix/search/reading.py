@@ -15,6 +15,9 @@ from progfix.worker import layout
 # What each sign adds to a patch's cost. A patch that removes the sign from the program earns half.
 IGNORED_INPUT, UNREAD_VARIABLE, SKIPPED_ITEM, SET_ORDER = 3.5, 1.5, 3.5, 3.0
 STILL_THERE_SHARE = 0.4
+SPECIAL_CASE = 9.0  # `if n == 7: return 3` only learns a case by heart
+USUAL_EDGES = (0, 1, -1, "", None)
+LOST_STATEMENT = 1.5  # counts only where no generated inputs can show what the statement was for
 
 
 @dataclass(frozen=True)
@@ -36,14 +39,49 @@ def static_doubts(original: Variant, variant: Variant) -> Iterator[Doubt]:
         yield from (sign for sign in new if sign not in old)
         if gone := [sign.cost for sign in old if sign not in new]:
             yield Doubt(-max(gone) / 2, kind="revived")
+        grew = variant.texts[file].count("\n") > original.texts[file].count("\n")
+        if grew and _special_cases(variant.texts[file]) > _special_cases(original.texts[file]):
+            yield Doubt(SPECIAL_CASE, "It gives a fixed result for one particular value.", "special case")
         if len(old) < 3 and any(sign.kind == "ignored" for sign in new if sign in old):
             yield Doubt(STILL_THERE_SHARE * IGNORED_INPUT, kind="still ignored")
 
 
+def lost_statements(original: Variant, variant: Variant) -> Iterator[Doubt]:
+    files = {step.file for step in variant.steps}
+    before, after = (
+        sum(
+            isinstance(node, ast.stmt) and not isinstance(node, ast.Pass)
+            for file in files
+            for node in _nodes(each.texts[file])
+        )
+        for each in (original, variant)
+    )
+    if after < before:
+        yield Doubt(
+            LOST_STATEMENT, "It deletes code that may serve a purpose which no test checks.", "deletion"
+        )
+
+
+@functools.lru_cache(maxsize=4)
+def _nodes(text: str) -> list[ast.AST]:
+    return list(ast.walk(parsed(text)))
+
+
+def _special_cases(text: str) -> int:
+    count = 0
+    for node in _nodes(text):
+        match node:
+            case ast.If(
+                test=ast.Compare(left=ast.Name(), ops=[ast.Eq()], comparators=[ast.Constant(value)]),
+                body=[ast.Return(ast.Constant())],
+            ):
+                count += value not in USUAL_EDGES
+    return count
+
+
 @functools.lru_cache(maxsize=32)
 def _signs(text: str) -> list[Doubt]:
-    tree = parsed(text)
-    everything = list(ast.walk(tree))
+    everything = _nodes(text)
     found = list(_unread("", everything, ()))
     for function in (node for node in everything if isinstance(node, layout.FUNCTIONS)):
         found += _unread(

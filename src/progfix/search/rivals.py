@@ -11,7 +11,7 @@ from progfix.cases.case import Case
 from progfix.localise.progress import measure
 from progfix.results import Progress
 from progfix.search.loop import Finding
-from progfix.search.reading import Doubt, static_doubts
+from progfix.search.reading import Doubt, lost_statements, static_doubts
 from progfix.search.scrutiny import Trial, behaviour, gives_result
 from progfix.search.trimming import trimmed
 from progfix.suites.casefile import CaseSuite
@@ -101,7 +101,11 @@ class Jury:
         started = [trial.start(rival.text) if trial else iter(()) for rival in fresh]
         runs = [list(run) for run in started]
         for rival, run in zip(fresh, runs, strict=True):
-            rival.doubts = rival.static = tuple(static_doubts(self.root.variant, rival.finding.variant))
+            texts = self.root.variant, rival.finding.variant
+            rival.doubts = rival.static = (
+                *static_doubts(*texts),
+                *(() if trial else lost_statements(*texts)),
+            )
             rival.outcomes = run
             rival.behaviour = tuple(map(behaviour, rival.outcomes))
         self.trial, self.rivals = trial, tried + fresh

@@ -26,6 +26,7 @@ UNTESTED_RETURNED = (120, 1200)
 TESTED_RETURNED = 4
 ENVIRONMENTS, VISITS_PER_CASE = 20, 3
 ENUMERATION_SECONDS = 3.0
+MIRRORED = {ast.Eq: ast.Eq, ast.NotEq: ast.NotEq, ast.Lt: ast.Gt, ast.LtE: ast.GtE}
 
 Limits = tuple[int, int, float]
 Found = list[tuple[str, float, bool]]  # text, cost, and whether it is known to pass the cases that reach it
@@ -72,11 +73,21 @@ def synthesise(
         if (truth or not once) and sort and term.sort != sort:
             continue
         if term.template != original and (not once or site.passes(reached, term.vector)):
-            found.append((ast.unparse(ast.parse(term.text(), mode="eval")), math.log(rank + 4), once))
+            found.append((_as_typed(term.text()), math.log(rank + 4), once))
             if len(found) == (TESTED_RETURNED if once else UNTESTED_RETURNED[depth]):
                 break
     runner.station.disarm()
     return found if once or not depth else found[UNTESTED_RETURNED[0] :]
+
+
+def _as_typed(expression: str) -> str:
+    """Without spare parentheses, and with a constant on the right of a comparison."""
+    tree = ast.parse(expression, mode="eval")
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Compare) and isinstance(node.left, ast.Constant):
+            if mirrored := MIRRORED.get(type(node.ops[0])):
+                node.left, node.ops, node.comparators = node.comparators[0], [mirrored()], [node.left]
+    return ast.unparse(tree)
 
 
 class Probe:
