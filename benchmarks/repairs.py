@@ -17,6 +17,7 @@ from typing import NamedTuple
 import progfix
 from progfix.batch import grading
 from progfix.options import Options
+from progfix.tuning import tune
 from tables import table
 
 HIDDEN_SECONDS, CASE_SECONDS = 300, 5
@@ -61,6 +62,7 @@ def main():
     parser.add_argument("--every", type=int, default=1, help="take every Nth bug")
     parser.add_argument("--reference", action="store_true")
     options = parser.parse_args()
+    tune()  # as the command line does
     needed = "*/fixed.py" if options.reference else "*/hidden.jsonl"
     sets = {
         folder.name: [attempt(path.parent, options) for path in sorted(folder.glob(needed))[:: options.every]]

@@ -8,7 +8,6 @@ The folder holds bugs as ID/prog.py and cases.jsonl. `pip install debuggingbook`
 import argparse
 import contextlib
 import functools
-import gc
 import importlib.util
 import itertools
 import json
@@ -31,6 +30,7 @@ from progfix.search.supply import Supply
 from progfix.suites.allowances import spread
 from progfix.suites.opening import open_suite
 from progfix.suites.protocol import Variant
+from progfix.tuning import tune
 from progfix.worker.wire import MERGED, RULED_OUT, RUN
 from tables import table
 
@@ -182,7 +182,7 @@ def main():
     parser.add_argument("--every", type=int, default=1, help="take every Nth bug")
     parser.add_argument("--only", choices=MEASURES)
     options = parser.parse_args()
-    gc.set_threshold(1_000_000, 20, 100)  # as the command line does
+    tune()  # as the command line does
     bugs = sorted(path.parent.resolve() for path in options.folder.glob("*/prog.py"))[:: options.every]
     for name, measure in MEASURES.items():
         if options.only in (None, name):

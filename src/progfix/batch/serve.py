@@ -17,6 +17,8 @@ from progfix.batch.jobs import Job
 
 CLEANING_SECONDS = 1.0
 
+from progfix.tuning import tune
+
 
 def main(scratch: str) -> None:
     jobs: queue.SimpleQueue[Job] = queue.SimpleQueue()
@@ -24,9 +26,7 @@ def main(scratch: str) -> None:
     listener = threading.Thread(target=_listen, args=(jobs, scratch))
     listener.start()
     try:
-        gc.set_threshold(
-            200_000, 20, 100
-        )  # libcst's import and the edit lists make many objects and few cycles
+        tune()
         importlib.import_module("progfix.session")  # before any bug's budget starts
         gc.freeze()
         while True:

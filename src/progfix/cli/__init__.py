@@ -1,14 +1,13 @@
 """The command line: parse, call the library, print."""
 
-import gc
 import os
 import sys
 
+from progfix.tuning import tune
+
 
 def main() -> None:
-    gc.set_threshold(
-        1_000_000, 20, 100
-    )  # libcst's import and the edit lists make many objects and few cycles
+    tune()
     try:
         from progfix.cli.app import run
 

@@ -133,6 +133,7 @@ class Search:
             lane.node.observation = lane.node.observation or self._suite.observe(
                 lane.node.variant, CHILD_SAMPLE
             )
+        lanes.sort(key=lambda lane: isinstance(lane.queue, Synthesis))  # it waits for workers
         started = [each for lane in lanes for each in self._start(lane)]
         for lane in lanes:
             lane.waiting = False

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import itertools
 import os
+import queue
 import struct
 import subprocess
 import sys
@@ -184,11 +186,28 @@ class Pool:
         self._idle = [Worker(*self._settings) for _ in range(min(size, STARTED_AT_ONCE))]
         self._busy: set[Worker] = set()
         self._leaving: set[Worker] = set()  # dismissed while a thread still waits on them
+        self._waiting: queue.PriorityQueue[Any] = queue.PriorityQueue()
+        self._order = itertools.count()
         self._threads = ThreadPoolExecutor(size)
 
     def run(self, task: str, parameters: Any, batches: Iterable[Sequence[Any]]) -> Iterator[Any]:
         """Start on every batch now, and yield the results of their items in order."""
-        return self._collect([self._threads.submit(self._run, task, parameters, batch) for batch in batches])
+        futures: list[Future[list[Any]]] = []
+        for batch in batches:
+            futures.append(Future())
+            work = functools.partial(self._run, task, parameters, batch)
+            # The search waits for every other task, and meanwhile candidates keep the workers busy.
+            self._waiting.put((task == "validate", next(self._order), futures[-1], work))
+            self._threads.submit(self._take_next)
+        return self._collect(futures)
+
+    def _take_next(self) -> None:
+        *_, future, work = self._waiting.get_nowait()
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(work())
+            except BaseException as error:
+                future.set_exception(error)
 
     def _collect(self, futures: list[Future[list[Any]]]) -> Iterator[Any]:
         try:
@@ -225,6 +244,8 @@ class Pool:
 
     def abandon(self) -> None:
         """End the workers that are busy with results that nobody waits for any more."""
+        for *_, future, _ in list(self._waiting.queue):
+            future.cancel()
         with self._lock:
             for worker in self._busy:
                 worker.dismiss()

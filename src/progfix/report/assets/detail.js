@@ -3,6 +3,7 @@
 const STOPS = {
   budget: "The budget ran out before a patch was found.",
   exhausted: "Every edit that progfix knows was tried; the fault is probably more than a slip.",
+  undecided: "Several patches pass, and the cases are too weak to choose between them.",
   interrupted: "The search was interrupted.",
 };
 
