@@ -8,6 +8,7 @@ each bug's fixed.py is the reference, and nothing is borrowed from it.
 """
 
 import argparse
+import gc
 import statistics
 import sys
 from collections import Counter
@@ -30,6 +31,7 @@ class Attempt(NamedTuple):
 
 
 def attempt(bug, options):
+    gc.collect()
     reference = {"reference": bug / "fixed.py", "borrow": False} if options.reference else {}
     result = progfix.repair(bug / "prog.py", bug / "cases.jsonl", budget=options.budget, **reference)
     correct = False

@@ -8,6 +8,7 @@ The folder holds bugs as ID/prog.py and cases.jsonl. `pip install debuggingbook`
 import argparse
 import contextlib
 import functools
+import gc
 import importlib.util
 import itertools
 import json
@@ -71,6 +72,7 @@ def search(suite, root, clock, candidates=RATE_CANDIDATES):
 
 def measured(bug, jobs, work):
     """What the work returned, the CPU seconds of the controller and the workers, and the wall seconds."""
+    gc.collect()
     before = cpu_seconds()
     with opened(bug, jobs) as opening:
         started = time.perf_counter()

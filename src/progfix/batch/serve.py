@@ -14,10 +14,9 @@ import threading
 
 from progfix.batch.attempt import attempt
 from progfix.batch.jobs import Job
+from progfix.tuning import tune
 
 CLEANING_SECONDS = 1.0
-
-from progfix.tuning import tune
 
 
 def main(scratch: str) -> None:
@@ -32,6 +31,7 @@ def main(scratch: str) -> None:
         while True:
             pickle.dump(attempt(jobs.get(), scratch), replies)
             replies.flush()
+            gc.collect()
     except BaseException as error:
         print(f"{type(error).__name__}: {error}", flush=True)
         listener.join(CLEANING_SECONDS)  # if the cause is that the batch has ended, it is cleaning up

@@ -27,6 +27,8 @@ NEUTRAL_BELOW = 2.3  # an edit this likely is built on even if it changes no res
 MOST_EDITS = 6
 CHILDREN_PER_SLICE = 12
 CHILD_SAMPLE = 24
+MOST_OPEN = 80  # variants whose edits are held at once; each takes about a megabyte
+SHOWN_COST = 0.2  # in fitness: the partial mend that the user sees should hold no edit that helps by luck
 # A partial mend carries over part of its cost, less a reward for its share of the missing fitness.
 COST_CARRIED, STEP_COST, GAIN_REWARD, LOSS_COST = 0.6, 2.2, 5.0, 2.5
 OPENING_COST = 5.5  # observing a variant and generating its edits takes as long as many candidates
@@ -95,7 +97,7 @@ class Search:
         self.spent = 0.0  # candidates decided, weighted by effort
         self._counts: Counter[str] = Counter()
         self._before_fix: int | None = None
-        self._supplies: list[Supply] = []
+        self._supplies: dict[Node, Supply] = {}
         self._known: set[tuple[str, ...]] = {tuple(root.variant.texts.values())}
         self._passed: set[tuple[str, ...]] = set()
         self._hopeful: set[Candidate] = set()
@@ -112,12 +114,12 @@ class Search:
 
     @property
     def effort(self) -> Effort:
-        ruled_out = self._counts[RULED_OUT] + sum(supply.ruled_out for supply in self._supplies)
+        ruled_out = self._counts[RULED_OUT] + sum(supply.ruled_out for supply in self._supplies.values())
         return Effort(self._counts[RUN], self._counts[MERGED], ruled_out, self._before_fix)
 
     @property
     def skipped(self) -> dict[str, str]:
-        return {file: reason for supply in self._supplies for file, reason in supply.skipped.items()}
+        return self._supplies[self._root].skipped if self._root in self._supplies else {}
 
     def advance(self) -> bool:
         """Try the next few slices. What is tried depends on no clock and no worker count."""
@@ -140,7 +142,17 @@ class Search:
             self._queue(lane)
         for lane, entries, verdicts in started:
             self._digest(lane, entries, verdicts)
+        if len(self._supplies) > MOST_OPEN:
+            self._give_up_worst()
         return bool(lanes)
+
+    def _give_up_worst(self) -> None:
+        """Keep memory flat in a long search, by dropping the variants whose turn is furthest off."""
+        ahead = dict.fromkeys(lane.node for _, _, lane in sorted(self._lanes) if lane.node in self._supplies)
+        for node in self._supplies.keys() - {self._root, *itertools.islice(ahead, MOST_OPEN * 3 // 4)}:
+            self._counts[RULED_OUT] += self._supplies.pop(node).ruled_out
+            node.observation = None
+        self._lanes = sorted(each for each in self._lanes if each[2].node.observation or not each[2].queue)
 
     def _queue(self, lane: Lane) -> None:
         if not lane.waiting and lane.priority < math.inf:
@@ -179,7 +191,7 @@ class Search:
         supply = Supply(
             observation, self._rank(observation), self._allowed, self._reference, self._clock.check
         )
-        self._supplies.append(supply)
+        self._supplies[node] = supply
         if isinstance(self._suite, CaseSuite):
             self._queue(Lane(node, Synthesis(self._suite, supply, SYNTHESIS_COST)))
         return supply
@@ -212,9 +224,9 @@ class Search:
                 node.behaviours[verdict.behaviour], children = twins + 1, children + 1
                 child = Node(variant, node.cost + entry.cost, offset + 1.2 * twins, node.gain + verdict.gain)
                 self._queue(Lane(child))
-                worth = child.gain - child.cost / 20
+                worth = child.gain - SHOWN_COST * child.cost
                 if verdict.fixed > 0 and (
-                    not self.partial or worth > self.partial.gain - self.partial.cost / 20
+                    not self.partial or worth > self.partial.gain - SHOWN_COST * self.partial.cost
                 ):
                     self.partial = Finding(variant, child.cost, child.gain)
 
