@@ -219,3 +219,13 @@ def test_a_repair_is_plotted_before_and_after(tmp_path):
     assert (tmp_path / "both.png").read_bytes().startswith(b"\x89PNG")
     drawn = (tmp_path / "both.svg").read_text()
     assert all(part in drawn for part in ("Before the patch", "After the patch", "y = x * z", "dip"))
+
+
+def test_of_two_lines_that_could_be_mended_the_pasted_copy_comes_first(locate):
+    text = "def f(a, b, c):\n    x = 2 * a\n    y = 2 * a\n    z = 2 * c\n    return x + y + z\n"
+    rows = [[CHANCE.randrange(50) for _ in range(3)] for _ in range(20)]
+    first, second, *_ = locate(
+        {"prog.py": text, "cases.jsonl": [[row, 2 * sum(row)] for row in rows]}
+    ).ranking
+    assert first.line == 3
+    assert first.score > second.score

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from progfix.localise import coverage, regression, stalls
+from progfix.localise import coverage, pastes, regression, stalls
 from progfix.localise.evidence import Clue, Evidence, fuse, suspects
 from progfix.results import RankedLine
 from progfix.suites.protocol import Observation
 
 # The most that each signal adds to a line's log odds. Edits' costs differ by about 10.
-ENDING, HINT, STALL, ORPHAN, LOSS = 0.8, 2.5, 2.0, 1.5, 1.0
+ENDING, HINT, PASTE, STALL, ORPHAN, LOSS = 0.8, 2.5, 0.7, 2.0, 1.5, 1.0
 SPAN = 12.0  # so that the search reaches every line in the end
 # Statements with little in them to get wrong.
 PLAIN = {"Import": -2.0, "ImportFrom": -2.0, "ClassDef": -2.0, "Try": -2.0, "Global": -1.0, "Nonlocal": -1.0}
@@ -34,6 +34,7 @@ def coverage_signals(observation: Observation) -> list[tuple[float, Evidence]]:
         (1.0, plain),
         (ENDING, coverage.endings(observation)),
         (HINT, hints),
+        (PASTE, pastes.leftovers(observation)),
     ]
 
 
