@@ -196,7 +196,7 @@ class Session:
             notes=tuple(dict.fromkeys((*self._result.notes, *skipped))),
         )
         if best is None:
-            nearest = search.partial and self._writable(search.partial.variant)
+            nearest = search.partial and self._writable(search.partial)
             self._result = replace(self._result, partial=diff.patch(files, nearest) if nearest else None)
             return
         level, evidence = confidence.level(jury, best), list(confidence.evidence(jury, best))

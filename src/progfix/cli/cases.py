@@ -38,7 +38,7 @@ def cases(
     allow_write: common.AllowWrite = None,
     allow_network: common.AllowNetwork = False,
 ) -> None:
-    """Write a case file to standard output, from a program that is known to be right."""
+    """Print a case file made from a program known to be right."""
     from progfix.generating import generate
 
     with common.reporting_errors():

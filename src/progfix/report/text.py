@@ -65,7 +65,7 @@ def _not_repaired(result: RepairResult) -> Iterator[str]:
         for each in result.ranking[:TOP_LINES]:
             code = split_lines(result.sources[each.file])[each.line - 1].strip()[:70]
             yield f"  {each.file}:{each.line}  {code}"
-    if result.partial:
+    if result.partial and not result.alternatives:
         yield "The best partial edit, which mends some cases but not all:"
         yield from _changes(result.partial)
     if result.alternatives:

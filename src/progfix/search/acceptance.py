@@ -86,6 +86,10 @@ class Acceptance:
         best = next(self._acceptable(), None)
         if best is None:
             return False
+        # What is borrowed from a reference always passes, so a smaller edit needs time to turn up.
+        borrowed = any(step.edit.family == "borrowing" for step in best.finding.variant.steps)
+        if borrowed and not self._options.first:
+            return search.frontier > best.score or search.spent - self._spent_at_first > FURTHER_IF_UNSURE
         if self._options.first or self._trusting:
             return jury.progress(best).monotone or search.spent - self._spent_at_first > FURTHER_IF_SURE
         odds, further = confidence.odds(jury, best), search.spent - self._spent_at_first

@@ -9,12 +9,14 @@ from collections.abc import Iterator
 from progfix.results import Confidence
 from progfix.search.rivals import Jury, Rival
 from progfix.suites.protocol import Observation
+from progfix.worker.values import UNSET
 
 HIGH, MEDIUM, WITHHELD_BELOW = 0.94, 0.75, 0.45
 UNDISPUTED = 0.85  # the support that a patch needs to be called high
 # Log odds that the best passing patch is right, rounded from a logistic fit to the benchmark sets.
 # benchmarks/repairs.py measures the result.
 PRIOR, PER_COST, PER_DOUBT, PER_EVIDENCE, PER_SUPPORT = 3.3, 0.33, 0.3, 1.4, 1.5
+ASSERTION = 1.5  # the strength of a test whose expected value is not known
 PER_BLIND_SUPPORT = 0.8  # without generated inputs, one patch spelt two ways counts as two
 
 
@@ -24,8 +26,12 @@ def strength(root: Observation) -> float:
     distinct = {
         (each.checksum, repr(each.expected)[:200], each.steps): each.expected for each in root.failing
     }
-    rarity = {key: math.log((wanted.total() + 2) / wanted[key[1]]) for key in distinct}
-    return sum(min(_surprise(expected), rarity[key]) for key, expected in distinct.items())
+    return sum(
+        ASSERTION
+        if expected is UNSET
+        else min(_surprise(expected), math.log((wanted.total() + 2) / wanted[key[1]]))
+        for key, expected in distinct.items()
+    )
 
 
 def _surprise(expected: object) -> float:

@@ -28,7 +28,7 @@ MOST_EDITS = 6
 CHILDREN_PER_SLICE = 12
 CHILD_SAMPLE = 24
 MOST_OPEN = 80  # variants whose edits are held at once; each takes about a megabyte
-SHOWN_COST = 0.2  # in fitness: the partial mend that the user sees should hold no edit that helps by luck
+SHOWN_COST = 0.08  # of two partial mends that fix about as many cases, the user sees the likelier
 # A partial mend carries over part of its cost, less a reward for its share of the missing fitness.
 COST_CARRIED, STEP_COST, GAIN_REWARD, LOSS_COST = 0.6, 2.2, 5.0, 2.5
 OPENING_COST = 5.5  # observing a variant and generating its edits takes as long as many candidates
@@ -44,11 +44,10 @@ Ranker = Callable[[Observation], Sequence[RankedLine]]
 
 @dataclass(frozen=True)
 class Finding:
-    """A variant that passes every case, or the one that comes nearest."""
+    """A variant that passes every case."""
 
     variant: Variant
     cost: float
-    gain: float = 0.0
 
 
 @dataclass(eq=False)
@@ -58,7 +57,7 @@ class Node:
     variant: Variant
     cost: float = 0.0  # of the edits that made it
     offset: float = 0.0  # what they add to the priority of further edits
-    gain: float = 0.0
+    worth: float = 0.0  # to the user, as a partial mend; 0 unless each of its edits mended a case
     observation: Observation | None = None
     behaviours: dict[int, int] = field(default_factory=dict)  # how many children gave each
 
@@ -93,7 +92,8 @@ class Search:
         self._suite, self._rank, self._clock = suite, rank, clock
         self._allowed, self._reference = allowed, reference
         self.passing: list[Finding] = []
-        self.partial: Finding | None = None
+        self.partial: Variant | None = None
+        self._best_worth = 0.0
         self.spent = 0.0  # candidates decided, weighted by effort
         self._counts: Counter[str] = Counter()
         self._before_fix: int | None = None
@@ -222,13 +222,12 @@ class Search:
                 and (variant := _new_variant(node, entry, self._known))
             ):
                 node.behaviours[verdict.behaviour], children = twins + 1, children + 1
-                child = Node(variant, node.cost + entry.cost, offset + 1.2 * twins, node.gain + verdict.gain)
+                child = Node(variant, node.cost + entry.cost, offset + 1.2 * twins)
                 self._queue(Lane(child))
-                worth = child.gain - SHOWN_COST * child.cost
-                if verdict.fixed > 0 and (
-                    not self.partial or worth > self.partial.gain - SHOWN_COST * self.partial.cost
-                ):
-                    self.partial = Finding(variant, child.cost, child.gain)
+                if verdict.fixed > 0 and (node.worth > 0 or node is self._root):
+                    child.worth = node.worth + verdict.fixed * max(1 - SHOWN_COST * entry.cost, 0.1)
+                    if child.worth > self._best_worth:
+                        self.partial, self._best_worth = variant, child.worth
 
     def _offset(self, node: Node, entry: Entry, verdict: Verdict) -> float:
         assert node.observation is not None
