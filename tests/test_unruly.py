@@ -111,3 +111,20 @@ def test_output_that_is_not_utf8_is_only_a_wrong_answer(home):
     script = "import sys\nsys.stdout.buffer.write(b'\\xff\\xfe' if input() == 'a' else b'ok')\n"
     cases = [{"stdin": "a\n", "stdout": "ok"}, {"stdin": "b\n", "stdout": "ok"}]
     assert [each.passed for each in outcomes(script, cases)] == [False, True]
+
+
+@pytest.mark.parametrize("stream", ["run.stderr", "run.stderr.decode()"])
+def test_a_quoted_traceback_is_cut_down_to_its_cause(home, stream):
+    program = (
+        "import subprocess, sys\ndef f():\n"
+        "    run = subprocess.run([sys.executable, '-c', '1 // 0'], capture_output=True)\n"
+        f"    raise OSError({stream})\n"
+    )
+    (outcome,) = outcomes(program, [{"call": "f()", "output": 1}])
+    assert outcome.shown.startswith("OSError: ZeroDivisionError: ")
+
+
+def test_a_slow_program_that_is_right_is_left_alone(home):
+    program = "def f(n):\n    i = 0\n    while i < 2_000_000:\n        i += 1\n    return n\n"
+    write(home, {"prog.py": program, "cases.jsonl": ECHOES[:2]})
+    assert progfix.repair("prog.py", "cases.jsonl").status == "already_passing"

@@ -14,6 +14,7 @@ SECONDS_SLACK, SECONDS_PER_STEP, SECONDS_FACTOR = 0.008, 3e-6, 6
 CHANCE_FACTOR = 40  # each further chance has so many times the steps
 NO_STEP_LIMIT = 1 << 60
 FIRST_STEPS, FIRST_SECONDS = 30_000, 0.2  # the unpatched program's first limits
+ENDLESS_STEPS = 20_000_000  # seconds of work: without --timeout, a longer `while` loop is taken for endless
 TRACING_SECONDS = 0.3  # what a tracer may add to one case
 PANEL_FAILING, PANEL_PASSING, PANEL_STEPS = 10, 6, 150
 STEPS_PER_EFFORT = 80

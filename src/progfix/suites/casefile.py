@@ -88,7 +88,10 @@ class CaseSuite:
             )
         while (failing := self._failing()) and all(each.status == LIMIT for each in failing):
             # Slow is not wrong: these cases get the user's whole time limit before they count.
-            slow = [(each.case, NO_STEP_LIMIT, self.timeout) for each in failing[: self._pool.size]]
+            steps = (
+                allowances.ENDLESS_STEPS if "while" in text and not self._options.timeout else NO_STEP_LIMIT
+            )
+            slow = [(each.case, steps, self.timeout) for each in failing[: self._pool.size]]
             if not all(each.passed for each in self._learn(self._outcomes(text, slow, size=1))):
                 break
         if failing:

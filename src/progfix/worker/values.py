@@ -25,11 +25,25 @@ _short.maxlevel = 4
 
 
 def shown(value: Any) -> str:
-    """A short repr for the user. This alone may run the program's own code."""
+    """A short repr for the user. This and `raised` may run the program's own code."""
     try:
         return _short.repr(value)[: 5 * TEXT_KEPT]
     except Exception:
         return f"<{type(value).__name__}>"
+
+
+def raised(error: BaseException) -> str:
+    """An exception in one line. If it quotes a child process's traceback, that one's last line says most."""
+    try:
+        message = str(error).strip()
+    except BaseException:
+        message = ""
+    head, quotes, traceback = message.partition("Traceback (most recent call last)")
+    if quotes:
+        lines = traceback.replace("\\n", "\n").rstrip("'\"\n").splitlines()
+        message = head.rstrip("'\"\n").removesuffix("b") + "".join(lines[-1:])
+    first = message.partition("\n")[0][:TEXT_KEPT]
+    return f"{type(error).__name__}: {first}".removesuffix(": ")
 
 
 def kind(value: Any, depth: int = 2) -> str:

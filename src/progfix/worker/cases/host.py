@@ -119,12 +119,7 @@ class Host:
         if status == LIMIT:
             return "", values.UNSET, 0, denial, False
         if status == RAISED or isinstance(runner.value, BaseException):
-            try:
-                message = str(runner.value)[: values.TEXT_KEPT]
-            except BaseException:
-                message = ""
-            text = f"{type(runner.value).__name__}: {message}".removesuffix(": ")
-            return text, values.UNSET, runner.raised_at(), denial, False
+            return values.raised(runner.value), values.UNSET, runner.raised_at(), denial, False
         try:
             data = _data(runner.value, [VALUE_NODES])
         except BaseException:

@@ -120,11 +120,7 @@ class Reading:
             return values.shown(self.actual)
         if error is None:
             return self._result.note
-        try:
-            message = str(error).strip().partition("\n")[0][: values.TEXT_KEPT]
-        except Exception:
-            message = ""
-        return f"{type(error).__name__}: {message}".removesuffix(": ")
+        return values.raised(error)
 
     def statement(self) -> str:
         """The source of the test's statement that failed."""
