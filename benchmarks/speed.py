@@ -3,6 +3,7 @@
     python benchmarks/speed.py [FOLDER] [--every N]
 
 The folder holds bugs as ID/prog.py and cases.jsonl. `pip install debuggingbook` adds that peer.
+It needs Linux.
 """
 
 import argparse
@@ -166,13 +167,26 @@ def start_up(bugs):
     )
 
 
+@contextlib.contextmanager
+def one_core():
+    """Otherwise a single worker has the controller running beside it, on the second core."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
 def scaling(bugs):
     long_search = functools.partial(search, candidates=LONG_CANDIDATES)
     rows = []
     for bug in spread(bugs, LONG_BUGS):
         one, two = (measured(bug, jobs, long_search)[2] for jobs in (1, 2))
-        rows.append([bug.name, f"{one:.1f} s", f"{two:.1f} s", f"{one / two:.2f}"])
-    table(["The same long search", "One worker", "Two", "Speed-up"], rows)
+        with one_core():
+            pinned = measured(bug, 1, long_search)[2]
+        rows.append([bug.name, f"{two:.1f}", *(f"{each:.1f} ({each / two:.2f})" for each in (one, pinned))])
+    table(["Seconds for one long search", "Two workers", "One (ratio)", "One, on one core (ratio)"], rows)
 
 
 MEASURES = {"rates": rates, "start-up": start_up, "scaling": scaling}

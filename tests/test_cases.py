@@ -33,7 +33,7 @@ FORMS = {
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_each_form_is_repaired(home, form):
+def test_each_form_is_repaired(home, either_worker, form):
     write(home, dict(zip(("prog.py", "cases.jsonl"), FORMS[form], strict=True)))
     result = progfix.repair("prog.py", "cases.jsonl", first=True, jobs=1, budget=BUDGET)
     assert result.failing == len(SIDES)  # so repair works when no case passes

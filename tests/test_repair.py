@@ -36,7 +36,7 @@ def behaves_as(folder, result, name, reference, inputs):
     assert [names[name](*each) for each in inputs] == [reference(*each) for each in inputs]
 
 
-def test_standard_output_is_a_diff_and_nothing_changes(progfix, area):
+def test_standard_output_is_a_diff_and_nothing_changes(progfix, area, either_worker):
     run = progfix(*REPAIR, cwd=area)
     assert run.returncode == 0
     assert (area / "prog.py").read_text() == AREA
@@ -47,7 +47,7 @@ def test_standard_output_is_a_diff_and_nothing_changes(progfix, area):
     assert (area / "prog.py").read_text() == AREA.replace("+", "*")
 
 
-def test_apply_writes_the_patch_and_a_second_run_finds_nothing_to_do(progfix, area):
+def test_apply_writes_the_patch_and_a_second_run_finds_nothing_to_do(progfix, area, either_worker):
     assert progfix(*REPAIR, "--apply", cwd=area).returncode == 0
     assert (area / "prog.py").read_text() == AREA.replace("+", "*")
     again = progfix(*REPAIR, cwd=area)
@@ -146,7 +146,7 @@ def test_three_faults_at_once(tmp_path):
     behaves_as(tmp_path, result, "stats", right, [([20, 1, 14],), ([9, 9],)])
 
 
-def test_a_coupled_pair_where_neither_half_helps(tmp_path):
+def test_a_coupled_pair_where_neither_half_helps(tmp_path, either_worker):
     program = "def both(a, b):\n    first = a < 0\n    second = b < 0\n"
     program += "    return 'yes' if first and second else 'no'\n"
     grid = [(a, b) for a in (0, 1, 4) for b in (0, 1, 7)]
