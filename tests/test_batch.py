@@ -174,7 +174,10 @@ def test_rows_of_the_first_release_are_still_read(progfix, tmp_path):
     write(tmp_path / "bugs", programs)
     write(tmp_path, {"out/results.jsonl": stored, "tests.jsonl": "[[3, 4], 12]\n[[5, 1], 5]\n[[6, 7], 42]\n"})
     done = progfix(*BATCH, "--cases", "tests.jsonl", "--budget", 8, cwd=tmp_path)
-    assert b"5 bugs (5 from an earlier run): 2 repaired, 1 not repaired, 1 already passing, 1 error" in done.stderr
+    assert (
+        b"5 bugs (5 from an earlier run): 2 repaired, 1 not repaired, 1 already passing, 1 error"
+        in done.stderr
+    )
     assert (tmp_path / "out/results.jsonl").read_bytes() == stored
     assert "width * height" in (tmp_path / "out/index.html").read_text()
     apply_diff(patches_in(tmp_path / "out")["ann"], tmp_path / "bugs")

@@ -12,9 +12,9 @@ from progfix.errors import OutOfTime
 from progfix.localise.progress import measure
 from progfix.localise.ranking import rank
 from progfix.options import Clock, Options
-from progfix.report import diff
-from progfix.results import Patch, RepairResult
-from progfix.search import confidence, questions
+from progfix.report.findings import with_findings
+from progfix.results import RepairResult
+from progfix.search import questions
 from progfix.search.acceptance import Acceptance, Decision
 from progfix.search.loop import Search
 from progfix.search.questions import Dispute
@@ -26,7 +26,6 @@ from progfix.suites.protocol import Baseline, Observation, Suite, Variant
 if TYPE_CHECKING:
     from progfix.search.reference import Reference
 
-ALTERNATIVES = 9
 SYMBOLIC_SECONDS = 8.0
 # Weighing and confirming a patch each take as long as the first run of the cases did.
 # A reference needs a search of its own.
@@ -90,7 +89,9 @@ class Session:
                 decision = acceptance.decide(self._report, self._confirm)
             except _Refuted:
                 continue
-            self._describe_search(search, jury, decision)
+            self._result = with_findings(
+                self._result, self._suite.files, search, jury, decision, self._options
+            )
             dispute = self._dispute(jury, decision)
             self._result = replace(self._result, question=dispute.question if dispute else None)
             if not (dispute and self._learn_from_user(dispute)):
@@ -180,52 +181,6 @@ class Session:
             self._result = replace(
                 self._result, cases=len(self._suite.cases), failing=failing, first_failure=first
             )
-
-    def _describe_search(self, search: Search, jury: Jury, decision: Decision) -> None:
-        best, files = decision.accepted, self._suite.files
-        others = [each for each in jury.rivals if each is not best][:ALTERNATIVES]
-        skipped = [
-            f"{file} got no edits, because libcst cannot read it: {why}"
-            for file, why in search.skipped.items()
-        ]
-        self._result = replace(
-            self._result,
-            stopped=decision.stopped,
-            effort=search.effort,
-            alternatives=tuple(filter(None, (self._patch(jury, each, not best) for each in others))),
-            notes=tuple(dict.fromkeys((*self._result.notes, *skipped))),
-        )
-        if best is None:
-            nearest = search.partial and self._writable(search.partial)
-            self._result = replace(self._result, partial=diff.patch(files, nearest) if nearest else None)
-            return
-        level, evidence = confidence.level(jury, best), list(confidence.evidence(jury, best))
-        if self._reference:
-            level, evidence = "high", ["No input was found on which it differs from the reference."]
-        elif self._options.first:
-            level = "medium" if level == "high" else level
-            evidence = ["No further search was made for rivals (--first)."]
-        evidence.insert(0, "Its final text passed every case in a fresh process.")
-        patch = self._patch(jury, best, False)
-        self._result = replace(
-            self._result, status="repaired", patch=patch, confidence=level, evidence=tuple(evidence)
-        )
-
-    def _writable(self, variant: Variant) -> Variant | None:
-        fits = all(self._suite.files[step.file].can_hold(step.edit.text) for step in variant.steps)
-        return variant if fits else None
-
-    def _patch(self, jury: Jury, rival: Rival, withheld: bool) -> Patch | None:
-        doubts = [doubt.sentence for doubt in rival.doubts if doubt.sentence]
-        if rival.progress and not rival.progress.monotone:
-            dip = next(point for point in rival.progress.points if point.dip)
-            doubts.append(
-                f"It is not monotone: progress dips at line {dip.line}, whose result is never used."
-            )
-        if withheld and confidence.odds(jury, rival) < confidence.WITHHELD_BELOW:
-            doubts.append("The cases are too weak to vouch for it; add more.")
-        variant = self._writable(rival.finding.variant)
-        return diff.patch(self._suite.files, variant, rival.progress, tuple(doubts)) if variant else None
 
 
 class _Refuted(Exception):
