@@ -16,10 +16,21 @@ CASES = [[[3, 4], 7], [[9, 1], 10], [[2, 9], 11], [[500, 1], "unheard of"], [[50
 SLEEPER = "import time\ndef f(a, b):\n    time.sleep(3600)\n"
 
 
-def start(home, *flags, program=HOPELESS):
-    write(home, {"prog.py": program, "cases.jsonl": CASES})
-    command = [COMMAND, "repair", "prog.py", "cases.jsonl", "--apply", *flags]
-    return subprocess.Popen(command, cwd=home, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+@pytest.fixture
+def start(home):
+    """Starts a repair, which does not outlive the test."""
+    started = []
+
+    def run(*flags, program=HOPELESS):
+        write(home, {"prog.py": program, "cases.jsonl": CASES})
+        command = [COMMAND, "repair", "prog.py", "cases.jsonl", "--apply", *flags]
+        started.append(subprocess.Popen(command, cwd=home, stdout=subprocess.PIPE, stderr=subprocess.PIPE))
+        return started[-1]
+
+    yield run
+    for process in started:
+        process.kill()
+        process.wait()
 
 
 def await_workers(home, process):
@@ -28,10 +39,10 @@ def await_workers(home, process):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda n: n.name)
 @pytest.mark.parametrize("program", [HOPELESS, SLEEPER], ids=["searching", "sleeping"])
-def test_a_signal_leaves_nothing_behind(home, either_worker, number, program):
-    process = start(home, "--budget", "600", program=program)
+def test_a_signal_leaves_nothing_behind(home, start, either_worker, number, program):
+    process = start("--budget", "600", program=program)
     before = snapshot(home)
-    eventually(lambda: list(home.with_name("scratch").glob("*/guarded"))[1:] or process.poll() is not None)
+    eventually(lambda: list(home.with_name("scratch").glob("*/guarded")))
     await_workers(home, process)
     process.send_signal(number)
     out, err = process.communicate(timeout=60)
@@ -41,13 +52,13 @@ def test_a_signal_leaves_nothing_behind(home, either_worker, number, program):
     assert_nothing_left(home)
 
 
-def test_ctrl_c_prints_the_best_finding_so_far(home):
+def test_ctrl_c_prints_the_best_finding_so_far(home, start):
     """The program leaves a mark once an edit of it that mends the small cases is edited in turn."""
     marks = home.with_name("marks")
     marks.mkdir()
     write(home, {"witness.py": f"def saw(*what): open({str(marks)!r} + '/' + str(hash(what)), 'w').close()"})
     program = "import witness\n" + HOPELESS.replace("    return", "    witness.saw(c, d)\n    return")
-    process = start(home, "--budget", "600", "--json", "--allow-write", marks, program=program)
+    process = start("--budget", "600", "--json", "--allow-write", marks, program=program)
     eventually(lambda: len(list(marks.iterdir())) > 600, seconds=120)
     process.send_signal(signal.SIGINT)
     out, err = process.communicate(timeout=60)
@@ -58,9 +69,9 @@ def test_ctrl_c_prints_the_best_finding_so_far(home):
 
 
 @pytest.mark.parametrize("program", [HOPELESS, SLEEPER], ids=["searching", "sleeping"])
-def test_the_budget_ends_the_command(home, either_worker, program):
+def test_the_budget_ends_the_command(home, start, either_worker, program):
     """benchmarks/scaling.py measures by how much it overruns."""
-    process = start(home, "--budget", "1.5", "--timeout", "3000", "--json", program=program)
+    process = start("--budget", "1.5", "--timeout", "3000", "--json", program=program)
     out, _ = process.communicate(timeout=120)
     assert (process.returncode, json.loads(out)["stopped"]) == (1, "budget")
     assert_nothing_left(home)
