@@ -24,12 +24,12 @@ import time
 from collections import Counter
 from pathlib import Path
 
+from progfix.cases.sampling import spread
 from progfix.localise.ranking import rank
 from progfix.options import Clock, Options
 from progfix.results import Effort
 from progfix.search.loop import LARGEST_SLICE, Search
 from progfix.search.supply import Supply
-from progfix.suites.allowances import spread
 from progfix.suites.opening import open_suite
 from progfix.suites.protocol import Variant
 from progfix.tuning import tune

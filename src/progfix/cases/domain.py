@@ -10,6 +10,7 @@ from progfix.cases.case import Case
 from progfix.cases.dice import BEYOND, LARGER, WITHIN, Constants, Dice
 from progfix.cases.forms import Forms, Key, identity
 from progfix.cases.hints import examples
+from progfix.cases.sampling import spread
 from progfix.cases.shapes import Record
 
 CASES_READ = 40  # for each function
@@ -46,7 +47,7 @@ class Family:
 class Domain:
     def __init__(self, cases: Sequence[Case], tree: ast.Module | None, seed: int) -> None:
         self.dice = Dice(seed)
-        self.seen = {identity(case) for case in _spread(cases, CASES_AVOIDED)}
+        self.seen = {identity(case) for case in spread(cases, CASES_AVOIDED)}
         sample = _sample(cases)
         self._forms = forms = Forms(sample)
         constants = Constants(tree)
@@ -109,10 +110,6 @@ class Domain:
             yield from self.inputs(LARGER)
 
 
-def _spread(items: Sequence[Case], count: int) -> Sequence[Case]:
-    return items if len(items) <= count else [items[at * len(items) // count] for at in range(count)]
-
-
 def _sample(cases: Sequence[Case]) -> list[Case]:
     """Some cases of each function. A case that expects an exception shows what is not a valid input."""
     by_function: dict[str, list[Case]] = {}
@@ -122,7 +119,7 @@ def _sample(cases: Sequence[Case]) -> list[Case]:
         ).append(case)
     sample: list[Case] = []
     for group in list(by_function.values())[:FUNCTIONS_READ]:
-        some = _spread(group, CASES_READ)
+        some = spread(group, CASES_READ)
         sample += [case for case in some if case.expects != "raises"] or some
     return sample
 

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TypeVar
-
+from progfix.cases.sampling import spread
 from progfix.suites.protocol import LAST_CHANCE, Observation, Outcome
 from progfix.worker.wire import PASSED, WRONG
 
@@ -18,8 +16,6 @@ ENDLESS_STEPS = 20_000_000  # seconds of work: without --timeout, a longer `whil
 TRACING_SECONDS = 0.3  # what a tracer may add to one case
 PANEL_FAILING, PANEL_PASSING, PANEL_STEPS = 10, 6, 150
 STEPS_PER_EFFORT = 80
-
-Item = TypeVar("Item")
 
 
 def limits(outcome: Outcome, unpatched: Outcome, chance: float, timeout: float) -> tuple[int, float]:
@@ -53,10 +49,3 @@ def panel(observation: Observation) -> tuple[list[Outcome], list[Outcome]]:
     passing = [each for each in observation.passing if each.steps <= dearest]
     second = [each for each in failing[1:2] if each.endless or each.steps <= 10 * dearest]
     return failing[:1] + second + spread(quick, PANEL_FAILING - 2), spread(passing, PANEL_PASSING)
-
-
-def spread(items: Sequence[Item], count: int) -> list[Item]:
-    """At most so many items, evenly spaced."""
-    if len(items) <= count:
-        return list(items)
-    return [items[position * len(items) // count] for position in range(count)]

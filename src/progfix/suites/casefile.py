@@ -13,12 +13,13 @@ from pathlib import Path
 from typing import Any
 
 from progfix.cases.case import Case
+from progfix.cases.sampling import spread
 from progfix.errors import InputError
 from progfix.options import TIMEOUT_SHARE, Clock, Options
 from progfix.program import SourceFile
 from progfix.results import Failure
 from progfix.suites import allowances, pool, replies
-from progfix.suites.allowances import FIRST_SECONDS, FIRST_STEPS, NO_STEP_LIMIT, PANEL_FAILING, spread
+from progfix.suites.allowances import FIRST_SECONDS, FIRST_STEPS, NO_STEP_LIMIT, PANEL_FAILING
 from progfix.suites.pool import Died, Pool
 from progfix.suites.protocol import Baseline, Candidate, Observation, Outcome, Variant, Verdict
 from progfix.worker import layout

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
+from progfix.cases.sampling import spread
 from progfix.program import SourceFile
 from progfix.suites import replies
 from progfix.suites.project import evidence
@@ -81,7 +82,7 @@ class Observer:
         failing = sorted(self._census.failing + requests.slow_among(callers), key=self._dearness)
         endless = [case for case in failing if self._dearness(case)[0]]
         failing = failing[: len(failing) - len(endless) + TRACED_ENDLESS]
-        failing = failing[:2] + _spread(
+        failing = failing[:2] + spread(
             failing[2:], (RECHECKED_FAILING if variant.steps else TRACED_FAILING) - 2
         )
         passing: list[str] = []
@@ -172,7 +173,3 @@ class Observer:
             traces,
             partial,
         )
-
-
-def _spread(items: Sequence[str], count: int) -> list[str]:
-    return list(items) if len(items) <= count else [items[i * len(items) // count] for i in range(count)]
