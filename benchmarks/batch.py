@@ -20,7 +20,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from progfix.options import Options
+from progfix.core.options import Options
 from tables import table
 
 PROGFIX = [sys.executable, "-m", "progfix"]

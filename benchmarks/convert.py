@@ -21,10 +21,11 @@ import shutil
 import sys
 from pathlib import Path
 
-from progfix.errors import InputError
-from progfix.options import Clock, Options
-from progfix.program import read_source
-from progfix.suites.allowances import NO_STEP_LIMIT
+from progfix.core.clock import Clock
+from progfix.core.errors import InputError
+from progfix.core.options import Options
+from progfix.program.source import read_source
+from progfix.suites.casefile.allowances import NO_STEP_LIMIT
 from progfix.suites.opening import open_case_suite
 
 CASE_SECONDS, TEST_SECONDS = 1, 20

@@ -13,14 +13,15 @@ from functools import partial
 from pathlib import Path
 
 from progfix.batch import grading
-from progfix.errors import InputError, OutOfTime
+from progfix.core.clock import Clock
+from progfix.core.errors import InputError, OutOfTime
+from progfix.core.options import Options
+from progfix.core.variant import Variant
 from progfix.localise import ranking
 from progfix.locating import METHODS, Inquiry
-from progfix.options import Clock, Options
-from progfix.program import read_source
+from progfix.program.source import read_source
 from progfix.search.loop import Search
 from progfix.suites.opening import open_suite
-from progfix.suites.protocol import Variant
 from tables import table
 
 CANDIDATES = 3000  # --effort gives a bug up after so many

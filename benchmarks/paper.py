@@ -17,10 +17,11 @@ import time
 from collections import Counter
 from pathlib import Path
 
+from progfix.core.clock import Clock
+from progfix.core.options import Options
+from progfix.core.variant import Variant
 from progfix.localise import downticks
-from progfix.options import Clock, Options
 from progfix.suites.opening import open_suite
-from progfix.suites.protocol import Variant
 
 NEAR_MONOTONE = 0.01
 VOWELS = [

@@ -12,12 +12,13 @@ import tempfile
 import time
 from pathlib import Path
 
+from progfix.core.clock import Clock
+from progfix.core.options import Options
+from progfix.core.variant import Variant
 from progfix.localise.ranking import rank
-from progfix.options import Clock, Options
-from progfix.search.supply import Supply
+from progfix.propose.mutators import Supply
 from progfix.suites.project.discovery import COPY, discover
 from progfix.suites.project.suite import ProjectSuite
-from progfix.suites.protocol import Variant
 
 SOURCE = '''\
 class Calendar:

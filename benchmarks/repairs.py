@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import progfix
 from progfix.batch import grading
-from progfix.options import Options
+from progfix.core.options import Options
 from progfix.tuning import tune
 from tables import table
 

@@ -24,14 +24,15 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from progfix.cases.sampling import spread
+from progfix.core.clock import Clock
+from progfix.core.options import Options
+from progfix.core.results import Effort
+from progfix.core.sampling import spread
+from progfix.core.variant import Variant
 from progfix.localise.ranking import rank
-from progfix.options import Clock, Options
-from progfix.results import Effort
+from progfix.propose.mutators import Supply
 from progfix.search.loop import LARGEST_SLICE, Search
-from progfix.search.supply import Supply
 from progfix.suites.opening import open_suite
-from progfix.suites.protocol import Variant
 from progfix.tuning import tune
 from progfix.worker.wire import MERGED, RULED_OUT, RUN
 from tables import table

@@ -3,9 +3,10 @@
 import contextlib
 import textwrap
 
-from progfix.options import Clock, Options
+from progfix.core.clock import Clock
+from progfix.core.options import Options
+from progfix.core.variant import Candidate, Variant
 from progfix.suites.opening import open_suite
-from progfix.suites.protocol import Candidate, Variant
 from progfix_mutators import Edit
 from support import write
 

@@ -23,10 +23,10 @@ from batches import (
 )
 from progfix.batch import grading, repairers
 from progfix.batch.jobs import Job
-from progfix.options import Options
-from progfix.program import SourceFile
+from progfix.core.files import SourceFile
+from progfix.core.options import Options
+from progfix.core.results import RankedLine
 from progfix.report.table import save_table
-from progfix.results import RankedLine
 from support import apply_diff, write
 
 BATCH = ("batch", "bugs", "--out", "out", "--first")

@@ -18,8 +18,8 @@ from batches import (
     started,
     until,
 )
-from progfix.batch import venues
-from progfix.errors import InputError
+from progfix.batch import executors
+from progfix.core.errors import InputError
 from support import write
 
 distributed = pytest.importorskip("distributed", reason="it needs progfix[cluster]")
@@ -89,9 +89,9 @@ def test_repairs_end_with_their_batch_and_a_batch_with_its_scheduler(tmp_path):
 
 
 def test_an_address_without_a_scheduler_is_explained(monkeypatch):
-    monkeypatch.setattr(venues, "CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(executors, "CONNECT_SECONDS", 0.2)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
-        with pytest.raises(InputError, match="no Dask scheduler answers"), venues.cluster(address):
+        with pytest.raises(InputError, match="no Dask scheduler answers"), executors.cluster(address):
             pass

@@ -3,7 +3,7 @@
 import pytest
 
 import progfix
-from progfix.errors import InputError
+from progfix.core.errors import InputError
 from support import added, write
 from trials import BUDGET, SLIP, SUMS, failures, opened, outcomes
 

@@ -84,7 +84,7 @@ def test_edits_respect_the_grammar(home, program, cases, mended):
 
 def test_a_patch_that_passes_only_in_the_search_is_not_confirmed():
     """The search's step counter is in the code's names, and the final text has none."""
-    from progfix.suites.protocol import Variant
+    from progfix.core.variant import Variant
 
     text = "def f():\n    return len(f.__code__.co_names) > 4\n"
     with opened(text, [[[], True]]) as suite:

@@ -6,11 +6,12 @@ import random
 import pytest
 
 import programs
+from progfix.core.clock import Clock
+from progfix.core.options import Options
+from progfix.core.variant import Variant
 from progfix.localise.ranking import rank
-from progfix.options import Clock, Options
-from progfix.search.supply import Supply
+from progfix.propose.mutators import Supply
 from progfix.suites.opening import open_suite
-from progfix.suites.protocol import Variant
 from progfix.worker.wire import LIMIT, MERGED, PASSED
 from support import write
 

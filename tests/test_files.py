@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import progfix
-from progfix.cases.read import read_cases
+from progfix.inputs.read import read_cases
 from support import apply_diff, write
 from trials import SLIP, SUMS
 

@@ -5,10 +5,11 @@ import sys
 
 import pytest
 
-from progfix.errors import InputError
+from progfix.core.clock import Clock
+from progfix.core.errors import InputError
+from progfix.core.options import Options
 from progfix.generating import generate
-from progfix.options import Clock, Options
-from progfix.suites.exploring import explore
+from progfix.inputs.exploring import explore
 from progfix.suites.opening import open_suite
 from support import write
 

@@ -5,7 +5,7 @@ import os
 import pytest
 
 import progfix
-from progfix import limits
+from progfix.core import limits
 from support import added, write
 from trials import SLIP, SUMS
 

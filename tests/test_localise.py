@@ -10,12 +10,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.naive_bayes import GaussianNB
 
+from progfix.core.clock import Clock
+from progfix.core.options import Options
+from progfix.core.variant import Variant
 from progfix.localise import collisions, coverage, downticks, linear, progress, ranking, stalls
 from progfix.localise.bayes import NaiveBayes
 from progfix.localise.flow import liveness
-from progfix.options import Clock, Options
 from progfix.suites.opening import open_suite
-from progfix.suites.protocol import Variant
 
 PERIMETER = """\
 def perimeter(a, b, c, d):

@@ -8,10 +8,10 @@ import pytest
 
 import progfix as library
 from progfix.cli.locate import METHOD_HELP, MODEL_HELP
+from progfix.core.results import Progress, ProgressPoint
 from progfix.localise.models import MODELS
 from progfix.locating import METHODS
 from progfix.report import plot
-from progfix.results import Progress, ProgressPoint
 from support import write
 
 CHANCE = random.Random(1)

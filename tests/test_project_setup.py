@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from progfix.errors import InputError
-from progfix.options import Options
-from progfix.program import read_source
-from progfix.suites.narrowing import allowed_lines
+from progfix.core.errors import InputError
+from progfix.core.options import Options
+from progfix.program.narrowing import allowed_lines
+from progfix.program.source import read_source
 from progfix.suites.project.discovery import discover
 from projects import DOUBLE, TEST_DOUBLE, lay_out, opened
 

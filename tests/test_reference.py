@@ -4,9 +4,10 @@ import contextlib
 
 import pytest
 
-from progfix.errors import InputError
-from progfix.options import Clock, Options
-from progfix.search.reference import Reference
+from progfix.assess.reference import Reference
+from progfix.core.clock import Clock
+from progfix.core.errors import InputError
+from progfix.core.options import Options
 from progfix.suites.opening import open_suite
 from support import added, write
 

@@ -175,9 +175,10 @@ def test_a_right_program_that_runs_far_longer_than_the_wrong_one_is_found(tmp_pa
 
 
 def test_a_patch_that_rests_on_the_order_of_a_set_fails_its_confirmation(tmp_path):
-    from progfix.options import Clock, Options
+    from progfix.core.clock import Clock
+    from progfix.core.options import Options
+    from progfix.core.variant import Variant
     from progfix.suites.opening import open_suite
-    from progfix.suites.protocol import Variant
 
     words = list("abcdefghij")
     command = [COMMAND.with_name("python"), "-c", f"print(''.join(set({words})))"]

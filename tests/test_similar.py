@@ -10,10 +10,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from progfix.cases.case import Case
-from progfix.cases.forms import identity
-from progfix.cases.shrink import shrink
-from progfix.cases.similar import trial_inputs
+from progfix.core.case import Case
+from progfix.inputs.forms import identity
+from progfix.inputs.shrink import shrink
+from progfix.inputs.similar import trial_inputs
 
 
 def args(*rows):

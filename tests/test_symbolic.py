@@ -5,9 +5,10 @@ import sys
 
 import pytest
 
-from progfix.errors import InputError
-from progfix.options import Clock, Options
-from progfix.search import symbolic
+from progfix.assess import symbolic
+from progfix.core.clock import Clock
+from progfix.core.errors import InputError
+from progfix.core.options import Options
 from progfix.suites.opening import open_suite
 from support import write
 

@@ -5,7 +5,8 @@ import os
 import time
 from pathlib import Path
 
-from progfix.options import Clock, Options
+from progfix.core.clock import Clock
+from progfix.core.options import Options
 from progfix.suites.opening import open_suite
 from support import write
 

@@ -8,8 +8,8 @@ from __future__ import annotations
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from progfix.errors import InputError
-from progfix.results import LocateResult, Patch, RepairResult
+from progfix.core.errors import InputError
+from progfix.core.results import LocateResult, Patch, RepairResult
 
 if TYPE_CHECKING:
     from progfix.locating import locate

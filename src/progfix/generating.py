@@ -11,23 +11,25 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from progfix.cases import guessing
-from progfix.cases.answers import Answers, writable
-from progfix.cases.case import Case, literal
-from progfix.cases.dice import LARGER, WITHIN
-from progfix.cases.domain import Domain
-from progfix.cases.entry import Program
-from progfix.cases.forms import identity
-from progfix.cases.read import read_cases
-from progfix.errors import InputError, OutOfTime
-from progfix.options import CASE_FILE_BUDGET, Clock, Options
-from progfix.program import SourceFile, parse, read_source
-from progfix.suites.allowances import NO_STEP_LIMIT
-from progfix.suites.casefile import CaseSuite
-from progfix.suites.exploring import Explorer
+from progfix.core.case import Case, literal
+from progfix.core.clock import Clock
+from progfix.core.errors import InputError, OutOfTime
+from progfix.core.files import SourceFile
+from progfix.core.observation import Outcome
+from progfix.core.options import CASE_FILE_BUDGET, Options
+from progfix.inputs import guessing
+from progfix.inputs.answers import Answers, writable
+from progfix.inputs.domain import Domain
+from progfix.inputs.entry import Program
+from progfix.inputs.exploring import Explorer
+from progfix.inputs.forms import identity
+from progfix.inputs.random import LARGER, WITHIN
+from progfix.inputs.read import read_cases
+from progfix.program.source import parse, read_source
+from progfix.suites.casefile.allowances import NO_STEP_LIMIT
+from progfix.suites.casefile.suite import CaseSuite
 from progfix.suites.grammar import grammar_texts
 from progfix.suites.pool import Pool
-from progfix.suites.protocol import Outcome
 from progfix.worker.wire import LIMIT, RAISED, WRONG
 
 LEAST_STEPS, MOST_STEPS = 20_000, 300_000  # a slower case would slow every repair that uses the file

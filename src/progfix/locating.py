@@ -12,7 +12,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from progfix.errors import InputError, OutOfTime
+from progfix.core.clock import Clock
+from progfix.core.errors import InputError, OutOfTime
+from progfix.core.observation import Observation, Outcome
+from progfix.core.options import Options
+from progfix.core.results import LocateResult, Progress, RankedLine
+from progfix.core.signal import Evidence
+from progfix.core.suite import Suite
+from progfix.core.variant import Place, Variant
 from progfix.localise import (
     collisions,
     coverage,
@@ -25,16 +32,13 @@ from progfix.localise import (
     regression,
     unfinished,
 )
-from progfix.localise.evidence import Evidence, Place, fuse, scaled, suspects
 from progfix.localise.explanation import explain
-from progfix.options import Clock, Options
-from progfix.program import read_source
-from progfix.results import LocateResult, Progress, RankedLine
-from progfix.suites.allowances import PANEL_FAILING
-from progfix.suites.casefile import SAMPLE, CaseSuite
-from progfix.suites.narrowing import allowed_lines
+from progfix.localise.fusion import fuse, scaled, suspects
+from progfix.program.narrowing import allowed_lines
+from progfix.program.source import read_source
+from progfix.suites.casefile.allowances import PANEL_FAILING
+from progfix.suites.casefile.suite import SAMPLE, CaseSuite
 from progfix.suites.opening import CASE_SUFFIXES, default_budget, is_case_file, open_case_suite, open_suite
-from progfix.suites.protocol import Observation, Outcome, Suite, Variant
 from progfix.worker.wire import PASSED
 
 DOWNTICKS = ("first-downtick", "largest-downtick")
@@ -248,9 +252,9 @@ class Inquiry:
     @cached_property
     def trials(self) -> list[edits.Trial]:
         """A burst of single edits. If none passes, the repair search goes on for a little."""
+        from progfix.assess.rivals import Jury
         from progfix.search.burst import burst
         from progfix.search.loop import Finding, Search
-        from progfix.search.rivals import Jury
 
         trials: list[edits.Trial] = []
         if self._cut:

@@ -10,15 +10,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from progfix.errors import InputError, OutOfTime
-from progfix.options import Clock, Options
-from progfix.results import RepairResult
+from progfix.core.clock import Clock
+from progfix.core.errors import InputError, OutOfTime
+from progfix.core.options import Options
+from progfix.core.results import RepairResult
 from progfix.suites.opening import default_budget, is_case_file, open_suite
 
 if TYPE_CHECKING:
-    from progfix.cases.case import Case
-    from progfix.search.questions import Dispute
-    from progfix.suites.protocol import Suite
+    from progfix.assess.questions import Dispute
+    from progfix.core.case import Case
+    from progfix.core.suite import Suite
 
 
 @dataclass(frozen=True)

@@ -7,24 +7,27 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from progfix.cases.case import Case
-from progfix.errors import OutOfTime
+from progfix.assess import questions
+from progfix.assess.acceptance import Acceptance, Decision
+from progfix.assess.findings import with_findings
+from progfix.assess.questions import Dispute
+from progfix.assess.rivals import Jury, Rival
+from progfix.core.case import Case
+from progfix.core.clock import Clock
+from progfix.core.errors import OutOfTime
+from progfix.core.observation import Observation
+from progfix.core.options import Options
+from progfix.core.results import RepairResult
+from progfix.core.suite import Baseline, Suite
+from progfix.core.variant import Variant
 from progfix.localise.progress import measure
 from progfix.localise.ranking import rank
-from progfix.options import Clock, Options
-from progfix.report.findings import with_findings
-from progfix.results import RepairResult
-from progfix.search import questions
-from progfix.search.acceptance import Acceptance, Decision
+from progfix.program.narrowing import allowed_lines
 from progfix.search.loop import Search
-from progfix.search.questions import Dispute
-from progfix.search.rivals import Jury, Rival
-from progfix.suites.casefile import CaseSuite
-from progfix.suites.narrowing import allowed_lines
-from progfix.suites.protocol import Baseline, Observation, Suite, Variant
+from progfix.suites.casefile.suite import CaseSuite
 
 if TYPE_CHECKING:
-    from progfix.search.reference import Reference
+    from progfix.assess.reference import Reference
 
 SYMBOLIC_SECONDS = 8.0
 # Weighing and confirming a patch each take as long as the first run of the cases did.
@@ -110,13 +113,13 @@ class Session:
     @contextlib.contextmanager
     def _consulting(self) -> Iterator[None]:
         if self._options.symbolic:
-            from progfix.search import symbolic
+            from progfix.assess import symbolic
 
             symbolic.require()
         if self._options.reference is None or not isinstance(self._suite, CaseSuite):
             yield
             return
-        from progfix.search.reference import Reference
+        from progfix.assess.reference import Reference
 
         with contextlib.closing(
             Reference(self._options.reference, self._suite, self._options)
@@ -160,7 +163,7 @@ class Session:
             twin = next((each for each in jury.rivals if each is not best), None)
             if found or not (twin and jury.trial and self._options.symbolic):
                 return found
-            from progfix.search import symbolic
+            from progfix.assess import symbolic
 
             seconds = min(SYMBOLIC_SECONDS, max(self._clock.left - 1, 0.1))
             separation = symbolic.separate(suite, best.text, twin.text, self._options, seconds)

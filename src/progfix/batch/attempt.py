@@ -13,10 +13,11 @@ from progfix.batch import grading, rows
 from progfix.batch.bugs import FIXED, HIDDEN, PROGRAM
 from progfix.batch.jobs import Job
 from progfix.batch.rows import Row
-from progfix.errors import InputError, OutOfTime
-from progfix.program import SourceFile, read_source
+from progfix.core.errors import InputError, OutOfTime
+from progfix.core.files import SourceFile
+from progfix.core.results import RepairResult
+from progfix.program.source import read_source
 from progfix.report.data import repair_record
-from progfix.results import RepairResult
 from progfix.suites.pool import WorkerLost
 
 

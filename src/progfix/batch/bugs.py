@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from progfix.errors import InputError
+from progfix.core.errors import InputError
 
 PROGRAM, CASES, HIDDEN, FIXED = "prog.py", "cases.jsonl", "hidden.jsonl", "fixed.py"
 

@@ -10,11 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from progfix.batch.jobs import HIDDEN_AT_ONCE
-from progfix.options import Clock, Options
-from progfix.program import SourceFile, parse
-from progfix.results import RankedLine
+from progfix.core.clock import Clock
+from progfix.core.files import SourceFile
+from progfix.core.options import Options
+from progfix.core.results import RankedLine
+from progfix.program.source import parse
 from progfix.suites import pool
-from progfix.suites.allowances import NO_STEP_LIMIT
+from progfix.suites.casefile.allowances import NO_STEP_LIMIT
 from progfix.suites.opening import open_case_suite
 from progfix.worker import layout
 

@@ -10,12 +10,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from progfix import limits
 from progfix.batch.bugs import CASES, FIXED, HIDDEN, PROGRAM, Bug
-from progfix.cases.read import read_cases
-from progfix.errors import InputError
-from progfix.options import CASE_FILE_BUDGET, TIMEOUT_SHARE, Options
-from progfix.program import parse, read_bytes, read_source
+from progfix.core import limits
+from progfix.core.errors import InputError
+from progfix.core.files import read_bytes
+from progfix.core.options import CASE_FILE_BUDGET, TIMEOUT_SHARE, Options
+from progfix.inputs.read import read_cases
+from progfix.program.source import parse, read_source
 from progfix.suites.opening import is_case_file
 from progfix.suites.pool import interpreter
 

@@ -13,7 +13,7 @@ import filelock
 
 from progfix.batch import rows
 from progfix.batch.rows import Row
-from progfix.errors import InputError
+from progfix.core.errors import InputError
 
 
 class Ledger:

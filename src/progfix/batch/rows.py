@@ -9,8 +9,9 @@ from importlib.metadata import version
 from typing import Any
 
 from progfix.batch.bugs import PROGRAM, Bug
-from progfix.errors import InputError
-from progfix.report import data, diff
+from progfix.core.errors import InputError
+from progfix.program import diff
+from progfix.report import data
 
 Row = dict[str, Any]
 STATUSES = ("repaired", "not_repaired", "already_passing", "error")

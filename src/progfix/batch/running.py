@@ -9,13 +9,13 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
 from pathlib import Path
 
-from progfix.batch import rows, venues
+from progfix.batch import executors, rows
 from progfix.batch.bugs import Bug, find_bugs
 from progfix.batch.jobs import Packer
 from progfix.batch.ledger import Ledger
 from progfix.batch.rows import Row
-from progfix.errors import InputError
-from progfix.options import Options
+from progfix.core.errors import InputError
+from progfix.core.options import Options
 from progfix.report.page import save_batch
 from progfix.report.table import save_table
 
@@ -44,9 +44,9 @@ def run_batch(
     packer = Packer(cases, options, local=scheduler is None)
     bugs = find_bugs(folder, cases is not None, options.reference)
     fingerprints = {bug.id: _fingerprint(packer, bug) for bug in bugs}
-    chosen = venues.local(options.workers) if scheduler is None else venues.cluster(scheduler)
+    chosen = executors.local(options.workers) if scheduler is None else executors.cluster(scheduler)
     with contextlib.ExitStack() as running:
-        venue = running.enter_context(chosen)  # first, so that a wrong address costs no rows
+        executor = running.enter_context(chosen)  # first, so that a wrong address costs no rows
         with Ledger.opened(out, fingerprints) as ledger:
             resumed, interrupted = len(ledger.done), False
 
@@ -59,7 +59,7 @@ def run_batch(
                     twins.setdefault(fingerprints[bug.id] or f"unreadable {bug.id}", []).append(bug)
             groups = deque(_Group(fingerprints[same[0].id], same) for same in twins.values())
             try:
-                _repair_all(groups, packer, venue, ledger, lambda waiting: show(tally(waiting)))
+                _repair_all(groups, packer, executor, ledger, lambda waiting: show(tally(waiting)))
             except KeyboardInterrupt:
                 interrupted = True
             finally:
@@ -83,11 +83,15 @@ class _Group:
 
 
 def _repair_all(
-    groups: deque[_Group], packer: Packer, venue: venues.Venue, ledger: Ledger, tick: Callable[[bool], object]
+    groups: deque[_Group],
+    packer: Packer,
+    executor: executors.Executor,
+    ledger: Ledger,
+    tick: Callable[[bool], object],
 ) -> None:
     running: dict[Future[Row], _Group] = {}
     while groups or running:
-        places = venue.places()
+        places = executor.places()
         tick(not places)
         while groups and len(running) < QUEUED_PER_PLACE * max(places, 1):
             group = groups.popleft()
@@ -99,9 +103,9 @@ def _repair_all(
             except InputError as error:
                 group.record(rows.error_row(str(error), retry=True), ledger)
             else:
-                running[venue.submit(job)] = group
+                running[executor.submit(job)] = group
         for future in wait(running, TICK_SECONDS, FIRST_COMPLETED).done:
-            running.pop(future).record(venue.collect(future), ledger)
+            running.pop(future).record(executor.collect(future), ledger)
     tick(False)
 
 

@@ -8,12 +8,12 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from progfix.cases.case import Case
 from progfix.cli.common import say
+from progfix.core.case import Case
 from progfix.worker.compare import tidy
 
 if TYPE_CHECKING:
-    from progfix.search.questions import Dispute
+    from progfix.assess.questions import Dispute
 
 
 def _reply(prompt: str) -> str:
@@ -50,7 +50,7 @@ def _typed(case: Case, reply: str) -> Case | None:
 
 def _append(path: Path, line: str) -> None:
     """Keep the file's line ends, and an array of cases valid JSON."""
-    from progfix.cases.read import ARRAY
+    from progfix.inputs.read import ARRAY
 
     raw = path.read_bytes()
     newline = b"\r\n" if b"\r\n" in raw else b"\n"

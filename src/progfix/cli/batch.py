@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from progfix.cli import common
-from progfix.options import Options
+from progfix.core.options import Options
 from progfix.report.text import counted
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ from typing import Annotated
 import typer
 
 from progfix.cli import common
-from progfix.errors import InputError
-from progfix.options import Options
+from progfix.core.errors import InputError
+from progfix.core.options import Options
 
 
 def cases(

@@ -12,8 +12,8 @@ from typing import Annotated, Any
 
 import typer
 
-from progfix.errors import InputError
-from progfix.options import Options
+from progfix.core.errors import InputError
+from progfix.core.options import Options
 from progfix.report.data import error_record
 from progfix.report.text import printable
 

@@ -8,9 +8,9 @@ from typing import Annotated, Any
 import typer
 
 from progfix.cli import common
-from progfix.options import Options
+from progfix.core.options import Options
+from progfix.core.results import LocateResult
 from progfix.report import data, text
-from progfix.results import LocateResult
 
 METHOD_HELP = (
     "fused (the default), edits, probing, predicates, progress, collisions, ochiai, tarantula, dstar, op2, "

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from progfix.cli import common
-from progfix.errors import InputError
-from progfix.program import parse, read_source
+from progfix.core.errors import InputError
+from progfix.program.source import parse, read_source
 from progfix.report.text import printable
 from progfix.worker import layout
 

@@ -9,9 +9,9 @@ import typer
 from progfix import repairing
 from progfix.cli import common
 from progfix.cli.terminal import StatusLine, print_diff
-from progfix.options import Options
+from progfix.core.options import Options
+from progfix.core.results import RepairResult
 from progfix.report import data, text
-from progfix.results import RepairResult
 
 
 def repair(

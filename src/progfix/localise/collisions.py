@@ -5,10 +5,11 @@ from __future__ import annotations
 import builtins
 from typing import Any
 
+from progfix.core.observation import Observation, Outcome
+from progfix.core.signal import Clue, Evidence
+from progfix.core.variant import Place
 from progfix.localise import spectrum
-from progfix.localise.evidence import Clue, Evidence, Place
 from progfix.localise.flow import liveness
-from progfix.suites.protocol import Observation, Outcome
 from progfix.worker import values
 
 # Any other name that is live and has no recorded value may hold state, as these two do.

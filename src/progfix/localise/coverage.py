@@ -7,8 +7,10 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from progfix.localise.evidence import Clue, Evidence, Place, suspects
-from progfix.suites.protocol import Observation, Outcome
+from progfix.core.observation import Observation, Outcome
+from progfix.core.signal import Clue, Evidence
+from progfix.core.variant import Place
+from progfix.localise.fusion import suspects
 from progfix.worker.wire import LIMIT
 
 BRANCHES = frozenset({"If", "While", "For", "AsyncFor", "Match"})

@@ -14,12 +14,13 @@ from typing import Any
 
 import numpy as np
 
-from progfix.errors import InputError
+from progfix.core.errors import InputError
+from progfix.core.observation import Observation
+from progfix.core.results import Progress, ProgressPoint
+from progfix.core.signal import Clue, Evidence
+from progfix.core.variant import Place
 from progfix.localise import models, spectrum
 from progfix.localise.bayes import Floats, Indices, NaiveBayes
-from progfix.localise.evidence import Clue, Evidence, Place
-from progfix.results import Progress, ProgressPoint
-from progfix.suites.protocol import Observation
 from progfix.worker.values import UNSET
 
 # The paper's constants.

@@ -6,8 +6,9 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from progfix.localise.evidence import Clue, Evidence, Place
-from progfix.suites.protocol import Candidate, Variant, Verdict
+from progfix.core.signal import Clue, Evidence
+from progfix.core.suite import Verdict
+from progfix.core.variant import Candidate, Place, Variant
 from progfix.worker.layout import split_lines
 from progfix.worker.wire import LIMIT
 

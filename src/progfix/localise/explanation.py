@@ -6,9 +6,9 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from progfix.core.observation import Observation
+from progfix.core.results import RankedLine
 from progfix.localise.predicates import RUNS, Predicate, tabulate
-from progfix.results import RankedLine
-from progfix.suites.protocol import Observation
 
 DEPTH = 2
 FEWEST_OF_A_KIND = 2  # failing cases, and passing ones

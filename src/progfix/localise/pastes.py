@@ -6,8 +6,9 @@ import itertools
 import re
 from collections.abc import Iterator, Sequence
 
-from progfix.localise.evidence import Clue, Evidence, Place
-from progfix.suites.protocol import Observation
+from progfix.core.observation import Observation
+from progfix.core.signal import Clue, Evidence
+from progfix.core.variant import Place
 from progfix.worker.layout import split_lines
 
 WORD = re.compile(r"\w+")

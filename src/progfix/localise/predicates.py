@@ -6,9 +6,10 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from progfix.core.observation import Observation, Outcome
+from progfix.core.signal import Clue, Evidence
 from progfix.localise import coverage
-from progfix.localise.evidence import Clue, Evidence, suspects
-from progfix.suites.protocol import Observation, Outcome
+from progfix.localise.fusion import suspects
 from progfix.worker.layout import Statement
 from progfix.worker.values import UNSET
 

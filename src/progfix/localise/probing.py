@@ -12,10 +12,10 @@ from collections.abc import Callable, Iterator, Sequence
 from operator import mul
 from typing import Any, NamedTuple
 
+from progfix.core.observation import Observation, Outcome
+from progfix.core.signal import Clue, Evidence
 from progfix.localise import linear, spectrum
-from progfix.localise.evidence import Clue, Evidence
 from progfix.localise.spectrum import Step
-from progfix.suites.protocol import Observation, Outcome
 from progfix.worker import values
 from progfix.worker.wire import WRONG
 

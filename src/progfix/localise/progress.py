@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from progfix.core.observation import Observation
+from progfix.core.results import Progress, ProgressPoint
+from progfix.core.variant import Place
 from progfix.localise import regression, stalls
-from progfix.localise.evidence import Place
-from progfix.results import Progress, ProgressPoint
-from progfix.suites.protocol import Observation
 
 DEAD_SHARE = 0.5  # what is left of a line's progress if nothing reads its value
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from progfix.core.observation import Observation
+from progfix.core.results import RankedLine
+from progfix.core.signal import Clue, Evidence
 from progfix.localise import coverage, pastes, regression, stalls
-from progfix.localise.evidence import Clue, Evidence, fuse, suspects
-from progfix.results import RankedLine
-from progfix.suites.protocol import Observation
+from progfix.localise.fusion import fuse, suspects
 
 # The most that each signal adds to a line's log odds. Edits' costs differ by about 10.
 ENDING, HINT, PASTE, STALL, ORPHAN, LOSS = 0.8, 2.5, 0.7, 2.0, 1.5, 1.0

@@ -6,12 +6,13 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from progfix.core.observation import Observation, Outcome
+from progfix.core.signal import Clue, Evidence
+from progfix.core.variant import Place
 from progfix.localise import spectrum
-from progfix.localise.evidence import Clue, Evidence, Place
 from progfix.localise.flow import liveness
 from progfix.localise.linear import CASES_PER_FEATURE, EXACT, Column, least_squares
 from progfix.localise.spectrum import State, Step
-from progfix.suites.protocol import Observation, Outcome
 from progfix.worker.values import UNSET
 
 # From feature columns and target columns to the share of the targets' variance left unexplained.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from progfix.suites.protocol import Outcome, Trace
+from progfix.core.observation import Outcome, Trace
 from progfix.worker import values
 from progfix.worker.layout import FUNCTIONS, Statement
 from progfix.worker.values import UNSET

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from progfix.core.observation import Observation, Outcome
+from progfix.core.signal import Clue, Evidence
+from progfix.core.variant import Place
 from progfix.localise import spectrum
-from progfix.localise.evidence import Clue, Evidence, Place
 from progfix.localise.flow import liveness
-from progfix.suites.protocol import Observation, Outcome
 from progfix.worker.layout import Statement
 from progfix.worker.values import UNSET
 

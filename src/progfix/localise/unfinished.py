@@ -8,8 +8,9 @@ import re
 import warnings
 from dataclasses import dataclass, replace
 
-from progfix.program import SourceFile
-from progfix.suites.protocol import Observation, Variant
+from progfix.core.files import SourceFile
+from progfix.core.observation import Observation
+from progfix.core.variant import Variant
 from progfix.worker.layout import FUNCTIONS, split_lines
 from progfix.worker.wire import WRONG
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict
 from typing import Any
 
-from progfix.results import Patch, Progress, RepairResult
+from progfix.core.results import Patch, Progress, RepairResult
 
 SCHEMA_VERSION = 1
 RANKED_LINES = 200

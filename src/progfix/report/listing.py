@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
+from progfix.core.results import LocateResult, ProgressPoint, RankedLine
 from progfix.report.text import printable
-from progfix.results import LocateResult, ProgressPoint, RankedLine
 from progfix.worker.layout import split_lines
 
 WHOLE_FILE = 60  # lines; of a longer program, only the surroundings of the top lines are shown

@@ -12,9 +12,9 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
+from progfix.core.results import RepairResult
 from progfix.report.data import repair_record
 from progfix.report.text import printable
-from progfix.results import RepairResult
 from progfix.worker.layout import split_lines
 
 SCRIPTS = ("dom.js", "charts.js", "detail.js", "page.js")

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from progfix.errors import InputError
+from progfix.core.errors import InputError
+from progfix.core.results import Progress, ProgressPoint
 from progfix.report.listing import one_line
-from progfix.results import Progress, ProgressPoint
 from progfix.worker.layout import split_lines
 
 if TYPE_CHECKING:

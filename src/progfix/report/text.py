@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from progfix.results import Failure, Patch, Question, RepairResult
+from progfix.core.results import Failure, Patch, Question, RepairResult
 from progfix.worker.layout import split_lines
 
 TOP_LINES = 5

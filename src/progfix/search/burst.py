@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from progfix.results import RankedLine
-from progfix.search.supply import Supply
-from progfix.suites.protocol import Candidate, Observation, Suite, Verdict
+from progfix.core.observation import Observation
+from progfix.core.results import RankedLine
+from progfix.core.suite import Suite, Verdict
+from progfix.core.variant import Candidate
+from progfix.propose.mutators import Supply
 from progfix.worker.wire import LIMIT
 
 RETRIED_SHARE = 10  # one candidate in so many may have a second chance

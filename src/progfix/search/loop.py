@@ -9,13 +9,15 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from progfix.options import Clock
-from progfix.results import Effort, RankedLine
-from progfix.search.pairs import Pairs
-from progfix.search.supply import Entry, Queue, Supply
-from progfix.search.synthesis import Synthesis
-from progfix.suites.casefile import CaseSuite
-from progfix.suites.protocol import LAST_CHANCE, Candidate, Observation, Suite, Variant, Verdict
+from progfix.core.clock import Clock
+from progfix.core.observation import Observation
+from progfix.core.results import Effort, RankedLine
+from progfix.core.suite import LAST_CHANCE, Suite, Verdict
+from progfix.core.variant import Candidate, Variant
+from progfix.propose.mutators import Entry, Queue, Supply
+from progfix.propose.pairs import Pairs
+from progfix.propose.synthesis import Synthesis
+from progfix.suites.casefile.suite import CaseSuite
 from progfix.worker.wire import LIMIT, MERGED, PASSED, RULED_OUT, RUN, WRONG
 
 # Priorities are costs: minus the log of a probability, roughly.

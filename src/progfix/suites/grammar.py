@@ -7,10 +7,11 @@ import importlib.util
 import sys
 from pathlib import Path
 
-from progfix import limits
-from progfix.errors import InputError
-from progfix.options import Clock, Options
-from progfix.program import read_bytes
+from progfix.core import limits
+from progfix.core.clock import Clock
+from progfix.core.errors import InputError
+from progfix.core.files import read_bytes
+from progfix.core.options import Options
 from progfix.suites.pool import Died, Pool, common_context
 
 BUDGET_SHARE = 0.4  # the rest is for running the reference
@@ -23,7 +24,7 @@ def grammar_texts(path: Path, count: int, options: Options, clock: Clock) -> lis
         text = read_bytes(path, limits.PROGRAM_BYTES).decode("utf-8-sig")
     except UnicodeDecodeError:
         raise InputError(f"{path}: the file is not UTF-8; save it as UTF-8") from None
-    context = common_context("grammar", Path.cwd().resolve(), False, options)
+    context = common_context("grammar", options.folder, False, options)
     seconds = BUDGET_SHARE * clock.left
     parameters = {"text": text, "path": str(path.resolve()), "seed": options.seed, "seconds": seconds}
     with contextlib.closing(Pool(sys.executable, context, {"PYTHONHASHSEED": "0"}, 1, clock)) as pool:

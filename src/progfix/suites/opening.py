@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from progfix.cases.entry import Program
-from progfix.cases.read import check_consistent, read_cases
-from progfix.errors import InputError
-from progfix.options import CASE_FILE_BUDGET, PYTEST_BUDGET, Clock, Options
-from progfix.program import SourceFile, parse, read_source
-from progfix.suites.casefile import CaseSuite
-from progfix.suites.protocol import Suite
+from progfix.core.clock import Clock
+from progfix.core.errors import InputError
+from progfix.core.files import SourceFile
+from progfix.core.options import CASE_FILE_BUDGET, PYTEST_BUDGET, Options
+from progfix.core.suite import Suite
+from progfix.inputs.entry import Program
+from progfix.inputs.read import check_consistent, read_cases
+from progfix.program.source import parse, read_source
+from progfix.suites.casefile.suite import CaseSuite
 
 CASE_SUFFIXES = (".jsonl", ".json", ".ndjson")
 

@@ -14,13 +14,14 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from progfix.errors import InputError, OutOfTime
-from progfix.options import Clock, Options
+from progfix.core.clock import Clock
+from progfix.core.errors import InputError, OutOfTime
+from progfix.core.options import Options
 from progfix.worker import mirror, wire
 from progfix.worker.system import kernel, processes
 
@@ -54,14 +55,14 @@ def confinement_notes() -> tuple[str, ...]:
 
 
 def common_context(kind: str, root: Path, copy: bool, options: Options) -> dict[str, Any]:
-    """What every worker's `Station` reads. The kind names the package that holds its host."""
+    """What every worker's `Server` reads. The kind names the package that holds its host."""
     return {
         "kind": kind,
         "root": str(root),
         "copy": copy,
         "memory": options.memory << 20,
         "network": options.allow_network,
-        "writable": [os.path.realpath(path) for path in options.allow_write],
+        "writable": [os.path.realpath(options.at(path)) for path in options.allow_write],
     }
 
 
@@ -158,7 +159,7 @@ class Worker:
         self._process.stdin.close()
 
     def await_end(self, deadline: float) -> None:
-        """A warden that is slow goes on cleaning up alone. A process that never became one is killed."""
+        """A supervisor that is slow goes on cleaning up alone. A process that never became one is killed."""
         while self._process.poll() is None:
             if time.monotonic() < deadline:
                 time.sleep(END_POLL_SECONDS)
@@ -212,8 +213,10 @@ class Pool:
     def _collect(self, futures: list[Future[list[Any]]]) -> Iterator[Any]:
         try:
             for future in futures:
-                yield from future.result(timeout=min(max(self._clock.left, 0), threading.TIMEOUT_MAX))
-        except (TimeoutError, CancelledError):
+                while not (future.done() or wait([future], self._clock.wait).done):
+                    self._clock.check()
+                yield from future.result()
+        except CancelledError:
             raise OutOfTime from None
         finally:
             for future in futures:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from progfix.core.observation import Trace
+from progfix.core.suite import Verdict
 from progfix.suites.pool import Died
-from progfix.suites.protocol import Trace, Verdict
 from progfix.worker.wire import LIMIT, RUN, WRONG
 
 

@@ -13,7 +13,7 @@ def main() -> None:
     spec = importlib.util.spec_from_file_location("_progfix_worker", os.path.join(folder, "__init__.py"))
     assert spec is not None
     sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    importlib.import_module(f"{spec.name}.warden").main(*sys.argv[1:])
+    importlib.import_module(f"{spec.name}.supervisor").main(*sys.argv[1:])
 
 
 if __name__ == "__main__":

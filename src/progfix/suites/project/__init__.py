@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from progfix.options import Clock, Options
+from progfix.core.clock import Clock
+from progfix.core.options import Options
+from progfix.core.suite import Suite
 from progfix.suites.project.discovery import discover
 from progfix.suites.project.suite import ProjectSuite
-from progfix.suites.protocol import Suite
 
 __all__ = ["open_project"]
 

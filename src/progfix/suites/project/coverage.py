@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from progfix.program import SourceFile
-from progfix.suites.project.census import Census
+from progfix.core.files import SourceFile
+from progfix.suites.project.baseline import Census
 from progfix.suites.project.outline import outline
 
 Function = tuple[str, str]  # a file and a qualified name, which edits leave as they are

@@ -8,9 +8,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from progfix.errors import InputError
-from progfix.options import Options
-from progfix.program import SourceFile, read_source
+from progfix.core.errors import InputError
+from progfix.core.files import SourceFile
+from progfix.core.options import Options
+from progfix.program.source import read_source
 from progfix.suites import pool
 from progfix.worker import mirror
 

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from progfix.core.observation import Trace
 from progfix.suites.project.outline import Outline
 from progfix.suites.project.reports import Report
-from progfix.suites.protocol import Trace
 from progfix.worker.layout import Statement
 
 # Hints for a line by where it ran in a test of several assertions.

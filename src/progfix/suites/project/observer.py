@@ -5,17 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from progfix.cases.sampling import spread
-from progfix.program import SourceFile
+from progfix.core.files import SourceFile
+from progfix.core.observation import Observation, Outcome, Trace
+from progfix.core.sampling import spread
+from progfix.core.variant import Variant
 from progfix.suites import replies
 from progfix.suites.project import evidence
-from progfix.suites.project.census import Census
+from progfix.suites.project.baseline import Census
 from progfix.suites.project.coverage import Coverage
 from progfix.suites.project.outline import outline
 from progfix.suites.project.reports import Report, report
 from progfix.suites.project.requests import Requests
 from progfix.suites.project.workers import LINES, Case, Workers
-from progfix.suites.protocol import Observation, Outcome, Trace, Variant
 from progfix.worker.wire import LIMIT, WRONG
 
 TRACED_FAILING, TRACED_ENDLESS, TRACED_PASSING = 12, 4, 60

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from progfix.errors import InputError
-from progfix.program import SourceFile
-from progfix.suites.project.census import Census
+from progfix.core.errors import InputError
+from progfix.core.files import SourceFile
+from progfix.core.variant import Variant
+from progfix.suites.project.baseline import Census
 from progfix.suites.project.coverage import Coverage
 from progfix.suites.project.outline import outline
 from progfix.suites.project.reports import report
 from progfix.suites.project.requests import GENEROUS_SECONDS, Requests
 from progfix.suites.project.workers import Workers
-from progfix.suites.protocol import Variant
 
 BREAK = "raise GeneratorExit('progfix broke this on purpose')\n"  # few programs catch it, or raise it
 TESTS_TRIED = 3

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from progfix.results import Failure
+from progfix.core.results import Failure
 from progfix.suites.pool import Died
 from progfix.worker.values import UNSET
 from progfix.worker.wire import LIMIT, PASSED, RAISED

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from progfix.program import SourceFile
-from progfix.suites.project.census import Census
+from progfix.core.files import SourceFile
+from progfix.core.suite import LAST_CHANCE
+from progfix.core.variant import Candidate, Variant
+from progfix.suites.project.baseline import Census
 from progfix.suites.project.coverage import Coverage, Function
 from progfix.suites.project.outline import outline
 from progfix.suites.project.reports import Report
 from progfix.suites.project.workers import Limit, Workers
-from progfix.suites.protocol import LAST_CHANCE, Candidate, Variant
 from progfix.worker.wire import LIMIT
 
 # A candidate's first limits on a test follow what the program itself needed there.

@@ -6,10 +6,14 @@ import math
 import statistics
 from collections.abc import Iterator, Mapping, Sequence
 
-from progfix.options import Clock, Options
-from progfix.program import SourceFile
+from progfix.core.clock import Clock
+from progfix.core.files import SourceFile
+from progfix.core.observation import Observation
+from progfix.core.options import Options
+from progfix.core.suite import Baseline, Calls, Verdict
+from progfix.core.variant import Candidate, Variant
 from progfix.suites import pool, replies
-from progfix.suites.project.census import Census
+from progfix.suites.project.baseline import Census
 from progfix.suites.project.coverage import Coverage
 from progfix.suites.project.discovery import Project
 from progfix.suites.project.observer import Observer
@@ -17,7 +21,6 @@ from progfix.suites.project.proof import prove
 from progfix.suites.project.reports import Report
 from progfix.suites.project.requests import Requests
 from progfix.suites.project.workers import Workers
-from progfix.suites.protocol import Baseline, Candidate, Observation, Variant, Verdict
 from progfix.worker.wire import LIMIT, RUN
 
 # What one candidate costs, in calls of a small function.
@@ -35,6 +38,10 @@ class ProjectSuite:
     @property
     def files(self) -> Mapping[str, SourceFile]:
         return self._files
+
+    @property
+    def calls(self) -> Calls | None:
+        return None
 
     def baseline(self) -> Baseline:
         self._census = census = Census(self._project, self._files, self._workers)

@@ -7,7 +7,8 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from progfix.options import TIMEOUT_SHARE, Clock, Options
+from progfix.core.clock import Clock
+from progfix.core.options import TIMEOUT_SHARE, Options
 from progfix.suites import pool
 from progfix.suites.pool import Pool
 from progfix.suites.project.discovery import COPY, Project

@@ -129,7 +129,7 @@ class Site:
             self.split_off += [([item], 0) for item in self.followers]
             self.followers = []
             return
-        cell, fillings, truth = self._runner.station.cell, self._fillings, self._truth
+        cell, fillings, truth = self._runner.server.cell, self._fillings, self._truth
         groups: dict[Any, list[int]] = {}
         for item in (self._leader, *self.followers):
             each = fillings[item]

@@ -11,7 +11,7 @@ from types import CodeType
 from typing import Any
 
 from .. import compare, layout, mirror, values
-from ..station import Items, Results, Station, Task
+from ..server import Items, Results, Server, Task
 from ..system import resources
 from ..tracer import Tracer
 from ..wire import LIMIT, PASSED, RAISED
@@ -30,8 +30,8 @@ KERNEL_ADVICE = "if progfix is what denied it, see --allow-write and --allow-net
 SEMAPHORE_ADVICE = "multiprocessing was denied its semaphores; allow them with --allow-write /dev/shm"
 
 
-def main(station: Station) -> None:
-    context, scratch = station.context, station.mirror
+def main(server: Server) -> None:
+    context, scratch = server.context, server.mirror
     filename = program = context["program"]
     if mirror.beneath(program, scratch.origin):
         filename = os.path.join(scratch.path, os.path.relpath(program, scratch.origin))
@@ -46,7 +46,7 @@ def main(station: Station) -> None:
     resources.cap(LOADING_BYTES)
     imported = imports.load(context["text"], os.path.dirname(program))
     cases = [Case(*fields) for fields in context.pop("cases")]
-    station.serve(lambda: Host(Runner(station, filename, imported), cases).tasks())
+    server.serve(lambda: Host(Runner(server, filename, imported), cases).tasks())
 
 
 class Host:
@@ -65,7 +65,7 @@ class Host:
         codes = self._plain(text) if parameters["plain"] else self._builder(text).codes
         tracer = None
         if parameters["trace"]:
-            found = (runner.station.context["name"], layout.statements(self._builder(text).tree))
+            found = (runner.server.context["name"], layout.statements(self._builder(text).tree))
             tracer = Tracer(lambda filename: found if filename == runner.filename else None)
         runner.tracer = tracer and tracer.on_call
         for item, (which, steps, seconds) in items:
@@ -76,10 +76,10 @@ class Host:
             started = time.perf_counter()
             status = runner.run(codes, case, item, steps, seconds)
             elapsed = time.perf_counter() - started
-            runner.station.arm(item, max(seconds, 1))  # showing a value may run the program's code
+            runner.server.arm(item, max(seconds, 1))  # showing a value may run the program's code
             outcome = (*measure(runner, case, status), runner.steps, elapsed, *self._describe(status))
-            runner.station.disarm()
-            runner.station.spent |= parameters["isolate"] and not runner.hygiene.tame
+            runner.server.disarm()
+            runner.server.spent |= parameters["isolate"] and not runner.hygiene.tame
             yield item, (outcome, tracer and tracer.result())
 
     def validate(self, parameters: Any, items: Items) -> Results:

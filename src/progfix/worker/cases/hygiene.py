@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from .. import mirror, wire
-from ..station import Station
+from ..server import Server
 from ..system import processes
 from .imports import Imports, is_local
 
@@ -30,8 +30,8 @@ Action = Callable[[], object]
 class Hygiene:
     """Made in a runner before its first case."""
 
-    def __init__(self, station: Station, imports: Imports, local_folder: str) -> None:
-        self._station, self._local_folder = station, local_folder
+    def __init__(self, server: Server, imports: Imports, local_folder: str) -> None:
+        self._station, self._local_folder = server, local_folder
         self._imported = {name for name in imports.names if name in sys.modules}
         self.tame, self._threads = imports.tame, _thread._count()
         watched = {"sys", *self._imported, *(["os.path"] if "os" in self._imported else [])}
@@ -48,7 +48,7 @@ class Hygiene:
 
     def _ways_to_reset(self) -> Iterator[Action]:
         """For the settings that the imported modules hold outside their attributes."""
-        modules, station = sys.modules, self._station
+        modules, server = sys.modules, self._station
         if self._uses("sys"):
             yield functools.partial(sys.setrecursionlimit, sys.getrecursionlimit())
             yield from (_refill(sys.path), _refill(sys.argv))
@@ -72,7 +72,7 @@ class Hygiene:
         if self._uses("logging"):
             yield _forget_loggers(modules["logging"])
         if not UNRESETTABLE.isdisjoint(self._imported):
-            yield functools.partial(setattr, station, "spent", True)
+            yield functools.partial(setattr, server, "spent", True)
 
     def _count_descriptors(self) -> None:
         while (lowest_free := os.dup(self._station.null)) <= 2:
@@ -122,21 +122,21 @@ class Hygiene:
         return not any(is_local(origin, folder) for folder in (self._local_folder, self._station.mirror.top))
 
     def _restore_surroundings(self) -> str:
-        station, guard = self._station, self._station.guard
+        server, guard = self._station, self._station.guard
         if guard.started_process and processes.has_children():
             processes.end_descendants()  # before they can write to the next case's files
-            station.spent = True
+            server.spent = True
         guard.active = False
         if guard.started_process:
-            station.mirror.lay_out()
+            server.mirror.lay_out()
         for path in sorted(guard.written):
-            if mirror.beneath(path, station.mirror.top):
-                station.mirror.restore(path)
+            if mirror.beneath(path, server.mirror.top):
+                server.mirror.restore(path)
         if guard.written or guard.started_process:
-            mirror.empty(station.tmp)
-            station.cell[wire.LITTERED] = station.spent
+            mirror.empty(server.tmp)
+            server.cell[wire.LITTERED] = server.spent
         if guard.changed_settings:
-            os.chdir(station.mirror.path)
+            os.chdir(server.mirror.path)
             os.environ.clear()
             os.environ.update(self._environment)
         denial = guard.denial

@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from .. import compare
-from ..station import Station
+from ..server import Server
 from ..system import processes
 from ..wire import LIMIT, PASSED, RAISED, WRONG
 from .hygiene import Hygiene
@@ -45,9 +45,9 @@ def _expression(text: str) -> types.CodeType:
 class Runner:
     """After `run`, the fields `value`, `steps`, `denial` and `started_process` describe that run."""
 
-    def __init__(self, station: Station, filename: str, imports: Imports) -> None:
-        context = station.context
-        self.station, self.filename = station, filename
+    def __init__(self, server: Server, filename: str, imports: Imports) -> None:
+        context = server.context
+        self.server, self.filename = server, filename
         self.matcher = compare.Matcher(context["tolerance"], sets_as_arrays=True)
         self.helper = types.SimpleNamespace(locals=locals, globals=globals)
         setattr(builtins, HELPER, self.helper)
@@ -56,14 +56,14 @@ class Runner:
         self.value: Any = None
         self.steps, self.denial, self.started_process = 0, "", False
         self._module_name = context["module"]
-        self._modules, self._guard = sys.modules, station.guard
+        self._modules, self._guard = sys.modules, server.guard
         self._names: dict[str, Any] = {}  # the last run's, which its value may still need
-        self._streams = Streams(station)
-        self.hygiene = Hygiene(station, imports, os.path.dirname(context["program"]))
+        self._streams = Streams(server)
+        self.hygiene = Hygiene(server, imports, os.path.dirname(context["program"]))
 
     def run(self, codes: list[types.CodeType], case: Case, item: int, steps: int, seconds: float) -> str:
-        station, modules = self.station, self._modules
-        station.arm(item, seconds)
+        server, modules = self.server, self._modules
+        server.arm(item, seconds)
         self.value = None
         self._names.clear()  # its functions keep it in a cycle, so large tables would pile up
         supply = itertools.repeat(True, steps)
@@ -94,7 +94,7 @@ class Runner:
         if status == LIMIT:
             names.clear()
             gc.collect()
-        station.disarm()
+        server.disarm()
         if displaced is None:
             modules.pop(name, None)
         else:

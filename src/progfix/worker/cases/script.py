@@ -13,7 +13,7 @@ from types import CodeType
 from typing import Any, NoReturn
 
 from .. import compare
-from ..station import Station
+from ..server import Server
 from ..system import WINDOWS, processes, resources
 
 globals()["__builtins__"] = vars(builtins).copy()  # out of the program's reach
@@ -29,10 +29,10 @@ class _Exit(BaseException):
 class Streams:
     """A script reads and writes real descriptors. Other cases read nothing, and their output is dropped."""
 
-    def __init__(self, station: Station) -> None:
-        self._station, self._guard = station, station.guard
-        self._input = resources.scratch_file(station.private, "stdin")
-        self._output = resources.scratch_file(station.private, "stdout")
+    def __init__(self, server: Server) -> None:
+        self._station, self._guard = server, server.guard
+        self._input = resources.scratch_file(server.private, "stdin")
+        self._output = resources.scratch_file(server.private, "stdout")
         self._input_size = 0
         self._scripted = False  # whether descriptors 0 and 1 are still the last script's
         self._exit: tuple[int, int] | None = None  # the status and the size of the output at os._exit

@@ -63,7 +63,7 @@ def synthesise(
     own = usable[-1][2] if usable and usable[-1][0] == original else None
     if own and truth:
         usable[-1] = (original, 1, tuple(map(bool, own)))
-    runner.station.arm(item, ENUMERATION_SECONDS)
+    runner.server.arm(item, ENUMERATION_SECONDS)
     terms = grammar.enumerate_terms(usable[::-1] if own else usable, TERMS_EVALUATED[depth])
     sort = grammar.TRUTH if truth else own and grammar.sort_of(own)
     found: Found = []
@@ -76,7 +76,7 @@ def synthesise(
             found.append((_as_typed(term.text()), math.log(rank + 4), once))
             if len(found) == (TESTED_RETURNED if once else UNTESTED_RETURNED[depth]):
                 break
-    runner.station.disarm()
+    runner.server.disarm()
     return found if once or not depth else found[UNTESTED_RETURNED[0] :]
 
 
@@ -119,7 +119,7 @@ class Probe:
             key = (limits[0], value if type(value) is int else repr(value))
             if key not in self._known:
                 self._known[key] = self._run(limits, lambda *_, value=value: _kept(value))
-                self._runner.station.arm(self._item, ENUMERATION_SECONDS)
+                self._runner.server.arm(self._item, ENUMERATION_SECONDS)
             if not self._known[key]:
                 return False
         return True

@@ -7,7 +7,7 @@ from types import CodeType
 from typing import Any
 
 from .. import compare, values
-from ..station import Items, Results
+from ..server import Items, Results
 from ..wire import INVALID, LIMIT, MERGED, PASSED, RAISED, RULED_OUT, RUN, WRONG
 from . import holes
 from .builder import Builder

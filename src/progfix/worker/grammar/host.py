@@ -11,23 +11,23 @@ import random
 import time
 from typing import Any
 
-from ..station import Items, Results, Station
+from ..server import Items, Results, Server
 
 REPEATS_IN_A_ROW = 500  # then the grammar is taken to have no more texts
 GENERATIONS_AT_LEAST = 200
 
 
-def main(station: Station) -> None:
+def main(server: Server) -> None:
     library = importlib.import_module("fandango")
-    station.serve(lambda: {"produce": functools.partial(_produce, station, library)})
+    server.serve(lambda: {"produce": functools.partial(_produce, server, library)})
 
 
-def _produce(station: Station, library: Any, parameters: Any, items: Items) -> Results:
+def _produce(server: Server, library: Any, parameters: Any, items: Items) -> Results:
     """An item is a count; its result is the texts, and what went wrong if anything did."""
     for item, count in items:
         texts: dict[str, None] = {}
         problem, seconds = "", parameters["seconds"]
-        station.arm(item, 2 * seconds)
+        server.arm(item, 2 * seconds)
         deadline = time.monotonic() + seconds
         try:
             random.seed(parameters["seed"])
@@ -47,5 +47,5 @@ def _produce(station: Station, library: Any, parameters: Any, items: Items) -> R
                     break
         except Exception as error:
             problem = str(error) or type(error).__name__
-        station.disarm()
+        server.disarm()
         yield item, (list(texts), problem)

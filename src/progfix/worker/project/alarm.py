@@ -6,7 +6,7 @@ import signal
 from collections.abc import Callable
 from types import FrameType
 
-from ..station import Station
+from ..server import Server
 
 RETRY_SECONDS = 0.004  # the code under test may swallow the exception, or pytest's own may be running
 TIMER = hasattr(signal, "setitimer")
@@ -20,8 +20,8 @@ class Overrun(BaseException):
 
 
 class Alarm:
-    def __init__(self, station: Station, is_local: Callable[[str], bool]) -> None:
-        self._station, self._is_local = station, is_local
+    def __init__(self, server: Server, is_local: Callable[[str], bool]) -> None:
+        self._station, self._is_local = server, is_local
         self.struck = False
         if TIMER:
             signal.signal(signal.SIGVTALRM, self._strike)

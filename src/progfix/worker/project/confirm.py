@@ -8,14 +8,14 @@ from typing import Any
 
 import pytest
 
-from ..station import Station
+from ..server import Server
 from .driver import Launcher
 
 
 class Confirmation(Launcher):
-    def __init__(self, station: Station, item: int, parameters: Mapping[str, Any]) -> None:
+    def __init__(self, server: Server, item: int, parameters: Mapping[str, Any]) -> None:
         super().__init__()
-        self._station, self._item = station, item
+        self._station, self._item = server, item
         self._seconds: float = parameters["seconds"]
         self._required: list[str] = parameters["required"]
         self._uncollected: list[str] = parameters["uncollected"]

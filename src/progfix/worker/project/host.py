@@ -6,36 +6,36 @@ import importlib.util
 import os
 
 from .. import wire
-from ..station import Items, Results, Station
+from ..server import Items, Results, Server
 from .sources import Sources, prefer_copy
 
 OLDEST_PYTEST = 7
 
 
-def main(station: Station) -> None:
+def main(server: Server) -> None:
     """A warm host collects the tests, and its runners are forks of that session."""
-    context = station.context
-    prefer_copy(station)
+    context = server.context
+    prefer_copy(server)
     if problem := _lack():
-        station.serve(lambda: {"collect": lambda _, items: _refuse(problem, items)})
+        server.serve(lambda: {"collect": lambda _, items: _refuse(problem, items)})
         return
     from .session import Session
     from .tasks import Cold, Warm
 
-    sources = Sources(station)
-    context["args"] = [arg.replace(context["placeholder"], station.mirror.path) for arg in context["args"]]
+    sources = Sources(server)
+    context["args"] = [arg.replace(context["placeholder"], server.mirror.path) for arg in context["args"]]
     if not context["warm"]:
-        station.serve(Cold(station, sources).tasks)
+        server.serve(Cold(server, sources).tasks)
         return
-    session = Session(station, sources)
+    session = Session(server, sources)
 
     def serve() -> None:
-        station.disarm()
-        station.cell[wire.LITTERED] = False  # what collection wrote is part of the session
+        server.disarm()
+        server.cell[wire.LITTERED] = False  # what collection wrote is part of the session
         try:
-            station.serve(Warm(session).tasks)
+            server.serve(Warm(session).tasks)
         except BaseException:
-            station.report_failure()
+            server.report_failure()
         finally:
             os._exit(0)  # pytest must not go on to write its reports
 

@@ -15,7 +15,7 @@ from types import CellType, FunctionType, ModuleType
 from typing import Any
 
 from .. import mirror, values, wire
-from ..station import Station
+from ..server import Server
 from ..system import processes
 from .sources import Sources, enter
 
@@ -128,8 +128,8 @@ def _file(module: Any) -> str:
 class Surroundings:
     """Modules, files, threads, child processes and the environment, as collection left them."""
 
-    def __init__(self, station: Station, sources: Sources, seeded: bool) -> None:
-        self._station, self._sources = station, sources
+    def __init__(self, server: Server, sources: Sources, seeded: bool) -> None:
+        self._station, self._sources = server, sources
         self._modules = set(sys.modules)
         self._environment = dict(os.environ)
         self._folder = os.getcwd()
@@ -149,20 +149,20 @@ class Surroundings:
         sys.setrecursionlimit(self._recursion_limit)
         if len(sys.modules) != len(self._modules):
             self._unload()
-        station, guard = self._station, self._station.guard
+        server, guard = self._station, self._station.guard
         guard.active = False
         self._sources.restore()
-        station.spent |= _thread._count() > self._threads
+        server.spent |= _thread._count() > self._threads
         if guard.disturbed:
-            station.spent |= guard.started_process and processes.has_children()
+            server.spent |= guard.started_process and processes.has_children()
             self._unknown_writes |= guard.started_process
             for path in sorted(guard.written):
-                if mirror.beneath(path, station.mirror.path):
-                    station.mirror.restore(path)
-                self._used_tmp |= mirror.beneath(path, station.tmp)
+                if mirror.beneath(path, server.mirror.path):
+                    server.mirror.restore(path)
+                self._used_tmp |= mirror.beneath(path, server.tmp)
             if guard.changed_settings or guard.written:
                 self._restore_settings()
-        station.cell[wire.LITTERED] = self.littered
+        server.cell[wire.LITTERED] = self.littered
         guard.start_afresh()
 
     @property

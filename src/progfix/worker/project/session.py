@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from .. import mirror, values
-from ..station import Station
+from ..server import Server
 from ..tracer import Hook
 from ..wire import LIMIT, PASSED, WRONG
 from .alarm import Alarm, Limit
@@ -24,10 +24,10 @@ from .watch import Imports
 class Session:
     """A case is a node id. That of a collector which failed stands for all the tests beneath it."""
 
-    def __init__(self, station: Station, sources: Sources) -> None:
-        self.station, self.sources = station, sources
+    def __init__(self, server: Server, sources: Sources) -> None:
+        self.server, self.sources = server, sources
         self.imports = Imports(sources)
-        self.alarm = Alarm(station, sources.is_local)
+        self.alarm = Alarm(server, sources.is_local)
         self.preludes: Mapping[str, Sequence[str]] = {}  # tests that must run first for a case to fail
         self._watched: set[str] = set()
 
@@ -41,20 +41,20 @@ class Session:
             self.alarm.clear()
             if not worked:
                 worked = True
-                self.denial = self.station.guard.denial
+                self.denial = self.server.guard.denial
                 self.state = State(self.sources)
-                self.surroundings = Surroundings(self.station, self.sources, random.getstate() != unseeded)
+                self.surroundings = Surroundings(self.server, self.sources, random.getstate() != unseeded)
                 work()
 
         if watch:
             self.imports.start()
-        self.driver = Driver(once, lambda: self.alarm.start(self.station.context["import_seconds"]))
+        self.driver = Driver(once, lambda: self.alarm.start(self.server.context["import_seconds"]))
         self.driver.launch(args)
         once()
 
     def inventory(self) -> dict[str, Any]:
         """What was collected, and what went wrong in collecting."""
-        driver, origin = self.driver, self.station.mirror.origin
+        driver, origin = self.driver, self.server.mirror.origin
         tests = {str(item.path) for item in driver.items.values() if hasattr(item, "function")}
         files = [getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values())]
         for result in driver.errors.values():
@@ -62,7 +62,7 @@ class Session:
         return {
             "tests": list(driver.items),
             "errors": {case: self.describe(result) for case, result in driver.errors.items()},
-            "complaint": driver.complaint.replace(self.station.mirror.path, origin),
+            "complaint": driver.complaint.replace(self.server.mirror.path, origin),
             "imported": self.imports.lines,
             "test_files": [name for path in tests if (name := self.sources.name(path))],
             "originals": [
@@ -121,7 +121,7 @@ class Session:
     def _run(
         self, test: Any, following: Any, item: int, limit: Limit, hook: Hook | None, plain: bool
     ) -> Result:
-        guard, pid = self.station.guard, os.getpid()
+        guard, pid = self.server.guard, os.getpid()
         guard.denial, earlier, guard.started_process = "", guard.started_process, False
         self.alarm.set(item, limit)
         if plain:
@@ -158,7 +158,7 @@ class Session:
         }
         if result.status == PASSED:
             return told
-        error, copy = result.error, self.station.mirror.path
+        error, copy = result.error, self.server.mirror.path
         compared = result.status == WRONG and reading.actual is not values.UNSET
         return told | {
             "shown": reading.shown().replace(copy + os.sep, ""),

@@ -7,17 +7,17 @@ import sys
 from collections.abc import Mapping
 
 from .. import mirror
-from ..station import Station
+from ..server import Server
 
 
 class Sources:
-    def __init__(self, station: Station) -> None:
-        self._mirror = station.mirror
-        self._prefix = station.mirror.path + os.sep
+    def __init__(self, server: Server) -> None:
+        self._mirror = server.mirror
+        self._prefix = server.mirror.path + os.sep
         self.paths: dict[str, str] = {}  # by the name that the controller uses
         self._encodings: dict[str, str] = {}
-        for name, (relative, encoding) in station.context["sources"].items():
-            self.paths[name] = os.path.join(station.mirror.path, relative)
+        for name, (relative, encoding) in server.context["sources"].items():
+            self.paths[name] = os.path.join(server.mirror.path, relative)
             self._encodings[name] = encoding
         self._names: dict[str, str | None] = {path: name for name, path in self.paths.items()}
         self._written: set[str] = set()
@@ -44,9 +44,9 @@ class Sources:
             self._mirror.restore(self.paths[self._written.pop()])
 
 
-def prefer_copy(station: Station) -> None:
+def prefer_copy(server: Server) -> None:
     """Make imports find the copy before the original or an installed release, in child processes too."""
-    origin, copy = station.mirror.origin, station.mirror.path
+    origin, copy = server.mirror.origin, server.mirror.path
 
     def moved(entry: str) -> str:
         real = os.path.realpath(entry)
@@ -61,7 +61,7 @@ def prefer_copy(station: Station) -> None:
     def in_copy(relative: str) -> str:
         return os.path.normpath(os.path.join(copy, relative))
 
-    context = station.context
+    context = server.context
     given = [moved(entry) for entry in context["pythonpath"]]
     ours = [in_copy(context["folder"]), *given, *map(in_copy, context["import_roots"])]
     rest = [moved(entry) for entry in sys.path]
@@ -69,10 +69,10 @@ def prefer_copy(station: Station) -> None:
     sys.path[:] = dict.fromkeys([*ours, *rest, *map(in_copy, context["loose_folders"])])
     os.environ["PYTHONPATH"] = os.pathsep.join(dict.fromkeys(ours))
     os.environ["PYTHONDONTWRITEBYTECODE"] = "1"  # an edit of equal size would run a stale .pyc
-    enter(station)
+    enter(server)
 
 
-def enter(station: Station) -> None:
+def enter(server: Server) -> None:
     """Go to the folder of the copy that stands for the user's current one."""
-    os.chdir(os.path.join(station.mirror.path, station.context["folder"]))
+    os.chdir(os.path.join(server.mirror.path, server.context["folder"]))
     os.environ["PWD"] = os.getcwd()

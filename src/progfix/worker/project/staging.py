@@ -128,7 +128,7 @@ class Stage:
     def _reload(
         self, stack: contextlib.ExitStack, item: int, name: str | None, build: Callable[[], list[CodeType]]
     ) -> None:
-        self._session.station.arm(item, self._import_limit[1])
+        self._session.server.arm(item, self._import_limit[1])
         codes = {name: build()} if name else {}
         reloader = self._reloader(item, name)
         if reloader is None:

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .. import wire
-from ..station import Items, Results, Station, Task
+from ..server import Items, Results, Server, Task
 from ..system import portable
 from ..wire import INVALID, LIMIT, PASSED, RULED_OUT, RUN, WRONG
 from . import watch
@@ -45,11 +45,11 @@ def run_case(
         code = getattr(function and inspect.unwrap(function), "__code__", None)
         watcher = watch.Lines(parameters["tracer"], code)
     driver.trace_past_failure = parameters["trace"] != LINES
-    station, visits = session.station, []
+    server, visits = session.server, []
     with contextlib.ExitStack() as stack:
         if parameters["trace"] == LINES and parameters["children"]:
-            folder = os.path.join(station.private, "children")
-            visits = stack.enter_context(traced_children(folder, station.mirror.path, session.sources))
+            folder = os.path.join(server.private, "children")
+            visits = stack.enter_context(traced_children(folder, server.mirror.path, session.sources))
         result = session.run(nodeid, item, limit, following, watcher.on_call if watcher else None)
     parameters["patience"] -= result.status == LIMIT
     return session.describe(result) | {"trace": watcher and watcher.result(), "in_children": visits}
@@ -59,7 +59,7 @@ class Warm:
     """A result of None asks for the item to be sent to a cold worker."""
 
     def __init__(self, session: Session) -> None:
-        self._session, self._station = session, session.station
+        self._session, self._station = session, session.server
         self._functions = Functions(session.sources, session.imports)
         self._inventory = session.inventory()
 
@@ -70,17 +70,17 @@ class Warm:
 
     def _batch(self, task: Task, parameters: Any, items: Items) -> Results:
         """Each batch gets a new fork of the session, which bounds the reach of state that cannot be reset."""
-        session, station = self._session, self._station
+        session, server = self._session, self._station
         last = None
         with contextlib.closing(task(parameters, items)) as results:  # type: ignore[type-var]
             for result in results:
-                station.disarm()
-                if station.spent or result[0] == items[-1][0]:
+                server.disarm()
+                if server.spent or result[0] == items[-1][0]:
                     last = result
                     break
                 yield result
-        station.disarm()
-        station.spent |= session.surroundings.littered or not portable()
+        server.disarm()
+        server.spent |= session.surroundings.littered or not portable()
         if last:
             yield last
 
@@ -146,8 +146,8 @@ class Warm:
 
 
 class Cold:
-    def __init__(self, station: Station, sources: Sources) -> None:
-        self._station, self._sources = station, sources
+    def __init__(self, server: Server, sources: Sources) -> None:
+        self._station, self._sources = server, sources
 
     def tasks(self) -> dict[str, Task]:
         enter(self._station)
@@ -195,23 +195,23 @@ class Cold:
             yield item, self._in_session(parameters, item, {name: text}, work, watch=False)
 
     def confirm(self, parameters: Any, items: Items) -> Results:
-        item, station = items[0][0], self._station
+        item, server = items[0][0], self._station
         self._sources.write(parameters["texts"])
-        confirmation = Confirmation(station, item, parameters)
-        yield item, confirmation.passes(station.context["args"])
+        confirmation = Confirmation(server, item, parameters)
+        yield item, confirmation.passes(server.context["args"])
 
     def _in_session(
         self, parameters: Any, item: int, edited: dict[str, str], work: Callable[[Session], Any], watch: bool
     ) -> Any:
-        station, results = self._station, []
+        server, results = self._station, []
         self._sources.write({name: parameters["texts"][name] for name in parameters["originals"]} | edited)
-        session = Session(station, self._sources)
-        station.arm(item, parameters["collect_seconds"])
-        session.start(station.context["args"], lambda: results.append(work(session)), watch)
+        session = Session(server, self._sources)
+        server.arm(item, parameters["collect_seconds"])
+        session.start(server.context["args"], lambda: results.append(work(session)), watch)
         if not results:
             raise RuntimeError(session.driver.complaint)
         session.surroundings.restore()
-        station.disarm()
-        station.cell[wire.LITTERED] = session.surroundings.littered
-        station.spent = True
+        server.disarm()
+        server.cell[wire.LITTERED] = session.surroundings.littered
+        server.spent = True
         return results[0]

@@ -14,30 +14,30 @@ import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ..station import Items, Results, Station
+from ..server import Items, Results, Server
 
 ITEMS_DRAWN = 50  # from an iterator that a function returns
 PATH_SHARE = 0.25  # of the time, for any one path
 GRACE_SECONDS = 1.0
 
 
-def main(station: Station) -> None:
-    sys.path.insert(0, os.path.dirname(station.context["program"]))
+def main(server: Server) -> None:
+    sys.path.insert(0, os.path.dirname(server.context["program"]))
     warnings.simplefilter("ignore")
     try:
         search: _Search | None = _Search()
     except ImportError:
         search = None
-    station.serve(lambda: {"separate": functools.partial(_separate, station, search)})
+    server.serve(lambda: {"separate": functools.partial(_separate, server, search)})
 
 
-def _separate(station: Station, search: _Search | None, parameters: Any, items: Items) -> Results:
+def _separate(server: Server, search: _Search | None, parameters: Any, items: Items) -> Results:
     """An item is the last arguments of `_Search.run`. Its result is None without CrossHair."""
     for item, request in items:
-        station.arm(item, parameters["seconds"] + GRACE_SECONDS)
+        server.arm(item, parameters["seconds"] + GRACE_SECONDS)
         result = search and search.run(parameters, *request)
-        station.disarm()
-        station.spent = True  # nothing here undoes what the program did to the interpreter
+        server.disarm()
+        server.spent = True  # nothing here undoes what the program did to the interpreter
         yield item, result
 
 

@@ -1,0 +1,139 @@
+"""Search until a patch is good enough, and decide which one is proposed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from progfix.assess import confidence
+from progfix.assess.rivals import Jury, Rival
+from progfix.core.clock import Clock
+from progfix.core.errors import OutOfTime
+from progfix.core.options import Options
+from progfix.core.suite import Suite
+from progfix.search.loop import Search
+
+# After the first passing patch the search goes on until its frontier is this much dearer than the
+# best, or until it has decided so many more candidates. Neither depends on a clock.
+MARGIN_IF_SURE, MARGIN_IF_UNSURE, MARGIN_IF_UNDECIDED = 1.5, 2.5, 4.5
+FURTHER_IF_SURE, FURTHER_IF_UNSURE, FURTHER_IF_DOUBTFUL = 200, 6000, 60_000
+# Past the end of the search and of the budget, for patches that are already in hand.
+WEIGHING_SECONDS, GRACE_SECONDS = 0.3, 1.1
+
+Stop = Literal["found", "undecided", "budget", "exhausted", "interrupted"]
+
+
+@dataclass(frozen=True)
+class Decision:
+    stopped: Stop
+    accepted: Rival | None
+
+
+class Acceptance:
+    """`trusting` is set when something other than the cases will check the patch."""
+
+    def __init__(
+        self, suite: Suite, search: Search, jury: Jury, options: Options, clock: Clock, trusting: bool
+    ) -> None:
+        self._suite, self._search, self._jury = suite, search, jury
+        self._options, self._clock, self._trusting = options, clock, trusting
+        self._spent_at_first: float | None = None
+
+    def decide(self, report: Callable[[Search], object], confirm: Callable[[Rival], bool]) -> Decision:
+        stopped: Stop = "exhausted"
+        try:
+            while self._search.advance():
+                report(self._search)
+                self._jury.hear(self._search.passing)
+                self._look_closer()
+                if self._seen_enough() and (rival := self._accept(confirm)):
+                    return Decision("found", rival)
+                if self._undecidable():
+                    return Decision("undecided", None)
+        except (OutOfTime, KeyboardInterrupt) as stop:
+            stopped = "budget" if isinstance(stop, OutOfTime) else "interrupted"
+            self._suite.abandon()
+        if stopped == "interrupted":
+            self._clock.budget = min(self._clock.budget, self._clock.elapsed + self._clock.reserve)
+        try:
+            self._clock.reserve -= WEIGHING_SECONDS
+            self._jury.hear(self._search.passing)
+        except OutOfTime:
+            self._suite.abandon()
+            self._jury.hear_in_haste(self._search.passing)
+        self._clock.reserve = -GRACE_SECONDS
+        try:
+            rival = self._accept(confirm)
+        except OutOfTime:
+            return Decision("budget" if stopped == "exhausted" else stopped, None)
+        return Decision("found" if rival and stopped != "interrupted" else stopped, rival)
+
+    def _look_closer(self) -> None:
+        jury = self._jury
+        if jury.rivals and not (self._options.first or self._trusting):
+            best = jury.rivals[0]
+            if (
+                confidence.level(jury, best) != "high"
+                and confidence.odds(jury, best) >= confidence.WITHHELD_BELOW
+            ):
+                jury.look_closer(best)
+
+    def _seen_enough(self) -> bool:
+        search, jury = self._search, self._jury
+        if not jury.rivals:
+            return False
+        self._spent_at_first = self._spent_at_first or search.spent
+        best = next(self._acceptable(), None)
+        if best is None:
+            return False
+        # What is borrowed from a reference always passes, so a smaller edit needs time to turn up.
+        borrowed = any(step.edit.family == "borrowing" for step in best.finding.variant.steps)
+        if borrowed and not self._options.first:
+            return search.frontier > best.score or search.spent - self._spent_at_first > FURTHER_IF_UNSURE
+        if self._options.first or self._trusting:
+            return jury.progress(best).monotone or search.spent - self._spent_at_first > FURTHER_IF_SURE
+        odds, further = confidence.odds(jury, best), search.spent - self._spent_at_first
+        if odds < confidence.MEDIUM:
+            return further > FURTHER_IF_DOUBTFUL
+        sure = confidence.level(jury, best) == "high" and jury.progress(best).monotone
+        margin, enough = (MARGIN_IF_SURE, FURTHER_IF_SURE) if sure else (MARGIN_IF_UNSURE, FURTHER_IF_UNSURE)
+        return search.frontier > best.score + margin or further > enough
+
+    def _undecidable(self) -> bool:
+        """Likely patches pass, but too many to trust any. No dearer one could change that."""
+        jury = self._jury
+        if not jury.rivals or self._options.require_monotone or any(self._acceptable()):
+            return False
+        best = jury.rivals[0]
+        likely = confidence.odds(jury, best, alone=True) >= confidence.MEDIUM
+        return likely and self._search.frontier > best.score + MARGIN_IF_UNDECIDED
+
+    def _acceptable(self) -> Iterator[Rival]:
+        """The monotone rivals in rank order, then the others; never one that is probably wrong."""
+        jury, dipping = self._jury, []
+        lenient = self._options.doubtful or self._options.first or self._trusting
+        for rival in list(jury.rivals):
+            if (lenient and rival is jury.rivals[0]) or confidence.odds(
+                jury, rival
+            ) >= confidence.WITHHELD_BELOW:
+                if jury.progress(rival).monotone:
+                    yield rival
+                else:
+                    dipping.append(rival)
+            elif lenient and self._options.require_monotone and jury.progress(rival).monotone:
+                yield rival
+        if not self._options.require_monotone:
+            yield from dipping
+
+    def _accept(self, confirm: Callable[[Rival], bool]) -> Rival | None:
+        """The reserve is there for this, so it is released meanwhile."""
+        reserve, self._clock.reserve = self._clock.reserve, -GRACE_SECONDS
+        try:
+            while rival := next(self._acceptable(), None):
+                if confirm(rival):
+                    return rival
+                self._jury.dismiss(rival)
+            return None
+        finally:
+            self._clock.reserve = reserve

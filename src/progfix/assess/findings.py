@@ -1,0 +1,67 @@
+"""What a search found, as the fields of a result."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from progfix.assess import confidence
+from progfix.assess.acceptance import Decision
+from progfix.assess.rivals import Jury, Rival
+from progfix.core.files import SourceFile
+from progfix.core.options import Options
+from progfix.core.results import Patch, RepairResult
+from progfix.core.variant import Variant
+from progfix.program import diff
+from progfix.search.loop import Search
+
+ALTERNATIVES = 9
+
+Files = Mapping[str, SourceFile]
+
+
+def with_findings(
+    result: RepairResult, files: Files, search: Search, jury: Jury, decision: Decision, options: Options
+) -> RepairResult:
+    best = decision.accepted
+    others = [each for each in jury.rivals if each is not best][:ALTERNATIVES]
+    skipped = [
+        f"{file} got no edits, because libcst cannot read it: {why}" for file, why in search.skipped.items()
+    ]
+    result = replace(
+        result,
+        stopped=decision.stopped,
+        effort=search.effort,
+        alternatives=tuple(filter(None, (_patch(files, jury, each, not best) for each in others))),
+        notes=tuple(dict.fromkeys((*result.notes, *skipped))),
+    )
+    if best is None:
+        nearest = search.partial
+        return replace(
+            result, partial=diff.patch(files, nearest) if nearest and _fits(files, nearest) else None
+        )
+    level, evidence = confidence.level(jury, best), list(confidence.evidence(jury, best))
+    if options.reference:
+        level, evidence = "high", ["No input was found on which it differs from the reference."]
+    elif options.first:
+        level = "medium" if level == "high" else level
+        evidence = ["No further search was made for rivals (--first)."]
+    evidence.insert(0, "Its final text passed every case in a fresh process.")
+    patch = _patch(files, jury, best, False)
+    return replace(result, status="repaired", patch=patch, confidence=level, evidence=tuple(evidence))
+
+
+def _fits(files: Files, variant: Variant) -> bool:
+    """Whether the files' encodings can hold the edits."""
+    return all(files[step.file].can_hold(step.edit.text) for step in variant.steps)
+
+
+def _patch(files: Files, jury: Jury, rival: Rival, withheld: bool) -> Patch | None:
+    doubts = [doubt.sentence for doubt in rival.doubts if doubt.sentence]
+    if rival.progress and not rival.progress.monotone:
+        dip = next(point for point in rival.progress.points if point.dip)
+        doubts.append(f"It is not monotone: progress dips at line {dip.line}, whose result is never used.")
+    if withheld and confidence.odds(jury, rival) < confidence.WITHHELD_BELOW:
+        doubts.append("The cases are too weak to vouch for it; add more.")
+    variant = rival.finding.variant
+    return diff.patch(files, variant, rival.progress, tuple(doubts)) if _fits(files, variant) else None

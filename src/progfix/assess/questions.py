@@ -1,0 +1,80 @@
+"""The smallest input on which rivals disagree, and what each gives for it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from progfix.assess.dynamic_checks import behaviour, gives_result, shown_result
+from progfix.assess.rivals import Jury, Rival
+from progfix.core.case import Case
+from progfix.core.observation import Outcome
+from progfix.core.results import Answer, Question
+from progfix.core.suite import Calls
+from progfix.inputs.shrink import shrink
+from progfix.worker.values import UNSET
+from progfix.worker.wire import RAISED
+
+ANSWERS = 4
+# A rival behaviour with less support is not put to the user. Unasked, a sure patch is doubted less readily.
+WORTH_ASKING, WORTH_MENTIONING = 0.001, 0.02
+SHRINK_ROUNDS = 3
+
+
+@dataclass(frozen=True)
+class Dispute:
+    question: Question
+    case: Case  # the input alone
+    cases: tuple[Case | None, ...]  # each answer as a case, where it can be written as one
+
+
+def contenders(jury: Jury, best: Rival, least: float) -> list[Rival]:
+    """The likeliest rival of each other behaviour."""
+    others = [
+        each for each in jury.rivals if each.behaviour != best.behaviour and jury.support(each) >= least
+    ]
+    return list({each.behaviour: each for each in reversed(others)}.values())[::-1]
+
+
+def dispute(calls: Calls, jury: Jury, best: Rival, eager: bool) -> Dispute | None:
+    trial, others = jury.trial, contenders(jury, best, WORTH_ASKING if eager else WORTH_MENTIONING)
+    if not trial or not others:
+        return None
+    other = others[0]
+    split = [i for i in range(len(trial.inputs)) if best.behaviour[i] != other.behaviour[i]]
+    if not split:
+        return None
+
+    def crashes(index: int) -> int:
+        return sum(each.behaviour[index] is None for each in (best, other))
+
+    index = min(split, key=lambda index: (crashes(index), len(trial.inputs[index].shown_input())))
+
+    def still_split(cases: list[Case]) -> list[bool]:
+        ours, theirs = (calls.probe(each.text, cases, trial.steps) for each in (best, other))
+        pairs = [(behaviour(one), behaviour(two)) for one, two in zip(ours, theirs, strict=True)]
+        return [one != two and (one is None) + (two is None) <= crashes(index) for one, two in pairs]
+
+    case = shrink(trial.inputs[index], calls.cases, still_split, SHRINK_ROUNDS)
+    return put(calls, case, [best, *others[: ANSWERS - 1]], trial.steps)
+
+
+def put(calls: Calls, case: Case, rivals: Sequence[Rival], steps: int) -> Dispute | None:
+    outcomes: dict[object, Outcome] = {}
+    for run in [calls.probe(each.text, [case], steps) for each in rivals]:
+        (outcome,) = run
+        outcomes.setdefault(behaviour(outcome), outcome)
+    if len(outcomes) < 2:
+        return None
+    cases = tuple(_as_case(case, outcome) for outcome in outcomes.values())
+    answers = tuple(
+        Answer(shown_result(outcome), each.as_line() if each else "")
+        for outcome, each in zip(outcomes.values(), cases, strict=True)
+    )
+    return Dispute(Question(case.shown_input(), answers), case, cases)
+
+
+def _as_case(case: Case, outcome: Outcome) -> Case | None:
+    if outcome.status == RAISED and (name := outcome.shown.partition(":")[0]).isidentifier():
+        return case.raising(name)
+    return case.answered(outcome.actual) if gives_result(outcome) and outcome.actual is not UNSET else None

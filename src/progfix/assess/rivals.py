@@ -1,0 +1,138 @@
+"""Rank the patches that pass, and say how likely the best is to be right."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from progfix.assess.dynamic_checks import Trial, behaviour, gives_result
+from progfix.assess.static_checks import Doubt, lost_statements, static_doubts
+from progfix.assess.trimming import trimmed
+from progfix.core.case import Case
+from progfix.core.observation import Observation, Outcome
+from progfix.core.results import Progress
+from progfix.core.suite import Suite
+from progfix.localise.progress import measure
+from progfix.search.loop import Finding
+from progfix.suites.casefile.suite import CaseSuite
+
+WEIGHED_AT_ONCE = 8  # the cheapest new findings; dearer ones wait until these look bad
+WEIGHED_WITHIN = 5.0  # of the best score so far
+EXTRA_EDIT_COST = 1.0
+PROGRESS_SAMPLE = 24
+CLOSER_LOOKS, AIMED_INPUTS, AIMING_ROUNDS = 2, 30, 3
+
+
+@dataclass(eq=False)
+class Rival:
+    finding: Finding
+    outcomes: Sequence[Outcome] = ()  # on the trial's inputs
+    static: tuple[Doubt, ...] = ()
+    doubts: tuple[Doubt, ...] = ()
+    behaviour: tuple[object, ...] = ()
+    progress: Progress | None = field(default=None, repr=False)
+
+    @property
+    def score(self) -> float:
+        """Lower is likelier."""
+        extra = EXTRA_EDIT_COST * (len(self.finding.variant.steps) - 1)
+        return self.finding.cost + extra + sum(doubt.cost for doubt in self.doubts)
+
+    @property
+    def text(self) -> str:
+        """The patched program, where there is only one file."""
+        return next(iter(self.finding.variant.texts.values()))
+
+
+class Jury:
+    def __init__(self, suite: Suite, root: Observation, seed: int) -> None:
+        self._suite, self.root, self._seed = suite, root, seed
+        self._heard: set[int] = set()
+        self._texts: set[tuple[str, ...]] = set()
+        self._aimed: list[Case] = []
+        self._examined: list[Rival] = []
+        self.rivals: list[Rival] = []  # the likeliest first
+
+    @cached_property
+    def trial(self) -> Trial | None:
+        return Trial(self._suite, self.root, self._seed) if isinstance(self._suite, CaseSuite) else None
+
+    def hear(self, findings: Sequence[Finding]) -> None:
+        """Weigh those of the findings that are new and could be the best."""
+        for _ in range(3):
+            bar = self.rivals[0].score + WEIGHED_WITHIN if self.rivals else math.inf
+            waiting = [(each.cost, index) for index, each in enumerate(findings) if index not in self._heard]
+            due = [index for cost, index in sorted(waiting)[:WEIGHED_AT_ONCE] if cost < bar]
+            due = [index for index in due if findings[index].cost < findings[due[0]].cost + WEIGHED_WITHIN]
+            if not due:
+                return
+            self._weigh([trimmed(self._suite, self.root, findings[index]) for index in due])
+            self._heard.update(due)
+
+    def hear_in_haste(self, findings: Sequence[Finding]) -> None:
+        """With no time left for a trial, take the findings at their cost."""
+        if not self.rivals:
+            self.trial = None
+            self._weigh(sorted(findings, key=lambda each: each.cost)[:WEIGHED_AT_ONCE])
+
+    def look_closer(self, rival: Rival) -> None:
+        """Add inputs aimed at the branches and edges of this patch, and weigh every rival again."""
+        if (
+            rival in self._examined
+            or len(self._examined) == CLOSER_LOOKS
+            or not (self.trial and self.trial.inputs)
+        ):
+            return
+        from progfix.inputs.exploring import explore
+
+        assert isinstance(self._suite, CaseSuite)
+        self._examined.append(rival)
+        self._aimed += explore(self._suite, rival.text, AIMED_INPUTS, self._seed + 1, AIMING_ROUNDS)
+        self._try(Trial(self._suite, self.root, self._seed, self._aimed), self.rivals, [])
+
+    def _weigh(self, findings: list[Finding]) -> None:
+        new = {tuple(each.variant.texts.values()): Rival(each) for each in findings}
+        self._try(self.trial, [rival for key, rival in new.items() if key not in self._texts], self.rivals)
+        self._texts.update(new)
+
+    def _try(self, trial: Trial | None, fresh: list[Rival], tried: list[Rival]) -> None:
+        """Nothing changes until every run has ended, since the time may run out."""
+        started = [trial.start(rival.text) if trial else iter(()) for rival in fresh]
+        runs = [list(run) for run in started]
+        for rival, run in zip(fresh, runs, strict=True):
+            texts = self.root.variant, rival.finding.variant
+            rival.doubts = rival.static = (
+                *static_doubts(*texts),
+                *(() if trial else lost_statements(*texts)),
+            )
+            rival.outcomes = run
+            rival.behaviour = tuple(map(behaviour, rival.outcomes))
+        self.trial, self.rivals = trial, tried + fresh
+        if self.trial:
+            answerable = {
+                i for each in self.rivals for i, outcome in enumerate(each.outcomes) if gives_result(outcome)
+            }
+            for rival in self.rivals:
+                rival.doubts = (*rival.static, *self.trial.doubts(rival.text, rival.outcomes, answerable))
+        self.rivals = sorted(self.rivals, key=lambda rival: (-round(self.support(rival), 9), rival.score))
+
+    def support(self, rival: Rival) -> float:
+        """The share of belief, among the rivals, that goes to this one's behaviour."""
+        least = min(each.score for each in self.rivals)
+        weights = [(each, math.exp(least - each.score)) for each in self.rivals]
+        alike = [
+            weight
+            for each, weight in weights
+            if each is rival or (self.trial and each.behaviour == rival.behaviour)
+        ]
+        return sum(alike) / sum(weight for _, weight in weights)
+
+    def progress(self, rival: Rival) -> Progress:
+        if rival.progress is None:
+            rival.progress = measure(self._suite.observe(rival.finding.variant, PROGRESS_SAMPLE))
+        return rival.progress
+
+    def dismiss(self, rival: Rival) -> None:
+        self.rivals.remove(rival)

@@ -1,0 +1,58 @@
+"""Drop the edits that a passing patch does not need."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+
+from progfix.core.observation import Observation
+from progfix.core.suite import Suite
+from progfix.core.variant import Candidate, Variant
+from progfix.search.loop import Finding
+from progfix.worker.wire import PASSED
+
+
+def trimmed(suite: Suite, root: Observation, finding: Finding) -> Finding:
+    while len(steps := finding.variant.steps) > 1:
+        dearest_first = sorted(range(len(steps)), key=lambda index: -steps[index].edit.cost)
+        shorter = [(index, each) for index in dearest_first if (each := _without(root.variant, steps, index))]
+        shorter = [(index, each) for index, each in shorter if len({step.file for step in each.steps}) == 1]
+        candidates = [_as_one(root.variant, each) for _, each in shorter]
+        verdicts = list(suite.validate(root, candidates, survey=False, chance=1)) if candidates else []
+        passing = [pair for pair, verdict in zip(shorter, verdicts, strict=True) if verdict.status == PASSED]
+        if not passing:
+            break
+        index, variant = passing[0]
+        finding = Finding(variant, finding.cost - steps[index].edit.cost)
+    return finding
+
+
+def _without(original: Variant, steps: tuple[Candidate, ...], index: int) -> Variant | None:
+    """None if a later edit builds on the dropped one."""
+    variant, dropped = original, steps[index].edit
+    low, high = dropped.start, dropped.start + len(dropped.text)
+    growth = len(dropped.text) - (dropped.end - dropped.start)
+    for position, step in enumerate(steps):
+        edit = step.edit
+        if position > index and step.file == steps[index].file:
+            if edit.start >= high:
+                edit = replace(edit, start=edit.start - growth, end=edit.end - growth, slot=None)
+            elif edit.end <= low:
+                shift = len(edit.text) - (edit.end - edit.start)
+                low, high = low + shift, high + shift
+            else:
+                return None
+        if position != index:
+            variant = variant.after(Candidate(step.file, edit))
+    return variant
+
+
+def _as_one(original: Variant, variant: Variant) -> Candidate:
+    """The edits of a variant that changes one file, as a single one."""
+    first = variant.steps[0]
+    old, new = original.texts[first.file], variant.texts[first.file]
+    head = len(os.path.commonprefix([old, new]))
+    head = old.rfind("\n", 0, head) + 1
+    tail = len(os.path.commonprefix([old[head:][::-1], new[head:][::-1]]))
+    edit = replace(first.edit, start=head, end=len(old) - tail, text=new[head : len(new) - tail], slot=None)
+    return Candidate(first.file, edit)

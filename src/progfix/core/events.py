@@ -1,0 +1,34 @@
+"""The seam through which a front end follows a run, and ends it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+from progfix.core.results import Effort, Failure, RankedLine
+
+Stage = Literal["running", "located", "searching", "confirming"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Event:
+    """What has been learnt so far. Each event repeats what still holds of the one before."""
+
+    stage: Stage
+    cases: int = 0
+    failing: int = 0
+    first_failure: Failure | None = None
+    ranking: tuple[RankedLine, ...] = ()
+    effort: Effort = field(default_factory=Effort)
+    passing: int = 0  # patches found that pass every case
+
+
+class Listener(Protocol):
+    def __call__(self, event: Event, /) -> object:
+        """Called in the thread that runs the repair, which waits for it."""
+
+
+class Cancellation(Protocol):
+    """A `threading.Event` is one."""
+
+    def is_set(self) -> bool: ...

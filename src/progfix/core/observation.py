@@ -1,0 +1,76 @@
+"""What running a variant showed."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from progfix.core.variant import Variant
+from progfix.worker.layout import Statement
+from progfix.worker.values import UNSET
+from progfix.worker.wire import LIMIT, PASSED
+
+if TYPE_CHECKING:  # workers start before libcst is loaded
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Trace:
+    """What one case did in one file. Lines are the first lines of statements."""
+
+    visits: Mapping[int, int]
+    last_seen: Mapping[int, int]  # larger is later, across the files of one case
+    states: Mapping[int, tuple[Any, ...]]  # `values.summary` of each of `Statement.watched`, after it
+    arcs: set[tuple[int, int]]
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """How one case went."""
+
+    case: int
+    status: str  # PASSED, WRONG, RAISED or LIMIT
+    fitness: float = 0.0
+    checksum: int = 0  # equal for equal results
+    steps: int = 0
+    seconds: float = 0.0
+    shown: str = ""  # the result or the exception, for the user
+    actual: Any = UNSET  # as built-in data, where it can be had
+    expected: Any = UNSET
+    stack: tuple[tuple[str, int], ...] = ()  # an exception's way through the source, innermost last
+    denial: str = ""
+    traces: Mapping[str, Trace] = field(default_factory=dict)
+    partial: bool = False  # the traces stop before the run did, so any line may have run
+
+    @property
+    def passed(self) -> bool:
+        return self.status == PASSED
+
+    @property
+    def endless(self) -> bool:
+        """Its steps say nothing of what the case needs."""
+        return self.status == LIMIT or self.shown.startswith("RecursionError")
+
+
+@dataclass(frozen=True)
+class Observation:
+    """A variant, traced on the failing cases and on enough passing ones to compare them with."""
+
+    variant: Variant
+    outcomes: Sequence[Outcome]
+    statements: Mapping[str, Mapping[int, Statement]]  # for each file that a case ran
+    kinds: Mapping[str, Sequence[tuple[int, str, str]]]  # by file: line, name, `values.kind`
+    attributes: Mapping[str, Sequence[str]]  # by type name; see `values.attributes`
+    material: Sequence[Any] = ()  # values in the failing cases' inputs
+    # Evidence that only this kind of suite has, from 0 to 1, by (file, line).
+    hints: Mapping[tuple[str, int], float] = field(default_factory=dict)
+
+    @cached_property
+    def failing(self) -> list[Outcome]:
+        return [outcome for outcome in self.outcomes if not outcome.passed]
+
+    @cached_property
+    def passing(self) -> list[Outcome]:
+        return [outcome for outcome in self.outcomes if outcome.passed]

@@ -1,0 +1,67 @@
+"""The settings of one run."""
+
+from __future__ import annotations
+
+import math
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from progfix.core.errors import InputError
+
+CASE_FILE_BUDGET, PYTEST_BUDGET = 60.0, 300.0
+TIMEOUT_SHARE = 1 / 6  # of the budget: several slow candidates still fit
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """The keyword arguments of `repair` and `locate`; docs/usage.md describes each as a flag."""
+
+    root: str | Path | None = None
+    budget: float | None = None
+    timeout: float | None = None
+    memory: int = 1024
+    jobs: int | None = None
+    seed: int = 0
+    function: str | None = None
+    result: str | None = None
+    tolerance: float = 1e-6
+    python: str | Path | None = None
+    pytest_args: tuple[str, ...] = ()
+    lines: str | None = None
+    since: str | None = None
+    allow_write: tuple[str | Path, ...] = ()
+    allow_network: bool = False
+    require_monotone: bool = False
+    first: bool = False
+    doubtful: bool = False
+    reference: str | Path | None = None
+    borrow: bool = True
+    symbolic: bool = False
+
+    def __post_init__(self) -> None:
+        for name in ("budget", "timeout", "memory", "jobs"):
+            value = getattr(self, name)
+            if value is not None and not 0 < value < math.inf:
+                raise InputError(f"--{name} must be a number above 0, not {value}")
+        if not 0 <= self.tolerance < math.inf:
+            raise InputError(f"--tolerance must be a number of at least 0, not {self.tolerance}")
+        if not self.folder.is_dir():
+            raise InputError(f"root: {self.root} is not a folder")
+        for path in self.allow_write:
+            if not self.at(path).exists():
+                raise InputError(f"--allow-write: {path} does not exist; name the folder that it will be in")
+
+    @property
+    def workers(self) -> int:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        return self.jobs or cores or 1
+
+    @property
+    def folder(self) -> Path:
+        """The folder in which the command counts as run. A diff names its files from here."""
+        return Path(self.root or "").resolve()
+
+    def at(self, path: str | Path) -> Path:
+        """Where a path that the user gave leads. With no root, it stays as they spelt it."""
+        return Path(self.root or "", path)

@@ -1,0 +1,133 @@
+"""What `repair` and `locate` return."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from progfix.core.files import SourceFile
+
+Confidence = Literal["high", "medium", "low"]
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A failing case."""
+
+    case: str
+    input: str
+    expected: str
+    actual: str
+    advice: str = ""  # such as the flag that would lift a denial
+
+
+@dataclass(frozen=True)
+class RankedLine:
+    file: str
+    line: int
+    score: float  # from 0 to 1
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class ProgressPoint:
+    file: str
+    line: int
+    value: float  # from 0 to 1
+    dip: bool = False  # it fell here by more than sampling noise
+
+
+@dataclass(frozen=True)
+class Progress:
+    points: tuple[ProgressPoint, ...] = ()
+
+    @property
+    def monotone(self) -> bool:
+        return not any(point.dip for point in self.points)
+
+
+@dataclass(frozen=True)
+class Change:
+    """One edit of a patch."""
+
+    file: str
+    line: int
+    family: str
+    description: str
+
+
+@dataclass(frozen=True)
+class Patch:
+    diff: bytes  # in the files' own encodings, as `git apply` needs it
+    changes: tuple[Change, ...]
+    progress: Progress = Progress()
+    doubts: tuple[str, ...] = ()
+    # Each changed file as it was read, with its new text.
+    _rewrites: tuple[tuple[SourceFile, str], ...] = field(default=(), repr=False, compare=False)
+
+    def apply(self) -> None:
+        """Write the patch to the files. Raises InputError if one changed since it was read."""
+        for file, _ in self._rewrites:
+            file.check_unchanged()
+        for file, text in self._rewrites:
+            file.replace(text)
+
+
+@dataclass(frozen=True)
+class Answer:
+    result: str
+    case_line: str  # what to add to the case file if this is the right result; may be empty
+
+
+@dataclass(frozen=True)
+class Question:
+    """An input on which passing patches disagree. The first answer is the proposed patch's."""
+
+    input: str
+    answers: tuple[Answer, ...]
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How many candidates were decided, by the way in which they were."""
+
+    run: int = 0
+    merged: int = 0  # shared another's run, for giving the same values
+    ruled_out: int = 0  # did not compile, or could only raise given the types seen
+    before_fix: int | None = None  # the place of the first passing candidate in the order tried
+
+
+@dataclass(frozen=True, kw_only=True)
+class RepairResult:
+    status: Literal["repaired", "already_passing", "not_repaired"]
+    cases: int = 0
+    failing: int = 0
+    first_failure: Failure | None = None
+    patch: Patch | None = None
+    confidence: Confidence | None = None
+    evidence: tuple[str, ...] = ()  # sentences behind the confidence
+    alternatives: tuple[Patch, ...] = ()  # others that pass, best first
+    question: Question | None = None
+    partial: Patch | None = None  # with no patch, the edits that came nearest
+    stopped: Literal["found", "undecided", "budget", "exhausted", "interrupted"] | None = None
+    ranking: tuple[RankedLine, ...] = ()
+    progress: Progress = Progress()  # of the unpatched program
+    effort: Effort = Effort()
+    seconds: float = 0.0
+    notes: tuple[str, ...] = ()
+    sources: Mapping[str, str] = field(default_factory=dict, repr=False)  # the ranked files' texts
+
+
+@dataclass(frozen=True, kw_only=True)
+class LocateResult:
+    status: Literal["located", "already_passing"]
+    cases: int = 0
+    failing: int = 0
+    first_failure: Failure | None = None
+    ranking: tuple[RankedLine, ...] = ()
+    progress: Progress = Progress()
+    explanation: str = ""  # such as "fails when `lo == hi` at line 7"
+    seconds: float = 0.0
+    notes: tuple[str, ...] = ()
+    sources: Mapping[str, str] = field(default_factory=dict, repr=False)

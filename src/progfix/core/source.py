@@ -1,0 +1,70 @@
+"""The seam through which candidates reach the search."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol, TypeVar, cast
+
+from progfix.core.clock import Clock
+from progfix.core.observation import Observation
+from progfix.core.options import Options
+from progfix.core.suite import Suite
+from progfix.core.variant import Candidate, Place
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A candidate in a queue. A cost is roughly minus the log of the chance that it is the mend."""
+
+    cost: float  # the edit's own, and its line's
+    candidate: Candidate
+    steps: tuple[Candidate, ...] = ()  # the separate edits, if the candidate joins several
+
+
+@dataclass(eq=False)
+class Context:
+    """What a source may know of the variant that it edits. No part of it depends on a clock."""
+
+    observation: Observation
+    line_costs: Mapping[Place, float]  # minus the log of each suspect's score, the likeliest first
+    suite: Suite
+    options: Options
+    clock: Clock  # only to `check` during long work
+    allowed: Mapping[str, set[int]] | None = None  # the lines open to edits, if not all are
+    reference: str = ""  # a right program, if it may be borrowed from
+    tried: list[Entry] = field(default_factory=list)  # of the unpatched program only
+    notes: list[str] = field(default_factory=list)  # for the user, such as a file that was skipped
+    ruled_out: int = 0  # edits that a source dropped unrun, for being sure to fail
+    _made: dict[object, Any] = field(default_factory=dict)
+
+    @property
+    def unpatched(self) -> bool:
+        return not self.observation.variant.steps
+
+    def once(self, make: Callable[[Context], T]) -> T:
+        """Work that several sources share, done for the first that asks."""
+        if make not in self._made:
+            self._made[make] = make(self)
+        return cast(T, self._made[make])
+
+
+class Stream(Protocol):
+    """Candidates, cheapest first, made only as far as they are asked for."""
+
+    @property
+    def extended_below(self) -> float:
+        """Cheaper entries are built on if they help. Dearer ones are only asked whether they pass."""
+
+    def peek(self) -> float:
+        """No entry to come is cheaper than this; infinite when there is none."""
+
+    def take(self, count: int, ceiling: float) -> list[Entry]:
+        """The next entries, none dearer than the ceiling."""
+
+
+class CandidateSource(Protocol):
+    def __call__(self, context: Context, /) -> Stream | None:
+        """The candidates for one variant. This must be quick: the work belongs in `Stream.take`."""

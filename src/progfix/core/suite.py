@@ -1,0 +1,100 @@
+"""The seam through which cases are run: what may be asked of a suite, and what it answers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Protocol
+
+from progfix.core.case import Case
+from progfix.core.files import SourceFile
+from progfix.core.observation import Observation, Outcome
+from progfix.core.results import Failure
+from progfix.core.variant import Candidate, Variant
+
+if TYPE_CHECKING:  # workers start before libcst is loaded
+    pass
+
+LAST_CHANCE = 3  # chances are counted from 0; the last has the user's whole time limit
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    status: str  # PASSED every case; WRONG; INVALID; or LIMIT, having failed no case before that
+    how: str  # RUN, MERGED or RULED_OUT
+    cleared: int = 0  # cases passed before the first that was not
+    # The rest is measured only by a survey, against the variant that was edited.
+    gain: float = 0.0  # in fitness, summed over the cases run
+    fixed: int = 0  # cases that now pass, less those that no longer do
+    behaviour: int = 0  # equal for equal results; 0 if nothing changed that could lead on
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """How the unpatched program does."""
+
+    cases: int  # less those set aside
+    failing: int
+    first_failure: Failure | None
+    notes: tuple[str, ...] = ()  # such as which cases were set aside, and why
+    seconds: float | None = None  # one run of every case, if that is known apart from start-up and time-outs
+
+
+class Calls(Protocol):
+    """Inputs that can be replayed and varied. Synthesis, rivals and references rest on them."""
+
+    @property
+    def file(self) -> SourceFile:
+        """The file that holds what is called."""
+
+    @property
+    def cases(self) -> Sequence[Case]:
+        """The calls, with what each should give. `Outcome.case` indexes them."""
+
+    def probe(self, text: str, cases: Sequence[Case], steps: int, trace: bool = False) -> Iterator[Outcome]:
+        """Run any text of the file on any cases, which the outcomes number from 0. `trace` adds coverage."""
+
+    def synthesise(
+        self, observation: Observation, requests: Sequence[Any]
+    ) -> Iterator[list[tuple[str, float, bool]]]:
+        """For each request, expressions, their costs, and whether each gave the values that were needed."""
+
+    def add(self, case: Case) -> None:
+        """Take on one more case, such as an answer from the user or a reference."""
+
+    def describe(self, outcome: Outcome) -> Failure: ...
+
+
+class Suite(Protocol):
+    """Methods that wait for workers raise OutOfTime when the clock says so."""
+
+    @property
+    def files(self) -> Mapping[str, SourceFile]:
+        """The files that may be edited, by name."""
+
+    @property
+    def calls(self) -> Calls | None:
+        """None if the suite has no calls to replay."""
+
+    def baseline(self) -> Baseline:
+        """Run the unpatched program. This comes first."""
+
+    def observe(self, variant: Variant, sample: int = 200) -> Observation:
+        """Trace a variant on about so many cases."""
+
+    def effort(self, observation: Observation) -> float:
+        """What one candidate costs, where a call of a small function is 1. It never depends on a clock."""
+
+    def validate(
+        self, observation: Observation, candidates: Sequence[Candidate], survey: bool, chance: int = 0
+    ) -> Iterator[Verdict]:
+        """Start on the candidates at once, and yield their verdicts in order."""
+
+    def confirm(self, variant: Variant) -> bool:
+        """Whether the final text passes every case in a fresh process, with no short cuts."""
+
+    def abandon(self) -> None:
+        """Drop the work in hand, after OutOfTime or an interrupt. The suite stays usable."""
+
+    def close(self) -> None:
+        """End every worker. Safe at any moment, and twice."""

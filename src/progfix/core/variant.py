@@ -1,0 +1,37 @@
+"""Edits to the user's files, and the programs that they make."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # workers start before libcst is loaded
+    from progfix_mutators import Edit
+
+Place = tuple[str, int]  # a file, and the first line of a statement
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """An edit to one file of some variant."""
+
+    file: str
+    edit: Edit
+    others: tuple[Candidate, ...] = ()  # made with it, each to a further file
+    tied: bool = False  # it stays in a patch though no case needs it, as part of one mistake's mend
+
+
+@dataclass(frozen=True)
+class Variant:
+    """The user's program after some edits, each made to the text that the one before it left."""
+
+    texts: Mapping[str, str]  # every file that may be edited, by name
+    steps: tuple[Candidate, ...] = ()
+
+    def after(self, candidate: Candidate) -> Variant:
+        text = candidate.edit.apply(self.texts[candidate.file])
+        step = replace(candidate, others=()) if candidate.others else candidate
+        variant = Variant({**self.texts, candidate.file: text}, (*self.steps, step))
+        return functools.reduce(Variant.after, candidate.others, variant)

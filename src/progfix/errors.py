@@ -1,9 +1,0 @@
-"""The ways in which a run ends early."""
-
-
-class InputError(Exception):
-    """The program, the cases or an option cannot be used. The message says where, why and what to do."""
-
-
-class OutOfTime(Exception):
-    """The budget ran out while workers were busy. It never leaves progfix."""

@@ -1,0 +1,59 @@
+"""Give a generated input its expected result, in the manner of the user's own cases."""
+
+from __future__ import annotations
+
+import ast
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from progfix.core import limits
+from progfix.core.case import Case, is_json, literal
+from progfix.worker.values import UNSET
+
+LONGEST_TEXT = 20_000  # a longer result makes a case that nobody can check
+
+
+class Answers:
+    def __init__(self, like: Sequence[Case]) -> None:
+        self._manners = {case.expects for case in like} & {"json", "python"}
+        self.exceptions = {case.want.rpartition(".")[2] for case in like if case.expects == "raises"}
+
+    def answered(self, case: Case, value: Any) -> Case | None:
+        """None if a case file cannot hold the value."""
+        if value is UNSET or (type(value) is str and len(value) > LONGEST_TEXT):
+            return None
+        if case.form == "stdin" or type(value) in (int, float, bool, str):
+            return case.answered(value)
+        if _depth(value) >= limits.CASE_DEPTH - 2:
+            return None
+        # Cases in JSON do not tell a tuple from a list, so a new one must not demand the difference.
+        if self._manners == {"json"}:
+            try:
+                return case.answered(value if is_json(value) else json.loads(json.dumps(value)))
+            except (TypeError, ValueError):
+                pass
+        if self._manners != {"python"} and is_json(value):
+            return case.answered(value)
+        try:
+            ast.literal_eval(re.sub(r"\b(nan|inf)\b", "0", repr(value)))
+        except (ValueError, SyntaxError):
+            return None
+        return replace(case, expects="python", want=value)
+
+
+def _depth(value: Any) -> int:
+    if type(value) in (list, tuple, dict):
+        return 1 + max(map(_depth, value.values() if type(value) is dict else value), default=0)
+    return 0
+
+
+def writable(case: Case) -> Case:
+    """The case as a call expression, if JSON would change its arguments."""
+    if case.form != "args" or is_json(list(case.payload)):
+        return case
+    args, kwargs = case.payload
+    parts = [*map(literal, args), *(f"{key}={literal(value)}" for key, value in kwargs.items())]
+    return replace(case, form="call", target=f"{case.target}({', '.join(parts)})", payload=None, function="")

@@ -1,0 +1,246 @@
+"""Work out which function, or which variables of a script, a case speaks to."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import functools
+import math
+import symtable
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from progfix.core.case import Case
+from progfix.core.errors import InputError
+from progfix.core.files import SourceFile
+from progfix.core.options import Options
+from progfix.worker.layout import FUNCTIONS
+
+PAPER_INPUT = "inputValue"
+MODULE_NAMES = {*dir(builtins), "__file__", "__builtins__", "exit", "quit"}
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str  # "f" or "Class.method"
+    expression: str
+    node: ast.FunctionDef | ast.AsyncFunctionDef
+    parameters: tuple[ast.arg, ...]  # the positional ones, less self or cls
+
+    @property
+    def required(self) -> int:
+        return len(self.parameters) - len(self.node.args.defaults)
+
+    def takes(self, count: int) -> bool:
+        return self.required <= count and (count <= len(self.parameters) or bool(self.node.args.vararg))
+
+
+class Program:
+    """What a program offers to its cases."""
+
+    def __init__(self, file: SourceFile, tree: ast.Module, options: Options) -> None:
+        self._file, self._tree, self._options = file, tree, options
+        self._entries = {entry.name: entry for entry in _entries(tree)}
+        self._chosen: dict[tuple[str, int | None], Entry] = {}
+
+    def resolve(
+        self, cases: list[Case], path: Path, check: Callable[[], object] = lambda: None
+    ) -> list[Case]:
+        resolved = []
+        for case in cases:
+            check()
+            try:
+                resolved.append(self._resolve(case))
+            except InputError as error:
+                raise InputError(f"{path}:{case.line}: {error}") from None
+        return resolved
+
+    def _resolve(self, case: Case) -> Case:
+        name = self._options.function or case.target
+        if case.form in ("args", "input") and name not in self._entries and name in self._module_names:
+            # A lambda, an alias or an import, whose parameters cannot be seen from here.
+            payload: Any = case.payload if case.form == "args" else ([case.payload], {})
+            return replace(case, form="args", target=name, payload=payload)
+        if case.form == "args":
+            return replace(case, target=self.entry(name, sum(map(len, case.payload))).expression)
+        if case.form != "input":
+            return case
+        if not name and self._is_script:
+            return replace(case, form="bind", target=self.result, payload=self._bindings(case.payload))
+        entry, value = self.entry(name, None), case.payload
+        several = len(entry.parameters) > 1 or entry.node.args.vararg
+        names = {each.arg for each in (*entry.parameters, *entry.node.args.kwonlyargs)}
+        payload = ([value], {})
+        if several and type(value) is list and entry.takes(len(value)):
+            payload = (value, {})
+        elif several and type(value) is dict and value and value.keys() <= names:
+            payload = ([], value)
+        elif not entry.takes(1):
+            raise InputError(f'"input" must be an array of the {entry.required} arguments of {entry.name}')
+        return replace(case, form="args", target=entry.expression, payload=payload)
+
+    def entry(self, name: str, arguments: int | None) -> Entry:
+        """The function with this name or, given none, the one that the others serve."""
+        if (name, arguments) not in self._chosen:
+            self._chosen[name, arguments] = self._named(name) if name else self._served(arguments)
+        return self._chosen[name, arguments]
+
+    def _named(self, name: str) -> Entry:
+        if name in self._entries:
+            return self._entries[name]
+        methods = [entry for entry in self._entries.values() if entry.node.name == name]
+        if len(methods) == 1:
+            return methods[0]
+        problem = "more than one method" if methods else "no function"
+        raise InputError(
+            f"{self._file.name} has {problem} named {name}; it has {self._listed(self._entries)}"
+        )
+
+    def _served(self, arguments: int | None) -> Entry:
+        choices = [entry for entry in self._entries.values() if not entry.node.name.startswith("__")]
+        if not choices:
+            raise InputError(
+                f'{self._file.name} defines no function to call; a script takes "stdin" or "input"'
+            )
+        choices = [each for each in choices if not each.node.name.startswith(("_", "test_"))] or choices
+        if arguments is None:
+            choices = [each for each in choices if each.parameters or each.node.args.vararg] or choices
+        else:
+            choices = [
+                each for each in choices if each.takes(arguments) or each.node.args.kwonlyargs
+            ] or choices
+        callers = [each for each in self._entries.values() if each in choices or each.parameters]
+        serving = {
+            getattr(node, "id", None) or getattr(node, "attr", None)
+            for each in callers
+            if not each.node.name.startswith("test_")
+            for node in ast.walk(each.node)
+            if each.node.name not in (getattr(node, "id", None), getattr(node, "attr", None))
+        }
+        choices = [each for each in choices if each.node.name not in serving] or choices
+        # The unused methods of a class that a function relies on are no rivals to that function.
+        choices = [
+            each for each in choices if each.name.partition(".")[0] not in serving - _own(each)
+        ] or choices
+        if len(choices) > 1:
+            listed = self._listed({each.name: each for each in choices})
+            raise InputError(
+                f'it is unclear which function to call: {listed}; name one with --function or "function"'
+            )
+        return choices[0]
+
+    @staticmethod
+    def _listed(entries: dict[str, Entry]) -> str:
+        return ", ".join(entries) or "none"
+
+    @functools.cached_property
+    def _globals(self) -> list[symtable.Symbol]:
+        """Each scope's use of a module-level name."""
+        with warnings.catch_warnings(action="ignore"):
+            top = symtable.symtable(self._file.text, self._file.name, "exec")
+        return [
+            each for table in _tables(top) for each in table.get_symbols() if table is top or _is_global(each)
+        ]
+
+    @functools.cached_property
+    def _module_names(self) -> set[str]:
+        return {each.get_name() for each in self._globals if each.is_assigned() or each.is_imported()}
+
+    @functools.cached_property
+    def _is_script(self) -> bool:
+        """Whether "input" sets a variable. A misspelt name in a demonstration does not make it so."""
+        if not self._entries or self._options.result or PAPER_INPUT in self.free_names:
+            return True
+        last = self._tree.body[-1]
+        return bool(self.free_names) and not (
+            isinstance(last, ast.If) and "__name__" in ast.unparse(last.test)
+        )
+
+    @functools.cached_property
+    def free_names(self) -> list[str]:
+        """The names that a script reads and nothing defines."""
+        read = {each.get_name() for each in self._globals if each.is_referenced()}
+        free = read - self._module_names - MODULE_NAMES
+        nodes = list(ast.walk(self._tree))
+        if any(isinstance(node, ast.alias) and node.name == "*" for node in nodes):
+            called = {getattr(node.func, "id", "") for node in nodes if isinstance(node, ast.Call)}
+            free = free - called - set(dir(math)) or free - called
+        top = [node for node in self._tree.body if not isinstance(node, (*FUNCTIONS, ast.ClassDef))]
+        at_top = {node.id for each in top for node in ast.walk(each) if isinstance(node, ast.Name)}
+        # An undefined name inside a function is a fault, unless the top level computes with that function.
+        computes = not self._entries.keys().isdisjoint(at_top) and isinstance(self._tree.body[-1], ast.Assign)
+        chosen = free & (at_top | {PAPER_INPUT}) or (free if computes or self._options.result else set())
+        return sorted(chosen or {PAPER_INPUT} & read & at_top)  # the paper's name may be set again later
+
+    def _bindings(self, value: object) -> dict[str, object]:
+        free = self.free_names
+        if type(value) is dict and value and not value.keys().isdisjoint(free):
+            return value
+        if len(free) == 1 or PAPER_INPUT in free:
+            return {PAPER_INPUT if len(free) > 1 else free[0]: value}
+        if not free:
+            raise InputError(
+                f'{self._file.name} reads no undefined name for "input" to set; did you mean "stdin"?'
+            )
+        raise InputError(
+            f'{self._file.name} reads {", ".join(free)}; make "input" an object with a key for each'
+        )
+
+    @functools.cached_property
+    def result(self) -> str:
+        """An expression for a script's result."""
+        if name := self._options.result:
+            if name not in self._module_names:
+                raise InputError(f"--result: {self._file.name} never sets {name}")
+            return name
+        for node in reversed(self._tree.body):
+            if isinstance(node, ast.Assign | ast.AugAssign | ast.AnnAssign):
+                return ast.unparse(node.targets[0] if isinstance(node, ast.Assign) else node.target)
+            assigned = {
+                ast.unparse(each.targets[0] if isinstance(each, ast.Assign) else each.target)
+                for each in ast.walk(node)
+                if isinstance(each, ast.Assign | ast.AugAssign) and not isinstance(node, FUNCTIONS)
+            }
+            if len(assigned) == 1:
+                return assigned.pop()
+            if assigned:
+                break
+        raise InputError(f"it is unclear what {self._file.name} computes; name its variable with --result")
+
+
+def _is_global(symbol: symtable.Symbol) -> bool:
+    """Python takes the locals of a function named "top" for globals."""
+    return symbol.is_declared_global() or (symbol.is_global() and not symbol.is_local())
+
+
+def _own(entry: Entry) -> set[str]:
+    """The names that an entry's own body mentions."""
+    return {node.id for node in ast.walk(entry.node) if isinstance(node, ast.Name)}
+
+
+def _tables(table: symtable.SymbolTable) -> Iterator[symtable.SymbolTable]:
+    yield table
+    for child in table.get_children():
+        yield from _tables(child)
+
+
+def _entries(tree: ast.Module) -> list[Entry]:
+    found = []
+    for node in tree.body:
+        if isinstance(node, FUNCTIONS):
+            found.append(Entry(node.name, node.name, node, (*node.args.posonlyargs, *node.args.args)))
+        elif isinstance(node, ast.ClassDef):
+            for method in node.body:
+                if isinstance(method, FUNCTIONS):
+                    marks = {ast.unparse(decorator) for decorator in method.decorator_list}
+                    if any(mark.endswith(("property", ".setter")) for mark in marks):
+                        continue
+                    owner = node.name if marks & {"staticmethod", "classmethod"} else f"{node.name}()"
+                    parameters = (*method.args.posonlyargs, *method.args.args)["staticmethod" not in marks :]
+                    found.append(
+                        Entry(f"{node.name}.{method.name}", f"{owner}.{method.name}", method, parameters)
+                    )
+    return found

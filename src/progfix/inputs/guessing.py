@@ -1,0 +1,178 @@
+"""First inputs for a program that comes with no cases: from its doctests, its hints, or a trial of types."""
+
+from __future__ import annotations
+
+import ast
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from progfix.core.case import Case
+from progfix.inputs.entry import Entry, Program
+from progfix.inputs.hints import examples
+from progfix.inputs.random import Dice
+
+TYPES = (
+    *("int", "list[int]", "str", "float", "list[str]"),
+    *("list[tuple[int, int]]", "list[list[int]]", "dict[str, int]", "bool"),
+)
+# Where several types run, the custom for a parameter's name decides.
+CUSTOMS = {
+    "str": r"s\d?|.*(text|str|string|word|name|line|sentence|char|letter|prefix|suffix|pattern)\d?",
+    "list[str]": r".*(words|names|lines|strings|tokens)",
+    "list[int]": r".*(s|arr|array|lst|list|seq|data)\d?|l\d?",
+    "list[list[int]]": r"grid|matrix|board|table|rows",
+}
+STDIN_LAYOUTS = {
+    "a number": ["3", "1", "12", "7", "40", "2"],
+    "two numbers": ["3 5", "1 1", "12 4", "7 20", "2 9", "6 6"],
+    "three numbers": ["3 5 2", "1 1 1", "12 4 9", "7 20 8", "2 9 15", "6 6 3"],
+    "a word": ["abc", "a", "banana", "Hello", "zoo", "xyzzy"],
+    "a count and a list": ["3\n5 1 4", "1\n7", "4\n2 2 9 1", "2\n12 3", "5\n1 8 3 3 20"],
+    "two numbers and a list": ["3 2\n5 1 4", "1 6\n7", "4 9\n2 2 9 1", "2 1\n12 3", "5 3\n1 8 3 3 20"],
+    "a count and a word": ["3\nabc", "1\na", "6\nbanana", "5\nHello", "4\nzzoo"],
+    "a count and lines of one number": ["3\n5\n1\n4", "1\n7", "4\n2\n2\n9\n1", "2\n12\n3"],
+    "a count and lines of two numbers": ["2\n5 1\n4 4", "1\n7 9", "3\n2 6\n9 1\n3 12", "2\n1 1\n8 3"],
+    "two lines of one number": ["3\n5", "1\n1", "12\n4", "7\n20", "2\n9", "6\n6"],
+    "a line of numbers": ["5 1 4", "7", "2 2 9 1", "12 3", "1 8 3 3 20"],
+}
+ROWS, GUESSES_AT_MOST = 14, 250
+
+
+class Guess(NamedTuple):
+    inputs: list[Case]
+    description: str  # what was assumed, for the user; empty if the program itself says it all
+
+
+def template(program: Program, tree: ast.Module, function: str | None) -> tuple[Case, Entry | None]:
+    """A case with no input yet, in the form that the program takes, and the function if it has one."""
+    if not function and _reads_stdin(tree):
+        return Case(0, "stdin", "", "", "nothing", None), None
+    if not function and program.free_names and not _has_star_import(tree):
+        return Case(0, "bind", program.result, dict.fromkeys(program.free_names), "nothing", None), None
+    entry = program.entry(function or "", None)
+    return Case(0, "args", entry.expression, ([], {}), "nothing", None, function=function or ""), entry
+
+
+def _reads_stdin(tree: ast.Module) -> bool:
+    """A program with a `__main__` block and a function of some parameters is taken for the function."""
+    reads = re.search(r"\binput\(|\bstdin\b|\bopen\(0\b", ast.unparse(tree))
+    guarded = any(isinstance(node, ast.If) and "__name__" in ast.unparse(node.test) for node in tree.body)
+    return bool(reads) and not (
+        guarded and any(isinstance(n, ast.FunctionDef) and n.args.args for n in tree.body)
+    )
+
+
+def _has_star_import(tree: ast.Module) -> bool:
+    return any(isinstance(node, ast.ImportFrom) and node.names[0].name == "*" for node in tree.body)
+
+
+def guesses(blank: Case, entry: Entry | None, tree: ast.Module) -> Iterator[list[Guess]]:
+    """Groups of guesses, the most trustworthy group first."""
+    if blank.form == "stdin":
+        yield [
+            Guess([blank.asking("", text + "\n") for text in texts], f"standard input holds {layout}")
+            for layout, texts in STDIN_LAYOUTS.items()
+        ]
+    elif entry is None:
+        yield list(_typed(blank, [(name, None, None) for name in blank.payload], 0))
+    else:
+        if shown := list(_shown_calls(blank, entry, tree)):
+            yield [Guess(shown, "")]
+        arguments = entry.node.args
+        defaults = [None] * entry.required + [*arguments.defaults]
+        pairs = [*zip(entry.parameters, defaults, strict=False)]
+        pairs += zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)
+        parameters = [(each.arg, each.annotation, default) for each, default in pairs]
+        yield list(_typed(blank, parameters, len(entry.parameters)))
+
+
+def _shown_calls(blank: Case, entry: Entry, tree: ast.Module) -> Iterator[Case]:
+    """Calls with literal arguments, in doctests and outside the program's functions."""
+    import doctest
+
+    roots: list[ast.AST] = [n for n in tree.body if not isinstance(n, ast.FunctionDef | ast.ClassDef)]
+    for owner in (tree, entry.node):
+        try:
+            roots += [
+                ast.parse(x.source)
+                for x in doctest.DocTestParser().get_examples(ast.get_docstring(owner) or "")
+            ]
+        except (SyntaxError, ValueError):
+            continue
+    for node in (node for root in roots for node in ast.walk(root)):
+        if isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2] == entry.node.name:
+            try:
+                keywords = {each.arg: ast.literal_eval(each.value) for each in node.keywords if each.arg}
+                yield blank.asking(blank.target, ([*map(ast.literal_eval, node.args)], keywords))
+            except (ValueError, TypeError):
+                continue
+
+
+def _typed(blank: Case, parameters: Sequence[Any], positional: int) -> Iterator[Guess]:
+    choices = [_choices(*parameter) for parameter in parameters]
+    names = [name for name, _, _ in parameters]
+    # A parameter with a default that cannot be imitated is left out, with the positional ones after it.
+    gap = next((at for at, each in enumerate(choices[:positional]) if not each), positional)
+    kept = [at for at, each in enumerate(choices) if each and not gap < at < positional]
+    for combination in itertools.islice(_likeliest([choices[at] for at in kept]), GUESSES_AT_MOST):
+        dice, inputs = Dice(0), []
+        columns = [dice.shuffled((values * ROWS)[: max(ROWS, len(values))]) for _, values in combination]
+        for row in zip(*columns, strict=False) if columns else [()]:
+            named = {names[at]: value for at, value in zip(kept, row, strict=True) if at >= positional}
+            inputs.append(
+                blank.asking(blank.target, named if blank.form == "bind" else (list(row[:gap]), named))
+            )
+        assumed = [f"{names[at]} is {kind}" for at, (kind, _) in zip(kept, combination, strict=True) if kind]
+        yield Guess(inputs, ", ".join(assumed))
+
+
+def _choices(name: str, hint: ast.expr | None, default: ast.expr | None) -> list[tuple[str, list[Any]]]:
+    """The types to try, each with its name if it is a guess, and with some values."""
+    if hinted := examples(hint):
+        return [("", hinted)]
+    if default is not None:
+        try:
+            value = ast.literal_eval(default)
+        except (ValueError, TypeError):
+            return []
+        return [] if value is None else [("", [value, *examples(ast.Name(type(value).__name__))])]
+    custom = [kind for kind, pattern in CUSTOMS.items() if re.fullmatch(pattern, name.lower())]
+    return [(kind, examples(ast.parse(kind, mode="eval").body)) for kind in dict.fromkeys((*custom, *TYPES))]
+
+
+def _likeliest(choices: Sequence[Sequence[Any]]) -> Iterator[tuple[Any, ...]]:
+    """Every combination, by the sum of its members' ranks."""
+
+    def with_sum(rest: Sequence[Sequence[Any]], total: int) -> Iterator[tuple[Any, ...]]:
+        if not rest:
+            yield from [()] * (total == 0)
+        elif total <= sum(len(each) - 1 for each in rest):
+            for rank, choice in enumerate(rest[0][: total + 1]):
+                yield from ((choice, *others) for others in with_sum(rest[1:], total - rank))
+
+    for total in range(sum(map(len, choices)) + 1):
+        yield from with_sum(choices, total)
+
+
+def from_text(blank: Case, entry: Entry | None, text: str) -> Case:
+    """A grammar's text as an input: whole where one string is taken, and otherwise as Python literals.
+
+    Raises ValueError if it should be literals and is not.
+    """
+    if blank.form == "stdin":
+        return blank.asking("", text)
+    count = max(entry.required, 1) if entry else len(blank.payload)
+    hinted = examples(entry.parameters[0].annotation) if entry and entry.parameters else []
+    given = blank.payload[0] if entry else [each for each in blank.payload.values() if each is not None]
+    if count == 1 and (not (given or hinted) or type((given or hinted)[0]) is str):
+        row = [text]
+    else:
+        try:
+            row = ast.literal_eval(f"[{text}\n]")
+        except (SyntaxError, TypeError, RecursionError, MemoryError) as error:
+            raise ValueError from error
+    if not (entry.takes(len(row)) if entry else len(row) == count):
+        raise ValueError
+    return blank.asking(blank.target, (row, {}) if entry else dict(zip(blank.payload, row, strict=True)))

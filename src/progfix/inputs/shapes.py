@@ -1,0 +1,322 @@
+"""Learn the shape of some values: their types, their nesting and the order of their items."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from progfix.core.case import literal
+from progfix.inputs.numbers import LARGEST, Number
+from progfix.inputs.random import WITHIN, Choice, Constants, Dice, Lengths, Shape, edited, styled
+from progfix.inputs.relations import SIZED, Counts, find_relations
+from progfix.inputs.texts import learn_text
+
+ITEMS_READ = 150  # of all the collections in one place
+DEPTH_READ = 6
+RECORD_PARTS = 6  # a longer row of one type is a sequence that happens to have a fixed length
+# The odds below which a regularity is no accident. People write distinct items by habit, and a
+# wrong belief in that hides every fault with ties, so it needs far more evidence than order does.
+ORDER_ODDS, DISTINCT_ODDS, DISTINCT_AFTER = 0.02, 1e-3, 4
+REDRAWS = 6
+
+
+class Tagged(tuple[Any, ...]):
+    """A line whose first word says what the others mean, such as a query."""
+
+    __slots__ = ()
+
+
+class Parts(tuple[Any, ...]):
+    """Known to be a record, however alike its parts are."""
+
+    __slots__ = ()
+
+
+class Section(Parts):
+    """The values of one test, where standard input holds several."""
+
+    __slots__ = ()
+
+
+def learn(values: Sequence[Any], constants: Constants, depth: int = 0) -> Shape:
+    groups: dict[Any, list[Any]] = {}
+    for value in values or (0, 1, 2, 5, 9):
+        groups.setdefault(_kind(value), []).append(value)
+    shapes = {kind: _learn_kind(kind, group, constants, depth) for kind, group in groups.items()}
+    return Either(shapes, [*map(_kind, values)]) if len(shapes) > 1 else shapes.popitem()[1]
+
+
+def _kind(value: Any) -> Any:
+    kind = type(value)
+    if kind is Tagged:
+        return value[:1], len(value)
+    return int if kind is float else list if kind is tuple else kind
+
+
+def _learn_kind(kind: Any, values: list[Any], constants: Constants, depth: int) -> Shape:
+    if kind is int:
+        return Number(values, constants)
+    if kind is str:
+        return learn_text(values, constants, nested=depth > 0)
+    if kind is bool:
+        return Choice((False, True))
+    if kind in (Parts, Section):
+        return Record(values, constants, depth + 1, counted=kind is Section)
+    if type(kind) is tuple:
+        record = Record(values, constants, depth + 1)
+        record.parts[:1] = [Choice(tag) for tag in (kind[0],) if tag]
+        return record
+    if depth > DEPTH_READ or kind not in (list, set, dict):
+        return Choice(values)
+    if kind is dict:
+        return Mapping(values, constants, depth)
+    if kind is list and _are_records(values, depth):
+        return Record(values, constants, depth + 1)
+    return Items(values, constants, depth)
+
+
+def _are_records(values: list[Any], depth: int) -> bool:
+    first = values[0]
+    if not first or any(len(each) != len(first) for each in values):
+        return False
+    kinds = [*map(_kind, first)]
+    if len(set(kinds)) > 1:
+        return (len(values) > 1 or type(first) is tuple) and all([*map(_kind, x)] == kinds for x in values)
+    enough = (
+        1 if type(first) is tuple and depth else 3 if depth or type(first) is tuple else Lengths.FIXED_AFTER
+    )
+    return len(first) <= RECORD_PARTS and len(values) >= enough and (depth > 0 or kinds[0] is not list)
+
+
+def distinct(values: Sequence[Any]) -> list[Any]:
+    return list({literal(value): value for value in values}.values())
+
+
+class Either(Shape):
+    """Values of several types, each as often as it was seen."""
+
+    def __init__(self, shapes: dict[Any, Shape], kinds: list[Any]) -> None:
+        self.shapes, self._kinds = shapes, kinds
+
+    def draw(self, dice: Dice) -> Any:
+        return self.shapes[dice.pick(self._kinds)].draw(dice)
+
+    def vary(self, value: Any, dice: Dice) -> Any:
+        shape = self.shapes.get(_kind(value))
+        return shape.vary(value, dice) if shape else self.draw(dice)
+
+    def allows(self, value: Any, reach: int) -> bool:
+        return _kind(value) in self.shapes and self.shapes[_kind(value)].allows(value, reach)
+
+
+class Record(Shape):
+    """A fixed number of parts, each with its own shape. The arguments of a call are one."""
+
+    def __init__(
+        self,
+        rows: Sequence[Any],
+        constants: Constants,
+        depth: int,
+        extra: Sequence[Sequence[Any]] = (),
+        counted: bool = False,
+    ) -> None:
+        """`extra` holds further values for each part, which belong to no row."""
+        self._type, rows = type(rows[0]), distinct(rows)
+        columns = itertools.zip_longest(zip(*rows, strict=True), extra, fillvalue=())
+        self.parts = [learn([*column, *more], constants, depth) for column, more in columns]
+        self._relations = find_relations(rows, counted) if len(self.parts) > 1 and not any(extra) else []
+        counts = {each.at for each in self._relations if type(each) is Counts}
+        self._free = [at for at in range(len(self.parts)) if at not in counts]
+
+    def draw(self, dice: Dice) -> Any:
+        return self.mended([part.draw(dice) for part in self.parts], dice)
+
+    def vary(self, value: Any, dice: Dice) -> Any:
+        row = list(value)
+        if self._free:
+            at = dice.pick(self._free)
+            dice.numbers += [each for each in row if type(each) is int and abs(each) < LARGEST]
+            dice.texts += [each for each in row if type(each) is str]
+            row[at] = self.parts[at].vary(row[at], dice) if dice.random() < 0.8 else self.parts[at].draw(dice)
+        return self.mended(row, dice)
+
+    def mended(self, parts: Sequence[Any], dice: Dice) -> Any:
+        """These parts, changed where they break a constraint between them."""
+        row = list(parts)
+        for relation in self._relations:
+            if not relation.holds(row, dice.reach):
+                row[relation.at] = relation.mended(row, self.parts[relation.at], dice)
+        return self._type(row)
+
+    def allows(self, value: Any, reach: int) -> bool:
+        if not isinstance(value, list | tuple) or len(value) != len(self.parts):
+            return False
+        if not all(self.parts[at].allows(value[at], reach) for at in self._free):
+            return False
+        return all(relation.holds(value, reach) for relation in self._relations)
+
+
+class Items(Shape):
+    """A list, a tuple or a set of any length."""
+
+    def __init__(self, values: list[Any], constants: Constants, depth: int) -> None:
+        self._types = [type(value) for value in values]
+        self._seen = seen = distinct([sorted(x, key=repr) if type(x) is set else list(x) for x in values])
+        self._lengths = Lengths([len(each) for each in seen])
+        share = max(ITEMS_READ // len(seen), 4)
+        items = [
+            item for each in seen for item in (each if len(each) <= share else [*each[: share - 1], each[-1]])
+        ]
+        self._item = learn(items, constants, depth + 1)
+        kinds = set(map(_kind, items))
+        plain = kinds in ({int}, {str}) and all(len(set(map(_kind, each))) < 2 for each in seen)
+        self._descending = _order(seen) if plain and set not in self._types else None
+        self._first = _permuted_from(seen) if plain and kinds == {int} else None
+        self._unique = plain and _all_differ(seen, items)
+        self._mirrored = sum(len(x) // 2 for x in seen) > 4 and all(x == x[::-1] for x in seen)
+        # Operands and operators stand in an order that only the given inputs can show.
+        self._formula = kinds == {int, str} and not any(type(x) is str and x.isalnum() for x in items)
+        tables = [each for each in seen if len(each) > 1]
+        sized = bool(tables) and all(type(item) in SIZED for each in seen for item in each)
+        self._even = sized and all(len(set(map(len, each))) == 1 for each in tables)
+        self._even &= not isinstance(self._item, Choice) and sum(map(len, tables)) > 2
+        self._square = self._even and len(seen) > 1 and all(len(x) == len(x[0]) for x in seen if x)
+        if self._square and isinstance(self._item, Record):
+            self._square = False
+
+    def draw(self, dice: Dice) -> Any:
+        if self._formula:
+            return self._arranged([self._item.vary(item, dice) for item in dice.pick(self._seen)], dice)
+        draw = self._item.draw
+        return self._arranged(styled([draw(dice) for _ in range(self._lengths.draw(dice))], dice), dice)
+
+    def vary(self, value: Any, dice: Dice) -> Any:
+        items = sorted(value, key=repr) if type(value) is set else list(value)
+        if items and (self._formula or dice.random() < 0.3):
+            at = int(dice.random() * len(items))
+            items[at] = self._item.vary(items[at], dice)
+        elif not self._formula:
+            dice.numbers += [item for item in items[:8] if type(item) is int and abs(item) < LARGEST]
+            items = edited(items, self._item.draw(dice), dice)
+        return self._arranged(items, dice)
+
+    def resized(self, value: Any, length: int, dice: Dice) -> Any:
+        items = [*value[:length], *(self._item.draw(dice) for _ in range(length - len(value)))]
+        return self._arranged(items, dice)
+
+    def _arranged(self, items: list[Any], dice: Dice) -> Any:
+        if self._first is not None:
+            ranks = sorted(range(len(items)), key=items.__getitem__)
+            items = [rank + self._first for rank in sorted(range(len(items)), key=ranks.__getitem__)]
+        elif self._unique and dice.reach == WITHIN:
+            kept = dict.fromkeys(items)
+            for _ in range(REDRAWS * (len(items) - len(kept))):
+                if len(kept) < len(items):
+                    kept[self._item.draw(dice)] = None
+            items = list(kept)
+        if self._descending is not None:
+            items.sort(reverse=self._descending)
+        if self._mirrored:
+            items = items[: (len(items) + 1) // 2] + items[: len(items) // 2][::-1]
+        if self._even and items:
+            width = len(items if self._square else items[0])
+            items = [each if len(each) == width else self._item.resized(each, width, dice) for each in items]
+        return dice.pick(self._types)(items)
+
+    def allows(self, value: Any, reach: int) -> bool:
+        if type(value) not in self._types or not self._lengths.allows(len(value), reach):
+            return False
+        items, allows = list(value), self._item.allows
+        if not all(allows(item, reach) for item in items):
+            return False
+        if self._formula:
+            return any([*map(_kind, items)] == [*map(_kind, each)] for each in self._seen)
+        if self._even and any(len(each) != len(items if self._square else items[0]) for each in items):
+            return False
+        if self._first is not None and sorted(items) != [*range(self._first, self._first + len(items))]:
+            return False
+        if self._descending is not None and items != sorted(items, reverse=self._descending):
+            return False
+        if self._mirrored and items != items[::-1]:
+            return False
+        return not self._unique or reach != WITHIN or len(set(items)) == len(items)
+
+
+def _order(seen: list[list[Any]]) -> bool | None:
+    """Whether the lists all descend or all ascend; None if neither, or if it may be chance."""
+    # A run such as 1, 2, 3 is what people write for any list, so it is weak evidence.
+    odds = math.prod(0.5 if _is_run(each) else 1 / math.factorial(min(len(set(each)), 5)) for each in seen)
+    if odds < ORDER_ODDS and sum(len(each) > 1 for each in seen) > 1:
+        for descending in (False, True):
+            if all(each == sorted(each, reverse=descending) for each in seen):
+                return descending
+    return None
+
+
+def _is_run(items: list[Any]) -> bool:
+    return len(items) > 1 and all(
+        type(a) is type(b) is int and b - a == 1 for a, b in itertools.pairwise(items)
+    )
+
+
+def _permuted_from(seen: list[list[Any]]) -> int | None:
+    if sum(len(each) > 2 and not _is_run(each) for each in seen) > 1:
+        for first in (0, 1):
+            if all(sorted(each) == [*range(first, first + len(each))] for each in seen):
+                return first
+    return None
+
+
+def _all_differ(seen: list[list[Any]], items: list[Any]) -> bool:
+    if len(seen) < DISTINCT_AFTER or any(len(set(each)) < len(each) for each in seen):
+        return False
+    pairs = sum(len(each) * (len(each) - 1) // 2 for each in seen)
+    return (1 - 1 / len(set(items))) ** pairs < DISTINCT_ODDS
+
+
+class Mapping(Shape):
+    """A dictionary: with fixed keys it is a record, and otherwise a collection of pairs."""
+
+    def __init__(self, values: list[dict[Any, Any]], constants: Constants, depth: int) -> None:
+        first = values[0]
+        alike = all(each.keys() == first.keys() for each in values)
+        mixed = len(set(map(_kind, first.values()))) > 1
+        self._keys = list(first) if first and alike and (len(values) > 1 or mixed) else None
+        rows = [self._parts(each) for each in values]
+        if self._keys:
+            self._shape: Shape = Record(rows, constants, depth + 1)
+        else:
+            self._shape = Items(
+                rows if any(rows) else [[], [Parts(("a", 1)), Parts(("b", 2))]], constants, depth
+            )
+        # In a graph, whatever a value lists is itself a key.
+        lists = [(each, value) for each in values for value in each.values()]
+        self._closed = not self._keys and any(value for _, value in lists)
+        self._closed &= all(type(v) is list and all(x in list(each) for x in v) for each, v in lists)
+
+    def _parts(self, value: dict[Any, Any]) -> list[Any]:
+        return [value[key] for key in self._keys] if self._keys else [*map(Parts, value.items())]
+
+    def _whole(self, parts: Any, dice: Dice) -> dict[Any, Any]:
+        whole = dict(zip(self._keys, parts, strict=True) if self._keys else parts)
+        if self._closed:
+            keys = list(whole)
+            return {k: [*dict.fromkeys(x if x in whole else dice.pick(keys) for x in whole[k])] for k in keys}
+        return whole
+
+    def draw(self, dice: Dice) -> Any:
+        return self._whole(self._shape.draw(dice), dice)
+
+    def vary(self, value: Any, dice: Dice) -> Any:
+        if self._keys and value.keys() != set(self._keys):
+            return self.draw(dice)
+        return self._whole(self._shape.vary(self._parts(value), dice), dice)
+
+    def allows(self, value: Any, reach: int) -> bool:
+        if type(value) is not dict or (self._keys and value.keys() != set(self._keys)):
+            return False
+        if not self._shape.allows(self._parts(value), reach):
+            return False
+        return not self._closed or all(each in value for listed in value.values() for each in listed)

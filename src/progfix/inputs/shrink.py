@@ -1,0 +1,140 @@
+"""Make an input small enough to read, while it keeps its constraints and what made it of interest."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from progfix.core.case import Case
+from progfix.inputs.domain import Domain, Family
+from progfix.inputs.forms import identity
+from progfix.inputs.random import BEYOND, LARGER, WITHIN, Dice
+
+# Each round tests single steps, which find a minimum, and walks of several, which near it in few rounds.
+STEPS_TRIED, WALKS_TRIED, WALK_LENGTH = 90, 30, 5
+ITEMS_SHRUNK = 12  # of a longer collection, only the length shrinks
+
+
+def shrink(
+    case: Case, like: Sequence[Case], holds: Callable[[list[Case]], list[bool]], rounds: int = 4
+) -> Case:
+    """The smallest input found of which `holds` is true, or the case itself. It is called once a round."""
+    return shrink_in(Domain(like or [case], None, 0), case, holds, rounds)
+
+
+def shrink_in(domain: Domain, case: Case, holds: Callable[[list[Case]], list[bool]], rounds: int) -> Case:
+    tried = {identity(case)}
+    for _ in range(rounds):
+        if not (place := domain.place(case)):
+            break
+        family, row = place
+        # The input may rest on what only the program shows, such as a letter that no case has.
+        reach = next((each for each in (WITHIN, LARGER, BEYOND) if family.shape.allows(row, each)), None)
+        if reach is None:
+            break
+        domain.dice.start(0.3, reach)
+        batch, limit = [], _weight(row)
+        for weight, smaller in sorted(_tries(family, row, domain.dice), key=lambda each: each[0]):
+            if weight < limit and identity(new := family.case(smaller)) not in tried:
+                tried.add(identity(new))
+                batch.append(new)
+        kept = next(itertools.compress(batch, holds(batch)), None) if batch else None
+        if kept is None:
+            break
+        case = kept
+    return case
+
+
+def _tries(family: Family, row: list[Any], dice: Dice) -> Iterator[tuple[float, Any]]:
+    def valid(changed: Any) -> Any:
+        mended = family.shape.mended(changed, dice)
+        return mended if family.shape.allows(mended, dice.reach) else None
+
+    changes = [*_renumbered(row), *itertools.islice(_parts_smaller(row), 4 * STEPS_TRIED)]
+    steps = list(itertools.islice(filter(None, map(valid, changes)), STEPS_TRIED))
+    yield from ((_weight(step), step) for step in steps)
+    for _ in range(WALKS_TRIED if steps else 0):
+        walked = dice.pick(steps)
+        for _ in range(dice.between(1, WALK_LENGTH)):
+            at = dice.between(0, len(walked) - 1)
+            if options := list(itertools.islice(_smaller(walked[at]), STEPS_TRIED // 3)):
+                walked = valid([*walked[:at], dice.pick(options), *walked[at + 1 :]]) or walked
+        yield _weight(walked), walked
+
+
+def _parts_smaller(items: Sequence[Any]) -> Iterator[Any]:
+    """One part smaller, the parts taking turns."""
+    kind: Any = type(items)
+    for options in itertools.zip_longest(*map(_smaller, items), fillvalue=...):
+        for at, option in enumerate(options):
+            if option is not ...:
+                yield kind([*items[:at], option, *items[at + 1 :]])
+
+
+def _smaller(value: Any) -> Iterator[Any]:
+    """The boldest changes come first."""
+    kind = type(value)
+    if kind is int:
+        sign = -1 if value < 0 else 1
+        near = (0, 1, 2, 3, -1, -value, sign * (abs(value) // 10), sign * (abs(value) // 2), value - sign * 2)
+        yield from (each for each in dict.fromkeys((*near, value - sign)) if _weight(each) < _weight(value))
+    elif kind is float and abs(value) < 1e300:
+        rounded = (0.0, 1.0, 0.5, round(value, 0), round(value, 1), round(value / 2, 1), abs(value))
+        yield from (each for each in dict.fromkeys(rounded) if _weight(each) < _weight(value))
+    elif kind is dict:
+        for pairs in _shorter(list(value.items())):
+            yield dict(pairs)
+        for changed in _parts_smaller(list(value.values())[:ITEMS_SHRUNK]):
+            yield value | dict(zip(value, changed, strict=False))
+    elif kind is set:
+        yield from map(set, _shorter(sorted(value, key=repr)))
+    elif kind is str:
+        if " " in value:
+            yield from map(" ".join, _shorter(value.split(" ")))
+        yield from _shorter(value)
+        yield from (value[:at] + value[at + 2 :] for at in range(min(len(value) - 2, ITEMS_SHRUNK)))
+    elif isinstance(value, list | tuple):
+        yield from map(kind, _shorter(value))
+        if len(value) <= ITEMS_SHRUNK:
+            yield from _parts_smaller(value)
+
+
+def _shorter(items: Any) -> Iterator[Any]:
+    count = len(items)
+    if count:
+        yield items[:0]
+    for width in sorted({1, 2, 3, count // 4, count // 2}):
+        if 0 < width < count - 1:
+            stride = max(1, width // 2, (count - width) // 4)
+            yield from (items[at : at + width] for at in {*range(0, count - width, stride), count - width})
+    for width in sorted({count // 4, count // ITEMS_SHRUNK + 1} - {0}, reverse=True):
+        yield from (items[:at] + items[at + width :] for at in range(0, count, width))
+
+
+def _renumbered(row: list[Any]) -> Iterator[Any]:
+    """All integers at once, in ways that keep their order and their ties."""
+    numbers: set[int] = set()
+    _mapped(row, lambda number: numbers.add(number))
+    ranks = {n: rank for rank, n in enumerate(sorted(n for n in numbers if n > 0), 1)}
+    ranks |= {n: -rank for rank, n in enumerate(sorted((n for n in numbers if n < 0), reverse=True), 1)}
+    yield _mapped(row, lambda number: ranks.get(number, 0))
+    yield _mapped(row, lambda number: number - min(numbers) + 1)
+    yield _mapped(row, lambda number: (number + 1) // 2)
+
+
+def _mapped(value: Any, change: Callable[[int], Any]) -> Any:
+    if isinstance(value, list | tuple):
+        return type(value)([_mapped(item, change) for item in value])
+    return change(value) if type(value) is int else value
+
+
+def _weight(value: Any) -> float:
+    """About the room that a value takes, with small and positive numbers the lighter."""
+    if type(value) is int:
+        return 1 + value.bit_length() / 4 + (value < 0) / 2 + min(abs(value), 1000) / 1000
+    if type(value) is dict:
+        return _weight(list(value.items()))
+    if isinstance(value, list | tuple | set):
+        return 1 + sum([1 + _weight(item) for item in value])
+    return len(repr(value)) + (min(abs(value), 1000) / 1000 if type(value) is float else 0)

@@ -1,0 +1,247 @@
+"""Texts like the given ones: words of a vocabulary, a fixed pattern, nested brackets or free text."""
+
+from __future__ import annotations
+
+import collections
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from progfix.inputs.numbers import Number
+from progfix.inputs.random import WITHIN, Choice, Constants, Dice, Lengths, Shape, edited, styled
+
+LOWER, DIGITS = "abcdefghijklmnopqrstuvwxyz", "0123456789"
+CLASSES = (LOWER, LOWER.upper(), DIGITS)
+BRACKETS = {"(": ")", "[": "]", "{": "}", "<": ">"}
+FIELD = r"((?:^-)?[0-9]{1,18}|[A-Za-z]+)"
+PATTERN_SHARE = 0.6  # cases for a validator hold some texts that break its pattern
+CHARACTERS_READ = 120  # of each text
+
+
+def learn_text(values: Sequence[str], constants: Constants, nested: bool) -> Shape:
+    """`nested` says that the values are items of a collection, where a repeat is no case written twice."""
+    distinct = list(dict.fromkeys(values))
+    if words := _vocabulary(values, distinct, constants, nested):
+        return Choice(words)
+    if any(" " in each for each in distinct) and (sentence := _sentence(distinct, constants)):
+        return sentence
+    filled = [each for each in distinct if each]
+    if filled and all(map(_balanced, filled)) and sum(map(len, filled)) > 6:
+        return Nested(distinct)
+    return _pattern(distinct, constants) or Free(distinct, constants)
+
+
+def _vocabulary(values: Sequence[str], distinct: list[str], constants: Constants, nested: bool) -> list[str]:
+    seen = set(distinct)
+    known = [each for each in distinct if each in constants.texts]
+    siblings = [each for table in constants.tables if len(seen.intersection(table)) > 0 for each in table]
+    named = 3 * len(known) >= 2 * len(distinct) and len(known) > (not siblings)
+    signs = nested and all(0 < len(each) < 3 and not each.isalnum() for each in distinct)
+    short = max(map(len, distinct)) <= 12
+    repeated = short and len(values) >= max(6, 3 * len(distinct))
+    return list(dict.fromkeys(distinct + siblings)) if named or signs or repeated else []
+
+
+def _sentence(distinct: list[str], constants: Constants) -> Shape | None:
+    """Free text has spaces like any other character, so only words with a shape of their own count."""
+    split = [each[: 4 * CHARACTERS_READ].split(" ") if each else [] for each in distinct]
+    words = [word for each in split for word in each]
+    if "" in words:
+        return None
+    word = learn_text(words, constants, nested=True)
+    return None if isinstance(word, Free) else Sentence(word, Lengths([len(each) for each in split]))
+
+
+class Sentence(Shape):
+    def __init__(self, word: Shape, lengths: Lengths) -> None:
+        self._word, self._lengths = word, lengths
+
+    def draw(self, dice: Dice) -> str:
+        return " ".join([self._word.draw(dice) for _ in range(self._lengths.draw(dice))])
+
+    def vary(self, value: str, dice: Dice) -> str:
+        return " ".join(edited(value.split(), self._word.draw(dice), dice))
+
+    def allows(self, value: Any, reach: int) -> bool:
+        if type(value) is not str:
+            return False
+        words = value.split(" ") if value else []
+        return self._lengths.allows(len(words), reach) and all(self._word.allows(w, reach) for w in words)
+
+
+def _balanced(text: str) -> bool:
+    due = []
+    for character in text:
+        if character in BRACKETS:
+            due.append(BRACKETS[character])
+        elif not due or due.pop() != character:
+            return False
+    return not due
+
+
+class Nested(Shape):
+    """Brackets that all close."""
+
+    def __init__(self, distinct: list[str]) -> None:
+        self._openers = [each for each in BRACKETS if any(each in text for text in distinct)]
+        self._lengths = Lengths([len(each) // 2 for each in distinct])
+        self._whole = all(_balanced(each[1:-1]) for each in distinct)  # one outer pair holds the rest
+
+    def draw(self, dice: Dice) -> str:
+        pairs, text = self._lengths.draw(dice), ""
+        for done in range(pairs):
+            opener = dice.pick(self._openers)
+            inside = int(self._whole and done > 0)
+            at = dice.between(inside, len(text) - inside)
+            text = text[:at] + opener + BRACKETS[opener] + text[at:]
+        return text
+
+    def allows(self, value: Any, reach: int) -> bool:
+        if type(value) is not str or not _balanced(value) or (self._whole and not _balanced(value[1:-1])):
+            return False
+        return self._lengths.allows(len(value) // 2, reach)
+
+
+def _skeleton(parts: list[str]) -> tuple[Any, ...]:
+    return (*parts[::2], *(field.isalpha() for field in parts[1::2]))
+
+
+def _pattern(distinct: list[str], constants: Constants) -> Shape | None:
+    if all(each.isalpha() or not each for each in distinct):
+        return None
+    groups: dict[tuple[Any, ...], list[list[str]]] = {}
+    for text in distinct:
+        parts = re.split(FIELD, text[:CHARACTERS_READ])
+        groups.setdefault(_skeleton(parts), []).append(parts)
+    rows = max(groups.values(), key=len)
+    fields = rows[0][1::2]
+    if len(rows) < PATTERN_SHARE * len(distinct) or (all(map(str.isalpha, fields)) and len(rows) < 3):
+        return None
+    if not fields or (len(fields) == 1 and not any(rows[0][::2]) and not _numerals(rows)):
+        return None
+    return Pattern(rows, constants, None if len(rows) == len(distinct) else Free(distinct, constants))
+
+
+def _numerals(rows: list[list[str]]) -> bool:
+    """Whether texts of one field are numbers, and not strings of digits such as bits."""
+    texts = [row[1] for row in rows]
+    plain = all(not text.isalpha() and str(int(text)) == text for text in texts)
+    return plain and max(map(len, texts)) < 5 and not set("".join(texts)) <= {"0", "1"}
+
+
+class Pattern(Shape):
+    """Fields of digits or letters between fixed marks, as in a date. `other` is for texts that break it."""
+
+    def __init__(self, rows: list[list[str]], constants: Constants, other: Shape | None) -> None:
+        self._parts, self._other = rows[0], other
+        self._fields: list[tuple[Shape, int]] = []
+        for column in list(zip(*rows, strict=True))[1::2]:
+            if column[0].isalpha():
+                same = len(set(column)) == 1 < len(column)
+                self._fields.append((Choice(column) if same else learn_text(column, constants, True), 0))
+                continue
+            padded = [len(each) for each in column if each[0] == "0" and len(each) > 1]
+            even = len(set(map(len, column))) == 1 and len(column) > 2
+            width = max(padded, default=len(column[0]) if even else 0)
+            self._fields.append((Number([int(each) for each in column], constants), width))
+
+    def _field(self, index: int, dice: Dice) -> str:
+        shape, width = self._fields[index]
+        return str(shape.draw(dice)).zfill(width)
+
+    def draw(self, dice: Dice) -> str:
+        parts = self._parts.copy()
+        parts[1::2] = [self._field(index, dice) for index in range(len(self._fields))]
+        return "".join(parts)
+
+    def vary(self, value: str, dice: Dice) -> Any:
+        parts = re.split(FIELD, value)
+        if self._other and dice.random() < 0.3:
+            return self._other.vary(value, dice)
+        if _skeleton(parts) != _skeleton(self._parts):
+            return self.draw(dice)
+        index = int(dice.random() * len(self._fields))
+        parts[2 * index + 1] = self._field(index, dice)
+        return "".join(parts)
+
+    def allows(self, value: Any, reach: int) -> bool:
+        if type(value) is not str:
+            return False
+        parts = re.split(FIELD, value)
+        if _skeleton(parts) != _skeleton(self._parts):
+            return self._other is not None and self._other.allows(value, reach)
+        return self._other is not None or all(
+            len(text) >= width and shape.allows(text if text.isalpha() else int(text), reach)
+            for text, (shape, width) in zip(parts[1::2], self._fields, strict=True)
+        )
+
+
+class Free(Shape):
+    """Any text over an alphabet."""
+
+    def __init__(self, distinct: list[str], constants: Constants) -> None:
+        self._lengths = Lengths([len(each) for each in distinct])
+        self._common = "".join([each[:CHARACTERS_READ] for each in distinct]) or "ab"
+        counts = collections.Counter(self._common)
+        alphabet = set(counts)
+        for members in CLASSES:
+            present = [each for each in members if each in counts]
+            # Characters seen just once show that more are to come; hexadecimal digits are the exception.
+            rare = sum(counts[each] == 1 for each in present)
+            hexadecimal = members is not DIGITS and not alphabet.isdisjoint(DIGITS) and len(present) > 2
+            if (rare or len(present) > 9) and not (hexadecimal and present[-1] in "abcdefABCDEF"):
+                alphabet.update(members)
+        self._alphabet, self._allowed = sorted(alphabet), frozenset(alphabet)
+        pieces = [each for each in constants.texts if each.isprintable()]
+        pieces += [character for each in pieces if len(each) > 3 for character in each]
+        self._pieces = [each for each in pieces if alphabet.issuperset(each)]
+        # A word of standard input must stay one word.
+        spaced = " " in alphabet
+        self._strangers = [each for each in pieces if spaced or " " not in each] + self._alphabet
+        if len(alphabet) > len(LOWER) - 1:
+            self._strangers += "aeAEzZ09.-_"
+        self._trimmed = all(each == each.strip() and "  " not in each for each in distinct)
+
+    def _piece(self, dice: Dice) -> str:
+        chance = dice.random()
+        if chance < 0.2 and self._pieces:
+            return dice.pick(self._pieces)
+        if chance > 0.85 and dice.reach != WITHIN:
+            return dice.pick(self._strangers)
+        return dice.pick(self._common if chance < 0.7 else self._alphabet)
+
+    def draw(self, dice: Dice) -> str:
+        if dice.texts and dice.random() < 0.25:
+            text = self._related(dice.pick(dice.texts), dice)
+        else:
+            length = self._lengths.draw(dice)
+            text = "".join(styled([self._piece(dice) for _ in range(length)], dice))
+            text = text[:length] if self._lengths.fixed or dice.random() < 0.5 else text
+        if not self.allows(text, dice.reach):
+            text = self.resized(
+                text if self._allowed.issuperset(text) else "", self._lengths.draw(dice), dice
+            )
+        dice.texts.append(text)
+        return text
+
+    def _related(self, text: str, dice: Dice) -> str:
+        """Part of another text of this input, or a rearrangement of it."""
+        start = dice.between(0, len(text) - 1)
+        part = text[start : dice.between(start + 1, len(text))]
+        turned = text[start:] + text[:start]
+        return dice.pick((text, part, part, turned, part[1:] + part[:1], text[::-1], self.vary(text, dice)))
+
+    def vary(self, value: str, dice: Dice) -> str:
+        return "".join(edited(value, self._piece(dice), dice))
+
+    def resized(self, value: str, length: int, dice: Dice) -> str:
+        text = value[:length] + "".join([dice.pick(self._common) for _ in range(length - len(value))])
+        return re.sub(r"^\s|\s$|(?<= ) ", self._common[0], text) if self._trimmed and " " in text else text
+
+    def allows(self, value: Any, reach: int) -> bool:
+        if type(value) is not str or not self._lengths.allows(len(value), reach):
+            return False
+        if reach != WITHIN:
+            return True
+        tidy = not self._trimmed or (value == value.strip() and "  " not in value)
+        return tidy and self._allowed.issuperset(value)

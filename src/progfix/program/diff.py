@@ -1,0 +1,77 @@
+"""Variants as patches: unified diffs that apply byte for byte, and their edits in words."""
+
+from __future__ import annotations
+
+import difflib
+import io
+import os
+from collections.abc import Mapping
+
+from progfix.core.files import SourceFile
+from progfix.core.results import Change, Patch, Progress
+from progfix.core.variant import Variant
+
+QUOTED_CHARACTERS = 70
+CONTEXT_BELOW = 8  # a shorter piece is quoted with the rest of its line
+
+
+def patch(
+    files: Mapping[str, SourceFile],
+    variant: Variant,
+    progress: Progress | None = None,
+    doubts: tuple[str, ...] = (),
+) -> Patch:
+    rewrites = tuple((files[name], text) for name, text in variant.texts.items() if text != files[name].text)
+    diff = b"".join(unified(file.name, file.raw, file.encode(text)) for file, text in rewrites)
+    texts = {step.file: files[step.file].text for step in variant.steps}
+    changes = []
+    for step in variant.steps:
+        edit, text = step.edit, texts[step.file]
+        old = text[edit.start : edit.end]
+        line = text.count("\n", 0, edit.start + len(os.path.commonprefix([old, edit.text]))) + 1
+        before = after = ""
+        if "\n" not in old + edit.text and len(old) < CONTEXT_BELOW:
+            before = text[text.rfind("\n", 0, edit.start) + 1 : edit.start]
+            after = text[edit.end : edit.end + QUOTED_CHARACTERS].partition("\n")[0].partition("  #")[0]
+        if len(before.strip() + edit.text + after) > QUOTED_CHARACTERS - CONTEXT_BELOW:
+            before = after = ""
+        action = _action(before + old + after, before + edit.text + after)
+        changes.append(Change(step.file, line, edit.family, f"{action} ({edit.why})"))
+        texts[step.file] = edit.apply(text)
+    return Patch(diff, tuple(changes), progress or Progress(), doubts, rewrites)
+
+
+def _action(old: str, new: str) -> str:
+    before, after = " ".join(old.split()), " ".join(new.split())
+    if max(len(before), len(after)) > QUOTED_CHARACTERS or (
+        sorted(before.split()) == sorted(after.split()) and "\n" in old
+    ):
+        return "changed as the diff shows"
+    if not before or not after:
+        return f"added `{after}`" if after else f"removed `{before}`"
+    return f"`{before}` becomes `{after}`"
+
+
+def unified(name: str, old: bytes, new: bytes) -> bytes:
+    """Lines end at newlines only, as git sees them."""
+    lines = difflib.diff_bytes(
+        difflib.unified_diff,
+        io.BytesIO(old).readlines(),
+        io.BytesIO(new).readlines(),
+        _label("a", name),
+        _label("b", name),
+    )
+    return b"".join(
+        line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines
+    )
+
+
+def _label(side: str, name: str) -> bytes:
+    label = os.fsencode(f"{side}/{name}")
+    if any(byte < 32 or byte in b'"\\' for byte in label):
+        return (
+            b'"'
+            + b"".join(b"\\%03o" % byte if byte < 32 or byte in b'"\\' else bytes([byte]) for byte in label)
+            + b'"'
+        )
+    return label + b"\t" * (b" " in label)  # without the tab, patch takes a space for the end of the name

@@ -1,0 +1,30 @@
+"""The controller's one parse of each text, and its one account of the statements there."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import warnings
+
+from progfix.worker import layout
+
+TEXTS_KEPT = 512  # a project's files, and the variants that a search has open
+
+
+@functools.lru_cache(maxsize=TEXTS_KEPT)
+def parse(text: str) -> ast.Module:
+    """Every caller gets the same tree, so none may change it. Raises SyntaxError."""
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(text)
+
+
+def parse_expression(text: str) -> ast.expr:
+    match parse(text.strip()).body:
+        case [ast.Expr(value)]:
+            return value
+    raise SyntaxError("it is not one expression")
+
+
+@functools.lru_cache(maxsize=TEXTS_KEPT)
+def statements(text: str) -> dict[int, layout.Statement]:
+    return layout.statements(parse(text))

@@ -1,0 +1,1 @@
+"""A program and its case file, as a suite."""

@@ -1,0 +1,52 @@
+"""Which cases a candidate meets first, and how many steps and seconds it gets on each."""
+
+from __future__ import annotations
+
+from progfix.core.observation import Observation, Outcome
+from progfix.core.sampling import spread
+from progfix.core.suite import LAST_CHANCE
+from progfix.worker.wire import PASSED, WRONG
+
+# A candidate's first limits on a case follow what the program itself needed there.
+STEP_FACTOR, STEP_SLACK, STEPS_IF_UNKNOWN = 4, 60, 150
+SECONDS_SLACK, SECONDS_PER_STEP, SECONDS_FACTOR = 0.008, 3e-6, 6
+CHANCE_FACTOR = 40  # each further chance has so many times the steps
+NO_STEP_LIMIT = 1 << 60
+FIRST_STEPS, FIRST_SECONDS = 30_000, 0.2  # the unpatched program's first limits
+ENDLESS_STEPS = 20_000_000  # seconds of work: without --timeout, a longer `while` loop is taken for endless
+TRACING_SECONDS = 0.3  # what a tracer may add to one case
+PANEL_FAILING, PANEL_PASSING, PANEL_STEPS = 10, 6, 150
+STEPS_PER_EFFORT = 80
+
+
+def limits(outcome: Outcome, unpatched: Outcome, chance: float, timeout: float) -> tuple[int, float]:
+    """Steps and seconds on one case, given how the edited variant and the unpatched program did there."""
+    if chance >= LAST_CHANCE:
+        return NO_STEP_LIMIT, timeout
+    needed = [each.steps for each in (outcome, unpatched) if not each.endless]
+    steps = STEP_SLACK + STEP_FACTOR * max(needed, default=0)
+    if outcome.status not in (PASSED, WRONG):
+        steps = max(steps, STEPS_IF_UNKNOWN)
+    steps = int(steps * CHANCE_FACTOR**chance)
+    usual = 0 if unpatched.endless else unpatched.seconds
+    seconds = (SECONDS_SLACK + SECONDS_FACTOR * usual) * 2**chance + SECONDS_PER_STEP * steps
+    return steps, min(seconds, timeout)
+
+
+def probing_seconds(steps: int, traced: bool) -> float:
+    return 2 * SECONDS_SLACK + SECONDS_PER_STEP * steps * (3 if traced else 1)
+
+
+def effort(steps: int) -> float:
+    """What a candidate with this first limit costs, where a call of a small function is 1."""
+    return 1 + (steps - STEP_SLACK) / STEP_FACTOR / STEPS_PER_EFFORT
+
+
+def panel(observation: Observation) -> tuple[list[Outcome], list[Outcome]]:
+    """The failing and passing cases that candidates meet first: the quick ones."""
+    failing = sorted(observation.failing, key=lambda each: (each.endless, each.steps))
+    dearest = PANEL_STEPS + 2 * (0 if failing[0].endless else failing[0].steps)
+    quick = [each for each in failing[2:] if each.endless or each.steps <= dearest]
+    passing = [each for each in observation.passing if each.steps <= dearest]
+    second = [each for each in failing[1:2] if each.endless or each.steps <= 10 * dearest]
+    return failing[:1] + second + spread(quick, PANEL_FAILING - 2), spread(passing, PANEL_PASSING)

@@ -1,0 +1,224 @@
+"""The first runs of the unpatched project: which tests fail, which are flaky, and what each calls."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from progfix.core.errors import InputError
+from progfix.core.files import SourceFile
+from progfix.program.source import parse
+from progfix.suites.pool import Died, WorkerLost
+from progfix.suites.project.discovery import Project
+from progfix.suites.project.reports import Report, report
+from progfix.suites.project.workers import CALLS, Case, Limit, Workers
+from progfix.worker.wire import LIMIT
+
+FIRST_SECONDS = 0.25  # of CPU time for each test; slower ones are left to the confirmation, if others fail
+REPEATS, CHEAP_SECONDS = 6, 0.1  # cheap failing tests are rerun this often to find flaky ones, others once
+PATIENCE = 2
+RERUN_TESTS = 40
+PARSED_CHARACTERS = 300_000  # of the files that no test imports, so many are checked just to name broken ones
+TESTS_NAMED = 10
+
+
+class Census:
+    """Making one runs the tests, and raises InputError if the set-up is at fault."""
+
+    def __init__(self, project: Project, files: dict[str, SourceFile], workers: Workers) -> None:
+        """Files that turn out to be tests, or not to parse, are removed from `files`."""
+        self._project, self._files, self._workers = project, files, workers
+        self.notes = list(project.notes)
+        self.set_aside: set[str] = set()
+        self.slow: list[str] = []  # not known to pass or fail
+        self.preludes: dict[str, list[str]] = {}
+        self._parsed: set[str] = set()
+        inventory = self._collect()
+        self.imported: Mapping[str, set[int]] = inventory["imported"]
+        self.originals: list[str] = inventory["originals"]
+        self.uncollected = {case: report(told) for case, told in inventory["errors"].items()}
+        for name in inventory["test_files"]:
+            files.pop(name, None)
+        if not files:
+            raise InputError(
+                "the only source given holds tests, which progfix never edits; keep the two apart"
+            )
+        tests: list[str] = inventory["tests"]
+        self._check_set_up(self.uncollected, tests)
+        self.known: dict[str, Report] = dict(self.uncollected)
+        self.calls: dict[str, tuple[set[tuple[str, int]], int]] = {}
+        self._run_all(tests)
+        self._set_aside_unmendable()
+        self._settle_slow()
+        self._rerun_failing(tests)
+
+    @property
+    def failing(self) -> list[str]:
+        left_out = self.set_aside.union(self.slow)
+        return [case for case, each in self.known.items() if each.failed and case not in left_out]
+
+    @property
+    def passing(self) -> list[str]:
+        return [case for case, each in self.known.items() if each.passed and case not in self.set_aside]
+
+    def parses(self, name: str) -> bool:
+        """Whether a file may be edited. One that does not parse is named in the notes, once."""
+        if name in self._files and name not in self._parsed:
+            self._parsed.add(name)
+            try:
+                parse(self._files[name])
+            except InputError as error:
+                self.notes.append(f"Skipped {error}.")
+                del self._files[name]
+        return name in self._files
+
+    def _collect(self) -> dict[str, Any]:
+        python = self._project.python
+        try:
+            (inventory,) = self._workers.warm.run("collect", None, [[None]])
+        except WorkerLost as lost:
+            if " ended" not in str(lost) or ": " in str(lost):
+                raise
+            inventory = Died("ended the process")
+        if isinstance(inventory, Died):
+            raise InputError(f"importing the tests {inventory.cause}; see why with `{python} -m pytest`")
+        if "lack" in inventory:
+            raise InputError(
+                f"{python} {inventory['lack']}; install pytest there, "
+                "or name the project's interpreter with --python"
+            )
+        if inventory["complaint"]:
+            said = [line.strip() for line in inventory["complaint"].splitlines() if line.strip()]
+            gist = next((line for line in said if "error:" in line), said[0]).removeprefix("ERROR: ")
+            raise InputError(
+                f"pytest under {python} refused to start: {gist}; mend its arguments or settings, "
+                "or name an interpreter that has the project's plugins with --python"
+            )
+        return dict(inventory)
+
+    def _check_set_up(self, failures: Mapping[str, Report], tests: Sequence[str]) -> None:
+        for case, each in failures.items():
+            place = case or "conftest.py"
+            if each.missing:
+                raise InputError(self._lacks(place, each))
+            if each.denial:
+                raise InputError(f"{place} cannot be imported: {each.denial}")
+            if each.shown.startswith(("SyntaxError", "IndentationError", "TabError")):
+                raise InputError(f"{place} cannot be imported: {each.shown}; mend the syntax first")
+            if not self.imported:
+                raise InputError(f"{place} fails before it imports any source: {each.shown}; mend that first")
+        if not tests and not failures:
+            raise InputError(
+                f"pytest found no tests in {self._project.folder}; name the test files, or a case file, "
+                "after the program"
+            )
+
+    def _lacks(self, case: str, each: Report) -> str:
+        what = f"the module {each.missing}" if each.missing else f"the fixture {each.fixture}"
+        return (
+            f"{case} needs {what}, which {self._project.python} lacks; install it there, "
+            "or name the project's interpreter with --python"
+        )
+
+    def _first_limit(self) -> Limit:
+        return min(FIRST_SECONDS, self._workers.timeout), self._workers.timeout
+
+    def _run(
+        self, cases: Iterable[str], limit: Limit, size: int = 0, **settings: Any
+    ) -> Iterator[tuple[str, Report]]:
+        items: list[Case] = [(case, limit, 0) for case in cases]
+        size = size or len(items) or 1
+        batches = [items[start : start + size] for start in range(0, len(items), size)]
+        replies = self._workers.run(self._workers.parameters(**settings), batches)
+        return ((case, report(reply)) for (case, _, _), reply in zip(items, replies, strict=True))
+
+    def _run_all(self, tests: list[str]) -> None:
+        """Two runs at once, in order: a plain one, and one that notes the functions called."""
+        seed = self._workers.parameters()["seed"]
+        plain = self._run(tests, self._first_limit(), together=True, patience=PATIENCE)
+        traced = self._run(
+            tests, self._first_limit(), together=True, patience=PATIENCE, trace=CALLS, seed=seed + 1
+        )
+        room = PARSED_CHARACTERS
+        for name, file in list(self._files.items()):
+            if name not in self.imported and (room := room - len(file.text)) > 0:
+                self.parses(name)
+        self.known |= dict(plain)
+        differing = []
+        for case, again in traced:
+            if again.trace:
+                self.calls[case] = again.trace
+            if again.failed != self.known[case].failed and LIMIT not in (
+                again.status,
+                self.known[case].status,
+            ):
+                differing.append(case)
+        self._set_aside(differing, "as flaky, for passing in one run and failing in another")
+        if tests and not self.failing and not self.passing:
+            why = "is flaky" if self.set_aside else "is skipped or expected to fail"
+            raise InputError(f"every selected test {why}, so there is nothing to judge a patch by")
+
+    def _set_aside_unmendable(self) -> None:
+        """No edit can grant a permission or install a library, though one might remove the need."""
+        causes = {}
+        for case in self.failing:
+            each = self.known[case]
+            if each.denial:
+                causes[case] = f"{case} fails because {each.denial}"
+            elif each.missing or each.fixture:
+                causes[case] = self._lacks(case, each)
+        if causes and len(causes) == len(self.failing):
+            raise InputError(next(iter(causes.values())))
+        if causes:
+            self._set_aside(list(causes), "for failing where no edit can help")
+            self.notes.append(f"{next(iter(causes.values()))}.")
+
+    def _settle_slow(self) -> None:
+        """Slow is not wrong: where nothing else fails, tests get the user's whole time limit."""
+        workers = self._workers
+        count = 1  # an endless loop is the likelier cause, and one test shows it
+        while (failing := self.failing) and all(self.known[case].status == LIMIT for case in failing):
+            whole = (workers.timeout, 1.5 * workers.timeout)
+            again = dict(self._run(failing[:count], whole, size=1))
+            count = workers.warm.size
+            self.known |= again
+            if any(each.failed for each in again.values()):
+                break
+        if any(self.known[case].status != LIMIT for case in self.failing):
+            self.slow = [case for case in self.failing if self.known[case].status == LIMIT]
+
+    def _rerun_failing(self, tests: list[str]) -> None:
+        """A failing test that passes alone is flaky, or is failed by what ran before it."""
+        ended = [case for case in self.failing if self.known[case].status != LIMIT and case in self.calls]
+        ended = ended[:RERUN_TESTS]
+        cheap = sum(self.known[case].seconds[1] for case in ended) < CHEAP_SECONDS
+        limit, seed = (self._workers.timeout,) * 2, self._workers.parameters()["seed"]
+        runs = [self._run(ended, limit, seed=seed + 2 + each) for each in range(REPEATS if cheap else 1)]
+        results = [dict(run) for run in runs]
+        flaky = []
+        for case in ended:
+            passes = sum(not run[case].failed for run in results)
+            if not passes:
+                self.known[case] = results[0][case]
+            elif passes < len(results) or not self._find_prelude(case, tests[: tests.index(case)], limit):
+                flaky.append(case)
+        self._set_aside(flaky, "as flaky, for passing in one run and failing in another")
+        if flaky and not self.failing and self.slow:
+            self.slow = []
+            self._settle_slow()
+
+    def _find_prelude(self, case: str, earlier: list[str], limit: Limit) -> bool:
+        earlier = [each for each in earlier if self.known[each].status != LIMIT]
+        nearby = [each for each in earlier if each.partition("::")[0] == case.partition("::")[0]]
+        for prelude in (nearby, earlier):
+            ((_, again),) = self._run([case], limit, preludes={case: prelude})
+            if again.failed:
+                self.preludes[case] = prelude
+                return True
+        return False
+
+    def _set_aside(self, cases: list[str], why: str) -> None:
+        if cases:
+            self.set_aside.update(cases)
+            more = f" and {len(cases) - TESTS_NAMED} more" if len(cases) > TESTS_NAMED else ""
+            self.notes.append(f"Set aside {why}: {', '.join(cases[:TESTS_NAMED])}{more}.")

@@ -1,0 +1,173 @@
+"""Serve the controller's requests, and replace the runner when a candidate takes it down."""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import math
+import os
+import time
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from . import mirror, wire
+from .guard import Guard
+from .mirror import Mirror
+from .system import kernel, portable, processes, resources
+
+POLL_SECONDS = 0.02
+FLUSH_SECONDS = 0.008  # results not yet sent when a runner dies are computed again
+# Wall time only backs up the CPU timer, against sleeping, so it leaves room for a busy machine.
+WALL_FACTOR, WALL_SLACK_SECONDS = 2.0, 0.25
+BROKEN = math.inf  # the deadline that a runner leaves behind when it cannot go on
+# A fault of ours after user code has run is blamed on that code, unless a developer sets this.
+DEBUGGING = os.environ.get("PROGFIX_DEBUG") == "1"
+
+Items = list[tuple[int, Any]]
+Results = Iterator[tuple[int, Any]]
+Task = Callable[[Any, Items], Results]
+
+
+def supervise(
+    start: Callable[[], processes.Forked | processes.Spawned],
+    replies: int,
+    cell: memoryview[float] | None,
+    dismissed: Callable[[], bool],
+    overgrown: Callable[[int], bool] = lambda _: False,
+) -> None:
+    """Keep one child running and report each death. Without a cell, stop at the first."""
+    spare = frozenset(processes.children())
+    while True:
+        child = start()
+        while (cause := child.wait(POLL_SECONDS)) is None:
+            if dismissed():
+                child.kill()
+                return
+            if cell is not None and (deadline := cell[wire.DEADLINE]):
+                late = deadline < time.monotonic()
+                if late or overgrown(child.pid):
+                    child.kill()
+                    cause = wire.OUT_OF_TIME if late else wire.OUT_OF_ROOM
+                    break
+        processes.end_descendants(spare)
+        if cell is None or cell[wire.REQUEST] == wire.IDLE or dismissed():
+            return
+        if cell[wire.DEADLINE] == BROKEN:
+            cause = wire.BROKE
+        processes.make_blocking(replies)
+        wire.send(replies, (int(cell[wire.REQUEST]), "died", (int(cell[wire.ITEM]), cause)))
+        cell[wire.REQUEST], cell[wire.DEADLINE] = wire.IDLE, 0
+
+
+class Server:
+    """A host's surroundings: its context, its scratch area, its clock and the controller's pipes."""
+
+    def __init__(self, folder: str, context: dict[str, Any]) -> None:
+        self.context = context
+        self.tmp = os.path.join(folder, "tmp")
+        self.private = os.path.join(folder, "private")
+        self.mirror = Mirror(context["root"], os.path.join(folder, "work"), context["copy"])
+        self.cell = wire.open_cell(folder)
+        writable = [self.tmp, self.private, *context["writable"]]
+        self.guard = Guard(self.mirror, self.cell, writable, context["network"])
+        self.spent = False  # set when only a new runner can restore a clean state
+        self._alarm = resources.cpu_alarm()
+        self._requests, self._replies = processes.put_aside(os.dup(0)), processes.put_aside(os.dup(1))
+        self._pipes = self._identify_pipes()
+        self.null = processes.put_aside(os.open(os.devnull, os.O_RDWR))
+        for fd in (0, 1, 2):
+            os.dup2(self.null, fd)
+
+    def arm(self, item: int, seconds: float) -> None:
+        """User code is about to run for this item, and may take so long."""
+        self.cell[wire.ITEM] = item
+        self.cell[wire.DEADLINE] = time.monotonic() + WALL_FACTOR * seconds + WALL_SLACK_SECONDS
+        if self._alarm:
+            self._alarm(seconds)
+
+    def disarm(self) -> None:
+        self.cell[wire.DEADLINE] = 0
+        if self._alarm:
+            self._alarm(0)
+
+    def report_failure(self) -> None:
+        """A fault of ours, not of the code under test."""
+        import traceback
+
+        wire.send(self._replies, (0, "failed", traceback.format_exc()))
+
+    def serve(self, open_tasks: Callable[[], Mapping[str, Task]]) -> None:
+        """Answer requests for ever. Each new runner calls open_tasks once."""
+        resources.cap(self.context["memory"])  # what the host has loaded is not charged to candidates
+        self._folder = os.getcwd()
+        if portable():
+            self._answer(open_tasks)
+            return
+
+        def runner() -> None:
+            kernel.confine(self.guard.writable)  # a domain of its own, so it cannot signal the host
+            self._answer(open_tasks)
+
+        gc.freeze()
+        processes.adopt_orphans()
+        self.guard.active = False  # the host runs no more user code, and must signal its runners
+        supervise(lambda: processes.Forked(runner), self._replies, self.cell, lambda: False)
+
+    def _answer(self, open_tasks: Callable[[], Mapping[str, Task]]) -> None:
+        processes.after_fork(self._let_go)
+        try:
+            processes.make_blocking(self._requests)
+            self.cell[wire.ITEM] = wire.IDLE
+            self._clear_up()
+            self.guard.start_afresh()
+            tasks = open_tasks()
+            while not self.spent:
+                request, name, parameters, items = wire.receive(self._requests)
+                self.cell[wire.REQUEST], self.cell[wire.ITEM] = request, wire.IDLE
+                self._stream(request, tasks[name](parameters, items))
+            self.cell[wire.ITEM] = wire.IDLE
+        except BaseException as error:
+            if self.cell[wire.ITEM] != wire.IDLE and not DEBUGGING:
+                self.cell[wire.DEADLINE] = BROKEN
+                return
+            self.cell[wire.REQUEST] = wire.IDLE
+            if not isinstance(error, EOFError | BrokenPipeError):
+                self.report_failure()
+
+    def _let_go(self) -> None:
+        """A fork of the program's must not speak for the runner, nor stop its clock."""
+        self.cell = memoryview(bytearray(wire.CELL_BYTES)).cast("d")
+        self._requests = self._replies = -1
+        self.guard.forked = True
+
+    def _identify_pipes(self) -> list[tuple[int, int]]:
+        return [(info.st_dev, info.st_ino) for info in map(os.fstat, (self._requests, self._replies))]
+
+    def _send(self, request: int, ready: Items) -> None:
+        if self._identify_pipes() != self._pipes:
+            raise OSError("the program replaced a pipe")
+        wire.send(self._replies, (request, "results", ready))
+
+    def _clear_up(self) -> None:
+        """Remove the files that an earlier runner wrote before it died."""
+        if self.cell[wire.LITTERED]:
+            self.guard.active = False
+            self.mirror.lay_out()
+            mirror.empty(self.tmp)
+            self.cell[wire.LITTERED] = False
+        with contextlib.suppress(OSError):
+            os.chdir(self._folder)  # an earlier runner may have replaced the folder that this one inherited
+
+    def _stream(self, request: int, results: Results) -> None:
+        ready = []
+        due = time.monotonic() + FLUSH_SECONDS
+        for result in results:
+            ready.append(result)
+            if self.spent:
+                break
+            if time.monotonic() > due:
+                self._send(request, ready)
+                ready = []
+                due = time.monotonic() + FLUSH_SECONDS
+        if ready:
+            self._send(request, ready)
