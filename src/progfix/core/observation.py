@@ -5,15 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from progfix.core.variant import Variant
 from progfix.worker.layout import Statement
 from progfix.worker.values import UNSET
 from progfix.worker.wire import LIMIT, PASSED
-
-if TYPE_CHECKING:  # workers start before libcst is loaded
-    pass
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +21,16 @@ class Trace:
     last_seen: Mapping[int, int]  # larger is later, across the files of one case
     states: Mapping[int, tuple[Any, ...]]  # `values.summary` of each of `Statement.watched`, after it
     arcs: set[tuple[int, int]]
+
+
+@dataclass(frozen=True, slots=True)
+class FailedTest:
+    """Where a failing pytest test is. A line is 0 where there is none, as for a doctest's def."""
+
+    nodeid: str
+    path: str  # absolute, in the user's own folder
+    line: int  # of its def, or of its first decorator
+    failed_at: int  # the line of that file at which it failed
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +50,7 @@ class Outcome:
     denial: str = ""
     traces: Mapping[str, Trace] = field(default_factory=dict)
     partial: bool = False  # the traces stop before the run did, so any line may have run
+    test: FailedTest | None = None
 
     @property
     def passed(self) -> bool:
@@ -66,6 +74,8 @@ class Observation:
     material: Sequence[Any] = ()  # values in the failing cases' inputs
     # Evidence that only this kind of suite has, from 0 to 1, by (file, line).
     hints: Mapping[tuple[str, int], float] = field(default_factory=dict)
+    # HEAD's text of each editable file that has uncommitted changes; "" for a new file.
+    committed: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
     def failing(self) -> list[Outcome]:

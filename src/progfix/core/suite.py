@@ -4,16 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 from progfix.core.case import Case
 from progfix.core.files import SourceFile
 from progfix.core.observation import Observation, Outcome
 from progfix.core.results import Failure
 from progfix.core.variant import Candidate, Variant
-
-if TYPE_CHECKING:  # workers start before libcst is loaded
-    pass
 
 LAST_CHANCE = 3  # chances are counted from 0; the last has the user's whole time limit
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from progfix.core.files import SourceFile
-from progfix.core.observation import Observation, Outcome, Trace
+from progfix.core.observation import FailedTest, Observation, Outcome, Trace
 from progfix.core.sampling import spread
 from progfix.core.variant import Variant
 from progfix.suites import replies
@@ -173,4 +173,5 @@ class Observer:
             told.denial,
             traces,
             partial,
+            told.test and FailedTest(*told.test),
         )

@@ -28,6 +28,7 @@ class Report:
     expected: Any = UNSET
     actual: Any = UNSET
     stack: tuple[tuple[str, int], ...] = ()
+    test: tuple[str, str, int, int] | None = None
     statement: str = ""
     material: Sequence[Any] = field(default_factory=tuple)
     denial: str = ""

@@ -61,7 +61,7 @@ class Session:
             result.denial = self.denial
         return {
             "tests": list(driver.items),
-            "errors": {case: self.describe(result) for case, result in driver.errors.items()},
+            "errors": {case: self.describe(result, case) for case, result in driver.errors.items()},
             "complaint": driver.complaint.replace(self.server.mirror.path, origin),
             "imported": self.imports.lines,
             "test_files": [name for path in tests if (name := self.sources.name(path))],
@@ -147,7 +147,18 @@ class Session:
         self.state.restore()
         self.surroundings.restore()
 
-    def describe(self, result: Result) -> dict[str, Any]:
+    def _place(self, case: str, reading: Reading) -> tuple[str, str, int, int] | None:
+        item = self.driver.items.get(case)
+        if item:
+            path, line = str(item.path), (item.reportinfo()[1] or 0) + 1
+        elif reading.in_tests:
+            path, line = reading.in_tests[0][0].f_code.co_filename, 0
+        else:
+            return None
+        failed_at = next((at for frame, at in reading.in_tests if frame.f_code.co_filename == path), 0)
+        return case, path.replace(self.server.mirror.path, self.server.mirror.origin, 1), line, failed_at
+
+    def describe(self, result: Result, case: str) -> dict[str, Any]:
         """A result in plain data, for the controller."""
         reading = Reading(result, self.sources)
         told: dict[str, Any] = {
@@ -165,6 +176,7 @@ class Session:
             "wanted": values.shown(reading.expected) if compared else "",
             "expected": data(reading.expected),
             "actual": data(reading.actual),
+            "test": self._place(case, reading),
             "stack": reading.stack(),
             "statement": reading.statement(),
             "material": reading.material(),

@@ -52,7 +52,7 @@ def run_case(
             visits = stack.enter_context(traced_children(folder, server.mirror.path, session.sources))
         result = session.run(nodeid, item, limit, following, watcher.on_call if watcher else None)
     parameters["patience"] -= result.status == LIMIT
-    return session.describe(result) | {"trace": watcher and watcher.result(), "in_children": visits}
+    return session.describe(result, nodeid) | {"trace": watcher and watcher.result(), "in_children": visits}
 
 
 class Warm:
