@@ -179,7 +179,7 @@ def count(src):
             each.passed
             for each in suite.probe(program.replace("rmtree(src", "rmtree(tmp"), suite.cases, 10**6)
         )
-    assert [each.keys() for each in (snapshot(home), snapshot(precious))] == [each.keys() for each in before]
+    assert snapshot(home).keys() == before[0].keys()
     assert snapshot(precious) == before[1]
 
 

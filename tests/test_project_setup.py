@@ -128,6 +128,17 @@ def test_only_source_is_open_to_edits(tmp_path, monkeypatch):
         discover("../pkg", ["missing.py"], options)
 
 
+def test_paths_count_from_the_root_option_and_not_from_the_current_folder(tmp_path, monkeypatch):
+    lay_out(tmp_path, {"shop/pkg/a.py": "", "shop/tests/test_a.py": "", "elsewhere/pkg/b.py": ""})
+    environment(tmp_path / "shop" / "tools")
+    monkeypatch.chdir(tmp_path / "elsewhere")
+    for program, tests in (("pkg", ["tests"]), ("tests", [])):
+        project = discover(program, tests, Options(root="../shop", python="tools"))
+        assert (project.root, list(project.files)) == (tmp_path / "shop", ["pkg/a.py"])
+        assert [Path(each).name for each in project.args] == ["tests"]
+        assert Path(project.python).is_relative_to(tmp_path / "shop" / "tools")
+
+
 @pytest.fixture
 def two_files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -40,6 +40,7 @@ CHANGES_CONTENTS: dict[str, list[tuple[int, int | None]]] = {
 }
 STARTS_PROGRAM = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn", "os.exec")
 STARTS_PROCESS = (*STARTS_PROGRAM, "os.fork", "os.forkpty")
+NO_DIR_FD = -1  # what an audit event holds when no dir_fd was given
 NESTED_FORKS = 32  # by forks of the runner, all together: only these can multiply
 CHANGES_SETTINGS = ("os.chdir", "os.putenv", "os.unsetenv")
 USES_NETWORK = ("connect", "bind", "sendto", "sendmsg", "getaddrinfo", "gethostbyname", "gethostbyaddr")
@@ -124,7 +125,7 @@ class Guard:
             return  # it was judged when it was opened for writing
         for path, folder in CHANGES_ENTRY.get(event) or CHANGES_CONTENTS[event]:
             dir_fd = args[folder] if folder is not None and folder < len(args) else None
-            if event != "os.mkdir" or dir_fd != -1 or not os.path.isdir(args[path]):
+            if event != "os.mkdir" or dir_fd != NO_DIR_FD or not os.path.isdir(args[path]):
                 self._write(args[path], dir_fd, contents=event in CHANGES_CONTENTS)
 
     def _connect(self, _: str, args: Any) -> None:
@@ -140,7 +141,9 @@ class Guard:
                 raise
 
     def _write(self, target: Any, dir_fd: int | None, contents: bool) -> None:
-        by_descriptor = isinstance(target, int) or (dir_fd not in (None, -1) and not os.path.isabs(target))
+        by_descriptor = isinstance(target, int) or (
+            dir_fd not in (None, NO_DIR_FD) and not os.path.isabs(target)
+        )
         if by_descriptor:
             fd, name = (target, "") if isinstance(target, int) else (dir_fd, os.fsdecode(target))
             if not os.path.exists(link := f"/proc/self/fd/{fd}"):

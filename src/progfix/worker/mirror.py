@@ -28,7 +28,7 @@ def empty(folder: str) -> None:
     if os.path.islink(folder) or os.path.isfile(folder):
         os.unlink(folder)
     os.makedirs(folder, exist_ok=True)
-    os.chmod(folder, 0o700)
+    os.chmod(folder, stat.S_IRWXU)
     for name in os.listdir(folder):
         remove(os.path.join(folder, name))
 

@@ -59,18 +59,19 @@ def discover(program: str | Path | None, cases: Sequence[str | Path], options: O
                 f"--{flag} is for a case file; with pytest, narrow the search with --lines or --since"
             )
     tests = [str(each) for each in cases]
-    if program is not None and _names_tests(str(program)):
+    if program is not None and _names_tests(str(program), options):
         program, tests = None, [str(program), *tests]
     for given in (program, *map(_path_of, tests)):
-        if given is not None and not os.path.exists(given):
+        if given is not None and not options.at(given).exists():
             raise InputError(f"{given}: there is no such file or folder")
-    here = Path.cwd().resolve()
-    named = None if program is None else Path(program).resolve()
-    test_paths = [_path_of(each).resolve() for each in tests]
+    here = options.folder
+    named = None if program is None else options.at(program).resolve()
+    test_paths = [options.at(_path_of(each)).resolve() for each in tests]
     root = _root(here, [*test_paths, *([named] if named else [])])
     if named and named.is_file() and named.suffix != ".py":
         raise InputError(f"{program} is not a Python file or a folder; name the source first, then its tests")
-    files, notes = _read([named] if named and named.is_file() else sorted(_walk(named or root, root)))
+    paths = [named] if named and named.is_file() else sorted(_walk(named or root, root))
+    files, notes = _read(paths, options)
     if not files:
         cause = notes[0] if notes else "it holds no Python source besides tests"
         raise InputError(f"{program or root}: {cause}; name the package or file to repair, then its tests")
@@ -80,7 +81,7 @@ def discover(program: str | Path | None, cases: Sequence[str | Path], options: O
     ]
     args += [arg.replace(f"{root}{os.sep}", f"{COPY}{os.sep}") for arg in options.pytest_args]
     folder = here if here.is_relative_to(root) else root
-    return Project(root, folder, files, tuple(args), _interpreter(options.python, folder, root), tuple(notes))
+    return Project(root, folder, files, tuple(args), _interpreter(options, folder, root), tuple(notes))
 
 
 def _path_of(test: str) -> Path:
@@ -104,13 +105,11 @@ def _is_test_folder(name: str) -> bool:
     )
 
 
-def _names_tests(given: str) -> bool:
-    path = _path_of(given).resolve()
+def _names_tests(given: str, options: Options) -> bool:
+    path = options.at(_path_of(given)).resolve()
     if "::" in given or path.suffix in (".rst", ".md", ".txt"):
         return True
-    inside = (
-        path.relative_to(here).parts if path.is_relative_to(here := Path.cwd().resolve()) else (path.name,)
-    )
+    inside = path.relative_to(options.folder).parts if path.is_relative_to(options.folder) else (path.name,)
     if path.is_dir():
         return any(_is_test_folder(part) for part in inside) or inside == ("testing",)
     return _is_test_file(path.name)
@@ -167,11 +166,11 @@ def _walk(top: Path, root: Path) -> Iterator[Path]:
                 yield path
 
 
-def _read(paths: list[Path]) -> tuple[dict[str, SourceFile], list[str]]:
+def _read(paths: list[Path], options: Options) -> tuple[dict[str, SourceFile], list[str]]:
     files, notes = {}, []
     for path in paths:
         try:
-            file = read_source(Path(os.path.relpath(path)))
+            file = read_source(options.at(os.path.relpath(path, options.folder)), options.folder)
         except InputError as error:
             if len(paths) == 1:
                 raise
@@ -181,10 +180,11 @@ def _read(paths: list[Path]) -> tuple[dict[str, SourceFile], list[str]]:
     return files, notes
 
 
-def _interpreter(python: str | Path | None, folder: Path, root: Path) -> str:
+def _interpreter(options: Options, folder: Path, root: Path) -> str:
     """The one given, else the active environment's, else one in the project, else our own."""
-    if python is not None:
-        return pool.interpreter(python)
+    if options.python is not None:
+        given = options.at(options.python)
+        return pool.interpreter(given if given.exists() else options.python)  # else it is a command
     if active := os.environ.get("VIRTUAL_ENV"):
         choices = [Path(active)]
     else:

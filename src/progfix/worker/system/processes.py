@@ -14,12 +14,13 @@ from . import LINUX, WINDOWS
 
 PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36
 FIRST_DESCRIPTOR_ASIDE = 200  # below the lowest usual limit, which is 256 on macOS
+CREATE_NEW_PROCESS_GROUP = 0x200  # as in `subprocess`, which is slow to import
 exit_now = os._exit  # a script's own os._exit is replaced
 
 
 def own_group() -> dict[str, Any]:
     """Popen arguments that keep the terminal's Ctrl-C from a child."""
-    return {"creationflags": 0x200} if WINDOWS else {"start_new_session": True}
+    return {"creationflags": CREATE_NEW_PROCESS_GROUP} if WINDOWS else {"start_new_session": True}
 
 
 def put_aside(fd: int) -> int:
