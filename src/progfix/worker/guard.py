@@ -60,6 +60,10 @@ class Guard:
         self.opened: set[int] = set()  # descriptors that the program wrapped in a file object
         self.start_afresh()
 
+    def settle(self) -> None:
+        """What loading the suite did is part of the state that each case starts from."""
+        self.start_afresh()
+
     def start_afresh(self) -> None:
         self.active = True
         self.disturbed = False  # whether any of the fields below is set

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -52,7 +52,12 @@ class Project:
         return [os.path.relpath(p, self.root) for p in front], [os.path.relpath(p, self.root) for p in loose]
 
 
-def discover(program: str | Path | None, cases: Sequence[str | Path], options: Options) -> Project:
+def discover(
+    program: str | Path | None,
+    cases: Sequence[str | Path],
+    options: Options,
+    check: Callable[[], None] = lambda: None,
+) -> Project:
     for flag in ("function", "result", "reference"):
         if getattr(options, flag) is not None:
             raise InputError(
@@ -71,7 +76,7 @@ def discover(program: str | Path | None, cases: Sequence[str | Path], options: O
     if named and named.is_file() and named.suffix != ".py":
         raise InputError(f"{program} is not a Python file or a folder; name the source first, then its tests")
     paths = [named] if named and named.is_file() else sorted(_walk(named or root, root))
-    files, notes = _read(paths, options)
+    files, notes = _read(paths, options, check)
     if not files:
         cause = notes[0] if notes else "it holds no Python source besides tests"
         raise InputError(f"{program or root}: {cause}; name the package or file to repair, then its tests")
@@ -166,9 +171,12 @@ def _walk(top: Path, root: Path) -> Iterator[Path]:
                 yield path
 
 
-def _read(paths: list[Path], options: Options) -> tuple[dict[str, SourceFile], list[str]]:
+def _read(
+    paths: list[Path], options: Options, check: Callable[[], None]
+) -> tuple[dict[str, SourceFile], list[str]]:
     files, notes = {}, []
     for path in paths:
+        check()
         try:
             file = read_source(options.at(os.path.relpath(path, options.folder)), options.folder)
         except InputError as error:
