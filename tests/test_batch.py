@@ -84,7 +84,8 @@ def test_patches_are_graded(mixed):
     }
     assert "Correct: 2 of the 3" in said
     assert rows["right"]["fault_lines"] == [2]
-    assert rows["right"]["fault_rank"] in (1, 2, 3)
+    scores = {each["line"]: each["score"] for each in rows["right"]["ranking"]}
+    assert rows["right"]["fault_rank"] == sum(score >= scores[2] for score in scores.values())
     assert all(
         any(name in note for note in rows["bad_answers"]["notes"]) for name in ("hidden.jsonl", "fixed.py")
     )

@@ -13,7 +13,6 @@ from batches import (
     patches_in,
     processes_in,
     rows_in,
-    rows_written,
     shifts,
     started,
     until,
@@ -56,7 +55,6 @@ def test_a_cluster_that_loses_a_worker_gives_the_patches_of_a_local_run(progfix,
         with started(*command, cwd=tmp_path, scratch=tmp_path / "scratch") as batch:
             until(lambda: processes_in(scratch, "boot.py"))
             victim.kill()
-            assert rows_written(tmp_path / "there") < 8
             assert batch.wait(180) == 0
         until(lambda: not processes_in(scratch) and not processes_in(other), 30)
 

@@ -158,7 +158,7 @@ def test_an_input_that_must_raise_is_not_imitated():
 
 def test_inputs_do_not_depend_on_the_hash_seed():
     script = (
-        "import ast; from progfix.cases.case import Case; from progfix.cases.similar import trial_inputs\n"
+        "import ast; from progfix.core.case import Case; from progfix.inputs.similar import trial_inputs\n"
         "cases = [Case(1, 'call', t, None, 'json', 0) "
         "for t in (\"f({'a', 'bc', 'd'}, 'xy z')\", 'f({\"e\"}, \"\")')]\n"
         "print([case.target for case in trial_inputs(cases, ast.parse(''), 50, 1)[0]])"
@@ -206,7 +206,8 @@ def test_any_cases_give_new_distinct_inputs_that_can_be_shrunk(cases):
     assert keys == [identity(case) for case in similar(cases, count=20)]
     for case in found[-1:]:
         assert shrink(case, cases, lambda batch: [False] * len(batch)) is case
-        assert shrink(case, cases, lambda batch: [True] * len(batch), rounds=2).form == case.form
+        small = shrink(case, cases, lambda batch: [True] * len(batch), rounds=2)
+        assert small is case or (identity(small) != identity(case) and small.target[:1] == case.target[:1])
 
 
 def test_shrinking_keeps_the_property_and_the_order():

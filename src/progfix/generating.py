@@ -17,6 +17,7 @@ from progfix.core.errors import InputError, OutOfTime
 from progfix.core.files import SourceFile
 from progfix.core.observation import Outcome
 from progfix.core.options import CASE_FILE_BUDGET, Options
+from progfix.core.sampling import spread
 from progfix.inputs import guessing
 from progfix.inputs.answers import Answers, writable
 from progfix.inputs.domain import Domain
@@ -33,9 +34,11 @@ from progfix.suites.pool import Pool
 from progfix.worker.wire import LIMIT, RAISED, WRONG
 
 LEAST_STEPS, MOST_STEPS = 20_000, 300_000  # a slower case would slow every repair that uses the file
-TRIAL_STEPS = 3000
-LIKE_CHECKED, ROUNDS = 200, 12
+TRIAL_STEPS = 3000  # guessed inputs are small, so a longer run means a wrong guess
+LIKE_CHECKED = 200  # enough to show that the cases belong to this reference
+ROUNDS = 12  # of the search for branches; each can get past one more nested condition
 FIRST_ROUND, LARGEST_ROUND, BATCH = 50, 4000, 500  # a round that the budget cuts short is lost
+SPARE_ONE_IN, FEWEST = 4, 10  # some inputs are left out, so more are asked for than are needed
 BARREN_INPUTS = 300  # so many in a row that give no case end the search
 WRONG_TYPE = ("TypeError", "AttributeError", "EOFError")
 CRASHED, SLOW, UNWRITABLE, UNSTEADY = (
@@ -106,7 +109,7 @@ def _from_grammar(
     else:
         blank, entry = guessing.template(program, tree, options.function)
     inputs = []
-    for text in grammar_texts(path, count + count // 4 + 10, options, clock):  # spares for those left out
+    for text in grammar_texts(path, count + count // SPARE_ONE_IN + FEWEST, options, clock):
         try:
             inputs.append(guessing.from_text(blank, entry, text))
         except ValueError:
@@ -180,7 +183,7 @@ class _Writer:
 
     def inputs(self, seeds: list[Case]) -> Iterator[Case]:
         """First those that cover the reference, so that even a short file does."""
-        checked = seeds[:: len(seeds) // LIKE_CHECKED + 1]
+        checked = spread(seeds, LIKE_CHECKED)
         for case, outcome in zip(
             checked, self._suite.probe(self._file.text, checked, NO_STEP_LIMIT), strict=True
         ):
@@ -204,7 +207,7 @@ class _Writer:
     def take(self, inputs: Iterator[Case], count: int) -> None:
         size, barren = FIRST_ROUND, 0
         while len(self.cases) < count and barren < BARREN_INPUTS:
-            before, wanted = len(self.cases), min(size, max(count - len(self.cases), 10))
+            before, wanted = len(self.cases), min(size, max(count - len(self.cases), FEWEST))
             # A probe starts at once, so the workers run one batch while the next is drawn.
             batches = _batches(itertools.islice(inputs, wanted))
             runs = [(batch, self._suite.probe(self._file.text, batch, self._steps)) for batch in batches]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import contextlib
 import importlib.util
 from collections.abc import Sequence
@@ -14,8 +13,9 @@ from progfix.core.clock import Clock
 from progfix.core.errors import InputError, OutOfTime
 from progfix.core.options import Options
 from progfix.core.suite import Calls
-from progfix.inputs.domain import Domain, Family
+from progfix.inputs.domain import Domain, Signature
 from progfix.inputs.random import LARGER
+from progfix.program import syntax
 from progfix.suites import pool
 from progfix.suites.pool import Died, Pool
 from progfix.worker.wire import LIMIT, RAISED
@@ -45,22 +45,22 @@ def require() -> None:
 def separate(calls: Calls, first: str, second: str, options: Options, seconds: float) -> Separation:
     """Search for so long, once CrossHair has loaded, for an input on which two texts differ."""
     require()
-    domain = Domain(calls.cases, ast.parse(first), options.seed)
-    families = [each for each in domain.families if each.like.form != "stdin"][:FUNCTIONS_SEARCHED]
-    if not families:
+    domain = Domain(calls.cases, syntax.parse(first), options.seed)
+    signatures = [each for each in domain.signatures if each.like.form != "stdin"][:FUNCTIONS_SEARCHED]
+    if not signatures:
         return Separation(
             None, "Symbolic search needs arguments or variables; it does not apply to these cases."
         )
     context = pool.common_context("symbolic", options.folder, False, options)
     context["program"] = str(calls.file.path)
-    parameters = {"texts": [first, second], "seconds": seconds / len(families), "wanted": ROWS_WANTED}
+    parameters = {"texts": [first, second], "seconds": seconds / len(signatures), "wanted": ROWS_WANTED}
     clock = Clock(seconds + START_SECONDS)
     paths, complete = 0, True
     workers = Pool(pool.interpreter(options.python), context, {"PYTHONHASHSEED": "0"}, 1, clock)
     with contextlib.closing(workers):
-        for family in families:
+        for signature in signatures:
             try:
-                (reply,) = workers.run("separate", parameters, [[_request(family)]])
+                (reply,) = workers.run("separate", parameters, [[_request(signature)]])
             except OutOfTime:
                 reply = Died("ran out of time")
             if reply is None:
@@ -70,8 +70,8 @@ def separate(calls: Calls, first: str, second: str, options: Options, seconds: f
             if isinstance(reply, Died):
                 return Separation(None, f"Symbolic search gave no answer: CrossHair {reply.cause}.")
             rows, tried, exhausted, error = reply
-            domain.dice.start(1.0, LARGER)
-            if case := _confirmed(calls, first, second, [family.fitted(row, domain.dice) for row in rows]):
+            domain.rng.start(1.0, LARGER)
+            if case := _confirmed(calls, first, second, [signature.fitted(row, domain.rng) for row in rows]):
                 return Separation(case, f"Symbolic search found this input among {BOUNDS}.")
             if error:
                 return Separation(None, f"Symbolic search gave no answer: CrossHair stopped with {error}.")
@@ -103,9 +103,9 @@ class _Part(int):
         return f"__row__[{int(self)}]"
 
 
-def _request(family: Family) -> tuple[list[str], str, Any]:
-    bounds = ("record", False, [bounds_of(column) for column in zip(*family.rows, strict=True)])
-    case = family.case([*map(_Part, range(len(family.rows[0])))])
+def _request(signature: Signature) -> tuple[list[str], str, Any]:
+    bounds = ("record", False, [bounds_of(column) for column in zip(*signature.rows, strict=True)])
+    case = signature.case([*map(_Part, range(len(signature.rows[0])))])
     if case.form == "bind":
         return list(case.payload), case.target, bounds
     if case.form == "call":

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import json
 import sys
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from progfix.cli.common import say
 from progfix.core.case import Case
+from progfix.inputs.literals import python_literal
 from progfix.worker.compare import tidy
 
 if TYPE_CHECKING:
@@ -38,10 +38,10 @@ def ask(dispute: Dispute, case_file: Path) -> Case | None:
 
 
 def _typed(case: Case, reply: str) -> Case | None:
-    for parse in (ast.literal_eval, json.loads):
+    for parse in (python_literal, json.loads):
         try:
             value = parse(reply)
-        except (ValueError, SyntaxError, TypeError):
+        except ValueError:
             continue
         if case.form != "stdin" or isinstance(value, str):
             return case.answered(tidy(value) if case.form == "stdin" else value)

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import ast
 import json
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from progfix.core import limits
 from progfix.core.case import Case, is_json, literal
+from progfix.inputs.literals import python_literal, too_deep
 from progfix.worker.values import UNSET
 
 LONGEST_TEXT = 20_000  # a longer result makes a case that nobody can check
@@ -27,7 +26,7 @@ class Answers:
             return None
         if case.form == "stdin" or type(value) in (int, float, bool, str):
             return case.answered(value)
-        if _depth(value) >= limits.CASE_DEPTH - 2:
+        if too_deep(value, limits.CASE_DEPTH - 3):
             return None
         # Cases in JSON do not tell a tuple from a list, so a new one must not demand the difference.
         if self._manners == {"json"}:
@@ -38,16 +37,10 @@ class Answers:
         if self._manners != {"python"} and is_json(value):
             return case.answered(value)
         try:
-            ast.literal_eval(re.sub(r"\b(nan|inf)\b", "0", repr(value)))
-        except (ValueError, SyntaxError):
+            python_literal(repr(value))
+        except ValueError:
             return None
         return replace(case, expects="python", want=value)
-
-
-def _depth(value: Any) -> int:
-    if type(value) in (list, tuple, dict):
-        return 1 + max(map(_depth, value.values() if type(value) is dict else value), default=0)
-    return 0
 
 
 def writable(case: Case) -> Case:

@@ -10,19 +10,21 @@ from progfix.core.case import Case
 from progfix.core.sampling import spread
 from progfix.inputs.forms import Forms, Key, identity
 from progfix.inputs.hints import examples
-from progfix.inputs.random import BEYOND, LARGER, WITHIN, Constants, Dice
+from progfix.inputs.random import BEYOND, LARGER, WITHIN, Constants, Random
 from progfix.inputs.shapes import Record
+from progfix.inputs.trees import last_name
 
 CASES_READ = 40  # for each function
 CASES_AVOIDED = 400  # beyond so many, a new input may repeat a given one, which is harmless
-FUNCTIONS_READ = 50
+FUNCTIONS_READ = 50  # more would each get too few of the new inputs
 MISSES_IN_A_ROW = 60  # then the inputs within reach are taken to be used up
 VARIED_SHARE = 0.35  # of new inputs are changes to a given one
-WIDER, WIDEST = 10, 10**9
-SIZES = (0.3, 0.5, 0.7, 1.0, 1.0, 1.0)
+AGAIN_SHARE = 0.4  # of changes are followed by another
+WIDER, WIDEST = 10, 10**9  # the factor of each step in `widening`, and of all together
+SIZES = (0.3, 0.5, 0.7, 1.0, 1.0, 1.0)  # half the inputs are small, since those are easy to read
 
 
-class Family:
+class Signature:
     """The inputs that differ only in their values, such as the calls of one function."""
 
     def __init__(self, like: Case, key: Key, rows: list[list[Any]], shape: Record, forms: Forms) -> None:
@@ -32,21 +34,21 @@ class Family:
     def case(self, row: Sequence[Any]) -> Case:
         return self._forms.join(self.like, self._key, row)
 
-    def fitted(self, row: Sequence[Any], dice: Dice) -> Case | None:
+    def fitted(self, row: Sequence[Any], rng: Random) -> Case | None:
         """The input for a row that was changed by hand, if its constraints can be mended."""
-        mended = self.shape.mended(row, dice)
-        return self.case(mended) if self.shape.allows(mended, dice.reach) else None
+        mended = self.shape.mended(row, rng)
+        return self.case(mended) if self.shape.allows(mended, rng.reach) else None
 
-    def varied(self, row: Sequence[Any], dice: Dice) -> Any:
-        row = self.shape.vary(row, dice)
-        while dice.random() < 0.4:
-            row = self.shape.vary(row, dice)
+    def varied(self, row: Sequence[Any], rng: Random) -> Any:
+        row = self.shape.vary(row, rng)
+        while rng.chance(AGAIN_SHARE):
+            row = self.shape.vary(row, rng)
         return row
 
 
 class Domain:
     def __init__(self, cases: Sequence[Case], tree: ast.Module | None, seed: int) -> None:
-        self.dice = Dice(seed)
+        self.rng = Random(seed)
         self.seen = {identity(case) for case in spread(cases, CASES_AVOIDED)}
         sample = _sample(cases)
         self._forms = forms = Forms(sample)
@@ -55,24 +57,24 @@ class Domain:
         for case in sample:
             key, row = forms.split(case)
             groups.setdefault(key, (case, []))[1].append(row)
-        self._families: dict[Key, Family] = {}
+        self._signatures: dict[Key, Signature] = {}
         for key, (like, rows) in groups.items():
             if rows[0]:
                 shape = Record(rows, constants, 0, _hinted(like, rows, tree), counted=like.form == "stdin")
-                self._families[key] = Family(like, key, rows, shape, forms)
+                self._signatures[key] = Signature(like, key, rows, shape, forms)
 
     @property
-    def families(self) -> list[Family]:
-        return list(self._families.values())
+    def signatures(self) -> list[Signature]:
+        return list(self._signatures.values())
 
-    def place(self, case: Case) -> tuple[Family, list[Any]] | None:
-        """The family that an input belongs to, and its row."""
+    def place(self, case: Case) -> tuple[Signature, list[Any]] | None:
+        """The signature that an input belongs to, and its row."""
         try:
             key, row = self._forms.split(case)
         except (ValueError, IndexError):
             return None
-        family = self._families.get(key)
-        return (family, row) if family and len(row) == len(family.shape.parts) else None
+        signature = self._signatures.get(key)
+        return (signature, row) if signature and len(row) == len(signature.shape.parts) else None
 
     def is_new(self, case: Case) -> bool:
         """True once for each input."""
@@ -81,9 +83,9 @@ class Domain:
         return len(self.seen) > count
 
     def inputs(self, reach: int = WITHIN, parents: Sequence[Case] = ()) -> Iterator[Case]:
-        """New inputs, from each family in turn, until none can be found. With parents, changes to those."""
-        dice = self.dice
-        turns: list[tuple[Family, Any]] = [(family, None) for family in self._families.values()]
+        """New inputs, of each signature in turn, until there are no more. With parents, changes to those."""
+        rng = self.rng
+        turns: list[tuple[Signature, Any]] = [(signature, None) for signature in self._signatures.values()]
         if parents:
             turns = [
                 place
@@ -92,21 +94,21 @@ class Domain:
             ]
         misses = 0
         while turns and misses < MISSES_IN_A_ROW + len(turns):
-            for family, parent in turns:
-                dice.start(dice.pick(SIZES), reach)
-                if parent or dice.random() < VARIED_SHARE:
-                    row = family.varied(parent or dice.pick(family.rows), dice)
+            for signature, parent in turns:
+                rng.start(rng.pick(SIZES), reach)
+                if parent or rng.chance(VARIED_SHARE):
+                    row = signature.varied(parent or rng.pick(signature.rows), rng)
                 else:
-                    row = family.shape.draw(dice)
+                    row = signature.shape.draw(rng)
                 misses += 1
-                if family.shape.allows(row, reach) and self.is_new(case := family.case(row)):
+                if signature.shape.allows(row, reach) and self.is_new(case := signature.case(row)):
                     misses = 0
                     yield case
 
     def widening(self) -> Iterator[Case]:
         """Inputs with ever larger numbers, for when those in reach are used up."""
-        while self.dice.stretch < WIDEST:
-            self.dice.stretch *= WIDER
+        while self.rng.stretch < WIDEST:
+            self.rng.stretch *= WIDER
             yield from self.inputs(LARGER)
 
 
@@ -142,7 +144,7 @@ def _hinted(like: Case, rows: list[list[Any]], tree: ast.Module | None) -> list[
         shown = {type(value) for value in column if value or type(value) not in (list, dict, str)}
         shown |= {tuple, set} if list in shown else {int} if float in shown else set()
         hinted = examples(parameter.annotation)
-        if "Literal" in ast.dump(parameter):
+        if "Literal" in map(last_name, ast.walk(parameter)):
             extra.append(hinted)
             continue
         # A hint that the cases belie, such as `list` for pairs or `int` for texts, adds nothing.

@@ -6,9 +6,7 @@ import ast
 import builtins
 import functools
 import math
-import symtable
-import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -17,6 +15,8 @@ from progfix.core.case import Case
 from progfix.core.errors import InputError
 from progfix.core.files import SourceFile
 from progfix.core.options import Options
+from progfix.inputs.trees import has_star_import, is_main_guard, last_name
+from progfix.program.scopes import module_scope
 from progfix.worker.layout import FUNCTIONS
 
 PAPER_INPUT = "inputValue"
@@ -96,7 +96,7 @@ class Program:
             return methods[0]
         problem = "more than one method" if methods else "no function"
         raise InputError(
-            f"{self._file.name} has {problem} named {name}; it has {self._listed(self._entries)}"
+            f"{self._file.name} has {problem} named {name}; it has {', '.join(self._entries) or 'none'}"
         )
 
     def _served(self, arguments: int | None) -> Entry:
@@ -114,11 +114,11 @@ class Program:
             ] or choices
         callers = [each for each in self._entries.values() if each in choices or each.parameters]
         serving = {
-            getattr(node, "id", None) or getattr(node, "attr", None)
+            name
             for each in callers
             if not each.node.name.startswith("test_")
-            for node in ast.walk(each.node)
-            if each.node.name not in (getattr(node, "id", None), getattr(node, "attr", None))
+            for name in map(last_name, ast.walk(each.node))
+            if name != each.node.name
         }
         choices = [each for each in choices if each.node.name not in serving] or choices
         # The unused methods of a class that a function relies on are no rivals to that function.
@@ -126,54 +126,41 @@ class Program:
             each for each in choices if each.name.partition(".")[0] not in serving - _own(each)
         ] or choices
         if len(choices) > 1:
-            listed = self._listed({each.name: each for each in choices})
+            listed = ", ".join(each.name for each in choices)
             raise InputError(
                 f'it is unclear which function to call: {listed}; name one with --function or "function"'
             )
         return choices[0]
 
-    @staticmethod
-    def _listed(entries: dict[str, Entry]) -> str:
-        return ", ".join(entries) or "none"
-
-    @functools.cached_property
-    def _globals(self) -> list[symtable.Symbol]:
-        """Each scope's use of a module-level name."""
-        with warnings.catch_warnings(action="ignore"):
-            top = symtable.symtable(self._file.text, self._file.name, "exec")
-        return [
-            each for table in _tables(top) for each in table.get_symbols() if table is top or _is_global(each)
-        ]
-
-    @functools.cached_property
+    @property
     def _module_names(self) -> set[str]:
-        return {each.get_name() for each in self._globals if each.is_assigned() or each.is_imported()}
+        return module_scope(self._file.text).bound
 
     @functools.cached_property
     def _is_script(self) -> bool:
         """Whether "input" sets a variable. A misspelt name in a demonstration does not make it so."""
         if not self._entries or self._options.result or PAPER_INPUT in self.free_names:
             return True
-        last = self._tree.body[-1]
-        return bool(self.free_names) and not (
-            isinstance(last, ast.If) and "__name__" in ast.unparse(last.test)
-        )
+        return bool(self.free_names) and not is_main_guard(self._tree.body[-1])
 
     @functools.cached_property
     def free_names(self) -> list[str]:
         """The names that a script reads and nothing defines."""
-        read = {each.get_name() for each in self._globals if each.is_referenced()}
-        free = read - self._module_names - MODULE_NAMES
-        nodes = list(ast.walk(self._tree))
-        if any(isinstance(node, ast.alias) and node.name == "*" for node in nodes):
-            called = {getattr(node.func, "id", "") for node in nodes if isinstance(node, ast.Call)}
+        scope = module_scope(self._file.text)
+        free = scope.unbound - MODULE_NAMES
+        if has_star_import(self._tree):
+            called = {
+                getattr(node.func, "id", "") for node in ast.walk(self._tree) if isinstance(node, ast.Call)
+            }
             free = free - called - set(dir(math)) or free - called
         top = [node for node in self._tree.body if not isinstance(node, (*FUNCTIONS, ast.ClassDef))]
         at_top = {node.id for each in top for node in ast.walk(each) if isinstance(node, ast.Name)}
         # An undefined name inside a function is a fault, unless the top level computes with that function.
         computes = not self._entries.keys().isdisjoint(at_top) and isinstance(self._tree.body[-1], ast.Assign)
         chosen = free & (at_top | {PAPER_INPUT}) or (free if computes or self._options.result else set())
-        return sorted(chosen or {PAPER_INPUT} & read & at_top)  # the paper's name may be set again later
+        return sorted(
+            chosen or {PAPER_INPUT} & scope.read_within & at_top
+        )  # the paper's name may be set again later
 
     def _bindings(self, value: object) -> dict[str, object]:
         free = self.free_names
@@ -211,20 +198,9 @@ class Program:
         raise InputError(f"it is unclear what {self._file.name} computes; name its variable with --result")
 
 
-def _is_global(symbol: symtable.Symbol) -> bool:
-    """Python takes the locals of a function named "top" for globals."""
-    return symbol.is_declared_global() or (symbol.is_global() and not symbol.is_local())
-
-
 def _own(entry: Entry) -> set[str]:
     """The names that an entry's own body mentions."""
     return {node.id for node in ast.walk(entry.node) if isinstance(node, ast.Name)}
-
-
-def _tables(table: symtable.SymbolTable) -> Iterator[symtable.SymbolTable]:
-    yield table
-    for child in table.get_children():
-        yield from _tables(child)
 
 
 def _entries(tree: ast.Module) -> list[Entry]:
@@ -235,8 +211,8 @@ def _entries(tree: ast.Module) -> list[Entry]:
         elif isinstance(node, ast.ClassDef):
             for method in node.body:
                 if isinstance(method, FUNCTIONS):
-                    marks = {ast.unparse(decorator) for decorator in method.decorator_list}
-                    if any(mark.endswith(("property", ".setter")) for mark in marks):
+                    marks = set(map(last_name, method.decorator_list))
+                    if marks & {"property", "cached_property", "setter"}:
                         continue
                     owner = node.name if marks & {"staticmethod", "classmethod"} else f"{node.name}()"
                     parameters = (*method.args.posonlyargs, *method.args.args)["staticmethod" not in marks :]

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import ast
 import itertools
-import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from progfix.core.case import Case
+from progfix.core.sampling import spread
 from progfix.core.suite import Calls
-from progfix.inputs.domain import Domain, Family
+from progfix.inputs.domain import Domain, Signature
 from progfix.inputs.forms import identity
+from progfix.inputs.instrumenting import Instrumented, Report
 from progfix.inputs.random import BEYOND, LARGER, WITHIN
-from progfix.inputs.watching import Report, Watched
+from progfix.program import syntax
 from progfix.worker.comparisons import ABOVE, BELOW, EQUAL, FALSE, TRUE
 
 STEPS = 4000  # an input that needs more is too slow to be worth keeping
@@ -21,7 +21,10 @@ STEPS_IN_ALL = 250_000  # of one search: it ends after the same work on any mach
 GIVEN_RUN, DRAWN_FIRST, VARIED_EACH_ROUND, AIMED_EACH_ROUND = 30, 60, 24, 150
 PLACES_CHANGED = 10  # values of one input that are tried as the cause of a comparison's outcome
 ATTEMPTS = 3  # at one site without coming nearer; most such outcomes are impossible
+PARENTS = 8  # the latest useful inputs, and those nearest to open sites, that a round varies
+LARGEST = 1e18  # a guess beyond this has diverged
 LONGEST = 300  # that a collection is made, to meet a comparison of its length
+PRINTABLE = range(ord(" "), ord("~") + 1)
 
 Path = tuple[int, ...]
 
@@ -30,7 +33,7 @@ class Aim(NamedTuple):
     """A change to one number, made to bring the operands at a site together."""
 
     site: int
-    family: Family
+    signature: Signature
     row: Any
     path: Path
     before: float
@@ -39,15 +42,13 @@ class Aim(NamedTuple):
 
 def explore(calls: Calls, text: str, count: int, seed: int, rounds: int) -> list[Case]:
     """At most so many new inputs, each of which reaches a further branch or edge of the text."""
-    with warnings.catch_warnings(action="ignore"):
-        domain = Domain(calls.cases, ast.parse(text), seed)
-    explorer = Explorer(calls, text, domain)
+    explorer = Explorer(calls, text, Domain(calls.cases, syntax.parse(text), seed))
     return (explorer.search(calls.cases, rounds) + explorer.raisers)[-count:]
 
 
 class Explorer:
     def __init__(self, calls: Calls, text: str, domain: Domain, steps: int = STEPS) -> None:
-        self._watched, self._domain = Watched(calls, text, steps), domain
+        self._instrumented, self._domain = Instrumented(calls, text, steps), domain
         self._steps_left, self._mean_steps = STEPS_IN_ALL, steps
         self._outcomes: dict[int, int] = {}  # by site, of the runs that did not raise
         self._raising: dict[int, int] = {}
@@ -61,7 +62,7 @@ class Explorer:
 
     def search(self, known: Sequence[Case], rounds: int) -> list[Case]:
         """New inputs that keep the evident constraints, each with an outcome that no earlier one had."""
-        self._run([(case, None) for case in known[:: len(known) // GIVEN_RUN + 1]], WITHIN)
+        self._run([(case, None) for case in spread(known, GIVEN_RUN)], WITHIN)
         self.drawn = sorted(
             itertools.islice(self._domain.inputs(), DRAWN_FIRST), key=lambda c: len(identity(c))
         )
@@ -90,11 +91,11 @@ class Explorer:
             sites = sorted(self._open_sites(), key=lambda site: self._attempts.get(site, 0))
             if self._steps_left < 0 or not (sites or follow or self._untaken()):
                 break
-            self._domain.dice.start(1.0, reach)
+            self._domain.rng.start(1.0, reach)
             turns = itertools.zip_longest(*(self._aimed(site) for site in sites))
             aimed = itertools.islice(filter(None, itertools.chain.from_iterable(turns)), AIMED_EACH_ROUND)
             batch = follow[:AIMED_EACH_ROUND] + list(aimed)
-            parents = self._parents[-8:] + [self._nearest[site][1] for site in sites[:8]]
+            parents = self._parents[-PARENTS:] + [self._nearest[site][1] for site in sites[:PARENTS]]
             varied = itertools.islice(self._domain.inputs(reach, parents), VARIED_EACH_ROUND)
             new, follow = self._run(batch + [(case, None) for case in varied], reach)
             found += new
@@ -115,7 +116,7 @@ class Explorer:
         """The inputs that add coverage, and better guesses for the aims that missed."""
         found: list[Case] = []
         follow: list[tuple[float, Case, Aim]] = []
-        self._domain.dice.start(1.0, reach)
+        self._domain.rng.start(1.0, reach)
         for (case, aim), report in zip(batch, self._reports([case for case, _ in batch]), strict=False):
             if self._learn(case, report, reach):
                 (self.raisers if report.raised else found).append(case)
@@ -132,7 +133,7 @@ class Explorer:
         """For as many of the cases as the steps that are left pay for."""
         while cases and self._steps_left > 0:
             size = max(self._steps_left // (2 * self._mean_steps + 1), 2)
-            reports, cases = self._watched.reports(cases[:size]), cases[size:]
+            reports, cases = self._instrumented.reports(cases[:size]), cases[size:]
             spent = sum(report.steps for report in reports)
             self._steps_left, self._mean_steps = self._steps_left - spent, spent // len(reports)
             yield from reports
@@ -155,13 +156,13 @@ class Explorer:
         if nearest and type(nearest[1]) in (int, float) and (gap := nearest[2] - nearest[1]) != aim.gap:
             now = _at(aim.row, aim.path)
             guess = now + gap * (now - aim.before) / (aim.gap - gap)
-            if abs(guess) < 1e18:
+            if abs(guess) < LARGEST:
                 row = _put(aim.row, aim.path, round(guess) if type(now) is int else guess)
-                if case := self._fitted(aim.family, row):
+                if case := self._fitted(aim.signature, row):
                     yield abs(gap), case, aim._replace(row=row, before=now, gap=gap)
 
-    def _fitted(self, family: Family, row: Any) -> Case | None:
-        case = family.fitted(row, self._domain.dice)
+    def _fitted(self, signature: Signature, row: Any) -> Case | None:
+        case = signature.fitted(row, self._domain.rng)
         return case if case and self._domain.is_new(case) else None
 
     def _aimed(self, site: int) -> Iterator[tuple[Case, Aim | None]]:
@@ -170,25 +171,25 @@ class Explorer:
         (_, left, right), parent = self._nearest[site]
         if not (place := self._domain.place(parent)):
             return
-        family, row = place
-        dice = self._domain.dice
-        if not family.shape.allows(row, BEYOND):
+        signature, row = place
+        rng = self._domain.rng
+        if not signature.shape.allows(row, BEYOND):
             return
-        places = dice.shuffled(list(itertools.islice(_places(row), LONGEST)))
+        places = rng.shuffled(list(itertools.islice(_places(row), LONGEST)))
         places.sort(key=lambda path: _at(row, path) not in (left, right))
         for path in places[:PLACES_CHANGED]:
             old = _at(row, path)
             for new in _changes(old, left, right):
                 changed = _put(row, path, new)
                 numeric = type(old) in (int, float) and type(left) in (int, float)
-                if case := self._fitted(family, changed):
-                    yield case, Aim(site, family, changed, path, old, right - left) if numeric else None
+                if case := self._fitted(signature, changed):
+                    yield case, Aim(site, signature, changed, path, old, right - left) if numeric else None
         for at, part in enumerate(row):
             if type(left) is type(right) is int and isinstance(part, str | list | tuple):
                 for length in (len(part) + sign * (right - left) + n for sign in (1, -1) for n in (0, 1)):
                     if 0 <= length <= LONGEST and length != len(part):
-                        resized = family.shape.parts[at].resized(part, length, dice)
-                        if case := self._fitted(family, _put(row, (at,), resized)):
+                        resized = signature.shape.parts[at].resized(part, length, rng)
+                        if case := self._fitted(signature, _put(row, (at,), resized)):
                             yield case, None
 
 
@@ -196,12 +197,12 @@ def _changes(old: Any, left: Any, right: Any) -> list[Any]:
     """What to put in place of a value, in case it is the source of one of the operands."""
     if type(left) in (int, float):
         gap = right - left
-        if type(old) in (int, float) and abs(old) < 1e30:
+        if type(old) in (int, float) and abs(old) < LARGEST:
             steps = (gap, -gap, gap + 1, gap - 1, 1 - gap, -1 - gap, 1, -1)
             return [old + (round(step) if type(old) is int else step) for step in steps]
         if type(old) is str and type(gap) is int:  # a number within a text, or a character's code
             pairs = [(str(a), str(b)) for a, b in ((left, right), (right, left))]
-            pairs += [(chr(left), chr(right))] if 32 <= min(left, right) <= max(left, right) < 127 else []
+            pairs += [(chr(left), chr(right))] if left in PRINTABLE and right in PRINTABLE else []
             return [old.replace(a, b, 1) for a, b in pairs if a in old]
         return []
     if type(left) is str:

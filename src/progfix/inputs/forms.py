@@ -8,6 +8,7 @@ from typing import Any
 
 from progfix.core.case import Case, literal
 from progfix.inputs.stdin import Layout, loose_words
+from progfix.program import syntax
 
 Key = tuple[Hashable, ...]  # equal for inputs whose rows mean the same
 
@@ -60,10 +61,11 @@ def _filled(pieces: Sequence[str], words: Sequence[str]) -> str:
 
 def _literals(expression: str) -> tuple[tuple[str, ...], list[Any]]:
     """The literal arguments of the calls in an expression, and the text around them."""
-    if "\n" in expression or "\r" in expression:
-        expression = ast.unparse(ast.parse(expression, mode="eval"))
+    root = syntax.parse_expression(expression)
+    if root.end_lineno != 1:  # offsets count from the start of a line
+        root = syntax.parse_expression(expression := ast.unparse(root))
     source, found = expression.encode(), []
-    stack: list[tuple[ast.AST, bool]] = [(ast.parse(expression, mode="eval").body, False)]
+    stack: list[tuple[ast.AST, bool]] = [(root, False)]
     while stack:
         node, is_argument = stack.pop()
         if is_argument and isinstance(node, ast.expr):

@@ -11,7 +11,10 @@ from typing import Any, NamedTuple
 from progfix.core.case import Case
 from progfix.inputs.entry import Entry, Program
 from progfix.inputs.hints import examples
-from progfix.inputs.random import Dice
+from progfix.inputs.literals import python_literal
+from progfix.inputs.random import Random
+from progfix.inputs.trees import has_star_import, is_main_guard, last_name, reads_stdin
+from progfix.program import syntax
 
 TYPES = (
     *("int", "list[int]", "str", "float", "list[str]"),
@@ -37,7 +40,7 @@ STDIN_LAYOUTS = {
     "two lines of one number": ["3\n5", "1\n1", "12\n4", "7\n20", "2\n9", "6\n6"],
     "a line of numbers": ["5 1 4", "7", "2 2 9 1", "12 3", "1 8 3 3 20"],
 }
-ROWS, GUESSES_AT_MOST = 14, 250
+ROWS, GUESSES_AT_MOST = 14, 250  # inputs for each guess, and guesses: about a second of trials
 
 
 class Guess(NamedTuple):
@@ -47,25 +50,18 @@ class Guess(NamedTuple):
 
 def template(program: Program, tree: ast.Module, function: str | None) -> tuple[Case, Entry | None]:
     """A case with no input yet, in the form that the program takes, and the function if it has one."""
-    if not function and _reads_stdin(tree):
+    if not function and _takes_stdin(tree):
         return Case(0, "stdin", "", "", "nothing", None), None
-    if not function and program.free_names and not _has_star_import(tree):
+    if not function and program.free_names and not has_star_import(tree):
         return Case(0, "bind", program.result, dict.fromkeys(program.free_names), "nothing", None), None
     entry = program.entry(function or "", None)
     return Case(0, "args", entry.expression, ([], {}), "nothing", None, function=function or ""), entry
 
 
-def _reads_stdin(tree: ast.Module) -> bool:
+def _takes_stdin(tree: ast.Module) -> bool:
     """A program with a `__main__` block and a function of some parameters is taken for the function."""
-    reads = re.search(r"\binput\(|\bstdin\b|\bopen\(0\b", ast.unparse(tree))
-    guarded = any(isinstance(node, ast.If) and "__name__" in ast.unparse(node.test) for node in tree.body)
-    return bool(reads) and not (
-        guarded and any(isinstance(n, ast.FunctionDef) and n.args.args for n in tree.body)
-    )
-
-
-def _has_star_import(tree: ast.Module) -> bool:
-    return any(isinstance(node, ast.ImportFrom) and node.names[0].name == "*" for node in tree.body)
+    offers = any(isinstance(node, ast.FunctionDef) and node.args.args for node in tree.body)
+    return reads_stdin(tree) and not (offers and any(map(is_main_guard, tree.body)))
 
 
 def guesses(blank: Case, entry: Entry | None, tree: ast.Module) -> Iterator[list[Guess]]:
@@ -96,13 +92,13 @@ def _shown_calls(blank: Case, entry: Entry, tree: ast.Module) -> Iterator[Case]:
     for owner in (tree, entry.node):
         try:
             roots += [
-                ast.parse(x.source)
+                syntax.parse(x.source)
                 for x in doctest.DocTestParser().get_examples(ast.get_docstring(owner) or "")
             ]
         except (SyntaxError, ValueError):
             continue
     for node in (node for root in roots for node in ast.walk(root)):
-        if isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2] == entry.node.name:
+        if isinstance(node, ast.Call) and last_name(node.func) == entry.node.name:
             try:
                 keywords = {each.arg: ast.literal_eval(each.value) for each in node.keywords if each.arg}
                 yield blank.asking(blank.target, ([*map(ast.literal_eval, node.args)], keywords))
@@ -117,8 +113,8 @@ def _typed(blank: Case, parameters: Sequence[Any], positional: int) -> Iterator[
     gap = next((at for at, each in enumerate(choices[:positional]) if not each), positional)
     kept = [at for at, each in enumerate(choices) if each and not gap < at < positional]
     for combination in itertools.islice(_likeliest([choices[at] for at in kept]), GUESSES_AT_MOST):
-        dice, inputs = Dice(0), []
-        columns = [dice.shuffled((values * ROWS)[: max(ROWS, len(values))]) for _, values in combination]
+        rng, inputs = Random(0), []
+        columns = [rng.shuffled((values * ROWS)[: max(ROWS, len(values))]) for _, values in combination]
         for row in zip(*columns, strict=False) if columns else [()]:
             named = {names[at]: value for at, value in zip(kept, row, strict=True) if at >= positional}
             inputs.append(
@@ -139,7 +135,7 @@ def _choices(name: str, hint: ast.expr | None, default: ast.expr | None) -> list
             return []
         return [] if value is None else [("", [value, *examples(ast.Name(type(value).__name__))])]
     custom = [kind for kind, pattern in CUSTOMS.items() if re.fullmatch(pattern, name.lower())]
-    return [(kind, examples(ast.parse(kind, mode="eval").body)) for kind in dict.fromkeys((*custom, *TYPES))]
+    return [(kind, examples(syntax.parse_expression(kind))) for kind in dict.fromkeys((*custom, *TYPES))]
 
 
 def _likeliest(choices: Sequence[Sequence[Any]]) -> Iterator[tuple[Any, ...]]:
@@ -169,10 +165,7 @@ def from_text(blank: Case, entry: Entry | None, text: str) -> Case:
     if count == 1 and (not (given or hinted) or type((given or hinted)[0]) is str):
         row = [text]
     else:
-        try:
-            row = ast.literal_eval(f"[{text}\n]")
-        except (SyntaxError, TypeError, RecursionError, MemoryError) as error:
-            raise ValueError from error
+        row = python_literal(f"[{text}\n]")
     if not (entry.takes(len(row)) if entry else len(row) == count):
         raise ValueError
     return blank.asking(blank.target, (row, {}) if entry else dict(zip(blank.payload, row, strict=True)))

@@ -6,6 +6,10 @@ import ast
 import itertools
 from typing import Any
 
+from progfix.inputs.texts import WORDS_AFTER
+from progfix.inputs.trees import last_name
+from progfix.program import syntax
+
 SCALARS: dict[str, list[Any]] = {
     "int": [0, 1, 2, 3, 7, -1, -20, 12, 60],
     "float": [0.0, 1.0, 0.5, 2.25, -1.5, -7.75, 10.0],
@@ -18,14 +22,14 @@ SCALARS |= {"Any": SCALARS["int"], "object": SCALARS["int"], "Number": SCALARS["
 LISTS = {"list", "List", "Sequence", "MutableSequence", "Iterable", "Collection"}
 SETS = {"set", "Set", "AbstractSet", "MutableSet"}
 DICTS = {"dict", "Dict", "Mapping", "MutableMapping"}
-SIZES = (0, 1, 3, 2, 5, 4)
+SIZES = (0, 1, 3, 2, 5, 4)  # in no order, so that no tie to another argument shows
 
 
 def examples(hint: ast.expr | None) -> list[Any]:
     """Values of the type, spread widely enough to suggest no constraint; none if the type is unknown."""
     if isinstance(hint, ast.Constant) and isinstance(hint.value, str):
         try:
-            return examples(ast.parse(hint.value, mode="eval").body)
+            return examples(syntax.parse_expression(hint.value))
         except (SyntaxError, ValueError):
             return []
     if isinstance(hint, ast.BinOp) and isinstance(hint.op, ast.BitOr):
@@ -34,11 +38,9 @@ def examples(hint: ast.expr | None) -> list[Any]:
     if isinstance(hint, ast.Subscript):
         inner = hint.slice.elts if isinstance(hint.slice, ast.Tuple) else [hint.slice]
         hint = hint.value
-    name = ast.unparse(hint).rpartition(".")[2] if hint else ""
+    name = "None" if isinstance(hint, ast.Constant) and hint.value is None else last_name(hint)
     if name == "Literal":
-        return [
-            each.value for each in inner if isinstance(each, ast.Constant)
-        ] * 6  # repeats mark a vocabulary
+        return [each.value for each in inner if isinstance(each, ast.Constant)] * WORDS_AFTER
     if name in ("Optional", "Union", "Annotated", "Final"):
         members = inner[:1] if name == "Annotated" else inner
         return [value for each in members for value in examples(each)] + [None] * (name == "Optional")
@@ -53,7 +55,7 @@ def _collections(name: str, inner: list[ast.expr]) -> list[Any]:
     if name in ("tuple", "Tuple") and not endless:
         return [
             tuple(part[(row * (at + 1) + at) % len(part)] for at, part in enumerate(parts))
-            for row in range(7)
+            for row in range(len(SIZES) + 1)
         ]
     first = parts[0] if parts else SCALARS["str" if name in DICTS else "int"]
     items = itertools.cycle([*first[::-1], first[0], *first])

@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from progfix.inputs.random import BEYOND, LARGER, WITHIN, Constants, Dice, Shape
+from progfix.inputs.random import BEYOND, LARGER, WITHIN, Constants, Random, Shape
 
 CLOSED_AFTER = 8  # among so many values, a greatest one that recurs is taken for a bound
 MULTIPLES_AFTER = 8  # so many different values share a factor by chance less than once in 100
@@ -14,8 +14,14 @@ FAR_AFTER = 12  # so many values far from zero, such as years, show that zero is
 SMALL = 4  # the narrowest window, in which ties and exact sums come often
 OPEN_TOP = 16  # numbers with no evident bound go at least so far
 FAR_CONSTANT = 1000  # a constant above the given values is tried up to here; it may bound a loop
-LARGEST = 1e300
-STEPS = (0, 0, 0, -1, 1)
+LARGEST = 1e300  # arithmetic on anything larger may overflow
+STEPS = (0, 0, 0, -1, 1)  # from a number of interest: mostly itself, else a neighbour
+# Faults lie at ties and boundaries, so these shares of draws aim there. The rest are spread evenly.
+AIMS = {"sum": 0.04, "tie": 0.1, "constant": 0.1, "edge": 0.07, "given": 0.09, "round": 0.06}
+GIVEN_RANGE_SHARE = NEIGHBOUR_SHARE = 0.5  # as often as the wider choice
+GIVEN_PLACES_SHARE = 0.7  # of floats; the others are rounder, and so meet thresholds exactly
+WHOLE_BELOW_SIZE = 0.6  # small inputs are easier to read without fractions
+FLOATS_READ, FLOAT_PLACES = 20, 12  # the places of a float that Python writes with an exponent
 
 
 class Number(Shape):
@@ -24,7 +30,7 @@ class Number(Shape):
         self.low, self.high = low, high = min(seen), max(seen)
         floats = [value for value in seen if type(value) is float]
         self.floats = len(floats) / len(seen)
-        self.places = max((_places(value) for value in floats[:20]), default=0)
+        self.places = max((_places(value) for value in floats[:FLOATS_READ]), default=0)
         distinct = set(seen)
         self.factor = math.gcd(*distinct) if not floats and len(distinct) >= MULTIPLES_AFTER else 1
 
@@ -46,61 +52,59 @@ class Number(Shape):
         self.reachable = self.top if closed else max(self.top, FAR_CONSTANT)
         self.edges = [self.bottom, low, high, 0, 1, -1, 2]
 
-    def draw(self, dice: Dice) -> Any:
-        bottom, top, chance = self.bottom, self.top, dice.random()
-        if dice.reach == LARGER:
-            top = min(dice.stretch * max(top, SMALL), LARGEST)
+    def draw(self, rng: Random) -> Any:
+        bottom, top, aim = self.bottom, self.top, rng.weighted(AIMS)
+        if rng.reach == LARGER:
+            top = min(rng.stretch * max(top, SMALL), LARGEST)
             bottom = -top if bottom < 0 else bottom
-        elif dice.reach == BEYOND:
-            bottom = min(bottom, -SMALL if dice.size < 1 else -top)
+        elif rng.reach == BEYOND:
+            bottom = min(bottom, -SMALL if rng.size < 1 else -top)
         value: Any = None
-        if chance < 0.14:
-            if dice.numbers:
-                value = dice.pick(dice.numbers) + dice.pick(STEPS)
-                if chance < 0.04:
-                    value = dice.pick(dice.numbers) + dice.pick((1, -1)) * dice.pick(dice.numbers)
-        elif chance < 0.24:
-            if self.constants:
-                value = dice.pick(self.constants) + dice.pick(STEPS)
-                top = max(top, self.reachable) if dice.reach == WITHIN else max(top, value)
-        elif chance < 0.31:
-            value = dice.pick(self.edges)
-        elif chance < 0.4:
-            value = dice.pick(self.seen) + dice.pick(STEPS)
-        elif chance < 0.46 and dice.size >= 1:
-            value = _round_number(top, dice)
+        if aim in ("sum", "tie") and rng.numbers:
+            value = rng.pick(rng.numbers) + rng.pick(STEPS)
+            if aim == "sum":
+                value = rng.pick(rng.numbers) + rng.pick((1, -1)) * rng.pick(rng.numbers)
+        elif aim == "constant" and self.constants:
+            value = rng.pick(self.constants) + rng.pick(STEPS)
+            top = max(top, self.reachable) if rng.reach == WITHIN else max(top, value)
+        elif aim == "edge":
+            value = rng.pick(self.edges)
+        elif aim == "given":
+            value = rng.pick(self.seen) + rng.pick(STEPS)
+        elif aim == "round" and rng.size >= 1:
+            value = _round_number(top, rng)
         if value is None or not bottom <= value <= top:
-            value = self._spread(bottom, top, dice)
-        dice.numbers.append(value := self._typed(value, dice))
+            value = self._spread(bottom, top, rng)
+        rng.numbers.append(value := self._typed(value, rng))
         return value
 
-    def _spread(self, bottom: float, top: float, dice: Dice) -> float:
-        if dice.size < 1:
-            width = max(SMALL, (top - bottom) ** dice.size)
+    def _spread(self, bottom: float, top: float, rng: Random) -> float:
+        if rng.size < 1:
+            width = max(SMALL, (top - bottom) ** rng.size)
             origin = min(max(0, bottom), top)
             bottom, top = max(bottom, origin - width), min(top, origin + width)
-        elif dice.reach == WITHIN and self.high - self.low > SMALL and dice.random() < 0.5:
+        elif rng.reach == WITHIN and self.high - self.low > SMALL and rng.chance(GIVEN_RANGE_SHARE):
             bottom, top = self.low, self.high
         if self.floats:
-            return bottom + dice.random() * (top - bottom)
-        return dice.between(math.ceil(bottom), int(top))
+            return bottom + rng.random() * (top - bottom)
+        return rng.between(math.ceil(bottom), int(top))
 
-    def _typed(self, value: Any, dice: Dice) -> Any:
+    def _typed(self, value: Any, rng: Random) -> Any:
         if not self.floats:
             return int(value) + -int(value) % self.factor
-        if dice.random() >= self.floats or (dice.size < 0.6 and self.floats < 1):
+        if not rng.chance(self.floats) or (rng.size < WHOLE_BELOW_SIZE and self.floats < 1):
             return math.ceil(value)
-        rounded = round(float(value), self.places if dice.random() < 0.7 else dice.between(0, 1))
+        rounded = round(float(value), self.places if rng.chance(GIVEN_PLACES_SHARE) else rng.between(0, 1))
         return rounded + 0.0 if rounded >= self.floor else float(value)
 
-    def vary(self, value: Any, dice: Dice) -> Any:
-        if dice.random() < 0.5 and abs(value) < LARGEST:
+    def vary(self, value: Any, rng: Random) -> Any:
+        if rng.chance(NEIGHBOUR_SHARE) and abs(value) < LARGEST:
             near = self._typed(
-                dice.pick((value + 1, value - 1, value + 2, value - 2, -value, value // 2)), dice
+                rng.pick((value + 1, value - 1, value + 2, value - 2, -value, value // 2)), rng
             )
-            if self.bottom <= near <= self.top or dice.reach == BEYOND:
+            if self.bottom <= near <= self.top or rng.reach == BEYOND:
                 return near
-        return self.draw(dice)
+        return self.draw(rng)
 
     def allows(self, value: Any, reach: int) -> bool:
         if type(value) is not int and not (type(value) is float and self.floats):
@@ -110,12 +114,12 @@ class Number(Shape):
 
 def _places(value: float) -> int:
     text = repr(value)
-    return 12 if "e" in text else len(text.partition(".")[2])
+    return FLOAT_PLACES if "e" in text else len(text.partition(".")[2])
 
 
-def _round_number(top: float, dice: Dice) -> int:
+def _round_number(top: float, rng: Random) -> int:
     """A power or a square, or a neighbour of one."""
     top = max(top, 2)
-    base = dice.pick((2, 10, 0))
-    exact = base ** dice.between(1, int(math.log(top, base))) if base else dice.between(1, int(top**0.5)) ** 2
-    return int(exact + dice.pick(STEPS))
+    base = rng.pick((2, 10, 0))
+    exact = base ** rng.between(1, int(math.log(top, base))) if base else rng.between(1, int(top**0.5)) ** 2
+    return int(exact + rng.pick(STEPS))

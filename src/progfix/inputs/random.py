@@ -1,10 +1,10 @@
-"""The source of chance, and the interface of everything that draws values from it."""
+"""Seeded random choices, and the interface of everything that draws values with them."""
 
 from __future__ import annotations
 
 import ast
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -14,8 +14,20 @@ WITHIN = 0  # every evident constraint holds
 LARGER = 1  # longer, larger and with repeats, but the same signs, order and ties between arguments
 BEYOND = 2  # also zero, negative and empty
 
-CONSTANTS_KEPT = 60
-LARGEST_CONSTANT, LONGEST_CONSTANT = 10**18, 64
+CONSTANTS_KEPT = 60  # beyond so many they are a table of data, and each is too rare to hit
+LARGEST_CONSTANT, LONGEST_CONSTANT = 10**18, 64  # larger ones stand for infinity; longer ones are messages
+# Faults hide behind ties, symmetry and order, so these shares of drawn collections have them.
+STYLES = {"equal": 0.03, "few values": 0.11, "palindrome": 0.05, "descending": 0.04, "ascending": 0.07}
+# The shares of each small change; what is left takes a slice.
+CHANGES = {
+    "replace": 0.25,
+    "insert": 0.17,
+    "delete": 0.16,
+    "repeat": 0.1,
+    "tie": 0.08,
+    "swap": 0.1,
+    "reverse": 0.04,
+}
 
 
 class Constants:
@@ -54,8 +66,8 @@ def _texts(nodes: Sequence[Any]) -> list[str]:
     return [node.value for node in nodes if type(node) is ast.Constant and type(node.value) is str]
 
 
-class Dice:
-    """Seeded chance, with what has been drawn for the input in hand, so that values can tie."""
+class Random:
+    """Seeded choices, with what has been drawn for the input in hand, so that values can tie."""
 
     def __init__(self, seed: int) -> None:
         self.random = random.Random(seed).random
@@ -69,7 +81,18 @@ class Dice:
         self.size, self.reach, self.numbers, self.texts = size, reach, [], []
 
     def pick(self, items: Sequence[T]) -> T:
-        return items[int(self.random() * len(items))]
+        return items[self.index(items)]
+
+    def chance(self, share: float) -> bool:
+        return self.random() < share
+
+    def weighted(self, shares: Mapping[T, float]) -> T | None:
+        """Each key for its share of the time, and None for the rest."""
+        left = self.random()
+        return next((key for key, share in shares.items() if (left := left - share) < 0), None)
+
+    def index(self, items: Sequence[T]) -> int:
+        return int(self.random() * len(items))
 
     def between(self, low: int, high: int) -> int:
         return low + int(self.random() * (high - low + 1)) if high > low else low
@@ -81,18 +104,18 @@ class Dice:
 class Shape:
     """What the values in one place have in common."""
 
-    def draw(self, dice: Dice) -> Any:
+    def draw(self, rng: Random) -> Any:
         raise NotImplementedError
 
-    def vary(self, value: Any, dice: Dice) -> Any:
+    def vary(self, value: Any, rng: Random) -> Any:
         """A value near this one."""
-        return self.draw(dice)
+        return self.draw(rng)
 
     def allows(self, value: Any, reach: int) -> bool:
         """Whether a value keeps the constraints. Being larger than any given value breaks none."""
         raise NotImplementedError
 
-    def resized(self, value: Any, length: int, dice: Dice) -> Any:
+    def resized(self, value: Any, length: int, rng: Random) -> Any:
         """The value with this length, if it has a length to change."""
         return value
 
@@ -103,8 +126,8 @@ class Choice(Shape):
     def __init__(self, options: Sequence[Any]) -> None:
         self.options = options
 
-    def draw(self, dice: Dice) -> Any:
-        return dice.pick(self.options)
+    def draw(self, rng: Random) -> Any:
+        return rng.pick(self.options)
 
     def allows(self, value: Any, reach: int) -> bool:
         return value in self.options
@@ -114,9 +137,11 @@ class Lengths:
     """How long a text or a collection may be."""
 
     FIXED_AFTER = 4  # so many different values of one length are no accident
-    PARITY_AFTER = 10
+    PARITY_AFTER = 10  # so many lengths are all odd or all even by chance once in 500
     USUAL = 7  # most faults show on so few items, and such inputs are quick to run and to read
-    LARGER_BY, LARGER_AT_MOST = 12, 80
+    LARGER_BY, LARGER_AT_MOST = 12, 80  # long enough to pass a small threshold, short enough to run quickly
+    # Where one roll picks the least length, at least two items, a LARGER length, and one as long as given.
+    LEAST_BELOW, PAIR_ABOVE, LARGER_BELOW, GIVEN_ABOVE = 0.07, 0.3, 0.6, 0.7
 
     def __init__(self, lengths: Sequence[int]) -> None:
         """Takes the lengths of the distinct values."""
@@ -127,18 +152,19 @@ class Lengths:
         alike = len(lengths) >= self.PARITY_AFTER and len({length % 2 for length in lengths}) == 1
         self.parity = low % 2 if alike else None
 
-    def draw(self, dice: Dice) -> int:
+    def draw(self, rng: Random) -> int:
         if self.fixed:
             return self.high
-        low = 0 if dice.reach == BEYOND else self.low
-        chance = dice.random()
-        if chance < 0.07:
+        low = 0 if rng.reach == BEYOND else self.low
+        roll = rng.random()
+        if roll < self.LEAST_BELOW:
             length = low
-        elif dice.reach == LARGER and chance < 0.6:
-            length = dice.between(low, min(2 * self.high + self.LARGER_BY, self.LARGER_AT_MOST))
+        elif rng.reach == LARGER and roll < self.LARGER_BELOW:
+            length = rng.between(low, min(2 * self.high + self.LARGER_BY, self.LARGER_AT_MOST))
         else:
-            high = min(self.high + 1, self.LARGER_AT_MOST) if chance > 0.7 else min(self.high + 2, self.USUAL)
-            length = dice.between(max(low, 1 + (chance > 0.3)), max(3, round(high * dice.size)))
+            as_given, usual = min(self.high + 1, self.LARGER_AT_MOST), min(self.high + 2, self.USUAL)
+            high = as_given if roll > self.GIVEN_ABOVE else usual
+            length = rng.between(max(low, 1 + (roll > self.PAIR_ABOVE)), max(3, round(high * rng.size)))
         return length + (self.parity is not None and length % 2 != self.parity)
 
     def allows(self, length: int, reach: int) -> bool:
@@ -147,44 +173,49 @@ class Lengths:
         return (length >= self.low or reach == BEYOND) and self.parity in (None, length % 2)
 
 
-def styled(items: list[T], dice: Dice) -> list[T]:
+def styled(items: list[T], rng: Random) -> list[T]:
     """Now and then, give drawn items a regularity that chance seldom would."""
-    chance = dice.random()
-    if chance > 0.3 or len(items) < 2:
+    style = rng.weighted(STYLES)
+    if style is None or len(items) < 2:
         return items
-    if chance < 0.03:
+    if style == "equal":
         return items[:1] * len(items)
-    if chance < 0.14:
-        few = items[: dice.between(2, 3)]
-        return [dice.pick(few) for _ in items]
-    if chance < 0.19:
-        return items[: (len(items) + 1) // 2] + items[: len(items) // 2][::-1]
+    if style == "few values":
+        few = items[: rng.between(2, 3)]
+        return [rng.pick(few) for _ in items]
+    if style == "palindrome":
+        return mirrored(items)
     try:
-        return sorted(items, reverse=chance < 0.23)  # type: ignore[type-var]
+        return sorted(items, reverse=style == "descending")  # type: ignore[type-var]
     except TypeError:
         return items
 
 
-def edited(items: Sequence[T], new: T, dice: Dice) -> list[T]:
+def mirrored(items: list[T]) -> list[T]:
+    return items[: (len(items) + 1) // 2] + items[: len(items) // 2][::-1]
+
+
+def edited(items: Sequence[T], new: T, rng: Random) -> list[T]:
     """The items after one small change, which may bring in the new item."""
-    result, chance = list(items), dice.random()
+    result, change = list(items), rng.weighted(CHANGES)
     if not result:
         return [new]
-    at, other = int(dice.random() * len(result)), int(dice.random() * len(result))
-    if chance < 0.25:
-        result[at] = new
-    elif chance < 0.42:
-        result.insert(dice.pick((0, at, len(result))), new)
-    elif chance < 0.58:
-        del result[at]
-    elif chance < 0.68:
-        result.insert(dice.pick((at, other)), result[at])
-    elif chance < 0.76:
-        result[at] = result[other]
-    elif chance < 0.86:
-        result[at], result[other] = result[other], result[at]
-    elif chance < 0.9:
-        result.reverse()
-    else:
-        return result[min(at, other) : max(at, other) + 1]
+    at, other = rng.index(result), rng.index(result)
+    match change:
+        case "replace":
+            result[at] = new
+        case "insert":
+            result.insert(rng.pick((0, at, len(result))), new)
+        case "delete":
+            del result[at]
+        case "repeat":
+            result.insert(rng.pick((at, other)), result[at])
+        case "tie":
+            result[at] = result[other]
+        case "swap":
+            result[at], result[other] = result[other], result[at]
+        case "reverse":
+            result.reverse()
+        case _:
+            return result[min(at, other) : max(at, other) + 1]
     return result

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import builtins
 import difflib
 import json
@@ -19,6 +18,7 @@ from progfix.core.case import Case, Expects, Form
 from progfix.core.errors import InputError
 from progfix.core.files import read_bytes
 from progfix.core.options import Options
+from progfix.inputs.literals import python_literal, too_deep
 from progfix.worker.compare import Matcher, tidy
 
 INPUT_KEYS = ("args", "input", "call", "stdin")
@@ -40,7 +40,7 @@ ARRAY = re.compile(r"\s*\[(?=\s*(\{|\]\s*$))")  # a pair starts with two bracket
 LONG_INTEGER = (
     'an integer has more digits than Python\'s limit of 4,300; in a "call", compare it with an expression'
 )
-NESTING = frozenset({list, dict, tuple})
+QUOTED = 40  # characters of a bad value: enough to find it by
 SPACE = re.compile(r"\s*")
 # What stands where the JSON breaks off, and the mend.
 SLIPS = (
@@ -146,7 +146,7 @@ def _records(text: str, path: Path) -> Iterator[tuple[int, Any]]:
             record, end = decoder.raw_decode(text, at)
             if end - at > limits.CASE_CHARACTERS:
                 raise _Fault(f"the case is larger than the limit of {limits.CASE_CHARACTERS >> 20} MB")
-            if end - at > 2 * limits.CASE_DEPTH and _too_deep(record):
+            if end - at > 2 * limits.CASE_DEPTH and too_deep(record):
                 raise RecursionError
         except json.JSONDecodeError as error:
             raise InputError(_syntax_message(path, line, error)) from None
@@ -166,7 +166,7 @@ def _records(text: str, path: Path) -> Iterator[tuple[int, Any]]:
 
 
 def _syntax_message(path: Path, line: int, error: json.JSONDecodeError) -> str:
-    rest = error.doc[error.pos : error.pos + 40]
+    rest = error.doc[error.pos : error.pos + QUOTED]
     for pattern, mend in SLIPS:
         if re.match(pattern, rest):
             return f"{path}:{error.lineno}: not valid JSON at column {error.colno}: {mend}"
@@ -182,16 +182,6 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return record
 
 
-def _too_deep(record: Any) -> bool:
-    level = [record] if type(record) in NESTING else []
-    for _ in range(limits.CASE_DEPTH):
-        contents = (each.values() if type(each) is dict else each for each in level)
-        level = [item for each in contents for item in each if type(item) in NESTING]
-        if not level:
-            return False
-    return True
-
-
 def _case(line: int, record: Any) -> Case:
     if type(record) is list and len(record) == 2 and type(record[0]) is list:
         return Case(line, "args", "", (record[0], {}), "json", record[1])
@@ -205,7 +195,7 @@ def _case(line: int, record: Any) -> Case:
             mend = f'did you mean "{close[0]}"?' if close else f"the keys are {', '.join(KEYS)}"
             raise _Fault(f'unknown key "{key}"; {mend}')
         if key in KEY_TYPES and type(value) is not KEY_TYPES[key][0]:
-            raise _Fault(f'"{key}" must be {KEY_TYPES[key][1]}, not {json.dumps(value)[:40]}')
+            raise _Fault(f'"{key}" must be {KEY_TYPES[key][1]}, not {json.dumps(value)[:QUOTED]}')
     given = _one_of(
         record if record.keys() & INPUT_KEYS or "kwargs" not in record else {"args": []}, INPUT_KEYS, "input"
     )
@@ -216,7 +206,7 @@ def _case(line: int, record: Any) -> Case:
         raise _Fault(f'"{given}" does not go with "{wanted}": "stdin" and "stdout" go together')
     if wanted == "raises" and not all(map(str.isidentifier, record["raises"].split("."))):
         raise _Fault(
-            f'"raises" must be the name of an exception alone, not {json.dumps(record["raises"])[:40]}'
+            f'"raises" must be the name of an exception alone, not {json.dumps(record["raises"])[:QUOTED]}'
         )
     function = record.get("function", "")
     form: Form
@@ -254,18 +244,11 @@ def _expression(text: str) -> str:
 
 def _literal(text: str) -> Any:
     try:
-        value = ast.literal_eval(_Floats().visit(ast.parse(text.strip(), mode="eval")))
-    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        value = python_literal(text)
+    except ValueError:
         raise _Fault(
-            f'"output_py" is not a Python literal: {text[:40]}; text needs quotes of its own'
+            f'"output_py" is not a Python literal: {text[:QUOTED]}; text needs quotes of its own'
         ) from None
-    if _too_deep(value):
+    if too_deep(value):
         raise _Fault(f"the case nests deeper than {limits.CASE_DEPTH} levels")
     return value
-
-
-class _Floats(ast.NodeTransformer):
-    """Python prints two floats as names, which literal_eval refuses."""
-
-    def visit_Name(self, node: ast.Name) -> ast.expr:
-        return ast.Constant(float(node.id)) if node.id in ("nan", "inf") else node

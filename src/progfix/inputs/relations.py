@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from progfix.inputs.numbers import LARGEST
-from progfix.inputs.random import WITHIN, Dice, Shape
+from progfix.inputs.random import WITHIN, Random, Shape
 
 Row = Sequence[Any]
 SIZED = (list, tuple, str)
@@ -15,6 +15,7 @@ SIZED = (list, tuple, str)
 PARTS_RELATED = 8  # the work grows with the square
 # How many different inputs must agree before each kind of constraint is believed.
 SAME_LENGTH_AFTER, BOUND_AFTER, MEMBER_AFTER, ORDER_AFTER, UNEQUAL_AFTER = 3, 3, 5, 7, 7
+INSIDE_SHARE = 0.7  # of values that are brought under a bound; the rest lie on it, where faults are
 
 
 class Relation:
@@ -29,7 +30,7 @@ class Relation:
     def holds(self, row: Row, reach: int) -> bool:
         raise NotImplementedError
 
-    def mended(self, row: Row, shape: Shape, dice: Dice) -> Any:
+    def mended(self, row: Row, shape: Shape, rng: Random) -> Any:
         """A value for the part that keeps the constraint."""
         raise NotImplementedError
 
@@ -38,7 +39,7 @@ class Counts(Relation):
     def holds(self, row: Row, reach: int) -> bool:
         return bool(row[self.at] == self.limit(row))
 
-    def mended(self, row: Row, shape: Shape, dice: Dice) -> Any:
+    def mended(self, row: Row, shape: Shape, rng: Random) -> Any:
         return self.limit(row)
 
 
@@ -46,17 +47,17 @@ class HasLength(Relation):
     def holds(self, row: Row, reach: int) -> bool:
         return bool(len(row[self.at]) == self.limit(row))
 
-    def mended(self, row: Row, shape: Shape, dice: Dice) -> Any:
-        return shape.resized(row[self.at], max(self.limit(row), 0), dice)
+    def mended(self, row: Row, shape: Shape, rng: Random) -> Any:
+        return shape.resized(row[self.at], max(self.limit(row), 0), rng)
 
 
 class AtMost(Relation):
     def holds(self, row: Row, reach: int) -> bool:
         return bool(row[self.at] <= self.limit(row))
 
-    def mended(self, row: Row, shape: Shape, dice: Dice) -> Any:
+    def mended(self, row: Row, shape: Shape, rng: Random) -> Any:
         limit = self.limit(row)
-        value = dice.between(0, limit) if abs(limit) < LARGEST and dice.random() < 0.7 else limit
+        value = rng.between(0, limit) if abs(limit) < LARGEST and rng.chance(INSIDE_SHARE) else limit
         return value if shape.allows(value, WITHIN) else limit
 
 
@@ -70,33 +71,33 @@ class ItemsAtMost(Relation):
         limit = self.limit(row)
         return all(n <= limit for n in _numbers(row[self.at], self.columns) if type(n) is int)
 
-    def mended(self, row: Row, shape: Shape, dice: Dice) -> Any:
+    def mended(self, row: Row, shape: Shape, rng: Random) -> Any:
         limit, whole = self.limit(row), row[self.at]
 
         def fitted(value: Any) -> Any:
-            return dice.between(self.least, limit) if type(value) is int and value > limit else value
+            return rng.between(self.least, limit) if type(value) is int and value > limit else value
 
         if self.columns:
             items = [type(x)(fitted(n) if i in self.columns else n for i, n in enumerate(x)) for x in whole]
         else:
             items = [fitted(number) for number in whole]
-        return shape.resized(type(whole)(items), len(items), dice)
+        return shape.resized(type(whole)(items), len(items), rng)
 
 
 class Among(Relation):
     def holds(self, row: Row, reach: int) -> bool:
         return reach != WITHIN or row[self.at] in self.measure(row[self.on])
 
-    def mended(self, row: Row, shape: Shape, dice: Dice) -> Any:
-        return dice.pick(self.measure(row[self.on]) or [row[self.at]])
+    def mended(self, row: Row, shape: Shape, rng: Random) -> Any:
+        return rng.pick(self.measure(row[self.on]) or [row[self.at]])
 
 
 class Unequal(Relation):
     def holds(self, row: Row, reach: int) -> bool:
         return bool(row[self.at] != row[self.on])
 
-    def mended(self, row: Row, shape: Shape, dice: Dice) -> Any:
-        return shape.draw(dice)
+    def mended(self, row: Row, shape: Shape, rng: Random) -> Any:
+        return shape.draw(rng)
 
 
 def find_relations(rows: Sequence[Row], counted: bool) -> list[Relation]:
@@ -172,7 +173,7 @@ def _item_bounds(columns: Sequence[Row], collections: list[int], whole: list[int
         kept, gaps, least = [], [], 1
         for choice in choices:
             numbers = _numbers(items, choice)
-            if len(numbers) < 3 or set(map(type, numbers)) != {int} or min(numbers) < 0:
+            if len(numbers) < BOUND_AFTER or set(map(type, numbers)) != {int} or min(numbers) < 0:
                 continue
             pairs = zip(columns[at], columns[on], strict=True)
             gap = min(bound - max(_numbers(value, choice)) for value, bound in pairs if value)

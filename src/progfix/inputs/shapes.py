@@ -9,7 +9,7 @@ from typing import Any
 
 from progfix.core.case import literal
 from progfix.inputs.numbers import LARGEST, Number
-from progfix.inputs.random import WITHIN, Choice, Constants, Dice, Lengths, Shape, edited, styled
+from progfix.inputs.random import WITHIN, Choice, Constants, Lengths, Random, Shape, edited, mirrored, styled
 from progfix.inputs.relations import SIZED, Counts, find_relations
 from progfix.inputs.texts import learn_text
 
@@ -19,7 +19,16 @@ RECORD_PARTS = 6  # a longer row of one type is a sequence that happens to have 
 # The odds below which a regularity is no accident. People write distinct items by habit, and a
 # wrong belief in that hides every fault with ties, so it needs far more evidence than order does.
 ORDER_ODDS, DISTINCT_ODDS, DISTINCT_AFTER = 0.02, 1e-3, 4
-REDRAWS = 6
+REDRAWS = 6  # for each repeated item; a narrow range may have no other
+ORDERED_ITEMS = 5  # more items in order add no evidence, since people write runs
+MIRRORED_AFTER = 4  # so many mirrored pairs of items are no accident
+ITEMS_READ_EACH, ITEMS_TIED = (
+    4,
+    8,
+)  # of one collection: the least that are read, and those a new item may equal
+# The shares of changes that keep a value's structure and move one part of it a little.
+NEAR_PART_SHARE, NEAR_ITEM_SHARE = 0.8, 0.3
+NOTHING_SEEN = (0, 1, 2, 5, 9)  # the items of collections that were always empty
 
 
 class Tagged(tuple[Any, ...]):
@@ -42,7 +51,7 @@ class Section(Parts):
 
 def learn(values: Sequence[Any], constants: Constants, depth: int = 0) -> Shape:
     groups: dict[Any, list[Any]] = {}
-    for value in values or (0, 1, 2, 5, 9):
+    for value in values or NOTHING_SEEN:
         groups.setdefault(_kind(value), []).append(value)
     shapes = {kind: _learn_kind(kind, group, constants, depth) for kind, group in groups.items()}
     return Either(shapes, [*map(_kind, values)]) if len(shapes) > 1 else shapes.popitem()[1]
@@ -100,12 +109,12 @@ class Either(Shape):
     def __init__(self, shapes: dict[Any, Shape], kinds: list[Any]) -> None:
         self.shapes, self._kinds = shapes, kinds
 
-    def draw(self, dice: Dice) -> Any:
-        return self.shapes[dice.pick(self._kinds)].draw(dice)
+    def draw(self, rng: Random) -> Any:
+        return self.shapes[rng.pick(self._kinds)].draw(rng)
 
-    def vary(self, value: Any, dice: Dice) -> Any:
+    def vary(self, value: Any, rng: Random) -> Any:
         shape = self.shapes.get(_kind(value))
-        return shape.vary(value, dice) if shape else self.draw(dice)
+        return shape.vary(value, rng) if shape else self.draw(rng)
 
     def allows(self, value: Any, reach: int) -> bool:
         return _kind(value) in self.shapes and self.shapes[_kind(value)].allows(value, reach)
@@ -130,24 +139,26 @@ class Record(Shape):
         counts = {each.at for each in self._relations if type(each) is Counts}
         self._free = [at for at in range(len(self.parts)) if at not in counts]
 
-    def draw(self, dice: Dice) -> Any:
-        return self.mended([part.draw(dice) for part in self.parts], dice)
+    def draw(self, rng: Random) -> Any:
+        return self.mended([part.draw(rng) for part in self.parts], rng)
 
-    def vary(self, value: Any, dice: Dice) -> Any:
+    def vary(self, value: Any, rng: Random) -> Any:
         row = list(value)
         if self._free:
-            at = dice.pick(self._free)
-            dice.numbers += [each for each in row if type(each) is int and abs(each) < LARGEST]
-            dice.texts += [each for each in row if type(each) is str]
-            row[at] = self.parts[at].vary(row[at], dice) if dice.random() < 0.8 else self.parts[at].draw(dice)
-        return self.mended(row, dice)
+            at = rng.pick(self._free)
+            rng.numbers += [each for each in row if type(each) is int and abs(each) < LARGEST]
+            rng.texts += [each for each in row if type(each) is str]
+            row[at] = (
+                self.parts[at].vary(row[at], rng) if rng.chance(NEAR_PART_SHARE) else self.parts[at].draw(rng)
+            )
+        return self.mended(row, rng)
 
-    def mended(self, parts: Sequence[Any], dice: Dice) -> Any:
+    def mended(self, parts: Sequence[Any], rng: Random) -> Any:
         """These parts, changed where they break a constraint between them."""
         row = list(parts)
         for relation in self._relations:
-            if not relation.holds(row, dice.reach):
-                row[relation.at] = relation.mended(row, self.parts[relation.at], dice)
+            if not relation.holds(row, rng.reach):
+                row[relation.at] = relation.mended(row, self.parts[relation.at], rng)
         return self._type(row)
 
     def allows(self, value: Any, reach: int) -> bool:
@@ -165,7 +176,7 @@ class Items(Shape):
         self._types = [type(value) for value in values]
         self._seen = seen = distinct([sorted(x, key=repr) if type(x) is set else list(x) for x in values])
         self._lengths = Lengths([len(each) for each in seen])
-        share = max(ITEMS_READ // len(seen), 4)
+        share = max(ITEMS_READ // len(seen), ITEMS_READ_EACH)
         items = [
             item for each in seen for item in (each if len(each) <= share else [*each[: share - 1], each[-1]])
         ]
@@ -175,7 +186,7 @@ class Items(Shape):
         self._descending = _order(seen) if plain and set not in self._types else None
         self._first = _permuted_from(seen) if plain and kinds == {int} else None
         self._unique = plain and _all_differ(seen, items)
-        self._mirrored = sum(len(x) // 2 for x in seen) > 4 and all(x == x[::-1] for x in seen)
+        self._mirrored = sum(len(x) // 2 for x in seen) > MIRRORED_AFTER and all(x == x[::-1] for x in seen)
         # Operands and operators stand in an order that only the given inputs can show.
         self._formula = kinds == {int, str} and not any(type(x) is str and x.isalnum() for x in items)
         tables = [each for each in seen if len(each) > 1]
@@ -183,47 +194,46 @@ class Items(Shape):
         self._even = sized and all(len(set(map(len, each))) == 1 for each in tables)
         self._even &= not isinstance(self._item, Choice) and sum(map(len, tables)) > 2
         self._square = self._even and len(seen) > 1 and all(len(x) == len(x[0]) for x in seen if x)
-        if self._square and isinstance(self._item, Record):
-            self._square = False
+        self._square &= not isinstance(self._item, Record)
 
-    def draw(self, dice: Dice) -> Any:
+    def draw(self, rng: Random) -> Any:
         if self._formula:
-            return self._arranged([self._item.vary(item, dice) for item in dice.pick(self._seen)], dice)
+            return self._arranged([self._item.vary(item, rng) for item in rng.pick(self._seen)], rng)
         draw = self._item.draw
-        return self._arranged(styled([draw(dice) for _ in range(self._lengths.draw(dice))], dice), dice)
+        return self._arranged(styled([draw(rng) for _ in range(self._lengths.draw(rng))], rng), rng)
 
-    def vary(self, value: Any, dice: Dice) -> Any:
+    def vary(self, value: Any, rng: Random) -> Any:
         items = sorted(value, key=repr) if type(value) is set else list(value)
-        if items and (self._formula or dice.random() < 0.3):
-            at = int(dice.random() * len(items))
-            items[at] = self._item.vary(items[at], dice)
+        if items and (self._formula or rng.chance(NEAR_ITEM_SHARE)):
+            at = rng.index(items)
+            items[at] = self._item.vary(items[at], rng)
         elif not self._formula:
-            dice.numbers += [item for item in items[:8] if type(item) is int and abs(item) < LARGEST]
-            items = edited(items, self._item.draw(dice), dice)
-        return self._arranged(items, dice)
+            rng.numbers += [item for item in items[:ITEMS_TIED] if type(item) is int and abs(item) < LARGEST]
+            items = edited(items, self._item.draw(rng), rng)
+        return self._arranged(items, rng)
 
-    def resized(self, value: Any, length: int, dice: Dice) -> Any:
-        items = [*value[:length], *(self._item.draw(dice) for _ in range(length - len(value)))]
-        return self._arranged(items, dice)
+    def resized(self, value: Any, length: int, rng: Random) -> Any:
+        items = [*value[:length], *(self._item.draw(rng) for _ in range(length - len(value)))]
+        return self._arranged(items, rng)
 
-    def _arranged(self, items: list[Any], dice: Dice) -> Any:
+    def _arranged(self, items: list[Any], rng: Random) -> Any:
         if self._first is not None:
             ranks = sorted(range(len(items)), key=items.__getitem__)
             items = [rank + self._first for rank in sorted(range(len(items)), key=ranks.__getitem__)]
-        elif self._unique and dice.reach == WITHIN:
+        elif self._unique and rng.reach == WITHIN:
             kept = dict.fromkeys(items)
             for _ in range(REDRAWS * (len(items) - len(kept))):
                 if len(kept) < len(items):
-                    kept[self._item.draw(dice)] = None
+                    kept[self._item.draw(rng)] = None
             items = list(kept)
         if self._descending is not None:
             items.sort(reverse=self._descending)
         if self._mirrored:
-            items = items[: (len(items) + 1) // 2] + items[: len(items) // 2][::-1]
+            items = mirrored(items)
         if self._even and items:
             width = len(items if self._square else items[0])
-            items = [each if len(each) == width else self._item.resized(each, width, dice) for each in items]
-        return dice.pick(self._types)(items)
+            items = [each if len(each) == width else self._item.resized(each, width, rng) for each in items]
+        return rng.pick(self._types)(items)
 
     def allows(self, value: Any, reach: int) -> bool:
         if type(value) not in self._types or not self._lengths.allows(len(value), reach):
@@ -247,7 +257,9 @@ class Items(Shape):
 def _order(seen: list[list[Any]]) -> bool | None:
     """Whether the lists all descend or all ascend; None if neither, or if it may be chance."""
     # A run such as 1, 2, 3 is what people write for any list, so it is weak evidence.
-    odds = math.prod(0.5 if _is_run(each) else 1 / math.factorial(min(len(set(each)), 5)) for each in seen)
+    odds = math.prod(
+        0.5 if _is_run(each) else 1 / math.factorial(min(len(set(each)), ORDERED_ITEMS)) for each in seen
+    )
     if odds < ORDER_ODDS and sum(len(each) > 1 for each in seen) > 1:
         for descending in (False, True):
             if all(each == sorted(each, reverse=descending) for each in seen):
@@ -299,20 +311,20 @@ class Mapping(Shape):
     def _parts(self, value: dict[Any, Any]) -> list[Any]:
         return [value[key] for key in self._keys] if self._keys else [*map(Parts, value.items())]
 
-    def _whole(self, parts: Any, dice: Dice) -> dict[Any, Any]:
+    def _whole(self, parts: Any, rng: Random) -> dict[Any, Any]:
         whole = dict(zip(self._keys, parts, strict=True) if self._keys else parts)
         if self._closed:
             keys = list(whole)
-            return {k: [*dict.fromkeys(x if x in whole else dice.pick(keys) for x in whole[k])] for k in keys}
+            return {k: [*dict.fromkeys(x if x in whole else rng.pick(keys) for x in whole[k])] for k in keys}
         return whole
 
-    def draw(self, dice: Dice) -> Any:
-        return self._whole(self._shape.draw(dice), dice)
+    def draw(self, rng: Random) -> Any:
+        return self._whole(self._shape.draw(rng), rng)
 
-    def vary(self, value: Any, dice: Dice) -> Any:
+    def vary(self, value: Any, rng: Random) -> Any:
         if self._keys and value.keys() != set(self._keys):
-            return self.draw(dice)
-        return self._whole(self._shape.vary(self._parts(value), dice), dice)
+            return self.draw(rng)
+        return self._whole(self._shape.vary(self._parts(value), rng), rng)
 
     def allows(self, value: Any, reach: int) -> bool:
         if type(value) is not dict or (self._keys and value.keys() != set(self._keys)):

@@ -7,12 +7,15 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from progfix.core.case import Case
-from progfix.inputs.domain import Domain, Family
+from progfix.inputs.domain import Domain, Signature
 from progfix.inputs.forms import identity
-from progfix.inputs.random import BEYOND, LARGER, WITHIN, Dice
+from progfix.inputs.numbers import LARGEST
+from progfix.inputs.random import BEYOND, LARGER, WITHIN, Random
 
 # Each round tests single steps, which find a minimum, and walks of several, which near it in few rounds.
 STEPS_TRIED, WALKS_TRIED, WALK_LENGTH = 90, 30, 5
+SMALL_SIZE = 0.3  # of the parts that are drawn anew to mend a constraint
+LIGHT_NUMBERS = 1000  # up to here a smaller number is lighter, even with as many digits
 ITEMS_SHRUNK = 12  # of a longer collection, only the length shrinks
 
 
@@ -28,15 +31,15 @@ def shrink_in(domain: Domain, case: Case, holds: Callable[[list[Case]], list[boo
     for _ in range(rounds):
         if not (place := domain.place(case)):
             break
-        family, row = place
+        signature, row = place
         # The input may rest on what only the program shows, such as a letter that no case has.
-        reach = next((each for each in (WITHIN, LARGER, BEYOND) if family.shape.allows(row, each)), None)
+        reach = next((each for each in (WITHIN, LARGER, BEYOND) if signature.shape.allows(row, each)), None)
         if reach is None:
             break
-        domain.dice.start(0.3, reach)
+        domain.rng.start(SMALL_SIZE, reach)
         batch, limit = [], _weight(row)
-        for weight, smaller in sorted(_tries(family, row, domain.dice), key=lambda each: each[0]):
-            if weight < limit and identity(new := family.case(smaller)) not in tried:
+        for weight, smaller in sorted(_tries(signature, row, domain.rng), key=lambda each: each[0]):
+            if weight < limit and identity(new := signature.case(smaller)) not in tried:
                 tried.add(identity(new))
                 batch.append(new)
         kept = next(itertools.compress(batch, holds(batch)), None) if batch else None
@@ -46,20 +49,20 @@ def shrink_in(domain: Domain, case: Case, holds: Callable[[list[Case]], list[boo
     return case
 
 
-def _tries(family: Family, row: list[Any], dice: Dice) -> Iterator[tuple[float, Any]]:
+def _tries(signature: Signature, row: list[Any], rng: Random) -> Iterator[tuple[float, Any]]:
     def valid(changed: Any) -> Any:
-        mended = family.shape.mended(changed, dice)
-        return mended if family.shape.allows(mended, dice.reach) else None
+        mended = signature.shape.mended(changed, rng)
+        return mended if signature.shape.allows(mended, rng.reach) else None
 
     changes = [*_renumbered(row), *itertools.islice(_parts_smaller(row), 4 * STEPS_TRIED)]
     steps = list(itertools.islice(filter(None, map(valid, changes)), STEPS_TRIED))
     yield from ((_weight(step), step) for step in steps)
     for _ in range(WALKS_TRIED if steps else 0):
-        walked = dice.pick(steps)
-        for _ in range(dice.between(1, WALK_LENGTH)):
-            at = dice.between(0, len(walked) - 1)
+        walked = rng.pick(steps)
+        for _ in range(rng.between(1, WALK_LENGTH)):
+            at = rng.between(0, len(walked) - 1)
             if options := list(itertools.islice(_smaller(walked[at]), STEPS_TRIED // 3)):
-                walked = valid([*walked[:at], dice.pick(options), *walked[at + 1 :]]) or walked
+                walked = valid([*walked[:at], rng.pick(options), *walked[at + 1 :]]) or walked
         yield _weight(walked), walked
 
 
@@ -79,7 +82,7 @@ def _smaller(value: Any) -> Iterator[Any]:
         sign = -1 if value < 0 else 1
         near = (0, 1, 2, 3, -1, -value, sign * (abs(value) // 10), sign * (abs(value) // 2), value - sign * 2)
         yield from (each for each in dict.fromkeys((*near, value - sign)) if _weight(each) < _weight(value))
-    elif kind is float and abs(value) < 1e300:
+    elif kind is float and abs(value) < LARGEST:
         rounded = (0.0, 1.0, 0.5, round(value, 0), round(value, 1), round(value / 2, 1), abs(value))
         yield from (each for each in dict.fromkeys(rounded) if _weight(each) < _weight(value))
     elif kind is dict:
@@ -132,9 +135,9 @@ def _mapped(value: Any, change: Callable[[int], Any]) -> Any:
 def _weight(value: Any) -> float:
     """About the room that a value takes, with small and positive numbers the lighter."""
     if type(value) is int:
-        return 1 + value.bit_length() / 4 + (value < 0) / 2 + min(abs(value), 1000) / 1000
+        return 1 + value.bit_length() / 4 + (value < 0) / 2 + min(abs(value), LIGHT_NUMBERS) / LIGHT_NUMBERS
     if type(value) is dict:
         return _weight(list(value.items()))
     if isinstance(value, list | tuple | set):
         return 1 + sum([1 + _weight(item) for item in value])
-    return len(repr(value)) + (min(abs(value), 1000) / 1000 if type(value) is float else 0)
+    return len(repr(value)) + (min(abs(value), LIGHT_NUMBERS) / LIGHT_NUMBERS if type(value) is float else 0)

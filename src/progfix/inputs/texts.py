@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from progfix.inputs.numbers import Number
-from progfix.inputs.random import WITHIN, Choice, Constants, Dice, Lengths, Shape, edited, styled
+from progfix.inputs.random import WITHIN, Choice, Constants, Lengths, Random, Shape, edited, styled
 
 LOWER, DIGITS = "abcdefghijklmnopqrstuvwxyz", "0123456789"
 CLASSES = (LOWER, LOWER.upper(), DIGITS)
@@ -16,6 +16,16 @@ BRACKETS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 FIELD = r"((?:^-)?[0-9]{1,18}|[A-Za-z]+)"
 PATTERN_SHARE = 0.6  # cases for a validator hold some texts that break its pattern
 CHARACTERS_READ = 120  # of each text
+BRACKETS_AFTER = 6  # fewer characters may all close by chance
+# Texts are a vocabulary if they are words, and there are enough of them, each so many times over.
+LONGEST_WORD, WORDS_AFTER, REPEATS = 12, 6, 3
+LONGEST_NUMERAL = 4  # a longer string of digits is more often a code than a number
+WHOLE_CLASS_AFTER = 9  # so many letters or digits stand for them all
+BROKEN_SHARE = 0.3  # of changes break the pattern, where some given texts do
+RELATED_SHARE = 0.25  # of texts derive from another of the same input, so that searches find something
+CUT_SHARE = 0.5  # of texts are cut to their length; the rest keep the program's constants whole
+# Where one roll picks a piece: a constant, a character as often as seen, or a stranger; else any.
+CONSTANT_BELOW, COMMON_BELOW, STRANGER_ABOVE = 0.2, 0.7, 0.85
 
 
 def learn_text(values: Sequence[str], constants: Constants, nested: bool) -> Shape:
@@ -26,7 +36,7 @@ def learn_text(values: Sequence[str], constants: Constants, nested: bool) -> Sha
     if any(" " in each for each in distinct) and (sentence := _sentence(distinct, constants)):
         return sentence
     filled = [each for each in distinct if each]
-    if filled and all(map(_balanced, filled)) and sum(map(len, filled)) > 6:
+    if filled and all(map(_balanced, filled)) and sum(map(len, filled)) > BRACKETS_AFTER:
         return Nested(distinct)
     return _pattern(distinct, constants) or Free(distinct, constants)
 
@@ -37,8 +47,8 @@ def _vocabulary(values: Sequence[str], distinct: list[str], constants: Constants
     siblings = [each for table in constants.tables if len(seen.intersection(table)) > 0 for each in table]
     named = 3 * len(known) >= 2 * len(distinct) and len(known) > (not siblings)
     signs = nested and all(0 < len(each) < 3 and not each.isalnum() for each in distinct)
-    short = max(map(len, distinct)) <= 12
-    repeated = short and len(values) >= max(6, 3 * len(distinct))
+    short = max(map(len, distinct)) <= LONGEST_WORD
+    repeated = short and len(values) >= max(WORDS_AFTER, REPEATS * len(distinct))
     return list(dict.fromkeys(distinct + siblings)) if named or signs or repeated else []
 
 
@@ -56,11 +66,11 @@ class Sentence(Shape):
     def __init__(self, word: Shape, lengths: Lengths) -> None:
         self._word, self._lengths = word, lengths
 
-    def draw(self, dice: Dice) -> str:
-        return " ".join([self._word.draw(dice) for _ in range(self._lengths.draw(dice))])
+    def draw(self, rng: Random) -> str:
+        return " ".join([self._word.draw(rng) for _ in range(self._lengths.draw(rng))])
 
-    def vary(self, value: str, dice: Dice) -> str:
-        return " ".join(edited(value.split(), self._word.draw(dice), dice))
+    def vary(self, value: str, rng: Random) -> str:
+        return " ".join(edited(value.split(), self._word.draw(rng), rng))
 
     def allows(self, value: Any, reach: int) -> bool:
         if type(value) is not str:
@@ -87,12 +97,12 @@ class Nested(Shape):
         self._lengths = Lengths([len(each) // 2 for each in distinct])
         self._whole = all(_balanced(each[1:-1]) for each in distinct)  # one outer pair holds the rest
 
-    def draw(self, dice: Dice) -> str:
-        pairs, text = self._lengths.draw(dice), ""
+    def draw(self, rng: Random) -> str:
+        pairs, text = self._lengths.draw(rng), ""
         for done in range(pairs):
-            opener = dice.pick(self._openers)
+            opener = rng.pick(self._openers)
             inside = int(self._whole and done > 0)
-            at = dice.between(inside, len(text) - inside)
+            at = rng.between(inside, len(text) - inside)
             text = text[:at] + opener + BRACKETS[opener] + text[at:]
         return text
 
@@ -126,7 +136,7 @@ def _numerals(rows: list[list[str]]) -> bool:
     """Whether texts of one field are numbers, and not strings of digits such as bits."""
     texts = [row[1] for row in rows]
     plain = all(not text.isalpha() and str(int(text)) == text for text in texts)
-    return plain and max(map(len, texts)) < 5 and not set("".join(texts)) <= {"0", "1"}
+    return plain and max(map(len, texts)) <= LONGEST_NUMERAL and not set("".join(texts)) <= {"0", "1"}
 
 
 class Pattern(Shape):
@@ -145,23 +155,23 @@ class Pattern(Shape):
             width = max(padded, default=len(column[0]) if even else 0)
             self._fields.append((Number([int(each) for each in column], constants), width))
 
-    def _field(self, index: int, dice: Dice) -> str:
+    def _field(self, index: int, rng: Random) -> str:
         shape, width = self._fields[index]
-        return str(shape.draw(dice)).zfill(width)
+        return str(shape.draw(rng)).zfill(width)
 
-    def draw(self, dice: Dice) -> str:
+    def draw(self, rng: Random) -> str:
         parts = self._parts.copy()
-        parts[1::2] = [self._field(index, dice) for index in range(len(self._fields))]
+        parts[1::2] = [self._field(index, rng) for index in range(len(self._fields))]
         return "".join(parts)
 
-    def vary(self, value: str, dice: Dice) -> Any:
+    def vary(self, value: str, rng: Random) -> Any:
         parts = re.split(FIELD, value)
-        if self._other and dice.random() < 0.3:
-            return self._other.vary(value, dice)
+        if self._other and rng.chance(BROKEN_SHARE):
+            return self._other.vary(value, rng)
         if _skeleton(parts) != _skeleton(self._parts):
-            return self.draw(dice)
-        index = int(dice.random() * len(self._fields))
-        parts[2 * index + 1] = self._field(index, dice)
+            return self.draw(rng)
+        index = rng.index(self._fields)
+        parts[2 * index + 1] = self._field(index, rng)
         return "".join(parts)
 
     def allows(self, value: Any, reach: int) -> bool:
@@ -189,7 +199,9 @@ class Free(Shape):
             # Characters seen just once show that more are to come; hexadecimal digits are the exception.
             rare = sum(counts[each] == 1 for each in present)
             hexadecimal = members is not DIGITS and not alphabet.isdisjoint(DIGITS) and len(present) > 2
-            if (rare or len(present) > 9) and not (hexadecimal and present[-1] in "abcdefABCDEF"):
+            if (rare or len(present) > WHOLE_CLASS_AFTER) and not (
+                hexadecimal and present[-1] in "abcdefABCDEF"
+            ):
                 alphabet.update(members)
         self._alphabet, self._allowed = sorted(alphabet), frozenset(alphabet)
         pieces = [each for each in constants.texts if each.isprintable()]
@@ -202,40 +214,38 @@ class Free(Shape):
             self._strangers += "aeAEzZ09.-_"
         self._trimmed = all(each == each.strip() and "  " not in each for each in distinct)
 
-    def _piece(self, dice: Dice) -> str:
-        chance = dice.random()
-        if chance < 0.2 and self._pieces:
-            return dice.pick(self._pieces)
-        if chance > 0.85 and dice.reach != WITHIN:
-            return dice.pick(self._strangers)
-        return dice.pick(self._common if chance < 0.7 else self._alphabet)
+    def _piece(self, rng: Random) -> str:
+        roll = rng.random()
+        if roll < CONSTANT_BELOW and self._pieces:
+            return rng.pick(self._pieces)
+        if roll > STRANGER_ABOVE and rng.reach != WITHIN:
+            return rng.pick(self._strangers)
+        return rng.pick(self._common if roll < COMMON_BELOW else self._alphabet)
 
-    def draw(self, dice: Dice) -> str:
-        if dice.texts and dice.random() < 0.25:
-            text = self._related(dice.pick(dice.texts), dice)
+    def draw(self, rng: Random) -> str:
+        if rng.texts and rng.chance(RELATED_SHARE):
+            text = self._related(rng.pick(rng.texts), rng)
         else:
-            length = self._lengths.draw(dice)
-            text = "".join(styled([self._piece(dice) for _ in range(length)], dice))
-            text = text[:length] if self._lengths.fixed or dice.random() < 0.5 else text
-        if not self.allows(text, dice.reach):
-            text = self.resized(
-                text if self._allowed.issuperset(text) else "", self._lengths.draw(dice), dice
-            )
-        dice.texts.append(text)
+            length = self._lengths.draw(rng)
+            text = "".join(styled([self._piece(rng) for _ in range(length)], rng))
+            text = text[:length] if self._lengths.fixed or rng.chance(CUT_SHARE) else text
+        if not self.allows(text, rng.reach):
+            text = self.resized(text if self._allowed.issuperset(text) else "", self._lengths.draw(rng), rng)
+        rng.texts.append(text)
         return text
 
-    def _related(self, text: str, dice: Dice) -> str:
+    def _related(self, text: str, rng: Random) -> str:
         """Part of another text of this input, or a rearrangement of it."""
-        start = dice.between(0, len(text) - 1)
-        part = text[start : dice.between(start + 1, len(text))]
+        start = rng.between(0, len(text) - 1)
+        part = text[start : rng.between(start + 1, len(text))]
         turned = text[start:] + text[:start]
-        return dice.pick((text, part, part, turned, part[1:] + part[:1], text[::-1], self.vary(text, dice)))
+        return rng.pick((text, part, part, turned, part[1:] + part[:1], text[::-1], self.vary(text, rng)))
 
-    def vary(self, value: str, dice: Dice) -> str:
-        return "".join(edited(value, self._piece(dice), dice))
+    def vary(self, value: str, rng: Random) -> str:
+        return "".join(edited(value, self._piece(rng), rng))
 
-    def resized(self, value: str, length: int, dice: Dice) -> str:
-        text = value[:length] + "".join([dice.pick(self._common) for _ in range(length - len(value))])
+    def resized(self, value: str, length: int, rng: Random) -> str:
+        text = value[:length] + "".join([rng.pick(self._common) for _ in range(length - len(value))])
         return re.sub(r"^\s|\s$|(?<= ) ", self._common[0], text) if self._trimmed and " " in text else text
 
     def allows(self, value: Any, reach: int) -> bool:

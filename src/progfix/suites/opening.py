@@ -18,11 +18,11 @@ from progfix.suites.casefile.suite import CaseSuite
 CASE_SUFFIXES = (".jsonl", ".json", ".ndjson")
 
 
-def is_case_file(cases: Sequence[str | Path]) -> bool:
+def is_case_file(cases: Sequence[str | Path], folder: Path = Path()) -> bool:
     """Anything that pytest would not collect is taken for a case file."""
     if len(cases) != 1 or "::" in str(cases[0]):
         return False
-    path = Path(cases[0])
+    path = folder / cases[0]
     return (
         path.suffix not in (".py", ".rst", ".md")
         and not path.is_dir()
@@ -30,8 +30,8 @@ def is_case_file(cases: Sequence[str | Path]) -> bool:
     )
 
 
-def default_budget(cases: Sequence[str | Path]) -> float:
-    return CASE_FILE_BUDGET if is_case_file(cases) else PYTEST_BUDGET
+def default_budget(cases: Sequence[str | Path], folder: Path = Path()) -> float:
+    return CASE_FILE_BUDGET if is_case_file(cases, folder) else PYTEST_BUDGET
 
 
 def open_suite(
@@ -39,8 +39,9 @@ def open_suite(
 ) -> Suite:
     if program is not None and Path(program).suffix in CASE_SUFFIXES:
         raise InputError(f"{program} looks like a case file; name the program first, then its cases")
-    if program is not None and is_case_file(cases):
-        return open_case_suite(read_source(Path(program)), Path(cases[0]), options, clock)
+    if program is not None and is_case_file(cases, options.folder):
+        file = read_source(options.at(program), options.folder)
+        return open_case_suite(file, Path(cases[0]), options, clock)
     if any(Path(each).suffix in CASE_SUFFIXES for each in cases):
         raise InputError("give one case file, or any number of pytest files, but not both")
     from progfix.suites.project import open_project
@@ -51,6 +52,6 @@ def open_suite(
 def open_case_suite(file: SourceFile, path: Path, options: Options, clock: Clock) -> CaseSuite:
     if options.pytest_args:
         raise InputError(f"arguments after -- go to pytest, but {path} is a case file")
-    cases = Program(file, parse(file), options).resolve(read_cases(path, clock.check), path)
+    cases = Program(file, parse(file), options).resolve(read_cases(options.at(path), clock.check), path)
     check_consistent(cases, path, options.tolerance, clock.check)
     return CaseSuite(file, cases, str(path), options, clock)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import ast
 import json
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from progfix.core.case import Case
 from progfix.core.suite import Calls
+from progfix.inputs.trees import copied
+from progfix.program import syntax
 from progfix.worker.comparisons import MARK
 
 WATCH = "__watch__"
@@ -23,11 +24,10 @@ class Report(NamedTuple):
     steps: int
 
 
-class Watched:
+class Instrumented:
     def __init__(self, calls: Calls, text: str, steps: int) -> None:
         self._calls, self._steps = calls, steps
-        with warnings.catch_warnings(action="ignore"):
-            tree = _Marker().visit(ast.parse(text))
+        tree = _Marker().visit(copied(syntax.parse(text)))
         futures = [i for i, node in enumerate(tree.body) if getattr(node, "module", "") == "__future__"]
         at = max(futures, default=-1) + 1
         parts = (tree.body[:at], tree.body[at:])

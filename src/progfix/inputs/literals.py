@@ -1,0 +1,38 @@
+"""Python literals as users write them, and how deeply a value nests."""
+
+from __future__ import annotations
+
+import ast
+from typing import Any
+
+from progfix.core import limits
+from progfix.inputs.trees import copied
+from progfix.program import syntax
+
+NESTING = frozenset({list, dict, tuple})
+
+
+def python_literal(text: str) -> Any:
+    """Like `ast.literal_eval`, but it takes `nan` and `inf`, as Python prints them. Raises ValueError."""
+    try:
+        try:
+            return ast.literal_eval(text.strip())
+        except ValueError:
+            return ast.literal_eval(_Floats().visit(copied(syntax.parse_expression(text))))
+    except (SyntaxError, TypeError, RecursionError, MemoryError) as error:
+        raise ValueError(text) from error
+
+
+class _Floats(ast.NodeTransformer):
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        return ast.Constant(float(node.id)) if node.id in ("nan", "inf") else node
+
+
+def too_deep(value: Any, depth: int = limits.CASE_DEPTH) -> bool:
+    level = [value] if type(value) in NESTING else []
+    for _ in range(depth):
+        contents = (each.values() if type(each) is dict else each for each in level)
+        level = [item for each in contents for item in each if type(item) in NESTING]
+        if not level:
+            return False
+    return True
