@@ -12,13 +12,14 @@ import statistics
 from functools import partial
 from pathlib import Path
 
+from progfix.api import assemble
 from progfix.batch import grading
 from progfix.core.clock import Clock
 from progfix.core.errors import InputError, OutOfTime
 from progfix.core.options import Options
-from progfix.core.variant import Variant
 from progfix.localise import ranking
-from progfix.locating import METHODS, Inquiry
+from progfix.localise.methods import METHODS
+from progfix.locating import Inquiry
 from progfix.program.source import read_source
 from progfix.search.loop import Search
 from progfix.suites.opening import open_suite
@@ -32,7 +33,7 @@ QUICK = {"quick": True, "quick, no progress": False}  # the ranking that orders 
 def opened(bug, budget):
     options, clock = Options(timeout=1), Clock(budget)
     with contextlib.closing(open_suite(bug / "prog.py", [bug / "cases.jsonl"], options, clock)) as suite:
-        yield suite, options, clock
+        yield assemble(suite, options, clock), suite.baseline()
 
 
 def places(bug, methods, budget):
@@ -53,10 +54,9 @@ def places(bug, methods, budget):
 
 def tried_before_fix(bug, use_progress, budget):
     """The place of the first passing candidate in the repair search, or None."""
-    with opened(bug, budget) as (suite, _, clock), contextlib.suppress(OutOfTime):
-        suite.baseline()
-        root = suite.observe(Variant({name: file.text for name, file in suite.files.items()}))
-        search = Search(suite, root, partial(ranking.rank, use_progress=use_progress), clock)
+    with opened(bug, budget) as (setting, _), contextlib.suppress(OutOfTime):
+        setting.rank = partial(ranking.rank, use_progress=use_progress)
+        search = Search(setting, setting.suite.observe(setting.original))
         while not search.passing and search.spent < CANDIDATES and search.advance():
             pass
         return search.effort.before_fix

@@ -24,14 +24,15 @@ import time
 from collections import Counter
 from pathlib import Path
 
+from progfix.api import assemble
 from progfix.core.clock import Clock
 from progfix.core.options import Options
 from progfix.core.results import Effort
 from progfix.core.sampling import spread
 from progfix.core.variant import Variant
-from progfix.localise.ranking import rank
-from progfix.propose.mutators import Supply
-from progfix.search.loop import LARGEST_SLICE, Search
+from progfix.propose.mutators import SingleEdits
+from progfix.search.lanes import LARGEST_SLICE
+from progfix.search.loop import Search
 from progfix.suites.opening import open_suite
 from progfix.tuning import tune
 from progfix.worker.wire import MERGED, RULED_OUT, RUN
@@ -55,18 +56,19 @@ def opened(bug, jobs):
         yield suite, suite.observe(Variant({suite.file.name: suite.file.text})), clock
 
 
-def sweep(suite, root, _):
+def sweep(suite, root, clock):
     """Generate every single edit and decide whether it passes: the job that the baselines do."""
-    supply, counts = Supply(root, rank(root)), Counter()
+    context = assemble(suite, Options(), clock).context(root)
+    supply, counts = SingleEdits(context), Counter()
     while counts.total() < RATE_CANDIDATES and (entries := supply.take(LARGEST_SLICE)):
         verdicts = suite.validate(root, [entry.candidate for entry in entries], survey=False)
         counts.update(verdict.how for verdict in verdicts)
-    return Effort(counts[RUN], counts[MERGED], counts[RULED_OUT] + supply.ruled_out)
+    return Effort(counts[RUN], counts[MERGED], counts[RULED_OUT] + context.ruled_out)
 
 
 def search(suite, root, clock, candidates=RATE_CANDIDATES):
     """The repair's own search, kept going past any patch. It also scores, traces and edits partial mends."""
-    running = Search(suite, root, rank, clock)
+    running = Search(assemble(suite, Options(), clock), root)
     while running.spent < candidates and running.advance():
         pass
     return running.effort
@@ -98,7 +100,8 @@ def baseline_job(bug):
             or suite.effort(root) > 1.5
         ):
             return None
-        edits = [entry.candidate.edit for entry in Supply(root, rank(root)).take(RATE_CANDIDATES)]
+        context = assemble(suite, Options(), Clock(60)).context(root)
+        edits = [entry.candidate.edit for entry in SingleEdits(context).take(RATE_CANDIDATES)]
         # The baseline can interrupt Python code only, so it is spared the edits that hang in a power.
         edits = [
             each

@@ -9,8 +9,8 @@ import pytest
 import progfix as library
 from progfix.cli.locate import METHOD_HELP, MODEL_HELP
 from progfix.core.results import Progress, ProgressPoint
+from progfix.localise.methods import METHODS
 from progfix.localise.models import MODELS
-from progfix.locating import METHODS
 from progfix.report import plot
 from support import write
 

@@ -9,18 +9,17 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from progfix.core.errors import InputError
+from progfix.core.events import Event
 from progfix.core.results import LocateResult, Patch, RepairResult
 
 if TYPE_CHECKING:
-    from progfix.locating import locate
-    from progfix.repairing import repair
+    from progfix.api import locate, repair
 
-__all__ = ["InputError", "LocateResult", "Patch", "RepairResult", "locate", "repair"]
-_HOMES = {"repair": "progfix.repairing", "locate": "progfix.locating"}
+__all__ = ["Event", "InputError", "LocateResult", "Patch", "RepairResult", "locate", "repair"]
 
 
 def __getattr__(name: str) -> Any:
     """Each command loads only what it needs, since an easy repair is mostly start-up."""
-    if name not in _HOMES:
+    if name not in ("repair", "locate"):
         raise AttributeError(f"module 'progfix' has no attribute {name!r}")
-    return getattr(importlib.import_module(_HOMES[name]), name)
+    return getattr(importlib.import_module("progfix.api"), name)

@@ -1,25 +1,21 @@
-"""`locate`: run the cases, gather the evidence that a method needs, and rank the lines."""
+"""Gather the evidence that a method of `locate` needs, and rank the lines."""
 
 from __future__ import annotations
 
 import contextlib
-import importlib
 import itertools
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
-from progfix.core.clock import Clock
-from progfix.core.errors import InputError, OutOfTime
+from progfix.assess.rivals import Jury
+from progfix.core.errors import Cancelled, InputError, OutOfTime
 from progfix.core.observation import Observation, Outcome
-from progfix.core.options import Options
 from progfix.core.results import LocateResult, Progress, RankedLine
 from progfix.core.signal import Evidence
-from progfix.core.suite import Suite
-from progfix.core.variant import Place, Variant
+from progfix.core.suite import Baseline
+from progfix.core.variant import Place
 from progfix.localise import (
     collisions,
     coverage,
@@ -34,70 +30,19 @@ from progfix.localise import (
 )
 from progfix.localise.explanation import explain
 from progfix.localise.fusion import fuse, scaled, suspects
-from progfix.program.narrowing import allowed_lines
-from progfix.program.source import read_source
-from progfix.suites.casefile.allowances import PANEL_FAILING
-from progfix.suites.casefile.suite import SAMPLE, CaseSuite
-from progfix.suites.opening import CASE_SUFFIXES, default_budget, is_case_file, open_case_suite, open_suite
+from progfix.localise.methods import DOWNTICKS
+from progfix.search.burst import burst
+from progfix.search.loop import Finding, Search
+from progfix.search.partial import SURVEYED_CASES
+from progfix.search.setting import Setting
 from progfix.worker.wire import PASSED
-
-DOWNTICKS = ("first-downtick", "largest-downtick")
-METHODS = (
-    "fused",
-    "edits",
-    "probing",
-    "predicates",
-    "progress",
-    "collisions",
-    *coverage.FORMULAS,
-    *DOWNTICKS,
-)
 
 # The most that predicates and probing add to a line's log odds, and the weight of the burst's own log odds.
 PREDICATES, PROBING, EDITS = 3.0, 2.0, 1.0
 # Candidates, where each costs a call of a small function. Counts, unlike seconds, repeat exactly.
 BURST, SEARCH = 600, 8000
+MODEL_CASES = 200  # all that an observation holds, since these models need more than a linear fit
 RESERVE = 0.15  # of the budget, to rank with the evidence in hand
-
-
-def locate(
-    program: str | Path | None = None,
-    *cases: str | Path,
-    method: str = "fused",
-    model: str | None = None,
-    tree: bool = True,
-    **options: Any,
-) -> LocateResult:
-    """Rank the lines of a program by suspicion. It takes the paths and options that `repair` takes.
-
-    `method` and `model` are as on the command line. Without `tree`, the explanation is limited to
-    one test, which saves loading scikit-learn. Raises InputError if the input cannot be used.
-    """
-    if method not in METHODS:
-        raise InputError(f"--method: there is no {method!r}; choose from {', '.join(METHODS)}")
-    if model is not None and model not in models.MODELS:
-        raise InputError(f"--model: there is no {model!r}; choose from {', '.join(models.MODELS)}")
-    settings = Options(**options)
-    clock = Clock(settings.budget or default_budget(cases))
-    cut = None
-    if program is not None and is_case_file(cases) and Path(program).suffix not in CASE_SUFFIXES:
-        cut = unfinished.cut(read_source(Path(program)))
-    try:
-        suite: Suite
-        if cut:
-            suite = open_case_suite(cut.file, Path(cases[0]), settings, clock)
-        else:
-            suite = open_suite(program, cases, settings, clock)
-        with contextlib.closing(suite):
-            with ThreadPoolExecutor(1) as loader:
-                if method in ("fused", "edits"):  # libcst loads while the workers start and run the program
-                    loader.submit(importlib.import_module, "progfix.search.burst")
-                inquiry = Inquiry(suite, settings, clock, model, cut)
-            result = inquiry.result(method, tree)
-    except OutOfTime:
-        problem = f"the cases could not be run and traced within {clock.budget:g} s"
-        raise InputError(f"{problem}; raise --budget, or give fewer cases") from None
-    return replace(result, seconds=clock.elapsed)
 
 
 class Inquiry:
@@ -105,17 +50,14 @@ class Inquiry:
 
     def __init__(
         self,
-        suite: Suite,
-        options: Options,
-        clock: Clock,
+        setting: Setting,
+        baseline: Baseline,
         model: str | None = None,
         cut: unfinished.Cut | None = None,
     ) -> None:
-        self._suite, self._options, self._clock, self._model, self._cut = suite, options, clock, model, cut
-        self._allowed = allowed_lines(suite.files, options)
-        self._baseline = suite.baseline()
-        self._notes = list(self._baseline.notes)
-        self._variant = Variant({name: file.text for name, file in suite.files.items()})
+        self._setting, self._baseline, self._model, self._cut = setting, baseline, model, cut
+        self._suite, self._options, self._clock = setting.suite, setting.options, setting.clock
+        self._variant, self._notes = setting.original, list(baseline.notes)
 
     def result(self, method: str, tree: bool) -> LocateResult:
         baseline, cut = self._baseline, self._cut
@@ -156,7 +98,7 @@ class Inquiry:
         if method == "edits":
             return fuse(places, [(EDITS, self._effects)], ranking.SPAN)
         if method == "probing":
-            if not isinstance(self._suite, CaseSuite):
+            if not self._suite.calls:
                 raise InputError("--method probing needs a case file; with pytest, choose another method")
             return scaled(places, self._probes)
         if method == "predicates":
@@ -181,14 +123,7 @@ class Inquiry:
 
     @cached_property
     def _places(self) -> list[Place]:
-        return [place for place in suspects(self.observation) if self._is_open(*place)]
-
-    def _is_open(self, file: str, line: int) -> bool:
-        if self._allowed is None:
-            return True
-        statement = self.observation.statements.get(file, {}).get(line)
-        span = range(line, (statement.last_line if statement else line) + 1)
-        return not self._allowed.get(file, set()).isdisjoint(span)
+        return [place for place in suspects(self.observation) if self._setting.allows(*place)]
 
     def _curve(self, method: str) -> Progress:
         if method in DOWNTICKS:
@@ -202,7 +137,7 @@ class Inquiry:
         if self._model is None:
             return regression.fits(self.observation)
         return regression.fits(
-            self.observation, models.cross_validated(self._model, self._options.seed), SAMPLE
+            self.observation, models.cross_validated(self._model, self._options.seed), MODEL_CASES
         )
 
     @cached_property
@@ -234,12 +169,12 @@ class Inquiry:
 
     @cached_property
     def _probes(self) -> Evidence:
-        suite = self._suite
-        if self._cut or not isinstance(suite, CaseSuite):
+        calls = self._suite.calls
+        if self._cut or not calls:
             return {}
 
         def run(text: str, outcomes: Sequence[Outcome], steps: int) -> Iterator[Outcome]:
-            return suite.probe(text, [suite.cases[each.case] for each in outcomes], steps)
+            return calls.probe(text, [calls.cases[each.case] for each in outcomes], steps)
 
         with self._time_permitting("probing"):
             return probing.probe(self._as_run, run)
@@ -252,23 +187,19 @@ class Inquiry:
     @cached_property
     def trials(self) -> list[edits.Trial]:
         """A burst of single edits. If none passes, the repair search goes on for a little."""
-        from progfix.assess.rivals import Jury
-        from progfix.search.burst import burst
-        from progfix.search.loop import Finding, Search
-
         trials: list[edits.Trial] = []
         if self._cut:
             return trials
         suite, root, original = self._suite, self._as_run, self._variant
         patches: list[Finding] = []
         with self._time_permitting("the burst of edits"):
-            results = burst(suite, root, fuse(self._places, self._signals, ranking.SPAN), BURST)
-            trials += edits.of_burst(results, original, min(len(root.failing), PANEL_FAILING))
+            results = burst(self._setting, root, fuse(self._places, self._signals, ranking.SPAN), BURST)
+            trials += edits.of_burst(results, original, min(len(root.failing), SURVEYED_CASES))
             patches = [
                 Finding(original.after(c), c.edit.cost) for c, verdict in results if verdict.status == PASSED
             ]
             if not patches:
-                search = Search(suite, root, ranking.rank, self._clock, self._allowed)
+                search = Search(self._setting, root)
                 while not search.passing and search.spent < SEARCH and search.advance():
                     pass
                 patches = search.passing
@@ -285,6 +216,10 @@ class Inquiry:
         self._clock.reserve = RESERVE * self._clock.budget
         try:
             yield
+        except Cancelled:
+            self._suite.abandon()
+            self._clock.budget = 0  # nothing more is gathered
+            self._notes.append(f"It was cancelled during {what}.")
         except OutOfTime:
             self._suite.abandon()
             self._notes.append(f"The budget ran out during {what}; --budget gives it more time.")

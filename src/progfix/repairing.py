@@ -1,79 +1,108 @@
-"""`progfix.repair`: open a suite, run the repair loop, and describe what came of it."""
+"""The repair loop."""
 
 from __future__ import annotations
 
 import contextlib
-import importlib
-import threading
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import Any
 
-from progfix.core.clock import Clock
-from progfix.core.errors import InputError, OutOfTime
-from progfix.core.options import Options
+from progfix.assess.acceptance import Acceptance, Decision
+from progfix.assess.findings import with_findings
+from progfix.assess.oracles import Oracles, Refuted
+from progfix.assess.rivals import Jury, Rival
+from progfix.core.errors import OutOfTime
+from progfix.core.events import Event, Listener
+from progfix.core.observation import Observation
 from progfix.core.results import RepairResult
-from progfix.suites.opening import default_budget, is_case_file, open_suite
+from progfix.core.suite import Baseline
+from progfix.localise.progress import measure
+from progfix.search.loop import Search
+from progfix.search.setting import Setting
 
-if TYPE_CHECKING:
-    from progfix.assess.questions import Dispute
-    from progfix.core.case import Case
-    from progfix.core.suite import Suite
-
-
-@dataclass(frozen=True)
-class Hooks:
-    """How the command line takes part in a repair."""
-
-    status: Callable[[str], object] = field(default=lambda _: None)
-    ask: Callable[[Dispute], Case | None] | None = None
+# Weighing and confirming a patch each take as long as the first run of the cases did.
+# A reference needs a search of its own.
+RESERVE_FACTOR, RESERVE_SHARE, REFERENCE_SECONDS = 2.0, 1 / 3, 0.8
 
 
-class Interrupted(KeyboardInterrupt):
-    """Ctrl-C, with the best finding up to then."""
+class Repair:
+    def __init__(self, setting: Setting, baseline: Baseline, listener: Listener) -> None:
+        self._setting, self._suite, self._listener = setting, setting.suite, listener
+        clock = setting.clock
+        confirming = RESERVE_FACTOR * (clock.elapsed if baseline.seconds is None else baseline.seconds)
+        confirming += REFERENCE_SECONDS * bool(setting.options.reference)
+        self._reserve = min(confirming, RESERVE_SHARE * clock.budget)
+        self._event = Event(stage="running")
+        self._result = RepairResult(
+            status="not_repaired",
+            stopped="budget",
+            cases=baseline.cases,
+            failing=baseline.failing,
+            first_failure=baseline.first_failure,
+            notes=baseline.notes,
+        )
 
-    def __init__(self, result: RepairResult) -> None:
-        self.result = result
-
-
-def repair(program: str | Path | None = None, *cases: str | Path, **options: Any) -> RepairResult:
-    """Search for a patch that makes the cases pass. Nothing is printed and no file is changed.
-
-    `cases` is one case file, or pytest files, folders and node ids. The options are those of
-    `progfix repair`, with underscores: `budget=10`, `require_monotone=True`. Raises InputError
-    if the input cannot be used.
-    """
-    return run(program, cases, Options(**options), Hooks())
-
-
-def run(
-    program: str | Path | None, cases: tuple[str | Path, ...], options: Options, hooks: Hooks
-) -> RepairResult:
-    clock = Clock(options.budget or default_budget(cases))
-    for flag, used in (("reference", options.reference), ("symbolic", options.symbolic), ("ask", hooks.ask)):
-        if used and not is_case_file(cases):
-            raise InputError(f"--{flag} needs a case file; it does not work with pytest")
-    try:
-        result = _repair(open_suite(program, cases, options, clock), options, clock, hooks)
-    except OutOfTime:
-        note = "The cases had not finished one run when the budget ran out."
-        return RepairResult(status="not_repaired", stopped="budget", seconds=clock.elapsed, notes=(note,))
-    if result.stopped == "interrupted":
-        raise Interrupted(result)
-    return result
-
-
-def _repair(suite: Suite, options: Options, clock: Clock, hooks: Hooks) -> RepairResult:
-    with contextlib.closing(suite):
-        # libcst loads while the workers start and run the unpatched program.
-        loading = threading.Thread(target=importlib.import_module, args=("progfix.session",))
-        loading.start()
-        hooks.status("running the cases")
+    def run(self) -> RepairResult:
         try:
-            baseline = suite.baseline()
-        finally:
-            loading.join()
-        from progfix.session import Session
+            self._oracles = Oracles(self._setting)
+            if not (self._result.failing or self._oracles.refute(self._setting.original)):
+                return replace(self._result, status="already_passing", stopped=None)
+            while self._attempt():
+                self._result = replace(
+                    self._result, status="not_repaired", patch=None, confidence=None, question=None
+                )
+        except OutOfTime:
+            pass
+        except KeyboardInterrupt:
+            self._result = replace(self._result, stopped="interrupted")
+        return self._result
 
-        return Session(suite, baseline, options, clock, hooks.status, hooks.ask).run()
+    def _attempt(self) -> bool:
+        """Observe, localise, search and assess. True if a new case came up, so that it all starts again."""
+        setting = self._setting
+        setting.clock.reserve = self._reserve
+        root = self._suite.observe(setting.original)
+        self._localise(root)
+        search, jury = Search(setting, root), Jury(self._suite, root, setting.options.seed)
+        try:
+            decision = Acceptance(setting, search, jury).decide(self._report, self._confirm)
+        except Refuted:
+            return True
+        self._result = with_findings(self._result, setting, search, jury, decision)
+        return self._ask(jury, decision)
+
+    def _localise(self, root: Observation) -> None:
+        ranking, result = tuple(self._setting.rank(root)), self._result
+        sources = {each.file: root.variant.texts[each.file] for each in ranking}
+        result = replace(result, ranking=ranking, progress=measure(root), sources=sources)
+        if self._oracles.learnt and root.failing and (calls := self._suite.calls):
+            first = result.first_failure or calls.describe(root.failing[0])
+            failing = max(result.failing, len(root.failing))
+            result = replace(result, cases=len(calls.cases), failing=failing, first_failure=first)
+        self._result = result
+        self._tell(
+            stage="located",
+            cases=result.cases,
+            failing=result.failing,
+            first_failure=result.first_failure,
+            ranking=ranking,
+        )
+
+    def _report(self, search: Search) -> None:
+        self._tell(stage="searching", effort=search.effort, passing=len(search.passing))
+
+    def _confirm(self, rival: Rival) -> bool:
+        self._tell(stage="confirming")
+        if self._oracles.refute(rival.finding.variant):
+            raise Refuted
+        return self._suite.confirm(rival.finding.variant)
+
+    def _ask(self, jury: Jury, decision: Decision) -> bool:
+        """Put the rivals' disagreement to the user. True if they answered."""
+        with contextlib.suppress(OutOfTime):
+            self._result, dispute = self._oracles.question(self._result, jury, decision)
+            return dispute is not None and self._oracles.ask(dispute)
+        return False
+
+    def _tell(self, **news: Any) -> None:
+        self._event = replace(self._event, **news)
+        self._listener(self._event)

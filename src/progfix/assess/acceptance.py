@@ -8,11 +8,9 @@ from typing import Literal
 
 from progfix.assess import confidence
 from progfix.assess.rivals import Jury, Rival
-from progfix.core.clock import Clock
 from progfix.core.errors import OutOfTime
-from progfix.core.options import Options
-from progfix.core.suite import Suite
 from progfix.search.loop import Search
+from progfix.search.setting import Setting
 
 # After the first passing patch the search goes on until its frontier is this much dearer than the
 # best, or until it has decided so many more candidates. Neither depends on a clock.
@@ -31,13 +29,10 @@ class Decision:
 
 
 class Acceptance:
-    """`trusting` is set when something other than the cases will check the patch."""
-
-    def __init__(
-        self, suite: Suite, search: Search, jury: Jury, options: Options, clock: Clock, trusting: bool
-    ) -> None:
-        self._suite, self._search, self._jury = suite, search, jury
-        self._options, self._clock, self._trusting = options, clock, trusting
+    def __init__(self, setting: Setting, search: Search, jury: Jury) -> None:
+        self._suite, self._options, self._clock = setting.suite, setting.options, setting.clock
+        self._search, self._jury = search, jury
+        self._trusting = bool(setting.options.reference)  # which will check the patch
         self._spent_at_first: float | None = None
 
     def decide(self, report: Callable[[Search], object], confirm: Callable[[Rival], bool]) -> Decision:

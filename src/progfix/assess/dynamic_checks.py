@@ -6,12 +6,12 @@ import math
 from collections.abc import Iterator, Sequence
 
 from progfix.assess.regularities import Regularities
-from progfix.assess.static_checks import Doubt, parsed
+from progfix.assess.static_checks import Doubt
 from progfix.core.case import Case
 from progfix.core.observation import Observation, Outcome
 from progfix.core.suite import Calls
 from progfix.inputs.similar import trial_inputs
-from progfix.worker import layout
+from progfix.program import syntax
 from progfix.worker.values import UNSET
 from progfix.worker.wire import LIMIT, RAISED
 
@@ -30,14 +30,14 @@ class Trial:
 
     def __init__(self, calls: Calls, root: Observation, seed: int, aimed: Sequence[Case] = ()) -> None:
         """`aimed` inputs were chosen for the edges of some patch, so they are no fair sample."""
-        self._calls, self._root, self._name = calls, root, calls.file.name
+        self.calls, self._root, self._name = calls, root, calls.file.name
         text = calls.file.text
         ended = [each.steps for each in root.outcomes if not each.endless]
         usual = sorted(ended)[len(ended) // 2] if ended else 0
         self.steps = STEP_SLACK + STEP_FACTOR * min(max(ended, default=0), 20 * usual + 100)
         self._traced = usual < TRACED_STEPS
         count = max(int(INPUTS / (1 + usual / TRACED_STEPS)), FEWEST_INPUTS)
-        drawn, self._sampled = trial_inputs(calls.cases, parsed(text), count, seed)
+        drawn, self._sampled = trial_inputs(calls.cases, syntax.parse(text), count, seed)
         self.inputs = [*drawn[: self._sampled], *aimed, *drawn[self._sampled :]]
         self._within = self._sampled + len(aimed)
         self._given = [calls.cases[each.case] for each in root.outcomes[:GIVEN_RERUN]] if self._traced else []
@@ -52,13 +52,13 @@ class Trial:
 
     def start(self, text: str) -> Iterator[Outcome]:
         """Outcomes for the inputs, and then for some given cases."""
-        return self._calls.probe(text, [*self.inputs, *self._given], self.steps, self._traced)
+        return self.calls.probe(text, [*self.inputs, *self._given], self.steps, self._traced)
 
     def doubts(self, text: str, outcomes: Sequence[Outcome], answerable: set[int]) -> Iterator[Doubt]:
         """`answerable` holds the inputs for which some rival gives a result."""
         count = len(self.inputs)
         rows = list(zip(range(count), self.inputs, self.original, outcomes, strict=False))
-        raises = any(case.expects == "raises" for case in self._calls.cases[:CASES_READ])
+        raises = any(case.expects == "raises" for case in self.calls.cases[:CASES_READ])
         failed = [
             (index, case, old, new) for index, case, old, new in rows if not gives_result(new) and not raises
         ]
@@ -108,7 +108,7 @@ class Trial:
         if not self._traced or any(each.partial for each in outcomes):
             return 0
         reached = {line for each in outcomes for trace in each.traces.values() for line in trace.visits}
-        return len(layout.statements(parsed(text)).keys() - reached)
+        return len(syntax.statements(text).keys() - reached)
 
 
 def gives_result(outcome: Outcome) -> bool:

@@ -9,34 +9,31 @@ from progfix.assess import confidence
 from progfix.assess.acceptance import Decision
 from progfix.assess.rivals import Jury, Rival
 from progfix.core.files import SourceFile
-from progfix.core.options import Options
 from progfix.core.results import Patch, RepairResult
 from progfix.core.variant import Variant
 from progfix.program import diff
 from progfix.search.loop import Search
+from progfix.search.setting import Setting
 
-ALTERNATIVES = 9
+ALTERNATIVES = 9  # with the patch, a top ten
 
 Files = Mapping[str, SourceFile]
 
 
 def with_findings(
-    result: RepairResult, files: Files, search: Search, jury: Jury, decision: Decision, options: Options
+    result: RepairResult, setting: Setting, search: Search, jury: Jury, decision: Decision
 ) -> RepairResult:
-    best = decision.accepted
+    best, files, options = decision.accepted, setting.suite.files, setting.options
     others = [each for each in jury.rivals if each is not best][:ALTERNATIVES]
-    skipped = [
-        f"{file} got no edits, because libcst cannot read it: {why}" for file, why in search.skipped.items()
-    ]
     result = replace(
         result,
         stopped=decision.stopped,
         effort=search.effort,
         alternatives=tuple(filter(None, (_patch(files, jury, each, not best) for each in others))),
-        notes=tuple(dict.fromkeys((*result.notes, *skipped))),
+        notes=tuple(dict.fromkeys((*result.notes, *search.notes))),
     )
     if best is None:
-        nearest = search.partial
+        nearest = search.mends.best
         return replace(
             result, partial=diff.patch(files, nearest) if nearest and _fits(files, nearest) else None
         )

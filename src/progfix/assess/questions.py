@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from progfix.assess.dynamic_checks import behaviour, gives_result, shown_result
 from progfix.assess.rivals import Jury, Rival
 from progfix.core.case import Case
 from progfix.core.observation import Outcome
-from progfix.core.results import Answer, Question
+from progfix.core.results import Answer, Dispute, Question
 from progfix.core.suite import Calls
 from progfix.inputs.shrink import shrink
 from progfix.worker.values import UNSET
@@ -19,13 +18,6 @@ ANSWERS = 4
 # A rival behaviour with less support is not put to the user. Unasked, a sure patch is doubted less readily.
 WORTH_ASKING, WORTH_MENTIONING = 0.001, 0.02
 SHRINK_ROUNDS = 3
-
-
-@dataclass(frozen=True)
-class Dispute:
-    question: Question
-    case: Case  # the input alone
-    cases: tuple[Case | None, ...]  # each answer as a case, where it can be written as one
 
 
 def contenders(jury: Jury, best: Rival, least: float) -> list[Rival]:

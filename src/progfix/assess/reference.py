@@ -6,7 +6,6 @@ import ast
 import difflib
 import functools
 import itertools
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -23,6 +22,8 @@ from progfix.inputs.exploring import Explorer
 from progfix.inputs.forms import identity
 from progfix.inputs.random import BEYOND, LARGER, WITHIN
 from progfix.inputs.shrink import shrink_in
+from progfix.program import syntax
+from progfix.program.scopes import module_scope
 from progfix.program.source import parse, read_source
 from progfix.suites.casefile.allowances import NO_STEP_LIMIT
 from progfix.worker.wire import LIMIT, PASSED, RAISED, WRONG
@@ -48,7 +49,7 @@ class Reference:
         self.text, self._calls, self._seed = file.text, calls, options.seed
         tree, own = parse(file), parse(calls.file)
         self._given, self._dump = list(calls.cases), ast.dump(tree)
-        self._names = _Names(file, tree, own, self._given, options)
+        self._names = _Names(file, tree, calls.file.text, self._given, options)
         self._answers = Answers(self._given)
         self._steps = self._check()
         self._domain = Domain(self._given, ast.Module([*own.body, *tree.body], []), options.seed)
@@ -59,8 +60,7 @@ class Reference:
 
     def disagreements(self, text: str) -> list[Case]:
         """A few small cases, with the reference's results, that the text fails; none if none is found."""
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(text)
+        tree = syntax.parse(text)
         if ast.dump(tree) == self._dump:
             return []
         failures = (self._failed(text, batch) for batch in self._cases_for(text, tree))
@@ -72,10 +72,6 @@ class Reference:
         found = {identity(case): case for case in chosen if identity(case) not in self._returned}
         self._returned |= found.keys()
         return list(found.values())
-
-    def close(self) -> None:
-        """The reference runs in the calls's workers, so only the cases are there to let go of."""
-        self._batches.clear()
 
     def _check(self) -> int:
         """Hold the reference to the given cases, and return the steps that it may take on a new one."""
@@ -192,14 +188,14 @@ class _Names:
     """Puts a case to a reference that names its entry function, or a script's variables, otherwise."""
 
     def __init__(
-        self, file: SourceFile, tree: ast.Module, own: ast.Module, cases: Sequence[Case], options: Options
+        self, file: SourceFile, tree: ast.Module, own: str, cases: Sequence[Case], options: Options
     ) -> None:
         program = Program(file, tree, replace(options, function=None, result=None))
-        defined, self.text = _top_names(tree), file.text
+        defined, self.text = _top_names(file.text), file.text
         self._targets: dict[str, str] = {}
         self._variables: dict[str, str] = {}
         calls = [case for case in cases[:CASES_CHECKED] if case.form == "call"]
-        called = {n.id for case in calls for n in ast.walk(ast.parse(case.target)) if isinstance(n, ast.Name)}
+        called = {name for case in calls for name in module_scope(case.target.strip()).unbound}
         try:
             for name in sorted(called & _top_names(own) - defined):
                 self.text += f"\n{name} = {program.entry('', None).expression}\n"
@@ -241,20 +237,12 @@ def _renamed(case: Case, targets: dict[str, str], variables: dict[str, str]) -> 
     return replace(case, target=targets.get(case.target, case.target), payload=payload)
 
 
-def _top_names(tree: ast.Module) -> set[str]:
+def _top_names(text: str) -> set[str]:
     """What a module and its classes define, outside any function."""
-    names, pending = set(), list[ast.AST](tree.body)
-    while pending:
-        node = pending.pop()
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-            names.add(node.name)
-        elif isinstance(node, ast.alias):
-            names.add(node.asname or node.name.partition(".")[0])
-        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-            names.add(node.id)
-        if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-            pending += ast.iter_child_nodes(node)
-    return names
+    module = module_scope(text)
+    return module.bound.union(
+        *(each.bound for each in module.children if isinstance(each.node, ast.ClassDef))
+    )
 
 
 def _likeness(one: ast.Module, other: ast.Module) -> float:

@@ -9,9 +9,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from progfix.core.case import Case
+from progfix.program.syntax import parse_expression
 
 CASES_READ = 60
 WITNESSES = 3  # distinct cases in which a regularity could have failed
+FIELDS = 4  # of a row; a wider one is seldom sorted by a later field
 _SEQUENCES = (list, tuple)
 
 # A test gives None where it does not apply, or could not fail.
@@ -28,7 +30,7 @@ def _ordered(reverse: bool, field: int | None) -> Test:
     return test
 
 
-def _of_items(holds: Callable[[list[str], list[str]], bool]) -> Test:
+def _of_items(holds: Callable[[list[str], list[str]], bool | None]) -> Test:
     def test(result: Any, given: Any) -> bool | None:
         if not (isinstance(result, _SEQUENCES) and isinstance(given, _SEQUENCES) and len(given) > 1):
             return None
@@ -42,41 +44,32 @@ def _in_order(result: list[str], given: list[str]) -> bool:
     return all(item in rest for item in result)
 
 
-def _distinct(result: Any, _: Any) -> bool | None:
-    return (
-        len(set(map(repr, result))) == len(result)
-        if isinstance(result, _SEQUENCES) and len(result) > 2
-        else None
-    )
+def _once_each(items: list[str]) -> bool:
+    return len(set(items)) == len(items)
 
 
-def _position(result: Any, given: Any) -> bool | None:
+def _within(result: Any, given: Any) -> bool | None:
+    """An index or a count."""
     return 0 <= result <= len(given) if type(result) is int and isinstance(given, _SEQUENCES) else None
 
 
-def _counted(result: Any, given: Any) -> bool | None:
-    return (
-        len(result) == given if isinstance(result, _SEQUENCES) and type(given) is int and given > 1 else None
-    )
+def _as_long(result: Any, given: Any) -> bool | None:
+    size = len(given) if isinstance(given, _SEQUENCES) else given
+    return len(result) == size if isinstance(result, _SEQUENCES) and type(size) is int and size > 1 else None
 
 
+# The usual invariants of sequences: order, size, membership and uniqueness.
 OF_RESULTS: dict[str, Test] = {
-    "is in rising order": _ordered(False, None),
-    "is in falling order": _ordered(True, None),
-    **{f"is in rising order of field {field}": _ordered(False, field) for field in (0, 1)},
-    **{f"is in falling order of field {field}": _ordered(True, field) for field in (0, 1)},
+    f"is in {order} order{'' if field is None else f' of field {field}'}": _ordered(order == "falling", field)
+    for order, field in itertools.product(("rising", "falling"), (None, *range(FIELDS)))
 }
 OF_ARGUMENTS: dict[str, Test] = {
-    "has the items of an argument": _of_items(lambda result, given: Counter(result) == Counter(given)),
     "takes its items from an argument": _of_items(lambda result, given: not Counter(result) - Counter(given)),
-    "has each item of an argument": _of_items(lambda result, given: set(result) == set(given)),
+    "has each item of an argument": _of_items(lambda result, given: set(given) <= set(result)),
     "keeps an argument's order": _of_items(_in_order),
-    "is as long as an argument": _of_items(lambda result, given: len(result) == len(given)),
-    "drops an argument's repeats": lambda result, given: (
-        None if _distinct(given, None) in (True, None) else _distinct(result, None)
-    ),
-    "is a position in an argument": _position,
-    "has as many items as an argument says": _counted,
+    "has no repeats": _of_items(lambda result, given: None if _once_each(given) else _once_each(result)),
+    "has the size of an argument": _as_long,
+    "lies within an argument's length": _within,
 }
 
 
@@ -113,7 +106,7 @@ def _apply(test: Test, at: int, result: Any, arguments: list[Any]) -> bool | Non
 
 def _arguments(case: Case) -> list[Any]:
     if case.form == "call":
-        call = ast.parse(case.target, mode="eval").body
+        call = parse_expression(case.target)
         return [_literal(argument) for argument in getattr(call, "args", ())]
     return list(
         case.payload[0] if case.form == "args" else case.payload.values() if case.form == "bind" else ()

@@ -16,12 +16,13 @@ from progfix.core.results import Progress
 from progfix.core.suite import Suite
 from progfix.localise.progress import measure
 from progfix.search.loop import Finding
-from progfix.suites.casefile.suite import CaseSuite
 
 WEIGHED_AT_ONCE = 8  # the cheapest new findings; dearer ones wait until these look bad
 WEIGHED_WITHIN = 5.0  # of the best score so far
-EXTRA_EDIT_COST = 1.0
-PROGRESS_SAMPLE = 24
+WEIGHINGS = 3  # in one round of the search, which must go on too
+EXTRA_EDIT_COST = 1.0  # two slips are rarer than one
+PROGRESS_SAMPLE = 24  # cases: enough for a fit
+# Each closer look takes about as long as an easy repair.
 CLOSER_LOOKS, AIMED_INPUTS, AIMING_ROUNDS = 2, 30, 3
 
 
@@ -57,11 +58,11 @@ class Jury:
 
     @cached_property
     def trial(self) -> Trial | None:
-        return Trial(self._suite, self.root, self._seed) if isinstance(self._suite, CaseSuite) else None
+        return Trial(calls, self.root, self._seed) if (calls := self._suite.calls) else None
 
     def hear(self, findings: Sequence[Finding]) -> None:
         """Weigh those of the findings that are new and could be the best."""
-        for _ in range(3):
+        for _ in range(WEIGHINGS):
             bar = self.rivals[0].score + WEIGHED_WITHIN if self.rivals else math.inf
             waiting = [(each.cost, index) for index, each in enumerate(findings) if index not in self._heard]
             due = [index for cost, index in sorted(waiting)[:WEIGHED_AT_ONCE] if cost < bar]
@@ -87,10 +88,10 @@ class Jury:
             return
         from progfix.inputs.exploring import explore
 
-        assert isinstance(self._suite, CaseSuite)
+        calls = self.trial.calls
         self._examined.append(rival)
-        self._aimed += explore(self._suite, rival.text, AIMED_INPUTS, self._seed + 1, AIMING_ROUNDS)
-        self._try(Trial(self._suite, self.root, self._seed, self._aimed), self.rivals, [])
+        self._aimed += explore(calls, rival.text, AIMED_INPUTS, self._seed + 1, AIMING_ROUNDS)
+        self._try(Trial(calls, self.root, self._seed, self._aimed), self.rivals, [])
 
     def _weigh(self, findings: list[Finding]) -> None:
         new = {tuple(each.variant.texts.values()): Rival(each) for each in findings}

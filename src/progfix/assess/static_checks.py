@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import ast
 import functools
-import re
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from progfix.core.variant import Variant
+from progfix.program.scopes import module_scope
+from progfix.program.syntax import parse
 from progfix.worker import layout
 
 # What each sign adds to a patch's cost. A patch that removes the sign from the program earns half.
 IGNORED_INPUT, UNREAD_VARIABLE, SKIPPED_ITEM, SET_ORDER = 3.5, 1.5, 3.5, 3.0
 STILL_THERE_SHARE = 0.4
 SPECIAL_CASE = 9.0  # `if n == 7: return 3` only learns a case by heart
+UNUSED_BY_CUSTOM = {"_", "self", "cls"}
 USUAL_EDGES = (0, 1, -1, "", None)
 LOST_STATEMENT = 1.5  # counts only where no generated inputs can show what the statement was for
 
@@ -25,12 +26,6 @@ class Doubt:
     cost: float
     sentence: str = ""  # for the user; empty for a sign too slight to mention
     kind: str = ""
-
-
-@functools.lru_cache(maxsize=32)
-def parsed(text: str) -> ast.Module:
-    with warnings.catch_warnings(action="ignore"):
-        return ast.parse(text)
 
 
 def static_doubts(original: Variant, variant: Variant) -> Iterator[Doubt]:
@@ -64,7 +59,7 @@ def lost_statements(original: Variant, variant: Variant) -> Iterator[Doubt]:
 
 @functools.lru_cache(maxsize=4)
 def _nodes(text: str) -> list[ast.AST]:
-    return list(ast.walk(parsed(text)))
+    return list(ast.walk(parse(text)))
 
 
 def _special_cases(text: str) -> int:
@@ -82,16 +77,12 @@ def _special_cases(text: str) -> int:
 @functools.lru_cache(maxsize=32)
 def _signs(text: str) -> list[Doubt]:
     everything = _nodes(text)
-    found = list(_unread("", everything, ()))
-    for function in (node for node in everything if isinstance(node, layout.FUNCTIONS)):
-        found += _unread(
-            function.name, list(ast.walk(function)), tuple(each.arg for each in function.args.args)
-        )
+    found = list(_unread(text))
     orderless = {_argument(node, "sorted", "len", "sum", "min", "max", "any", "all") for node in everything}
     orderless |= {each.iter for node in orderless for each in getattr(node, "generators", ())}
     for node in everything:
         if isinstance(node, ast.For | ast.comprehension):
-            found += _skipped(node, text)
+            found += _skipped(node, everything)
         source = _argument(node, "list", "tuple") or getattr(node, "iter", None)
         if source and _argument(source, "set") and orderless.isdisjoint((node, source)):
             found.append(Doubt(SET_ORDER, "It relies on the order of a set.", "set order"))
@@ -105,33 +96,63 @@ def _argument(node: ast.AST, *names: str) -> ast.expr | None:
     return None
 
 
-def _unread(function: str, nodes: list[ast.AST], parameters: tuple[str, ...]) -> Iterator[Doubt]:
-    """In a function, its parameters. In the whole file, variables that are only ever set or added to."""
-    statements = (node.value for node in nodes if isinstance(node, ast.Expr) and not function)
-    receivers = {getattr(call.func, "value", None) for call in statements if isinstance(call, ast.Call)}
+def _unread(text: str) -> Iterator[Doubt]:
+    """Variables that are only ever set or added to, and parameters that are never read."""
+    nodes = _nodes(text)
+    calls = (node.value for node in nodes if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call))
+    receivers = {getattr(getattr(call, "func", None), "value", None) for call in calls}
     names = [node for node in nodes if isinstance(node, ast.Name)]
-    read = {node.id for node in names if isinstance(node.ctx, ast.Load) and node not in receivers} | {
-        "_",
-        "self",
-        "cls",
-    }
-    for name in parameters:
-        if name not in read:
-            yield Doubt(IGNORED_INPUT, f"{function} no longer reads its argument {name}.", "ignored")
-    for name in (
-        () if function else sorted({node.id for node in names if isinstance(node.ctx, ast.Store)} - read)
-    ):
+    used = {
+        node.id for node in names if isinstance(node.ctx, ast.Load) and node not in receivers
+    } | UNUSED_BY_CUSTOM
+    for name in sorted({node.id for node in names if isinstance(node.ctx, ast.Store)} - used):
         yield Doubt(UNREAD_VARIABLE, f"Nothing reads {name} any more.", "unread")
+    for scope in module_scope(text).walk():
+        if isinstance(function := scope.node, layout.FUNCTIONS):
+            for name in (each.arg for each in function.args.args):
+                if name not in scope.read_within and name not in UNUSED_BY_CUSTOM:
+                    yield Doubt(
+                        IGNORED_INPUT, f"{function.name} no longer reads its argument {name}.", "ignored"
+                    )
 
 
-def _skipped(loop: ast.For | ast.comprehension, text: str) -> Iterator[Doubt]:
+def _skipped(loop: ast.For | ast.comprehension, nodes: list[ast.AST]) -> Iterator[Doubt]:
     """A loop that leaves out the first or last item, where nothing else looks at that one."""
-    over = ast.unparse(loop.iter)
-    whole = re.fullmatch(r"(\w+)\[(?:1:|:-1)\]|range\((?:1, len\((\w+)\)|(?:0, )?len\((\w+)\) - 1)\)", over)
-    if whole and isinstance(loop.target, ast.Name):
-        name, index = next(filter(None, whole.groups())), loop.target.id
-        elsewhere = (
-            rf"\b{name}\[(-?\d+\]|[^]]*\b{index}\s*[-+]|len)|range\(\s*{index}\b|range\([^)]*\b{index}\b"
-        )
-        if not re.search(elsewhere, text) and (whole[1] or f"{name}[{index}]" in text):
+    name = _all_but_one_end(loop.iter)
+    if name and isinstance(loop.target, ast.Name):
+        index, sliced = loop.target.id, isinstance(loop.iter, ast.Subscript)
+        keys = [node.slice for node in nodes if isinstance(node, ast.Subscript) and _is(node.value, name)]
+        bounds = [each for node in nodes if _argument(node, "range") for each in ast.walk(node)]
+        reached = any(_is(each, index) for each in bounds) or any(_reaches_an_end(key, index) for key in keys)
+        if not reached and (sliced or any(_is(key, index) for key in keys)):
             yield Doubt(SKIPPED_ITEM, f"A loop leaves out one end of {name}.", "skipped")
+
+
+def _all_but_one_end(over: ast.expr) -> str:
+    """The sequence in `items[1:]` or `items[:-1]`, or in a range over the indexes of either."""
+    match over:
+        case ast.Subscript(
+            ast.Name(name),
+            ast.Slice(ast.Constant(1), None, None)
+            | ast.Slice(None, ast.UnaryOp(ast.USub(), ast.Constant(1)), None),
+        ):
+            return name
+        case ast.Call(
+            ast.Name("range"),
+            [ast.Constant(1), length]
+            | [ast.BinOp(length, ast.Sub(), ast.Constant(1))]
+            | [ast.Constant(0), ast.BinOp(length, ast.Sub(), ast.Constant(1))],
+        ):
+            return str(getattr(_argument(length, "len"), "id", ""))
+    return ""
+
+
+def _reaches_an_end(key: ast.expr, index: str) -> bool:
+    return isinstance(key, ast.Constant | ast.UnaryOp) or any(
+        _argument(node, "len") or (isinstance(node, ast.BinOp) and _is(node.left, index))
+        for node in ast.walk(key)
+    )
+
+
+def _is(node: ast.AST, name: str) -> bool:
+    return isinstance(node, ast.Name) and node.id == name

@@ -14,9 +14,10 @@ from progfix.worker.wire import PASSED
 
 def trimmed(suite: Suite, root: Observation, finding: Finding) -> Finding:
     while len(steps := finding.variant.steps) > 1:
-        dearest_first = sorted(range(len(steps)), key=lambda index: -steps[index].edit.cost)
+        dearest_first = sorted(
+            (i for i, step in enumerate(steps) if not step.tied), key=lambda i: -steps[i].edit.cost
+        )
         shorter = [(index, each) for index in dearest_first if (each := _without(root.variant, steps, index))]
-        shorter = [(index, each) for index, each in shorter if len({step.file for step in each.steps}) == 1]
         candidates = [_as_one(root.variant, each) for _, each in shorter]
         verdicts = list(suite.validate(root, candidates, survey=False, chance=1)) if candidates else []
         passing = [pair for pair, verdict in zip(shorter, verdicts, strict=True) if verdict.status == PASSED]
@@ -43,16 +44,19 @@ def _without(original: Variant, steps: tuple[Candidate, ...], index: int) -> Var
             else:
                 return None
         if position != index:
-            variant = variant.after(Candidate(step.file, edit))
+            variant = variant.after(replace(step, edit=edit))
     return variant
 
 
 def _as_one(original: Variant, variant: Variant) -> Candidate:
-    """The edits of a variant that changes one file, as a single one."""
-    first = variant.steps[0]
-    old, new = original.texts[first.file], variant.texts[first.file]
-    head = len(os.path.commonprefix([old, new]))
-    head = old.rfind("\n", 0, head) + 1
-    tail = len(os.path.commonprefix([old[head:][::-1], new[head:][::-1]]))
-    edit = replace(first.edit, start=head, end=len(old) - tail, text=new[head : len(new) - tail], slot=None)
-    return Candidate(first.file, edit)
+    """The edits of a variant as one candidate, with one span of whole lines in each file."""
+    spans = []
+    for file, step in {step.file: step for step in variant.steps}.items():
+        old, new = original.texts[file], variant.texts[file]
+        head = old.rfind("\n", 0, len(os.path.commonprefix([old, new]))) + 1
+        tail = len(os.path.commonprefix([old[head:][::-1], new[head:][::-1]]))
+        edit = replace(
+            step.edit, start=head, end=len(old) - tail, text=new[head : len(new) - tail], slot=None
+        )
+        spans.append(Candidate(file, edit))
+    return replace(spans[0], others=tuple(spans[1:]))

@@ -47,7 +47,7 @@ def locate(
 
     It takes the program and the cases as `repair` does. Arguments after -- go to pytest.
     """
-    from progfix import locating
+    from progfix import api
 
     with common.reporting_errors(as_json):
         if plot:
@@ -55,9 +55,7 @@ def locate(
 
             plotting.check(plot)
         options = common.options_of(context)
-        found = locating.locate(
-            program, *(cases or ()), method=method, model=model, tree=not as_json, **options
-        )
+        found = api.locate(program, *(cases or ()), method=method, model=model, tree=not as_json, **options)
         if plot:
             plotting.save(plot, found.sources, found.progress)
         if as_json:

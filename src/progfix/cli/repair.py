@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from progfix import repairing
+from progfix import api
 from progfix.cli import common
 from progfix.cli.terminal import StatusLine, print_diff
 from progfix.core.options import Options
@@ -71,16 +71,11 @@ def repair(
             from progfix.report.plot import check
 
             check(plot)
-        options, hooks = (
-            Options(**common.options_of(context)),
-            repairing.Hooks(status.show, put_question if ask else None),
-        )
+        options: dict[str, Any] = common.options_of(context) | {"ask": put_question if ask else None}
         try:
-            found = repairing.run(program, tuple(cases or ()), options, hooks)
-        except repairing.Interrupted as interrupt:
+            found = api.repair(program, *(cases or ()), listener=status.follow, **options)
+        except api.Interrupted as interrupt:
             found = interrupt.result
-        except KeyboardInterrupt:
-            found = RepairResult(status="not_repaired", stopped="interrupted")
         finally:
             status.clear()
     interrupted = found.stopped == "interrupted"

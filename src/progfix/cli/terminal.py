@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 
+from progfix.core.events import Event
 from progfix.report.text import printable
 
 REDRAW_SECONDS = 0.1
@@ -24,8 +25,11 @@ class StatusLine:
         if self._live:
             threading.Thread(target=self._tick, daemon=True).start()
 
-    def show(self, text: str) -> None:
-        self._text = text
+    def follow(self, event: Event) -> None:
+        tried = f"{event.effort.run + event.effort.merged:,} candidates tried, {event.passing} passing"
+        self._text = {"running": "running the cases", "confirming": "confirming a patch"}.get(
+            event.stage, tried
+        )
 
     def clear(self) -> None:
         with self._lock:

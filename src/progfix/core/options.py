@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import math
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from progfix.core.case import Case
 from progfix.core.errors import InputError
+from progfix.core.results import Dispute
 
 CASE_FILE_BUDGET, PYTEST_BUDGET = 60.0, 300.0
 TIMEOUT_SHARE = 1 / 6  # of the budget: several slow candidates still fit
@@ -38,6 +41,7 @@ class Options:
     reference: str | Path | None = None
     borrow: bool = True
     symbolic: bool = False
+    ask: Callable[[Dispute], Case | None] | None = None  # internal: how `--ask` reaches the terminal
 
     def __post_init__(self) -> None:
         for name in ("budget", "timeout", "memory", "jobs"):

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from progfix.core.case import Case
 from progfix.core.files import SourceFile
 
 Confidence = Literal["high", "medium", "low"]
@@ -86,6 +87,15 @@ class Question:
 
     input: str
     answers: tuple[Answer, ...]
+
+
+@dataclass(frozen=True)
+class Dispute:
+    """A question, with what it takes to make a case of the answer."""
+
+    question: Question
+    case: Case  # the input alone
+    cases: tuple[Case | None, ...]  # each answer as a case, where it can be written as one
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import ast
 import functools
-import warnings
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from progfix.program.scopes import function_scopes
 from progfix.worker.layout import FUNCTIONS
 
 Names = frozenset[str]
@@ -33,8 +33,9 @@ class _Jumps(NamedTuple):
 @functools.lru_cache(maxsize=256)
 def liveness(text: str, function: int) -> dict[int, Flow]:
     """By line, for the statements of the def on the given line, or of the module for 0."""
-    scope = _scopes(text).get(function)
-    if scope is None:
+    found = function_scopes(text).get(function)
+    scope = found.node if found else None
+    if not isinstance(scope, ast.Module | ast.FunctionDef | ast.AsyncFunctionDef):
         return {}
     always: set[str] = set()
     for node in (each for statement in scope.body for each in ast.walk(statement)):
@@ -51,21 +52,6 @@ def liveness(text: str, function: int) -> dict[int, Flow]:
     if isinstance(scope, FUNCTIONS):
         analysis.flows[function] = Flow(entry, entry, NOTHING)
     return analysis.flows
-
-
-@functools.lru_cache(maxsize=32)
-def _scopes(text: str) -> dict[int, ast.Module | ast.FunctionDef | ast.AsyncFunctionDef]:
-    with warnings.catch_warnings(action="ignore"):
-        tree = ast.parse(text)
-    scopes: dict[int, ast.Module | ast.FunctionDef | ast.AsyncFunctionDef] = {0: tree}
-    pending: list[ast.AST] = [tree]
-    while pending:
-        for node in ast.iter_child_nodes(pending.pop()):
-            if isinstance(node, FUNCTIONS):
-                scopes[node.lineno] = node
-            if not isinstance(node, ast.expr):
-                pending.append(node)
-    return scopes
 
 
 class _Analysis:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import ast
+import copy
 import difflib
 import itertools
 import math
 import statistics
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from operator import mul
 from typing import Any, NamedTuple
@@ -16,6 +16,7 @@ from progfix.core.observation import Observation, Outcome
 from progfix.core.signal import Clue, Evidence
 from progfix.localise import linear, spectrum
 from progfix.localise.spectrum import Step
+from progfix.program.syntax import parse
 from progfix.worker import values
 from progfix.worker.wire import WRONG
 
@@ -59,7 +60,7 @@ def forced_values(observation: Observation, run: Run) -> Evidence:
         for step in spectrum.replay(outcome.traces[file], observation.statements[file]):
             if outcome.traces[file].visits[step.statement.line] == 1:
                 steps.setdefault(step.statement.line, []).append((outcome, step))
-    tree, evidence = _parse(text), {}
+    tree, evidence = copy.deepcopy(parse(text)), {}
     nodes = [each for each in ast.walk(tree) if isinstance(each, ast.Assign) and each.lineno in steps]
     for node in nodes[:LINES_PROBED]:
         rows, target = steps[node.lineno], node.targets[0]
@@ -82,7 +83,7 @@ def flipped_branches(observation: Observation, run: Run) -> Evidence:
     """The share of failing cases that pass if a condition goes the other way just once."""
     ((file, text),) = observation.variant.texts.items()
     failing = sorted(filter(_is_short, observation.failing), key=lambda each: each.steps)[:CASES_FLIPPED]
-    tree, started = _parse(text), []
+    tree, started = copy.deepcopy(parse(text)), []
     # The count of turns lives in the program's namespace, which every case gets afresh.
     turn = "next(globals().setdefault('_progfix_turns', __import__('itertools').count()))"
     for node in [each for each in ast.walk(tree) if isinstance(each, ast.If | ast.While)][:LINES_PROBED]:
@@ -200,11 +201,6 @@ def _is_short(outcome: Outcome) -> bool:
 
 def _start(run: Run, text: str, outcomes: Sequence[Outcome]) -> Iterator[Outcome]:
     return run(text, outcomes, STEP_FACTOR * max(each.steps for each in outcomes) + 100)
-
-
-def _parse(text: str) -> ast.Module:
-    with warnings.catch_warnings(action="ignore"):
-        return ast.parse(text)
 
 
 def _site(tree: ast.Module, node: ast.stmt, field: str, template: str) -> Site:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from progfix.core.files import SourceFile
 from progfix.core.observation import Observation
 from progfix.core.variant import Variant
+from progfix.program.syntax import parse
 from progfix.worker.layout import FUNCTIONS, split_lines
 from progfix.worker.wire import WRONG
 
@@ -33,7 +34,7 @@ def cut(file: SourceFile) -> Cut | None:
         try:
             with warnings.catch_warnings(action="ignore"):
                 compile(text, file.name, "exec", dont_inherit=True)
-                empty = not ast.parse(text).body
+                empty = not parse(text).body
         except SyntaxError as error:
             first = first or error
             kept = min(kept, error.lineno or 1) - 1
@@ -64,8 +65,7 @@ def left_open(observation: Observation, tail: str = "") -> Observation:
     for statement in observation.statements[file].values():
         unread = unread.difference(statement.reads).union(statement.writes)
     words = {word for word in re.findall(r"\w+", tail) if word.isidentifier() and not keyword.iskeyword(word)}
-    with warnings.catch_warnings(action="ignore"):
-        last = ast.parse(text).body[-1]
+    last = parse(text).body[-1]
     lines, indent = split_lines(text), ""
     while isinstance(last, (*FUNCTIONS, ast.ClassDef)):
         last = last.body[-1]

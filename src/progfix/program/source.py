@@ -12,6 +12,7 @@ from pathlib import Path
 from progfix.core import limits
 from progfix.core.errors import InputError
 from progfix.core.files import SourceFile, read_bytes
+from progfix.program import syntax
 
 
 def read_source(path: Path, folder: Path = Path()) -> SourceFile:
@@ -33,7 +34,7 @@ def parse(file: SourceFile) -> ast.Module:
     too_deep = f"nests deeper than the limit of {limits.PROGRAM_DEPTH} levels; split the expression or block"
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(file.text, file.name)
+            tree = syntax.parse(file.text)
             compile(file.text, file.name, "exec", dont_inherit=True)
     except SyntaxError as error:
         if error.msg.startswith("too many"):  # of Python's own limits on nesting

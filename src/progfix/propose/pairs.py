@@ -4,35 +4,45 @@ from __future__ import annotations
 
 import heapq
 import math
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from progfix.core.source import Context, Entry
 from progfix.core.variant import Candidate
-from progfix.propose.mutators import Entry, Queue
 from progfix_mutators import Edit
 
-HALVES = 220  # the likeliest edits that are paired
-LINES_APART = 10
+HALVES = 220  # the likeliest edits that are paired; they make about 24,000 pairs
+LINES_APART = 10  # edits that depend on each other lie within one short function
+START = 6.5  # the cost by which the likely single edits have had their turn
+SURCHARGE = 1.5  # two faults that hide each other are rarer than two that do not
 
 
-class Pairs(Queue):
+def pairs(context: Context) -> Pairs | None:
+    return Pairs(context) if context.unpatched else None
+
+
+class Pairs:
     """Every two of the likeliest edits that lie near each other, by their summed cost."""
 
-    def __init__(self, singles: Sequence[Entry], texts: Mapping[str, str]) -> None:
-        super().__init__()
-        self._singles, self._texts = sorted(singles, key=lambda each: each.cost)[:HALVES], texts
-        self._next = [self._place(first, first + 1) for first in range(len(self._singles) - 1)]
-        heapq.heapify(self._next)
+    extended_below = 0.0
+
+    def __init__(self, context: Context) -> None:
+        self._context, self._texts = context, context.observation.variant.texts
+        self._singles: list[Entry] = []
+        self._next: list[tuple[float, int, int]] | None = None
 
     def _place(self, first: int, second: int) -> tuple[float, int, int]:
         return self._singles[first].cost + self._singles[second].cost, first, second
 
     def peek(self) -> float:
-        return self._next[0][0] if self._next else math.inf
+        return START if self._next is None else self._next[0][0] + SURCHARGE if self._next else math.inf
 
     def take(self, count: int, ceiling: float = math.inf) -> list[Entry]:
+        if self._next is None:
+            singles = (each for each in self._context.tried if not each.steps)
+            self._singles = heapq.nsmallest(HALVES, singles, key=lambda each: each.cost)
+            self._next = sorted(self._place(first, first + 1) for first in range(len(self._singles) - 1))
         taken: list[Entry] = []
-        while self._next and len(taken) < count and self._next[0][0] <= ceiling:
+        while self._next and len(taken) < count and self.peek() <= ceiling:
             cost, first, second = heapq.heappop(self._next)
             if second + 1 < len(self._singles):
                 heapq.heappush(self._next, self._place(first, second + 1))

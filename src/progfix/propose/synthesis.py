@@ -2,51 +2,72 @@
 
 from __future__ import annotations
 
+import itertools
 import math
+from typing import NamedTuple
 
+from progfix.core.queue import EXTENDED_BELOW, Queue
+from progfix.core.source import Context, Entry
+from progfix.core.suite import Calls
 from progfix.core.variant import Candidate
-from progfix.propose.mutators import Entry, Queue, Supply
-from progfix.suites.casefile.suite import CaseSuite
+from progfix.propose.engines import Engines
 from progfix_mutators.openings import Opening, openings
 
-SITES_PER_SLICE = 4
-LINES = 30  # of the ranking
+START = 8.0  # a site takes as long as a thousand candidates, so the mutators' likely edits go first
+SITES_PER_SLICE = 4  # enough to keep the workers busy
+LINES = 30  # of the ranking; no budget reaches further
 DEPTH_COSTS = (0.0, 3.0)  # a site is searched twice: briefly, and much later at length
+HEAD_START = 1.0  # for an expression that only comes near the values needed, as its search is paid for
+
+
+class Site(NamedTuple):
+    priority: float
+    depth: int
+    line_cost: float
+    opening: Opening
+
+
+def synthesis(context: Context) -> Synthesis | None:
+    return Synthesis(context, calls) if (calls := context.suite.calls) else None
 
 
 class Synthesis(Queue):
-    def __init__(self, suite: CaseSuite, supply: Supply, start: float) -> None:
+    extended_below = EXTENDED_BELOW + 4  # its entries are dear, but few and aimed at the failing cases
+
+    def __init__(self, context: Context, calls: Calls) -> None:
         super().__init__()
-        self._suite, self._supply, self._start = suite, supply, start
-        self._sites: list[tuple[float, int, float, Opening]] | None = None
+        self._context, self._calls = context, calls
+        self._sites: list[Site] | None = None  # the next one last
 
     def peek(self) -> float:
         if self._sites is None:
-            return self._start
-        return min(super().peek(), self._sites[-1][0] if self._sites else math.inf)
+            return START
+        return min(super().peek(), self._sites[-1].priority if self._sites else math.inf)
 
     def take(self, count: int, ceiling: float = math.inf) -> list[Entry]:
         if self._sites is None:
             self._sites = self._find_sites()
-        if self._sites and self._sites[-1][0] < super().peek():
+        if self._sites and self._sites[-1].priority < super().peek():
             due = [self._sites.pop() for _ in range(min(SITES_PER_SLICE, len(self._sites)))]
-            requests = [(depth, *opening.request()) for _, depth, _, opening in due]
-            found = self._suite.synthesise(self._supply.observation, requests)
-            for (priority, _, line_cost, opening), expressions in zip(due, found, strict=True):
+            requests = [(site.depth, *site.opening.request()) for site in due]
+            found = self._calls.synthesise(self._context.observation, requests)
+            for site, expressions in zip(due, found, strict=True):
                 for text, cost, sure in expressions:
-                    if edit := opening.edit(text, cost):
-                        entry = Entry(line_cost + edit.cost, Candidate(self._suite.file.name, edit))
-                        self.put(entry, priority if sure else max(priority, entry.cost - 1))
-        horizon = self._sites[-1][0] if self._sites else math.inf
+                    if edit := site.opening.edit(text, cost):
+                        entry = Entry(site.line_cost + edit.cost, Candidate(self._calls.file.name, edit))
+                        self.put(
+                            entry, site.priority if sure else max(site.priority, entry.cost - HEAD_START)
+                        )
+        horizon = self._sites[-1].priority if self._sites else math.inf
         return super().take(count, min(horizon, ceiling))
 
-    def _find_sites(self) -> list[tuple[float, int, float, Opening]]:
-        sites = []
-        for (file, line), line_cost in list(self._supply.line_costs.items())[:LINES]:
-            engine = self._supply.engine(file, line)
-            for opening in openings(engine.source, line) if engine else ():
-                for depth, extra in enumerate(DEPTH_COSTS):
-                    sites.append(
-                        (self._start + line_cost + opening.rarity + extra, depth, line_cost, opening)
-                    )
-        return sorted(sites, key=lambda site: -site[0])
+    def _find_sites(self) -> list[Site]:
+        engines = self._context.once(Engines)
+        sites = [
+            Site(START + line_cost + opening.rarity + extra, depth, line_cost, opening)
+            for (file, line), line_cost in itertools.islice(self._context.line_costs.items(), LINES)
+            if file == self._calls.file.name and (engine := engines.at(file, line))
+            for opening in openings(engine.source, line)
+            for depth, extra in enumerate(DEPTH_COSTS)
+        ]
+        return sorted(sites, key=lambda site: -site.priority)

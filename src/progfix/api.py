@@ -1,0 +1,143 @@
+"""`repair` and `locate`: the one way in, where the parts are put together."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import threading
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from progfix.core.clock import Clock
+from progfix.core.errors import Cancelled, InputError, OutOfTime
+from progfix.core.events import Cancellation, Event, Listener
+from progfix.core.options import Options
+from progfix.core.results import LocateResult, RepairResult
+from progfix.core.suite import Baseline, Suite
+from progfix.program.source import read_source
+from progfix.suites.opening import CASE_SUFFIXES, default_budget, is_case_file, open_case_suite, open_suite
+
+if TYPE_CHECKING:
+    from progfix.search.setting import Setting
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, with the best finding up to then."""
+
+    def __init__(self, result: RepairResult) -> None:
+        self.result = result
+
+
+def repair(
+    program: str | Path | None = None,
+    *cases: str | Path,
+    listener: Listener | None = None,
+    cancel: Cancellation | None = None,
+    **options: Any,
+) -> RepairResult:
+    """Search for a patch that makes the cases pass. Nothing is printed and no file is changed.
+
+    `cases` is one case file, or pytest files, folders and node ids. The options are those of
+    `progfix repair`, with underscores: `budget=10`, `require_monotone=True`. `root` stands in for
+    the current folder. `listener` is called with each Event, and setting `cancel`, such as a
+    `threading.Event`, returns what has been found so far. Raises InputError if the input cannot be used.
+    """
+    settings = Options(**options)
+    clock = Clock(settings.budget or default_budget(cases), cancel)
+    tell = listener or _ignore
+    try:
+        with _started(open_suite(program, cases, settings, clock), tell) as (suite, baseline):
+            from progfix.repairing import Repair
+
+            result = Repair(assemble(suite, settings, clock), baseline, tell).run()
+    except OutOfTime:
+        note = "The cases had not finished one run when the budget ran out."
+        result = RepairResult(status="not_repaired", stopped="budget", notes=(note,))
+    except KeyboardInterrupt:
+        result = RepairResult(status="not_repaired", stopped="interrupted")
+    result = replace(result, seconds=clock.elapsed)
+    if result.stopped == "interrupted" and not (cancel and cancel.is_set()):
+        raise Interrupted(result)
+    return result
+
+
+def locate(
+    program: str | Path | None = None,
+    *cases: str | Path,
+    method: str = "fused",
+    model: str | None = None,
+    tree: bool = True,
+    listener: Listener | None = None,
+    cancel: Cancellation | None = None,
+    **options: Any,
+) -> LocateResult:
+    """Rank the lines of a program by suspicion. It takes the paths and options that `repair` takes.
+
+    `method` and `model` are as on the command line. Without `tree`, the explanation is limited to
+    one test, which saves loading scikit-learn. Raises InputError if the input cannot be used.
+    """
+    from progfix.localise import unfinished
+    from progfix.localise.methods import check
+
+    check(method, model)
+    settings = Options(**options)
+    clock = Clock(settings.budget or default_budget(cases), cancel)
+    tell = listener or _ignore
+    try:
+        cut = None
+        if program is not None and is_case_file(cases) and Path(program).suffix not in CASE_SUFFIXES:
+            cut = unfinished.cut(read_source(settings.at(program), settings.folder))
+        opened = (
+            open_case_suite(cut.file, settings.at(cases[0]), settings, clock)
+            if cut
+            else open_suite(program, cases, settings, clock)
+        )
+        with _started(opened, tell) as (suite, baseline):
+            from progfix.locating import Inquiry
+
+            setting = assemble(suite, settings, clock)
+            result = Inquiry(setting, baseline, model, cut).result(method, tree)
+    except OutOfTime:
+        problem = f"the cases could not be run and traced within {clock.budget:g} s"
+        raise InputError(f"{problem}; raise --budget, or give fewer cases") from None
+    except Cancelled:
+        result = LocateResult(status="located", notes=("It was cancelled before any line was ranked.",))
+    tell(
+        Event(
+            stage="located",
+            cases=result.cases,
+            failing=result.failing,
+            first_failure=result.first_failure,
+            ranking=result.ranking,
+        )
+    )
+    return replace(result, seconds=clock.elapsed)
+
+
+def assemble(suite: Suite, options: Options, clock: Clock) -> Setting:
+    """Join a suite to the sources and the ranking. They load libcst, so they are imported late."""
+    from progfix.localise.ranking import rank
+    from progfix.propose.sources import SOURCES
+    from progfix.search.setting import Setting
+
+    return Setting(suite, SOURCES, rank, options, clock)
+
+
+@contextlib.contextmanager
+def _started(suite: Suite, tell: Listener) -> Iterator[tuple[Suite, Baseline]]:
+    """libcst loads while the workers start and run the unpatched program."""
+    with contextlib.closing(suite):
+        loading = threading.Thread(target=importlib.import_module, args=("progfix.propose.sources",))
+        loading.start()
+        try:
+            tell(Event(stage="running"))
+            baseline = suite.baseline()
+        finally:
+            loading.join()
+        yield suite, baseline
+
+
+def _ignore(event: Event) -> None:
+    """The listener of a caller that gave none."""

@@ -1,0 +1,87 @@
+"""What can give new cases during a repair: a reference program, and the user."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from progfix.assess import questions
+from progfix.assess.acceptance import Decision
+from progfix.assess.rivals import Jury
+from progfix.core.errors import InputError
+from progfix.core.results import Dispute, RepairResult
+from progfix.core.variant import Variant
+from progfix.search.setting import Setting
+
+SYMBOLIC_SECONDS, LEAST_SYMBOLIC_SECONDS = 8.0, 0.1  # CrossHair finds a difference early or never
+PRINTING_SECONDS = 1.0  # kept back from it, to check and word what it finds
+
+
+class Refuted(Exception):
+    """The reference gave a case that the patch fails."""
+
+
+class Oracles:
+    def __init__(self, setting: Setting) -> None:
+        self._setting, self._options = setting, setting.options
+        self.learnt = 0  # cases
+        options, calls = setting.options, setting.suite.calls
+        for flag in ("reference", "symbolic", "ask"):
+            if getattr(options, flag) and calls is None:
+                raise InputError(f"--{flag} needs a case file; it does not work with pytest")
+        if options.symbolic:
+            from progfix.assess import symbolic
+
+            symbolic.require()
+        self._reference = None
+        if options.reference and calls:
+            from progfix.assess.reference import Reference
+
+            self._reference = Reference(options.at(options.reference), calls, options)
+            setting.reference = self._reference.text if options.borrow else ""
+
+    def refute(self, variant: Variant) -> bool:
+        """Whether the reference has cases that the variant fails. They join the suite."""
+        calls = self._setting.suite.calls
+        if not (self._reference and calls):
+            return False
+        cases = self._reference.disagreements(variant.texts[calls.file.name])
+        for case in cases:
+            calls.add(case)
+        self.learnt += len(cases)
+        return bool(cases)
+
+    def ask(self, dispute: Dispute) -> bool:
+        """Whether the user answered. The answer joins the suite."""
+        calls = self._setting.suite.calls
+        if not (self._options.ask and calls):
+            return False
+        case = self._options.ask(dispute)
+        self._setting.clock.restart()  # each answer starts a new search, and thinking is free
+        if case:
+            calls.add(case)
+            self.learnt += 1
+        return case is not None
+
+    def question(
+        self, result: RepairResult, jury: Jury, decision: Decision
+    ) -> tuple[RepairResult, Dispute | None]:
+        """An input on which the best patch and a rival disagree, and the result with that question in it."""
+        best, calls = decision.accepted or next(iter(jury.rivals), None), self._setting.suite.calls
+        if not (best and calls) or self._reference or decision.stopped == "interrupted":
+            return result, None
+        dispute = questions.dispute(calls, jury, best, bool(self._options.ask) or result.confidence != "high")
+        twin = next((each for each in jury.rivals if each is not best), None)
+        if not dispute and twin and jury.trial and self._options.symbolic:
+            from progfix.assess import symbolic
+
+            seconds = min(
+                SYMBOLIC_SECONDS, max(self._setting.clock.left - PRINTING_SECONDS, LEAST_SYMBOLIC_SECONDS)
+            )
+            separation = symbolic.separate(calls, best.text, twin.text, self._options, seconds)
+            result = replace(result, evidence=(*result.evidence, separation.note))
+            if separation.case:
+                result = replace(
+                    result, confidence="medium" if result.confidence == "high" else result.confidence
+                )
+                dispute = questions.put(calls, separation.case, [best, twin], jury.trial.steps)
+        return replace(result, question=dispute.question if dispute else None), dispute

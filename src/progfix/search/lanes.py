@@ -1,0 +1,83 @@
+"""The search's queue: streams of candidates, ordered by the cost of what each would give next."""
+
+from __future__ import annotations
+
+import heapq
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from progfix.core.queue import Queue
+from progfix.core.source import Context, Entry, Stream
+from progfix.core.variant import Variant
+
+# Slices are counted in candidates at an effort of 1. They grow, so that an easy repair wastes
+# little and a long search keeps the workers busy.
+FIRST_SLICE, LARGEST_SLICE, GROWTH = 260, 2400, 1.8
+SMALLEST_SLICE, SMALLEST_SLOW_SLICE = 12, 2
+SLICE_WIDTH = 3.0  # a slice holds nothing dearer than its first entry by more than this
+CHANCE_EFFORT = 8  # each further chance lets a candidate run about so many times longer
+OPENING_COST = 5.5  # observing a variant and generating its edits takes as long as many candidates
+
+
+@dataclass(eq=False)
+class Node:
+    """A variant whose edits are being tried. It has a context while it is open."""
+
+    variant: Variant
+    cost: float = 0.0  # of the edits that made it
+    offset: float = 0.0  # what they add to the priority of further edits
+    worth: float = 0.0  # to the user, as a partial mend; 0 unless each of its edits mended a case
+    context: Context | None = None
+    behaviours: dict[int, int] = field(default_factory=dict)  # how many children gave each
+
+
+@dataclass(eq=False)
+class Lane:
+    """One stream of candidates for a node. A node that is not yet open waits in a lane with none."""
+
+    node: Node
+    stream: Stream | None = None
+    turn: int = 0  # within a round, lanes are drawn on in this order
+    chance: int = 0
+    size: float = FIRST_SLICE
+    stopped: Queue = field(default_factory=Queue)  # candidates that wait for their next chance
+    retries: Lane | None = None  # the lane of those
+
+    @property
+    def priority(self) -> float:
+        return self.node.offset + (self.stream.peek() if self.stream else OPENING_COST)
+
+    def next_slice(self, effort: float) -> list[Entry]:
+        assert self.stream is not None
+        width = math.inf if self.size == FIRST_SLICE and not self.chance else SLICE_WIDTH
+        least = SMALLEST_SLOW_SLICE if self.chance > 1 else SMALLEST_SLICE
+        entries = self.stream.take(max(int(self.size / effort), least), self.stream.peek() + width)
+        self.size = min(self.size * GROWTH, LARGEST_SLICE)
+        return sorted(entries, key=lambda entry: entry.cost)
+
+
+class Lanes:
+    def __init__(self) -> None:
+        self._heap: list[tuple[float, int, Lane]] = []
+        self._order = itertools.count()
+
+    def __iter__(self) -> Iterator[Lane]:
+        return (lane for _, _, lane in sorted(self._heap))
+
+    @property
+    def frontier(self) -> float:
+        """The priority of what would be tried next."""
+        return self._heap[0][0] if self._heap else math.inf
+
+    def put(self, lane: Lane) -> None:
+        if lane.priority < math.inf:
+            heapq.heappush(self._heap, (lane.priority, next(self._order), lane))
+
+    def pop(self) -> Lane:
+        return heapq.heappop(self._heap)[2]
+
+    def drop(self, unwanted: Callable[[Lane], bool]) -> None:
+        self._heap = [each for each in self._heap if not unwanted(each[2])]
+        heapq.heapify(self._heap)

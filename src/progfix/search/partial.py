@@ -1,0 +1,73 @@
+"""Which failing candidates are partial mends, and how soon each is built on."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+
+from progfix.core.source import Entry
+from progfix.core.suite import Verdict
+from progfix.core.variant import Variant
+from progfix.search.lanes import Node
+from progfix.worker.wire import LIMIT, WRONG
+
+NEUTRAL_BELOW = 2.3  # an edit this likely is built on even if it changes no result
+CHILDREN_PER_SLICE = 12  # more would never get their turn
+# Edits with the same results mostly lead to the same places, so each further one costs more.
+MOST_TWINS, TWIN_COST = 3, 1.2
+# A partial mend carries over part of its cost, less a reward for its share of the missing fitness.
+COST_CARRIED, STEP_COST, GAIN_REWARD, LOSS_COST = 0.6, 2.2, 5.0, 2.5
+LEAST_STEP = 0.3  # so that a variant never overtakes the one that it came from
+UNDECIDED_COST = 2.0  # of building on a candidate that was stopped, before it has had its chances
+SURVEYED_CASES = 10  # the failing cases on which a gain is measured
+SHOWN_COST, LEAST_SHOWN = 0.08, 0.1  # of two mends that fix about as many cases, the user sees the likelier
+
+
+class PartialMends:
+    def __init__(self, original: Variant) -> None:
+        self.best: Variant | None = None  # for the user, if no patch is found
+        self._best_worth = 0.0
+        self._known = {tuple(original.texts.values())}
+
+    def children(self, node: Node, failed: Sequence[tuple[Entry, Verdict]]) -> Iterator[Node]:
+        promising = [
+            (_offset(node, entry, verdict), entry, verdict)
+            for entry, verdict in failed
+            if verdict.behaviour or (verdict.status == WRONG and entry.candidate.edit.cost < NEUTRAL_BELOW)
+        ]
+        count = 0
+        for offset, entry, verdict in sorted(promising, key=lambda each: each[0]):
+            twins = node.behaviours.get(verdict.behaviour, 0)
+            if (
+                count < CHILDREN_PER_SLICE
+                and twins < MOST_TWINS
+                and (variant := new_variant(node, entry, self._known))
+            ):
+                node.behaviours[verdict.behaviour], count = twins + 1, count + 1
+                child = Node(variant, node.cost + entry.cost, offset + TWIN_COST * twins)
+                if verdict.fixed > 0 and (node.worth > 0 or not node.variant.steps):
+                    child.worth = node.worth + verdict.fixed * max(1 - SHOWN_COST * entry.cost, LEAST_SHOWN)
+                if child.worth > self._best_worth:
+                    self.best, self._best_worth = variant, child.worth
+                yield child
+
+
+def _offset(node: Node, entry: Entry, verdict: Verdict) -> float:
+    assert node.context is not None
+    missing = sum(1 - each.fitness for each in node.context.observation.failing[:SURVEYED_CASES])
+    share = max(min(verdict.gain / missing, 1.0), -1.0)
+    worth = GAIN_REWARD * math.sqrt(share) if share > 0 else LOSS_COST * share
+    worth -= UNDECIDED_COST * (verdict.status == LIMIT and verdict.fixed > 0)
+    return node.offset + max(COST_CARRIED * entry.cost + STEP_COST - worth, LEAST_STEP)
+
+
+def new_variant(node: Node, entry: Entry, known: set[tuple[str, ...]]) -> Variant | None:
+    """The node's variant after the entry, unless its texts are known already."""
+    variant = node.variant
+    for step in entry.steps or (entry.candidate,):
+        variant = variant.after(step)
+    key = tuple(variant.texts.values())
+    if key in known:
+        return None
+    known.add(key)
+    return variant

@@ -1,0 +1,47 @@
+"""What stays the same throughout one run."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from progfix.core.clock import Clock
+from progfix.core.observation import Observation
+from progfix.core.options import Options
+from progfix.core.results import RankedLine
+from progfix.core.source import CandidateSource, Context
+from progfix.core.suite import Suite
+from progfix.core.variant import Variant
+from progfix.program.narrowing import allowed_lines
+
+LEAST_SCORE = 1e-6  # so that a line which is ranked at all has a finite cost
+
+
+@dataclass
+class Setting:
+    suite: Suite
+    sources: Sequence[CandidateSource]
+    rank: Callable[[Observation], Sequence[RankedLine]]
+    options: Options
+    clock: Clock
+    reference: str = ""  # a right program, if it may be borrowed from
+
+    def __post_init__(self) -> None:
+        self.allowed: Mapping[str, set[int]] | None = allowed_lines(self.suite.files, self.options)
+
+    @cached_property
+    def original(self) -> Variant:
+        return Variant({name: file.text for name, file in self.suite.files.items()})
+
+    def allows(self, file: str, line: int) -> bool:
+        return self.allowed is None or line in self.allowed.get(file, ())
+
+    def context(self, observation: Observation, ranking: Sequence[RankedLine] | None = None) -> Context:
+        costs = {
+            (each.file, each.line): -math.log(max(each.score, LEAST_SCORE))
+            for each in (self.rank(observation) if ranking is None else ranking)
+            if self.allows(each.file, each.line)
+        }
+        return Context(observation, costs, self.suite, self.options, self.clock, self.allowed, self.reference)
