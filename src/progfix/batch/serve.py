@@ -26,7 +26,8 @@ def main(scratch: str) -> None:
     listener.start()
     try:
         tune()
-        importlib.import_module("progfix.session")  # before any bug's budget starts
+        for module in ("progfix.propose.sources", "progfix.repairing"):  # before any bug's budget starts
+            importlib.import_module(module)
         gc.freeze()
         while True:
             pickle.dump(attempt(jobs.get(), scratch), replies)

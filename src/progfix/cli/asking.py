@@ -13,7 +13,7 @@ from progfix.inputs.literals import python_literal
 from progfix.worker.compare import tidy
 
 if TYPE_CHECKING:
-    from progfix.assess.questions import Dispute
+    from progfix.core.results import Dispute
 
 
 def _reply(prompt: str) -> str:
