@@ -26,7 +26,10 @@ from progfix.suites.opening import open_suite
 from tables import table
 
 CANDIDATES = 3000  # --effort gives a bug up after so many
-QUICK = {"quick": True, "quick, no progress": False}  # the ranking that orders a repair
+QUICK = {
+    "quick": ranking.SIGNALS,
+    "quick, no progress": ranking.OTHER_SIGNALS,
+}  # the ranking that orders a repair
 
 
 @contextlib.contextmanager
@@ -52,10 +55,10 @@ def places(bug, methods, budget):
     return found
 
 
-def tried_before_fix(bug, use_progress, budget):
+def tried_before_fix(bug, signals, budget):
     """The place of the first passing candidate in the repair search, or None."""
     with opened(bug, budget) as (setting, _), contextlib.suppress(OutOfTime):
-        setting.rank = partial(ranking.rank, use_progress=use_progress)
+        setting.rank = partial(ranking.rank, signals=signals)
         search = Search(setting, setting.suite.observe(setting.original))
         while not search.passing and search.spent < CANDIDATES and search.advance():
             pass
@@ -65,7 +68,7 @@ def tried_before_fix(bug, use_progress, budget):
 
 def effort(bugs, budget):
     """Medians with and without the progress signal, over the bugs that both searches mend."""
-    pairs = [[tried_before_fix(bug, use, budget) for use in (True, False)] for bug in bugs]
+    pairs = [[tried_before_fix(bug, use, budget) for use in QUICK.values()] for bug in bugs]
     pairs = [pair for pair in pairs if None not in pair]
     return [str(len(pairs)), *(f"{statistics.median(column):g}" for column in zip(*pairs, strict=True))]
 

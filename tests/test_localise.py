@@ -65,7 +65,9 @@ def test_progress_dips_where_information_is_lost(perimeter):
     observation = perimeter("c + d", "c - d")
     assert dips(observation) == [3]
     assert ranking.rank(observation)[0].line == 3
-    assert len({each.score for each in ranking.rank(observation, use_progress=False) if each.line > 1}) == 1
+    assert (
+        len({each.score for each in ranking.rank(observation, ranking.OTHER_SIGNALS) if each.line > 1}) == 1
+    )
 
 
 def test_a_passing_program_dips_where_its_work_is_never_read(perimeter):

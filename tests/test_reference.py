@@ -20,11 +20,8 @@ def differences(tmp_path, monkeypatch):
     def find(program, reference, cases):
         write(tmp_path, {"prog.py": program, "ref.py": reference, "cases.jsonl": cases})
         options = Options(jobs=1)
-        with (
-            contextlib.closing(open_suite("prog.py", ["cases.jsonl"], options, Clock(120))) as suite,
-            contextlib.closing(Reference("ref.py", suite, options)) as oracle,
-        ):
-            return oracle.disagreements(program)
+        with contextlib.closing(open_suite("prog.py", ["cases.jsonl"], options, Clock(120))) as suite:
+            return Reference("ref.py", suite, options).disagreements(program)
 
     return find
 

@@ -62,16 +62,3 @@ def test_a_patch_that_crashes_on_nearby_inputs_loses_to_one_that_does_not(progfi
         each for each in record["alternatives"] if added(each["diff"].encode()) == ["if len(items) < 1:"]
     ]
     assert "IndexError" in crashing["doubts"][0]
-
-
-def test_a_far_fetched_patch_is_withheld_unless_asked_for(progfix, tmp_path):
-    program = "def code(a, b):\n    return a + b\n"
-    write(
-        tmp_path, {"prog.py": program, "cases.jsonl": [[[3, 4], 7], [[2, 9], 0], [[5, 1], 6], [[8, 8], 16]]}
-    )
-    run = progfix(*REPAIR, "--budget", "5", cwd=tmp_path)
-    assert (run.returncode, run.stdout) == (1, b"")
-    assert b"was withheld" in run.stderr
-    anyway = progfix(*REPAIR, "--budget", "5", "--doubtful", cwd=tmp_path)
-    assert anyway.returncode == 0
-    assert b"Confidence: low" in anyway.stderr

@@ -45,7 +45,7 @@ def repair(
     `threading.Event`, returns what has been found so far. Raises InputError if the input cannot be used.
     """
     settings = Options(**options)
-    clock = Clock(settings.budget or default_budget(cases), cancel)
+    clock = Clock(settings.budget or default_budget(cases, settings.folder), cancel)
     tell = listener or _ignore
     try:
         with _started(open_suite(program, cases, settings, clock), tell) as (suite, baseline):
@@ -83,11 +83,15 @@ def locate(
 
     check(method, model)
     settings = Options(**options)
-    clock = Clock(settings.budget or default_budget(cases), cancel)
+    clock = Clock(settings.budget or default_budget(cases, settings.folder), cancel)
     tell = listener or _ignore
     try:
         cut = None
-        if program is not None and is_case_file(cases) and Path(program).suffix not in CASE_SUFFIXES:
+        if (
+            program is not None
+            and is_case_file(cases, settings.folder)
+            and Path(program).suffix not in CASE_SUFFIXES
+        ):
             cut = unfinished.cut(read_source(settings.at(program), settings.folder))
         opened = (
             open_case_suite(cut.file, settings.at(cases[0]), settings, clock)

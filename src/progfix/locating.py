@@ -29,7 +29,7 @@ from progfix.localise import (
     unfinished,
 )
 from progfix.localise.explanation import explain
-from progfix.localise.fusion import fuse, scaled, suspects
+from progfix.localise.fusion import fuse, scaled
 from progfix.localise.methods import DOWNTICKS
 from progfix.search.burst import burst
 from progfix.search.loop import Finding, Search
@@ -88,13 +88,13 @@ class Inquiry:
     def rank(self, method: str) -> list[RankedLine]:
         observation, places = self.observation, self._places
         if method == "fused":
-            signals = [*self._signals, (EDITS, self._effects)]
+            known = [(EDITS, self._effects)]
             # These two only guess where an edit would help, so a passing edit makes them redundant.
             if not any(trial.passed for trial in self.trials):
-                signals += [(PREDICATES, self._correlations), (PROBING, self._probes)]
-            return fuse(places, signals, ranking.SPAN)
+                known += [(PREDICATES, self._correlations), (PROBING, self._probes)]
+            return self._fused(known)
         if method == "progress":
-            return fuse(places, ranking.progress_signals(observation, self._fits), ranking.SPAN)
+            return self._open(ranking.rank(observation, ranking.PROGRESS_SIGNALS))
         if method == "edits":
             return fuse(places, [(EDITS, self._effects)], ranking.SPAN)
         if method == "probing":
@@ -111,6 +111,17 @@ class Inquiry:
             return scaled(places, downticks.vote(*self._runs, method))
         return scaled(places, coverage.by_formula(observation, method))
 
+    def _fused(self, known: Sequence[tuple[float, Evidence]] = ()) -> list[RankedLine]:
+        fitted = [(1.0, regression.losses(self._fits))] if self._model else []
+        return self._open(self._setting.rank(self.observation, known=[*known, *fitted]))
+
+    def _open(self, lines: Sequence[RankedLine]) -> list[RankedLine]:
+        return [each for each in lines if self._setting.allows(each.file, each.line)]
+
+    @cached_property
+    def _quick(self) -> list[RankedLine]:
+        return self._fused()
+
     @cached_property
     def _as_run(self) -> Observation:
         return self._suite.observe(self._variant)
@@ -123,7 +134,7 @@ class Inquiry:
 
     @cached_property
     def _places(self) -> list[Place]:
-        return [place for place in suspects(self.observation) if self._setting.allows(*place)]
+        return sorted((each.file, each.line) for each in self._quick)
 
     def _curve(self, method: str) -> Progress:
         if method in DOWNTICKS:
@@ -138,12 +149,6 @@ class Inquiry:
             return regression.fits(self.observation)
         return regression.fits(
             self.observation, models.cross_validated(self._model, self._options.seed), MODEL_CASES
-        )
-
-    @cached_property
-    def _signals(self) -> list[tuple[float, Evidence]]:
-        return ranking.coverage_signals(self.observation) + ranking.progress_signals(
-            self.observation, self._fits
         )
 
     @cached_property
@@ -193,7 +198,7 @@ class Inquiry:
         suite, root, original = self._suite, self._as_run, self._variant
         patches: list[Finding] = []
         with self._time_permitting("the burst of edits"):
-            results = burst(self._setting, root, fuse(self._places, self._signals, ranking.SPAN), BURST)
+            results = burst(self._setting, root, self._quick, BURST)
             trials += edits.of_burst(results, original, min(len(root.failing), SURVEYED_CASES))
             patches = [
                 Finding(original.after(c), c.edit.cost) for c, verdict in results if verdict.status == PASSED

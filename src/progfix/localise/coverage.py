@@ -82,7 +82,10 @@ def by_formula(observation: Observation, name: str) -> Evidence:
 
 
 def likelihood(observation: Observation) -> Evidence:
-    """Log odds from coverage. A condition shares the suspicion of its most telling branch."""
+    """Log odds from coverage, against a line that no case ran.
+
+    A condition shares the suspicion of its most telling branch.
+    """
     evidence = {place: Clue(_log_odds(c), c.sentence()) for place, c in count(observation).items()}
     failing, passing = observation.failing, observation.passing
     passed = _arcs(passing)
@@ -115,9 +118,9 @@ def endings(observation: Observation) -> Evidence:
 
 
 def _log_odds(c: Counts) -> float:
-    """A multiple of the log of Ochiai's score."""
+    """A multiple of the log of Ochiai's score, over that of a line which no case was seen to run."""
     failed = c.failed or UNSEEN
-    return SHARPNESS * math.log(failed / math.sqrt(max(c.failing, 1) * (failed + c.passed)))
+    return SHARPNESS * math.log(failed / math.sqrt(UNSEEN * (failed + c.passed)))
 
 
 def _statement_at(observation: Observation, file: str, line: int) -> Place:

@@ -29,7 +29,7 @@ def fuse(places: Iterable[Place], signals: Iterable[tuple[float, Evidence]], spa
     totals = dict.fromkeys(places, 0.0)
     reasons: dict[Place, Clue] = {}
     for factor, evidence in signals:
-        lowest = min([0.0, *(clue.weight for clue in evidence.values())])
+        lowest = min((evidence[place].weight if place in evidence else 0.0 for place in totals), default=0.0)
         for place, (weight, reason) in evidence.items():
             if place in totals:
                 totals[place] += factor * weight

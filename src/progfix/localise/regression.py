@@ -105,6 +105,17 @@ def losses(found: Fits) -> Evidence:
     }
 
 
+def straight_losses(observation: Observation) -> Evidence:
+    """The losses, if no statement repeats. In a loop, the last round says little about the fault."""
+    straight = all(
+        visits == 1 or observation.statements[file][line].kind in spectrum.DEFINITIONS
+        for outcome in observation.failing
+        for file, trace in outcome.traces.items()
+        for line, visits in trace.visits.items()
+    )
+    return losses(fits(observation)) if straight else {}
+
+
 def _sample(observation: Observation, cases: int) -> list[Outcome]:
     failing = [each for each in observation.failing if spectrum.comparable(each)]
     passing = [each for each in observation.passing if spectrum.comparable(each)]

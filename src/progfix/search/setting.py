@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol
 
 from progfix.core.clock import Clock
 from progfix.core.observation import Observation
 from progfix.core.options import Options
 from progfix.core.results import RankedLine
+from progfix.core.signal import Evidence
 from progfix.core.source import CandidateSource, Context
 from progfix.core.suite import Suite
 from progfix.core.variant import Variant
@@ -19,11 +21,18 @@ from progfix.program.narrowing import allowed_lines
 LEAST_SCORE = 1e-6  # so that a line which is ranked at all has a finite cost
 
 
+class Ranker(Protocol):
+    def __call__(
+        self, observation: Observation, /, *, known: Iterable[tuple[float, Evidence]] = ()
+    ) -> Sequence[RankedLine]:
+        """The suspects, likeliest first. `known` is evidence from further runs, each with its factor."""
+
+
 @dataclass
 class Setting:
     suite: Suite
     sources: Sequence[CandidateSource]
-    rank: Callable[[Observation], Sequence[RankedLine]]
+    rank: Ranker
     options: Options
     clock: Clock
     reference: str = ""  # a right program, if it may be borrowed from

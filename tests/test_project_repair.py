@@ -1,0 +1,52 @@
+"""`progfix repair` in a pytest project, from the red run to the green one."""
+
+import subprocess
+import sys
+
+import pytest
+
+from projects import lay_out
+from support import added, apply_diff
+
+SHOP = {
+    "pyproject.toml": "[tool.pytest.ini_options]\npythonpath = ['src']\n",
+    "src/shop/__init__.py": "",
+    "src/shop/rates.py": "def with_tax(net, percent):\n    return net * (100 - percent) // 100\n",
+    "src/shop/cart.py": """
+        from shop.rates import with_tax
+
+        def total(prices):
+            return sum(with_tax(price, 20) for price in prices)
+    """,
+    "tests/test_cart.py": """
+        import pytest
+        from shop.cart import total
+
+        def test_empty():
+            assert total([]) == 0
+
+        @pytest.mark.parametrize("prices, due", [([100], 120), ([50, 250], 360), ([15], 18)])
+        def test_total(prices, due):
+            assert total(prices) == due
+    """,
+}
+
+
+def is_green(folder):
+    return (
+        subprocess.run(
+            [sys.executable, "-B", "-m", "pytest", "-q"], cwd=folder, capture_output=True
+        ).returncode
+        == 0
+    )
+
+
+@pytest.mark.parametrize("paths", [(), ("src/shop", "tests/test_cart.py")])
+def test_the_printed_diff_turns_the_tests_green(progfix, tmp_path, paths):
+    lay_out(tmp_path, SHOP)
+    run = progfix("repair", *paths, "--first", cwd=tmp_path)
+    assert (run.returncode, added(run.stdout)) == (0, ["return net * (100 + percent) // 100"])
+    assert b"3 of 4 cases failed" in run.stderr
+    assert not is_green(tmp_path)
+    apply_diff(run.stdout, tmp_path)
+    assert is_green(tmp_path)
