@@ -1,0 +1,86 @@
+"""What git holds of the user's files.
+
+Only objects are read: `git diff` and `git status` may run the repository's filters and rewrite its index.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import os
+import subprocess
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from progfix.core.files import SourceFile
+
+
+class GitError(Exception):
+    """Git is missing or has refused. The message is git's own, where it gave one."""
+
+
+def run(folder: str | Path, *args: str, feed: bytes = b"") -> bytes:
+    offline = {**os.environ, "GIT_NO_LAZY_FETCH": "1"}  # a partial clone would fetch what it lacks
+    try:
+        done = subprocess.run(["git", "-C", folder, *args], capture_output=True, input=feed, env=offline)
+    except OSError as error:
+        raise GitError(f"git could not be run ({error.strerror}); is it on the PATH?") from None
+    if done.returncode:
+        said = done.stderr.decode(errors="replace").strip().removeprefix("fatal: ")
+        raise GitError(said or f"git {args[0]} ended with status {done.returncode}")
+    return done.stdout
+
+
+def changed(files: Mapping[str, SourceFile], revision: str) -> dict[str, bytes | None]:
+    """What a revision holds of each file that differs from it, or None if it lacks the file.
+
+    Line ends do not count, since git may convert them. Raises GitError.
+    """
+    folder = Path(os.path.commonpath([file.path.parent for file in files.values()]))
+    listing = run(folder, "ls-tree", "-rz", "--end-of-options", revision)
+    rows = (row.split(b"\t", 1) for row in listing.split(b"\0") if row)
+    held = {os.fsdecode(path): about.split()[2].decode() for about, path in rows}
+    hashes = {name: held.get(file.path.relative_to(folder).as_posix()) for name, file in files.items()}
+    hashes = {name: each for name, each in hashes.items() if not _is_hash_of(each, files[name].raw)}
+    blobs = _blobs(folder, filter(None, hashes.values()))
+    return {
+        name: blobs[each] if each else None
+        for name, each in hashes.items()
+        if not each or blobs[each].splitlines() != files[name].raw.splitlines()
+    }
+
+
+def committed(files: Mapping[str, SourceFile]) -> dict[str, str]:
+    """HEAD's text of each file with uncommitted changes; that of a new file is empty.
+
+    Nothing, if the files are in no repository or git tracks none of them.
+    """
+    folders = {folder for file in files.values() for folder in file.path.parents}
+    if not any(os.path.lexists(folder / ".git") for folder in folders):
+        return {}
+    try:
+        old = changed(files, "HEAD")
+    except GitError:  # the diff is evidence that nobody asked for, so its lack is no error
+        return {}
+    if len(old) == len(files) and all(raw is None for raw in old.values()):
+        return {}
+    return {name: (raw or b"").decode(files[name].encoding, "replace") for name, raw in old.items()}
+
+
+def _is_hash_of(name: str | None, raw: bytes) -> bool:
+    """In a repository that does not use SHA-1 this never holds, and the contents are compared."""
+    return name == hashlib.sha1(b"blob %d\0%b" % (len(raw), raw), usedforsecurity=False).hexdigest()
+
+
+def _blobs(folder: Path, hashes: Iterable[str]) -> dict[str, bytes]:
+    wanted = sorted(set(hashes))
+    if not wanted:
+        return {}
+    reply = io.BytesIO(run(folder, "cat-file", "--batch", feed="\n".join([*wanted, ""]).encode()))
+    blobs = {}
+    for each in wanted:
+        size = reply.readline().split()[-1]
+        if not size.isdigit():
+            raise GitError(f"the repository lacks the object {each}")
+        blobs[each] = reply.read(int(size) + 1)[:-1]
+    return blobs
