@@ -215,3 +215,24 @@ def test_mutants_lists_edits_likeliest_first(progfix, area):
     assert costs == sorted(costs)
     assert any(row.endswith("return width * height") for row in rows[:15])
     assert progfix("mutants", "prog.py", "--line", "2", cwd=area).returncode == 2
+
+
+@pytest.mark.parametrize("redirection", [">&-", "2>&- <&-", "| true", "2>&1 | true"])
+def test_apply_does_not_depend_on_anyone_reading(area, redirection):
+    command = f"set -o pipefail; {COMMAND} {' '.join(REPAIR)} --apply {redirection}"
+    run = subprocess.run(["bash", "-c", command], cwd=area, capture_output=True)
+    assert (run.returncode, b"Traceback" in run.stderr) == (0, False)
+    assert (area / "prog.py").read_text() == AREA.replace("+", "*")
+
+
+def test_a_file_outside_the_current_folder_is_named_from_where_git_can_apply_it(progfix, tmp_path):
+    write(tmp_path, {"lib/prog.py": AREA, "checks/cases.jsonl": AREA_CASES})
+    run = progfix("repair", "../lib/prog.py", "cases.jsonl", cwd=tmp_path / "checks")
+    assert f"names its files from {tmp_path};".encode() in run.stderr
+    apply_diff(run.stdout, tmp_path)
+    assert (tmp_path / "lib/prog.py").read_text() == AREA.replace("+", "*")
+
+
+def test_a_statement_is_open_if_any_of_its_lines_is(tmp_path):
+    program = "def area(width, height):\n    return (\n        width\n        + height\n    )\n"
+    assert added(repaired(tmp_path, program, AREA_CASES, lines="4").patch.diff) == ["* height"]

@@ -45,6 +45,10 @@ def with_findings(
         evidence = ["No further search was made for rivals (--first)."]
     evidence.insert(0, "Its final text passed every case in a fresh process.")
     patch = _patch(files, jury, best, False)
+    if base := diff.other_base([files[step.file] for step in best.finding.variant.steps]):
+        result = replace(
+            result, notes=(*result.notes, f"The diff names its files from {base}; apply it there.")
+        )
     return replace(result, status="repaired", patch=patch, confidence=level, evidence=tuple(evidence))
 
 

@@ -45,6 +45,9 @@ Seed = Annotated[
 Function = Annotated[str | None, _option("--function", "NAME", "The function that the cases call.")]
 Result = Annotated[str | None, _option("--result", "NAME", "The variable that holds a script's result.")]
 Tolerance = Annotated[float, _option("--tolerance", "X", "Relative tolerance for floats. Default: 1e-6.")]
+IgnorePrompts = Annotated[
+    bool, _option("--ignore-prompts", None, "The text given to input() is no part of the output.")
+]
 Python = Annotated[str | None, _option("--python", "PATH", "The interpreter or venv that runs the code.")]
 Lines = Annotated[str | None, _option("--lines", "RANGES", "Only these lines: 10-20,35 or pkg/a.py:10-20.")]
 Since = Annotated[str | None, _option("--since", "GIT_REF", "Only lines changed since this commit.")]
@@ -77,7 +80,8 @@ def options_of(context: typer.Context) -> dict[str, Any]:
 
 
 def say(text: str) -> None:
-    print(printable(text), file=sys.stderr)
+    with contextlib.suppress(BrokenPipeError):
+        print(printable(text), file=sys.stderr)
 
 
 @contextlib.contextmanager

@@ -37,6 +37,7 @@ def locate(
     function: common.Function = None,
     result: common.Result = None,
     tolerance: common.Tolerance = Options.tolerance,
+    ignore_prompts: common.IgnorePrompts = False,
     python: common.Python = None,
     lines: common.Lines = None,
     since: common.Since = None,

@@ -1,5 +1,6 @@
 """`progfix repair`."""
 
+import contextlib
 import json
 from pathlib import Path
 from typing import Annotated, Any
@@ -40,6 +41,7 @@ def repair(
     function: common.Function = None,
     result: common.Result = None,
     tolerance: common.Tolerance = Options.tolerance,
+    ignore_prompts: common.IgnorePrompts = False,
     python: common.Python = None,
     lines: common.Lines = None,
     since: common.Since = None,
@@ -79,17 +81,26 @@ def repair(
         finally:
             status.clear()
     interrupted = found.stopped == "interrupted"
-    if as_json:
-        print(json.dumps(data.repair_record(found)), flush=True)
-    elif found.patch:
-        print_diff(found.patch.diff)
-    common.say(text.summary(found, top))
     with common.reporting_errors():
-        if apply and found.patch and not interrupted:
-            found.patch.apply()
-            common.say(f"Applied to {', '.join(dict.fromkeys(each.file for each in found.patch.changes))}.")
-        _save(found, program or ".", html, plot)
+        try:
+            _show(found, as_json, top)
+        finally:  # what the user asked to be written does not depend on anyone reading
+            if apply and found.patch and not interrupted:
+                found.patch.apply()
+                common.say(
+                    f"Applied to {', '.join(dict.fromkeys(each.file for each in found.patch.changes))}."
+                )
+            _save(found, program or ".", html, plot)
     raise typer.Exit(130 if interrupted else int(found.status == "not_repaired"))
+
+
+def _show(found: RepairResult, as_json: bool, top: int) -> None:
+    with contextlib.suppress(BrokenPipeError):
+        if as_json:
+            print(json.dumps(data.repair_record(found)), flush=True)
+        elif found.patch:
+            print_diff(found.patch.diff)
+    common.say(text.summary(found, top))
 
 
 def _save(found: RepairResult, name: str, html: Path | None, plot: Path | None) -> None:

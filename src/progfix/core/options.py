@@ -29,6 +29,7 @@ class Options:
     function: str | None = None
     result: str | None = None
     tolerance: float = 1e-6
+    ignore_prompts: bool = False
     python: str | Path | None = None
     pytest_args: tuple[str, ...] = ()
     lines: str | None = None

@@ -5,7 +5,8 @@ from __future__ import annotations
 import difflib
 import io
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from progfix.core.files import SourceFile
 from progfix.core.results import Change, Patch, Progress
@@ -22,7 +23,11 @@ def patch(
     doubts: tuple[str, ...] = (),
 ) -> Patch:
     rewrites = tuple((files[name], text) for name, text in variant.texts.items() if text != files[name].text)
-    diff = b"".join(unified(file.name, file.raw, file.encode(text)) for file, text in rewrites)
+    base = other_base([file for file, _ in rewrites])
+    diff = b"".join(
+        unified(file.path.relative_to(base).as_posix() if base else file.name, file.raw, file.encode(text))
+        for file, text in rewrites
+    )
     texts = {step.file: files[step.file].text for step in variant.steps}
     changes = []
     for step in variant.steps:
@@ -39,6 +44,23 @@ def patch(
         changes.append(Change(step.file, line, edit.family, f"{action} ({edit.why})"))
         texts[step.file] = edit.apply(text)
     return Patch(diff, tuple(changes), progress or Progress(), doubts, rewrites)
+
+
+def other_base(files: Sequence[SourceFile]) -> Path | None:
+    """The folder that a diff must name its files from, if one lies outside the current folder.
+
+    `git apply` and `patch` refuse a path that leaves the folder in which they run.
+    """
+    outside = [file for file in files if file.name.startswith("../") or Path(file.name).is_absolute()]
+    if not outside:
+        return None
+    depths = [sum(part != ".." for part in Path(file.name).parts) for file in files]
+    tops = [
+        file.path.parents[min(depth, len(file.path.parents)) - 1]
+        for file, depth in zip(files, depths, strict=True)
+    ]
+    common = Path(os.path.commonpath(tops))
+    return next((folder for folder in (common, *common.parents) if (folder / ".git").exists()), common)
 
 
 def _action(old: str, new: str) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import io
 import os
+import subprocess
 import tokenize
 import warnings
 from pathlib import Path
@@ -13,6 +14,12 @@ from progfix.core import limits
 from progfix.core.errors import InputError
 from progfix.core.files import SourceFile, read_bytes
 from progfix.program import syntax
+
+
+class DoesNotParse(InputError):
+    def __init__(self, message: str, file: SourceFile, line: int) -> None:
+        super().__init__(message)
+        self.file, self.line = file, line
 
 
 def read_source(path: Path, folder: Path = Path()) -> SourceFile:
@@ -26,32 +33,35 @@ def read_source(path: Path, folder: Path = Path()) -> SourceFile:
     if max(raw.count(b"\n"), raw.count(b"\r")) > limits.PROGRAM_LINES:
         raise InputError(f"{path} is longer than the limit of {limits.PROGRAM_LINES:,} lines")
     real = path.resolve()
-    return SourceFile(Path(os.path.relpath(real, folder)).as_posix(), real, text, encoding, raw)
+    name = os.path.relpath(real, folder) if real.anchor == folder.resolve().anchor else real  # another drive
+    return SourceFile(Path(name).as_posix(), real, text, encoding, raw)
 
 
-def parse(file: SourceFile) -> ast.Module:
-    """The syntax tree of a file that compiles and is within the limits."""
-    too_deep = f"nests deeper than the limit of {limits.PROGRAM_DEPTH} levels; split the expression or block"
+def parse(file: SourceFile, python: str | None = None) -> ast.Module:
+    """The syntax tree of a file that compiles, under this interpreter or under the one that will run it."""
     try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = syntax.parse(file.text)
-            compile(file.text, file.name, "exec", dont_inherit=True)
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                compile(file.text, file.name, "exec", dont_inherit=True)
+        except SyntaxError:
+            if not (python and _compiles_under(python, file)):
+                raise
+        return syntax.parse(file.text)
     except SyntaxError as error:
+        line = error.lineno or 1
         if error.msg.startswith("too many"):  # of Python's own limits on nesting
-            raise InputError(
-                f"{file.name}:{error.lineno or 1}: the program nests too deeply: {error.msg}"
-            ) from None
-        raise InputError(
-            f"{file.name}:{error.lineno or 1}: the program does not parse: {error.msg}"
+            raise InputError(f"{file.name}:{line}: the program nests too deeply: {error.msg}") from None
+        raise DoesNotParse(
+            f"{file.name}:{line}: the program does not parse: {error.msg}", file, line
         ) from None
     except ValueError as error:
         raise InputError(f"{file.name}: the program does not parse: {error}; save it as UTF-8") from None
     except (RecursionError, MemoryError):
-        raise InputError(f"{file.name}: the program {too_deep}") from None
-    level: list[ast.AST] = [tree]
-    for _ in range(limits.PROGRAM_DEPTH):
-        level = [child for node in level for child in ast.iter_child_nodes(node)]
-    if level:
-        line = max(getattr(node, "lineno", 1) for node in level)
-        raise InputError(f"{file.name}:{line}: the program {too_deep}")
-    return tree
+        raise InputError(
+            f"{file.name}: the program nests too deeply; split the expression or block"
+        ) from None
+
+
+def _compiles_under(python: str, file: SourceFile) -> bool:
+    command = [python, "-ISc", "import sys; compile(sys.stdin.buffer.read(), '', 'exec')"]
+    return subprocess.run(command, input=file.encode(file.text), capture_output=True).returncode == 0

@@ -13,9 +13,17 @@ TEXTS_KEPT = 512  # a project's files, and the variants that a search has open
 
 @functools.lru_cache(maxsize=TEXTS_KEPT)
 def parse(text: str) -> ast.Module:
-    """Every caller gets the same tree, so none may change it. Raises SyntaxError."""
+    """Every caller gets the same tree, so none may change it. Raises SyntaxError.
+
+    Syntax of a newer Python is taken too, so a tree is no proof that the text compiles.
+    """
     with warnings.catch_warnings(action="ignore"):
-        return ast.parse(text)
+        try:
+            return ast.parse(text)
+        except SyntaxError:
+            from progfix.program.newer import lowered
+
+            return ast.parse(lowered(text))
 
 
 def parse_expression(text: str) -> ast.expr:

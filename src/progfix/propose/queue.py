@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Callable, Iterable
 
+from progfix.core.errors import InputError, OutOfTime
 from progfix.core.queue import Queue
 from progfix.core.source import CandidateSource, Context, Entry
 
@@ -24,9 +26,18 @@ class Deferred(Queue):
 
     def take(self, count: int, ceiling: float = math.inf) -> list[Entry]:
         if self._start is not None:
-            for entry in self._generate(self._context):
-                self.put(entry, entry.cost)
             self._start = None
+            try:
+                for entry in self._generate(self._context):
+                    self.put(entry, entry.cost)
+            except (OutOfTime, InputError):
+                raise
+            except Exception as error:  # the other sources may still find the patch
+                if os.environ.get("PROGFIX_DEBUG"):
+                    raise
+                self._context.notes.append(
+                    f"Internal error in {self._generate.__module__}, so edits were left out: {error!r}"
+                )
         return super().take(count, ceiling)
 
 

@@ -12,7 +12,7 @@ TOP_LINES = 5
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _STOPS = {
     "budget": "The budget ran out first; a larger --budget may help.",
-    "exhausted": "Every edit that progfix knows was tried; the fault is probably more than a slip.",
+    "exhausted": "No edit is left to try on the lines that the failing cases were seen to run.",
     "undecided": "Several patches pass, and the cases are too weak to choose between them.",
     "interrupted": "The search was interrupted.",
 }
