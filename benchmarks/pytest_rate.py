@@ -12,11 +12,11 @@ import tempfile
 import time
 from pathlib import Path
 
+from progfix import api
 from progfix.core.clock import Clock
 from progfix.core.options import Options
 from progfix.core.variant import Variant
-from progfix.localise.ranking import rank
-from progfix.propose.mutators import Supply
+from progfix.propose.mutators import SingleEdits
 from progfix.suites.project.discovery import COPY, discover
 from progfix.suites.project.suite import ProjectSuite
 
@@ -80,7 +80,8 @@ def warm_rate(project, options, count):
         if not suite.baseline().failing:
             raise SystemExit("no test fails, so there are no candidates")
         observation = suite.observe(Variant({name: file.text for name, file in suite.files.items()}))
-        candidates = [entry.candidate for entry in Supply(observation, rank(observation)).take(count)]
+        context = api.assemble(suite, options, Clock(600)).context(observation)
+        candidates = [entry.candidate for entry in SingleEdits(context).take(count)]
         started = time.perf_counter()
         verdicts = list(suite.validate(observation, candidates, survey=False))
         return len(verdicts) / (time.perf_counter() - started), candidates

@@ -6,11 +6,11 @@ import random
 import pytest
 
 import programs
+from progfix import api
 from progfix.core.clock import Clock
 from progfix.core.options import Options
 from progfix.core.variant import Variant
-from progfix.localise.ranking import rank
-from progfix.propose.mutators import Supply
+from progfix.propose.mutators import SingleEdits
 from progfix.suites.opening import open_suite
 from progfix.worker.wire import LIMIT, MERGED, PASSED
 from support import write
@@ -82,7 +82,8 @@ def test_verdicts_agree(tmp_path, name):
     with contextlib.closing(suite):
         suite.baseline()
         root = suite.observe(Variant({suite.file.name: text}))
-        candidates = [entry.candidate for entry in Supply(root, rank(root)).take(1500)]
+        context = api.assemble(suite, Options(), Clock(600)).context(root)
+        candidates = [entry.candidate for entry in SingleEdits(context).take(1500)]
         fast = list(suite.validate(root, candidates, survey=False))
         surveyed = list(suite.validate(root, candidates, survey=True))
         decided = [i for i in range(len(fast)) if LIMIT not in (fast[i].status, surveyed[i].status)]

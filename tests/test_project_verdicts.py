@@ -1,5 +1,7 @@
 """A warm pytest session must give the verdicts that a new one would."""
 
+from dataclasses import replace
+
 import pytest
 
 from projects import DOUBLE, TEST_DOUBLE, opened
@@ -331,3 +333,45 @@ def test_the_unpatched_run_is_capped_in_time_and_memory(tmp_path, body):
         assert (sample.baseline.cases, sample.baseline.failing) == (2, 2)
         assert "--timeout" in sample.baseline.first_failure.actual
         assert sample.statuses(body, "return n * 2") == [PASSED]
+
+
+ORDER = {
+    "prices.py": "def net(n):\n    return n - 1\n\n\ndef gross(n):\n    return net(n) - 2\n",
+    "weights.py": "class Box:\n    def weight(self, n):\n        return n - 3\n",
+    "test_order.py": """
+        import prices, weights
+        BOX = weights.Box()
+
+        def test_order():
+            wanted = [11, 13, 13]
+            assert [prices.net(10), prices.gross(10), BOX.weight(10)] == wanted
+    """,
+}
+
+
+def test_one_candidate_may_edit_several_functions_and_files(tmp_path):
+    with opened(tmp_path, ORDER) as sample:
+        old = "- 1\n\n\ndef gross(n):\n    return net(n) - 2"
+        both = sample.candidate(old, old.replace("-", "+"))
+        mend, miss, broken = (sample.candidate("n - 3", new) for new in ("n + 3", "n + 4", "n +"))
+        candidates = [both, *(replace(both, others=(other,)) for other in (miss, mend, broken)), mend]
+        observation = sample.suite.observe(sample.variant)
+        for chance in (0, 1):
+            verdicts = sample.suite.validate(observation, candidates, False, chance)
+            assert [each.status for each in verdicts] == [WRONG, WRONG, PASSED, INVALID, WRONG]
+        assert sample.suite.confirm(sample.variant.after(candidates[2]))
+        test = observation.failing[0].test
+        assert test[:4] == ("test_order.py::test_order", str(tmp_path / "test_order.py"), 4, 6)
+        assert test.values == {"wanted": [11, 13, 13]}
+
+
+def test_one_candidate_may_add_an_import_and_use_it(tmp_path):
+    with opened(tmp_path, {"calc.py": DOUBLE, "test_calc.py": TEST_DOUBLE}) as sample:
+        uses = [
+            f"import operator\ndef double(n):\n    return operator.{name}(n, 2)\n" for name in ("pow", "mul")
+        ]
+        assert sample.statuses(DOUBLE, *uses, uses[1].removeprefix("import operator")) == [
+            WRONG,
+            PASSED,
+            WRONG,
+        ]

@@ -18,6 +18,7 @@ from progfix.inputs.random import LARGER
 from progfix.program import syntax
 from progfix.suites import pool
 from progfix.suites.pool import Died, Pool
+from progfix.worker.symbolic.messages import SEPARATE, Rivals, Target
 from progfix.worker.wire import LIMIT, RAISED
 
 LARGEST_NUMBER, LONGEST_TEXT, MOST_ITEMS = 10**9, 8, 4
@@ -51,16 +52,15 @@ def separate(calls: Calls, first: str, second: str, options: Options, seconds: f
         return Separation(
             None, "Symbolic search needs arguments or variables; it does not apply to these cases."
         )
-    context = pool.common_context("symbolic", options.folder, False, options)
-    context["program"] = str(calls.file.path)
-    parameters = {"texts": [first, second], "seconds": seconds / len(signatures), "wanted": ROWS_WANTED}
+    context = pool.common_context("symbolic", options.folder, False, options, str(calls.file.path))
+    rivals = Rivals((first, second), seconds / len(signatures), ROWS_WANTED)
     clock = Clock(seconds + START_SECONDS)
     paths, complete = 0, True
     workers = Pool(pool.interpreter(options.python), context, {"PYTHONHASHSEED": "0"}, 1, clock)
     with contextlib.closing(workers):
         for signature in signatures:
             try:
-                (reply,) = workers.run("separate", parameters, [[_request(signature)]])
+                (reply,) = workers.run(SEPARATE, rivals, [[_request(signature)]])
             except OutOfTime:
                 reply = Died("ran out of time")
             if reply is None:
@@ -103,15 +103,15 @@ class _Part(int):
         return f"__row__[{int(self)}]"
 
 
-def _request(signature: Signature) -> tuple[list[str], str, Any]:
+def _request(signature: Signature) -> Target:
     bounds = ("record", False, [bounds_of(column) for column in zip(*signature.rows, strict=True)])
     case = signature.case([*map(_Part, range(len(signature.rows[0])))])
     if case.form == "bind":
-        return list(case.payload), case.target, bounds
+        return Target(list(case.payload), case.target, bounds)
     if case.form == "call":
-        return [], case.target, bounds
+        return Target([], case.target, bounds)
     parts = [*map(repr, case.payload[0]), *(f"{name}={part!r}" for name, part in case.payload[1].items())]
-    return [], f"{case.target}({', '.join(parts)})", bounds
+    return Target([], f"{case.target}({', '.join(parts)})", bounds)
 
 
 def bounds_of(values: Sequence[Any]) -> tuple[Any, ...]:

@@ -9,28 +9,10 @@ from typing import Any
 
 from progfix.core.variant import Variant
 from progfix.worker.layout import Statement
+from progfix.worker.project.messages import FailedTest as FailedTest
+from progfix.worker.tracer import Trace as Trace
 from progfix.worker.values import UNSET
 from progfix.worker.wire import LIMIT, PASSED
-
-
-@dataclass(frozen=True, slots=True)
-class Trace:
-    """What one case did in one file. Lines are the first lines of statements."""
-
-    visits: Mapping[int, int]
-    last_seen: Mapping[int, int]  # larger is later, across the files of one case
-    states: Mapping[int, tuple[Any, ...]]  # `values.summary` of each of `Statement.watched`, after it
-    arcs: set[tuple[int, int]]
-
-
-@dataclass(frozen=True, slots=True)
-class FailedTest:
-    """Where a failing pytest test is. A line is 0 where there is none, as for a doctest's def."""
-
-    nodeid: str
-    path: str  # absolute, in the user's own folder
-    line: int  # of its def, or of its first decorator
-    failed_at: int  # the line of that file at which it failed
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,19 +11,9 @@ from progfix.core.files import SourceFile
 from progfix.core.observation import Observation, Outcome
 from progfix.core.results import Failure
 from progfix.core.variant import Candidate, Variant
+from progfix.worker.verdicts import Verdict as Verdict
 
 LAST_CHANCE = 3  # chances are counted from 0; the last has the user's whole time limit
-
-
-@dataclass(frozen=True, slots=True)
-class Verdict:
-    status: str  # PASSED every case; WRONG; INVALID; or LIMIT, having failed no case before that
-    how: str  # RUN, MERGED or RULED_OUT
-    cleared: int = 0  # cases passed before the first that was not
-    # The rest is measured only by a survey, against the variant that was edited.
-    gain: float = 0.0  # in fitness, summed over the cases run
-    fixed: int = 0  # cases that now pass, less those that no longer do
-    behaviour: int = 0  # equal for equal results; 0 if nothing changed that could lead on
 
 
 @dataclass(frozen=True)

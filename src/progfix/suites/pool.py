@@ -24,10 +24,12 @@ from progfix.core.errors import InputError, OutOfTime
 from progfix.core.options import Options
 from progfix.worker import mirror, wire
 from progfix.worker.system import kernel, processes
+from progfix.worker.wire import Item, Parameters, Result
 
 BOOT = Path(wire.__file__).with_name("boot.py")
 STARTED_AT_ONCE = 2  # more start as work queues up, so that an easy repair is cheap on a large machine
-STOP_SECONDS, END_POLL_SECONDS = 0.6, 0.001
+STOP_SECONDS, END_POLL_SECONDS = 1.5, 0.001
+LAST_WORDS_BYTES = 4000
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 UNENFORCED = (
     "The kernel cannot confine the code under test here, so audit hooks do: they stop accidents, not attacks."
@@ -50,20 +52,27 @@ class WorkerLost(InputError):
     """A whole worker ended, which no candidate can cause."""
 
 
+class WorkerVanished(WorkerLost):
+    """It ended without a word, as when something that it imports calls `os._exit`."""
+
+
+class InternalError(RuntimeError):
+    """A fault of progfix's own in a worker. The message ends with the worker's traceback."""
+
+    def __init__(self, traceback: str) -> None:
+        cause = traceback.strip().splitlines()[-1]
+        super().__init__(f"internal error in a worker of progfix, not in your code: {cause}\n{traceback}")
+
+
 def confinement_notes() -> tuple[str, ...]:
     return () if kernel.landlock_abi() else (UNENFORCED,)
 
 
-def common_context(kind: str, root: Path, copy: bool, options: Options) -> dict[str, Any]:
-    """What every worker's `Server` reads. The kind names the package that holds its host."""
-    return {
-        "kind": kind,
-        "root": str(root),
-        "copy": copy,
-        "memory": options.memory << 20,
-        "network": options.allow_network,
-        "writable": [os.path.realpath(options.at(path)) for path in options.allow_write],
-    }
+def common_context(kind: str, root: Path, copy: bool, options: Options, settings: object) -> wire.Context:
+    writable = [os.path.realpath(options.at(path)) for path in options.allow_write]
+    return wire.Context(
+        kind, str(root), copy, options.memory << 20, options.allow_network, writable, settings
+    )
 
 
 def interpreter(python: str | Path | None) -> str:
@@ -103,6 +112,7 @@ class Worker:
                 raise WorkerLost(f"a worker under {python} could not start: {error.strerror}") from None
             raise
         self._requests = itertools.count(1)
+        self._unused = True  # whether the runner has yet to run anything
 
     def run(self, task: str, parameters: Any, items: Sequence[Any]) -> list[Any]:
         """One result for each item: the task's own, or Died."""
@@ -111,43 +121,46 @@ class Worker:
         try:
             while pending := [(index, item) for index, item in enumerate(items) if index not in results]:
                 sent = pending[:size]
-                if self._exchange((next(self._requests), task, parameters, sent), results):
+                if self._exchange(wire.Request(next(self._requests), task, parameters, sent), results):
                     size *= 2
                 else:
                     size = max(len(sent) // 2, 1)
         except EOFError:
-            raise WorkerLost(f"a worker under {self._python} ended{self._last_words()}") from None
+            raise self._loss() from None
         return [results[index] for index in range(len(items))]
 
-    def _exchange(self, request: tuple[int, str, Any, list[Any]], results: dict[int, Any]) -> bool:
-        """False if the runner broke, and only a smaller request can tell which item did it."""
+    def _exchange(self, request: wire.Request, results: dict[int, Any]) -> bool:
+        """False if the runner broke, and only a smaller request to a new one can tell which item did it."""
         assert self._process.stdin is not None and self._process.stdout is not None
-        known, sent = len(results), request[3]
+        known, sent = len(results), request.items
+        alone, self._unused = self._unused and len(sent) == 1, False
         with contextlib.suppress(OSError):  # it may have left a reason before it ended
             wire.send(self._process.stdin.fileno(), request)
         while len(results) < known + len(sent):
-            number, kind, body = wire.receive(self._process.stdout.fileno())
-            if kind == "failed":
-                raise WorkerLost(f"a worker under {self._python} failed: {body.strip().splitlines()[-1]}")
-            if number != request[0]:
-                continue
-            if kind == "results":
-                results.update(body)
-                continue
-            item, cause = body
-            if cause == wire.BROKE and len(sent) > 1:
-                return False
-            if item != wire.IDLE and item not in results:
-                results[item] = Died(cause)
-            elif len(results) == known:  # someone must take the blame, or this would never end
-                results[sent[0][0]] = Died(cause)
-            break
+            match wire.receive(self._process.stdout.fileno()):
+                case wire.Answer(request.number, answers):
+                    results.update(answers)
+                case wire.Failure(traceback, ours=True, fatal=fatal) if fatal or alone:
+                    raise InternalError(traceback)
+                case wire.Failure(traceback, fatal=True):
+                    cause = traceback.strip().splitlines()[-1]
+                    raise WorkerLost(f"a worker under {self._python} failed: {cause}")
+                case wire.Death(request.number, item, cause):
+                    self._unused = True
+                    if cause == wire.BROKE and not alone:
+                        return False
+                    if item != wire.IDLE and item not in results:
+                        results[item] = Died(cause)
+                    elif len(results) == known:  # someone must take the blame, or this would never end
+                        results[sent[0][0]] = Died(cause)
+                    break
         return True
 
-    def _last_words(self) -> str:
+    def _loss(self) -> WorkerLost:
         assert self._process.stderr is not None
-        said = self._process.stderr.read(4000).decode(errors="replace").strip().splitlines()
-        return (f": {said[-1]}" if said else "") + "; it needs Python 3.10 or later"
+        said = self._process.stderr.read(LAST_WORDS_BYTES).decode(errors="replace").strip().splitlines()
+        error, why = (WorkerLost, f": {said[-1]}") if said else (WorkerVanished, "")
+        return error(f"a worker under {self._python} ended{why}; it needs Python 3.10 or later")
 
     def dismiss(self) -> None:
         with contextlib.suppress(OSError):
@@ -178,9 +191,9 @@ class Worker:
 
 class Pool:
     def __init__(
-        self, python: str, context: Mapping[str, Any], environment: Mapping[str, str], size: int, clock: Clock
+        self, python: str, context: wire.Context, environment: Mapping[str, str], size: int, clock: Clock
     ) -> None:
-        self._settings = (python, wire.dumps(context), context["memory"], environment)
+        self._settings = (python, wire.dumps(context), context.memory, environment)
         self.size, self._clock = size, clock
         self._lock = threading.Lock()
         self._closed = False
@@ -191,14 +204,18 @@ class Pool:
         self._order = itertools.count()
         self._threads = ThreadPoolExecutor(size)
 
-    def run(self, task: str, parameters: Any, batches: Iterable[Sequence[Any]]) -> Iterator[Any]:
+    def run(
+        self,
+        task: wire.Task[Parameters, Item, Result],
+        parameters: Parameters,
+        batches: Iterable[Sequence[Item]],
+    ) -> Iterator[Result | Died]:
         """Start on every batch now, and yield the results of their items in order."""
         futures: list[Future[list[Any]]] = []
         for batch in batches:
             futures.append(Future())
-            work = functools.partial(self._run, task, parameters, batch)
-            # The search waits for every other task, and meanwhile candidates keep the workers busy.
-            self._waiting.put((task == "validate", next(self._order), futures[-1], work))
+            work = functools.partial(self._run, task.name, parameters, batch)
+            self._waiting.put((task.waits, next(self._order), futures[-1], work))
             self._threads.submit(self._take_next)
         return self._collect(futures)
 
@@ -273,5 +290,5 @@ class Pool:
             worker.close_pipes()
 
 
-def batches(items: Sequence[Any], size: int) -> list[Sequence[Any]]:
+def batches(items: Sequence[Item], size: int) -> list[Sequence[Item]]:
     return [items[start : start + size] for start in range(0, len(items), size)]

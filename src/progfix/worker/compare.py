@@ -9,10 +9,10 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from . import values
+from .values import BASES
 
 globals()["__builtins__"] = vars(builtins).copy()  # out of the program's reach
 
-BASES = (bool, int, float, complex, str, bytes, list, tuple, dict, set, frozenset)
 EXACT = frozenset({*BASES, type(None)})
 JSON_SPELLINGS = {"True": "true", "False": "false", "None": "null"}
 JSON_SPELLINGS |= {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}

@@ -6,26 +6,24 @@ import contextlib
 import gc
 import math
 import os
+import sys
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from . import mirror, wire
+from .blame import Blame
 from .guard import Guard
 from .mirror import Mirror
 from .system import kernel, portable, processes, resources
+from .wire import Handler, Items, Results
 
 POLL_SECONDS = 0.02
 FLUSH_SECONDS = 0.008  # results not yet sent when a runner dies are computed again
 # Wall time only backs up the CPU timer, against sleeping, so it leaves room for a busy machine.
 WALL_FACTOR, WALL_SLACK_SECONDS = 2.0, 0.25
+REPORT_SECONDS = 2.0  # to find out who broke the runner
 BROKEN = math.inf  # the deadline that a runner leaves behind when it cannot go on
-# A fault of ours after user code has run is blamed on that code, unless a developer sets this.
-DEBUGGING = os.environ.get("PROGFIX_DEBUG") == "1"
-
-Items = list[tuple[int, Any]]
-Results = Iterator[tuple[int, Any]]
-Task = Callable[[Any, Items], Results]
 
 
 def supervise(
@@ -55,21 +53,21 @@ def supervise(
         if cell[wire.DEADLINE] == BROKEN:
             cause = wire.BROKE
         processes.make_blocking(replies)
-        wire.send(replies, (int(cell[wire.REQUEST]), "died", (int(cell[wire.ITEM]), cause)))
+        wire.send(replies, wire.Death(int(cell[wire.REQUEST]), int(cell[wire.ITEM]), cause))
         cell[wire.REQUEST], cell[wire.DEADLINE] = wire.IDLE, 0
 
 
 class Server:
     """A host's surroundings: its context, its scratch area, its clock and the controller's pipes."""
 
-    def __init__(self, folder: str, context: dict[str, Any]) -> None:
+    def __init__(self, folder: str, context: wire.Context) -> None:
         self.context = context
         self.tmp = os.path.join(folder, "tmp")
         self.private = os.path.join(folder, "private")
-        self.mirror = Mirror(context["root"], os.path.join(folder, "work"), context["copy"])
+        self.mirror = Mirror(context.root, os.path.join(folder, "work"), context.copy)
         self.cell = wire.open_cell(folder)
-        writable = [self.tmp, self.private, *context["writable"]]
-        self.guard = Guard(self.mirror, self.cell, writable, context["network"])
+        writable = [self.tmp, self.private, *context.writable]
+        self.guard = Guard(self.mirror, self.cell, writable, context.network)
         self.spent = False  # set when only a new runner can restore a clean state
         self._alarm = resources.cpu_alarm()
         self._requests, self._replies = processes.put_aside(os.dup(0)), processes.put_aside(os.dup(1))
@@ -90,16 +88,20 @@ class Server:
         if self._alarm:
             self._alarm(0)
 
-    def report_failure(self) -> None:
-        """A fault of ours, not of the code under test."""
+    def report_failure(self, ours: bool | None = None, fatal: bool = True) -> None:
+        """Report the exception in hand. Until candidates have run, all but the system's are ours."""
         import traceback
 
-        wire.send(self._replies, (0, "failed", traceback.format_exc()))
+        if ours is None:
+            ours = not isinstance(sys.exc_info()[1], OSError | MemoryError)
+        wire.send(self._replies, wire.Failure(traceback.format_exc(), ours, fatal))
 
-    def serve(self, open_tasks: Callable[[], Mapping[str, Task]]) -> None:
+    def serve(self, open_tasks: Callable[[], Iterable[Handler]]) -> None:
         """Answer requests for ever. Each new runner calls open_tasks once."""
-        resources.cap(self.context["memory"])  # what the host has loaded is not charged to candidates
+        self.guard.settle()
+        resources.cap(self.context.memory)  # what the host has loaded is not charged to candidates
         self._folder = os.getcwd()
+        self._blame = Blame()
         if portable():
             self._answer(open_tasks)
             return
@@ -113,22 +115,27 @@ class Server:
         self.guard.active = False  # the host runs no more user code, and must signal its runners
         supervise(lambda: processes.Forked(runner), self._replies, self.cell, lambda: False)
 
-    def _answer(self, open_tasks: Callable[[], Mapping[str, Task]]) -> None:
+    def _answer(self, open_tasks: Callable[[], Iterable[Handler]]) -> None:
         processes.after_fork(self._let_go)
         try:
             processes.make_blocking(self._requests)
             self.cell[wire.ITEM] = wire.IDLE
             self._clear_up()
             self.guard.start_afresh()
-            tasks = open_tasks()
+            tasks = dict(open_tasks())
             while not self.spent:
                 request, name, parameters, items = wire.receive(self._requests)
                 self.cell[wire.REQUEST], self.cell[wire.ITEM] = request, wire.IDLE
                 self._stream(request, tasks[name](parameters, items))
             self.cell[wire.ITEM] = wire.IDLE
         except BaseException as error:
-            if self.cell[wire.ITEM] != wire.IDLE and not DEBUGGING:
-                self.cell[wire.DEADLINE] = BROKEN
+            if self.cell[wire.ITEM] != wire.IDLE:
+                try:
+                    self.arm(int(self.cell[wire.ITEM]), REPORT_SECONDS)
+                    if self._blame.is_ours(error):
+                        self.report_failure(ours=True, fatal=False)
+                finally:
+                    self.cell[wire.DEADLINE] = BROKEN
                 return
             self.cell[wire.REQUEST] = wire.IDLE
             if not isinstance(error, EOFError | BrokenPipeError):
@@ -143,10 +150,10 @@ class Server:
     def _identify_pipes(self) -> list[tuple[int, int]]:
         return [(info.st_dev, info.st_ino) for info in map(os.fstat, (self._requests, self._replies))]
 
-    def _send(self, request: int, ready: Items) -> None:
+    def _send(self, request: int, ready: Items[Any]) -> None:
         if self._identify_pipes() != self._pipes:
             raise OSError("the program replaced a pipe")
-        wire.send(self._replies, (request, "results", ready))
+        wire.send(self._replies, wire.Answer(request, ready))
 
     def _clear_up(self) -> None:
         """Remove the files that an earlier runner wrote before it died."""
@@ -158,7 +165,7 @@ class Server:
         with contextlib.suppress(OSError):
             os.chdir(self._folder)  # an earlier runner may have replaced the folder that this one inherited
 
-    def _stream(self, request: int, results: Results) -> None:
+    def _stream(self, request: int, results: Results[Any]) -> None:
         ready = []
         due = time.monotonic() + FLUSH_SECONDS
         for result in results:

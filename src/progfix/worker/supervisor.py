@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import importlib
-import marshal
 import os
 import signal
 import sys
@@ -49,18 +48,18 @@ def main(folder: str, role: str) -> None:
 
 def _host(folder: str) -> None:
     with open(os.path.join(folder, "context"), "rb") as file:
-        context = marshal.loads(file.read())
+        context: wire.Context = wire.loads(file.read())
     server = Server(folder, context)
     try:
-        host = importlib.import_module(f"{__package__}.{context['kind']}.host")
+        host = importlib.import_module(f"{__package__}.{context.kind}.host")
         sys.dont_write_bytecode = True
         server.mirror.lay_out()
         kernel.confine(server.guard.writable)
-        if not context["network"]:
+        if not context.network:
             kernel.deny_sockets()
         kernel.drop_privileges()
-        resources.cap(context["memory"])
+        resources.cap(context.memory)
         server.guard.install()
-        host.main(server)
+        host.main(server, context.settings)
     except BaseException:
         server.report_failure()

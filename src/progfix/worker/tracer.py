@@ -3,18 +3,39 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from types import FrameType
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import layout, values
 from .layout import Statement
 
 EVENTS_TRACED = 6000  # a longer run goes on at full speed, and its trace is marked partial
 VISITS_RECORDED = 12  # in a loop, the state after this visit stands for the last
+DECORATOR_LINES = 50  # how far below a code object's first line its def is looked for
 ELSEWHERE = 0  # where a branch goes when it leaves the function
 
 Hook = Callable[[FrameType, str, Any], Any]
+
+
+class Trace(NamedTuple):
+    """What one case did in one file. Lines are the first lines of statements."""
+
+    visits: Mapping[int, int]
+    last_seen: Mapping[int, int]  # larger is later, across the files of one case
+    states: Mapping[int, tuple[Any, ...]]  # `values.summary` of each of `Statement.watched`, after it
+    arcs: set[tuple[int, int]]
+    first_seen: Mapping[int, int] = {}  # on the same clock; without lines that only ran at import
+
+
+class Recording(NamedTuple):
+    """One traced run. Kinds and attributes are only those that no earlier run of the batch showed."""
+
+    files: dict[str, Trace]
+    partial: bool
+    steps: int
+    kinds: dict[str, list[tuple[int, str, str]]]  # by file: line, name, `values.kind`
+    attributes: dict[str, list[str]]
 
 
 class FileTrace:
@@ -27,6 +48,7 @@ class FileTrace:
     def reset(self) -> None:
         self.visits: dict[int, int] = {}
         self.last_seen: dict[int, int] = {}  # the clock at each statement's last visit
+        self.first_seen: dict[int, int] = {}
         self.states: dict[int, tuple[Any, ...]] = {}
         self.arcs: set[tuple[int, int]] = set()
         self.new_kinds: list[tuple[int, str, str]] = []
@@ -49,13 +71,14 @@ class Tracer:
         for trace in self.files.values():
             trace.reset()
 
-    def result(self) -> dict[str, Any]:
+    def result(self) -> Recording:
+        ran = {name: each for name, each in self.files.items() if each.visits}
         files = {
-            name: (trace.visits, trace.last_seen, trace.states, trace.arcs, trace.new_kinds)
-            for name, trace in self.files.items()
-            if trace.visits
+            name: Trace(each.visits, each.last_seen, each.states, each.arcs, each.first_seen)
+            for name, each in ran.items()
         }
-        return {"files": files, "partial": self.clock >= self._events, "attributes": self._attributes}
+        kinds = {name: each.new_kinds for name, each in ran.items()}
+        return Recording(files, self.clock >= self._events, self.clock, kinds, self._attributes)
 
     def on_call(self, frame: FrameType, event: str, arg: Any) -> Hook | None:
         code = frame.f_code
@@ -70,7 +93,7 @@ class Tracer:
         definition = None
         if code.co_name[0] != "<":
             line = code.co_firstlineno
-            while line not in trace.statements and line < code.co_firstlineno + 50:  # past decorators
+            while line not in trace.statements and line < code.co_firstlineno + DECORATOR_LINES:
                 line += 1
             definition = trace.statements.get(line)
             if definition and definition.kind.endswith("FunctionDef"):
@@ -109,6 +132,7 @@ class Tracer:
         self.clock += 1
         trace.visits[line] = trace.visits.get(line, 0) + 1
         trace.last_seen[line] = self.clock
+        trace.first_seen.setdefault(line, self.clock)
 
     def _record(self, trace: FileTrace, statement: Statement, frame: FrameType) -> None:
         if not self._record_states or trace.visits.get(statement.line, 0) > VISITS_RECORDED:
@@ -118,14 +142,14 @@ class Tracer:
         for name in statement.watched:
             head, *rest = name.split(".")
             value = scope[head] if head in scope else module.get(head, values.UNSET)
-            for step in rest:
-                value = values.attribute(value, step)
-            if value is values.UNSET:
-                state.append(value)
-                continue
-            state.append(values.summary(value))
-            if self._record_kinds:
-                self._see(trace, statement.line, name, value)
+            try:
+                for step in rest:
+                    value = values.attribute(value, step)
+                if self._record_kinds and value is not values.UNSET:
+                    self._see(trace, statement.line, name, value)
+                state.append(value if value is values.UNSET else values.summary(value))
+            except (TypeError, AttributeError, RuntimeError):  # an odd metaclass; a change by another thread
+                state.append(values.UNSET)
         trace.states[statement.line] = tuple(state)
 
     def _see(self, trace: FileTrace, line: int, name: str, value: Any) -> None:

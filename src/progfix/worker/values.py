@@ -8,11 +8,15 @@ import math
 import reprlib
 import types
 import zlib
+from collections.abc import Iterator
 from typing import Any
 
 UNSET = Ellipsis
 TEXT_KEPT = 200  # characters
 ITEMS_READ = 40
+LARGEST_BITS, LONGEST_TEXT = 10_000, 4 << 20  # of a value that is sent whole
+SUMMARY_BITS = 1000  # a larger integer would overflow the floats that summaries are compared as
+BASES = (bool, int, float, complex, str, bytes, list, tuple, dict, set, frozenset)
 SCALARS = frozenset({int, float, bool, str, type(None)})
 SEQUENCES = frozenset({list, tuple, set, frozenset, range, collections.deque})
 MAPPINGS = frozenset({dict, collections.defaultdict, collections.Counter, collections.OrderedDict})
@@ -28,22 +32,55 @@ def shown(value: Any) -> str:
     """A short repr for the user. This and `raised` may run the program's own code."""
     try:
         return _short.repr(value)[: 5 * TEXT_KEPT]
-    except Exception:
+    except BaseException:
         return f"<{type(value).__name__}>"
+
+
+def message(error: BaseException) -> str:
+    try:
+        return str.strip(str(error))
+    except BaseException:
+        return ""
 
 
 def raised(error: BaseException) -> str:
     """An exception in one line. If it quotes a child process's traceback, that one's last line says most."""
-    try:
-        message = str(error).strip()
-    except BaseException:
-        message = ""
-    head, quotes, traceback = message.partition("Traceback (most recent call last)")
+    head, quotes, traceback = message(error).partition("Traceback (most recent call last)")
     if quotes:
         lines = traceback.replace("\\n", "\n").rstrip("'\"\n").splitlines()
-        message = head.rstrip("'\"\n").removesuffix("b") + "".join(lines[-1:])
-    first = message.partition("\n")[0][:TEXT_KEPT]
+        head = head.rstrip("'\"\n").removesuffix("b") + "".join(lines[-1:])
+    first = head.partition("\n")[0][:TEXT_KEPT]
     return f"{type(error).__name__}: {first}".removesuffix(": ")
+
+
+def data(value: Any, nodes: int) -> Any:
+    """A copy made of built-in types alone, or UNSET if there is none of so many nodes."""
+    try:
+        return _copy(value, iter(range(nodes)))
+    except BaseException:  # iterating over a subclass may run the program's code
+        return UNSET
+
+
+def _copy(value: Any, room: Iterator[int]) -> Any:
+    cls = type(value)
+    if cls.__module__ == "numpy":
+        return _copy(value.tolist(), room)
+    if cls.__module__.startswith("_pytest") and cls.__name__.startswith("Approx"):
+        return _copy(value.expected, room)
+    base: Any = list if cls is range else next((base for base in BASES if issubclass(cls, base)), None)
+    if next(room, None) is None or (base is None and value is not None):
+        raise ValueError
+    if base is dict:
+        return {_copy(key, room): _copy(item, room) for key, item in value.items()}
+    if base in (list, tuple, set, frozenset):
+        return base(_copy(item, room) for item in value)
+    if (base is int and value.bit_length() > LARGEST_BITS) or (
+        base in (str, bytes) and len(value) > LONGEST_TEXT
+    ):
+        raise ValueError
+    if base is str:
+        return str.__str__(value)
+    return value if cls is base or base is None else base(value)
 
 
 def kind(value: Any, depth: int = 2) -> str:
@@ -65,7 +102,7 @@ def summary(value: Any, depth: int = 2) -> Any:
     if cls in SCALARS:
         if cls is str:
             return value[:TEXT_KEPT]
-        return value if cls is not int or value.bit_length() < 1000 else math.inf
+        return value if cls is not int or value.bit_length() < SUMMARY_BITS else math.inf
     if cls in SEQUENCES:
         size, items = (min(len(value[: 1 << 62]), 1 << 62) if cls is range else len(value)), iter(value)
     elif cls in MAPPINGS:

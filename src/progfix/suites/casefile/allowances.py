@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import math
+
 from progfix.core.observation import Observation, Outcome
 from progfix.core.sampling import spread
 from progfix.core.suite import LAST_CHANCE
+from progfix.worker.cases.messages import Limits
 from progfix.worker.wire import PASSED, WRONG
 
 # A candidate's first limits on a case follow what the program itself needed there.
@@ -16,13 +19,18 @@ FIRST_STEPS, FIRST_SECONDS = 30_000, 0.2  # the unpatched program's first limits
 ENDLESS_STEPS = 20_000_000  # seconds of work: without --timeout, a longer `while` loop is taken for endless
 TRACING_SECONDS = 0.3  # what a tracer may add to one case
 PANEL_FAILING, PANEL_PASSING, PANEL_STEPS = 10, 6, 150
+SECOND_FAILING_FACTOR = 10  # a second failing case is worth so many times the steps of any other
 STEPS_PER_EFFORT = 80
+VARIANT_CHANCE = 0.5  # a partial mend may run well past the point at which the program failed
+TRACER_SLOWDOWN = 3
+# A batch is worth a request, and four of them keep a small machine's workers busy.
+BATCH_EFFORT, BATCHES, SMALLEST_BATCH = 240, 4, 30
 
 
-def limits(outcome: Outcome, unpatched: Outcome, chance: float, timeout: float) -> tuple[int, float]:
+def limits(outcome: Outcome, unpatched: Outcome, chance: float, timeout: float) -> Limits:
     """Steps and seconds on one case, given how the edited variant and the unpatched program did there."""
     if chance >= LAST_CHANCE:
-        return NO_STEP_LIMIT, timeout
+        return Limits(NO_STEP_LIMIT, timeout)
     needed = [each.steps for each in (outcome, unpatched) if not each.endless]
     steps = STEP_SLACK + STEP_FACTOR * max(needed, default=0)
     if outcome.status not in (PASSED, WRONG):
@@ -30,11 +38,20 @@ def limits(outcome: Outcome, unpatched: Outcome, chance: float, timeout: float) 
     steps = int(steps * CHANCE_FACTOR**chance)
     usual = 0 if unpatched.endless else unpatched.seconds
     seconds = (SECONDS_SLACK + SECONDS_FACTOR * usual) * 2**chance + SECONDS_PER_STEP * steps
-    return steps, min(seconds, timeout)
+    return Limits(steps, min(seconds, timeout))
+
+
+def traced(plain: Limits) -> Limits:
+    return Limits(plain.steps, plain.seconds + TRACING_SECONDS)
+
+
+def batch_size(candidates: int, effort: float, chance: int) -> int:
+    """It does not depend on the number of workers, so that verdicts cannot either."""
+    return math.ceil(min(BATCH_EFFORT / effort / BATCHES**chance, max(candidates / BATCHES, SMALLEST_BATCH)))
 
 
 def probing_seconds(steps: int, traced: bool) -> float:
-    return 2 * SECONDS_SLACK + SECONDS_PER_STEP * steps * (3 if traced else 1)
+    return 2 * SECONDS_SLACK + SECONDS_PER_STEP * steps * (TRACER_SLOWDOWN if traced else 1)
 
 
 def effort(steps: int) -> float:
@@ -48,5 +65,5 @@ def panel(observation: Observation) -> tuple[list[Outcome], list[Outcome]]:
     dearest = PANEL_STEPS + 2 * (0 if failing[0].endless else failing[0].steps)
     quick = [each for each in failing[2:] if each.endless or each.steps <= dearest]
     passing = [each for each in observation.passing if each.steps <= dearest]
-    second = [each for each in failing[1:2] if each.endless or each.steps <= 10 * dearest]
+    second = [each for each in failing[1:2] if each.endless or each.steps <= SECOND_FAILING_FACTOR * dearest]
     return failing[:1] + second + spread(quick, PANEL_FAILING - 2), spread(passing, PANEL_PASSING)

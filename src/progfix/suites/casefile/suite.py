@@ -7,7 +7,6 @@ import functools
 import math
 import statistics
 import sys
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -21,19 +20,22 @@ from progfix.core.results import Failure
 from progfix.core.sampling import spread
 from progfix.core.suite import Baseline, Calls, Verdict
 from progfix.core.variant import Candidate, Variant
+from progfix.program import git, syntax
 from progfix.suites import pool, replies
 from progfix.suites.casefile import allowances
 from progfix.suites.casefile.allowances import FIRST_SECONDS, FIRST_STEPS, NO_STEP_LIMIT, PANEL_FAILING
 from progfix.suites.pool import Died, Pool
-from progfix.worker import layout
+from progfix.worker.cases import messages
+from progfix.worker.cases.messages import CaseData, Limits, Report, Running, Slot, Trial
 from progfix.worker.values import UNSET
-from progfix.worker.wire import LIMIT, PASSED, RAISED
+from progfix.worker.verdicts import Measure
+from progfix.worker.wire import LIMIT, PASSED
 
 SAMPLE = 200  # cases looked at before the rest
-TYPED_CASES = 24  # types are gathered from the first cases of each batch
 REPEATS, CHEAP_SECONDS = 8, 0.01  # cheap cases are rerun this often to find flaky ones, others once
 ISOLATED_CASES = 24  # up to so many, each is confirmed in a process of its own if it could leave state
-RUN_BATCH, CANDIDATE_BATCH = 1000, 240
+RUN_BATCH = 1000
+CASES_NAMED = 20
 HOLE_STEPS = 3000  # in longer runs the hole costs more than a compile
 
 
@@ -60,53 +62,43 @@ class CaseSuite:
     def calls(self) -> Calls:
         return self
 
+    @functools.cached_property
+    def _committed(self) -> Mapping[str, str]:
+        return git.committed(self.files)
+
     def _start(self, size: int, hash_seed: int) -> Pool:
         stem = self.file.path.stem
-        context = pool.common_context("cases", self._options.folder, False, self._options) | {
-            "program": str(self.file.path),
-            "name": self.file.name,
-            "module": stem if stem not in sys.stdlib_module_names else "prog",
-            "text": self.file.text,
-            "tolerance": self._options.tolerance,
-            "cases": [case.fields() for case in self.cases[: self._given]],
-        }
+        module = stem if stem not in sys.stdlib_module_names else "prog"
+        cases = [*map(_data, self.cases[: self._given])]
+        file, options = self.file, self._options
+        settings = messages.Settings(str(file.path), file.name, module, file.text, options.tolerance, cases)
+        context = pool.common_context("cases", options.folder, False, options, settings)
         python = pool.interpreter(self._options.python)
         return Pool(python, context, {"PYTHONHASHSEED": str(hash_seed)}, size, self._clock)
 
     def add(self, case: Case) -> None:
         """Take on one more case, such as an answer from the user or the reference."""
         self.cases.append(case)
-        (self._known[len(self.cases) - 1],) = self._outcomes(
-            self.file.text, self._first_limits([len(self.cases) - 1])
-        )
+        self._learn(self._first_limits([len(self.cases) - 1]))
 
     def baseline(self) -> Baseline:
-        text, everything = self.file.text, range(len(self.cases))
-        self._learn(self._outcomes(text, self._first_limits(spread(everything, SAMPLE))))
+        everything = range(len(self.cases))
+        self._learn(self._first_limits(spread(everything, SAMPLE)))
         foreseen = statistics.fmean(each.seconds for each in self._known.values()) * len(self.cases)
         if foreseen < self.timeout or not self._failing():
-            self._learn(
-                self._outcomes(text, self._first_limits([i for i in everything if i not in self._known]))
-            )
+            self._learn(self._first_limits([i for i in everything if i not in self._known]))
         self._sets = self._met_set
         self._set_aside = self._flaky()
         if len(self._set_aside) == len(self.cases):
             raise InputError(
                 f"{self._source}: every case passes in one run and fails in another; seed the program"
             )
-        while (failing := self._failing()) and all(each.status == LIMIT for each in failing):
-            # Slow is not wrong: these cases get the user's whole time limit before they count.
-            steps = (
-                allowances.ENDLESS_STEPS if "while" in text and not self._options.timeout else NO_STEP_LIMIT
-            )
-            slow = [(each.case, steps, self.timeout) for each in failing[: self._pool.size]]
-            if not all(each.passed for each in self._learn(self._outcomes(text, slow, size=1))):
-                break
-        if failing:
+        self._settle_slow()
+        if self._failing():
             self._fresh = self._start(1, hash_seed=1)
         notes = list(pool.confinement_notes())
         if self._set_aside:
-            lines = ", ".join(str(self.cases[index].line) for index in sorted(self._set_aside)[:20])
+            lines = ", ".join(str(self.cases[index].line) for index in sorted(self._set_aside)[:CASES_NAMED])
             notes.append(
                 f"Set aside as flaky, for passing in one run and failing in another: {self._source}:{lines}."
             )
@@ -121,8 +113,17 @@ class CaseSuite:
             count, len(self._failing()), self.describe(first) if first else None, tuple(notes), seconds
         )
 
-    def _learn(self, outcomes: Iterator[Outcome]) -> list[Outcome]:
-        learnt = list(outcomes)
+    def _settle_slow(self) -> None:
+        """Slow is not wrong: where nothing else fails, cases get the user's whole time limit."""
+        while (failing := self._failing()) and all(each.status == LIMIT for each in failing):
+            loops = any(isinstance(node, ast.While) for node in ast.walk(syntax.parse(self.file.text)))
+            steps = allowances.ENDLESS_STEPS if loops and not self._options.timeout else NO_STEP_LIMIT
+            slow = {each.case: Limits(steps, self.timeout) for each in failing[: self._pool.size]}
+            if not all(each.passed for each in self._learn(slow, size=1)):
+                break
+
+    def _learn(self, limits: Mapping[int, Limits], size: int = 0) -> list[Outcome]:
+        learnt = list(self._outcomes(self._running(self.file.text), limits, size=size))
         self._known |= {outcome.case: outcome for outcome in learnt}
         return learnt
 
@@ -136,7 +137,10 @@ class CaseSuite:
         )
         repeats = REPEATS if sum(each.seconds for each in ended) < CHEAP_SECONDS else 1
         limits = self._first_limits([each.case for each in ended])
-        runs = [self._outcomes(self.file.text, limits, seed=1 + repeat) for repeat in range(repeats)]
+        runs = [
+            self._outcomes(self._running(self.file.text, seed=1 + repeat), limits)
+            for repeat in range(repeats)
+        ]
         return {
             again.case
             for run in runs
@@ -161,40 +165,44 @@ class CaseSuite:
         chosen = spread(known, sample) + spread(self._failing(), min(sample, PANEL_FAILING))
         chosen += [each for each in known if each.case >= self._given]
         indices = sorted({each.case for each in chosen})
-        limits = [(i, *self._limits(self._known[i], 0.5 * bool(variant.steps))) for i in indices]
-        seen = replies.Sightings()
-        traced = [(index, steps, seconds + allowances.TRACING_SECONDS) for index, steps, seconds in limits]
-        outcomes = list(self._outcomes(text, traced, seen=seen))
+        chance = allowances.VARIANT_CHANCE if variant.steps else 0
+        limits = {index: allowances.traced(self._limits(self._known[index], chance)) for index in indices}
+        seen = replies.Types()
+        outcomes = list(self._outcomes(self._running(text, messages.STATES), limits, seen))
         if not variant.steps:  # these limits are tighter than the baseline's, so keep its verdicts
             outcomes = [each for each in outcomes if each.passed == self._known[each.case].passed]
         failing = [self.cases[each.case] for each in outcomes if not each.passed][:PANEL_FAILING]
         material = [case.payload for case in failing if case.form != "call"]
         material += [value for case in failing if case.form == "call" for value in _literals(case.target)]
-        statements = {self.file.name: _statements(text)}
-        return Observation(variant, outcomes, statements, seen.kinds, seen.attributes, material)
+        statements = {self.file.name: syntax.statements(text)}
+        return Observation(
+            variant, outcomes, statements, seen.kinds, seen.attributes, material, committed=self._committed
+        )
 
     def effort(self, observation: Observation) -> float:
-        steps = (self._limits(each, 0)[0] for each in observation.failing)
+        steps = (self._limits(each, 0).steps for each in observation.failing)
         return allowances.effort(min(steps, default=allowances.STEP_SLACK))
 
     def validate(
         self, observation: Observation, candidates: Sequence[Candidate], survey: bool, chance: int = 0
     ) -> Iterator[Verdict]:
-        parameters = self._parameters(observation, chance) | {"survey": survey}
+        edits = [each.edit for each in candidates]
         sites: dict[object, list[int]] = {}
-        for index, candidate in enumerate(candidates):
-            sites.setdefault(candidate.edit.slot or index, []).append(index)
+        for index, edit in enumerate(edits):
+            sites.setdefault(edit.slot or index, []).append(index)
         order = [index for site in sites.values() for index in site]
+        slots = {slot: Slot(*slot) for slot in {edit.slot for edit in edits} if slot}
         items = [
-            (e.start, e.end, e.text, e.slot and tuple(e.slot), e.filling)
-            for e in (candidates[i].edit for i in order)
+            messages.Edit(
+                each.start, each.end, each.text, slots[each.slot] if each.slot else None, each.filling
+            )
+            for each in map(edits.__getitem__, order)
         ]
-        # Sizes do not depend on the number of workers, so that verdicts cannot either.
-        size = min(CANDIDATE_BATCH / self.effort(observation) / 4**chance, max(len(items) / 4, 30))
-        results = self._pool.run("validate", parameters, pool.batches(items, math.ceil(size)))
+        batches = pool.batches(items, allowances.batch_size(len(items), self.effort(observation), chance))
+        results = self._pool.run(messages.VALIDATE, self._validating(observation, chance, survey), batches)
 
         def in_order() -> Iterator[Verdict]:
-            arrived: dict[int, Any] = {}
+            arrived: dict[int, Verdict | Died] = {}
             stream = zip(order, results, strict=True)
             for index in range(len(order)):
                 while index not in arrived:
@@ -208,46 +216,41 @@ class CaseSuite:
         self, observation: Observation, requests: Sequence[Any]
     ) -> Iterator[list[tuple[str, float, bool]]]:
         """For each request, expressions and their costs; see `progfix.worker.cases.synthesis`."""
-        results = self._pool.run("synthesise", self._parameters(observation, 0), pool.batches(requests, 1))
-        return ([] if isinstance(result, Died) else result for result in results)
+        openings = [[messages.Opening(depth, Slot(*slot), *rest)] for depth, slot, *rest in requests]
+        results = self._pool.run(messages.SYNTHESISE, self._validating(observation), openings)
+        return ([] if isinstance(result, Died) else [*result] for result in results)
 
-    def _parameters(self, observation: Observation, chance: int) -> dict[str, Any]:
-        failing, passing = allowances.panel(observation)
-        panel = failing + passing
-        limits = [(each.case, *self._limits(each, chance)) for each in panel]
-        own = {each.case: self._limits(each, chance) for each in observation.outcomes[:SAMPLE]}
-        return {
-            "text": observation.variant.texts[self.file.name],
-            "seed": self._options.seed,
-            "sets": self._sets,
-            "added": [case.fields() for case in self.cases[self._given :]],
-            "panel": limits,
-            "failing": len(failing),
-            "base": {each.case: (each.status, each.fitness, each.checksum) for each in panel},
-            "limits": own,
-            "rest": tuple(map(max, zip(*own.values(), strict=True))),
-            "set_aside": list(self._set_aside),
-            "holes": chance == 0 and limits[0][1] < HOLE_STEPS,
-        }
+    def _validating(
+        self, observation: Observation, chance: int = 0, survey: bool = False
+    ) -> messages.Validating:
+        panel = [each for part in allowances.panel(observation) for each in part]
+        limits = {each.case: self._limits(each, chance) for each in (*observation.outcomes[:SAMPLE], *panel)}
+        return messages.Validating(
+            text=observation.variant.texts[self.file.name],
+            seed=self._options.seed,
+            sets_as_arrays=self._sets,
+            added=[*map(_data, self.cases[self._given :])],
+            panel={each.case: Measure(each.status, each.fitness, each.checksum) for each in panel},
+            limits=limits,
+            usual=Limits(*map(max, zip(*limits.values(), strict=True))),
+            set_aside=self._set_aside,
+            holes=chance == 0 and limits[panel[0].case].steps < HOLE_STEPS,
+            survey=survey,
+        )
 
-    def _limits(self, outcome: Outcome, chance: float) -> tuple[int, float]:
+    def _limits(self, outcome: Outcome, chance: float) -> Limits:
         return allowances.limits(outcome, self._known.get(outcome.case, outcome), chance, self.timeout)
 
-    def _first_limits(self, indices: Sequence[int]) -> list[tuple[Any, int, float]]:
-        return [(index, FIRST_STEPS, min(FIRST_SECONDS, self.timeout)) for index in indices]
+    def _first_limits(self, indices: Sequence[int]) -> dict[int, Limits]:
+        return dict.fromkeys(indices, Limits(FIRST_STEPS, min(FIRST_SECONDS, self.timeout)))
 
     def probe(self, text: str, cases: Sequence[Case], steps: int, trace: bool = False) -> Iterator[Outcome]:
-        """Run any text on any cases, which the outcomes number from 0. With `trace`, record coverage."""
-        seconds = min(allowances.probing_seconds(steps, trace), self.timeout)
-        items = [(case.fields(), steps, seconds) for case in cases]
-        seen = replies.Sightings() if trace else None
-        results = self._pool.run(
-            "run", self._run_parameters(text, trace=int(trace)), pool.batches(items, RUN_BATCH)
-        )
-        return (
-            self._outcome(i, case, reply, seen)
-            for i, (case, reply) in enumerate(zip(cases, results, strict=True))
-        )
+        limits = Limits(steps, min(allowances.probing_seconds(steps, trace), self.timeout))
+        batches = pool.batches([Trial(_data(case), limits) for case in cases], RUN_BATCH)
+        request = self._running(text, messages.COVERAGE if trace else messages.UNTRACED)
+        results = zip(cases, self._pool.run(messages.RUN, request, batches), strict=True)
+        seen = replies.Types()
+        return (self._outcome(index, case, reply, seen) for index, (case, reply) in enumerate(results))
 
     def confirm(self, variant: Variant) -> bool:
         """The hash seed differs from the search's, so a patch cannot rest on the order of a set."""
@@ -256,11 +259,11 @@ class CaseSuite:
             return False
         fresh = self._fresh = self._fresh or self._start(1, hash_seed=1)
         cases = [i for i in range(len(self.cases)) if i not in self._set_aside]
-        parameters = self._run_parameters(text) | {"plain": True, "isolate": len(cases) <= ISOLATED_CASES}
-        items = [(self._reference_to(index), NO_STEP_LIMIT, self.timeout) for index in cases]
+        request = self._running(text)._replace(plain=True, isolate=len(cases) <= ISOLATED_CASES)
+        items = self._trials(dict.fromkeys(cases, Limits(NO_STEP_LIMIT, self.timeout)))
         try:
-            results = fresh.run("run", parameters, pool.batches(items, RUN_BATCH))
-            return all(not isinstance(reply, Died) and reply[0][0] == PASSED for reply in results)
+            results = fresh.run(messages.RUN, request, pool.batches(items, RUN_BATCH))
+            return all(isinstance(reply, Report) and reply.measure.status == PASSED for reply in results)
         finally:
             self._fresh = None
             fresh.close()
@@ -273,71 +276,47 @@ class CaseSuite:
             if each:
                 each.close()
 
-    def _reference_to(self, index: int) -> Any:
-        return index if index < self._given else self.cases[index].fields()
+    def _trials(self, limits: Mapping[int, Limits]) -> list[Trial]:
+        return [Trial(i if i < self._given else _data(self.cases[i]), each) for i, each in limits.items()]
 
-    def _run_parameters(self, text: str, trace: int = 0, seed: int = 0) -> dict[str, Any]:
-        settings = {"seed": self._options.seed + seed, "sets": self._sets, "typed": TYPED_CASES * (trace > 1)}
-        return settings | {"text": text, "trace": trace, "plain": False, "isolate": False}
+    def _running(self, text: str, trace: int = messages.UNTRACED, seed: int = 0) -> Running:
+        return Running(text, self._options.seed + seed, self._sets, trace)
 
     def _outcomes(
-        self,
-        text: str,
-        limits: Sequence[tuple[int, int, float]],
-        *,
-        seen: replies.Sightings | None = None,
-        seed: int = 0,
-        size: int = 0,
+        self, request: Running, limits: Mapping[int, Limits], seen: replies.Types | None = None, size: int = 0
     ) -> Iterator[Outcome]:
-        parameters = self._run_parameters(text, 2 if seen else 0, seed)
-        items = [(self._reference_to(index), *rest) for index, *rest in limits]
-        size = size or min(RUN_BATCH, max(math.ceil(len(items) / 2), 1))
-        results = self._pool.run("run", parameters, pool.batches(items, size))
+        size = size or min(RUN_BATCH, max(math.ceil(len(limits) / 2), 1))
+        results = self._pool.run(messages.RUN, request, pool.batches(self._trials(limits), size))
+        seen = seen or replies.Types()
         return (
-            self._outcome(index, self.cases[index], reply, seen)
-            for (index, _, _), reply in zip(limits, results, strict=True)
+            self._outcome(i, self.cases[i], reply, seen) for i, reply in zip(limits, results, strict=True)
         )
 
-    def _outcome(self, index: int, case: Case, reply: Any, seen: replies.Sightings | None) -> Outcome:
-        expected = (
-            UNSET
-            if case.expects == "nothing"
-            else {"raises": case.want}
-            if case.expects == "raises"
-            else case.want
-        )
+    def _outcome(self, index: int, case: Case, reply: Report | Died, seen: replies.Types) -> Outcome:
+        died = isinstance(reply, Died)
         if isinstance(reply, Died):
-            status, seconds = (LIMIT, FIRST_SECONDS) if reply.timed_out else (RAISED, 0.0)
-            return Outcome(
-                index, status, 0.0, 2, 0, seconds, f"it {reply.cause}", expected=expected, partial=True
-            )
-        (*measured, actual, line, denial, met_set), trace = reply
-        self._met_set |= met_set or isinstance(actual, set | frozenset)
-        status, fitness, checksum, steps, seconds, shown = measured
-        stack = ((self.file.name, line),) if line else ()
-        traces, partial = (seen.traces(trace), trace["partial"]) if seen else ({}, False)
+            seconds = FIRST_SECONDS if reply.timed_out else 0.0
+            reply = Report(replies.death(reply), 0, seconds, None, shown=f"it {reply.cause}")
+        self._met_set |= reply.met_set or isinstance(reply.actual, set | frozenset)
         return Outcome(
             index,
-            status,
-            fitness,
-            checksum,
-            steps,
-            seconds,
-            shown,
-            actual,
-            expected,
-            stack,
-            denial,
-            traces,
-            partial,
+            *reply.measure[:3],
+            steps=reply.steps,
+            seconds=reply.seconds,
+            shown=reply.shown,
+            actual=reply.actual,
+            expected={"nothing": UNSET, "raises": {"raises": case.want}}.get(case.expects, case.want),
+            stack=((self.file.name, reply.raised_at),) if reply.raised_at else (),
+            denial=reply.denial,
+            traces=seen.traces(reply.recording),
+            partial=reply.recording.partial if reply.recording else died,
         )
 
 
-@functools.lru_cache(maxsize=8)
-def _statements(text: str) -> dict[int, layout.Statement]:
-    with warnings.catch_warnings(action="ignore"):
-        return layout.statements(ast.parse(text))
+def _data(case: Case) -> CaseData:
+    return CaseData(*case.fields())
 
 
 def _literals(expression: str) -> list[Any]:
-    return [node.value for node in ast.walk(ast.parse(expression)) if isinstance(node, ast.Constant)]
+    nodes = ast.walk(syntax.parse_expression(expression))
+    return [node.value for node in nodes if isinstance(node, ast.Constant)]

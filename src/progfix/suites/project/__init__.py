@@ -18,4 +18,4 @@ def open_project(
     program: str | Path | None, cases: Sequence[str | Path], options: Options, clock: Clock
 ) -> Suite:
     """With no program, all source may be edited. With no cases, the project's settings choose the tests."""
-    return ProjectSuite(discover(program, cases, options), options, clock)
+    return ProjectSuite(discover(program, cases, options, clock.check), options, clock)

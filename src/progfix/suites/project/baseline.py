@@ -3,26 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
 
 from progfix.core.errors import InputError
 from progfix.core.files import SourceFile
 from progfix.program.source import parse
-from progfix.suites.pool import Died, WorkerLost
+from progfix.suites import pool
+from progfix.suites.pool import Died, WorkerVanished
 from progfix.suites.project.discovery import Project
-from progfix.suites.project.reports import Report, report
-from progfix.suites.project.workers import CALLS, Case, Limit, Workers
+from progfix.suites.project.workers import Workers
+from progfix.worker.project import messages
+from progfix.worker.project.messages import Called, Inventory, Limit, Report, Running, Trial
 from progfix.worker.wire import LIMIT
 
 FIRST_SECONDS = 0.25  # of CPU time for each test; slower ones are left to the confirmation, if others fail
 REPEATS, CHEAP_SECONDS = 6, 0.1  # cheap failing tests are rerun this often to find flaky ones, others once
-PATIENCE = 2
+PATIENCE = 2  # after so many tests that do not end, the rest get less time
 RERUN_TESTS = 40
 PARSED_CHARACTERS = 300_000  # of the files that no test imports, so many are checked just to name broken ones
 TESTS_NAMED = 10
+FLAKY = "as flaky, for passing in one run and failing in another"
 
 
-class Census:
+class BaselineRun:
     """Making one runs the tests, and raises InputError if the set-up is at fault."""
 
     def __init__(self, project: Project, files: dict[str, SourceFile], workers: Workers) -> None:
@@ -34,19 +36,18 @@ class Census:
         self.preludes: dict[str, list[str]] = {}
         self._parsed: set[str] = set()
         inventory = self._collect()
-        self.imported: Mapping[str, set[int]] = inventory["imported"]
-        self.originals: list[str] = inventory["originals"]
-        self.uncollected = {case: report(told) for case, told in inventory["errors"].items()}
-        for name in inventory["test_files"]:
+        self.imported, self.originals = inventory.imported, inventory.originals
+        self.uncollected = inventory.errors
+        for name in inventory.test_files:
             files.pop(name, None)
         if not files:
             raise InputError(
                 "the only source given holds tests, which progfix never edits; keep the two apart"
             )
-        tests: list[str] = inventory["tests"]
+        tests = list(inventory.tests)
         self._check_set_up(self.uncollected, tests)
         self.known: dict[str, Report] = dict(self.uncollected)
-        self.calls: dict[str, tuple[set[tuple[str, int]], int]] = {}
+        self.calls: dict[str, Called] = {}
         self._run_all(tests)
         self._set_aside_unmendable()
         self._settle_slow()
@@ -72,29 +73,27 @@ class Census:
                 del self._files[name]
         return name in self._files
 
-    def _collect(self) -> dict[str, Any]:
+    def _collect(self) -> Inventory:
         python = self._project.python
         try:
-            (inventory,) = self._workers.warm.run("collect", None, [[None]])
-        except WorkerLost as lost:
-            if " ended" not in str(lost) or ": " in str(lost):
-                raise
+            (inventory,) = self._workers.warm.run(messages.COLLECT, self._workers.unpatched, [[None]])
+        except WorkerVanished:
             inventory = Died("ended the process")
         if isinstance(inventory, Died):
             raise InputError(f"importing the tests {inventory.cause}; see why with `{python} -m pytest`")
-        if "lack" in inventory:
+        if inventory.lack:
             raise InputError(
-                f"{python} {inventory['lack']}; install pytest there, "
+                f"{python} {inventory.lack}; install pytest there, "
                 "or name the project's interpreter with --python"
             )
-        if inventory["complaint"]:
-            said = [line.strip() for line in inventory["complaint"].splitlines() if line.strip()]
+        if inventory.complaint:
+            said = [line.strip() for line in inventory.complaint.splitlines() if line.strip()]
             gist = next((line for line in said if "error:" in line), said[0]).removeprefix("ERROR: ")
             raise InputError(
                 f"pytest under {python} refused to start: {gist}; mend its arguments or settings, "
                 "or name an interpreter that has the project's plugins with --python"
             )
-        return dict(inventory)
+        return inventory
 
     def _check_set_up(self, failures: Mapping[str, Report], tests: Sequence[str]) -> None:
         for case, each in failures.items():
@@ -121,24 +120,25 @@ class Census:
         )
 
     def _first_limit(self) -> Limit:
-        return min(FIRST_SECONDS, self._workers.timeout), self._workers.timeout
+        return Limit(min(FIRST_SECONDS, self._workers.timeout), self._workers.timeout)
+
+    def _running(self, round_: int = 0) -> Running:
+        """Each round has a seed of its own."""
+        unpatched = self._workers.unpatched
+        return Running(unpatched._replace(seed=unpatched.seed + round_))
 
     def _run(
-        self, cases: Iterable[str], limit: Limit, size: int = 0, **settings: Any
+        self, request: Running, cases: Iterable[str], limit: Limit, size: int = 0
     ) -> Iterator[tuple[str, Report]]:
-        items: list[Case] = [(case, limit, 0) for case in cases]
-        size = size or len(items) or 1
-        batches = [items[start : start + size] for start in range(0, len(items), size)]
-        replies = self._workers.run(self._workers.parameters(**settings), batches)
-        return ((case, report(reply)) for (case, _, _), reply in zip(items, replies, strict=True))
+        items = [Trial(case, limit) for case in cases]
+        reports = self._workers.run(request, pool.batches(items, size or len(items) or 1))
+        return zip((each.nodeid for each in items), reports, strict=True)
 
     def _run_all(self, tests: list[str]) -> None:
         """Two runs at once, in order: a plain one, and one that notes the functions called."""
-        seed = self._workers.parameters()["seed"]
-        plain = self._run(tests, self._first_limit(), together=True, patience=PATIENCE)
-        traced = self._run(
-            tests, self._first_limit(), together=True, patience=PATIENCE, trace=CALLS, seed=seed + 1
-        )
+        first, second = (self._running(each)._replace(together=True, patience=PATIENCE) for each in (0, 1))
+        plain = self._run(first, tests, self._first_limit())
+        traced = self._run(second._replace(trace=messages.CALLS), tests, self._first_limit())
         room = PARSED_CHARACTERS
         for name, file in list(self._files.items()):
             if name not in self.imported and (room := room - len(file.text)) > 0:
@@ -146,14 +146,14 @@ class Census:
         self.known |= dict(plain)
         differing = []
         for case, again in traced:
-            if again.trace:
-                self.calls[case] = again.trace
+            if again.called:
+                self.calls[case] = again.called
             if again.failed != self.known[case].failed and LIMIT not in (
                 again.status,
                 self.known[case].status,
             ):
                 differing.append(case)
-        self._set_aside(differing, "as flaky, for passing in one run and failing in another")
+        self._set_aside(differing, FLAKY)
         if tests and not self.failing and not self.passing:
             why = "is flaky" if self.set_aside else "is skipped or expected to fail"
             raise InputError(f"every selected test {why}, so there is nothing to judge a patch by")
@@ -178,8 +178,7 @@ class Census:
         workers = self._workers
         count = 1  # an endless loop is the likelier cause, and one test shows it
         while (failing := self.failing) and all(self.known[case].status == LIMIT for case in failing):
-            whole = (workers.timeout, 1.5 * workers.timeout)
-            again = dict(self._run(failing[:count], whole, size=1))
+            again = dict(self._run(self._running(), failing[:count], workers.longest, size=1))
             count = workers.warm.size
             self.known |= again
             if any(each.failed for each in again.values()):
@@ -191,9 +190,9 @@ class Census:
         """A failing test that passes alone is flaky, or is failed by what ran before it."""
         ended = [case for case in self.failing if self.known[case].status != LIMIT and case in self.calls]
         ended = ended[:RERUN_TESTS]
-        cheap = sum(self.known[case].seconds[1] for case in ended) < CHEAP_SECONDS
-        limit, seed = (self._workers.timeout,) * 2, self._workers.parameters()["seed"]
-        runs = [self._run(ended, limit, seed=seed + 2 + each) for each in range(REPEATS if cheap else 1)]
+        cheap = sum(self.known[case].wall for case in ended) < CHEAP_SECONDS
+        limit = self._workers.longest
+        runs = [self._run(self._running(2 + each), ended, limit) for each in range(REPEATS if cheap else 1)]
         results = [dict(run) for run in runs]
         flaky = []
         for case in ended:
@@ -202,7 +201,7 @@ class Census:
                 self.known[case] = results[0][case]
             elif passes < len(results) or not self._find_prelude(case, tests[: tests.index(case)], limit):
                 flaky.append(case)
-        self._set_aside(flaky, "as flaky, for passing in one run and failing in another")
+        self._set_aside(flaky, FLAKY)
         if flaky and not self.failing and self.slow:
             self.slow = []
             self._settle_slow()
@@ -211,7 +210,9 @@ class Census:
         earlier = [each for each in earlier if self.known[each].status != LIMIT]
         nearby = [each for each in earlier if each.partition("::")[0] == case.partition("::")[0]]
         for prelude in (nearby, earlier):
-            ((_, again),) = self._run([case], limit, preludes={case: prelude})
+            ((_, again),) = self._run(
+                Running(self._workers.unpatched._replace(preludes={case: prelude})), [case], limit
+            )
             if again.failed:
                 self.preludes[case] = prelude
                 return True

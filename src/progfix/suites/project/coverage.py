@@ -6,26 +6,30 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from progfix.core.files import SourceFile
-from progfix.suites.project.baseline import Census
+from progfix.suites.project.baseline import BaselineRun
 from progfix.suites.project.outline import outline
+
+WHOLE_SCORE = 1_000_000  # shared among a function's callers; integers add up alike in any order
 
 Function = tuple[str, str]  # a file and a qualified name, which edits leave as they are
 
 
 class Coverage:
-    def __init__(self, census: Census, files: Mapping[str, SourceFile]) -> None:
-        self._census, self._files = census, files
+    def __init__(self, baseline: BaselineRun, files: Mapping[str, SourceFile]) -> None:
+        self._baseline, self._files = baseline, files
         self._by_file: dict[str, dict[str, set[int]]] = {}
-        for case, (places, _) in census.calls.items():
+        for case, (places, _) in baseline.calls.items():
             for name, line in places:
                 self._by_file.setdefault(name, {}).setdefault(case, set()).add(line)
         self._callers: dict[str, dict[str, set[str]]] = {}
         # What these run cannot be seen, so any edit may matter to them.
-        self._opaque = {case for case, each in census.known.items() if each.child or case not in census.calls}
+        self._opaque = {
+            case for case, each in baseline.known.items() if each.child or case not in baseline.calls
+        }
 
     def cost(self, case: str) -> int:
         """The calls that a test makes, pytest's own included. Unlike a time, it is the same in every run."""
-        return self._census.calls.get(case, ((), 0))[1]
+        return self._baseline.calls.get(case, ((), 0))[1]
 
     def files(self, cases: Iterable[str]) -> list[str]:
         """The files that these tests run."""
@@ -33,11 +37,12 @@ class Coverage:
         return [
             name
             for name, ran in self._by_file.items()
-            if not wanted.isdisjoint(ran) and self._census.parses(name)
+            if not wanted.isdisjoint(ran) and self._baseline.parses(name)
         ]
 
-    def callers(self, function: Function) -> set[str]:
-        return self._in_file(function[0]).get(function[1], set()) | self._opaque
+    def callers(self, *functions: Function) -> set[str]:
+        found = [self._in_file(name).get(function, ()) for name, function in functions]
+        return self._opaque.union(*found) if found else set()
 
     def called_by(self, cases: Iterable[str]) -> list[Function]:
         wanted = set(cases)
@@ -50,7 +55,7 @@ class Coverage:
         for name, unit in sorted(self.called_by(failing)):
             callers = self._in_file(name)[unit]
             for case in callers:
-                scores[case] += 1_000_000 // len(callers)
+                scores[case] += WHOLE_SCORE // len(callers)
         return sorted((case for case in among if case in scores), key=lambda case: -scores[case])
 
     def _in_file(self, name: str) -> dict[str, set[str]]:

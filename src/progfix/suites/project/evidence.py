@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import ast
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from progfix.core.observation import Trace
 from progfix.suites.project.outline import Outline
-from progfix.suites.project.reports import Report
+from progfix.worker import layout
 from progfix.worker.layout import Statement
+from progfix.worker.project.messages import Place, Report
 
 # Hints for a line by where it ran in a test of several assertions.
 ONLY_FAILING, ALSO_PASSING, ONLY_EARLIER = 1.0, 0.55, 0.1
@@ -18,9 +20,8 @@ TABLE_FLOOR, TABLE_CEILING = 0.35, 1.0  # hints for import-time lines, by their 
 HOPS = 2  # a table that a test reads may be built from another
 GRAM = 3  # characters
 COMMON = frozenset({"self", "cls"})
-WORD = re.compile(r"[^\W\d]\w*")
-
-Place = tuple[str, int]
+LONGEST_TEXT = 2000
+UNTOUCHED = Trace({}, {}, {}, set())
 
 
 class ImportLines:
@@ -43,22 +44,15 @@ class ImportLines:
     def _sets(self, shape: Outline, statement: Statement, writers: set[int]) -> set[str]:
         if statement.kind.endswith(("FunctionDef", "ClassDef", "Import", "ImportFrom")):
             return set()
-        target = shape.text(statement).partition("=" if "Assign" in statement.kind else "(")[0]
-        if statement.function:  # only attributes and module-level names outlive the call
-            changes = "Assign" in statement.kind or statement.kind == "Expr"
-            return set(WORD.findall(target)) - COMMON if changes and not statement.writes else set()
-        found = set(statement.writes)
-        if not statement.writes and statement.kind in ("Expr", "Assign", "AugAssign"):
-            found |= set(WORD.findall(target))
-            for line in writers:  # a call of a function that fills tables
-                if f"def {target.strip()}(" in shape.lines[line - 1]:
-                    found |= {
-                        word
-                        for each in shape.statements.values()
-                        if each.function == line
-                        for word in each.reads
-                    }
-        return found
+        if statement.writes:  # in a function, only attributes and module-level names outlive the call
+            return set() if statement.function else set(statement.writes)
+        changed = _changed_by(shape.nodes.get(statement.line))
+        if statement.function:
+            return changed - COMMON
+        fillers = {line for line in writers if getattr(shape.nodes[line], "name", "") in changed}
+        return changed.union(
+            *(each.reads for each in shape.statements.values() if fillers and each.function in fillers)
+        )
 
     def used_by(self, traces: Mapping[str, Trace], words: Iterable[str] = ()) -> set[Place]:
         ran = [
@@ -99,6 +93,16 @@ class ImportLines:
         return -1
 
 
+def _changed_by(node: ast.stmt | None) -> set[str]:
+    """The names in what a statement assigns to, or calls."""
+    match node:
+        case ast.Assign(targets):
+            return set[str]().union(*map(layout.names, targets))
+        case ast.AugAssign(target) | ast.AnnAssign(target) | ast.Expr(ast.Call(target)):
+            return layout.names(target)
+    return set()
+
+
 def with_places(traces: Mapping[str, Trace], places: Iterable[Place]) -> dict[str, Trace]:
     """The traces, as if these statements had run first."""
     added: dict[str, dict[int, int]] = {}
@@ -106,9 +110,9 @@ def with_places(traces: Mapping[str, Trace], places: Iterable[Place]) -> dict[st
         added.setdefault(name, {})[line] = 1
     merged = dict(traces)
     for name, lines in added.items():
-        old = traces.get(name) or Trace({}, {}, {}, set())
-        merged[name] = Trace(
-            {**lines, **old.visits}, {**dict.fromkeys(lines, 0), **old.last_seen}, old.states, old.arcs
+        old = traces.get(name, UNTOUCHED)
+        merged[name] = old._replace(
+            visits={**lines, **old.visits}, last_seen={**dict.fromkeys(lines, 0), **old.last_seen}
         )
     return merged
 
@@ -124,9 +128,9 @@ def with_visits(
         if name in outlines and (statement := outlines[name].owners.get(line)):
             later.setdefault(name, {})[statement.line] = moment
     for name, seen in later.items():
-        old = traces.get(name) or Trace({}, {}, {}, set())
-        merged[name] = Trace(
-            {**dict.fromkeys(seen, 1), **old.visits}, {**old.last_seen, **seen}, old.states, old.arcs
+        old = traces.get(name, UNTOUCHED)
+        merged[name] = old._replace(
+            visits={**dict.fromkeys(seen, 1), **old.visits}, last_seen={**old.last_seen, **seen}
         )
     return merged
 
@@ -135,9 +139,9 @@ def assertion_hints(failing: Sequence[tuple[Report, Mapping[str, Trace]]]) -> di
     """Purification and proximity: what ran for the failing assertion alone, and what ran last."""
     hints: dict[Place, float] = {}
     for report, traces in failing:
-        if not report.trace:
+        if not report.recording:
             continue
-        last, earlier = report.trace["last"], report.trace["earlier"]
+        last, earlier = report.last, report.earlier
         order = sorted(
             (seen, name, line) for name, trace in traces.items() for line, seen in trace.last_seen.items()
         )
@@ -170,7 +174,7 @@ def table_hints(
 def _texts(values: Iterable[Any]) -> Iterable[str]:
     for value in values:
         if isinstance(value, str):
-            yield value[:2000]
+            yield value[:LONGEST_TEXT]
         elif isinstance(value, list | tuple | set | frozenset | dict):
             yield from _texts(value)
 

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from progfix.core.files import SourceFile
-from progfix.core.observation import FailedTest, Observation, Outcome, Trace
+from progfix.core.observation import Observation, Outcome, Trace
 from progfix.core.sampling import spread
 from progfix.core.variant import Variant
+from progfix.program import git
 from progfix.suites import replies
 from progfix.suites.project import evidence
-from progfix.suites.project.baseline import Census
+from progfix.suites.project.baseline import BaselineRun
 from progfix.suites.project.coverage import Coverage
 from progfix.suites.project.outline import outline
-from progfix.suites.project.reports import Report, report
 from progfix.suites.project.requests import Requests
-from progfix.suites.project.workers import LINES, Case, Workers
+from progfix.suites.project.workers import Workers
+from progfix.worker.project.messages import LINES, Place, Report, Running, Trial
+from progfix.worker.verdicts import Measure
 from progfix.worker.wire import LIMIT, WRONG
 
 TRACED_FAILING, TRACED_ENDLESS, TRACED_PASSING = 12, 4, 60
@@ -25,21 +26,24 @@ FAILING_EVENTS, PASSING_EVENTS, ENDLESS_EVENTS = 40_000, 4000, 5000  # statement
 PASSING_CALLS = 600_000  # made by all the traced passing tests together
 TRACING_SECONDS = 0.3  # what a tracer may add to one test
 NEIGHBOURS = 20  # files that no failing test calls, searched for the tables that it reads
-IMPORT = re.compile(r"^\s*(?:from|import) .*", re.MULTILINE)
+QUICKEST_FAILING = 2  # always traced; the rest are spread evenly
+DEAREST_SHARE = 1 / 4  # of the calls that are left, for any one passing test
+SKIPPED = Measure(WRONG, 0.0, 3)
 
 
 class Observer:
     def __init__(
         self,
-        census: Census,
+        baseline: BaselineRun,
         coverage: Coverage,
         requests: Requests,
         files: Mapping[str, SourceFile],
         workers: Workers,
     ) -> None:
-        self._census, self._coverage, self._requests = census, coverage, requests
+        self._baseline, self._coverage, self._requests = baseline, coverage, requests
         self._files, self._workers = files, workers
-        self.cases = list(census.known)  # node ids, by the numbers that outcomes carry
+        self._committed = git.committed(files)
+        self.cases = list(baseline.known)  # node ids, by the numbers that outcomes carry
         self._numbers = {case: number for number, case in enumerate(self.cases)}
 
     def observe(self, variant: Variant, sample: int) -> tuple[Observation, dict[str, Report]]:
@@ -50,16 +54,16 @@ class Observer:
         )
         names = self._suspected_files(variant, failing, imported)
         outlines = {name: outline(variant.texts[name]) for name in names}
-        at_import, seen = evidence.ImportLines(outlines, imported), replies.Sightings()
+        at_import, seen = evidence.ImportLines(outlines, imported), replies.Types()
         outcomes, ran = [], []
-        tables: set[evidence.Place] = set()
+        tables: set[Place] = set()
         for case, each in reports.items():
-            traces = seen.traces(each.trace) if each.trace else {}
+            traces = seen.traces(each.recording)
             traces = {name: trace for name, trace in traces.items() if name in outlines}
             traces = evidence.with_visits(traces, outlines, each.in_children)
-            places = at_import.used_by(traces, evidence.WORD.findall(each.statement))
+            places = at_import.used_by(traces, each.names)
             if not each.passed:
-                if case in self._census.uncollected or not (traces or places):
+                if case in self._baseline.uncollected or not (traces or places):
                     places = at_import.everything
                 ran.append((each, traces))
                 tables |= {
@@ -72,52 +76,49 @@ class Observer:
         compared = [value for each in failing for value in (each.expected, each.actual)]
         hints = evidence.table_hints(outlines, tables, [*material, *compared]) | evidence.assertion_hints(ran)
         statements = {name: shape.statements for name, shape in outlines.items()}
-        return Observation(
-            variant, outcomes, statements, seen.kinds, seen.attributes, material, hints
-        ), reports
+        found = (seen.kinds, seen.attributes, material, hints, self._committed)
+        return Observation(variant, outcomes, statements, *found), reports
 
     def _choose(self, variant: Variant, sample: int) -> tuple[list[str], list[str]]:
         """Tests that failed unpatched, the cheapest first, and tests that passed."""
         coverage, requests = self._coverage, self._requests
-        callers = set[str]().union(*map(coverage.callers, requests.edited_functions(variant) or ()))
-        failing = sorted(self._census.failing + requests.slow_among(callers), key=self._dearness)
+        callers = coverage.callers(*requests.edited_functions(variant) or ())
+        failing = sorted(self._baseline.failing + requests.slow_among(callers), key=self._dearness)
         endless = [case for case in failing if self._dearness(case)[0]]
         failing = failing[: len(failing) - len(endless) + TRACED_ENDLESS]
-        failing = failing[:2] + spread(
-            failing[2:], (RECHECKED_FAILING if variant.steps else TRACED_FAILING) - 2
-        )
+        more = (RECHECKED_FAILING if variant.steps else TRACED_FAILING) - QUICKEST_FAILING
+        failing = failing[:QUICKEST_FAILING] + spread(failing[QUICKEST_FAILING:], more)
         passing: list[str] = []
         room = PASSING_CALLS
         for case in requests.alike:
-            if len(passing) < min(sample, TRACED_PASSING) and coverage.cost(case) <= room / 4:
+            if len(passing) < min(sample, TRACED_PASSING) and coverage.cost(case) <= room * DEAREST_SHARE:
                 passing.append(case)
                 room -= coverage.cost(case)
         return failing, passing
 
     def _dearness(self, case: str) -> tuple[bool, int]:
-        endless = self._census.known[case].status == LIMIT
+        endless = self._baseline.known[case].status == LIMIT
         return endless, 0 if endless else self._coverage.cost(case).bit_length()
 
     def _trace(self, variant: Variant, failing: list[str], passing: list[str]) -> dict[str, Report]:
-        census, requests = self._census, self._requests
+        baseline, requests = self._baseline, self._requests
         names = self._coverage.files(failing + passing if variant.steps else failing)
-        if any(case not in census.calls for case in failing):
-            names += [name for name in census.imported if census.parses(name)]
-        statements = {name: [*map(tuple, outline(variant.texts[name]).statements.values())] for name in names}
-        parameters = requests.staging(variant, failing) | {"trace": LINES, "statements": statements}
-        items: list[Case] = [
-            (case, requests.limit(case, 1), ENDLESS_EVENTS)
-            if census.known[case].status == LIMIT
-            else (case, requests.limit(case, 0, TRACING_SECONDS), FAILING_EVENTS)
+        if any(case not in baseline.calls for case in failing):
+            names += [name for name in baseline.imported if baseline.parses(name)]
+        statements = {name: outline(variant.texts[name]).statements for name in names}
+        items = [
+            Trial(case, requests.limit(case, 1), ENDLESS_EVENTS)
+            if baseline.known[case].status == LIMIT
+            else Trial(case, requests.limit(case, 0, TRACING_SECONDS), FAILING_EVENTS)
             for case in failing
         ]
-        items += [(case, requests.limit(case, 0, TRACING_SECONDS), PASSING_EVENTS) for case in passing]
+        items += [Trial(case, requests.limit(case, 0, TRACING_SECONDS), PASSING_EVENTS) for case in passing]
         shares = 1 if self._workers.stay_cold else 2
         batches = [batch for share in range(shares) if (batch := items[share::shares])]
-        told = self._workers.run(parameters, batches)
-        reports = {case: report(next(told)) for batch in batches for case, _, _ in batch}
+        told = self._workers.run(Running(requests.staging(variant, failing), LINES, statements), batches)
+        reports = {case: next(told) for batch in batches for case, _, _ in batch}
         if not variant.steps:  # a tracer can change a result, so the plain run has the last word
-            reports |= {case: census.known[case] for case in failing if not reports[case].failed}
+            reports |= {case: baseline.known[case] for case in failing if not reports[case].failed}
         # A test that passed only after others, or is slow under the tracer, says nothing.
         unsure = {case for case in passing if not variant.steps or reports[case].status == LIMIT}
         return {case: reports[case] for case, _, _ in items if reports[case].passed or case not in unsure}
@@ -126,27 +127,29 @@ class Observer:
         self, variant: Variant, failing: Sequence[Report], imported: Iterable[str]
     ) -> list[str]:
         """Those that the failing tests ran, and those that they import from."""
-        ran = [name for each in failing if each.trace for name in each.trace["files"]]
+        ran = [name for each in failing if each.recording for name in each.recording.files]
         ran += [name for each in failing for name, _ in each.stack]
         ran += [name for each in failing for name, _ in each.in_children]
         if any(each.child and not each.in_children for each in failing):
             more = list(self._files)
-        elif not ran or self._census.uncollected:
+        elif not ran or self._baseline.uncollected:
             more = list(imported)
         else:
-            lines = [line for name in set(ran) for line in IMPORT.findall(variant.texts[name])]
-            words = set(evidence.WORD.findall(" ".join([*lines, *(each.statement for each in failing)])))
+            imports = [
+                outline(variant.texts[name]).imported for name in set(ran) if self._baseline.parses(name)
+            ]
+            words = set[str]().union(*imports, *(each.names for each in failing))
             paths = {name: self._files[name].path for name in imported if name in self._files}
             stems = {
                 name: path.parent.name if path.stem == "__init__" else path.stem
                 for name, path in paths.items()
             }
             more = [name for name, stem in stems.items() if stem in words][:NEIGHBOURS]
-        return [name for name in dict.fromkeys([*ran, *more]) if self._census.parses(name)]
+        return [name for name in dict.fromkeys([*ran, *more]) if self._baseline.parses(name)]
 
     def _import_lines(self, variant: Variant) -> Mapping[str, set[int]]:
         """The lines that ran at import, moved as the variant's edits moved them."""
-        lines = dict(self._census.imported)
+        lines = dict(self._baseline.imported)
         texts = {step.file: self._files[step.file].text for step in variant.steps}
         for step in variant.steps:
             edit, text = step.edit, texts[step.file]
@@ -159,19 +162,21 @@ class Observer:
         return lines
 
     def _outcome(self, case: str, told: Report, traces: Mapping[str, Trace]) -> Outcome:
-        status, fitness, checksum, _ = (WRONG, 0.0, 3, None) if told.skipped else told.measure
-        steps, cut_off = (told.trace["steps"], told.trace["partial"]) if told.trace else (0, True)
+        measure = SKIPPED if told.skipped else told.measure
+        steps, cut_off = (told.recording.steps, told.recording.partial) if told.recording else (0, True)
         # An endless run has shown its loop long before its trace is cut off.
-        partial = (told.child and not told.in_children) or (cut_off and not (status == LIMIT and traces))
-        measured = (status, fitness, checksum, steps, told.seconds[0], told.shown)
+        partial = (told.child and not told.in_children) or (cut_off and not (told.status == LIMIT and traces))
         return Outcome(
             self._numbers[case],
-            *measured,
-            told.actual,
-            told.expected,
-            told.stack,
-            told.denial,
-            traces,
-            partial,
-            told.test and FailedTest(*told.test),
+            *measure[:3],
+            steps=steps,
+            seconds=told.cpu,
+            shown=told.shown,
+            actual=told.actual,
+            expected=told.expected,
+            stack=told.stack,
+            denial=told.denial,
+            traces=traces,
+            partial=partial,
+            test=told.test,
         )

@@ -6,22 +6,18 @@ import ast
 import bisect
 import functools
 import itertools
-import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from progfix.worker import layout
-
-PIECE_CHARACTERS = 600  # a piece of a module costs about as much to start as a short line to compile
+from progfix.program import syntax
+from progfix.worker import layout, pieces
+from progfix.worker.project.messages import Span
 
 
 class Unit(NamedTuple):
     """A function at the top of a module or a class, with all that is nested in it."""
 
-    start: int
-    end: int
-    head: str  # class lines that let its text compile alone, with the same name mangling
-    blank_lines: int  # before the head, so that line numbers stay the same
+    span: Span
     name: str
     first_line: int
     last_line: int
@@ -30,34 +26,50 @@ class Unit(NamedTuple):
 
 class Outline:
     def __init__(self, text: str) -> None:
-        with warnings.catch_warnings(action="ignore"):
-            self.tree = ast.parse(text)
+        self._text, self.tree = text, syntax.parse(text)
         self.lines = layout.split_lines(text)
         self._offsets = [0, *itertools.accumulate(map(len, self.lines))]
         self.units = list(self._units(self.tree, ()))
 
     @functools.cached_property
     def statements(self) -> dict[int, layout.Statement]:
-        return layout.statements(self.tree)
+        return syntax.statements(self._text)
 
     @functools.cached_property
     def owners(self) -> dict[int, layout.Statement]:
         return layout.owners(self.statements)
 
     @functools.cached_property
-    def cuts(self) -> list[tuple[int, int]]:
-        """Where the module can be split into pieces: an offset, and the lines before it."""
-        cuts = [(0, 0)]
-        for before, node in itertools.pairwise(self.tree.body):
-            line = layout.first_line(node) - 1
-            alone = line >= (before.end_lineno or 0) and not node.col_offset and not layout.is_docstring(node)
-            if alone and self._offsets[line] - cuts[-1][0] >= PIECE_CHARACTERS:
-                cuts.append((self._offsets[line], line))
-        return cuts
+    def cuts(self) -> list[pieces.Cut]:
+        return pieces.cuts(self._text, self.tree)
 
-    def around(self, start: int, end: int) -> Unit | None:
-        position = bisect.bisect_right(self.units, start, key=lambda unit: unit.start) - 1
-        return self.units[position] if position >= 0 and end <= self.units[position].end else None
+    @functools.cached_property
+    def nodes(self) -> dict[int, ast.stmt]:
+        """The outermost statement that starts on each line."""
+        return {each.lineno: each for each in reversed(self._statements(self.tree))}
+
+    @functools.cached_property
+    def imported(self) -> set[str]:
+        """The names of the modules and members in its imports."""
+        found = [each for each in self.nodes.values() if isinstance(each, ast.Import | ast.ImportFrom)]
+        paths = [
+            path for each in found for path in (getattr(each, "module", ""), *layout.names(each)) if path
+        ]
+        return {name for path in paths for name in path.split(".")}
+
+    def reach(self, start: int, end: int) -> tuple[list[Unit], Span | None]:
+        """The functions that an edit touches, and the text to compile for it, if it touches any."""
+        low = bisect.bisect_left(self.units, start, key=lambda unit: unit.span.end)
+        high = bisect.bisect_right(self.units, end, key=lambda unit: unit.span.start)
+        units = self.units[low:high]
+        for unit in reversed(units):
+            if unit.span.start <= start and end <= unit.span.end:
+                return [unit], unit.span
+        if not units:
+            return [], None
+        first, last = pieces.touched(self.cuts, start, end)
+        stop = self.cuts[last + 1].offset if last + 1 < len(self.cuts) else len(self._text)
+        return units, Span(self.cuts[first].offset, stop, "", self.cuts[first].lines_before)
 
     def at(self, line: int) -> Unit | None:
         position = bisect.bisect_right(self.units, line, key=lambda unit: unit.first_line) - 1
@@ -65,6 +77,16 @@ class Outline:
 
     def text(self, statement: layout.Statement) -> str:
         return "".join(self.lines[statement.line - 1 : statement.last_line])
+
+    def _statements(self, parent: ast.AST) -> list[ast.stmt]:
+        blocks = ast.stmt | ast.ExceptHandler | ast.match_case
+        inner = [
+            each
+            for node in ast.iter_child_nodes(parent)
+            if isinstance(node, blocks)
+            for each in self._statements(node)
+        ]
+        return [parent, *inner] if isinstance(parent, ast.stmt) else inner
 
     def _units(self, parent: ast.AST, classes: tuple[ast.ClassDef, ...]) -> Iterator[Unit]:
         for node in ast.iter_child_nodes(parent):
@@ -83,8 +105,8 @@ class Outline:
         indentation = self._indentation(node.body[0])
         own_line = indentation.isspace() and node.body[0].lineno > node.lineno
         body = (self._offsets[layout.first_line(node.body[0]) - 1], indentation) if own_line else (0, "")
-        span = self._offsets[first - 1], self._offsets[last]
-        return Unit(*span, "".join(head), first - 1 - len(head), name, first, last, body)
+        span = Span(self._offsets[first - 1], self._offsets[last], "".join(head), first - 1 - len(head))
+        return Unit(span, name, first, last, body)
 
     def _indentation(self, node: ast.stmt) -> str:
         return self.lines[node.lineno - 1][: node.col_offset]

@@ -10,22 +10,28 @@ from progfix.core.clock import Clock
 from progfix.core.files import SourceFile
 from progfix.core.observation import Observation
 from progfix.core.options import Options
+from progfix.core.results import Failure
 from progfix.core.suite import Baseline, Calls, Verdict
 from progfix.core.variant import Candidate, Variant
 from progfix.suites import pool, replies
-from progfix.suites.project.baseline import Census
+from progfix.suites.project.baseline import BaselineRun
 from progfix.suites.project.coverage import Coverage
 from progfix.suites.project.discovery import Project
 from progfix.suites.project.observer import Observer
-from progfix.suites.project.proof import prove
-from progfix.suites.project.reports import Report
 from progfix.suites.project.requests import Requests
+from progfix.suites.project.sensitivity import check_sensitivity
 from progfix.suites.project.workers import Workers
-from progfix.worker.wire import LIMIT, RUN
+from progfix.worker.project.messages import VALIDATE, Confirming, Report
+from progfix.worker.wire import LIMIT, RAISED, RUN
 
 # What one candidate costs, in calls of a small function.
 WARM_EFFORT, COLD_EFFORT, CALLS_PER_EFFORT, ENDLESS_EFFORT = 12, 5000, 80, 200
-BATCH_EFFORT, LARGEST_BATCH = 8000, 200  # a batch pays for one fork and one snapshot
+CHILD_EFFORT = COLD_EFFORT / 4  # of starting another Python
+BATCH_EFFORT, SMALLEST_BATCH, LARGEST_BATCH = 8000, 20, 200  # a batch pays for one fork and one snapshot
+CHANCE_SLOWDOWN = 4
+TESTS_COSTED = 3  # most candidates meet no more
+UNJUDGED = Verdict(LIMIT, RUN)
+NO_RESULT = "no result within the limits on time and memory (--timeout, --memory)"
 
 
 class ProjectSuite:
@@ -44,19 +50,19 @@ class ProjectSuite:
         return None
 
     def baseline(self) -> Baseline:
-        self._census = census = Census(self._project, self._files, self._workers)
-        self._coverage = Coverage(census, self._files)
-        self._requests = Requests(census, self._coverage, self._files, self._workers)
-        self._observer = Observer(census, self._coverage, self._requests, self._files, self._workers)
-        failing = census.failing
-        self._workers.stay_cold = bool(census.uncollected)
+        self._baseline = baseline = BaselineRun(self._project, self._files, self._workers)
+        self._coverage = Coverage(baseline, self._files)
+        self._requests = Requests(baseline, self._coverage, self._files, self._workers)
+        self._observer = Observer(baseline, self._coverage, self._requests, self._files, self._workers)
+        failing = baseline.failing
+        self._workers.stay_cold = bool(baseline.uncollected)
         if failing:
             self._workers.prepare_to_confirm()
-            prove(census, self._coverage, self._requests, self._files, self._workers)
-        first = min(failing, key=lambda case: census.known[case].status == LIMIT, default=None)
-        count = len(failing) + len(census.passing) + len(census.slow)
-        failure = None if first is None else census.known[first].failure(first)
-        return Baseline(count, len(failing), failure, (*pool.confinement_notes(), *census.notes))
+            check_sensitivity(baseline, self._coverage, self._requests, self._files, self._workers)
+        first = min(failing, key=lambda case: baseline.known[case].status == LIMIT, default=None)
+        count = len(failing) + len(baseline.passing) + len(baseline.slow)
+        failure = None if first is None else _failure(first, baseline.known[first])
+        return Baseline(count, len(failing), failure, (*pool.confinement_notes(), *baseline.notes))
 
     def observe(self, variant: Variant, sample: int = 200) -> Observation:
         observation, self._reports[variant.steps] = self._observer.observe(variant, sample)
@@ -70,48 +76,43 @@ class ProjectSuite:
     def effort(self, observation: Observation) -> float:
         if self._workers.stay_cold:
             return COLD_EFFORT
-        first = self._failing(observation)[:3]
+        first = self._failing(observation)[:TESTS_COSTED]
         if all(each.status == LIMIT for each in observation.failing):
             return ENDLESS_EFFORT
-        known = self._census.known
+        known = self._baseline.known
         costs = [
-            self._coverage.cost(case) + COLD_EFFORT * CALLS_PER_EFFORT // 4 * known[case].child
-            for case in first
+            self._coverage.cost(case) / CALLS_PER_EFFORT + CHILD_EFFORT * known[case].child for case in first
         ]
-        return WARM_EFFORT + statistics.median_low(costs) / CALLS_PER_EFFORT
+        return WARM_EFFORT + statistics.median_low(costs)
 
     def validate(
         self, observation: Observation, candidates: Sequence[Candidate], survey: bool, chance: int = 0
     ) -> Iterator[Verdict]:
         variant, workers = observation.variant, self._workers
         failing = self._failing(observation)
-        parameters, items = self._requests.validation(
-            variant, self._reports[variant.steps], failing, candidates, chance
-        )
-        parameters["survey"] = survey
+        reports = self._reports[variant.steps]
+        request, items = self._requests.validation(variant, reports, failing, candidates, chance, survey)
         if workers.stay_cold:
-            return map(replies.verdict, workers.cold.run("validate", parameters, pool.batches(items, 1)))
+            judged = workers.cold.run(VALIDATE, request, pool.batches(items, 1))
+            return (replies.verdict(reply or UNJUDGED) for reply in judged)
         # Sizes do not depend on the number of workers, so that verdicts cannot either.
-        size = min(
-            BATCH_EFFORT / self.effort(observation) / 4**chance, LARGEST_BATCH, max(len(items) / 2, 20)
-        )
-        results = workers.warm.run("validate", parameters, pool.batches(items, math.ceil(size)))
+        affordable = BATCH_EFFORT / self.effort(observation) / CHANCE_SLOWDOWN**chance
+        size = min(affordable, LARGEST_BATCH, max(len(items) / 2, SMALLEST_BATCH))
+        results = workers.warm.run(VALIDATE, request, pool.batches(items, math.ceil(size)))
 
         def verdicts() -> Iterator[Verdict]:
             if chance == 0:  # a new session costs hundreds of swaps, so those edits wait their turn
-                yield from (
-                    Verdict(LIMIT, RUN) if reply is None else replies.verdict(reply) for reply in results
-                )
+                yield from (replies.verdict(reply or UNJUDGED) for reply in results)
                 return
             warm = list(results)
             left = [[item] for item, reply in zip(items, warm, strict=True) if reply is None]
-            cold = workers.cold.run("validate", parameters, left) if left else iter(())
-            yield from (replies.verdict(next(cold) if reply is None else reply) for reply in warm)
+            cold = workers.cold.run(VALIDATE, request, left) if left else iter(())
+            yield from (replies.verdict(reply or next(cold) or UNJUDGED) for reply in warm)
 
         return verdicts()
 
     def confirm(self, variant: Variant) -> bool:
-        census = self._census
+        baseline = self._baseline
         texts = {
             name: text for name, file in self._files.items() if (text := variant.texts[name]) != file.text
         }
@@ -119,21 +120,23 @@ class ProjectSuite:
             return False
         required = [
             case
-            for case in (*census.failing, *census.passing, *census.slow)
-            if case not in census.uncollected
+            for case in (*baseline.failing, *baseline.passing, *baseline.slow)
+            if case not in baseline.uncollected
         ]
-        return self._workers.confirm(
-            {
-                "texts": texts,
-                "seconds": self._workers.timeout,
-                "required": required,
-                "uncollected": list(census.uncollected),
-                "set_aside": list(census.set_aside),
-            }
+        request = Confirming(
+            texts, self._workers.timeout, required, [*baseline.uncollected], baseline.set_aside
         )
+        return self._workers.confirm(request)
 
     def abandon(self) -> None:
         self._workers.abandon()
 
     def close(self) -> None:
         self._workers.close()
+
+
+def _failure(case: str, report: Report) -> Failure:
+    actual = NO_RESULT if report.status == LIMIT else report.shown
+    if report.status == RAISED and report.stack:
+        actual += ", at {}:{}".format(*report.stack[-1])
+    return Failure(case or "conftest.py", report.statement, report.wanted or "a pass", actual, report.denial)

@@ -2,27 +2,27 @@
 
 from __future__ import annotations
 
-import math
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 from progfix.core.clock import Clock
 from progfix.core.options import TIMEOUT_SHARE, Options
-from progfix.suites import pool
-from progfix.suites.pool import Pool
+from progfix.suites import pool, replies
+from progfix.suites.pool import Died, Pool
 from progfix.suites.project.discovery import COPY, Project
+from progfix.worker.project import messages
+from progfix.worker.project.messages import Confirming, Limit, Report, Running, Source, Staging, Trial
 
-UNTRACED, CALLS, LINES = range(3)
-
-Limit = tuple[float, float]  # CPU seconds before an exception; seconds before the runner is killed
-Case = tuple[str, Limit, int]  # a node id, its limit, and how many events of it to trace
+KILL_FACTOR = 1.5  # the kill only backs up the exception, against native code and sleep
+COLLECTION_TIMEOUTS = 2  # collecting may take as long as so many tests
 
 
 class Workers:
     def __init__(self, project: Project, options: Options, clock: Clock) -> None:
         self._project, self._options, self._clock = project, options, clock
         self.timeout = options.timeout or clock.budget * TIMEOUT_SHARE
+        self.longest = Limit(self.timeout, KILL_FACTOR * self.timeout)
+        self.unpatched = Staging(options.seed, self.longest, COLLECTION_TIMEOUTS * self.timeout)
         self.stay_cold = False  # set when a warm session cannot be trusted to notice edits
         self.warm = self._start(options.workers, warm=True)
         self._cold: Pool | None = None
@@ -37,53 +37,39 @@ class Workers:
         project = self._project
         import_roots, loose_folders = project.import_roots()
         given = os.environ.get("PYTHONPATH", "").split(os.pathsep)
-        context = pool.common_context("project", project.root, True, self._options) | {
-            "warm": warm,
-            "args": list(project.args),
-            "placeholder": COPY,
-            "folder": os.path.relpath(project.folder, project.root),
-            "sources": {
-                name: (os.path.relpath(file.path, project.root), file.encoding)
+        settings = messages.Settings(
+            warm=warm,
+            args=list(project.args),
+            placeholder=COPY,
+            folder=os.path.relpath(project.folder, project.root),
+            import_roots=import_roots,
+            loose_folders=loose_folders,
+            pythonpath=[os.path.abspath(self._options.at(entry)) for entry in given if entry],
+            sources={
+                name: Source(os.path.relpath(file.path, project.root), file.encoding)
                 for name, file in project.files.items()
             },
-            "import_roots": import_roots,
-            "loose_folders": loose_folders,
-            "pythonpath": [os.path.abspath(entry) for entry in given if entry],
-            "import_seconds": self.timeout,
-        }
+            import_seconds=self.timeout,
+        )
+        context = pool.common_context("project", project.root, True, self._options, settings)
         environment = {"PYTHONHASHSEED": os.environ.get("PYTHONHASHSEED", str(hash_seed)), "PYTHONPATH": ""}
         return Pool(project.python, context, environment, size, self._clock)
 
-    def parameters(self, **settings: Any) -> dict[str, Any]:
-        """What every request carries. The defaults describe the unpatched project."""
-        return {
-            "texts": {},
-            "originals": {},
-            "cuts": {},
-            "files": [],
-            "failing": [],
-            "witnesses": [],
-            "preludes": {},
-            "children": False,
-            "trace": UNTRACED,
-            "together": False,
-            "patience": math.inf,  # how many tests may run out of time before the rest get less of it
-            "seed": self._options.seed,
-            "import_limit": (self.timeout, self.timeout),
-            "collect_seconds": 2 * self.timeout,
-        } | settings
-
     def run(
-        self, parameters: Mapping[str, Any], batches: Sequence[Sequence[Case]], cold: bool = False
-    ) -> Iterator[Any]:
-        """Start on the cases now. A reply is the worker's description of a result, or Died."""
-        if cold or self.stay_cold:
-            return self.cold.run("run", parameters, batches)
-        replies = self.warm.run("run", parameters, batches)
+        self, request: Running, batches: Sequence[Sequence[Trial]], cold: bool = False
+    ) -> Iterator[Report]:
+        """Start on the tests now."""
+        started = (self.cold if cold or self.stay_cold else self.warm).run(messages.RUN, request, batches)
 
-        def completed() -> Iterator[Any]:
-            told = list(replies)
-            yield from self.cold.run("run", parameters, batches) if None in told else told
+        def completed() -> Iterator[Report]:
+            told = list(started)
+            for reply in self.cold.run(messages.RUN, request, batches) if None in told else told:
+                assert reply is not None
+                yield (
+                    Report(replies.death(reply), shown=f"it {reply.cause}")
+                    if isinstance(reply, Died)
+                    else reply
+                )
 
         return completed()
 
@@ -92,10 +78,10 @@ class Workers:
         self._fresh = self._fresh or self._start(1, warm=False, hash_seed=1)
         return self._fresh
 
-    def confirm(self, parameters: Mapping[str, Any]) -> bool:
+    def confirm(self, request: Confirming) -> bool:
         fresh = self.prepare_to_confirm()
         try:
-            return next(fresh.run("confirm", parameters, [[None]])) is True
+            return next(fresh.run(messages.CONFIRM, request, [[None]])) is True
         finally:
             self._fresh = None
             fresh.close()

@@ -32,30 +32,35 @@ class Rule(NamedTuple):
     commutes: bool
 
 
-def _rules(size: int, sorts: str, *templates: str) -> Iterator[Rule]:
+def _rules(size: int, sorts: str, *templates: str, commutes: bool = False) -> Iterator[Rule]:
     """Each template is compiled into the function that it spells, so the two cannot disagree."""
-    fast = {
-        "{0} + {1}": operator.add,
-        "{0} - {1}": operator.sub,
-        "{0} == {1}": operator.eq,
-        "{0} < {1}": operator.lt,
-    }
     for template in templates:
         for choice in itertools.product(*(each.split("|") for each in sorts.split())):
             names = ["a", "b"][: len(choice)]
-            apply = fast.get(template) or eval(f"lambda {', '.join(names)}: {template.format(*names)}")
-            symmetric = any(
-                mark in template for mark in ("} + {", "} * {", "} == {", "} != {", "max(", "min(", "} & {")
-            )
-            yield Rule(template, choice, size, apply, symmetric and choice == (NUMBER, NUMBER))
+            apply = _QUICK.get(template) or eval(f"lambda {', '.join(names)}: {template.format(*names)}")
+            yield Rule(template, choice, size, apply, commutes)
 
 
+def _bounded(rule: Rule) -> Rule:
+    """A rule whose second operand is a length, which could fill the memory."""
+    return rule._replace(apply=lambda text, count: rule.apply(text, count if count < LONGEST_VALUE else None))
+
+
+_QUICK = {"{0} + {1}": operator.add, "{0} - {1}": operator.sub}
+_QUICK |= {"{0} == {1}": operator.eq, "{0} < {1}": operator.lt}
 _SEQUENCE = f"{TEXT}|{ITEMS}|{RECORDS}"
 _LIST = f"{ITEMS}|{RECORDS}"
+_FIELDS = ("each[0]", "each[1]", "each[-1]")
+_ORDERINGS = ("sorted({{0}}{})", "max({{0}}{})", "min({{0}}{})")
+_KEYS = [f", key=lambda each: {field}" for field in _FIELDS[1:]]  # the first field orders records anyway
+_DESCENDING = "sorted({{0}}{}, reverse=True)"
 RULES = [
-    *_rules(1, "number number", "{0} + {1}", "{0} - {1}", "{0} * {1}", "{0} // {1}", "{0} % {1}"),
-    *_rules(1, "number number", "{0} == {1}", "{0} != {1}", "{0} < {1}", "{0} <= {1}"),
-    *_rules(2, "number number", "max({0}, {1})", "min({0}, {1})", "{0} / {1}", "{0} & {1}"),
+    *_rules(1, "number number", "{0} + {1}", commutes=True),
+    *_rules(1, "number number", "{0} - {1}"),
+    *_rules(1, "number number", "{0} * {1}", "{0} == {1}", "{0} != {1}", commutes=True),
+    *_rules(1, "number number", "{0} // {1}", "{0} % {1}", "{0} < {1}", "{0} <= {1}"),
+    *_rules(2, "number number", "max({0}, {1})", "min({0}, {1})", "{0} & {1}", commutes=True),
+    *_rules(2, "number number", "{0} / {1}"),
     *_rules(1, "number", "-{0}", "abs({0})"),
     *_rules(2, "number", "str({0})", "int({0})", "{0} ** 2", "bin({0})"),
     *_rules(3, "number", *(f"format({{0}}, '{spec}')" for spec in (".1f", ".2f", ".3f", "02", "03", "04"))),
@@ -64,28 +69,22 @@ RULES = [
     *_rules(1, f"{_SEQUENCE}|other", "len({0})"),
     *_rules(1, f"{_SEQUENCE} number", "{0}[{1}]", "{0}[:{1}]", "{0}[{1}:]"),
     *_rules(2, _SEQUENCE, "{0}[::-1]", "{0}[-1]", "{0}[:-1]", "len(set({0}))"),
-    *_rules(1, _LIST, "sorted({0})", "max({0})", "min({0})", "sum({0})"),
-    *_rules(2, _LIST, "sorted({0}, reverse=True)", "list({0})", "tuple({0})", "sorted(set({0}))"),
-    *_rules(3, _LIST, "list(dict.fromkeys({0}))"),
-    *_rules(2, RECORDS, "[each[0] for each in {0}]", "[each[1] for each in {0}]"),
-    *_rules(3, RECORDS, "sorted({0}, key=lambda each: each[1])"),
-    *_rules(4, RECORDS, "sorted({0}, key=lambda each: each[1], reverse=True)"),
+    *_rules(1, _LIST, *(each.format("") for each in _ORDERINGS), "sum({0})"),
+    *_rules(2, _LIST, _DESCENDING.format(""), "list({0})", "tuple({0})", "sorted(set({0}))"),
+    *_rules(3, _LIST, "list(dict.fromkeys({0}))"),  # without repeats, as the one above, but in order
+    *_rules(2, RECORDS, *(f"[{field} for each in {{0}}]" for field in _FIELDS)),
+    *_rules(3, RECORDS, *(each.format(key) for each in _ORDERINGS for key in _KEYS)),
+    *_rules(4, RECORDS, *map(_DESCENDING.format, _KEYS)),
     *_rules(1, f"{ITEMS} number|text", "{1} in {0}", "{0}.count({1})"),
     *_rules(2, f"{ITEMS} number|text", "{1} not in {0}", "{0}.index({1})", "{0} + [{1}]"),
-    *_rules(3, f"{ITEMS} number", "sum(each < {1} for each in {0})", "sum(each > {1} for each in {0})"),
+    *_rules(3, f"{ITEMS} number", *(f"sum(each {op} {{1}} for each in {{0}})" for op in "< > <= >=".split())),
     *_rules(1, f"{ITEMS} {ITEMS}", "{0} + {1}", "{0} == {1}"),
     *_rules(1, "text text", "{0} + {1}", "{0} == {1}", "{0} != {1}", "{0} in {1}", "{0}.count({1})"),
-    *_rules(2, "text number", "{0} * ({1} if {1} < 200 else None)", "{0}.zfill({1} if {1} < 200 else None)"),
-    *_rules(
-        2,
-        TEXT,
-        "int({0})",
-        *(f"{{0}}.{name}()" for name in ["lower", "upper", "islower", "isupper", "istitle", "isdigit"]),
-    ),
+    *map(_bounded, _rules(2, "text number", "{0} * {1}", "{0}.zfill({1})")),
+    *_rules(2, TEXT, "int({0})", "{0}.lower()", "{0}.upper()"),
+    *_rules(2, TEXT, "{0}.islower()", "{0}.isupper()", "{0}.istitle()", "{0}.isdigit()"),
     *_rules(2, ITEMS, "''.join({0})", "' '.join({0})"),
 ]
-# The bound on a repeat count protects the search only, and is not part of the expression.
-RULES = [rule._replace(template=rule.template.replace("{1} if {1} < 200 else None", "{1}")) for rule in RULES]
 _SORTS = {int: NUMBER, float: NUMBER, bool: TRUTH, str: TEXT, list: ITEMS, tuple: ITEMS}
 
 

@@ -12,10 +12,11 @@ import builtins
 import collections
 import functools
 from types import CodeType
-from typing import Any
+from typing import Any, NamedTuple
 
-from .. import wire
-from .builder import UNCOMPILABLE, Builder
+from .. import syntax, wire
+from .builder import Builder
+from .messages import Slot
 from .runner import Runner
 from .steps import HELPER
 
@@ -32,39 +33,44 @@ INERT = frozenset({int, float, bool, str, type(None), list, tuple, dict, set, fr
 INERT |= {collections.deque, collections.Counter}
 BY_VALUE = frozenset({int, bool, str, type(None)})
 FOLLOWED_VISITS = 24  # past this, following costs as much as a run of one's own
-NEEDS_ITS_FRAME = (":=", "yield", "await", "super", "locals", "vars", "__", "eval", "exec")
-MAY_HANG = ("**", "<<")
+FILLINGS_KEPT = 200_000
+FRAME_NODES = frozenset({ast.NamedExpr, ast.Yield, ast.YieldFrom, ast.Await})
+FRAME_NAMES = frozenset({"super", "locals", "vars", "eval", "exec"})
+MAY_HANG = frozenset({ast.Pow, ast.LShift})
+LAZY = frozenset({ast.Lambda, ast.GeneratorExp})
+NESTED = LAZY | {ast.ListComp, ast.SetComp, ast.DictComp}
 CONSUMERS = frozenset("all any dict join list max min set sort sorted sum tuple".split())
 
 
-class Filling:
-    __slots__ = ("code", "names", "nested", "pure", "subscripts")
-
-    def __init__(self, text: str, code: CodeType) -> None:
-        self.code = code
-        attributes = {name for name in code.co_names if f".{name}" in text}
-        self.names = frozenset(names_of(code)) - {name for name in attributes if text.count(name) == 1}
-        self.nested = " for " in text or CodeType in map(type, code.co_consts)
-        self.pure = attributes <= PURE_METHODS and not (self.nested or any(map(text.__contains__, MAY_HANG)))
-        self.subscripts = "[" in text
+class Filling(NamedTuple):
+    code: CodeType
+    names: frozenset[str]
+    nested: bool  # it has a scope of its own
+    eager: bool  # every lambda and generator is used up at once, and so cannot see a variable change
+    pure: bool
+    subscripts: bool
 
 
-@functools.lru_cache(maxsize=200_000)
+@functools.lru_cache(maxsize=FILLINGS_KEPT)
 def filling(text: str) -> Filling | None:
     """None for an expression that cannot be evaluated apart from its site."""
-    if any(map(text.__contains__, NEEDS_ITS_FRAME)):
-        return None
     try:
-        code = compile(f"({text})", "<filling>", "eval", dont_inherit=True)
-    except UNCOMPILABLE:
+        nodes = list(ast.walk(syntax.parse_once(f"({text})", "eval")))
+        code = syntax.compiled(f"({text})", "<filling>", "eval")
+    except syntax.Uncompilable:
         return None
-    found = Filling(text, code)
-    return found if not found.nested or _is_eager(text) else None
+    kinds = set(map(type, nodes))
+    names = frozenset([node.id for node in nodes if type(node) is ast.Name])
+    attributes = {node.attr for node in nodes if type(node) is ast.Attribute}
+    mangled = any(name.startswith("__") for name in (*names, *attributes))
+    if mangled or kinds & FRAME_NODES or names & FRAME_NAMES:
+        return None
+    nested = not kinds.isdisjoint(NESTED)
+    pure = attributes <= PURE_METHODS and not nested and kinds.isdisjoint(MAY_HANG)
+    return Filling(code, names, nested, not nested or _is_eager(nodes), pure, ast.Subscript in kinds)
 
 
-def _is_eager(text: str) -> bool:
-    """Whether every lambda and generator is used up at once, and so cannot see a variable change."""
-    nodes = list(ast.walk(ast.parse(f"({text})", mode="eval")))
+def _is_eager(nodes: list[ast.AST]) -> bool:
     consumed = {
         each
         for node in nodes
@@ -72,12 +78,7 @@ def _is_eager(text: str) -> bool:
         and getattr(node.func, "id", getattr(node.func, "attr", "")) in CONSUMERS
         for each in (*node.args, *(keyword.value for keyword in node.keywords))
     }
-    return all(node in consumed for node in nodes if isinstance(node, ast.Lambda | ast.GeneratorExp))
-
-
-def names_of(code: CodeType) -> set[str]:
-    inner = (names_of(each) for each in code.co_consts if type(each) is CodeType)
-    return set(code.co_names).union(*inner)
+    return all(node in consumed for node in nodes if type(node) in LAZY)
 
 
 def hole(names: frozenset[str] | set[str]) -> str:
@@ -88,11 +89,11 @@ def hole(names: frozenset[str] | set[str]) -> str:
 class Site:
     """A program with one hole, and the fillings for it by item."""
 
-    def __init__(self, runner: Runner, builder: Builder, slot: Any, fillings: dict[int, Filling]) -> None:
+    def __init__(self, runner: Runner, builder: Builder, slot: Slot, fillings: dict[int, Filling]) -> None:
         start, end, before, after, self._truth = slot
         self._runner, self._fillings = runner, fillings
         self._names = frozenset().union(*(each.names for each in fillings.values()))
-        self._lookups_write = "defaultdict" in builder.text
+        self._lookups_write = "defaultdict" in builder.names
         self.codes = builder.reused(start, end, before + hole(self._names & builder.enclosed) + after)
 
     def party(self, items: list[int]) -> list[list[int]]:

@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from types import CodeType
 from typing import NamedTuple
 
-from .. import mirror
+from .. import mirror, syntax
 
 # Modules that offer no way to change the interpreter, short of storing an attribute.
 STATELESS = frozenset(
@@ -41,9 +41,8 @@ def is_local(origin: str, folder: str) -> bool:
     return mirror.beneath(origin, folder) and not installed
 
 
-def load(text: str, folder: str) -> Imports:
+def load(tree: ast.Module, folder: str) -> Imports:
     """Load the libraries of the program and of its modules once, so that no candidate is charged for them."""
-    tree = ast.parse(text)
     names: set[str] = set()
     pending = list(_imported(tree, ""))
     while pending:
@@ -83,7 +82,7 @@ def _imported_by_local(name: str, folder: str) -> list[str]:
     for path, package in ((os.path.join(stem, "__init__.py"), name), (f"{stem}.py", name.rpartition(".")[0])):
         if os.path.isfile(path):
             with open(path, "rb") as file:
-                return list(_imported(ast.parse(file.read()), package))
+                return list(_imported(syntax.parse(importlib.util.decode_source(file.read())), package))
     return []
 
 

@@ -18,20 +18,23 @@ from .. import compare
 from ..server import Server
 from ..system import processes
 from ..wire import LIMIT, PASSED, RAISED, WRONG
-from .hygiene import Hygiene
 from .imports import Imports
+from .messages import CaseData, Settings
+from .reset import Reset
 from .script import Streams
 from .steps import HELPER
 
 globals()["__builtins__"] = vars(builtins).copy()  # out of the program's reach
 
 ITEMS_DRAWN = 10_000  # from an iterator whose expected length is unknown
+ITEMS_SPARE = 10  # beyond twice the expected length, so that a result that is too long shows as such
 
 
 class Case:
-    """A case as the controller sends it; see `progfix.cases.Case` for the fields."""
+    """A case, ready to be run many times."""
 
-    def __init__(self, form: str, target: str, payload: Any, expects: str, want: Any) -> None:
+    def __init__(self, data: CaseData) -> None:
+        form, target, payload, expects, want = data
         self.form, self.expects, self.want = form, expects, want
         self.target = _expression(target) if target else None
         self.payload = payload.encode(errors="replace") if form == "stdin" else marshal.dumps(payload)
@@ -45,21 +48,20 @@ def _expression(text: str) -> types.CodeType:
 class Runner:
     """After `run`, the fields `value`, `steps`, `denial` and `started_process` describe that run."""
 
-    def __init__(self, server: Server, filename: str, imports: Imports) -> None:
-        context = server.context
+    def __init__(self, server: Server, settings: Settings, filename: str, imports: Imports) -> None:
         self.server, self.filename = server, filename
-        self.matcher = compare.Matcher(context["tolerance"], sets_as_arrays=True)
+        self.matcher = compare.Matcher(settings.tolerance, sets_as_arrays=True)
         self.helper = types.SimpleNamespace(locals=locals, globals=globals)
         setattr(builtins, HELPER, self.helper)
         self.seed = 0
         self.tracer: Any = None
         self.value: Any = None
         self.steps, self.denial, self.started_process = 0, "", False
-        self._module_name = context["module"]
+        self._module_name = settings.module
         self._modules, self._guard = sys.modules, server.guard
         self._names: dict[str, Any] = {}  # the last run's, which its value may still need
         self._streams = Streams(server)
-        self.hygiene = Hygiene(server, imports, os.path.dirname(context["program"]))
+        self.reset = Reset(server, imports, os.path.dirname(settings.program))
 
     def run(self, codes: list[types.CodeType], case: Case, item: int, steps: int, seconds: float) -> str:
         server, modules = self.server, self._modules
@@ -75,7 +77,7 @@ class Runner:
         modules[name] = module = types.ModuleType(name)
         self._names = names = module.__dict__
         names["__file__"], names["__builtins__"] = self.filename, builtins
-        self.hygiene.before(self.seed)
+        self.reset.before(self.seed)
         try:
             if script:
                 self.value = self._streams.run(codes, names, case.payload, len(case.want or ""), self.tracer)
@@ -100,7 +102,7 @@ class Runner:
         else:
             modules[name] = displaced
         self.started_process = self._guard.started_process
-        self.denial = self.hygiene.after()
+        self.denial = self.reset.after()
         self.steps = steps - operator.length_hint(supply)
         if self.steps == steps:
             return LIMIT
@@ -129,7 +131,7 @@ class Runner:
             value = value(*payload[0], **payload[1])
         if type(value) in compare.EXACT:
             return value
-        spare = 2 * (len(case.want) if type(case.want) is list else ITEMS_DRAWN) + 10
+        spare = 2 * (len(case.want) if type(case.want) is list else ITEMS_DRAWN) + ITEMS_SPARE
         if isinstance(value, types.CoroutineType | types.AsyncGeneratorType):
             import asyncio
 

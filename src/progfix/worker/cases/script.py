@@ -30,7 +30,7 @@ class Streams:
     """A script reads and writes real descriptors. Other cases read nothing, and their output is dropped."""
 
     def __init__(self, server: Server) -> None:
-        self._station, self._guard = server, server.guard
+        self._server, self._guard = server, server.guard
         self._input = resources.scratch_file(server.private, "stdin")
         self._output = resources.scratch_file(server.private, "stdout")
         self._input_size = 0
@@ -47,7 +47,7 @@ class Streams:
         return io.FileIO(0, "r", closefd=False), io.FileIO(1, "w", closefd=False)
 
     def _null(self, mode: str) -> Any:
-        return open(self._station.null, mode, encoding="utf-8", errors="backslashreplace", closefd=False)
+        return open(self._server.null, mode, encoding="utf-8", errors="backslashreplace", closefd=False)
 
     def _install(self) -> None:
         sys.stdin, sys.stdout, sys.stderr = self._quiet
@@ -64,7 +64,7 @@ class Streams:
         for stream in self._quiet:
             self._revive(stream)
         for fd in (0, 1, 2):
-            os.dup2(self._station.null, fd)
+            os.dup2(self._server.null, fd)
         self._scripted = False
         self._guard.opened.clear()
 
@@ -117,7 +117,7 @@ class Streams:
             self._raw = self._open_raw()
         if not _usable(self._quiet[2]) or 2 in self._guard.opened:
             self._revive(self._quiet[2])
-            os.dup2(self._station.null, 2)
+            os.dup2(self._server.null, 2)
         self._guard.opened.clear()
         stdin = io.TextIOWrapper(io.BufferedReader(self._raw[0]), "utf-8", None, NEWLINE)
         stdout = io.TextIOWrapper(io.BufferedWriter(self._raw[1]), "utf-8", None, NEWLINE)

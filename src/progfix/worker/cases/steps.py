@@ -12,7 +12,7 @@ import itertools
 from .. import layout
 
 HELPER = "__progfix__"  # lives in builtins, where globals() and locals() do not show it
-OPENS, CLOSES = 0, 2  # at one offset, an edit's own text (1) goes between the two
+BEFORE, OPENS, WITHIN, CLOSES, AFTER = range(5)  # the order at one offset; an edit's own text goes within
 
 Mark = tuple[int, int, str]  # offset, OPENS or CLOSES, text
 

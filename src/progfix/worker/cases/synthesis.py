@@ -15,10 +15,11 @@ import math
 from types import CodeType
 from typing import Any
 
-from .. import values
+from .. import syntax, values
 from ..wire import PASSED
 from . import grammar, holes
-from .builder import UNCOMPILABLE, Builder
+from .builder import Builder
+from .messages import Expression, Opening
 from .runner import Case, Runner
 
 TERMS_EVALUATED = (3000, 45_000)  # by depth
@@ -26,29 +27,25 @@ UNTESTED_RETURNED = (120, 1200)
 TESTED_RETURNED = 4
 ENVIRONMENTS, VISITS_PER_CASE = 20, 3
 ENUMERATION_SECONDS = 3.0
+PROBE_SLOWDOWN = 4  # recording values makes a run so much slower
+RANK_OFFSET = 4  # the first few expressions of a sort are about equally likely
 MIRRORED = {ast.Eq: ast.Eq, ast.NotEq: ast.NotEq, ast.Lt: ast.Gt, ast.LtE: ast.GtE}
 
 Limits = tuple[int, int, float]
-Found = list[tuple[str, float, bool]]  # text, cost, and whether it is known to pass the cases that reach it
 
 
 def synthesise(
-    runner: Runner, builder: Builder, cases: list[Case], panel: list[Limits], item: int, request: Any
-) -> Found:
+    runner: Runner, builder: Builder, cases: list[Case], panel: list[Limits], item: int, request: Opening
+) -> list[Expression]:
     depth, (start, end, before, after, truth), original, leaves, repeats = request
     pure = [(text, size, each) for text, size in leaves if (each := holes.filling(text)) and each.pure]
-    try:
-        present = compile(f"({original})", "<filling>", "eval", dont_inherit=True)
-    except UNCOMPILABLE:
+    if (present := holes.filling(original)) is None:
         return []
-    names = {name for *_, each in pure for name in each.names} | holes.names_of(present)
-    codes = builder.build(
-        start, end, before + holes.hole({name for name in names if name.isidentifier()}) + after
-    )
-    if codes is None or any(mark in original for mark in holes.NEEDS_ITS_FRAME):
+    names = present.names.union(*(each.names for *_, each in pure))
+    if (codes := builder.build(start, end, before + holes.hole(names) + after)) is None:
         return []
     site = Probe(runner, codes, cases, item)
-    visits = {limits: site.record(limits, present, [each for *_, each in pure]) for limits in panel}
+    visits = {limits: site.record(limits, present.code, [each for *_, each in pure]) for limits in panel}
     once = not repeats and all(len(rows) <= 1 for rows in visits.values())
     reached = [limits for limits, rows in visits.items() if rows]
     rows = [row for turn in itertools.zip_longest(*visits.values()) for row in turn if row][:ENVIRONMENTS]
@@ -66,14 +63,14 @@ def synthesise(
     runner.server.arm(item, ENUMERATION_SECONDS)
     terms = grammar.enumerate_terms(usable[::-1] if own else usable, TERMS_EVALUATED[depth])
     sort = grammar.TRUTH if truth else own and grammar.sort_of(own)
-    found: Found = []
+    found: list[Expression] = []
     ranks: dict[str, int] = {}
     for term in terms:
         ranks[term.sort] = rank = ranks.get(term.sort, 0) + 1
         if (truth or not once) and sort and term.sort != sort:
             continue
         if term.template != original and (not once or site.passes(reached, term.vector)):
-            found.append((_as_typed(term.text()), math.log(rank + 4), once))
+            found.append(Expression(_as_typed(term.text()), math.log(rank + RANK_OFFSET), once))
             if len(found) == (TESTED_RETURNED if once else UNTESTED_RETURNED[depth]):
                 break
     runner.server.disarm()
@@ -82,7 +79,7 @@ def synthesise(
 
 def _as_typed(expression: str) -> str:
     """Without spare parentheses, and with a constant on the right of a comparison."""
-    tree = ast.parse(expression, mode="eval")
+    tree = syntax.parse_once(expression, "eval")
     for node in ast.walk(tree):
         if isinstance(node, ast.Compare) and isinstance(node.left, ast.Constant):
             if mirrored := MIRRORED.get(type(node.ops[0])):
@@ -127,7 +124,10 @@ class Probe:
     def _run(self, limits: Limits, fill: Any) -> bool:
         index, steps, seconds = limits
         self._runner.helper.fill = fill
-        return self._runner.run(self._codes, self._cases[index], self._item, steps, 4 * seconds) == PASSED
+        return (
+            self._runner.run(self._codes, self._cases[index], self._item, steps, PROBE_SLOWDOWN * seconds)
+            == PASSED
+        )
 
 
 def _value(leaf: holes.Filling, scope: dict[str, Any], module: dict[str, Any]) -> Any:

@@ -11,31 +11,32 @@ import random
 import time
 from typing import Any
 
-from ..server import Items, Results, Server
+from ..server import Server
+from ..wire import Items, Results
+from .messages import PRODUCE, Grammar, Produced
 
 REPEATS_IN_A_ROW = 500  # then the grammar is taken to have no more texts
 GENERATIONS_AT_LEAST = 200
 
 
-def main(server: Server) -> None:
+def main(server: Server, _: None) -> None:
     library = importlib.import_module("fandango")
-    server.serve(lambda: {"produce": functools.partial(_produce, server, library)})
+    server.serve(lambda: [PRODUCE.by(functools.partial(_produce, server, library))])
 
 
-def _produce(server: Server, library: Any, parameters: Any, items: Items) -> Results:
-    """An item is a count; its result is the texts, and what went wrong if anything did."""
+def _produce(server: Server, library: Any, request: Grammar, items: Items[int]) -> Results[Produced]:
     for item, count in items:
         texts: dict[str, None] = {}
-        problem, seconds = "", parameters["seconds"]
+        problem, seconds = "", request.seconds
         server.arm(item, 2 * seconds)
         deadline = time.monotonic() + seconds
         try:
-            random.seed(parameters["seed"])
-            folder = os.path.dirname(parameters["path"])
+            random.seed(request.seed)
+            folder = os.path.dirname(request.path)
             grammar = library.Fandango(
-                parameters["text"], use_cache=False, logging_level=logging.CRITICAL, includes=[folder]
+                request.text, use_cache=False, logging_level=logging.CRITICAL, includes=[folder]
             )
-            grammar.init_population(random_seed=parameters["seed"])
+            grammar.init_population(random_seed=request.seed)
             repeats = 0
             for tree in itertools.takewhile(
                 lambda _: time.monotonic() < deadline,  # noqa: B023
@@ -48,4 +49,4 @@ def _produce(server: Server, library: Any, parameters: Any, items: Items) -> Res
         except Exception as error:
             problem = str(error) or type(error).__name__
         server.disarm()
-        yield item, (list(texts), problem)
+        yield item, Produced(list(texts), problem)

@@ -7,12 +7,11 @@ from collections.abc import Callable
 from types import FrameType
 
 from ..server import Server
+from .messages import Limit
 
 RETRY_SECONDS = 0.004  # the code under test may swallow the exception, or pytest's own may be running
 TIMER = hasattr(signal, "setitimer")
 WITHOUT_TIMER = 4  # where there is only the kill, it comes after so many times the CPU limit
-
-Limit = tuple[float, float]  # CPU seconds before an exception; seconds before the runner is killed
 
 
 class Overrun(BaseException):
@@ -21,14 +20,14 @@ class Overrun(BaseException):
 
 class Alarm:
     def __init__(self, server: Server, is_local: Callable[[str], bool]) -> None:
-        self._station, self._is_local = server, is_local
+        self._server, self._is_local = server, is_local
         self.struck = False
         if TIMER:
             signal.signal(signal.SIGVTALRM, self._strike)
 
     def set(self, item: int, limit: Limit) -> None:
         soft, hard = limit
-        self._station.arm(item, hard if TIMER else min(hard, WITHOUT_TIMER * soft))
+        self._server.arm(item, hard if TIMER else min(hard, WITHOUT_TIMER * soft))
         self.start(soft)
 
     def start(self, seconds: float) -> None:

@@ -6,6 +6,7 @@ import contextlib
 import os
 from collections.abc import Iterator
 
+from .messages import Place
 from .sources import Sources
 
 # Python imports this as it starts. It stands in for any `sitecustomize` of the user's, while tracing only.
@@ -33,16 +34,14 @@ def _trace(folder, prefix):
 _trace(%r, %r)
 """
 
-Visit = tuple[str, int]
-
 
 @contextlib.contextmanager
-def traced_children(folder: str, copy: str, sources: Sources) -> Iterator[list[Visit]]:
+def traced_children(folder: str, copy: str, sources: Sources) -> Iterator[list[Place]]:
     """The list is filled on the way out, in the order of each line's last visit."""
     os.makedirs(folder, exist_ok=True)
     with open(os.path.join(folder, "sitecustomize.py"), "w", encoding="utf-8") as file:
         file.write(STARTUP % (folder, copy + os.sep))
-    visits: list[Visit] = []
+    visits: list[Place] = []
     path = os.environ.get("PYTHONPATH", "")
     os.environ["PYTHONPATH"] = folder + os.pathsep + path
     try:

@@ -7,18 +7,21 @@ import functools
 import inspect
 import linecache
 import re
-import sys
 import traceback
 import zlib
 from types import CodeType, FrameType
 from typing import Any
 
-from .. import compare, values
+from .. import compare, layout, syntax, values
 from ..values import UNSET
+from ..verdicts import ENDLESS, PASS, Measure
 from ..wire import LIMIT, PASSED, RAISED, WRONG
+from .messages import FailedTest, Place
 from .sources import Sources
 
 DATA_NODES = 500  # a larger value reaches the controller as a short text only
+CAUSES, FRAMES = 4, 40  # how much of a chain of exceptions is read
+LONGEST_MESSAGE = 5 * values.TEXT_KEPT
 SOUNDS_EXPECTED = re.compile(r"expect|^exp\b|want|golden|correct|answer", re.IGNORECASE)
 ADDRESS = re.compile(r"0x[0-9a-fA-F]+")
 NOT_RAISED = re.compile(r"DID NOT RAISE (?:<class ')?(?:\w+\.)*(\w+)|(\w+) not raised")
@@ -39,7 +42,7 @@ class Result:
         self.note = ""  # what went wrong, if no exception says
         self.denial = ""
         self.started_process = False
-        self.seconds = 0.0, 0.0  # of CPU time, and on the clock
+        self.cpu = self.wall = 0.0  # seconds
 
     def fail(self, error: BaseException | None, note: str = "") -> None:
         self.failures += 1
@@ -57,7 +60,7 @@ class Result:
         self.status = LIMIT if isinstance(error, MemoryError) else WRONG if checked or not error else RAISED
 
 
-class Reading:
+class Inspection:
     """What a result's exception tells."""
 
     def __init__(self, result: Result, sources: Sources) -> None:
@@ -79,11 +82,10 @@ class Reading:
         line = example.lineno if example else self.in_tests[0][1] if self.in_tests else 0
         return -self._result.failures, line or 0
 
-    def measure(self) -> tuple[str, float, int, tuple[int, int]]:
-        """The status, the fitness, a checksum that is equal for equal failures, and the reach."""
+    def measure(self) -> Measure:
         status, error = self._result.status, self._result.error
         if status in (PASSED, LIMIT):
-            return status, float(status == PASSED), 1 + (status == LIMIT), (0, 0)
+            return PASS if status == PASSED else ENDLESS
         if status == RAISED:
             name = getattr(error, "name", None) if isinstance(error, NameError | AttributeError) else None
             fitness, gist = 0.0, (name, self.frames[-1][0].f_code.co_name if self.frames else "")
@@ -94,25 +96,38 @@ class Reading:
             )
             text = ADDRESS.sub("", self.actual) if type(self.actual) is str else ""
             gist = (values.summary(text or self.actual), text[values.TEXT_KEPT :])
-        return (
-            status,
-            fitness,
-            zlib.crc32(ascii((type(error).__name__, gist, self.reach)).encode()),
-            self.reach,
-        )
+        checksum = zlib.crc32(ascii((type(error).__name__, gist, self.reach)).encode())
+        return Measure(status, fitness, checksum, self.reach)
 
-    def stack(self) -> tuple[tuple[str, int], ...]:
-        """The way through the source of the exception, or of the one that it replaced."""
+    def through_source(self) -> tuple[BaseException | None, tuple[Place, ...]]:
+        """The exception, or one that it replaced, with its way through the source."""
         error = self._result.error
-        for _ in range(4):
+        for _ in range(CAUSES):
             if error is None:
                 break
             steps = traceback.walk_tb(error.__traceback__)
             named = [(self._sources.name(frame.f_code.co_filename), line) for frame, line in steps]
             if found := [(name, line) for name, line in named if name and line]:
-                return tuple(found[-40:])
+                return error, tuple(found[-FRAMES:])
             error = error.__cause__ or error.__context__
-        return ()
+        return None, ()
+
+    def test(self, nodeid: str, item: Any) -> FailedTest | None:
+        """The item is None for a collector."""
+        places = [(self._sources.original(frame.f_code.co_filename), line) for frame, line in self.in_tests]
+        if item:
+            path, line = self._sources.original(str(item.path)), (item.reportinfo()[1] or 0) + 1
+        elif places:
+            path, line = places[0][0], 0
+        else:
+            return None
+        failed_at = next((at for where, at in places if where == path), 0)
+        scope = {name: data(value) for name, value in self._scope().items()}
+        known = {name: value for name, value in scope.items() if value is not UNSET}
+        found = FailedTest(nodeid, path, line, failed_at, places[-1] if len(places) > 1 else None, known)
+        if error := self.through_source()[0]:
+            return found._replace(error=type(error).__name__, message=values.message(error)[:LONGEST_MESSAGE])
+        return found
 
     def shown(self) -> str:
         error = self._result.error
@@ -128,24 +143,31 @@ class Reading:
             return str(self._result.error.example.source).strip()  # type: ignore[union-attr]
         if not self.in_tests:
             return ""
-        frame, line = self.in_tests[0]
-        node = statement_at(frame.f_code, line)
+        (frame, line), node = self.in_tests[0], self._node()
         if node is None or (hasattr(node, "body") and not isinstance(node, ast.With)):
             return linecache.getline(frame.f_code.co_filename, line).strip()
-        return " ".join(map(str.strip, ast.unparse(node).splitlines()))[: 5 * values.TEXT_KEPT]
+        return " ".join(map(str.strip, ast.unparse(node).splitlines()))[:LONGEST_MESSAGE]
+
+    def names(self) -> frozenset[str]:
+        node = self._node()
+        return frozenset(layout.names(node) if node else ())
 
     def material(self) -> list[Any]:
         """The constants and local values that the failing statement uses, then the test's other ones."""
+        node, scope = self._node(), self._scope()
+        names = [each.id for each in ast.walk(node) if isinstance(each, ast.Name)] if node else []
+        found = [data(scope[name]) for name in (*names, *scope) if name in scope]
+        return [each for each in (*(_constants(node) if node else ()), *found) if each is not UNSET]
+
+    def _node(self) -> ast.AST | None:
         if self._is_doctest():
-            return _constants(ast.parse(self.statement()))
-        found: list[Any] = []
-        for frame, line in self.in_tests[:1]:
-            node = statement_at(frame.f_code, line)
-            names = [each.id for each in ast.walk(node) if isinstance(each, ast.Name)] if node else []
-            scope = frame.f_locals
-            found += _constants(node) if node else []
-            found += [data(scope[name]) for name in (*names, *scope) if name in scope and name[0] != "@"]
-        return [each for each in found if each is not UNSET]
+            return syntax.parse(self.statement())
+        return statement_at(self.in_tests[0][0].f_code, self.in_tests[0][1]) if self.in_tests else None
+
+    def _scope(self) -> dict[str, Any]:
+        """The test's variables, less those of pytest's rewritten assertions."""
+        scope = dict(self.in_tests[0][0].f_locals) if self.in_tests else {}
+        return {name: value for name, value in scope.items() if not name.startswith(("@", "__"))}
 
     def _is_doctest(self) -> bool:
         return type(self._result.error).__name__ == "DocTestFailure"
@@ -185,7 +207,7 @@ def _statements(filename: str, first: int, whole: bool) -> dict[int, ast.stmt]:
     try:
         block = lines if whole else inspect.getblock(lines[first - 1 :])
         head = "if 1:\n" if block and block[0][:1] in " \t" else ""
-        tree = ast.parse(head + "".join(block))
+        tree = syntax.parse_once(head + "".join(block))
     except Exception:  # such as a lambda in the middle of an expression
         return {}
     shift = 0 if whole else first - 1 - bool(head)
@@ -239,27 +261,4 @@ def _printed(text: str) -> Any:
 
 
 def data(value: Any) -> Any:
-    """A copy made of built-in types alone, or UNSET if there is none of modest size."""
-    room = DATA_NODES
-
-    def copy(value: Any) -> Any:
-        nonlocal room
-        room -= 1
-        cls = type(value)
-        if cls.__module__.startswith("_pytest") and cls.__name__.startswith("Approx"):
-            return copy(value.expected)
-        if room < 0 or (cls is int and value.bit_length() > 10_000) or sys.getsizeof(value) > 1 << 20:
-            raise ValueError
-        if value is None or cls in PLAIN:
-            return value
-        if issubclass(cls, dict):
-            return {copy(key): copy(item) for key, item in dict.items(value)}
-        for base in (list, tuple, set, frozenset):
-            if issubclass(cls, base):
-                return base(map(copy, value))
-        raise ValueError
-
-    try:
-        return copy(value)
-    except Exception:
-        return UNSET
+    return values.data(value, DATA_NODES)

@@ -6,25 +6,24 @@ import importlib.util
 import os
 
 from .. import wire
-from ..server import Items, Results, Server
-from .sources import Sources, prefer_copy
+from ..server import Server
+from .messages import COLLECT, Inventory, Settings
+from .sources import Sources
 
 OLDEST_PYTEST = 7
 
 
-def main(server: Server) -> None:
+def main(server: Server, settings: Settings) -> None:
     """A warm host collects the tests, and its runners are forks of that session."""
-    context = server.context
-    prefer_copy(server)
-    if problem := _lack():
-        server.serve(lambda: {"collect": lambda _, items: _refuse(problem, items)})
+    sources = Sources(server, settings)
+    sources.prefer_copy()
+    if lack := _lack():
+        server.serve(lambda: [COLLECT.by(lambda _, items: iter([(items[0][0], Inventory(lack))]))])
         return
     from .session import Session
     from .tasks import Cold, Warm
 
-    sources = Sources(server)
-    context["args"] = [arg.replace(context["placeholder"], server.mirror.path) for arg in context["args"]]
-    if not context["warm"]:
+    if not settings.warm:
         server.serve(Cold(server, sources).tasks)
         return
     session = Session(server, sources)
@@ -39,7 +38,7 @@ def main(server: Server) -> None:
         finally:
             os._exit(0)  # pytest must not go on to write its reports
 
-    session.start(context["args"], serve)
+    session.start(serve)
 
 
 def _lack() -> str:
@@ -49,7 +48,3 @@ def _lack() -> str:
 
     old = int(pytest.__version__.partition(".")[0]) < OLDEST_PYTEST
     return f"has pytest {pytest.__version__}, and progfix needs {OLDEST_PYTEST} or later" if old else ""
-
-
-def _refuse(problem: str, items: Items) -> Results:
-    yield items[0][0], {"lack": problem}

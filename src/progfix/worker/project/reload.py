@@ -6,7 +6,6 @@ That costs milliseconds where a new pytest session costs most of a second.
 
 from __future__ import annotations
 
-import bisect
 import itertools
 import sys
 from collections.abc import Iterable, Iterator, Mapping
@@ -16,32 +15,12 @@ from typing import Any
 from .. import values
 from .driver import Driver
 from .sources import Sources
-from .swap import Functions
-from .watch import Imports
+from .tracing import Imports
 
 HELD_DEPTH, HELD_ITEMS = 3, 50  # how far to look into a test's values for objects of the old classes
 
 Namespace = dict[str, Any]
 Saved = list[tuple[Namespace, Namespace]]
-
-
-class Pieces:
-    """A module compiled in runs of statements, so that an edit costs the compilation of one."""
-
-    def __init__(self, functions: Functions, name: str, text: str, cuts: list[tuple[int, int]]) -> None:
-        self._functions, self._name, self._text = functions, name, text
-        self._starts = [*(start for start, _ in cuts), len(text)]
-        self._lines = [line for _, line in cuts]
-        self.codes = [self._compile(i, text[self._starts[i] : self._starts[i + 1]]) for i in range(len(cuts))]
-
-    def edited(self, start: int, end: int, new: str) -> list[CodeType]:
-        first = max(bisect.bisect_left(self._starts, start) - 1, 0)
-        last = min(bisect.bisect_right(self._starts, end), len(self.codes)) - 1
-        text = self._text[self._starts[first] : start] + new + self._text[end : self._starts[last + 1]]
-        return [*self.codes[:first], self._compile(first, text), *self.codes[last + 1 :]]
-
-    def _compile(self, piece: int, text: str) -> CodeType:
-        return self._functions.compile(self._name, "\n" * self._lines[piece] + text)
 
 
 class Reload:
@@ -57,11 +36,7 @@ class Reload:
             for key, value in namespace.items():
                 if not key.startswith("__") and type(value) is not ModuleType:
                     homes.setdefault(id(value), []).append((namespace, key))
-        others = [
-            vars(module)
-            for module in list(sys.modules.values())
-            if type(module) is ModuleType and sources.is_local(vars(module).get("__file__") or "")
-        ]
+        others = [vars(module) for module in list(sys.modules.values()) if sources.holds(module)]
         others += [getattr(getattr(item, "obj", None), "__globals__", {}) for item in driver.items.values()]
         others += driver.doctest_globals.values()
         self._links: list[tuple[Namespace, str, Namespace, str]] = []

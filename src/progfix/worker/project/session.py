@@ -7,18 +7,22 @@ import random
 import sys
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from .. import mirror, values
 from ..server import Server
+from ..surroundings import Surroundings
 from ..tracer import Hook
 from ..wire import LIMIT, PASSED, WRONG
-from .alarm import Alarm, Limit
+from .alarm import Alarm
 from .driver import Driver
-from .failures import Reading, Result, data
-from .hygiene import State, Surroundings
+from .failures import Inspection, Result, data
+from .messages import Inventory, Limit, Report
+from .snapshot import Snapshot
 from .sources import Sources
-from .watch import Imports
+from .tracing import Imports
+
+T = TypeVar("T")
 
 
 class Session:
@@ -31,46 +35,64 @@ class Session:
         self.preludes: Mapping[str, Sequence[str]] = {}  # tests that must run first for a case to fail
         self._watched: set[str] = set()
 
-    def start(self, args: list[str], work: Callable[[], None], watch: bool = True) -> None:
+    def start(self, work: Callable[[], T], watch: bool = True) -> T:
         """Collect, and call `work` once, from inside pytest if it gets that far."""
-        unseeded, worked = random.getstate(), False
+        unseeded = random.getstate()
+        results: list[T] = []
+        faults: list[BaseException] = []
 
         def once() -> None:
-            nonlocal worked
-            self.imports.stop()
-            self.alarm.clear()
-            if not worked:
-                worked = True
-                self.denial = self.server.guard.denial
-                self.state = State(self.sources)
-                self.surroundings = Surroundings(self.server, self.sources, random.getstate() != unseeded)
-                work()
+            if results or faults:
+                return
+            try:
+                self._settle(unseeded)
+                results.append(work())
+            except BaseException as fault:  # pytest would take it for its own, and hide it
+                faults.append(fault)
 
         if watch:
             self.imports.start()
-        self.driver = Driver(once, lambda: self.alarm.start(self.server.context["import_seconds"]))
-        self.driver.launch(args)
+        self.driver = Driver(once, lambda: self.alarm.start(self.sources.settings.import_seconds))
+        self.driver.launch(self.sources.args)
         once()
+        if faults:
+            raise faults[0]
+        return results[0]
 
-    def inventory(self) -> dict[str, Any]:
-        """What was collected, and what went wrong in collecting."""
+    def _settle(self, unseeded: object) -> None:
+        """Take note of the state that collection left."""
+        self.imports.stop()
+        self.alarm.clear()
+        for result in self.driver.errors.values():
+            result.denial = self.server.guard.denial
+        self.snapshot = Snapshot(self.sources)
+        self.surroundings = Surroundings(self.server, lambda _, each: not self.sources.holds(each), False)
+        self._random = random.getstate() if random.getstate() != unseeded else None
+        self._recursion_limit = sys.getrecursionlimit()
+
+    def seed(self, seed: int) -> None:
+        """Tests that seed `random` as they are imported keep their seed."""
+        if self._random:
+            random.setstate(self._random)
+        else:
+            random.seed(seed)
+
+    def inventory(self) -> Inventory:
         driver, origin = self.driver, self.server.mirror.origin
         tests = {str(item.path) for item in driver.items.values() if hasattr(item, "function")}
         files = [getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values())]
-        for result in driver.errors.values():
-            result.denial = self.denial
-        return {
-            "tests": list(driver.items),
-            "errors": {case: self.describe(result, case) for case, result in driver.errors.items()},
-            "complaint": driver.complaint.replace(self.server.mirror.path, origin),
-            "imported": self.imports.lines,
-            "test_files": [name for path in tests if (name := self.sources.name(path))],
-            "originals": [
+        return Inventory(
+            complaint=self.sources.original(driver.complaint),
+            tests=list(driver.items),
+            errors={case: self.describe(result, case) for case, result in driver.errors.items()},
+            imported=self.imports.lines,
+            test_files=[name for path in tests if (name := self.sources.name(path))],
+            originals=[
                 path
                 for path in files
                 if type(path) is str and mirror.beneath(path, origin) and "site-packages" not in path
             ],
-        }
+        )
 
     def items(self, case: str) -> list[Any]:
         if case in self.driver.items:
@@ -87,7 +109,8 @@ class Session:
                     roots += item.callspec.params.values() if hasattr(item, "callspec") else ()
                     roots.append(getattr(getattr(item, "function", None), "__globals__", None))
         roots += [self.imports.modules[name][1] for name in files if name in self.imports.modules]
-        self.state.watch(roots)
+        if roots:
+            self.snapshot.watch(roots)
 
     def run(
         self,
@@ -134,7 +157,7 @@ class Session:
             self.alarm.clear()
         if os.getpid() != pid:
             os._exit(0)  # a fork of the test's that ran on into our code
-        result.seconds = time.process_time() - started, time.perf_counter() - wall
+        result.cpu, result.wall = time.process_time() - started, time.perf_counter() - wall
         result.denial, result.started_process = guard.denial, guard.started_process
         guard.started_process |= earlier
         if self.alarm.struck:
@@ -144,48 +167,38 @@ class Session:
     def reset(self) -> None:
         """Return to the state just after collection."""
         self.driver.tear_down()
-        self.state.restore()
-        self.surroundings.restore()
+        self.snapshot.restore()
+        self.reset_surroundings()
 
-    def _place(self, case: str, reading: Reading) -> tuple[str, str, int, int] | None:
-        item = self.driver.items.get(case)
-        if item:
-            path, line = str(item.path), (item.reportinfo()[1] or 0) + 1
-        elif reading.in_tests:
-            path, line = reading.in_tests[0][0].f_code.co_filename, 0
-        else:
-            return None
-        failed_at = next((at for frame, at in reading.in_tests if frame.f_code.co_filename == path), 0)
-        return case, path.replace(self.server.mirror.path, self.server.mirror.origin, 1), line, failed_at
+    def reset_surroundings(self) -> None:
+        sys.setrecursionlimit(self._recursion_limit)
+        self.surroundings.restore_interpreter()
+        self.server.guard.active = False
+        self.sources.restore()
+        self.surroundings.restore_system()
 
-    def describe(self, result: Result, case: str) -> dict[str, Any]:
-        """A result in plain data, for the controller."""
-        reading = Reading(result, self.sources)
-        told: dict[str, Any] = {
-            "measure": reading.measure(),
-            "skipped": bool(result.skipped) and result.status == PASSED,
-            "seconds": result.seconds,
-            "child": result.started_process,
-        }
+    def describe(self, result: Result, case: str) -> Report:
+        found = Inspection(result, self.sources)
+        skipped = bool(result.skipped) and result.status == PASSED
+        report = Report(found.measure(), skipped, result.cpu, result.wall, result.started_process)
         if result.status == PASSED:
-            return told
-        error, copy = result.error, self.server.mirror.path
-        compared = result.status == WRONG and reading.actual is not values.UNSET
-        return told | {
-            "shown": reading.shown().replace(copy + os.sep, ""),
-            "wanted": values.shown(reading.expected) if compared else "",
-            "expected": data(reading.expected),
-            "actual": data(reading.actual),
-            "test": self._place(case, reading),
-            "stack": reading.stack(),
-            "statement": reading.statement(),
-            "material": reading.material(),
-            "denial": result.denial,
-            "missing": error.name if isinstance(error, ModuleNotFoundError) else None,
-            "fixture": getattr(error, "argname", None)
-            if type(error).__name__ == "FixtureLookupError"
-            else None,
-        }
+            return report
+        error = result.error
+        compared = result.status == WRONG and found.actual is not values.UNSET
+        return report._replace(
+            shown=found.shown().replace(self.server.mirror.path + os.sep, ""),
+            wanted=values.shown(found.expected) if compared else "",
+            expected=data(found.expected),
+            actual=data(found.actual),
+            stack=found.through_source()[1],
+            test=found.test(case, self.driver.items.get(case)),
+            statement=found.statement(),
+            names=found.names(),
+            material=found.material(),
+            denial=result.denial,
+            missing=error.name if isinstance(error, ModuleNotFoundError) else None,
+            fixture=getattr(error, "argname", None) if type(error).__name__ == "FixtureLookupError" else None,
+        )
 
 
 def _within(nodeid: str, collector: str) -> bool:

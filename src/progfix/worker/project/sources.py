@@ -5,20 +5,19 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Mapping
+from types import ModuleType
 
 from .. import mirror
 from ..server import Server
+from .messages import Settings
 
 
 class Sources:
-    def __init__(self, server: Server) -> None:
-        self._mirror = server.mirror
+    def __init__(self, server: Server, settings: Settings) -> None:
+        self._mirror, self.settings = server.mirror, settings
         self._prefix = server.mirror.path + os.sep
-        self.paths: dict[str, str] = {}  # by the name that the controller uses
-        self._encodings: dict[str, str] = {}
-        for name, (relative, encoding) in server.context["sources"].items():
-            self.paths[name] = os.path.join(server.mirror.path, relative)
-            self._encodings[name] = encoding
+        self.args = [arg.replace(settings.placeholder, server.mirror.path) for arg in settings.args]
+        self.paths = {name: self._in_copy(each.path) for name, each in settings.sources.items()}
         self._names: dict[str, str | None] = {path: name for name, path in self.paths.items()}
         self._written: set[str] = set()
 
@@ -32,47 +31,52 @@ class Sources:
         """Whether a file is the project's, as source or as a test."""
         return filename.startswith(self._prefix) and "site-packages" not in filename
 
+    def holds(self, module: object) -> bool:
+        return isinstance(module, ModuleType) and self.is_local(vars(module).get("__file__") or "")
+
+    def original(self, text: str) -> str:
+        """A path or a message, with the user's folder in place of the copy."""
+        return text.replace(self._mirror.path, self._mirror.origin)
+
     def write(self, texts: Mapping[str, str]) -> None:
         for name, text in texts.items():
             self._written.add(name)
             self._mirror.own(self.paths[name], contents=True)
             with open(self.paths[name], "wb") as file:
-                file.write(text.encode(self._encodings[name]))
+                file.write(text.encode(self.settings.sources[name].encoding))
 
     def restore(self) -> None:
         while self._written:
             self._mirror.restore(self.paths[self._written.pop()])
 
+    def prefer_copy(self) -> None:
+        """Make imports find the copy before the original or an installed release, in child processes too."""
+        settings, in_copy = self.settings, self._in_copy
+        given = map(self._moved, settings.pythonpath)
+        ours = [in_copy(settings.folder), *given, *map(in_copy, settings.import_roots)]
+        rest = [*map(self._moved, sys.path)]
+        ours += [entry for entry in rest if self.is_local(entry + os.sep)]
+        sys.path[:] = dict.fromkeys([*ours, *rest, *map(in_copy, settings.loose_folders)])
+        os.environ["PYTHONPATH"] = os.pathsep.join(dict.fromkeys(ours))
+        os.environ["PYTHONDONTWRITEBYTECODE"] = "1"  # an edit of equal size would run a stale .pyc
+        self.enter()
 
-def prefer_copy(server: Server) -> None:
-    """Make imports find the copy before the original or an installed release, in child processes too."""
-    origin, copy = server.mirror.origin, server.mirror.path
+    def enter(self) -> None:
+        """Go to the folder of the copy that stands for the user's current one."""
+        os.chdir(self._in_copy(self.settings.folder))
+        os.environ["PWD"] = os.getcwd()
 
-    def moved(entry: str) -> str:
-        real = os.path.realpath(entry)
+    def _moved(self, entry: str) -> str:
+        real, origin = os.path.realpath(entry), self._mirror.origin
         installed = "site-packages" in real or (
             mirror.beneath(real, os.path.realpath(sys.base_prefix))
             and not mirror.beneath(origin, sys.base_prefix)
         )
-        if installed or not mirror.beneath(real, origin):
-            return entry
-        return os.path.normpath(os.path.join(copy, os.path.relpath(real, origin)))
+        return (
+            entry
+            if installed or not mirror.beneath(real, origin)
+            else self._in_copy(os.path.relpath(real, origin))
+        )
 
-    def in_copy(relative: str) -> str:
-        return os.path.normpath(os.path.join(copy, relative))
-
-    context = server.context
-    given = [moved(entry) for entry in context["pythonpath"]]
-    ours = [in_copy(context["folder"]), *given, *map(in_copy, context["import_roots"])]
-    rest = [moved(entry) for entry in sys.path]
-    ours += [entry for entry in rest if mirror.beneath(entry, copy) and "site-packages" not in entry]
-    sys.path[:] = dict.fromkeys([*ours, *rest, *map(in_copy, context["loose_folders"])])
-    os.environ["PYTHONPATH"] = os.pathsep.join(dict.fromkeys(ours))
-    os.environ["PYTHONDONTWRITEBYTECODE"] = "1"  # an edit of equal size would run a stale .pyc
-    enter(server)
-
-
-def enter(server: Server) -> None:
-    """Go to the folder of the copy that stands for the user's current one."""
-    os.chdir(os.path.join(server.mirror.path, server.context["folder"]))
-    os.environ["PWD"] = os.getcwd()
+    def _in_copy(self, relative: str) -> str:
+        return os.path.normpath(os.path.join(self._mirror.path, relative))

@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import CodeType
-from typing import Any
 
+from .. import syntax
+from ..pieces import Pieces
 from ..wire import PASSED
 from . import reload, swap
-from .alarm import Limit
 from .failures import Result
-from .reload import Pieces, Reload
+from .messages import Candidate, Edit, Span, Staging
+from .reload import Reload
 from .session import Session
 from .swap import Functions
-
-# A function at the top of a module or class: its span, and the lines to put before it to compile it alone.
-Unit = tuple[int, int, str, int]
 
 
 class NeedsNewSession(Exception):
@@ -28,22 +26,20 @@ class BrokenAtImport(Exception):
         self.result = result
 
 
-class Stage:
-    """The parameters are those of a request; see `ProjectSuite._parameters`."""
+def applied(edit: Edit, texts: Mapping[str, str]) -> str:
+    text = texts[edit.file]
+    return text[: edit.start] + edit.text + text[edit.end :]
 
-    def __init__(self, session: Session, functions: Functions, parameters: Mapping[str, Any]) -> None:
-        self._session, self._functions = session, functions
-        self._texts: Mapping[str, str] = parameters["texts"]
-        self._originals: Mapping[str, str] = parameters["originals"]  # of the files that the variant changed
-        self._cuts: Mapping[str, list[tuple[int, int]]] = parameters["cuts"]
-        self._import_limit: Limit = parameters["import_limit"]
-        self._witnesses: list[tuple[str, Limit]] = parameters["witnesses"]  # a few tests that pass
-        self._failing: list[str] = parameters["failing"]
-        self._on_disk: bool = parameters["children"]
+
+class Stage:
+    def __init__(self, session: Session, functions: Functions, staging: Staging) -> None:
+        self._session, self._functions, self._staging = session, functions, staging
+        self._texts, self._originals = staging.texts, staging.originals
+        session.preludes = staging.preludes
         self._loaded = session.imports.modules
         self._reloading = False  # whether the variant itself needs its modules run again
         self.reloaded = False  # whether the staged edit ran at import, so that any test may feel it
-        self._units: dict[tuple[str, int], CodeType] = {}
+        self._spans: dict[tuple[str, Span], CodeType] = {}
         self._pieces: dict[str, Pieces] = {}
         self._reloads: dict[frozenset[str], Reload | None] = {}
 
@@ -71,76 +67,79 @@ class Stage:
     def unedited(self, item: int) -> Iterator[None]:
         with contextlib.ExitStack() as stack:
             if self._reloading:
-                self._reload(stack, item, None, list)
+                self._reload(stack, item, ())
             stack.callback(self._session.reset)
             self._write({})
             yield
 
     @contextlib.contextmanager
-    def edited(
-        self, item: int, name: str, edit: tuple[int, int, str], unit: Unit | None, hot: bool
-    ) -> Iterator[None]:
-        """`hot` says that the failing tests themselves call the function. Compile errors are raised."""
-        start, end, new = edit
-        self.reloaded = False
+    def edited(self, item: int, candidate: Candidate) -> Iterator[None]:
+        """Raises Uncompilable, before anything has changed."""
+        loaded = [edit for edit in candidate.edits if edit.file in self._loaded]
+        on_disk = {
+            edit.file: applied(edit, self._texts) for edit in candidate.edits if self._is_read(edit.file)
+        }
+        for name in on_disk.keys() - self._loaded.keys():
+            syntax.compiled(on_disk[name], name)
         with contextlib.ExitStack() as stack:
-            text = self._texts[name]
-            if name not in self._loaded:
-                compile(text[:start] + new + text[end:], name, "exec", dont_inherit=True)
-                if self._reloading:
-                    self._reload(stack, item, None, list)
-            else:
-                planned = self._plan(name, edit, unit) if unit and not self._reloading else None
-                if (
-                    planned
-                    and planned.possible
-                    and (not planned.ran_at_import or (hot and self._reloader(item, name) is None))
-                ):
-                    stack.callback(swap.revert, planned.apply())
-                else:
-                    self._reload(stack, item, name, lambda: self._compiled(name).edited(*edit))
-                    self.reloaded = True
+            swaps = self._swaps(item, loaded, candidate.covering.hot)
+            self.reloaded = swaps is None and bool(loaded)
+            if swaps is None:
+                self._reload(stack, item, loaded)
+            for each in swaps or ():
+                stack.callback(swap.revert, each.apply())
             stack.callback(self._session.reset)
-            if self._on_disk or name not in self._loaded:
-                self._write({name: text[:start] + new + text[end:]})
-            else:
-                self._write({})
+            self._write(on_disk)
             yield
 
-    def _write(self, edited: Mapping[str, str]) -> None:
+    def _is_read(self, name: str) -> bool:
         """Child processes, and modules that are first imported by a test, read the disk."""
-        needed = [name for name in self._originals if self._on_disk or name not in self._loaded]
-        self._session.sources.write({**{name: self._texts[name] for name in needed}, **edited})
+        return self._staging.children or name not in self._loaded
 
-    def _plan(self, name: str, edit: tuple[int, int, str], unit: Unit) -> swap.Swap:
-        (start, end, new), (first, last, head, blank_lines) = edit, unit
-        text, head = self._texts[name], "\n" * blank_lines + head
-        if (name, first) not in self._units:
-            self._units[name, first] = self._functions.compile(name, head + text[first:last])
-        code = self._functions.compile(name, head + text[first:start] + new + text[end:last])
-        return self._functions.plan(name, self._units[name, first], code)
+    def _write(self, edited: Mapping[str, str]) -> None:
+        needed = {name: self._texts[name] for name in self._originals if self._is_read(name)}
+        self._session.sources.write({**needed, **edited})
+
+    def _swaps(self, item: int, edits: Sequence[Edit], hot: bool) -> list[swap.Swap] | None:
+        """None unless new code in the live functions will show the edits' effect."""
+        swaps = [self._plan(edit, edit.span) for edit in edits if edit.span and not self._reloading]
+        if self._reloading or len(swaps) < len(edits) or not all(each.possible for each in swaps):
+            return None
+        if any(each.ran_at_import for each in swaps):
+            return swaps if hot and self._reloader(item, [edit.file for edit in edits]) is None else None
+        return swaps
+
+    def _plan(self, edit: Edit, span: Span) -> swap.Swap:
+        name, text, head = edit.file, self._texts[edit.file], "\n" * span.blank_lines + span.head
+        if (name, span) not in self._spans:
+            self._spans[name, span] = self._functions.compile(name, head + text[span.start : span.end])
+        new = head + text[span.start : edit.start] + edit.text + text[edit.end : span.end]
+        return self._functions.plan(name, self._spans[name, span], self._functions.compile(name, new))
 
     def _compiled(self, name: str) -> Pieces:
         if name not in self._pieces:
-            self._pieces[name] = Pieces(self._functions, name, self._texts[name], self._cuts[name])
+            filename = self._loaded[name][0].co_filename
+            self._pieces[name] = Pieces(self._texts[name], filename, self._staging.cuts[name])
         return self._pieces[name]
 
-    def _reload(
-        self, stack: contextlib.ExitStack, item: int, name: str | None, build: Callable[[], list[CodeType]]
-    ) -> None:
-        self._session.server.arm(item, self._import_limit[1])
-        codes = {name: build()} if name else {}
-        reloader = self._reloader(item, name)
+    def _reload(self, stack: contextlib.ExitStack, item: int, edits: Sequence[Edit]) -> None:
+        self._session.server.arm(item, self._staging.import_limit.kill)
+        codes = {
+            each.file: self._compiled(each.file).edited(each.start, each.end, each.text) for each in edits
+        }
+        reloader = self._reloader(item, codes)
         if reloader is None:
             raise NeedsNewSession
         self._run(stack, item, reloader, codes)
 
-    def _run(self, stack: contextlib.ExitStack, item: int, reloader: Reload, codes: dict[str, Any]) -> None:
+    def _run(
+        self, stack: contextlib.ExitStack, item: int, reloader: Reload, codes: dict[str, list[CodeType]]
+    ) -> None:
         session = self._session
         variant = {name: self._compiled(name).codes for name in self._originals if name in self._loaded}
-        stack.callback(session.state.restore)
+        stack.callback(session.snapshot.restore)
         stack.callback(reload.restore, reloader.save())
-        session.alarm.set(item, self._import_limit)
+        session.alarm.set(item, self._staging.import_limit)
         try:
             reloader.run(variant | codes)
         except BaseException as error:
@@ -150,8 +149,8 @@ class Stage:
         finally:
             session.alarm.clear()
 
-    def _reloader(self, item: int, name: str | None) -> Reload | None:
-        names = frozenset(each for each in (name, *self._originals) if each and each in self._loaded)
+    def _reloader(self, item: int, edited: Iterable[str]) -> Reload | None:
+        names = frozenset(each for each in (*edited, *self._originals) if each in self._loaded)
         if names not in self._reloads:
             session = self._session
             reloader = Reload(names, session.sources, session.imports, session.driver)
@@ -161,7 +160,7 @@ class Stage:
     def _is_faithful(self, item: int, reloader: Reload) -> bool:
         """Whether the failing tests would see the new modules, and running them again breaks nothing."""
         session = self._session
-        if not all(reloader.reaches(test) for case in self._failing for test in session.items(case)):
+        if not all(reloader.reaches(test) for case in self._staging.failing for test in session.items(case)):
             return False
         with contextlib.ExitStack() as stack:
             try:
@@ -170,4 +169,5 @@ class Stage:
                 return False
             stack.callback(session.reset)
             self._write({})
-            return all(session.run(case, item, limit).status == PASSED for case, limit in self._witnesses)
+            controls = self._staging.controls.items()
+            return all(session.run(case, item, limit).status == PASSED for case, limit in controls)

@@ -1,18 +1,16 @@
 """Put new code into the live functions of a collected session, and take it out again."""
 
 from __future__ import annotations
-import __future__
 
 import gc
 from collections import Counter
 from collections.abc import Iterator
 from types import CodeType, FunctionType
 
+from .. import syntax
 from .sources import Sources
-from .watch import Imports, Key
+from .tracing import Imports, Key
 
-UNCOMPILABLE = (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError)
-FUTURE_FLAGS = __future__.annotations.compiler_flag
 IS_FUNCTION = 0x02  # CO_NEWLOCALS, which modules and class bodies lack
 OWN_FIELDS = (
     *("co_code", "co_names", "co_varnames", "co_freevars", "co_cellvars", "co_flags", "co_exceptiontable"),
@@ -58,10 +56,7 @@ class Functions:
 
     def compile(self, name: str, text: str) -> CodeType:
         module = self._imports.modules[name][0]
-        code: CodeType = compile(
-            text, module.co_filename, "exec", module.co_flags & FUTURE_FLAGS, dont_inherit=True
-        )
-        return code
+        return syntax.compiled(text, module.co_filename, flags=module.co_flags)
 
     def plan(self, name: str, old: CodeType, new: CodeType) -> Swap:
         swap = Swap()

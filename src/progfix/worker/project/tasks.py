@@ -2,216 +2,147 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
-import inspect
-import os
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
-from .. import wire
-from ..server import Items, Results, Server, Task
+from .. import syntax
+from ..server import Server
 from ..system import portable
-from ..wire import INVALID, LIMIT, PASSED, RULED_OUT, RUN, WRONG
-from . import watch
-from .children import traced_children
+from ..verdicts import DOES_NOT_COMPILE, Verdict
+from ..wire import Handler, Items, Results
+from . import messages
 from .confirm import Confirmation
+from .messages import LINES, Candidate, Confirming, Report, Running, Staging, Trial, Validating
+from .running import Runs
 from .session import Session
-from .sources import Sources, enter
-from .staging import BrokenAtImport, NeedsNewSession, Stage
-from .swap import UNCOMPILABLE, Functions
-from .validate import Judge
+from .sources import Sources
+from .staging import BrokenAtImport, NeedsNewSession, Stage, applied
+from .swap import Functions
+from .validate import Validation
 
-UNTRACED, CALLS, LINES = range(3)
-IMPATIENT_SHARE = 0.15  # of its limit, for a test that follows several which did not end
-RULED_OUT_VERDICT = (INVALID, RULED_OUT)
-
-
-def run_case(
-    session: Session, parameters: Any, item: int, case: Any, following: str | None
-) -> dict[str, Any]:
-    """A case is its node id, its limit, and how many events of it to trace."""
-    (nodeid, limit, events), driver = case, session.driver
-    if parameters["patience"] <= 0:
-        limit = limit[0] * IMPATIENT_SHARE, limit[1]
-    watcher: watch.Calls | watch.Lines | None = None
-    if parameters["trace"] == CALLS:
-        watcher = watch.Calls(session.sources)
-    elif parameters["trace"] == LINES:
-        if "tracer" not in parameters:
-            parameters["tracer"] = watch.line_tracer(session.sources, parameters["statements"])
-        parameters["tracer"].start_case(states=True, kinds=True, events=events)
-        function = getattr(driver.items.get(nodeid), "function", None)
-        code = getattr(function and inspect.unwrap(function), "__code__", None)
-        watcher = watch.Lines(parameters["tracer"], code)
-    driver.trace_past_failure = parameters["trace"] != LINES
-    server, visits = session.server, []
-    with contextlib.ExitStack() as stack:
-        if parameters["trace"] == LINES and parameters["children"]:
-            folder = os.path.join(server.private, "children")
-            visits = stack.enter_context(traced_children(folder, server.mirror.path, session.sources))
-        result = session.run(nodeid, item, limit, following, watcher.on_call if watcher else None)
-    parameters["patience"] -= result.status == LIMIT
-    return session.describe(result, nodeid) | {"trace": watcher and watcher.result(), "in_children": visits}
+T = TypeVar("T")
 
 
 class Warm:
-    """A result of None asks for the item to be sent to a cold worker."""
-
     def __init__(self, session: Session) -> None:
-        self._session, self._station = session, session.server
+        self._session, self._server = session, session.server
         self._functions = Functions(session.sources, session.imports)
         self._inventory = session.inventory()
 
-    def tasks(self) -> dict[str, Task]:
-        enter(self._station)
-        tasks = {"collect": self.collect, "run": self.run, "validate": self.validate}
-        return {name: functools.partial(self._batch, task) for name, task in tasks.items()}
+    def tasks(self) -> list[Handler]:
+        self._session.sources.enter()
+        tasks = [
+            messages.COLLECT.by(lambda _, items: ((item, self._inventory) for item, _ in items)),
+            messages.RUN.by(self.run),
+            messages.VALIDATE.by(self.validate),
+        ]
+        return [(name, functools.partial(self._batch, task)) for name, task in tasks]
 
-    def _batch(self, task: Task, parameters: Any, items: Items) -> Results:
+    def _batch(self, task: Callable[..., Any], request: object, items: Items[Any]) -> Results[Any]:
         """Each batch gets a new fork of the session, which bounds the reach of state that cannot be reset."""
-        session, server = self._session, self._station
-        last = None
-        with contextlib.closing(task(parameters, items)) as results:  # type: ignore[type-var]
-            for result in results:
+        server, results = self._server, task(request, items)
+        for result in results:
+            server.disarm()
+            if server.spent or result[0] == items[-1][0]:
+                results.close()
                 server.disarm()
-                if server.spent or result[0] == items[-1][0]:
-                    last = result
-                    break
-                yield result
-        server.disarm()
-        server.spent |= session.surroundings.littered or not portable()
-        if last:
-            yield last
+                server.spent |= self._session.surroundings.littered or not portable()
+            yield result
 
-    def collect(self, parameters: Any, items: Items) -> Results:
-        yield items[0][0], self._inventory
-
-    def run(self, parameters: Any, items: Items) -> Results:
-        """With "together", the cases share their state and fixtures as in a plain run."""
-        session = self._session
-        session.preludes = parameters["preludes"]
-        stage = Stage(session, self._functions, parameters)
-        groups = [items] if parameters["together"] else [[each] for each in items]
+    def run(self, request: Running, items: Items[Trial]) -> Results[Report | None]:
+        session, staging = self._session, request.staging
+        stage, runs = Stage(session, self._functions, staging), Runs(session, request)
+        groups = [items] if request.together else [[each] for each in items]
         with stage.variant():
             for group in groups:
                 if portable() or len(groups) > 1:
                     session.watch(
-                        [case[0] for _, case in group], parameters["files"] or session.imports.modules
+                        [each.nodeid for _, each in group], staging.files or session.imports.modules
                     )
                 try:
                     with stage.unedited(group[0][0]):
-                        session.surroundings.seed(parameters["seed"])
-                        following = [*(case[0] for _, case in group[1:]), None]
-                        for (item, case), after in zip(group[:-1], following, strict=False):
-                            yield item, run_case(session, parameters, item, case, after)
-                        told = run_case(session, parameters, *group[-1], None)
-                    yield group[-1][0], told
+                        for result in runs.together(group):
+                            if result[0] != group[-1][0]:
+                                yield result
+                    yield result  # the last, once the session is clean again
                 except (NeedsNewSession, BrokenAtImport):
                     yield from ((item, None) for item, _ in group)
 
-    def validate(self, parameters: Any, items: Items) -> Results:
-        """An item is a file, an edit, the unit around it, and the key of the tests that run that."""
-        session = self._session
-        session.preludes = parameters["preludes"]
-        stage, judge = Stage(session, self._functions, parameters), Judge(session, parameters)
-        session.watch(judge.failing, parameters["files"])
+    def validate(self, request: Validating, items: Items[Candidate]) -> Results[Verdict | None]:
+        session, staging = self._session, request.staging
+        stage, validation = Stage(session, self._functions, staging), Validation(session, request)
+        session.watch(staging.failing, staging.files)
         with stage.variant():
             for item, candidate in items:
-                yield item, self._verdict(stage, judge, item, candidate, parameters["covering"])
-
-    def _verdict(self, stage: Stage, judge: Judge, item: int, candidate: Any, covering: Any) -> Any:
-        name, edit, unit, key = candidate
-        hot, others = covering[key]
-        while True:
-            try:
-                with stage.edited(item, name, edit, unit, hot):
-                    tally = judge.judge(item, covering[None][1] if stage.reloaded else others)
-                killer = tally.killer
-                if tally.status in (PASSED, LIMIT) or killer in judge.failing or killer in judge.trusted:
-                    return tally.verdict()
-                with stage.unedited(item):
-                    (judge.trusted if judge.passes_unedited(item, killer) else judge.ignored).add(killer)
-                if killer in judge.trusted:
-                    return tally.verdict()
-            except BrokenAtImport as broken:
-                return judge.broken(broken.result).verdict()
-            except NeedsNewSession:
-                return None
-            except UNCOMPILABLE:
-                return RULED_OUT_VERDICT
-            except Exception:  # the candidate has damaged the session itself
-                self._station.spent = True
-                return WRONG, RUN
+                yield item, validation.verdict(stage, item, candidate)
 
 
 class Cold:
     def __init__(self, server: Server, sources: Sources) -> None:
-        self._station, self._sources = server, sources
+        self._server, self._sources = server, sources
 
-    def tasks(self) -> dict[str, Task]:
-        enter(self._station)
-        return {"collect": self.collect, "run": self.run, "validate": self.validate, "confirm": self.confirm}
+    def tasks(self) -> list[Handler]:
+        self._sources.enter()
+        return [
+            messages.RUN.by(self.run),
+            messages.VALIDATE.by(self.validate),
+            messages.CONFIRM.by(self.confirm),
+        ]
 
-    def collect(self, parameters: Any, items: Items) -> Results:
-        item = items[0][0]
-        yield item, self._in_session(parameters, item, {}, Session.inventory, watch=True)
+    def run(self, request: Running, items: Items[Trial]) -> Results[Report | None]:
+        def work(session: Session) -> Items[Report]:
+            runs = Runs(session, request)
+            results: Items[Report] = []
+            for group in [items] if request.together else [[each] for each in items]:
+                session.watch([each.nodeid for _, each in group], request.staging.files)
+                results += runs.together(group)
+                session.driver.tear_down()
+                session.snapshot.restore()
+            return [(item, each._replace(imported=session.imports.lines)) for item, each in results]
 
-    def run(self, parameters: Any, items: Items) -> Results:
-        def work(session: Session) -> list[tuple[int, Any]]:
-            results = []
-            session.preludes = parameters["preludes"]
-            for (item, case), after in zip(items, [*(case[0] for _, case in items[1:]), None], strict=True):
-                if not parameters["together"]:
-                    session.watch([case[0]], parameters["files"])
-                session.surroundings.seed(parameters["seed"])
-                told = run_case(session, parameters, item, case, after if parameters["together"] else None)
-                results.append((item, told | {"imported": session.imports.lines}))
-                if not parameters["together"]:
-                    session.driver.tear_down()
-                    session.state.restore()
-            return results
-
-        *most, last = self._in_session(parameters, items[0][0], {}, work, watch=parameters["trace"] == LINES)
-        self._station.spent = False
+        *most, last = self._in_session(request.staging, items[0][0], {}, work, request.trace == LINES)
         yield from most
-        self._station.spent = True
+        self._server.spent = True
         yield last
 
-    def validate(self, parameters: Any, items: Items) -> Results:
-        for item, (name, (start, end, new), _, _) in items:
-            old = parameters["texts"][name]
-            text = old[:start] + new + old[end:]
+    def validate(self, request: Validating, items: Items[Candidate]) -> Results[Verdict | None]:
+        for item, candidate in items:
+            texts = {edit.file: applied(edit, request.staging.texts) for edit in candidate.edits}
             try:
-                compile(text, name, "exec", dont_inherit=True)
-            except UNCOMPILABLE:
-                yield item, RULED_OUT_VERDICT
+                for name, text in texts.items():
+                    syntax.compiled(text, name)
+            except syntax.Uncompilable:
+                yield item, DOES_NOT_COMPILE
                 continue
 
-            def work(session: Session, item: int = item) -> Any:
-                session.preludes = parameters["preludes"]
-                return Judge(session, parameters).judge(item, parameters["covering"][None][1]).verdict()
+            def work(session: Session, item: int = item) -> Verdict:
+                return Validation(session, request).judge(item, request.everything).verdict()
 
-            yield item, self._in_session(parameters, item, {name: text}, work, watch=False)
+            verdict = self._in_session(request.staging, item, texts, work, watch=False)
+            self._server.spent = True
+            yield item, verdict
 
-    def confirm(self, parameters: Any, items: Items) -> Results:
-        item, server = items[0][0], self._station
-        self._sources.write(parameters["texts"])
-        confirmation = Confirmation(server, item, parameters)
-        yield item, confirmation.passes(server.context["args"])
+    def confirm(self, request: Confirming, items: Items[None]) -> Results[bool]:
+        item = items[0][0]
+        self._sources.write(request.texts)
+        yield item, Confirmation(self._server, item, request).passes(self._sources.args)
 
     def _in_session(
-        self, parameters: Any, item: int, edited: dict[str, str], work: Callable[[Session], Any], watch: bool
-    ) -> Any:
-        server, results = self._station, []
-        self._sources.write({name: parameters["texts"][name] for name in parameters["originals"]} | edited)
+        self,
+        staging: Staging,
+        item: int,
+        edited: Mapping[str, str],
+        work: Callable[[Session], T],
+        watch: bool,
+    ) -> T:
+        server = self._server
+        self._sources.write({**{name: staging.texts[name] for name in staging.originals}, **edited})
         session = Session(server, self._sources)
-        server.arm(item, parameters["collect_seconds"])
-        session.start(server.context["args"], lambda: results.append(work(session)), watch)
-        if not results:
-            raise RuntimeError(session.driver.complaint)
-        session.surroundings.restore()
+        session.preludes = staging.preludes
+        server.arm(item, staging.collect_seconds)
+        result = session.start(lambda: work(session), watch)
+        session.reset_surroundings()
         server.disarm()
-        server.cell[wire.LITTERED] = session.surroundings.littered
-        server.spent = True
-        return results[0]
+        server.spent = False  # the caller sets it before its last result
+        return result

@@ -14,28 +14,31 @@ import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ..server import Items, Results, Server
+from ..server import Server
+from ..wire import Items, Results
+from .messages import SEPARATE, Rivals, Searched, Target
 
 ITEMS_DRAWN = 50  # from an iterator that a function returns
 PATH_SHARE = 0.25  # of the time, for any one path
 GRACE_SECONDS = 1.0
 
 
-def main(server: Server) -> None:
-    sys.path.insert(0, os.path.dirname(server.context["program"]))
+def main(server: Server, program: str) -> None:
+    sys.path.insert(0, os.path.dirname(program))
     warnings.simplefilter("ignore")
     try:
         search: _Search | None = _Search()
     except ImportError:
         search = None
-    server.serve(lambda: {"separate": functools.partial(_separate, server, search)})
+    server.serve(lambda: [SEPARATE.by(functools.partial(_separate, server, search))])
 
 
-def _separate(server: Server, search: _Search | None, parameters: Any, items: Items) -> Results:
-    """An item is the last arguments of `_Search.run`. Its result is None without CrossHair."""
-    for item, request in items:
-        server.arm(item, parameters["seconds"] + GRACE_SECONDS)
-        result = search and search.run(parameters, *request)
+def _separate(
+    server: Server, search: _Search | None, rivals: Rivals, items: Items[Target]
+) -> Results[Searched | None]:
+    for item, target in items:
+        server.arm(item, rivals.seconds + GRACE_SECONDS)
+        result = search.run(rivals, target) if search else None
         server.disarm()
         server.spent = True  # nothing here undoes what the program did to the interpreter
         yield item, result
@@ -49,11 +52,8 @@ class _Search:
             for name in ("core", "options", "statespace", "tracers", "util")
         )
 
-    def run(
-        self, parameters: Any, variables: list[str], target: str, bounds: Any
-    ) -> tuple[list[Any], int, bool, str]:
-        """Rows that separate the two, the paths tried, whether those were all, and any error."""
-        seconds, deadline = parameters["seconds"], time.monotonic() + parameters["seconds"]
+    def run(self, rivals: Rivals, target: Target) -> Searched:
+        seconds, deadline = rivals.seconds, time.monotonic() + rivals.seconds
         options = self._options.DEFAULT_OPTIONS.overlay(
             per_condition_timeout=seconds,
             per_path_timeout=PATH_SHARE * seconds,
@@ -61,10 +61,10 @@ class _Search:
         )
         rows: list[Any] = []
         try:
-            first, second = (_caller(text, variables, target) for text in parameters["texts"])
+            first, second = (_caller(text, target.variables, target.expression) for text in rivals.texts)
 
             def differ(_: Any) -> Any:
-                row = self._value(bounds, itertools.count())
+                row = self._value(target.bounds, itertools.count())
                 (raised, one), (raised_too, other) = _result(first, row), _result(second, row)
                 return row if raised != raised_too or (not raised and one != other) else None
 
@@ -77,15 +77,15 @@ class _Search:
             root = self._space.RootNode()
             paths = self._core.explore_paths(differ, inspect.Signature(), options, root, found, lambda: None)
             for _ in paths:
-                if len(rows) >= parameters["wanted"] or time.monotonic() > deadline:
+                if len(rows) >= rivals.wanted or time.monotonic() > deadline:
                     break
         except (Exception, SystemExit, self._util.CrossHairInternal) as error:
-            return rows, 0, False, type(error).__name__
+            return Searched(rows, 0, False, type(error).__name__)
         settled = root.child.get_result().verification_status == self._space.VerificationStatus.CONFIRMED
-        return rows, paths.iterations, paths.exhausted and settled, ""
+        return Searched(rows, paths.iterations, paths.exhausted and settled)
 
     def _value(self, bounds: Any, numbers: Iterator[int]) -> Any:
-        """A symbolic value; `progfix.search.symbolic.bounds_of` describes the bounds."""
+        """A symbolic value; `progfix.assess.symbolic.bounds_of` describes the bounds."""
         kind, *details = bounds
         if kind == "fixed":
             return details[0]
@@ -113,7 +113,6 @@ class _Search:
 
 
 def _caller(text: str, variables: list[str], target: str) -> Callable[[Any], Any]:
-    """The target is a call with arguments from `__row__`, or the result of a script with these variables."""
     code = compile(text, "<program>", "exec", dont_inherit=True)
     if not variables:
         names: dict[str, Any] = {"__name__": "prog"}

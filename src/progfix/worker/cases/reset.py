@@ -13,9 +13,8 @@ import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from .. import mirror, wire
 from ..server import Server
-from ..system import processes
+from ..surroundings import Surroundings, differ
 from .imports import Imports, is_local
 
 globals()["__builtins__"] = vars(builtins).copy()  # out of the program's reach
@@ -27,19 +26,17 @@ LEAKED_DESCRIPTORS = 100  # so many are borne before the runner is replaced
 Action = Callable[[], object]
 
 
-class Hygiene:
+class Reset:
     """Made in a runner before its first case."""
 
     def __init__(self, server: Server, imports: Imports, local_folder: str) -> None:
-        self._station, self._local_folder = server, local_folder
+        self._server, self._local_folder = server, local_folder
         self._imported = {name for name in imports.names if name in sys.modules}
-        self.tame, self._threads = imports.tame, _thread._count()
+        self.tame = imports.tame
         watched = {"sys", *self._imported, *(["os.path"] if "os" in self._imported else [])}
         tables = [vars(builtins), *(vars(sys.modules[name]) for name in sorted(watched))]
         self._tables = [(table, table.copy()) for table in tables]
-        self._modules = sys.modules.copy()
-        self._module_table = sys.modules
-        self._environment = os.environ.copy()
+        self._surroundings = Surroundings(server, self._is_library, thorough=True)
         self._seeders = [sys.modules[name].seed for name in ("random", "numpy.random") if self._uses(name)]
         self._resets = list(self._ways_to_reset())
 
@@ -48,7 +45,7 @@ class Hygiene:
 
     def _ways_to_reset(self) -> Iterator[Action]:
         """For the settings that the imported modules hold outside their attributes."""
-        modules, server = sys.modules, self._station
+        modules, server = sys.modules, self._server
         if self._uses("sys"):
             yield functools.partial(sys.setrecursionlimit, sys.getrecursionlimit())
             yield from (_refill(sys.path), _refill(sys.argv))
@@ -75,10 +72,10 @@ class Hygiene:
             yield functools.partial(setattr, server, "spent", True)
 
     def _count_descriptors(self) -> None:
-        while (lowest_free := os.dup(self._station.null)) <= 2:
+        while (lowest_free := os.dup(self._server.null)) <= 2:
             pass  # a standard descriptor was closed, and this has filled its place
         os.close(lowest_free)
-        self._station.spent |= lowest_free > LEAKED_DESCRIPTORS
+        self._server.spent |= lowest_free > LEAKED_DESCRIPTORS
 
     def before(self, seed: int) -> None:
         for seeder in self._seeders:
@@ -88,67 +85,30 @@ class Hygiene:
         """Clean up, and return what the guard denied, if anything."""
         if not self.tame:
             self.restore_tables()
-            self._station.spent |= _thread._count() > self._threads  # not every version audits threads
         for reset in self._resets:
             reset()
-        return self._restore_surroundings() if self._station.guard.disturbed else ""
+        denial = self._server.guard.denial
+        if self._server.guard.disturbed:
+            self._surroundings.restore_system()
+        return denial
 
     def restore_tables(self) -> None:
         """A tame program needs this only as a backstop, once for each request."""
         for table, saved in self._tables:
-            if _differ(table, saved):
+            if differ(table, saved):
                 for name in table.keys() - saved.keys():
                     del table[name]
                 table.update(saved)
-        if _differ(self._module_table, self._modules):
-            self._restore_modules()
-
-    def _restore_modules(self) -> None:
-        """Libraries stay loaded. The user's own modules hold state, and are loaded again."""
-        table = self._module_table
-        for name in table.keys() - self._modules.keys():
-            if self._is_library(name, table[name]):
-                self._modules[name] = table[name]
-            else:
-                del table[name]
-        table.update(self._modules)
+        self._surroundings.restore_interpreter()
 
     def _is_library(self, name: str, module: Any) -> bool:
         spec = getattr(module, "__spec__", None)
         if getattr(spec, "name", None) != name:  # an alias, which only a library's own may be
-            return name.partition(".")[0] in self._modules and "." in name
+            top, dot, _ = str(name).partition(".")
+            return bool(dot) and self._is_library(top, sys.modules.get(top))
         assert spec is not None
         origin = spec.origin or next(iter(spec.submodule_search_locations or ()), "")
-        return not any(is_local(origin, folder) for folder in (self._local_folder, self._station.mirror.top))
-
-    def _restore_surroundings(self) -> str:
-        server, guard = self._station, self._station.guard
-        if guard.started_process and processes.has_children():
-            processes.end_descendants()  # before they can write to the next case's files
-            server.spent = True
-        guard.active = False
-        if guard.started_process:
-            server.mirror.lay_out()
-        for path in sorted(guard.written):
-            if mirror.beneath(path, server.mirror.top):
-                server.mirror.restore(path)
-        if guard.written or guard.started_process:
-            mirror.empty(server.tmp)
-            server.cell[wire.LITTERED] = server.spent
-        if guard.changed_settings:
-            os.chdir(server.mirror.path)
-            os.environ.clear()
-            os.environ.update(self._environment)
-        denial = guard.denial
-        guard.start_afresh()
-        return denial
-
-
-def _differ(table: dict[str, Any], saved: dict[str, Any]) -> bool:
-    try:
-        return table != saved
-    except BaseException:
-        return True
+        return not any(is_local(origin, folder) for folder in (self._local_folder, self._server.mirror.top))
 
 
 def _refill(items: list[Any]) -> Action:

@@ -7,9 +7,9 @@ import sys
 from types import CodeType, FrameType
 from typing import Any
 
-from ..layout import Statement
 from ..tracer import Hook, Tracer
 from .failures import statement_at
+from .messages import Called, Report
 from .sources import Sources
 
 IMPORT_EVENTS = 300_000  # lines; after that only the functions that run at import are noted
@@ -88,11 +88,10 @@ class Calls:
         code = frame.f_code
         self._codes[id(code)] = code
 
-    def result(self) -> tuple[set[tuple[str, int]], int]:
-        """Each source function's file and first line, and how many calls of any kind were made."""
+    def add_to(self, report: Report) -> Report:
         named = [(self._sources.name(code.co_filename), code) for code in self._codes.values()]
         found = {(name, code.co_firstlineno) for name, code in named if name and code.co_name != "<module>"}
-        return found, self._count
+        return report._replace(called=Called(found, self._count))
 
 
 class Lines:
@@ -135,8 +134,7 @@ class Lines:
         for trace in self._tracer.files.values():
             trace.visits = {}  # so that values and types are recorded afresh
 
-    def result(self) -> dict[str, Any]:
-        """`Tracer.result`, with the lines of the last stretch that ran any source, and of those before."""
+    def add_to(self, report: Report) -> Report:
         self._stretches = 0
         self._cut()
         everything: dict[str, dict[int, int]] = {}
@@ -145,19 +143,7 @@ class Lines:
         for name, visits in everything.items():
             self._tracer.files[name].visits = visits
         last, earlier = ({name: set(part[name]) for name in part} for part in (self._previous, self._earlier))
-        return self._tracer.result() | {"last": last, "earlier": earlier, "steps": self._tracer.clock}
-
-
-def line_tracer(sources: Sources, statements: dict[str, list[tuple[Any, ...]]]) -> Tracer:
-    """A tracer for the files whose statements the controller sent."""
-
-    def find(filename: str) -> tuple[str, dict[int, Statement]] | None:
-        name = sources.name(filename)
-        if name is None or name not in statements:
-            return None
-        return name, {fields[0]: Statement(*fields) for fields in statements[name]}
-
-    return Tracer(find)
+        return report._replace(recording=self._tracer.result(), last=last, earlier=earlier)
 
 
 def _asserts(node: ast.stmt | None) -> bool:

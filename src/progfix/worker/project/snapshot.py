@@ -1,30 +1,25 @@
-"""Undo what one candidate's tests did to the session, so that the next sees none of it."""
+"""Undo what one candidate's tests did to the project's objects, so that the next sees none of it."""
 
 from __future__ import annotations
 
-import _thread
 import collections
 import contextlib
 import functools
 import operator
-import os
-import random
 import sys
 from collections.abc import Iterable
 from types import CellType, FunctionType, ModuleType
 from typing import Any
 
-from .. import mirror, values, wire
-from ..server import Server
-from ..system import processes
-from .sources import Sources, enter
+from .. import values
+from .sources import Sources
 
 WATCHED_ITEMS = 20_000  # in all containers together; checking them must cost less than a test
 DEPTH = 5
 CACHE = type(functools.lru_cache(len))
 
 
-class State:
+class Snapshot:
     """The mutable things that can be reached from some namespaces: tables, caches, classes, closures."""
 
     def __init__(self, sources: Sources) -> None:
@@ -86,7 +81,7 @@ class State:
         if type(module) is not str:
             return False
         if module not in self._local_modules:
-            self._local_modules[module] = self._sources.is_local(_file(sys.modules.get(module)))
+            self._local_modules[module] = self._sources.holds(sys.modules.get(module))
         return self._local_modules[module]
 
     def restore(self) -> None:
@@ -119,73 +114,3 @@ def _restore_class(cls: type, saved: dict[str, Any]) -> None:
         for name, value in saved.items():
             if now.get(name) is not value:
                 type.__setattr__(cls, name, value)
-
-
-def _file(module: Any) -> str:
-    return (vars(module).get("__file__") or "") if isinstance(module, ModuleType) else ""
-
-
-class Surroundings:
-    """Modules, files, threads, child processes and the environment, as collection left them."""
-
-    def __init__(self, server: Server, sources: Sources, seeded: bool) -> None:
-        self._station, self._sources = server, sources
-        self._modules = set(sys.modules)
-        self._environment = dict(os.environ)
-        self._folder = os.getcwd()
-        self._threads = _thread._count()
-        self._random = random.getstate() if seeded else None
-        self._recursion_limit = sys.getrecursionlimit()
-        self._unknown_writes = self._used_tmp = False
-
-    def seed(self, seed: int) -> None:
-        """Tests that seed `random` as they are imported keep their seed."""
-        if self._random:
-            random.setstate(self._random)
-        else:
-            random.seed(seed)
-
-    def restore(self) -> None:
-        sys.setrecursionlimit(self._recursion_limit)
-        if len(sys.modules) != len(self._modules):
-            self._unload()
-        server, guard = self._station, self._station.guard
-        guard.active = False
-        self._sources.restore()
-        server.spent |= _thread._count() > self._threads
-        if guard.disturbed:
-            server.spent |= guard.started_process and processes.has_children()
-            self._unknown_writes |= guard.started_process
-            for path in sorted(guard.written):
-                if mirror.beneath(path, server.mirror.path):
-                    server.mirror.restore(path)
-                self._used_tmp |= mirror.beneath(path, server.tmp)
-            if guard.changed_settings or guard.written:
-                self._restore_settings()
-        server.cell[wire.LITTERED] = self.littered
-        guard.start_afresh()
-
-    @property
-    def littered(self) -> bool:
-        """Whether the next runner should clear up first."""
-        return self._unknown_writes or self._used_tmp
-
-    def _restore_settings(self) -> None:
-        try:
-            os.chdir(self._folder)
-        except OSError:
-            enter(self._station)
-        if dict(os.environ) != self._environment:
-            os.environ.clear()
-            os.environ.update(self._environment)
-
-    def _unload(self) -> None:
-        """Libraries stay loaded. Project modules that a test imported will be read from disk again."""
-        for name in sys.modules.keys() - self._modules:
-            module = sys.modules[name]
-            if self._sources.is_local(_file(module)):
-                del sys.modules[name]
-                parent, _, child = name.rpartition(".")
-                if getattr(sys.modules.get(parent), "__dict__", {}).get(child) is module:
-                    delattr(sys.modules[parent], child)
-        self._modules = set(sys.modules)

@@ -1,0 +1,197 @@
+"""What the controller and a pytest project's worker say to each other."""
+
+# ruff: noqa: RUF012 (nothing changes a record, so its defaults can be shared)
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from ..layout import Statement
+from ..pieces import Cut
+from ..tracer import Recording
+from ..verdicts import Measure, Verdict
+from ..wire import PASSED, Task
+
+UNTRACED, CALLS, LINES = range(3)
+
+Place = tuple[str, int]  # a source file, as the controller names it, and a line
+Lines = Mapping[str, set[int]]  # by file
+
+
+class Source(NamedTuple):
+    path: str  # from the root
+    encoding: str
+
+
+class Settings(NamedTuple):
+    warm: bool
+    args: list[str]  # pytest's
+    placeholder: str  # stands in them for the worker's copy of the root
+    folder: str  # where pytest starts; this and the next two are relative to the root
+    import_roots: list[str]
+    loose_folders: list[str]
+    pythonpath: list[str]
+    sources: Mapping[str, Source]
+    import_seconds: float
+
+
+class Limit(NamedTuple):
+    cpu: float  # seconds before an exception
+    kill: float  # seconds before the runner is killed
+
+
+class Staging(NamedTuple):
+    """A variant, and what it takes to run it. The defaults describe the unpatched project."""
+
+    seed: int
+    import_limit: Limit
+    collect_seconds: float
+    texts: Mapping[str, str] = {}  # of the files that the variant or a candidate edits
+    originals: Mapping[str, str] = {}  # of the files that the variant changed
+    cuts: Mapping[str, Sequence[Cut]] = {}
+    files: Sequence[str] = ()  # those whose state the tests may change
+    failing: Sequence[str] = ()
+    controls: Mapping[str, Limit] = {}  # a few tests that pass
+    preludes: Mapping[str, Sequence[str]] = {}  # by test, others that must run first
+    children: bool = False  # tests start processes, which read the disk
+
+
+class Running(NamedTuple):
+    staging: Staging
+    trace: int = UNTRACED
+    statements: Mapping[str, dict[int, Statement]] = {}  # of the files to trace by line
+    together: bool = False  # the tests share their state and fixtures, as in a plain run
+    patience: float = math.inf  # how many may run out of time before the rest get less of it
+
+
+class Trial(NamedTuple):
+    nodeid: str
+    limit: Limit
+    events: int = 0  # to trace
+
+
+class Called(NamedTuple):
+    functions: set[Place]  # of the source, by first line
+    calls: int  # of any kind
+
+
+class FailedTest(NamedTuple):
+    """Where a failing test is, and what it saw. A line is 0 where there is none."""
+
+    nodeid: str
+    path: str  # absolute, in the user's own folder
+    line: int  # of its def, or of its first decorator
+    failed_at: int  # the line of that file at which it failed
+    helper: tuple[str, int] | None = None  # the path and line at which a helper of the test's failed
+    values: Mapping[str, Any] = {}  # its local variables, those that are built-in data
+    # The latest exception that came through the source, even if `pytest.raises(match=)` then failed on it.
+    error: str = ""  # its class
+    message: str = ""
+
+
+class Report(NamedTuple):
+    """How one test went."""
+
+    measure: Measure
+    skipped: bool = False
+    cpu: float = 0.0
+    wall: float = 0.0
+    child: bool = False  # it started a process
+    # If it was traced:
+    called: Called | None = None
+    recording: Recording | None = None
+    last: Lines = {}  # what ran for the last assertion that it reached
+    earlier: Lines = {}
+    in_children: Sequence[Place] = ()  # the latest last
+    imported: Lines | None = None  # what ran at import, from a cold worker
+    # If it failed:
+    shown: str = ""
+    wanted: str = ""
+    expected: Any = ...
+    actual: Any = ...
+    stack: tuple[Place, ...] = ()
+    test: FailedTest | None = None
+    statement: str = ""
+    names: frozenset[str] = frozenset()  # in that statement
+    material: Sequence[Any] = ()
+    denial: str = ""
+    missing: str | None = None  # a module that could not be found
+    fixture: str | None = None  # a fixture that could not be found
+
+    @property
+    def status(self) -> str:
+        return self.measure.status
+
+    @property
+    def passed(self) -> bool:
+        return self.status == PASSED and not self.skipped
+
+    @property
+    def failed(self) -> bool:
+        return self.status != PASSED
+
+
+class Inventory(NamedTuple):
+    """What was collected, and what went wrong in collecting."""
+
+    lack: str = ""  # what keeps this interpreter from running pytest
+    complaint: str = ""  # what pytest said, if it refused its arguments or settings
+    tests: Sequence[str] = ()
+    errors: Mapping[str, Report] = {}  # by the collector's node id; "" stands for everything
+    imported: Lines = {}
+    test_files: Sequence[str] = ()  # sources from which tests were collected
+    originals: Sequence[str] = ()  # modules that were loaded from the user's own folder
+
+
+class Span(NamedTuple):
+    """Whole functions of a file, which compile apart from the rest."""
+
+    start: int
+    end: int
+    head: str  # class lines, for the same name mangling
+    blank_lines: int  # before the head, so that line numbers stay the same
+
+
+class Edit(NamedTuple):
+    file: str
+    start: int
+    end: int
+    text: str
+    span: Span | None  # None if it touches no function
+
+
+class Covering(NamedTuple):
+    """The tests that run some edited functions."""
+
+    hot: bool  # the failing tests are among them
+    others: dict[str, None]  # in order
+
+
+class Candidate(NamedTuple):
+    edits: tuple[Edit, ...]  # each in a file of its own
+    covering: Covering
+
+
+class Validating(NamedTuple):
+    staging: Staging
+    everything: dict[str, None]  # the other tests, for an edit that runs at import
+    base: Mapping[str, Measure]
+    limits: Mapping[str, Limit]
+    usual: Limit  # for all other tests
+    survey: bool
+
+
+class Confirming(NamedTuple):
+    texts: Mapping[str, str]
+    seconds: float
+    required: Sequence[str]
+    uncollected: Sequence[str]
+    set_aside: set[str]
+
+
+# A result of None asks for the item to be sent to a cold worker.
+COLLECT: Task[Staging, None, Inventory] = Task("collect")
+RUN: Task[Running, Trial, Report | None] = Task("run")
+VALIDATE: Task[Validating, Candidate, Verdict | None] = Task("validate", waits=True)
+CONFIRM: Task[Confirming, None, bool] = Task("confirm")
