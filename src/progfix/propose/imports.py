@@ -1,0 +1,182 @@
+"""Read a file's imports, and add to them in the way that the file writes its own."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import itertools
+import sys
+from collections.abc import Collection, Iterator
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from progfix.program import syntax
+from progfix.propose.editing import Editor, Splice
+
+Statement = ast.Import | ast.ImportFrom
+FUTURE, STANDARD, INSTALLED, OWN = range(4)  # the customary groups of imports, in their order
+SOURCE_FOLDERS = ("src", "lib")  # these hold packages without being one
+
+
+class Import(NamedTuple):
+    """`from module import name as alias`, or `import module as alias` if there is no name."""
+
+    module: str  # a relative one starts with its dots
+    name: str = ""
+    alias: str = ""
+
+    @property
+    def local(self) -> str:
+        """The name that it binds."""
+        return self.alias or self.name or self.module.partition(".")[0]
+
+    @property
+    def target(self) -> str:
+        """The dotted name of what `local` then stands for."""
+        if self.name:
+            return self.module + "." * (not self.module.endswith(".")) + self.name
+        return self.module if self.alias else self.local
+
+    @property
+    def item(self) -> str:
+        return (self.name or self.module) + (f" as {self.alias}" if self.alias else "")
+
+    def __str__(self) -> str:
+        return f"from {self.module} import {self.item}" if self.name else f"import {self.item}"
+
+
+def imported_by(statement: Statement) -> list[Import]:
+    if isinstance(statement, ast.Import):
+        return [Import(each.name, "", each.asname or "") for each in statement.names]
+    module = "." * statement.level + (statement.module or "")
+    return [Import(module, each.name, each.asname or "") for each in statement.names]
+
+
+@functools.lru_cache(maxsize=syntax.TEXTS_KEPT)
+def imports(ed: Editor) -> dict[Import, Statement]:
+    """Every import of the file as written, those of functions and conditions too."""
+    statements = (node for node in ast.walk(ed.tree) if isinstance(node, Statement))
+    found: dict[Import, Statement] = {}
+    for statement in statements:
+        for each in imported_by(statement):
+            found.setdefault(each, statement)
+    return found
+
+
+def module_name(file: str, files: Collection[str], importer: Editor | None = None) -> str:
+    """The dotted name of a file of the project. An importer shows how plain folders count."""
+    path = PurePosixPath(file)
+    parts = [*path.parent.parts, path.stem]
+    packages = [depth for depth in range(1, len(parts)) if "/".join([*parts[:depth], "__init__.py"]) in files]
+    heads = {each.module.partition(".")[0] for each in imports(importer)} if importer else set()
+    start = next((index for index, part in enumerate(parts[:-1]) if part in heads), None)
+    if packages:
+        start = packages[0] - 1 if start is None else min(start, packages[0] - 1)
+    elif start is None:
+        beside = importer is not None and PurePosixPath(importer.file).parent == path.parent
+        start = len(parts) - 1 if beside else int(len(parts) > 1 and parts[0] in SOURCE_FOLDERS)
+    return ".".join(parts[start : -1 if path.stem == "__init__" else None])
+
+
+def absolute(wanted: Import, file: str, files: Collection[str]) -> Import:
+    """An import of that file, as any other file could write it."""
+    rest = wanted.module.lstrip(".")
+    if not (level := len(wanted.module) - len(rest)):
+        return wanted
+    package = _package(file, files)
+    return wanted._replace(module=".".join(filter(None, [*package[: len(package) + 1 - level], rest])))
+
+
+def add_import(ed: Editor, wanted: Import, files: Collection[str] = ()) -> list[Splice]:
+    """The one splice that adds an absolute import, or none if it is there. `files` are the project's."""
+    top = [each for each in ed.tree.body if isinstance(each, Statement)]
+    for statement in top:
+        if wanted in (absolute(each, ed.file, files) for each in imported_by(statement)):
+            return []
+    for statement in top:
+        held = imported_by(statement)
+        same = absolute(held[0], ed.file, files).module == wanted.module
+        if wanted.name and same and held[0].name not in ("", "*"):
+            return [ed.add(statement, wanted.item, _position([each.name for each in held], wanted.name))]
+    if any(isinstance(each, ast.ImportFrom) and each.level for each in top):
+        wanted = _relative(wanted, _package(ed.file, files))
+    return [_new_line(ed, wanted, files)]
+
+
+def refer(ed: Editor, module: str, name: str, files: Collection[str] = ()) -> tuple[str, list[Splice]]:
+    """How the file would spell `module.name`, and the import that this needs, if any."""
+    if module in ("builtins", module_name(ed.file, files, ed)):
+        return name, []
+    dotted = f"{module}.{name}"
+    held = [absolute(each, ed.file, files) for each, at in imports(ed).items() if at in ed.tree.body]
+    for each in sorted(held, key=lambda each: -len(each.target)):
+        whole = each.target if each.name or each.alias else each.module
+        if dotted == whole or module == whole:
+            return each.local + dotted.removeprefix(each.target), []
+    if name in _bound_names(ed):
+        return dotted, add_import(ed, Import(module), files)
+    return name, add_import(ed, Import(module, name), files)
+
+
+def drop_import(ed: Editor, unwanted: Import) -> Splice:
+    """Take out one of `imports(ed)`."""
+    statement = imports(ed)[unwanted]
+    held = imported_by(statement)
+    return ed.drop(statement, held.index(unwanted)) if len(held) > 1 else ed.remove(statement)
+
+
+def _bound_names(ed: Editor) -> Iterator[str]:
+    yield from (each.local for each in imports(ed))
+    for node in ast.walk(ed.tree):
+        match node:
+            case ast.Name(name, ast.Store()) | ast.arg(name):
+                yield name
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef() if node in ed.tree.body:
+                yield node.name
+
+
+def _package(file: str, files: Collection[str]) -> list[str]:
+    parts = module_name(file, files).split(".")
+    return parts if PurePosixPath(file).stem == "__init__" else parts[:-1]
+
+
+def _relative(wanted: Import, package: list[str]) -> Import:
+    parts = wanted.module.split(".")
+    shared = len([*itertools.takewhile(lambda pair: pair[0] == pair[1], zip(parts, package, strict=False))])
+    if not shared or not wanted.name:
+        return wanted
+    return wanted._replace(module="." * (len(package) - shared + 1) + ".".join(parts[shared:]))
+
+
+def _position(names: list[str], name: str) -> int:
+    """Where the name keeps the list in the order that it has: isort's, by code point, or without case."""
+    for key in (lambda each: (not each.isupper(), each[0].islower(), each.lower()), str, str.lower):
+        if names == sorted(names, key=key):
+            return sorted([*names, name], key=key).index(name)
+    return len(names)
+
+
+def _new_line(ed: Editor, wanted: Import, files: Collection[str]) -> Splice:
+    own = {module_name(file, files).partition(".")[0] for file in files} | {""}
+
+    def order(each: Import) -> tuple[int, bool, bool, str]:
+        head = each.module.partition(".")[0]
+        group = STANDARD if head in sys.stdlib_module_names else OWN if head in own else INSTALLED
+        return FUTURE if head == "__future__" else group, bool(each.name), not head, each.module.lower()
+
+    body = ed.tree.body[ast.get_docstring(ed.tree) is not None :]
+    leading = [*itertools.takewhile(lambda each: isinstance(each, Statement), body)]
+    keys = {each: order(imported_by(each)[0]) for each in leading if isinstance(each, Statement)}
+    key = order(wanted)
+    if peers := [each for each in keys if keys[each][0] == key[0]]:
+        before = [each for each in peers if keys[each] <= key]
+        return ed.insert_after(before[-1], str(wanted)) if before else ed.insert_before(peers[0], str(wanted))
+    if before := [each for each in keys if keys[each] < key]:
+        return ed.insert_after(before[-1], f"\n{wanted}")
+    if len(body) < len(ed.tree.body) and not leading:
+        return ed.insert_after(ed.tree.body[0], f"\n{wanted}")
+    if not body:
+        gap = ed.newline * (ed.text[-1:] not in "\r\n")
+        return Splice(ed.file, len(ed.text), len(ed.text), f"{gap}{wanted}{ed.newline}", 1)
+    defines = isinstance(body[0], ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
+    return ed.insert_before(body[0], str(wanted) + "\n" * (1 + defines))
