@@ -1,0 +1,261 @@
+"""Read one exception or warning: where it happened, what was missing, and what was there instead."""
+
+from __future__ import annotations
+
+import ast
+import collections
+import functools
+import itertools
+import linecache
+import re
+import sys
+from collections.abc import Mapping
+from types import FrameType
+from typing import Any, NamedTuple
+
+from ..values import UNSET
+from . import homes, objects, places
+from .records import FUNCTION, INSTANCE, MODULE, WARNED, Fault, Frame, Span, Value
+from .witness import Step, Witness
+
+FRAMES_KEPT = 5  # of the project's, the innermost
+PARTS_EVALUATED = 80  # of one statement
+MESSAGE_KEPT = 3000  # characters
+CULPRITS_KEPT = 3
+QUOTED = re.compile(r"'([\w.]+)'")
+ADVISED_KEPT = 6
+ADVISED = re.compile(r"(?<![\w.])([^\W\d]\w+)\(|[`'\"]@?([^\W\d]\w+)[`'\"]")  # written as a call, or quoted
+CALLEE = re.compile(r"([\w.<>]+)\(\) (?:got|takes|missing)")
+# A message that names one of these is answered by the language's conversions, not by their members.
+PLAIN = (str, bytes, int, float, bool, list, tuple, dict, set, type(None), type)
+
+
+class Live(NamedTuple):
+    """A frame of the project's, with what its record cannot hold."""
+
+    record: Frame
+    tree: ast.Module
+    focus: ast.AST
+    scope: Mapping[str, Any]
+    objects: list[Any]
+
+
+def read(
+    witness: Witness, texts: Mapping[str, str], how: str, error: BaseException, steps: list[Step]
+) -> Fault:
+    own = [step for step in steps if witness.is_local(step.frame.f_code.co_filename)]
+    kinds = tuple(cls.__name__ for cls in type(error).__mro__[:-1])
+    notes = "".join(f"\n{note}" for note in getattr(error, "__notes__", ()))
+    fault = Fault(how, kinds, (str(error) + notes)[:MESSAGE_KEPT], (), bool(own) and own[-1] is steps[-1])
+    if how == WARNED or not fault.direct:
+        fault = fault._replace(advised=_advised(fault.message, steps[-1].frame if steps else None))
+    if how == WARNED:  # its frames have gone on, so their values would mislead
+        named = [(witness.name_of(step.frame.f_code.co_filename), step) for step in own[-FRAMES_KEPT:]]
+        return fault._replace(frames=tuple(Frame(n, s.line, _span(s), "", {}, {}) for n, s in named if n))
+    lives = [live for step in own[-FRAMES_KEPT:] if (live := _live(witness, texts, step))]
+    fault = fault._replace(frames=tuple(live.record for live in lives))
+    if not lives:
+        return fault
+    reader, focus = _Reader(witness, fault, lives[-1]), lives[-1].focus
+    if isinstance(error, NameError):
+        return reader.name()
+    if isinstance(error, ImportError) and isinstance(focus, ast.Import | ast.ImportFrom):
+        return reader.imported(error)
+    if isinstance(error, AttributeError) and (fault.direct or not isinstance(focus, ast.Call)):
+        return reader.attribute(error)
+    if isinstance(error, KeyError) and error.args and type(error.args[0]) in objects.LITERALS:
+        return reader.key(error.args[0])
+    return reader.misfit([step.frame for step in steps[steps.index(own[-1]) + 1 :]])
+
+
+def _advised(message: str, speaker: FrameType | None) -> tuple[tuple[str, str], ...]:
+    names = list(dict.fromkeys(filter(None, itertools.chain(*ADVISED.findall(message)))))[:ADVISED_KEPT]
+    package = str(speaker.f_globals.get("__name__", "")).partition(".")[0] if speaker else ""
+    return tuple((home, name) for name in names for home in homes.homes(name, [package], search=False)[:2])
+
+
+class _Reader:
+    def __init__(self, witness: Witness, fault: Fault, live: Live) -> None:
+        self._witness, self._fault, self._live = witness, fault, live
+        self._quoted = QUOTED.findall(fault.message)
+
+    def name(self) -> Fault:
+        if not self._quoted:
+            return self._fault
+        name, scope = self._quoted[0], self._live.scope
+        fault = self._fault._replace(missing=name)
+        if "UnboundLocalError" in fault.kinds:
+            return fault
+        used, packages = self._asked_of(name), self._packages()
+        modules = homes.modules_called(name, used, packages) if used else ()
+        owner = scope.get("self", scope.get("cls", UNSET))
+        return fault._replace(
+            owner=self._whole(owner, name),
+            # One letter is a variable's name, and searching every module for it would find only chance hits.
+            homes=homes.homes(name, packages) if name[1:] else (),
+            modules=modules,
+        )
+
+    def imported(self, error: ImportError) -> Fault:
+        node, packages = self._live.focus, self._packages()
+        wanted = [each.name for each in node.names] if isinstance(node, ast.ImportFrom) else []
+        if isinstance(error, ModuleNotFoundError) and error.name:
+            module = (
+                (node.module or "") if isinstance(node, ast.ImportFrom) and not node.level else error.name
+            )
+            for alias in node.names if isinstance(node, ast.Import) else ():
+                if f"{alias.name}.".startswith(f"{error.name}."):
+                    module, wanted = alias.name, self._asked_of(alias.asname or alias.name)
+            modules = homes.modules_called(module, [each for each in wanted if each != "*"], packages)
+            return self._fault._replace(missing=module, modules=modules)
+        source = error.name or (node.module if isinstance(node, ast.ImportFrom) else None) or ""
+        owner = sys.modules.get(source, UNSET)
+        absent = [each for each in wanted if objects.evaluate(_dotted("m", each), {"m": owner}) is UNSET]
+        name = next((each for each in self._quoted if each in wanted), absent[0] if absent else None)
+        if name is None:
+            return self._fault
+        found = homes.homes(name, [source.partition(".")[0], *packages])
+        modules = homes.modules_called(name, used, packages) if (used := self._asked_of(name)) else ()
+        return self._fault._replace(
+            missing=name, owner=self._whole(owner, name), homes=found, modules=modules
+        )
+
+    def attribute(self, error: AttributeError) -> Fault:
+        node, name = self._live.focus, error.name or next(reversed(self._quoted), None)
+        owner = error.obj if error.name else UNSET
+        if isinstance(node, ast.Attribute) and owner is UNSET:
+            owner, name = objects.evaluate(node.value, self._live.scope), node.attr
+        if name is None or (described := self._whole(owner, name)) is None:
+            return self._fault._replace(missing=name)
+        fault = self._fault._replace(missing=name, owner=described, extinct=objects.is_extinct(name))
+        top = described.name.partition(".")[0]
+        if described.role == MODULE:
+            inner = homes.submodule(described.name, name)
+            return fault._replace(homes=homes.homes(name, [top]), modules=(inner,) if inner else ())
+        library = UNSET if described.defined or top == "builtins" else sys.modules.get(top, UNSET)
+        return fault._replace(package=self._whole(library, name))
+
+    def key(self, key: Any) -> Fault:
+        node = self._live.focus
+        owner = objects.evaluate(node.value, self._live.scope) if isinstance(node, ast.Subscript) else UNSET
+        if type(owner) is dict:  # its values are what it holds, in place of attributes
+            inner = {name: each for name, each in owner.items() if type(name) is str}
+            members = objects.members(type("Values", (), inner), key)
+            described = objects.describe(owner, self._witness.name_of)._replace(members=members)
+            return self._fault._replace(missing=key, owner=described)
+        return self._fault._replace(missing=key, owner=self._whole(owner, key))
+
+    def misfit(self, below: list[FrameType]) -> Fault:
+        """A call or an operation that did not suit what it was given. The frames are a library's."""
+        fault, live = self._fault, self._live
+        words = set(re.findall(r"\w+", fault.message))
+        around = [
+            *live.objects,
+            *(each for frame in below[-FRAMES_KEPT:] for each in frame.f_locals.values()),
+        ]
+        around += [each for holder in live.objects for each in objects.contents(holder)]
+        named = {type(each): each for each in around[::-1] if type(each).__name__ in words}
+        if isinstance(live.focus, ast.Subscript | ast.Call):  # the message may name only a base class
+            operands = live.focus.args if isinstance(live.focus, ast.Call) else [live.focus.value]
+            found = (objects.evaluate(each, live.scope) for each in operands)
+            named |= {type(each): each for each in found if each is not UNSET}
+        key = live.focus.slice if isinstance(live.focus, ast.Subscript) else None
+        wanted = key.value if isinstance(key, ast.Constant) else None
+        odd = [each for cls, each in named.items() if cls not in PLAIN and objects.role_of(each) == INSTANCE]
+        culprits = tuple(filter(None, (self._whole(each, wanted) for each in odd[:CULPRITS_KEPT])))
+        owner: Any = UNSET
+        callee, function = None, getattr(live.focus, "func", None)
+        if isinstance(function, ast.Attribute):
+            owner = objects.evaluate(function.value, live.scope)
+        entered = [each for each in below if each.f_code.co_name == getattr(function, "attr", None)] or below
+        parameters = {}
+        for frame in entered[:1]:
+            code = frame.f_code
+            names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+            parameters = {name: frame.f_locals.get(name) for name in names}
+            owner = parameters.get("self", UNSET) if owner is UNSET else owner
+        if (called := CALLEE.search(fault.message)) and (
+            met := self._function_called(called[1])
+        ) is not UNSET:
+            callee = objects.describe(met, self._witness.name_of)
+        switches = tuple((name, each) for name, each in parameters.items() if type(each) is bool)
+        receiver = None if fault.direct and not called else self._whole(owner, None)
+        return fault._replace(culprits=culprits, callee=callee, owner=receiver, switches=switches)
+
+    def _function_called(self, qualified: str) -> Any:
+        """The function as it was defined, with its `self`. Messages give its name without the module."""
+        head, *rest = qualified.split(".")
+        classes = [cls for each in self._live.objects for cls in _classes(each) if cls.__name__ == head]
+        scopes = [self._live.scope, *(namespace for _, namespace in objects.loaded_modules())]
+        for start in [*classes, *self._live.objects, *(scope[head] for scope in scopes if head in scope)]:
+            for found in (objects.evaluate(_dotted("m", *rest), {"m": start}), start):
+                found = getattr(found, "__func__", found)
+                if objects.role_of(found) == FUNCTION and getattr(found, "__qualname__", "") == qualified:
+                    return found
+        return UNSET
+
+    def _whole(self, value: Any, missing: Any) -> Value | None:
+        if value is UNSET:
+            return None
+        described = objects.describe(value, self._witness.name_of)
+        return described._replace(members=objects.members(value, missing))
+
+    def _asked_of(self, name: str) -> list[str]:
+        nodes = (node for node in ast.walk(self._live.tree) if isinstance(node, ast.Attribute))
+        plain = (node for node in nodes if isinstance(node.value, ast.Name | ast.Attribute))
+        return sorted({node.attr for node in plain if ast.unparse(node.value) == name})
+
+    def _packages(self) -> list[str]:
+        """Those that the file imports from."""
+        modules = []
+        for node in ast.walk(self._live.tree):
+            if isinstance(node, ast.Import):
+                modules += [each.name for each in node.names]
+            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+                modules.append(node.module)
+        return list(dict.fromkeys(module.partition(".")[0] for module in modules))
+
+
+def _live(witness: Witness, texts: Mapping[str, str], step: Step) -> Live | None:
+    frame, span = step.frame, _span(step)
+    file = witness.name_of(frame.f_code.co_filename) or ""
+    tree = _parse(texts[file] if file in texts else "".join(linecache.getlines(frame.f_code.co_filename)))
+    if (statement := places.statement_at(tree, step.line)) is None:
+        return None
+    variables = {**frame.f_locals, **frame.f_globals, **frame.f_locals}
+    scope = collections.ChainMap(variables, frame.f_builtins)
+    parts = [node for node in places.parts(statement) if isinstance(node, ast.expr)][:PARTS_EVALUATED]
+    found = {
+        ast.unparse(node): each for node in parts if (each := objects.evaluate(node, scope)) is not UNSET
+    }
+    described = {code: objects.describe(each, witness.name_of) for code, each in found.items()}
+    visible = {
+        name: each for name, each in variables.items() if str(name).isidentifier() and name[:2] != "__"
+    }
+    names = {
+        name: type(each).__name__ if (role := objects.role_of(each)) == INSTANCE else role
+        for name, each in visible.items()
+    }
+    focus = places.focus(statement, span)
+    record = Frame(file, step.line, span, "" if file else ast.unparse(focus), described, names)
+    return Live(record, tree, focus, scope, list(found.values()))
+
+
+def _span(step: Step) -> Span | None:
+    if sys.version_info >= (3, 11):
+        positions = step.frame.f_code.co_positions()
+        line, last, column, end = next(itertools.islice(positions, step.instruction // 2, None))
+        if line and last and column is not None and end is not None:
+            return line, column, last, end
+    return None
+
+
+def _classes(value: Any) -> tuple[type, ...]:
+    return value.__mro__ if isinstance(value, type) else type(value).__mro__
+
+
+def _dotted(head: str, *names: str) -> ast.expr:
+    return functools.reduce(ast.Attribute, names, ast.Name(head))  # type: ignore[arg-type]
+
+
+_parse = functools.lru_cache(maxsize=16)(ast.parse)

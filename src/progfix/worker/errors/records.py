@@ -1,0 +1,103 @@
+"""What a worker tells of an exception or a warning. Both ends import these."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
+
+MODULE, CLASS, FUNCTION, INSTANCE = "module", "class", "function", "instance"
+RAISED, CAUGHT, WARNED = "raised", "caught", "warned"
+
+Span = tuple[int, int, int, int]  # line, column, last line and end column, as `ast` counts them
+
+
+class Signature(NamedTuple):
+    """The parameters that a caller sees, so without a bound `self`."""
+
+    positional: tuple[str, ...]
+    keywords: tuple[str, ...]  # those that may be passed by name
+    required: tuple[str, ...]
+    more_positional: bool
+    more_keywords: bool
+
+    def unfilled(self, count: int, names: Collection[str]) -> list[str]:
+        """The parameters for which a call with so many arguments and these keywords gives nothing."""
+        rest = dict.fromkeys([*self.positional, *self.keywords])
+        return [name for name in rest if name not in names and name not in self.positional[:count]]
+
+    def bound(self) -> Signature:
+        """Without its first parameter."""
+        positional, keywords, required = (
+            tuple(name for name in names if name != self.positional[0]) for names in self[:3]
+        )
+        return self._replace(positional=positional, keywords=keywords, required=required)
+
+    def fits(self, count: int, names: Collection[str]) -> bool:
+        return (
+            (self.more_positional or count <= len(self.positional))
+            and (self.more_keywords or all(name in self.keywords for name in names))
+            and not any(name in self.required for name in self.unfilled(count, names))
+        )
+
+
+class Member(NamedTuple):
+    """Something that can follow a dot."""
+
+    name: str
+    kinds: tuple[str, ...]  # its class and that one's bases; none if it could not be had
+    called: bool
+    signature: Signature | None
+    holds: bool  # it has the attribute or key that was missing
+    mentions: bool  # its docstring has the missing name
+
+
+class Value(NamedTuple):
+    """A live object."""
+
+    role: str  # MODULE, CLASS, FUNCTION or INSTANCE
+    kinds: tuple[str, ...]  # its class and that one's bases; of a class, itself and its bases
+    name: str  # dotted: its own, or for an instance its class's
+    defined: tuple[tuple[str, str], ...]  # in the project: file and qualified name of each of `kinds`
+    signature: Signature | None
+    keys: tuple[Any, ...] | None  # those that are literals, if it has keys
+    inside: tuple[str, ...]  # the classes of what it contains, at any depth
+    text: str  # if it is a string
+    aware: bool | None  # whether a time has a zone
+    members: tuple[Member, ...] = ()  # only of a fault's `owner`, `package` and `culprits`
+
+    @property
+    def kind(self) -> str:
+        return self.kinds[0] if self.role == INSTANCE else self.role
+
+
+class Frame(NamedTuple):
+    """One step of a traceback, in the project's source or its tests."""
+
+    file: str  # empty if it may not be edited
+    line: int
+    span: Span | None  # of what was being evaluated; Python 3.10 does not say
+    code: str  # that expression or statement, where there is no `file` to read it from
+    values: Mapping[str, Value]  # of the statement's parts, by `ast.unparse`
+    names: Mapping[str, str]  # the kind of each variable in scope, locals first
+
+
+class Fault(NamedTuple):
+    """An exception or a warning."""
+
+    how: str  # RAISED out of the case, CAUGHT on the way, or WARNED
+    kinds: tuple[str, ...]  # its class and that one's bases
+    message: str
+    frames: tuple[Frame, ...]  # the innermost last
+    direct: bool = True  # no library's frame lies below the last of `frames`
+    missing: Any = None  # the name, attribute, module or key that was not there
+    owner: Value | None = None  # where it was sought; for a bare name, `self`; for a call, its receiver
+    package: Value | None = None  # the library that the owner comes from
+    homes: tuple[str, ...] = ()  # modules that offer the missing name
+    modules: tuple[str, ...] = ()  # modules that could be what the missing name stood for
+    extinct: bool = False  # no class in the process has the missing attribute
+    callee: Value | None = None  # the function that the message names
+    culprits: tuple[Value, ...] = ()  # objects of the classes that the message names
+    switches: tuple[
+        tuple[str, bool], ...
+    ] = ()  # the true or false parameters of the library call that failed
+    advised: tuple[tuple[str, str], ...] = ()  # module and name of what a library's message speaks of
