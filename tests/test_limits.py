@@ -19,7 +19,7 @@ REFUSED = {
     "case depth": ("cases.jsonl", lambda: f"[[1, {DEEP}], 1]", "cases.jsonl:1: .* deeper than 100"),
     "very deep case": ("cases.jsonl", lambda: "[" * 200_000, "cases.jsonl:1: .* deeper than 100"),
     "case size": ("cases.jsonl", lambda: f'[["{"x" * limits.CASE_CHARACTERS}"], 1]', "limit of 16 MB"),
-    "integer": ("cases.jsonl", lambda: f"[[1, 2], {'9' * 5000}]", "cases.jsonl:1: .* 4,300"),
+    "integer": ("cases.jsonl", lambda: f"[[1, 2], {'9' * 100_001}]", "cases.jsonl:1: .* limit of 100,000"),
 }
 
 

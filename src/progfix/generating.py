@@ -6,12 +6,11 @@ import ast
 import collections
 import contextlib
 import itertools
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from progfix.core.case import Case, literal
+from progfix.core.case import Case
 from progfix.core.clock import Clock
 from progfix.core.errors import InputError, OutOfTime
 from progfix.core.files import SourceFile
@@ -64,7 +63,7 @@ def generate(
     clock = Clock(options.budget or CASE_FILE_BUDGET)
     tree = parse(file)
     program = Program(file, tree, options)
-    given = program.resolve(read_cases(like), like) if like else []
+    given = program.resolve(read_cases(like, program=program), like) if like else []
     with contextlib.closing(_Writer(file, tree, given, options, clock)) as writer:
         try:
             if grammar:
@@ -79,19 +78,12 @@ def generate(
         raise InputError(" ".join([f"no case could be made for {file.name}: {stop}.", *notes]))
     if len(writer.cases) < count:
         notes.append(f"Only {len(writer.cases):,} of the {count:,} cases were written: {stop}.")
-    return Generated(tuple(map(_line, writer.cases)), tuple(notes))
+    return Generated(tuple(writable(case).as_line() for case in writer.cases), tuple(notes))
 
 
 def _batches(inputs: Iterator[Case]) -> Iterator[list[Case]]:
     while batch := list(itertools.islice(inputs, BATCH)):
         yield batch
-
-
-def _line(case: Case) -> str:
-    line = writable(case).as_line()
-    if case.expects == "python" and "{" in line:  # repr would order a set by this process's hashes
-        return json.dumps(json.loads(line) | {"output_py": literal(case.want)})
-    return line
 
 
 def _from_grammar(

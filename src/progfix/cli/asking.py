@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING
 
 from progfix.cli.common import say
 from progfix.core.case import Case
+from progfix.core.errors import InputError
+from progfix.inputs import appending
+from progfix.inputs.answers import writable
 from progfix.inputs.literals import python_literal
 from progfix.worker.compare import tidy
 
@@ -30,11 +33,20 @@ def ask(dispute: Dispute, case_file: Path) -> Case | None:
         say(f"  {letter}) {case.shown_want()}")
     while reply := _reply("Which is right? Give a letter or the right value, or press Enter to stop: "):
         if chosen := choices.get(reply.lower().removesuffix(")")) or _typed(dispute.case, reply):
-            if _reply(f"Add it to {case_file}? [y/N] ").lower() in ("y", "yes"):
-                _append(case_file, chosen.as_line())
+            _offer_to_keep(writable(chosen), case_file)
             return chosen
         say("That is neither a letter above nor a Python or JSON value; text needs quotes.")
     return None
+
+
+def _offer_to_keep(case: Case, case_file: Path) -> None:
+    if not appending.can_append(case_file, case):
+        say(f"To keep it, add to {case_file} that {case.shown_input()} gives {case.shown_want()}.")
+    elif _reply(f"Add it to {case_file}? [y/N] ").lower() in ("y", "yes"):
+        try:
+            appending.append(case_file, case)
+        except (InputError, OSError) as error:  # the answer still serves this search
+            say(f"It was not added: {error}")
 
 
 def _typed(case: Case, reply: str) -> Case | None:
@@ -46,19 +58,3 @@ def _typed(case: Case, reply: str) -> Case | None:
         if case.form != "stdin" or isinstance(value, str):
             return case.answered(tidy(value) if case.form == "stdin" else value)
     return case.answered(reply) if case.form == "stdin" else None
-
-
-def _append(path: Path, line: str) -> None:
-    """Keep the file's line ends, and an array of cases valid JSON."""
-    from progfix.inputs.read import ARRAY
-
-    raw = path.read_bytes()
-    newline = b"\r\n" if b"\r\n" in raw else b"\n"
-    with path.open("r+b") as file:
-        if ARRAY.match(raw.decode("utf-8-sig")) and raw.rstrip().endswith(b"]"):
-            file.seek(len(raw.rstrip()[:-1].rstrip().removesuffix(b",")))
-            file.write(b"," + newline + line.encode() + newline + b"]" + newline)
-            file.truncate()
-        else:
-            file.seek(len(raw))
-            file.write(newline * (not raw.endswith(b"\n")) + line.encode() + newline)

@@ -10,6 +10,7 @@ from progfix.worker import values
 
 Form = Literal["args", "input", "bind", "call", "stdin"]
 Expects = Literal["json", "python", "stdout", "raises", "nothing"]
+JSON_BITS = 14_000  # `json` writes no integer of over 4,300 digits
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +73,7 @@ class Case:
         else:
             record[self.form] = self.target if self.form == "call" else self.payload
         if self.expects == "python":
-            record["output_py"] = repr(self.want)
+            record["output_py"] = literal(self.want)
         elif self.expects == "stdout":
             record["stdout"] = self.want + "\n"
         elif self.expects != "nothing":
@@ -86,20 +87,22 @@ def is_json(value: Any) -> bool:
         return all(map(is_json, value))
     if type(value) is dict:
         return all(type(key) is str and is_json(item) for key, item in value.items())
-    return type(value) in values.SCALARS
+    return type(value) in values.SCALARS and not (type(value) is int and value.bit_length() > JSON_BITS)
 
 
 def literal(value: Any) -> str:
-    """Like repr, but a set is written in the same order in every process."""
-    text = repr(value)
-    if "{" not in text or type(value) is str:
-        return text
-    if type(value) is dict:
+    """Like repr, but a set is written in the same order in every process, and any integer is written."""
+    kind = type(value)
+    if kind is dict:
         return "{" + ", ".join(f"{literal(key)}: {literal(item)}" for key, item in value.items()) + "}"
-    if type(value) is set:
+    if kind is set and value:
         return "{" + ", ".join(sorted(map(literal, value))) + "}"
-    if type(value) in (list, tuple):
-        return (
-            text[0] + ", ".join(map(literal, value)) + "," * (len(value) == 1 and text[0] == "(") + text[-1]
-        )
-    return text
+    try:
+        text = repr(value)
+        if "{" not in text or kind not in (list, tuple):
+            return text
+    except ValueError:  # Python writes no integer of over 4,300 digits in decimal
+        if kind is int:
+            return hex(value)
+    items = ", ".join(map(literal, value))
+    return f"[{items}]" if kind is list else f"({items}{',' * (len(value) == 1)})"

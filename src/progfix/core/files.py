@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import contextlib
+import io
 import os
 import shutil
+import stat
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from progfix.core import limits
 from progfix.core.errors import InputError
+
+ANY_WRITE = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
 
 @dataclass(frozen=True)
@@ -31,31 +36,68 @@ class SourceFile:
             return False
         return True
 
-    def check_unchanged(self) -> None:
-        if read_bytes(self.path, limits.PROGRAM_BYTES) != self.raw:
-            raise InputError(
-                f"{self.name} changed during the search, so the patch was not applied; run again"
-            )
+    def check_unchanged(self, what: str = "the patch") -> None:
+        if read_bytes(self.path, limits.CASE_FILE_BYTES) != self.raw:
+            raise InputError(f"{self.name} changed during the search, so {what} was not applied; run again")
 
-    def replace(self, text: str) -> None:
-        """Write atomically, keeping the mode and, where that is allowed, the owner."""
-        if not os.access(self.path, os.W_OK):
-            raise InputError(f"{self.name} is read-only, so the patch was not applied")
+    def replace(self, text: str, what: str = "the patch") -> None:
+        replace_all([(self, text)], what)
+
+
+def replace_all(rewrites: Sequence[tuple[SourceFile, str]], what: str = "the patch") -> None:
+    """Give every file its new text, or none. Each keeps its mode and, where that is allowed, its owner."""
+    for file, _ in rewrites:
+        file.check_unchanged(what)
+        # An administrator may write to any file, but has still marked this one as not to be written.
+        if not os.access(file.path, os.W_OK) or not file.path.stat().st_mode & ANY_WRITE:
+            raise InputError(f"{file.name} is read-only, so {what} was not applied; no file was changed")
+    with contextlib.ExitStack() as folders, contextlib.ExitStack() as undo:
         try:
-            with tempfile.TemporaryDirectory(dir=self.path.parent, prefix=".progfix-") as folder:
-                draft = Path(folder, self.path.name)
-                draft.write_bytes(self.encode(text))
-                _take_over(self.path, draft)
-                draft.replace(self.path)
+            # All that can fill a disk is done first. After it there are only renames, which can be undone.
+            drafts = []
+            for file, text in rewrites:
+                folder = folders.enter_context(tempfile.TemporaryDirectory(".progfix", ".", file.path.parent))
+                drafts.append(
+                    [
+                        _draft(file, Path(folder, "new"), file.encode(text)),
+                        _draft(file, Path(folder, "old"), file.raw),
+                    ]
+                )
+            for (file, _), (new, old) in zip(rewrites, drafts, strict=True):
+                undo.callback(_restore, file, new, old)
+                new.replace(file.path)
         except OSError as error:
-            raise InputError(f"{self.name}: the patch could not be written: {error.strerror}") from None
+            cause = f"{file.name} could not be written ({error.strerror})"
+            raise InputError(f"{cause}, so {what} was not applied; no file was changed") from None
+        undo.pop_all()
 
 
-def _take_over(original: Path, draft: Path) -> None:
+def _restore(file: SourceFile, new: Path, old: Path) -> None:
+    if not new.exists():
+        old.replace(file.path)
+
+
+def _draft(file: SourceFile, draft: Path, content: bytes) -> Path:
+    draft.write_bytes(content)
     if hasattr(os, "chown"):
         with contextlib.suppress(PermissionError):
-            os.chown(draft, original.stat().st_uid, original.stat().st_gid)
-    shutil.copymode(original, draft)
+            os.chown(draft, file.path.stat().st_uid, file.path.stat().st_gid)
+    shutil.copymode(file.path, draft)
+    return draft
+
+
+def read_text(path: Path, limit: int) -> str:
+    """UTF-8, with any kind of line end made a newline."""
+    try:
+        text = io.TextIOWrapper(io.BytesIO(read_bytes(path, limit)), "utf-8-sig").read()
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{path}:{line}: it is not UTF-8 (perhaps UTF-16 or a Windows code page); save it as UTF-8"
+        ) from None
+    if "\0" in text:
+        raise InputError(f"{path}:1: it is not text, or it is UTF-16; save it as UTF-8")
+    return text
 
 
 def read_bytes(path: Path, limit: int) -> bytes:

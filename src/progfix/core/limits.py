@@ -6,3 +6,4 @@ PROGRAM_DEPTH = 150  # of the syntax tree; libcst recurses several frames for ea
 CASE_FILE_BYTES = 256 << 20
 CASE_CHARACTERS = 16 << 20
 CASE_DEPTH = 100
+INTEGER_DIGITS = 100_000  # the time to read one grows with the square

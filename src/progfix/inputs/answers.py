@@ -37,7 +37,7 @@ class Answers:
         if self._manners != {"python"} and is_json(value):
             return case.answered(value)
         try:
-            python_literal(repr(value))
+            python_literal(literal(value))
         except ValueError:
             return None
         return replace(case, expects="python", want=value)

@@ -15,7 +15,7 @@ from progfix.core.case import Case
 from progfix.core.errors import InputError
 from progfix.core.files import SourceFile
 from progfix.core.options import Options
-from progfix.inputs.trees import has_star_import, is_main_guard, last_name
+from progfix.inputs.trees import has_star_import, is_main_guard, last_name, reads_stdin
 from progfix.program.scopes import module_scope
 from progfix.worker.layout import FUNCTIONS
 
@@ -68,7 +68,7 @@ class Program:
             return replace(case, target=self.entry(name, sum(map(len, case.payload))).expression)
         if case.form != "input":
             return case
-        if not name and self._is_script:
+        if not name and self.is_script:
             return replace(case, form="bind", target=self.result, payload=self._bindings(case.payload))
         entry, value = self.entry(name, None), case.payload
         several = len(entry.parameters) > 1 or entry.node.args.vararg
@@ -81,6 +81,10 @@ class Program:
         elif not entry.takes(1):
             raise InputError(f'"input" must be an array of the {entry.required} arguments of {entry.name}')
         return replace(case, form="args", target=entry.expression, payload=payload)
+
+    def called(self, function: str) -> Entry:
+        """The function that a case calls, if it names this one or none."""
+        return self.entry(self._options.function or function, None)
 
     def entry(self, name: str, arguments: int | None) -> Entry:
         """The function with this name or, given none, the one that the others serve."""
@@ -137,8 +141,15 @@ class Program:
         return module_scope(self._file.text).bound
 
     @functools.cached_property
-    def _is_script(self) -> bool:
+    def takes_stdin(self) -> bool:
+        """Whether it is a script on standard input, with no function that a case could call instead."""
+        return reads_stdin(self._tree) and not any(each.parameters for each in self._entries.values())
+
+    @functools.cached_property
+    def is_script(self) -> bool:
         """Whether "input" sets a variable. A misspelt name in a demonstration does not make it so."""
+        if self._options.function:
+            return False
         if not self._entries or self._options.result or PAPER_INPUT in self.free_names:
             return True
         return bool(self.free_names) and not is_main_guard(self._tree.body[-1])

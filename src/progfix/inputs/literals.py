@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import ast
+import re
+import sys
 from typing import Any
 
 from progfix.core import limits
@@ -10,6 +12,7 @@ from progfix.inputs.trees import copied
 from progfix.program import syntax
 
 NESTING = frozenset({list, dict, tuple})
+LONG_NUMBER = re.compile(r"(?<![0-9a-fA-F])[0-9a-fA-F]{3500}")  # so many hexadecimal digits near that limit
 
 
 def python_literal(text: str) -> Any:
@@ -21,6 +24,15 @@ def python_literal(text: str) -> Any:
             return ast.literal_eval(_Floats().visit(copied(syntax.parse_expression(text))))
     except (SyntaxError, TypeError, RecursionError, MemoryError) as error:
         raise ValueError(text) from error
+
+
+def allow_long_integers(text: str) -> None:
+    """Python reads and writes no integer of over 4,300 digits. Lift that for cases that may hold one.
+
+    The limit is the whole interpreter's, and any part of a repair may write such a value out.
+    """
+    if 0 < sys.get_int_max_str_digits() < limits.INTEGER_DIGITS and LONG_NUMBER.search(text):
+        sys.set_int_max_str_digits(limits.INTEGER_DIGITS)
 
 
 class _Floats(ast.NodeTransformer):

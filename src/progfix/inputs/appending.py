@@ -1,0 +1,56 @@
+"""Add a case to the user's own file, in that file's format."""
+
+from __future__ import annotations
+
+import codecs
+import itertools
+from pathlib import Path
+
+from progfix.core import limits
+from progfix.core.case import Case, literal
+from progfix.core.errors import InputError
+from progfix.core.files import SourceFile, read_bytes, read_text
+from progfix.inputs.formats import folders, json_cases
+from progfix.inputs.read import TABLE_SUFFIXES, YAML_SUFFIXES, cases_in
+
+
+def can_append(path: Path, case: Case) -> bool:
+    return case.expects == "stdout" if path.is_dir() else _appended(path, case) is not None
+
+
+def append(path: Path, case: Case) -> None:
+    """Call it only if `can_append`."""
+    if path.is_dir():
+        taken = {each.stem for each in folders.case_files(path)}
+        stem = next(name for number in itertools.count(1) if (name := f"answer{number}") not in taken)
+        (path / f"{stem}.out").write_text(case.want + "\n", encoding="utf-8")
+        (path / f"{stem}.in").write_text(case.payload, encoding="utf-8")
+    elif text := _appended(path, case):
+        raw = read_bytes(path, limits.CASE_FILE_BYTES)
+        encoding = "utf-8-sig" if raw.startswith(codecs.BOM_UTF8) else "utf-8"
+        file = SourceFile(str(path), path.resolve(), "", encoding, raw)
+        file.replace(text.replace("\n", "\r\n") if b"\r\n" in raw else text, "the case")
+
+
+def _appended(path: Path, case: Case) -> str | None:
+    """The file's new text, if that reads back as the old cases and then the new one."""
+    suffix, line = path.suffix.lower(), case.as_line()
+    if suffix in TABLE_SUFFIXES:
+        return None
+    try:
+        text = read_text(path, limits.CASE_FILE_BYTES)
+        wanted = [*cases_in(text, path), *cases_in(line, path.with_suffix(".jsonl"))]
+        if suffix in YAML_SUFFIXES:
+            from progfix.inputs.formats import yaml_cases
+
+            new = yaml_cases.appended(text, line)
+        else:
+            new = json_cases.appended(text, suffix == ".json", line)
+        return new if [*map(_content, cases_in(new, path))] == [*map(_content, wanted)] else None
+    except InputError:
+        return None
+
+
+def _content(case: Case) -> str:
+    """It leaves out the function, which a file may name once for all its cases."""
+    return literal([case.form, case.target * (case.form == "call"), case.payload, case.expects, case.want])

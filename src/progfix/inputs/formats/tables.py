@@ -1,0 +1,254 @@
+"""CSV and TSV cases: a row for each case, with a column for each parameter and one for the result."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import csv
+import io
+import itertools
+import math
+import re
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from progfix.core import limits
+from progfix.core.case import is_json, literal
+from progfix.core.errors import InputError
+from progfix.inputs.entry import Entry, Program
+from progfix.inputs.formats.cells import BLANK, TEXT, Cell, column_values, value_of
+from progfix.inputs.formats.records import Fault, Records
+from progfix.inputs.trees import last_name
+
+DELIMITERS = "\t;,"
+ROWS_SAMPLED = 30  # to find the delimiter and the header, under any title
+# What a heading makes of its column, unless the function has a parameter of that name.
+RESULTS = "expected output result answer want returns expected_output expected_result expected_value"
+LABELS = "name id case test label title description note notes comment comments remark remarks"
+TOTALS = ("total", "totals", "sum", "grand_total")
+TEXT_KEYS = ("stdin", "stdout", "call", "output_py", "raises", "function")
+ROLES = dict.fromkeys(RESULTS.split(), "output") | dict.fromkeys(LABELS.split(), "name")
+ROLES |= {key: key for key in (*TEXT_KEYS, "args", "kwargs", "input")}
+RESULT_ROLES = frozenset({"output", "output_py", "stdout"})
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+class Column(NamedTuple):
+    heading: str
+    role: str  # a key of a record, or "argument"
+    values: list[Any]
+
+
+def read(text: str, program: Program | None) -> Records:
+    delimiter, rows = _rows(text)
+    if not rows:
+        return
+    entry = _entry(program, "")
+    parameters = {*(_hints(entry) if entry else map(_key, program.free_names) if program else ())} - {
+        "return"
+    }
+    headings, rows = _header(rows, parameters)
+    roles = _roles(headings, parameters, bool(program and program.takes_stdin), rows[0].line if rows else 1)
+    hints, columns = _hints(entry) if entry else {}, []
+    positions = iter(_key(each.arg) for each in entry.parameters) if entry else iter(())
+    for at, (heading, role) in enumerate(zip(headings, roles, strict=True)):
+        name, _, declared = heading.partition(":")
+        placed = next(positions, "") if role in ("argument", "input") else "return"
+        hint = declared.strip() or hints.get(_key(name) if _key(name) in parameters else placed)
+        is_text = role in TEXT_KEYS or role == "name" or (hint == "str" and role not in ("args", "kwargs"))
+        cells = [Cell(row.line, row.cells[at]) for row in rows]
+        columns.append(
+            Column(name.strip(), role, column_values(name.strip(), cells, is_text, delimiter == ";"))
+        )
+    if len(rows) > 2 and _key(rows[-1].cells[0]) in TOTALS and any(_ends_in_sum(x.values) for x in columns):
+        raise Fault("this row adds up the others, and is no case; delete it", rows[-1].line)
+    for at, row in enumerate(rows):
+        try:
+            yield row.line, _record([(column, column.values[at]) for column in columns], program)
+        except Fault as fault:
+            raise Fault(str(fault), row.line) from None
+
+
+def _ends_in_sum(values: list[Any]) -> bool:
+    with contextlib.suppress(TypeError, OverflowError):
+        return math.isclose(sum(values[:-1]), values[-1])
+    return False
+
+
+def _rows(text: str) -> tuple[str, list[Row]]:
+    """The rows that are not empty, less the columns that are. Spreadsheets choose the delimiter by locale."""
+    text = re.sub(r'\A"?sep=."?\n', "\n", text)
+
+    def even_rows(delimiter: str) -> int:
+        try:
+            widths = [len(row.cells) for row in itertools.islice(_split(text, delimiter), ROWS_SAMPLED)]
+        except Fault:
+            return 0
+        return max((widths.count(each) for each in widths if each > 1), default=0)
+
+    delimiter = max(DELIMITERS, key=even_rows) if any(map(even_rows, DELIMITERS)) else ","
+    rows = list(_split(text, delimiter))
+    used = sorted({at for row in rows for at, cell in enumerate(row.cells) if cell.strip()})
+    return delimiter, [Row(row.line, [row.cells[at] for at in used if at < len(row.cells)]) for row in rows]
+
+
+def _split(text: str, delimiter: str) -> Iterator[Row]:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.CASE_CHARACTERS))
+    # Spaces may be part of a text, unless the header too has one after each delimiter.
+    spaced = f"{delimiter} " in text.lstrip().partition("\n")[0]
+    reader, line = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=spaced, strict=True), 1
+    try:
+        for cells in reader:
+            if any(map(str.strip, cells)):
+                yield Row(line, cells)
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise Fault(f"not a valid table: {error}; is a double quote unmatched?", line) from None
+
+
+def _header(rows: list[Row], parameters: Collection[str]) -> tuple[list[str], list[Row]]:
+    """The headings, made up if there are none, and the rows below them. Rows above are a title."""
+
+    def filled(row: Row) -> list[str]:
+        return [cell for cell in row.cells if cell.strip()]
+
+    def worded(row: Row) -> bool:
+        return all(value_of(cell, decimal_comma=True) is TEXT for cell in filled(row))
+
+    def known(row: Row) -> int:
+        return sum(_key(cell) in parameters or _key(cell) in ROLES for cell in row.cells) * worded(row)
+
+    wide = [at for at, row in enumerate(rows[:ROWS_SAMPLED]) if len(filled(row)) > 1] or [0]
+    named = [at for at in wide if known(rows[at]) and all(map(worded, (rows[x] for x in wide if x < at)))]
+    start = max(named, key=lambda at: len(filled(rows[at])), default=wide[0])
+    first, below = rows[start], rows[start + 1 :]
+    if named or (worded(first) and not all(map(worded, below))):
+        headings = first.cells
+    elif worded(first):
+        raise Fault(
+            'it is unclear whether this row is a header; head the result\'s column "expected"', first.line
+        )
+    else:
+        headings, below = [*map(str, range(1, len(first.cells))), "expected"], rows[start:]
+    for row in below:
+        if len(row.cells) > len(headings) and any(map(str.strip, row.cells[len(headings) :])):
+            problem = f"the row has {len(row.cells)} cells for {len(headings)} columns"
+            raise Fault(f"{problem}; put double quotes round a cell that holds the delimiter", row.line)
+        if row.cells == headings:
+            raise Fault("the header comes again; delete this row", row.line)
+    return headings, [Row(row.line, row.cells + [""] * (len(headings) - len(row.cells))) for row in below]
+
+
+def _roles(headings: Sequence[str], parameters: Collection[str], stdin: bool, line: int) -> list[str]:
+    keys = [*map(_key, headings)]
+    if repeated := [key for key in keys if key and keys.count(key) > 1]:
+        raise Fault(f'two columns are headed "{repeated[0]}"; keep one', line - 1)
+    # A column with no heading is the row number that pandas writes, or a remark.
+    roles = [
+        "argument" if key in parameters else ROLES.get(key, "argument") if key else "name" for key in keys
+    ]
+    results = [heading for heading, role in zip(headings, roles, strict=True) if role in RESULT_ROLES]
+    if len(results) > 1:
+        raise Fault(f'"{results[0]}" and "{results[1]}" may each be the expected result; keep one', line - 1)
+    spare = [at for at, role in enumerate(roles) if role == "argument"][-1:]
+    if not results and spare and keys[spare[0]] not in parameters:
+        roles[spare[0]] = "output"
+    if not {"argument", "input", "args", "kwargs", "call", "stdin"} & {*roles} and "name" in keys:
+        roles[keys.index("name")] = "argument"
+    if "stdin" in roles or (stdin and sum(role in ("argument", "input") for role in roles) == 1):
+        return [{"argument": "stdin", "input": "stdin", "output": "stdout"}.get(role, role) for role in roles]
+    return ["argument" if role == "input" and "argument" in roles else role for role in roles]
+
+
+def _record(cells: Sequence[tuple[Column, Any]], program: Program | None) -> dict[str, Any]:
+    record = {
+        column.role: value for column, value in cells if column.role != "argument" and value is not BLANK
+    }
+    record["name"] = next((value for column, value in cells if column.role == "name" and column.heading), "")
+    record = {
+        key: value
+        for key, value in record.items()
+        if value != "" or key in ("stdin", "stdout", "input", "output")
+    }
+    if "raises" in record:
+        record = {key: value for key, value in record.items() if key not in RESULT_ROLES or value != ""}
+    elif RESULT_ROLES.isdisjoint(record):
+        raise Fault(
+            'the row has no expected result; fill in the column headed "expected", with None for none'
+        )
+    if not is_json(record.get("output")):
+        record["output_py"] = literal(record.pop("output"))
+    if type(record.get("args")) is tuple:
+        record["args"] = list(record["args"])
+    given = {column.heading: value for column, value in cells if column.role == "argument"}
+    if not given:
+        return record
+    if program and program.is_script and "function" not in record:
+        names = {_key(name): name for name in program.free_names}
+        bound = {names.get(_key(heading), heading): value for heading, value in _filled(given).items()}
+        return record | {"input": bound if len(bound) > 1 else bound.popitem()[1]}
+    args, kwargs = _arguments(given, _entry(program, record.get("function", "")))
+    return record | {"args": args, "kwargs": kwargs}
+
+
+def _arguments(given: dict[str, Any], entry: Entry | None) -> tuple[list[Any], dict[str, Any]]:
+    """By name if the headings are the parameters', and else in order."""
+    if entry is None:
+        return list(_filled(given).values()), {}
+    order = [each.arg for each in entry.parameters]
+    names = {_key(name): name for name in (*order, *(each.arg for each in entry.node.args.kwonlyargs))}
+    named = {names[_key(heading)]: value for heading, value in given.items() if _key(heading) in names}
+    strange = [head for head, value in given.items() if _key(head) not in names and value is not BLANK]
+    if (
+        named
+        and all(given[heading] == "" for heading in strange)
+        and named.keys() >= {*order[: entry.required]}
+    ):
+        _filled({name: named[name] for name in order[: entry.required]})
+        named = {name: value for name, value in named.items() if value is not BLANK}
+        count = next((at for at, name in enumerate(order) if name not in named), len(order))
+        return [named.pop(name) for name in order[:count]], named
+    values = list(given.items())
+    while len(values) > entry.required and values[-1][1] is BLANK:
+        values.pop()
+    placed = all(
+        names.get(_key(heading)) in (None, *order[at : at + 1]) for at, (heading, _) in enumerate(values)
+    )
+    if not placed or not entry.takes(len(values)):
+        raise Fault(
+            f"the columns {', '.join(given)} do not fit {entry.name}({', '.join(names.values())}); "
+            'head each with its parameter\'s name, and a column of remarks with "note"'
+        )
+    return list(_filled(dict(values)).values()), {}
+
+
+def _filled(given: dict[str, Any]) -> dict[str, Any]:
+    for heading, value in given.items():
+        if value is BLANK:
+            raise Fault(f"column \"{heading}\" is blank; write its value, such as 0, None or ''")
+    return given
+
+
+def _entry(program: Program | None, function: str) -> Entry | None:
+    """None where the parameters cannot be seen. `Program.resolve` says why, if that is a fault."""
+    try:
+        return (
+            program.called(function) if program and not (program.takes_stdin or program.is_script) else None
+        )
+    except InputError:
+        return None
+
+
+def _hints(entry: Entry) -> dict[str, str]:
+    parameters: list[ast.arg] = [*entry.parameters, *entry.node.args.kwonlyargs]
+    hints = {_key(each.arg): last_name(each.annotation) for each in parameters}
+    return hints | {"return": last_name(entry.node.returns)}
+
+
+def _key(heading: str) -> str:
+    """People write `Unit price` for `unit_price`."""
+    return "_".join(heading.partition(":")[0].lower().replace("-", " ").split())

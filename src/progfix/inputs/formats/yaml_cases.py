@@ -1,0 +1,169 @@
+"""YAML cases: a list of them, which may stand under a key, or one in each document."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+
+from progfix.core import limits
+from progfix.inputs.formats import records
+from progfix.inputs.formats.records import Fault, Records
+
+TAG = "tag:yaml.org,2002:"
+# These keys take the text as it is written, so that `stdout: 7` and `stdout: Yes` need no quotes.
+TEXT_KEYS = frozenset({"stdin", "stdout", "call", "output_py", "raises", "function", "name"})
+COLLECTIONS = {"seq": list, "python/list": list, "python/tuple": tuple, "map": dict, "set": set}
+# YAML 1.1 reads these as booleans and as numbers in base 8 or 60. YAML 1.2 and most people do not.
+DISPUTED = re.compile(r"yes|no|on|off|[-+]?0[0-9_]+|[-+]?[0-9_]+(:[0-5]?[0-9])+(\.[0-9_]*)?", re.IGNORECASE)
+EXPONENT = re.compile(r"[-+]?[0-9]+(\.[0-9]*)?[eE][-+]?[0-9]+")  # a number in JSON, but not in YAML 1.1
+VALUES_PER_CHARACTER = 100  # aliases of aliases can make a short file stand for endless data
+
+
+def read(text: str) -> Records:
+    try:
+        loader = _Loader(text)
+        while loader.check_node():
+            for node, name, function in loader.cases(loader.get_node()):
+                yield _line(node), records.completed(loader.record(node), name, function)
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        raise Fault(f"not valid YAML: {error.problem}", mark.line + 1 if mark else 1) from None
+    except yaml.reader.ReaderError as error:
+        raise Fault(f"not valid YAML: {error.reason}", text.count("\n", 0, error.position) + 1) from None
+    except RecursionError:
+        raise Fault(records.TOO_DEEP) from None
+
+
+def appended(text: str, record: str) -> str:
+    """The text with one more case at its end, where the list may not be; the caller must check it."""
+    *_, (last, _) = read(text)
+    line = text.split("\n")[last - 1]
+    indent, body = line[: len(line) - len(line.lstrip())], line.lstrip()
+    return (
+        text
+        + "\n" * (not text.endswith("\n"))
+        + (f"{indent}- " if body[:1] == "-" else "---\n")
+        + record
+        + "\n"
+    )
+
+
+class _Loader(yaml.SafeLoader):
+    """PyYAML parses. Values are built here, to keep their lines and to refuse what is ambiguous."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self._values_left = VALUES_PER_CHARACTER * len(text)
+
+    def cases(self, node: Any) -> Iterator[tuple[Any, str | None, object]]:
+        """The node of each case in a document, its name if it is under one, and the document's function."""
+        outline, function = self._outline(node, depth=3), None
+        if type(outline) is dict and not records.is_case(outline) and (key := records.key_of_cases(outline)):
+            node, function, outline = self._entries(node)[key], outline.get("function"), outline[key]
+        if type(outline) is list:
+            yield from ((each, None, function) for each in node.value)
+        elif not records.is_case(outline) and records.holds_cases(outline):
+            yield from ((each, name, function) for name, each in self._entries(node).items())
+        elif outline:
+            yield node, None, None
+
+    def record(self, node: Any) -> Any:
+        if isinstance(node, yaml.MappingNode):
+            return {key: self._field(key, each) for key, each in self._entries(node).items()}
+        if isinstance(node, yaml.SequenceNode) and len(node.value) == 2:
+            return [self._field("args", node.value[0]), self._field("output", node.value[1])]
+        return self._value(node)
+
+    def _field(self, key: str, node: Any) -> Any:
+        if key in TEXT_KEYS and isinstance(node, yaml.ScalarNode):
+            return node.value
+        value = self._value(node)
+        if value is None and not node.value:
+            raise Fault(f'"{key}" is left empty; give its value, which may be null', _line(node))
+        if key in ("output", "expected") and isinstance(value, list | tuple | dict | set):
+            try:
+                return _as_json(value)
+            except TypeError:
+                raise Fault(f'"{key}" must be plain data; use "output_py"', _line(node)) from None
+        return list(value) if key == "args" and type(value) is tuple else value
+
+    def _outline(self, node: Any, depth: int) -> Any:
+        """Enough of a node's structure to tell where the cases are."""
+        self._count(node)
+        if isinstance(node, yaml.MappingNode):
+            return (
+                {key: self._outline(each, depth - 1) for key, each in self._entries(node).items()}
+                if depth
+                else {}
+            )
+        if isinstance(node, yaml.SequenceNode):
+            return [self._outline(each, depth - 1) for each in node.value] if depth else []
+        return node.value
+
+    def _entries(self, node: Any) -> dict[str, Any]:
+        return {str(key.value): value for key, value in self._pairs(node)}
+
+    def _pairs(self, node: Any) -> list[tuple[Any, Any]]:
+        if not hasattr(node, "merged"):  # a merged key may be given again, but only a merged one
+            seen = set()
+            for key, _ in node.value:
+                if not isinstance(key, yaml.ScalarNode):
+                    raise Fault("a key must be a text or a number", _line(key))
+                if (key.tag, key.value) in seen:
+                    raise Fault(f'the key "{key.value}" appears twice; keep one', _line(key))
+                seen.add((key.tag, key.value))
+        return list(node.value)
+
+    def flatten_mapping(self, node: Any) -> None:
+        self._pairs(node)
+        node.merged = True
+        super().flatten_mapping(node)
+
+    def _count(self, node: Any) -> None:
+        self._values_left -= 1
+        if isinstance(node, yaml.MappingNode):
+            self.flatten_mapping(node)
+        if self._values_left < 0:
+            raise Fault("its aliases stand for too much data; write the values out", _line(node))
+
+    def _value(self, node: Any, depth: int = 0) -> Any:
+        self._count(node)
+        if depth > limits.CASE_DEPTH:
+            raise Fault(records.TOO_DEEP, _line(node))
+        if isinstance(node, yaml.ScalarNode):
+            return self._scalar(node)
+        kind: Any = COLLECTIONS.get(node.tag.removeprefix(TAG))
+        if kind is None or (kind in (dict, set)) != isinstance(node, yaml.MappingNode):
+            raise Fault(f"the tag {node.tag} is not plain data", _line(node))
+        if isinstance(node, yaml.MappingNode):
+            return kind({self._scalar(key): self._value(each, depth + 1) for key, each in node.value})
+        return kind(self._value(each, depth + 1) for each in node.value)
+
+    def _scalar(self, node: Any) -> Any:
+        text, tag = node.value, node.tag.removeprefix(TAG)
+        if tag in ("bool", "int", "float") and DISPUTED.fullmatch(text):
+            other = "true or false" if tag == "bool" else "the number in plain decimals"
+            raise Fault(f"{text} may or may not be text; put it in quotes, or write {other}", _line(node))
+        if tag in ("str", "timestamp", "value"):
+            return float(text) if not node.style and EXPONENT.fullmatch(text) else text
+        try:
+            return self.construct_object(node)
+        except (ValueError, KeyError) as error:
+            raise Fault(f"not a valid {tag}: {error}", _line(node)) from None
+
+
+def _as_json(value: Any) -> Any:
+    """An expected result is compared as JSON, which has only arrays, and only texts as keys."""
+    if type(value) is dict:
+        return {key if type(key) is str else json.dumps(key): _as_json(each) for key, each in value.items()}
+    if type(value) is set:
+        return sorted(value, key=repr)
+    return [_as_json(each) for each in value] if isinstance(value, list | tuple) else value
+
+
+def _line(node: Any) -> int:
+    return int(node.start_mark.line) + 1
