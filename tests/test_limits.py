@@ -13,8 +13,7 @@ DEEP = "[" * (limits.CASE_DEPTH + 1) + "]" * (limits.CASE_DEPTH + 1)
 REFUSED = {
     "program size": ("prog.py", lambda: SLIP + "#" * limits.PROGRAM_BYTES, "limit of 2 MB"),
     "program lines": ("prog.py", lambda: SLIP + "\n" * limits.PROGRAM_LINES, "limit of 50,000 lines"),
-    "long sum": ("prog.py", lambda: SLIP + "x = 1" + " + 1" * 200, "prog.py:3: .* limit of 150 levels"),
-    "very long sum": ("prog.py", lambda: SLIP + "x = 1" + " + 1" * 100_000, "limit of 150 levels"),
+    "very long sum": ("prog.py", lambda: SLIP + "x = 1" + " + 1" * 100_000, "nests too deeply"),
     "brackets": ("prog.py", lambda: SLIP + "x = " + "(" * 500 + ")" * 500, "prog.py:3: .* nests too deeply"),
     "case depth": ("cases.jsonl", lambda: f"[[1, {DEEP}], 1]", "cases.jsonl:1: .* deeper than 100"),
     "very deep case": ("cases.jsonl", lambda: "[" * 200_000, "cases.jsonl:1: .* deeper than 100"),
@@ -41,13 +40,13 @@ def test_a_huge_case_file_is_refused_unread(home):
 @pytest.mark.parametrize(
     "filler",
     [
-        "    c = a" + " + 0" * (limits.PROGRAM_DEPTH - 10) + "\n",
+        "    c = a" + " + 0" * 200 + "\n",
         "    if a < 0: pass\n" + "".join(f"    elif a == -{n}: pass\n" for n in range(130)),
         "    c = " + "[" * 80 + "a" + "]" * 80 + "\n",
     ],
     ids=["sum", "elif", "lists"],
 )
-def test_a_program_near_the_depth_limit_is_repaired(home, filler):
+def test_a_deeply_nested_program_is_repaired(home, filler):
     write(home, {"prog.py": SLIP.replace("    return", filler + "    return"), "cases.jsonl": SUMS})
     assert added(progfix.repair("prog.py", "cases.jsonl").patch.diff) == ["return a + b"]
 

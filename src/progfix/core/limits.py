@@ -2,7 +2,6 @@
 
 PROGRAM_BYTES = 2 << 20
 PROGRAM_LINES = 50_000
-PROGRAM_DEPTH = 150  # of the syntax tree; libcst recurses several frames for each level
 CASE_FILE_BYTES = 256 << 20
 CASE_CHARACTERS = 16 << 20
 CASE_DEPTH = 100

@@ -15,8 +15,9 @@ from progfix.core.case import Case
 from progfix.core.errors import InputError
 from progfix.core.files import SourceFile
 from progfix.core.options import Options
-from progfix.inputs.trees import has_star_import, is_main_guard, last_name, reads_stdin
+from progfix.inputs.trees import has_star_import, reads_stdin
 from progfix.program.scopes import module_scope
+from progfix.program.script import is_main_guard, last_name
 from progfix.worker.layout import FUNCTIONS
 
 PAPER_INPUT = "inputValue"

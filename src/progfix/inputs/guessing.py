@@ -13,8 +13,9 @@ from progfix.inputs.entry import Entry, Program
 from progfix.inputs.hints import examples
 from progfix.inputs.literals import python_literal
 from progfix.inputs.random import Random
-from progfix.inputs.trees import has_star_import, is_main_guard, last_name, reads_stdin
+from progfix.inputs.trees import has_star_import, reads_stdin
 from progfix.program import syntax
+from progfix.program.script import is_main_guard, last_name
 
 TYPES = (
     *("int", "list[int]", "str", "float", "list[str]"),

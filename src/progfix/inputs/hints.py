@@ -7,8 +7,8 @@ import itertools
 from typing import Any
 
 from progfix.inputs.texts import WORDS_AFTER
-from progfix.inputs.trees import last_name
 from progfix.program import syntax
+from progfix.program.script import last_name
 
 SCALARS: dict[str, list[Any]] = {
     "int": [0, 1, 2, 3, 7, -1, -20, 12, 60],

@@ -10,18 +10,9 @@ Node = TypeVar("Node", bound=ast.AST)
 
 
 def copied(node: Node) -> Node:
-    """A tree that may be changed. `copy.deepcopy` runs out of stack within the limit on depth."""
+    """A tree that may be changed. `copy.deepcopy` is slower, and runs out of stack sooner."""
     copy: Node = pickle.loads(pickle.dumps(node))
     return copy
-
-
-def last_name(node: ast.AST | None) -> str:
-    """`c` for `c` and for `a.b.c`; empty for anything else."""
-    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
-
-
-def is_main_guard(node: ast.stmt) -> bool:
-    return isinstance(node, ast.If) and "__name__" in map(last_name, ast.walk(node.test))
 
 
 def has_star_import(tree: ast.Module) -> bool:

@@ -11,12 +11,11 @@ from progfix.core.files import SourceFile
 from progfix.core.options import CASE_FILE_BUDGET, PYTEST_BUDGET, Options
 from progfix.core.suite import Suite
 from progfix.inputs.entry import Program
-from progfix.inputs.formats.folders import is_case_folder
-from progfix.inputs.read import CASE_SUFFIXES, check_consistent, read_cases
+from progfix.inputs.read import check_consistent, read_cases
 from progfix.program.source import parse, read_source
 from progfix.suites.casefile.suite import CaseSuite
 
-__all__ = ["CASE_SUFFIXES", "default_budget", "is_case_file", "open_case_suite", "open_suite"]
+CASE_SUFFIXES = (".jsonl", ".json", ".ndjson")
 
 
 def is_case_file(cases: Sequence[str | Path], folder: Path = Path()) -> bool:
@@ -24,9 +23,11 @@ def is_case_file(cases: Sequence[str | Path], folder: Path = Path()) -> bool:
     if len(cases) != 1 or "::" in str(cases[0]):
         return False
     path = folder / cases[0]
-    if path.is_dir():
-        return is_case_folder(path)
-    return path.suffix not in (".py", ".rst", ".md") and (path.exists() or bool(path.suffix))
+    return (
+        path.suffix not in (".py", ".rst", ".md")
+        and not path.is_dir()
+        and (path.exists() or bool(path.suffix))
+    )
 
 
 def default_budget(cases: Sequence[str | Path], folder: Path = Path()) -> float:
@@ -51,7 +52,6 @@ def open_suite(
 def open_case_suite(file: SourceFile, path: Path, options: Options, clock: Clock) -> CaseSuite:
     if options.pytest_args:
         raise InputError(f"arguments after -- go to pytest, but {path} is a case file")
-    program = Program(file, parse(file), options)
-    cases = program.resolve(read_cases(options.at(path), clock.check, program), path)
+    cases = Program(file, parse(file), options).resolve(read_cases(options.at(path), clock.check), path)
     check_consistent(cases, path, options.tolerance, clock.check)
     return CaseSuite(file, cases, str(path), options, clock)

@@ -18,7 +18,7 @@ from progfix.core.errors import InputError
 from progfix.inputs.entry import Entry, Program
 from progfix.inputs.formats.cells import BLANK, TEXT, Cell, column_values, value_of
 from progfix.inputs.formats.records import Fault, Records
-from progfix.inputs.trees import last_name
+from progfix.program.script import last_name
 
 DELIMITERS = "\t;,"
 ROWS_SAMPLED = 30  # to find the delimiter and the header, under any title

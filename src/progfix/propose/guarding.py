@@ -1,0 +1,48 @@
+"""Put a script under a `__main__` guard, where a test fails for importing it."""
+
+from __future__ import annotations
+
+import ast
+
+from progfix.core.queue import Queue
+from progfix.core.source import Context, Entry
+from progfix.core.variant import Candidate
+from progfix.program import script
+from progfix.worker.layout import split_lines
+from progfix_mutators import Edit
+
+COST = 0.5  # the traceback leaves no doubt, and every other way past the script harms it
+GUARD, WHY = 'if __name__ == "__main__":', "run the script only when the file is run, not when it is imported"
+
+
+def guards(context: Context) -> Queue:
+    queue, texts = Queue(), context.observation.variant.texts
+    places = {place for outcome in context.observation.failing for place in outcome.stack}
+    for file in sorted({file for file, _ in places} & texts.keys()):
+        text = texts[file]
+        blocking = [node for node in script.script_part(text) if script.is_interactive(node, text)]
+        if any((file, line) in places for node in blocking for line in script.lines_of(node)):
+            queue.put(Entry(COST, Candidate(file, guarded(text))), COST)
+    return queue
+
+
+def guarded(text: str) -> Edit:
+    """One edit that puts each run of the script's statements under a guard."""
+    lines, part, own = split_lines(text), script.script_part(text), script.script_lines(text)
+    quoted = {  # indenting these would change a text
+        line
+        for statement in part
+        for node in ast.walk(statement)
+        if isinstance(node, ast.Constant | ast.JoinedStr)
+        for line in range(node.lineno + 1, (node.end_lineno or 0) + 1)
+    }
+    indent = "\t" if any(line.startswith("\t") for line in lines) else "    "
+    newline = "\r\n" if lines[0].endswith("\r\n") else "\n"
+    first, last = min(own), max(own)
+    new, inside = "", False
+    for number, line in enumerate(lines[first - 1 : last], first):
+        new += (GUARD + newline) * (number in own and not inside)
+        inside = number in own or (inside and line.lstrip()[:1] in ("", "#"))
+        new += indent * (inside and number not in quoted and bool(line.strip())) + line
+    start, end = (sum(map(len, lines[:count])) for count in (first - 1, last))
+    return Edit(start, end, new, first, COST, WHY, "guards")
