@@ -229,6 +229,8 @@ def test_a_fault_that_stops_collection_can_be_mended(tmp_path, importer):
         assert sample.suite.observe(sample.variant).failing[0].stack == (("calc.py", 1),)
         assert sample.statuses("'two'", "'3'", "'2'") == [WRONG, PASSED]
         assert sample.confirms("'two'", "'2'")
+        later = sample.verdicts("int('two')", "2\nraise OSError", "'2'", "3", survey=True)
+        assert all(each.gain > 0 for each in later)
         assert not sample.confirms("int('two')", "__import__('pytest').skip(allow_module_level=True)")
 
 

@@ -44,7 +44,7 @@ class Outcome:
         return self.status == LIMIT or self.shown.startswith("RecursionError")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Observation:
     """A variant, traced on the failing cases and on enough passing ones to compare them with."""
 

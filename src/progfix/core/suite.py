@@ -25,6 +25,7 @@ class Baseline:
     first_failure: Failure | None
     notes: tuple[str, ...] = ()  # such as which cases were set aside, and why
     seconds: float | None = None  # one run of every case, if that is known apart from start-up and time-outs
+    set_aside: tuple[str, ...] = ()  # cases that a patch is not held to, so that it may leave them failing
 
 
 class Calls(Protocol):

@@ -31,7 +31,7 @@ class Measure(NamedTuple):
     status: str
     fitness: float = 0.0
     checksum: int = 0  # equal for equal results
-    reach: tuple[int, int] = (0, 0)  # larger when a test got further
+    reach: tuple[int, ...] = ()  # larger when a test got further
 
 
 class Patience(NamedTuple):

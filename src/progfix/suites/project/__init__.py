@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from progfix.core.clock import Clock
+from progfix.core.files import SourceFile
 from progfix.core.options import Options
 from progfix.core.suite import Suite
 from progfix.suites.project.discovery import discover
@@ -15,7 +17,15 @@ __all__ = ["open_project"]
 
 
 def open_project(
-    program: str | Path | None, cases: Sequence[str | Path], options: Options, clock: Clock
+    program: str | Path | None,
+    cases: Sequence[str | Path],
+    options: Options,
+    clock: Clock,
+    mended: Mapping[str, SourceFile] = {},
 ) -> Suite:
-    """With no program, all source may be edited. With no cases, the project's settings choose the tests."""
-    return ProjectSuite(discover(program, cases, options, clock.check), options, clock)
+    """With no program, all source may be edited. With no cases, the project's settings choose the tests.
+
+    The mended files stand in for those of the same names, from the first run on.
+    """
+    project = discover(program, cases, options, clock.check)
+    return ProjectSuite(replace(project, files={**project.files, **mended}), options, clock)

@@ -98,6 +98,7 @@ class BaselineRun:
     def _check_set_up(self, failures: Mapping[str, Report], tests: Sequence[str]) -> None:
         for case, each in failures.items():
             place = case or "conftest.py"
+            self._check_syntax(each)
             if each.missing:
                 raise InputError(self._lacks(place, each))
             if each.denial:
@@ -111,6 +112,10 @@ class BaselineRun:
                 f"pytest found no tests in {self._project.folder}; name the test files, or a case file, "
                 "after the program"
             )
+
+    def _check_syntax(self, failure: Report) -> None:
+        if failure.unparsed and failure.unparsed in self._project.files:
+            parse(self._project.files[failure.unparsed])
 
     def _lacks(self, case: str, each: Report) -> str:
         what = f"the module {each.missing}" if each.missing else f"the fixture {each.fixture}"
@@ -162,7 +167,7 @@ class BaselineRun:
         """No edit can grant a permission or install a library, though one might remove the need."""
         causes = {}
         for case in self.failing:
-            each = self.known[case]
+            self._check_syntax(each := self.known[case])
             if each.denial:
                 causes[case] = f"{case} fails because {each.denial}"
             elif each.missing or each.fixture:

@@ -168,7 +168,9 @@ class Observer:
         partial = (told.child and not told.in_children) or (cut_off and not (told.status == LIMIT and traces))
         return Outcome(
             self._numbers[case],
-            *measure[:3],
+            measure.status,
+            0.0 if told.skipped else told.progress,
+            measure.checksum,
             steps=steps,
             seconds=told.cpu,
             shown=told.shown,

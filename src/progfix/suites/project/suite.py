@@ -62,11 +62,15 @@ class ProjectSuite:
         first = min(failing, key=lambda case: baseline.known[case].status == LIMIT, default=None)
         count = len(failing) + len(baseline.passing) + len(baseline.slow)
         failure = None if first is None else _failure(first, baseline.known[first])
-        return Baseline(count, len(failing), failure, (*pool.confinement_notes(), *baseline.notes))
+        notes = (*pool.confinement_notes(), *baseline.notes)
+        return Baseline(count, len(failing), failure, notes, set_aside=tuple(sorted(baseline.set_aside)))
 
     def observe(self, variant: Variant, sample: int = 200) -> Observation:
         observation, self._reports[variant.steps] = self._observer.observe(variant, sample)
         return observation
+
+    def observe_each(self, variants: Sequence[Variant], sample: int) -> Iterator[Observation]:
+        return (self.observe(variant, sample) for variant in variants)
 
     def _failing(self, observation: Observation) -> list[str]:
         """The tests to run first: quick ones that end."""

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 
 from progfix.core.clock import Clock
+from progfix.core.files import SourceFile
 from progfix.core.options import TIMEOUT_SHARE, Options
 from progfix.suites import pool, replies
 from progfix.suites.pool import Died, Pool
@@ -46,7 +47,7 @@ class Workers:
             loose_folders=loose_folders,
             pythonpath=[os.path.abspath(self._options.at(entry)) for entry in given if entry],
             sources={
-                name: Source(os.path.relpath(file.path, project.root), file.encoding)
+                name: Source(os.path.relpath(file.path, project.root), file.encoding, _mended(file))
                 for name, file in project.files.items()
             },
             import_seconds=self.timeout,
@@ -95,3 +96,7 @@ class Workers:
         for each in (self._fresh, self._cold, self.warm):
             if each:
                 each.close()
+
+
+def _mended(file: SourceFile) -> str | None:
+    return file.text if file.raw.decode(file.encoding) != file.text else None

@@ -64,7 +64,7 @@ class Launcher:
             try:
                 status = pytest.main(["-p", "no:randomly", "--continue-on-collection-errors", *args], [self])
             except BaseException as error:  # pytest lets these through from a conftest file
-                self.errors.setdefault("", Result()).fail(error)
+                self.errors.setdefault("", Result()).fail(error, phase="collect")
                 return
             if status in (pytest.ExitCode.USAGE_ERROR, pytest.ExitCode.INTERNAL_ERROR) and not self.errors:
                 sys.stderr.flush()
@@ -77,14 +77,16 @@ class Launcher:
         early_config.known_args_namespace.cov_source = []
         outcome = yield
         if outcome.excinfo and type(outcome.excinfo[1]).__name__ == "ConftestImportFailure":
-            self.errors.setdefault("", Result()).fail(outcome.excinfo[1])
+            self.errors.setdefault("", Result()).fail(outcome.excinfo[1], phase="collect")
 
     def pytest_internalerror(self, excinfo: Any) -> None:
         self.complaint = excinfo.exconly()
 
     def pytest_exception_interact(self, node: Any, call: Any) -> None:
         if call.when == "collect":
-            self.errors.setdefault(node.nodeid.removeprefix("."), Result()).fail(call.excinfo.value)
+            self.errors.setdefault(node.nodeid.removeprefix("."), Result()).fail(
+                call.excinfo.value, phase="collect"
+            )
 
 
 class Driver(Launcher):
@@ -175,7 +177,7 @@ class Driver(Launcher):
     def pytest_runtest_makereport(self, call: Any) -> Wrapper:
         report = (yield).get_result()
         if report.failed:
-            self._result.fail(call.excinfo and call.excinfo.value, str(report.longrepr))
+            self._result.fail(call.excinfo and call.excinfo.value, str(report.longrepr), call.when)
             if not self.trace_past_failure:
                 sys.settrace(None)
                 self.hook = None

@@ -26,6 +26,9 @@ SOUNDS_EXPECTED = re.compile(r"expect|^exp\b|want|golden|correct|answer", re.IGN
 ADDRESS = re.compile(r"0x[0-9a-fA-F]+")
 NOT_RAISED = re.compile(r"DID NOT RAISE (?:<class ')?(?:\w+\.)*(\w+)|(\w+) not raised")
 PLAIN = (bool, int, float, str, bytes)
+PHASES = ("collect", "setup", "call", "teardown")
+PHASE_SHARE = 0.05  # of a test's progress, for each phase before the one that failed
+BODY_SHARE = 0.8  # for its own lines
 
 Pair = tuple[Any, Any]
 
@@ -38,13 +41,14 @@ class Result:
         self.error: BaseException | None = None
         self.compared: Pair | None = None  # the operands of the last `==` that pytest found false
         self.failures = 0
+        self.phase = "collect"  # the one that failed first
         self.skipped = ""  # the phase in which it was skipped, or failed as expected
         self.note = ""  # what went wrong, if no exception says
         self.denial = ""
         self.started_process = False
         self.cpu = self.wall = 0.0  # seconds
 
-    def fail(self, error: BaseException | None, note: str = "") -> None:
+    def fail(self, error: BaseException | None, note: str = "", phase: str = "call") -> None:
         self.failures += 1
         if self.status != PASSED:
             return
@@ -55,7 +59,7 @@ class Result:
         if type(error).__name__ in ("UnexpectedException", "ConftestImportFailure", "CollectError"):
             inner = getattr(error, "exc_info", (None, None))[1]
             error = inner or getattr(error, "__cause__", None) or error
-        self.error, self.note = error, note
+        self.error, self.note, self.phase = error, note, phase
         checked = isinstance(error, AssertionError) or type(error).__name__ in ("Failed", "DocTestFailure")
         self.status = LIMIT if isinstance(error, MemoryError) else WRONG if checked or not error else RAISED
 
@@ -76,11 +80,28 @@ class Inspection:
         self.expected, self.actual = sides
 
     @property
-    def reach(self) -> tuple[int, int]:
-        """Larger when the test got further."""
+    def reach(self) -> tuple[int, ...]:
+        """Larger when the test got further: by phase, by its own line, and by those of importing modules."""
         example = getattr(self._result.error, "example", None) if self._is_doctest() else None
         line = example.lineno if example else self.in_tests[0][1] if self.in_tests else 0
-        return -self._result.failures, line or 0
+        importing = [
+            at or 0
+            for frame, at in self.frames
+            if frame.f_code.co_name == "<module>" and self._sources.name(frame.f_code.co_filename)
+        ]
+        return PHASES.index(self._result.phase), -self._result.failures, line or 0, *importing
+
+    def progress(self, measure: Measure) -> float:
+        """From 0 to 1: the reach, and then the nearness of the compared values."""
+        if measure.status in (PASSED, LIMIT):
+            return measure.fitness
+        phase = self._result.phase
+        share = measure.fitness if phase == "call" else float(phase == "teardown")
+        if phase == "call" and self.in_tests:
+            frame, line = self.in_tests[0]
+            lines = {each for *_, each in frame.f_code.co_lines() if each} - {frame.f_code.co_firstlineno}
+            share = (sum(each < (line or 0) for each in lines) + share) / max(len(lines), 1)
+        return PHASE_SHARE * PHASES.index(phase) + BODY_SHARE * min(share, 1.0)
 
     def measure(self) -> Measure:
         status, error = self._result.status, self._result.error

@@ -22,6 +22,7 @@ Lines = Mapping[str, set[int]]  # by file
 class Source(NamedTuple):
     path: str  # from the root
     encoding: str
+    text: str | None = None  # what the copy holds in place of a file that does not parse
 
 
 class Settings(NamedTuple):
@@ -98,6 +99,7 @@ class Report(NamedTuple):
     cpu: float = 0.0
     wall: float = 0.0
     child: bool = False  # it started a process
+    progress: float = 0.0  # how far it got, from 0 to 1
     # If it was traced:
     called: Called | None = None
     recording: Recording | None = None
@@ -117,6 +119,7 @@ class Report(NamedTuple):
     material: Sequence[Any] = ()
     denial: str = ""
     missing: str | None = None  # a module that could not be found
+    unparsed: str | None = None  # a source file that Python rejected
     fixture: str | None = None  # a fixture that could not be found
 
     @property

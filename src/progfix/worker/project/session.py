@@ -180,7 +180,10 @@ class Session:
     def describe(self, result: Result, case: str) -> Report:
         found = Inspection(result, self.sources)
         skipped = bool(result.skipped) and result.status == PASSED
-        report = Report(found.measure(), skipped, result.cpu, result.wall, result.started_process)
+        measure = found.measure()
+        report = Report(
+            measure, skipped, result.cpu, result.wall, result.started_process, found.progress(measure)
+        )
         if result.status == PASSED:
             return report
         error = result.error
@@ -197,6 +200,7 @@ class Session:
             material=found.material(),
             denial=result.denial,
             missing=error.name if isinstance(error, ModuleNotFoundError) else None,
+            unparsed=self.sources.name(error.filename or "") if isinstance(error, SyntaxError) else None,
             fixture=getattr(error, "argname", None) if type(error).__name__ == "FixtureLookupError" else None,
         )
 

@@ -7,19 +7,20 @@ import sys
 from collections.abc import Mapping
 from types import ModuleType
 
-from .. import mirror
+from .. import mirror, wire
 from ..server import Server
 from .messages import Settings
 
 
 class Sources:
     def __init__(self, server: Server, settings: Settings) -> None:
-        self._mirror, self.settings = server.mirror, settings
+        self._server, self._mirror, self.settings = server, server.mirror, settings
         self._prefix = server.mirror.path + os.sep
         self.args = [arg.replace(settings.placeholder, server.mirror.path) for arg in settings.args]
         self.paths = {name: self._in_copy(each.path) for name, each in settings.sources.items()}
         self._names: dict[str, str | None] = {path: name for name, path in self.paths.items()}
         self._written: set[str] = set()
+        self._mended = {name: each.text for name, each in settings.sources.items() if each.text is not None}
 
     def name(self, filename: str) -> str | None:
         """The source file that a code object's filename stands for, if any."""
@@ -39,15 +40,24 @@ class Sources:
         return text.replace(self._mirror.path, self._mirror.origin)
 
     def write(self, texts: Mapping[str, str]) -> None:
+        """The guard does not watch this, since `restore` undoes it."""
+        guard = self._server.guard
+        active, guard.active = guard.active, False
         for name, text in texts.items():
-            self._written.add(name)
+            if text is not self._mended.get(name):
+                self._written.add(name)
+                self._server.cell[wire.LITTERED] = True
             self._mirror.own(self.paths[name], contents=True)
             with open(self.paths[name], "wb") as file:
                 file.write(text.encode(self.settings.sources[name].encoding))
+        guard.active = active
 
     def restore(self) -> None:
         while self._written:
-            self._mirror.restore(self.paths[self._written.pop()])
+            if (name := self._written.pop()) in self._mended:
+                self.write({name: self._mended[name]})
+            else:
+                self._mirror.restore(self.paths[name])
 
     def prefer_copy(self) -> None:
         """Make imports find the copy before the original or an installed release, in child processes too."""
@@ -62,7 +72,8 @@ class Sources:
         self.enter()
 
     def enter(self) -> None:
-        """Go to the folder of the copy that stands for the user's current one."""
+        """Go to the folder of the copy that stands for the user's current one, once it is laid out."""
+        self.write(self._mended)
         os.chdir(self._in_copy(self.settings.folder))
         os.environ["PWD"] = os.getcwd()
 
