@@ -57,8 +57,13 @@ class FileTrace:
 class Tracer:
     """Traces the files for which `find` gives a name and statements."""
 
-    def __init__(self, find: Callable[[str], tuple[str, dict[int, Statement]] | None]) -> None:
-        self._find = find
+    def __init__(
+        self,
+        find: Callable[[str], tuple[str, dict[int, Statement]] | None],
+        caught: Callable[[BaseException], None] = lambda error: None,
+    ) -> None:
+        """`caught` is told of each exception that passes through those files."""
+        self._find, self._caught = find, caught
         self._by_filename: dict[str, FileTrace | None] = {}
         self.files: dict[str, FileTrace] = {}
         self._described: set[str] = set()
@@ -107,6 +112,7 @@ class Tracer:
         def on_event(frame: FrameType, event: str, arg: Any) -> Hook | None:
             nonlocal current
             if event == "exception":
+                self._caught(arg[1])
                 return on_event
             reached = trace.owners.get(frame.f_lineno) if event == "line" else None
             if event == "line" and (

@@ -181,4 +181,5 @@ class Observer:
             traces=traces,
             partial=partial,
             test=told.test,
+            errors=told.errors,
         )

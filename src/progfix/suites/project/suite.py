@@ -13,6 +13,7 @@ from progfix.core.options import Options
 from progfix.core.results import Failure
 from progfix.core.suite import Baseline, Calls, Verdict
 from progfix.core.variant import Candidate, Variant
+from progfix.program.script import breaks_script
 from progfix.suites import pool, replies
 from progfix.suites.project.baseline import BaselineRun
 from progfix.suites.project.coverage import Coverage
@@ -121,6 +122,8 @@ class ProjectSuite:
             name: text for name, file in self._files.items() if (text := variant.texts[name]) != file.text
         }
         if not all(self._files[name].can_hold(text) for name, text in texts.items()):
+            return False
+        if any(breaks_script(self._files[name].text, text) for name, text in texts.items()):
             return False
         required = [
             case

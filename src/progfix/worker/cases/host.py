@@ -12,11 +12,12 @@ from collections.abc import Iterator
 from types import CodeType
 
 from .. import layout, mirror, syntax, values
+from ..errors.witness import Witness
 from ..server import Server
 from ..system import resources
 from ..tracer import Tracer
 from ..verdicts import Verdict
-from ..wire import LIMIT, PASSED, RAISED, Handler, Items, Results
+from ..wire import LIMIT, PASSED, RAISED, WRONG, Handler, Items, Results
 from . import imports, messages
 from .builder import Builder
 from .messages import STATES, Edit, Expression, Opening, Report, Running, Settings, Trial, Validating
@@ -74,10 +75,11 @@ class Host:
 
     def run(self, request: Running, items: Items[Trial]) -> Results[Report]:
         runner, server, codes = self._runner, self._runner.server, self._codes(request)
-        tracer = None
+        names = {runner.filename: self._name}
+        tracer, witness = None, Witness(names.get, names.__contains__)
         if request.trace:
             found = (self._name, layout.statements(syntax.parse(request.text)))
-            tracer = Tracer(lambda filename: found if filename == runner.filename else None)
+            tracer = Tracer(lambda filename: found if filename == runner.filename else None, witness.caught)
         self._prepare(request, tracer)
         for item, (which, limits) in items:
             case = self._cases[which] if isinstance(which, int) else Case(which)
@@ -89,6 +91,10 @@ class Host:
             elapsed = time.perf_counter() - started
             server.arm(item, max(limits.seconds, SHOWING_SECONDS))
             report = self._report(case, status, elapsed, tracer)
+            if request.trace == STATES:
+                error = runner.value if status == RAISED else None
+                errors = witness.report({self._name: request.text}, error, status in (RAISED, WRONG))
+                report = report._replace(errors=errors)
             server.disarm()
             server.spent |= request.isolate and not runner.reset.tame
             yield item, report

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from ..errors.records import Fault
 from ..tracer import Recording
 from ..verdicts import Measure, Verdict
 from ..wire import Task
@@ -29,6 +30,7 @@ class Settings(NamedTuple):
     text: str
     tolerance: float
     cases: list[CaseData]  # known by their index from then on
+    ignore_prompts: bool = False
 
 
 class Limits(NamedTuple):
@@ -60,6 +62,7 @@ class Report(NamedTuple):
     actual: Any = ...  # as built-in data, where it can be had
     raised_at: int = 0
     met_set: bool = False
+    errors: tuple[Fault, ...] = ()
 
 
 class Validating(NamedTuple):

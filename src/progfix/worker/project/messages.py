@@ -7,6 +7,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from ..errors.records import Fault
 from ..layout import Statement
 from ..pieces import Cut
 from ..tracer import Recording
@@ -107,6 +108,7 @@ class Report(NamedTuple):
     earlier: Lines = {}
     in_children: Sequence[Place] = ()  # the latest last
     imported: Lines | None = None  # what ran at import, from a cold worker
+    errors: tuple[Fault, ...] = ()
     # If it failed:
     shown: str = ""
     wanted: str = ""

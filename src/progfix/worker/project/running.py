@@ -15,13 +15,15 @@ from .children import traced_children
 from .messages import LINES, Limit, Report, Running, Trial
 from .session import Session
 
+READING_SECONDS = 20.0  # for a test's errors, whose objects may run the program's code
 IMPATIENT_SHARE = 0.15  # of its limit, for a test that follows several which did not end
 
 
 class Runs:
     def __init__(self, session: Session, request: Running) -> None:
         self._session, self._request, self._patience = session, request, request.patience
-        self._tracer = Tracer(self._find)
+        self._witness = session.witness.successor()
+        self._tracer = Tracer(self._find, self._witness.caught)
 
     def together(self, group: Items[Trial]) -> Results[Report]:
         """The tests share their state and fixtures, as in a plain run."""
@@ -40,6 +42,9 @@ class Runs:
         session.driver.trace_past_failure = trace != LINES
         visits = []
         with contextlib.ExitStack() as stack:
+            if trace == LINES:
+                self._witness.listen()
+                stack.callback(self._witness.stop)
             if trace == LINES and self._request.staging.children:
                 folder = os.path.join(server.private, "children")
                 visits = stack.enter_context(traced_children(folder, server.mirror.path, session.sources))
@@ -47,6 +52,10 @@ class Runs:
                 trial.nodeid, item, trial.limit, following, watcher.on_call if watcher else None
             )
         report = session.describe(result, trial.nodeid)
+        if trace == LINES and result.status != LIMIT:
+            server.arm(item, READING_SECONDS)
+            errors = self._witness.report(self._request.staging.texts, result.error, report.failed)
+            report = report._replace(errors=errors)
         return watcher.add_to(report._replace(in_children=visits)) if watcher else report
 
     def _lines(self, trial: Trial) -> tracing.Lines:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from .. import mirror, values
+from ..errors.witness import Witness
 from ..server import Server
 from ..surroundings import Surroundings
 from ..tracer import Hook
@@ -31,6 +32,7 @@ class Session:
     def __init__(self, server: Server, sources: Sources) -> None:
         self.server, self.sources = server, sources
         self.imports = Imports(sources)
+        self.witness = Witness(sources.name, sources.is_local)  # of collection
         self.alarm = Alarm(server, sources.is_local)
         self.preludes: Mapping[str, Sequence[str]] = {}  # tests that must run first for a case to fail
         self._watched: set[str] = set()
@@ -52,6 +54,7 @@ class Session:
 
         if watch:
             self.imports.start()
+        self.witness.listen()
         self.driver = Driver(once, lambda: self.alarm.start(self.sources.settings.import_seconds))
         self.driver.launch(self.sources.args)
         once()
@@ -62,6 +65,7 @@ class Session:
     def _settle(self, unseeded: object) -> None:
         """Take note of the state that collection left."""
         self.imports.stop()
+        self.witness.stop()
         self.alarm.clear()
         for result in self.driver.errors.values():
             result.denial = self.server.guard.denial
