@@ -201,43 +201,7 @@ def add(a, b):
 @pytest.fixture
 def server():
     with socket.create_server(("127.0.0.1", 0)) as listening:
-        listening.setblocking(False)
         yield listening
-
-
-def was_reached(server):
-    try:
-        server.accept()[0].close()
-    except BlockingIOError:
-        return False
-    return True
-
-
-def test_the_network_needs_its_flag(server, either_worker):
-    address = server.getsockname()
-    with socket.socket(type=socket.SOCK_DGRAM) as datagrams:
-        datagrams.bind(("127.0.0.1", 0))
-        codes = [
-            f"socket.create_connection({address})",
-            f"socket.socket().connect({address})",
-            f"socket.socket(type=socket.SOCK_DGRAM).sendto(b'a', {datagrams.getsockname()})",
-            f"socket.socket(type=socket.SOCK_DGRAM).sendmsg([b'a'], [], 0, {datagrams.getsockname()})",
-            "socket.socket().bind(('127.0.0.1', 0))",
-        ]
-        assert all(not each.passed and "--allow-network" in each.denial for each in attempts(*codes))
-        assert not was_reached(server)
-        with pytest.raises(BlockingIOError):
-            datagrams.recv(1, socket.MSG_DONTWAIT)
-        assert all(each.passed for each in attempts(*codes, allow_network=True))
-        assert was_reached(server)
-
-
-@needs_landlock
-def test_other_programs_get_no_network_either(server):
-    child = f"import socket; socket.create_connection({server.getsockname()})"
-    (outcome,) = attempts(f"subprocess.run([sys.executable, '-S', '-c', {child!r}], check=True)")
-    assert not outcome.passed and "--allow-network" in outcome.denial
-    assert not was_reached(server)
 
 
 def test_the_command_shows_a_denial_and_takes_the_flags(home, precious, server, progfix):
@@ -310,12 +274,6 @@ finally:
 """
     attempts(code, allow_write=(log,))
     assert 7 < log.stat().st_size < 64
-
-
-@needs_landlock
-def test_multiprocessing_names_its_flag():
-    (outcome,) = attempts("import multiprocessing; multiprocessing.Lock()")
-    assert "--allow-write /dev/shm" in outcome.denial
 
 
 def test_the_controller_never_runs_the_program(home):

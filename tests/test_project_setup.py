@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from progfix.core.errors import InputError
+from progfix.core.clock import Clock
+from progfix.core.errors import InputError, OutOfTime
 from progfix.core.options import Options
 from progfix.program.narrowing import allowed_lines
 from progfix.program.source import read_source
@@ -92,13 +93,98 @@ def test_a_set_up_problem_is_explained(tmp_path, files, options, message):
 
 
 def test_tests_that_import_the_original_by_its_path_are_caught(tmp_path):
-    conftest = f"import sys\nsys.path.insert(0, {str(tmp_path / 'src')!r})\n"
+    conftest = f"""
+        import importlib.util, sys
+        spec = importlib.util.spec_from_file_location("calc", {str(tmp_path / "src" / "calc.py")!r})
+        sys.modules["calc"] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(sys.modules["calc"])
+    """
     files = {"src/calc.py": DOUBLE, "tests/conftest.py": conftest, "tests/test_calc.py": TEST_DOUBLE}
     with (
         pytest.raises(InputError, match=r"did not notice.*import .*src.calc\.py by a path"),
         opened(tmp_path, files),
     ):
         pass
+
+
+def test_an_editable_install_with_a_finder_of_its_own_runs_the_edited_copy(tmp_path):
+    """As setuptools makes for a package whose folder has another name."""
+    project, site = tmp_path / "project", environment(tmp_path / "env")
+    finder = f"""
+        import importlib.util, sys
+        class Finder:
+            def find_spec(name, path=None, target=None):
+                if name == "calc":
+                    return importlib.util.spec_from_file_location(name, "{project}/code/__init__.py")
+        sys.meta_path.append(Finder)
+    """
+    lay_out(site, {"calc_finder.py": finder, "calc.pth": "import calc_finder"})
+    files = {"code/__init__.py": DOUBLE, "test_calc.py": TEST_DOUBLE}
+    with opened(project, files, python=tmp_path / "env") as sample:
+        assert sample.statuses("n + 2", "n * 3", "n * 2") == ["wrong", "passed"]
+
+
+WORKSPACE = {
+    ".git/HEAD": "",
+    "libs/calc/pyproject.toml": "",
+    "libs/calc/setup.py": "",
+    "libs/calc/src/calc/__init__.py": DOUBLE,
+    "libs/unused/src/unused.py": "",
+    "apps/shop/pyproject.toml": "",
+    "apps/shop/shop.py": "from calc import double\n",
+    "apps/shop/tests/test_shop.py": TEST_DOUBLE.replace("from calc", "from shop"),
+}
+
+
+@pytest.mark.parametrize("link", ["the workspace's settings", "the member's settings", "an editable install"])
+def test_a_member_of_a_workspace_brings_the_siblings_that_it_imports(tmp_path, monkeypatch, link):
+    monkeypatch.delenv("VIRTUAL_ENV", raising=False)
+    lay_out(tmp_path, WORKSPACE)
+    site = environment(tmp_path / ".venv")
+    path, text = {
+        "the workspace's settings": ("pytest.ini", "[pytest]\npythonpath = libs/calc/src"),
+        "the member's settings": (
+            "apps/shop/pyproject.toml",
+            "[tool.pytest.ini_options]\npythonpath = ['../../libs/calc/src']",
+        ),
+        "an editable install": (site / "calc.pth", str(tmp_path / "libs/calc/src")),
+    }[link]
+    lay_out(tmp_path, {path: text})
+    with opened(tmp_path / "apps/shop", {}) as sample:
+        assert list(sample.suite.files) == ["shop.py", "../../libs/calc/src/calc/__init__.py"]
+        assert sample.statuses("n + 2", "n * 3", "n * 2") == ["wrong", "passed"]
+        assert sample.confirms("n + 2", "n * 2")
+
+
+def test_files_above_the_project_can_be_read(tmp_path):
+    lay_out(tmp_path, {"rates.txt": "10"})
+    test = TEST_DOUBLE.replace("== 10", "== int(open('../rates.txt').read())")
+    with opened(tmp_path / "project", FLAT | {"test_calc.py": test}) as sample:
+        assert sample.confirms("n + 2", "n * 2")
+
+
+@pytest.mark.parametrize("name", ["usage.txt", "usage.rst", "README.md"])
+def test_a_text_file_of_doctests_is_a_test(tmp_path, name):
+    files = {"calc.py": DOUBLE, name: ">>> from calc import double\n>>> double(5)\n10\n"}
+    with opened(tmp_path, files, name) as sample:
+        assert (sample.baseline.cases, sample.baseline.failing) == (1, 1)
+        assert sample.confirms("n + 2", "n * 2")
+
+
+def test_source_and_tests_on_different_drives_are_refused_plainly(tmp_path, monkeypatch):
+    def as_on_windows(paths):
+        raise ValueError("Paths don't have the same drive")
+
+    lay_out(tmp_path, {"d/calc.py": "", "c/test_calc.py": ""})
+    monkeypatch.setattr(os.path, "commonpath", as_on_windows)
+    with pytest.raises(InputError, match="different drives"):
+        discover("../d/calc.py", ["test_calc.py"], Options(root=tmp_path / "c"))
+
+
+def test_the_budget_bounds_the_search_for_source(tmp_path):
+    lay_out(tmp_path, FLAT)
+    with pytest.raises(OutOfTime):
+        discover(None, [], Options(root=tmp_path), Clock(0).check)
 
 
 def test_an_interpreter_without_pytest_is_named(tmp_path):
@@ -167,7 +253,7 @@ def test_lines_are_read_per_file(two_files):
 
 
 def test_since_takes_changed_lines_new_files_and_the_neighbours_of_deletions(two_files, tmp_path):
-    with pytest.raises(InputError, match="not in a git repository"):
+    with pytest.raises(InputError, match="not a git repository"):
         allowed_lines(two_files(), Options(since="HEAD"))
     for command in ("init -q", "add .", "-c user.name=t -c user.email=t@example.org commit -qm start"):
         subprocess.run(["git", *command.split()], check=True)

@@ -1,12 +1,15 @@
 """However progfix is stopped, no worker survives and the user's files are as they were."""
 
+import contextlib
 import json
+import os
 import signal
 import subprocess
 
 import pytest
 
 from conftest import COMMAND
+from progfix.worker.scratch import sweep
 from support import write
 from trials import assert_nothing_left, eventually, processes_in, snapshot
 
@@ -50,6 +53,25 @@ def test_a_signal_leaves_nothing_behind(home, start, either_worker, number, prog
     assert (out, b"Traceback" in err) == (b"", False)
     assert snapshot(home) == before
     assert_nothing_left(home)
+
+
+def test_the_next_run_clears_up_after_one_whose_supervisors_were_killed_too(home, start):
+    scratch = home.with_name("scratch")
+    victim = start("--budget", "600", "--jobs", "1", program=SLEEPER)
+    eventually(lambda: list(scratch.glob("*/supervisor.lock")))
+    (abandoned,) = scratch.iterdir()
+    for number in (signal.SIGSTOP, signal.SIGKILL):
+        for pid in {victim.pid, *processes_in(scratch)}:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, number)
+    eventually(lambda: not processes_in(scratch))
+    assert abandoned.exists()
+    (scratch / "progfix-notes").mkdir()
+    start("--budget", "600", "--jobs", "1", program=SLEEPER)
+    eventually(lambda: not abandoned.exists())
+    (in_use,) = scratch.glob("*/supervisor.lock")
+    sweep(str(abandoned))
+    assert set(scratch.iterdir()) == {in_use.parent, scratch / "progfix-notes"}
 
 
 def test_ctrl_c_prints_the_best_finding_so_far(home, start):

@@ -7,59 +7,102 @@ import importlib
 import os
 import signal
 import sys
+from collections.abc import Callable
+from typing import Any
 
-from . import mirror, wire
+from . import mirror, scratch, wire
 from .server import Server, supervise
-from .system import kernel, portable, processes, resources
+from .system import kernel, namespaces, portable, processes, renames, resources
+from .system.gate import Gate
 
 
 def main(folder: str, role: str) -> None:
     """The role is "host", or the controller's process id."""
     if role == "host":
-        _host(folder)
+        _host(folder, _context(folder), namespaces.Private(), 0)
         os._exit(0)
-    with contextlib.suppress(OSError):
-        os.mkdir(os.path.join(folder, "guarded"))  # tells the controller that we will clean up
     stop_signals: list[int] = []
-    signal.signal(signal.SIGTERM, lambda number, _: stop_signals.append(number))
-    controller_gone = processes.parent_watch(int(role))
-
-    def dismissed() -> bool:
-        return bool(stop_signals) or controller_gone() or os.path.exists(os.path.join(folder, "stop"))
-
-    def start() -> processes.Forked | processes.Spawned:
-        if portable():
-            return processes.Spawned([sys.executable, sys.argv[0], folder, "host"])
-        return processes.Forked(lambda: _host(folder))
-
-    processes.adopt_orphans()
+    for name in ("SIGTERM", "SIGINT", "SIGHUP"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), lambda number, _: stop_signals.append(number))
+    scratch.claim(folder)
     try:
+        controller_gone = processes.parent_watch(int(role))
+
+        def dismissed() -> bool:
+            return bool(stop_signals) or controller_gone() or os.path.exists(os.path.join(folder, "stop"))
+
+        processes.adopt_orphans()
         if portable():
-            cell = wire.open_cell(folder)
-            watch = resources.Watch(int(cell[wire.MEMORY]), os.path.join(folder, "private", "stdout"))
-            supervise(start, 1, cell, dismissed, watch.exceeded)
+            _supervise_spawned(folder, dismissed)
         else:  # the host watches its own runners; if it dies, the controller sees the pipe close
-            supervise(start, 1, None, dismissed)
+            supervise(lambda: _fork_host(folder, int(role)), 1, None, dismissed)
+    except Exception:
+        sys.excepthook(*sys.exc_info())  # the controller quotes the last line
     finally:
         processes.end_descendants()
-        mirror.remove(folder)
+        scratch.release(folder)
         os._exit(0)
 
 
-def _host(folder: str) -> None:
+def _supervise_spawned(folder: str, dismissed: Callable[[], bool]) -> None:
+    scratch.sweep(folder)
+    cell = wire.open_cell(folder)
+    shared: Any = cell.obj
+    with contextlib.closing(shared), cell:  # Windows cannot delete a file that is mapped
+        watch = resources.Watch(int(cell[wire.MEMORY]), os.path.join(folder, "private", "stdout"))
+        command = [sys.executable, sys.argv[0], folder, "host"]
+        supervise(lambda: processes.Spawned(command), 1, cell, dismissed, watch.exceeded)
+
+
+def _context(folder: str) -> wire.Context:
     with open(os.path.join(folder, "context"), "rb") as file:
         context: wire.Context = wire.loads(file.read())
+    return context
+
+
+def _fork_host(folder: str, controller: int) -> processes.Forked:
+    context = _context(folder)
+    shared_memory = os.path.realpath(namespaces.SHARED_MEMORY)
+    needed = (folder, context.root, sys.prefix, *context.writable)
+    in_use = any(mirror.beneath(path, shared_memory) for path in needed)
+    private = namespaces.enter(not context.network, None if in_use else context.memory)
+    ours = (folder, *context.writable, *private.devices)
+    gate = None
+    if not context.network:
+        gate = Gate(private.network, lambda path: any(mirror.beneath(path, each) for each in ours))
+
+    def work() -> None:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)
+        if gate:
+            gate.leave()
+        _host(folder, context, private, controller)
+
+    host = processes.Forked(work)
+    if gate:
+        gate.keep()
+    scratch.sweep(folder)
+    return host
+
+
+def _host(folder: str, context: wire.Context, private: namespaces.Private, controller: int) -> None:
     server = Server(folder, context)
     try:
         host = importlib.import_module(f"{__package__}.{context.kind}.host")
         sys.dont_write_bytecode = True
         server.mirror.lay_out()
-        kernel.confine(server.guard.writable)
-        if not context.network:
-            kernel.deny_sockets()
+        namespaces.shorten_temporary(server.tmp, private)
+        server.guard.admit(private)
+        kernel.confine(server.guard.writable, sockets=not context.network)
         kernel.drop_privileges()
+        renames.mend()
+        if context.copy:
+            from .redirect import Redirect
+
+            sys.meta_path.insert(0, Redirect(server.mirror))
         resources.cap(context.memory)
-        server.guard.install()
+        server.guard.install(controller)
         host.main(server, context.settings)
     except BaseException:
         server.report_failure()

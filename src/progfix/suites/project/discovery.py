@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import functools
+import glob
 import os
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,13 +15,11 @@ from progfix.core.files import SourceFile
 from progfix.core.options import Options
 from progfix.program.source import read_source
 from progfix.suites import pool
-from progfix.worker import mirror
+from progfix.suites.project import layout, workspace
 
-SETTINGS = ("pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "pytest.ini", ".pytest.ini", "pytest.toml")
-TOOL_FILES = {"conftest.py", "setup.py", "noxfile.py", "versioneer.py"}
-# At the top of a project these hold no source, unless the user names them.
-NOT_SOURCE = {"build", "dist", "doc", "docs", "testing", "unittests"}
-DEPENDENCIES = {"vendor", "_vendor", "vendored", "third_party"}
+TEXT_SUFFIXES = (".rst", ".txt", ".md", ".markdown", ".doctest", ".rest", ".text")  # files of doctests
+COLLECTED_UNASKED = (".rst", ".txt")  # by pytest, when they are named
+USUAL_DOCTESTS = "test*.txt"  # pytest forgets this pattern when it is given another
 SOURCE_FOLDERS = ("src", "lib")
 LOCAL_ENVIRONMENTS = (".venv", "venv", "env")
 COPY = "<progfix copy>"  # stands for the worker's copy of the root in pytest's arguments
@@ -38,12 +38,21 @@ class Project:
         """Relative folders for the front of `sys.path`, and those of loose modules, for its end."""
         front: dict[Path, None] = {}
         loose: dict[Path, None] = {}
+
+        @functools.cache
+        def member_of(folder: Path) -> Path:
+            if folder == self.root or not folder.is_relative_to(self.root):
+                return self.root
+            marked = any((folder / name).exists() for name in layout.PACKAGING)
+            return folder if marked and folder.name not in SOURCE_FOLDERS else member_of(folder.parent)
+
         for file in self.files.values():
             top = file.path
             while top.parent != self.root and (top.parent / "__init__.py").exists():
                 top = top.parent
-            home = next((each for each in top.parents if each.name in SOURCE_FOLDERS), self.root)
-            if home.is_relative_to(self.root) and (home == top.parent or home != self.root):
+            base = member_of(top.parent)
+            home = next((each for each in top.parents if each.name in SOURCE_FOLDERS), base)
+            if home.is_relative_to(base) and (home == top.parent or home != base):
                 front[home] = None
             elif top != file.path and top.name not in sys.stdlib_module_names:
                 front[top.parent] = None
@@ -72,11 +81,15 @@ def discover(
     here = options.folder
     named = None if program is None else options.at(program).resolve()
     test_paths = [options.at(_path_of(each)).resolve() for each in tests]
-    root = _root(here, [*test_paths, *([named] if named else [])])
+    member = _root(here, [*test_paths, *([named] if named else [])])
     if named and named.is_file() and named.suffix != ".py":
         raise InputError(f"{program} is not a Python file or a folder; name the source first, then its tests")
-    paths = [named] if named and named.is_file() else sorted(_walk(named or root, root))
-    files, notes = _read(paths, options, check)
+    folder = here if here.is_relative_to(member) else member
+    python = _interpreter(options, folder, member)
+    tops = [named] if named else [member, *workspace.siblings(member, python)]
+    root = layout.common_folder([member, *tops]) or member
+    found = ([top] if top.is_file() else sorted(layout.sources(top, member, check)) for top in tops)
+    files, notes = _read(list(dict.fromkeys(path for paths in found for path in paths)), options, check)
     if not files:
         cause = notes[0] if notes else "it holds no Python source besides tests"
         raise InputError(f"{program or root}: {cause}; name the package or file to repair, then its tests")
@@ -84,91 +97,48 @@ def discover(
         os.path.join(COPY, os.path.relpath(path, root)) + "".join(each.partition("::")[1:])
         for path, each in zip(test_paths, tests, strict=True)
     ]
+    args += _doctest_options(test_paths)
     args += [arg.replace(f"{root}{os.sep}", f"{COPY}{os.sep}") for arg in options.pytest_args]
-    folder = here if here.is_relative_to(root) else root
-    return Project(root, folder, files, tuple(args), _interpreter(options, folder, root), tuple(notes))
+    return Project(root, folder, files, tuple(args), python, tuple(notes))
 
 
 def _path_of(test: str) -> Path:
     return Path(test.partition("::")[0])
 
 
-def _is_test_file(name: str) -> bool:
-    stem = name.removesuffix(".py")
-    return (
-        stem in ("test", "tests", "conftest")
-        or stem.startswith("test_")
-        or stem.endswith(("_test", "_tests"))
-    )
-
-
-def _is_test_folder(name: str) -> bool:
-    return (
-        name in ("test", "tests")
-        or name.endswith(("_tests", "_test", "testcases"))
-        or name.startswith("test_")
-    )
+def _doctest_options(tests: list[Path]) -> list[str]:
+    texts = [path for path in tests if path.suffix in TEXT_SUFFIXES and path.suffix not in COLLECTED_UNASKED]
+    patterns = [glob.escape(path.name) for path in texts]
+    return [f"--doctest-glob={each}" for each in (*patterns, USUAL_DOCTESTS)] if patterns else []
 
 
 def _names_tests(given: str, options: Options) -> bool:
     path = options.at(_path_of(given)).resolve()
-    if "::" in given or path.suffix in (".rst", ".md", ".txt"):
+    if "::" in given or path.suffix in TEXT_SUFFIXES:
         return True
     inside = path.relative_to(options.folder).parts if path.is_relative_to(options.folder) else (path.name,)
     if path.is_dir():
-        return any(_is_test_folder(part) for part in inside) or inside == ("testing",)
-    return _is_test_file(path.name)
+        return any(layout.is_test_folder(part) for part in inside) or inside == ("testing",)
+    return layout.is_test_file(path.name)
 
 
 def _root(here: Path, paths: list[Path]) -> Path:
     """The nearest folder with project settings, from the current one or else from the paths."""
-    vast = (Path.home().resolve(), Path(here.anchor))
     start = here
-    if paths and (here in vast or not all(path.is_relative_to(here) for path in paths)):
-        start = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
-    for folder in (start, *start.parents):
-        if folder not in vast and any((folder / name).exists() for name in (*SETTINGS, ".git")):
+    if paths and (layout.is_vast(here) or not all(path.is_relative_to(here) for path in paths)):
+        if (common := layout.common_folder(paths)) is None:
+            raise InputError("the source and its tests are on different drives; put them in one project")
+        start = common
+    for folder in layout.upwards(start):
+        if any((folder / name).exists() for name in (*layout.SETTINGS, ".git")):
             return folder
     while (start / "__init__.py").exists() or (
-        paths == [] and _is_test_folder(start.name) and _is_bare(start)
+        paths == [] and layout.is_test_folder(start.name) and not any(layout.sources(start, start))
     ):
         start = start.parent
-    if start in vast:
+    if layout.is_vast(start):
         raise InputError(f"{start} is too wide to be one project; run progfix in the project's own folder")
     return start
-
-
-def _is_bare(folder: Path) -> bool:
-    return not any(_walk(folder, folder))
-
-
-def _walk(top: Path, root: Path) -> Iterator[Path]:
-    for folder, below, names in os.walk(top):
-        skipped = (
-            mirror.NEVER_COPIED
-            | mirror.CACHES
-            | DEPENDENCIES
-            | (NOT_SOURCE if Path(folder) == root else set())
-        )
-        below[:] = [
-            name
-            for name in below
-            if name not in skipped
-            and not name.startswith(".")
-            and not _is_test_folder(name)
-            and not any(
-                os.path.exists(os.path.join(folder, name, mark)) for mark in ("pyvenv.cfg", "conda-meta")
-            )
-        ]
-        for name in names:
-            path = Path(folder, name)
-            wanted = (
-                name.endswith(".py")
-                and not _is_test_file(name)
-                and not (name in TOOL_FILES and path.parent == root)
-            )
-            if wanted and not path.is_symlink() and path.is_file():
-                yield path
 
 
 def _read(
@@ -177,8 +147,9 @@ def _read(
     files, notes = {}, []
     for path in paths:
         check()
+        near = path.is_relative_to(options.folder)  # messages then name it briefly
         try:
-            file = read_source(options.at(os.path.relpath(path, options.folder)), options.folder)
+            file = read_source(options.at(path.relative_to(options.folder)) if near else path, options.folder)
         except InputError as error:
             if len(paths) == 1:
                 raise
@@ -196,7 +167,9 @@ def _interpreter(options: Options, folder: Path, root: Path) -> str:
     if active := os.environ.get("VIRTUAL_ENV"):
         choices = [Path(active)]
     else:
-        choices = [place / name for place in (folder, root) for name in LOCAL_ENVIRONMENTS]
+        top = workspace.extent(root)  # a workspace keeps one environment for all its members
+        places = [folder, *(each for each in layout.upwards(root) if each.is_relative_to(top))]
+        choices = [place / name for place in places for name in LOCAL_ENVIRONMENTS]
     for choice in choices:
         if (choice / "pyvenv.cfg").exists():
             return pool.interpreter(choice)

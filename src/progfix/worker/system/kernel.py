@@ -1,9 +1,8 @@
-"""Confinement that Linux enforces: Landlock for files and signals, seccomp for sockets."""
+"""Confinement that Linux enforces: Landlock for files and signals, and the loss of root's powers."""
 
 from __future__ import annotations
 
 import ctypes
-import errno
 import functools
 import os
 import struct
@@ -13,18 +12,17 @@ from . import portable
 
 CREATE_RULESET, ADD_RULE, RESTRICT_SELF = 444, 445, 446  # the same on every architecture
 RULE_PATH_BENEATH = 1
-WRITE_FILE, REFER, TRUNCATE = 1 << 1, 1 << 13, 1 << 14
+WRITE_FILE, REFER, TRUNCATE, RESOLVE_UNIX = 1 << 1, 1 << 13, 1 << 14, 1 << 16
 REMOVE_AND_MAKE = sum(1 << bit for bit in range(4, 13))
 SCOPE_SIGNAL = 1 << 1
-ABI_REFER, ABI_TRUNCATE, ABI_SCOPES = 2, 3, 6
+ABI_REFER, ABI_TRUNCATE, ABI_SCOPES, ABI_UNIX = 2, 3, 6, 9
 
-PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS, SECCOMP_MODE_FILTER = 22, 38, 2
-# Machine: its audit architecture and its number for socket().
-SOCKET_CALL = {"x86_64": (0xC000003E, 41), "aarch64": (0xC00000B7, 198)}
-IO_URING_SETUP = 425  # a ring can open sockets without the socket call
-
+PR_SET_NO_NEW_PRIVS = 38
 CAPABILITIES_VERSION = 0x20080522
 FILE_CAPABILITIES = 0b11111  # owners, modes and access, so that root reads what it normally could
+
+# Tests set this to meet the limits of an older kernel.
+NEWEST_ABI = "PROGFIX_LANDLOCK_ABI"
 
 
 @functools.cache
@@ -32,7 +30,8 @@ def _libc() -> ctypes.CDLL:
     return ctypes.CDLL(None, use_errno=True)
 
 
-def _call(function: str, *args: object) -> int:
+def call(function: str, *args: object) -> int:
+    """A function of the C library that sets errno."""
     values = [ctypes.c_long(arg) if isinstance(arg, int) else arg for arg in args]
     result: int = getattr(_libc(), function)(*values)
     if result < 0:
@@ -45,55 +44,44 @@ def landlock_abi() -> int:
     if portable():
         return 0
     try:
-        return _call("syscall", CREATE_RULESET, None, 0, 1)
+        abi = call("syscall", CREATE_RULESET, None, 0, 1)
     except OSError:
         return 0
+    return min(abi, int(os.environ.get(NEWEST_ABI, abi)))
 
 
-def confine(writable: Iterable[str]) -> None:
-    """From now on, write only beneath these paths and signal only our own descendants."""
+def forgo_new_privileges() -> None:
+    call("prctl", PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+
+
+def confine(writable: Iterable[str], sockets: bool = False) -> None:
+    """From now on, write only beneath these paths and signal only our own descendants.
+
+    With `sockets`, Unix sockets elsewhere are out of reach too, if the kernel can see to that.
+    """
     abi = landlock_abi()
     if not abi:
         return
     on_files = WRITE_FILE | (TRUNCATE if abi >= ABI_TRUNCATE else 0)
+    on_files |= RESOLVE_UNIX if sockets and abi >= ABI_UNIX else 0
     on_folders = on_files | REMOVE_AND_MAKE | (REFER if abi >= ABI_REFER else 0)
     handled = struct.pack("QQQ", on_folders, 0, SCOPE_SIGNAL if abi >= ABI_SCOPES else 0)
-    ruleset = _call("syscall", CREATE_RULESET, handled, len(handled), 0)
+    ruleset = call("syscall", CREATE_RULESET, handled, len(handled), 0)
     for path in writable:
         fd = os.open(path, os.O_PATH)
         rule = struct.pack("=Qi", on_folders if os.path.isdir(path) else on_files, fd)
-        _call("syscall", ADD_RULE, ruleset, RULE_PATH_BENEATH, rule, 0)
+        call("syscall", ADD_RULE, ruleset, RULE_PATH_BENEATH, rule, 0)
         os.close(fd)
-    _call("prctl", PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
-    _call("syscall", RESTRICT_SELF, ruleset, 0)
+    forgo_new_privileges()
+    call("syscall", RESTRICT_SELF, ruleset, 0)
     os.close(ruleset)
 
 
 def drop_privileges() -> None:
-    """Root's code may no longer set the clock, reboot, load modules or raise a hard limit."""
-    if not landlock_abi() or os.geteuid() != 0:
+    """Root may no longer set the clock, reboot or load modules. Others lose what a namespace gave them."""
+    if not landlock_abi():
         return
+    kept = FILE_CAPABILITIES if os.geteuid() == 0 else 0
     header, sets = (ctypes.c_uint32 * 2)(CAPABILITIES_VERSION, 0), (ctypes.c_uint32 * 6)()
-    _call("capget", header, sets)
-    _call("capset", header, (ctypes.c_uint32 * 6)(sets[0] & FILE_CAPABILITIES, sets[1] & FILE_CAPABILITIES))
-
-
-def deny_sockets() -> None:
-    """Refuse every new socket. Pairs, which asyncio needs, use another call and still work."""
-    if not landlock_abi() or os.uname().machine not in SOCKET_CALL:
-        return
-    architecture, socket_call = SOCKET_CALL[os.uname().machine]
-    load, if_equal, give = 0x20, 0x15, 0x06
-    allow, refuse = 0x7FFF0000, 0x00050000 | errno.EACCES
-    program = [
-        (load, 0, 0, 4),  # the architecture
-        (if_equal, 0, 4, architecture),
-        (load, 0, 0, 0),  # the number of the call
-        (if_equal, 2, 0, socket_call),
-        (if_equal, 1, 0, IO_URING_SETUP),
-        (give, 0, 0, allow),
-        (give, 0, 0, refuse),
-    ]
-    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in program))
-    header = struct.pack("HP", len(program), ctypes.addressof(code))
-    _call("prctl", PR_SET_SECCOMP, SECCOMP_MODE_FILTER, header, 0, 0)
+    call("capget", header, sets)
+    call("capset", header, (ctypes.c_uint32 * 6)(sets[0] & kept, sets[1] & kept))

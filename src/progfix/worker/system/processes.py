@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _thread
 import contextlib
 import os
 import signal
@@ -15,6 +16,7 @@ from . import LINUX, WINDOWS
 PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36
 FIRST_DESCRIPTOR_ASIDE = 200  # below the lowest usual limit, which is 256 on macOS
 CREATE_NEW_PROCESS_GROUP = 0x200  # as in `subprocess`, which is slow to import
+SPAWNS = "progfix.spawn"  # an audit event
 exit_now = os._exit  # a script's own os._exit is replaced
 
 
@@ -49,6 +51,28 @@ def make_blocking(fd: int) -> None:
 def after_fork(action: Callable[[], object]) -> None:
     if not WINDOWS:
         os.register_at_fork(after_in_child=action)
+
+
+def audit_starts() -> None:
+    """Python does not audit how multiprocessing starts an interpreter, nor before 3.12 a new thread."""
+    if not WINDOWS:
+        import _posixsubprocess
+
+        _audit(_posixsubprocess, "fork_exec", SPAWNS)
+    if sys.version_info < (3, 12):
+        _audit(_thread, "start_new_thread", "_thread.start_new_thread")
+        if "threading" in sys.modules:
+            vars(sys.modules["threading"])["_start_new_thread"] = _thread.start_new_thread
+
+
+def _audit(module: object, name: str, event: str) -> None:
+    function = getattr(module, name)
+
+    def audited(*args: Any) -> Any:
+        sys.audit(event)
+        return function(*args)
+
+    setattr(module, name, audited)
 
 
 def kill_group(leader: int) -> None:
@@ -97,15 +121,36 @@ def has_children() -> bool:
     return True
 
 
+def _parent(pid: int) -> int:
+    """From Linux's /proc; 0 if the process is gone."""
+    with contextlib.suppress(OSError, IndexError), open(f"/proc/{pid}/stat", "rb") as stat:
+        return int(stat.read().rpartition(b")")[2].split()[1])
+    return 0
+
+
+def descends(pid: int, ancestor: int) -> bool:
+    while pid := _parent(pid):
+        if pid == ancestor:
+            return True
+    return False
+
+
+def is_child(pid: int) -> bool:
+    """True where the system cannot tell."""
+    if not hasattr(os, "waitid"):
+        return True
+    try:
+        os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except ChildProcessError:
+        return False
+    return True
+
+
 def children() -> set[int]:
-    found: set[int] = set()
-    if LINUX and has_children():
-        me = os.getpid()
-        for pid in filter(str.isdigit, os.listdir("/proc")):
-            with contextlib.suppress(OSError, IndexError), open(f"/proc/{pid}/stat", "rb") as stat:
-                if int(stat.read().rpartition(b")")[2].split()[1]) == me:
-                    found.add(int(pid))
-    return found
+    if not (LINUX and has_children()):
+        return set()
+    me = os.getpid()
+    return {pid for pid in map(int, filter(str.isdigit, os.listdir("/proc"))) if _parent(pid) == me}
 
 
 def end_descendants(spare: frozenset[int] = frozenset()) -> None:

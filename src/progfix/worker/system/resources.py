@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _thread
 import contextlib
 import functools
 import mmap
@@ -14,24 +15,47 @@ from . import LINUX, WINDOWS, portable
 from .processes import put_aside
 
 FILE_BYTES = 64 << 20  # ends a flood of output long before the disk is full
+USUAL_STACK_BYTES = 8 << 20
+ALL_STACKS_BYTES = 16 << 30  # 2,048 usual stacks; this ends code that starts threads without end
 PS_SECONDS = 0.2  # between two runs of ps, each of which costs some milliseconds
 
 
+_allowed = 0  # bytes of data, besides the stacks of threads
+
+
 def cap(memory_bytes: int) -> None:
-    """Let this process grow by memory_bytes. A lower cap can be raised again later."""
+    """Let this process grow by memory_bytes. A lower cap can be raised again later.
+
+    Only writable memory counts, since allocators and other languages' runtimes reserve far more.
+    """
+    global _allowed
     if portable():
         return
     import resource
 
     with open("/proc/self/statm") as statm:
-        used = int(statm.read().split()[0]) * resource.getpagesize()
-    for limit, value in (
-        (resource.RLIMIT_AS, used + memory_bytes),
-        (resource.RLIMIT_FSIZE, FILE_BYTES),
-        (resource.RLIMIT_CORE, 0),
-    ):
-        hard = resource.getrlimit(limit)[1]
-        resource.setrlimit(limit, (value if hard == resource.RLIM_INFINITY else min(value, hard), hard))
+        _allowed = int(statm.read().split()[5]) * resource.getpagesize() + memory_bytes
+    _limit(resource.RLIMIT_DATA, _allowed)
+    _limit(resource.RLIMIT_FSIZE, FILE_BYTES)
+    _limit(resource.RLIMIT_CORE, 0)
+
+
+def make_room(threads: int) -> None:
+    """A thread's stack counts in full though little of it is touched, so stacks come on top of the cap."""
+    if not _allowed:
+        return
+    import resource
+
+    _thread.stack_size(chosen := _thread.stack_size())  # asking resets it
+    each = chosen or max(resource.getrlimit(resource.RLIMIT_STACK)[0], USUAL_STACK_BYTES)
+    _limit(resource.RLIMIT_DATA, _allowed + min(threads * each, ALL_STACKS_BYTES))
+
+
+def _limit(limit: int, value: int) -> None:
+    import resource
+
+    hard = resource.getrlimit(limit)[1]
+    resource.setrlimit(limit, (value if hard == resource.RLIM_INFINITY else min(value, hard), hard))
 
 
 def cpu_alarm() -> Callable[[float], object] | None:
@@ -41,7 +65,7 @@ def cpu_alarm() -> Callable[[float], object] | None:
 
 def scratch_file(folder: str, name: str) -> int:
     """A descriptor of an empty file, in memory if possible."""
-    if not portable():
+    if not portable() and hasattr(os, "memfd_create"):  # builds for an old C library lack it
         return put_aside(os.memfd_create(name))
     flags = os.O_RDWR | os.O_CREAT | os.O_TRUNC | getattr(os, "O_BINARY", 0)
     return put_aside(os.open(os.path.join(folder, name), flags))

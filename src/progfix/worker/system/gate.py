@@ -1,0 +1,168 @@
+"""Keep sockets, by seccomp, to the servers that the code under test started itself.
+
+A private network and a recent Landlock leave nothing to decide. Where either is missing, the kernel
+holds each call that names an address until the supervisor has looked at it.
+"""
+
+from __future__ import annotations
+
+import _thread
+import contextlib
+import ctypes
+import errno
+import os
+import struct
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from . import kernel, listeners
+
+
+class Calls(NamedTuple):
+    """The numbers of one architecture."""
+
+    architecture: int
+    seccomp: int
+    socket: int
+    connect: int
+    sendto: int
+    sendmsg: int
+    sendmmsg: int
+
+
+CALLS = {
+    "x86_64": Calls(0xC000003E, 317, 41, 42, 44, 46, 307),
+    "aarch64": Calls(0xC00000B7, 277, 198, 203, 206, 211, 269),
+}
+IO_URING_SETUP = 425  # a ring can open sockets without the socket call
+FIRST_X32_CALL = 0x40000000  # the same calls, under other numbers
+AF_UNIX, AF_INET, AF_INET6, AF_NETLINK = 1, 2, 10, 16  # the C library asks netlink for our own addresses
+
+LOAD, IF_EQUAL, IF_AT_LEAST, GIVE = 0x20, 0x15, 0x35, 0x06
+NUMBER, ARCHITECTURE, FIRST_ARGUMENT, SIXTH_ARGUMENT = 0, 4, 16, 56  # offsets in what a filter reads
+ALLOW, ASK, REFUSE = 0x7FFF0000, 0x7FC00000, 0x00050000 | errno.EACCES
+SET_FILTER, NEW_LISTENER = 1, 8
+RECEIVE, ANSWER, CARRY_ON = 0xC0502100, 0xC0182101, 1
+QUESTION, REPLY, MESSAGE = struct.Struct("QIIiIQ6Q"), struct.Struct("QqiI"), struct.Struct("QI52x")
+ADDRESS_BYTES = 128
+MAPPED_IPV4 = bytes(10) + b"\xff\xff"
+
+Step = tuple[int, int, int, int]  # an instruction, the steps to skip if so and if not, and its value
+
+
+class Gate:
+    """Making one filters this process and all that it starts."""
+
+    def __init__(self, private_network: bool, is_ours: Callable[[str], bool]) -> None:
+        self._private_network, self._is_ours = private_network, is_ours
+        self._questions: int | None = None
+        abi = kernel.landlock_abi()
+        if not abi or os.uname().machine not in CALLS:
+            return
+        self._calls = calls = CALLS[os.uname().machine]
+        kernel.forgo_new_privileges()
+        if private_network and abi >= kernel.ABI_UNIX:
+            self._install([], 0)
+            return
+        try:
+            self._questions = self._install(_asking(calls), NEW_LISTENER)
+        except OSError:  # a process can have one such filter, and some containers have taken it
+            self._install([(IF_EQUAL, 0, 1, calls.socket), (GIVE, 0, 0, REFUSE)], 0)
+
+    def _install(self, steps: list[Step], flags: int) -> int:
+        families = (AF_UNIX, AF_INET, AF_INET6, AF_NETLINK)
+        program = [
+            (LOAD, 0, 0, ARCHITECTURE),
+            (IF_EQUAL, 0, 3, self._calls.architecture),
+            (LOAD, 0, 0, NUMBER),
+            (IF_AT_LEAST, 1, 0, FIRST_X32_CALL),
+            (IF_EQUAL, 0, 1, IO_URING_SETUP),
+            (GIVE, 0, 0, REFUSE),
+            *steps,
+            (IF_EQUAL, 0, len(families) + 2, self._calls.socket),
+            (LOAD, 0, 0, FIRST_ARGUMENT),
+            *((IF_EQUAL, len(families) - place, 0, family) for place, family in enumerate(families)),
+            (GIVE, 0, 0, REFUSE),
+            (GIVE, 0, 0, ALLOW),
+        ]
+        code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in program))
+        header = struct.pack("HP", len(program), ctypes.addressof(code))
+        return kernel.call("syscall", self._calls.seccomp, SET_FILTER, flags, header)
+
+    def leave(self) -> None:
+        """In the host, which must not answer its own questions."""
+        if self._questions is not None:
+            os.close(self._questions)
+
+    def keep(self) -> None:
+        """In the supervisor, once it has forked."""
+        if self._questions is not None:
+            _thread.start_new_thread(self._answer_for_ever, ())
+
+    def _answer_for_ever(self) -> None:
+        while True:
+            with contextlib.suppress(OSError):  # whoever asked was killed meanwhile
+                question = ctypes.create_string_buffer(QUESTION.size)
+                kernel.call("ioctl", self._questions, RECEIVE, question)
+                key, pid, _, number, _, _, *arguments = QUESTION.unpack(question.raw)
+                try:
+                    errors = [self._judge(pid, number, each) for each in self._read(pid, number, arguments)]
+                except (OSError, ValueError, OverflowError, struct.error):
+                    errors = [errno.EACCES]
+                error = max(errors, default=0)
+                reply = REPLY.pack(key, 0, -error, 0 if error else CARRY_ON)
+                kernel.call("ioctl", self._questions, ANSWER, reply)
+
+    def _read(self, pid: int, number: int, arguments: list[int]) -> Iterator[bytes]:
+        """The addresses that a call names."""
+        with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
+            if number == self._calls.connect:
+                places = [arguments[1:3]]
+            elif number == self._calls.sendto:
+                places = [arguments[4:6]]
+            else:
+                count = ctypes.c_uint16(arguments[2]).value if number == self._calls.sendmmsg else 1
+                headers = os.pread(memory.fileno(), count * MESSAGE.size, arguments[1])
+                places = list(map(list, MESSAGE.iter_unpack(headers)))
+            for start, size in places:
+                if start and size:
+                    yield os.pread(memory.fileno(), min(size, ADDRESS_BYTES), start)
+
+    def _judge(self, pid: int, number: int, address: bytes) -> int:
+        """The error that the call gets, or 0."""
+        (family,), name = struct.unpack_from("H", address), address[2:]
+        if family == AF_UNIX and not name.startswith(b"\0"):
+            path = os.path.join(os.readlink(f"/proc/{pid}/cwd"), os.fsdecode(name.partition(b"\0")[0]))
+            if not os.path.exists(path):
+                return errno.ENOENT
+            return 0 if self._is_ours(os.path.realpath(path)) else errno.EACCES
+        if self._private_network or family not in (AF_UNIX, AF_INET, AF_INET6):
+            return 0
+        if family == AF_UNIX:
+            found = listeners.at_name(name)
+        elif _is_loopback(address[4:8] if family == AF_INET else address[8:24].removeprefix(MAPPED_IPV4)):
+            found = listeners.at_port(int.from_bytes(address[2:4], "big"))
+        else:
+            return errno.EACCES
+        if not found:  # not left to the kernel, because a firewall may pass the port on to a container
+            return errno.ECONNREFUSED if number == self._calls.connect else 0
+        return 0 if listeners.held_beneath(found, os.getpid()) else errno.EACCES
+
+
+def _asking(calls: Calls) -> list[Step]:
+    """A `sendto` with no address is an ordinary `send`, and passes."""
+    return [
+        (IF_EQUAL, 6, 0, calls.connect),
+        (IF_EQUAL, 5, 0, calls.sendmsg),
+        (IF_EQUAL, 4, 0, calls.sendmmsg),
+        (IF_EQUAL, 0, 4, calls.sendto),
+        (LOAD, 0, 0, SIXTH_ARGUMENT),
+        (IF_EQUAL, 0, 1, 0),
+        (GIVE, 0, 0, ALLOW),
+        (GIVE, 0, 0, ASK),
+    ]
+
+
+def _is_loopback(host: bytes) -> bool:
+    """An address of zeros also leads to this machine."""
+    return not any(host) or (host[0] == 127 if len(host) == 4 else int.from_bytes(host, "big") == 1)

@@ -1,0 +1,50 @@
+"""Find out from Linux's /proc who is listening at a local address."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Iterator
+
+from .processes import descends
+
+LISTENING = "0A"  # a TCP socket's state
+
+
+def _rows(table: str, process: int | str) -> Iterator[list[str]]:
+    with contextlib.suppress(OSError), open(f"/proc/{process}/net/{table}", "rb") as rows:
+        rows.readline()
+        yield from (os.fsdecode(row).split() for row in rows)
+
+
+def at_port(port: int, process: int | str = "self") -> set[str]:
+    """The inodes of the sockets that wait at a port, in the network that a process sees."""
+    return {
+        row[9]
+        for table in ("tcp", "tcp6", "udp", "udp6")
+        for row in _rows(table, process)
+        if row[1].endswith(f":{port:04X}") and (row[3] == LISTENING or table.startswith("udp"))
+    }
+
+
+def at_name(name: bytes, process: int | str = "self") -> set[str]:
+    """Likewise for an abstract Unix socket, whose name starts with a zero byte."""
+    shown = os.fsdecode(name.replace(b"\0", b"@")).split()
+    return {row[6] for row in _rows("unix", process) if row[7:] == shown}
+
+
+def held_beneath(inodes: set[str], ancestor: int) -> bool:
+    """Whether the process, or one that descends from it, has any of the sockets open."""
+    wanted = {f"socket:[{inode}]" for inode in inodes}
+    for pid in sorted(map(int, filter(str.isdigit, os.listdir("/proc"))), reverse=True):
+        if pid == ancestor or descends(pid, ancestor):
+            if not wanted.isdisjoint(_open_files(pid)):
+                return True
+    return False
+
+
+def _open_files(pid: int) -> Iterator[str]:
+    with contextlib.suppress(OSError):
+        for fd in os.listdir(f"/proc/{pid}/fd"):
+            with contextlib.suppress(OSError):
+                yield os.readlink(f"/proc/{pid}/fd/{fd}")
