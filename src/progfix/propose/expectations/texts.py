@@ -1,0 +1,251 @@
+"""A piece of text in the source that differs from what a test expects just where the result does."""
+
+from __future__ import annotations
+
+import ast
+import difflib
+import io
+import re
+import string
+import tokenize
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from progfix.program import syntax
+from progfix.program.expectation import RAISING
+from progfix.propose.editing import Splice
+from progfix.propose.expectations.scene import Scene, literal
+from progfix.propose.neighbours import trees
+from progfix.propose.neighbours.index import Site
+from progfix.propose.offers import Offer
+
+SUSPECTS, PAIRS, OCCURRENCES, MOST_OFFERS = 400, 4, 8, 24
+LONGEST_TEXT = 3000  # characters; matching is quadratic
+TOKEN = re.compile(r"\w+|\W")
+WORD = re.compile(r"\w+")
+FIELD = re.compile(r"\{[^{}]*\}|%(?:\(\w+\))?[-+ #0-9.]*[sdrfgx]")  # a place for a value in a template
+LEAST_KEPT = 0.5  # difflib's ratio; texts less alike are not one text reworded
+WORDING_COST, PARTIAL_COST, CHANGE_COST, SHORT_COST, WORD_SWAP_COST = 1.4, 1.0, 2.5, 1.2, 1.5
+PLACEHOLDER_COST, UNSEEN_COST = 0.8, 3.5
+SHORT = 3  # characters; a text so short occurs in a result by chance
+
+
+class Difference(NamedTuple):
+    """The characters start..end of an actual text should be `text`."""
+
+    start: int
+    end: int
+    text: str
+
+
+def compared(scene: Scene) -> Iterator[tuple[str, str]]:
+    """Pairs of texts, the expected and the actual. Where a test asks for a part, the rest is the same."""
+    test, outcome = scene.test, scene.outcome
+    yield from _unequal(outcome.expected, outcome.actual)
+    parts = [(piece, test.error[1]) for piece in test.raises.pieces] if test.raises and scene.raiser else []
+    for node in test.failed:
+        match node:
+            case ast.Compare(part, [ast.In()], [whole]) | ast.Call(
+                ast.Attribute(_, "assertIn"), [part, whole]
+            ):
+                parts.append((test.text(part) or "", test.text(whole) or test.error[1]))
+            case ast.Call(ast.Attribute(whole, "startswith" | "endswith"), [part]):
+                parts.append((test.text(part) or "", test.text(whole) or test.error[1]))
+    for piece, text in parts:
+        if piece not in text and len(text) <= LONGEST_TEXT:
+            blocks = difflib.SequenceMatcher(
+                None, TOKEN.findall(text), TOKEN.findall(piece), False
+            ).get_matching_blocks()
+            tokens = TOKEN.findall(text)
+            if kept := [each for each in blocks if WORD.search("".join(tokens[each.a : each.a + each.size]))]:
+                start = max(kept[0].a - kept[0].b, 0)
+                end = kept[-1].a + len(TOKEN.findall(piece)) - kept[-1].b
+                yield "".join([*tokens[:start], piece, *tokens[end:]]), text
+
+
+def _unequal(expected: Any, actual: Any) -> Iterator[tuple[str, str]]:
+    if isinstance(expected, str) and isinstance(actual, str):
+        if expected != actual and max(len(expected), len(actual)) <= LONGEST_TEXT:
+            yield expected, actual
+    elif isinstance(expected, dict) and isinstance(actual, dict):
+        for key in expected:
+            yield from _unequal(expected[key], actual.get(key))
+    elif (
+        isinstance(expected, list | tuple)
+        and isinstance(actual, list | tuple)
+        and len(expected) == len(actual)
+    ):
+        for pair in zip(expected, actual, strict=True):
+            yield from _unequal(*pair)
+
+
+def differences(expected: str, actual: str) -> list[Difference]:
+    old, new = TOKEN.findall(actual), TOKEN.findall(expected)
+    return [
+        Difference(len("".join(old[:start])), len("".join(old[:end])), "".join(new[first:last]))
+        for kind, start, end, first, last in difflib.SequenceMatcher(None, old, new, False).get_opcodes()
+        if kind != "equal"
+    ]
+
+
+def wordings(scene: Scene) -> Iterator[Offer]:
+    pairs = [(*pair, differences(*pair)) for pair, _ in zip(compared(scene), range(PAIRS), strict=False)]
+    if not pairs:
+        return
+    given = _given_words(scene, [expected for expected, _, _ in pairs])
+    offers = []
+    for site in scene.suspects(SUSPECTS):
+        for node, piece in _pieces(site):
+            for expected, actual, found in pairs:
+                for new, whole in dict(_rewordings(piece, expected, actual, found)).items():
+                    cost = _cost(site, node, piece, new, given)
+                    if cost is not None and (splice := _reworded(site, node, piece, new)):
+                        change = f"{trees.shown(repr(new))} for {trees.shown(repr(piece))}"
+                        why = f"write {change}, as {scene.test.name} expects"
+                        offers.append(Offer((splice,), cost + PARTIAL_COST * (not whole), why))
+    yield from sorted(offers, key=lambda each: each.cost)[:MOST_OFFERS]
+
+
+def _pieces(site: Site) -> Iterator[tuple[ast.expr, str]]:
+    """The stretches of plain text in a statement's strings, each with the literal that holds it."""
+    parents = site.editor.parents
+    for node in trees.walk(trees.header(site.node)):
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            parent = parents[node]
+            if isinstance(parent, ast.JoinedStr):
+                if not isinstance(parents[parent], ast.FormattedValue):
+                    yield parent, node.value
+            elif not isinstance(parent, ast.Compare | ast.Subscript) and node not in getattr(
+                parent, "keys", ()
+            ):
+                yield from ((node, piece) for piece in FIELD.split(node.value) if piece)
+
+
+def _rewordings(
+    piece: str, expected: str, actual: str, found: Sequence[Difference]
+) -> Iterator[tuple[str, bool]]:
+    """What the piece should be, going by each of its occurrences, and whether that leaves no difference."""
+    places = (each.span() for each in re.finditer(re.escape(piece), actual))
+    touching = (
+        (start, end, inside)
+        for start, end in places
+        if (inside := [each for each in found if each.start <= end and start <= each.end])
+    )
+    for (start, end, inside), _ in zip(touching, range(OCCURRENCES), strict=False):
+        narrowed = [_narrowed(each, actual) for each in inside]
+        within = [each for each in narrowed if start <= each.start and each.end <= end]
+        # Text that is added at either end may belong to this piece or to the next.
+        for chosen in (
+            within,
+            [each for each in within if each.start < end],
+            [each for each in within if start < each.end],
+        ):
+            new = piece
+            for each in reversed(chosen):
+                new = new[: each.start - start] + each.text + new[each.end - start :]
+            if new != piece:
+                yield new, expected in (actual[:start] + new + actual[end:], actual.replace(piece, new))
+
+
+def _narrowed(difference: Difference, actual: str) -> Difference:
+    """Without the letters that the old word and the new one share, since a piece may be part of a word."""
+    start, end, text = difference
+    while text and start < end and actual[start] == text[0]:
+        start, text = start + 1, text[1:]
+    while text and start < end and actual[end - 1] == text[-1]:
+        end, text = end - 1, text[:-1]
+    return Difference(start, end, text)
+
+
+def _given_words(scene: Scene, expected: Sequence[str]) -> set[str]:
+    """The words of the test's inputs. In a result they come from the input, and must not be written out."""
+    calls = [each for each in scene.test.failed if isinstance(each, ast.Call)]
+    calls = [each for each in calls if not trees.callee(each).startswith(("assert", *RAISING))]
+    given = [scene.test.text(node) for call in calls for node in trees.walk([*call.args, *call.keywords])]
+    if not scene.outcome.test:
+        given = [each for each in scene.observation.material if isinstance(each, str)]
+    return {word for text in given if text and text not in expected for word in WORD.findall(text)}
+
+
+def _cost(site: Site, node: ast.expr, old: str, new: str, given: set[str]) -> float | None:
+    """None if the change would write a result into the source rather than mend a wording."""
+    added = set(WORD.findall(new)) - set(WORD.findall(old))
+    if not new or any(word in given or (word.isdigit() and not re.search(r"\d", old)) for word in added):
+        return None
+    likeness = difflib.SequenceMatcher(None, old, new, False).ratio()
+    cost = WORDING_COST + CHANGE_COST * (1 - likeness) + SHORT_COST * (len(old) <= SHORT)
+    if not WORD.search(old):
+        return None if added or len(new) > len(old) + SHORT else cost
+    if likeness >= LEAST_KEPT:
+        return cost
+    in_table = isinstance(site.editor.parents[node], ast.Dict | ast.List | ast.Tuple)
+    return cost + WORD_SWAP_COST if in_table and len(new.split()) <= len(old.split()) + 1 else None
+
+
+def _reworded(site: Site, node: ast.expr, old: str, new: str) -> Splice | None:
+    """Change as little of the literal as will do, and check that it then means what it should."""
+    editor, (start, end) = site.editor, site.editor.span(node)
+    source = editor.text[start:end]
+    holder = next(
+        each for each in ast.walk(node) if isinstance(each, ast.Constant) and old in str(each.value)
+    )
+    wanted = [
+        str(each.value).replace(old, new, each is holder)
+        for each in ast.walk(node)
+        if isinstance(each, ast.Constant)
+    ]
+    tries = [source.replace(_escaped(old, mark), _escaped(new, mark), 1) for mark in "\"'"]
+    tries += [source.replace(old, new, 1)] + (
+        [literal(site, wanted[0])] if isinstance(node, ast.Constant) else []
+    )
+    for code in tries:
+        try:
+            made = syntax.parse_expression(f"({code})")
+        except SyntaxError:
+            continue
+        if [str(each.value) for each in ast.walk(made) if isinstance(each, ast.Constant)] == wanted:
+            return editor.splice(start, end, code, node)
+    return None
+
+
+def _escaped(text: str, mark: str) -> str:
+    return "".join(
+        f"\\{each}" if each == mark else each if each in "\"'" else repr(each)[1:-1] for each in text
+    )
+
+
+def placeholders(scene: Scene) -> Iterator[Offer]:
+    """A string that names variables in braces, and lacks the `f` that would fill them in."""
+    seen = f"{scene.outcome.shown} {scene.test.error[1]} {scene.test.values}"
+    for site in scene.suspects(SUSPECTS):
+        for node in site.expressions if site.function else ():
+            if (
+                not isinstance(node, ast.Constant)
+                or not isinstance(node.value, str)
+                or not (fields := _fields(node.value))
+            ):
+                continue
+            heads = {re.split(r"[.\[]", each)[0] for each in fields}
+            formatted = trees.last_word(site.editor.parents[node]) in ("format", "format_map")
+            if not formatted and heads.issubset(trees.local_names(site.editor, site.node)):
+                cost = PLACEHOLDER_COST if f"{{{fields[0]}" in seen else UNSEEN_COST
+                start, end = site.editor.span(node)
+                splice = site.editor.splice(start, end, _with_prefixes(site.editor.text[start:end]), node)
+                yield Offer((splice,), cost, f"make it an f-string, so that `{{{fields[0]}}}` is filled in")
+
+
+def _fields(text: str) -> list[str]:
+    try:
+        return [name for _, name, _, _ in string.Formatter().parse(text) if name is not None]
+    except ValueError:
+        return []
+
+
+def _with_prefixes(source: str) -> str:
+    """An `f` before each part of the literal that has braces."""
+    lines = io.StringIO(f"({source})", newline="").readlines()
+    for token in reversed(list(tokenize.generate_tokens(iter(lines).__next__))):
+        if token.type == tokenize.STRING and "{" in token.string:
+            row, column = token.start
+            lines[row - 1] = f"{lines[row - 1][:column]}f{lines[row - 1][column:].removeprefix('u')}"
+    return "".join(lines)[1:-1]

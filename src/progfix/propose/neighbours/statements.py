@@ -1,0 +1,289 @@
+"""A statement, guard or enclosing block that a neighbour has and the suspect lacks."""
+
+from __future__ import annotations
+
+import ast
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from progfix.propose.editing import Function
+from progfix.propose.neighbours import trees
+from progfix.propose.neighbours.adapting import Adapted, Destination, Renaming, operands, renamings, rewritten
+from progfix.propose.neighbours.index import Neighbourhood, Site, words
+from progfix.propose.offers import Offer
+from progfix.worker.layout import FUNCTIONS
+
+ANCHORS, SIBLINGS = 8, 8
+LEAST_LIKENESS = 0.25
+LONGEST = 8  # lines of a statement that is carried over
+REACH = 3  # statements on each side of an anchor
+COMPANION_COST, STEP_COST, UNRELATED_COST, LIKENESS_REWARD = 5.4, 0.7, 1.2, 2.5
+ENCLOSURE_COST, BRANCH_COST, HABIT_COST, OWN_EXIT_COST = 5.4, 3.9, 5.0, 0.4
+
+
+def companions(near: Neighbourhood, site: Site) -> Iterator[Offer]:
+    """What stands before or after a statement like the suspect."""
+    for donor, renaming, likeness in anchors(near, site):
+        block = donor.editor.block(donor.node)
+        position = block.index(donor.node)
+        shared = operands(trees.header(donor.node)).keys()
+        for after in (False, True):
+            if after and isinstance(site.node, trees.EXITS):
+                continue
+            others = block[position + 1 :] if after else block[:position][::-1]
+            for steps, other in enumerate(others[:REACH]):
+                cost = COMPANION_COST + STEP_COST * steps + site.distance(donor) - LIKENESS_REWARD * likeness
+                cost += UNRELATED_COST * shared.isdisjoint(operands([other]))
+                yield from _carried(near, site, after, donor, other, renaming, cost)
+
+
+def enclosures(near: Neighbourhood, site: Site) -> Iterator[Offer]:
+    """The `if`, `with` or `try` around a statement like the suspect."""
+    if not _is_portable(site.node) and not isinstance(site.node, ast.Return):
+        return
+    present = {trees.spelling(part) for each in site.editor.ancestors(site.node) for part in _tests(each)}
+    for donor, renaming, likeness in anchors(near, site):
+        outer = donor.editor.parents[donor.node]
+        if not isinstance(outer, ast.If | ast.With | ast.Try) or donor.node not in outer.body:
+            continue
+        if outer in site.editor.ancestors(site.node) or getattr(outer, "orelse", None):
+            continue
+        cost = ENCLOSURE_COST + site.distance(donor) - LIKENESS_REWARD * likeness
+        cost += STEP_COST * min(len(outer.body) - 1, REACH)
+        inner = indented(site, site.editor.source(site.node))
+        for head, tail, extra in _frames(Destination(near, site), donor, outer, renaming, present):
+            yield Offer(
+                (site.editor.replace(site.node, f"{head}\n{inner}{tail}"),),
+                cost + extra,
+                f"put it under {trees.shown(head + tail)}, like {donor.named_from(site)}",
+            )
+
+
+def _frames(
+    destination: Destination, donor: Site, outer: ast.stmt, renaming: Renaming, present: set[str]
+) -> Iterator[tuple[str, str, float]]:
+    """The lines that go above and below the enclosed statement."""
+    if isinstance(outer, ast.Try):
+        for clause, _, cost in _handlers(destination, donor, outer, renaming):
+            yield "try:", f"\n{clause}", cost
+    elif isinstance(outer, ast.If) or (isinstance(outer, ast.With) and not outer.items[0].optional_vars):
+        for code, (made,), cost in destination.adapt(donor, _tests(outer)[:1], renaming):
+            if trees.spelling(made) not in present:
+                yield f"{'if' if isinstance(outer, ast.If) else 'with'} {code}:", "", cost
+
+
+def _tests(node: ast.AST) -> list[ast.expr]:
+    if isinstance(node, ast.With):
+        return [item.context_expr for item in node.items]
+    return [node.test] if isinstance(node, ast.If) else []
+
+
+def handlers(near: Neighbourhood, site: Site) -> Iterator[Offer]:
+    """An `except` clause of the `try` around a statement like the suspect."""
+    own = site.editor.parents[site.node]
+    if not isinstance(own, ast.Try) or site.node not in own.body or not own.handlers:
+        return
+    caught = {name for each in own.handlers for name in _caught(each)}
+    for donor, renaming, likeness in anchors(near, site):
+        outer = donor.editor.parents[donor.node]
+        if isinstance(outer, ast.Try) and donor.node in outer.body:
+            cost = COMPANION_COST + site.distance(donor) - LIKENESS_REWARD * likeness
+            for clause, handler, extra in _handlers(Destination(near, site), donor, outer, renaming):
+                if not _caught(handler) <= caught:
+                    first = handler is outer.handlers[0] or not own.handlers[-1].type
+                    beside = own.handlers[0 if first else -1]
+                    parts = [site.editor.source(beside), clause]
+                    yield Offer(
+                        (site.editor.replace(beside, "\n".join(parts[::-1] if first else parts)),),
+                        cost + extra,
+                        f"add {trees.shown(clause)}, like {donor.named_from(site)}",
+                    )
+
+
+def _handlers(
+    destination: Destination, donor: Site, outer: ast.Try, renaming: Renaming
+) -> Iterator[tuple[str, ast.ExceptHandler, float]]:
+    for handler in outer.handlers:
+        if handler.type is None or not all(map(_is_short, handler.body)):
+            continue
+        bound = [handler.name] if handler.name else []
+        for caught, _, _ in destination.adapt(donor, [handler.type], {}):
+            for action in destination.adapt(donor, handler.body, renaming, bound):
+                lines = indented(destination.site, action.code)
+                yield f"except {' as '.join([caught, *bound])}:\n{lines}", handler, action.cost
+
+
+def _caught(handler: ast.ExceptHandler) -> set[str]:
+    return set(operands([handler.type] if handler.type else []))
+
+
+def other_branch(near: Neighbourhood, site: Site) -> Iterator[Offer]:
+    """What another arm of the same `if` or `try` does."""
+    editor = site.editor
+    block, outer = editor.block(site.node), editor.parents[site.node]
+    if isinstance(outer, ast.ExceptHandler):
+        outer = editor.parents[outer]
+    while isinstance(above := editor.parents.get(outer), ast.If) and above.orelse == [outer]:
+        outer = above
+    for arm in _arms(outer):
+        for position, other in enumerate(arm if arm is not block else ()):
+            if isinstance(other, ast.Expr | ast.Assign | ast.AugAssign) and other in near.home.sites:
+                for after in (False, True) if not isinstance(site.node, trees.EXITS) else (False,):
+                    # It is likeliest as far from the start or the end of its arm as it is in the other.
+                    gap = block.index(site.node) + after
+                    shift = min(abs(gap - position), abs(len(block) - gap - (len(arm) - 1 - position)))
+                    cost = BRANCH_COST + STEP_COST * (min(shift, REACH) + len(arm) / REACH)
+                    yield from _carried(near, site, after, near.home.sites[other], other, {}, cost)
+
+
+def _arms(node: ast.AST) -> list[list[ast.stmt]]:
+    if isinstance(node, ast.Try):
+        return [node.body, *(each.body for each in node.handlers), node.orelse]
+    if isinstance(node, ast.If):
+        chained = len(node.orelse) == 1 and isinstance(node.orelse[0], ast.If)
+        return [node.body, *(_arms(node.orelse[0]) if chained else [node.orelse])]
+    return []
+
+
+def habits(near: Neighbourhood, site: Site) -> Iterator[Offer]:
+    """What sibling functions do first, or last."""
+    function = site.function
+    if function is None:
+        return
+    opens, closes = site.node is trees.body(function)[0], site.node in _endings(function)
+    if not opens and not closes:
+        return
+    for home, sibling, likeness in near.siblings(function, SIBLINGS):
+        found: list[tuple[ast.stmt, bool, int]] = []
+        if opens:
+            found += [(each, False, steps) for steps, each in enumerate(trees.body(sibling)[:-1][:REACH])]
+        for last in _endings(sibling) if closes else ():
+            block = home.editor.block(last)
+            before = block[: block.index(last) + (not isinstance(last, ast.Return))][::-1]
+            after = not isinstance(site.node, ast.Return)
+            found += [(each, after, steps) for steps, each in enumerate(before[: REACH - 1])]
+        pairs = zip(sibling.args.args, function.args.args, strict=False)
+        renamed = {
+            old.arg: ast.Name(new.arg) for old, new in pairs if old.arg not in trees.bindings(function)
+        }
+        for other, after, steps in found:
+            if donor := home.sites.get(other):
+                cost = HABIT_COST + STEP_COST * steps + site.distance(donor) - LIKENESS_REWARD * likeness
+                yield from _carried(near, site, after, donor, other, renamed, cost)
+
+
+def _endings(function: Function) -> list[ast.stmt]:
+    """Its `return` statements, and its last statement inside any `with`."""
+    last = function.body[-1]
+    while isinstance(last, ast.With | ast.AsyncWith):
+        last = last.body[-1]
+    returns = [each for each in trees.own_statements(function) if isinstance(each, ast.Return)]
+    return list(dict.fromkeys([*returns, *([] if isinstance(last, ast.Raise) else [last])]))
+
+
+def anchors(near: Neighbourhood, site: Site) -> Iterator[tuple[Site, Renaming, float]]:
+    """Statements like the suspect once their operands are renamed, with the likeness from 0 to 1."""
+    ours = trees.header(site.node)
+    for donor in near.resembling(site, site.words, ANCHORS):
+        theirs = trees.header(donor.node)
+        renaming = next(renamings(theirs, ours))
+        old = operands(theirs)
+        renamed = donor.words.difference(*(words(old[name]) for name in renaming))
+        renamed = renamed.union(site.words & donor.words, *map(words, renaming.values()))
+        likeness = (near.likeness(site.words, renamed) + near.likeness(site.words, donor.words)) / 2
+        likeness /= 1 + (type(donor.node) is not type(site.node))
+        if likeness >= LEAST_LIKENESS:
+            yield donor, renaming, likeness
+
+
+def _carried(
+    near: Neighbourhood,
+    site: Site,
+    after: bool,
+    donor: Site,
+    other: ast.stmt,
+    renaming: Renaming,
+    cost: float,
+) -> Iterator[Offer]:
+    if other is site.node or not _is_portable(other) or _is_elif(site):
+        return
+    block = site.editor.block(site.node)
+    present = {_gist(each) for each in block}
+    for made in _with_own_exits(Destination(near, site, after), donor, other, renaming):
+        if _gist(made.nodes[0]) not in present and _has_effect(near, site, made.nodes[0]):
+            insert = site.editor.insert_after if after else site.editor.insert_before
+            why = f"add {trees.shown(made.code)}, like {donor.named_from(site)}"
+            yield Offer((insert(site.node, made.code),), cost + made.cost, why)
+
+
+def _with_own_exits(
+    destination: Destination, donor: Site, other: ast.stmt, renaming: Renaming
+) -> Iterator[Adapted]:
+    """A guard may leave in the way of the function that it comes to."""
+    site = destination.site
+    jumps = any(isinstance(each, ast.Break | ast.Continue) for each in trees.own_statements(other))
+    if (
+        not jumps
+        or isinstance(other, ast.For | ast.While)
+        or site.editor.enclosing(site.node, ast.For, ast.While)
+    ):
+        yield from destination.adapt(donor, [other], renaming)
+    if (
+        isinstance(other, ast.If)
+        and trees.is_guard(other)
+        and site.function
+        and donor.scope is not site.scope
+    ):
+        for test in destination.adapt(donor, [other.test], renaming):
+            for leave in plain_exits(site):
+                code = f"if {test.code}:\n{indented(site, rewritten(site.editor, leave, {}))}"
+                guard = ast.If(ast.Name(trees.spelling(test.nodes[0])), [leave], [])
+                yield Adapted(code, [guard], test.cost + OWN_EXIT_COST)
+
+
+def plain_exits(site: Site) -> list[ast.stmt]:
+    """The function's own ways to leave with nothing to compute."""
+    found: dict[str, ast.stmt] = {
+        trees.spelling(each): each
+        for each in trees.own_statements(site.scope)
+        if isinstance(each, ast.Return) and not trees.free_names([each])
+    }
+    return list(found.values())[:REACH]
+
+
+def indented(site: Site, code: str) -> str:
+    """One level further in, as the file indents."""
+    editor = site.editor
+    margin = editor.indentation(site.node)
+    outer = editor.parents[site.node]
+    unit = margin.removeprefix(editor.indentation(getattr(outer, "pattern", outer))) if margin else ""
+    return textwrap.indent(code, unit or "    ")
+
+
+def _gist(statement: ast.stmt) -> str:
+    return (
+        f"if {trees.spelling(statement.test)}" if isinstance(statement, ast.If) else trees.spelling(statement)
+    )
+
+
+def _has_effect(near: Neighbourhood, site: Site, statement: ast.stmt) -> bool:
+    """A variable that the function never reads is not worth setting."""
+    if not isinstance(statement, ast.Assign | ast.AnnAssign) or not site.function:
+        return True
+    return trees.bound_names([statement]) <= near.home.functions[site.function]
+
+
+def _is_elif(site: Site) -> bool:
+    parent = site.editor.parents[site.node]
+    return isinstance(parent, ast.If) and site.node.col_offset == parent.col_offset
+
+
+def _is_short(statement: ast.stmt) -> bool:
+    return (statement.end_lineno or 0) - statement.lineno < LONGEST
+
+
+def _is_portable(statement: ast.stmt) -> bool:
+    inert: Sequence[type] = (*FUNCTIONS, ast.ClassDef, ast.Import, ast.ImportFrom, ast.Pass, *trees.EXITS)
+    if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant):
+        return False
+    return _is_short(statement) and not isinstance(statement, tuple(inert))

@@ -1,0 +1,260 @@
+"""What a failing test asks for, read from real runs of pytest."""
+
+import contextlib
+import math
+import textwrap
+
+import pytest
+
+from progfix import api
+from progfix.core.clock import Clock
+from progfix.core.options import Options
+from progfix.propose.expectations import expectations
+from progfix.suites.opening import open_suite
+
+AMONG_FIRST = 3
+HEAD = "from unittest import mock\n\nimport pytest\n\nimport lib\n\n"
+
+
+def offered(folder, source, cases):
+    """Each text that is offered, the cheapest first."""
+    (folder / "lib.py").write_text(source)
+    options, clock = Options(root=folder, jobs=1), Clock(120)
+    with contextlib.closing(open_suite("lib.py", [cases], options, clock)) as suite:
+        assert suite.baseline().failing
+        setting = api.assemble(suite, options, clock)
+        entries = expectations(setting.context(suite.observe(setting.original))).take(1000, math.inf)
+    return [setting.original.after(each.candidate).texts["lib.py"] for each in entries]
+
+
+def sides(change):
+    """The text before and after, where `-` and `+` mark the lines that go and come."""
+    lines = textwrap.dedent(change).lstrip("\n").splitlines(keepends=True)
+    return ["".join(line[2:] or "\n" for line in lines if line[0] != dropped) for dropped in "+-"]
+
+
+def with_tests(folder, source, tests):
+    (folder / "test_lib.py").write_text(HEAD + textwrap.dedent(tests))
+    return offered(folder, source, "test_lib.py")
+
+
+CHANGES = {
+    "a check with the bound that the message states": (
+        """
+          def ring(size, label):
+        +     if size < 3:
+        +         raise ValueError("size must be at least 3")
+              return [label] * size
+        """,
+        """
+        def test_small():
+            with pytest.raises(ValueError, match="must be at least 3"):
+                lib.ring(1, "a")
+        """,
+    ),
+    "a check where the value is made, in the words of the one before": (
+        """
+          class BadRule(Exception): ...
+
+          def every(text):
+              step = text.partition("/")[2]
+              if not step.isdigit():
+                  raise BadRule(f"bad step {step}")
+              step = int(step)
+        +     if step == 0:
+        +         raise BadRule(f"bad step {step}")
+              return list(range(0, 60, step))
+        """,
+        """
+        def test_zero():
+            pytest.raises(lib.BadRule, lib.every, "*/0")
+        """,
+    ),
+    "another class of exception": (
+        """
+          def find(rows, key):
+        -     raise Exception(key)
+        +     raise LookupError(key)
+        """,
+        """
+        def test_missing():
+            with pytest.raises(LookupError):
+                lib.find([], "a")
+        """,
+    ),
+    "a message reworded around its value": (
+        """
+          def pay(amount):
+        -     raise ValueError(f"cannot pay {amount} pounds")
+        +     raise ValueError(f"cannot refund {amount} pounds")
+        """,
+        """
+        def test_words():
+            with pytest.raises(ValueError, match="cannot refund 3"):
+                lib.pay(3)
+        """,
+    ),
+    "a warning, with its import": (
+        """
+          import os
+        + import warnings
+
+          def old_join(a, b):
+        +     warnings.warn("use join", DeprecationWarning, stacklevel=2)
+              return os.path.join(a, b)
+        """,
+        """
+        def test_warns():
+            with pytest.warns(DeprecationWarning, match="use join"):
+                lib.old_join("a", "b")
+        """,
+    ),
+    "a table's word": (
+        """
+        - UNITS = {1: "metre", 1000: 'killometre'}
+        + UNITS = {1: "metre", 1000: 'kilometre'}
+
+          def name(count, scale):
+              return f"{count} {UNITS[scale]}s"
+        """,
+        """
+        def test_name():
+            assert lib.name(4, 1000) == "4 kilometres"
+        """,
+    ),
+    "a missing f": (
+        """
+          def greet(user):
+        -     return ("Dear {user}, " "welcome")
+        +     return (f"Dear {user}, " "welcome")
+        """,
+        """
+        def test_greet():
+            assert lib.greet("Ada") == "Dear Ada, welcome"
+        """,
+    ),
+    "a key, from the attribute of its name": (
+        """
+          def row(path):
+        -     return {"name": path.name, "stem": path.stem}
+        +     return {"name": path.name, "stem": path.stem, "suffix": path.suffix}
+        """,
+        """
+        def test_row(tmp_path):
+            assert lib.row(tmp_path / "a.txt")["suffix"] == ".txt"
+        """,
+    ),
+    "a keyword, passed on with the callee's default": (
+        """
+          import textwrap
+
+        - def fold(text):
+        -     return textwrap.wrap(text.strip())
+        + def fold(text, width=70):
+        +     return textwrap.wrap(text.strip(), width)
+        """,
+        """
+        def test_width():
+            assert lib.fold("a b", width=1) == ["a", "b"]
+        """,
+    ),
+    "a method that mirrors its sibling": (
+        """
+          class Scores(list):
+              def min_score(self):
+                  return min(self, default=0)
+        +
+        +     def max_score(self):
+        +         return max(self, default=0)
+        """,
+        """
+        def test_max():
+            assert lib.Scores([1, 5]).max_score() == 5
+        """,
+    ),
+    "a protocol, handed on to the container": (
+        """
+          class Bag:
+              def __init__(self):
+                  self._items = []
+
+              def put(self, item):
+                  self._items.append(item)
+        +
+        +     def __len__(self):
+        +         return len(self._items)
+        """,
+        """
+        def test_empty():
+            assert len(lib.Bag()) == 0
+        """,
+    ),
+    "the call that a mock waits for": (
+        """
+          def send(link, text):
+              link.write(text)
+        +     link.flush()
+        """,
+        """
+        def test_flush():
+            link = mock.Mock()
+            lib.send(link, "a")
+            link.flush.assert_called_once()
+        """,
+    ),
+    "the keyword that a mock waits for": (
+        """
+          def fetch(client, url, patience):
+        -     return client.get(url)
+        +     return client.get(url, timeout=patience)
+        """,
+        """
+        def test_timeout():
+            client = mock.Mock()
+            lib.fetch(client, "a", 7)
+            client.get.assert_called_with("a", timeout=7)
+        """,
+    ),
+    "a set in place of a list": (
+        """
+          def initials(names):
+        -     found = []
+        +     found = set()
+              for name in names:
+        -         found.append(name[0])
+        +         found.add(name[0])
+              return found
+        """,
+        """
+        def test_initials():
+            assert lib.initials(["ab", "cd"]) == {"a", "c"}
+        """,
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CHANGES)
+def test_offers(name, tmp_path):
+    change, tests = CHANGES[name]
+    before, after = sides(change)
+    assert after in with_tests(tmp_path, before, tests)[:AMONG_FIRST]
+
+
+def test_no_result_and_no_input_is_written_into_the_source(tmp_path):
+    source = 'def label(name, count):\n    return "Order of " + str(count * 0 or "")\n'
+    tests = """
+    def test_name():
+        assert lib.label("Ada", 0) == "Order of Ada"
+
+    def test_count():
+        assert lib.label("", 12) == "Order of 12"
+    """
+    assert with_tests(tmp_path, source, tests) == []
+
+
+def test_a_case_file_asks_for_an_exception(tmp_path):
+    (tmp_path / "cases.jsonl").write_text(
+        '{"args": [0], "output": 0}\n{"args": [2], "output": 4}\n{"args": [-1], "raises": "ValueError"}\n'
+    )
+    first, *_ = offered(tmp_path, "def area(side):\n    return side * side\n", "cases.jsonl")
+    assert '    if side < 0:\n        raise ValueError("side must be at least 0")\n' in first
