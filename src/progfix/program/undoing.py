@@ -1,0 +1,50 @@
+"""Whether a patch takes back some of what the user has changed since HEAD."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from progfix.core.variant import Place
+from progfix.program import syntax, trees
+from progfix.program.revision import Revision, compare
+from progfix.program.trees import shape
+
+
+def undone(committed: Mapping[str, str], texts: Mapping[str, str], patched: Mapping[str, str]) -> list[Place]:
+    """The lines of `texts` at which the patch restores HEAD's code, or deletes code that the user added."""
+    places: set[Place] = set()
+    for file, old in committed.items():
+        if file in texts and texts[file] != patched[file]:
+            try:
+                head, before, after = (
+                    (each, syntax.parse(each)) for each in (old, texts[file], patched[file])
+                )
+            except (SyntaxError, ValueError):
+                continue
+            lines = _undone(compare(*head, *before), compare(*head, *after), compare(*before, *after))
+            places.update((file, line) for line in lines)
+    return sorted(places)
+
+
+def _undone(change: Revision, total: Revision, patch: Revision) -> Iterator[int]:
+    for new, differences in change.edited.items():
+        old = change.was[new]
+        if old in total.now and (new not in patch.now or patch.now[new] in patch.edited):
+            left = total.edited.get(total.now[old], [])
+            touched = {part for each in left if each.old for part in trees.parts(each.old)}
+            grown = {each.old_holder for each in left if not each.old}
+            for each in differences:
+                if (
+                    each.old_holder not in touched | grown
+                    if not each.old
+                    else not touched & {*trees.parts(each.old)}
+                ):
+                    yield new.lineno
+    for hunk in change.hunks:
+        for old in (each for each in hunk.old if each in change.removed and each in total.now):
+            if total.now[old] not in total.edited:
+                yield next((each.lineno for each in (*hunk.new, hunk.below, hunk.above) if each), 1)
+    moved = Counter(map(shape, patch.added))
+    if len(patch.removed) > len(patch.added):
+        yield from (each.lineno for each in patch.removed if each in change.added and not moved[shape(each)])

@@ -1,0 +1,49 @@
+"""Finish the change that the user has not yet committed. docs/changes.md lists the mechanisms."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from progfix.core.observation import Observation
+from progfix.core.signal import Clue, Evidence
+from progfix.core.source import Context, Entry
+from progfix.core.variant import Place
+from progfix.propose.queue import source
+
+MOST_STEPS = 2  # a variant with more edits than this is mostly the search's change, not the user's
+# Log odds for a line with a proposal of no cost, and what each unit of cost takes off.
+MISSED_WEIGHT, WEIGHT_PER_COST = 9.0, 1.8
+
+
+@source()
+def finish(context: Context) -> Iterator[Entry]:
+    observation = context.observation
+    if not observation.committed or len(observation.variant.steps) > MOST_STEPS:
+        return
+    from progfix.propose.changes.mechanisms import proposals  # a clean work tree does without them
+    from progfix.propose.editing import entry
+
+    for family, each in proposals(observation):
+        if family == "diff" or context.unpatched:
+            if found := entry(
+                observation.variant.texts, each.splices, each.cost, each.why, family, each.tied
+            ):
+                yield found
+
+
+def missed_places(observation: Observation) -> Evidence:
+    """The places that the uncommitted change should have reached, whether or not a case ran them."""
+    if not observation.committed or len(observation.variant.steps) > MOST_STEPS:
+        return {}
+    from progfix.propose.changes.mechanisms import proposals
+
+    try:
+        found = proposals(observation)
+    except Exception:  # the ranking does without; `finish` meets the same fault, and reports it
+        return {}
+    clues: dict[Place, Clue] = {}
+    for _, each in found:
+        if (weight := MISSED_WEIGHT - WEIGHT_PER_COST * max(each.cost, 0)) > 0:
+            for splice in each.splices:
+                clues.setdefault((splice.file, splice.line), Clue(weight, each.why))
+    return clues

@@ -1,0 +1,343 @@
+"""An uncommitted change that missed a place is finished there."""
+
+import ast
+import random
+import subprocess
+import textwrap
+
+import pytest
+
+from progfix.core.observation import Observation, Outcome
+from progfix.core.variant import Variant
+from progfix.program import git
+from progfix.program.source import read_source
+from progfix.program.undoing import undone
+from progfix.propose.changes.mechanisms import proposals
+from progfix.propose.editing import entry
+from support import write
+
+# Each is a diff: `-` and `+` are the user's change, and `<` and `>` are the part that they missed.
+CHANGES = {
+    "rename, in another file": """
+        = shop/tax.py
+        - def vat(net):
+        + def sales_tax(net):
+              return net / 5
+        = shop/bill.py
+        < from shop.tax import vat
+        > from shop.tax import sales_tax
+          def bill(net):
+        <     return net + vat(net)
+        >     return net + sales_tax(net)
+    """,
+    "rename, of the method itself": """
+          class Door:
+        <     def isopen(self):
+        >     def is_open(self):
+                  return True
+          def enter(door):
+        -     return door.isopen()
+        +     return door.is_open()
+    """,
+    "rename, of a keyword": """
+        - def pad(text, n=1):
+        -     return text * n
+        + def pad(text, times=1):
+        +     return text * times
+          def rule():
+        <     return pad("é", n=9)
+        >     return pad("é", times=9)
+    """,
+    "rename, of a key": """
+          def make(n):
+        -     return {"qty": n}
+        +     return {"count": n}
+          def twice(row):
+        <     return 2 * row["qty"]
+        >     return 2 * row["count"]
+    """,
+    "move to another module": """
+        = shop/old.py
+        - def slug(text):
+        -     return text.lower()
+          LIMIT = 3
+        = shop/new.py
+        + def slug(text):
+        +     return text.lower()
+        = shop/page.py
+        < from shop.old import slug
+        > from shop.new import slug
+          print(slug)
+    """,
+    "declare a parameter": """
+        < def split(text: str, limit: int = 0) -> list:
+        > def split(text: str, limit: int = 0, strict: bool = False) -> list:
+        +     if strict:
+        +         return []
+              return [text]
+          def first(text):
+        -     return split(text)
+        +     return split(text, strict=True)
+    """,
+    "pass a parameter": """
+        - def price(item):
+        + def price(item, region):
+              return item
+          def total(item, region):
+        <     return price(item)
+        >     return price(item, region)
+    """,
+    "thread a parameter through a caller": """
+        - def fetch(url, retries=1):
+        + def fetch(url, retries=1, timeout=None):
+              return url
+        < def load(url, retries=1):
+        <     return fetch(url, retries=retries)
+        > def load(url, retries=1, timeout=None):
+        >     return fetch(url, retries=retries, timeout=timeout)
+    """,
+    "drop an argument": """
+        - def show(text, colour, width):
+        + def show(text, width):
+              return text[:width]
+        < show("a", "red", 3)
+        > show("a", 3)
+    """,
+    "reorder arguments": """
+        - def cut(text, width):
+        + def cut(width, text):
+              return text[:width]
+        < cut("a", 3)
+        > cut(3, "a")
+    """,
+    "await": """
+        - def read(path):
+        + async def read(path):
+              return path
+          async def size(path):
+        <     return read(path).size
+        >     return (await read(path)).size
+    """,
+    "property": """
+          class Box:
+        +     @property
+              def volume(self):
+                  return 1
+          def weigh(box):
+        <     return box.volume() * 2
+        >     return box.volume * 2
+    """,
+    "unpack one more": """
+          def parse(text):
+        -     return text[0], text[1]
+        +     return text[0], text[1], len(text)
+          def head(text):
+        <     first, second = parse(text)
+        >     first, second, _ = parse(text)
+              return first + second
+    """,
+    "store a parameter": """
+          class Pool:
+        -     def __init__(self, size, name=""):
+        +     def __init__(self, size, grace=5, name=""):
+                  self.size = size
+        >         self.grace = grace
+                  self.name = name
+    """,
+    "start two attributes": """
+          class Log:
+              def __init__(self):
+                  self.name = ""
+        >         self.rows = []
+        >         self.count = 0
+              def add(self, row):
+        +         self.rows.append(row)
+        +         self.count += 1
+                  return row
+    """,
+    "start a variable before its loop": """
+          def unique(rows):
+              kept = []
+        >     seen = set()
+              for row in rows:
+        -         kept.append(row)
+        +         if row not in seen:
+        +             seen.add(row)
+        +             kept.append(row)
+              return kept
+    """,
+    "name what was replaced": """
+          def area(shape):
+        >     width = shape.right - shape.left
+        -     return (shape.right - shape.left) * shape.height
+        +     return width * shape.height
+    """,
+    "export": """
+        = shop/units.py
+          def grams(): ...
+          def litres(): ...
+        + def inches(): ...
+        = shop/__init__.py
+        < from .units import grams, litres
+        < __all__ = ["grams", "litres"]
+        > from .units import grams, inches, litres
+        > __all__ = ["grams", "inches", "litres"]
+    """,
+    "register": """
+          def read_csv(): ...
+          def read_json(): ...
+        + def read_toml(): ...
+        - KINDS = ("csv", "json")
+        + KINDS = ("csv", "json", "toml")
+        < READERS = {"csv": read_csv, "json": read_json}
+        > READERS = {"csv": read_csv, "json": read_json, "toml": read_toml}
+    """,
+    "copy a new attribute": """
+          class Pen:
+              def __init__(self):
+                  self.ink = 1
+        +         self.nib = 2
+              def copy(self):
+                  other = Pen()
+                  other.ink = self.ink
+        >         other.nib = self.nib
+                  return other
+    """,
+    "repeat an edit with other names": """
+          def names(people):
+        -     return ", ".join(people)
+        +     return ", ".join(sorted(people))
+          def tags(post):
+        <     return ", ".join(post.tags)
+        >     return ", ".join(sorted(post.tags))
+    """,
+    "repeat an insertion": """
+          def add(cart, item):
+              cart.rows.insert(0, item)
+        +     cart.save()
+          def add_gift(basket, item):
+              basket.rows.insert(0, item)
+        >     basket.save()
+    """,
+    "use a new variable": """
+          def greet(name):
+        +     clean = name.strip()
+        <     return f"Hello {name}"
+        >     return f"Hello {clean}"
+    """,
+    "use a new helper": """
+        + def _quote(title):
+        +     return title.replace("'", "")
+          def link(url, title):
+        <     return url + title
+        >     return url + _quote(title)
+    """,
+    "use a new flag": """
+        - def merge(rows):
+        + def merge(rows, strict=False):
+        <     if len(rows) == 1:
+        >     if not strict and len(rows) == 1:
+                  return rows
+    """,
+    "remove what is left": """
+        = shop/kinds.py
+          class Lamp: ...
+        - class Candle: ...
+        = shop/__init__.py
+        < from .kinds import Candle, Lamp
+        < __all__ = ["Candle", "Lamp"]
+        > from .kinds import Lamp
+        > __all__ = ["Lamp"]
+    """,
+}
+
+
+def versions(diff, newline="\n"):
+    """The files in HEAD, in the work tree, and once the change is finished."""
+    found = ({}, {}, {})
+    file = "shop/a.py"
+    for line in textwrap.dedent(diff).strip("\n").splitlines():
+        if line.startswith("="):
+            file = line[2:]
+            continue
+        for texts, marks in zip(found, (" -<", " +<", " +>"), strict=True):
+            texts[file] = texts.get(file, "") + (line[2:] + newline) * (line[:1] in marks)
+    return found
+
+
+def offered(head, texts, error="AssertionError"):
+    committed = {file: text for file, text in head.items() if text != texts[file]}
+    outcomes = [Outcome(0, "raised", shown=error)]
+    observation = Observation(Variant(texts), outcomes, {}, {}, {}, committed=committed)
+    for family, each in proposals(observation):
+        if found := entry(texts, each.splices, each.cost, each.why, family):
+            yield family, observation.variant.after(found.candidate).texts
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("kind", CHANGES)
+def test_the_missed_part_is_among_the_first_proposals(kind, newline):
+    head, texts, finished = versions(CHANGES[kind], newline)
+    assert finished in [patched for family, patched in offered(head, texts) if family == "diff"][:3]
+    assert not undone(head, texts, finished)
+
+
+@pytest.mark.parametrize("kind", CHANGES)
+def test_a_return_to_head_is_called_an_undoing(kind):
+    head, texts, _ = versions(CHANGES[kind])
+    assert undone(head, texts, head)
+
+
+def test_undoing_comes_last():
+    head, texts, _ = versions(CHANGES["repeat an edit with other names"])
+    found = list(offered(head, texts))
+    assert found[-1] == ("undo", head) and found[0][0] == "diff"
+
+
+def test_a_rename_spares_other_things_of_that_name():
+    head, texts, finished = versions("""
+          import os
+          class Job:
+        -     def get(self):
+        +     def fetch(self):
+                  return os.environ.get("JOB")
+              def run(self, options):
+        <         return self.get() or options.get("job")
+        >         return self.fetch() or options.get("job")
+    """)
+    assert next(offered(head, texts))[1] == finished
+
+
+def test_any_mixture_of_changes_gives_programs_that_parse():
+    chance = random.Random(0)
+    single = [each for each in CHANGES.values() if "= shop" not in each]
+    for _ in range(20):
+        head, texts, _ = versions("".join(each.rstrip() for each in chance.sample(single, 3)))
+        found = [patched["shop/a.py"] for family, patched in offered(head, texts) if family == "diff"]
+        assert found and all(map(ast.parse, found))
+
+
+def commit(folder, files):
+    write(folder, files)
+    for command in ("init -q", "add -A", "-c user.name=a -c user.email=a@example.com commit -qm start"):
+        subprocess.run(["git", *command.split()], cwd=folder, check=True)
+
+
+def committed(folder):
+    files = [read_source(path, folder) for path in sorted(folder.rglob("*.py"))]
+    return git.committed({file.name: file for file in files})
+
+
+def test_head_is_read_for_changed_and_new_files_only(tmp_path):
+    write(tmp_path, {"pkg/same.py": "a = 1\n"})
+    assert committed(tmp_path) == {}
+    commit(tmp_path, {"pkg/é d.py": "b = 'é'\n", "pkg/ends.py": "c = 3\n"})
+    write(tmp_path, {"pkg/é d.py": "b = 2\n", "pkg/new.py": "d = 4\n"})
+    (tmp_path / "pkg/ends.py").write_bytes(b"c = 3\r\n")
+    assert committed(tmp_path) == {"pkg/é d.py": "b = 'é'\n", "pkg/new.py": ""}
+
+
+def test_a_refusal_keeps_the_words_of_git(tmp_path):
+    commit(tmp_path, {"a.py": "a = 1\n"})
+    with pytest.raises(git.GitError, match="no-such-branch"):
+        git.run(tmp_path, "ls-tree", "no-such-branch")
