@@ -9,10 +9,27 @@ import pytest
 import programs
 from progfix_mutators import Facts
 from progfix_mutators.engine import Engine, applicable
+from progfix_mutators.ranker import SET_COSTS, set_cost
 from progfix_mutators.registry import mutators
 from progfix_mutators.source import Source
 from support import added, write
 
+MATCH = """\
+def route(command, limit):
+    match command:  # the first that fits
+        case 200 | -1 | "ok":
+            return limit
+        case ["go", (1 | 2) as steps, *rest] if steps < limit:
+            return steps, rest
+        case [first, * _]:
+            return first
+        case {"kind": Kind.BIG, **others}:
+            return others
+        case Point(x=0, y=None):
+            return True
+        case a, b:
+            return a - b
+"""
 EXAMPLES = [
     pytest.param(mutator, example, id=f"{mutator.name}-{number}")
     for mutator in mutators()
@@ -23,18 +40,33 @@ EXAMPLES = [
 @pytest.mark.parametrize(("mutator", "example"), EXAMPLES)
 def test_example(mutator, example):
     source = Source(example.before, example.facts)
-    offered = {
-        example.before[: each.start] + each.text + example.before[each.end :]
+    proposals = [
+        each
         for line in source.by_line
         for site, rule in applicable(source, line, mutator.tier)
         if rule is mutator
         for each in mutator.function(site, site.node)
         if each.cost < float("inf")
-    } - {example.before}
+    ]
+    # A tag that costs.json lacks would make its edits nearly free.
+    assert all(each.cost + set_cost(mutator.name, each.tag) > 0 for each in proposals)
+    offered = {example.before[: each.start] + each.text + example.before[each.end :] for each in proposals}
+    offered -= {example.before}
     if example.after is None:
         assert not offered
     else:
         assert example.after in offered
+
+
+WITHIN_A_STATEMENT = ("literals", "operators", "regexes", "tables")
+
+
+def comments(text):
+    return re.findall(r"  # [\w ]+", text)
+
+
+def edited(text, line, facts=None):
+    return {edit.apply(text): edit for edit in Engine(Source(text, facts, {line})).edits(line)}
 
 
 def styles(text):
@@ -42,7 +74,7 @@ def styles(text):
     yield text.replace("\n", "\r\n").replace("    ", "\t").removesuffix("\r\n")
 
 
-@pytest.mark.parametrize("text", [*styles(programs.VARIED), *styles(programs.SCRIPT)], ids=range(4))
+@pytest.mark.parametrize("text", [*styles(programs.VARIED), *styles(programs.SCRIPT), MATCH], ids=range(5))
 def test_every_edit_compiles_and_keeps_the_rest_of_the_file(text):
     generator = random.Random(1)
     kinds = ["int", "str", "list[int]", "list[tuple[int]]", "dict[str]", "bool", "float"]
@@ -67,7 +99,9 @@ def test_every_edit_compiles_and_keeps_the_rest_of_the_file(text):
         ):
             count += 1
             patched = edit.apply(text)
-            assert patched.startswith(text[: edit.start]) and patched.endswith(text[edit.end :])
+            assert patched != text
+            if edit.family in WITHIN_A_STATEMENT:
+                assert comments(patched) == comments(text), edit
             if "\r\n" in text:
                 assert "\n" not in patched.replace("\r\n", "")
             try:
@@ -97,6 +131,61 @@ def test_a_long_file_is_parsed_only_around_the_lines_in_question():
     }
 
 
+def test_every_set_cost_belongs_to_a_mutator():
+    assert SET_COSTS.keys() - {each.name for each in mutators()} == {"ingredients", "synthesise"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("200", "201"),
+        ('"go"', '"Go"'),
+        ("steps < limit", "steps <= limit"),
+        ("y=None", "y=0"),
+        ("a, b:", "b, a:"),
+    ],
+)
+def test_slips_in_the_patterns_and_guards_of_match(old, new):
+    assert MATCH.replace(old, new) in edited(MATCH, 2)
+
+
+@pytest.mark.parametrize("padding", [0, 200])
+@pytest.mark.parametrize("glue", [" + ", "\n        + "])
+def test_a_very_long_statement_stops_no_edit_of_another(glue, padding):
+    terms = glue.join(f"{n} * é" for n in range(1000))
+    text = f"def f(é):\n    y = ({terms})  # fitted\n    return y - é\n" + "\n" * padding
+    line = text.count("\n") - padding
+    assert text.replace("y - é", "y + é") in edited(text, line)
+    assert Source(text, lines={line}).skipped == {2: "it nests too deeply"}
+
+
+@pytest.mark.parametrize("padding", [0, 200])
+@pytest.mark.parametrize(
+    "newer",
+    [
+        "type Pair[T] = tuple[T, T]",
+        "def first[T = int](xs: list[T]) -> T: return xs[0]",
+        """s = f"{"-".join(["a"])}" """,
+        "s = t'{n} items'",
+        "try: pass\nexcept KeyError, OSError: pass",
+    ],
+)
+def test_syntax_of_any_newer_python(newer, padding):
+    text = "def f[T](a: T, b):\n    return a - b\n" + "\n" * padding + newer + "\n"
+    assert text.replace("a - b", "b - a") in edited(text, 2, Facts(reference="def f(a, b): return b - a"))
+    edited(text, padding + 3)
+
+
+def test_words_in_strings_and_comments_decide_nothing():
+    plain = "def f(a, b):\n    if a:\n        return b\n    return a + 'x'\n"
+    wordy = plain.replace("return b", "return b  # yield input() lambda\n# global a")
+    assert (
+        {edit.text for edit in edited(plain, 2).values() if edit.rule == "add_guard"}
+        == {edit.text for edit in edited(wordy, 2).values() if edit.rule == "add_guard"}
+        != set()
+    )
+
+
 def test_types_rule_out_edits_that_can_only_raise():
     text = "def f(items, n):\n    return n - 1\n"
     typed = Engine(Source(text, Facts(kinds=[(1, "items", "list[int]"), (1, "n", "int")])))
@@ -105,10 +194,15 @@ def test_types_rule_out_edits_that_can_only_raise():
     assert typed.ruled_out > 0
 
 
-def test_another_package_adds_a_mutator_through_an_entry_point(progfix, tmp_path):
+def test_another_package_adds_mutators_and_those_that_fail_are_left_out(progfix, tmp_path):
     plugin = """\
 import libcst as cst
 from progfix_mutators import Example, mutator
+
+@mutator(cst.Name, Example("x", "y"))
+def clumsy(site, node):
+    "Never anything."
+    yield 1 / 0
 
 @mutator(cst.Name, Example("x = width", "x = width * 25.4"))
 def convert_units(site, node):
@@ -121,7 +215,7 @@ def convert_units(site, node):
         {
             "site/units.py": plugin,
             "site/units-1.dist-info/METADATA": "Metadata-Version: 2.1\nName: units\nVersion: 1\n",
-            "site/units-1.dist-info/entry_points.txt": "[progfix.mutators]\nunits = units\n",
+            "site/units-1.dist-info/entry_points.txt": "[progfix.mutators]\nu = units\nn = not_there\n",
             "prog.py": "def area(width, height):\n    return width ** 2 * height\n",
             "cases.jsonl": [[[w, h], (w * 25.4) ** 2 * h] for w, h in ((1, 2), (3, 5), (7, 1))],
         },
@@ -136,3 +230,7 @@ def convert_units(site, node):
     )
     assert added(run.stdout) == ["return (width * 25.4) ** 2 * height"]
     assert b"a length left in inches" in run.stderr
+    listed = progfix("mutants", "prog.py", cwd=tmp_path, env={"PYTHONPATH": str(tmp_path / "site")})
+    assert b" 3.0  units" in listed.stdout
+    assert b"units.clumsy" in listed.stderr and b"ZeroDivisionError" in listed.stderr
+    assert b"not_there" in listed.stderr and b"Traceback" not in listed.stderr

@@ -13,7 +13,7 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
-from progfix_mutators.source import LINE
+from progfix_mutators.document import LINE
 
 MATCHES, LEAST_LIKENESS = 3, 0.3  # for each of the user's statements
 LONGEST = 120  # characters of one borrowed part
@@ -70,8 +70,12 @@ class Text:
 
 
 @functools.lru_cache(maxsize=8)
-def aligned(own: str, reference: str) -> Alignment:
-    return Alignment(Text(own), _reference(reference))
+def aligned(own: str, reference: str) -> Alignment | None:
+    """None if this interpreter cannot read one of them. The other mutators do not need it to."""
+    try:
+        return Alignment(Text(own), _reference(reference))
+    except (SyntaxError, RecursionError):
+        return None
 
 
 _reference = functools.lru_cache(maxsize=1)(Text)

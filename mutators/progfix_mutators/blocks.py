@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 import libcst as cst
@@ -12,7 +11,8 @@ from progfix_mutators.edit import Slot
 from progfix_mutators.site import UNUSABLE, Proposal, Site
 
 JUMPS = (cst.Return, cst.Break, cst.Continue, cst.Raise)
-_INDENT = re.compile(r"[ \t\f]*")
+STATEMENTS = (cst.SimpleStatementLine, cst.If, cst.For, cst.While, cst.With, cst.Try)
+_INERT = (cst.Import, cst.ImportFrom, cst.Global, cst.Nonlocal, cst.FunctionDef, cst.ClassDef, cst.Pass)
 
 
 class Lines:
@@ -22,7 +22,8 @@ class Lines:
         self.site, self.source = site, site.source
         self.first, self.last = self.source.line_range(site.node)
         self.start, self.end = self.source.starts[self.first - 1], self.source.starts[self.last]
-        self.indent = _indent_of(self.source.lines[self.first - 1])
+        line = self.source.lines[self.first - 1]
+        self.indent = line.removesuffix(line.lstrip(" \t\f"))
 
     @property
     def simple(self) -> cst.BaseSmallStatement | None:
@@ -37,16 +38,7 @@ class Lines:
     def inert(self) -> bool:
         """Moving or removing it cannot mend anything."""
         node = self.simple or self.site.node
-        declares = (
-            cst.Import
-            | cst.ImportFrom
-            | cst.Global
-            | cst.Nonlocal
-            | cst.FunctionDef
-            | cst.ClassDef
-            | cst.Pass
-        )
-        return isinstance(node, declares) or (isinstance(node, cst.Expr) and not self.source[node].children)
+        return isinstance(node, _INERT) or (isinstance(node, cst.Expr) and not self.source[node].children)
 
     @property
     def owner(self) -> Site | None:
@@ -55,6 +47,23 @@ class Lines:
 
     def siblings(self) -> list[Lines]:
         return block(self.site.up)
+
+    @property
+    def is_first(self) -> bool:
+        """Nothing before it in its block does anything."""
+        return self is next((each for each in self.siblings() if not each.inert), None)
+
+    @property
+    def is_last(self) -> bool:
+        return self is self.siblings()[-1]
+
+    @property
+    def opens_function(self) -> bool:
+        return self.owner is not None and self.owner is self.site.function and self.is_first
+
+    def onward(self) -> list[Lines]:
+        """Itself and the rest of its block."""
+        return self.siblings()[self.siblings().index(self) :]
 
     def neighbour(self, step: int) -> Lines | None:
         siblings = self.siblings()
@@ -72,14 +81,14 @@ class Lines:
         text = "".join(lines)
         return text if text.endswith(("\n", "\r")) else text + self.source.newline
 
-    def rewrite(self, text: str, cost: float, tag: str = "", through: Lines | None = None) -> Proposal:
+    def rewrite(self, text: str, cost: float = 0.0, tag: str = "", through: Lines | None = None) -> Proposal:
         """Put whole lines in its place, or in that of all from it to `through`."""
         end = (through or self).end
         if end == len(self.source.text) and not self.source.text.endswith(("\n", "\r")):
             text = text.removesuffix(self.source.newline)
         return Proposal(self.start, end, text, cost, tag)
 
-    def removal(self, cost: float, tag: str = "") -> Proposal:
+    def removal(self, cost: float = 0.0, tag: str = "") -> Proposal:
         alone = len(self.siblings()) == 1 and self.owner is not None
         return self.rewrite(f"{self.indent}pass{self.source.newline}" if alone else "", cost, tag)
 
@@ -101,7 +110,7 @@ class Gap:
         body = template.replace("\t", self._step).replace("\n", self._newline + self.indent)
         return self._open + self.indent + body + self._close
 
-    def add(self, template: str, cost: float, tag: str = "") -> Proposal:
+    def add(self, template: str, cost: float = 0.0, tag: str = "") -> Proposal:
         """In the template, a newline starts a line and a tab indents it."""
         return Proposal(self.offset, self.offset, self._lay_out(template), cost, tag)
 
@@ -115,17 +124,11 @@ class Gap:
         return Slot(self.offset, self.offset, head, tail, truth)
 
 
-def filled(slot: Slot, code: Code, cost: float, tag: str = "") -> Proposal:
+def filled(slot: Slot, code: Code, cost: float = 0.0, tag: str = "") -> Proposal:
     text = code.at(LAMBDA)
     if "\n" in text:
         return UNUSABLE
     return Proposal(slot.start, slot.end, slot.before + text + slot.after, cost, tag, slot, text)
-
-
-def _indent_of(line: str) -> str:
-    match = _INDENT.match(line)
-    assert match is not None
-    return match.group()
 
 
 def block(site: Site) -> list[Lines]:
@@ -145,6 +148,28 @@ def lines_of(site: Site) -> Lines | None:
             return None
         site = site.up
     return next((each for each in block(site.up) if each.site is site), None)
+
+
+def active(site: Site) -> Lines | None:
+    """Its lines, if it does something and stands where any statement can."""
+    lines = lines_of(site)
+    return lines if lines and not lines.inert and not site.scope.is_class else None
+
+
+def entry(site: Site) -> Gap | None:
+    """The place before the first statement of a function, or of the module, that does anything."""
+    body = block(site) if site.parent is None else body_of(site)
+    return next((each.gap(after=False) for each in body if not each.inert), None)
+
+
+def joined(statements: list[Lines], indent: str) -> str:
+    return "".join(each.text(indent) for each in statements)
+
+
+def added_import(site: Site, statement: str, tag: str = "") -> Proposal:
+    source = site.source
+    start = source.starts[source.outline.preamble]
+    return Proposal(start, start, statement + source.newline, tag=tag)
 
 
 def body_of(site: Site) -> list[Lines]:
@@ -172,11 +197,9 @@ def enclosing(lines: Lines) -> Lines | None:
 
 def gaps(site: Site) -> Iterator[Gap]:
     """Where statements are added on account of this one: after it, and before it if it is first."""
-    lines = lines_of(site)
-    if lines is None or site.scope.is_class or lines.inert:
+    if not (lines := active(site)):
         return
-    earlier = lines.siblings()[: lines.siblings().index(lines)]
-    if all(each.inert for each in earlier):
+    if lines.is_first:
         yield lines.gap(after=False)
     if not lines.jumps:
         yield lines.gap(after=True)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import ast
 import functools
-import warnings
 from typing import NamedTuple
 
 import libcst as cst
+
+from progfix_mutators.outline import leaves
 
 (BARE, TUPLE, LAMBDA, CHOICE, OR, AND, NOT, COMPARISON) = range(8)  # BARE: yield, := and generators
 (BIT_OR, BIT_XOR, BIT_AND, SHIFT, SUM, PRODUCT, UNARY, POWER, AWAIT, NUMBER, ATOM) = range(8, 19)
@@ -49,15 +49,24 @@ _TAKE_TUPLES = (
     cst.For,
     cst.Index,
 )
+_SPACING = (cst.BaseParenthesizableWhitespace, cst.LeftParen, cst.RightParen, cst.Comma)
 
 
 class Code(NamedTuple):
     text: str
     level: int = ATOM
 
+    @property
+    def names(self) -> frozenset[str]:
+        """The variables and functions in it."""
+        return leaves(self.text)
+
     def at(self, level: int) -> str:
         """The text, fit for a place that needs this level."""
         return self.text if self.level >= level else f"({self.text})"
+
+
+NONE, ZERO, ONE, TWO = Code("None"), Code("0", NUMBER), Code("1", NUMBER), Code("2", NUMBER)
 
 
 def symbol(operator: cst.CSTNode) -> str:
@@ -91,6 +100,14 @@ def suffixed(value: Code, suffix: str) -> Code:
 
 def negated(value: Code) -> Code:
     return Code(f"not {value.at(NOT)}", NOT)
+
+
+def minus(value: Code) -> Code:
+    return Code(f"-{value.at(UNARY)}", UNARY)
+
+
+def choice(value: Code, test: Code, otherwise: Code) -> Code:
+    return Code(f"{value.at(OR)} if {test.at(OR)} else {otherwise.at(CHOICE)}", CHOICE)
 
 
 def number(value: float) -> Code:
@@ -130,34 +147,21 @@ def parsed(text: str) -> Code | None:
     if text.isidentifier():
         return Code(text)
     try:
-        with warnings.catch_warnings(action="ignore"):
-            node = ast.parse(text, mode="eval").body
-    except (SyntaxError, ValueError):
+        node = cst.parse_expression(text)
+    except (cst.ParserSyntaxError, cst.CSTValidationError, RecursionError):
         return None
-    if isinstance(node, ast.Tuple) and text.startswith("(") and _encloses(text):
-        return Code(text)
-    if node.col_offset or isinstance(node, ast.GeneratorExp):
-        if _encloses(text):
-            return Code(text)
-    if isinstance(node, ast.BinOp):
-        return Code(text, LEVELS[ast.unparse(ast.BinOp(ast.Name("a"), node.op, ast.Name("b"))).split()[1]])
-    if isinstance(node, ast.BoolOp | ast.UnaryOp):
-        levels: dict[type, int] = {ast.Or: OR, ast.And: AND, ast.Not: NOT}
-        return Code(text, levels.get(type(node.op), UNARY))
-    others: dict[type, int] = {
-        ast.Tuple: TUPLE,
-        ast.Lambda: LAMBDA,
-        ast.IfExp: CHOICE,
-        ast.Compare: COMPARISON,
-    }
-    return Code(text, NUMBER if text.isdigit() else others.get(type(node), ATOM))
+    return Code(text, ATOM if node.lpar else level_of(node))
 
 
-def _encloses(text: str) -> bool:
-    """Whether the first parenthesis closes at the very end."""
-    depth = 0
-    for position, character in enumerate(text):
-        depth += (character == "(") - (character == ")")
-        if depth == 0:
-            return position == len(text) - 1
-    return False
+def contains(text: str, part: cst.CSTNode) -> bool:
+    """Whether an expression has this one within it, whatever the spacing and the parentheses."""
+    wanted, whole = _outline(part), _outline(cst.parse_expression(text))
+    return any(whole[at : at + len(wanted)] == wanted for at in range(len(whole)))
+
+
+def _outline(node: cst.CSTNode) -> list[object]:
+    """A tree's nodes in order, each with the number of its parts."""
+    if isinstance(node, cst.Name | cst.BaseNumber | cst.SimpleString):
+        return [node.value.replace("'", '"')]  # type: ignore[union-attr]
+    parts = [each for each in node.children if not isinstance(each, _SPACING)]
+    return [(type(node), len(parts)), *(word for each in parts for word in _outline(each))]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -18,6 +19,21 @@ class Slot(NamedTuple):
     before: str
     after: str
     truth: bool  # only the filling's truth matters
+
+
+class Proposal(NamedTuple):
+    """An edit before the engine has named and priced it. Make one with a method of Site."""
+
+    start: int
+    end: int
+    text: str
+    cost: float = 0.0  # beyond the set cost of its mutator and tags; infinite if it is ruled out
+    tag: str = ""  # which of the mutator's kinds of edit it is: names with commas between
+    slot: Slot | None = None
+    filling: str = ""
+
+
+UNUSABLE = Proposal(0, 0, "", math.nan)
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from progfix_mutators import ranker
+from progfix_mutators import ranker, registry
 from progfix_mutators.edit import Edit
 from progfix_mutators.registry import TIER_COSTS, Mutator, mutators_for
 from progfix_mutators.site import Proposal, Site
@@ -14,6 +14,11 @@ from progfix_mutators.source import Source
 
 CROWDED_SITES = 40  # in a longer statement, such as a table, each site is that much less likely
 PRICE_THEIR_CROWD = ("regexes", "tables")
+# A pattern of `case` is no expression, and most edits would make it a syntax error.
+FIT_FOR_PATTERNS = frozenset(
+    "change_number retype_digit flip_constant change_string retype_character swap_attribute swap_variable "
+    "respell_name add_import change_pattern".split()
+)
 
 # A priced proposal. Most are never tried, so an Edit is made only on request.
 Offer = tuple[float, Proposal, Mutator, int]
@@ -22,7 +27,8 @@ Offer = tuple[float, Proposal, Mutator, int]
 def applicable(source: Source, line: int, tier: int) -> Iterator[tuple[Site, Mutator]]:
     for site in source.by_line.get(line, ()):
         for mutator in mutators_for(type(site.node), tier):
-            yield site, mutator
+            if not (site.in_pattern and mutator.built_in) or mutator.name in FIT_FOR_PATTERNS:
+                yield site, mutator
 
 
 def edit_of(offer: Offer) -> Edit:
@@ -32,6 +38,8 @@ def edit_of(offer: Offer) -> Edit:
 
 class Engine:
     """Offers each distinct edit of one source once."""
+
+    failures = registry.failures  # plug-ins that are left out, each with the cause
 
     def __init__(self, source: Source) -> None:
         self.source = source
@@ -46,19 +54,31 @@ class Engine:
         for site, mutator in applicable(self.source, line, tier):
             check()
             surcharge = 0.0 if mutator.family in PRICE_THEIR_CROWD else crowd
-            corrections = ranker.corrections(mutator.name, site.context)
-            for proposal in mutator.function(site, site.node):
+            rule, context = mutator.name if mutator.built_in else "", site.context
+            for proposal in mutator.function(site, site.node) if rule else self._of_plug_in(mutator, site):
                 start, end, new, cost, tag, slot, filling = proposal
                 if not cost < math.inf:
                     self.ruled_out += cost == math.inf
                     continue
                 key = (slot, filling) if slot else (start, end, new)
                 if key not in seen and text[start:end] != new:
-                    cost += corrections[tag] + surcharge
+                    cost += ranker.price(rule, tag, context) + surcharge
                     if key not in best or cost < best[key][0]:
                         best[key] = cost, proposal, mutator, line
         seen.update(best)
         return list(best.values())
+
+    def _of_plug_in(self, mutator: Mutator, site: Site) -> list[Proposal]:
+        name = f"{mutator.function.__module__}.{mutator.name}"
+        try:
+            proposals = [] if name in self.failures else list(mutator.function(site, site.node))
+            for each in proposals:
+                if not isinstance(each, Proposal) or not isinstance(each.text, str):
+                    raise TypeError(f"it yields {each!r}, which is not a Proposal of text")
+            return [each._replace(cost=float(each.cost)) for each in proposals]
+        except (Exception, SystemExit) as error:
+            self.failures[name] = f"it fails on line {site.line} ({type(error).__name__}: {error})"
+            return []
 
     def edits(self, line: int) -> list[Edit]:
         return [edit_of(offer) for tier in range(len(TIER_COSTS)) for offer in self.offers(line, tier)]

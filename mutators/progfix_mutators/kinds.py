@@ -5,15 +5,11 @@ The empty string means unknown, and never counts against an edit.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable
 
 import libcst as cst
 
 from progfix_mutators.code import symbol
-
-if TYPE_CHECKING:
-    from progfix_mutators.site import Site
 
 NUMBERS = frozenset({"int", "float", "bool"})
 SEQUENCES = frozenset({"list", "tuple", "str", "range", "deque"})
@@ -42,6 +38,16 @@ _COLLECTIONS: dict[type, str] = {
     cst.List: "list", cst.ListComp: "list", cst.Tuple: "tuple", cst.Set: "set", cst.SetComp: "set",
     cst.GeneratorExp: "iterator",
 }  # fmt: skip
+
+
+ITERABLES = CONTAINERS | {"iterator"}
+ARITHMETIC = ("int", "float", "")  # kinds that may take part in it
+ALIKE, UNLIKE = (
+    0.5,
+    3.0,
+)  # distances: below the first is the same kind or an unknown one, the second is the most
+
+Kind = Callable[[cst.CSTNode], str]
 
 
 def head(kind: str) -> str:
@@ -75,41 +81,38 @@ def distance(one: str, other: str) -> float:
         return distance(element(one), element(other)) / 3
     if ours in NUMBERS and theirs in NUMBERS:
         return 1.2 if "bool" in (ours, theirs) else 0.3
-    iterable = CONTAINERS | {"iterator"}
-    return 1.5 if ours in iterable and theirs in iterable else 3.0
+    return UNLIKE / 2 if ours in ITERABLES and theirs in ITERABLES else UNLIKE
 
 
-def infer(site: Site) -> str:
-    node, source = site.node, site.source
+def alike(one: str, other: str) -> bool:
+    return distance(one, other) < ALIKE
+
+
+def infer(node: cst.CSTNode, kind: Kind) -> str:
+    """An expression's kind, from those of its parts."""
     if type(node) in _LITERALS:
         return _LITERALS[type(node)]
-    if isinstance(node, cst.Name):
-        constants = {"True": "bool", "False": "bool", "None": "None"}
-        return constants.get(node.value) or source.kind_of(node.value, site)
-    if isinstance(node, cst.Attribute):
-        return source.kind_of_chain(site.text)
     if type(node) in _COLLECTIONS:
         first = getattr(node, "elt", None) or next(
             (each.value for each in getattr(node, "elements", ())), None
         )
-        return holding(_COLLECTIONS[type(node)], source[first].kind if first else "")
-    if isinstance(node, cst.UnaryOperation):
-        return "bool" if isinstance(node.operator, cst.Not) else source[node.expression].kind
-    if isinstance(node, cst.BinaryOperation | cst.BooleanOperation):
-        return _operation(source[node.left].kind, symbol(node.operator), source[node.right].kind)
-    if isinstance(node, cst.IfExp):
-        return merged([source[node.body].kind, source[node.orelse].kind])
-    if isinstance(node, cst.Subscript):
-        whole = source[node.value].kind
-        if isinstance(node.slice[0].slice, cst.Slice):
-            return whole
-        return element(whole) if head(whole) in SEQUENCES - {"tuple"} else ""
-    return _result(site, node) if isinstance(node, cst.Call) else ""
+        return holding(_COLLECTIONS[type(node)], kind(first) if first else "")
+    match node:
+        case cst.UnaryOperation():
+            return "bool" if isinstance(node.operator, cst.Not) else kind(node.expression)
+        case cst.BooleanOperation(left=one, right=other) | cst.IfExp(body=one, orelse=other):
+            return merged([kind(one), kind(other)])
+        case cst.BinaryOperation():
+            return _operation(kind(node.left), symbol(node.operator), kind(node.right))
+        case cst.Subscript():
+            whole = kind(node.value)
+            if isinstance(node.slice[0].slice, cst.Slice):
+                return whole
+            return element(whole) if head(whole) in SEQUENCES - {"tuple"} else ""
+    return _result(node, kind) if isinstance(node, cst.Call) else ""
 
 
 def _operation(left: str, operator: str, right: str) -> str:
-    if operator in ("and", "or"):
-        return merged([left, right])
     for side in (left, right):
         if head(side) in CONTAINERS:
             return side
@@ -118,20 +121,17 @@ def _operation(left: str, operator: str, right: str) -> str:
     return "int" if left in NUMBERS or right in NUMBERS else ""
 
 
-def _result(site: Site, node: cst.Call) -> str:
-    source, name = site.source, callee(node)
-    own = source.outline.functions if isinstance(node.func, cst.Name) else source.outline.methods
-    if name in own:
-        return source.result_of(own[name].line)
+def _result(node: cst.Call, kind: Kind) -> str:
+    name = callee(node)
     if name in RESULTS:
         return RESULTS[name]
-    first = source[node.args[0].value].kind if node.args else ""
+    first = kind(node.args[0].value) if node.args else ""
     if name in ("list", "sorted", "tuple", "set", "reversed"):
         return holding({"sorted": "list", "reversed": "iterator"}.get(name, name), element(first))
     if name in ("min", "max", "abs", "pow"):
         return element(first) if len(node.args) == 1 and name != "abs" else first
     if isinstance(node.func, cst.Attribute) and name in ("pop", "popleft", "copy"):
-        receiver = source[node.func.value].kind
+        receiver = kind(node.func.value)
         return receiver if name == "copy" else element(receiver) if head(receiver) != "dict" else ""
     return "int" if name == "sum" else ""
 

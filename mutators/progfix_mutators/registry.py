@@ -12,6 +12,7 @@ from progfix_mutators.edit import Facts
 from progfix_mutators.site import Proposal, Site
 
 ENTRY_POINT_GROUP = "progfix.mutators"
+FAMILIES = "progfix_mutators.families"
 # Tiers are generated only when the search reaches them; each has the cost at which it starts.
 TIER_COSTS = (0.0, 4.8, 7.5)
 
@@ -37,9 +38,11 @@ class Mutator:
     name: str
     family: str
     why: str
+    built_in: bool
 
 
 _mutators: list[Mutator] = []
+failures: dict[str, str] = {}  # plug-ins that would not load or run, each with the cause
 
 
 def mutator(on: type | tuple[type, ...], *examples: Example, tier: int = 0) -> Callable[[F], F]:
@@ -54,10 +57,9 @@ def mutator(on: type | tuple[type, ...], *examples: Example, tier: int = 0) -> C
                 f"the mutator {function.__name__} needs an example, a docstring and a tier of 0 to 2"
             )
         why = function.__doc__.splitlines()[0].rstrip(".")
-        family = function.__module__.rpartition(".")[2]
-        _mutators.append(
-            Mutator(function, on, tier, examples, function.__name__, family, why[0].lower() + why[1:])
-        )
+        package, _, family = function.__module__.rpartition(".")
+        why, built_in = why[0].lower() + why[1:], package == FAMILIES
+        _mutators.append(Mutator(function, on, tier, examples, function.__name__, family, why, built_in))
         return function
 
     return register
@@ -69,12 +71,15 @@ def mutators() -> list[Mutator]:
     import pkgutil
     from importlib.metadata import entry_points
 
-    from progfix_mutators import families
-
-    for module in pkgutil.iter_modules(families.__path__, f"{families.__name__}."):
+    for module in pkgutil.iter_modules(importlib.import_module(FAMILIES).__path__, f"{FAMILIES}."):
         importlib.import_module(module.name)
     for entry in entry_points(group=ENTRY_POINT_GROUP):
-        entry.load()
+        loaded = len(_mutators)
+        try:
+            entry.load()
+        except (Exception, SystemExit) as error:
+            del _mutators[loaded:]
+            failures[entry.value] = f"it does not load ({type(error).__name__}: {error})"
     return sorted(_mutators, key=lambda each: (each.family, each.name))
 
 

@@ -8,28 +8,41 @@ from collections.abc import Iterator
 import libcst as cst
 
 from progfix_mutators import code as codes
-from progfix_mutators import kinds, material
-from progfix_mutators.code import Code
-from progfix_mutators.edit import Facts
+from progfix_mutators import ingredients, kinds
+from progfix_mutators.code import ONE, TWO, ZERO, Code, symbol
+from progfix_mutators.edit import Facts, Proposal
 from progfix_mutators.families.operands import without
+from progfix_mutators.ranker import tags
 from progfix_mutators.registry import Example, mutator
-from progfix_mutators.site import Proposal, Site
+from progfix_mutators.site import Site
 
 UNARY = frozenset(
     "len abs sorted list set tuple str float bool ord chr bin reversed any all append add input".split()
 )
 SYMMETRIC = frozenset({"min", "max", "gcd"})
 ORDERING = frozenset({"sorted", "sort", "min", "max"})
+# By a built-in and the number of its plain arguments: the next one that people most often leave out.
+USUAL = {
+    ("enumerate", 1): "1", ("pop", 0): "0", ("pop", 1): "None", ("get", 1): "0", ("round", 1): "1 2 3",
+    ("int", 1): "2",
+}  # fmt: skip
+# By the type of the items: what they are often ordered by.
+KEYS: dict[str, tuple[str, ...]] = {"": ("lambda x: x[1]", "lambda x: x[0]")}
+KEYS |= dict.fromkeys(kinds.CONTAINERS, ("len",)) | dict.fromkeys(kinds.NUMBERS, ("abs",))
+KEYS |= dict.fromkeys(("tuple", "list"), (*KEYS[""], "len")) | {"str": ("len", "str.lower", "int")}
 
 
-def appended(site: Site, node: cst.Call, text: str, cost: float, tag: str = "") -> Proposal:
-    """The call with one more argument, after the others of its sort."""
-    source = site.source
-    before = [
-        each for each in node.args if "=" in text.partition("(")[0] or not (each.keyword or each.star == "**")
-    ]
+def appended(
+    site: Site, node: cst.Call, text: str, cost: float = 0.0, tag: str = "", name: str = ""
+) -> Proposal:
+    """The call with one more argument, after the others of its sort. `name` is its keyword."""
+    source, late = site.source, bool(name) or text.startswith("**")
+    text = f"{name}={text}" if name else text
+    before = [each for each in node.args if late or not (each.keyword or each.star == "**")]
+    if name and before and before[-1].star == "**":
+        before.pop()
     if not before:
-        at = source.text.index("(", source[node.func].outer[1]) + 1
+        at = source.span(node.whitespace_before_args)[0]
         return site.splice(at, at, text + ", " * bool(node.args), cost, tag)
     last = source[before[-1].value]
     if last.code.level == codes.BARE and last.outer == last.inner:
@@ -44,23 +57,25 @@ def swap_arguments(site: Site, node: cst.Call) -> Iterator[Proposal]:
     """Arguments in the wrong order."""
     values = [site.source[each.value] for each in node.args if not each.star]
     if kinds.callee(node) not in SYMMETRIC or kinds.callee(node) in site.source.outline.functions:
-        for one, other in itertools.combinations(values[:6], 2):
-            yield site.exchange(one, other, 3.4 + len(values) / 5 + kinds.distance(one.kind, other.kind) / 3)
+        for one, other in itertools.combinations(values[: ingredients.PAIRED], 2):
+            unlike = kinds.distance(one.kind, other.kind) / kinds.UNLIKE
+            yield site.exchange(one, other, unlike, tags("pair", several=len(values) > 2))
     if isinstance(node.func, cst.Attribute) and len(values) == 1:
-        yield site.exchange(site.source[node.func.value], values[0], 5.5, "receiver")
+        yield site.exchange(site.source[node.func.value], values[0], tag="receiver")
 
 
 @mutator(cst.Call, Example("range(1, n)", "range(n)"), Example("sorted(a, reverse=True)", "sorted(a)"))
 def drop_argument(site: Site, node: cst.Call) -> Iterator[Proposal]:
     """An argument too many."""
-    arguments = [site.source[each] for each in node.args]
+    arguments, name = [site.source[each] for each in node.args], kinds.callee(node)
     for index in range(len(arguments) if len(arguments) > 1 else 0):
         start, end = without(arguments, index)
         if index == len(arguments) - 1:
             start, end = (site.source[node.args[i].value].outer[1] for i in (-2, -1))
-        yield site.splice(start, end, "", 3.8 if index == 0 and kinds.callee(node) == "range" else 4.4)
-    if (len(arguments) == 1 and isinstance(node.func, cst.Attribute)) or kinds.callee(node) == "print":
-        yield site.replace(Code(f"{site.source[node.func].text}()"), 5.2, "all")
+        tag = tags("one", start=(name, index) == ("range", 0), keyword=node.args[index].keyword)
+        yield site.splice(start, end, "", tag=tag)
+    if (len(arguments) == 1 and isinstance(node.func, cst.Attribute)) or name == "print":
+        yield site.replace(Code(f"{site.source[node.func].text}()"), tag="all")
 
 
 @mutator(
@@ -76,75 +91,66 @@ def add_usual_argument(site: Site, node: cst.Call) -> Iterator[Proposal]:
     source, name = site.source, kinds.callee(node)
     given = {each.keyword.value for each in node.args if each.keyword}
     plain = [source[each.value] for each in node.args if not each.keyword]
-    options: list[tuple[str, float]] = []
+    options: list[tuple[str, str, str]] = []  # a keyword, its value and a tag
     if name in ORDERING and len(plain) <= 1:
         whole = source[node.func.value] if isinstance(node.func, cst.Attribute) else next(iter(plain), site)
-        item = kinds.head(kinds.element(whole.kind))
-        keys = [("lambda x: x[1]", 4.8), ("lambda x: x[0]", 6.0)] if item in ("tuple", "list", "") else []
-        keys += (
-            [("len", 5.4)] if item in kinds.CONTAINERS else [("abs", 6.0)] if item in kinds.NUMBERS else []
-        )
-        keys += [("str.lower", 6.4), ("int", 6.8)] if item == "str" else []
-        options += [(f"key={key}", cost) for key, cost in keys if "key" not in given]
-        if name.startswith("sort") and "reverse" not in given:
-            options += [(f"{key}, reverse=True", cost + 1.6) for key, cost in options] + [
-                ("reverse=True", 3.8)
-            ]
-        elif not name.startswith("sort") and "default" not in given:
-            options += [("default=0", 5.5), ("default=None", 6.0)]
+        options += [
+            ("key", key, f"{key},{name} key") for key in KEYS.get(kinds.head(kinds.element(whole.kind)), ())
+        ]
+        if name in ("min", "max"):
+            options += [("default", value, f"default {value}") for value in ("0", "None")]
+        elif "reverse" not in given:
+            options += [("key", f"{key}, reverse=True", f"{tag},also reverse") for _, key, tag in options]
+            options.append(("reverse", "True", "reverse"))
     elif name == "print":
         options += [
-            (f"{key}={source.quoted(text)}", 5.2)
+            (key, source.quoted(text), f"print {key}")
             for key, text in (("end", ""), ("end", " "), ("sep", ""))
-            if key not in given
         ]
         if len(plain) == 1 and not node.args[0].star and plain[0].kind not in kinds.NUMBERS:
-            yield site.splice(plain[0].outer[0], plain[0].outer[0], "*", 3.8, "star")
+            yield site.splice(plain[0].outer[0], plain[0].outer[0], "*", tag="star")
     elif name == "range" and len(plain) in (1, 2) and not any(each.star for each in node.args):
         yield from _ranges(site, plain)
-    elif (name, len(node.args)) in (
-        ("enumerate", 1),
-        ("pop", 0),
-        ("get", 1),
-        ("pop", 1),
-        ("round", 1),
-        ("int", 1),
-    ):
-        usual = {"enumerate": ["1"], "pop": ["None"] if node.args else ["0"], "get": ["0"], "int": ["2"]}
-        options += [(text, 4.4 + 2 * (name == "int")) for text in usual.get(name, ["1", "2", "3"])]
-    for text, cost in options:
-        yield appended(site, node, text, cost, f"{name} {text.partition('=')[0]}")
+    options += [("", text, f"usual,{name} {text}") for text in USUAL.get((name, len(node.args)), "").split()]
+    for keyword, text, tag in options:
+        if keyword not in given:
+            yield appended(site, node, text, tag=tag, name=keyword)
     for argument in node.args:
         if argument.star == "*":
-            yield site.splice(source[argument].inner[0], source[argument.value].outer[0], "", 5.0, "unstar")
+            yield site.splice(source[argument].inner[0], source[argument.value].outer[0], "", tag="unstar")
+
+
+def _shifted(bound: Site, step: int) -> Code:
+    node, (operator, inverse) = bound.node, ("+", "-") if step > 0 else ("-", "+")
+    if isinstance(node, cst.Integer):
+        return codes.number(node.evaluated_value + step)
+    if isinstance(node, cst.BinaryOperation) and (symbol(node.operator), bound.children[1].text) == (
+        inverse,
+        "1",
+    ):
+        return bound.children[0].code
+    return bound.binary(bound.code, operator, ONE)
 
 
 def _ranges(site: Site, bounds: list[Site]) -> Iterator[Proposal]:
-    start, stop = (Code("0") if len(bounds) == 1 else bounds[0].code), bounds[-1].code
+    def proposal(tag: str, *arguments: Code, cost: float = 0.0) -> Proposal:
+        return site.replace(codes.call("range", *arguments), cost, tag)
 
-    def shifted(code: Code, step: int) -> Code:
-        if code.text.isdigit():
-            return codes.number(int(code.text) + step)
-        undone = code.text.removesuffix("1").rstrip()
-        if code.level == codes.SUM and undone.endswith("-" if step > 0 else "+"):
-            return codes.parsed(undone[:-1].rstrip()) or code
-        return site.binary(code, "+" if step > 0 else "-", Code("1"))
-
+    last, stop, back = bounds[-1], bounds[-1].code, codes.number(-1)
     if len(bounds) == 1:
-        yield site.replace(codes.call("range", Code("1"), stop), 3.8, "from 1")
-        for code, _, cost in material.of_kind(material.variables(site)[:6], {"int"}):
-            if code.text != stop.text:
-                yield site.replace(codes.call("range", code, stop), 5.6 + cost, "from")
-                yield site.replace(codes.call("range", shifted(code, 1), stop), 5.6 + cost, "from")
-    elif start.text == "1":
-        yield site.replace(codes.call("range", shifted(stop, -1)), 5.0, "shift")
-    yield site.replace(codes.call("range", shifted(start, 1), shifted(stop, 1)), 4.6, "shift")
-    yield site.replace(
-        codes.call("range", shifted(stop, -1), shifted(start, -1), Code("-1")), 5.4, "backwards"
-    )
-    yield site.replace(codes.call("range", start, stop, Code("2")), 6.2, "step")
-    if len(bounds) == 2:
-        yield site.replace(codes.call("range", start, stop, Code("-1")), 5.4, "step")
+        start, before, after = ZERO, back, ONE
+        yield proposal("from 1", ONE, stop)
+        for code, _, cost in ingredients.nearby(site, {"int"}):
+            for first in (code, site.binary(code, "+", ONE)) if code.text != stop.text else ():
+                yield proposal("from", first, stop, cost=cost)
+    else:
+        start, before, after = bounds[0].code, _shifted(bounds[0], -1), _shifted(bounds[0], 1)
+        yield proposal("step -1", start, stop, back)
+        if start.text == "1":
+            yield proposal("shift,down", _shifted(last, -1))
+    yield proposal("shift", after, _shifted(last, 1))
+    yield proposal("backwards", _shifted(last, -1), before, back)
+    yield proposal("step 2", start, stop, TWO)
 
 
 @mutator(
@@ -157,28 +163,20 @@ def _ranges(site: Site, bounds: list[Site]) -> Iterator[Proposal]:
 def add_argument(site: Site, node: cst.Call) -> Iterator[Proposal]:
     """A missing or misnamed argument."""
     source, name = site.source, kinds.callee(node)
-    signature = source.outline.functions.get(name) or source.outline.methods.get(name)
-    if signature:
-        given = [each.keyword for each in node.args if each.keyword]
-        for keyword, other in itertools.product(given, signature.parameters):
-            if other not in (each.value for each in given):
-                yield site.splice(
-                    *source.span(keyword), other, 6.0 - 2 * material.likeness(keyword.value, other), "keyword"
-                )
+    signature = source.outline.signature(name)
+    given = [each.keyword for each in node.args if each.keyword]
+    for keyword, other in itertools.product(given, signature.parameters if signature else ()):
+        if other not in (each.value for each in given):
+            yield site.respell(keyword, other, -2 * ingredients.likeness(keyword.value, other), "keyword")
     if (signature and len(node.args) >= len(signature.parameters)) or (name in UNARY and node.args):
         return
-    base = (
-        4.6 if site.line in source.raising and signature else 5.8 if signature or name in SYMMETRIC else 7.0
-    )
-    extras = [(piece.code.text, piece.cost) for piece in material.variables(site)[:10]]
-    extras += [(text, 0.8) for text in ("0", "1", "-1", "None", "True", source.quoted(" "))]
-    for text, cost in extras:
-        yield appended(site, node, text, base + cost, "last")
-        if (
-            node.args
-            and not node.args[0].keyword
-            and (signature or name == "insert")
-            and site.line in source.raising
-        ):
+    how = tags(room=signature or name in SYMMETRIC, refused=signature and site.raised)
+    extras = [(code.text, cost, how) for code, _, cost in ingredients.nearby(site)]
+    extras += [
+        (text, 0, f"{how},constant,{text}") for text in ("0", "1", "-1", "None", "True", source.quoted(" "))
+    ]
+    for text, cost, tag in extras:
+        yield appended(site, node, text, cost, f"last,{tag}")
+        if node.args and not node.args[0].keyword and site.raised:
             at = source[node.args[0]].inner[0]
-            yield site.splice(at, at, f"{text}, ", base + cost + 0.5, "first")
+            yield site.splice(at, at, f"{text}, ", cost, f"first,{tag}")

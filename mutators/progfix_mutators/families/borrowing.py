@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 import libcst as cst
 
 from progfix_mutators import blocks
-from progfix_mutators.edit import Facts
+from progfix_mutators.edit import Facts, Proposal
 from progfix_mutators.registry import Example, mutator
-from progfix_mutators.site import Proposal, Site
+from progfix_mutators.site import Site
 
 if TYPE_CHECKING:
     from progfix_mutators.alignment import Alignment
 
-BASE_COST, UNLIKENESS_COST = 1.0, 5.0  # the reference is better evidence than any table of common slips
+UNLIKENESS_COST = 5.0  # of a statement with nothing in common; a like one beats any table of common slips
 ADDED_LINES = 3  # more would be a rewrite
 _STATEMENTS = (cst.BaseSmallStatement, cst.If, cst.While, cst.For)
 _TOTAL = Facts(
@@ -51,14 +51,12 @@ def borrow_expression(site: Site, _: cst.CSTNode) -> Iterator[Proposal]:
     ]
     sites = {span: each for each in here for span in (each.outer, each.inner)}
     for changes, whole, unlikeness in alignment.changes(site.inner[0]):
-        cost = BASE_COST + UNLIKENESS_COST * unlikeness
+        cost = UNLIKENESS_COST * unlikeness
         if changes and all(span in sites for span, _ in changes):
-            parts = [sites[span].replace(text, cost) for span, text in changes]
-            yield parts[0] if len(parts) == 1 else site.together(parts, cost)
-            if len(parts) > 1:
-                yield from (part._replace(cost=cost + 1) for part in parts)
+            parts = [sites[span].replace(text, cost, "part") for span, text in changes]
+            yield from (site.together(parts, cost), *parts)
         elif whole and isinstance(site.node, cst.BaseSmallStatement):
-            yield Proposal(*site.inner, whole, cost + 0.5, "statement")
+            yield Proposal(*site.inner, whole, cost, "statement")
 
 
 @mutator(
@@ -76,4 +74,4 @@ def borrow_statement(site: Site, _: cst.CSTNode) -> Iterator[Proposal]:
         return
     for after, template, unlikeness in alignment.missing(site.inner[0]):
         if template.count("\n") < ADDED_LINES and not (after and lines.jumps):
-            yield lines.gap(after).add(template, BASE_COST + 1 + UNLIKENESS_COST * unlikeness)
+            yield lines.gap(after).add(template, UNLIKENESS_COST * unlikeness)

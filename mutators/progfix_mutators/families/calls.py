@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-import difflib
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterable, Iterator
 
 import libcst as cst
 
 from progfix_mutators import code as codes
-from progfix_mutators import kinds, material
-from progfix_mutators.code import Code
-from progfix_mutators.edit import Facts
+from progfix_mutators import ingredients, kinds
+from progfix_mutators.code import ONE, ZERO, Code
+from progfix_mutators.edit import Facts, Proposal
+from progfix_mutators.families.operands import is_arithmetic
+from progfix_mutators.ingredients import FEW, NEARBY, OFFERED
+from progfix_mutators.ranker import tags
 from progfix_mutators.registry import Example, mutator
-from progfix_mutators.site import Proposal, Site
+from progfix_mutators.site import Site
+from progfix_mutators.source import CONSTANTS
 
 SIBLING_FUNCTIONS = (
     "min max", "any all", "min max sum len", "int float round abs", "int str", "list set tuple sorted",
@@ -30,46 +34,40 @@ SIBLING_METHODS = (
     "issubset issuperset", "split rsplit", "ljust rjust center zfill", "match search fullmatch",
     "get pop setdefault", "partition rpartition", *SIBLING_FUNCTIONS,
 )  # fmt: skip
-# By the type of a value: what it may have needed to go through, with the cost and the result's type.
-_WRAPPERS: dict[str, list[tuple[str, float, str]]] = {
-    "int": [
-        ("abs", 4.4, "int"),
-        ("str", 5.4, "str"),
-        ("range", 5.8, "range"),
-        ("chr", 7, "str"),
-        ("bin", 7, "str"),
-    ],
-    "float": [("abs", 4.4, "float"), ("int", 4.2, "int"), ("round", 4.8, "int"), ("str", 5.8, "str")],
-    "bool": [("int", 6.5, "int"), ("str", 7, "str")],
-    "str": [
-        ("int", 4.4, "int"),
-        ("float", 5.8, "float"),
-        ("len", 5.4, "int"),
-        ("set", 5.6, "set"),
-        ("ord", 6.4, "int"),
-    ],
-}
-_ON_ITERABLES = [("sorted", 4.6, "list"), ("list", 4.8, "list"), ("set", 5.2, "set"), ("len", 5.0, "int")]
-_ON_ITERABLES += [
-    ("reversed", 5.6, "list"),
-    ("tuple", 5.8, "tuple"),
-    ("sum", 5.6, "int"),
-    ("max", 5.8, ""),
-    ("min", 5.8, ""),
-]
-_METHODS = {
-    "str": {"lower()": 5.0, "upper()": 5.6, "strip()": 5.4, "split()": 6.2, "rstrip()": 6.4, "encode()": 6.8},
-    "list": {"copy()": 5.8},
-    "dict": {"values()": 5.0, "items()": 5.0, "keys()": 6.5, "copy()": 6.2},
-    "set": {"copy()": 6.2},
-}
 _TEXT = Facts(kinds=[(1, "s", "str")], attributes={"str": ["lower(", "upper(", "zfill(", "split("]})
+# By the type of a value: the functions that it may have needed to go through, and the methods.
+_ON_ITERABLES = "sorted list set len reversed tuple sum max min"
+_WRAPPERS = dict.fromkeys(kinds.ITERABLES, _ON_ITERABLES) | {
+    "int": "abs str range chr bin", "float": "abs int round str", "bool": "int str",
+    "str": f"int float ord {_ON_ITERABLES}", "": "abs int round str sorted list set len",
+}  # fmt: skip
+_GIVES = {
+    "abs": "int",
+    "sorted": "list",
+    "reversed": "list",
+    "sum": "int",
+    "max": "",
+    "min": "",
+    "range": "range",
+}
+_METHODS = {
+    "str": "lower upper strip split rstrip encode", "list": "copy", "set": "copy",
+    "dict": "values items keys copy",
+}  # fmt: skip
+LIKE_NAMES = 12  # of an object's attributes or a file's functions, so many that look most like the old one
+CHOICE_COST = 0.35  # for each member of a group of siblings
 
 
 def _siblings(name: str, groups: tuple[str, ...]) -> Iterator[tuple[str, float]]:
     for group in map(str.split, groups):
         if name in group:
-            yield from ((other, 2.6 + 0.35 * len(group)) for other in group if other != name)
+            yield from ((other, CHOICE_COST * len(group)) for other in group if other != name)
+
+
+def _most_like(old: str, names: Iterable[str]) -> list[tuple[str, float]]:
+    """With what their likeness takes off a cost."""
+    found = [(name, -2.6 * ingredients.likeness(old, name)) for name in names if name != old]
+    return sorted(found, key=lambda each: each[::-1])[:LIKE_NAMES]
 
 
 @mutator(
@@ -80,25 +78,24 @@ def _siblings(name: str, groups: tuple[str, ...]) -> Iterator[tuple[str, float]]
 def swap_function(site: Site, node: cst.Name) -> Iterator[Proposal]:
     """The wrong function."""
     outline, parent = site.source.outline, site.up.node
-    if site.field != "func" and (
-        not isinstance(parent, cst.Arg) or node.value in site.scope.home_of(node.value).bound
-    ):
+    passed = isinstance(parent, cst.Arg) and node.value not in site.scope.home_of(node.value).bound
+    if site.field != "func" and not passed:
         return
+    arguments = parent.args if isinstance(parent, cst.Call) else ()
     for name, cost in _siblings(node.value, SIBLING_FUNCTIONS):
-        if material.is_available(site, name) or outline.star_import:
+        if ingredients.is_available(site, name) or outline.star_import:
             was, now = kinds.RESULTS.get(node.value), kinds.RESULTS.get(name)
-            if name in ("min", "max") and isinstance(parent, cst.Call) and len(parent.args) == 1:
-                now = kinds.element(site.source[parent.args[0].value].kind)
+            if name in ("min", "max") and len(arguments) == 1:
+                now = kinds.element(site.source[arguments[0].value].kind)
             yield site.replace(name, cost + (kinds.distance(was, now) / 1.5 if was and now else 0), "sibling")
-    if isinstance(parent, cst.Call) and node.value in outline.functions:
-        fitting = [
+    if not passed and node.value in outline.functions:
+        fitting = (
             name
             for name, each in outline.functions.items()
-            if each.required <= len(parent.args) <= len(each.parameters)
-        ]
-        for name in sorted(fitting, key=lambda name: -material.likeness(name, node.value))[:10]:
-            if material.is_available(site, name):
-                yield site.replace(name, 5.5 - 2 * material.likeness(name, node.value), "own")
+            if each.required <= len(arguments) <= len(each.parameters)
+            and ingredients.is_available(site, name)
+        )
+        yield from (site.replace(name, cost, "own") for name, cost in _most_like(node.value, fitting))
 
 
 @mutator(
@@ -110,24 +107,36 @@ def swap_function(site: Site, node: cst.Name) -> Iterator[Proposal]:
 def swap_attribute(site: Site, node: cst.Attribute) -> Iterator[Proposal]:
     """The wrong method or attribute."""
     source, old, receiver = site.source, node.attr.value, site.source[node.value]
-    called = site.field == "func"
-    real = source.facts.attributes.get(kinds.head(receiver.kind), ())
+    called, real = site.field == "func", source.facts.attributes.get(receiver.head, ())
     names = {name.removesuffix("(") for name in real}
-    missing = bool(real) and old not in names and site.line in source.raising
-    choices = [
-        (name, cost, "sibling") for name, cost in _siblings(old, SIBLING_METHODS) if name in names or not real
-    ]
-    fitting = sorted(name.removesuffix("(") for name in real if name.endswith("(") == called)
-    for name in difflib.get_close_matches(old, fitting, 12, 0.0 if len(fitting) < 60 else 0.4):
-        plain = kinds.head(receiver.kind) in kinds.CONTAINERS
-        cost = 4.6 if missing else 7.8 if plain else 6.2
-        choices.append((name, cost - 2.6 * material.likeness(old, name), "real"))
-    for other in (site.function or source.root).descendants():
+    for name, cost in _siblings(old, SIBLING_METHODS):
+        if name in names or not real:
+            yield site.respell(node.attr, name, cost, "sibling")
+    tag = (
+        "lacking"
+        if old not in names and site.raised
+        else "built-in"
+        if receiver.head in kinds.CONTAINERS
+        else "real"
+    )
+    for name, cost in _most_like(
+        old, (name.removesuffix("(") for name in real if name.endswith("(") == called)
+    ):
+        yield site.respell(node.attr, name, cost, tag)
+    for other in _attributes(site.function or source.root).get(receiver.text, ()):
         if isinstance(other.node, cst.Attribute) and (other.field == "func") == called:
-            if source[other.node.value].text == receiver.text:
-                choices.append((other.node.attr.value, 4.4 + kinds.distance(site.kind, other.kind), "used"))
-    for name, cost, tag in choices:
-        yield site.splice(*source.span(node.attr), name, cost, tag)
+            yield site.respell(
+                node.attr, other.node.attr.value, kinds.distance(site.kind, other.kind), "used"
+            )
+
+
+@ingredients.once
+def _attributes(top: Site) -> dict[str, list[Site]]:
+    """Those in it, by the text of the receiver."""
+    found: dict[str, list[Site]] = {}
+    for each in top.find(cst.Attribute):
+        found.setdefault(each.children[0].text, []).append(each)
+    return found
 
 
 @mutator(
@@ -140,15 +149,14 @@ def drop_call(site: Site, node: cst.Call) -> Iterator[Proposal]:
     """A call too many."""
     if isinstance(site.up.node, cst.Expr):
         return
-    source = site.source
-    plain = [source[each.value] for each in node.args if not each.star and not each.keyword]
-    for position, argument in enumerate(plain[:3]):
-        cost = (3.8 if len(node.args) == 1 else 5.0 + 0.3 * position) + min(site.misfit(argument.kind), 3) / 2
-        code = argument.code
-        yield site.replace(Code(f"({code.text})") if code.level == codes.BARE else code, cost, "argument")
+    plain = [site.source[each.value] for each in node.args if not each.star and not each.keyword]
+    for position, argument in enumerate(plain[:FEW]):
+        tag = tags("argument", among=len(node.args) > 1, later=position)
+        code = Code(f"({argument.text})") if argument.code.level == codes.BARE else argument.code
+        yield site.replace(code, site.strain(argument.kind), tag)
     if isinstance(node.func, cst.Attribute):
-        receiver = source[node.func.value]
-        yield site.replace(receiver.code, 4.2 + min(site.misfit(receiver.kind), 3) / 2, "receiver")
+        receiver = site.source[node.func.value]
+        yield site.replace(receiver.code, site.strain(receiver.kind), "receiver")
 
 
 @mutator(
@@ -160,50 +168,46 @@ def drop_call(site: Site, node: cst.Call) -> Iterator[Proposal]:
 )
 def add_call(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     """A missing call."""
-    literal = isinstance(node, cst.Integer | cst.Float | cst.SimpleString | cst.Lambda)
     if isinstance(node, cst.Comparison) and len(node.comparisons) == 1:
         yield from _on_both_sides(site, site.source[node.left], site.source[node.comparisons[0].comparator])
-    if not site.is_value or literal or site.is_test or site.text in ("True", "False", "None"):
+    literal = isinstance(node, cst.Integer | cst.Float | cst.SimpleString | cst.Lambda)
+    if not site.is_value or literal or site.is_test or site.text in CONSTANTS:
         return
-    for code, cost, tag in _wrapped(site):
-        yield site.replace(code, cost, tag)
-    for name, signature in list(site.source.outline.functions.items())[:8]:
-        if signature.required == 1 and material.is_available(site, name):
-            takes = kinds.merged(
-                kind
-                for line, each, kind in site.source.facts.kinds
-                if (line, each) == (signature.line, signature.parameters[0])
-            )
-            yield site.replace(codes.call(name, site.code), 6.2 + kinds.distance(site.kind, takes), "own")
+    yield from (site.replace(*each) for each in _wrapped(site))
+    unary = (each for each in site.source.outline.functions.items() if each[1].required == 1)
+    for name, signature in itertools.islice(unary, NEARBY):
+        if ingredients.is_available(site, name):
+            takes = kinds.merged(site.source.kinds_seen(signature.parameters[0], signature.line))
+            yield site.replace(codes.call(name, site.code), kinds.distance(site.kind, takes), "own")
 
 
 def _wrapped(site: Site) -> Iterator[tuple[Code, float, str]]:
-    head, raising = kinds.head(site.kind), site.line in site.source.raising
-    iterable = head in kinds.CONTAINERS or head == "iterator"
-    wrappers = _WRAPPERS.get(head, []) + (_ON_ITERABLES if iterable else [])
-    if not head:
-        wrappers = [(name, cost + 0.8, kind) for name, cost, kind in _WRAPPERS["float"] + _ON_ITERABLES[:4]]
+    head, inner = site.head, kinds.callee(site.node)
     outer = kinds.callee(site.up.up.node) if isinstance(site.up.node, cst.Arg) else ""
-    for name, cost, result in wrappers:
-        if name not in (kinds.callee(site.node), outer) and material.is_builtin(site, name):
-            misfit = site.misfit(result)
-            yield codes.call(name, site.code), cost + (misfit / 2 if not raising else 0), name
-    for method, cost in _METHODS.get(head, {}).items():
-        if kinds.callee(site.node) != method[:-2]:
-            yield codes.suffixed(site.code, f".{method}"), cost - 1.0 * raising, method
-    if iterable and kinds.element(site.kind) in ("str", "") and head != "str":
+    of = ",of bool" if head == "bool" else "" if head else ",untyped"
+    for name in _WRAPPERS.get(head, "").split():
+        if name not in (inner, outer) and ingredients.is_builtin(site, name):
+            result = site.kind if name == "abs" and head else _GIVES.get(name, kinds.RESULTS.get(name, name))
+            yield codes.call(name, site.code), 0 if site.raised else site.misfit(result) / 2, name + of
+    for name in _METHODS.get(head, "").split():
+        if name != inner:
+            yield (
+                codes.suffixed(site.code, f".{name}()"),
+                0,
+                f"{name}()" + ",method raising" * bool(site.raised),
+            )
+    if head in kinds.ITERABLES - {"str"} and kinds.element(site.kind) in ("str", ""):
         for glue in ("", " "):
-            yield codes.call(f"{site.source.quoted(glue)}.join", site.code), 6.4, "join"
+            yield codes.call(f"{site.source.quoted(glue)}.join", site.code), 0, "join"
 
 
 def _on_both_sides(site: Site, left: Site, right: Site) -> Iterator[Proposal]:
     if isinstance(right.node, cst.Integer | cst.SimpleString) or isinstance(left.node, cst.Integer):
         return
-    ours, theirs = ({tag: (code, cost) for code, cost, tag in _wrapped(side)} for side in (left, right))
-    for tag in ours:
-        if tag in theirs:
-            parts = [left.replace(ours[tag][0], 0), right.replace(theirs[tag][0], 0)]
-            yield site.together(parts, min(ours[tag][1], 6.0) + 0.5, "both")
+    theirs = {tag.partition(",")[0]: code for code, _, tag in _wrapped(right)}
+    for code, _, tag in _wrapped(left):
+        if other := theirs.get(tag.partition(",")[0]):
+            yield site.together([left.replace(code), right.replace(other)], tag=f"both,{tag}")
 
 
 @mutator(
@@ -214,29 +218,18 @@ def _on_both_sides(site: Site, left: Site, right: Site) -> Iterator[Proposal]:
 )
 def clamp(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     """A missing `max` or `min`."""
-    if (
-        not site.is_value
-        or site.is_test
-        or site.kind not in ("int", "float", "")
-        or isinstance(node, cst.Integer)
-    ):
+    if not is_arithmetic(site) or isinstance(node, cst.Integer):
         return
     parent = site.up.node
-    base = 6.0 if isinstance(parent, cst.Assign | cst.Return | cst.Arg | cst.AugAssign) else 7.6
-    bounds = [(Code("0"), 0.0), (Code("1"), 1.2)]
-    bounds += [
-        (code, cost + 0.8) for code, _, cost in material.of_kind(material.variables(site)[:8], kinds.NUMBERS)
-    ]
+    where = tags(inside=not isinstance(parent, cst.Assign | cst.Return | cst.Arg | cst.AugAssign))
+    bounds = [(ZERO, 0.0, "0"), (ONE, 0.0, "1")]
+    bounds += [(code, cost, "variable") for code, _, cost in ingredients.nearby(site, kinds.NUMBERS)]
     if isinstance(parent, cst.Assign) and not isinstance(parent.targets[0].target, cst.Tuple):
-        bounds.append((site.source[parent.targets[0].target].code, -1.2))
-    for name in ("max", "min"):
-        for bound, cost in bounds if material.is_builtin(site, name) else ():
-            if bound.text != site.text:
-                yield site.replace(
-                    codes.call(name, bound, site.code),
-                    base + cost + (name == "min") * (bound.text in "01"),
-                    name,
-                )
+        bounds.append((site.source[parent.targets[0].target].code, 0.0, "target"))
+    for name, (bound, cost, sort) in itertools.product(("max", "min"), bounds):
+        if bound.text != site.text and ingredients.is_builtin(site, name):
+            tag = tags(name, sort, where, cap=name == "min" and bound in (ZERO, ONE))
+            yield site.replace(codes.call(name, bound, site.code), cost, tag)
 
 
 @mutator(
@@ -249,42 +242,46 @@ def clamp(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
 )
 def mend_brackets(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     """A call written as something else, or the reverse."""
-    source, raising = site.source, site.line in site.source.raising
+    source = site.source
     if site.stored or site.field == "func":
         return
     if isinstance(node, cst.Attribute):
-        real = source.facts.attributes.get(kinds.head(source[node.value].kind), ())
+        real = source.facts.attributes.get(source[node.value].head, ())
         if f"{node.attr.value}(" in real and not isinstance(site.up.node, cst.Subscript):
-            yield site.replace(codes.suffixed(site.code, "()"), 2.5)
-    elif isinstance(node, cst.Name) and node.value in source.outline.functions and site.is_value:
-        signature = source.outline.functions[node.value]
-        if all(material.is_available(site, name) for name in signature.parameters[: signature.required]):
-            yield site.replace(f"{node.value}({', '.join(signature.parameters[: signature.required])})", 4.5)
-    elif isinstance(node, cst.Subscript) and raising and isinstance(node.slice[0].slice, cst.Index):
-        yield site.replace(
-            codes.call(source[node.value].code.at(codes.ATOM), source[node.slice[0].slice.value].code), 4.0
-        )
-    elif isinstance(node, cst.Call) and raising and not any(each.star or each.keyword for each in node.args):
+            yield site.extend("()", tag="method")
+    elif isinstance(node, cst.Name) and (signature := source.outline.functions.get(node.value)):
+        needed = signature.parameters[: signature.required]
+        if site.is_value and all(ingredients.is_available(site, name) for name in needed):
+            yield site.extend(f"({', '.join(needed)})", tag="function")
+    elif isinstance(node, cst.Subscript) and site.raised and isinstance(node.slice[0].slice, cst.Index):
+        whole, index = source[node.value].code, source[node.slice[0].slice.value].code
+        yield site.replace(codes.call(whole.at(codes.ATOM), index), tag="call")
+    elif (
+        isinstance(node, cst.Call)
+        and site.raised
+        and not any(each.star or each.keyword for each in node.args)
+    ):
         function, arguments = source[node.func], [source[each.value].code for each in node.args]
         if len(arguments) == 1 and arguments[0].level > codes.BARE:
-            yield site.replace(codes.suffixed(function.code, f"[{arguments[0].text}]"), 4.4)
+            yield site.replace(codes.suffixed(function.code, f"[{arguments[0].text}]"), tag="index")
         if not arguments:
-            yield site.replace(function.code, 4.4)
+            yield site.replace(function.code, tag="plain")
         if isinstance(node.func, cst.Attribute):
             name = {"length": "len", "size": "len"}.get(node.func.attr.value, node.func.attr.value)
-            if material.is_available(site, name):
-                yield site.replace(codes.call(name, source[node.func.value].code, *arguments), 3.5)
-        elif arguments and not material.is_available(site, function.text):
-            yield site.replace(
-                codes.call(f"{arguments[0].at(codes.ATOM)}.{function.text}", *arguments[1:]), 3.5
-            )
+            if ingredients.is_available(site, name):
+                yield site.replace(
+                    codes.call(name, source[node.func.value].code, *arguments), tag="to function"
+                )
+        elif arguments and not ingredients.is_available(site, function.text):
+            method = f"{arguments[0].at(codes.ATOM)}.{function.text}"
+            yield site.replace(codes.call(method, *arguments[1:]), tag="to method")
 
 
 @mutator(cst.Attribute, Example("x = s.split()", None, _TEXT), Example("x = p.a.b", "x = p.b"), tier=1)
 def drop_attribute(site: Site, node: cst.Attribute) -> Iterator[Proposal]:
     """An attribute too many."""
     if not site.stored and site.field != "func":
-        yield site.replace(site.source[node.value].code, 5.6)
+        yield site.replace(site.source[node.value].code)
 
 
 @mutator(
@@ -295,13 +292,9 @@ def drop_attribute(site: Site, node: cst.Attribute) -> Iterator[Proposal]:
 )
 def add_attribute(site: Site, node: cst.Name | cst.Attribute) -> Iterator[Proposal]:
     """A missing attribute or method call."""
-    head = kinds.head(site.kind)
-    if (
-        site.is_value
-        and head not in kinds.NUMBERS | kinds.CONTAINERS
-        and not head.startswith(("module ", "class "))
-    ):
-        names = site.source.facts.attributes.get(head, ())
-        for name in sorted(names, key=lambda name: f".{name}" not in site.source.text)[:30]:
-            cost = 6.0 + 1.0 * name.endswith("(") + 1.2 * (f".{name}" not in site.source.text)
-            yield site.replace(codes.suffixed(site.code, f".{name}{')' * name.endswith('(')}"), cost)
+    plain = site.head in kinds.NUMBERS | kinds.CONTAINERS or site.head.startswith(("module ", "class "))
+    if site.is_value and not plain and (names := site.source.facts.attributes.get(site.head)):
+        used = site.source.outline.usage.attributes
+        for name in sorted(names, key=lambda name: name not in used)[:OFFERED]:
+            called = name.endswith("(")
+            yield site.extend(f".{name}{')' * called}", tag=tags(method=called, unused=name not in used))

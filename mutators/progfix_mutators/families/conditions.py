@@ -8,12 +8,16 @@ from collections.abc import Iterator
 import libcst as cst
 
 from progfix_mutators import code as codes
-from progfix_mutators import kinds, material
-from progfix_mutators.code import Code
+from progfix_mutators import ingredients
+from progfix_mutators.code import ZERO, Code, symbol
+from progfix_mutators.edit import Proposal
+from progfix_mutators.ingredients import FEW, NEARBY, OFFERED, SHORT
+from progfix_mutators.ranker import tags
 from progfix_mutators.registry import Example, mutator
-from progfix_mutators.site import Proposal, Site
+from progfix_mutators.site import Site
+from progfix_mutators.source import CONSTANTS
 
-LIKELIEST = 24  # of a site's conditions; the rest wait for the last tier
+CONDITIONS_TRIED = 60  # where each makes one edit; the rest relate far variables
 
 
 def _is_whole_condition(site: Site) -> bool:
@@ -28,9 +32,12 @@ def negate(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     """An inverted condition."""
     simple = isinstance(node, cst.Comparison) and len(node.comparisons) == 1  # flipping its operator does it
     inverted = isinstance(node, cst.UnaryOperation) or isinstance(site.up.node, cst.UnaryOperation)
-    if site.is_value and (site.is_test or site.kind == "bool") and not (simple or inverted):
-        if site.text not in ("True", "False"):
-            yield site.replace(codes.negated(site.code), 3.4 if site.is_test else 4.2)
+    if (
+        site.is_value
+        and (site.is_test or site.kind == "bool")
+        and not (simple or inverted or site.text in CONSTANTS)
+    ):
+        yield site.replace(codes.negated(site.code), tag=tags(value=not site.is_test))
 
 
 @mutator(
@@ -43,47 +50,34 @@ def negate(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
 def restate_comparison(site: Site, node: cst.Comparison) -> Iterator[Proposal]:
     """A comparison that does not say what was meant."""
     source, left, target = site.source, site.source[node.left], node.comparisons[0]
-    right, operator = source[target.comparator], codes.symbol(target.operator)
+    right, operator = source[target.comparator], symbol(target.operator)
     if len(node.comparisons) == 2:
-        last = source[node.comparisons[1].comparator]
-        yield site.splice(left.outer[0], right.outer[0], "", 5.0, "shorten")
-        yield site.splice(right.outer[1], last.outer[1], "", 5.0, "shorten")
+        yield site.splice(left.outer[0], right.outer[0], "", tag="shorten")
+        yield site.splice(right.outer[1], source[node.comparisons[1].comparator].outer[1], "", tag="shorten")
         return
-    if right.code.text in ("[]", "()", "{}", "''", '""', "None", "0") and operator in (
-        "==",
-        "!=",
-        "is",
-        "is not",
-    ):
-        cost = 3.2 if right.text not in ("None", "0") else 5.2
+    empty = right.code.text in ("[]", "()", "{}", "''", '""')
+    if (empty or right.text in ("None", "0")) and operator in ("==", "!=", "is", "is not"):
+        tag = "empty" if empty else "falsy"
         if operator in ("==", "is"):
-            yield site.replace(codes.negated(left.code), cost, "empty")
+            yield site.replace(codes.negated(left.code), tag=tag)
         elif site.is_test:
-            yield site.replace(left.code, cost, "empty")
-        elif cost < 5:
-            yield site.replace(site.binary(codes.call("len", left.code), ">", Code("0")), cost, "empty")
-    parent = site.up.node
-    if (
-        isinstance(parent, cst.BooleanOperation)
-        and site.field == "left"
-        and source[parent.right].kind != "bool"
-    ):
-        other = source[parent.right]
-        yield other.replace(site.binary(left.code, operator, other.code), 3.2, "repeat")
+            yield site.replace(left.code, tag=tag)
+        elif empty:
+            yield site.replace(site.binary(codes.call("len", left.code), ">", ZERO), tag=tag)
+    if isinstance(site.up.node, cst.BooleanOperation) and site.field == "left":
+        if (other := site.up.children[1]).kind != "bool":
+            yield other.replace(site.binary(left.code, operator, other.code), tag="repeat")
 
 
-def _extensions(site: Site, pieces: list[material.Piece]) -> Iterator[Proposal]:
+def _extensions(site: Site, pieces: list[ingredients.Piece]) -> Iterator[Proposal]:
     for code, _, cost in pieces:
-        if code.text not in site.text:
+        if code.text not in site.parts:
             for operator in ("and", "or"):
-                # What guards against an exception has to come first.
-                if site.line in site.source.raising:
-                    yield site.replace(
-                        site.binary(code, operator, site.code), 5.2 + cost, f"first {operator}"
-                    )
+                if site.raised:  # what guards against an exception has to come first
+                    yield site.replace(site.binary(code, operator, site.code), cost, "first")
                 else:
-                    yield site.replace(site.binary(site.code, operator, code), 5.6 + cost, operator)
-            yield site.replace(code, 6.0 + cost + min(len(site.text) / 15, 2), "instead")
+                    yield site.replace(site.binary(site.code, operator, code), cost, operator)
+            yield site.replace(code, cost + ingredients.bulk(site), "instead")
 
 
 @mutator(
@@ -96,11 +90,10 @@ def _extensions(site: Site, pieces: list[material.Piece]) -> Iterator[Proposal]:
 def extend_condition(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     """A condition that is too strict or too loose."""
     if site.text in ("True", "False") and site.is_value:
-        yield from (
-            site.replace(code, 5.0 + cost, "constant") for code, _, cost in material.conditions(site)[:60]
-        )
+        for code, _, cost in ingredients.conditions(site)[:CONDITIONS_TRIED]:
+            yield site.replace(code, cost, "constant")
     elif _is_whole_condition(site):
-        yield from _extensions(site, material.conditions(site)[:LIKELIEST])
+        yield from _extensions(site, ingredients.conditions(site)[:OFFERED])
 
 
 @mutator(
@@ -113,63 +106,43 @@ def extend_condition(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]
 )
 def extend_condition_further(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     """A condition that is too strict or too loose."""
-    if _is_whole_condition(site) and site.text not in ("True", "False"):
-        yield from _extensions(site, material.conditions(site)[LIKELIEST:])
+    if _is_whole_condition(site) and site.text not in CONSTANTS:
+        yield from _extensions(site, ingredients.conditions(site)[OFFERED:])
 
 
 @mutator(
     (cst.Comparison, cst.Call),
     Example("def f(a, b):\n    return a < 0", "def f(a, b):\n    return a < 0 or b < 0"),
     Example("def f(a, b, c):\n    return a + b == c", "def f(a, b, c):\n    return a + b == c or a + c == b"),
-    Example("def f(i):\n    return i % 3 != 0", "def f(i):\n    return i % 3 != 0 and i % 4 == 0"),
+    Example("def f(i):\n    return i % 3 != 0", "def f(i):\n    return i % 3 != 0 and i % 4 != 0"),
     tier=1,
 )
 def add_parallel_condition(site: Site, node: cst.Comparison | cst.Call) -> Iterator[Proposal]:
     """One of several like conditions left out."""
-    if site.kind != "bool" or not site.is_value or "\n" in site.text or len(site.text) > 60:
+    if site.kind != "bool" or not site.is_value or site.multiline or len(site.text) > 2 * SHORT:
         return
     parent = site.up.node
-    joins = [codes.symbol(parent.operator)] if isinstance(parent, cst.BooleanOperation) else ["and", "or"]
-    whole = site.up if isinstance(parent, cst.BooleanOperation) else site
-    for text, cost in _parallels(site):
-        if text not in whole.text:
-            for operator in joins:
-                twin = Code(text, site.code.level)
-                yield site.replace(
-                    site.binary(site.code, operator, twin), 5.8 + cost + 0.5 * (len(joins) - 1)
-                )
+    joins = [symbol(parent.operator)] if isinstance(parent, cst.BooleanOperation) else ["and", "or"]
+    for (text, cost, tag), operator in itertools.product(_parallels(site), joins):
+        if text not in site.up.parts if len(joins) == 1 else text != site.text:
+            joined = site.binary(site.code, operator, Code(text, site.code.level))
+            yield site.replace(joined, cost, tags(tag, alone=len(joins) > 1))
 
 
-def _parallels(site: Site) -> Iterator[tuple[str, float]]:
-    def rewritten(changes: list[tuple[Site, str]]) -> str:
-        text, (start, _) = site.text, site.inner
-        for each, new in sorted(changes, key=lambda change: change[0].inner, reverse=True):
-            text = text[: each.inner[0] - start] + new + text[each.inner[1] - start :]
-        return text
-
-    mentions = material.names_in(site)
-    kind_of = {each.text: each.kind for each in mentions}
-    for old, (code, kind, cost) in itertools.product(kind_of, material.variables(site)[:8]):
-        if code.text != old and kinds.distance(kind_of[old], kind) < 0.5:
-            swap = {old: code.text, code.text: old}
-            yield rewritten([(each, swap[each.text]) for each in mentions if each.text in swap]), cost
-    literals = [each for each in site.descendants() if isinstance(each.node, cst.Integer | cst.SimpleString)]
-    for literal in literals[:3]:
+def _parallels(site: Site) -> Iterator[tuple[str, float, str]]:
+    source, mentions = site.source, ingredients.names_in(site)
+    for old, new, cost in ingredients.renamings(site):
+        swap = {old: new, new: old}
+        yield site.rewritten((each, swap[each.text]) for each in mentions if each.text in swap), cost, "name"
+    for literal in site.find(cst.Integer, cst.SimpleString)[:FEW]:
         if isinstance(literal.node, cst.Integer):
             value = literal.node.evaluated_value
-            others = [
-                str(n)
-                for n in dict.fromkeys((value + 1, value - 1, value + 2, *material.numbers(site.source)[:4]))
-            ]
+            others = list(map(str, (value + 1, value - 1, value + 2, *ingredients.numbers(source)[:FEW])))
         else:
-            own = material.string_value(literal) or ""
-            texts = (own.swapcase(), *material.strings(site.source)[:5], *material.words(site.source)[:8])
-            others = [site.source.quoted(text) for text in dict.fromkeys(texts)]
-        for other in others:
-            text = rewritten([(literal, other)])
-            yield text, 1.2
-            if " != " in text or " == " in text:
-                yield text.replace(" != ", "\0").replace(" == ", " != ").replace("\0", " == "), 1.8
+            own = ingredients.string_value(literal) or ""
+            texts = (own.swapcase(), *ingredients.strings(source)[:FEW], *ingredients.words(source)[:NEARBY])
+            others = list(map(source.quoted, texts))
+        yield from ((site.rewritten([(literal, other)]), 0, "literal") for other in dict.fromkeys(others))
 
 
 @mutator(
@@ -182,16 +155,15 @@ def change_filter(
     site: Site, node: cst.ListComp | cst.GeneratorExp | cst.SetComp | cst.DictComp
 ) -> Iterator[Proposal]:
     """A comprehension's filter, missing or extra."""
-    over = site.source[node.for_in.iter]
-    end = over.outer[1]
+    end = site.source[node.for_in.iter].outer[1]
     for clause in node.for_in.ifs:
         start, end = end, site.source[clause.test].outer[1]
-        yield site.splice(start, end, "", 5.2, "drop")
+        yield site.splice(start, end, "", tag="drop")
     if not node.for_in.ifs and not node.for_in.inner_for_in:
-        own = [each.text for each in material.names_in(site.source[node.for_in.target])]
-        for code, _, cost in material.conditions(site.children[0])[:60]:
-            if any(name in code.text.split() for name in own):
-                yield site.splice(end, end, f" if {code.text}", 6.6 + cost, "add")
+        own = {each.text for each in ingredients.names_in(site.source[node.for_in.target])}
+        for code, _, cost in ingredients.conditions(site.children[0])[:CONDITIONS_TRIED]:
+            if own & code.names:
+                yield site.splice(end, end, f" if {code.text}", cost, "add")
 
 
 @mutator(
@@ -202,22 +174,18 @@ def change_filter(
 )
 def change_choice(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     """A conditional expression, missing or extra."""
-    source = site.source
     if isinstance(node, cst.IfExp):
-        yield from (site.replace(source[arm].code, 5.6, "drop") for arm in (node.body, node.orelse))
-    elif isinstance(site.up.node, cst.Assign | cst.Return) and site.is_value and "\n" not in site.text:
-        indexed = [each.children[0] for each in site.descendants() if isinstance(each.node, cst.Subscript)]
+        yield from (site.replace(site.source[arm].code, tag="drop") for arm in (node.body, node.orelse))
+    elif isinstance(site.up.node, cst.Assign | cst.Return) and site.is_value and not site.multiline:
+        indexed = [each.children[0] for each in site.find(cst.Subscript)]
         tests = dict.fromkeys(
-            each.text for each in (*indexed, *material.names_in(site)) if each.scope is site.scope
+            each.code for each in (*indexed, *ingredients.names_in(site)) if each.scope is site.scope
         )
-        defaults = [(text, 0.0) for text in ("0", "None", "[]", source.quoted(""))]
-        defaults += [
-            (code.text, 0.6 + cost)
-            for code, _, cost in material.expressions(site)
-            if code.text.startswith("len(")
-        ]
-        base = 5.8 if site.line in source.raising else 8.5
-        for test, (default, cost) in itertools.product(list(tests)[:4], defaults):
-            yield site.replace(
-                Code(f"{site.code.at(codes.OR)} if {test} else {default}", codes.CHOICE), base + cost, "add"
+        tag = tags("add", raising=site.raised)
+        for test in list(tests)[:FEW]:
+            yield from (
+                site.replace(codes.choice(site.code, test, each), tag=tag)
+                for each in ingredients.empties(site)
             )
+            for code, _, cost in ingredients.results(site)[:FEW] if site.raised else ():
+                yield site.replace(codes.choice(site.code, test, code), max(cost, 0), f"{tag},result")

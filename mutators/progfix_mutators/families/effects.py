@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import importlib
+import sys
+from collections.abc import Collection, Iterator
 
 import libcst as cst
 
-from progfix_mutators import blocks, kinds, material
+from progfix_mutators import blocks, ingredients, kinds
 from progfix_mutators import code as codes
-from progfix_mutators.code import Code
-from progfix_mutators.edit import Facts
+from progfix_mutators.code import Code, symbol
+from progfix_mutators.edit import Facts, Proposal
+from progfix_mutators.ranker import tags
 from progfix_mutators.registry import Example, mutator
-from progfix_mutators.site import Proposal, Site
+from progfix_mutators.site import Site
+from progfix_mutators.source import CONSTANTS
 
 MODULES = (
     "math re itertools functools collections heapq bisect string operator sys os json random copy "
@@ -31,34 +35,28 @@ def keep_result(site: Site, node: cst.Expr) -> Iterator[Proposal]:
     """A result that is computed and dropped."""
     if not site.children or isinstance(node.value, cst.Yield | cst.Ellipsis):
         return
-    source, value, inner = site.source, site.children[0], node.value
+    source, value, inner, start = site.source, site.children[0], node.value, site.inner[0]
     if site.function and isinstance(inner, cst.Call) and kinds.callee(inner) == "print":
         if len(inner.args) == 1 and not inner.args[0].star:
             yield Proposal(
-                *site.inner, f"return {source[inner.args[0].value].code.at(codes.TUPLE)}", 3.4, "print"
+                *site.inner, f"return {source[inner.args[0].value].code.at(codes.TUPLE)}", tag="print"
             )
-        return
     if value.kind == "None":
         return
     if site.function:
-        yield Proposal(site.inner[0], site.inner[0], "return ", 3.8, "return")
-    if isinstance(inner, cst.Comparison) and isinstance(inner.left, cst.Name | cst.Subscript | cst.Attribute):
-        if len(inner.comparisons) == 1 and source[inner.left].text not in ("True", "False", "None"):
-            yield Proposal(*source.span(inner.comparisons[0].operator), "=", 2.0, "assign")
-    elif isinstance(inner, cst.BinaryOperation) and isinstance(
-        inner.left, cst.Name | cst.Subscript | cst.Attribute
-    ):
-        if value.outer == value.inner:
-            yield Proposal(*source.span(inner.operator), f"{codes.symbol(inner.operator)}=", 2.2, "augment")
-    mentioned = {each.text for each in material.names_in(value)}
-    for code, _, cost in material.variables(site)[:8]:
-        yield Proposal(
-            site.inner[0],
-            site.inner[0],
-            f"{code.text} = ",
-            3.4 if code.text in mentioned else 6 + cost,
-            "store",
-        )
+        yield Proposal(start, start, "return ", tag="return")
+    if isinstance(inner, cst.Comparison | cst.BinaryOperation) and value.outer == value.inner:
+        if (
+            isinstance(inner.left, cst.Name | cst.Subscript | cst.Attribute)
+            and value.children[0].text not in CONSTANTS
+        ):
+            if isinstance(inner, cst.BinaryOperation):
+                yield Proposal(*source.span(inner.operator), f"{symbol(inner.operator)}=", tag="augment")
+            elif len(inner.comparisons) == 1:
+                yield Proposal(*source.span(inner.comparisons[0].operator), "=", tag="assign")
+    for code, _, cost in ingredients.nearby(site):
+        price = (0, "store") if code.text in value.parts else (cost, "elsewhere")
+        yield Proposal(start, start, f"{code.text} = ", *price)
 
 
 @mutator(
@@ -71,30 +69,24 @@ def keep_result(site: Site, node: cst.Expr) -> Iterator[Proposal]:
 def mend_in_place_call(site: Site, node: cst.Assign | cst.Return) -> Iterator[Proposal]:
     """The result of a method that works in place, and returns None."""
     call, source = node.value, site.source
-    if (
-        not isinstance(call, cst.Call)
-        or not isinstance(call.func, cst.Attribute)
-        or source[call].kind != "None"
+    if not (
+        isinstance(call, cst.Call) and isinstance(call.func, cst.Attribute) and source[call].kind == "None"
     ):
         return
     value, receiver = source[call], source[call.func.value]
     if kinds.callee(call) == "sort":
-        yield value.replace(
-            codes.call("sorted", receiver.code, *(Code(_argument(source[each])) for each in call.args)), 2.4
-        )
+        given = [Code(source.text[source[each].inner[0] : source[each.value].outer[1]]) for each in call.args]
+        yield value.replace(codes.call("sorted", receiver.code, *given), tag="copy")
     elif kinds.callee(call) == "reverse":
-        yield value.replace(codes.suffixed(receiver.code, "[::-1]"), 2.4)
-    head = source.text[site.inner[0] : value.outer[0]]
+        yield value.replace(codes.suffixed(receiver.code, "[::-1]"), tag="copy")
     if isinstance(node, cst.Assign):
-        yield Proposal(
-            *site.inner, value.text, 2.0 if head.partition("=")[0].strip() == receiver.text else 4.0
-        )
+        same = source[node.targets[0].target].text == receiver.text
+        yield Proposal(*site.inner, value.text, tag="same" if same else "other")
     if lines := blocks.lines_of(site):
-        yield Proposal(*site.inner, f"{value.text}{source.newline}{lines.indent}{head}{receiver.text}", 3.0)
-
-
-def _argument(site: Site) -> str:
-    return site.source.text[site.inner[0] : site.children[0].outer[1]]
+        head = source.text[site.inner[0] : value.outer[0]]
+        yield Proposal(
+            *site.inner, f"{value.text}{source.newline}{lines.indent}{head}{receiver.text}", tag="then"
+        )
 
 
 @mutator(
@@ -109,19 +101,18 @@ def swap_statement(site: Site, node: cst.Assign | cst.AugAssign | cst.Return) ->
     source = site.source
     if isinstance(node, cst.Return):
         for word in ("break", "continue") if site.loops else ():
-            yield Proposal(*site.inner, word, 5.4, word)
-        for code, _, cost in material.results(site) if not node.value else ():
-            yield Proposal(*site.inner, f"return {code.text}", 3.0 + cost, "value")
+            yield Proposal(*site.inner, word, tag=word)
+        for code, _, cost in ingredients.results(site) if not node.value else ():
+            yield Proposal(*site.inner, f"return {code.text}", cost, "value")
         return
     value = source[node.value]
     target = source[node.targets[0].target if isinstance(node, cst.Assign) else node.target]
-    earlier = {kinds.head(kind) for _, name, kind in source.facts.kinds if name == target.text}
-    if "list" in earlier and target.scope.bound.get(target.text, 0) < site.inner[1]:
-        cost = 2.8 if site.line in source.raising or len(earlier) > 1 else 4.8
-        yield Proposal(*site.inner, codes.call(f"{target.text}.append", value.code).text, cost, "append")
-    lines = blocks.lines_of(site)
-    if site.function and isinstance(node, cst.Assign) and lines and lines is lines.siblings()[-1]:
-        yield Proposal(site.inner[0], value.outer[0], "return ", 5.4, "return")
+    seen = set(map(kinds.head, source.kinds_seen(target.text)))
+    if "list" in seen and target.scope.bound.get(target.text, 0) < site.inner[1]:
+        call = codes.call(f"{target.text}.append", value.code)
+        yield Proposal(*site.inner, call.text, tag=tags("append", clash=site.raised or len(seen) > 1))
+    if site.function and isinstance(node, cst.Assign) and (lines := blocks.lines_of(site)) and lines.is_last:
+        yield Proposal(site.inner[0], value.outer[0], "return ", tag="return")
 
 
 @mutator(
@@ -133,22 +124,22 @@ def swap_statement(site: Site, node: cst.Assign | cst.AugAssign | cst.Return) ->
 )
 def add_import(site: Site, node: cst.Name) -> Iterator[Proposal]:
     """A missing import."""
-    name, source = node.value, site.source
-    if site.stored or len(name) < 2 or material.is_defined(site, name):
+    name = node.value
+    if (
+        site.stored or len(name) < 2 or ingredients.is_defined(site, name)
+    ):  # a letter is a variable, not math.e
         return
-    import importlib
-    import sys
-
-    at = source.starts[source.outline.preamble]
     if name in sys.stdlib_module_names and isinstance(site.up.node, cst.Attribute):
-        yield Proposal(at, at, f"import {name}{source.newline}", 1.5, "module")
-    elif site.field == "func" or name in ("pi", "inf") or "_" in name:
-        for module in MODULES:
-            if hasattr(importlib.import_module(module), name):
-                if module in source.outline.imports:
-                    yield site.replace(f"{module}.{name}", 1.8, "qualify")
-                yield Proposal(at, at, f"from {module} import {name}{source.newline}", 2.2, "name")
-                break
+        yield blocks.added_import(site, f"import {name}", "module")
+    elif module := next((each for each in MODULES if name in _exports(each)), None):
+        if module in site.source.outline.imports:
+            yield site.replace(f"{module}.{name}", tag="qualify")
+        yield blocks.added_import(site, f"from {module} import {name}", "name")
+
+
+def _exports(module: str) -> Collection[str]:
+    names = vars(importlib.import_module(module))
+    return names.get("__all__") or names
 
 
 @mutator(
@@ -166,26 +157,14 @@ def add_import(site: Site, node: cst.Name) -> Iterator[Proposal]:
 )
 def initialise(site: Site, node: cst.AugAssign | cst.Assign) -> Iterator[Proposal]:
     """A variable that is used before it has a value."""
+    errors = [text for _, text in site.source.facts.errors if text.startswith(("Unbound", "NameError"))]
     unset = {
-        text.split("'")[1]
-        for _, text in site.source.facts.errors
-        if "'" in text and text.startswith(("Unbound", "NameE"))
+        each.text for each in ingredients.names_in(site) if any(f"'{each.text}'" in text for text in errors)
     }
-    body = blocks.body_of(site.function) if site.function else blocks.block(site.source.root)
-    first = next((each for each in body if not each.inert), None)
-    for name in sorted(unset & {each.text for each in material.names_in(site)}) if first else ():
-        assert first is not None
-        for value, cost in (
-            ("0", 3.0),
-            ("[]", 3.6),
-            (site.source.quoted(""), 3.8),
-            ("1", 4.0),
-            ("None", 4.2),
-            ("-1", 4.2),
-        ):
-            yield first.gap(after=False).add(f"{name} = {value}", cost)
-        home = site.scope.outer.home_of(name) if site.scope.outer else None
-        if home and name in home.bound:
-            yield first.gap(after=False).add(
-                f"{'nonlocal' if home.outer else 'global'} {name}", 2.5, "declare"
-            )
+    if not (gap := blocks.entry(site.function or site.source.root)):
+        return
+    for name in sorted(unset):
+        yield from (gap.add(f"{name} = {value}", tag=value) for value in ("0", "[]", "1", "None", "-1"))
+        yield gap.add(f"{name} = {site.source.quoted('')}", tag="text")
+        if site.scope.outer and name in (home := site.scope.outer.home_of(name)).bound:
+            yield gap.add(f"{'nonlocal' if home.outer else 'global'} {name}", tag="declare")

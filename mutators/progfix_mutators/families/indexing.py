@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterable, Iterator
 
 import libcst as cst
 
 from progfix_mutators import code as codes
-from progfix_mutators import kinds, material
-from progfix_mutators.code import Code
-from progfix_mutators.edit import Facts
+from progfix_mutators import ingredients, kinds
+from progfix_mutators.code import ONE, Code, symbol
+from progfix_mutators.edit import Facts, Proposal
+from progfix_mutators.ranker import tags
 from progfix_mutators.registry import Example, mutator
-from progfix_mutators.site import Proposal, Site
+from progfix_mutators.site import Site
 
 _LIST = Facts(kinds=[(1, "a", "list[int]"), (1, "k", "int")])
 _PAIRS = Facts(kinds=[(1, "a", "tuple[int]"), (1, "b", "tuple[int]")])
-
-
-def _counters(site: Site) -> list[material.Piece]:
-    return material.of_kind(material.variables(site)[:10], {"int"})
 
 
 @mutator(
@@ -29,34 +27,26 @@ def _counters(site: Site) -> list[material.Piece]:
 )
 def add_subscript(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     """A missing slice or index."""
-    head = kinds.head(site.kind)
+    head = site.head
     written_out = isinstance(node, cst.SimpleString | cst.List | cst.Tuple) or head == "range"
-    if (
-        not site.is_value
-        or written_out
-        or (head not in kinds.SEQUENCES | {"dict"} and not isinstance(node, cst.Subscript))
-    ):
+    indexable = head in kinds.SEQUENCES | {"dict"} or (
+        isinstance(node, cst.Subscript) and head not in kinds.NUMBERS
+    )
+    if not site.is_value or written_out or not indexable or (site.up.field == "func" and head != "str"):
         return
-    if head in kinds.NUMBERS or (site.up.field == "func" and site.kind != "str"):
-        return
-    base = 1.0 * (not head) + 1.5 * (site.field == "value" and isinstance(site.up.node, cst.Subscript))
+    how = tags(untyped=not head, indexed=isinstance(site.up.node, cst.Subscript))
+    keys = ingredients.nearby(site, () if head == "dict" else {"int"})
     if head in kinds.SEQUENCES:
-        for bounds, cost in (
-            ("1:", 5.0),
-            (":-1", 5.2),
-            ("::-1", 5.0),
-            (":", 5.4 + 3 * (head != "list")),
-            ("2:", 7.0),
-        ):
-            yield site.replace(codes.suffixed(site.code, f"[{bounds}]"), base + cost, bounds)
-        for code, _, cost in _counters(site):
-            yield site.replace(codes.suffixed(site.code, f"[:{code.text}]"), base + 5.8 + cost, ":k")
-            yield site.replace(codes.suffixed(site.code, f"[{code.text}:]"), base + 6.0 + cost, "k:")
-    base += min(site.misfit(kinds.element(site.kind) if head != "tuple" else ""), 3) / 3
-    for index, cost in (("0", 5.2), ("-1", 5.6), ("1", 5.6)) if head != "dict" else ():
-        yield site.replace(codes.suffixed(site.code, f"[{index}]"), base + cost, "index")
-    for code, _, cost in _counters(site) if head != "dict" else material.variables(site)[:8]:
-        yield site.replace(codes.suffixed(site.code, f"[{code.text}]"), base + 5.6 + cost, "k")
+        for bounds in ("1:", ":-1", "::-1", ":", "2:"):
+            yield site.extend(
+                f"[{bounds}]", tag=tags(bounds, how, immutable=bounds == ":" and head != "list")
+            )
+        for (code, _, cost), form in itertools.product(keys, (":k", "k:")):
+            yield site.extend(f"[{form.replace('k', code.text)}]", cost, f"{form},{how}")
+    strain = site.strain(kinds.element(site.kind) if head != "tuple" else "") / 1.5
+    for index in ("0", "-1", "1") if head != "dict" else ():
+        yield site.extend(f"[{index}]", strain, f"index,{index},{how}")
+    yield from (site.extend(f"[{code.text}]", strain + cost, f"k,{how}") for code, _, cost in keys)
 
 
 @mutator(
@@ -65,10 +55,11 @@ def add_subscript(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
 def compare_fields(site: Site, node: cst.Comparison) -> Iterator[Proposal]:
     """Whole records compared in place of one field."""
     sides = [site.source[node.left], site.source[node.comparisons[0].comparator]]
-    if len(node.comparisons) == 1 and all(kinds.head(side.kind) in ("tuple", "list", "") for side in sides):
-        for index in (0, 1, 2):
-            parts = [side.replace(codes.suffixed(side.code, f"[{index}]"), 0) for side in sides]
-            yield site.together(parts, 4.8 + index // 2 + 2 * (not sides[0].kind))
+    if len(node.comparisons) == 1 and all(side.head in ("tuple", "list", "") for side in sides):
+        for index in "012":
+            yield site.together(
+                [side.extend(f"[{index}]") for side in sides], tag=tags(index, untyped=not sides[0].kind)
+            )
 
 
 @mutator(
@@ -84,67 +75,64 @@ def compare_fields(site: Site, node: cst.Comparison) -> Iterator[Proposal]:
 )
 def reshape_subscript(site: Site, node: cst.Subscript) -> Iterator[Proposal]:
     """The wrong sort of index or slice."""
-    source, whole, inside = site.source, site.source[node.value], node.slice[0].slice
-
-    def with_bounds(bounds: str, cost: float, tag: str) -> Proposal:
-        return site.replace(codes.suffixed(whole.code, f"[{bounds}]"), cost, tag)
-
+    source, whole, inside = site.source, site.children[0], node.slice[0].slice
+    indexes = [source[each.slice.value] for each in node.slice if isinstance(each.slice, cst.Index)]
+    choices: Iterable[tuple[str, float, str]] = ()
     if not site.stored or isinstance(node.value, cst.Name | cst.Subscript | cst.Attribute):
-        yield site.replace(whole.code, 4.2 + min(site.misfit(whole.kind), 3) / 2, "drop")
+        yield site.replace(whole.code, site.strain(whole.kind), "drop")
     if len(node.slice) > 1:
-        if all(isinstance(each.slice, cst.Index) for each in node.slice):
-            yield site.exchange(*(site.source[each.slice].children[0] for each in node.slice[:2]), 4.2)  # type: ignore[call-arg,arg-type]
-        return
-    if isinstance(inside, cst.Index):
-        index = source[inside.value]
+        if len(indexes) == len(node.slice):
+            yield site.exchange(indexes[0], indexes[1], tag="axes")
+    elif isinstance(inside, cst.Slice):
+        choices = _other_bounds(site, inside)
+    elif isinstance(inside, cst.Index):
+        index = indexes[0]
         if isinstance(node.value, cst.Subscript) and isinstance(
             first := node.value.slice[0].slice, cst.Index
         ):
-            yield site.exchange(source[first.value], index, 4.0, "transpose")
+            yield site.exchange(source[first.value], index, tag="transpose")
         if site.stored or inside.star:
             return
         for name in ("min", "max", "sum") if index.text in ("0", "-1") and whole.kind != "str" else ():
-            yield site.replace(codes.call(name, whole.code), 5.8, "summary")
-        yield site.replace(index.code, 5.0 + min(site.misfit(index.kind), 3) / 2, "index")
-        if kinds.head(whole.kind) != "dict" and index.code.level > codes.LAMBDA:
-            after = site.binary(index.code, "+", Code("1")).text
-            for bounds, cost in (
-                (f":{index.text}", 5.8),
-                (f"{index.text}:", 5.8),
-                (f":{after}", 6.2),
-                (f"{after}:", 6.8),
-            ):
-                yield with_bounds(bounds, cost, "slice")
-            if not index.text.lstrip("-").isdigit():
-                mirrored = site.binary(Code(f"-{index.code.at(codes.UNARY)}", codes.UNARY), "-", Code("1"))
-                yield with_bounds(mirrored.text, 6.2, "mirror")
-            elif index.text == "0":
-                yield with_bounds("-1", 3.8, "last")
-        elif kinds.head(whole.kind) == "dict" and site.line in source.raising:
-            for default in ("", ", 0"):
-                yield site.replace(
-                    codes.suffixed(whole.code, f".get({index.code.at(codes.LAMBDA)}{default})"), 4.2, "get"
-                )
-    elif isinstance(inside, cst.Slice):
-        lower, upper, step = (
-            source[each].code.at(codes.CHOICE) if each else ""
-            for each in (inside.lower, inside.upper, inside.step)
-        )
-        tail = f":{step}" if step else ""
-        choices = [
-            (f"{upper}:{lower}{tail}", 4.6),
-            (f":{upper}{tail}", 4.4),
-            (f"{lower}:{tail}", 4.4),
-            (f"{lower}:{upper}", 4.4),
-        ]
-        extras = [("1", 0.0), ("-1", 0.0), *((code.text, 0.6 + cost) for code, _, cost in _counters(site))]
-        choices += [(f"{text}:{upper}{tail}", 5.0 + cost) for text, cost in extras if not lower]
-        choices += [(f"{lower}:{text}{tail}", 5.0 + cost) for text, cost in extras if not upper]
-        choices += [(f"{lower}:{upper}:{text}", 6.2) for text in ("2", "-1") if not step]
-        choices += [(bound, 5.6) for bound in (lower, upper) if bound and not site.stored]
-        for bounds, cost in choices:
-            if bounds != ":":
-                yield with_bounds(bounds, cost, "bounds")
+            yield site.replace(codes.call(name, whole.code), tag="summary")
+        yield site.replace(index.code, site.strain(index.kind), "index")
+        if whole.head != "dict" and index.code.level > codes.LAMBDA:
+            choices = _other_indexes(index)
+    for bounds, cost, tag in choices:
+        if bounds != ":":
+            yield site.replace(codes.suffixed(whole.code, f"[{bounds}]"), cost, tag)
+
+
+def _other_indexes(index: Site) -> Iterator[tuple[str, float, str]]:
+    at, after = index.text, index.binary(index.code, "+", ONE).text
+    yield from (
+        (f":{at}", 0, "slice"),
+        (f"{at}:", 0, "slice"),
+        (f":{after}", 0, "through"),
+        (f"{after}:", 0, "after"),
+    )
+    if at == "0":
+        yield "-1", 0, "last"
+    elif not ingredients.is_number(index):
+        yield index.binary(codes.minus(index.code), "-", ONE).text, 0, "mirror"
+
+
+def _other_bounds(site: Site, node: cst.Slice) -> Iterator[tuple[str, float, str]]:
+    lower, upper, step = (
+        site.source[each].code.at(codes.CHOICE) if each else ""
+        for each in (node.lower, node.upper, node.step)
+    )
+    tail = f":{step}" if step else ""
+    yield f"{upper}:{lower}{tail}", 0, "exchange"
+    yield from ((bounds, 0, "open") for bounds in (f":{upper}{tail}", f"{lower}:{tail}", f"{lower}:{upper}"))
+    extras = [(code.text, cost, "bound,variable") for code, _, cost in ingredients.nearby(site, {"int"})]
+    for text, cost, tag in [("1", 0, "bound"), ("-1", 0, "bound"), *extras]:
+        if not lower:
+            yield f"{text}:{upper}{tail}", cost, tag
+        if not upper:
+            yield f"{lower}:{text}{tail}", cost, tag
+    yield from ((f"{lower}:{upper}:{text}", 0, "step") for text in ("2", "-1") if not step)
+    yield from ((bound, 0, "item") for bound in (lower, upper) if bound and not site.stored)
 
 
 @mutator(
@@ -156,25 +144,22 @@ def reshape_subscript(site: Site, node: cst.Subscript) -> Iterator[Proposal]:
 )
 def change_iteration(site: Site, node: cst.For | cst.CompFor) -> Iterator[Proposal]:
     """Positions and items confused."""
-    source, over, target = site.source, site.source[node.iter], site.source[node.target]
-    name, pair = (
-        kinds.callee(node.iter),
-        isinstance(node.target, cst.Tuple) and len(node.target.elements) == 2,
-    )
+    over, target, name = site.source[node.iter], site.source[node.target], kinds.callee(node.iter)
+    pair = isinstance(node.target, cst.Tuple) and len(node.target.elements) == 2
     if not isinstance(node.iter, cst.Call) or name not in ("range", "enumerate"):
         if pair:
-            yield over.replace(codes.call("enumerate", over.code), 4.4, "enumerate")
+            yield over.replace(codes.call("enumerate", over.code), tag="enumerate")
         elif over.kind != "int":
-            yield over.replace(codes.call("range", codes.call("len", over.code)), 4.4, "positions")
+            yield over.replace(codes.call("range", codes.call("len", over.code)), tag="positions")
         else:
-            yield over.replace(codes.call("range", over.code), 2.5, "range")
+            yield over.replace(codes.call("range", over.code), tag="range")
     elif node.iter.args:
-        argument = source[node.iter.args[0].value]
-        if name == "range" and isinstance(argument.node, cst.Call) and kinds.callee(argument.node) == "len":
-            yield over.replace(argument.children[-1].children[0].code, 4.4, "items")
+        argument = site.source[node.iter.args[0].value]
+        if name == "range" and kinds.callee(argument.node) == "len" and len(argument.children) > 1:
+            yield over.replace(argument.children[-1].children[0].code, tag="items")
         elif name == "enumerate" and pair:
             item = target.children[1].children[0]
-            yield site.together([target.replace(item.code, 0), over.replace(argument.code, 0)], 5.5, "items")
+            yield site.together([target.replace(item.code), over.replace(argument.code)], tag="only items")
 
 
 @mutator(
@@ -187,11 +172,10 @@ def change_iteration(site: Site, node: cst.For | cst.CompFor) -> Iterator[Propos
 )
 def enclose(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     """An item where a list of it belongs."""
-    parent, raising = site.up.node, site.line in site.source.raising
-    joins = isinstance(parent, cst.AugAssign | cst.BinaryOperation) and codes.symbol(parent.operator) == "+"
-    if site.is_value and (
-        (joins and (raising or site.kind not in kinds.NUMBERS)) or isinstance(parent, cst.Return | cst.Assign)
-    ):
-        cost = 3.4 if joins and raising else 5.0 if joins else 6.4
-        yield site.replace(Code(f"[{site.code.at(codes.LAMBDA)}]"), cost, "list")
-        yield site.replace(Code(f"({site.code.at(codes.LAMBDA)},)"), cost + 0.6, "tuple")
+    parent = site.up.node
+    joins = isinstance(parent, cst.AugAssign | cst.BinaryOperation) and symbol(parent.operator) == "+"
+    whole = isinstance(parent, cst.Return | cst.Assign | cst.Arg)
+    if site.is_value and (whole or (joins and (site.raised or site.kind not in kinds.NUMBERS))):
+        how = tags(joined=joins, clash=joins and site.raised, passed=isinstance(parent, cst.Arg))
+        yield site.replace(Code(f"[{site.code.at(codes.LAMBDA)}]"), tag=f"list,{how}")
+        yield site.replace(Code(f"({site.code.at(codes.LAMBDA)},)"), tag=f"tuple,{how}")

@@ -2,27 +2,31 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Iterator
 
 import libcst as cst
 
-from progfix_mutators import blocks, kinds, material
-from progfix_mutators.blocks import Gap, filled
+from progfix_mutators import blocks, ingredients, kinds
+from progfix_mutators.blocks import STATEMENTS, Gap, filled
 from progfix_mutators.code import Code
-from progfix_mutators.edit import Facts, Slot
-from progfix_mutators.families.statements import STATEMENTS
+from progfix_mutators.edit import Facts, Proposal, Slot
+from progfix_mutators.ingredients import OFFERED
+from progfix_mutators.ranker import set_cost, tags
 from progfix_mutators.registry import Example, mutator
-from progfix_mutators.site import Proposal, Site
+from progfix_mutators.site import Site
+from progfix_mutators.source import CONSTANTS
 
-COPIES_OFFERED = 20
+COMMON_GUARDS, GUARDS, CONDITIONS = 12, 120, 60  # conditions for a guard in each tier, and for an `if`
+DEAREST_GUARD = 10.5  # exits and conditions multiply, and no search gets further than this
+CONDITIONAL_LINES = 5  # a longer statement is seldom left outside its `if`
+LINE_COST = 0.1  # for each line between a statement and its copy
 _LISTS = Facts(kinds=[(1, "a", "list[int]"), (1, "x", "int")])
 
 
 def _ends_function(site: Site, gap: Gap) -> bool:
     """Whether running off the end of this gap's block leaves the function."""
     lines = blocks.lines_of(site)
-    while lines and lines is lines.siblings()[-1] and gap.offset >= site.inner[1] and not site.loops:
+    while lines and lines.is_last and gap.offset >= site.inner[1] and not site.loops:
         if lines.owner is site.function:
             return True
         lines = blocks.enclosing(lines)
@@ -41,51 +45,52 @@ def _ends_function(site: Site, gap: Gap) -> bool:
 )
 def add_exit(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
     """A missing `return`, `break` or `print`."""
-    lines = blocks.lines_of(site)
-    if not lines or lines is not lines.siblings()[-1] or lines.jumps or site.scope.is_class:
+    lines, mismatches = blocks.lines_of(site), site.source.facts.mismatches
+    if not lines or not lines.is_last or lines.jumps or site.scope.is_class:
         return
-    gap, conditional = (
-        lines.gap(after=True),
-        bool(lines.owner and isinstance(lines.owner.node, cst.If | cst.Else)),
-    )
+    gap, conditional = lines.gap(after=True), lines.owner and isinstance(lines.owner.node, cst.If | cst.Else)
     if site.loops and conditional:
-        yield gap.add("break", 4.6, "break")
-        yield gap.add("continue", 5.4, "continue")
+        yield from (gap.add(word, tag=word) for word in ("break", "continue"))
     if site.function and (conditional or not site.loops):
-        gives_none = any(got is None for _, got in site.source.facts.mismatches)
-        base = (2.6 if gives_none else 4.4) if _ends_function(site, gap) else 6.4
+        last, gives_none = _ends_function(site, gap), any(got is None for _, got in mismatches)
+        tag = tags("return", last=last, gives_none=last and gives_none, conditional=conditional)
         slot = gap.slot("return ", "", truth=False)
-        for code, _, cost in material.results(site):
-            yield filled(slot, code, base + cost + 0.6 * conditional, "return")
+        yield from (filled(slot, code, cost, tag) for code, _, cost in ingredients.results(site))
     elif conditional and not site.loops and not site.function:
-        yield gap.add("exit()", 5.6, "exit")
-    elif lines.owner is None and any(isinstance(want, str) for want, _ in site.source.facts.mismatches):
-        silent = any(got == "" for _, got in site.source.facts.mismatches)
-        for code, _, cost in material.variables(site)[:10]:
-            yield filled(gap.slot("print(", ")", truth=False), code, (3.0 if silent else 6.0) + cost, "print")
+        yield gap.add("exit()", tag="exit")
+    elif lines.owner is None and any(isinstance(want, str) for want, _ in mismatches):
+        slot, tag = (
+            gap.slot("print(", ")", truth=False),
+            tags("print", silent=any(got == "" for _, got in mismatches)),
+        )
+        yield from (filled(slot, code, cost, tag) for code, _, cost in ingredients.nearby(site))
 
 
-def _guards(site: Site, first: int, last: int | None) -> Iterator[Proposal]:
-    lines = blocks.lines_of(site)
-    if not lines or lines.inert or site.scope.is_class:
+def _guards(site: Site, part: slice) -> Iterator[Proposal]:
+    if not (lines := blocks.active(site)):
         return
-    opening = all(each.inert for each in lines.siblings()[: lines.siblings().index(lines)])
-    at_entry = opening and site.function is not None and lines.owner is site.function
-    near_error = any(lines.first <= line <= lines.last for line in site.source.raising)
-    base = 4.4 if at_entry else 5.4 if near_error else 6.2 if opening else 6.8
-    exits = (
-        [(f"return {code.text}", cost) for code, _, cost in material.results(site)] if site.function else []
+    near_error = any(lines.first <= line <= lines.last for line in site.source.raised)
+    where = (
+        "entry" if lines.opens_function else "error" if near_error else "first" if lines.is_first else "later"
     )
-    if site.function and "yield" in site.function.text:
-        exits = [("return", 0.0)]
-    exits += [("break", 0.4), ("continue", 0.2)] if site.loops else []
-    inner = site.children[0]  # sees only what has a value before this statement
-    tests = material.conditions(inner)[first:last]
+    exits = [("break", 0.0), ("continue", 0.0)] if site.loops else []
+    if site.function and _generates(site.function):
+        exits.append(("return", 0))
+    elif site.function:
+        exits += [(f"return {code.text}", cost) for code, _, cost in ingredients.results(site)]
+    tests = ingredients.conditions(site.children[0])[part]  # only what has a value before this statement
     for action, price in exits:
-        slot = lines.gap(after=False).slot("if ", f":\n\t{action}", truth=True)
-        for code, _, cost in tests:
-            if base + price + cost < 10.5:
-                yield filled(slot, code, base + price + max(cost, 0.0), action.split()[0])
+        slot, tag = (
+            lines.gap(after=False).slot("if ", f":\n\t{action}", truth=True),
+            tags(action.split()[0], where),
+        )
+        room = DEAREST_GUARD - set_cost("add_guard", tag) - price
+        yield from (filled(slot, code, price + max(cost, 0), tag) for code, _, cost in tests if cost < room)
+
+
+@ingredients.once
+def _generates(function: Site) -> bool:
+    return any(each.function is function for each in function.find(cst.Yield))
 
 
 @mutator(
@@ -96,7 +101,7 @@ def _guards(site: Site, first: int, last: int | None) -> Iterator[Proposal]:
 )
 def add_guard(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
     """A special case that was not handled."""
-    return _guards(site, 0, 12)
+    return _guards(site, slice(COMMON_GUARDS))
 
 
 @mutator(
@@ -108,7 +113,7 @@ def add_guard(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
 )
 def add_rarer_guard(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
     """A special case that was not handled."""
-    return _guards(site, 12, 120)
+    return _guards(site, slice(COMMON_GUARDS, GUARDS))
 
 
 @mutator(
@@ -118,60 +123,71 @@ def add_rarer_guard(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
 )
 def make_conditional(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
     """A statement that should not always run."""
-    lines = blocks.lines_of(site)
-    if not lines or lines.inert or lines.last - lines.first > 4 or site.scope.is_class:
+    lines, source = blocks.active(site), site.source
+    if not lines or lines.last - lines.first >= CONDITIONAL_LINES:
         return
-    if (
-        isinstance(lines.simple, cst.Assign)
-        and all(
-            each.scope.bound.get(each.text, 0) >= each.inner[0]
-            for each in material.names_in(site)
-            if each.stored
-        )
-        and isinstance(lines.simple.targets[0].target, cst.Name)
+    if isinstance(lines.simple, cst.Assign) and isinstance(
+        target := lines.simple.targets[0].target, cst.Name
     ):
-        return  # its first assignment
-    whole = lines.rewrite(
-        f"{lines.indent}if \0:{site.source.newline}{lines.text(lines.indent + site.source.indent)}", 0
-    )
+        if site.scope.bound.get(target.value, 0) >= site.inner[0]:
+            return  # its first assignment
+    whole = lines.rewrite(f"{lines.indent}if \0:{source.newline}{lines.text(lines.indent + source.indent)}")
     before, _, after = whole.text.partition("\0")
-    slot = Slot(whole.start, whole.end, before, after, True)
-    for code, _, cost in material.conditions(site.children[0])[:60]:
-        yield filled(slot, code, 6.0 + 1.0 * (not site.loops) + 1.0 * (not lines.simple) + max(cost, 0))
+    slot, tag = (
+        Slot(whole.start, whole.end, before, after, True),
+        tags(once=not site.loops, compound=not lines.simple),
+    )
+    for code, _, cost in ingredients.conditions(site.children[0])[:CONDITIONS]:
+        yield filled(slot, code, max(cost, 0), tag)
+
+
+def _is_stale(site: Site, name: str) -> bool:
+    """Whether the loop here reads a variable that keeps the constant that it started with."""
+    uses = site.scope.uses.get(name, [])
+    stores = [each.up.up for each in uses if each.stored]
+    if len(stores) != 1 or not isinstance(stores[0].node, cst.Assign) or stores[0].loops:
+        return False
+    value = stores[0].children[-1]
+    constant = value.text in CONSTANTS or ingredients.is_number(value)
+    return constant and any(loop in each.loops for loop in site.loops[:1] for each in uses)
 
 
 def _updates(site: Site) -> Iterator[tuple[str, float, str]]:
     """Short statements that change a variable here."""
-    nearby = material.variables(site)[:10]
-    gap, in_while = site.source.gap, any(isinstance(loop.node, cst.While) for loop in site.loops)
-    tested = {each.text for loop in site.loops[:1] if in_while for each in material.names_in(loop)}
-    for (code, kind, cost), head in ((piece, kinds.head(piece.kind)) for piece in nearby):
-        name, cost = code.text, max(cost, 0) - 1.4 * (code.text in tested)
+    nearby, gap, looping = ingredients.nearby(site), site.source.gap, bool(site.loops)
+    in_while = any(isinstance(loop.node, cst.While) for loop in site.loops)
+    tested = {each.text for each in ingredients.names_in(site.loops[0])} if in_while else ()
+    for (name, _), kind, cost in nearby:
+        head, stale, cost = kinds.head(kind), _is_stale(site, name), max(cost, 0)
+        how, forms = tags(tested=name in tested, stale=stale and name not in tested), []
         if head in ("int", "float"):
-            cost += 1.2 * (not site.loops)
-            yield f"{name}{gap}+={gap}1", 5.8 + cost, "count"
-            yield f"{name}{gap}-={gap}1", 6.0 + cost, "count"
-            yield f"{name} = 0", 6.8 + cost, "reset"
+            how += ",once" * (not looping)
+            forms += [(f"{gap}+={gap}1", "count"), (f"{gap}-={gap}1", "count,down"), (" = 0", "reset")]
         elif head == "bool":
-            yield from (
-                (f"{name} = {value}", 6.2 + cost, "flag") for value in ("True", "False", f"not {name}")
-            )
+            forms += [(f" = {value}", "flag") for value in ("True", "False", f"not {name}")]
         elif head == "list":
-            yield f"{name}.sort()", 5.6 + cost + 2 * bool(site.loops), "sort"
-            yield f"{name}.reverse()", 6.4 + cost + 2 * bool(site.loops), "reverse"
-            yield f"{name}.pop()", 7.2 + cost, "pop"
-        if head in ("list", "str") and site.loops:
-            yield f"{name} = {'[]' if head == 'list' else site.source.quoted('')}", 6.8 + cost, "reset"
-        for other, other_kind, other_cost in nearby:
-            both = cost + max(other_cost, 0)
-            if other.text == name:
-                continue
-            if head in ("list", "set", "deque") and kinds.distance(kinds.element(kind), other_kind) < 1:
-                yield f"{name}.{'add' if head == 'set' else 'append'}({other.text})", 5.8 + both, "append"
-                yield f"{name}.remove({other.text})", 6.4 + both, "remove"
-            if kind and kinds.distance(kind, other_kind) < 0.35:
-                yield f"{name} = {other.text}", 7.0 + both, "copy"
-                yield f"{name}{gap}+={gap}{other.text}", 7.4 + both, "add"
+            forms += [(f".{word}()", tags(word, again=looping)) for word in ("sort", "reverse")] + [
+                (".pop()", "pop")
+            ]
+        if head in ("list", "str") and looping:
+            forms.append((f" = {'[]' if head == 'list' else site.source.quoted('')}", "reset"))
+        yield from ((name + form, cost, f"{tag},{how}") for form, tag in forms)
+        for (other, _), other_kind, other_cost in nearby:
+            forms = []
+            if head in ("list", "set", "deque") and kinds.alike(kinds.element(kind), other_kind):
+                forms += [
+                    (f".{'add' if head == 'set' else 'append'}({other})", "append"),
+                    (f".remove({other})", "remove"),
+                ]
+            if kind and other_kind and kinds.alike(kind, other_kind):
+                forms += [(f" = {other}", "copy"), (f"{gap}+={gap}{other}", "add")]
+            elif stale and head in ("None", ""):
+                forms.append((f" = {other}", "copy"))
+            yield from (
+                (name + form, cost + max(other_cost, 0), f"{tag},{how}")
+                for form, tag in forms
+                if other != name
+            )
 
 
 @mutator(
@@ -182,18 +198,22 @@ def _updates(site: Site) -> Iterator[tuple[str, float, str]]:
         "def f(a, x):\n    while x:\n        g()\n        x -= 1",
         _LISTS,
     ),
+    Example(
+        "def f(xs):\n    last = None\n    for x in xs:\n        g(last)\n",
+        "def f(xs):\n    last = None\n    for x in xs:\n        g(last)\n        last = x\n",
+    ),
     tier=1,
 )
 def add_update(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
     """A forgotten update."""
+    if not (lines := blocks.active(site)):
+        return
     updates = list(_updates(site))
-    lines = blocks.lines_of(site)
     for gap in blocks.gaps(site):
-        last = lines is not None and lines is lines.siblings()[-1] and gap.offset == lines.end
-        slot = gap.slot("", "", truth=False)
+        slot, where = gap.slot("", "", truth=False), ",last" * (lines.is_last and gap.offset == lines.end)
         for text, cost, tag in updates:
-            cost -= 0.5 * last
-            yield filled(slot, Code(text), cost, tag) if text.endswith(")") else gap.add(text, cost, tag)
+            is_call = text[-1] == ")"  # which a hole can hold
+            yield filled(slot, Code(text), cost, tag + where) if is_call else gap.add(text, cost, tag + where)
 
 
 @mutator(
@@ -205,33 +225,29 @@ def add_update(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
 )
 def copy_statement(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
     """A statement that is needed here too."""
-    lines = blocks.lines_of(site)
-    if not lines or lines.inert or site.scope.is_class:
+    if not (lines := blocks.active(site)):
         return
     others = [
         other
-        for each in (site.function or site.source.root).descendants()
-        if isinstance(each.node, cst.SimpleStatementLine) and each.scope is site.scope
-        if (other := blocks.lines_of(each)) and not other.inert and other.first == other.last
+        for each in (site.function or site.source.root).find(cst.SimpleStatementLine)
+        if each.scope is site.scope and (other := blocks.active(each)) and other.first == other.last
         if site.loops or not isinstance(other.simple, cst.Break | cst.Continue)
     ]
-    others = sorted(others, key=lambda other: abs(other.first - site.line))[:COPIES_OFFERED]
-    for other in others:
-        text, cost = other.site.text, 7.0 + abs(other.first - site.line) / 10
-        if "\t" in text:
-            continue
-        for gap in blocks.gaps(site) if not other.jumps else ():
-            yield gap.add(text, cost, "insert")
+    gaps = list(blocks.gaps(site))
+    for other in sorted(others, key=lambda other: abs(other.first - site.line))[:OFFERED]:
+        cost, newline = LINE_COST * abs(other.first - site.line), site.source.newline
+        for gap in gaps if not other.jumps else ():
+            yield gap.add_lines(f"{gap.indent}{other.site.text}{newline}", cost, "insert")
         if lines.simple:
-            yield Proposal(*site.inner, text, cost + 0.8, "replace")
+            yield Proposal(
+                *site.inner, other.site.text, cost, tags("replace", jump=other.jumps != lines.jumps)
+            )
         if isinstance(node, cst.If) and isinstance(blocks.last_clause(site).node, cst.If):
-            yield lines.gap(after=True).add(f"else:\n\t{text}", cost, "else")
-    if lines.simple and not lines.jumps and lines.first == lines.last and "\t" not in site.text:
-        mentions, start = material.names_in(site), site.inner[0]
-        for old, (code, kind, cost) in itertools.product(mentions[:3], material.variables(site)[:8]):
-            if code.text != old.text and kinds.distance(old.kind, kind) < 0.5:
-                twin = site.text
-                for each in sorted(mentions, key=lambda each: each.inner, reverse=True):
-                    if each.text == old.text:
-                        twin = twin[: each.inner[0] - start] + code.text + twin[each.inner[1] - start :]
-                yield lines.gap(after=True).add(twin, 7.0 + cost, "twin")
+            clause = (
+                f"{lines.indent}else:{newline}{lines.indent}{site.source.indent}{other.site.text}{newline}"
+            )
+            yield lines.gap(after=True).add_lines(clause, cost, "else")
+    if lines.simple and not lines.jumps and not site.multiline:
+        for old, new, cost in ingredients.renamings(site):
+            twin = site.rewritten((each, new) for each in ingredients.names_in(site) if each.text == old)
+            yield lines.gap(after=True).add_lines(f"{lines.indent}{twin}{site.source.newline}", cost, "twin")

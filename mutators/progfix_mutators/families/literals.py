@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 import itertools
 import math
+import os
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -12,30 +13,31 @@ from typing import Any
 import libcst as cst
 
 from progfix_mutators import code as codes
-from progfix_mutators import material
-from progfix_mutators.code import Code
-from progfix_mutators.edit import Facts
+from progfix_mutators import ingredients
+from progfix_mutators.code import Code, symbol
+from progfix_mutators.edit import Facts, Proposal
+from progfix_mutators.ingredients import FEW, NEARBY, OFFERED, SHORT
+from progfix_mutators.ranker import tags
 from progfix_mutators.registry import Example, mutator
-from progfix_mutators.site import Proposal, Site
-from progfix_mutators.source import Source
+from progfix_mutators.site import Site, Sites
 
 LOOK_ALIKES = ("0Oo", "1lIi", "()", "[]", "{}", "<>", "([{<", ")]}>", ".,", "-_", ":;", "/\\", "+-", " _")
-CHARACTERS_EDITED = 40
+COMMON_CHARACTERS = 40  # of the cases and the program, so many may be typed in
+RETYPED_CHARACTERS = 12  # in a longer string, every character in every place is too many edits
+LONGEST_NUMBER = 19  # digits; a longer one was pasted, not typed
+WINDOW, LEAD = 120, 10  # characters compared around the first difference of two long texts
 # Right operands that make an operation pointless. Dropping the operand says it better.
 _IDLE = {"+": (0,), "-": (0,), "*": (0, 1), "//": (0, 1), "/": (0,), "**": (0, 1), "%": (0, 1)}
 _NUMBERS = (cst.Integer, cst.Float)
 
 
-def _number(site: Site, value: float, cost: float, tag: str) -> Proposal:
+def _number(site: Site, value: float, tag: str) -> Proposal:
     """A new value for a literal, where the minus before it is part of the literal to a reader."""
-    parent = site.up.node
-    if value < 0 and isinstance(parent, cst.UnaryOperation) and isinstance(parent.operator, cst.Minus):
-        return site.up.replace(codes.number(-value), cost, tag)
-    if value == 0 and isinstance(parent, cst.UnaryOperation) and isinstance(parent.operator, cst.Minus):
-        return site.up.replace(codes.number(value), cost, tag)
+    if value <= 0 and isinstance(getattr(site.up.node, "operator", None), cst.Minus):
+        return site.up.replace(codes.number(abs(value)), tag=tag)
     if site.text[:2] in ("0x", "0b", "0o") and value >= 0 and isinstance(value, int):
-        return site.replace(Code(format(value, f"#{site.text[1]}"), codes.NUMBER), cost, tag)
-    return site.replace(codes.number(value), cost, tag)
+        return site.replace(Code(format(value, f"#{site.text[1]}"), codes.NUMBER), tag=tag)
+    return site.replace(codes.number(value), tag=tag)
 
 
 @mutator(
@@ -48,66 +50,51 @@ def _number(site: Site, value: float, cost: float, tag: str) -> Proposal:
 )
 def change_number(site: Site, node: cst.Integer | cst.Float) -> Iterator[Proposal]:
     """The wrong number."""
-    old = node.evaluated_value
-    if not old < 1e300:
+    old, parent, fraction = node.evaluated_value, site.up.node, isinstance(node, cst.Float)
+    if not old < 1e300:  # its multiples would overflow
         return
-    choices: list[tuple[float, float, str]] = [(old + 1, 2.8, "+1"), (old - 1, 2.8 + (old == 0), "-1")]
-    choices += [
-        (old + 2, 4.8, "+2"),
-        (old - 2, 4.8 + (old < 2), "-2"),
-        (0, 4.2, "0"),
-        (1, 4.2, "1"),
-        (2, 5.2, "2"),
-    ]
-    choices += [(old * 10, 5.0, "x10"), (old * 2, 5.2, "x2"), (0.5, 6.5, "half")]
-    if isinstance(node, cst.Float):
-        choices += [(old / 10, 4.5, "/10"), (old / 2, 5.2, "/2"), (int(old), 5.0, "whole")]
-    elif old > 9:
-        choices += [(old // 10, 5.0, "/10"), (old // 2, 5.5, "/2")]
-    choices += [(other, 5.2, "own") for other in material.numbers(site.source)]
-    for difference, ratio in _discrepancies(site.source):
-        choices += [
-            (old + difference, 5.2, "shift"),
-            (old - difference, 5.4, "shift"),
-            (old * ratio, 5.6, "scale"),
-        ]
-    operator = getattr(site.up.node, "operator", None)
-    idle = (
-        _IDLE.get(codes.symbol(operator), ())
-        if isinstance(site.up.node, cst.BinaryOperation) and operator
-        else ()
-    )
-    for value, cost, tag in choices:
-        if (value != old or tag == "whole") and not (value in idle and site.field == "right"):
-            whole = isinstance(node, cst.Integer) and value == int(value)
+    choices: list[tuple[float, str]] = [(old + 1, "+1"), (old + 2, "+2"), (old * 10, "x10"), (old * 2, "x2")]
+    choices += [(old - step, tags(f"-{step}", crosses=old < step)) for step in (1, 2)]
+    choices += [(0, "0"), (1, "1"), (2, "2"), (0.5, "half")]
+    for by in (10, 2) if fraction or old >= 10 else ():
+        choices.append((old / by if fraction else old // by, tags(f"/{by}", fraction=fraction)))
+    choices += [(other, "own") for other in ingredients.numbers(site.source)]
+    difference, ratio = _discrepancy(site.source)
+    choices += [(old + difference, "shift"), (old - difference, "back"), (old * ratio, "scale")]
+    idle = _IDLE.get(symbol(parent.operator), ()) if isinstance(parent, cst.BinaryOperation) else ()
+    for value, tag in choices:
+        if value != old and not (value in idle and site.field == "right"):
             yield _number(
-                site, int(value) if whole else float(f"{value:.12g}") if tag != "whole" else value, cost, tag
+                site, int(value) if not fraction and value == int(value) else float(f"{value:.12g}"), tag
             )
+    if fraction:
+        yield _number(site, int(old), "whole")
 
 
-def _discrepancies(source: Source) -> list[tuple[float, float]]:
+@ingredients.once
+def _discrepancy(source: Sites) -> tuple[float, float]:
     """The difference and the ratio between expected and actual, if most failing cases share one."""
-    if _discrepancies not in source.memo:
-        pairs = [
-            (want, got)
-            for want, got in (map(_as_number, pair) for pair in source.facts.mismatches)
-            if want is not None and got is not None
-        ]
-        differences = Counter(round(want - got, 9) for want, got in pairs).most_common(1)
-        ratios = Counter(round(want / got, 9) for want, got in pairs if got).most_common(1)
-        shared = [
-            found[0][0] if found and 2 * found[0][1] > len(pairs) else neutral
-            for found, neutral in ((differences, 0), (ratios, 1))
-        ]
-        source.memo[_discrepancies] = [tuple(shared)] if pairs else []
-    result: list[tuple[float, float]] = source.memo[_discrepancies]
-    return result
+    numeric = (map(_as_number, pair) for pair in source.facts.mismatches)
+    pairs = [(want, got) for want, got in numeric if want is not None and got is not None]
+
+    def shared(values: list[float], neutral: float) -> float:
+        counts = Counter(round(value, 9) for value in values)
+        return next((value for value, count in counts.items() if 2 * count > len(pairs)), neutral)
+
+    return shared([want - got for want, got in pairs], 0), shared(
+        [want / got for want, got in pairs if got], 1
+    )
 
 
 def _as_number(value: Any) -> float | None:
-    if isinstance(value, str) and len(value) < 19 and value.isascii() and value.removeprefix("-").isdigit():
+    if (
+        isinstance(value, str)
+        and len(value) < LONGEST_NUMBER
+        and value.isascii()
+        and value.removeprefix("-").isdigit()
+    ):
         return int(value)
-    return value if type(value) in (int, float) and abs(value) < 1e18 else None
+    return value if type(value) in (int, float) and abs(value) < 10**LONGEST_NUMBER else None
 
 
 @mutator(
@@ -121,36 +108,36 @@ def _as_number(value: Any) -> float | None:
 def retype_digit(site: Site, node: cst.Integer | cst.Float) -> Iterator[Proposal]:
     """A mistyped digit."""
     text = site.text
-    if not text.replace(".", "").isdigit() or len(text) > 20:
+    if not text.replace(".", "").isdigit() or len(text) > LONGEST_NUMBER:
         return
     crowd = math.log(len(text))
-    choices = [(text[:i] + text[i + 1] + text[i] + text[i + 2 :], 5.0) for i in range(len(text) - 1)]
-    choices += [(text[:i] + text[i + 1 :], 5.2) for i in range(len(text))]
+    choices = [
+        (text[:i] + text[i + 1] + text[i] + text[i + 2 :], 0.0, "transpose") for i in range(len(text) - 1)
+    ]
+    choices += [(text[:i] + text[i + 1 :], 0, "delete") for i in range(len(text))]
     for position, digit in itertools.product(range(len(text) + 1), "0123456789"):
         if text[position : position + 1].isdigit():
-            choices.append((text[:position] + digit + text[position + 1 :], 6.0 + crowd))
-        choices.append((text[:position] + digit + text[position:], 8.2 + crowd))
-    for new, cost in choices:
+            choices.append((text[:position] + digit + text[position + 1 :], crowd, "replace"))
+        choices.append((text[:position] + digit + text[position:], crowd, "insert"))
+    for new, cost, tag in choices:
         if new.strip(".") and (new[0] != "0" or new == "0" or new[:2] == "0."):
-            yield site.replace(Code(new, codes.NUMBER), cost, "digit")
-    for want, _ in site.source.facts.mismatches[:3]:
+            yield site.replace(Code(new, codes.NUMBER), cost, f"digit,{tag}")
+    for want, _ in site.source.facts.mismatches[:FEW]:
         if (value := _as_number(want)) is not None and isinstance(
             site.up.node, cst.Return | cst.Arg | cst.Assign
         ):
-            yield _number(site, value, 6.5, "expected")
-    if isinstance(site.up.node, cst.Assign):
-        yield site.replace(Code(f"float({site.source.quoted('inf')})"), 6.5, "infinity")
-        yield site.replace(Code(f"float({site.source.quoted('-inf')})"), 6.5, "infinity")
+            yield _number(site, value, "expected")
+    for word in ("inf", "-inf") if isinstance(site.up.node, cst.Assign) else ():
+        yield site.replace(Code(f"float({site.source.quoted(word)})"), tag="infinity")
 
 
 @mutator(cst.Name, Example("x = True", "x = False"), Example("x = None", "x = 0"), Example("x = y", None))
 def flip_constant(site: Site, node: cst.Name) -> Iterator[Proposal]:
     """The wrong one of True, False and None."""
     if node.value in ("True", "False"):
-        yield site.replace(str(node.value == "False"), 2.8, "flip")
-        yield site.replace("None", 6.5, "none")
+        yield from (site.replace(str(node.value == "False"), tag="flip"), site.replace("None", tag="none"))
     elif node.value == "None":
-        yield from (site.replace(text, 5.0, "value") for text in ("0", "False", "True", "[]", "-1"))
+        yield from (site.replace(text, tag="value") for text in ("0", "False", "True", "[]", "-1"))
 
 
 def _string(site: Site, value: str, cost: float, tag: str) -> Proposal:
@@ -169,9 +156,8 @@ def _string(site: Site, value: str, cost: float, tag: str) -> Proposal:
 
 def _editable(site: Site) -> str | None:
     if isinstance(site.node, cst.FormattedStringText):
-        plain = site.field == "parts" and not any(mark in site.text for mark in "\\{}\n")
-        return site.text if plain else None
-    return None if "\n" in site.text else material.string_value(site)
+        return site.text if site.field == "parts" and set(site.text).isdisjoint("\\{}\n") else None
+    return None if site.multiline else ingredients.string_value(site)
 
 
 @mutator(
@@ -188,68 +174,51 @@ def change_string(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
     old, source = _editable(site), site.source
     if old is None:
         return
-    choices = [("", 3.8 + min(len(old) / 3, 2), "empty"), (" ", 4.2 if len(old) < 2 else 7.0, "space")]
-    choices += [(new, 4.6, "case") for new in (old.lower(), old.upper(), old.capitalize(), old.swapcase())]
-    choices += [(old.strip(), 4.5, "strip"), (old + " ", 6.0, "pad"), (" " + old, 6.5, "pad")]
-    for position, character in enumerate(old[:CHARACTERS_EDITED]):
+    choices = [("", min(len(old) / 3, 2), "empty"), (" ", 0, "space" + ",for text" * (len(old) > 1))]
+    choices += [(new, 0, "case") for new in (old.lower(), old.upper(), old.capitalize(), old.swapcase())]
+    choices += [(old.strip(), 0, "strip"), (old + " ", 0, "pad"), (" " + old, 0, "indent")]
+    for position, character in enumerate(old[:SHORT]):
         for other in dict.fromkeys("".join(group for group in LOOK_ALIKES if character in group)):
-            choices.append(
-                (old[:position] + other + old[position + 1 :], 4.0 + math.log(len(old)), "look-alike")
-            )
+            choices.append((old[:position] + other + old[position + 1 :], math.log(len(old)), "look-alike"))
     for wrong, right in _corrections(source):
         if wrong in old:
+            growth = abs(len(right) - len(wrong)) / 2.5
+            choices.append((old.replace(wrong, right), growth, tags("expected", part=wrong != old)))
+    for tag, others in (("own", ingredients.strings(source)), ("case's", ingredients.words(source))):
+        alike = Counter({other: ingredients.likeness(old[:SHORT], other[:SHORT]) for other in others})
+        for other, likeness in alike.most_common(NEARBY + FEW):
             choices.append(
-                (
-                    old.replace(wrong, right),
-                    3.2 + (wrong != old) + abs(len(right) - len(wrong)) / 2.5,
-                    "expected",
-                )
+                (other, -3 * likeness**2, tags(tag, as_long=len(other) == len(old), word=len(other) >= FEW))
             )
-    for tag, others, base in (
-        ("own", material.strings(source), 5.0),
-        ("case's", material.words(source), 6.4),
-    ):
-        ranked = sorted(others[:60], key=lambda other: -material.likeness(old[:60], other[:60]))[:14]
-        for other in ranked:
-            alike = material.likeness(old[:60], other[:60])
-            choices.append(
-                (other, base - 3 * alike**2 - 0.6 * (len(other) == len(old)) + 0.8 * (len(other) > 3), tag)
-            )
-    for value, cost, tag in choices:
-        if value != old:
-            yield _string(site, value, cost, tag)
+    yield from (_string(site, *choice) for choice in choices if choice[0] != old)
 
 
-def _corrections(source: Source) -> list[tuple[str, str]]:
+@ingredients.once
+def _corrections(source: Sites) -> list[tuple[str, str]]:
     """Pieces of the actual results, each with what the expected result has in its place."""
-    if _corrections not in source.memo:
-        found: Counter[tuple[str, str]] = Counter()
-        for want, got in source.facts.mismatches[:6]:
-            for right, wrong in itertools.islice(
-                zip(material.scalars(want), material.scalars(got), strict=False), 12
-            ):
-                if isinstance(right, str) and isinstance(wrong, str) and right != wrong:
-                    found.update(dict.fromkeys(_differences(wrong, right), 1))
-        source.memo[_corrections] = [pair for pair, _ in found.most_common(24)]
-    result: list[tuple[str, str]] = source.memo[_corrections]
-    return result
+    found: Counter[tuple[str, str]] = Counter()
+    for want, got in source.facts.mismatches[:NEARBY]:
+        for right, wrong in itertools.islice(
+            zip(ingredients.scalars(want), ingredients.scalars(got), strict=False), NEARBY
+        ):
+            if isinstance(right, str) and isinstance(wrong, str) and right != wrong:
+                found.update(dict.fromkeys(_differences(wrong, right), 1))
+    return [pair for pair, _ in found.most_common(OFFERED)]
 
 
 def _differences(wrong: str, right: str) -> Iterator[tuple[str, str]]:
-    if len(wrong) <= 80 and len(right) <= 80 and wrong:
+    if wrong and max(len(wrong), len(right)) <= 2 * SHORT:
         yield wrong, right
     if len(wrong.split()) == len(right.split()):
         yield from (pair for pair in zip(wrong.split(), right.split(), strict=True) if pair[0] != pair[1])
-    same = next(
-        (i for i, (a, b) in enumerate(zip(wrong, right, strict=False)) if a != b), min(len(wrong), len(right))
-    )
-    wrong, right = (text[max(same - 10, 0) :][:120] for text in (wrong, right))
+    same = len(os.path.commonprefix([wrong, right]))
+    wrong, right = (text[max(same - LEAD, 0) :][:WINDOW] for text in (wrong, right))
     changes = [
         each
         for each in difflib.SequenceMatcher(None, wrong, right, False).get_opcodes()
         if each[0] != "equal"
     ]
-    for _, start, end, other_start, other_end in changes[:4]:
+    for _, start, end, other_start, other_end in changes[:FEW]:
         for before, after in ((0, 0), (1, 0), (0, 1), (2, 2)):
             left, rest = wrong[max(start - before, 0) : start], wrong[end : end + after]
             if left + wrong[start:end] + rest:
@@ -267,22 +236,21 @@ def _differences(wrong: str, right: str) -> Iterator[tuple[str, str]]:
 def retype_character(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
     """A mistyped character."""
     old = _editable(site)
-    if old is None or len(old) > CHARACTERS_EDITED:
+    if old is None or len(old) > SHORT:
         return
     crowd = math.log(len(old) + 1)
-    seen = Counter("".join(material.words(site.source)) + "".join(material.strings(site.source)[:20]))
-    alphabet = [character for character, _ in seen.most_common(40)]
+    seen = Counter("".join(ingredients.words(site.source) + ingredients.strings(site.source)[:OFFERED]))
+    alphabet = [character for character, _ in seen.most_common(COMMON_CHARACTERS)]
     if len(old) <= 1:
         alphabet += [*(chr(ord(old) + step) for step in (-1, 1) if old and 0 < ord(old) < 0xD7FF), *",-_\n0"]
     for position in range(len(old)):
         head, here, tail = old[:position], old[position], old[position + 1 :]
-        yield _string(site, head + tail, 4.2 + crowd, "delete")
-        yield _string(site, head + here + here + tail, 5.0 + crowd, "double")
-        yield _string(site, head + tail[:1] + here + tail[1:], 5.0 + crowd, "transpose")
-        yield _string(site, head + here.swapcase() + tail, 5.0 + crowd, "case")
-        for character in alphabet if len(old) <= 12 else ():
-            yield _string(site, head + character + tail, 4.8 + 2 * crowd, "replace")
-    for character in alphabet:
-        yield _string(site, old + character, 6.0 + crowd, "append")
+        yield _string(site, head + tail, crowd, "delete")
+        yield _string(site, head + here + here + tail, crowd, "double")
+        yield _string(site, head + tail[:1] + here + tail[1:], crowd, "transpose")
+        yield _string(site, head + here.swapcase() + tail, crowd, "case")
+        for character in alphabet if len(old) <= RETYPED_CHARACTERS else ():
+            yield _string(site, head + character + tail, 2 * crowd, "replace")
+    yield from (_string(site, old + character, crowd, "append") for character in alphabet)
     if old.isalpha() and (old.islower() or old.isupper()):
-        yield _string(site, old + old.swapcase(), 6.0, "both cases")
+        yield _string(site, old + old.swapcase(), 0, "both cases")

@@ -8,30 +8,28 @@ from collections.abc import Iterator
 import libcst as cst
 
 from progfix_mutators import code as codes
-from progfix_mutators import kinds, material
-from progfix_mutators.code import Code, symbol
-from progfix_mutators.edit import Facts
+from progfix_mutators import ingredients, kinds
+from progfix_mutators.code import ONE, TWO, Code, symbol
+from progfix_mutators.edit import Facts, Proposal
+from progfix_mutators.ingredients import FEW, OFFERED
+from progfix_mutators.ranker import tags
 from progfix_mutators.registry import Example, mutator
-from progfix_mutators.site import Proposal, Site
+from progfix_mutators.site import Site
 
-ONE, TWO = codes.number(1), codes.number(2)
 _INTS = Facts(kinds=[(1, "a", "int"), (1, "b", "int")])
+
+
+def _is_sum(node: cst.CSTNode) -> bool:
+    return isinstance(node, cst.BinaryOperation) and symbol(node.operator) in ("+", "-")
 
 
 def _is_term(site: Site) -> bool:
     """Part of a sum, where adding to the whole comes to the same."""
-    parent = site.up.node
-    return (
-        isinstance(parent, cst.BinaryOperation)
-        and symbol(parent.operator) in "+-"
-        and site.outer == site.inner
-    )
+    return _is_sum(site.up.node) and site.outer == site.inner
 
 
-def _is_arithmetic(site: Site) -> bool:
-    return (
-        site.is_value and not site.is_test and site.kind in ("int", "float", "") and site.up.field != "func"
-    )
+def is_arithmetic(site: Site) -> bool:
+    return site.is_value and not site.is_test and site.kind in kinds.ARITHMETIC and site.up.field != "func"
 
 
 @mutator(
@@ -41,21 +39,15 @@ def _is_arithmetic(site: Site) -> bool:
 )
 def add_one(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     """A missing +1 or -1."""
-    if not _is_arithmetic(site) or _is_term(site) or site.text.lstrip("-").isdigit():
+    if not is_arithmetic(site) or _is_term(site) or ingredients.is_number(site):
         return
-    if (
-        isinstance(node, cst.BinaryOperation)
-        and symbol(node.operator) in "+-"
-        and isinstance(node.right, cst.Integer)
-    ):
+    if _is_sum(node) and isinstance(site.children[1].node, cst.Integer):
         return  # changing that number does it
-    parent = site.up
-    bound = isinstance(parent.node, cst.Slice | cst.Index) or (
-        parent.parent and kinds.callee(parent.up.node) == "range"
-    )
-    cost = (3.0 if bound else 4.2) + 0.8 * (site.kind != "int")
-    yield site.replace(site.binary(site.code, "+", ONE), cost, "+")
-    yield site.replace(site.binary(site.code, "-", ONE), cost + 0.2, "-")
+    bound = isinstance(site.up.node, cst.Slice | cst.Index) or kinds.callee(site.up.up.node) == "range"
+    for operator in "+-":
+        yield site.replace(
+            site.binary(site.code, operator, ONE), tag=tags(operator, bound=bound, untyped=site.kind != "int")
+        )
 
 
 @mutator(
@@ -66,11 +58,14 @@ def add_one(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
 )
 def drop_operand(site: Site, node: cst.BinaryOperation | cst.BooleanOperation) -> Iterator[Proposal]:
     """An operand too many."""
-    left, right = site.source[node.left], site.source[node.right]
-    for kept, dropped in ((left, right), (right, left)):
-        cost = 3.0 if dropped.text == "1" else 4.0 + min(len(dropped.text) / 20, 1.5)
-        cost += 1.5 * isinstance(kept.node, cst.Integer) + 0.3 * (kept is right)
-        yield site.replace(kept.code, cost, f"{symbol(node.operator)} {dropped.field}")
+    for kept, dropped in itertools.permutations(site.children):
+        tag = tags(
+            f"{symbol(node.operator)} {dropped.field}",
+            dropped.field,
+            one=dropped.text == "1",
+            leaves_number=isinstance(kept.node, cst.Integer),
+        )
+        yield site.replace(kept.code, 0.75 * ingredients.bulk(dropped), tag)
 
 
 @mutator(
@@ -83,12 +78,12 @@ def swap_operands(site: Site, node: cst.BinaryOperation | cst.Comparison | cst.I
     """Operands in the wrong order."""
     source = site.source
     if isinstance(node, cst.IfExp):
-        yield site.exchange(source[node.body], source[node.orelse], 3.6)
+        yield site.exchange(source[node.body], source[node.orelse], tag="arms")
     elif isinstance(node, cst.Comparison):
-        if "in" in symbol(node.comparisons[0].operator) or len(node.comparisons) > 1:
-            yield site.exchange(source[node.left], source[node.comparisons[-1].comparator], 4.5)
+        if isinstance(node.comparisons[0].operator, cst.In | cst.NotIn) or len(node.comparisons) > 1:
+            yield site.exchange(source[node.left], source[node.comparisons[-1].comparator], tag="compared")
     elif symbol(node.operator) not in ("+", "*", "&", "|", "^") or site.kind not in kinds.NUMBERS:
-        yield site.exchange(source[node.left], source[node.right], 3.6, symbol(node.operator))
+        yield site.exchange(source[node.left], source[node.right], tag=symbol(node.operator))
 
 
 @mutator(
@@ -101,37 +96,33 @@ def swap_operands(site: Site, node: cst.BinaryOperation | cst.Comparison | cst.I
 )
 def change_elements(site: Site, node: cst.Tuple | cst.List | cst.Set) -> Iterator[Proposal]:
     """An element missing, extra or out of place."""
-    source = site.source
     if any(isinstance(each, cst.StarredElement) for each in node.elements):
         return
-    items = [source[each.value] for each in node.elements]
-    pairs = itertools.combinations(items, 2) if len(items) <= 4 else itertools.pairwise(items[:30])
-    for one, other in pairs:
-        yield site.exchange(one, other, 3.6 + len(items) / 4, "swap")
+    items, is_tuple = [site.source[each.value] for each in node.elements], isinstance(node, cst.Tuple)
+    for one, other in (
+        itertools.combinations(items, 2) if len(items) <= FEW else itertools.pairwise(items[:OFFERED])
+    ):
+        yield site.exchange(one, other, len(items) / 4, "swap")
     if site.stored:
         return
-    if len(items) > 2 or (len(items) == 2 and not isinstance(node, cst.Tuple)):
-        for index in range(min(len(items), 30)):
-            yield site.splice(*without(items, index), "", 4.8, "drop")
+    for index in range(min(len(items), OFFERED) if len(items) > 1 + is_tuple else 0):
+        yield site.splice(*without(items, index), "", tag="drop")
     if not items:
-        for text in ("[]", "0", "None", "()", source.quoted("")):
-            yield site.replace(Code(text), 5.0 + 0.5 * (text not in "[]0"), "empty")
+        for code in (*ingredients.empties(site), Code("()")):
+            yield site.replace(code, tag=tags("empty", rarer=code.text not in ("[]", "0")))
     elif len(items) == 1:
-        yield site.replace(items[0].code, 5.0, "unwrap")
-    elif isinstance(node, cst.Tuple | cst.List) and "\n" not in site.text:
+        yield site.replace(items[0].code, tag="unwrap")
+        yield site.replace(codes.call(site.head, items[0].code), tag="brackets")
+    elif not isinstance(node, cst.Set) and not site.multiline:
         inside = ", ".join(each.code.at(codes.LAMBDA) for each in items)
-        yield site.replace(
-            Code(f"[{inside}]" if isinstance(node, cst.Tuple) else f"({inside})"), 5.5, "brackets"
-        )
-    extras = [(piece.code.text, piece.cost) for piece in material.variables(site)[:8]]
-    extras += [(text, 0.5) for text in ("0", "1", *(() if items else ("[]", "()")))]
-    for text, cost in extras:
-        if not items:
-            yield site.replace(
-                Code(f"[{text}]" if isinstance(node, cst.List) else f"({text},)"), 4.8 + cost, "fill"
-            )
-        elif len(items) < 5:
-            yield site.splice(items[-1].outer[1], items[-1].outer[1], f", {text}", 7.0 + cost, "add")
+        yield site.replace(Code(f"[{inside}]" if is_tuple else f"({inside})"), tag="brackets")
+    extras = [(code.text, cost, "variable") for code, _, cost in ingredients.nearby(site)]
+    extras += [(text, 0, "constant") for text in ("0", "1", *(() if items else ("[]", "()")))]
+    for text, cost, tag in extras if len(items) <= FEW else ():
+        if items:
+            yield site.splice(items[-1].outer[1], items[-1].outer[1], f", {text}", cost, f"add,{tag}")
+        else:
+            yield site.replace(Code(f"({text},)" if is_tuple else f"[{text}]"), cost, f"fill,{tag}")
 
 
 def without(items: list[Site], index: int) -> tuple[int, int]:
@@ -152,29 +143,23 @@ def add_operand(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     """A missing operand."""
     if not site.is_value or site.is_test or site.up.field == "func":
         return
-    own, head = site.code, kinds.head(site.kind)
-    nearby = material.variables(site)[:12]
+    own, head = site.code, site.head
     if head in kinds.SEQUENCES:
-        for code, _, cost in material.of_kind(nearby, {head}):
-            yield site.replace(site.binary(own, "+", code), 6.6 + cost, "append")
-            yield site.replace(site.binary(code, "+", own), 6.6 + cost, "prepend")
-        if head == "str":
-            for text in dict.fromkeys((" ", *material.strings(site.source)[:4])):
-                yield site.replace(site.binary(own, "+", Code(site.source.quoted(text))), 7.6, "text")
-                yield site.replace(site.binary(Code(site.source.quoted(text)), "+", own), 7.8, "text")
-    elif _is_arithmetic(site):
-        base = 6.2 + 1.2 * isinstance(node, cst.Integer) + 0.6 * (not head)
-        for code, _, cost in material.of_kind(nearby, kinds.NUMBERS):
-            for operator, extra in (("+", 0.0), ("-", 0.0), ("*", 0.7), ("//", 1.6), ("%", 1.3)):
-                if extra or not _is_term(site):
-                    yield site.replace(site.binary(own, operator, code), base + cost + extra, operator)
-            if not _is_term(site):
-                yield site.replace(site.binary(code, "-", own), base + cost + 1, "from")
-        if not isinstance(node, cst.Integer):
-            for operator in ("*", "//", "**", "+", "-", "/", "%"):
-                yield site.replace(
-                    site.binary(own, operator, TWO), base + 0.3 + (operator in "/%"), f"{operator} 2"
-                )
+        for code, _, cost in ingredients.nearby(site, {head}):
+            yield site.replace(site.binary(own, "+", code), cost, "append")
+            yield site.replace(site.binary(code, "+", own), cost, "prepend")
+        for text in (" ", *ingredients.strings(site.source)[:FEW]) if head == "str" else ():
+            yield site.replace(site.binary(own, "+", Code(site.source.quoted(text))), tag="text")
+            yield site.replace(site.binary(Code(site.source.quoted(text)), "+", own), tag="text,before")
+    elif is_arithmetic(site):
+        how, term = tags(number=isinstance(node, cst.Integer), untyped=not head), _is_term(site)
+        for code, _, cost in ingredients.nearby(site, kinds.NUMBERS):
+            for operator in ("*", "//", "%") if term else ("+", "-", "*", "//", "%"):
+                yield site.replace(site.binary(own, operator, code), cost, f"{operator},{how}")
+            if not term:
+                yield site.replace(site.binary(code, "-", own), cost, f"from,{how}")
+        for operator in ("*", "//", "**", "+", "-", "/", "%") if not isinstance(node, cst.Integer) else ():
+            yield site.replace(site.binary(own, operator, TWO), tag=f"two,{operator} 2,{how}")
 
 
 @mutator(
@@ -184,13 +169,16 @@ def add_operand(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
 )
 def add_term(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     """A missing term."""
-    if _is_arithmetic(site) and not _is_term(site) and not isinstance(node, cst.Integer):
-        constants = [
-            material.Piece(codes.number(n), "int", 0.5) for n in material.numbers(site.source) if n > 2
+    if is_arithmetic(site) and not _is_term(site) and not isinstance(node, cst.Integer):
+        pieces = ingredients.of_kind(ingredients.expressions(site)[: OFFERED // 2], kinds.NUMBERS)
+        terms = [
+            (codes.number(n), 0.0, ",constant")
+            for n in ingredients.numbers(site.source)
+            if n not in (0, 1, 2)
         ]
-        for code, _, cost in material.of_kind(material.expressions(site)[:12], kinds.NUMBERS) + constants[:5]:
-            for operator, extra in (("+", 0.0), ("-", 0.0), ("*", 0.8), ("%", 1.0), ("//", 1.4)):
-                yield site.replace(site.binary(site.code, operator, code), 7.8 + cost + extra, operator)
+        for code, cost, tag in (*((code, cost, "") for code, _, cost in pieces), *terms[:FEW]):
+            for operator in ("+", "-", "*", "%", "//"):
+                yield site.replace(site.binary(site.code, operator, code), cost, operator + tag)
 
 
 @mutator(
@@ -202,30 +190,27 @@ def add_term(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
 )
 def mend_rounding(site: Site, node: cst.BinaryOperation | cst.Call) -> Iterator[Proposal]:
     """Rounding in the wrong direction."""
-    source, quotient = site.source, site
+    source, inner = site.source, site.node
     if isinstance(node, cst.BinaryOperation) and symbol(node.operator) == "+":
-        sides = [source[node.left], source[node.right]]
-        quotient = sides[sides[0].text == "1"] if "1" in (sides[0].text, sides[1].text) else site
-    inner = quotient.node
+        inner = next(
+            (one.node for one, other in itertools.permutations(site.children) if other.text == "1"), node
+        )
     if (
         isinstance(inner, cst.Call)
         and kinds.callee(inner) in ("int", "round", "floor")
         and len(inner.args) == 1
     ):
         argument = source[inner.args[0].value]
-        if quotient is site:
+        if inner is node:
             yield site.replace(
-                codes.call("int", site.binary(argument.code, "+", codes.number(0.5))), 5.5, "half up"
+                codes.call("int", site.binary(argument.code, "+", codes.number(0.5))), tag="half up"
             )
         inner = argument.node
     if isinstance(inner, cst.BinaryOperation) and symbol(inner.operator) in ("/", "//"):
         top, bottom = source[inner.left].code, source[inner.right].code
-        raised = site.binary(site.binary(top, "+", bottom), "-", ONE)
-        if bottom.text.isdigit():
-            raised = site.binary(top, "+", codes.number(int(bottom.text) - 1))
-        yield site.replace(site.binary(raised, "//", bottom), 4.6, "up")
-        yield site.replace(site.binary(top, "//", bottom), 4.8, "down")
-        half = (
-            codes.number(int(bottom.text) // 2) if bottom.text.isdigit() else site.binary(bottom, "//", TWO)
-        )
-        yield site.replace(site.binary(site.binary(top, "+", half), "//", bottom), 6.5, "nearest")
+        raised, half = site.binary(site.binary(top, "+", bottom), "-", ONE), site.binary(bottom, "//", TWO)
+        if isinstance(inner.right, cst.Integer):
+            divisor = inner.right.evaluated_value
+            raised, half = site.binary(top, "+", codes.number(divisor - 1)), codes.number(divisor // 2)
+        for dividend, tag in ((raised, "up"), (top, "down"), (site.binary(top, "+", half), "nearest")):
+            yield site.replace(site.binary(dividend, "//", bottom), tag=tag)

@@ -9,45 +9,32 @@ import libcst as cst
 
 from progfix_mutators import code as codes
 from progfix_mutators import kinds
-from progfix_mutators.code import Code, symbol
+from progfix_mutators.code import symbol
+from progfix_mutators.edit import Proposal
+from progfix_mutators.families.operands import is_arithmetic
+from progfix_mutators.ranker import tags
 from progfix_mutators.registry import Example, mutator
-from progfix_mutators.site import Proposal, Site
+from progfix_mutators.site import Site
 
 ARITHMETIC = ("+", "-", "*", "//", "/", "%", "**")
 BITWISE = ("&", "|", "^", "<<", ">>")
 ORDERINGS = ("<", "<=", ">", ">=", "==", "!=")
-_NEAR = [
-    {"+", "-"},
-    {"/", "//"},
-    {"*", "**"},
-    {"//", "%"},
-    {"&", "|"},
-    {"&", "^"},
-    {"|", "^"},
-    {"<<", ">>"},
-    {"^", "**"},
-]
+_NEAR = [set(pair.split()) for pair in ("+ -", "/ //", "* **", "// %", "& |", "& ^", "| ^", "<< >>", "^ **")]
 _BOUNDARY = [{"<", "<="}, {">", ">="}]
 _REVERSED = [{"<", ">"}, {"<=", ">="}, {"==", "!="}, {"in", "not in"}, {"is", "is not"}]
 _OPPOSED = [{"<", ">="}, {">", "<="}, {"is", "=="}, {"is not", "!="}]
 _ON_CONTAINERS = {"set": "-&|^", "frozenset": "-&|^", "dict": "|+-&", "str": "+*%"}
 
 
-def _flips(site: Site, old: str, left: str, right: str) -> Iterator[tuple[str, float]]:
+def _flips(site: Site, old: str, left: str, right: str) -> Iterator[tuple[str, float, str]]:
     heads = [kinds.head(each) for each in (left, right) if kinds.head(each) in kinds.CONTAINERS]
-    for new in (*ARITHMETIC, *BITWISE):
-        if new == old:
-            continue
-        cost = 3.0 if {old, new} in _NEAR else 4.0 if (old in BITWISE) == (new in BITWISE) else 6.5
+    for new in (each for each in (*ARITHMETIC, *BITWISE) if each != old):
+        sort = "near" if {old, new} in _NEAR else "like" if (old in BITWISE) == (new in BITWISE) else "far"
         raises = (heads and new not in _ON_CONTAINERS.get(heads[0], "+*")) or (
             "float" in (left, right) and new in BITWISE
         )
-        if raises and site.line not in site.source.raising:
-            cost = math.inf
-        yield (
-            new,
-            cost + 1.5 * (new in ("**", "<<") and cost > 3) + 0.7 * (new == "/" and left == right == "int"),
-        )
+        explodes, splits = new in ("**", "<<") and sort != "near", new == "/" and left == right == "int"
+        yield new, math.inf if raises and not site.raised else 0, tags(sort, explodes=explodes, splits=splits)
 
 
 @mutator(
@@ -59,15 +46,16 @@ def _flips(site: Site, old: str, left: str, right: str) -> Iterator[tuple[str, f
 )
 def flip_arithmetic(site: Site, node: cst.BinaryOperation) -> Iterator[Proposal]:
     """The wrong arithmetic operator."""
-    old, left, right = symbol(node.operator), site.source[node.left], site.source[node.right]
-    for new, cost in _flips(site, old, left.kind, right.kind):
+    old, (left, right) = symbol(node.operator), site.children
+    for new, cost, tag in _flips(site, old, left.kind, right.kind):
         if right.text == "1" and new in ("*", "//", "/", "%", "**"):
             continue  # dropping the operand says it better
-        yield site.splice(*site.source.span(node.operator), new, cost, f"{old} {new}")
-        grouped = site.binary(left.code, new, right.code)
-        loose = site.outer == site.inner and grouped.level < codes.level_needed(site.up.node, site.field)
-        if cost < 5 and (loose or grouped.text.count("(") > site.text.count("(")):
-            yield site.replace(grouped, cost + 2, "grouped")
+        yield site.respell(node.operator, new, cost, f"{tag},{old} {new}")
+        loose = site.outer == site.inner and codes.LEVELS[new] < codes.level_needed(site.up.node, site.field)
+        needs = zip(site.children, codes.operand_levels(new), strict=True)
+        if (old in BITWISE) == (new in BITWISE) and not cost:
+            if loose or any(side.code.level < level and side.outer == side.inner for side, level in needs):
+                yield site.replace(site.binary(left.code, new, right.code), tag=f"{tag},grouped")
 
 
 @mutator(
@@ -78,23 +66,23 @@ def flip_arithmetic(site: Site, node: cst.BinaryOperation) -> Iterator[Proposal]
 )
 def flip_comparison(site: Site, node: cst.ComparisonTarget) -> Iterator[Proposal]:
     """The wrong comparison."""
-    old, kind = symbol(node.operator), kinds.head(site.source[node.comparator].kind)
+    old, kind = symbol(node.operator), site.children[0].head
     for new in codes.COMPARISONS:
-        pair = {old, new}
+        pair, cost = {old, new}, 0.0
         if pair in _BOUNDARY:
-            cost = 2.0
+            tag = "boundary"
         elif pair in _REVERSED:
-            cost = 2.8
-        elif pair in _OPPOSED and not new.startswith("is"):
-            cost = 3.4
+            tag = "reversed"
+        elif pair in _OPPOSED and new not in ("is", "is not"):
+            tag = "opposed"
         elif pair <= set(ORDERINGS) and new != old:
             # Text and containers are seldom put in order where they were tested for equality.
-            cost = 4.0 + 3.5 * (old in ("==", "!=") and kind not in ("int", "float", ""))
+            tag = tags("other", unordered=old in ("==", "!=") and kind not in kinds.ARITHMETIC)
         elif pair in ({"==", "in"}, {"!=", "not in"}):
-            cost = math.inf if new.endswith("in") and kind in kinds.NUMBERS else 5.0
+            tag, cost = "member", math.inf if old in ("==", "!=") and kind in kinds.NUMBERS else 0
         else:
             continue
-        yield site.up.splice(*site.source.span(node.operator), new, cost, f"{old} {new}")
+        yield site.up.respell(node.operator, new, cost, f"{tag},{old} {new}")
 
 
 @mutator(
@@ -105,18 +93,14 @@ def flip_comparison(site: Site, node: cst.ComparisonTarget) -> Iterator[Proposal
 )
 def flip_boolean(site: Site, node: cst.BooleanOperation) -> Iterator[Proposal]:
     """`and` and `or` confused."""
-    old, source = symbol(node.operator), site.source
+    old, (left, right) = symbol(node.operator), site.children
     new = "or" if old == "and" else "and"
-    yield site.splice(*source.span(node.operator), new, 3.0)
-    chain = [each.node for each in site.descendants() if isinstance(each.node, cst.BooleanOperation)]
-    parts = [
-        site.splice(*source.span(each.operator), new, 0) for each in chain if symbol(each.operator) == old
-    ]
-    if len(parts) > 1:
-        yield site.together(parts, 3.2, "all")
-    left, right = source[node.left], source[node.right]
+    yield site.respell(node.operator, new, tag="one")
+    chain = [each.node.operator for each in site.descendants() if isinstance(each.node, cst.BooleanOperation)]
+    if len(parts := [site.respell(each, new) for each in chain if symbol(each) == old]) > 1:
+        yield site.together(parts, tag="all")
     if "bool" not in (left.kind, right.kind):
-        yield site.replace(site.binary(left.code, "&" if old == "and" else "|", right.code), 4.5, "bitwise")
+        yield site.replace(site.binary(left.code, "&" if old == "and" else "|", right.code), tag="bitwise")
 
 
 @mutator(
@@ -128,7 +112,7 @@ def bitwise_to_boolean(site: Site, node: cst.BinaryOperation) -> Iterator[Propos
     """A bitwise operator in place of `and` or `or`."""
     word = {"&": "and", "|": "or"}.get(symbol(node.operator))
     if word and not isinstance(site.up.node, cst.StarredElement | cst.StarredDictElement):
-        yield site.splice(*site.source.span(node.operator), word, 4.5)
+        yield site.respell(node.operator, word)
 
 
 @mutator(
@@ -139,18 +123,16 @@ def bitwise_to_boolean(site: Site, node: cst.BinaryOperation) -> Iterator[Propos
 )
 def flip_assignment(site: Site, node: cst.AugAssign | cst.Assign) -> Iterator[Proposal]:
     """The wrong assignment operator."""
-    source, value = site.source, site.source[node.value]
+    source = site.source
     if isinstance(node, cst.AugAssign):
         old = symbol(node.operator)
-        for new, cost in _flips(site, old, source[node.target].kind, value.kind):
-            yield site.splice(*source.span(node.operator), f"{new}=", cost, f"{old} {new}")
-        yield site.splice(*source.span(node.operator), "=", 4.0, "plain")
+        for new, cost, tag in _flips(site, old, source[node.target].kind, source[node.value].kind):
+            yield site.respell(node.operator, f"{new}=", cost, f"{tag},{old} {new}")
+        yield site.respell(node.operator, "=", tag="plain")
     elif len(node.targets) == 1 and not isinstance(node.targets[0].target, cst.Tuple | cst.List):
-        target = source[node.targets[0].target]
-        if target.scope.bound.get(target.text, 0) < site.inner[1]:
-            at = source.text.index("=", target.outer[1])
-            for new, cost in (("+", 4.0), ("-", 5.5), ("*", 5.5), ("|", 6.0)):
-                yield site.splice(at, at, new, cost, f"= {new}")
+        if site.scope.bound.get(source[node.targets[0].target].text, 0) < site.inner[1]:
+            at = source.span(node.targets[0].whitespace_before_equal)[1]
+            yield from (site.splice(at, at, new, tag=f"= {new}") for new in "+-*|")
 
 
 @mutator(
@@ -163,22 +145,15 @@ def flip_assignment(site: Site, node: cst.AugAssign | cst.Assign) -> Iterator[Pr
 def flip_unary(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     """A sign or a `not` too many or too few."""
     if isinstance(node, cst.UnaryOperation):
-        operand, old = site.source[node.expression].code, symbol(node.operator)
-        yield site.replace(operand, 3.0, f"drop {old}")
-        if old in "~+":
-            yield site.replace(Code(f"-{operand.at(codes.UNARY)}", codes.UNARY), 4.5)
-            yield site.replace(codes.negated(operand), 4.5)
-    elif (
-        site.is_value
-        and not site.is_test
-        and site.kind in ("int", "float", "")
-        and site.field != "expression"
-    ):
-        cost = 6.5 if isinstance(node, cst.BinaryOperation) else 5.2
-        if site.text != "0":
-            yield site.replace(
-                Code(f"-{site.code.at(codes.UNARY)}", codes.UNARY), cost + (not site.kind), "minus"
+        operand, old = site.children[0].code, symbol(node.operator)
+        yield site.replace(operand, tag=f"drop,drop {old}")
+        if old in ("~", "+"):
+            yield from (
+                site.replace(code, tag="other") for code in (codes.minus(operand), codes.negated(operand))
             )
+    elif is_arithmetic(site) and site.field != "expression" and site.text != "0":
+        tag = tags("minus", whole=isinstance(node, cst.BinaryOperation), untyped=not site.kind)
+        yield site.replace(codes.minus(site.code), tag=tag)
 
 
 @mutator(
@@ -189,20 +164,18 @@ def flip_unary(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
 )
 def regroup(site: Site, node: cst.BinaryOperation | cst.BooleanOperation) -> Iterator[Proposal]:
     """Parentheses missing or misplaced."""
-    source, outer = site.source, symbol(node.operator)
-    left, right = source[node.left], source[node.right]
-    for side in (left, right):
-        inner = side.node
-        if not isinstance(inner, type(node)) or (
-            symbol(inner.operator) == outer and outer in ("+", "*", "and", "or")
-        ):
+    outer, (left, right) = symbol(node.operator), site.children
+    for side in site.children:
+        if not isinstance(side.node, type(node)):
             continue
-        first, operator, second = source[inner.left].code, symbol(inner.operator), source[inner.right].code
+        operator, (first, second) = symbol(side.node.operator), (each.code for each in side.children)
+        if operator == outer and outer in ("+", "*", "and", "or"):
+            continue
         if side is left:
             yield site.replace(
-                site.binary(first, operator, site.binary(second, outer, right.code)), 4.8, "right"
+                site.binary(first, operator, site.binary(second, outer, right.code)), tag="right"
             )
         else:
             yield site.replace(
-                site.binary(site.binary(left.code, outer, first), operator, second), 4.8, "left"
+                site.binary(site.binary(left.code, outer, first), operator, second), tag="left"
             )

@@ -2,29 +2,20 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 import libcst as cst
 
-from progfix_mutators import material
-from progfix_mutators.code import Code
-from progfix_mutators.edit import Facts
+from progfix_mutators import ingredients
+from progfix_mutators.edit import Facts, Proposal
+from progfix_mutators.ingredients import NEARBY
+from progfix_mutators.ranker import set_cost, tags
 from progfix_mutators.registry import Example, mutator, mutators_for
-from progfix_mutators.site import Proposal, Site
+from progfix_mutators.site import Site, Sites
 
-REPEATED_PER_SITE, MOST_SITES = 10, 8
-_OPPOSITES = (
-    "x y",
-    "y z",
-    "min max",
-    "left right",
-    "lo hi",
-    "low high",
-    "start end",
-    "row col",
-    "width height",
-)
+MOST_SITES = 8  # what stands in more places than this is hardly wrong in all of them
+DEAREST_REPEATED = 7.0  # only a likely slip is made twice
+_OPPOSITES = "x y,y z,min max,left right,lo hi,low high,start end,row col,width height".split(",")
 _LEAVES = (cst.Name, cst.Integer, cst.SimpleString, cst.Attribute)
 
 
@@ -41,31 +32,29 @@ _LEAVES = (cst.Name, cst.Integer, cst.SimpleString, cst.Attribute)
 )
 def finish_renaming(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
     """A pasted line whose renaming was forgotten."""
-    tokens = [
-        each for each in site.descendants() if each.line == site.line and isinstance(each.node, _LEAVES)
-    ]
-    known = {piece.code.text for piece in material.variables(site.up if site.up.line == site.line else site)}
-    mentioned = list(dict.fromkeys(each.text for each in material.names_in(site)))
-    renamings = {_difference(old, new): 5.0 for old in mentioned[:8] for new in sorted(known) if old != new}
-    for pair in _OPPOSITES:
-        one, other = pair.split()
-        renamings |= {(one, other): 4.6, (other, one): 4.6}
-    for token in tokens:
-        if token.text.isdigit() and isinstance(token.up.node, cst.Index):
-            renamings |= {
-                (token.text, str(int(token.text) + step)): 4.6
-                for step in (1, -1)
-                if token.text != "0" or step > 0
-            }
-    for (old, new), cost in renamings.items():
-        if old and sum(old in token.text for token in tokens) > 1:
-            changed = [(token, part) for token in tokens if (part := _renamed(token, old, new, known))]
+    tokens = [each for each in site.find(*_LEAVES) if each.line == site.line]
+    known = {
+        piece.code.text for piece in ingredients.variables(site.up if site.up.line == site.line else site)
+    }
+    mentioned = list(dict.fromkeys(each.text for each in ingredients.names_in(site)))
+    renamings = {
+        _difference(old, new): "" for old in mentioned[:NEARBY] for new in sorted(known) if old != new
+    }
+    for one, other in map(str.split, _OPPOSITES):
+        renamings |= {(one, other): "usual", (other, one): "usual"}
+    for index in (
+        int(each.text) for each in tokens if each.text.isdigit() and isinstance(each.up.node, cst.Index)
+    ):
+        renamings |= {(str(index), str(new)): "usual" for new in (index + 1, index - 1) if new >= 0}
+    for (old, new), tag in renamings.items():
+        if len(holders := [token for token in tokens if old in _spelling(token)]) > 1:
+            changed = [(token, part) for token in holders if (part := _renamed(token, old, new, known))]
             for group in (
                 [part for _, part in changed],
                 [part for token, part in changed if not token.stored],
             ):
                 if len(group) > 1:
-                    yield site.together(group, cost)
+                    yield site.together(group, tag=tag)
 
 
 def _difference(old: str, new: str) -> tuple[str, str]:
@@ -78,22 +67,16 @@ def _difference(old: str, new: str) -> tuple[str, str]:
 
 
 def _renamed(token: Site, old: str, new: str, known: set[str]) -> Proposal | None:
-    node = token.node
+    node, name = token.node, _spelling(token).replace(old, new)
     if isinstance(node, cst.Attribute):
-        name = node.attr.value.replace(old, new)
-        used = name != node.attr.value and (f".{name}" in token.source.text or node.attr.value == old)
-        return token.splice(*token.source.span(node.attr), name, 0) if used and name.isidentifier() else None
+        used = token.source.outline.usage.attributes
+        fits = name.isidentifier() and (node.attr.value == old or name in used or f"{name}(" in used)
+        return token.respell(node.attr, name) if fits else None
     if isinstance(node, cst.Name):
-        name = node.value.replace(old, new)
         fits = name in known or {name, node.value} == {"min", "max"}
-        return token.replace(Code(name), 0) if name != node.value and fits else None
-    if isinstance(node, cst.Integer):
-        return token.replace(new, 0) if token.text == old and new.isdigit() else None
-    return (
-        token.replace(token.text.replace(old, new), 0)
-        if re.fullmatch(f"['\"]{re.escape(old)}.", token.text)
-        else None
-    )
+    else:
+        fits = ingredients.string_value(token) == old or (token.text == old and new.isdigit())
+    return token.replace(name) if fits else None
 
 
 @mutator(
@@ -111,47 +94,43 @@ def _renamed(token: Site, old: str, new: str, known: set[str]) -> Proposal | Non
 )
 def repeat_edit(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     """The same slip in several places."""
-    undefined = isinstance(node, cst.Name) and not material.is_defined(site, node.value)
-    twins = _twins(site)
+    undefined = (
+        "AttributeError" in site.raised
+        if isinstance(node, cst.Attribute)
+        else isinstance(node, cst.Name) and not ingredients.is_defined(site, node.value)
+    )
+    twins = _twins(site.source).get((type(node), _spelling(site)), [])
     if isinstance(node, cst.Name) and not undefined:
-        twins = [
-            each for each in twins if each.field == site.field and type(each.up.node) is type(site.up.node)
-        ]
+        twins = [each for each in twins if each.context == site.context]
     near = [each for each in twins if each.function is site.function]
     groups = [
-        group
-        for group in (near, twins[: MOST_SITES + 1] if len(twins) > len(near) else [])
-        if 1 < len(group) <= MOST_SITES
+        group for group in (near, twins if len(twins) > len(near) else []) if 1 < len(group) <= MOST_SITES
     ]
-    if not groups:
-        return
     own = [
-        each for rule in mutators_for(type(node), 0) for each in rule.function(site, node) if each.cost < 7
+        (each.cost + set_cost(rule.name, each.tag), each)
+        for rule in (mutators_for(type(node), 0) if groups else ())
+        for each in (rule.function(site, node) if rule.built_in else ())
     ]
-    for proposal in sorted(own, key=lambda each: each.cost)[:REPEATED_PER_SITE]:
+    for cost, proposal in sorted(
+        (each for each in own if each[0] < DEAREST_REPEATED), key=lambda each: each[0]
+    )[:NEARBY]:
         start, end = proposal.start - site.inner[1], proposal.end - site.inner[1]
-        if end <= 0 and (-start <= len(_spelling(site))):
-            for group in groups:
+        for group in groups if -len(_spelling(site)) <= start <= end <= 0 else ():
+            if not any(each.quotes or (each.stored and not proposal.text.isidentifier()) for each in group):
                 parts = [
-                    Proposal(each.inner[1] + start, each.inner[1] + end, proposal.text, 0) for each in group
+                    Proposal(each.inner[1] + start, each.inner[1] + end, proposal.text) for each in group
                 ]
-                storable = proposal.text.isidentifier()
-                if not any(each.quotes or (each.stored and not storable) for each in group):
-                    yield site.together(
-                        parts, proposal.cost + (0.3 if undefined else 1.8) + 0.5 * (group is not near)
-                    )
+                yield site.together(parts, cost, tags(undefined=undefined, far=group is not near))
 
 
 def _spelling(site: Site) -> str:
     return site.node.attr.value if isinstance(site.node, cst.Attribute) else site.text
 
 
-def _twins(site: Site) -> list[Site]:
-    if _twins not in site.source.memo:
-        table: dict[tuple[type, str], list[Site]] = {}
-        for each in site.source.sites(*_LEAVES):
-            if each.line in site.source.by_line:
-                table.setdefault((type(each.node), _spelling(each)), []).append(each)
-        site.source.memo[_twins] = table
-    twins: list[Site] = site.source.memo[_twins][type(site.node), _spelling(site)]
-    return twins
+@ingredients.once
+def _twins(source: Sites) -> dict[tuple[type, str], list[Site]]:
+    table: dict[tuple[type, str], list[Site]] = {}
+    for each in source.sites(*_LEAVES):
+        if each.line in source.by_line and not each.in_pattern:
+            table.setdefault((type(each.node), _spelling(each)), []).append(each)
+    return table

@@ -9,21 +9,23 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from progfix_mutators import kinds, material
-from progfix_mutators.edit import Facts
+from progfix_mutators import ingredients, kinds
+from progfix_mutators.edit import Facts, Proposal
 from progfix_mutators.families.arguments import appended
+from progfix_mutators.ingredients import NEARBY
+from progfix_mutators.ranker import tags
 from progfix_mutators.registry import Example, mutator
-from progfix_mutators.site import Proposal, Site
+from progfix_mutators.site import Site
 
 TAKE_PATTERNS = frozenset("compile match fullmatch search sub subn split findall finditer".split())
-PATTERN_CHARACTERS = 400
-WORDS_TRIED, CHARACTERS_TRIED = 8, 6
+PATTERN_CHARACTERS = 400  # a longer pattern has too many edits, each slow to compile
+CHARACTERS_TRIED = 6  # of the failing values, for each set
 _LOOKS_LIKE_ONE = re.compile(r"\\[dwsbDWSAZ]|\(\?[:iPxms=!<]|\[[^\]]+\][+*{]|^\^|[^\\]\$$|\(\w+\|")
 _TOKEN = re.compile(
     r"(?P<set>\[\^?\]?(?:\\.|[^\]\\])*\])|(?P<open>\((?:\?(?:P<\w+>|<?[=!]|[a-zA-Z]*[:)]))?)|(?P<close>\))"
     r"|(?P<count>(?:[*+?]|\{\d*,?\d*\})\??)|(?P<anchor>[$^]|\\[AZbB])|(?P<bar>\|)|(?P<atom>\\.|\S)"
 )
-_WORD_GROUP = re.compile(r"(\w*)\((?:\?:|\?P<\w+>)?(\w+(?:\|\w+)*)\)(\w*)(?![*?{])")
+_WORD_GROUP = re.compile(r"\((?:\?:|\?P<\w+>)?(\w+(?:\|\w+)*)\)|^(\w+(?:\|\w+)+)$")
 _INSTEAD = {
     "$": [r"\Z"], r"\Z": ["$"], "^": [r"\A"], "+": ["*", "+?"], "*": ["+", "*?", "?"], "?": ["*"],
     "+?": ["+"], "*?": ["*"], ".": [r"\.", r"\S"], r"\.": ["."], r"\d": [r"\w", "[0-9]"],
@@ -33,12 +35,10 @@ _INSTEAD = {
 }  # fmt: skip
 _RANGES = ("a-z", "A-Z", "0-9")
 
-Change = tuple[int, int, str, float, str]  # a span of the pattern, its new text, the cost and a tag
-
 
 def _pattern(site: Site) -> str | None:
     """The text of a literal that is used as a pattern, or looks like one."""
-    text = material.string_value(site)
+    text = ingredients.string_value(site)
     if not text or len(text) > PATTERN_CHARACTERS or site.quotes:
         return None
     call = site.up.up.node if isinstance(site.up.node, cst.Arg) else None
@@ -51,19 +51,20 @@ def _is_re_call(node: cst.Call) -> bool:
     return kinds.callee(node) in TAKE_PATTERNS and getattr(owner, "value", "") in ("re", "regex")
 
 
-def _proposals(site: Site, pattern: str, changes: Iterator[Change]) -> Iterator[Proposal]:
+def _proposals(site: Site, pattern: str, changes: Iterator[Proposal]) -> Iterator[Proposal]:
+    """Edits of the pattern's value, as edits of its literal."""
     node = site.node
     assert isinstance(node, cst.SimpleString)
     distance = _distance(site, pattern)
-    for start, end, new, cost, tag in changes:
-        edited = pattern[:start] + new + pattern[end:]
-        if not _compiles(edited) or (node.quote[0] in new):
+    for change in changes:
+        edited = pattern[: change.start] + change.text + pattern[change.end :]
+        if not _compiles(edited) or node.quote[0] in change.text:
             continue
-        if "r" in node.prefix or ("\\" not in node.value and "\\" in new and not node.prefix):
+        if "r" in node.prefix or (node.raw_value == pattern and "\\" in change.text and not node.prefix):
             literal = f"{site.text[: len(node.prefix)] or 'r'}{node.quote}{edited}{node.quote}"
         else:
             literal = site.source.quoted(edited, node.quote[0])
-        yield site.splice(*site.inner, literal, cost + distance, tag)
+        yield site.splice(*site.inner, literal, change.cost + distance, change.tag)
 
 
 def _compiles(pattern: str) -> bool:
@@ -83,8 +84,8 @@ def _distance(site: Site, pattern: str) -> float:
         site.source.memo[key] = sum(_pattern(each) is not None for each in here)
     crowd = math.log(max(site.source.memo[key], 1))
     letters = re.findall(r"[^\W\d]+", re.sub(r"\\.|\(\?\w+\)", " ", pattern))
-    words = material.words(site.source)[:WORDS_TRIED]
-    alike = max((material.likeness(one, other) for one in letters for other in words), default=0.0)
+    words = ingredients.words(site.source)[:NEARBY]
+    alike = max((ingredients.likeness(one, other) for one in letters for other in words), default=0.0)
     return crowd * (1 - alike)
 
 
@@ -104,31 +105,31 @@ def mend_pattern(site: Site, node: cst.SimpleString) -> Iterator[Proposal]:
         yield from _proposals(site, pattern, _changes(site, pattern))
 
 
-def _changes(site: Site, pattern: str) -> Iterator[Change]:
+def _changes(site: Site, pattern: str) -> Iterator[Proposal]:
     tokens = list(_TOKEN.finditer(pattern))
     crowd = math.log(len(tokens) + 1) / 2
     for token, following in zip(tokens, [*tokens[1:], None], strict=False):
-        (start, end), text, sort = token.span(), token[0], token.lastgroup
-        for rank, new in enumerate(_INSTEAD.get(text, ())):
-            yield start, end, new, 3.2 + crowd + 0.5 * rank + 1.5 * (sort == "open"), "swap"
+        text, sort = token[0], token.lastgroup
+        choices = [
+            (new, tags("swap", rarer=rank, open=sort == "open"))
+            for rank, new in enumerate(_INSTEAD.get(text, ()))
+        ]
         if sort in ("anchor", "count"):
-            yield start, end, "", 3.8 + crowd, "drop"
+            choices.append(("", "drop"))
         if sort == "count" and text[0] == "{":
-            yield from ((start, end, new, 3.6 + crowd, "count") for new in _counts(text))
+            choices += [(new, "count") for new in _counts(text)]
         if sort in ("set", "close", "atom") and not (following and following.lastgroup == "count"):
-            literal = 1.5 * (len(text) == 1 and text.isalnum())
-            yield from ((end, end, new, 4.0 + crowd + literal, "repeat") for new in "?+*")
+            choices += [(text + new, tags("repeat", letter=text.isalnum())) for new in "?+*"]
         if sort == "set":
-            yield from ((start, end, new, cost + crowd, "set") for new, cost in _sets(site, text))
+            choices += _sets(site, text)
         elif text in (r"\w", r"\d", r"\s"):
-            for character in _characters(site):
-                yield start, end, f"[{text}{_member(character)}]", 4.6 + crowd, "set"
+            choices += [(f"[{text}{_member(character)}]", "class") for character in _characters(site)]
+        yield from (Proposal(*token.span(), new, crowd, tag) for new, tag in choices)
     flags = tokens[0].end() if tokens and re.fullmatch(r"\(\?[a-zA-Z]+\)", tokens[0][0]) else 0
-    ends = ((flags, "^", 4.0), (flags, r"\b", 5.0), (len(pattern), "$", 3.8), (len(pattern), r"\b", 5.0))
-    for at, anchor, cost in ends:
+    for at, anchor in ((flags, "^"), (flags, r"\b"), (len(pattern), "$"), (len(pattern), r"\b")):
         if not (pattern[flags:].startswith(anchor) if at == flags else pattern.endswith((anchor, r"\Z"))):
-            yield at, at, anchor, cost, "anchor"
-    yield (0, flags, "", 5.0, "flag") if flags else (0, 0, "(?i)", 5.6, "flag")
+            yield Proposal(at, at, anchor, tag=anchor)
+    yield Proposal(0, flags, "", tag="unflag") if flags else Proposal(0, 0, "(?i)", tag="flag")
 
 
 def _counts(text: str) -> Iterator[str]:
@@ -140,18 +141,19 @@ def _counts(text: str) -> Iterator[str]:
     yield "+"
 
 
-def _sets(site: Site, text: str) -> Iterator[tuple[str, float]]:
+def _sets(site: Site, text: str) -> Iterator[tuple[str, str]]:
     negated = text[1] == "^"
     head, body = text[: 1 + negated], text[1 + negated : -1]
-    yield ("[" if negated else "[^") + body + "]", 5.0
+    yield ("[" if negated else "[^") + body + "]", "negate"
     tail = "-" if body.endswith("-") and not body.endswith("\\-") else ""
-    extras = [(each, 4.0) for each in _RANGES if each not in body]
-    extras += [(_member(each), 3.8) for each in _characters(site) if each not in body]
-    for extra, cost in extras:
-        yield f"{head}{body.removesuffix(tail)}{extra}{tail}]", cost
+    for extra in (each for each in (*_RANGES, *_characters(site)) if each not in body):
+        yield (
+            f"{head}{body.removesuffix(tail)}{_member(extra)}{tail}]",
+            "range" if extra in _RANGES else "member",
+        )
     members = list(re.finditer(r"\w-\w|\\.|.", body))
     for member in members if len(members) > 1 else ():
-        yield f"{head}{body[: member.start()]}{body[member.end() :]}]", 4.8
+        yield f"{head}{body[: member.start()]}{body[member.end() :]}]", "fewer"
 
 
 def _member(character: str) -> str:
@@ -160,13 +162,15 @@ def _member(character: str) -> str:
 
 def _characters(site: Site) -> list[str]:
     """Those of the failing values, punctuation first."""
-    found = dict.fromkeys(each for word in material.words(site.source) for each in word if each.isprintable())
+    found = dict.fromkeys(
+        each for word in ingredients.words(site.source) for each in word if each.isprintable()
+    )
     return sorted(found, key=str.isalnum)[:CHARACTERS_TRIED]
 
 
 @mutator(
     cst.SimpleString,
-    Example("re.match('(cat|rat)s', x)", "re.match('(cat|dog|rat)s', x)", Facts(material=["dogs"])),
+    Example("re.match('(cat|rat)s', x)", "re.match('(cat|dog|rat)s', x)", Facts(material=["dog"])),
     Example("re.match('(rat|cat)s', x)", "re.match('(rat)s', x)"),
     Example("re.match('on|off', x)", "re.match('on|off|auto', x)", Facts(material=["auto"])),
 )
@@ -176,22 +180,18 @@ def change_alternatives(site: Site, node: cst.SimpleString) -> Iterator[Proposal
         yield from _proposals(site, pattern, _alternatives(site, pattern))
 
 
-def _alternatives(site: Site, pattern: str) -> Iterator[Change]:
-    words = [word for text in material.words(site.source) for word in re.findall(r"\w+", text)]
-    words = list(dict.fromkeys(words))[:WORDS_TRIED]
-    groups = [(each.span(2), each[1], each[3]) for each in _WORD_GROUP.finditer(pattern)]
-    groups += [((0, len(pattern)), "", "")] if re.fullmatch(r"\w+(\|\w+)+", pattern) else []
-    for (start, end), before, after in groups:
+def _alternatives(site: Site, pattern: str) -> Iterator[Proposal]:
+    words = dict.fromkeys(
+        word for text in ingredients.words(site.source) for word in re.findall(r"\w+", text)
+    )
+    for group in _WORD_GROUP.finditer(pattern):
+        start, end = group.span(group.lastindex or 0)
         options = pattern[start:end].split("|")
-        before = before[1:] if pattern[: start - len(before) - 1].endswith("\\") else before
-        for word in words:
-            new = word.removeprefix(before).removesuffix(after)
-            if new and before + new + after == word and new not in options:
-                merged = sorted([*options, new]) if options == sorted(options) else [*options, new]
-                cost = 4.4 - 2.0 * bool(before or after) + 1.2 * (len(options) == 1)
-                yield start, end, "|".join(merged), cost, "add"
+        for word in [each for each in words if each not in options][:NEARBY]:
+            merged = sorted([*options, word]) if options == sorted(options) else [*options, word]
+            yield Proposal(start, end, "|".join(merged), tag=tags("add", first=len(options) == 1))
         for option in options if len(options) > 1 else ():
-            yield start, end, "|".join(each for each in options if each != option), 5.4, "drop"
+            yield Proposal(start, end, "|".join(each for each in options if each != option), tag="drop")
 
 
 @mutator(
@@ -205,15 +205,13 @@ def mend_re_call(site: Site, node: cst.Call) -> Iterator[Proposal]:
     """A regular expression used without a flag, or without escaping."""
     if not _is_re_call(node) or not node.args:
         return
-    source = site.source
-    module = site.text.partition(".")[0]
-    values = [source[each.value] for each in node.args]
-    given = next((each for each in values[1:] if re.fullmatch(rf"({module}\.[A-Z]+[ |]*)+", each.text)), None)
-    for flag, cost in (("IGNORECASE", 4.4), ("DOTALL", 4.8), ("MULTILINE", 4.8), ("ASCII", 6.0)):
+    module, values = site.children[0].children[0].text, [site.source[each.value] for each in node.args]
+    given = next((each for each in values[1:] if module in each.parts and not each.find(cst.Call)), None)
+    for flag in ("IGNORECASE", "DOTALL", "MULTILINE", "ASCII"):
         if given is None:
-            yield appended(site, node, f"flags={module}.{flag}", cost, "flag")
-        elif flag not in given.text:
-            yield given.replace(f"{given.text} | {module}.{flag}", cost, "flag")
-    for part in values[0].descendants():
-        if isinstance(part.node, cst.Name) and part.is_value and part.kind in ("str", ""):
-            yield part.replace(f"{module}.escape({part.text})", 4.6, "escape")
+            yield appended(site, node, f"{module}.{flag}", tag=flag, name="flags")
+        elif f"{module}.{flag}" not in given.parts:
+            yield given.replace(f"{given.text} | {module}.{flag}", tag=flag)
+    for part in values[0].find(cst.Name):
+        if part.is_value and part.kind in ("str", ""):
+            yield part.replace(f"{module}.escape({part.text})", tag="escape")

@@ -2,81 +2,62 @@
 
 from __future__ import annotations
 
-import itertools
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import libcst as cst
 
-from progfix_mutators import blocks, kinds, material
-from progfix_mutators.edit import Facts
+from progfix_mutators import ingredients
+from progfix_mutators.edit import Facts, Proposal
+from progfix_mutators.ingredients import FEW, NEARBY, SHORT
+from progfix_mutators.ranker import tags
 from progfix_mutators.registry import Example, mutator
-from progfix_mutators.site import Proposal, Site
+from progfix_mutators.site import Site
 
-WORDS_TRIED, VALUES_TRIED = 12, 4
+RANK_COST = 0.2  # for each word of the failing cases that comes before this one
 
 
-def _inputs(site: Site) -> list[str]:
+def _inputs(site: Site, known: list[str]) -> Iterator[tuple[str, float, str]]:
     """Whole strings that the failing cases were given, then single words of all their values."""
-    given = [each for each in material.scalars(list(site.source.facts.material)) if isinstance(each, str)]
-    found = dict.fromkeys(each for each in (*given, *material.words(site.source)) if 0 < len(each) <= 40)
-    return [each for each in found if each.isprintable()][:WORDS_TRIED]
+    given = [each for each in ingredients.scalars(list(site.source.facts.material)) if isinstance(each, str)]
+    found = dict.fromkeys(
+        each for each in (*given, *ingredients.words(site.source)) if 0 < len(each) <= SHORT
+    )
+    shapes = set(map(_shape, known))
+    for rank, word in enumerate(
+        [each for each in found if each.isprintable() and each not in known][:NEARBY]
+    ):
+        yield word, RANK_COST * rank, tags(strange=_shape(word) not in shapes)
 
 
-def _after(site: Site, entries: Sequence[Site], last: Site, text: str, cost: float, tag: str) -> Proposal:
-    """Add an entry after the last, on a line of its own if the others have theirs."""
-    source = site.source
-    start, end = entries[-1].inner[0], last.outer[1]
-    indent = source.text[source.text.rfind("\n", 0, start) + 1 : start]
-    gap = source.newline + indent if indent.isspace() else " "
-    return Proposal(end, end, f",{gap}{text}", cost, tag)
+def _shape(word: str) -> tuple[bool, ...]:
+    return word.islower(), word.isupper(), " " in word, len(word) == 1
 
 
-def _strangeness(word: str, others: Sequence[str]) -> float:
-    """What it costs that a word looks unlike those in the table."""
-    shapes = {(each.islower(), each.isupper(), " " in each, len(each) == 1) for each in others}
-    return 0.0 if (word.islower(), word.isupper(), " " in word, len(word) == 1) in shapes else 2.0
+def with_entry(site: Site, text: str, cost: float, tag: str) -> Proposal:
+    """Add to a display after its last entry, on a line of its own if that has one."""
+    source, last = site.source, site.children[-1]
+    start, end = last.inner[0], last.children[-1].outer[1]
+    indent = source.text[source.starts[source.line_range(last.node)[0] - 1] : start]
+    return Proposal(end, end, f",{source.newline + indent if indent.isspace() else ' '}{text}", cost, tag)
 
 
 @mutator(
     (cst.List, cst.Tuple, cst.Set),
     Example("YES = ('y', 'yes')", "YES = ('y', 'yes', 'true')", Facts(material=["true"])),
-    Example(
-        "P = [('a', 'b'), ('c', 'd')]", "P = [('a', 'b'), ('c', 'd'), ('e', 'f')]", Facts(material=["e", "f"])
-    ),
     Example("x = [1, 2]", None, Facts(material=["true"])),
 )
 def add_word(site: Site, node: cst.List | cst.Tuple | cst.Set) -> Iterator[Proposal]:
     """A word missing from a list of them."""
-    source = site.source
-    entries = [source[each] for each in node.elements]
-    items = [source[each.value] for each in node.elements]
-    if len(items) < 2 or site.stored or site.quotes or isinstance(site.up.node, cst.Element):
-        return
-    words = [word for each in items if (word := material.string_value(each)) is not None]
-    if len(words) == len(items):
-        for rank, word in enumerate(each for each in _inputs(site) if each not in words):
-            cost = 4.0 + 0.2 * rank + _strangeness(word, words)
-            yield _after(site, entries, items[-1], source.quoted(word, items[-1].text[-1]), cost, "word")
-    elif all(isinstance(each.node, cst.Tuple) for each in items):
-        cells = [material.string_value(source[each.value]) for each in items[-1].node.elements]  # type: ignore[attr-defined]
-        for row, cost in _rows(site, cells):
-            yield _after(site, entries, items[-1], f"({row})", 5.6 + cost, "row")
-
-
-def _rows(site: Site, like: Sequence[str | None]) -> Iterator[tuple[str, float]]:
-    """Pairs of the failing cases' words, for a table whose rows are pairs of plain words."""
-    plain = [each for each in like if each and each.replace(" ", "").isalnum()]
-    if len(plain) == len(like) == 2:
-        words = list(enumerate(_inputs(site)[: WORDS_TRIED // 2]))
-        for (i, one), (j, other) in itertools.permutations(words, 2):
-            cost = 0.2 * (i + j) + _strangeness(one, plain) + _strangeness(other, plain)
-            yield f"{site.source.quoted(one)}, {site.source.quoted(other)}", cost
+    items = [each.children[0] for each in site.children]
+    words = [word for each in items if (word := ingredients.string_value(each)) is not None]
+    if 1 < len(items) == len(words) and not site.quotes and not isinstance(site.up.node, cst.Element):
+        for word, cost, tag in _inputs(site, words):
+            yield with_entry(site, site.source.quoted(word, items[-1].text[-1]), cost, tag)
 
 
 @mutator(
     cst.Dict,
-    Example("T = {'a': 'a', 'b': 'b'}", "T = {'a': 'a', 'b': 'b', 'c': 'c'}", Facts(material=["c"])),
     Example(
         "T = {\n    'y': True,\n    'n': False,\n}",
         "T = {\n    'y': True,\n    'n': False,\n    'on': True,\n}",
@@ -89,49 +70,20 @@ def _rows(site: Site, like: Sequence[str | None]) -> Iterator[tuple[str, float]]
 def add_entry(site: Site, node: cst.Dict) -> Iterator[Proposal]:
     """A key missing from a table."""
     source = site.source
-    pairs = [
-        (source[each.key], source[each.value]) for each in node.elements if isinstance(each, cst.DictElement)
+    pairs = [each.children for each in site.children if isinstance(each.node, cst.DictElement)]
+    keys = [key for each, _ in pairs if (key := ingredients.string_value(each)) is not None]
+    if not 1 < len(keys) == len(node.elements) or site.quotes:
+        return
+    quote, sorts = pairs[-1][0].text[-1], {value.head for _, value in pairs}
+    values = [
+        (text, "common")
+        for text, _ in Counter(value.text for _, value in pairs if not value.multiline).most_common(FEW)
     ]
-    keys = [key for each, _ in pairs if (key := material.string_value(each)) is not None]
-    if len(keys) < 2 or len(keys) != len(node.elements) or site.quotes:
-        return
-    entries, quote = [source[each] for each in node.elements], pairs[-1][0].text[-1]
-    mirrors = sum(key.text == value.text for key, value in pairs) * 2 > len(pairs)
-    common = Counter(value.text for _, value in pairs if "\n" not in value.text).most_common(VALUES_TRIED)
-    sorts = {kinds.head(value.kind) for _, value in pairs}
-    wanted = [want for want, _ in source.facts.mismatches[:VALUES_TRIED] if type(want).__name__ in sorts]
-    for rank, word in enumerate(each for each in _inputs(site) if each not in keys):
-        key, base = source.quoted(word, quote), 4.0 + 0.2 * rank + _strangeness(word, keys)
-        nearest = max(pairs, key=lambda pair: material.likeness(pair[0].text, key))[1].text
-        values = [(key, 0.0)] * mirrors + [(nearest, 0.6)] + [(text, 1.2) for text, _ in common]
-        values += [
-            (source.quoted(w, quote) if isinstance(w, str) else repr(w), 1.6)
-            for w in wanted
-            if len(repr(w)) < 40
-        ]
-        for value, cost in values:
-            yield _after(site, entries, pairs[-1][1], f"{key}: {value}", base + cost, "entry")
-
-
-@mutator(
-    cst.Expr,
-    Example(
-        "add('a', 'b')\nadd('c', 'd')\n",
-        "add('a', 'b')\nadd('c', 'd')\nadd('e', 'f')\n",
-        Facts(material=["e", "f"]),
-    ),
-    Example("add('a', 'b')\n", None, Facts(material=["e", "f"])),
-    tier=1,
-)
-def add_registration(site: Site, node: cst.Expr) -> Iterator[Proposal]:
-    """One of a run of like calls left out."""
-    lines = blocks.lines_of(site)
-    earlier = lines and lines.neighbour(-1)
-    if not lines or not earlier or not isinstance(node.value, cst.Call):
-        return
-    function = site.source[node.value.func].text
-    if earlier.site.text.startswith(f"{function}("):
-        cells = [material.string_value(site.source[each.value]) for each in node.value.args]
-        last = not (following := lines.neighbour(1)) or not following.site.text.startswith(f"{function}(")
-        for row, cost in _rows(site, cells):
-            yield lines.gap(after=True).add(f"{function}({row})", 5.0 + cost + 1.5 * (not last))
+    for want, _ in source.facts.mismatches[:FEW]:
+        if type(want).__name__ in sorts and len(repr(want)) < SHORT:
+            values.append((source.quoted(want, quote) if isinstance(want, str) else repr(want), "expected"))
+    for word, cost, how in _inputs(site, keys):
+        key = source.quoted(word, quote)
+        nearest = max(pairs, key=lambda pair: ingredients.likeness(pair[0].text, key))[1].text
+        for value, tag in ((nearest, "nearest"), *values):
+            yield with_entry(site, f"{key}: {value}", cost, f"{tag},{how}")

@@ -10,17 +10,22 @@ from collections.abc import Iterator
 import libcst as cst
 
 from progfix_mutators import code as codes
-from progfix_mutators import kinds, material
+from progfix_mutators import ingredients, kinds
+from progfix_mutators.code import Code
+from progfix_mutators.edit import Proposal
+from progfix_mutators.ingredients import FEW, OFFERED
+from progfix_mutators.ranker import tags
 from progfix_mutators.registry import Example, mutator
-from progfix_mutators.site import Proposal, Site
+from progfix_mutators.site import Site
 from progfix_mutators.source import CONSTANTS
 
-SELF_OPERATION_COST = 3.2  # few mean to write `a + a`, `a < a` or `1 - 1`
+MISSPELT = 0.6  # the least likeness of a misspelt name to the right one
+_LOOK_ALIKES = {"l": 1, "I": 1, "i": 1, "O": 0, "o": 0}
 _LITERALS = (cst.Integer, cst.Float, cst.SimpleString)
 
 
 def _other_operand(site: Site) -> str:
-    """The text across the operator, unless that is a product, where a square is common."""
+    """The text across the operator, since few mean `a < a` or `1 - 1`. A square is common, though."""
     whole = site.up.up if isinstance(site.up.node, cst.ComparisonTarget) else site.up
     node = whole.node
     if isinstance(node, cst.Comparison | cst.BinaryOperation | cst.BooleanOperation | cst.AugAssign):
@@ -38,21 +43,20 @@ def _other_operand(site: Site) -> str:
 )
 def swap_variable(site: Site, node: cst.Name) -> Iterator[Proposal]:
     """The wrong variable."""
-    name = node.value
-    home = site.scope.home_of(name)
-    defined = material.is_defined(site, name)
+    name, home = node.value, site.scope.home_of(node.value)
+    defined = ingredients.is_defined(site, name)
     if name in CONSTANTS or (defined and name not in home.bound and site.field == "func"):
         return
-    base = 1.8 if not defined else 4.2 if site.stored else 3.4 if name in home.bound else 4.5
-    if site.stored and all(use.stored for use in home.uses.get(name, ())):
-        base = 3.0  # what it sets is never read
+    if site.stored:
+        tag = "target,unread" if all(use.stored for use in home.uses.get(name, ())) else "target,stored"
+    else:
+        tag = "read,undefined" if not defined else "read,local" if name in home.bound else "read,other"
     beside = _other_operand(site)
-    for code, kind, cost in material.variables(site):
+    for code, kind, cost in ingredients.variables(site):
         if code.text != name:
-            cost += SELF_OPERATION_COST * (code.text == beside)
-            alike = material.likeness(name, code.text) if len(name) > 1 else 0.3 * (len(code.text) == 1)
+            alike = ingredients.likeness(name, code.text) if len(name) > 1 else 0.3 * (len(code.text) == 1)
             misfit = kinds.distance(site.kind, kind) if site.stored else site.misfit(kind)
-            yield site.replace(code, base + cost + misfit - alike, "target" if site.stored else "read")
+            yield site.replace(code, cost + misfit - alike, tag + ",itself" * (code.text == beside))
 
 
 @mutator(
@@ -63,16 +67,14 @@ def swap_variable(site: Site, node: cst.Name) -> Iterator[Proposal]:
 )
 def respell_name(site: Site, node: cst.Name) -> Iterator[Proposal]:
     """A misspelt name."""
-    if site.stored or material.is_defined(site, node.value):
+    if site.stored or ingredients.is_defined(site, node.value):
         return
     outline = site.source.outline
-    known = {*outline.functions, *outline.classes, *outline.imports, *outline.variables, *dir(builtins)} - {
-        "*"
-    }
-    for name in difflib.get_close_matches(node.value, sorted(known), 4, 0.6):
-        yield site.replace(name, 4.5 - 3 * material.likeness(node.value, name))
+    known = {*outline.functions, *outline.classes, *outline.imports, *outline.variables, *dir(builtins)}
+    for name in difflib.get_close_matches(node.value, sorted(known), FEW, MISSPELT):
+        yield site.replace(name, -3 * ingredients.likeness(node.value, name), "like")
     if node.value in ("null", "nil"):
-        yield site.replace("None", 2.0)
+        yield site.replace("None", tag="foreign")
 
 
 @mutator(
@@ -84,13 +86,16 @@ def respell_name(site: Site, node: cst.Name) -> Iterator[Proposal]:
 def constant_to_variable(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     """A constant in place of a variable."""
     if site.is_value and (not isinstance(node, cst.Name) or node.value in CONSTANTS):
-        for code, kind, cost in material.variables(site):
-            resembles = code.text in {"1": ("l", "i", "I"), "0": ("o", "O")}.get(site.text, ())
-            misfit = 0.0 if site.text == "None" else site.misfit(kind)
-            cost += 4.6 + misfit - 1.2 * resembles + SELF_OPERATION_COST * (code.text == _other_operand(site))
-            yield site.replace(
-                code, 2.0 if site.text[1:-1] == code.text and len(code.text) > 1 else cost, site.kind
+        beside, quoted = _other_operand(site), ingredients.string_value(site)
+        for code, kind, cost in ingredients.variables(site):
+            if code.text == quoted and len(quoted) > 1:
+                yield site.replace(code, tag=tags(site.kind, "quoted"))
+            tag = tags(
+                site.kind,
+                resembles=str(_LOOK_ALIKES.get(code.text, "")) == site.text,
+                itself=code.text == beside,
             )
+            yield site.replace(code, cost + (0 if site.text == "None" else site.misfit(kind)), tag)
 
 
 @mutator(
@@ -102,38 +107,38 @@ def value_to_constant(site: Site, node: cst.BaseExpression) -> Iterator[Proposal
     """A variable in place of a constant."""
     if not site.is_value or site.text in CONSTANTS or (site.field == "value" and site.up.field == "func"):
         return
-    base = (5.6 if isinstance(node, cst.Name) else 6.8) + SELF_OPERATION_COST * _other_operand(site).isdigit()
-    if site.kind in ("int", "float", ""):
-        look_alike = {"l": 1, "I": 1, "i": 1, "O": 0, "o": 0}.get(site.text)
-        for value in dict.fromkeys((0, 1, 2, -1, *material.numbers(site.source)[:4])):
-            yield site.replace(
-                codes.number(value), base + 0.7 * (value not in (0, 1)) - 2 * (value == look_alike)
-            )
+    how = tags(compound=not isinstance(node, cst.Name), itself=_other_operand(site).isdigit())
+    if site.kind in kinds.ARITHMETIC:
+        for value in dict.fromkeys((0, 1, 2, -1, *ingredients.numbers(site.source)[:FEW])):
+            tag = tags(how, rarer=value not in (0, 1), resembles=value == _LOOK_ALIKES.get(site.text))
+            yield site.replace(codes.number(value), tag=tag)
     elif site.kind == "str":
-        for text in ("", *material.strings(site.source)[:6]):
-            yield site.replace(codes.Code(site.source.quoted(text)), base + 0.3 * bool(text))
+        for text in ("", *ingredients.strings(site.source)[: ingredients.PAIRED]):
+            yield site.replace(Code(site.source.quoted(text)), tag=tags(how, text=text))
     elif site.kind == "bool":
-        yield from (site.replace(text, base + 1) for text in ("True", "False"))
+        yield from (site.replace(text, tag=f"truth,{how}") for text in ("True", "False"))
 
 
 @mutator(
     cst.BaseExpression,
     Example("def f(xs, m):\n    return len(xs) / m", "def f(xs, m):\n    return m / m"),
     Example("def f(a, b):\n    c = a[0]\n    return b", "def f(a, b):\n    c = a[0]\n    return a[0]"),
+    Example("def f(self):\n    n = self.n + 1", "def f(self):\n    self.n = self.n + 1"),
     tier=1,
 )
 def swap_operand(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     """The wrong operand."""
+    size, leaf = ingredients.bulk(site), isinstance(node, (*_LITERALS, cst.Name))
+    if isinstance(site.up.node, cst.AssignTarget):
+        for code, kind, cost in ingredients.places(site):
+            yield site.replace(code, cost + kinds.distance(site.kind, kind), "target")
     if not site.is_value or site.is_test:
         return
-    leaf = isinstance(node, (*_LITERALS, cst.Name))
-    size = min(len(site.text) / 12, 2.0)
-    if not leaf:
-        for code, kind, cost in material.variables(site):
-            yield site.replace(code, 5.2 + size + cost + site.misfit(kind), "variable")
-    for code, kind, cost in material.expressions(site):
-        if site.text not in code.text or not leaf:
-            yield site.replace(code, 5.8 + size + cost + site.misfit(kind), "expression")
+    for code, kind, cost in ingredients.variables(site) if not leaf else ():
+        yield site.replace(code, size + cost + site.misfit(kind), "variable")
+    for code, kind, cost in ingredients.expressions(site):
+        if not (leaf and site.text in code.names):
+            yield site.replace(code, size + cost + site.misfit(kind), "expression")
 
 
 @mutator(
@@ -143,12 +148,10 @@ def swap_operand(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
 )
 def exchange_variables(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
     """Two variables confused with each other."""
-    mentions = material.names_in(site)
+    mentions = ingredients.names_in(site)
     kind_of = {each.text: each.kind for each in mentions}
-    for one, other in itertools.islice(itertools.combinations(kind_of, 2), 15):
+    for one, other in itertools.islice(itertools.combinations(kind_of, 2), OFFERED):
         swapped = {one: other, other: one}
-        cost = 5.0 + 2 * kinds.distance(kind_of[one], kind_of[other])
         for group in (mentions, [each for each in mentions if not each.stored]):
-            parts = [each.replace(swapped[each.text], 0) for each in group if each.text in swapped]
-            if len(parts) > 1:
-                yield site.together(parts, cost)
+            if len(parts := [each.replace(swapped[each.text]) for each in group if each.text in swapped]) > 1:
+                yield site.together(parts, 2 * kinds.distance(kind_of[one], kind_of[other]))

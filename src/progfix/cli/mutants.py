@@ -1,5 +1,6 @@
 """`progfix mutants`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -43,3 +44,7 @@ def mutants(
             shown = " ".join((file.text[start : edit.start] + edit.text + rest).split()) or "(deleted)"
             added = "(added) " * (whole_lines and edit.start == edit.end and edit.text.endswith("\n"))
             print(printable(f"{edit.line:>4}  {edit.cost:5.1f}  {edit.family:<11} {added}{shown[:160]}"))
+        for name, cause in engine.failures.items():
+            print(printable(f"The mutator {name} is left out: {cause}"), file=sys.stderr)
+        for at, cause in engine.source.skipped.items():
+            print(f"Line {at} gets no edits: {cause}", file=sys.stderr)

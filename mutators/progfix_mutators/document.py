@@ -1,0 +1,67 @@
+"""A file's text, libcst's one parse of it, and what its runs showed."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Collection, Mapping
+from typing import cast
+
+import libcst as cst
+from libcst.metadata import CodeRange, MetadataWrapper, PositionProvider
+
+from progfix_mutators import kinds
+from progfix_mutators.edit import Facts
+from progfix_mutators.outline import Unparsable, outline_of
+
+LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+
+
+class Document:
+    def __init__(self, text: str, facts: Facts | None, lines: Collection[int] | None) -> None:
+        self.text, self.facts, self.outline = text, facts or Facts(), outline_of(text)
+        self.lines: list[str] = LINE.findall(text)
+        self.starts = [0, *itertools.accumulate(map(len, self.lines))]
+        parsed, too_deep, self.whole = self.outline.excerpt(self.lines, lines)
+        try:
+            self.tree = cst.parse_module("".join(parsed))
+            # `resolve` would do this, and then walk the whole tree again for nothing.
+            positions = PositionProvider()._gen(MetadataWrapper(self.tree, unsafe_skip_copy=True))
+        except (cst.ParserSyntaxError, cst.CSTValidationError, RecursionError) as error:
+            raise Unparsable(str(error).partition("\n")[0]) from None
+        self._positions = cast("Mapping[cst.CSTNode, CodeRange]", positions)
+        self.newline, self.indent = self.tree.default_newline, self.tree.default_indent
+        self.skipped = dict.fromkeys(too_deep, "it nests too deeply")  # why a statement gets no edits
+        # Positions come from libcst's own printing, so they are wrong where that differs from the file.
+        for line, pair in enumerate(
+            itertools.zip_longest(LINE.findall(self.tree.code), parsed, fillvalue=""), 1
+        ):
+            if pair[0].rstrip() != pair[1].rstrip():
+                self.skipped[line] = "libcst misreads it"
+        self.raised: dict[int, set[str]] = {}  # by line, the classes of its exceptions
+        for line, error_text in self.facts.errors:
+            self.raised.setdefault(line, set()).add(error_text.partition(":")[0])
+        self.seen: dict[str, dict[int, list[str]]] = {}  # by name and line, the kinds of its values
+        for line, name, kind in self.facts.kinds:
+            self.seen.setdefault(name, {}).setdefault(line, []).append(kind)
+
+    def span(self, node: cst.CSTNode) -> tuple[int, int]:
+        start, end = self._positions[node].start, self._positions[node].end
+        return self._offset(start.line, start.column), self._offset(end.line, end.column)
+
+    def _offset(self, line: int, column: int) -> int:
+        return min(self.starts[min(line - 1, len(self.lines))] + column, len(self.text))
+
+    def line_range(self, node: cst.CSTNode) -> tuple[int, int]:
+        """The first and last line of a node, with its decorators."""
+        first = next(iter(getattr(node, "decorators", ())), node)
+        return self._positions[first].start.line, self._positions[node].end.line
+
+    def kinds_seen(self, name: str, line: int | None = None) -> list[str]:
+        """Of a name or an attribute chain, on one line or anywhere."""
+        seen = self.seen.get(name, {})
+        return list(itertools.chain(*seen.values())) if line is None else seen.get(line, [])
+
+    def result_of(self, line: int) -> str:
+        """The kind that the function defined on this line returned."""
+        return kinds.merged(self.kinds_seen("return", line))
