@@ -252,5 +252,5 @@ def test_repair_takes_a_call_from_a_sibling(tmp_path):
         "    shelf.lend('a')\n    assert shelf.count() == 0\n"
     )
     result = progfix.repair("shelf.py", "test_shelf.py", root=tmp_path, budget=120)
-    added = [line for line in result.patch.diff.splitlines()[2:] if line.startswith(("+", "-"))]
+    added = [line for line in result.patch.diff.decode().splitlines()[2:] if line.startswith(("+", "-"))]
     assert added == ["+        self.count.cache_clear()"]
