@@ -51,6 +51,9 @@ class MemorySuite:
         ]
         return Observation(variant, outcomes, {FILE: statements(text)}, {}, {})
 
+    def observe_each(self, variants, sample):
+        return map(self.observe, variants)
+
     def effort(self, observation):
         return 1
 

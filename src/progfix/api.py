@@ -7,6 +7,7 @@ import importlib
 import threading
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -94,7 +95,7 @@ def locate(
         ):
             cut = unfinished.cut(read_source(settings.at(program), settings.folder))
         opened = (
-            open_case_suite(cut.file, settings.at(cases[0]), settings, clock)
+            open_case_suite(cut.file, Path(cases[0]), settings, clock)
             if cut
             else open_suite(program, cases, settings, clock)
         )
@@ -122,11 +123,22 @@ def locate(
 
 def assemble(suite: Suite, options: Options, clock: Clock) -> Setting:
     """Join a suite to the sources and the ranking. They load libcst, so they are imported late."""
-    from progfix.localise.ranking import rank
-    from progfix.propose.sources import SOURCES
+    from progfix.localise import ranking
+    from progfix.propose.sources import SIGNALS, SOURCES
     from progfix.search.setting import Setting
+    from progfix_mutators.registry import mutators
 
-    return Setting(suite, SOURCES, rank, options, clock)
+    families = sorted({"progress", *SOURCES, *(each.family for each in mutators())})
+    for name in options.without:
+        if name not in families:
+            raise InputError(f"--without: there is no family {name!r}; choose from {', '.join(families)}")
+    sources = [source for name, source in SOURCES.items() if name not in options.without]
+    if options.ranking:
+        from progfix.localise.given import GivenRanking
+
+        return Setting(suite, sources, GivenRanking(suite.files, options), options, clock)
+    signals = ranking.OTHER_SIGNALS if "progress" in options.without else ranking.SIGNALS
+    return Setting(suite, sources, partial(ranking.rank, signals=signals + SIGNALS), options, clock)
 
 
 @contextlib.contextmanager

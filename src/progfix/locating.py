@@ -147,7 +147,7 @@ class Inquiry:
     def _fits(self) -> regression.Fits:
         if self._model is None:
             return regression.fits(self.observation)
-        return regression.fits(
+        return regression.fit_by(
             self.observation, models.cross_validated(self._model, self._options.seed), MODEL_CASES
         )
 

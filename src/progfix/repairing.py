@@ -39,6 +39,7 @@ class Repair:
             failing=baseline.failing,
             first_failure=baseline.first_failure,
             notes=baseline.notes,
+            set_aside=baseline.set_aside,
         )
 
     def run(self) -> RepairResult:

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import contextlib
+import itertools
 from collections.abc import Mapping
 from dataclasses import replace
 
 from progfix.assess import confidence
 from progfix.assess.acceptance import Decision
-from progfix.assess.rivals import Jury, Rival
+from progfix.assess.rivals import PROGRESS_SAMPLE, Jury, Rival
+from progfix.core.errors import OutOfTime
 from progfix.core.files import SourceFile
-from progfix.core.results import Patch, RepairResult
+from progfix.core.results import Patch, RepairResult, Stage
 from progfix.core.variant import Variant
+from progfix.localise.progress import measure
 from progfix.program import diff
-from progfix.search.loop import Search
+from progfix.search.loop import MOST_EDITS, Search
 from progfix.search.setting import Setting
 
 ALTERNATIVES = 9  # with the patch, a top ten
@@ -43,13 +47,29 @@ def with_findings(
     elif options.first:
         level = "medium" if level == "high" else level
         evidence = ["No further search was made for rivals (--first)."]
-    evidence.insert(0, "Its final text passed every case in a fresh process.")
+    passed = f"all but the {len(result.set_aside)} set aside" if result.set_aside else "every case"
+    evidence.insert(0, f"Its final text passed {passed} in a fresh process.")
     patch = _patch(files, jury, best, False)
+    patch = patch and replace(patch, stages=_stages(setting, best.finding.variant))
     if base := diff.other_base([files[step.file] for step in best.finding.variant.steps]):
         result = replace(
             result, notes=(*result.notes, f"The diff names its files from {base}; apply it there.")
         )
     return replace(result, status="repaired", patch=patch, confidence=level, evidence=tuple(evidence))
+
+
+def _stages(setting: Setting, patched: Variant) -> tuple[Stage, ...]:
+    """The progress after each edit but the last, if there is time to trace them."""
+    variants = list(itertools.accumulate(patched.steps[:-1], Variant.after, initial=setting.original))[1:]
+    with contextlib.suppress(OutOfTime):
+        if 0 < len(variants) < MOST_EDITS:
+            return tuple(
+                Stage(
+                    measure(each), {step.file: each.variant.texts[step.file] for step in each.variant.steps}
+                )
+                for each in setting.suite.observe_each(variants, PROGRESS_SAMPLE)
+            )
+    return ()
 
 
 def _fits(files: Files, variant: Variant) -> bool:
@@ -61,7 +81,7 @@ def _patch(files: Files, jury: Jury, rival: Rival, withheld: bool) -> Patch | No
     doubts = [doubt.sentence for doubt in rival.doubts if doubt.sentence]
     if rival.progress and not rival.progress.monotone:
         dip = next(point for point in rival.progress.points if point.dip)
-        doubts.append(f"It is not monotone: progress dips at line {dip.line}, whose result is never used.")
+        doubts.append(f"It is not monotone: progress dips at line {dip.line}.")
     if withheld and confidence.odds(jury, rival) < confidence.WITHHELD_BELOW:
         doubts.append("The cases are too weak to vouch for it; add more.")
     variant = rival.finding.variant

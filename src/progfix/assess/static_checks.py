@@ -8,12 +8,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from progfix.core.variant import Variant
-from progfix.program.scopes import module_scope
-from progfix.program.syntax import parse
+from progfix.localise.flow import liveness
+from progfix.program.scopes import function_scopes, module_scope
+from progfix.program.syntax import parse, statements
 from progfix.worker import layout
 
 # What each sign adds to a patch's cost. A patch that removes the sign from the program earns half.
 IGNORED_INPUT, UNREAD_VARIABLE, SKIPPED_ITEM, SET_ORDER = 3.5, 1.5, 3.5, 3.0
+DEAD_STORE = 1.5
 STILL_THERE_SHARE = 0.4
 SPECIAL_CASE = 9.0  # `if n == 7: return 3` only learns a case by heart
 UNUSED_BY_CUSTOM = {"_", "self", "cls"}
@@ -34,11 +36,36 @@ def static_doubts(original: Variant, variant: Variant) -> Iterator[Doubt]:
         yield from (sign for sign in new if sign not in old)
         if gone := [sign.cost for sign in old if sign not in new]:
             yield Doubt(-max(gone) / 2, kind="revived")
+        yield from _dead_stores(original.texts[file], variant.texts[file])
         grew = variant.texts[file].count("\n") > original.texts[file].count("\n")
         if grew and _special_cases(variant.texts[file]) > _special_cases(original.texts[file]):
             yield Doubt(SPECIAL_CASE, "It gives a fixed result for one particular value.", "special case")
         if len(old) < 3 and any(sign.kind == "ignored" for sign in new if sign in old):
             yield Doubt(STILL_THERE_SHARE * IGNORED_INPUT, kind="still ignored")
+
+
+def _dead_stores(old: str, new: str) -> Iterator[Doubt]:
+    """A patch that cuts off part of the program leaves assignments whose values nothing can read."""
+    before, after = _stored_in_vain(old), _stored_in_vain(new)
+    if len(after) > len(before):
+        line, name = next((each for each in after if each[1] not in {name for _, name in before}), after[0])
+        yield Doubt(
+            DEAD_STORE,
+            f"It leaves a dead store: nothing reads the {name} that line {line} sets.",
+            "dead store",
+        )
+
+
+@functools.lru_cache(maxsize=32)
+def _stored_in_vain(text: str) -> list[tuple[int, str]]:
+    found = statements(text)
+    return [
+        (line, min(flow.assigns))
+        for function in function_scopes(text)
+        for line, flow in liveness(text, function).items()
+        if flow.assigns and not flow.assigns & flow.after and line in found and found[line].kind == "Assign"
+        if not min(flow.assigns).startswith("_")
+    ]
 
 
 def lost_statements(original: Variant, variant: Variant) -> Iterator[Doubt]:

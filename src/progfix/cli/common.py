@@ -14,8 +14,11 @@ import typer
 
 from progfix.core.errors import InputError
 from progfix.core.options import Options
+from progfix.core.outputs import check_outputs
 from progfix.report.data import error_record
 from progfix.report.text import printable
+from progfix.suites.opening import is_case_file
+from progfix.suites.pool import InternalError
 
 
 def _option(name: str, metavar: str | None, text: str) -> Any:
@@ -64,6 +67,13 @@ Doubtful = Annotated[
 ]
 Reference = Annotated[Path | None, _option("--reference", "FILE", "A program that is known to be right.")]
 NoBorrow = Annotated[bool, _option("--no-borrow", None, "Take no expressions from the reference.")]
+Without = Annotated[
+    list[str] | None,
+    _option("--without", "FAMILY", "Leave out a family of edits, or `progress`. May be repeated."),
+]
+Ranking = Annotated[
+    Path | None, _option("--ranking", "FILE", "Use this ranking, as `locate --json` prints one.")
+]
 Symbolic = Annotated[
     bool, _option("--symbolic", None, "Separate rivals with CrossHair; needs progfix[symbolic].")
 ]
@@ -73,7 +83,7 @@ def options_of(context: typer.Context) -> dict[str, Any]:
     """Those of a command's parameters that are named as fields of Options, ready to pass on."""
     names = {field.name for field in dataclasses.fields(Options)}
     options = {name: value for name, value in context.params.items() if name in names}
-    options["allow_write"] = tuple(options.get("allow_write") or ())
+    options |= {name: tuple(options.get(name) or ()) for name in ("allow_write", "without")}
     if "no_borrow" in context.params:
         options["borrow"] = not context.params["no_borrow"]
     return options | {"pytest_args": context.obj or ()}
@@ -89,7 +99,7 @@ def reporting_errors(as_json: bool = False) -> Iterator[None]:
     """Unusable input ends the command with its message and status 2."""
     try:
         yield
-    except (InputError, OSError) as error:
+    except (InputError, OSError, InternalError) as error:
         if isinstance(error, BrokenPipeError):
             raise
         message = (
@@ -103,9 +113,16 @@ def reporting_errors(as_json: bool = False) -> Iterator[None]:
         raise typer.Exit(2) from None
 
 
-def check_writable(*paths: Path | None) -> None:
-    """Find out before the search, not after it."""
-    for path in filter(None, paths):
-        if path.is_dir() or not path.parent.is_dir():
-            cause = "it is a folder" if path.is_dir() else "its folder does not exist"
-            raise InputError(f"{path} cannot be written: {cause}")
+def check_reports(context: typer.Context, *names: str) -> None:
+    """Find out before the search, not after it, whether these options name files that may be written."""
+    given = context.params
+    cases = given["cases"] or ()
+    inputs = [
+        given["program"],
+        *cases,
+        given.get("reference"),
+        given.get("ranking"),
+        *(given.get("suggest") or ()),
+    ]
+    outputs = {f"--{name}": Path(given[name]) for name in names if given[name]}
+    check_outputs(outputs, inputs if is_case_file(cases) else [*inputs, "."])

@@ -43,6 +43,7 @@ def locate(
     since: common.Since = None,
     allow_write: common.AllowWrite = None,
     allow_network: common.AllowNetwork = False,
+    without: common.Without = None,
 ) -> None:
     """Rank the lines that may hold the fault, and say why.
 
@@ -51,6 +52,7 @@ def locate(
     from progfix import api
 
     with common.reporting_errors(as_json):
+        common.check_reports(context, "plot")
         if plot:
             from progfix.report import plot as plotting
 

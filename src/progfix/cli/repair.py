@@ -53,6 +53,8 @@ def repair(
     reference: common.Reference = None,
     no_borrow: common.NoBorrow = False,
     symbolic: common.Symbolic = False,
+    without: common.Without = None,
+    ranking: common.Ranking = None,
 ) -> None:
     """Propose a patch that makes the failing cases pass.
 
@@ -68,7 +70,7 @@ def repair(
         return asking.ask(dispute, Path((cases or [])[0]))
 
     with common.reporting_errors(as_json):
-        common.check_writable(html, plot)
+        common.check_reports(context, "html", "plot")
         if plot:
             from progfix.report.plot import check
 
@@ -118,4 +120,5 @@ def _save(found: RepairResult, name: str, html: Path | None, plot: Path | None) 
             found.progress,
             found.patch.progress if found.patch else None,
             {**found.sources, **patched},
+            found.patch.stages if found.patch else (),
         )

@@ -7,14 +7,12 @@ from typing import Literal, Protocol
 
 from progfix.core.results import Effort, Failure, RankedLine
 
-Stage = Literal["running", "located", "searching", "confirming"]
-
 
 @dataclass(frozen=True, kw_only=True)
 class Event:
     """What has been learnt so far. Each event repeats what still holds of the one before."""
 
-    stage: Stage
+    stage: Literal["running", "located", "searching", "confirming"]
     cases: int = 0
     failing: int = 0
     first_failure: Failure | None = None

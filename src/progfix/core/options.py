@@ -42,6 +42,9 @@ class Options:
     reference: str | Path | None = None
     borrow: bool = True
     symbolic: bool = False
+    ranking: str | Path | None = None
+    without: tuple[str, ...] = ()
+    peers: tuple[str, ...] = ()  # internal: the texts of other programs that pass the same cases
     ask: Callable[[Dispute], Case | None] | None = None  # internal: how `--ask` reaches the terminal
 
     def __post_init__(self) -> None:

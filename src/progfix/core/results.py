@@ -7,9 +7,11 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from progfix.core.case import Case
-from progfix.core.files import SourceFile
+from progfix.core.files import SourceFile, replace_all
 
 Confidence = Literal["high", "medium", "low"]
+# Of progress: a fit to the live variables, how near results come, or how far failing tests get.
+Measure = Literal["fit", "nearness", "reach"]
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class ProgressPoint:
 @dataclass(frozen=True)
 class Progress:
     points: tuple[ProgressPoint, ...] = ()
+    measure: Measure = "nearness"
 
     @property
     def monotone(self) -> bool:
@@ -59,6 +62,14 @@ class Change:
 
 
 @dataclass(frozen=True)
+class Stage:
+    """The program on the way to a patch."""
+
+    progress: Progress
+    sources: Mapping[str, str] = field(repr=False)  # the files that are changed so far
+
+
+@dataclass(frozen=True)
 class Patch:
     diff: bytes  # in the files' own encodings, as `git apply` needs it
     changes: tuple[Change, ...]
@@ -66,13 +77,11 @@ class Patch:
     doubts: tuple[str, ...] = ()
     # Each changed file as it was read, with its new text.
     _rewrites: tuple[tuple[SourceFile, str], ...] = field(default=(), repr=False, compare=False)
+    stages: tuple[Stage, ...] = field(default=(), repr=False)  # after each change but the last
 
     def apply(self) -> None:
-        """Write the patch to the files. Raises InputError if one changed since it was read."""
-        for file, _ in self._rewrites:
-            file.check_unchanged()
-        for file, text in self._rewrites:
-            file.replace(text)
+        """Write every file or none. Raises InputError if one has changed, or cannot be written."""
+        replace_all(self._rewrites)
 
 
 @dataclass(frozen=True)
@@ -127,6 +136,7 @@ class RepairResult:
     seconds: float = 0.0
     notes: tuple[str, ...] = ()
     sources: Mapping[str, str] = field(default_factory=dict, repr=False)  # the ranked files' texts
+    set_aside: tuple[str, ...] = ()  # cases that no patch is held to; the notes say why
 
 
 @dataclass(frozen=True, kw_only=True)

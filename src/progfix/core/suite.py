@@ -70,6 +70,9 @@ class Suite(Protocol):
     def observe(self, variant: Variant, sample: int = 200) -> Observation:
         """Trace a variant on about so many cases."""
 
+    def observe_each(self, variants: Sequence[Variant], sample: int) -> Iterator[Observation]:
+        """Trace several edited variants. A suite may start on them all at once."""
+
     def effort(self, observation: Observation) -> float:
         """What one candidate costs, where a call of a small function is 1. It never depends on a clock."""
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -50,4 +51,4 @@ def cross_validated(name: str, seed: int) -> regression.Model:
             )
             return 1 - max(float(metrics.r2_score(wanted, predicted)), 0.0)
 
-    return unexplained
+    return lambda problems: itertools.starmap(unexplained, problems)

@@ -1,34 +1,33 @@
-"""The default progress measure, which the search uses to accept a patch."""
+"""The progress vector, by the best measure that a suite's cases allow."""
 
 from __future__ import annotations
 
-from progfix.core.observation import Observation
-from progfix.core.results import Progress, ProgressPoint
-from progfix.core.variant import Place
-from progfix.localise import regression, stalls
+import statistics
 
-DEAD_SHARE = 0.5  # what is left of a line's progress if nothing reads its value
+from progfix.core.observation import Observation
+from progfix.core.results import Measure, Progress, ProgressPoint
+from progfix.core.variant import Place
+from progfix.localise import regression
 
 
 def measure(observation: Observation, fits: regression.Fits | None = None) -> Progress:
     """For each line run, how well the live variables and the actual result explain the expected one.
 
-    It dips where that falls beyond sampling noise, and where a line's work is never read. A program
-    that passes every case explains its results fully, so only wasted work can make it dip. A line
-    with too few cases for a fit gets the mean fitness of those that ran it.
+    It dips where that falls beyond sampling noise. With too few cases for a fit, a line gets the mean
+    fitness of those that ran it: how near a result comes, or how far a test gets before it fails.
     """
     fits = regression.fits(observation) if fits is None else fits
-    dead = stalls.dead_values(observation)
-    fitnesses: dict[Place, list[float]] = {}
+    if fits:
+        # A program that passes has lost nothing, so in its loops a fall is only the snapshot's doing.
+        counts = bool(observation.failing) or regression.is_straight(observation)
+        points = (
+            ProgressPoint(*place, fit.progress, counts and fit.dips) for place, fit in sorted(fits.items())
+        )
+        return Progress(tuple(points), "fit")
+    ran: dict[Place, list[float]] = {}
     for outcome in observation.outcomes:
         for file, trace in outcome.traces.items():
             for line in trace.visits:
-                fitnesses.setdefault((file, line), []).append(1.0 if outcome.passed else outcome.fitness)
-    points = []
-    for place in sorted(fits or fitnesses):
-        fit = fits.get(place)
-        value = fit.progress if fit else sum(fitnesses[place]) / len(fitnesses[place])
-        if place in dead:
-            value *= DEAD_SHARE
-        points.append(ProgressPoint(*place, value, place in dead or bool(fit and fit.dips)))
-    return Progress(tuple(points))
+                ran.setdefault((file, line), []).append(1.0 if outcome.passed else outcome.fitness)
+    name: Measure = "reach" if any(each.test for each in observation.failing) else "nearness"
+    return Progress(tuple(ProgressPoint(*place, statistics.fmean(ran[place])) for place in sorted(ran)), name)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from progfix.core.observation import Observation
 from progfix.core.results import RankedLine
 from progfix.core.signal import Clue, Evidence, Signal
-from progfix.localise import coverage, pastes, regression, stalls
+from progfix.localise import coverage, pastes, regression, residual, stalls
 from progfix.localise.fusion import fuse, suspects
 
 SPAN = 12.0  # the most that a line costs, so that the search reaches every line in the end
@@ -40,6 +40,7 @@ PROGRESS_SIGNALS = (
     Weighted(stalls.stalls, 2.0),
     Weighted(stalls.orphans, 1.5),
     Weighted(regression.straight_losses),
+    Weighted(residual.explainers),
 )
 OTHER_SIGNALS = (
     Weighted(coverage.likelihood),

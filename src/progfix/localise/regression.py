@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
+import functools
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain, islice, starmap
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from progfix.core.observation import Observation, Outcome
 from progfix.core.signal import Clue, Evidence
 from progfix.core.variant import Place
 from progfix.localise import spectrum
 from progfix.localise.flow import liveness
-from progfix.localise.linear import CASES_PER_FEATURE, EXACT, Column, least_squares
-from progfix.localise.spectrum import State, Step
+from progfix.localise.linear import CASES_PER_FEATURE, EXACT, Column, Problem, least_squares
+from progfix.localise.spectrum import Step
 from progfix.worker.values import UNSET
 
-# From feature columns and target columns to the share of the targets' variance left unexplained.
-Model = Callable[[Sequence[Column], Sequence[Column]], float]
+# For each problem, the share of its targets' variance that its features leave unexplained.
+Model = Callable[[Sequence[Problem]], Iterable[float]]
 
-FEWEST_CASES = 12
+FEWEST_CASES = 5  # for a fit of two features
+TELLING_CASES = 12  # with fewer, a loss within noise says nothing of its line
 CASES_FITTED = 48  # enough for a dozen features, and a fit stays under a millisecond
 NOISE_DEVIATIONS = 3.0
 SMALLEST_DIP = math.log(1.25)
@@ -49,49 +53,79 @@ class Fit(NamedTuple):
 Fits = Mapping[Place, Fit]
 
 
-def fits(observation: Observation, model: Model = least_squares, cases: int = CASES_FITTED) -> Fits:
-    """For each line that enough cases ran, failing ones among them."""
-    outcomes = _sample(observation, cases)
-    if len(outcomes) < FEWEST_CASES:
-        return {}
-    rows: dict[Place, list[tuple[int, Step]]] = {}
-    for index, outcome in enumerate(outcomes):
-        for file, trace in outcome.traces.items():
-            for step in spectrum.replay(trace, observation.statements[file]):
-                rows.setdefault((file, step.statement.line), []).append((index, step))
-    expected = [spectrum.result(outcome.expected) for outcome in outcomes]
-    actual = [
-        spectrum.result(outcome.actual) if outcome.actual is not UNSET else None for outcome in outcomes
-    ]
-    known: dict[tuple[Any, ...], float] = {}  # one line's "after" is mostly the next one's "before"
+_fitted: WeakKeyDictionary[Observation, Fits] = WeakKeyDictionary()
 
-    def unexplained(indices: Sequence[int], states: Sequence[State], live: frozenset[str]) -> float:
-        columns = _columns([actual[index] for index in indices])
-        for name in sorted(live.intersection(states[0])):
-            columns += _columns([state.get(name) for state in states])
-        key = (tuple(indices), *columns)
-        if key not in known:
-            targets = _columns([expected[index] for index in indices])
-            known[key] = model(columns, targets) if targets else 1.0
-        return known[key]
 
-    found = {}
-    for (file, line), steps in list(rows.items())[:LINES_FITTED]:
-        statement, indices = steps[0][1].statement, [index for index, _ in steps]
-        flow = liveness(observation.variant.texts[file], spectrum.scope_of(statement)).get(line)
-        if flow is None or len(steps) < FEWEST_CASES:
-            continue
-        # A value that is read for the first time, such as a script's input, was there before too.
-        earlier = [
-            {k: v for k, v in s.after.items() if k not in statement.writes} | s.before for _, s in steps
+def fits(observation: Observation) -> Fits:
+    """For each line that enough cases ran. One program's fits take less time than importing NumPy."""
+    if observation not in _fitted:
+        _fitted[observation] = fit_by(observation, lambda problems: starmap(least_squares, problems))
+    return _fitted[observation]
+
+
+def fit_by(observation: Observation, model: Model, cases: int = CASES_FITTED) -> Fits:
+    design = _Design(observation, cases)
+    return design.fits(model(design.problems))
+
+
+def fit_together(observations: Sequence[Observation]) -> None:
+    """Work out `fits` for several variants at once."""
+    from progfix.localise import batched
+
+    designs = [_Design(each, CASES_FITTED) for each in observations]
+    shares = iter(batched.least_squares([problem for each in designs for problem in each.problems]))
+    for observation, design in zip(observations, designs, strict=True):
+        _fitted[observation] = design.fits(islice(shares, len(design.problems)))
+
+
+class _Design:
+    """The regressions of one observation, each once: a line's "after" is mostly the next one's "before"."""
+
+    def __init__(self, observation: Observation, cases: int) -> None:
+        self._numbers: dict[tuple[tuple[Column, ...], tuple[Column, ...]], int] = {}
+        self._lines: dict[Place, tuple[int, int, int]] = {}
+        outcomes = _sample(observation, cases)
+        columns = functools.cache(_columns)
+        # What a program that passes gives explains everything, so there the variables must do so alone.
+        actual = [
+            spectrum.result(each.actual) if each.actual is not UNSET and observation.failing else None
+            for each in outcomes
         ]
-        kept = flow.after | flow.assigns
-        after = unexplained(indices, [step.after for _, step in steps], kept)
-        before = (
-            after if statement.kind in spectrum.DEFINITIONS else unexplained(indices, earlier, flow.before)
-        )
-        found[file, line] = Fit(before, after, len(steps))
-    return found
+        expected = [spectrum.result(each.expected) for each in outcomes]
+        rows: dict[Place, dict[int, Step]] = {}
+        for index, outcome in enumerate(outcomes if len(outcomes) >= FEWEST_CASES else ()):
+            for file, trace in outcome.traces.items():
+                for step in spectrum.replay(trace, observation.statements[file]):
+                    rows.setdefault((file, step.statement.line), {})[index] = step
+        for (file, line), steps in islice(rows.items(), LINES_FITTED):
+            statement = next(iter(steps.values())).statement
+            flow = liveness(observation.variant.texts[file], spectrum.scope_of(statement)).get(line)
+            given, wanted = (columns(tuple(map(each.__getitem__, steps))) for each in (actual, expected))
+            if flow is None or len(steps) < FEWEST_CASES or not wanted:
+                continue
+            later = [step.after for step in steps.values()]
+            earlier = [step.before for step in steps.values()]
+            after = [(later, name) for name in sorted((flow.after | flow.assigns) & later[0].keys())]
+            # A value that is read for the first time, such as a script's input, was there before too.
+            before = [
+                (earlier if name in earlier[0] else later, name)
+                for name in sorted(flow.before & later[0].keys())
+                if name in earlier[0] or name not in statement.writes
+            ]
+            numbers = []
+            for live in (after if statement.kind in spectrum.DEFINITIONS else before, after):
+                variables = (columns(tuple([state.get(name) for state in states])) for states, name in live)
+                problem = (*given, *chain.from_iterable(variables)), wanted
+                numbers.append(self._numbers.setdefault(problem, len(self._numbers)))
+            self._lines[file, line] = numbers[0], numbers[1], len(steps)
+        self.problems: list[Problem] = list(self._numbers)
+
+    def fits(self, solved: Iterable[float]) -> Fits:
+        shares = list(solved)
+        return {
+            place: Fit(shares[before], shares[after], cases)
+            for place, (before, after, cases) in self._lines.items()
+        }
 
 
 def losses(found: Fits) -> Evidence:
@@ -101,28 +135,33 @@ def losses(found: Fits) -> Evidence:
     return {
         place: Clue(fit.loss / largest * (1 if fit.dips else 0.5), reason if fit.dips else "")
         for place, fit in found.items()
-        if fit.loss > 0
+        if fit.dips or (fit.loss > 0 and fit.cases >= TELLING_CASES)
     }
 
 
 def straight_losses(observation: Observation) -> Evidence:
-    """The losses, if no statement repeats. In a loop, the last round says little about the fault."""
-    straight = all(
+    return losses(fits(observation)) if is_straight(observation) else {}
+
+
+def is_straight(observation: Observation) -> bool:
+    """Whether no statement repeats. In a loop, a fall in the last round says little about the fault."""
+    return all(
         visits == 1 or observation.statements[file][line].kind in spectrum.DEFINITIONS
-        for outcome in observation.failing
+        for outcome in observation.failing or observation.passing
         for file, trace in outcome.traces.items()
         for line, visits in trace.visits.items()
     )
-    return losses(fits(observation)) if straight else {}
 
 
 def _sample(observation: Observation, cases: int) -> list[Outcome]:
     failing = [each for each in observation.failing if spectrum.comparable(each)]
     passing = [each for each in observation.passing if spectrum.comparable(each)]
     failing = failing[: max(cases // 2, cases - len(passing))]
-    return failing + passing[: cases - len(failing)] if failing else []
+    return failing + passing[: cases - len(failing)] if failing or not observation.failing else []
 
 
-def _columns(summaries: Sequence[Any]) -> list[Column]:
+def _columns(summaries: tuple[Any, ...]) -> tuple[Column, ...]:
     """The features of one variable that differ between cases."""
-    return [each for each in zip(*map(spectrum.features, summaries), strict=True) if min(each) < max(each)]
+    return tuple(
+        each for each in zip(*map(spectrum.features, summaries), strict=True) if min(each) < max(each)
+    )

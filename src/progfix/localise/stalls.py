@@ -10,6 +10,7 @@ from progfix.core.signal import Clue, Evidence
 from progfix.core.variant import Place
 from progfix.localise import spectrum
 from progfix.localise.flow import liveness
+from progfix.program.scopes import function_scopes
 from progfix.worker.layout import Statement
 from progfix.worker.values import UNSET
 
@@ -61,6 +62,21 @@ def dead_values(observation: Observation) -> dict[Place, str]:
         if not name.startswith("_") and not _in_place(statement, rows[0][name]):
             dead[file, statement.line] = name
     return {place: name for place, name in dead.items() if not _is_result(observation, place, name)}
+
+
+def lost_names(observation: Observation) -> frozenset[str]:
+    """The dead values, and the parameters that their functions never read."""
+    lost = set(dead_values(observation).values())
+    for file, found in observation.statements.items():
+        ran = {
+            line for each in observation.failing if file in each.traces for line in each.traces[file].visits
+        }
+        scopes = function_scopes(observation.variant.texts[file])
+        for function in (
+            {found[line].function for line in ran if line in found} & scopes.keys() & found.keys()
+        ):
+            lost |= set(found[function].writes) - scopes[function].read_within - {"self", "cls"}
+    return frozenset(name for name in lost if not name.startswith("_"))
 
 
 def orphans(observation: Observation) -> Evidence:

@@ -1,10 +1,14 @@
-"""Every source of candidates. Within a round the search draws on them in this order."""
+"""Every source of candidates, by the name that `--without` knows. A round draws on them in this order."""
 
 from progfix.core.source import CandidateSource
-from progfix.propose import mutators, pairs, synthesis
+from progfix.localise.ranking import Weighted
+from progfix.propose import guarding, mutators, pairs, synthesis
 
-SOURCES: tuple[CandidateSource, ...] = (
-    mutators.SingleEdits,
-    pairs.pairs,
-    synthesis.synthesis,  # last, since it waits for workers, which the others' candidates keep busy
-)
+SOURCES: dict[str, CandidateSource] = {
+    "guarding": guarding.guards,
+    "mutators": mutators.SingleEdits,
+    "pairs": pairs.pairs,
+    "synthesis": synthesis.synthesis,  # last, since it waits for workers, which the others keep busy
+}
+# What the sources can say of lines.
+SIGNALS: tuple[Weighted, ...] = ()

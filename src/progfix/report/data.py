@@ -31,6 +31,8 @@ def repair_record(result: RepairResult) -> dict[str, Any]:
         "stopped": result.stopped,
         "ranking": [asdict(each) for each in result.ranking[:RANKED_LINES]],
         "progress": progress_record(result.progress),
+        "measure": result.progress.measure,
+        "set_aside": list(result.set_aside),
         "candidates": asdict(result.effort),
         "seconds": round(result.seconds, 3),
         "notes": list(result.notes),
@@ -43,6 +45,7 @@ def patch_record(patch: Patch) -> dict[str, Any]:
         "changes": [asdict(each) for each in patch.changes],
         "monotone": patch.progress.monotone,
         "progress": progress_record(patch.progress),
+        "stages": [progress_record(each.progress) for each in patch.stages],
         "doubts": list(patch.doubts),
     }
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from progfix.core.errors import InputError
-from progfix.core.results import Progress, ProgressPoint
+from progfix.core.results import Progress, ProgressPoint, Stage
 from progfix.report.listing import one_line
 from progfix.worker.layout import split_lines
 
@@ -36,14 +36,18 @@ def save(
     before: Progress,
     after: Progress | None = None,
     patched: Mapping[str, str] | None = None,
+    stages: Sequence[Stage] = (),
 ) -> None:
-    """Draw one panel, or two for a repair. `patched` holds the new texts of the changed files."""
+    """Draw one panel, and one more for each edit of a repair. `patched` holds the changed files' texts."""
     check(Path(path))
     import matplotlib
     from matplotlib.figure import Figure
 
     new = {**sources, **(patched or {})}
     panels = [("Progress" if after is None else "Before the patch", BLUE, _rows(before, sources, new))]
+    for number, stage in enumerate(stages, 1):
+        rows = _rows(stage.progress, {**sources, **stage.sources}, sources)
+        panels.append((f"After edit {number}", BLUE, rows))
     if after is not None:
         panels.append(("After the patch", GREEN, _rows(after, new, sources)))
     widths = [
@@ -66,7 +70,7 @@ def save(
         for part, panel in zip(parts, panels, strict=True):
             _draw(part, *panel)
         try:
-            figure.savefig(path, dpi=DOTS_PER_INCH, metadata={"Date": None})
+            figure.savefig(path, dpi=DOTS_PER_INCH, metadata={"Date": None, "Creator": "progfix"})
         except OSError as error:
             raise InputError(f"--plot: {path} could not be written: {error.strerror}") from None
 

@@ -5,10 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from progfix.core.results import Failure, Patch, Question, RepairResult
+from progfix.core.results import Failure, Patch, Progress, Question, RepairResult
 from progfix.worker.layout import split_lines
 
 TOP_LINES = 5
+POINTS_SHOWN = 20  # of a progress vector; they fit on one line
+_MEASURES = {
+    "fit": "how well the live variables explain the expected result",
+    "nearness": "how near the cases that run it come to their results",
+    "reach": "how far the tests that run it get",
+}
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _STOPS = {
     "budget": "The budget ran out first; a larger --budget may help.",
@@ -29,7 +35,7 @@ def counted(count: int, noun: str) -> str:
 
 def summary(result: RepairResult, top: int = 1) -> str:
     if result.status == "already_passing":
-        lines = [f"Nothing to repair: {counted(result.cases, 'case')} ran, and none fails."]
+        lines = [f"Nothing to repair: {counted(result.cases, 'case')} ran, and {_none(result)} fails."]
     else:
         lines = list(_repaired(result, result.patch) if result.patch else _not_repaired(result))
         for number, other in enumerate(result.alternatives[: top - bool(result.patch) if top > 1 else 0], 1):
@@ -43,15 +49,40 @@ def summary(result: RepairResult, top: int = 1) -> str:
     return printable("\n".join([*lines, *result.notes]))
 
 
+def _none(result: RepairResult) -> str:
+    return f"none but perhaps the {len(result.set_aside)} set aside" if result.set_aside else "none"
+
+
 def _repaired(result: RepairResult, patch: Patch) -> Iterator[str]:
     failed = f"{result.failing:,} of {counted(result.cases, 'case')} failed"
-    yield f"Repaired in {result.seconds:.1f} s: {failed}, and now none does."
+    yield f"Repaired in {result.seconds:.1f} s: {failed}, and now {_none(result)} does."
     yield from _changes(patch)
+    yield from _progress(result.progress, patch)
     yield f"Confidence: {result.confidence}."
     yield from (f"  {sentence}" for sentence in result.evidence)
     yield from _doubts(patch)
     if result.question:
         yield from question(result.question)
+
+
+def _progress(before: Progress, patch: Patch) -> Iterator[str]:
+    """A digit for each line near the first change."""
+    first = patch.changes[0]
+    later = [each.progress for each in patch.stages]
+    labels = ["before", *(f"after edit {number}" for number in range(1, len(later) + 1)), "after"]
+    rows = []
+    for label, progress in zip(labels, [before, *later, patch.progress], strict=True):
+        points = [each for each in progress.points if each.file == first.file]
+        near = sorted(
+            sorted(points, key=lambda each: abs(each.line - first.line))[:POINTS_SHOWN],
+            key=lambda each: each.line,
+        )
+        dips = ", ".join(str(each.line) for each in near if each.dip)
+        digits = " ".join(str(round(9 * each.value)) for each in near)
+        rows += [f"  {label:<14}{digits}" + f"   dips at line {dips}" * bool(dips)] * bool(near)
+    if rows:
+        yield f"Progress, line by line from 0 to 9, is {_MEASURES[before.measure]}:"
+        yield from rows
 
 
 def _not_repaired(result: RepairResult) -> Iterator[str]:

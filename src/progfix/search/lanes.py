@@ -8,9 +8,11 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+from progfix.core.observation import Observation
 from progfix.core.queue import Queue
-from progfix.core.source import Context, Entry, Stream
+from progfix.core.source import Entry, Stream
 from progfix.core.variant import Variant
+from progfix.search.fitness import Fitness
 
 # Slices are counted in candidates at an effort of 1. They grow, so that an easy repair wastes
 # little and a long search keeps the workers busy.
@@ -18,27 +20,32 @@ FIRST_SLICE, LARGEST_SLICE, GROWTH = 260, 2400, 1.8
 SMALLEST_SLICE, SMALLEST_SLOW_SLICE = 12, 2
 SLICE_WIDTH = 3.0  # a slice holds nothing dearer than its first entry by more than this
 CHANCE_EFFORT = 8  # each further chance lets a candidate run about so many times longer
-OPENING_COST = 5.5  # observing a variant and generating its edits takes as long as many candidates
+OPENING_COST = 5.5  # generating a variant's edits takes as long as many candidates
+TRACING_COST = 3.2  # tracing it takes a tenth of that
 
 
 @dataclass(eq=False)
 class Node:
-    """A variant whose edits are being tried. It has a context while it is open."""
+    """A variant whose edits are being tried."""
 
     variant: Variant
     cost: float = 0.0  # of the edits that made it
     offset: float = 0.0  # what they add to the priority of further edits
     worth: float = 0.0  # to the user, as a partial mend; 0 unless each of its edits mended a case
-    context: Context | None = None
+    parent: Node | None = None
+    step: float = 0.0  # what its last edit added to the offset, before any reward for progress
+    fitness: Fitness | None = None  # once it has been traced
+    observation: Observation | None = None
     behaviours: dict[int, int] = field(default_factory=dict)  # how many children gave each
 
 
 @dataclass(eq=False)
 class Lane:
-    """One stream of candidates for a node. A node that is not yet open waits in a lane with none."""
+    """One stream of candidates for a node. A node waits to be traced or opened in a lane with none."""
 
     node: Node
     stream: Stream | None = None
+    to_trace: bool = False
     turn: int = 0  # within a round, lanes are drawn on in this order
     chance: int = 0
     size: float = FIRST_SLICE
@@ -47,7 +54,8 @@ class Lane:
 
     @property
     def priority(self) -> float:
-        return self.node.offset + (self.stream.peek() if self.stream else OPENING_COST)
+        waiting = TRACING_COST if self.to_trace else OPENING_COST
+        return self.node.offset + (self.stream.peek() if self.stream else waiting)
 
     def next_slice(self, effort: float) -> list[Entry]:
         assert self.stream is not None

@@ -13,8 +13,9 @@ from progfix.core.results import Effort
 from progfix.core.source import Context, Entry
 from progfix.core.suite import LAST_CHANCE, Verdict
 from progfix.core.variant import Variant
-from progfix.search.lanes import CHANCE_EFFORT, Lane, Lanes, Node
-from progfix.search.partial import PartialMends, new_variant
+from progfix.search.fitness import fitnesses
+from progfix.search.lanes import CHANCE_EFFORT, OPENING_COST, Lane, Lanes, Node
+from progfix.search.partial import PartialMends, is_fitted, new_variant, reweigh
 from progfix.search.retries import Retries
 from progfix.search.setting import Setting
 from progfix.worker.wire import LIMIT, MERGED, PASSED, RULED_OUT, RUN
@@ -22,6 +23,8 @@ from progfix.worker.wire import LIMIT, MERGED, PASSED, RULED_OUT, RUN
 ROUND_SLICES = 6  # at most; the edits of one are generated while workers try the one before
 SINGLE_ROUNDS = 3  # the first rounds have one slice each, since most repairs end within them
 ROUND_WIDTH = 1.0  # lanes whose priorities lie this close share a round
+TRACE_ROOM = 0.125  # the share of a slice's place in a round that a variant to be traced takes
+KEPT_WITHIN = 2.0
 MOST_EDITS = 6  # a longer patch is a rewrite, not the undoing of slips
 CHILD_SAMPLE = 24  # cases traced for a partial mend: enough to rank its lines
 MOST_OPEN, KEPT_OPEN = 80, 60  # variants whose edits are held at once; each takes about a megabyte
@@ -55,8 +58,9 @@ class Search:
         self._passed: set[tuple[str, ...]] = set()
         self._open: dict[Node, Context] = {}
         self._lanes, self._retries, self._rounds = Lanes(), Retries(), 0
-        self._root = Node(root.variant)
-        self._open_node(self._root, root)
+        self._by_progress = "progress" not in setting.options.without
+        self._root = Node(root.variant, observation=root)
+        self._open_node(self._root)
 
     @property
     def frontier(self) -> float:
@@ -74,11 +78,20 @@ class Search:
     def advance(self) -> bool:
         """Try the next few slices. What is tried depends on no clock and no worker count."""
         self._setting.clock.check()
-        lanes = self._due()
-        started = [each for lane in lanes for each in self._start(lane)]
+        due = self._due()
+        untraced = [lane.node for lane in due if lane.to_trace]
+        traces = self._suite.observe_each([node.variant for node in untraced], CHILD_SAMPLE)
+        lanes = [
+            each
+            for lane in due
+            if not lane.to_trace
+            for each in ([lane] if lane.stream else self._open_node(lane.node))
+        ]
+        started = [each for lane in sorted(lanes, key=lambda lane: lane.turn) for each in self._start(lane)]
         self._rounds += bool(started)
         for lane in lanes:
             self._lanes.put(lane)
+        self._weigh(untraced, list(traces))
         for each in started:
             self._digest(each)
         if len(self._open) > MOST_OPEN:
@@ -86,29 +99,35 @@ class Search:
         return bool(started) or self.frontier < math.inf
 
     def _due(self) -> list[Lane]:
-        """The lanes of the next round. A node whose turn has come is opened, and its best lane goes."""
-        count, ceiling = (
-            min(max(self._rounds + 2 - SINGLE_ROUNDS, 1), ROUND_SLICES),
-            self.frontier + ROUND_WIDTH,
-        )
+        room = float(min(max(self._rounds + 2 - SINGLE_ROUNDS, 1), ROUND_SLICES))
+        ceiling = self.frontier + ROUND_WIDTH
         due: list[Lane] = []
-        while len(due) < count and self.frontier <= ceiling < math.inf:
+        while room > 0 and self.frontier <= ceiling < math.inf:
             due.append(self._lanes.pop())
-        for node in [lane.node for lane in due if not lane.stream]:
-            due += self._open_node(node, self._suite.observe(node.variant, CHILD_SAMPLE))
-        return sorted((lane for lane in due if lane.stream), key=lambda lane: lane.turn)
+            room -= TRACE_ROOM if due[-1].to_trace else 1
+        return due
 
-    def _open_node(self, node: Node, observation: Observation) -> list[Lane]:
+    def _open_node(self, node: Node) -> list[Lane]:
         """Queue a lane for each source. Those of a partial mend that are already due are returned."""
-        context = node.context = self._open[node] = self._setting.context(observation)
+        observation = node.observation = node.observation or self._suite.observe(node.variant, CHILD_SAMPLE)
+        if self._by_progress and not node.fitness:
+            (node.fitness,) = fitnesses([observation])
+        context = self._open[node] = self._setting.context(observation)
         streams = (source(context) for source in self._setting.sources if observation.failing)
-        lanes = [Lane(node, stream, turn) for turn, stream in enumerate(streams) if stream]
-        first = min((lane.priority for lane in lanes), default=0.0)
-        due = [lane for lane in lanes if lane.priority == first and node is not self._root]
+        lanes = [Lane(node, stream, turn=turn) for turn, stream in enumerate(streams) if stream]
+        due = [lane for lane in lanes if node.parent and lane.priority <= node.offset + OPENING_COST]
         for lane in lanes:
             if lane not in due:
                 self._lanes.put(lane)
         return due
+
+    def _weigh(self, nodes: list[Node], observations: list[Observation]) -> None:
+        for node, observation, fitness in zip(nodes, observations, fitnesses(observations), strict=True):
+            reweigh(node, fitness)
+            lane = Lane(node)
+            # Most never get their turn, so only those that are nearly due keep their traces.
+            node.observation = observation if lane.priority < self.frontier + KEPT_WITHIN else None
+            self._lanes.put(lane)
 
     def _start(self, lane: Lane) -> Iterator[Slice]:
         context = self._open[lane.node]
@@ -128,8 +147,10 @@ class Search:
                 )
 
     def _is_allowed(self, entry: Entry) -> bool:
-        return self._setting.allowed is None or all(
-            self._setting.allows(step.file, step.edit.line) for step in entry.steps or (entry.candidate,)
+        setting = self._setting
+        return (setting.allowed is None and not setting.options.without) or all(
+            setting.allows(step.file, step.edit.line) and step.edit.family not in setting.options.without
+            for step in entry.steps or (entry.candidate,)
         )
 
     def _digest(self, started: Slice) -> None:
@@ -148,12 +169,12 @@ class Search:
             self._lanes.drop(lambda each: each is retries)
             self._lanes.put(retries)
         for child in self.mends.children(node, failed):
-            self._lanes.put(Lane(child))
+            self._lanes.put(Lane(child, to_trace=is_fitted(node)))
 
     def _give_up_worst(self) -> None:
         """Keep memory flat in a long search, by dropping the variants whose turn is furthest off."""
         ahead = dict.fromkeys(lane.node for lane in self._lanes if lane.node in self._open)
         for node in self._open.keys() - {self._root, *itertools.islice(ahead, KEPT_OPEN)}:
             self._counts[RULED_OUT] += self._open.pop(node).ruled_out
-            node.context = None
+            node.observation = None
         self._lanes.drop(lambda lane: bool(lane.stream) and lane.node not in self._open)

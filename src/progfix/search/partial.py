@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from progfix.core.source import Entry
 from progfix.core.suite import Verdict
 from progfix.core.variant import Variant
+from progfix.search.fitness import Fitness, Screen
 from progfix.search.lanes import Node
 from progfix.worker.wire import LIMIT, WRONG
 
@@ -17,7 +18,11 @@ CHILDREN_PER_SLICE = 12  # more would never get their turn
 MOST_TWINS, TWIN_COST = 3, 1.2
 # A partial mend carries over part of its cost, less a reward for its share of the missing fitness.
 COST_CARRIED, STEP_COST, GAIN_REWARD, LOSS_COST = 0.6, 2.2, 5.0, 2.5
-LEAST_STEP = 0.3  # so that a variant never overtakes the one that it came from
+LEAST_STEP = 0.3  # so that a variant does not overtake the one that it came from,
+OVERTAKING = 0.3  # unless by this share of a measured gain in progress
+FITTED_CARRIED = 1.0
+FITTED_STEP = 0.0
+NEARNESS_SHARE = 0.5  # where there is a fit, it says much of what a nearer result would
 UNDECIDED_COST = 2.0  # of building on a candidate that was stopped, before it has had its chances
 SURVEYED_CASES = 10  # the failing cases on which a gain is measured
 SHOWN_COST, LEAST_SHOWN = 0.08, 0.1  # of two mends that fix about as many cases, the user sees the likelier
@@ -30,35 +35,58 @@ class PartialMends:
         self._known = {tuple(original.texts.values())}
 
     def children(self, node: Node, failed: Sequence[tuple[Entry, Verdict]]) -> Iterator[Node]:
-        promising = [
-            (_offset(node, entry, verdict), entry, verdict)
-            for entry, verdict in failed
-            if verdict.behaviour or (verdict.status == WRONG and entry.candidate.edit.cost < NEUTRAL_BELOW)
-        ]
-        count = 0
-        for offset, entry, verdict in sorted(promising, key=lambda each: each[0]):
-            twins = node.behaviours.get(verdict.behaviour, 0)
+        """The most promising, by what their runs showed and by a guess at their progress."""
+        assert node.observation is not None
+        screen = Screen(node.observation, node.fitness) if node.fitness and node.fitness.lost else None
+        missing = sum(1 - each.fitness for each in node.observation.failing[:SURVEYED_CASES])
+        promising = []
+        for entry, verdict in failed:
+            found = screen.worth(entry.candidate) if screen and verdict.status == WRONG else 0.0
             if (
-                count < CHILDREN_PER_SLICE
-                and twins < MOST_TWINS
-                and (variant := new_variant(node, entry, self._known))
+                verdict.behaviour
+                or found > 0
+                or (verdict.status == WRONG and entry.candidate.edit.cost < NEUTRAL_BELOW)
             ):
+                step = _step(entry, verdict, missing, is_fitted(node))
+                promising.append((step - found, step, entry, verdict))
+        count = 0
+        for screened, step, entry, verdict in sorted(promising, key=lambda each: each[0]):
+            twins = node.behaviours.get(verdict.behaviour, 0)
+            if twins < MOST_TWINS and (variant := new_variant(node, entry, self._known)):
                 node.behaviours[verdict.behaviour], count = twins + 1, count + 1
-                child = Node(variant, node.cost + entry.cost, offset + TWIN_COST * twins)
-                if verdict.fixed > 0 and (node.worth > 0 or not node.variant.steps):
+                offset = node.offset + max(screened, LEAST_STEP) + TWIN_COST * twins
+                child = Node(
+                    variant, node.cost + entry.cost, offset, parent=node, step=step + TWIN_COST * twins
+                )
+                if verdict.fixed > 0 and (node.worth > 0 or not node.parent):
                     child.worth = node.worth + verdict.fixed * max(1 - SHOWN_COST * entry.cost, LEAST_SHOWN)
                 if child.worth > self._best_worth:
                     self.best, self._best_worth = variant, child.worth
                 yield child
+                if count == CHILDREN_PER_SLICE:
+                    return
 
 
-def _offset(node: Node, entry: Entry, verdict: Verdict) -> float:
-    assert node.context is not None
-    missing = sum(1 - each.fitness for each in node.context.observation.failing[:SURVEYED_CASES])
+def is_fitted(node: Node) -> bool:
+    """Whether a trace of its children would tell more than their verdicts did."""
+    return node.fitness is not None and node.fitness.progress.measure == "fit"
+
+
+def reweigh(node: Node, fitness: Fitness) -> None:
+    """Put a traced variant's measured progress in place of the guess."""
+    assert node.parent is not None and node.parent.fitness is not None
+    node.fitness = fitness
+    step = node.step - fitness.progress_over(node.parent.fitness)
+    node.offset = node.parent.offset + max(step, LEAST_STEP + OVERTAKING * (step - LEAST_STEP))
+
+
+def _step(entry: Entry, verdict: Verdict, missing: float, fitted: bool) -> float:
     share = max(min(verdict.gain / missing, 1.0), -1.0)
     worth = GAIN_REWARD * math.sqrt(share) if share > 0 else LOSS_COST * share
     worth -= UNDECIDED_COST * (verdict.status == LIMIT and verdict.fixed > 0)
-    return node.offset + max(COST_CARRIED * entry.cost + STEP_COST - worth, LEAST_STEP)
+    if fitted and verdict.fixed <= 0:
+        return entry.cost * FITTED_CARRIED + FITTED_STEP - NEARNESS_SHARE * worth
+    return COST_CARRIED * entry.cost + STEP_COST - worth
 
 
 def new_variant(node: Node, entry: Entry, known: set[tuple[str, ...]]) -> Variant | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import functools
+import itertools
 import math
 import statistics
 import sys
@@ -20,7 +21,7 @@ from progfix.core.results import Failure
 from progfix.core.sampling import spread
 from progfix.core.suite import Baseline, Calls, Verdict
 from progfix.core.variant import Candidate, Variant
-from progfix.program import git, syntax
+from progfix.program import git, script, syntax
 from progfix.suites import pool, replies
 from progfix.suites.casefile import allowances
 from progfix.suites.casefile.allowances import FIRST_SECONDS, FIRST_STEPS, NO_STEP_LIMIT, PANEL_FAILING
@@ -51,6 +52,7 @@ class CaseSuite:
         self._known: dict[int, Outcome] = {}  # the unpatched program's untraced outcomes
         self._set_aside: set[int] = set()
         self._given = len(self.cases)  # workers know these by index; later ones travel with each request
+        self._calls_only = _calls_only(cases)
         self._pool = self._start(options.workers, hash_seed=0)
         self._fresh: Pool | None = None
 
@@ -71,7 +73,15 @@ class CaseSuite:
         module = stem if stem not in sys.stdlib_module_names else "prog"
         cases = [*map(_data, self.cases[: self._given])]
         file, options = self.file, self._options
-        settings = messages.Settings(str(file.path), file.name, module, file.text, options.tolerance, cases)
+        settings = messages.Settings(
+            str(file.path),
+            file.name,
+            module,
+            self._runnable(file.text),
+            options.tolerance,
+            cases,
+            options.ignore_prompts,
+        )
         context = pool.common_context("cases", options.folder, False, options, settings)
         python = pool.interpreter(self._options.python)
         return Pool(python, context, {"PYTHONHASHSEED": str(hash_seed)}, size, self._clock)
@@ -97,6 +107,7 @@ class CaseSuite:
         if self._failing():
             self._fresh = self._start(1, hash_seed=1)
         notes = list(pool.confinement_notes())
+        notes += script.script_note(self.file.name, self.file.text) if self._calls_only else ()
         if self._set_aside:
             lines = ", ".join(str(self.cases[index].line) for index in sorted(self._set_aside)[:CASES_NAMED])
             notes.append(
@@ -105,12 +116,13 @@ class CaseSuite:
         if len(self._known) < len(self.cases):
             notes.append(f"The cases are slow, so failures were counted among {len(self._known)} of them.")
         first = min(self._failing(), key=lambda each: (each.status == LIMIT, each.case), default=None)
+        aside = tuple(f"{self._source}:{self.cases[index].line}" for index in sorted(self._set_aside))
         count = len(self.cases) - len(self._set_aside)
         seconds = count * statistics.fmean(
             0 if each.endless else each.seconds for each in self._known.values()
         )
         return Baseline(
-            count, len(self._failing()), self.describe(first) if first else None, tuple(notes), seconds
+            count, len(self._failing()), self.describe(first) if first else None, tuple(notes), seconds, aside
         )
 
     def _settle_slow(self) -> None:
@@ -160,15 +172,25 @@ class CaseSuite:
         return Failure(label, case.shown_input(), case.shown_want(), actual, outcome.denial)
 
     def observe(self, variant: Variant, sample: int = SAMPLE) -> Observation:
-        text = variant.texts[self.file.name]
+        return next(self.observe_each([variant], sample))
+
+    def observe_each(self, variants: Sequence[Variant], sample: int) -> Iterator[Observation]:
+        if not variants:
+            return iter(())
         known = [each for each in self._known.values() if each.case not in self._set_aside]
         chosen = spread(known, sample) + spread(self._failing(), min(sample, PANEL_FAILING))
         chosen += [each for each in known if each.case >= self._given]
         indices = sorted({each.case for each in chosen})
-        chance = allowances.VARIANT_CHANCE if variant.steps else 0
+        chance = allowances.VARIANT_CHANCE if variants[0].steps else 0
         limits = {index: allowances.traced(self._limits(self._known[index], chance)) for index in indices}
-        seen = replies.Types()
-        outcomes = list(self._outcomes(self._running(text, messages.STATES), limits, seen))
+        size, started = len(limits) if len(variants) > 1 else 0, []
+        for variant in variants:
+            request, seen = self._running(variant.texts[self.file.name], messages.STATES), replies.Types()
+            started.append((variant, self._outcomes(request, limits, seen, size), seen))
+        return itertools.starmap(self._observation, started)
+
+    def _observation(self, variant: Variant, run: Iterator[Outcome], seen: replies.Types) -> Observation:
+        outcomes, text = list(run), variant.texts[self.file.name]
         if not variant.steps:  # these limits are tighter than the baseline's, so keep its verdicts
             outcomes = [each for each in outcomes if each.passed == self._known[each.case].passed]
         failing = [self.cases[each.case] for each in outcomes if not each.passed][:PANEL_FAILING]
@@ -226,7 +248,7 @@ class CaseSuite:
         panel = [each for part in allowances.panel(observation) for each in part]
         limits = {each.case: self._limits(each, chance) for each in (*observation.outcomes[:SAMPLE], *panel)}
         return messages.Validating(
-            text=observation.variant.texts[self.file.name],
+            text=self._runnable(observation.variant.texts[self.file.name]),
             seed=self._options.seed,
             sets_as_arrays=self._sets,
             added=[*map(_data, self.cases[self._given :])],
@@ -247,6 +269,7 @@ class CaseSuite:
     def probe(self, text: str, cases: Sequence[Case], steps: int, trace: bool = False) -> Iterator[Outcome]:
         limits = Limits(steps, min(allowances.probing_seconds(steps, trace), self.timeout))
         batches = pool.batches([Trial(_data(case), limits) for case in cases], RUN_BATCH)
+        text = script.without_script(text) if _calls_only(cases) else text
         request = self._running(text, messages.COVERAGE if trace else messages.UNTRACED)
         results = zip(cases, self._pool.run(messages.RUN, request, batches), strict=True)
         seen = replies.Types()
@@ -255,7 +278,7 @@ class CaseSuite:
     def confirm(self, variant: Variant) -> bool:
         """The hash seed differs from the search's, so a patch cannot rest on the order of a set."""
         text = variant.texts[self.file.name]
-        if not self.file.can_hold(text):
+        if not self.file.can_hold(text) or (self._calls_only and script.breaks_script(self.file.text, text)):
             return False
         fresh = self._fresh = self._fresh or self._start(1, hash_seed=1)
         cases = [i for i in range(len(self.cases)) if i not in self._set_aside]
@@ -280,7 +303,11 @@ class CaseSuite:
         return [Trial(i if i < self._given else _data(self.cases[i]), each) for i, each in limits.items()]
 
     def _running(self, text: str, trace: int = messages.UNTRACED, seed: int = 0) -> Running:
-        return Running(text, self._options.seed + seed, self._sets, trace)
+        return Running(self._runnable(text), self._options.seed + seed, self._sets, trace)
+
+    def _runnable(self, text: str) -> str:
+        """Cases that call functions leave out the file's script, which could only get in their way."""
+        return script.without_script(text) if self._calls_only else text
 
     def _outcomes(
         self, request: Running, limits: Mapping[int, Limits], seen: replies.Types | None = None, size: int = 0
@@ -310,7 +337,12 @@ class CaseSuite:
             denial=reply.denial,
             traces=seen.traces(reply.recording),
             partial=reply.recording.partial if reply.recording else died,
+            errors=reply.errors,
         )
+
+
+def _calls_only(cases: Sequence[Case]) -> bool:
+    return bool(cases) and all(case.form in ("args", "call") for case in cases)
 
 
 def _data(case: Case) -> CaseData:

@@ -1,0 +1,75 @@
+"""A ranking from elsewhere, in the form that `locate --json` prints."""
+
+from __future__ import annotations
+
+import difflib
+import json
+import math
+from collections.abc import Iterable, Mapping
+
+from progfix.core import limits
+from progfix.core.errors import InputError
+from progfix.core.files import SourceFile, read_bytes
+from progfix.core.observation import Observation
+from progfix.core.options import Options
+from progfix.core.results import RankedLine
+from progfix.core.signal import Evidence
+from progfix.core.variant import Place
+from progfix.program import syntax
+from progfix.worker.layout import owners, split_lines
+
+FORM = 'give {"ranking": [{"file": "prog.py", "line": 9, "score": 0.93}, ...]}, as `locate --json` prints it'
+
+
+class GivenRanking:
+    def __init__(self, files: Mapping[str, SourceFile], options: Options) -> None:
+        assert options.ranking is not None
+        self._files, self._scores = files, dict[Place, float]()
+        names = {file.path: name for name, file in files.items()}
+        for file, line, score in _rows(options):
+            if (name := names.get(options.at(file).resolve())) is None:
+                continue  # other tools rank the tests too
+            if statement := owners(syntax.statements(files[name].text)).get(line):
+                self._scores[name, statement.line] = max(score, self._scores.get((name, statement.line), 0))
+        if not self._scores:
+            raise InputError(
+                f"--ranking: {options.ranking} names no statement to edit; give each path from this folder"
+            )
+
+    def __call__(
+        self, observation: Observation, /, *, known: Iterable[tuple[float, Evidence]] = ()
+    ) -> list[RankedLine]:
+        """A partial mend's lines keep the scores of those that they came from."""
+        top = max(self._scores.values()) or 1.0
+        scores = {
+            (file, line): self._scores[file, old] / top
+            for file in dict.fromkeys(file for file, _ in self._scores)
+            for old, line in _lines_kept(self._files[file].text, observation.variant.texts[file])
+            if (file, old) in self._scores
+        }
+        return [
+            RankedLine(*place, scores[place], "from --ranking")
+            for place in sorted(scores, key=lambda place: -scores[place])
+        ]
+
+
+def _rows(options: Options) -> list[tuple[str, int, float]]:
+    raw = read_bytes(options.at(options.ranking or ""), limits.CASE_FILE_BYTES)
+    try:
+        rows = [
+            (str(row["file"]), int(row["line"]), float(row["score"])) for row in json.loads(raw)["ranking"]
+        ]
+    except KeyError as error:
+        raise InputError(f"--ranking: {options.ranking} lacks the key {error}; {FORM}") from None
+    except (ValueError, TypeError, OverflowError) as error:
+        raise InputError(f"--ranking: {options.ranking} is no ranking ({error}); {FORM}") from None
+    if not all(0 <= score < math.inf for *_, score in rows):
+        raise InputError(f"--ranking: each score in {options.ranking} must be a number of at least 0")
+    return rows
+
+
+def _lines_kept(old: str, new: str) -> Iterable[tuple[int, int]]:
+    for _, first, last, start, end in difflib.SequenceMatcher(
+        None, split_lines(old), split_lines(new)
+    ).get_opcodes():
+        yield from zip(range(first + 1, last + 1), range(start + 1, end + 1), strict=False)

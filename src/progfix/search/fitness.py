@@ -1,0 +1,87 @@
+"""How near a variant is to a repair: its pass rate, and its progress vector."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import re
+import statistics
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from progfix.core.observation import Observation
+from progfix.core.results import Progress
+from progfix.core.variant import Candidate
+from progfix.localise import progress, regression, stalls
+from progfix.program.syntax import TEXTS_KEPT, parse
+
+# What a step forward is worth, as a cost. They were set on programs with two to five slips.
+RAISED_WORTH = 14  # for lifting the whole vector from 0 to 1
+DIP_WORTH = 0.5  # for a dip that goes
+LATER_WORTH = 0.5  # for a first dip that comes later
+FOUND_WORTH = 2.0  # for a value that was lost, and is now read
+
+WORD = re.compile(r"\w+")
+
+
+@dataclass(frozen=True)
+class Fitness:
+    pass_rate: float
+    progress: Progress
+    lost: frozenset[str]  # variables whose values nothing reads, so that progress ends with them
+
+    @property
+    def dips(self) -> list[int]:
+        return [index for index, point in enumerate(self.progress.points) if point.dip]
+
+    def progress_over(self, before: Fitness) -> float:
+        """The worth of the change in the vector. It may be a step forward though no case turns green."""
+        worth = FOUND_WORTH * (len(before.lost) - len(self.lost))
+        if self.progress.measure == before.progress.measure == "fit":
+            now, then = (
+                statistics.fmean(point.value for point in each.progress.points) for each in (self, before)
+            )
+            worth += RAISED_WORTH * (now - then) + DIP_WORTH * (len(before.dips) - len(self.dips))
+            worth += LATER_WORTH * bool(before.dips and (not self.dips or self.dips[0] > before.dips[0]))
+        return worth
+
+
+def fitnesses(observations: Sequence[Observation]) -> list[Fitness]:
+    if len(observations) > 1:
+        regression.fit_together(observations)
+    return [
+        Fitness(
+            len(each.passing) / max(len(each.outcomes), 1), progress.measure(each), stalls.lost_names(each)
+        )
+        for each in observations
+    ]
+
+
+class Screen:
+    """A guess at `Fitness.progress_over` that needs no trace: whether an edit loses a value or finds one."""
+
+    def __init__(self, observation: Observation, fitness: Fitness) -> None:
+        self._texts, self._lost = observation.variant.texts, fitness.lost
+        names = [node for file in observation.statements for node in _names(self._texts[file])]
+        self._readers = Counter(node.id for node in names if isinstance(node.ctx, ast.Load))
+        self._variables = {
+            name
+            for found in observation.statements.values()
+            for each in found.values()
+            for name in each.writes
+        }
+
+    def worth(self, candidate: Candidate) -> float:
+        edit = candidate.edit
+        old, new = (
+            set(WORD.findall(text))
+            for text in (self._texts[candidate.file][edit.start : edit.end], edit.text)
+        )
+        losses = sum(self._readers[name] == 1 for name in (old - new) & self._variables)
+        return FOUND_WORTH * (len((new - old) & self._lost) - losses)
+
+
+@functools.lru_cache(maxsize=TEXTS_KEPT)
+def _names(text: str) -> list[ast.Name]:
+    return [node for node in ast.walk(parse(text)) if isinstance(node, ast.Name)]
