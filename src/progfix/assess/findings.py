@@ -18,6 +18,7 @@ from progfix.localise.progress import measure
 from progfix.program import diff
 from progfix.search.loop import MOST_EDITS, Search
 from progfix.search.setting import Setting
+from progfix_mutators.engine import Engine
 
 ALTERNATIVES = 9  # with the patch, a top ten
 
@@ -29,12 +30,13 @@ def with_findings(
 ) -> RepairResult:
     best, files, options = decision.accepted, setting.suite.files, setting.options
     others = [each for each in jury.rivals if each is not best][:ALTERNATIVES]
+    left_out = (f"The mutator {name} was left out: {why}." for name, why in Engine.failures.items())
     result = replace(
         result,
         stopped=decision.stopped,
         effort=search.effort,
         alternatives=tuple(filter(None, (_patch(files, jury, each, not best) for each in others))),
-        notes=tuple(dict.fromkeys((*result.notes, *search.notes))),
+        notes=tuple(dict.fromkeys((*result.notes, *search.notes, *left_out))),
     )
     if best is None:
         nearest = search.mends.best

@@ -38,7 +38,10 @@ class Rival:
     @property
     def score(self) -> float:
         """Lower is likelier."""
-        extra = EXTRA_EDIT_COST * (len(self.finding.variant.steps) - 1)
+        slips = {
+            step.edit.why if step.tied else index for index, step in enumerate(self.finding.variant.steps)
+        }
+        extra = EXTRA_EDIT_COST * (len(slips) - 1)
         return self.finding.cost + extra + sum(doubt.cost for doubt in self.doubts)
 
     @property

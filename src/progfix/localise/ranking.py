@@ -8,7 +8,7 @@ from typing import NamedTuple
 from progfix.core.observation import Observation
 from progfix.core.results import RankedLine
 from progfix.core.signal import Clue, Evidence, Signal
-from progfix.localise import coverage, pastes, regression, residual, stalls
+from progfix.localise import coverage, pastes, regression, residual, stalls, uncommitted
 from progfix.localise.fusion import fuse, suspects
 
 SPAN = 12.0  # the most that a line costs, so that the search reaches every line in the end
@@ -48,6 +48,7 @@ OTHER_SIGNALS = (
     Weighted(coverage.endings, 0.8),
     Weighted(hints, 2.5),
     Weighted(pastes.leftovers, 0.7),
+    Weighted(uncommitted.changed_lines),
 )
 SIGNALS = OTHER_SIGNALS + PROGRESS_SIGNALS
 

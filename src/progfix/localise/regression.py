@@ -86,11 +86,7 @@ class _Design:
         self._lines: dict[Place, tuple[int, int, int]] = {}
         outcomes = _sample(observation, cases)
         columns = functools.cache(_columns)
-        # What a program that passes gives explains everything, so there the variables must do so alone.
-        actual = [
-            spectrum.result(each.actual) if each.actual is not UNSET and observation.failing else None
-            for each in outcomes
-        ]
+        actual = [spectrum.result(each.actual) if each.actual is not UNSET else None for each in outcomes]
         expected = [spectrum.result(each.expected) for each in outcomes]
         rows: dict[Place, dict[int, Step]] = {}
         for index, outcome in enumerate(outcomes if len(outcomes) >= FEWEST_CASES else ()):
@@ -103,6 +99,11 @@ class _Design:
             given, wanted = (columns(tuple(map(each.__getitem__, steps))) for each in (actual, expected))
             if flow is None or len(steps) < FEWEST_CASES or not wanted:
                 continue
+            if not observation.failing and statement.kind != "Return" and flow.after:
+                # The result of a program that passes explains everything, so it counts only once it is given.
+                given = ()
+                if not flow.assigns and statement.kind not in spectrum.DEFINITIONS:
+                    continue  # it may have given part of the result
             later = [step.after for step in steps.values()]
             earlier = [step.before for step in steps.values()]
             after = [(later, name) for name in sorted((flow.after | flow.assigns) & later[0].keys())]

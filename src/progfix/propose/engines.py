@@ -36,6 +36,10 @@ class Engines:
                 engine = Engine(Source(text, self._facts(file), lines))
             except Unparsable as error:
                 context.notes.append(f"{file} got no edits, because libcst cannot read it: {error}")
+            if engine:
+                context.notes += (
+                    f"{file}:{at} got no edits: {why}." for at, why in engine.source.skipped.items()
+                )
             if engine and engine.source.whole:
                 lines |= engine.source.by_line.keys()
             self._engines |= {(file, at): engine for at in lines}

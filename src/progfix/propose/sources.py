@@ -2,13 +2,16 @@
 
 from progfix.core.source import CandidateSource
 from progfix.localise.ranking import Weighted
-from progfix.propose import guarding, mutators, pairs, synthesis
+from progfix.propose import changes, expectations, guarding, mutators, neighbours, pairs, synthesis
 
 SOURCES: dict[str, CandidateSource] = {
     "guarding": guarding.guards,
+    "diff": changes.finish,
     "mutators": mutators.SingleEdits,
+    "test": expectations.expectations,
+    "neighbours": neighbours.neighbours,
     "pairs": pairs.pairs,
     "synthesis": synthesis.synthesis,  # last, since it waits for workers, which the others keep busy
 }
 # What the sources can say of lines.
-SIGNALS: tuple[Weighted, ...] = ()
+SIGNALS: tuple[Weighted, ...] = (Weighted(changes.missed_places, widens=True),)
