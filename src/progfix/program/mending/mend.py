@@ -1,0 +1,53 @@
+"""A small edit to a text that does not compile, and the prices of such edits."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+# A cost is roughly minus the log of the chance that an edit is the mend, given that the line then parses.
+SURE = 0.3  # the text can mean nothing else, as with `&&`
+LIKELY = 1.0
+PLAUSIBLE = 2.0
+POSSIBLE = 3.0
+GUESS = 4.5  # it supplies something of which the text gives no sign
+
+Splice = tuple[int, int, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Mend:
+    """Put `text` in place of the characters start..end."""
+
+    start: int
+    end: int
+    text: str
+    cost: float
+    why: str
+
+    def apply(self, text: str) -> str:
+        return text[: self.start] + self.text + text[self.end :]
+
+
+def joined(text: str, splices: Iterable[Splice], cost: float, why: str) -> Mend:
+    """One mend that makes several changes, which must not overlap."""
+    ordered = sorted(splices)
+    start = end = ordered[0][0]
+    pieces = []
+    for first, last, new in ordered:
+        pieces += [text[end:first], new]
+        end = last
+    return Mend(start, end, "".join(pieces), cost, why)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A text that compiles. Each mend is made to the text that the one before it left."""
+
+    text: str
+    mends: tuple[Mend, ...]
+    cost: float  # of the mends, and of what is odd in the result
+
+    @property
+    def guessed(self) -> bool:
+        return any(mend.cost >= POSSIBLE for mend in self.mends)

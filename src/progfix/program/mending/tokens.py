@@ -1,0 +1,172 @@
+"""Tokens and logical lines of any text. Python's own tokenizer gives up at the first error."""
+
+from __future__ import annotations
+
+import keyword
+import re
+import token
+import tokenize
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+CLOSER = {"(": ")", "[": "]", "{": "}"}
+OPENER = {closer: opener for opener, closer in CLOSER.items()}
+HEADS = frozenset("if elif else for while try except finally with def class async match case".split())
+# No expression holds these, so a line that starts with one is outside any bracket left open.
+STATEMENT_WORDS = frozenset(
+    "def class return while try except finally elif import raise with pass break continue del global "
+    "nonlocal assert".split()
+)
+VALUE_WORDS = frozenset(("True", "False", "None"))
+
+_PREFIX = r"(?i:[rbuft]|[bft]r|r[bft])?"
+_STRINGS = [rf"{q * 3}(?:[^\\]|\\.)*?{q * 3}|(?!{q * 3}){q}(?:[^\\{q}\r\n]|\\\r\n|\\.)*{q}" for q in "'\""]
+_TOKEN = re.compile(
+    r"(?:[ \t\f]|\\(?:\r\n?|\n))*+(?:"
+    r"(?P<newline>\r\n?|\n|\Z)|(?P<comment>#[^\r\n]*)"
+    rf"|(?P<string>{_PREFIX}(?:{'|'.join(_STRINGS)}))"
+    rf"|(?P<quote>{_PREFIX}(?:'''|\"\"\"|'|\"))"
+    rf"|(?P<number>{tokenize.Number})|(?P<name>[^\W\d]\w*)"
+    rf"|(?P<operator>{'|'.join(map(re.escape, sorted(token.EXACT_TOKEN_TYPES, reverse=True)))})"
+    r"|(?P<stray>.))",
+    re.DOTALL,
+)
+_ROW_END = re.compile(r"[\r\n]|\Z")
+
+
+class Token(NamedTuple):
+    kind: str  # name, number, string, operator; quote, if it opens a string that never ends; or stray
+    start: int
+    end: int
+    text: str
+
+    @property
+    def is_identifier(self) -> bool:
+        return self.kind == "name" and not keyword.iskeyword(self.text)
+
+    @property
+    def is_atom(self) -> bool:
+        return self.is_identifier or self.kind in ("number", "string") or self.text in VALUE_WORDS
+
+    @property
+    def ends_value(self) -> bool:
+        return self.is_atom or self.text in OPENER
+
+    @property
+    def starts_value(self) -> bool:
+        return self.is_atom or self.text in CLOSER
+
+
+def row_start(text: str, offset: int) -> int:
+    """Where the physical line that holds an offset starts."""
+    start = text.rfind("\n", 0, offset) + 1
+    return max(start, text.rfind("\r", start, offset) + 1)
+
+
+def row_end(text: str, offset: int) -> int:
+    found = _ROW_END.search(text, offset)
+    return found.start() if found else len(text)
+
+
+def indent_at(text: str, offset: int) -> str:
+    row = text[row_start(text, offset) : row_end(text, offset)]
+    return row[: len(row) - len(row.lstrip(" \t"))]
+
+
+def newline_of(text: str) -> str:
+    end = row_end(text, 0)
+    return "\r\n" if text.startswith("\r\n", end) else text[end : end + 1] or "\n"
+
+
+@dataclass(frozen=True)
+class Line:
+    """A logical line. It has no tokens if it is blank or a comment."""
+
+    text: str  # of the whole file
+    start: int
+    end: int  # where the next one starts
+    tokens: tuple[Token, ...]
+
+    @property
+    def code(self) -> str:
+        return self.between(0, len(self.tokens))
+
+    @cached_property
+    def words(self) -> tuple[str, ...]:
+        return tuple(each.text for each in self.tokens)
+
+    def between(self, first: int, stop: int) -> str:
+        return self.text[self.tokens[first].start : self.tokens[stop - 1].end] if first < stop else ""
+
+    def ends_row(self, index: int) -> bool:
+        following = self.tokens[index + 1 : index + 2]
+        return not following or row_end(self.text, self.tokens[index].end) < following[0].start
+
+    @cached_property
+    def enclosing(self) -> list[tuple[Token, ...]]:
+        """The brackets that are open before each token, and last those that are open at the end."""
+        stacks: list[tuple[Token, ...]] = [()]
+        for each in self.tokens:
+            stack = stacks[-1]
+            stacks.append(
+                (*stack, each) if each.text in CLOSER else stack[:-1] if each.text in OPENER else stack
+            )
+        return stacks
+
+    def outermost(self, word: str) -> list[int]:
+        """The places of a token outside all brackets."""
+        return [index for index, each in enumerate(self.words) if each == word and not self.enclosing[index]]
+
+    @cached_property
+    def surplus(self) -> dict[str, int]:
+        """For each opening bracket, how many more there are than of its closing one."""
+        return {each: self.words.count(each) - self.words.count(CLOSER[each]) for each in CLOSER}
+
+    @property
+    def defects(self) -> int:
+        """How many tokens are wrong whatever the grammar says."""
+        return sum(map(abs, self.surplus.values())) + sum(
+            each.kind in ("quote", "stray") for each in self.tokens
+        )
+
+    @cached_property
+    def overruns(self) -> list[int]:
+        """The last token of each row after which the layout says that an open bracket has ended."""
+        found, told = [], set()
+        for index, following in enumerate(self.tokens[1:]):
+            stack = self.enclosing[index + 1]
+            if stack and stack[-1] not in told and self.ends_row(index):
+                room = len(indent_at(self.text, following.start)) - len(indent_at(self.text, stack[-1].start))
+                header = self.words[index] == ":" and self.words[0] in HEADS and stack[-1].text != "{"
+                if header or room < 0 or (room == 0 and following.text not in OPENER):
+                    found.append(index)
+                    told.add(stack[-1])
+        return found
+
+
+def line_at(text: str, start: int) -> Line:
+    """The logical line that starts at an offset. An open bracket or quote swallows as little as it can."""
+    tokens: list[Token] = []
+    depth, row, unquoted = 0, None, False
+    for found in _TOKEN.finditer(text, start):
+        kind = found.lastgroup or ""
+        if kind == "newline":
+            if depth <= 0 or unquoted:
+                return Line(text, start, found.end(), tuple(tokens))
+            row = found.end() if row is None else row
+        elif kind != "comment":
+            word = found[kind]
+            if row is not None and word in STATEMENT_WORDS:
+                return Line(text, start, row, tuple(tokens))
+            tokens.append(Token(kind, *found.span(kind), word))
+            depth += (word in CLOSER) - (word in OPENER)
+            row, unquoted = None, unquoted or kind == "quote"
+    return Line(text, start, len(text), tuple(tokens))
+
+
+def tokens_between(text: str, start: int, end: int) -> Iterator[Token]:
+    for found in _TOKEN.finditer(text, start, end):
+        if (kind := found.lastgroup or "") not in ("newline", "comment"):
+            yield Token(kind, *found.span(kind), found[kind])

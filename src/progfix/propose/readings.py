@@ -1,0 +1,52 @@
+"""Candidates for a file whose syntax was mended: the other ways in which its text could be read."""
+
+from __future__ import annotations
+
+import math
+import os
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from progfix.core.queue import Queue
+from progfix.core.source import Context, Entry
+from progfix.core.variant import Candidate
+from progfix_mutators import Edit
+
+if TYPE_CHECKING:
+    from progfix.program.mending import Reading
+
+FAMILY = "syntax"
+LEAST_COST = 2.0  # that of a common slip, for a reading which is as likely as the one in use
+
+
+def difference(used: Reading, other: Reading) -> Edit:
+    """The edit of whole lines that turns one reading into another."""
+    old, new = used.text, other.text
+    head = old.rfind("\n", 0, len(os.path.commonprefix([old, new]))) + 1
+    tail = len(os.path.commonprefix([old[head:][::-1], new[head:][::-1]]))
+    tail = len(old[len(old) - tail :].partition("\n")[2])
+    cost = LEAST_COST + max(other.cost - used.cost, 0)
+    line = old.count("\n", 0, head) + 1
+    why = "the syntax error reads better this way"
+    return Edit(head, len(old) - tail, new[head : len(new) - tail], line, cost, why, FAMILY)
+
+
+def other_readings(context: Context) -> Queue | None:
+    """They are offered on top of other edits too, since a second fault can hide which reading is right."""
+    queue, variant = Queue(), context.observation.variant
+    for name in context.observation.statements:
+        file = context.suite.files[name]
+        if file.encode(file.text) == file.raw:
+            continue
+        from progfix.program.mending import readings
+
+        found = readings(file.raw.decode(file.encoding), context.clock.check)
+        text = variant.texts[name]
+        for used in (each for each in found if each.text == file.text):
+            for edit in (difference(used, other) for other in found if other is not used):
+                old = file.text[edit.start : edit.end]
+                start = edit.start if text.startswith(old, edit.start) else text.find(old)
+                if start >= 0:
+                    moved = replace(edit, start=start, end=start + len(old))
+                    queue.put(Entry(edit.cost, Candidate(name, moved)), edit.cost)
+    return queue if queue.peek() < math.inf else None
