@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from progfix.core.clock import Clock
@@ -11,11 +11,13 @@ from progfix.core.files import SourceFile
 from progfix.core.options import CASE_FILE_BUDGET, PYTEST_BUDGET, Options
 from progfix.core.suite import Suite
 from progfix.inputs.entry import Program
-from progfix.inputs.read import check_consistent, read_cases
+from progfix.inputs.formats.folders import is_case_folder
+from progfix.inputs.read import CASE_SUFFIXES, check_consistent, read_cases
 from progfix.program.source import parse, read_source
 from progfix.suites.casefile.suite import CaseSuite
+from progfix.suites.pool import interpreter
 
-CASE_SUFFIXES = (".jsonl", ".json", ".ndjson")
+__all__ = ["CASE_SUFFIXES", "default_budget", "is_case_file", "open_case_suite", "open_suite"]
 
 
 def is_case_file(cases: Sequence[str | Path], folder: Path = Path()) -> bool:
@@ -23,11 +25,9 @@ def is_case_file(cases: Sequence[str | Path], folder: Path = Path()) -> bool:
     if len(cases) != 1 or "::" in str(cases[0]):
         return False
     path = folder / cases[0]
-    return (
-        path.suffix not in (".py", ".rst", ".md")
-        and not path.is_dir()
-        and (path.exists() or bool(path.suffix))
-    )
+    if path.is_dir():
+        return is_case_folder(path)
+    return path.suffix not in (".py", ".rst", ".md") and (path.exists() or bool(path.suffix))
 
 
 def default_budget(cases: Sequence[str | Path], folder: Path = Path()) -> float:
@@ -35,23 +35,29 @@ def default_budget(cases: Sequence[str | Path], folder: Path = Path()) -> float:
 
 
 def open_suite(
-    program: str | Path | None, cases: Sequence[str | Path], options: Options, clock: Clock
+    program: str | Path | None,
+    cases: Sequence[str | Path],
+    options: Options,
+    clock: Clock,
+    mended: Mapping[str, SourceFile] = {},
 ) -> Suite:
+    """`mended` holds what to run in place of files that do not parse, by name."""
     if program is not None and Path(program).suffix in CASE_SUFFIXES:
         raise InputError(f"{program} looks like a case file; name the program first, then its cases")
     if program is not None and is_case_file(cases, options.folder):
         file = read_source(options.at(program), options.folder)
-        return open_case_suite(file, Path(cases[0]), options, clock)
+        return open_case_suite(mended.get(file.name, file), Path(cases[0]), options, clock)
     if any(Path(each).suffix in CASE_SUFFIXES for each in cases):
         raise InputError("give one case file, or any number of pytest files, but not both")
     from progfix.suites.project import open_project
 
-    return open_project(program, cases, options, clock)
+    return open_project(program, cases, options, clock, mended)
 
 
 def open_case_suite(file: SourceFile, path: Path, options: Options, clock: Clock) -> CaseSuite:
     if options.pytest_args:
         raise InputError(f"arguments after -- go to pytest, but {path} is a case file")
-    cases = Program(file, parse(file), options).resolve(read_cases(options.at(path), clock.check), path)
+    program = Program(file, parse(file, interpreter(options.python)), options)
+    cases = program.resolve(read_cases(options.at(path), clock.check, program), path)
     check_consistent(cases, path, options.tolerance, clock.check)
     return CaseSuite(file, cases, str(path), options, clock)
