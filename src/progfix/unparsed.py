@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from progfix.core.clock import Clock
@@ -14,8 +14,8 @@ from progfix.core.results import Confidence, Failure, LocateResult, Patch, Ranke
 from progfix.core.suite import Baseline, Suite
 from progfix.core.variant import Candidate, Variant
 from progfix.program import diff
-from progfix.program.mending import Reading, readings
-from progfix.program.mending.mend import PLAUSIBLE
+from progfix.program.mending import Mend, Reading, readings
+from progfix.program.mending.mend import PLAUSIBLE, POSSIBLE
 from progfix.program.narrowing import allowed_lines
 from progfix.program.source import DoesNotParse, parse
 from progfix.propose.readings import FAMILY, difference
@@ -52,6 +52,19 @@ class _Broken:
 def _read(error: DoesNotParse, clock: Clock) -> _Broken:
     found = [each for each in readings(error.file.text, clock.check) if error.file.can_hold(each.text)]
     return _Broken(error, found)
+
+
+def _suggested(file: SourceFile, options: Options) -> Iterator[Reading]:
+    """What `--suggest` makes of a file that has no reading of its own."""
+    from progfix.propose.suggestions import answers, parts
+
+    for path in options.suggest:
+        for version in answers.understand(answers.read(options.at(path)), {file.name: file}).versions:
+            found = parts.split({file.name: file.text}, version, f"from {path}")
+            edits = (each.edit for each in reversed(found))
+            mends = tuple(Mend(each.start, each.end, each.text, POSSIBLE, each.why) for each in edits)
+            if file.can_hold(text := parts.applied(file.text, found)):
+                yield Reading(text, mends, POSSIBLE)
 
 
 def _compiles(file: SourceFile, reading: Reading) -> bool:
@@ -126,6 +139,7 @@ class Mending:
             broken.readings = [each for each in broken.readings[1:] if _compiles(broken.file, each)]
         else:
             self._broken.append(broken := _read(error, self._clock))
+            broken.readings = broken.readings or list(_suggested(error.file, self._options))
         if not broken.readings:
             raise broken.error
 

@@ -1,0 +1,143 @@
+"""From the text of an answer to new texts of the program's files."""
+
+from __future__ import annotations
+
+import ast
+import textwrap
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from markdown_it import MarkdownIt
+
+from progfix.core import limits
+from progfix.core.files import SourceFile, read_bytes
+from progfix.program import syntax
+from progfix.program.mending import readings
+from progfix.program.mending.tokens import newline_of
+from progfix.propose.suggestions import definitions, diffs
+
+BLOCKS = 8  # the most fenced blocks of one answer that are read; the last are likeliest to be its conclusion
+LEAST_SHARED = 0.3  # of a text's lines, for it to be a file's new text when the two define nothing alike
+
+
+@dataclass
+class Answer:
+    versions: list[dict[str, str]] = field(default_factory=list)  # each maps files to their new texts
+    problems: list[str] = field(default_factory=list)  # why some or all of it is of no use
+
+
+def read(path: Path) -> str:
+    return read_bytes(path, limits.PROGRAM_BYTES).decode("utf-8-sig", "replace")
+
+
+def understand(text: str, files: Mapping[str, SourceFile]) -> Answer:
+    answer = Answer()
+    blocks = [each.content for each in MarkdownIt().parse(text) if each.type == "fence"][-BLOCKS:]
+    # Bare code or a bare diff can have fences of its own, in a docstring.
+    bare = not blocks or _tree(text) is not None or text.startswith(diffs.OPENINGS)
+    together: dict[str, str] = {}
+    for block in [text] if bare else blocks:
+        for version in (
+            _diffed(block, files, answer) if diffs.is_diff(block) else _written(block, files, bare)
+        ):
+            answer.versions.append(version)
+            together |= version
+    if len(together) > max(map(len, answer.versions), default=0):  # a block for each file
+        answer.versions.append(together)
+    answer.versions.reverse()
+    if not answer.versions and not answer.problems:
+        answer.problems.append("it holds neither a diff nor new code for a file that may be edited")
+    return answer
+
+
+def _tree(text: str) -> ast.Module | None:
+    try:
+        return syntax.parse(text)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def _compiling(text: str) -> str | None:
+    """A suggestion may have a syntax slip of its own."""
+    if _tree(text):
+        return text
+    return next((each.text for each in readings(text) if not each.guessed), None)
+
+
+def _diffed(block: str, files: Mapping[str, SourceFile], answer: Answer) -> Iterator[dict[str, str]]:
+    version = {}
+    for path, hunks in diffs.read(block).items():
+        file = _named(path, files, hunks)
+        if file is None:
+            answer.problems.append(
+                f"its change to {path or 'a file'} was left out, as only existing source is edited"
+            )
+            continue
+        # The two differ if progfix has mended the file's syntax.
+        bases = (file.text, file.raw.decode(file.encoding))
+        applied = next(filter(None, (diffs.applied(base, hunks) for base in bases)), None)
+        if applied is None:
+            answer.problems.append(f"its diff does not fit {file.name}")
+        elif (text := _compiling(applied)) is None:
+            answer.problems.append(f"{file.name} does not parse after its diff")
+        else:
+            version[file.name] = text
+    if version:
+        yield version
+
+
+def _named(path: str, files: Mapping[str, SourceFile], hunks: list[diffs.Hunk]) -> SourceFile | None:
+    """A diff may have been made from another folder, or of a copy."""
+    parts = path.split("/")
+    for tail in ("/".join(parts[start:]) for start in range(len(parts))):
+        named = [file for name, file in files.items() if f"/{name}".endswith(f"/{tail}")]
+        fitting = [file for file in named if diffs.applied(file.text, hunks)]
+        if named and (tail in files or fitting or len(named) == 1):
+            return files.get(tail) or (fitting or named)[0]
+    return next((file for file in files.values() if diffs.applied(file.text, hunks)), None)
+
+
+def _written(block: str, files: Mapping[str, SourceFile], bare: bool) -> Iterator[dict[str, str]]:
+    """Code is a file's whole new text, or new versions of some of its definitions."""
+    block = textwrap.dedent(block.replace("\r\n", "\n"))
+    likeness = {name: _shared_lines(block, file.text) for name, file in files.items()}
+    code = _compiling(block) if _tree(block) or max(likeness.values()) > 0 else None
+    if code is None or not syntax.parse(code).body:
+        return
+    names = definitions.names(code)
+    alike = {
+        name: len(names & definitions.names(file.text))
+        for name, file in files.items()
+        if _mentions(file, names)
+    }
+    name = max(files, key=lambda each: (alike.get(each, 0), likeness[each]))
+    old = files[name].text
+    if (
+        not alike.get(name)
+        and likeness[name] < LEAST_SHARED
+        and not (len(files) == 1 and _is_script(code, bare))
+    ):
+        return
+    texts = [definitions.merged(old, code)] if alike.get(name) else []
+    # Less than this would delete definitions that the answer merely left out.
+    if not texts or definitions.top_names(old) <= definitions.top_names(code):
+        texts.append(code)
+    for text in dict.fromkeys(texts):
+        if _tree(text):
+            yield {name: text.replace("\r\n", "\n").replace("\n", newline_of(old))}
+
+
+def _mentions(file: SourceFile, names: set[str]) -> bool:
+    """A quick test, which spares a large project the parsing of every file."""
+    return any(name in file.text for name in names) and _tree(file.text) is not None
+
+
+def _is_script(code: str, bare: bool) -> bool:
+    """A lone word is valid Python too."""
+    return not bare or any(isinstance(each, ast.Call) for each in ast.walk(syntax.parse(code)))
+
+
+def _shared_lines(new: str, old: str) -> float:
+    lines = {each.strip() for each in new.splitlines()} - {""}
+    return len(lines & {each.strip() for each in old.splitlines()}) / max(len(lines), 1)

@@ -1,0 +1,81 @@
+"""Put the functions and imports of an excerpt in their places in a file."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from progfix.program import syntax
+from progfix.worker.layout import first_line, split_lines
+
+Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+
+
+def _defined(body: list[ast.stmt]) -> dict[str, Definition]:
+    return {each.name: each for each in body if isinstance(each, Definition)}
+
+
+def top_names(text: str) -> set[str]:
+    return set(_defined(syntax.parse(text).body))
+
+
+def _everywhere(text: str) -> dict[str, Definition]:
+    """Those at the top hide methods of the same name."""
+    top = _defined(syntax.parse(text).body)
+    classes = [each for each in top.values() if isinstance(each, ast.ClassDef)]
+    return {name: each for owner in classes for name, each in _defined(owner.body).items()} | top
+
+
+def names(text: str) -> set[str]:
+    return set(_everywhere(text))
+
+
+def merged(text: str, excerpt: str) -> str:
+    """Whatever else the excerpt holds, such as an example of use, is left out."""
+    rows, source = split_lines(text.rstrip("\r\n") + "\n"), split_lines(excerpt.rstrip("\n") + "\n")
+    old, new = syntax.parse(text).body, syntax.parse(excerpt).body
+    changes = list(_replacements(old, new, _everywhere(text), source))
+    imports = [each for each in old if isinstance(each, ast.Import | ast.ImportFrom)]
+    # After the imports, or else after a docstring.
+    leading = imports or [each for each in old[:1] if ast.get_docstring(syntax.parse(text))]
+    top = max((each.end_lineno or 0 for each in leading), default=0)
+    known = set(map(ast.dump, imports))
+    for each in new:
+        if isinstance(each, ast.Import | ast.ImportFrom) and ast.dump(each) not in known:
+            changes.append((top, top, _rows(each, source, 0)))
+    for start, stop, lines in sorted(changes, key=lambda each: each[:2])[::-1]:
+        rows[start:stop] = lines
+    return "".join(rows)
+
+
+def _replacements(
+    old: list[ast.stmt], new: list[ast.stmt], known: dict[str, Definition], source: list[str]
+) -> Iterator[tuple[int, int, list[str]]]:
+    """Rows to replace, and with what. What the file lacks goes before the first definition that it has."""
+    anchor = next((known[name] for name in _defined(new) if name in known), old[-1])
+    assigned = {_target(each): each for each in old}
+    for each in new:
+        twin = known.get(each.name) if isinstance(each, Definition) else assigned.get(_target(each) or "")
+        if isinstance(each, ast.ClassDef) and isinstance(twin, ast.ClassDef):
+            yield from _replacements(twin.body, each.body, _defined(twin.body), source)
+        elif twin:
+            yield first_line(twin) - 1, twin.end_lineno or 0, _rows(each, source, twin.col_offset)
+        elif isinstance(each, Definition) or _target(each):
+            start = first_line(anchor) - 1
+            blank = ["\n"] * (1 if anchor.col_offset else 2)
+            yield start, start, _rows(each, source, anchor.col_offset) + blank
+
+
+def _target(node: ast.stmt) -> str | None:
+    match node:
+        case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)):
+            return name
+    return None
+
+
+def _rows(node: ast.stmt, source: list[str], column: int) -> list[str]:
+    rows = source[first_line(node) - 1 : node.end_lineno]
+    margin = rows[0][: node.col_offset]
+    if column == node.col_offset:
+        return rows
+    return [" " * column + row.removeprefix(margin) if row.strip() else row for row in rows]
