@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
 import sys
 from collections.abc import Callable
@@ -90,8 +91,14 @@ class Servers:
             elsewhere = name.startswith(b"\0") and listeners.at_name(name, self._controller)
             return _other_server(name), bool(elsewhere) and not listeners.at_name(name)
         port = address[1]
-        absent = not self._serves(client, port) and not listeners.at_port(port)
-        return OTHER_SERVER.format(f"port {port}"), absent and bool(listeners.at_port(port, self._controller))
+        hidden = (
+            not self._serves(client, port) and port in self._machine_ports and not listeners.at_port(port)
+        )
+        return OTHER_SERVER.format(f"port {port}"), hidden
+
+    @functools.cached_property
+    def _machine_ports(self) -> set[int]:
+        return {port for port, _ in listeners.waiting(self._controller)}
 
     def _unix_denial(self, name: bytes) -> str:
         if name.startswith(b"\0"):
