@@ -7,6 +7,7 @@ import contextlib
 import functools
 import importlib
 import importlib.machinery
+import inspect
 import os
 import pkgutil
 import re
@@ -15,7 +16,7 @@ import types
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from .objects import loaded_modules
+from .objects import loaded_modules, signature
 
 HOMES_KEPT = 6
 DEEPEST = 3  # parts of a module's name; what lies deeper is seldom meant to be imported
@@ -55,6 +56,23 @@ def modules_called(name: str, used: Collection[str], packages: Sequence[str]) ->
     alike += homes(min(used), packages) if used else ()
     fitting = [module for module in dict.fromkeys(alike) if all(_has(module, each) for each in used)]
     return tuple(fitting[:HOMES_KEPT])
+
+
+def makers(package: str, words: Collection[str]) -> Iterator[str]:
+    """A library's functions of one argument whose results, as annotated, are what the words ask for."""
+    own = [namespace for module, namespace in loaded_modules() if _top(module) == package]
+    for name, function in list(vars(sys.modules[package]).items()) if package in sys.modules else ():
+        if inspect.isfunction(function) and name[0] != "_":
+            made = function.__annotations__.get("return")
+            if type(made) is str:
+                made = next((each[made] for each in own if made in each), None)
+            kinds = {
+                cls.__name__.lower()
+                for cls in getattr(made, "__mro__", ())
+                if _top(cls.__module__) == package
+            }
+            if kinds.intersection(words) and (found := signature(function)) and len(found.required) == 1:
+                yield name
 
 
 def submodule(package: str, name: str) -> str | None:
@@ -138,7 +156,9 @@ def _exports(path: str, name: str) -> set[str]:
         return set()
     names: set[str] = set()
     for node in body:
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+        if isinstance(node, ast.If | ast.Try):
+            body += [*node.body, *node.orelse]
+        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
             names.add(node.name)
         elif isinstance(node, ast.ImportFrom) and gathers:
             own = node.level or f"{os.sep}{_top(node.module or '')}{os.sep}" in path

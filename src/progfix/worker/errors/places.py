@@ -47,4 +47,7 @@ def focus(statement: ast.stmt, span: Span | None) -> ast.AST:
     exact = [node for node in ending if (node.lineno, node.col_offset) == span[:2]]
     # In a chain of calls over several lines, Python starts the span at the last link.
     links = [node for node in ending if isinstance(node, ast.Call | ast.Attribute) and node.lineno < span[0]]
-    return (exact or links or [statement])[-1]
+    formatted = [
+        node for node in exact if isinstance(node, ast.JoinedStr)
+    ]  # its parts share its span in 3.11
+    return (formatted[:1] or exact or links or [statement])[-1]

@@ -89,10 +89,11 @@ class _Reader:
         used, packages = self._asked_of(name), self._packages()
         modules = homes.modules_called(name, used, packages) if used else ()
         owner = scope.get("self", scope.get("cls", UNSET))
+        # Searching every module takes a while, and for one letter would find only chance hits.
+        far = name[1:] and name not in dir(owner)
         return fault._replace(
             owner=self._whole(owner, name),
-            # One letter is a variable's name, and searching every module for it would find only chance hits.
-            homes=homes.homes(name, packages) if name[1:] else (),
+            homes=homes.homes(name, packages) if far else (),
             modules=modules,
         )
 
@@ -112,7 +113,7 @@ class _Reader:
         owner = sys.modules.get(source, UNSET)
         absent = [each for each in wanted if objects.evaluate(_dotted("m", each), {"m": owner}) is UNSET]
         name = next((each for each in self._quoted if each in wanted), absent[0] if absent else None)
-        if name is None:
+        if name is None or "partially initialized" in self._fault.message:
             return self._fault
         found = homes.homes(name, [source.partition(".")[0], *packages])
         modules = homes.modules_called(name, used, packages) if (used := self._asked_of(name)) else ()
@@ -180,6 +181,11 @@ class _Reader:
             callee = objects.describe(met, self._witness.name_of)
         switches = tuple((name, each) for name, each in parameters.items() if type(each) is bool)
         receiver = None if fault.direct and not called else self._whole(owner, None)
+        library = str(below[0].f_globals.get("__name__")).partition(".")[0] if below else ""
+        makers = homes.makers(library, {word.lower() for word in words})
+        fault = fault._replace(
+            makers=tuple((library, name) for name in itertools.islice(makers, ADVISED_KEPT))
+        )
         return fault._replace(culprits=culprits, callee=callee, owner=receiver, switches=switches)
 
     def _function_called(self, qualified: str) -> Any:

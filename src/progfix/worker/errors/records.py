@@ -100,4 +100,5 @@ class Fault(NamedTuple):
     switches: tuple[
         tuple[str, bool], ...
     ] = ()  # the true or false parameters of the library call that failed
+    makers: tuple[tuple[str, str], ...] = ()  # module and name of functions that make what it wants
     advised: tuple[tuple[str, str], ...] = ()  # module and name of what a library's message speaks of

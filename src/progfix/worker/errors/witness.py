@@ -52,8 +52,8 @@ class Witness:
         vars(warnings)["_showwarnmsg"] = self._show
 
     def caught(self, error: BaseException) -> None:
-        if _telling(error):
-            self._caught.pop(key := _key(error), None)
+        if _telling(error) and not any(each is error for each in self._caught.values()):
+            self._caught.pop(key := self._key(error), None)
             self._caught[key] = error
             if len(self._caught) > CAUGHT_KEPT:
                 del self._caught[next(iter(self._caught))]
@@ -62,9 +62,11 @@ class Witness:
         self, texts: Mapping[str, str], error: BaseException | None, failed: bool
     ) -> tuple[Fault, ...]:
         """The faults of the last run that this witness has not told before. It may run the program's code."""
-        found = {_key(each): (RAISED, each, _steps(each)) for each in _chain(error) if _telling(each)}
-        for key, each in reversed(self._caught.items()) if failed else ():
-            found.setdefault(key, (CAUGHT, each, _steps(each)))
+        found: dict[object, tuple[str, BaseException, list[Step]]] = {}
+        met = [(RAISED, each) for each in _chain(error) if _telling(each)]
+        met += [(CAUGHT, each) for each in reversed(self._caught.values()) if failed]
+        for how, each in met:
+            found.setdefault(self._key(each), (how, each, _steps(each)))
         found |= {key: (WARNED, *heard) for key, heard in self._warned.items()}
         self._caught, self._warned = {}, {}
         faults = []
@@ -78,6 +80,12 @@ class Witness:
 
                     faults.append(read(self, texts, how, each, steps))
         return tuple(faults)
+
+    def _key(self, error: BaseException) -> object:
+        """Equal for errors of one class that arose at one place, and left the project's code at one place."""
+        places = [(step.frame.f_code.co_filename, *step[1:]) for step in _steps(error)]
+        own = [place for place in places if self.is_local(place[0])]
+        return type(error).__name__, *places[-1:], *own[-1:]
 
     def _hear(self, warning: Any) -> None:
         key = warning.category, warning.filename, warning.lineno
@@ -111,13 +119,3 @@ def _steps(error: BaseException) -> list[Step]:
         steps.append(Step(trace.tb_frame, trace.tb_lineno or 0, trace.tb_lasti))
         trace = trace.tb_next
     return steps
-
-
-def _key(error: BaseException) -> object:
-    """Equal for errors of one class at one place."""
-    last, trace = None, error.__traceback__
-    while trace:
-        last, trace = trace, trace.tb_next
-    name = getattr(error, "name", None) if isinstance(error, ImportError | AttributeError) else None
-    place = last and (last.tb_frame.f_code.co_filename, last.tb_lineno, last.tb_lasti)
-    return type(error).__name__, str(name), place

@@ -1,0 +1,282 @@
+"""A message or a warning that names the replacement: put the new name where the program has the old."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+from progfix.propose.editing import Editor, Splice
+from progfix.propose.errors.advice import ADVISES, Phrase, phrases
+from progfix.propose.errors.calls import same_calls
+from progfix.propose.errors.incident import FAIR, LIKELY, NEXT, SURE, Incident, Mend, last_name, lines_run
+from progfix.propose.errors.modules import import_renamed
+from progfix.propose.errors.origins import origins
+from progfix.propose.errors.project import name_of
+from progfix.propose.errors.rewriting import argument, quoted, renamed, resolved, string, swapped_import
+from progfix.propose.errors.spelling import ALIKE, likeness
+from progfix.propose.imports import imports, refer
+
+Found = tuple[Editor, ast.AST]
+PHRASES_READ = 14
+OLD_NAMES_KEPT = 6
+# Python's own suggestions come from spelling alone, and the live objects say more.
+OWN_WORDS = ("NameError", "UnboundLocalError", "RecursionError")
+
+
+def advice(incident: Incident) -> Iterator[Mend]:
+    if incident.is_a(*OWN_WORDS):
+        return
+    said, advises = (
+        phrases(incident.fault.message)[:PHRASES_READ],
+        bool(ADVISES.search(incident.fault.message)),
+    )
+    for ed, old in _spoken_of(incident, said)[:OLD_NAMES_KEPT]:
+        text = _text(old)
+        for rank, phrase in enumerate(each for each in said if each.text != text or each.cued):
+            alike = likeness(text, phrase.text.rpartition(".")[2])
+            if (advises and phrase.cued) or (alike > ALIKE and (advises or phrase.quoted)):
+                cost = (SURE if phrase.cued else LIKELY) + (1 - alike) + rank * NEXT / 3
+            elif advises:
+                cost = FAIR + 1 + rank * NEXT / 3
+            else:
+                continue
+            for splices, elsewhere in _replacements(incident, ed, old, phrase):
+                why = f"use {quoted(phrase.text)} for {quoted(old if isinstance(old, ast.expr) else text)}"
+                why += f", as the {incident.fault.kinds[0]} says"
+                yield Mend(cost, why, splices, elsewhere)
+                cost += NEXT
+    if incident.sites and incident.site.ed.file:
+        yield from _added(incident, said if advises else [])
+
+
+def _text(node: ast.AST) -> str:
+    return str(node.value) if isinstance(node, ast.Constant) else name_of(node)
+
+
+def _spoken_of(incident: Incident, said: list[Phrase]) -> list[Found]:
+    """The nodes that the message is about: at the failing place, or else wherever failing cases ran."""
+    texts = {each.text for each in said}
+    names = {part for each in said for part in each.text.partition("(")[0].partition("=")[0].split(".")[-1:]}
+    names |= {each.text.partition("=")[0] for each in said}
+
+    def is_named(ed: Editor, node: ast.AST) -> bool:
+        if isinstance(node, ast.Constant):
+            return isinstance(node.value, str) and bool(
+                {node.value, node.value.lstrip("0123456789")} & texts - {""}
+            )
+        variable = (
+            isinstance(node, ast.Name)
+            and isinstance(node.ctx, ast.Load)
+            and not incident.project.dotted(ed, node)
+        )
+        return name_of(node) in names and not variable and not isinstance(node, ast.arg)
+
+    near: list[Found] = []
+    for site in [each for each in incident.sites if each.ed.file][-1:]:
+        whole = isinstance(site.statement, ast.ClassDef)
+        nodes = list(
+            ast.walk(site.statement if whole else site.focus)
+            if whole or site.focus is not site.statement
+            else site.parts(ast.AST)
+        )
+        near += [(site.ed, node) for node in nodes]
+        values = (node for node in nodes if isinstance(node, ast.Name | ast.Attribute) and not whole)
+        made = [each for node in values for each in origins(incident, site, node)]
+        near += [(ed, node) for ed, node, depth in made if depth and isinstance(node, ast.Constant)]
+    found = [pair for pair in dict.fromkeys(near) if is_named(*pair)]
+    if not found and incident.says("(?i)deprecat|remov|renam|no longer"):
+        for file, lines in lines_run(incident.observation).items():
+            if ed := incident.project.editor(file):
+                found += [(ed, node) for node in ed.parents if is_named(ed, node) and ed.line(node) in lines]
+        found = found or [(ed, node.func) for ed, node in near[:1] if isinstance(node, ast.Call)]
+    return found
+
+
+def _replacements(
+    incident: Incident, ed: Editor, old: ast.AST, phrase: Phrase
+) -> Iterator[tuple[list[Splice], list[Splice]]]:
+    """The splices for this place, and those for the others that have the same old name in the same role."""
+    project, node, name = incident.project, phrase.node, _text(old)
+    new = (node.arg or "") if isinstance(node, ast.keyword) else last_name(node) if node else ""
+    same: list[tuple[Editor, Any]]
+    if isinstance(old, ast.Constant):
+        if phrase.quoted or isinstance(node, ast.Name):
+            count = name[: len(name) - len(name.lstrip("0123456789"))] * (not phrase.text[0].isdigit())
+            same = [(ed, old), *_same_argument(incident, ed, old)]
+            splices = [at.replace(each, string(at, count + phrase.text, each)) for at, each in same]
+            yield splices[:1], splices[1:]
+    elif isinstance(old, ast.alias):
+        yield from _import_replaced(incident, ed, old, phrase, new)
+    elif isinstance(old, ast.keyword) and new and new != name:
+        callee = last_name(ed.parents[old])
+        same = [
+            (ed, old),
+            *(
+                (at, each)
+                for at, each in project.nodes(name, ast.keyword)
+                if last_name(at.parents[each]) == callee
+            ),
+        ]
+        splices = [renamed(at, each, new) for at, each in same]
+        yield splices[:1], splices[1:]
+    elif isinstance(old, ast.Attribute) and isinstance(node, ast.expr) and new:
+        dotted = project.dotted(ed, old)
+        same = [(ed, old)] + [
+            (at, each)
+            for at, each in project.nodes(name, ast.Attribute)
+            if each is not old
+            and (project.dotted(at, each) == dotted if dotted else ast.dump(each) == ast.dump(old))
+        ]
+        for forms in zip(*(_attribute_forms(incident, at, each, node) for at, each in same), strict=False):
+            yield forms[0], [splice for form in forms[1:] for splice in form]
+    elif isinstance(old, ast.Name) and isinstance(old.ctx, ast.Load):
+        for alias in (each for at, each in project.nodes(name, ast.alias) if at is ed):
+            yield from (
+                _import_replaced(incident, ed, alias, phrase, new) if isinstance(node, ast.expr) else ()
+            )
+    elif new and new != name:  # a setting in a class body, or a method that a framework looks for
+        same = [
+            (at, each) for at, each in project.nodes(name, type(old)) if _holder(at, each) == _holder(ed, old)
+        ]
+        yield [renamed(ed, old, new)], [renamed(at, each, new) for at, each in same]
+
+
+def _holder(ed: Editor, node: ast.AST) -> object:
+    cls = ed.enclosing(node, ast.ClassDef)
+    return (cls.name, type(getattr(node, "ctx", None))) if cls else node
+
+
+def _same_argument(
+    incident: Incident, ed: Editor, old: ast.Constant
+) -> Iterator[tuple[Editor, ast.Constant]]:
+    def role(at: Editor, node: ast.AST) -> object:
+        parent = at.parents[node]
+        if isinstance(parent, ast.keyword):
+            return last_name(at.parents[parent]), parent.arg
+        return (
+            (last_name(parent), parent.args.index(node))
+            if isinstance(parent, ast.Call) and node in parent.args
+            else node
+        )
+
+    for at in incident.project.editors(str(old.value)):
+        for each in at.parents:
+            if isinstance(each, ast.Constant) and each.value == old.value and role(at, each) == role(ed, old):
+                yield at, each
+
+
+def _import_replaced(
+    incident: Incident, ed: Editor, old: ast.alias, phrase: Phrase, new: str
+) -> Iterator[tuple[list[Splice], list[Splice]]]:
+    for held in (each for each in imports(ed) if each.name == old.name):
+        same = [at for at in incident.project.editors(old.name) if held in imports(at)]
+        module = phrase.text.partition("(")[0].replace("-", "_").removesuffix(f".{old.name}")
+        moved = new == old.name or "moved" in incident.words
+        if (
+            moved
+            and module not in (held.module, old.name)
+            and all(part.isidentifier() for part in module.split("."))
+        ):
+            yield (
+                [
+                    splice
+                    for at in same
+                    for splice in swapped_import(
+                        at, held, held._replace(module=module), incident.project.texts
+                    )
+                ],
+                [],
+            )
+        if new and new != old.name:
+            yield [splice for at in same for splice in import_renamed(at, held, new)], []
+
+
+def _attribute_forms(
+    incident: Incident, ed: Editor, old: ast.Attribute, new: ast.expr
+) -> Iterator[list[Splice]]:
+    call, name = ed.parents[old], last_name(new)
+    if isinstance(new, ast.Name) and hasattr(builtins, name) and incident.project.dotted(ed, old):
+        yield [ed.replace(old, name)]
+    if name != old.attr and isinstance(new, ast.Call) and isinstance(call, ast.Call):
+        # The message's call may have arguments beyond the program's, such as a zone.
+        extra = [_spelt(incident, ed, each) for each in new.args[len(call.args) :]]
+        if extra and all(code for code, _ in extra):
+            more = ed.add(call, ", ".join(code for code, _ in extra))
+            yield [renamed(ed, old, name), more, *(splice for _, needed in extra for splice in needed)]
+    if name != old.attr:
+        yield [renamed(ed, old, name)]
+    code, needed = _spelt(incident, ed, new.func if isinstance(new, ast.Call) else new)
+    if code and incident.project.dotted(ed, old):
+        yield [ed.replace(old, code), *needed]
+
+
+def _spelt(incident: Incident, ed: Editor, node: ast.expr) -> tuple[str, list[Splice]]:
+    """A message's expression as the file must write it; nothing if it is only a placeholder."""
+    text, files = ast.unparse(node), incident.project.texts
+    head = text.partition(".")[0]
+    if isinstance(node, ast.Constant):
+        return text * (node.value is not ...), []
+    for module, name in (*incident.fault.advised, *incident.fault.makers):
+        if name == text:
+            return refer(ed, module, name, files)
+    if not isinstance(node, ast.Attribute) or not all(part.isidentifier() for part in text.split(".")):
+        return "", []
+    if head in sys.stdlib_module_names or any(each.module.partition(".")[0] == head for each in imports(ed)):
+        return resolved(ed, text, files)
+    return text * any(each.local == head for each in imports(ed)), []
+
+
+def _added(incident: Incident, said: list[Phrase]) -> Iterator[Mend]:
+    """The message asks for a keyword that the call lacks, or for a wrapper around one of its arguments."""
+    site, raised = incident.site, incident.fault.kinds[0]
+    ed, calls = site.ed, site.suspects(ast.Call)
+    marks = [
+        each for each in getattr(site.statement, "decorator_list", ()) if last_name(each) in incident.words
+    ]
+    for phrase in said:
+        cost, node = SURE + NEXT if phrase.cued else FAIR, phrase.node
+        if isinstance(node, ast.keyword) and isinstance(node.value, ast.Constant):
+            code = f"{node.arg}={string(ed, node.value.value)}"
+            for call in dict.fromkeys([*calls, *marks]):
+                if not isinstance(call, ast.Call):
+                    splice = ed.replace(call, f"{ed.source(call)}({code})")
+                elif held := [each for each in call.keywords if each.arg == node.arg]:
+                    splice = ed.replace(held[0], code)
+                else:
+                    splice = ed.add(call, code)
+                yield Mend(cost, f"pass `{code}`, as the {raised} says", [splice])
+        elif isinstance(node, ast.Call) or (isinstance(node, ast.Name) and phrase.cued):
+            function = node.func if isinstance(node, ast.Call) else node
+            for call in calls:
+                yield from (
+                    _wrapped(incident, call, function, cost) if last_name(function) != last_name(call) else ()
+                )
+    for rank, (_, name) in enumerate(incident.fault.makers):
+        for call in calls:
+            yield from _wrapped(incident, call, ast.Name(name), FAIR + NEXT * rank)
+
+
+def _wrapped(incident: Incident, call: ast.Call, function: ast.expr, cost: float) -> Iterator[Mend]:
+    for index, given in enumerate(call.args[:2]):
+        literal = isinstance(given, ast.Constant | ast.JoinedStr)
+
+        def is_same(other: ast.Call, index: int = index, literal: bool = literal) -> bool:
+            return literal and any(
+                isinstance(each, ast.Constant | ast.JoinedStr) for each in other.args[index : index + 1]
+            )
+
+        parts = []
+        for ed, each in same_calls(incident, call, is_same):
+            code, needed = _spelt(incident, ed, function)
+            if code:
+                parts.append(
+                    [ed.replace(each.args[index], f"{code}({argument(ed, each.args[index])})"), *needed]
+                )
+        if parts:
+            why = f"wrap it in `{ast.unparse(function)}`, as the {incident.fault.kinds[0]} says"
+            yield Mend(
+                cost + 3 * NEXT * index, why, parts[0], [splice for part in parts[1:] for splice in part]
+            )

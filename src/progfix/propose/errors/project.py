@@ -1,0 +1,81 @@
+"""Look things up in the project's files. Only those whose text has the word are parsed."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Mapping
+from typing import TypeVar
+
+from progfix.propose.editing import Editor, Function, editor
+from progfix.propose.imports import absolute, imports
+from progfix.worker.errors.records import Value
+
+N = TypeVar("N", bound=ast.AST)
+
+
+class Project:
+    def __init__(self, texts: Mapping[str, str]) -> None:
+        self.texts = texts
+
+    def editor(self, file: str) -> Editor | None:
+        try:
+            return editor(file, self.texts[file]) if file in self.texts else None
+        except (SyntaxError, ValueError):
+            return None
+
+    def editors(self, word: str) -> Iterator[Editor]:
+        for file, text in self.texts.items():
+            if word in text and (ed := self.editor(file)):
+                yield ed
+
+    def nodes(self, word: str, *kinds: type[N]) -> Iterator[tuple[Editor, N]]:
+        """Nodes of these kinds that bear the word as their own name."""
+        for ed in self.editors(word):
+            for node in ed.parents:
+                if isinstance(node, kinds) and name_of(node) == word:
+                    yield ed, node
+
+    def functions(self, name: str) -> list[tuple[Editor, Function]]:
+        return [(ed, node) for ed, node in self.nodes(name, ast.stmt) if isinstance(node, Function)]
+
+    def calls(self, name: str) -> Iterator[tuple[Editor, ast.Call]]:
+        for ed, node in self.nodes(name, ast.expr):
+            if isinstance(call := ed.parents[node], ast.Call) and call.func is node:
+                yield ed, call
+
+    def binds(self, name: str) -> bool:
+        """Whether the project defines or assigns anything of that name, be it an attribute."""
+        nodes = (node for _, node in self.nodes(name, ast.stmt, ast.expr))
+        return any(isinstance(getattr(node, "ctx", ast.Store()), ast.Store) for node in nodes)
+
+    def definitions(self, value: Value | None) -> Iterator[tuple[Editor, Function | ast.ClassDef]]:
+        """The def of a function; the class statements of a class or an instance, and of its bases."""
+        for file, qualified in value.defined if value else ():
+            if ed := self.editor(file):
+                *outer, name = (part for part in qualified.split(".") if part != "<locals>")
+                for node in ed.parents:
+                    if isinstance(node, Function | ast.ClassDef) and node.name == name:
+                        if [*filter(None, map(name_of, ed.ancestors(node)))][::-1] == outer:
+                            yield ed, node
+
+    def classes(self, value: Value | None) -> list[tuple[Editor, ast.ClassDef]]:
+        return [(ed, node) for ed, node in self.definitions(value) if isinstance(node, ast.ClassDef)]
+
+    def dotted(self, ed: Editor, node: ast.AST) -> str:
+        """The full name of what a name or a chain of attributes stands for, if it starts with an import."""
+        if isinstance(node, ast.Attribute):
+            owner = self.dotted(ed, node.value)
+            return owner and f"{owner}.{node.attr}"
+        held = (each for each in imports(ed) if isinstance(node, ast.Name) and each.local == node.id)
+        return next((absolute(each, ed.file, self.texts).target for each in held), "")
+
+
+def name_of(node: ast.AST) -> str:
+    match node:
+        case (
+            ast.Name(name) | ast.Attribute(_, name) | ast.arg(name) | ast.keyword(str(name)) | ast.alias(name)
+        ):
+            return name
+        case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
+            return name
+    return ""
