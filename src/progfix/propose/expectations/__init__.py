@@ -4,17 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from progfix.core.source import Context, Entry
+from progfix.core.source import Context, Entry, Stream
 from progfix.propose.offers import entries
-from progfix.propose.queue import source
+from progfix.propose.queue import Deferred
 
-START = 2.0  # an easy repair is over before the search comes so far
+START, CASE_FILE_START = 1.0, 4.0  # a case says less than a test, and an easy repair is over by then
 # The test says much of where its mend belongs, so the ranking counts for less than it does elsewhere.
 LINE_SHARE, DEAREST_LINE = 0.5, 6.0
 
 
-@source(START)
-def expectations(context: Context) -> Iterator[Entry]:
+def expectations(context: Context) -> Stream | None:
+    if any(each.test for each in context.observation.failing):
+        return Deferred(_entries, context, START)
+    return Deferred(_entries, context, CASE_FILE_START) if context.unpatched else None
+
+
+def _entries(context: Context) -> Iterator[Entry]:
     from progfix.propose.expectations.rules import offers
 
     def line_cost(place: tuple[str, int]) -> float:
