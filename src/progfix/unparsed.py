@@ -134,6 +134,8 @@ class Mending:
             return self._with_mends(RepairResult(status="not_repaired", stopped="interrupted"))
 
     def _add(self, error: DoesNotParse) -> None:
+        if FAMILY in self._options.without:
+            raise error
         broken = next((each for each in self._broken if each.file.name == error.file.name), None)
         if broken:  # the reading kept syntax that is too new for the user's Python
             broken.readings = [each for each in broken.readings[1:] if _compiles(broken.file, each)]

@@ -22,7 +22,7 @@ Parts = tuple[Candidate, ...]
 
 def split(texts: Mapping[str, str], version: Mapping[str, str], why: str) -> Parts:
     """Without the changes to layout, comments and docstrings, which stay as the user wrote them."""
-    parts = []
+    parts: list[Candidate] = []
     for name, new in version.items():
         old, meant = texts[name], _meaning(new)
         edits = [Edit(*each, 0.0, why, FAMILY) for each in _hunks(old, new)]
