@@ -37,7 +37,9 @@ def merged(text: str, excerpt: str) -> str:
     changes = list(_replacements(old, new, _everywhere(text), source))
     imports = [each for each in old if isinstance(each, ast.Import | ast.ImportFrom)]
     # After the imports, or else after a docstring.
-    leading: list[ast.stmt] = [*imports] or [each for each in old[:1] if ast.get_docstring(syntax.parse(text))]
+    leading: list[ast.stmt] = [*imports] or [
+        each for each in old[:1] if ast.get_docstring(syntax.parse(text))
+    ]
     top = max((each.end_lineno or 0 for each in leading), default=0)
     known = set(map(ast.dump, imports))
     for each in new:
