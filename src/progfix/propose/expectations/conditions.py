@@ -10,9 +10,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from progfix.core.observation import Outcome
+from progfix.propose.editing import parameters
 from progfix.propose.expectations.scene import Scene
 from progfix.propose.neighbours import trees
 from progfix.propose.neighbours.index import Site
+from progfix.worker.layout import FUNCTIONS
 from progfix.worker.values import UNSET
 
 State = Mapping[str, Any]  # `values.summary` of each variable
@@ -48,7 +50,7 @@ SIZED = frozenset({"list", "tuple", "set", "frozenset", "dict", "deque", "range"
 STATED, USUAL, PLAUSIBLE, RARE = 0.0, 0.8, 1.6, 2.4  # costs
 UNNAMED_COST = 1.0  # the message names variables, and not this one
 SEEN_PASSING_COST = 2.5  # it held in a passing test, which may be one that waits for the same exception
-TYPES_LISTED = 2
+MOST_PASSING, TYPES_LISTED = 2, 2
 
 
 class Condition(NamedTuple):
@@ -67,9 +69,21 @@ def conditions(scene: Scene, site: Site, subjects: Sequence[str], message: str) 
     mentioned = set(re.findall(r"\w+", message.lower())) & {each.lower() for each in subjects}
     found = [each for name in subjects for each in _on_one(site, name, failing[name], others, message)]
     for each in [*found, *_on_two(subjects, failing, message)]:
-        if _holds(each, failing):
-            cost = each.cost + UNNAMED_COST * (bool(mentioned) and each.subject.lower() not in mentioned)
-            yield each._replace(cost=cost + SEEN_PASSING_COST * any(_holds(each, other) for other in others))
+        is_named = each.subject.lower() in mentioned
+        if not _holds(each, failing) or (not is_named and _is_default(site, each.subject, failing)):
+            continue
+        if (passed := sum(_holds(each, other) for other in others)) <= MOST_PASSING:
+            cost = each.cost + UNNAMED_COST * (bool(mentioned) and not is_named)
+            yield each._replace(cost=cost + SEEN_PASSING_COST * bool(passed))
+
+
+def _is_default(site: Site, name: str, values: State) -> bool:
+    """A function does not refuse the value that it gives a parameter itself."""
+    defaults = parameters(site.node) if isinstance(site.node, FUNCTIONS) else []
+    return any(
+        each.arg == name and default and trees.spelling(default) == repr(values[name])
+        for each, default in defaults
+    )
 
 
 def state(scene: Scene, outcome: Outcome, site: Site) -> State:
@@ -142,12 +156,8 @@ def _bounds(value: float, seen: Sequence[float], message: str) -> Iterator[tuple
 
 def _on_type(site: Site, name: str, value: Any, seen: Sequence[Any], message: str) -> Iterator[Condition]:
     """The types that the parameter is declared with, or else those that passing tests give it."""
-    arguments = (
-        [each for each in ast.walk(site.node.args) if isinstance(each, ast.arg)]
-        if hasattr(site.node, "args")
-        else []
-    )
-    declared = next((each.annotation for each in arguments if each.arg == name), None)
+    arguments = parameters(site.node) if isinstance(site.node, FUNCTIONS) else []
+    declared = next((each.annotation for each, _ in arguments if each.arg == name), None)
     kinds = [declared.id] if isinstance(declared, ast.Name) else sorted({*map(_kind, seen)} - {"NoneType"})
     visible = trees.visible_names(site.editor, site.node)
     if 0 < len(kinds) <= TYPES_LISTED and visible.issuperset(kinds) and value is not None:

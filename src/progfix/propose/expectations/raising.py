@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 from collections.abc import Iterator
 
 from progfix.program.expectation import Asked
 from progfix.propose.editing import Splice
-from progfix.propose.expectations.conditions import Condition, conditions
+from progfix.propose.expectations.conditions import Condition, conditions, state
 from progfix.propose.expectations.scene import Scene, first_statement, literal, sites_in
 from progfix.propose.imports import Import, add_import, module_name, refer
 from progfix.propose.neighbours import trees
@@ -15,12 +16,15 @@ from progfix.propose.neighbours.index import Site
 from progfix.propose.neighbours.statements import indented
 from progfix.propose.offers import Offer
 from progfix.worker.layout import FUNCTIONS
+from progfix.worker.values import summary
 
 SUSPECTS, CHECKS_AT_ONE_PLACE = 12, 6
 OPENING_COST, INNER_COST = 1.6, 3.0  # of a check in the function that the test calls, and further in
 OWN_WORDS_COST = 0.3  # of a message that neither the test nor the file gives
-CLASS_COST, MESSAGE_COST, CONVERSION_COST, UNCONDITIONAL_COST = 1.5, 3.0, 3.2, 2.0
+CLASS_COST, MESSAGE_COST, CONVERSION_COST, UNCONDITIONAL_COST = 1.5, 3.0, 4.0, 2.0
 STACK_DEPTH = 3
+# These show a fault in the code, not in its input, so no other exception should hide them.
+FAULTS = frozenset({"NameError", "UnboundLocalError", "RecursionError", "ImportError", "AssertionError"})
 
 
 def checks(scene: Scene) -> Iterator[Offer]:
@@ -37,6 +41,9 @@ def checks(scene: Scene) -> Iterator[Offer]:
         act, more = _warning(scene, gap, name) if test.warns else (f"raise {name}({{}})", [])
         insert = gap.editor.insert_after if after else gap.editor.insert_before
         subjects = list(scene.observation.statements[seen.editor.file][seen.node.lineno].writes)
+        if base == INNER_COST:  # far from the test, only what the test handed in is worth refusing
+            values, given = state(scene, scene.outcome, seen), _given(scene)
+            subjects = [each for each in subjects if repr(values.get(each, ...)) in given]
         found = sorted(conditions(scene, seen, subjects, " ".join(asked.pieces)), key=lambda each: each.cost)
         for condition in found[:CHECKS_AT_ONE_PLACE]:
             for message, cost in _messages(gap, asked, condition):
@@ -75,7 +82,16 @@ def _gaps(scene: Scene) -> Iterator[tuple[Site, Site, bool, float]]:
         [*suspects, *(each for each in earlier if trees.bound_names([each.node]) & read)]
     ):
         if isinstance(site.node, ast.Assign) and site.function:
-            yield site, site, True, INNER_COST - bool(trees.bound_names([site.node]) & read)
+            yield site, site, True, OPENING_COST if trees.bound_names([site.node]) & read else INNER_COST
+
+
+def _given(scene: Scene) -> set[str]:
+    """The values that the failing statement spells out or names, as a trace would show them."""
+    values = [*scene.test.values.values(), *scene.observation.material]
+    for node in scene.test.failed:
+        with contextlib.suppress(ValueError, TypeError):
+            values += [ast.literal_eval(node)] if isinstance(node, ast.expr) else []
+    return {repr(summary(each)) for each in values}
 
 
 def _opening_checks(first: Site) -> list[Site]:
@@ -145,23 +161,23 @@ def other_exception(scene: Scene) -> Iterator[Offer]:
         return
     (name, needs), editor = spelt, site.editor
     message = literal(site, " ".join(asked.pieces)) if asked.pieces else ""
-    why = f"raise `{asked.name}`{' in the words' if message else ','} as {scene.test.name} expects"
+    why = f"raise the `{asked.name}` that {scene.test.name} expects"
     match site.node:
-        case ast.Raise(ast.Call(func, arguments) as call):
+        case ast.Raise(ast.Call(func, arguments) as call) if trees.last_word(func) == raised:
             retyped = [*needs, editor.replace(func, name)] if trees.last_word(func) != asked.name else []
             if retyped:
                 yield Offer(tuple(retyped), CLASS_COST, why)
-            if message:
+            if message and all(isinstance(each, ast.Constant) for each in arguments):  # so no value is lost
                 reworded = editor.replace(arguments[0], message) if arguments else editor.add(call, message)
                 yield Offer((*retyped, reworded), MESSAGE_COST, why)
-        case ast.Raise(bare, None):
+        case ast.Raise(None | ast.Name() as bare, None):
             code = f"raise {name}({message})" if message or bare is None else f"raise {name}"
             yield Offer((*needs, editor.replace(site.node, code)), CLASS_COST + (not message), why)
         case ast.Assert(test, words):
             refusal = f"raise {name}({message or (editor.source(words) if words else '')})"
             code = f"if {_negated(site, test)}:\n{indented(site, refusal)}"
             yield Offer((*needs, editor.replace(site.node, code)), CLASS_COST, why)
-        case _ if raised != asked.name:
+        case _ if raised != asked.name and raised not in FAULTS:
             yield from _conversions(scene, asked, raised)
 
 

@@ -23,6 +23,7 @@ SUSPECTS, PAIRS, OCCURRENCES, MOST_OFFERS = 400, 4, 8, 24
 LONGEST_TEXT = 3000  # characters; matching is quadratic
 TOKEN = re.compile(r"\w+|\W")
 WORD = re.compile(r"\w+")
+ODD = re.compile(r"[^\w -~\n]")  # a rare sign, which says as much as a word
 FIELD = re.compile(r"\{[^{}]*\}|%(?:\(\w+\))?[-+ #0-9.]*[sdrfgx]")  # a place for a value in a template
 LEAST_KEPT = 0.5  # difflib's ratio; texts less alike are not one text reworded
 WORDING_COST, PARTIAL_COST, CHANGE_COST, SHORT_COST, WORD_SWAP_COST = 1.4, 1.0, 2.5, 1.2, 1.5
@@ -164,16 +165,24 @@ def _given_words(scene: Scene, expected: Sequence[str]) -> set[str]:
     given = [scene.test.text(node) for call in calls for node in trees.walk([*call.args, *call.keywords])]
     if not scene.outcome.test:
         given = [each for each in scene.observation.material if isinstance(each, str)]
-    return {word for text in given if text and text not in expected for word in WORD.findall(text)}
+    return {
+        word
+        for text in given
+        if text and text not in expected
+        for word in WORD.findall(text) + ODD.findall(text)
+    }
 
 
 def _cost(site: Site, node: ast.expr, old: str, new: str, given: set[str]) -> float | None:
     """None if the change would write a result into the source rather than mend a wording."""
     added = set(WORD.findall(new)) - set(WORD.findall(old))
+    if not given.isdisjoint(set(new) - set(old) - set("".join(added))):
+        return None
     if not new or any(word in given or (word.isdigit() and not re.search(r"\d", old)) for word in added):
         return None
     likeness = difflib.SequenceMatcher(None, old, new, False).ratio()
     cost = WORDING_COST + CHANGE_COST * (1 - likeness) + SHORT_COST * (len(old) <= SHORT)
+    cost += WORD_SWAP_COST * (len(WORD.findall(new)) > len(WORD.findall(old)))
     if not WORD.search(old):
         return None if added or len(new) > len(old) + SHORT else cost
     if likeness >= LEAST_KEPT:
