@@ -252,13 +252,14 @@ class Mending:
         )
         if result.patch:
             return self._with_failure(result)
+        helps = result.failing < result.cases
         errors = " ".join(f"{each.error}." for each in self._broken)
         rest = " The failure above is what remains after that." * bool(result.first_failure)
         return replace(
             self._with_failure(result),
             failing=result.failing,
-            first_failure=result.first_failure or _failure(self._broken[0].error),
-            partial=_joined(mends, result.partial) if result.partial else mends,
+            first_failure=result.first_failure,
+            partial=_joined(mends, result.partial) if result.partial else mends if helps else None,
             notes=(f"{errors} {self._advice()}{rest}", *result.notes),
         )
 
