@@ -1,0 +1,75 @@
+"""Format specifications: `{n:03d}`, `{x:.2f}` and `%5s`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+import libcst as cst
+
+from progfix_mutators.registry import Example, mutator
+from progfix_mutators.site import Proposal, Site
+
+# Python's format specification mini-language; a `%` format is a part of it.
+SPEC = re.compile(
+    r"(?P<align>(?:.?[<>^])?)(?P<sign>[-+ ]?)(?P<zero>0?)(?P<width>\d{0,3})(?P<group>[,_]?)"
+    r"(?P<precision>(?:\.\d{1,2})?)(?P<type>[bdeEfgGosxX%]?)"
+)
+FIELD = re.compile(r"\{[\w.\[\]]*(?:![rsa])?:([^{}]*)\}|%(?:\(\w+\))?([-+0-9.]*[dfsxeg])")
+RETYPED = {"f": "g%e", "g": "f", "e": "f", "%": "f", "d": "x", "x": "Xd", "X": "x"}
+USUAL = (".2f", ".1f", "02d", ",", ",.2f")
+NEAR, FAR, MISSING = 2.5, 4.0, 6.0  # costs: a number out by one; another option; no specification at all
+
+
+def _changed(spec: str) -> Iterator[tuple[str, float]]:
+    found = SPEC.fullmatch(spec)
+    if found is None:
+        return
+    old = found.groupdict()
+    choices = [("type", each, FAR) for each in RETYPED.get(old["type"], "")]
+    for field, prefix in (("width", ""), ("precision", ".")):
+        if digits := old[field].removeprefix("."):
+            steps = (each for each in (1, -1, 2, -2) if int(digits) + each >= 0)
+            choices += [
+                (field, f"{prefix}{int(digits) + each}", NEAR if abs(each) == 1 else FAR) for each in steps
+            ]
+    if old["width"]:
+        choices += [("align", old["align"][:-1] + each, FAR) for each in "<>^"]
+        choices.append(("zero", "" if old["zero"] else "0", FAR))
+        if not old["precision"] and old["type"] == "f":  # `2f` for `.2f`
+            choices.append(("width", f".{old['width']}", NEAR))
+    if old["type"] in ("f", "%") and not old["precision"]:
+        choices += [("precision", f".{digits}", FAR) for digits in range(3)]
+    if old["type"] in ("d", "f"):
+        choices += [
+            ("group", "" if old["group"] else ",", FAR),
+            ("sign", "" if old["sign"] else "+", MISSING),
+        ]
+    for field, new, cost in choices:
+        yield "".join((old | {field: new}).values()), cost
+
+
+@mutator(
+    (cst.FormattedString, cst.SimpleString),
+    Example("x = f'{n:03d}'", "x = f'{n:04d}'"),
+    Example("x = f'{n:2f} kg'", "x = f'{n:.2f} kg'"),
+    Example("x = f'{n}'", "x = f'{n:.2f}'"),
+    Example("x = '{:<8}'.format(n)", "x = '{:>8}'.format(n)"),
+    Example("x = '%.1f' % n", "x = '%.2f' % n"),
+    Example("x = 'n:03d'", None),
+)
+def change_format(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
+    """The wrong width, precision or padding."""
+    start = site.inner[0]
+    for field in FIELD.finditer(site.text) if isinstance(node, cst.SimpleString) else ():
+        group = field.lastindex or 0
+        for new, cost in _changed(field[group]):
+            yield Proposal(start + field.start(group), start + field.end(group), new, cost)
+    for part in node.parts if isinstance(node, cst.FormattedString) else ():
+        if isinstance(part, cst.FormattedStringExpression):
+            end = site.source[part].inner[1] - 1
+            match part.format_spec:
+                case [cst.FormattedStringText(value=spec)]:
+                    yield from (Proposal(end - len(spec), end, new, cost) for new, cost in _changed(spec))
+                case None:
+                    yield from (Proposal(end, end, f":{new}", MISSING) for new in USUAL)
