@@ -68,6 +68,7 @@ class Server:
         self.cell = wire.open_cell(folder)
         writable = [self.tmp, self.private, *context.writable]
         self.guard = Guard(self.mirror, self.cell, writable, context.network)
+        self.forks = not portable()  # whether `serve` forks its runners
         self.spent = False  # set when only a new runner can restore a clean state
         self._alarm = resources.cpu_alarm()
         self._requests, self._replies = processes.put_aside(os.dup(0)), processes.put_aside(os.dup(1))
@@ -102,13 +103,27 @@ class Server:
         resources.cap(self.context.memory)  # what the host has loaded is not charged to candidates
         self._folder = os.getcwd()
         self._blame = Blame()
-        if portable():
+        if self.forks:
+            self._fork_runners(lambda: self._answer(open_tasks))
+        else:
             self._answer(open_tasks)
-            return
+
+    def load_in_runners(self, load: Callable[[], None]) -> None:
+        """For what would not survive a fork. `load` ends by calling `serve`."""
 
         def runner() -> None:
+            self.forks = False
+            self._clear_up()
+            self.guard.start_afresh()
+            load()
+
+        self._folder = os.getcwd()
+        self._fork_runners(runner) if self.forks else runner()
+
+    def _fork_runners(self, work: Callable[[], None]) -> None:
+        def runner() -> None:
             kernel.confine(self.guard.writable)  # a domain of its own, so it cannot signal the host
-            self._answer(open_tasks)
+            work()
 
         gc.freeze()
         processes.adopt_orphans()

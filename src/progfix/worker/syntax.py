@@ -35,7 +35,7 @@ def parse(text: str) -> ast.Module:
     return tree
 
 
-def compiled(text: str, filename: str, mode: str = "exec", flags: int = 0) -> CodeType:
+def compiled(text: str | ast.Module, filename: str, mode: str = "exec", flags: int = 0) -> CodeType:
     try:
         code: CodeType = compile(text, filename, mode, flags & FUTURE_FLAGS, dont_inherit=True)
     except REJECTIONS as error:

@@ -73,11 +73,11 @@ class Tracer:
         self._record_states, self._record_kinds, self._events = states, kinds, events
         self.clock = 0
         self._attributes: dict[str, list[str]] = {}
-        for trace in self.files.values():
+        for trace in list(self.files.values()):
             trace.reset()
 
     def result(self) -> Recording:
-        ran = {name: each for name, each in self.files.items() if each.visits}
+        ran = {name: each for name, each in list(self.files.items()) if each.visits}
         files = {
             name: Trace(each.visits, each.last_seen, each.states, each.arcs, each.first_seen)
             for name, each in ran.items()

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from progfix.core.errors import InputError
@@ -10,17 +12,25 @@ from progfix.program.source import parse
 from progfix.suites import pool
 from progfix.suites.pool import Died, WorkerVanished
 from progfix.suites.project.discovery import Project
+from progfix.suites.project.preludes import find_prelude
 from progfix.suites.project.workers import Workers
 from progfix.worker.project import messages
-from progfix.worker.project.messages import Called, Inventory, Limit, Report, Running, Trial
-from progfix.worker.wire import LIMIT
+from progfix.worker.project.messages import SKIPPED, Called, Inventory, Limit, Report, Running, Trial
+from progfix.worker.verdicts import UNMEASURED, Measure
+from progfix.worker.wire import LIMIT, WRONG
 
 FIRST_SECONDS = 0.25  # of CPU time for each test; slower ones are left to the confirmation, if others fail
 REPEATS, CHEAP_SECONDS = 6, 0.1  # cheap failing tests are rerun this often to find flaky ones, others once
 PATIENCE = 2  # after so many tests that do not end, the rest get less time
 RERUN_TESTS = 40
 PARSED_CHARACTERS = 300_000  # of the files that no test imports, so many are checked just to name broken ones
+PRELUDES_SOUGHT = 6  # for tests that fail alone too, but in another way
+SLEEP_SECONDS, BUSY_FACTOR = (
+    0.03,
+    3,
+)  # a test may sleep if it takes this much longer than a busy machine explains
 TESTS_NAMED = 10
+DECLARATIONS = ("pyproject.toml", "setup.cfg", "setup.py", "Pipfile", "*requirements*.txt")  # of libraries
 FLAKY = "as flaky, for passing in one run and failing in another"
 
 
@@ -33,7 +43,8 @@ class BaselineRun:
         self.notes = list(project.notes)
         self.set_aside: set[str] = set()
         self.slow: list[str] = []  # not known to pass or fail
-        self.preludes: dict[str, list[str]] = {}
+        self.preludes: dict[str, Sequence[str]] = {}
+        self.hurried: frozenset[str] = frozenset()
         self._parsed: set[str] = set()
         inventory = self._collect()
         self.imported, self.originals = inventory.imported, inventory.originals
@@ -48,6 +59,10 @@ class BaselineRun:
         self._check_set_up(self.uncollected, tests)
         self.known: dict[str, Report] = dict(self.uncollected)
         self.calls: dict[str, Called] = {}
+        self.known |= {
+            case: Report(UNMEASURED[WRONG], shown=SKIPPED, denial=why)
+            for case, why in inventory.denied.items()
+        }
         self._run_all(tests)
         self._set_aside_unmendable()
         self._settle_slow()
@@ -65,6 +80,7 @@ class BaselineRun:
     def parses(self, name: str) -> bool:
         """Whether a file may be edited. One that does not parse is named in the notes, once."""
         if name in self._files and name not in self._parsed:
+            self._workers.clock.check()
             self._parsed.add(name)
             try:
                 parse(self._files[name])
@@ -76,7 +92,7 @@ class BaselineRun:
     def _collect(self) -> Inventory:
         python = self._project.python
         try:
-            (inventory,) = self._workers.warm.run(messages.COLLECT, self._workers.unpatched, [[None]])
+            inventory = self._workers.collect()
         except WorkerVanished:
             inventory = Died("ended the process")
         if isinstance(inventory, Died):
@@ -99,7 +115,7 @@ class BaselineRun:
         for case, each in failures.items():
             place = case or "conftest.py"
             self._check_syntax(each)
-            if each.missing:
+            if self._is_lacking(each):
                 raise InputError(self._lacks(place, each))
             if each.denial:
                 raise InputError(f"{place} cannot be imported: {each.denial}")
@@ -117,8 +133,17 @@ class BaselineRun:
         if failure.unparsed and failure.unparsed in self._project.files:
             parse(self._project.files[failure.unparsed])
 
+    def _is_lacking(self, each: Report) -> bool:
+        """Whether a missing module is the interpreter's fault, and no slip in the source."""
+        if not each.missing or not each.similar:
+            return bool(each.missing)
+        declarations = [path for pattern in DECLARATIONS for path in self._project.root.glob(pattern)]
+        words = {word for path in declarations for word in re.findall(rb"\w+", path.read_bytes().lower())}
+        return each.missing.lower().encode() in words
+
     def _lacks(self, case: str, each: Report) -> str:
         what = f"the module {each.missing}" if each.missing else f"the fixture {each.fixture}"
+        what += ", imported at {}:{}".format(*each.stack[-1]) if each.missing and each.stack else ""
         return (
             f"{case} needs {what}, which {self._project.python} lacks; install it there, "
             "or name the project's interpreter with --python"
@@ -130,7 +155,7 @@ class BaselineRun:
     def _running(self, round_: int = 0) -> Running:
         """Each round has a seed of its own."""
         unpatched = self._workers.unpatched
-        return Running(unpatched._replace(seed=unpatched.seed + round_))
+        return Running(unpatched._replace(seed=unpatched.seed + round_, hurried=self.hurried))
 
     def _run(
         self, request: Running, cases: Iterable[str], limit: Limit, size: int = 0
@@ -149,7 +174,7 @@ class BaselineRun:
             if name not in self.imported and (room := room - len(file.text)) > 0:
                 self.parses(name)
         self.known |= dict(plain)
-        differing = []
+        differing, idle = [], []
         for case, again in traced:
             if again.called:
                 self.calls[case] = again.called
@@ -158,10 +183,25 @@ class BaselineRun:
                 self.known[case].status,
             ):
                 differing.append(case)
+            elif all(
+                each.wall > SLEEP_SECONDS + BUSY_FACTOR * each.cpu for each in (again, self.known[case])
+            ):
+                idle.append(case)
+        self._hurry(idle)
         self._set_aside(differing, FLAKY)
         if tests and not self.failing and not self.passing:
             why = "is flaky" if self.set_aside else "is skipped or expected to fail"
             raise InputError(f"every selected test {why}, so there is nothing to judge a patch by")
+
+    def _hurry(self, idle: list[str]) -> None:
+        """A test may skip its sleeps if that makes no difference to it."""
+        self.hurried = frozenset(idle)
+        request = self._running()._replace(trace=messages.CLOCKS)
+        self.hurried = frozenset(
+            case
+            for case, each in self._run(request, idle, self._workers.longest, size=1)
+            if each.hurried and each.measure == self.known[case].measure
+        )
 
     def _set_aside_unmendable(self) -> None:
         """No edit can grant a permission or install a library, though one might remove the need."""
@@ -169,13 +209,15 @@ class BaselineRun:
         for case in self.failing:
             self._check_syntax(each := self.known[case])
             if each.denial:
-                causes[case] = f"{case} fails because {each.denial}"
-            elif each.missing or each.fixture:
+                causes[case] = (
+                    f"{case} {'is skipped' if each.shown == SKIPPED else 'fails'} because {each.denial}"
+                )
+            elif self._is_lacking(each) or each.fixture:
                 causes[case] = self._lacks(case, each)
         if causes and len(causes) == len(self.failing):
             raise InputError(next(iter(causes.values())))
         if causes:
-            self._set_aside(list(causes), "for failing where no edit can help")
+            self._set_aside(list(causes), "for failing, or being skipped, where no edit can help")
             self.notes.append(f"{next(iter(causes.values()))}.")
 
     def _settle_slow(self) -> None:
@@ -192,36 +234,45 @@ class BaselineRun:
             self.slow = [case for case in self.failing if self.known[case].status == LIMIT]
 
     def _rerun_failing(self, tests: list[str]) -> None:
-        """A failing test that passes alone is flaky, or is failed by what ran before it."""
+        """A failing test that does otherwise alone is flaky, or depends on what ran before it."""
         ended = [case for case in self.failing if self.known[case].status != LIMIT and case in self.calls]
-        ended = ended[:RERUN_TESTS]
+        ended = [case for case in ended if case not in self.uncollected][:RERUN_TESTS]
         cheap = sum(self.known[case].wall for case in ended) < CHEAP_SECONDS
-        limit = self._workers.longest
-        runs = [self._run(self._running(2 + each), ended, limit) for each in range(REPEATS if cheap else 1)]
-        results = [dict(run) for run in runs]
-        flaky = []
+        requests = [self._running(2 + each) for each in range(REPEATS if cheap else 1)]
+        requests[-1] = requests[-1]._replace(trace=messages.CALLS)  # caches hid some calls from the whole run
+        runs = [dict(run) for run in [self._run(each, ended, self._workers.longest) for each in requests]]
+        flaky, sought = [], 0
         for case in ended:
-            passes = sum(not run[case].failed for run in results)
+            alone, together = [run[case] for run in runs], self.known[case]
+            self._add_calls(case, alone[-1])
+            passes = sum(not each.failed for each in alone)
+            steady = all(each.measure == alone[0].measure for each in alone)
             if not passes:
-                self.known[case] = results[0][case]
-            elif passes < len(results) or not self._find_prelude(case, tests[: tests.index(case)], limit):
-                flaky.append(case)
+                self.known[case] = alone[0]
+            if steady and alone[0].measure != together.measure and (passes or sought < PRELUDES_SOUGHT):
+                sought += 1
+                earlier = [each for each in tests[: tests.index(case)] if self.known[each].status != LIMIT]
+                wanted = None if passes else together.measure
+                if found := find_prelude(case, earlier, functools.partial(self._reproduces, case, wanted)):
+                    self.preludes[case], self.known[case] = found
+                    self._add_calls(case, found[1])
+                    continue
+            flaky += [case] * bool(passes)
         self._set_aside(flaky, FLAKY)
         if flaky and not self.failing and self.slow:
             self.slow = []
             self._settle_slow()
 
-    def _find_prelude(self, case: str, earlier: list[str], limit: Limit) -> bool:
-        earlier = [each for each in earlier if self.known[each].status != LIMIT]
-        nearby = [each for each in earlier if each.partition("::")[0] == case.partition("::")[0]]
-        for prelude in (nearby, earlier):
-            ((_, again),) = self._run(
-                Running(self._workers.unpatched._replace(preludes={case: prelude})), [case], limit
+    def _reproduces(self, case: str, wanted: Measure | None, prelude: Sequence[str]) -> Report | None:
+        request = Running(self._running().staging._replace(preludes={case: prelude}), messages.CALLS)
+        ((_, again),) = self._run(request, [case], self._workers.longest)
+        return again if again.failed and wanted in (None, again.measure) else None
+
+    def _add_calls(self, case: str, report: Report) -> None:
+        if report.called:
+            self.calls[case] = report.called._replace(
+                functions=report.called.functions | self.calls[case].functions
             )
-            if again.failed:
-                self.preludes[case] = prelude
-                return True
-        return False
 
     def _set_aside(self, cases: list[str], why: str) -> None:
         if cases:

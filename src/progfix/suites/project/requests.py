@@ -12,7 +12,7 @@ from progfix.suites.project.coverage import Coverage, Function
 from progfix.suites.project.outline import outline
 from progfix.suites.project.workers import KILL_FACTOR, Workers
 from progfix.worker.project import messages
-from progfix.worker.project.messages import Covering, Limit, Report, Staging, Validating
+from progfix.worker.project.messages import Covering, FailedImport, Limit, Report, Staging, Validating
 from progfix.worker.wire import LIMIT
 
 # A candidate's first limits on a test follow what the program itself needed there.
@@ -66,6 +66,7 @@ class Requests:
             failing=list(failing),
             controls={case: self.limit(case, 0, GENEROUS_SECONDS) for case in controls},
             preludes=baseline.preludes,
+            hurried=baseline.hurried,
             children=any(each.child for each in baseline.known.values()),
             import_limit=self._limit(0, 0, 0, IMPORT_SECONDS),
         )
@@ -103,7 +104,11 @@ class Requests:
         limits = dict.fromkeys(baseline.slow, usual) | {case: self.limit(case, chance) for case in failing}
         staging = self.staging(variant, failing, [edit.file for each in items for edit in each.edits])
         base = {case: each.measure for case, each in reports.items() if not each.passed}
-        return Validating(staging, everything, base, limits, usual, survey), items
+        first = reports[failing[0]] if failing else None
+        screen = None
+        if first and first.import_statement and failing[0] in baseline.uncollected:
+            screen = FailedImport(first.import_statement, first.shown)
+        return Validating(staging, everything, base, limits, usual, survey, screen), items
 
     def slow_among(self, callers: set[str]) -> list[str]:
         """Tests that ran out of time in the edited function may be failing for this very fault."""

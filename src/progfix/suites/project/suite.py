@@ -7,6 +7,7 @@ import statistics
 from collections.abc import Iterator, Mapping, Sequence
 
 from progfix.core.clock import Clock
+from progfix.core.errors import InputError
 from progfix.core.files import SourceFile
 from progfix.core.observation import Observation
 from progfix.core.options import Options
@@ -60,6 +61,11 @@ class ProjectSuite:
         if failing:
             self._workers.prepare_to_confirm()
             check_sensitivity(baseline, self._coverage, self._requests, self._files, self._workers)
+        elif objection := self._objection({}):
+            raise InputError(
+                f"no test failed in progfix's own runs, but in an ordinary one {objection}; "
+                f"see why with `{self._project.python} -m pytest`, under several values of PYTHONHASHSEED"
+            )
         first = min(failing, key=lambda case: baseline.known[case].status == LIMIT, default=None)
         count = len(failing) + len(baseline.passing) + len(baseline.slow)
         failure = None if first is None else _failure(first, baseline.known[first])
@@ -117,7 +123,6 @@ class ProjectSuite:
         return verdicts()
 
     def confirm(self, variant: Variant) -> bool:
-        baseline = self._baseline
         texts = {
             name: text for name, file in self._files.items() if (text := variant.texts[name]) != file.text
         }
@@ -125,6 +130,10 @@ class ProjectSuite:
             return False
         if any(breaks_script(self._files[name].text, text) for name, text in texts.items()):
             return False
+        return not self._objection(texts)
+
+    def _objection(self, texts: Mapping[str, str]) -> str:
+        baseline = self._baseline
         required = [
             case
             for case in (*baseline.failing, *baseline.passing, *baseline.slow)
@@ -146,4 +155,7 @@ def _failure(case: str, report: Report) -> Failure:
     actual = NO_RESULT if report.status == LIMIT else report.shown
     if report.status == RAISED and report.stack:
         actual += ", at {}:{}".format(*report.stack[-1])
-    return Failure(case or "conftest.py", report.statement, report.wanted or "a pass", actual, report.denial)
+    advice = report.denial
+    if report.missing:
+        advice = f"if {report.missing} is no slip but a library, install it, or name another --python"
+    return Failure(case or "conftest.py", report.statement, report.wanted or "a pass", actual, advice)

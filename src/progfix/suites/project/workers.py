@@ -12,7 +12,17 @@ from progfix.suites import pool, replies
 from progfix.suites.pool import Died, Pool
 from progfix.suites.project.discovery import COPY, Project
 from progfix.worker.project import messages
-from progfix.worker.project.messages import Confirming, Limit, Report, Running, Source, Staging, Trial
+from progfix.worker.project.messages import (
+    Confirming,
+    Inventory,
+    Limit,
+    Report,
+    Running,
+    Source,
+    Staging,
+    Trial,
+)
+from progfix.worker.system import portable
 
 KILL_FACTOR = 1.5  # the kill only backs up the exception, against native code and sleep
 COLLECTION_TIMEOUTS = 2  # collecting may take as long as so many tests
@@ -20,26 +30,38 @@ COLLECTION_TIMEOUTS = 2  # collecting may take as long as so many tests
 
 class Workers:
     def __init__(self, project: Project, options: Options, clock: Clock) -> None:
-        self._project, self._options, self._clock = project, options, clock
+        self._project, self._options, self.clock = project, options, clock
         self.timeout = options.timeout or clock.budget * TIMEOUT_SHARE
         self.longest = Limit(self.timeout, KILL_FACTOR * self.timeout)
         self.unpatched = Staging(options.seed, self.longest, COLLECTION_TIMEOUTS * self.timeout)
         self.stay_cold = False  # set when a warm session cannot be trusted to notice edits
-        self.warm = self._start(options.workers, warm=True)
+        self._inventory = Inventory()
+        self.warm = self._start(options.workers, messages.WARM)
         self._cold: Pool | None = None
         self._fresh: Pool | None = None
 
     @property
     def cold(self) -> Pool:
-        self._cold = self._cold or self._start(self._options.workers, warm=False)
+        libraries = () if self._inventory.threads else self._inventory.libraries
+        self._cold = self._cold or self._start(self._options.workers, messages.COLD, libraries)
         return self._cold
 
-    def _start(self, size: int, warm: bool, hash_seed: int = 0) -> Pool:
+    def collect(self) -> Inventory | Died:
+        """This comes first. Workers that start later are spared some of its work."""
+        (inventory,) = self.warm.run(messages.COLLECT, self.unpatched, [[None]])
+        if isinstance(inventory, Inventory):
+            self._inventory = inventory
+            if inventory.threads and not portable():
+                forking, self.warm = self.warm, self._start(self._options.workers, messages.RESIDENT)
+                forking.close()
+        return inventory
+
+    def _start(self, size: int, mode: int, libraries: Sequence[str] = (), hash_seed: int = 0) -> Pool:
         project = self._project
         import_roots, loose_folders = project.import_roots()
         given = os.environ.get("PYTHONPATH", "").split(os.pathsep)
         settings = messages.Settings(
-            warm=warm,
+            mode=mode,
             args=list(project.args),
             placeholder=COPY,
             folder=os.path.relpath(project.folder, project.root),
@@ -51,10 +73,12 @@ class Workers:
                 for name, file in project.files.items()
             },
             import_seconds=self.timeout,
+            bytecode=self._inventory.bytecode,
+            libraries=libraries,
         )
         context = pool.common_context("project", project.root, True, self._options, settings)
         environment = {"PYTHONHASHSEED": os.environ.get("PYTHONHASHSEED", str(hash_seed)), "PYTHONPATH": ""}
-        return Pool(project.python, context, environment, size, self._clock)
+        return Pool(project.python, context, environment, size, self.clock)
 
     def run(
         self, request: Running, batches: Sequence[Sequence[Trial]], cold: bool = False
@@ -76,13 +100,15 @@ class Workers:
 
     def prepare_to_confirm(self) -> Pool:
         """Its hash seed differs from the search's, so a patch cannot rest on the order of a set."""
-        self._fresh = self._fresh or self._start(1, warm=False, hash_seed=1)
+        self._fresh = self._fresh or self._start(1, messages.COLD, hash_seed=1)
         return self._fresh
 
-    def confirm(self, request: Confirming) -> bool:
+    def confirm(self, request: Confirming) -> str:
+        """What keeps an ordinary run from passing, if anything."""
         fresh = self.prepare_to_confirm()
         try:
-            return next(fresh.run(messages.CONFIRM, request, [[None]])) is True
+            (objection,) = fresh.run(messages.CONFIRM, request, [[None]])
+            return f"pytest {objection.cause}" if isinstance(objection, Died) else objection
         finally:
             self._fresh = None
             fresh.close()

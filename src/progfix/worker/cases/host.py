@@ -32,7 +32,6 @@ LOOKS_UPWARDS = frozenset({"pardir", "parent", "parents", "dirname"})
 # The kernel's denials, which the guard does not see.
 CHILD_ADVICE = "the programs that it starts are confined too; see --allow-write and --allow-network"
 KERNEL_ADVICE = "if progfix is what denied it, see --allow-write and --allow-network"
-SEMAPHORE_ADVICE = "multiprocessing was denied its semaphores; allow them with --allow-write /dev/shm"
 
 
 def main(server: Server, settings: Settings) -> None:
@@ -143,5 +142,5 @@ class Host:
 
     def _advice(self) -> str:
         if type(self._runner.value) is PermissionError:
-            return SEMAPHORE_ADVICE if "multiprocessing.synchronize" in sys.modules else KERNEL_ADVICE
+            return KERNEL_ADVICE
         return CHILD_ADVICE if self._runner.started_process else ""

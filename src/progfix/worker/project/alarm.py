@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import FrameType
 
 from ..server import Server
@@ -35,6 +36,16 @@ class Alarm:
         self.struck = False
         if TIMER:
             signal.setitimer(signal.ITIMER_VIRTUAL, seconds, RETRY_SECONDS)
+
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        """Only the kill bounds what runs meanwhile."""
+        left = signal.setitimer(signal.ITIMER_VIRTUAL, 0) if TIMER else None
+        try:
+            yield
+        finally:
+            if left:
+                signal.setitimer(signal.ITIMER_VIRTUAL, *left)
 
     def clear(self) -> None:
         """The kill stays armed, since showing a value or undoing an edit may run the project's code."""

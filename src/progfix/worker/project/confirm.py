@@ -8,29 +8,34 @@ from typing import Any
 import pytest
 
 from ..server import Server
-from .driver import Launcher
+from .launcher import Launcher
 from .messages import Confirming
+from .sources import Sources
 
 
 class Confirmation(Launcher):
-    def __init__(self, server: Server, item: int, request: Confirming) -> None:
-        super().__init__()
+    def __init__(self, server: Server, sources: Sources, item: int, request: Confirming) -> None:
+        super().__init__(sources)
         self._server, self._item, self._request = server, item, request
         self._passed: set[str] = set()
-        self._failed = False
+        self._failed = ""
 
-    def passes(self, args: list[str]) -> bool:
-        """Tests are counted by function, since the ids of parameters may vary from run to run."""
+    def objection(self) -> str:
+        """What keeps the run from counting as a pass. The ids of parameters may vary from run to run."""
         self._server.arm(self._item, self._request.seconds)
-        self.launch(args)
+        status = self.launch()
         self._server.disarm()
+        if self._failed or self.errors:
+            return f"{self._failed or min(self.errors) or 'conftest.py'} fails"
         needed, passed = (
             Counter(each.partition("[")[0] for each in ids) for ids in (self._request.required, self._passed)
         )
-        revived = all(
-            any(each.startswith(prefix) for each in self._passed) for prefix in self._request.uncollected
-        )
-        return not (self._failed or self.errors or self.complaint or needed - passed) and revived
+        lost = [
+            each for each in self._request.uncollected if not any(at.startswith(each) for at in self._passed)
+        ]
+        if lost := lost or list(needed - passed):
+            return f"{lost[0] or 'conftest.py'} does not run"
+        return f"pytest ends with status {int(status)}" if status else ""
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
@@ -44,6 +49,6 @@ class Confirmation(Launcher):
         self._server.arm(self._item, self._request.seconds)
 
     def pytest_runtest_logreport(self, report: Any) -> None:
-        self._failed |= report.failed
+        self._failed = self._failed or report.nodeid * report.failed
         if report.when == "call" and report.passed and not hasattr(report, "context"):  # not a subtest
             self._passed.add(report.nodeid)

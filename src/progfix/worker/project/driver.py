@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import inspect
-import os
-import re
 import sys
-import tempfile
-from collections.abc import Callable, Generator
+from collections.abc import Callable
+from types import FrameType
 from typing import Any
 
 import pytest
@@ -16,99 +14,46 @@ from _pytest import runner
 from _pytest.assertion import util
 
 from ..tracer import Hook
+from . import properties
 from .failures import Result
+from .launcher import Launcher, Wrapper
+from .sources import Sources
 
-# Coverage, distribution and the debugger: flags that take a value, may take one, and take none.
-TAKE_A_VALUE = re.compile(
-    r"-n|--(numprocesses|maxprocesses|max-worker-restart|dist|tx|rsyncdir|maxschedchunk)"
-    r"|--cov-(report|config|fail-under|context|precision)"
-)
-MAY_TAKE_A_VALUE = "--cov"
-TAKE_NONE = re.compile(r"-n(\d+|auto|logical)|-[df]|--(no-cov.*|cov-.*|looponfail|forked|pdb|trace)")
 WRAPPING_HOOKS = (
     "pytest_runtest_setup",
     "pytest_runtest_call",
     "pytest_pyfunc_call",
     "pytest_runtest_makereport",
 )
-COMPLAINT_BYTES = 4000
-
-Wrapper = Generator[None, Any, None]
-
-
-def neutral(args: list[str]) -> list[str]:
-    """The arguments without those for coverage and xdist, which need not be installed."""
-    kept: list[str] = []
-    pending = args[::-1]
-    while pending:
-        flag, equals, _ = (arg := pending.pop()).partition("=")
-        if TAKE_A_VALUE.fullmatch(flag) or flag == MAY_TAKE_A_VALUE:
-            if not equals and pending and not pending[-1].startswith("-"):
-                pending.pop()
-        elif not TAKE_NONE.fullmatch(flag):
-            kept.append(arg)
-    return kept
-
-
-class Launcher:
-    """Starts pytest with the project's settings, and notes what keeps it from collecting."""
-
-    def __init__(self) -> None:
-        self.errors: dict[str, Result] = {}  # by the collector's node id; "" stands for everything
-        self.complaint = ""  # what pytest said, if it refused its arguments or settings
-
-    def launch(self, args: list[str]) -> None:
-        sys.argv = ["pytest", *args]
-        with tempfile.TemporaryFile() as said:
-            os.dup2(said.fileno(), 2)
-            try:
-                status = pytest.main(["-p", "no:randomly", "--continue-on-collection-errors", *args], [self])
-            except BaseException as error:  # pytest lets these through from a conftest file
-                self.errors.setdefault("", Result()).fail(error, phase="collect")
-                return
-            if status in (pytest.ExitCode.USAGE_ERROR, pytest.ExitCode.INTERNAL_ERROR) and not self.errors:
-                sys.stderr.flush()
-                said.seek(0)
-                self.complaint = self.complaint or said.read(COMPLAINT_BYTES).decode(errors="replace")
-
-    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_load_initial_conftests(self, early_config: Any, args: list[str]) -> Wrapper:
-        args[:] = neutral(args)
-        early_config.known_args_namespace.cov_source = []
-        outcome = yield
-        if outcome.excinfo and type(outcome.excinfo[1]).__name__ == "ConftestImportFailure":
-            self.errors.setdefault("", Result()).fail(outcome.excinfo[1], phase="collect")
-
-    def pytest_internalerror(self, excinfo: Any) -> None:
-        self.complaint = excinfo.exconly()
-
-    def pytest_exception_interact(self, node: Any, call: Any) -> None:
-        if call.when == "collect":
-            self.errors.setdefault(node.nodeid.removeprefix("."), Result()).fail(
-                call.excinfo.value, phase="collect"
-            )
 
 
 class Driver(Launcher):
     """Hands over to `work` once the tests are collected."""
 
-    def __init__(self, work: Callable[[], None], importing: Callable[[], None]) -> None:
-        """`importing` is called before plugins, conftest files and each file of tests are imported."""
-        super().__init__()
+    def __init__(self, sources: Sources, work: Callable[[], None], importing: Callable[[str], None]) -> None:
+        """`importing` is called before plugins, conftest files and each collector's tests are imported."""
+        super().__init__(sources)
         self._work, self._importing = work, importing
         self.items: dict[str, Any] = {}
+        self.skipped: list[str] = []  # collectors
+        self.spare_seconds: dict[str, float] = {}  # that a test may need when it passes
         self.doctest_globals: dict[str, dict[str, Any]] = {}
         self.hook: Hook | None = None  # traces the next test and its fixtures, but not pytest
         self.trace_past_failure = True
+        # Entered around the set-up of each fixture that outlives one test, with its name.
+        self.wide_fixture: Callable[[str], contextlib.AbstractContextManager[Any]] = contextlib.nullcontext
         self._result = Result()
         self._session: Any = None
         self._plain: dict[str, bool] = {}
 
     def pytest_addoption(self) -> None:
-        self._importing()
+        self._importing("")
 
-    def pytest_collectstart(self) -> None:
-        self._importing()
+    def pytest_collectstart(self, collector: Any) -> None:
+        self._importing(collector.nodeid.removeprefix("."))
+
+    def pytest_collectreport(self, report: Any) -> None:
+        self.skipped += [report.nodeid] * report.skipped
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> bool:
@@ -117,6 +62,7 @@ class Driver(Launcher):
         for item in session.items:
             self.items[item.nodeid] = item
             item.repr_failure = item._repr_failure_py = _no_report  # this is most of a failure's cost
+            self.spare_seconds[item.nodeid] = properties.repeatable(item)
             if hasattr(item, "dtest"):
                 self.doctest_globals[item.nodeid] = dict(item.dtest.globs)
         self._work()
@@ -127,7 +73,8 @@ class Driver(Launcher):
         self._result = result = Result()
         if item.nodeid in self.doctest_globals:
             item.dtest.globs = dict(self.doctest_globals[item.nodeid])
-        if type(item) is pytest.Function and vars(item).pop("_instance", None) is not None:
+        if type(item) is pytest.Function and item.cls:  # pytest would keep the instance from the last run
+            vars(item).pop("_instance", None)
             item._obj = None
         item._report_sections.clear()
         try:
@@ -173,6 +120,19 @@ class Driver(Launcher):
 
     pytest_runtest_call = pytest_runtest_teardown = pytest_runtest_setup
 
+    def on_thread_call(self, frame: FrameType, event: str, arg: Any) -> Any:
+        """The trace function of other threads, which may serve one test after another."""
+        return hook(frame, event, arg) if (hook := self.hook) else None
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Wrapper:
+        with (
+            contextlib.nullcontext()
+            if fixturedef.scope == "function"
+            else self.wide_fixture(fixturedef.argname)
+        ):
+            yield
+
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, call: Any) -> Wrapper:
         report = (yield).get_result()
@@ -183,6 +143,7 @@ class Driver(Launcher):
                 self.hook = None
         elif report.skipped and (call.start or call.when != "call"):  # a subtest has no start
             self._result.skipped = call.when
+            self._result.reason = report.longrepr[-1] if isinstance(report.longrepr, tuple) else ""
 
     def _compared(self, operator: str, left: Any, right: Any) -> None:
         if self._result.error is None:
@@ -204,6 +165,7 @@ def _is_plain(item: Any) -> bool:
         inspect.isfunction(function)
         and not inspect.iscoroutinefunction(function)
         and not hasattr(function, "hypothesis")
+        and not item.cls  # each run needs a new instance
         and set(item.fixturenames) == set(given)
         and all(each.func.__name__ == "get_direct_param_fixture_func" for each in definitions)
         and all(mark.name == "parametrize" for mark in marks)

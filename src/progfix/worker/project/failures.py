@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import ast
+import difflib
 import functools
 import inspect
 import linecache
+import os
+import pkgutil
 import re
+import sys
 import traceback
 import zlib
 from types import CodeType, FrameType
@@ -29,6 +33,9 @@ PLAIN = (bool, int, float, str, bytes)
 PHASES = ("collect", "setup", "call", "teardown")
 PHASE_SHARE = 0.05  # of a test's progress, for each phase before the one that failed
 BODY_SHARE = 0.8  # for its own lines
+SIMILAR = 0.75  # of two modules' names; at this, a short name may have two letters swapped
+# Gone from the standard library, so that installing is not the cure.
+RETIRED = frozenset("asynchat asyncore cgi distutils imghdr imp pipes smtpd telnetlib".split())
 
 Pair = tuple[Any, Any]
 
@@ -43,6 +50,7 @@ class Result:
         self.failures = 0
         self.phase = "collect"  # the one that failed first
         self.skipped = ""  # the phase in which it was skipped, or failed as expected
+        self.reason = ""  # for the skip
         self.note = ""  # what went wrong, if no exception says
         self.denial = ""
         self.started_process = False
@@ -168,6 +176,23 @@ class Inspection:
         if node is None or (hasattr(node, "body") and not isinstance(node, ast.With)):
             return linecache.getline(frame.f_code.co_filename, line).strip()
         return " ".join(map(str.strip, ast.unparse(node).splitlines()))[:LONGEST_MESSAGE]
+
+    def import_statement(self) -> str:
+        node = statement_at(self.in_tests[-1][0].f_code, self.in_tests[-1][1]) if self.in_tests else None
+        absolute = isinstance(node, ast.Import) or (isinstance(node, ast.ImportFrom) and not node.level)
+        return ast.unparse(node) if node and absolute else ""
+
+    def similar_module(self, missing: str) -> str:
+        """A module that the source may have meant, or "" if a library is more likely missing."""
+        local = [frame.f_code.co_filename for frame, _ in self.frames]
+        local = [name for name in local if self._sources.is_local(name)]
+        if not local or not self._sources.name(local[-1]):
+            return ""
+        if "." in missing or missing in RETIRED:  # the package is there
+            return missing.partition(".")[0]
+        stems = (os.path.basename(path).removesuffix(".py") for path in self._sources.paths.values())
+        names = {*sys.stdlib_module_names, *(each.name for each in pkgutil.iter_modules()), *stems}
+        return next(iter(difflib.get_close_matches(missing.lower(), sorted(names), 1, SIMILAR)), "")
 
     def names(self) -> frozenset[str]:
         node = self._node()

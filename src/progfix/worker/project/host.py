@@ -7,38 +7,46 @@ import os
 
 from .. import wire
 from ..server import Server
-from .messages import COLLECT, Inventory, Settings
+from .messages import COLD, COLLECT, RESIDENT, Inventory, Settings
 from .sources import Sources
 
 OLDEST_PYTEST = 7
 
 
 def main(server: Server, settings: Settings) -> None:
-    """A warm host collects the tests, and its runners are forks of that session."""
     sources = Sources(server, settings)
     sources.prefer_copy()
     if lack := _lack():
         server.serve(lambda: [COLLECT.by(lambda _, items: iter([(items[0][0], Inventory(lack))]))])
         return
+    from .preload import Bytecode
     from .session import Session
     from .tasks import Cold, Warm
 
-    if not settings.warm:
-        server.serve(Cold(server, sources).tasks)
-        return
-    session = Session(server, sources)
+    bytecode = Bytecode(sources, settings.bytecode)
 
-    def serve() -> None:
+    def serve(session: Session) -> None:
         server.disarm()
         server.cell[wire.LITTERED] = False  # what collection wrote is part of the session
         try:
-            server.serve(Warm(session).tasks)
+            server.serve(Warm(session, bytecode).tasks)
         except BaseException:
             server.report_failure()
         finally:
             os._exit(0)  # pytest must not go on to write its reports
 
-    session.start(serve)
+    def collect() -> None:
+        sources.enter()
+        session = Session(server, sources)
+        session.start(lambda: serve(session))
+
+    if settings.mode == COLD:
+        bytecode.load(settings.libraries)
+        server.serve(Cold(server, sources).tasks)
+    elif settings.mode == RESIDENT:
+        server.load_in_runners(collect)
+    else:
+        collect()
 
 
 def _lack() -> str:

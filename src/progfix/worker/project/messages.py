@@ -14,7 +14,11 @@ from ..tracer import Recording
 from ..verdicts import Measure, Verdict
 from ..wire import PASSED, Task
 
-UNTRACED, CALLS, LINES = range(3)
+UNTRACED, CALLS, LINES, CLOCKS = range(4)
+# A warm worker forks its runners from one session. A resident one has a session in each runner, for
+# projects whose threads would not survive a fork. A cold one starts a session for every run.
+WARM, RESIDENT, COLD = range(3)
+SKIPPED = "it was skipped"
 
 Place = tuple[str, int]  # a source file, as the controller names it, and a line
 Lines = Mapping[str, set[int]]  # by file
@@ -27,7 +31,7 @@ class Source(NamedTuple):
 
 
 class Settings(NamedTuple):
-    warm: bool
+    mode: int
     args: list[str]  # pytest's
     placeholder: str  # stands in them for the worker's copy of the root
     folder: str  # where pytest starts; this and the next two are relative to the root
@@ -36,6 +40,8 @@ class Settings(NamedTuple):
     pythonpath: list[str]
     sources: Mapping[str, Source]
     import_seconds: float
+    bytecode: Mapping[bytes, bytes] = {}  # these two are as an inventory gave them
+    libraries: Sequence[str] = ()
 
 
 class Limit(NamedTuple):
@@ -56,6 +62,7 @@ class Staging(NamedTuple):
     failing: Sequence[str] = ()
     controls: Mapping[str, Limit] = {}  # a few tests that pass
     preludes: Mapping[str, Sequence[str]] = {}  # by test, others that must run first
+    hurried: frozenset[str] = frozenset()  # tests whose sleeps are skipped
     children: bool = False  # tests start processes, which read the disk
 
 
@@ -106,8 +113,9 @@ class Report(NamedTuple):
     recording: Recording | None = None
     last: Lines = {}  # what ran for the last assertion that it reached
     earlier: Lines = {}
-    in_children: Sequence[Place] = ()  # the latest last
+    in_children: Sequence[Place] = ()  # in the order of their first visits
     imported: Lines | None = None  # what ran at import, from a cold worker
+    hurried: bool = False  # it skipped sleeps, and read no clock that would show it
     errors: tuple[Fault, ...] = ()
     # If it failed:
     shown: str = ""
@@ -121,6 +129,8 @@ class Report(NamedTuple):
     material: Sequence[Any] = ()
     denial: str = ""
     missing: str | None = None  # a module that could not be found
+    similar: str = ""  # a module that the source may have meant instead
+    import_statement: str = ""  # the failing statement of the tests, if it can be run alone
     unparsed: str | None = None  # a source file that Python rejected
     fixture: str | None = None  # a fixture that could not be found
 
@@ -146,6 +156,10 @@ class Inventory(NamedTuple):
     errors: Mapping[str, Report] = {}  # by the collector's node id; "" stands for everything
     imported: Lines = {}
     test_files: Sequence[str] = ()  # sources from which tests were collected
+    denied: Mapping[str, str] = {}  # collectors that were skipped after a denial, with that denial
+    threads: bool = False  # collecting left some running
+    bytecode: Mapping[bytes, bytes] = {}  # opaque to the controller
+    libraries: Sequence[str] = ()  # those that can be loaded ahead of the project
     originals: Sequence[str] = ()  # modules that were loaded from the user's own folder
 
 
@@ -178,6 +192,11 @@ class Candidate(NamedTuple):
     covering: Covering
 
 
+class FailedImport(NamedTuple):
+    statement: str
+    shown: str
+
+
 class Validating(NamedTuple):
     staging: Staging
     everything: dict[str, None]  # the other tests, for an edit that runs at import
@@ -185,6 +204,7 @@ class Validating(NamedTuple):
     limits: Mapping[str, Limit]
     usual: Limit  # for all other tests
     survey: bool
+    failed_import: FailedImport | None  # what keeps the first failing test from being collected
 
 
 class Confirming(NamedTuple):
@@ -199,4 +219,4 @@ class Confirming(NamedTuple):
 COLLECT: Task[Staging, None, Inventory] = Task("collect")
 RUN: Task[Running, Trial, Report | None] = Task("run")
 VALIDATE: Task[Validating, Candidate, Verdict | None] = Task("validate", waits=True)
-CONFIRM: Task[Confirming, None, bool] = Task("confirm")
+CONFIRM: Task[Confirming, None, str] = Task("confirm")  # what went wrong, if anything

@@ -69,7 +69,7 @@ class Reload:
         held = list(item.callspec.params.values()) if hasattr(item, "callspec") else []
         if type(function) is FunctionType:
             linked = {key for namespace, key, _, _ in self._links if namespace is function.__globals__}
-            held += [function.__globals__.get(name) for name in _names(function.__code__) - linked]
+            held += [function.__globals__.get(name) for name in names_in(function.__code__) - linked]
         held += vars(getattr(item, "cls", None) or object).values()
         return not any(self._is_old(value, HELD_DEPTH) for value in held)
 
@@ -105,7 +105,7 @@ def _with_dependants(names: set[str], imports: Imports) -> list[str]:
     return found
 
 
-def _names(code: CodeType) -> set[str]:
+def names_in(code: CodeType) -> set[str]:
     return {name for each in _codes(code) for name in each.co_names}
 
 

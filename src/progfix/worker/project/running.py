@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import inspect
 import itertools
 import os
+import threading
+from collections.abc import Iterator
+from typing import Any
 
 from ..layout import Statement
 from ..tracer import Tracer
 from ..wire import LIMIT, Items, Results
 from . import tracing
 from .children import traced_children
-from .messages import LINES, Limit, Report, Running, Trial
+from .messages import CALLS, CLOCKS, LINES, Limit, Place, Report, Running, Trial
 from .session import Session
 
 READING_SECONDS = 20.0  # for a test's errors, whose objects may run the program's code
@@ -24,6 +28,8 @@ class Runs:
         self._session, self._request, self._patience = session, request, request.patience
         self._witness = session.witness.successor()
         self._tracer = Tracer(self._find, self._witness.caught)
+        self._fixtures: dict[str, set[Place]] = {}
+        session.time.watching = request.trace == CLOCKS
 
     def together(self, group: Items[Trial]) -> Results[Report]:
         """The tests share their state and fixtures, as in a plain run."""
@@ -38,10 +44,18 @@ class Runs:
 
     def _run(self, item: int, trial: Trial, following: str | None) -> Report:
         session, server, trace = self._session, self._session.server, self._request.trace
-        watcher = self._lines(trial) if trace == LINES else tracing.Calls(session.sources) if trace else None
+        test = session.driver.items.get(trial.nodeid)
+        calls = tracing.Calls(session.sources, self._fixtures, getattr(test, "fixturenames", ()))
+        watcher = self._lines(trial, test) if trace == LINES else calls if trace == CALLS else None
+        skipped, session.time.saw_true_clock = session.time.skipped, False
         session.driver.trace_past_failure = trace != LINES
         visits = []
         with contextlib.ExitStack() as stack:
+            session.driver.wide_fixture = functools.partial(self._wide_fixture, calls)
+            stack.callback(setattr, session.driver, "wide_fixture", contextlib.nullcontext)
+            if watcher:
+                threading.settrace(session.driver.on_thread_call)
+                stack.callback(threading.settrace, None)
             if trace == LINES:
                 self._witness.listen()
                 stack.callback(self._witness.stop)
@@ -51,17 +65,28 @@ class Runs:
             result = session.run(
                 trial.nodeid, item, trial.limit, following, watcher.on_call if watcher else None
             )
-        report = session.describe(result, trial.nodeid)
+        hurried = session.time.skipped > skipped and not session.time.saw_true_clock
+        report = session.describe(result, trial.nodeid)._replace(hurried=hurried)
         if trace == LINES and result.status != LIMIT:
             server.arm(item, READING_SECONDS)
             errors = self._witness.report(self._request.staging.texts, result.error, report.failed)
             report = report._replace(errors=errors)
         return watcher.add_to(report._replace(in_children=visits)) if watcher else report
 
-    def _lines(self, trial: Trial) -> tracing.Lines:
+    @contextlib.contextmanager
+    def _wide_fixture(self, calls: tracing.Calls, name: str) -> Iterator[None]:
+        """Its time is not that of the test which happens to come first."""
+        with (
+            calls.fixture(name),
+            self._session.alarm.paused() if self._request.together else contextlib.nullcontext(),
+        ):
+            yield
+
+    def _lines(self, trial: Trial, test: Any) -> tracing.Lines:
         self._tracer.start_case(states=True, kinds=True, events=trial.events)
-        function = getattr(self._session.driver.items.get(trial.nodeid), "function", None)
-        return tracing.Lines(self._tracer, getattr(function and inspect.unwrap(function), "__code__", None))
+        function: Any = getattr(test, "function", None)
+        function = getattr(getattr(function, "hypothesis", None), "inner_test", function)
+        return tracing.Lines(self._tracer, getattr(inspect.unwrap(function), "__code__", None))
 
     def _find(self, filename: str) -> tuple[str, dict[int, Statement]] | None:
         name, statements = self._session.sources.name(filename), self._request.statements

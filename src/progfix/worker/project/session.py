@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import random
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
@@ -13,15 +15,19 @@ from .. import mirror, values
 from ..errors.witness import Witness
 from ..server import Server
 from ..surroundings import Surroundings
+from ..system import LINUX
 from ..tracer import Hook
 from ..wire import LIMIT, PASSED, WRONG
 from .alarm import Alarm
 from .driver import Driver
 from .failures import Inspection, Result, data
-from .messages import Inventory, Limit, Report
+from .messages import SKIPPED, Inventory, Limit, Report, Staging
+from .sleep import VirtualTime
 from .snapshot import Snapshot
 from .sources import Sources
 from .tracing import Imports
+
+FORK_SAFE_THREADS = ("jemalloc_bg_thd\n",)  # by their names in /proc
 
 T = TypeVar("T")
 
@@ -34,7 +40,13 @@ class Session:
         self.imports = Imports(sources)
         self.witness = Witness(sources.name, sources.is_local)  # of collection
         self.alarm = Alarm(server, sources.is_local)
-        self.preludes: Mapping[str, Sequence[str]] = {}  # tests that must run first for a case to fail
+        self.time = VirtualTime(sources, server.guard)
+        self._preludes: Mapping[str, Sequence[str]] = {}
+        self._hurried: frozenset[str] = frozenset()
+        self._results: dict[str, Result] = {}  # of the tests that have run since the last reset
+        self._collector = ""
+        self._denials: dict[str, str] = {}  # by the collector that met each
+        self._denied_skips: dict[str, str] = {}  # by the reason that a test gave for a skip after each
         self._watched: set[str] = set()
 
     def start(self, work: Callable[[], T], watch: bool = True) -> T:
@@ -52,27 +64,44 @@ class Session:
             except BaseException as fault:  # pytest would take it for its own, and hide it
                 faults.append(fault)
 
+        self.driver = Driver(self.sources, once, self._importing)
         if watch:
             self.imports.start()
+            threading.settrace(self.driver.on_thread_call)  # one that starts now may serve the tests
         self.witness.listen()
-        self.driver = Driver(once, lambda: self.alarm.start(self.sources.settings.import_seconds))
-        self.driver.launch(self.sources.args)
+        self.driver.launch()
         once()
         if faults:
             raise faults[0]
         return results[0]
 
+    def _importing(self, collector: str) -> None:
+        guard = self.server.guard
+        if guard.denial:
+            self._denials[self._collector], guard.denial = guard.denial, ""
+        self._collector = collector
+        self.alarm.start(self.sources.settings.import_seconds)
+
+    def _denial_around(self, nodeid: str) -> str:
+        return next((denial for at, denial in self._denials.items() if _within(nodeid, at)), "")
+
     def _settle(self, unseeded: object) -> None:
         """Take note of the state that collection left."""
         self.imports.stop()
+        threading.settrace(None)
         self.witness.stop()
+        self._importing("")
         self.alarm.clear()
-        for result in self.driver.errors.values():
-            result.denial = self.server.guard.denial
+        for collector, result in self.driver.errors.items():
+            result.denial = self._denial_around(collector)
+        self._threads = _has_threads()
         self.snapshot = Snapshot(self.sources)
         self.surroundings = Surroundings(self.server, lambda _, each: not self.sources.holds(each), False)
         self._random = random.getstate() if random.getstate() != unseeded else None
         self._recursion_limit = sys.getrecursionlimit()
+
+    def follow(self, staging: Staging) -> None:
+        self._preludes, self._hurried = staging.preludes, staging.hurried
 
     def seed(self, seed: int) -> None:
         """Tests that seed `random` as they are imported keep their seed."""
@@ -84,18 +113,21 @@ class Session:
     def inventory(self) -> Inventory:
         driver, origin = self.driver, self.server.mirror.origin
         tests = {str(item.path) for item in driver.items.values() if hasattr(item, "function")}
-        files = [getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values())]
+        found = {
+            name: getattr(each, "__dict__", {}).get("__file__") for name, each in list(sys.modules.items())
+        }
+        files = {name: path for name, path in found.items() if type(path) is str}
+        libraries = [name for name in self.imports.libraries or files if name in files]
         return Inventory(
             complaint=self.sources.original(driver.complaint),
             tests=list(driver.items),
             errors={case: self.describe(result, case) for case, result in driver.errors.items()},
             imported=self.imports.lines,
             test_files=[name for path in tests if (name := self.sources.name(path))],
-            originals=[
-                path
-                for path in files
-                if type(path) is str and mirror.beneath(path, origin) and "site-packages" not in path
-            ],
+            denied={each: denial for each in driver.skipped if (denial := self._denial_around(each))},
+            threads=self._threads,
+            libraries=[name for name in libraries if not self.sources.is_local(files[name])],
+            originals=[p for p in files.values() if mirror.beneath(p, origin) and "site-packages" not in p],
         )
 
     def items(self, case: str) -> list[Any]:
@@ -109,7 +141,9 @@ class Session:
         for case in cases:
             if case not in self._watched:
                 self._watched.add(case)
-                for item in self.items(case):
+                for item in [
+                    test for each in (*self._preludes.get(case, ()), case) for test in self.items(each)
+                ]:
                     roots += item.callspec.params.values() if hasattr(item, "callspec") else ()
                     roots.append(getattr(getattr(item, "function", None), "__globals__", None))
         roots += [self.imports.modules[name][1] for name in files if name in self.imports.modules]
@@ -130,13 +164,17 @@ class Session:
         if errors := [error for at, error in driver.errors.items() if _within(case, at) or _within(at, case)]:
             return errors[0]
         tests = self.items(case)
-        before = [driver.items[each] for each in self.preludes.get(case, ()) if each in driver.items]
-        order = [*before, *tests, driver.items.get(following or "")]
+        before = [driver.items[each] for each in self._preludes.get(case, ()) if each in driver.items]
+        order: list[Any] = [*before, *tests, driver.items.get(following or "")]
         result, passed = Result(), 0
         for position, test in enumerate(order[:-1]):
             counts = position >= len(before)
             plain = quickly and driver.is_plain(test)
-            result = self._run(test, order[position + 1], item, limit, hook if counts else None, plain)
+            if self._preludes and test.nodeid in self._results:  # as in a plain run, each runs once
+                result = self._results[test.nodeid]
+            else:
+                result = self._run(test, order[position + 1], item, limit, hook, plain)
+                self._results[test.nodeid] = result
             if counts and (result.status != PASSED or case in driver.items or result.skipped == "call"):
                 return result
             passed += counts and not result.skipped
@@ -150,14 +188,17 @@ class Session:
     ) -> Result:
         guard, pid = self.server.guard, os.getpid()
         guard.denial, earlier, guard.started_process = "", guard.started_process, False
-        self.alarm.set(item, limit)
+        spare = self.driver.spare_seconds[test.nodeid]
+        self.alarm.set(item, Limit(limit.cpu + spare, limit.kill + spare) if spare else limit)
         if plain:
             self.driver.tear_down()
         started, wall = time.process_time(), time.perf_counter()
         try:
             self.driver.hook = hook
-            result = self.driver.call(test) if plain else self.driver.run(test, following)
+            with self.time.skipping() if test.nodeid in self._hurried else contextlib.nullcontext():
+                result = self.driver.call(test) if plain else self.driver.run(test, following)
         finally:
+            self.driver.hook = None
             self.alarm.clear()
         if os.getpid() != pid:
             os._exit(0)  # a fork of the test's that ran on into our code
@@ -166,12 +207,23 @@ class Session:
         guard.started_process |= earlier
         if self.alarm.struck:
             result.status = LIMIT
+        elif result.reason:  # a wide fixture gives its reason again, without trying again
+            denial = (
+                result.denial or self._denied_skips.get(result.reason) or self._denial_around(test.nodeid)
+            )
+            if denial:
+                result.denial = self._denied_skips[result.reason] = denial
+                result.fail(None, SKIPPED)
         return result
+
+    def reset_objects(self) -> None:
+        self._results.clear()
+        self.driver.tear_down()
+        self.snapshot.restore()
 
     def reset(self) -> None:
         """Return to the state just after collection."""
-        self.driver.tear_down()
-        self.snapshot.restore()
+        self.reset_objects()
         self.reset_surroundings()
 
     def reset_surroundings(self) -> None:
@@ -191,9 +243,10 @@ class Session:
         if result.status == PASSED:
             return report
         error = result.error
+        missing = error.name if isinstance(error, ModuleNotFoundError) else None
         compared = result.status == WRONG and found.actual is not values.UNSET
         return report._replace(
-            shown=found.shown().replace(self.server.mirror.path + os.sep, ""),
+            shown=self.sources.relative(found.shown()),
             wanted=values.shown(found.expected) if compared else "",
             expected=data(found.expected),
             actual=data(found.actual),
@@ -203,10 +256,21 @@ class Session:
             names=found.names(),
             material=found.material(),
             denial=result.denial,
-            missing=error.name if isinstance(error, ModuleNotFoundError) else None,
+            missing=missing,
+            similar=found.similar_module(missing) if missing else "",
+            import_statement=found.import_statement(),
             unparsed=self.sources.name(error.filename or "") if isinstance(error, SyntaxError) else None,
             fixture=getattr(error, "argname", None) if type(error).__name__ == "FixtureLookupError" else None,
         )
+
+
+def _has_threads() -> bool:
+    """Native ones count, such as those of Polars, and can be seen only where runners are forked."""
+    names = []
+    for task in os.listdir("/proc/self/task") if LINUX else ():
+        with contextlib.suppress(OSError), open(f"/proc/self/task/{task}/comm") as file:
+            names.append(file.read())
+    return sum(name not in FORK_SAFE_THREADS for name in names) > 1
 
 
 def _within(nodeid: str, collector: str) -> bool:

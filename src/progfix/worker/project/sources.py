@@ -20,6 +20,10 @@ class Sources:
         self.paths = {name: self._in_copy(each.path) for name, each in settings.sources.items()}
         self._names: dict[str, str | None] = {path: name for name, path in self.paths.items()}
         self._written: set[str] = set()
+        for path in self.paths.values():
+            if os.path.realpath(path) != path:  # the user named it, in a folder that is taken for data
+                server.mirror.copied.append(path)
+                server.mirror.own(path, contents=True)
         self._mended = {name: each.text for name, each in settings.sources.items() if each.text is not None}
 
     def name(self, filename: str) -> str | None:
@@ -38,6 +42,10 @@ class Sources:
     def original(self, text: str) -> str:
         """A path or a message, with the user's folder in place of the copy."""
         return text.replace(self._mirror.path, self._mirror.origin)
+
+    def relative(self, text: str) -> str:
+        """A message whose paths start at the root."""
+        return text.replace(self._prefix, "")
 
     def write(self, texts: Mapping[str, str]) -> None:
         """The guard does not watch this, since `restore` undoes it."""

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import CodeType
 
-from .. import syntax
+from .. import pieces, syntax
 from ..pieces import Pieces
 from ..wire import PASSED
-from . import reload, swap
-from .failures import Result
+from . import additions, reload, swap
 from .messages import Candidate, Edit, Span, Staging
 from .reload import Reload
 from .session import Session
@@ -22,8 +22,8 @@ class NeedsNewSession(Exception):
 
 
 class BrokenAtImport(Exception):
-    def __init__(self, result: Result) -> None:
-        self.result = result
+    def __init__(self, endless: bool) -> None:
+        self.endless = endless
 
 
 def applied(edit: Edit, texts: Mapping[str, str]) -> str:
@@ -35,7 +35,7 @@ class Stage:
     def __init__(self, session: Session, functions: Functions, staging: Staging) -> None:
         self._session, self._functions, self._staging = session, functions, staging
         self._texts, self._originals = staging.texts, staging.originals
-        session.preludes = staging.preludes
+        session.follow(staging)
         self._loaded = session.imports.modules
         self._reloading = False  # whether the variant itself needs its modules run again
         self.reloaded = False  # whether the staged edit ran at import, so that any test may feel it
@@ -82,7 +82,7 @@ class Stage:
         for name in on_disk.keys() - self._loaded.keys():
             syntax.compiled(on_disk[name], name)
         with contextlib.ExitStack() as stack:
-            swaps = self._swaps(item, loaded, candidate.covering.hot)
+            swaps = self._swaps(stack, item, loaded, candidate.covering.hot)
             self.reloaded = swaps is None and bool(loaded)
             if swaps is None:
                 self._reload(stack, item, loaded)
@@ -100,11 +100,20 @@ class Stage:
         needed = {name: self._texts[name] for name in self._originals if self._is_read(name)}
         self._session.sources.write({**needed, **edited})
 
-    def _swaps(self, item: int, edits: Sequence[Edit], hot: bool) -> list[swap.Swap] | None:
-        """None unless new code in the live functions will show the edits' effect."""
-        swaps = [self._plan(edit, edit.span) for edit in edits if edit.span and not self._reloading]
-        if self._reloading or len(swaps) < len(edits) or not all(each.possible for each in swaps):
+    def _swaps(
+        self, stack: contextlib.ExitStack, item: int, edits: Sequence[Edit], hot: bool
+    ) -> list[swap.Swap] | None:
+        """None unless new code in live functions, and new names beside them, will show the edits' effect."""
+        if self._reloading:
             return None
+        swaps = []
+        for edit in edits:
+            planned = self._plan(edit, edit.span) if edit.span else None
+            if not (planned and planned.possible) and "\n" in edit.text:
+                planned = self._add(stack, item, edit)
+            if not (planned and planned.possible):
+                return None
+            swaps.append(planned)
         if any(each.ran_at_import for each in swaps):
             return swaps if hot and self._reloader(item, [edit.file for edit in edits]) is None else None
         return swaps
@@ -115,6 +124,41 @@ class Stage:
             self._spans[name, span] = self._functions.compile(name, head + text[span.start : span.end])
         new = head + text[span.start : edit.start] + edit.text + text[edit.end : span.end]
         return self._functions.plan(name, self._spans[name, span], self._functions.compile(name, new))
+
+    def _add(self, stack: contextlib.ExitStack, item: int, edit: Edit) -> swap.Swap | None:
+        """Give the module the names that an edit adds for its own use. Others may be meant for importers."""
+        name, text, cuts = edit.file, self._texts[edit.file], self._staging.cuts[edit.file]
+        first, last = pieces.touched(cuts, edit.start, edit.end)
+        stop = cuts[last + 1].offset if last + 1 < len(cuts) else len(text)
+        head, tail = (
+            "\n" * cuts[first].lines_before + text[cuts[first].offset : edit.start],
+            text[edit.end : stop],
+        )
+        self._session.server.arm(item, self._staging.import_limit.kill)
+        old, new = head + text[edit.start : edit.end] + tail, head + edit.text + tail
+        found = additions.split(old, new, functools.partial(self._functions.compile, name))
+        if not found or not (planned := self._functions.plan(name, found.old, found.new)).possible:
+            return None
+        code, namespace = self._loaded[name]
+        stack.callback(self._session.reset_surroundings)
+        with self._importing(item):
+            names = additions.new_names(found, namespace)
+        if names is None or not names.keys() <= found.used | reload.names_in(code):
+            return None
+        stack.callback(reload.restore, [(namespace, namespace.copy())])
+        namespace.update(names)
+        return planned
+
+    @contextlib.contextmanager
+    def _importing(self, item: int) -> Iterator[None]:
+        alarm = self._session.alarm
+        alarm.set(item, self._staging.import_limit)
+        try:
+            yield
+        except BaseException as error:
+            raise BrokenAtImport(alarm.struck or isinstance(error, MemoryError)) from None
+        finally:
+            alarm.clear()
 
     def _compiled(self, name: str) -> Pieces:
         if name not in self._pieces:
@@ -139,15 +183,8 @@ class Stage:
         variant = {name: self._compiled(name).codes for name in self._originals if name in self._loaded}
         stack.callback(session.snapshot.restore)
         stack.callback(reload.restore, reloader.save())
-        session.alarm.set(item, self._staging.import_limit)
-        try:
+        with self._importing(item):
             reloader.run(variant | codes)
-        except BaseException as error:
-            result = Result()
-            result.fail(MemoryError() if session.alarm.struck else error)
-            raise BrokenAtImport(result) from None
-        finally:
-            session.alarm.clear()
 
     def _reloader(self, item: int, edited: Iterable[str]) -> Reload | None:
         names = frozenset(each for each in (*edited, *self._originals) if each in self._loaded)

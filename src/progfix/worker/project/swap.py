@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import gc
 from collections import Counter
 from collections.abc import Iterator
@@ -54,7 +55,7 @@ class Functions:
                 self._live.setdefault((name, code.co_firstlineno, code.co_name), []).append(each)
         self._original = self._live, self._ran
 
-    def compile(self, name: str, text: str) -> CodeType:
+    def compile(self, name: str, text: str | ast.Module) -> CodeType:
         module = self._imports.modules[name][0]
         return syntax.compiled(text, module.co_filename, flags=module.co_flags)
 

@@ -8,13 +8,14 @@ from typing import Any, TypeVar
 
 from .. import syntax
 from ..server import Server
-from ..system import portable
 from ..verdicts import DOES_NOT_COMPILE, Verdict
-from ..wire import Handler, Items, Results
+from ..wire import RUN, WRONG, Handler, Items, Results
 from . import messages
 from .confirm import Confirmation
 from .messages import LINES, Candidate, Confirming, Report, Running, Staging, Trial, Validating
+from .preload import Bytecode
 from .running import Runs
+from .screening import still_fails
 from .session import Session
 from .sources import Sources
 from .staging import BrokenAtImport, NeedsNewSession, Stage, applied
@@ -25,10 +26,11 @@ T = TypeVar("T")
 
 
 class Warm:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, bytecode: Bytecode) -> None:
         self._session, self._server = session, session.server
         self._functions = Functions(session.sources, session.imports)
-        self._inventory = session.inventory()
+        self._inventory = session.inventory()._replace(bytecode=bytecode.known)
+        self._forked = self._server.forks
 
     def tasks(self) -> list[Handler]:
         self._session.sources.enter()
@@ -47,7 +49,7 @@ class Warm:
             if server.spent or result[0] == items[-1][0]:
                 results.close()
                 server.disarm()
-                server.spent |= self._session.surroundings.littered or not portable()
+                server.spent |= self._session.surroundings.littered or self._forked
             yield result
 
     def run(self, request: Running, items: Items[Trial]) -> Results[Report | None]:
@@ -56,7 +58,7 @@ class Warm:
         groups = [items] if request.together else [[each] for each in items]
         with stage.variant():
             for group in groups:
-                if portable() or len(groups) > 1:
+                if not self._forked or len(groups) > 1:
                     session.watch(
                         [each.nodeid for _, each in group], staging.files or session.imports.modules
                     )
@@ -97,8 +99,7 @@ class Cold:
             for group in [items] if request.together else [[each] for each in items]:
                 session.watch([each.nodeid for _, each in group], request.staging.files)
                 results += runs.together(group)
-                session.driver.tear_down()
-                session.snapshot.restore()
+                session.reset_objects()
             return [(item, each._replace(imported=session.imports.lines)) for item, each in results]
 
         *most, last = self._in_session(request.staging, items[0][0], {}, work, request.trace == LINES)
@@ -116,6 +117,10 @@ class Cold:
                 yield item, DOES_NOT_COMPILE
                 continue
 
+            if self._is_screened_out(request, item, texts):
+                yield item, Verdict(WRONG, RUN)
+                continue
+
             def work(session: Session, item: int = item) -> Verdict:
                 return Validation(session, request).judge(item, request.everything).verdict()
 
@@ -123,10 +128,28 @@ class Cold:
             self._server.spent = True
             yield item, verdict
 
-    def confirm(self, request: Confirming, items: Items[None]) -> Results[bool]:
+    def confirm(self, request: Confirming, items: Items[None]) -> Results[str]:
         item = items[0][0]
         self._sources.write(request.texts)
-        yield item, Confirmation(self._server, item, request).passes(self._sources.args)
+        yield item, Confirmation(self._server, self._sources, item, request).objection()
+
+    def _is_screened_out(self, request: Validating, item: int, edited: Mapping[str, str]) -> bool:
+        server = self._server
+        if not (request.failed_import and server.forks):
+            return False
+        self._write(request.staging, edited)
+        server.arm(item, request.staging.collect_seconds)
+        fails = still_fails(server, self._sources, request.failed_import, request.survey)
+        server.disarm()
+        server.guard.active = False
+        self._sources.restore()
+        server.mirror.lay_out()  # only the fork knew what it wrote
+        self._sources.enter()
+        server.guard.start_afresh()
+        return fails
+
+    def _write(self, staging: Staging, edited: Mapping[str, str]) -> None:
+        self._sources.write({**{name: staging.texts[name] for name in staging.originals}, **edited})
 
     def _in_session(
         self,
@@ -137,9 +160,9 @@ class Cold:
         watch: bool,
     ) -> T:
         server = self._server
-        self._sources.write({**{name: staging.texts[name] for name in staging.originals}, **edited})
+        self._write(staging, edited)
         session = Session(server, self._sources)
-        session.preludes = staging.preludes
+        session.follow(staging)
         server.arm(item, staging.collect_seconds)
         result = session.start(lambda: work(session), watch)
         session.reset_surroundings()

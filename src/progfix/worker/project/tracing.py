@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import sys
+from collections.abc import Iterable, Iterator
 from types import CodeType, FrameType
 from typing import Any
 
 from ..tracer import Hook, Tracer
 from .failures import statement_at
-from .messages import Called, Report
+from .messages import Called, Place, Report
 from .sources import Sources
 
 IMPORT_EVENTS = 300_000  # lines; after that only the functions that run at import are noted
@@ -26,6 +28,9 @@ class Imports:
         self.lines: dict[str, set[int]] = {}
         self.ran: set[Key] = set()
         self.modules: dict[str, tuple[CodeType, dict[str, Any]]] = {}  # in the order they finished
+        self.libraries: list[str] | None = (
+            None  # the modules that were loaded before the project set a variable
+        )
         self._events = 0
         self._active = False
         self._outermost: CodeType | None = None
@@ -34,6 +39,8 @@ class Imports:
         """Trace only while one of the project's modules runs, since a tracer halves pytest's own speed."""
 
         def on_audit(event: str, args: Any) -> None:
+            if event == "os.putenv" and self._outermost and self._in_project(sys._getframe(1)):
+                self.libraries = self.libraries or list(sys.modules)
             starts = event == "exec" and self._active and self._outermost is None
             if starts and self._sources.is_local(getattr(args[0], "co_filename", "")):
                 self._outermost = args[0]
@@ -45,6 +52,11 @@ class Imports:
     def stop(self) -> None:
         self._active = False
         sys.settrace(None)
+
+    def _in_project(self, frame: FrameType | None) -> bool:
+        while frame and frame.f_globals.get("__name__") in ("os", "collections.abc"):
+            frame = frame.f_back
+        return bool(frame and self._sources.is_local(frame.f_code.co_filename))
 
     def _on_outer_event(self, frame: FrameType, event: str, arg: Any) -> Hook:
         if event == "return" and frame.f_code is self._outermost:
@@ -76,10 +88,10 @@ class Imports:
 
 
 class Calls:
-    """The functions that one test called."""
+    """The functions that one test called, itself or through fixtures that an earlier one set up."""
 
-    def __init__(self, sources: Sources) -> None:
-        self._sources = sources
+    def __init__(self, sources: Sources, fixtures: dict[str, set[Place]], used: Iterable[str]) -> None:
+        self._sources, self._fixtures, self._used = sources, fixtures, used
         self._codes: dict[int, CodeType] = {}
         self._count = 0
 
@@ -88,10 +100,23 @@ class Calls:
         code = frame.f_code
         self._codes[id(code)] = code
 
+    @contextlib.contextmanager
+    def fixture(self, name: str) -> Iterator[None]:
+        outer, self._codes = self._codes, {}
+        try:
+            yield
+        finally:
+            self._fixtures[name] = self._places()
+            self._codes |= outer
+
     def add_to(self, report: Report) -> Report:
-        named = [(self._sources.name(code.co_filename), code) for code in self._codes.values()]
-        found = {(name, code.co_firstlineno) for name, code in named if name and code.co_name != "<module>"}
+        found = self._places().union(*(self._fixtures.get(name, ()) for name in self._used))
         return report._replace(called=Called(found, self._count))
+
+    def _places(self) -> set[Place]:
+        """A module that is imported late has the line 0."""
+        named = [(self._sources.name(code.co_filename), code) for code in list(self._codes.values())]
+        return {(name, code.co_firstlineno * (code.co_name != "<module>")) for name, code in named if name}
 
 
 class Lines:
@@ -126,12 +151,13 @@ class Lines:
         return self._on_test_line
 
     def _cut(self) -> None:
-        if self._stretches >= STRETCHES or not any(trace.visits for trace in self._tracer.files.values()):
+        files = self._tracer.files.copy()  # another thread may add one
+        if self._stretches >= STRETCHES or not any(trace.visits for trace in files.values()):
             return
         self._stretches += 1
         _add(self._earlier, self._previous)
-        self._previous = {name: trace.visits for name, trace in self._tracer.files.items() if trace.visits}
-        for trace in self._tracer.files.values():
+        self._previous = {name: trace.visits.copy() for name, trace in files.items() if trace.visits}
+        for trace in files.values():
             trace.visits = {}  # so that values and types are recorded afresh
 
     def add_to(self, report: Report) -> Report:

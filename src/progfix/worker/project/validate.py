@@ -10,7 +10,7 @@ from ..syntax import Uncompilable
 from ..verdicts import DOES_NOT_COMPILE, PASS, UNMEASURED, Judge, Measure, Patience, Tally, Verdict
 from ..wire import LIMIT, PASSED, RUN, WRONG
 from .failures import Inspection, Result
-from .messages import Candidate, Validating
+from .messages import SKIPPED, Candidate, Validating
 from .session import Session
 from .staging import BrokenAtImport, NeedsNewSession, Stage
 
@@ -22,7 +22,7 @@ class Validation:
     def __init__(self, session: Session, request: Validating) -> None:
         self._session, self._request = session, request
         self._judge = Judge(request.staging.failing, request.base, request.survey, PATIENCE, PASS)
-        self._trusted = set(request.staging.failing)  # and tests that were seen to pass here without the edit
+        self._trusted: set[str] = set()  # tests that were seen to pass here without the edit
 
     def verdict(self, stage: Stage, item: int, candidate: Candidate) -> Verdict | None:
         """None if only a new session can judge it."""
@@ -31,10 +31,10 @@ class Validation:
                 with stage.edited(item, candidate):
                     others = self._request.everything if stage.reloaded else candidate.covering.others
                     tally = self.judge(item, others)
-                if tally.status != WRONG or self._is_trusted(stage, item, tally.killer or ""):
+                if tally.status != WRONG or self._is_fair(stage, item, candidate, tally):
                     return tally.verdict()
         except BrokenAtImport as broken:
-            return Verdict(LIMIT if broken.result.status == LIMIT else WRONG, RUN)
+            return Verdict(LIMIT if broken.endless else WRONG, RUN)
         except NeedsNewSession:
             return None
         except Uncompilable:
@@ -46,13 +46,20 @@ class Validation:
         sample = itertools.islice((case for case in others if case not in self._request.limits), SURVEYED)
         return self._judge.judge(functools.partial(self._measure, item), others, sample)
 
-    def _is_trusted(self, stage: Stage, item: int, case: str) -> bool:
-        """A test that passes only after others is left to the confirmation."""
-        if case not in self._trusted:
+    def _is_fair(self, stage: Stage, item: int, candidate: Candidate, tally: Tally[str]) -> bool:
+        """Tests run out of their order here. One whose result hangs on that is left to the confirmation."""
+        case = tally.killer or ""
+        if case in self._request.staging.failing:
+            return True
+        fair = True
+        if tally.cleared:
+            with stage.edited(item, candidate):
+                fair = self._run(item, case, None).status != PASSED
+        if fair and case not in self._trusted:
             with stage.unedited(item):
-                passes = self._run(item, case, None).status in (PASSED, LIMIT)
-            (self._trusted if passes else self._judge.left_out).add(case)
-        return case in self._trusted
+                fair = self._run(item, case, None).status in (PASSED, LIMIT)
+        (self._trusted if fair else self._judge.left_out).add(case)
+        return fair
 
     def _measure(self, item: int, case: str, following: str | None) -> Measure:
         result = self._run(item, case, following)
@@ -65,5 +72,5 @@ class Validation:
         limit = self._request.limits.get(case, self._request.usual)
         result = self._session.run(case, item, limit, following, quickly=True)
         if result.skipped:
-            result.fail(None, "it was skipped")
+            result.fail(None, SKIPPED)
         return result
