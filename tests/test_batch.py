@@ -30,6 +30,7 @@ from progfix.report.table import save_table
 from support import apply_diff, write
 
 BATCH = ("batch", "bugs", "--out", "out", "--first")
+GARBLED = "<<<<<<< HEAD\na = 1\n=======\n"
 PEEKS = "import os\n\ndef area(width, height):\n    return sorted(os.listdir())\n"
 MIXED = {
     "bugs/right/prog.py": SLIPPED,
@@ -46,7 +47,7 @@ MIXED = {
     + SLIPPED.replace("return size", "return size * ONE"),
     "bugs/helped/units/scale.py": "ONE = 1\n",
     "bugs/fine/prog.py": AREA,
-    "bugs/garbled/prog.py": "def area(:\n",
+    "bugs/garbled/prog.py": GARBLED,
 }
 
 
@@ -68,6 +69,7 @@ def test_each_bug_gets_one_row_and_a_bad_one_costs_no_other(mixed):
     _, rows, said = mixed
     assert "9 bugs: 5 repaired, 2 already passing, 2 errors." in said
     assert rows["garbled"]["error"].startswith("garbled/prog.py:1: the program does not parse")
+    assert "README.md" in said
     assert "no cases.jsonl" in rows["no_cases"]["error"]
     assert {row["schema_version"] for row in rows.values()} == {1}
 
@@ -83,6 +85,7 @@ def test_patches_are_graded(mixed):
         "helped": None,
     }
     assert "Correct: 2 of the 3" in said
+    assert rows["overfit"]["hidden_failure"]["input"] == "area(-8, 3)"
     assert rows["right"]["fault_lines"] == [2]
     scores = {each["line"]: each["score"] for each in rows["right"]["ranking"]}
     assert rows["right"]["fault_rank"] == sum(score >= scores[2] for score in scores.values())
@@ -128,7 +131,7 @@ def test_a_class_shares_its_cases_and_identical_submissions_share_a_repair(progf
         "cy/answer.py": legacy.encode("latin-1"),
         "model.py": AREA,
     }
-    write(tmp_path / "bugs", submissions | {"di.py": "def (", "ed.py": "def (", "tests.jsonl": CASES})
+    write(tmp_path / "bugs", submissions | {"di.py": GARBLED, "ed.py": GARBLED, "tests.jsonl": CASES})
     command = (*BATCH, "--cases", "bugs/tests.jsonl", "--reference", "bugs/model.py")
     assert progfix(*command, cwd=tmp_path).returncode == 0
     write(tmp_path, {"bugs/late.py": SLIPPED})
@@ -220,7 +223,7 @@ def test_a_crash_costs_one_row_which_the_next_run_tries_again(tmp_path):
 
 def test_a_repair_that_overruns_is_ended(monkeypatch):
     monkeypatch.setattr(repairers, "GRACE_SECONDS", -59)
-    job = Job({"prog.py": STUCK.encode(), "cases.jsonl": b"[[1, 2], 2]"}, "cases.jsonl", Options(jobs=1))
+    job = Job({"prog.py": STUCK.encode(), "cases.jsonl": b"[[1, 2], 2]"}, ("cases.jsonl",), Options(jobs=1))
     row = repairers.repair(job, lambda: False)
     repairers.dismiss()
     assert (row["status"], row["error"]) == ("error", "the repair did not end within 1 s")
@@ -233,7 +236,7 @@ def test_a_repair_that_overruns_is_ended(monkeypatch):
         ({"bugs/a.py": AREA}, (), "add --cases FILE"),
         ({"bugs/prog.py": AREA, "bugs/cases.jsonl": CASES}, (), "name the folder above it"),
         ({"bugs/a.py": AREA, "c.jsonl": "{'a': 1}"}, ("--cases", "c.jsonl"), "c.jsonl:1"),
-        ({"bugs/a.py": AREA, "test_a.py": ""}, ("--cases", "test_a.py"), "does not run pytest"),
+        ({"bugs/a.py": AREA, "test_a.py": ""}, ("--cases", "test_a.py"), "use --tests"),
         (
             {"bugs/a.py": "", "bugs/a/prog.py": "", "c.jsonl": CASES},
             ("--cases", "c.jsonl"),
@@ -272,4 +275,6 @@ def test_faulty_lines_are_the_statements_that_the_fix_changes(fixed, lines):
 
 def test_ties_count_against_the_faulty_line():
     ranking = [RankedLine("p.py", line, score) for line, score in [(4, 1.0), (2, 0.5), (3, 0.5), (1, 0.1)]]
-    assert [grading.fault_rank(ranking, faulty) for faulty in ([4], [2], [2, 3], [9])] == [1, 3, 2, None]
+    assert [
+        grading.fault_rank(ranking, [("p.py", line) for line in faulty]) for faulty in ([4], [2], [2, 3], [9])
+    ] == [1, 3, 2, None]

@@ -249,7 +249,7 @@ def test_what_a_case_calls(kind):
         ("x = a + b", {"input": 3, "output": 1}, {}, "reads a, b; .* an object"),
         ("print(n)", {"input": 3, "output": 1}, {}, "--result"),
         ("x = n", {"input": 3, "output": 1}, {"result": "y"}, "never sets y"),
-        ("def f(x):\n    return x +\n", [[0], 1], {}, "prog.py:2: .*does not parse: invalid syntax"),
+        ("<<<<<<< HEAD\na = 1\n=======\n", [[0], 1], {}, "prog.py:1: .*does not parse: invalid syntax"),
         ("x = 1\nreturn x\n", [[0], 1], {}, "prog.py:2: .*'return' outside function"),
     ],
 )

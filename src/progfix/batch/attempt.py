@@ -1,79 +1,133 @@
-"""Turn one job into one row."""
+"""Turn one job into one row, in a temporary folder."""
 
 from __future__ import annotations
 
+import contextlib
 import os
 import tempfile
 import time
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from progfix import api
-from progfix.batch import grading, rows
-from progfix.batch.bugs import FIXED, HIDDEN, PROGRAM
-from progfix.batch.jobs import Job
+from progfix.batch import classmates, grading, mistakes, notebooks, rows
+from progfix.batch.jobs import REFERENCE, Job
 from progfix.batch.rows import Row
-from progfix.core.errors import InputError, OutOfTime
-from progfix.core.files import SourceFile
-from progfix.core.results import RepairResult
+from progfix.core.errors import InputError
+from progfix.core.results import Patch, RepairResult
+from progfix.program import diff, script
 from progfix.program.source import read_source
-from progfix.report.data import repair_record
+from progfix.report import data
 from progfix.suites.pool import WorkerLost
+from progfix.worker.layout import split_lines
+
+SOURCES_KEPT = 5  # of a project's ranked files; the report shows no more
 
 
 def attempt(job: Job, scratch: str) -> Row:
-    started, sources = time.monotonic(), {}
+    started, name = time.monotonic(), "" if job.kind == "project" else job.program or ""
+    sources: dict[str, str] = {}
     with tempfile.TemporaryDirectory(dir=scratch) as temporary:
         folder = Path(temporary).resolve()
-        options = replace(job.options, root=folder)
+        job = replace(job, options=replace(job.options, root=folder))
         try:
-            for name, content in job.files.items():
-                (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                (folder / name).write_bytes(content)
-            program = read_source(folder / PROGRAM, folder)
-            sources[PROGRAM] = program.text
-            result = api.repair(PROGRAM, job.cases, **vars(options))
-            return _graded(replace(job, options=options), program, result) | {"sources": sources}
+            grading.write(folder, job.files)
+            own = _Submission(job, name) if name else None
+            sources = {name: own.text} if own else {}
+            row = _located(job) if job.task == "locate" else _repaired(job, own)
+            row["notes"] += own.notes if own else ()
+            row |= {"cells": own.notebook.cells} if own and own.notebook else {}
         except InputError as error:
-            row = rows.error_row(_told(error, folder), retry=isinstance(error, WorkerLost))
+            row = rows.error_row(str(error), retry=isinstance(error, WorkerLost))
         except Exception as error:  # whatever one bug does to progfix, the others go on
-            row = rows.error_row(
-                f"progfix itself failed on {PROGRAM}: {type(error).__name__}: {error}", retry=True
-            )
-    return row | {"sources": sources, "seconds": round(time.monotonic() - started, 3)}
+            row = rows.error_row(f"progfix itself failed: {type(error).__name__}: {error}", retry=True)
+    row["seconds"] = row["seconds"] or round(time.monotonic() - started, 3)
+    # The temporary folder means nothing to the user.
+    row = rows.rewritten(row, lambda text: text.replace(f"{folder}{os.sep}", ""))
+    return {**row, "program": name, "sources": sources or row["sources"]}
 
 
-def _told(error: InputError, folder: Path) -> str:
-    """The temporary folder means nothing to the user."""
-    return str(error).replace(f"{folder}{os.sep}", "")
+class _Submission:
+    """A lone program as its author has it. Its place on disk is taken by the text that can be run."""
+
+    def __init__(self, job: Job, name: str) -> None:
+        path = job.options.folder / name
+        self._raw, self.notebook = job.files[name], notebooks.read(path) if job.notebook else None
+        if self.notebook:
+            path.write_bytes(self.notebook.code.encode(errors="replace"))
+        self._file = file = read_source(path, job.options.folder)
+        self.text = "".join(self.notebook.lines) if self.notebook else file.text
+        self.code, self._run = file.text, file.text
+        self.notes: tuple[str, ...] = ()
+        if job.kind == "tests":  # they import it, and a case suite does the same by itself
+            self._run, self.notes = script.without_script(file.text), script.script_note(name, file.text)
+            path.write_bytes(file.encode(self._run))
+
+    def patched(self, patch: Patch, own: str) -> str:
+        """The patch, made to a text that differs from the one that was run only where that was hidden."""
+        texts = (own, self._run, patch._rewrites[0][1])
+        return "".join(line for _, line in notebooks.carried(*map(split_lines, texts)))
+
+    def diffs(self, patch: Patch) -> dict[str, str]:
+        """The diff of the author's file, and for a notebook one that people can read."""
+        file, text = self._file, self.patched(patch, self.text)
+        found = {"diff": diff.unified(file.name, file.encode(self.text), file.encode(text))}
+        if self.notebook:
+            new = self.notebook.rewritten(text).encode()
+            found = {"diff": diff.unified(file.name, self._raw, new), "code_diff": found["diff"]}
+        return {key: value.decode(errors="surrogateescape") for key, value in found.items()}
 
 
-def _graded(job: Job, program: SourceFile, result: RepairResult) -> Row:
-    """The answers reach the disk only now that the search has ended. A fault in them costs only the grade."""
-    row = rows.new_row(repair_record(result))
-    folder = job.options.folder
-    text = result.patch._rewrites[0][1] if result.patch else None
-    if job.fixed is not None:
-        (folder / FIXED).write_bytes(job.fixed)
+def _repaired(job: Job, own: _Submission | None) -> Row:
+    result = _search(job)
+    row = rows.new_row(data.repair_record(result))
+    patch = result.patch
+    if own:
+        records = (row["patch"], row["partial"], *row["alternatives"])
+        for each, record in zip((patch, result.partial, *result.alternatives), records, strict=True):
+            if each and each._rewrites:
+                record |= own.diffs(each)
+        if patch:
+            row["classmates"] = len(job.options.peers)
+            row["patched"] = own.patched(patch, own.code)
+            row["mistakes"] = [*map(asdict, mistakes.between(own.code, row["patched"]))]
+    if job.task == "check":
+        return row | {"behaviour": classmates.behaviour(job) if result.status == "already_passing" else None}
+    if job.examples and result.failing > 1:  # teachers write the simplest test first
+        with contextlib.suppress(InputError):
+            if first := grading.checked(replace(job, cases=job.examples)).first_failure:
+                row["first_failure"] = asdict(first)
+    changed = {file.name: file.text for file, _ in patch._rewrites} if patch else {}
+    return grading.graded(job, row | {"sources": _first(result.sources) | changed}, result.ranking, patch)
+
+
+def _search(job: Job) -> RepairResult:
+    if job.task == "check":
+        return grading.checked(job)
+    if job.classmate:
+        (job.options.folder / REFERENCE).write_text(job.classmate, encoding="utf-8", newline="")
         try:
-            fixed = read_source(folder / FIXED, folder)
-            faulty = grading.faulty_lines(program, fixed)
-            row |= {"fault_lines": faulty, "fault_rank": grading.fault_rank(result.ranking, faulty)}
-            if (
-                text is not None
-                and job.hidden is None
-                and grading.same_code(replace(program, text=text), fixed)
-            ):
-                row["correct"] = True
-        except InputError as error:
-            row["notes"].append(f"The faulty line is unknown: {_told(error, folder)}")
-    if job.hidden is not None and text is not None:
-        (folder / HIDDEN).write_bytes(job.hidden)
-        try:
-            options = replace(job.options, timeout=job.case_seconds)
-            row["correct"] = grading.passes(program, text, Path(HIDDEN), options, job.grading_seconds)
-        except OutOfTime:
-            row["notes"].append("The patch is not graded: the hidden cases need a larger --budget.")
-        except InputError as error:
-            row["notes"].append(f"The patch is not graded: {_told(error, folder)}")
-    return row
+            result = api.repair(job.program, *job.cases, **vars(replace(job.options, reference=REFERENCE)))
+            return replace(result, notes=(*result.notes, classmates.AS_REFERENCE))
+        except InputError:  # it may not fit this program's names; if the fault is elsewhere, it comes again
+            pass
+    return api.repair(job.program, *job.cases, **vars(job.options))
+
+
+def _located(job: Job) -> Row:
+    found = api.locate(job.program, *job.cases, method=job.method, tree=False, **vars(job.options))
+    record = {
+        **{key: getattr(found, key) for key in ("status", "cases", "failing", "explanation")},
+        "first_failure": found.first_failure and asdict(found.first_failure),
+        "ranking": [asdict(each) for each in found.ranking[: data.RANKED_LINES]],
+        "progress": data.progress_record(found.progress),
+        "seconds": round(found.seconds, 3),
+        "notes": list(found.notes),
+        "sources": _first(found.sources),
+    }
+    return grading.graded(job, rows.new_row(record), found.ranking, None)
+
+
+def _first(sources: Mapping[str, str]) -> dict[str, str]:
+    return dict(list(sources.items())[:SOURCES_KEPT])

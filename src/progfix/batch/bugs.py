@@ -1,4 +1,4 @@
-"""Find the bugs in a batch folder."""
+"""What a bug is made of, and the bugs of a benchmark."""
 
 from __future__ import annotations
 
@@ -6,69 +6,105 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from progfix.core.errors import InputError
+from progfix.inputs.read import CASE_SUFFIXES
 
-PROGRAM, CASES, HIDDEN, FIXED = "prog.py", "cases.jsonl", "hidden.jsonl", "fixed.py"
+PROGRAM, CASES, HIDDEN, FIXED, SETTINGS = "prog.py", "cases.jsonl", "hidden.jsonl", "fixed.py", "bug.toml"
+HIDDEN_FOLDER, FIXED_FOLDER = "hidden/", "fixed/"  # a project's, whose files stand at their paths in it
+CASE_NAMES = tuple(f"cases{suffix}" for suffix in (*CASE_SUFFIXES, ""))
+NOISE = frozenset({"__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini", "node_modules"})
 
 
 @dataclass(frozen=True, slots=True)
 class Bug:
     id: str
-    program: str  # relative to the batch folder, as its patch names it
+    program: str  # relative to the batch folder, as its patch names it; for a project, its folder
     root: Path  # the batch folder
-    has_folder: bool  # or else it is a lone file
+    kind: Literal["folder", "file", "project"]
+    helpers: tuple[str, ...] = ()  # the files that go with a lone one, relative to its folder
+    problem: str = ""  # why it cannot be run
 
-    def files(self) -> dict[str, Path]:
+    def files(self, program: str = PROGRAM) -> dict[str, Path]:
         """Its files, by the names that they have while it is repaired."""
-        program = self.root / self.program
-        others = _walk(program.parent) if self.has_folder else ()
-        return {PROGRAM: program} | {path.relative_to(program.parent).as_posix(): path for path in others}
+        path = self.root / self.program
+        if self.kind == "project":
+            return {each.relative_to(path).as_posix(): each for each in walk(path, dotted=True)}
+        others = walk(path.parent) if self.kind == "folder" else (path.parent / each for each in self.helpers)
+        named = {each.relative_to(path.parent).as_posix(): each for each in others if each != path}
+        return named | {program: path}
 
 
-def find_bugs(folder: Path, shared_cases: bool, reference: str | Path | None) -> list[Bug]:
-    """Folders with a prog.py; and if all share their cases, every other Python file but the reference."""
+@dataclass(frozen=True)
+class Found:
+    bugs: list[Bug]
+    left_out: dict[str, str]  # why, by path in the batch folder
+
+
+def entries(folder: Path, ignored: list[Path]) -> list[Path]:
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder" if folder.exists() else f"{folder} does not exist")
-    bugs: dict[str, Bug] = {}
-    for entry in sorted(filter(_visible, os.listdir(folder))):
-        for bug in _bugs_in(folder, entry, shared_cases):
-            if reference and not bug.has_folder and (folder / bug.program).samefile(reference):
-                continue
-            if (other := bugs.setdefault(bug.id, bug)) is not bug:
-                raise InputError(
-                    f"{folder}: {other.program} and {bug.program} would both be called {bug.id}; rename one"
-                )
-    if not bugs:
-        raise InputError(f"{folder} holds no {'Python files' if shared_cases else _what_is_missing(folder)}")
-    return list(bugs.values())
+    return [
+        folder / name
+        for name in sorted(filter(_visible, os.listdir(folder)))
+        if not among(folder / name, ignored)
+    ]
 
 
-def _bugs_in(folder: Path, entry: str, shared_cases: bool) -> Iterator[Bug]:
-    path = folder / entry
-    if os.path.exists(path / PROGRAM) or (not shared_cases and os.path.exists(path / CASES)):
-        yield Bug(entry, f"{entry}/{PROGRAM}", folder, has_folder=True)
-    elif shared_cases:
-        for file in _walk(path) if path.is_dir() else [path]:
-            if file.suffix == ".py" and file.is_file():
-                name = file.relative_to(folder).as_posix()
-                yield Bug(name.removesuffix(".py"), name, folder, has_folder=False)
+def find_bugs(folder: Path, ignored: list[Path]) -> Found:
+    """Folders with a prog.py and its cases, or with tests of their own."""
+    found = Found([], {})
+    for path in entries(folder, ignored):
+        has_program, has_cases = (path / PROGRAM).exists(), any((path / name).exists() for name in CASE_NAMES)
+        if not (has_program and has_cases) and _has_tests(path):
+            found.bugs.append(Bug(path.name, path.name, folder, "project"))
+        elif has_program or has_cases:
+            found.bugs.append(Bug(path.name, f"{path.name}/{PROGRAM}", folder, "folder"))
+        else:
+            found.left_out[path.name] = (
+                f"it has no {PROGRAM} and no tests" if path.is_dir() else "it is no folder"
+            )
+    if not found.bugs or ((folder / PROGRAM).exists() and (folder / CASES).exists()):
+        raise InputError(f"{folder} holds no {_what_is_missing(folder)}")
+    return found
+
+
+def _has_tests(path: Path) -> bool:
+    return (path / SETTINGS).exists() or any(map(is_test, walk(path)))
+
+
+def is_test(path: Path) -> bool:
+    stem = path.stem
+    return path.suffix == ".py" and (
+        stem in ("test", "tests") or stem.startswith("test_") or stem.endswith("_test")
+    )
 
 
 def _what_is_missing(folder: Path) -> str:
     if (folder / PROGRAM).exists() and (folder / CASES).exists():
         return "bug folders, but is one itself; name the folder above it, or use progfix repair"
-    return f"bug folders, each with {PROGRAM} and {CASES}; for a folder of programs, add --cases FILE"
+    return (
+        f"bug folders, each with {PROGRAM} and {CASES} or with tests of its own; "
+        "for a folder of programs, add --cases FILE or --tests FILE"
+    )
 
 
-def _walk(folder: Path) -> Iterator[Path]:
+def among(path: Path, others: list[Path]) -> bool:
+    """Whether the path is one of the others, which are resolved, or lies in one."""
+    return bool(others) and any(map(path.resolve().is_relative_to, others))
+
+
+def walk(folder: Path, dotted: bool = False) -> Iterator[Path]:
+    """`dotted` takes in files such as `.coveragerc`, but no folders such as `.git`."""
     for parent, folders, names in os.walk(folder):
-        if "pyvenv.cfg" in names:  # a virtual environment is nobody's submission
+        if "pyvenv.cfg" in names or "conda-meta" in folders:  # an environment is nobody's work
             folders.clear()
             continue
         folders[:] = sorted(filter(_visible, folders))
-        yield from filter(Path.is_file, (Path(parent, name) for name in sorted(filter(_visible, names))))
+        kept = (name for name in sorted(names) if _visible(name) or (dotted and name != ".git"))
+        yield from filter(Path.is_file, (Path(parent, name) for name in kept))
 
 
 def _visible(name: str) -> bool:
-    return not name.startswith(".") and name not in ("__pycache__", "__MACOSX")
+    return not name.startswith(".") and name not in NOISE

@@ -5,27 +5,127 @@ from __future__ import annotations
 import ast
 import contextlib
 import difflib
-from collections.abc import Collection, Sequence
+import shutil
+import threading
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from progfix.batch.jobs import HIDDEN_AT_ONCE
+from progfix import api
+from progfix.batch.bugs import FIXED, FIXED_FOLDER, HIDDEN, HIDDEN_FOLDER, is_test
+from progfix.batch.jobs import HIDDEN_AT_ONCE, Job
+from progfix.batch.rows import Row
 from progfix.core.clock import Clock
+from progfix.core.errors import InputError, OutOfTime
+from progfix.core.events import Event
 from progfix.core.files import SourceFile
-from progfix.core.options import Options
-from progfix.core.results import RankedLine
-from progfix.program.source import parse
-from progfix.suites import pool
+from progfix.core.results import Failure, Patch, RankedLine, RepairResult
+from progfix.core.variant import Place
+from progfix.program import syntax
+from progfix.program.source import parse, read_source
 from progfix.suites.casefile.allowances import NO_STEP_LIMIT
 from progfix.suites.opening import open_case_suite
 from progfix.worker import layout
 
 
-def passes(program: SourceFile, text: str, cases: Path, options: Options, seconds: float) -> bool:
-    """Whether the program's patched text passes every case. Raises OutOfTime or InputError."""
-    with contextlib.closing(open_case_suite(program, cases, options, Clock(seconds))) as suite:
-        batches = pool.batches(suite.cases, HIDDEN_AT_ONCE)
-        return all(outcome.passed for batch in batches for outcome in suite.probe(text, batch, NO_STEP_LIMIT))
+def graded(job: Job, row: Row, ranking: Sequence[RankedLine], patch: Patch | None) -> Row:
+    """The answers reach the disk only now that the search has ended. A fault in them costs only the grade."""
+    folder = job.options.folder
+    write(folder, job.answers)
+    fixes = {name.removeprefix(FIXED_FOLDER): name for name in job.answers if name.startswith(FIXED_FOLDER)}
+    fixes = {job.program or "": FIXED} if FIXED in job.answers else fixes
+    texts = {file.name: text for file, text in patch._rewrites} if patch else {}
+    try:
+        names = [name for name in fixes if name.endswith(".py") and name in job.files]
+        pairs = {
+            name: (read_source(folder / name, folder), read_source(folder / fixes[name], folder))
+            for name in names
+        }
+        if patch and pairs and texts.keys() <= pairs.keys():
+            same = (
+                same_code(replace(own, text=texts.get(name, own.text)), fixed)
+                for name, (own, fixed) in pairs.items()
+            )
+            row["correct"] = all(same) or None
+        if pairs or job.faulty:
+            row |= _localised(
+                job, ranking, job.faulty or {name: faulty_lines(*pair) for name, pair in pairs.items()}
+            )
+    except (InputError, SyntaxError) as error:
+        row["notes"].append(f"The faulty line is unknown: {error}")
+    if patch and any(name == HIDDEN or name.startswith(HIDDEN_FOLDER) for name in job.answers):
+        row["correct"] = None
+        try:
+            write(folder, {file.name: file.encode(text) for file, text in patch._rewrites})
+            failure = _hidden_case(job) if HIDDEN in job.answers else _hidden_test(job)
+            row |= {"correct": failure is None, "hidden_failure": failure and asdict(failure)}
+        except OutOfTime:
+            row["notes"].append("The patch is not graded: the hidden cases need a larger --budget.")
+        except InputError as error:
+            row["notes"].append(f"The patch is not graded: {error}")
+    return row
+
+
+def write(folder: Path, files: Mapping[str, bytes]) -> None:
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+
+
+def checked(job: Job) -> RepairResult:
+    """The result of a repair that is cancelled as soon as a case is known to fail."""
+    failed = threading.Event()
+
+    def follow(event: Event) -> None:
+        if event.failing:
+            failed.set()
+
+    return api.repair(job.program, *job.cases, listener=follow, cancel=failed, **vars(job.options))
+
+
+def _hidden_case(job: Job) -> Failure | None:
+    options = replace(job.options, timeout=job.case_seconds)
+    file = read_source(options.at(job.program or ""), options.folder)
+    with contextlib.closing(
+        open_case_suite(file, Path(HIDDEN), options, Clock(job.grading_seconds))
+    ) as suite:
+        for start in range(0, len(suite.cases), HIDDEN_AT_ONCE):
+            for outcome in suite.probe(file.text, suite.cases[start : start + HIDDEN_AT_ONCE], NO_STEP_LIMIT):
+                if not outcome.passed:
+                    return suite.describe(replace(outcome, case=start + outcome.case))
+    return None
+
+
+def _hidden_test(job: Job) -> Failure | None:
+    files = {
+        name.removeprefix(HIDDEN_FOLDER): x
+        for name, x in job.answers.items()
+        if name.startswith(HIDDEN_FOLDER)
+    }
+    for name in (HIDDEN_FOLDER, FIXED_FOLDER):
+        shutil.rmtree(job.options.folder / name, ignore_errors=True)
+    write(job.options.folder, files)
+    result = checked(replace(job, cases=tuple(name for name in files if is_test(Path(name)))))
+    if result.status != "already_passing" and not result.first_failure:
+        raise OutOfTime
+    return result.first_failure
+
+
+def _localised(job: Job, ranking: Sequence[RankedLine], faulty: Mapping[str, Sequence[int]]) -> Row:
+    """EXAM is the share of the statements, in the ranked and faulty files, that are read up to the fault."""
+    count, places = 0, set()
+    for name in {*faulty, *(each.file for each in ranking)}:
+        found = syntax.statements(read_source(job.options.at(name), job.options.folder).text)
+        owners, count = layout.owners(found), count + len(found)
+        places |= {(name, owners[line].line if line in owners else line) for line in faulty.get(name, ())}
+    rank = fault_rank(ranking, places)
+    return {
+        "faults": [{"file": file, "line": line} for file, line in sorted(places)],
+        "fault_lines": [line for _, line in sorted(places)],
+        "fault_rank": rank,
+        "exam": round(min(rank / count, 1.0), 4) if rank and count else 1.0,
+    }
 
 
 def same_code(one: SourceFile, other: SourceFile) -> bool:
@@ -47,12 +147,11 @@ def faulty_lines(program: SourceFile, fixed: SourceFile) -> list[int]:
     )
 
 
-def fault_rank(ranking: Sequence[RankedLine], faulty: Collection[int]) -> int | None:
+def fault_rank(ranking: Sequence[RankedLine], faulty: Collection[Place]) -> int | None:
     """The place of the best-ranked faulty line. Innocent lines with the same score count as ahead of it."""
-    best = max((each.score for each in ranking if each.line in faulty), default=None)
-    return (
-        None if best is None else 1 + sum(each.score >= best and each.line not in faulty for each in ranking)
-    )
+    innocent = [each.score for each in ranking if (each.file, each.line) not in faulty]
+    best = max((each.score for each in ranking if (each.file, each.line) in faulty), default=None)
+    return None if best is None else 1 + sum(score >= best for score in innocent)
 
 
 def _code(file: SourceFile) -> list[str]:

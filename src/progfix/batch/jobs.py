@@ -6,16 +6,26 @@ import dataclasses
 import hashlib
 import json
 import os
+import sys
+import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any, Literal
 
-from progfix.batch.bugs import CASES, FIXED, HIDDEN, PROGRAM, Bug
+from progfix.batch import bugs, notebooks
+from progfix.batch.bugs import CASES, FIXED, FIXED_FOLDER, HIDDEN, HIDDEN_FOLDER, PROGRAM, SETTINGS, Bug
+from progfix.batch.plan import Plan
+from progfix.batch.submissions import entry_name
+from progfix.batch.teacher_tests import read_tests
 from progfix.core import limits
 from progfix.core.errors import InputError
 from progfix.core.files import read_bytes
 from progfix.core.options import CASE_FILE_BUDGET, TIMEOUT_SHARE, Options
+from progfix.inputs.entry import Program
+from progfix.inputs.formats.folders import case_files
 from progfix.inputs.read import read_cases
+from progfix.program.scopes import module_scope
 from progfix.program.source import parse, read_source
 from progfix.suites.opening import is_case_file
 from progfix.suites.pool import interpreter
@@ -23,15 +33,23 @@ from progfix.suites.pool import interpreter
 REFERENCE = "reference.py"
 HIDDEN_AT_ONCE = 4  # a wrong patch may run to the time limit on every hidden case of one request
 FINGERPRINT_DIGITS = 32
+SETTING_TYPES = {"python": str, "program": str, "tests": list, "args": list, "faulty": dict}
 
 
 @dataclass(frozen=True)
 class Job:
-    files: Mapping[str, bytes]  # all that the search may see, by path; the program is PROGRAM
-    cases: str
+    files: Mapping[str, bytes]  # all that the search may see, by path
+    cases: tuple[str, ...]
     options: Options
-    hidden: bytes | None = None
-    fixed: bytes | None = None
+    answers: Mapping[str, bytes] = field(default_factory=dict)  # hidden cases and the true fix, by path
+    program: str | None = PROGRAM
+    kind: Literal["cases", "tests", "project"] = "cases"  # "tests" are a teacher's, for a lone program
+    task: Literal["repair", "check", "locate"] = "repair"  # a check only asks whether the program passes
+    method: str = ""
+    notebook: bool = False  # whether the program's bytes are one
+    faulty: Mapping[str, list[int]] = field(default_factory=dict)  # lines by file, if they are given
+    examples: tuple[str, ...] = ()  # tests in the order in which to choose one to show to a student
+    classmate: str = ""  # the text of one that may serve as the reference
 
     @property
     def budget(self) -> float:
@@ -43,26 +61,37 @@ class Job:
 
     @property
     def grading_seconds(self) -> float:
-        return 0 if self.hidden is None else self.budget + HIDDEN_AT_ONCE * self.case_seconds
+        return (
+            self.budget + HIDDEN_AT_ONCE * self.case_seconds
+            if self.answers or self.examples or self.task == "check"
+            else 0
+        )
 
 
 class Packer:
     """Makes jobs. What all bugs share is checked, read and hashed once."""
 
-    def __init__(self, cases: Path | None, options: Options, local: bool) -> None:
-        self._cases = cases.name if cases else CASES
+    def __init__(self, plan: Plan) -> None:
+        self._plan, options, local = plan, plan.options, plan.scheduler is None
         self._shared: dict[str, bytes] = {}
-        if options.pytest_args:
-            raise InputError("arguments after -- go to pytest, but batch takes case files only")
-        if cases:
-            if cases.exists() and not is_case_file([cases]):
-                raise InputError(f"--cases: {cases} is not a case file; batch does not run pytest")
-            read_cases(cases)
-            self._shared[cases.name] = read_bytes(cases, limits.CASE_FILE_BYTES)
-        if options.reference:
-            reference = read_source(Path(options.reference))
-            parse(reference)
-            self._shared[REFERENCE] = reference.raw
+        self._cases, self._program = "", PROGRAM
+        self._examples: tuple[str, ...] = ()
+        self.module: str | None = None
+        self.wanted = {options.function} if options.function else set()  # what a submission should define
+        self.unnamed = False  # whether the cases call a function without naming it
+        reference = read_source(Path(options.reference)) if options.reference else None
+        offered = Program(reference, parse(reference), options) if reference else None
+        self.entry = entry_name(reference.text) if reference else ""
+        python = interpreter(options.python) if local and options.python else options.python
+        if plan.cases:
+            self._share_cases(plan.cases, offered)
+        elif plan.tests:
+            tests = read_tests(plan.tests, plan.module, str(python if local and python else sys.executable))
+            self._shared, self._cases, self._program = dict(tests.files), tests.target, tests.program
+            self.module, self.wanted = tests.module, set(tests.wanted)
+            self._examples = tests.as_written if plan.feedback else ()
+        self.wanted |= {self.entry} - {""}
+        self._shared |= {REFERENCE: reference.raw} if reference else {}
         self._digests = {name: _digest(content) for name, content in self._shared.items()}
         # Each bug is repaired in a folder of its own, where the user's relative paths mean nothing.
         self._options = replace(
@@ -70,14 +99,63 @@ class Packer:
             jobs=None,
             budget=None if options.budget == CASE_FILE_BUDGET else options.budget,
             reference=options.reference and REFERENCE,
-            python=interpreter(options.python) if local and options.python else options.python,
+            python=python,
             allow_write=tuple(os.path.abspath(path) for path in options.allow_write),
         )
+        self._model = reference.text if reference and plan.tests and options.borrow else ""
+
+    def _share_cases(self, path: Path, reference: Program | None) -> None:
+        if path.exists() and not is_case_file([path]):
+            raise InputError(f"--cases: {path} holds no cases; for pytest, unittest or doctest, use --tests")
+        if self._plan.options.pytest_args:
+            raise InputError(f"arguments after -- go to pytest, but {path} is a case file")
+        cases, self._cases = (
+            read_cases(path, program=reference),
+            path.resolve().name if path.is_dir() else path.name,
+        )
+        for file in case_files(path) if path.is_dir() else [path]:
+            name = Path(self._cases, file.relative_to(path)).as_posix()
+            self._shared[name] = read_bytes(file, limits.CASE_FILE_BYTES)
+        first = cases[0]
+        self.unnamed = first.form in ("args", "input") and not (first.function or self._plan.options.function)
+        self.wanted |= {case.function for case in cases if case.function}
+        if first.form == "call":
+            self.wanted |= module_scope(first.target).unbound
 
     def pack(self, bug: Bug) -> Job:
-        files = self._read(bug)
-        hidden, fixed = files.pop(HIDDEN, None), files.pop(FIXED, None)
-        return Job(files | self._shared, self._cases, replace(self._options, jobs=1), hidden, fixed)
+        files, plan = self._read(bug), self._plan
+        folders = (HIDDEN_FOLDER, FIXED_FOLDER) if bug.kind == "project" else ()
+        withheld = [name for name in files if name in (HIDDEN, FIXED) or name.startswith(folders)]
+        answers = {name: files.pop(name) for name in withheld}
+        settings = _settings(bug, files.pop(SETTINGS, b""))
+        options = replace(self._options, jobs=1, budget=self._options.budget or CASE_FILE_BUDGET)
+        options = replace(options, python=self._interpreter(bug, settings.get("python")))
+        job = Job(
+            files | self._shared, (), options, answers, self._program, faulty=settings.get("faulty", {})
+        )
+        job = replace(job, task="locate", method=plan.method) if plan.method else job
+        if bug.kind == "project":
+            args = (*settings.get("args", ()), *options.pytest_args)
+            options = replace(options, pytest_args=args, function=None, result=None)
+            tests = tuple(settings.get("tests", ()))
+            return replace(job, kind="project", program=settings.get("program"), cases=tests, options=options)
+        job = replace(job, notebook=notebooks.is_notebook(bug.program))
+        if plan.tests:  # tests cannot put new inputs to a reference, but it can be borrowed from
+            options = replace(options, reference=None, peers=(self._model,) if self._model else ())
+            kept = {name: content for name, content in job.files.items() if name != REFERENCE}
+            return replace(
+                job, files=kept, kind="tests", cases=(self._cases,), options=options, examples=self._examples
+            )
+        return replace(job, cases=(self._cases or _own_cases(bug),), options=replace(options, pytest_args=()))
+
+    def _interpreter(self, bug: Bug, named: str | None) -> str | Path | None:
+        """A project's own comes before --python. On a cluster, only an absolute path or a command can do."""
+        folder = (bug.root / bug.id).absolute()
+        if self._plan.scheduler is None and (named or bug.kind == "project"):
+            for choice in (named,) if named else (".venv", "venv", "env"):
+                if (folder / choice / "pyvenv.cfg").exists() or (named and (folder / choice).exists()):
+                    return interpreter(folder / choice)
+        return named or self._options.python
 
     def fingerprint(self, bug: Bug) -> str:
         """Equal for equal files and options. Stored in rows, so the recipe must not change.
@@ -90,23 +168,49 @@ class Packer:
             for field in dataclasses.fields(Options)
             if getattr(self._options, field.name) != field.default
         }
+        options |= {"method": self._plan.method} if self._plan.method else {}
         return _digest(json.dumps([files, options], sort_keys=True, default=str).encode())[
             :FINGERPRINT_DIGITS
         ]
 
     def _read(self, bug: Bug) -> dict[str, bytes]:
+        if bug.problem:
+            raise InputError(bug.problem)
         files, size = {}, 0
-        for name, path in bug.files().items():
-            files[name] = read_bytes(
-                path, limits.PROGRAM_BYTES if name == PROGRAM else limits.CASE_FILE_BYTES
-            )
+        for name, path in bug.files(self._program).items():
+            is_code = name == self._program and not notebooks.is_notebook(path.name)
+            files[name] = read_bytes(path, limits.PROGRAM_BYTES if is_code else limits.CASE_FILE_BYTES)
             if (size := size + len(files[name])) > limits.CASE_FILE_BYTES:
-                raise InputError(
-                    f"{bug.id}: its files take more than the limit of {limits.CASE_FILE_BYTES >> 20} MB"
-                )
-        if self._cases not in files and self._cases not in self._shared:
-            raise InputError(f"{bug.id} has no {CASES}; add one, or give all bugs the same with --cases")
+                limit = limits.CASE_FILE_BYTES >> 20
+                raise InputError(f"{bug.id}: its files take more than the limit of {limit} MB")
         return files
+
+
+def _own_cases(bug: Bug) -> str:
+    for name in bugs.CASE_NAMES:
+        if (bug.root / bug.id / name).exists():
+            return name
+    raise InputError(f"{bug.id} has no {CASES}; add one, or give all bugs the same with --cases")
+
+
+def _settings(bug: Bug, content: bytes) -> dict[str, Any]:
+    place = f"{bug.id}/{SETTINGS}"
+    try:
+        settings = tomllib.loads(content.decode("utf-8-sig"))
+    except ValueError as error:
+        raise InputError(f"{place}: {error}") from None
+    for key, value in settings.items():
+        if key not in SETTING_TYPES:
+            raise InputError(f'{place}: unknown key "{key}"; the keys are {", ".join(SETTING_TYPES)}')
+        lines = value.values() if type(value) is dict else []
+        if (
+            type(value) is not SETTING_TYPES[key]
+            or (type(value) is list and {*map(type, value)} - {str})
+            or any(type(each) is not list or {*map(type, each)} - {int} for each in lines)
+        ):
+            form = {str: '"text"', list: '["text", ...]', dict: '{"file.py" = [12]}'}[SETTING_TYPES[key]]
+            raise InputError(f'{place}: "{key}" must be like {form}')
+    return settings
 
 
 def _digest(content: bytes) -> str:

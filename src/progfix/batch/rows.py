@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import json
 import re
+from collections.abc import Callable, Collection, Iterator
 from importlib.metadata import version
 from typing import Any
 
@@ -14,14 +15,15 @@ from progfix.program import diff
 from progfix.report import data
 
 Row = dict[str, Any]
-STATUSES = ("repaired", "not_repaired", "already_passing", "error")
+STATUSES = ("repaired", "not_repaired", "already_passing", "error", "located")
+NAMING = ("file", "error", "notes", "actual")  # the fields in which a file may be named
 
 
 def new_row(record: Row) -> Row:
     """Around the object that `repair --json` prints. Until `issue`, it is about a nameless prog.py."""
     head = {"schema_version": data.SCHEMA_VERSION, "id": None, "status": None, "program": PROGRAM}
     grades = {"correct": None, "confidence": None, "fault_rank": None, "fault_lines": None, "seconds": 0.0}
-    origin = {"fingerprint": None, "same_as": None, "progfix": _version(), "retry": False}
+    origin = {"fingerprint": None, "same_as": None, "progfix": progfix_version(), "retry": False}
     return head | grades | origin | {"sources": {}} | record
 
 
@@ -33,23 +35,39 @@ def error_row(message: str, retry: bool = False) -> Row:
 def issue(row: Row, bug: Bug, fingerprint: str | None) -> Row:
     """The row for this bug, from that of any bug with the same fingerprint."""
     old, new = row["program"], bug.program
-    mention = re.compile(rf"(?<![\w./-]){re.escape(old)}(?![\w/-])")
+    if bug.kind == "project":
+        files = {*row["sources"], *(each["file"] for each in _places(row))}
+        names = {name: f"{new}/{name.removeprefix(f'{old}/')}" for name in files}
+    else:
+        names = {old: new}
+    mention = re.compile(rf"(?<![\w./-])({'|'.join(map(re.escape, names)) or '(?!)'})(?![\w/-])")
 
-    def renamed(key: str, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {name: renamed(name, each) for name, each in value.items()}
-        if isinstance(value, list | tuple):
-            return [renamed(key, each) for each in value]
-        if key == "diff":
-            return _header(new) + value.split("\n", 2)[2] if value else value
-        return mention.sub(lambda _: new, value) if key in ("file", "error", "notes") else value
+    def renamed(text: str) -> str:
+        return mention.sub(lambda match: names[match[0]], text)
+
+    def headed(text: str) -> str:
+        for name, other in names.items():
+            text = ("\n" + text).replace("\n" + _header(name), "\n" + _header(other))[1:]
+        return text
 
     own = {"id": bug.id, "program": new, "fingerprint": fingerprint, "same_as": row["same_as"] or row["id"]}
-    return {
-        **renamed("", row),
-        **own,
-        "sources": dict.fromkeys([new], row["sources"][old]) if row["sources"] else {},
-    }
+    sources = {names.get(name, name): text for name, text in row["sources"].items()}
+    return {**rewritten(rewritten(row, renamed), headed, ("diff", "code_diff")), **own, "sources": sources}
+
+
+def rewritten(value: Any, change: Callable[[str], str], keys: Collection[str] = NAMING, key: str = "") -> Any:
+    """A row with a change made to the texts that stand under these keys, at any depth."""
+    if isinstance(value, dict):
+        return {name: rewritten(each, change, keys, name) for name, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [rewritten(each, change, keys, key) for each in value]
+    return change(value) if key in keys and isinstance(value, str) else value
+
+
+def _places(row: Row) -> Iterator[Row]:
+    yield from (each for key in ("ranking", "progress", "faults") for each in row.get(key, []))
+    for patch in filter(None, (row.get("patch"), row.get("partial"), *row.get("alternatives", []))):
+        yield from patch["changes"]
 
 
 def encode(row: Row) -> bytes:
@@ -78,5 +96,5 @@ def _header(name: str) -> str:
 
 
 @functools.cache
-def _version() -> str:
+def progfix_version() -> str:
     return version("progfix")

@@ -3,24 +3,31 @@
 from __future__ import annotations
 
 import contextlib
+import json
+import platform
 from collections import Counter, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-from progfix.batch import executors, rows
-from progfix.batch.bugs import Bug, find_bugs
-from progfix.batch.jobs import Packer
+from progfix.batch import executors, feedback, rows, submissions, summary
+from progfix.batch.bugs import Bug, Found, find_bugs
+from progfix.batch.classmates import Classmates
+from progfix.batch.jobs import Job, Packer
 from progfix.batch.ledger import Ledger
+from progfix.batch.plan import Plan
 from progfix.batch.rows import Row
 from progfix.core.errors import InputError
-from progfix.core.options import Options
+from progfix.core.outputs import check_apart
 from progfix.report.page import save_batch
 from progfix.report.table import save_table
 
 QUEUED_PER_PLACE = 2  # enough that no worker waits; few, so that memory does not grow with the batch
 TICK_SECONDS = 1.0
+# A class is repaired in waves, each learning from those before. They grow, so that workers seldom wait.
+FIRST_WAVE, WAVE_GROWTH = 8, 4
+WRITTEN = ("results.jsonl", "results.csv", "index.html", "run.json", "patches", "feedback")
 
 
 @dataclass(frozen=True)
@@ -31,42 +38,73 @@ class Tally:
     counts: Counter[str]  # by status, and "correct" and "wrong"
     waiting: bool = False  # for a cluster's first worker
     interrupted: bool = False
+    # The rest is known at the end.
+    left_out: Mapping[str, str] = field(default_factory=dict)
+    misnamed: Mapping[str, str] = field(default_factory=dict)
+    summary: summary.Summary | None = None
 
 
-def run_batch(
-    folder: Path,
-    out: Path,
-    cases: Path | None,
-    options: Options,
-    scheduler: str | None,
-    show: Callable[[Tally], object],
-) -> Tally:
-    packer = Packer(cases, options, local=scheduler is None)
-    bugs = find_bugs(folder, cases is not None, options.reference)
-    fingerprints = {bug.id: _fingerprint(packer, bug) for bug in bugs}
-    chosen = executors.local(options.workers) if scheduler is None else executors.cluster(scheduler)
+def run_batch(plan: Plan, show: Callable[[Tally], object]) -> Tally:
+    packer = Packer(plan)
+    found = _find(plan, packer)
+    misnamed = submissions.misnamed(found.bugs, packer.entry) if packer.unnamed else {}
+    fingerprints = {bug.id: _fingerprint(packer, bug) for bug in found.bugs}
+    chosen = executors.cluster(plan.scheduler) if plan.scheduler else executors.local(plan.options.workers)
     with contextlib.ExitStack() as running:
         executor = running.enter_context(chosen)  # first, so that a wrong address costs no rows
-        with Ledger.opened(out, fingerprints) as ledger:
+        with Ledger.opened(plan.out, fingerprints) as ledger:
             resumed, interrupted = len(ledger.done), False
 
             def tally(waiting: bool = False) -> Tally:
-                return Tally(len(bugs), len(ledger.done), resumed, ledger.counts.copy(), waiting, interrupted)
+                return Tally(
+                    len(found.bugs), len(ledger.done), resumed, ledger.counts.copy(), waiting, interrupted
+                )
 
             twins: dict[str | None, list[Bug]] = {}
-            for bug in bugs:
+            for bug in found.bugs:
                 if bug.id not in ledger.done:
                     twins.setdefault(fingerprints[bug.id] or f"unreadable {bug.id}", []).append(bug)
-            groups = deque(_Group(fingerprints[same[0].id], same) for same in twins.values())
+            groups = [_Group(fingerprints[same[0].id], same) for same in twins.values()]
+            runner = _Runner(packer, executor, ledger, misnamed, lambda waiting: show(tally(waiting)))
+            learning = (
+                plan.is_class
+                and plan.options.borrow
+                and not plan.method
+                and len({*fingerprints.values()}) > 1
+            )
             try:
-                _repair_all(groups, packer, executor, ledger, lambda waiting: show(tally(waiting)))
+                runner.teach(groups) if learning else runner.run(groups)
             except KeyboardInterrupt:
                 interrupted = True
             finally:
                 running.close()
-                save_batch(out / "index.html", folder.resolve().name, ledger, len(bugs))
-                save_table(out / "results.csv", ledger)
-            return tally()
+                totals = _report(plan, found, ledger)
+            return replace(tally(), left_out=found.left_out, misnamed=misnamed, summary=totals)
+
+
+def _find(plan: Plan, packer: Packer) -> Found:
+    """The bugs, none of whose files may be where the results go."""
+    out = plan.out.resolve()
+    earlier = [out / name for name in WRITTEN] if (out / ".lock").exists() else []
+    apart = [out] if earlier and not plan.folder.resolve().is_relative_to(out) else earlier
+    ignored = [*(path.resolve() for path in plan.given), *apart]
+    if plan.is_class:
+        found = submissions.find_submissions(plan.folder, ignored, packer.module, packer.wanted)
+    else:
+        found = find_bugs(plan.folder, ignored)
+    names = [
+        *WRITTEN,
+        *(name for bug in found.bugs for name in (f"patches/{bug.id}.diff", f"feedback/{bug.id}.md")),
+    ]
+    own = (path for bug in found.bugs if not bug.problem for path in bug.files().values())
+    check_apart(
+        (("--out", plan.out / name) for name in names),
+        (*plan.given, plan.folder, *own, *(plan.folder / name for name in found.left_out)),
+    )
+    for bug in found.bugs:
+        if bug.kind != "file" and out.is_relative_to((plan.folder / bug.id).resolve()):
+            raise InputError(f"--out: {plan.out} is in the folder of {bug.id}, an input; choose another")
+    return found
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,37 +114,89 @@ class _Group:
     fingerprint: str | None
     bugs: Sequence[Bug]
 
-    def record(self, row: Row, ledger: Ledger) -> None:
-        for bug in self.bugs:
-            row = rows.issue(row, bug, self.fingerprint)
-            ledger.add(row)
 
+@dataclass(frozen=True)
+class _Runner:
+    packer: Packer
+    executor: executors.Executor
+    ledger: Ledger
+    misnamed: Mapping[str, str]
+    tick: Callable[[bool], object]
 
-def _repair_all(
-    groups: deque[_Group],
-    packer: Packer,
-    executor: executors.Executor,
-    ledger: Ledger,
-    tick: Callable[[bool], object],
-) -> None:
-    running: dict[Future[Row], _Group] = {}
-    while groups or running:
-        places = executor.places()
-        tick(not places)
-        while groups and len(running) < QUEUED_PER_PLACE * max(places, 1):
-            group = groups.popleft()
-            if known := group.fingerprint and ledger.find(group.fingerprint):
-                group.record(known, ledger)
-                continue
-            try:
-                job = packer.pack(group.bugs[0])
-            except InputError as error:
-                group.record(rows.error_row(str(error), retry=True), ledger)
+    def run(self, groups: Iterable[_Group], prepare: Callable[[Job, Bug], Job] = lambda job, _: job) -> None:
+        for group, row in self._rows(groups, prepare):
+            self._record(group, row)
+
+    def teach(self, groups: list[_Group]) -> None:
+        """First find the programs that pass, and then repair the rest with their help."""
+        failing = set()
+        for group, row in self._rows(groups, lambda job, _: replace(job, task="check")):
+            if row["status"] == "already_passing" or row["id"] or not group.fingerprint:
+                self._record(group, row)
             else:
-                running[executor.submit(job)] = group
-        for future in wait(running, TICK_SECONDS, FIRST_COMPLETED).done:
-            running.pop(future).record(executor.collect(future), ledger)
-    tick(False)
+                failing.add(group.fingerprint)
+        groups, size = [group for group in groups if group.fingerprint in failing], FIRST_WAVE
+        while groups:
+            self.run(groups[:size], Classmates(self.ledger).helping)
+            groups, size = groups[size:], size * WAVE_GROWTH
+
+    def _record(self, group: _Group, row: Row) -> None:
+        for bug in group.bugs:
+            row = rows.issue(row, bug, group.fingerprint)
+            if (note := self.misnamed.get(bug.id)) and note not in row.get("notes", [note]):
+                row |= {"misnamed": note, "notes": [*row["notes"], note]}
+            self.ledger.add(row | {"groups": summary.groups(row)})
+
+    def _rows(
+        self, groups: Iterable[_Group], prepare: Callable[[Job, Bug], Job]
+    ) -> Iterator[tuple[_Group, Row]]:
+        running: dict[Future[Row], _Group] = {}
+        waiting = deque(groups)
+        while waiting or running:
+            places = self.executor.places()
+            self.tick(not places)
+            while waiting and len(running) < QUEUED_PER_PLACE * max(places, 1):
+                group = waiting.popleft()
+                if known := group.fingerprint and self.ledger.find(group.fingerprint):
+                    yield group, known
+                    continue
+                try:
+                    job = prepare(self.packer.pack(group.bugs[0]), group.bugs[0])
+                except InputError as error:
+                    yield group, rows.error_row(str(error), retry=True)
+                else:
+                    running[self.executor.submit(job)] = group
+            for future in wait(running, TICK_SECONDS, FIRST_COMPLETED).done:
+                yield running.pop(future), self.executor.collect(future)
+        self.tick(False)
+
+
+def _report(plan: Plan, found: Found, ledger: Ledger) -> summary.Summary:
+    save_batch(plan.out / "index.html", plan.folder.resolve().name, ledger, len(found.bugs), found.left_out)
+    save_table(plan.out / "results.csv", ledger)
+    totals, settings = summary.summarise(ledger), asdict(plan)
+    options = {
+        key: value for key, value in settings.pop("options").items() if key not in ("root", "ask", "peers")
+    }
+    record = {
+        "progfix": rows.progfix_version(),
+        "python": platform.python_version(),
+        "platform": platform.platform(),
+        "seed": plan.options.seed,
+        "options": settings | options,
+        "bugs": len(found.bugs),
+        "counts": ledger.counts,
+        "localisation": totals.localisation,
+        "mistakes": totals.mistakes,
+        "left_out": found.left_out,
+    }
+    (plan.out / "run.json").write_text(json.dumps(record, indent=2, default=str) + "\n", encoding="utf-8")
+    if plan.feedback:
+        for row in ledger:
+            path = Path(plan.out, "feedback", f"{row['id']}.md")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(feedback.page(row, plan.feedback), encoding="utf-8")
+    return totals
 
 
 def _fingerprint(packer: Packer, bug: Bug) -> str | None:

@@ -15,6 +15,7 @@ import threading
 from progfix.batch.attempt import attempt
 from progfix.batch.jobs import Job
 from progfix.tuning import tune
+from progfix.worker.scratch import claim
 
 CLEANING_SECONDS = 1.0
 
@@ -25,6 +26,7 @@ def main(scratch: str) -> None:
     listener = threading.Thread(target=_listen, args=(jobs, scratch))
     listener.start()
     try:
+        claim(scratch)  # if we are killed outright, a later run removes it
         tune()
         for module in ("progfix.propose.sources", "progfix.repairing"):  # before any bug's budget starts
             importlib.import_module(module)

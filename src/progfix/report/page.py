@@ -31,16 +31,21 @@ def save_repair(path: Path, name: str, result: RepairResult) -> None:
     _save(path, name, [{**repair_record(result), "id": name, "sources": result.sources}], None)
 
 
-def save_batch(path: Path, name: str, rows: Iterable[Mapping[str, Any]], bugs: int) -> None:
+def save_batch(
+    path: Path, name: str, rows: Iterable[Mapping[str, Any]], bugs: int, left_out: Iterable[str] = ()
+) -> None:
     """Rows are written as they are read. There are fewer than `bugs` if the batch is unfinished."""
-    _save(path, name, rows, bugs)
+    _save(path, name, rows, bugs, ", ".join(left_out))
 
 
-def _save(path: Path, name: str, rows: Iterable[Mapping[str, Any]], bugs: int | None) -> None:
+def _save(
+    path: Path, name: str, rows: Iterable[Mapping[str, Any]], bugs: int | None, left_out: str = ""
+) -> None:
     style, script = _asset("page.css"), "\n".join(map(_asset, SCRIPTS))
     fields = {
         "title": html.escape(printable(name)),
         "bugs": bugs or "",
+        "left_out": html.escape(printable(f"Left out: {left_out}")) if left_out else "",
         "style": style,
         "script": script,
         "policy": f"default-src 'none'; style-src {_allowed(style)}; script-src {_allowed(script)}",

@@ -12,7 +12,7 @@ from progfix.report.text import printable
 
 COLUMNS = (
     *("id", "status", "correct", "confidence", "seconds", "cases", "failing", "fault_rank"),
-    *("families", "changes", "stopped", "same_as", "error"),
+    *("families", "changes", "stopped", "same_as", "error", "mistakes", "exam"),
 )
 CELL_CHARACTERS = 2000
 # Some locales split cells at semicolons or tabs, so a formula may start after those too.
@@ -27,6 +27,7 @@ def save_table(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
             changes = row["patch"]["changes"] if row.get("patch") else []
             cells = {
                 **row,
+                "mistakes": " | ".join(row.get("groups", [])),
                 "families": " ".join(dict.fromkeys(each["family"] for each in changes)),
                 "changes": " | ".join(f"line {each['line']}: {each['description']}" for each in changes),
             }

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from progfix.core import limits
 from progfix.core.clock import Clock
 from progfix.core.errors import InputError
-from progfix.core.files import SourceFile
+from progfix.core.files import SourceFile, read_bytes
 from progfix.core.options import CASE_FILE_BUDGET, PYTEST_BUDGET, Options
 from progfix.core.suite import Suite
 from progfix.inputs.entry import Program
@@ -18,6 +19,7 @@ from progfix.suites.casefile.suite import CaseSuite
 from progfix.suites.pool import interpreter
 
 __all__ = ["CASE_SUFFIXES", "default_budget", "is_case_file", "open_case_suite", "open_suite"]
+TEST_SUFFIXES = (".py", ".rst", ".rest", ".md", ".markdown", ".doctest")
 
 
 def is_case_file(cases: Sequence[str | Path], folder: Path = Path()) -> bool:
@@ -27,7 +29,10 @@ def is_case_file(cases: Sequence[str | Path], folder: Path = Path()) -> bool:
     path = folder / cases[0]
     if path.is_dir():
         return is_case_folder(path)
-    return path.suffix not in (".py", ".rst", ".md") and (path.exists() or bool(path.suffix))
+    if path.suffix in (".txt", ".text") and path.is_file():  # JSON lines have been kept in these too
+        lines = read_bytes(path, limits.CASE_FILE_BYTES).splitlines()
+        return not any(line.lstrip().startswith(b">>> ") for line in lines)
+    return path.suffix not in TEST_SUFFIXES and (path.exists() or bool(path.suffix))
 
 
 def default_budget(cases: Sequence[str | Path], folder: Path = Path()) -> float:

@@ -1,0 +1,92 @@
+"""A Markdown page for one student, which tells as much as the teacher chose and no more."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from progfix.batch.rows import Row
+from progfix.report.text import counted, printable
+from progfix.worker.layout import split_lines
+
+SUSPECTS = 3  # lines to read where there is no patch to point at one
+BORROWED_LINES = 2  # more lines of another's program are that person's work
+
+
+def page(row: Row, level: str) -> str:
+    """Notes, evidence and the words of edits stay out, since they may quote a reference or a classmate."""
+    return printable("\n\n".join([f"# Feedback on {_code(row['program'])}", *_body(row, level)])) + "\n"
+
+
+def _body(row: Row, level: str) -> Iterator[str]:
+    if row["status"] == "error":
+        yield from ("Your work could not be run:", _block(row["error"]))
+        return
+    yield from map(_block, [row["misnamed"]] if row.get("misnamed") else [])
+    if row["status"] == "already_passing":
+        yield f"Your program passes: {counted(row['cases'], 'test')} ran, and none fails."
+        return
+    mistakes = row.get("mistakes") or []
+    if failure := row.get("first_failure"):
+        yield f"Your program fails {row['failing']:,} of {counted(row['cases'], 'test')}. Here is one:"
+        labels = {"case": "test", "input": "input", "expected": "expected", "actual": "yours"}
+        yield _block(
+            "\n".join(f"{label + ':':<10}{failure[key]}" for key, label in labels.items() if failure[key])
+        )
+    else:
+        yield "Your program does not get through the tests."
+    places = [(row["program"], each["line"]) for each in mistakes]
+    places = places or [(each["file"], each["line"]) for each in (row.get("patch") or {}).get("changes", [])]
+    if not places and (
+        places := [(each["file"], each["line"]) for each in row.get("ranking", [])[:SUSPECTS]]
+    ):
+        yield "No small change was found that mends it, so these lines are only likely places to start."
+    for file, line in dict.fromkeys(places):
+        lines = split_lines(row["sources"].get(file, ""))
+        yield f"## Look at {_place(row, file, line)}"
+        yield from (_block(text.strip(), "python") for text in lines[line - 1 : line])
+        if level != "where":
+            yield from (
+                f"**{x['kind']}.** {_plain(x['does'])} {x['needed']}" for x in mistakes if x["line"] == line
+            )
+    if level == "fix" and row.get("patch"):
+        yield from _fix(row)
+
+
+def _fix(row: Row) -> Iterator[str]:
+    patch = row["patch"]
+    lines = patch.get("code_diff", patch["diff"]).split("\n")[2:]
+    borrowed = row.get("classmates") and any(each["family"] == "borrowing" for each in patch["changes"])
+    if borrowed and sum(line.startswith("+") for line in lines) > BORROWED_LINES:
+        yield "The mend that was found draws on someone else's work, so it is not shown."
+    else:
+        yield from ("## A change that passes the tests", _block("\n".join(lines).rstrip(), "diff"))
+
+
+def _place(row: Row, file: str, line: int) -> str:
+    for cell, first in reversed(row.get("cells", [])):
+        if first <= line:
+            return f"cell {cell}, line {line - first + 1}"
+    return f"line {line}" if file == row["program"] else f"line {line} of {_code(file)}"
+
+
+def _plain(text: str) -> str:
+    """Outside its code spans, a sentence may quote Python's message, and so a student's text."""
+    parts = text.split("`")
+    return "`".join(
+        part if at % 2 and at + 1 < len(parts) else re.sub(r"[<\[\]*_&\\]", r"\\\g<0>", part)
+        for at, part in enumerate(parts)
+    )
+
+
+def _fence(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _code(text: str) -> str:
+    fence = _fence(text, 1)
+    return f"{fence}{' ' * (len(fence) > 1)}{' '.join(text.split())}{' ' * (len(fence) > 1)}{fence}"
+
+
+def _block(text: str, language: str = "text") -> str:
+    return f"{_fence(text, 3)}{language}\n{text}\n{_fence(text, 3)}"

@@ -1,0 +1,170 @@
+"""Find a class's submissions as they come: a file or a folder for each student."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+
+from progfix.batch import bugs, notebooks
+from progfix.batch.bugs import PROGRAM, Bug, Found
+from progfix.core.errors import InputError
+from progfix.core.files import SourceFile
+from progfix.core.options import Options
+from progfix.inputs.entry import Program
+from progfix.program import syntax
+from progfix.program.scopes import module_scope
+from progfix.program.source import read_source
+
+ENDINGS = (".py.txt", ".py", ".pyw", ".ipynb")
+UNNAMED = (".txt", "")  # such a file counts if it reads as a program
+# Whoever handed in one of these is a student, and gets a row.
+UNREADABLE = frozenset(".zip .rar .7z .gz .pdf .doc .docx .odt .rtf .pages .png .jpg .jpeg .pyc".split())
+UNUSABLE = (InputError, SyntaxError, ValueError, RecursionError, MemoryError)
+
+
+def find_submissions(folder: Path, ignored: list[Path], module: str | None, wanted: Collection[str]) -> Found:
+    """`wanted` holds the names that a submission should define, as far as they are known."""
+    found, entries = Found([], {}), bugs.entries(folder, ignored)
+    chooser = _Chooser(folder, module, wanted, found.left_out)
+    loose = [path for path in entries if path.is_file()]
+    found.bugs.extend(chooser.among(loose))
+    for path in loose:
+        if path.suffix.lower() in UNREADABLE:
+            del found.left_out[path.name]
+            problem = f"{path.name} is not a Python file or a notebook; unpack it, or ask for the code itself"
+            found.bugs.append(Bug(path.name, path.name, folder, "file", problem=problem))
+    for path in filter(Path.is_dir, entries):
+        if (path / PROGRAM).exists():
+            found.bugs.append(Bug(path.name, f"{path.name}/{PROGRAM}", folder, "folder"))
+            continue
+        files = [each for each in bugs.walk(path) if not bugs.among(each, ignored)]
+        parents = dict.fromkeys(each.parent for each in files)
+        own = [bug for parent in parents for bug in chooser.among([x for x in files if x.parent == parent])]
+        problem = f"{path.name} holds no Python file or notebook to run"
+        if own or not any(each.is_relative_to(path.resolve()) for each in ignored):
+            found.bugs.extend(own or [Bug(path.name, path.name, folder, "file", problem=problem)])
+    if all(bug.problem for bug in found.bugs):
+        raise InputError(f"{folder} holds no Python files")
+    return Found(_named_apart(found.bugs), found.left_out)
+
+
+class _Chooser:
+    def __init__(self, root: Path, module: str | None, wanted: Collection[str], left_out: dict[str, str]):
+        self._root, self._module, self._wanted, self._left_out = root, module, wanted, left_out
+
+    def among(self, files: Sequence[Path]) -> Iterator[Bug]:
+        """The submissions among the files of one folder. The rest serve them, or are left out."""
+        programs = {path: stem for path in files if (stem := _stem(path))}
+        modules = {stem: path for path, stem in programs.items() if path.suffix == ".py"}
+        imports = {
+            path: {modules[x] for x in imported(text_of(path)) & modules.keys()} - {path} for path in programs
+        }
+        served = set().union(*imports.values())
+        own_folder = bool(files) and files[0].parent != self._root
+
+        def answers(path: Path) -> bool:
+            return not _defined(text_of(path)).isdisjoint(self._wanted)
+
+        def is_submission(path: Path) -> bool:
+            if own_folder and self._module in modules:
+                return programs[path] == self._module
+            if (bugs.is_test(path) and imports[path]) or programs[path] in ("conftest", "__init__"):
+                return False
+            related = any(map(answers, imports[path])) or any(
+                path in imports[each] for each in programs if not bugs.is_test(each)
+            )
+            return not related or answers(path)
+
+        chosen = [path for path in programs if is_submission(path)]
+        others = [path for path in files if path not in chosen]
+        for path in chosen:
+            helpers = others if own_folder else _reached(path, imports)
+            name = path.relative_to(self._root).as_posix()
+            bug_id = name.removesuffix(path.name) + programs[path]
+            yield Bug(bug_id, name, self._root, "file", tuple(each.name for each in helpers))
+        for path in others:
+            why = "a submission imports it" if path in served else "it is not the submission"
+            self._left_out[path.relative_to(self._root).as_posix()] = (
+                why if path in programs else "it is not Python"
+            )
+
+
+def _reached(path: Path, imports: dict[Path, set[Path]]) -> list[Path]:
+    reached = [path]
+    for each in reached:
+        reached += sorted(imports[each] - {*reached})
+    return reached[1:]
+
+
+def _stem(path: Path) -> str:
+    """A program's name without its ending; empty for any other file."""
+    if ending := next(filter(path.name.lower().endswith, ENDINGS), None):
+        return path.name[: -len(ending)]
+    if path.suffix.lower() in UNNAMED:
+        with contextlib.suppress(*UNUSABLE):
+            if any(
+                isinstance(node, ast.FunctionDef | ast.Call) for node in ast.walk(syntax.parse(text_of(path)))
+            ):
+                return path.stem
+    return ""
+
+
+def _named_apart(found: list[Bug]) -> list[Bug]:
+    """Of `ann.py` and `ann.ipynb`, the second keeps its ending."""
+    counts, named = Counter(bug.id for bug in found), dict[str, Bug]()
+    for bug in found:
+        if counts[bug.id] > 1 and not bug.program.endswith(".py"):
+            bug = Bug(bug.program, bug.program, bug.root, bug.kind, bug.helpers, bug.problem)
+        if (other := named.setdefault(bug.id, bug)) is not bug:
+            first, second = sorted((other.program, bug.program))
+            raise InputError(f"{bug.root}: {first} and {second} would both be called {bug.id}; rename one")
+    return sorted(named.values(), key=lambda bug: bug.id)
+
+
+def text_of(path: Path) -> str:
+    """A program's code; empty if it cannot be read, which its row will say."""
+    try:
+        return notebooks.read(path).code if notebooks.is_notebook(path.name) else read_source(path).text
+    except InputError:
+        return ""
+
+
+def imported(text: str) -> set[str]:
+    """The first part of the name of each module that a text imports."""
+    with contextlib.suppress(*UNUSABLE):
+        nodes = list(ast.walk(syntax.parse(text)))
+        names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+        names += [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)]
+        return {name.partition(".")[0] for name in names}
+    return set()
+
+
+def _defined(text: str) -> set[str]:
+    with contextlib.suppress(*UNUSABLE):
+        return {getattr(scope.node, "name", "") for scope in module_scope(text).children}
+    return set()
+
+
+def entry_name(text: str) -> str:
+    """The function that cases call if they name none; empty if there is no telling."""
+    with contextlib.suppress(*UNUSABLE):
+        file = SourceFile(PROGRAM, Path(PROGRAM), text, "utf-8", b"")
+        return Program(file, syntax.parse(text), Options()).called("").name
+    return ""
+
+
+def misnamed(found: Sequence[Bug], reference: str) -> dict[str, str]:
+    """By id, a sentence on each submission whose function is not named as the reference's, or as most are."""
+    names = {bug.id: name for bug in found if (name := entry_name(text_of(bug.root / bug.program)))}
+    usual, count = next(iter(Counter(names.values()).most_common(1)), ("", 0))
+    right, whose = (reference, "the reference") if reference else (usual, "most of the class")
+    if not reference and 2 * count <= len(names):
+        return {}
+    return {
+        bug: f"Its function is named {name}, not {right} as in {whose}; the cases called it all the same."
+        for bug, name in names.items()
+        if name != right
+    }

@@ -1,0 +1,139 @@
+"""One pytest, unittest or doctest file for a whole class, with a submission as the module that it imports."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import doctest
+import subprocess
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from progfix.batch import bugs
+from progfix.batch.submissions import imported
+from progfix.core import limits
+from progfix.core.errors import InputError
+from progfix.core.files import read_bytes, read_text
+from progfix.program import syntax
+from progfix.program.script import last_name
+from progfix.program.source import parse, read_source
+
+DOCTEST_MODULE = "submission"  # where the examples import nothing, and call the functions by name
+MISSING = "import importlib.util as u, sys; print(*(n for n in sys.argv[1:] if not u.find_spec(n)))"
+NAMESPACE = """
+import pytest as _pytest
+
+
+@_pytest.fixture(autouse=True)
+def _submission(doctest_namespace):
+    names = vars(__import__({module!r}, fromlist=["*"]))
+    doctest_namespace.update({{name: names[name] for name in names if not name.startswith("__")}})
+"""
+
+
+@dataclass(frozen=True)
+class TeacherTests:
+    files: dict[str, bytes]  # by their names beside a submission
+    target: str  # what pytest is given
+    module: str
+    wanted: frozenset[str]  # names that they take from the module
+    as_written: tuple[str, ...]  # unittest's tests in the file's order, which is not the one they run in
+
+    @property
+    def program(self) -> str:
+        return self.module.replace(".", "/") + ".py"
+
+
+def read_tests(path: Path, module: str | None, python: str) -> TeacherTests:
+    if not path.exists():
+        raise InputError(f"--tests: {path} does not exist")
+    # pytest takes an .rst file for doctests without being asked.
+    target = path.resolve().name if path.is_dir() or path.suffix == ".py" else f"{path.stem}.rst"
+    paths = (
+        {f"{target}/{x.relative_to(path).as_posix()}": x for x in bugs.walk(path)}
+        if path.is_dir()
+        else {target: path}
+    )
+    sources = [_sources(each) for name, each in paths.items() if name.endswith((".py", ".rst"))]
+    code = [text for own, examples in sources for text in (own, *examples)]
+    doctests = any(examples for _, examples in sources)
+    names = {name for text in code for name in imported(text)} - {"", *sys.stdlib_module_names}
+    names -= {Path(name).stem for name in paths} | {target}
+    beside = {name for name in names if path.with_name(f"{name}.py").is_file()}
+    module = module or _module(path, _missing(names - beside, python) or beside, doctests)
+    # Helpers that the tests import, their conftest.py, and data files that they name go with them.
+    nodes = [node for text in code for node in ast.walk(syntax.parse(text))]
+    named = {f"{name}.py" for name in (*beside, "conftest")} | {
+        getattr(x, "value", "") for x in nodes if isinstance(x, ast.Constant)
+    }
+    paths |= {
+        each.name: each for each in path.resolve().parent.iterdir() if each.name in named and each.is_file()
+    }
+    paths.pop(f"{module}.py", None)
+    files = {name: read_bytes(each, limits.CASE_FILE_BYTES) for name, each in paths.items()}
+    files["pytest.ini"] = b"[pytest]\npythonpath = .\n" + b"addopts = --doctest-modules\n" * doctests
+    if doctests and module.partition(".")[0] not in names:
+        files["conftest.py"] = files.get("conftest.py", b"") + NAMESPACE.format(module=module).encode()
+    wanted = {
+        x.name
+        for node in nodes
+        if isinstance(node, ast.ImportFrom) and node.module == module
+        for x in node.names
+    }
+    return TeacherTests(
+        files,
+        target,
+        module,
+        frozenset(wanted),
+        tuple(_methods(target, sources[0][0])) if path.is_file() else (),
+    )
+
+
+def _sources(path: Path) -> tuple[str, list[str]]:
+    """A file's own code, and that of its doctests."""
+    if path.suffix == ".py":
+        file = read_source(path)
+        owners = [
+            x for x in ast.walk(parse(file)) if isinstance(x, ast.Module | ast.FunctionDef | ast.ClassDef)
+        ]
+        own, texts = file.text, [ast.get_docstring(each) or "" for each in owners]
+    else:
+        own, texts = "", [read_text(path, limits.PROGRAM_BYTES)]
+    try:
+        examples = [each.source for text in texts for each in doctest.DocTestParser().get_examples(text)]
+    except ValueError as error:
+        raise InputError(f"--tests: {path}: {error}") from None
+    if not own and not examples:
+        raise InputError(f"--tests: {path} holds no tests and no doctests; for a case file, use --cases")
+    return own, list(filter(_parses, examples))
+
+
+def _methods(target: str, text: str) -> Iterator[str]:
+    for node in syntax.parse(text).body:
+        if isinstance(node, ast.ClassDef) and any(
+            last_name(base).endswith("TestCase") for base in node.bases
+        ):
+            names = (getattr(each, "name", "") for each in node.body)
+            yield from (f"{target}::{node.name}::{name}" for name in names if name.startswith("test"))
+
+
+def _parses(text: str) -> bool:
+    with contextlib.suppress(SyntaxError):
+        return bool(syntax.parse(text))
+    return False
+
+
+def _missing(names: set[str], python: str) -> set[str]:
+    found = subprocess.run([python, "-Ic", MISSING, *names], capture_output=True, text=True)
+    return set(found.stdout.split()) - {"pytest"}
+
+
+def _module(path: Path, choices: set[str], doctests: bool) -> str:
+    if len(choices) == 1 or (doctests and not choices):
+        return next(iter(choices), DOCTEST_MODULE)
+    which = (
+        f"it may be {' or '.join(sorted(choices))}" if choices else "they import no module that is missing"
+    )
+    raise InputError(f"--tests: it is unclear what {path} calls a submission: {which}; name it with --module")

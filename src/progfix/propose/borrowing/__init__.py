@@ -1,0 +1,89 @@
+"""Take from a program that is known to pass the least that this one needs, in this one's own names."""
+
+from __future__ import annotations
+
+import ast
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+
+from progfix.core.queue import Queue
+from progfix.core.source import Context, Entry
+from progfix.core.variant import Candidate
+from progfix.program import syntax
+from progfix.propose.borrowing.grafts import Graft, grafts
+from progfix.propose.borrowing.variables import Values, observed
+from progfix.propose.editing import editor
+from progfix.propose.joining import joined
+from progfix_mutators import Edit
+
+START = 3.0  # the likeliest slips are tried first, and need no other program
+SIZE_COST, USUAL_SIZE = 1.0, 4  # the cost grows with the log of the syntax nodes that change
+DUE_BY = 4.5  # the whole of another's method always passes, so it must be in hand early
+SUBSETS = 150  # of one program's differences; beyond them, all are made and then trimmed
+FAMILY = "borrowing"
+
+
+def borrowing(context: Context) -> Borrowing | None:
+    donors = list(filter(None, (context.reference, *context.options.peers)))
+    wanted = donors and context.options.borrow and context.unpatched and context.line_costs
+    return Borrowing(context, donors) if wanted else None
+
+
+class Borrowing:
+    extended_below = DUE_BY
+
+    def __init__(self, context: Context, donors: Sequence[str]) -> None:
+        self._context, self._donors = context, donors
+        self._queue: Queue | None = None
+
+    def peek(self) -> float:
+        return self._queue.peek() if self._queue else START
+
+    def take(self, count: int, ceiling: float) -> list[Entry]:
+        if self._queue is None:
+            self._queue = Queue()
+            unique = {
+                (x.candidate.edit.start, x.candidate.edit.end, x.candidate.edit.text): x
+                for x in self._entries()
+            }
+            for entry in unique.values():
+                self._queue.put(entry, START + (DUE_BY - START) * (1 - START / entry.cost))
+        return self._queue.take(count, ceiling)
+
+    def _entries(self) -> Iterator[Entry]:
+        context, calls = self._context, self._context.suite.calls
+        file = calls.file.name if calls else next(iter(context.line_costs))[0]
+        texts = context.observation.variant.texts
+        own = editor(file, texts[file])
+        script = bool(calls and calls.cases and calls.cases[0].form in ("stdin", "bind"))
+        ours: Values = observed(calls, own.text) if calls else {}
+        for donor in self._donors:
+            context.clock.check()
+            try:
+                tree = syntax.parse(donor)
+            except (SyntaxError, ValueError):
+                continue
+            whole = script or not any(isinstance(node, ast.FunctionDef | ast.ClassDef) for node in tree.body)
+            units = grafts(own, donor, whole, ours, observed(calls, donor) if calls else {})
+            source = "the reference" if donor == context.reference else "a program that passes"
+            for chosen in _choices(units):
+                size = sum(each.size for each in chosen)
+                cost = SIZE_COST * math.log1p(size / USUAL_SIZE)
+                edits = [
+                    Candidate(file, Edit(*at[1:], cost * part / size, f"do it as {source} does", FAMILY))
+                    for at, part in chosen
+                ]
+                if entry := joined(texts, edits, START + cost):
+                    yield entry
+
+
+def _choices(units: Sequence[Sequence[Graft]]) -> Iterator[Sequence[Graft]]:
+    """The fewest differences first; then all those of each function; then all there are."""
+    every = [graft for unit in units for graft in unit]
+    subsets = (each for size in range(1, len(every)) for each in itertools.combinations(every, size))
+    yield from itertools.islice(subsets, SUBSETS)
+    for count in range(1, len(units)):
+        for some in itertools.islice(itertools.combinations(units, count), SUBSETS // len(units)):
+            yield [graft for unit in some for graft in unit]
+    yield from [every] if every else []

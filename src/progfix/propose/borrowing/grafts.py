@@ -1,0 +1,243 @@
+"""The edits that turn our program into another, in our names, and keeping our text where they can."""
+
+from __future__ import annotations
+
+import ast
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from progfix.inputs.trees import copied
+from progfix.program import syntax
+from progfix.program.alignment import Difference, differences
+from progfix.program.scopes import Scope, module_scope
+from progfix.program.script import is_main_guard, last_name, script_part
+from progfix.propose.borrowing.variables import Values, matched
+from progfix.propose.editing import Editor, Splice
+from progfix.worker.layout import FUNCTIONS, first_line
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+BINDING = (ast.Lambda, ast.IfExp, ast.Or, ast.And, ast.Not, ast.Compare, ast.BitOr, ast.BitXor, ast.BitAnd)
+TIGHTER = (
+    (ast.LShift, ast.RShift),
+    (ast.Add, ast.Sub),
+    (ast.Mult, ast.Div, ast.FloorDiv, ast.Mod, ast.MatMult),
+)
+LEVELS = [
+    *((each,) for each in BINDING),
+    *TIGHTER,
+    (ast.USub, ast.UAdd, ast.Invert),
+    (ast.Pow,),
+    (ast.Await,),
+]
+
+
+class Graft(NamedTuple):
+    splice: Splice
+    size: int  # the syntax nodes that go and come
+
+
+def grafts(own: Editor, donor: str, whole: bool, ours: Values, theirs: Values) -> list[list[Graft]]:
+    """Those of each function, and those that add what we lack. `whole` lines up the top levels too."""
+    scopes = {each.node: each for text in (own.text, donor) for each in module_scope(text).walk()}
+    tree = syntax.parse(donor)
+    pairs = _paired(own.tree, tree)
+    shared = {other.name: function.name for function, other in pairs}
+    if whole:
+        shared |= _renaming(scopes[own.tree], scopes[tree], shared, (ours, theirs))
+    renamed = {
+        other: _renamed(other, shared | _renaming(scopes[function], scopes[other], shared, (ours, theirs)))
+        for function, other in pairs
+    }
+    if whole:
+        body = [renamed.get(node) or _renamed(node, shared) for node in tree.body]  # type: ignore[call-overload]
+        module = ast.Module(body, [])
+        for kept, call in zip(_prompts(own.tree), _prompts(module), strict=False):
+            call.args = kept.args
+        return [list(_grafts(own, own.tree, module))]
+    units = [list(_grafts(own, function, renamed[other])) for function, other in pairs]
+    lacking = [
+        _renamed(node, shared)
+        for node in tree.body
+        if node not in renamed and node not in script_part(donor) and not is_main_guard(node)
+        if not _bound(node) <= module_scope(own.text).bound
+    ]
+    first = next((node for node in own.tree.body if isinstance(node, ast.FunctionDef | ast.ClassDef)), None)
+    for node in lacking if first else ():
+        code = ast.unparse(node) + "\n\n" * hasattr(node, "body")
+        units.append([Graft(own.insert_before(first, code), _size([node]))])  # type: ignore[arg-type]
+    return list(filter(None, units))
+
+
+def _prompts(tree: ast.Module) -> list[ast.Call]:
+    calls = (
+        node for node in ast.walk(tree) if isinstance(node, ast.Call) and last_name(node.func) == "input"
+    )
+    return sorted(calls, key=lambda call: (call.lineno, call.col_offset))
+
+
+def _paired(ours: ast.Module, theirs: ast.Module) -> list[tuple[Function, Function]]:
+    """By name. If no name is shared, the last of each is taken for the same function."""
+    own, other = _functions(ours), _functions(theirs)
+    pairs = [(own[name], other[name]) for name in own if name in other]
+    left = [[each[name] for name in each if name not in rest] for each, rest in ((own, other), (other, own))]
+    if not pairs and left[0] and left[1]:
+        pairs.append((left[0][-1], left[1][-1]))
+    return pairs
+
+
+def _functions(tree: ast.Module) -> dict[tuple[str, str], Function]:
+    owners: list[tuple[str, ast.Module | ast.ClassDef]] = [
+        ("", tree),
+        *((node.name, node) for node in tree.body if isinstance(node, ast.ClassDef)),
+    ]
+    return {
+        (name, node.name): node
+        for name, owner in owners
+        for node in owner.body
+        if isinstance(node, FUNCTIONS)
+    }
+
+
+def _renaming(
+    ours: Scope, theirs: Scope, shared: dict[str, str], values: tuple[Values, Values]
+) -> dict[str, str]:
+    """A new name for each of their variables, which hides nothing that they need."""
+    own, other = _variables(ours), _variables(theirs)
+    names = dict(zip(_parameters(theirs.node), _parameters(ours.node), strict=False))
+    outer = {shared.get(name, name) for name in theirs.read_within - other}
+    other -= shared.keys() if theirs.parent is None else set()
+    free = (own - outer - {*names.values(), *_parameters(ours.node)}, other - names.keys())
+    names |= matched(ours.node, theirs.node, free, values)
+    for name in sorted(other - names.keys()):
+        taken = own | outer | {*names.values()} | (other - {name})
+        names[name] = next(
+            x for x in itertools.chain([name], (f"{name}{n}" for n in itertools.count(2))) if x not in taken
+        )
+    return names
+
+
+def _variables(scope: Scope) -> set[str]:
+    """What it and the expressions in it assign. Functions, classes and imports keep their names."""
+    nodes = [node for node in ast.walk(scope.node) if scope.parent or node is not scope.node]
+    stored = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    stored |= {node.arg for node in nodes if isinstance(node, ast.arg)}
+    return stored - scope.declared if scope.parent else stored & scope.bound
+
+
+def _parameters(node: ast.AST) -> list[str]:
+    return (
+        [each.arg for each in (*node.args.posonlyargs, *node.args.args)]
+        if isinstance(node, FUNCTIONS)
+        else []
+    )
+
+
+def _renamed(root: ast.stmt, names: dict[str, str]) -> ast.stmt:
+    root = copied(root)
+    for node in ast.walk(root):
+        if isinstance(node, ast.Name):
+            node.id = names.get(node.id, node.id)
+        elif isinstance(node, ast.arg):
+            node.arg = names.get(node.arg, node.arg)
+        elif isinstance(node, FUNCTIONS):
+            node.name = names.get(node.name, node.name)
+        elif isinstance(node, ast.Global | ast.Nonlocal):
+            node.names = [names.get(name, name) for name in node.names]
+    return root
+
+
+def _bound(node: ast.stmt) -> set[str]:
+    return module_scope(ast.unparse(node)).bound
+
+
+def _grafts(own: Editor, old: ast.AST, new: ast.AST) -> Iterator[Graft]:
+    found = differences(old, new)
+    if found is None:  # their signatures differ
+        yield Graft(_lines(own, [old], [new]), _size([old, new]))
+    for each in found or ():
+        yield Graft(_splice(own, each), _size([*each.old, *each.new]))
+
+
+def _splice(own: Editor, difference: Difference) -> Splice:
+    old, new, (parent, *_), field, at = difference
+    if old and isinstance(old[0], ast.expr):
+        code = ast.unparse(new[0])
+        bare = isinstance(old[0], ast.GeneratorExp) and own.span(old[0])[1] == own.span(parent)[1]
+        return own.replace(old[0], f"({code})" if bare or _needs_brackets(new[0], parent, field) else code)
+    block = getattr(parent, field)
+    is_elif = field == "orelse" and bool(block) and block[0].col_offset == getattr(parent, "col_offset", -1)
+    if field != "body" and (is_elif or len(old) == len(block)):
+        return _clause(own, parent, field, [*block[:at], *new, *block[at + len(old) :]])
+    if old:
+        return _lines(own, old, new) if new else own.remove(old[0])  # type: ignore[arg-type]
+    code = _code(own, new)
+    if at < len(block):
+        return own.insert_before(block[at], code)
+    if block[-1].lineno == getattr(parent, "lineno", 0):  # it shares its line with its header
+        return own.insert_after(block[-1], code)
+    return _below(own, block[-1], block[-1], code, block[-1])
+
+
+def _clause(own: Editor, parent: ast.AST, field: str, body: Sequence[ast.AST]) -> Splice:
+    """Write an `else` or a `finally` anew, or take it away."""
+    blocks = [getattr(parent, name, []) for name in ("body", "handlers", "orelse", "finalbody")]
+    index = 2 if field == "orelse" else 3
+    before = [node for block in blocks[:index] for node in block][-1]
+    if len(body) == 1 and isinstance(body[0], ast.If) and isinstance(parent, ast.If):
+        code = "el" + _code(own, body)
+    else:
+        head = "else:" if field == "orelse" else "finally:"
+        code = f"\n{_unit(own)}".join([head, *_code(own, body).split("\n")]) if body else ""
+    return _below(own, before, [before, *blocks[index]][-1], code, parent)
+
+
+def _below(own: Editor, above: ast.AST, last: ast.AST, code: str, like: ast.AST) -> Splice:
+    """Whole lines in place of those after `above` and up to `last`, so that no edit of `above` is touched."""
+    start, end = (sum(map(len, own.lines[: vars(node)["end_lineno"]])) for node in (above, last))
+    lines = "".join(own.indentation(like) + line + own.newline for line in code.splitlines())
+    return own.splice(start, end, own.newline * (own.text[start - 1] not in "\r\n") + lines, like)
+
+
+def _lines(own: Editor, old: Sequence[ast.AST], new: Sequence[ast.AST]) -> Splice:
+    splice = own.replace(old[0], _code(own, new))
+    head = old[0]
+    if isinstance(head, ast.stmt) and first_line(head) < head.lineno:
+        splice = splice._replace(start=own.offset(first_line(head), head.col_offset))
+    return splice._replace(end=own.span(old[-1])[1])
+
+
+def _code(own: Editor, nodes: Sequence[ast.AST]) -> str:
+    """Statements, indented as the file's are."""
+    lines = "\n".join(map(ast.unparse, nodes)).split("\n")
+    return "\n".join(_unit(own) * ((len(x) - len(x.lstrip(" "))) // 4) + x.lstrip(" ") for x in lines)
+
+
+def _unit(own: Editor) -> str:
+    inner = (
+        node.body[0] for node in own.tree.body if isinstance(node, (*FUNCTIONS, ast.For, ast.If, ast.While))
+    )
+    return next(filter(None, map(own.indentation, inner)), "    ")
+
+
+def _needs_brackets(node: ast.AST, parent: ast.AST, field: str) -> bool:
+    if isinstance(parent, ast.Attribute | ast.Subscript | ast.Call | ast.Starred):
+        return field in ("value", "func") and _level(node) < len(LEVELS)
+    if isinstance(parent, ast.comprehension):
+        return isinstance(node, ast.Lambda | ast.IfExp)
+    leads = isinstance(parent, ast.BinOp) and field == ("right" if isinstance(parent.op, ast.Pow) else "left")
+    return (
+        _level(parent) < len(LEVELS)
+        and _level(node) + leads <= _level(parent)
+        and not isinstance(parent, ast.Lambda)
+    )
+
+
+def _level(node: ast.AST) -> int:
+    """How tightly it binds. What is no operation binds the most."""
+    kind = type(getattr(node, "op", node)) if isinstance(node, ast.expr) else type(node)
+    return next((level for level, kinds in enumerate(LEVELS) if kind in kinds), len(LEVELS))
+
+
+def _size(nodes: Sequence[ast.AST]) -> int:
+    return sum(isinstance(each, ast.expr | ast.stmt) for node in nodes for each in ast.walk(node))
