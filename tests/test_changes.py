@@ -7,6 +7,7 @@ import textwrap
 
 import pytest
 
+import progfix
 from progfix.core.observation import Observation, Outcome
 from progfix.core.variant import Variant
 from progfix.program import git
@@ -341,3 +342,24 @@ def test_a_refusal_keeps_the_words_of_git(tmp_path):
     commit(tmp_path, {"a.py": "a = 1\n"})
     with pytest.raises(git.GitError, match="no-such-branch"):
         git.run(tmp_path, "ls-tree", "no-such-branch")
+
+
+def test_a_rename_is_finished_even_where_no_test_goes(tmp_path):
+    head, texts, finished = versions("""
+        = till.py
+        - def net_price(gross):
+        + def before_tax(gross):
+              return gross - 2
+          def receipt(gross):
+        <     return f"net {net_price(gross)}"
+        >     return f"net {before_tax(gross)}"
+          def untested(gross):
+        <     return net_price(gross) * 2
+        >     return before_tax(gross) * 2
+    """)
+    test = "from till import receipt\ndef test_receipt():\n    assert receipt(9) == 'net 7'\n"
+    commit(tmp_path, {**head, "test_till.py": test})
+    write(tmp_path, texts)
+    result = progfix.repair("till.py", "test_till.py", root=tmp_path, budget=60, jobs=1, first=True)
+    subprocess.run(["git", "apply"], input=result.patch.diff, cwd=tmp_path, check=True)
+    assert (tmp_path / "till.py").read_text() == finished["till.py"]

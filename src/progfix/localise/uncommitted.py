@@ -8,7 +8,7 @@ from progfix.core.variant import Place
 from progfix.program import syntax
 
 # Log odds. Most of what a change gets wrong is in it or beside it.
-CHANGED, BESIDE, SAME_FUNCTION = 3.0, 2.5, 2.0
+CHANGED, BESIDE, SAME_FUNCTION = 2.0, 1.5, 1.0
 MOST_FILES = 24  # a wider change says little of any one line, and takes long to compare
 
 

@@ -8,11 +8,13 @@ from progfix.core.observation import Observation
 from progfix.core.signal import Clue, Evidence
 from progfix.core.source import Context, Entry
 from progfix.core.variant import Place
+from progfix.localise import coverage
 from progfix.propose.queue import source
 
 MOST_STEPS = 2  # a variant with more edits than this is mostly the search's change, not the user's
 # Log odds for a line with a proposal of no cost, and what each unit of cost takes off.
 MISSED_WEIGHT, WEIGHT_PER_COST = 9.0, 1.8
+QUOTED_WEIGHT = 3.0  # more for a proposal about a name that an error quotes
 
 
 @source()
@@ -42,8 +44,13 @@ def missed_places(observation: Observation) -> Evidence:
     except Exception:  # the ranking does without; `finish` meets the same fault, and reports it
         return {}
     clues: dict[Place, Clue] = {}
+    covered = {place: clue.weight for place, clue in coverage.likelihood(observation).items()}
+    best = max(covered.values(), default=0.0)
     for _, each in found:
-        if (weight := MISSED_WEIGHT - WEIGHT_PER_COST * max(each.cost, 0)) > 0:
-            for splice in each.splices:
-                clues.setdefault((splice.file, splice.line), Clue(weight, each.why))
+        weight = MISSED_WEIGHT - WEIGHT_PER_COST * each.cost
+        for place in ((splice.file, splice.line) for splice in each.splices):
+            # Coverage cannot speak for a def or an import, and need not where an error names the gap.
+            lift = best - covered.get(place, 0.0) + QUOTED_WEIGHT if each.quoted else 0.0
+            if weight > -QUOTED_WEIGHT * each.quoted:
+                clues.setdefault(place, Clue(weight + lift, each.why))
     return clues

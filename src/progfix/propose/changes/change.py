@@ -27,6 +27,7 @@ class Proposal(NamedTuple):
     why: str
     name: str = ""  # what it is about; an error that quotes the name speaks for it
     tied: bool = False  # every splice is needed, whether or not a test reaches it
+    quoted: bool = False  # an error does quote the name
 
 
 def propose(

@@ -104,7 +104,7 @@ def _cheapest(change: Change, found: list[Proposal], raised: frozenset[Place]) -
         cost = each.cost + UNNAMED_COST * (is_named and not named)
         cost += UNRAISED_COST * (bool(raised) and not any((ed.file, line) in raised for ed, line in editors))
         cost += UNENTERED_COST * (not named and not any(change.entered(*place) for place in editors))
-        priced.append(each._replace(cost=cost))
+        priced.append(each._replace(cost=cost, quoted=named))
     return _distinct(priced)
 
 

@@ -33,7 +33,7 @@ def parameters(change: Change) -> Iterator[Proposal]:
     wanted: dict[Mention, dict[str, None]] = defaultdict(dict)
     for file, name, uses, deleted in gaps.undefined(change):
         for holder in file.new.ancestors(uses[0]):
-            if isinstance(holder, trees.Function) and not deleted:
+            if isinstance(holder, trees.Function) and not deleted and name.islower():
                 wanted[Mention(file.new, holder)][name] = None
     for ed, node in _shadowing(change):
         if reader := names.function_of(ed, node):
@@ -131,14 +131,13 @@ def _declare(
     )
     forms = [_forms(change, ed, function, name, passed, required) for name in group]
     why = f"your uncommitted change needs `{function.name}` to take `{group[0]}`"
+    about = function.name if refused and not change.quoted & {*group} else group[0]
     for rank, declared in enumerate(itertools.islice(itertools.product(*forms), MOST_FORMS)):
         splices = add_parameters(ed, function, [*declared], index)
-        yield propose(splices, cost + rank * 2 * TIE_BREAK, why, group[0], tied=True)
+        yield propose(splices, cost + rank * 2 * TIE_BREAK, why, about, tied=True)
         if required and rank == 0 and not any(each in taken.required for each in after):
             optional = [_forms(change, ed, function, name, passed, False)[0] for name in group]
-            yield propose(
-                add_parameters(ed, function, optional, index), cost + STEP, why, group[0], tied=True
-            )
+            yield propose(add_parameters(ed, function, optional, index), cost + STEP, why, about, tied=True)
 
 
 def _position(change: Change, sites: list[Site], group: tuple[str, ...]) -> tuple[int | None, list[Mention]]:
