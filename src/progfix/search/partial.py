@@ -21,6 +21,7 @@ COST_CARRIED, STEP_COST, GAIN_REWARD, LOSS_COST = 0.6, 2.2, 5.0, 2.5
 LEAST_STEP = 0.3  # so that a variant does not overtake the one that it came from,
 OVERTAKING = 0.3  # unless by this share of a measured gain in progress
 FITTED_CARRIED = 1.0
+FITTED_CHILDREN = 30
 FITTED_STEP = 0.0
 NEARNESS_SHARE = 0.5  # where there is a fit, it says much of what a nearer result would
 UNDECIDED_COST = 2.0  # of building on a candidate that was stopped, before it has had its chances
@@ -63,7 +64,7 @@ class PartialMends:
                 if child.worth > self._best_worth:
                     self.best, self._best_worth = variant, child.worth
                 yield child
-                if count == CHILDREN_PER_SLICE:
+                if count == (FITTED_CHILDREN if is_fitted(node) else CHILDREN_PER_SLICE):
                     return
 
 
