@@ -137,8 +137,8 @@ def test_apply_refuses_a_file_that_changed(home):
 @pytest.mark.parametrize(
     ("program", "message"),
     [
-        ("def add(a, b):\n    return a +\n", "prog.py:2: the program does not parse: invalid syntax"),
-        ("def add(a, b):\n    pass\nreturn 1\n", "prog.py:3: .*'return' outside function"),
+        ("def add(a, b):\n=======\n", "prog.py:[12]: the program does not parse"),
+        ("def add(a, b):\n    pass\nbreak\n", "prog.py:3: .*'break' outside loop"),
         (SLIP.encode("utf-16"), "prog.py: .*save it as UTF-8"),
         (BODY.encode("cp1252"), "prog.py: .*save it as UTF-8"),
     ],

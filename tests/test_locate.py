@@ -184,9 +184,9 @@ def test_unfinished_code_is_measured_as_far_as_it_runs(locate, ending):
     assert sound.progress.points[-1].value == pytest.approx(1)
 
 
-def test_a_program_with_nothing_that_compiles_is_refused(locate):
-    with pytest.raises(library.InputError, match=r"prog\.py:1: the program does not parse"):
-        locate(PERIMETER | {"prog.py": "def perimeter(a, b, c, d:\n    return a\n"})
+def test_a_program_with_nothing_that_compiles_has_its_error_ranked(locate):
+    (only,) = locate(PERIMETER | {"prog.py": "def perimeter(a, b, c, d:\n    return a\n"}).ranking
+    assert (only.line, "never closed" in only.reason) == (1, True)
 
 
 def test_a_passing_program_has_progress_and_no_ranking(locate):

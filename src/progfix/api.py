@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import importlib
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,10 +14,11 @@ from typing import TYPE_CHECKING, Any
 from progfix.core.clock import Clock
 from progfix.core.errors import Cancelled, InputError, OutOfTime
 from progfix.core.events import Cancellation, Event, Listener
+from progfix.core.files import SourceFile
 from progfix.core.options import Options
 from progfix.core.results import LocateResult, RepairResult
 from progfix.core.suite import Baseline, Suite
-from progfix.program.source import read_source
+from progfix.program.source import DoesNotParse, read_source
 from progfix.suites.opening import CASE_SUFFIXES, default_budget, is_case_file, open_case_suite, open_suite
 
 if TYPE_CHECKING:
@@ -48,11 +49,23 @@ def repair(
     settings = Options(**options)
     clock = Clock(settings.budget or default_budget(cases, settings.folder), cancel)
     tell = listener or _ignore
-    try:
-        with _started(open_suite(program, cases, settings, clock), tell) as (suite, baseline):
-            from progfix.repairing import Repair
 
-            result = Repair(assemble(suite, settings, clock), baseline, tell).run()
+    def start(mended: Mapping[str, SourceFile]) -> contextlib.AbstractContextManager[tuple[Suite, Baseline]]:
+        return _started(open_suite(program, cases, settings, clock, mended), tell)
+
+    def run(suite: Suite, baseline: Baseline) -> RepairResult:
+        from progfix.repairing import Repair
+
+        return Repair(assemble(suite, settings, clock), baseline, tell).run()
+
+    try:
+        try:
+            with start({}) as (suite, baseline):
+                result = run(suite, baseline)
+        except DoesNotParse as error:
+            from progfix.unparsed import Mending
+
+            result = Mending(start, run, settings, clock).run(error)
     except OutOfTime:
         note = "The cases had not finished one run when the budget ran out."
         result = RepairResult(status="not_repaired", stopped="budget", notes=(note,))
@@ -93,7 +106,11 @@ def locate(
             and is_case_file(cases, settings.folder)
             and Path(program).suffix not in CASE_SUFFIXES
         ):
-            cut = unfinished.cut(read_source(settings.at(program), settings.folder))
+            file = read_source(settings.at(program), settings.folder)
+            if cut := unfinished.cut(file):
+                from progfix.unparsed import is_slip
+
+                cut = None if is_slip(file, clock) else cut
         opened = (
             open_case_suite(cut.file, Path(cases[0]), settings, clock)
             if cut
@@ -104,6 +121,10 @@ def locate(
 
             setting = assemble(suite, settings, clock)
             result = Inquiry(setting, baseline, model, cut).result(method, tree)
+    except DoesNotParse as error:
+        from progfix import unparsed
+
+        result = unparsed.locate(error, clock)
     except OutOfTime:
         problem = f"the cases could not be run and traced within {clock.budget:g} s"
         raise InputError(f"{problem}; raise --budget, or give fewer cases") from None

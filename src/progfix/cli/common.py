@@ -77,13 +77,19 @@ Ranking = Annotated[
 Symbolic = Annotated[
     bool, _option("--symbolic", None, "Separate rivals with CrossHair; needs progfix[symbolic].")
 ]
+Suggest = Annotated[
+    list[Path] | None, _option("--suggest", "FILE", "A diff or new code to check and mend. May be repeated.")
+]
+SuggestFrom = Annotated[
+    str | None, _option("--suggest-from", "COMMAND", "Give it a brief, and take its output as a suggestion.")
+]
 
 
 def options_of(context: typer.Context) -> dict[str, Any]:
     """Those of a command's parameters that are named as fields of Options, ready to pass on."""
     names = {field.name for field in dataclasses.fields(Options)}
     options = {name: value for name, value in context.params.items() if name in names}
-    options |= {name: tuple(options.get(name) or ()) for name in ("allow_write", "without")}
+    options |= {name: tuple(options.get(name) or ()) for name in ("allow_write", "without", "suggest")}
     if "no_borrow" in context.params:
         options["borrow"] = not context.params["no_borrow"]
     return options | {"pytest_args": context.obj or ()}

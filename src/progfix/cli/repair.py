@@ -53,6 +53,8 @@ def repair(
     reference: common.Reference = None,
     no_borrow: common.NoBorrow = False,
     symbolic: common.Symbolic = False,
+    suggest: common.Suggest = None,
+    suggest_from: common.SuggestFrom = None,
     without: common.Without = None,
     ranking: common.Ranking = None,
 ) -> None:

@@ -42,6 +42,8 @@ class Options:
     reference: str | Path | None = None
     borrow: bool = True
     symbolic: bool = False
+    suggest: tuple[str | Path, ...] = ()
+    suggest_from: str | None = None
     ranking: str | Path | None = None
     without: tuple[str, ...] = ()
     peers: tuple[str, ...] = ()  # internal: the texts of other programs that pass the same cases
@@ -56,6 +58,9 @@ class Options:
             raise InputError(f"--tolerance must be a number of at least 0, not {self.tolerance}")
         if not self.folder.is_dir():
             raise InputError(f"root: {self.root} is not a folder")
+        for path in self.suggest:
+            if self.at(path).is_dir() or not self.at(path).exists():
+                raise InputError(f"--suggest: there is no file {path}; give a diff or the new code")
         for path in self.allow_write:
             if not self.at(path).exists():
                 raise InputError(f"--allow-write: {path} does not exist; name the folder that it will be in")

@@ -2,16 +2,32 @@
 
 from progfix.core.source import CandidateSource
 from progfix.localise.ranking import Weighted
-from progfix.propose import changes, expectations, guarding, mutators, neighbours, pairs, synthesis
+from progfix.propose import (
+    borrowing,
+    changes,
+    errors,
+    expectations,
+    guarding,
+    mutators,
+    neighbours,
+    pairs,
+    readings,
+    suggestions,
+    synthesis,
+)
 
 SOURCES: dict[str, CandidateSource] = {
+    "suggestion": suggestions.suggestions,
+    "syntax": readings.other_readings,
     "guarding": guarding.guards,
     "diff": changes.finish,
+    "error": errors.errors,
     "mutators": mutators.SingleEdits,
+    "borrowing": borrowing.borrowing,
     "test": expectations.expectations,
     "neighbours": neighbours.neighbours,
     "pairs": pairs.pairs,
     "synthesis": synthesis.synthesis,  # last, since it waits for workers, which the others keep busy
 }
 # What the sources can say of lines.
-SIGNALS: tuple[Weighted, ...] = (Weighted(changes.missed_places, widens=True),)
+SIGNALS = (Weighted(changes.missed_places, widens=True), Weighted(errors.missing_imports, widens=True))
