@@ -21,7 +21,7 @@ from ..wire import LIMIT, PASSED, RAISED, WRONG
 from .imports import Imports
 from .messages import CaseData, Settings
 from .reset import Reset
-from .script import Streams
+from .script import Streams, drop_prompts
 from .steps import HELPER
 
 globals()["__builtins__"] = vars(builtins).copy()  # out of the program's reach
@@ -61,6 +61,8 @@ class Runner:
         self._modules, self._guard = sys.modules, server.guard
         self._names: dict[str, Any] = {}  # the last run's, which its value may still need
         self._streams = Streams(server)
+        if settings.ignore_prompts:
+            drop_prompts()
         self.reset = Reset(server, imports, os.path.dirname(settings.program))
 
     def run(self, codes: list[types.CodeType], case: Case, item: int, steps: int, seconds: float) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import _thread
 import atexit
 import builtins
+import functools
 import gc
 import io
 import os
@@ -152,6 +153,12 @@ class Streams:
                 stream.detach().detach()  # flushes, and leaves the raw stream open for the next script
             except (ValueError, OSError):
                 pass
+
+
+def drop_prompts() -> None:
+    """From now on, `input` reads as it always does but prints nothing."""
+    read = builtins.input
+    builtins.input = functools.wraps(read)(lambda prompt="", /: read())
 
 
 def _join_threads() -> None:
