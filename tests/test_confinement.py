@@ -209,7 +209,7 @@ def test_the_command_shows_a_denial_and_takes_the_flags(home, precious, server, 
     program += f"    socket.create_connection({server.getsockname()})\n"
     write(home, {"prog.py": program, "cases.jsonl": [[[], None]]})
     flags = ["--allow-write", precious, "--allow-network"]
-    denied = progfix("locate", "prog.py", "cases.jsonl", cwd=home)
+    denied = progfix("locate", "prog.py", "cases.jsonl", "--lines", "3", cwd=home)
     assert f"--allow-write {precious}".encode() in denied.stdout + denied.stderr
     allowed = progfix("repair", "prog.py", "cases.jsonl", *flags, cwd=home)
     assert allowed.returncode == 0 and b"Nothing to repair" in allowed.stderr

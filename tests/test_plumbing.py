@@ -169,9 +169,8 @@ def test_another_programs_shared_memory_is_left_alone(system):
 
 
 def test_a_worker_has_ports_terminals_and_shared_memory_of_its_own(servers):
-    if not attempts("assert socket.if_nameindex() == [(1, 'lo')] and os.listdir('/dev/pts') == ['ptmx']")[
-        0
-    ].passed:
+    ours = os.readlink("/proc/self/ns/net")
+    if attempts(f"assert os.readlink('/proc/self/ns/net') == {ours!r}")[0].passed:
         pytest.skip("namespaces are not allowed here")
     same_port = f"echo(socket.AF_INET, {servers[0].getsockname()})"
     name = str(uuid.uuid4())

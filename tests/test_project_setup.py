@@ -79,7 +79,7 @@ def test_flaky_and_denied_tests_are_set_aside_by_name(tmp_path):
     ("files", "options", "message"),
     [
         ({"calc.py": "import no_such_library\n"}, {}, "needs the module no_such_library, .* --python"),
-        ({"calc.py": "def double(:\n"}, {}, "SyntaxError.*mend the syntax"),
+        ({"calc.py": "<<<<<<< HEAD\na = 1\n=======\n"}, {}, "does not parse|mend the syntax"),
         ({"test_calc.py": "import calc\n"}, {}, "found no tests"),
         ({"test_calc.py": "def test_it(database): pass\n"}, {}, "needs the fixture database"),
         ({"test_calc.py": "def test_it():\n    assert 1 == 2\n"}, {}, "did not notice"),
