@@ -205,12 +205,14 @@ def server():
 
 
 def test_the_command_shows_a_denial_and_takes_the_flags(home, precious, server, progfix):
-    program = f"import socket\ndef f():\n    open({str(precious / 'new')!r}, 'w')\n"
-    program += f"    socket.create_connection({server.getsockname()})\n"
+    program = f"def f():\n    open({str(precious / 'new')!r}, 'w')\n"
     write(home, {"prog.py": program, "cases.jsonl": [[[], None]]})
-    flags = ["--allow-write", precious, "--allow-network"]
-    denied = progfix("locate", "prog.py", "cases.jsonl", "--lines", "3", cwd=home)
+    denied = progfix("locate", "prog.py", "cases.jsonl", cwd=home)
     assert f"--allow-write {precious}".encode() in denied.stdout + denied.stderr
+    write(
+        home, {"prog.py": f"import socket\n{program}    socket.create_connection({server.getsockname()})\n"}
+    )
+    flags = ["--allow-write", precious, "--allow-network"]
     allowed = progfix("repair", "prog.py", "cases.jsonl", *flags, cwd=home)
     assert allowed.returncode == 0 and b"Nothing to repair" in allowed.stderr
 
