@@ -74,7 +74,7 @@ class Witness:
             if (key, how) not in self._told and len(self._told) < FAULTS_READ:
                 self._told.add((key, how))
                 # The objects are the user's, and may do anything. The outcome stands without this evidence.
-                with contextlib.suppress(Exception), warnings.catch_warnings():
+                with contextlib.suppress(Exception, SystemExit), warnings.catch_warnings():
                     warnings.simplefilter("ignore")
                     from .reading import read
 

@@ -1,0 +1,162 @@
+"""The first candidate from an error that passes is the mend that a person would make.
+
+In each sample, `<<wrong|right>>` marks the mistake.
+"""
+
+import json
+import re
+import textwrap
+
+import pytest
+
+from progfix import api
+from progfix.core.clock import Clock
+from progfix.core.options import Options
+from progfix.propose.errors.answering import answers
+from progfix.worker.wire import PASSED
+from projects import opened
+from support import write
+
+TRIED = 8  # a mend that comes later than this does not count as read from the error
+
+# A program, and the result of its `f()`.
+PROGRAMS = {
+    "import": ("<<|from statistics import median\n\n\n>>def f():\n    return median([1, 2, 9])\n", 2),
+    "through a module": ("import math\ndef f():\n    return <<|math.>>floor(2.5)\n", 2),
+    "spelling": ("def f():\n    total = 4\n    return <<totl|total>>\n", 4),
+    "global": ("n = 0\ndef f():\n<<|    global n\n>>    n += 1\n    return n\n", 1),
+    "moved name": ("from <<fractions|math>> import gcd\ndef f():\n    return gcd(4, 6)\n", 2),
+    "method, untested too": (
+        "def f():\n    return len({}.<<iteritems|items>>())\ndef g(d):\n    return d.<<iteritems|items>>()\n",
+        0,
+    ),
+    "key for attribute": ('def f(u={"age": 3}):\n    return <<u.age|u["age"]>>\n', 3),
+    "key": ('def f(u={"port": 3}):\n    return u["<<prot|port>>"]\n', 3),
+    "caught": (
+        "def f():\n    try:\n        return 'a'.<<uper|upper>>()\n    except Exception:\n        pass\n",
+        "A",
+    ),
+    "self": ("class A:\n    def g(<<|self, >>n):\n        return n\ndef f():\n    return A().g(1)\n", 1),
+    "base class": (
+        "class A:\n    def __init__(self, n):\n        self.n = n\nclass B(A):\n    def __init__(self, n):\n"
+        "<<|        super().__init__(n)\n>>        self.m = 1\ndef f():\n    return B(2).n\n",
+        2,
+    ),
+    "argument": ("def g(a, b):\n    return a - b\ndef f(a=3, b=1):\n    return g(<<|a, >>b)\n", 2),
+    "at the source": ("def f(row=('20',)):\n    age = <<row[0]|int(row[0])>>\n    return age + 1\n", 21),
+    "at the use": ("def f(n=1):\n    m = n + 1\n    return 'n=' + <<m|str(m)>>\n", "n=2"),
+    "not called": ("def f():\n    parts = 'a b'.split<<|()>>\n    return len(parts)\n", 2),
+    "no return": ("def g():\n    out = [1]\n<<|    return out\n>>def f():\n    return len(g())\n", 1),
+    "await": ("async def g():\n    return 1\nasync def f():\n    return <<|await >>g() + 1\n", 2),
+    "json": (
+        "import datetime, json\ndef f(day=datetime.date(2020, 1, 2)):\n"
+        "    return json.dumps({'a': day<<|.isoformat()>>})\n",
+        '{"a": "2020-01-02"}',
+    ),
+    "zone": (
+        "from datetime import datetime, timezone\nEND = datetime(2000, 1, 1, tzinfo=timezone.utc)\n"
+        "def f():\n    now = datetime.now(<<|timezone.utc>>)\n    return now > END\n",
+        True,
+    ),
+    "format": (
+        "from datetime import datetime\ndef f(text='2020/03/04'):\n"
+        "    return datetime.strptime(text, '<<%d-%m-%Y|%Y/%m/%d>>').day\n",
+        4,
+    ),
+    "mutable field": (
+        "from dataclasses import dataclass<<|, field>>\n@dataclass\nclass A:\n"
+        "    xs: list = <<[]|field(default_factory=list)>>\ndef f():\n    return A().xs\n",
+        [],
+    ),
+}
+
+# It stands for an installed package, which cannot be edited.
+LIBRARY = """
+    import warnings
+
+    def fetch(url, follow=False):
+        return url, follow
+
+    def head(url, follow=False):
+        return follow
+
+    def bucket(unit):
+        if unit == "M":
+            raise ValueError("'M' is no longer supported. Please use 'month' instead.")
+        return unit
+
+    def configure(**settings):
+        if "strict" in settings:
+            warnings.warn("`strict` has been renamed to `exact`")
+        return settings.get("exact")
+
+    def serve(view):
+        try:
+            return 200, view()
+        except Exception:
+            return 500, None
+"""
+# The project's files, and what its test asserts of `app.main`.
+PROJECTS = {
+    "keyword in every file": (
+        {
+            "main": "import lib\ndef f():\n    return lib.fetch('u', <<allow|follow>>=True)\n",
+            "other": "import lib\ndef g():\n    return lib.head('u', <<allow|follow>>=True)\n",
+            "unrelated": "def h(policy):\n    return policy.fetch('u', allow=True)\n",
+        },
+        "f() == ('u', True)",
+    ),
+    "message at import": ({"main": "import lib\nUNIT = lib.bucket('<<M|month>>')\n"}, "UNIT"),
+    "warning at import": ({"main": "import lib\nON = lib.configure(<<strict|exact>>=True)\n"}, "ON"),
+    "turned into a 500": (
+        {"main": "<<|import json\n\n>>import lib\ndef f():\n    return lib.serve(lambda: json.dumps(1))\n"},
+        "f() == (200, '1')",
+    ),
+    "relative import": (
+        {"main": "from .util import a<<|, b>>\ndef f():\n    return a + b\n", "util": "a = b = 1\n"},
+        "f() == 2",
+    ),
+}
+
+
+def side(text, which):
+    return re.sub(r"<<(.*?)\|(.*?)>>", lambda match: match[which], text, flags=re.DOTALL)
+
+
+def first_mend(sample):
+    observation = sample.suite.observe(sample.variant)
+    context = api.assemble(sample.suite, Options(), Clock(120)).context(observation)
+    entries = sorted(answers(context), key=lambda entry: entry.cost)[:TRIED]
+    verdicts = sample.suite.validate(observation, [entry.candidate for entry in entries], False, 1)
+    return entries[[verdict.status for verdict in verdicts].index(PASSED)]
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_mistakes_under_a_case_file(tmp_path, name):
+    text, result = PROGRAMS[name]
+    files = {"prog.py": side(text, 1), "cases.jsonl": json.dumps({"call": "f()", "output": result})}
+    with opened(tmp_path, files, "prog.py", "cases.jsonl") as sample:
+        entry = first_mend(sample)
+    assert sample.variant.after(entry.candidate).texts["prog.py"] == side(text, 2)
+    assert entry.candidate.edit.family == "error"
+
+
+@pytest.mark.parametrize("name", PROJECTS)
+def test_mistakes_under_pytest(tmp_path, monkeypatch, name):
+    modules, claim = PROJECTS[name]
+    write(tmp_path, {"site-packages/lib.py": textwrap.dedent(LIBRARY)})
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site-packages"))
+    sources = {f"app/{module}.py": text for module, text in modules.items()}
+    files = {file: side(text, 1) for file, text in sources.items()} | {"app/__init__.py": ""}
+    files["test_app.py"] = f"from app.main import *\ndef test_it():\n    assert {claim}\n"
+    with opened(tmp_path / "project", files) as sample:
+        texts = sample.variant.after(first_mend(sample).candidate).texts
+    assert {file: texts[file] for file in sources} == {file: side(text, 2) for file, text in sources.items()}
+
+
+def test_an_object_that_resists_inspection_costs_only_the_evidence(tmp_path):
+    text = "class A:\n    def __dir__(self):\n        raise SystemExit\ndef f():\n    return A().x\n"
+    files = {"prog.py": text, "cases.jsonl": '{"call": "f()", "output": 1}'}
+    with opened(tmp_path, files, "prog.py", "cases.jsonl") as sample:
+        (outcome,) = sample.suite.observe(sample.variant).outcomes
+    assert outcome.shown.startswith("AttributeError") and outcome.traces and not outcome.errors
