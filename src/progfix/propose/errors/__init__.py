@@ -2,17 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from progfix.core.observation import Observation
+from progfix.core.signal import Clue, Evidence
+from progfix.core.source import Context, Stream
+from progfix.propose.queue import Deferred
 
-from progfix.core.source import Context, Entry
-from progfix.propose.queue import source
+IMPORT_WEIGHT = 12.0  # log odds that put a line which no case ran level with the one that raised
 
 
-@source()
-def errors(context: Context) -> Iterator[Entry]:
+def errors(context: Context) -> Stream | None:
     observation = context.observation
     faults = any(outcome.errors for outcome in observation.outcomes)
-    if faults or any("async" in observation.variant.texts[file] for file in observation.statements):
-        from progfix.propose.errors.answering import answers  # a repair without errors need not load it
+    if not faults and not any("async" in observation.variant.texts[file] for file in observation.statements):
+        return None
+    from progfix.propose.errors.answering import answers  # a repair without errors need not load it
 
-        yield from answers(context)
+    return Deferred(answers, context, 0.0)
+
+
+def missing_imports(observation: Observation) -> Evidence:
+    """The places at which an import would supply a name that is not defined."""
+    faults = [fault for each in observation.failing for fault in each.errors if fault.kinds[0] == "NameError"]
+    if not faults or observation.variant.steps:
+        return {}
+    from progfix.propose.errors.names import wanted_imports
+
+    mends = wanted_imports(observation, faults)
+    return {(each.file, each.line): Clue(IMPORT_WEIGHT, mend.why) for mend in mends for each in mend.splices}

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import ast
 import builtins
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterable, Iterator
 
+from progfix.core.observation import Observation
 from progfix.program.scopes import module_scope
 from progfix.propose.editing import Editor, Function, Splice
 from progfix.propose.errors.incident import (
@@ -21,10 +23,11 @@ from progfix.propose.errors.incident import (
     own_nodes,
 )
 from progfix.propose.errors.modules import providers
+from progfix.propose.errors.project import Project
 from progfix.propose.errors.rewriting import at_start, renamed, scope_of, string, uses
 from progfix.propose.errors.spelling import nearest
 from progfix.propose.imports import Import, add_import, imported_by, imports, refer
-from progfix.worker.errors.records import CLASS, FUNCTION, MODULE
+from progfix.worker.errors.records import CLASS, FUNCTION, MODULE, Fault
 
 STARTING_VALUES = ("0", "[]", '""', "None", "{}", "set()", "False", "1")
 TYPES = ("str", "int", "float", "bytes", "dict", "list", "bool")
@@ -41,15 +44,23 @@ def undefined_name(incident: Incident) -> Iterator[Mend]:
     node = site.focus if isinstance(site.focus, ast.Name) and site.focus.id == name else nodes[0]
     local = incident.is_a("UnboundLocalError") or scope_of(site.ed, node).owner(name)
     if not incident.is_a("UnboundLocalError"):
-        yield from _imported(incident, site.ed, node)
+        yield from _imported(incident, site.ed, name)
         yield from _defined_later(incident, site, node)
     yield from _unassigned(incident, site, node) if local else _unbound(incident, site, node)
     yield from _respelt(site, node)
     yield from _started(site, node)
 
 
-def _imported(incident: Incident, ed: Editor, node: ast.Name) -> Iterator[Mend]:
-    name, files = node.id, incident.project.texts
+def wanted_imports(observation: Observation, faults: Iterable[Fault]) -> Iterator[Mend]:
+    """For each undefined name, the likeliest import of it."""
+    for fault in faults:
+        incident = Incident(fault, observation, Project(observation.variant.texts))
+        for site in (each for each in incident.sites[-1:] if each.ed.file and fault.missing):
+            yield from itertools.islice(_imported(incident, site.ed, fault.missing), 1)
+
+
+def _imported(incident: Incident, ed: Editor, name: str) -> Iterator[Mend]:
+    files = incident.project.texts
     for rank, wanted in enumerate(providers(incident, ed, name)):
         cost, splices = SURE + NEXT * rank, add_import(ed, wanted, files)
         if wanted.name and not wanted.alias:

@@ -29,7 +29,11 @@ def operand(ed: Editor, node: ast.AST) -> str:
 def argument(ed: Editor, node: ast.AST) -> str:
     """The node's text, fit to stand alone between the brackets of a call."""
     text = ed.source(node)
-    if isinstance(node, ast.Tuple) and not (text[0] == "(" and ed.span(node)[0] < ed.span(node.elts[0])[0]):
+    if (
+        isinstance(node, ast.Tuple)
+        and node.elts
+        and not (text[0] == "(" and ed.span(node)[0] < ed.span(node.elts[0])[0])
+    ):
         return f"({text})"
     return text[1:-1] if isinstance(node, ast.GeneratorExp) else text
 

@@ -19,6 +19,7 @@ from typing import Any
 from .objects import loaded_modules, signature
 
 HOMES_KEPT = 6
+FILES_REMEMBERED = 8000  # the variants of one search lack the same few names
 DEEPEST = 3  # parts of a module's name; what lies deeper is seldom meant to be imported
 # Programs and data that ship with a library, and are no part of what it offers.
 NOT_LIBRARY = frozenset({"test", "tests", "idlelib", "lib2to3", "turtledemo", "pydoc_data", "encodings"})
@@ -142,6 +143,7 @@ def _walk(module: str, path: str) -> Iterator[tuple[str, str]]:
             yield from _walk(inner, file)
 
 
+@functools.lru_cache(maxsize=FILES_REMEMBERED)
 def _exports(path: str, name: str) -> set[str]:
     """What a source file offers. Parsing is slow, so a file that cannot offer `name` counts as empty."""
     with open(path, "rb") as file:

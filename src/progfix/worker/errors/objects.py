@@ -74,6 +74,8 @@ def role_of(value: Any) -> str:
 
 
 def signature(value: Any) -> Signature | None:
+    if not callable(value):  # `inspect` would say so with the value's repr, which may be slow or fail
+        return None
     try:
         found = inspect.signature(value).parameters.values()
     except (TypeError, ValueError):
