@@ -9,6 +9,7 @@ from progfix.core.source import Context, Entry
 from progfix.propose import editing
 from progfix.propose.editing import Splice
 from progfix.propose.errors import (
+    absent,
     arguments,
     attributes,
     callees,
@@ -46,6 +47,7 @@ BY_PLACE: tuple[Answer, ...] = (
     names.undefined_name,
     modules.failed_import,
     attributes.missing_attribute,
+    absent.absent_helper,
     classes.never_set,
     classes.own_property,
     keys.missing_key,
