@@ -40,6 +40,7 @@ OPERATORS = {
     ">": "gt greater larger",
 }
 SYNONYMS = {"size": "len", "count": "len", "unique": "set", "distinct": "set", "total": "sum", "log": "print"}
+TIGHT = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.Attribute, ast.Subscript, ast.Await)
 ALIKE_WORD = 0.65
 
 
@@ -86,7 +87,8 @@ def _stand_ins(site: Site, call: ast.Call) -> Iterator[tuple[float, str]]:
         for sign, spellings in OPERATORS.items():
             if not set(said).isdisjoint(spellings.split()):
                 sign += "=" * (sign in "<>" and not {"equal", "eq"}.isdisjoint(said))
-                yield LIKELY, f"{first} {sign} {operand(ed, call.args[1])}"
+                code = f"{first} {sign} {operand(ed, call.args[1])}"
+                yield LIKELY, f"({code})" if isinstance(ed.parents[call], TIGHT) else code
     if len(given) == 1:
         yield PLAUSIBLE, given[0]
 
