@@ -69,7 +69,8 @@ def _stand_ins(site: Site, call: ast.Call) -> Iterator[tuple[float, str]]:
     said, given = words(name), [ed.source(each) for each in (*call.args, *call.keywords)]
     functions = [*BUILT_IN, *(each for each, kind in site.frame.names.items() if kind == FUNCTION)]
     for cost, function in _named(name, functions):
-        yield cost, f"{function}({', '.join(given)})"
+        # The built-in `sum` takes one iterable, where a helper of that name takes the terms.
+        yield cost + FAIR * (function == "sum" and len(given) > 1), f"{function}({', '.join(given)})"
         if len(given) == 1 and function in ("set", "reversed"):
             yield cost + LIKELY, f"list({function}({given[0]}))"
     if not call.args or isinstance(call.args[0], ast.Starred):
@@ -87,7 +88,11 @@ def _stand_ins(site: Site, call: ast.Call) -> Iterator[tuple[float, str]]:
         for sign, spellings in OPERATORS.items():
             if not set(said).isdisjoint(spellings.split()):
                 sign += "=" * (sign in "<>" and not {"equal", "eq"}.isdisjoint(said))
-                code = f"{first} {sign} {operand(ed, call.args[1])}"
+                compares = sign[0] in "<>="
+                code = f" {sign} ".join(
+                    ed.source(each) if compares and isinstance(each, ast.BinOp) else operand(ed, each)
+                    for each in call.args
+                )
                 yield LIKELY, f"({code})" if isinstance(ed.parents[call], TIGHT) else code
     if len(given) == 1:
         yield PLAUSIBLE, given[0]
