@@ -102,3 +102,20 @@ class Fault(NamedTuple):
     ] = ()  # the true or false parameters of the library call that failed
     makers: tuple[tuple[str, str], ...] = ()  # module and name of functions that make what it wants
     advised: tuple[tuple[str, str], ...] = ()  # module and name of what a library's message speaks of
+
+
+class Option(NamedTuple):
+    """A parameter with a default, and the other values that its type or its documentation names."""
+
+    name: str
+    position: int | None
+    choices: tuple[Any, ...]
+
+
+class Usage(NamedTuple):
+    """Something of a library's whose name is on a line that a failing test ran."""
+
+    name: str
+    owner: str  # the module or class that has it
+    options: tuple[Option, ...]
+    twins: tuple[tuple[str, bool], ...]  # the owner's members with nearly its name, and which are called
