@@ -46,7 +46,9 @@ class BaselineRun:
         self.preludes: dict[str, Sequence[str]] = {}
         self.hurried: frozenset[str] = frozenset()
         self._parsed: set[str] = set()
+        started = workers.clock.elapsed
         inventory = self._collect()
+        self._start_seconds = workers.clock.elapsed - started
         self.imported, self.originals = inventory.imported, inventory.originals
         self.uncollected = inventory.errors
         for name in inventory.test_files:
@@ -76,6 +78,13 @@ class BaselineRun:
     @property
     def passing(self) -> list[str]:
         return [case for case, each in self.known.items() if each.passed and case not in self.set_aside]
+
+    @property
+    def seconds(self) -> float:
+        """One ordinary run, roughly. A test that did not end counts for the time that it was given."""
+        return self._start_seconds + sum(
+            self._walls.get(case, 0.0) for case in (*self.failing, *self.passing, *self.slow)
+        )
 
     def parses(self, name: str) -> bool:
         """Whether a file may be edited. One that does not parse is named in the notes, once."""
@@ -174,6 +183,7 @@ class BaselineRun:
             if name not in self.imported and (room := room - len(file.text)) > 0:
                 self.parses(name)
         self.known |= dict(plain)
+        self._walls = {case: each.wall for case, each in self.known.items()}  # with their sleeps
         differing, idle = [], []
         for case, again in traced:
             if again.called:
@@ -228,6 +238,7 @@ class BaselineRun:
             again = dict(self._run(self._running(), failing[:count], workers.longest, size=1))
             count = workers.warm.size
             self.known |= again
+            self._walls |= {case: each.wall for case, each in again.items() if each.status != LIMIT}
             if any(each.failed for each in again.values()):
                 break
         if any(self.known[case].status != LIMIT for case in self.failing):

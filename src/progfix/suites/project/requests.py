@@ -83,7 +83,7 @@ class Requests:
         """The request and its items. `failing` are the tests to run first."""
         baseline, earlier = self._baseline, self.edited_functions(variant)
         everything = dict.fromkeys([*baseline.failing, *self.alike, *baseline.passing])
-        coverings: dict[tuple[Function, ...] | None, Covering] = {None: Covering(False, everything)}
+        coverings: dict[tuple[Function, ...] | None, Covering] = {None: Covering(frozenset(), everything)}
         items = []
         for candidate in candidates:
             edits, functions = [], list[Function]()
@@ -97,13 +97,14 @@ class Requests:
                 wanted = callers.union(baseline.failing, self._coverage.callers(*earlier or ()))
                 others = [case for case in everything if earlier is None or case in wanted]
                 others += self.slow_among(callers)
-                coverings[key] = Covering(not callers.isdisjoint(failing), dict.fromkeys(others))
+                coverings[key] = Covering(frozenset(callers.intersection(failing)), dict.fromkeys(others))
             items.append(messages.Candidate(tuple(edits), coverings[key]))
         usual = self._limit(self._slowest, self._longest, chance, PASSING_SECONDS)
         # Among quick tests, one that did not end is likely endless.
         limits = dict.fromkeys(baseline.slow, usual) | {case: self.limit(case, chance) for case in failing}
         staging = self.staging(variant, failing, [edit.file for each in items for edit in each.edits])
-        base = {case: each.measure for case, each in reports.items() if not each.passed}
+        latest = {**{case: baseline.known[case] for case in baseline.failing}, **reports}
+        base = {case: each.measure for case, each in latest.items() if not each.passed}
         first = reports[failing[0]] if failing else None
         screen = None
         if first and first.import_statement and failing[0] in baseline.uncollected:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from progfix.core.clock import Clock
 from progfix.core.errors import InputError
 from progfix.core.files import SourceFile
-from progfix.core.observation import Observation
+from progfix.core.observation import Observation, Outcome
 from progfix.core.options import Options
 from progfix.core.results import Failure
 from progfix.core.suite import Baseline, Calls, Verdict
@@ -61,7 +61,7 @@ class ProjectSuite:
         if failing:
             self._workers.prepare_to_confirm()
             check_sensitivity(baseline, self._coverage, self._requests, self._files, self._workers)
-        elif objection := self._objection({}):
+        elif objection := self._objection({}, set()):
             raise InputError(
                 f"no test failed in progfix's own runs, but in an ordinary one {objection}; "
                 f"see why with `{self._project.python} -m pytest`, under several values of PYTHONHASHSEED"
@@ -70,7 +70,9 @@ class ProjectSuite:
         count = len(failing) + len(baseline.passing) + len(baseline.slow)
         failure = None if first is None else _failure(first, baseline.known[first])
         notes = (*pool.confinement_notes(), *baseline.notes)
-        return Baseline(count, len(failing), failure, notes, set_aside=tuple(sorted(baseline.set_aside)))
+        return Baseline(
+            count, len(failing), failure, notes, baseline.seconds, tuple(sorted(baseline.set_aside))
+        )
 
     def observe(self, variant: Variant, sample: int = 200) -> Observation:
         observation, self._reports[variant.steps] = self._observer.observe(variant, sample)
@@ -122,7 +124,7 @@ class ProjectSuite:
 
         return verdicts()
 
-    def confirm(self, variant: Variant) -> bool:
+    def confirm(self, variant: Variant, excused: Sequence[Outcome] = ()) -> bool:
         texts = {
             name: text for name, file in self._files.items() if (text := variant.texts[name]) != file.text
         }
@@ -130,19 +132,19 @@ class ProjectSuite:
             return False
         if any(breaks_script(self._files[name].text, text) for name, text in texts.items()):
             return False
-        return not self._objection(texts)
+        return not self._objection(texts, {self._observer.cases[each.case] for each in excused})
 
-    def _objection(self, texts: Mapping[str, str]) -> str:
+    def _objection(self, texts: Mapping[str, str], excused: set[str]) -> str:
         baseline = self._baseline
-        required = [
-            case
-            for case in (*baseline.failing, *baseline.passing, *baseline.slow)
-            if case not in baseline.uncollected
+        cases = [
+            case for case in (*baseline.failing, *baseline.passing, *baseline.slow) if case not in excused
         ]
-        request = Confirming(
-            texts, self._workers.timeout, required, [*baseline.uncollected], baseline.set_aside
+        required = [case for case in cases if case not in baseline.uncollected]
+        uncollected = [case for case in cases if case in baseline.uncollected]
+        left_out = baseline.set_aside | excused
+        return self._workers.confirm(
+            Confirming(texts, self._workers.timeout, required, uncollected, left_out)
         )
-        return self._workers.confirm(request)
 
     def abandon(self) -> None:
         self._workers.abandon()

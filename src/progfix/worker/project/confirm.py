@@ -25,8 +25,9 @@ class Confirmation(Launcher):
         self._server.arm(self._item, self._request.seconds)
         status = self.launch()
         self._server.disarm()
-        if self._failed or self.errors:
-            return f"{self._failed or min(self.errors) or 'conftest.py'} fails"
+        errors = self.errors.keys() - self._request.set_aside
+        if self._failed or errors:
+            return f"{self._failed or min(errors) or 'conftest.py'} fails"
         needed, passed = (
             Counter(each.partition("[")[0] for each in ids) for ids in (self._request.required, self._passed)
         )
@@ -35,14 +36,14 @@ class Confirmation(Launcher):
         ]
         if lost := lost or list(needed - passed):
             return f"{lost[0] or 'conftest.py'} does not run"
-        return f"pytest ends with status {int(status)}" if status else ""
+        return f"pytest ends with status {int(status)}" if status and not self.errors else ""
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
         items[:] = [item for item in items if item.nodeid not in self._request.set_aside]
 
     def pytest_sessionstart(self, session: Any) -> None:
-        session.config.option.maxfail = 1
+        session.config.option.maxfail = 0 if self._request.set_aside else 1  # a collector may be among them
         session.config.option.tbstyle = "no"
 
     def pytest_runtest_logstart(self) -> None:

@@ -183,7 +183,7 @@ class Edit(NamedTuple):
 class Covering(NamedTuple):
     """The tests that run some edited functions."""
 
-    hot: bool  # the failing tests are among them
+    failing: frozenset[str]
     others: dict[str, None]  # in order
 
 

@@ -82,7 +82,7 @@ class Stage:
         for name in on_disk.keys() - self._loaded.keys():
             syntax.compiled(on_disk[name], name)
         with contextlib.ExitStack() as stack:
-            swaps = self._swaps(stack, item, loaded, candidate.covering.hot)
+            swaps = self._swaps(stack, item, loaded, bool(candidate.covering.failing))
             self.reloaded = swaps is None and bool(loaded)
             if swaps is None:
                 self._reload(stack, item, loaded)

@@ -121,8 +121,8 @@ class Cold:
                 yield item, Verdict(WRONG, RUN)
                 continue
 
-            def work(session: Session, item: int = item) -> Verdict:
-                return Validation(session, request).judge(item, request.everything).verdict()
+            def work(session: Session, item: int = item, candidate: Candidate = candidate) -> Verdict:
+                return Validation(session, request).judge(item, candidate, request.everything).verdict()
 
             verdict = self._in_session(request.staging, item, texts, work, watch=False)
             self._server.spent = True

@@ -30,7 +30,7 @@ class Validation:
             while True:
                 with stage.edited(item, candidate):
                     others = self._request.everything if stage.reloaded else candidate.covering.others
-                    tally = self.judge(item, others)
+                    tally = self.judge(item, candidate, others)
                 if tally.status != WRONG or self._is_fair(stage, item, candidate, tally):
                     return tally.verdict()
         except BrokenAtImport as broken:
@@ -40,16 +40,19 @@ class Validation:
         except Uncompilable:
             return DOES_NOT_COMPILE
 
-    def judge(self, item: int, others: Collection[str]) -> Tally[str]:
+    def judge(self, item: int, candidate: Candidate, others: Collection[str]) -> Tally[str]:
         """Run the tests on whatever is staged."""
         self._session.seed(self._request.staging.seed)
+        if self._request.survey:  # of several unrelated failures, it may mend any
+            runs_it = candidate.covering.failing
+            self._judge.panel = sorted(self._request.staging.failing, key=lambda case: case not in runs_it)
         sample = itertools.islice((case for case in others if case not in self._request.limits), SURVEYED)
         return self._judge.judge(functools.partial(self._measure, item), others, sample)
 
     def _is_fair(self, stage: Stage, item: int, candidate: Candidate, tally: Tally[str]) -> bool:
         """Tests run out of their order here. One whose result hangs on that is left to the confirmation."""
         case = tally.killer or ""
-        if case in self._request.staging.failing:
+        if case in self._request.base:
             return True
         fair = True
         if tally.cleared:
