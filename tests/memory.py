@@ -68,7 +68,7 @@ class MemorySuite:
             status = LIMIT if stopped else PASSED if all(after) else WRONG
             yield Verdict(status, RUN, 0, fixed, fixed, hash(after) if fixed > 0 else 0)
 
-    def confirm(self, variant):
+    def confirm(self, variant, excused=()):
         self.confirmed.append(digits(variant.texts[FILE]))
         return self.confirmed[-1] not in self.unconfirmed
 

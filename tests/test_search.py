@@ -51,7 +51,7 @@ def test_with_no_patch_the_best_partial_mend_is_kept():
     suite = MemorySuite([lambda a, b, c: a == 4, lambda a, b, c: b == 7, lambda a, b, c: False])
     search = searched(suite, setting_digits(EVERY_DIGIT))
     assert not search.passing
-    assert digits(search.mends.best.texts[FILE]) == (4, 7, 0)
+    assert digits(search.mends.best(1)[0].texts[FILE]) == (4, 7, 0)
 
 
 def test_a_candidate_that_was_stopped_gets_another_chance_and_counts_once():

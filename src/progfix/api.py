@@ -145,6 +145,7 @@ def locate(
 def assemble(suite: Suite, options: Options, clock: Clock) -> Setting:
     """Join a suite to the sources and the ranking. They load libcst, so they are imported late."""
     from progfix.localise import ranking
+    from progfix.localise.causes import by_cause
     from progfix.propose.sources import SIGNALS, SOURCES
     from progfix.search.setting import Setting
     from progfix_mutators.registry import mutators
@@ -159,7 +160,7 @@ def assemble(suite: Suite, options: Options, clock: Clock) -> Setting:
 
         return Setting(suite, sources, GivenRanking(suite.files, options), options, clock)
     signals = ranking.OTHER_SIGNALS if "progress" in options.without else ranking.SIGNALS
-    return Setting(suite, sources, partial(ranking.rank, signals=signals + SIGNALS), options, clock)
+    return Setting(suite, sources, by_cause(partial(ranking.rank, signals=signals + SIGNALS)), options, clock)
 
 
 @contextlib.contextmanager

@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from progfix.assess.diagnosis import described
 from progfix.assess.rivals import Jury
 from progfix.core.errors import Cancelled, InputError, OutOfTime
 from progfix.core.observation import Observation, Outcome
@@ -78,7 +79,7 @@ class Inquiry:
         return replace(
             found,
             first_failure=baseline.first_failure,
-            ranking=tuple(lines),
+            ranking=described(self._as_run, lines) if method == "fused" and not cut else tuple(lines),
             progress=curve,
             explanation=explain(self.observation, lines, tree and self._clock.left > 0),
             notes=tuple(self._notes),

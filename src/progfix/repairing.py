@@ -7,7 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 from progfix.assess.acceptance import Acceptance, Decision
-from progfix.assess.findings import with_findings
+from progfix.assess.diagnosis import causes_of, described
+from progfix.assess.findings import CUT_SHORT, with_findings
 from progfix.assess.oracles import Oracles, Refuted
 from progfix.assess.rivals import Jury, Rival
 from progfix.core.errors import OutOfTime
@@ -19,16 +20,18 @@ from progfix.localise.progress import measure
 from progfix.search.loop import Search
 from progfix.search.setting import Setting
 
-# Weighing and confirming a patch each take as long as the first run of the cases did.
+# Weighing and confirming a patch each take about one run of the cases, which is a third of a baseline.
 # A reference needs a search of its own.
-RESERVE_FACTOR, RESERVE_SHARE, REFERENCE_SECONDS = 2.0, 1 / 3, 0.8
+RESERVED_RUNS, BASELINE_RUNS, RESERVE_SHARE, REFERENCE_SECONDS = 2.0, 3, 1 / 3, 2.0
 
 
 class Repair:
     def __init__(self, setting: Setting, baseline: Baseline, listener: Listener) -> None:
         self._setting, self._suite, self._listener = setting, setting.suite, listener
         clock = setting.clock
-        confirming = RESERVE_FACTOR * (clock.elapsed if baseline.seconds is None else baseline.seconds)
+        confirming = RESERVED_RUNS * (
+            clock.elapsed / BASELINE_RUNS if baseline.seconds is None else baseline.seconds
+        )
         confirming += REFERENCE_SECONDS * bool(setting.options.reference)
         self._reserve = min(confirming, RESERVE_SHARE * clock.budget)
         self._event = Event(stage="running")
@@ -60,10 +63,12 @@ class Repair:
     def _attempt(self) -> bool:
         """Observe, localise, search and assess. True if a new case came up, so that it all starts again."""
         setting = self._setting
-        setting.clock.reserve = self._reserve
+        setting.clock.reserve = 0.0
+        setting.clock.reserve = min(self._reserve, setting.clock.left / 2)  # a late start still gets a search
         root = self._suite.observe(setting.original)
         self._localise(root)
-        search, jury = Search(setting, root), Jury(self._suite, root, setting.options.seed)
+        search = Search(setting, root)
+        jury = Jury(self._suite, root, setting.options.seed, self._result.ranking)
         try:
             decision = Acceptance(setting, search, jury).decide(self._report, self._confirm)
         except Refuted:
@@ -72,9 +77,11 @@ class Repair:
         return self._ask(jury, decision)
 
     def _localise(self, root: Observation) -> None:
-        ranking, result = tuple(self._setting.rank(root)), self._result
+        ranking, result = described(root, self._setting.ranking(root)), self._result
         sources = {each.file: root.variant.texts[each.file] for each in ranking}
-        result = replace(result, ranking=ranking, progress=measure(root), sources=sources)
+        result = replace(
+            result, ranking=ranking, progress=measure(root), sources=sources, causes=causes_of(root)
+        )
         if self._oracles.learnt and root.failing and (calls := self._suite.calls):
             first = result.first_failure or calls.describe(root.failing[0])
             failing = max(result.failing, len(root.failing))
@@ -86,6 +93,8 @@ class Repair:
             failing=result.failing,
             first_failure=result.first_failure,
             ranking=ranking,
+            causes=result.causes,
+            sources=sources,
         )
 
     def _report(self, search: Search) -> None:
@@ -93,9 +102,15 @@ class Repair:
 
     def _confirm(self, rival: Rival) -> bool:
         self._tell(stage="confirming")
-        if self._oracles.refute(rival.finding.variant):
-            raise Refuted
-        return self._suite.confirm(rival.finding.variant)
+        if not self._suite.confirm(rival.finding.variant):
+            return False
+        try:
+            if self._oracles.refute(rival.finding.variant):
+                raise Refuted
+        except OutOfTime:  # it passes every case, and every input that was tried
+            self._suite.abandon()
+            self._result = replace(self._result, notes=(*self._result.notes, CUT_SHORT))
+        return True
 
     def _ask(self, jury: Jury, decision: Decision) -> bool:
         """Put the rivals' disagreement to the user. True if they answered."""

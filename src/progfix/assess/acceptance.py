@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -16,10 +17,14 @@ from progfix.search.setting import Setting
 # best, or until it has decided so many more candidates. Neither depends on a clock.
 MARGIN_IF_SURE, MARGIN_IF_UNSURE, MARGIN_IF_UNDECIDED = 1.5, 2.5, 4.5
 FURTHER_IF_SURE, FURTHER_IF_UNSURE, FURTHER_IF_DOUBTFUL = 200, 6000, 60_000
+# With no --budget, the search ends after so many candidates, or at this cost.
+# Hardly any repair in the benchmarks comes later.
+LIKELY_CANDIDATES, LIKELY_FRONTIER = 150_000, 16.0
+FURTHER_IF_BORROWED = 2500  # it is paid again after each patch that the reference refutes
 # Past the end of the search and of the budget, for patches that are already in hand.
 WEIGHING_SECONDS, GRACE_SECONDS = 0.3, 1.1
 
-Stop = Literal["found", "undecided", "budget", "exhausted", "interrupted"]
+Stop = Literal["found", "undecided", "budget", "exhausted", "unlikely", "interrupted"]
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,9 @@ class Acceptance:
                     return Decision("found", rival)
                 if self._undecidable():
                     return Decision("undecided", None)
+                if self._little_chance():
+                    stopped = "unlikely"
+                    break
         except (OutOfTime, KeyboardInterrupt) as stop:
             stopped = "budget" if isinstance(stop, OutOfTime) else "interrupted"
             self._suite.abandon()
@@ -63,6 +71,12 @@ class Acceptance:
         except OutOfTime:
             return Decision("budget" if stopped == "exhausted" else stopped, None)
         return Decision("found" if rival and stopped != "interrupted" else stopped, rival)
+
+    def _little_chance(self) -> bool:
+        search = self._search
+        return self._options.budget is None and (
+            search.spent > LIKELY_CANDIDATES or LIKELY_FRONTIER < search.frontier < math.inf
+        )
 
     def _look_closer(self) -> None:
         jury = self._jury
@@ -85,7 +99,7 @@ class Acceptance:
         # What is borrowed from a reference always passes, so a smaller edit needs time to turn up.
         borrowed = any(step.edit.family == "borrowing" for step in best.finding.variant.steps)
         if borrowed and not self._options.first:
-            return search.frontier > best.score or search.spent - self._spent_at_first > FURTHER_IF_UNSURE
+            return search.frontier > best.score or search.spent - self._spent_at_first > FURTHER_IF_BORROWED
         if self._options.first or self._trusting:
             return jury.progress(best).monotone or search.spent - self._spent_at_first > FURTHER_IF_SURE
         odds, further = confidence.odds(jury, best), search.spent - self._spent_at_first
@@ -109,6 +123,8 @@ class Acceptance:
         jury, dipping = self._jury, []
         lenient = self._options.doubtful or self._options.first or self._trusting
         for rival in list(jury.rivals):
+            if not lenient and any(edit.family == "undo" for edit in rival.slips):
+                continue  # the summary describes it, as the last resort that it is
             if (lenient and rival is jury.rivals[0]) or confidence.odds(
                 jury, rival
             ) >= confidence.WITHHELD_BELOW:

@@ -1,10 +1,13 @@
-"""How far a patch can be trusted, given its cost, its rivals and the strength of the cases."""
+"""How far a patch can be trusted: a logistic model of the evidence, with weights for each kind of suite."""
 
 from __future__ import annotations
 
+import functools
+import json
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 from progfix.assess.rivals import Jury, Rival
 from progfix.core.observation import Observation
@@ -13,18 +16,61 @@ from progfix.worker.values import UNSET
 
 HIGH, MEDIUM, WITHHELD_BELOW = 0.94, 0.75, 0.45
 UNDISPUTED = 0.85  # the support that a patch needs to be called high
-# Log odds that the best passing patch is right, rounded from a logistic fit to the benchmark sets.
-# benchmarks/repairs.py measures the result.
-PRIOR, PER_COST, PER_DOUBT, PER_EVIDENCE, PER_SUPPORT = 3.3, 0.33, 0.3, 1.4, 1.5
-ASSERTION = 1.5  # the strength of a test whose expected value is not known
-PER_BLIND_SUPPORT = 0.8  # without generated inputs, one patch spelt two ways counts as two
+WEIGHTS = Path(__file__).with_name("confidence.json")  # benchmarks/confidence.py writes it
+# How hard a result is to give by luck, as minus the log of the chance.
+ASSERTION, TRIVIAL_RESULT, SHORT_RESULT, LONG_RESULT = 1.5, 0.7, 1.5, 3.0
+SHORT_CHARACTERS, COMPARED_CHARACTERS = 5, 200
+MOST_STRENGTH = 20  # beyond it, what is left of the doubt is about cases that nobody wrote
+LEAST_SUPPORT, LEAST_LOGIT = 1e-9, -50
+# The families whose edits have a reason apart from passing, each with its feature and that reason.
+REASONS = {
+    "error": ("answers", "It answers what the error says."),
+    "traps": ("answers", "It mends a known trap on a line that the failing tests ran."),
+    "guarding": ("answers", "It answers what the error says."),
+    "syntax": ("answers", "It is another reading of the line that did not parse."),
+    "suggestion": ("answers", "It comes from the suggestion that you gave."),
+    "diff": ("finishes", "It finishes your uncommitted change."),
+    "test": ("asked", "It supplies what the failing test asks for."),
+    "neighbours": ("copied", "It does what the code beside it does."),
+}
+
+
+@functools.cache
+def _weights() -> dict[str, dict[str, float]]:
+    return dict(json.loads(WEIGHTS.read_bytes()))
+
+
+def kind(jury: Jury) -> str:
+    return "tests" if any(each.test for each in jury.root.failing) else "cases"
+
+
+def features(jury: Jury, rival: Rival) -> Mapping[str, float]:
+    slips, doubts = rival.slips, sum(doubt.cost for doubt in rival.doubts)
+    reasons = Counter(REASONS.get(edit.family, ("slip",))[0] for edit in slips)
+    elsewhere = {
+        (step.file, step.edit.line) for each in jury.rivals for step in each.finding.variant.steps[:1]
+    }
+    return {
+        "prior": 1.0,
+        "cost": rival.score - doubts,
+        "cost a slip": rival.finding.cost / len(slips),
+        "doubts": doubts,
+        "strength": math.log(min(strength(jury.root), MOST_STRENGTH) + 0.5),
+        # Without generated inputs, one patch spelt two ways counts as two.
+        "support" if jury.trial else "blind support": math.log(max(jury.support(rival), LEAST_SUPPORT)),
+        "other lines": math.log(len(elsewhere)),
+        "suspects": jury.spread * reasons["slip"] / len(slips),
+        "undoes": float(bool(rival.undoing)),
+        **{name: count / len(slips) for name, count in reasons.items()},
+    }
 
 
 def strength(root: Observation) -> float:
     """How hard it is to mend the failing cases by luck: a right boolean says less than a right list."""
-    wanted = Counter(repr(each.expected)[:200] for each in root.outcomes)
+    wanted = Counter(repr(each.expected)[:COMPARED_CHARACTERS] for each in root.outcomes)
     distinct = {
-        (each.checksum, repr(each.expected)[:200], each.steps): each.expected for each in root.failing
+        (each.checksum, repr(each.expected)[:COMPARED_CHARACTERS], each.steps): each.expected
+        for each in root.failing
     }
     return sum(
         ASSERTION
@@ -36,28 +82,34 @@ def strength(root: Observation) -> float:
 
 def _surprise(expected: object) -> float:
     if isinstance(expected, bool) or not expected:
-        return 0.7
-    return 1.5 if len(repr(expected)) <= 5 else 3.0
+        return TRIVIAL_RESULT
+    return SHORT_RESULT if len(repr(expected)) <= SHORT_CHARACTERS else LONG_RESULT
 
 
 def odds(jury: Jury, rival: Rival, alone: bool = False) -> float:
     """The estimated probability that a rival is right; with `alone`, if it had no rivals."""
-    doubts = sum(doubt.cost for doubt in rival.doubts)
-    logit = PRIOR - PER_COST * (rival.score - doubts) - PER_DOUBT * doubts
-    logit += PER_EVIDENCE * math.log(min(strength(jury.root), 20) + 0.5)
-    if not alone:
-        logit += (PER_SUPPORT if jury.trial else PER_BLIND_SUPPORT) * math.log(max(jury.support(rival), 1e-9))
-    return 1 / (1 + math.exp(-max(logit, -50)))
+    weights = _weights()[kind(jury)]
+    left_out = ("support", "blind support", "other lines") if alone else ()
+    logit = sum(
+        weights.get(name, 0.0) * value
+        for name, value in features(jury, rival).items()
+        if name not in left_out
+    )
+    return 1 / (1 + math.exp(-max(logit, LEAST_LOGIT)))
 
 
 def level(jury: Jury, rival: Rival) -> Confidence:
+    if rival.undoing and rival.undoing.deliberate:
+        return "low"
     chance = odds(jury, rival)
-    if chance >= HIGH and jury.support(rival) >= UNDISPUTED and jury.trial and jury.trial.inputs:
+    checked = kind(jury) == "tests" or bool(jury.trial and jury.trial.inputs)
+    if chance >= HIGH and jury.support(rival) >= UNDISPUTED and checked:
         return "high"
     return "medium" if chance >= MEDIUM else "low"
 
 
 def evidence(jury: Jury, rival: Rival) -> Iterator[str]:
+    yield from dict.fromkeys(REASONS[edit.family][1] for edit in rival.slips if edit.family in REASONS)
     others = [each for each in jury.rivals if each is not rival]
     differing = [each for each in others if each.behaviour != rival.behaviour]
     if jury.trial and (count := len(jury.trial.inputs)):

@@ -7,8 +7,9 @@ import itertools
 from collections.abc import Mapping
 from dataclasses import replace
 
-from progfix.assess import confidence
+from progfix.assess import confidence, stale
 from progfix.assess.acceptance import Decision
+from progfix.assess.partial import with_partial
 from progfix.assess.rivals import PROGRESS_SAMPLE, Jury, Rival
 from progfix.core.errors import OutOfTime
 from progfix.core.files import SourceFile
@@ -21,6 +22,7 @@ from progfix.search.setting import Setting
 from progfix_mutators.engine import Engine
 
 ALTERNATIVES = 9  # with the patch, a top ten
+CUT_SHORT = "The budget cut short the comparison with the reference."
 
 Files = Mapping[str, SourceFile]
 
@@ -38,21 +40,23 @@ def with_findings(
         alternatives=tuple(filter(None, (_patch(files, jury, each, not best) for each in others))),
         notes=tuple(dict.fromkeys((*result.notes, *search.notes, *left_out))),
     )
+    shown = best or next(iter(jury.rivals), None)
+    if shown and shown.undoing:
+        result = replace(result, notes=(*result.notes, stale.note(jury.root, shown.undoing, options)))
     if best is None:
-        nearest = search.mends.best
-        return replace(
-            result, partial=diff.patch(files, nearest) if nearest and _fits(files, nearest) else None
-        )
+        return with_partial(result, setting, jury.root, search)
     level, evidence = confidence.level(jury, best), list(confidence.evidence(jury, best))
     if options.reference:
-        level, evidence = "high", ["No input was found on which it differs from the reference."]
+        level = "medium" if CUT_SHORT in result.notes else "high"
+        evidence = ["No input was found on which it differs from the reference."]
     elif options.first:
         level = "medium" if level == "high" else level
         evidence = ["No further search was made for rivals (--first)."]
     passed = f"all but the {len(result.set_aside)} set aside" if result.set_aside else "every case"
     evidence.insert(0, f"Its final text passed {passed} in a fresh process.")
     patch = _patch(files, jury, best, False)
-    patch = patch and replace(patch, stages=_stages(setting, best.finding.variant))
+    if patch and result.progress.measure != "reach":  # tracing a pytest suite again takes too long
+        patch = replace(patch, stages=_stages(setting, best.finding.variant))
     if base := diff.other_base([files[step.file] for step in best.finding.variant.steps]):
         result = replace(
             result, notes=(*result.notes, f"The diff names its files from {base}; apply it there.")
@@ -74,17 +78,15 @@ def _stages(setting: Setting, patched: Variant) -> tuple[Stage, ...]:
     return ()
 
 
-def _fits(files: Files, variant: Variant) -> bool:
-    """Whether the files' encodings can hold the edits."""
-    return all(files[step.file].can_hold(step.edit.text) for step in variant.steps)
-
-
 def _patch(files: Files, jury: Jury, rival: Rival, withheld: bool) -> Patch | None:
     doubts = [doubt.sentence for doubt in rival.doubts if doubt.sentence]
     if rival.progress and not rival.progress.monotone:
         dip = next(point for point in rival.progress.points if point.dip)
         doubts.append(f"It is not monotone: progress dips at line {dip.line}.")
     if withheld and confidence.odds(jury, rival) < confidence.WITHHELD_BELOW:
-        doubts.append("The cases are too weak to vouch for it; add more.")
+        doubts.append("Nothing speaks for it but that it passes, and the cases are too weak to vouch for it.")
     variant = rival.finding.variant
-    return diff.patch(files, variant, rival.progress, tuple(doubts)) if _fits(files, variant) else None
+    if not diff.fits(files, variant):
+        return None
+    patch = diff.patch(files, variant, rival.progress, tuple(doubts))
+    return replace(patch, undoes=bool(rival.undoing and rival.undoing.deliberate))

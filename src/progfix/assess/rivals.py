@@ -8,14 +8,16 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from progfix.assess.dynamic_checks import Trial, behaviour, gives_result
+from progfix.assess.stale import Undoing, undoing
 from progfix.assess.static_checks import Doubt, lost_statements, static_doubts
 from progfix.assess.trimming import trimmed
 from progfix.core.case import Case
 from progfix.core.observation import Observation, Outcome
-from progfix.core.results import Progress
+from progfix.core.results import Progress, ProgressPoint, RankedLine
 from progfix.core.suite import Suite
 from progfix.localise.progress import measure
 from progfix.search.loop import Finding
+from progfix_mutators import Edit
 
 WEIGHED_AT_ONCE = 8  # the cheapest new findings; dearer ones wait until these look bad
 WEIGHED_WITHIN = 5.0  # of the best score so far
@@ -33,15 +35,24 @@ class Rival:
     static: tuple[Doubt, ...] = ()
     doubts: tuple[Doubt, ...] = ()
     behaviour: tuple[object, ...] = ()
+    undoing: Undoing | None = None
     progress: Progress | None = field(default=None, repr=False)
+
+    @cached_property
+    def slips(self) -> list[Edit]:
+        """An edit for each mistake. Those that a source made together, for one reason, count as one."""
+        steps = enumerate(self.finding.variant.steps)
+        return list(
+            {
+                step.edit.why if step.tied or not step.edit.rule else index: step.edit
+                for index, step in steps
+            }.values()
+        )
 
     @property
     def score(self) -> float:
         """Lower is likelier."""
-        slips = {
-            step.edit.why if step.tied else index for index, step in enumerate(self.finding.variant.steps)
-        }
-        extra = EXTRA_EDIT_COST * (len(slips) - 1)
+        extra = EXTRA_EDIT_COST * (len(self.slips) - 1)
         return self.finding.cost + extra + sum(doubt.cost for doubt in self.doubts)
 
     @property
@@ -51,7 +62,10 @@ class Rival:
 
 
 class Jury:
-    def __init__(self, suite: Suite, root: Observation, seed: int) -> None:
+    def __init__(
+        self, suite: Suite, root: Observation, seed: int, ranking: Sequence[RankedLine] = ()
+    ) -> None:
+        self.spread = math.log(max(sum(each.score for each in ranking), 1))  # of the number of likely lines
         self._suite, self.root, self._seed = suite, root, seed
         self._heard: set[int] = set()
         self._texts: set[tuple[str, ...]] = set()
@@ -111,7 +125,7 @@ class Jury:
                 *static_doubts(*texts),
                 *(() if trial else lost_statements(*texts)),
             )
-            rival.outcomes = run
+            rival.outcomes, rival.undoing = run, undoing(self.root, rival.finding.variant)
             rival.behaviour = tuple(map(behaviour, rival.outcomes))
         self.trial, self.rivals = trial, tried + fresh
         if self.trial:
@@ -134,6 +148,9 @@ class Jury:
         return sum(alike) / sum(weight for _, weight in weights)
 
     def progress(self, rival: Rival) -> Progress:
+        if rival.progress is None and (before := measure(self.root)).measure == "reach":
+            points = (ProgressPoint(each.file, each.line, 1.0) for each in before.points)
+            rival.progress = Progress(tuple(points), "reach")  # every test gets to its end
         if rival.progress is None:
             rival.progress = measure(self._suite.observe(rival.finding.variant, PROGRESS_SAMPLE))
         return rival.progress

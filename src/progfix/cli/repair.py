@@ -11,7 +11,7 @@ from progfix import api
 from progfix.cli import common
 from progfix.cli.terminal import StatusLine, print_diff
 from progfix.core.options import Options
-from progfix.core.results import RepairResult
+from progfix.core.results import Patch, RepairResult
 from progfix.report import data, text
 
 
@@ -50,6 +50,12 @@ def repair(
     require_monotone: common.RequireMonotone = False,
     first: common.First = False,
     doubtful: common.Doubtful = False,
+    partial: Annotated[
+        bool,
+        typer.Option(
+            "--partial", help="With no whole patch, print one that mends some cases and breaks none."
+        ),
+    ] = False,
     reference: common.Reference = None,
     no_borrow: common.NoBorrow = False,
     symbolic: common.Symbolic = False,
@@ -61,7 +67,8 @@ def repair(
     """Propose a patch that makes the failing cases pass.
 
     The diff goes to standard output and the summary to standard error. Arguments after -- go to
-    pytest. Exit status: 0 patched or already passing, 1 no patch, 2 unusable input, 130 interrupted.
+    pytest. Exit status: 0 patched or already passing, 1 no patch, 2 unusable input, 3 a partial
+    patch, 130 interrupted.
     """
     status = StatusLine()
 
@@ -85,26 +92,36 @@ def repair(
         finally:
             status.clear()
     interrupted = found.stopped == "interrupted"
+    patch = found.partial if found.still_failing else found.patch
     with common.reporting_errors():
         try:
-            _show(found, as_json, top)
+            _show(found, patch, as_json, top)
         finally:  # what the user asked to be written does not depend on anyone reading
-            if apply and found.patch and not interrupted:
-                found.patch.apply()
-                common.say(
-                    f"Applied to {', '.join(dict.fromkeys(each.file for each in found.patch.changes))}."
-                )
+            if apply and patch and not interrupted:
+                _apply(patch)
             _save(found, program or ".", html, plot)
-    raise typer.Exit(130 if interrupted else int(found.status == "not_repaired"))
+    raise typer.Exit(
+        130 if interrupted else 3 if found.still_failing else int(found.status == "not_repaired")
+    )
 
 
-def _show(found: RepairResult, as_json: bool, top: int) -> None:
+def _show(found: RepairResult, patch: Patch | None, as_json: bool, top: int) -> None:
     with contextlib.suppress(BrokenPipeError):
         if as_json:
             print(json.dumps(data.repair_record(found)), flush=True)
-        elif found.patch:
-            print_diff(found.patch.diff)
+        elif patch:
+            print_diff(patch.diff)
     common.say(text.summary(found, top))
+
+
+def _apply(patch: Patch) -> None:
+    if patch.undoes:
+        common.say(
+            "Not applied, since it undoes a change that you may have meant; `git apply` takes the diff."
+        )
+        return
+    patch.apply()
+    common.say(f"Applied to {', '.join(dict.fromkeys(each.file for each in patch.changes))}.")
 
 
 def _save(found: RepairResult, name: str, html: Path | None, plot: Path | None) -> None:

@@ -1,4 +1,4 @@
-"""What is shown only on a terminal: the live status line and the diff's colours."""
+"""What is shown while a repair runs, and the diff's colours."""
 
 from __future__ import annotations
 
@@ -8,18 +8,20 @@ import sys
 import threading
 import time
 
+from progfix.cli.common import say
 from progfix.core.events import Event
-from progfix.report.text import printable
+from progfix.report.text import diagnosis, printable
 
 REDRAW_SECONDS = 0.1
 _COLOURS = {"+++": "1", "---": "1", "@@": "36", "+": "32", "-": "31"}
 
 
 class StatusLine:
-    """One line of standard error, redrawn with the time while it has a text."""
+    """The foot of standard error. A terminal has it redrawn; a log gets a project's diagnosis once."""
 
     def __init__(self) -> None:
-        self._text, self._started = "", time.monotonic()
+        self._lines: list[str] = []
+        self._drawn, self._started = 0, time.monotonic()
         self._lock = threading.Lock()
         self._live = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
         if self._live:
@@ -27,24 +29,37 @@ class StatusLine:
 
     def follow(self, event: Event) -> None:
         tried = f"{event.effort.run + event.effort.merged:,} candidates tried, {event.passing} passing"
-        self._text = {"running": "running the cases", "confirming": "confirming a patch"}.get(
-            event.stage, tried
-        )
+        doing = {"running": "running the cases", "confirming": "confirming a patch"}.get(event.stage, tried)
+        if self._live:
+            self._lines = [*diagnosis(event.causes, event.ranking, event.sources), doing]
+        elif event.stage == "located" and event.causes:
+            say(
+                "\n".join(
+                    [*diagnosis(event.causes, event.ranking, event.sources), "Searching for a patch.", ""]
+                )
+            )
 
     def clear(self) -> None:
         with self._lock:
-            if self._text and self._live:
-                print("\r\x1b[K", end="", file=sys.stderr, flush=True)
-            self._text = ""
+            self._lines = []
+            self._draw([])
 
     def _tick(self) -> None:
         while True:
             with self._lock:
-                if self._text:
-                    line = f"{time.monotonic() - self._started:5.1f} s  {self._text}"
-                    width = shutil.get_terminal_size().columns - 1
-                    print(f"\r\x1b[K{line[:width]}", end="", file=sys.stderr, flush=True)
+                if lines := self._lines:
+                    self._draw([*lines[:-1], f"{time.monotonic() - self._started:5.1f} s  {lines[-1]}"])
             time.sleep(REDRAW_SECONDS)
+
+    def _draw(self, lines: list[str]) -> None:
+        """Wrapping is off meanwhile, so that each line takes one row however wide its characters are."""
+        if lines or self._drawn:
+            rows = [printable(line).replace("\n", " ") for line in lines][
+                -(shutil.get_terminal_size().lines - 1) :
+            ]
+            back = "\r\x1b[K" + "\x1b[A\x1b[K" * (self._drawn - 1)
+            print(back + "\x1b[?7l" + "\n".join(rows) + "\x1b[?7h", end="", file=sys.stderr, flush=True)
+            self._drawn = len(rows)
 
 
 def print_diff(diff: bytes) -> None:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
-from progfix.core.results import Effort, Failure, RankedLine
+from progfix.core.results import Cause, Effort, Failure, RankedLine
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,6 +18,8 @@ class Event:
     failing: int = 0
     first_failure: Failure | None = None
     ranking: tuple[RankedLine, ...] = ()
+    causes: tuple[Cause, ...] = ()
+    sources: Mapping[str, str] = field(default_factory=dict, repr=False)  # the ranked files' texts
     effort: Effort = field(default_factory=Effort)
     passing: int = 0  # patches found that pass every case
 

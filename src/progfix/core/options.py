@@ -39,6 +39,7 @@ class Options:
     require_monotone: bool = False
     first: bool = False
     doubtful: bool = False
+    partial: bool = False
     reference: str | Path | None = None
     borrow: bool = True
     symbolic: bool = False

@@ -31,6 +31,15 @@ class RankedLine:
     line: int
     score: float  # from 0 to 1
     reason: str = ""
+    values: str = ""  # of its variables in a failing case; only for the first few lines
+
+
+@dataclass(frozen=True)
+class Cause:
+    """Failing tests that one fault could explain."""
+
+    summary: str
+    tests: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -78,6 +87,7 @@ class Patch:
     # Each changed file as it was read, with its new text.
     _rewrites: tuple[tuple[SourceFile, str], ...] = field(default=(), repr=False, compare=False)
     stages: tuple[Stage, ...] = field(default=(), repr=False)  # after each change but the last
+    undoes: bool = False  # it takes back an uncommitted change that looks deliberate
 
     def apply(self) -> None:
         """Write every file or none. Raises InputError if one has changed, or cannot be written."""
@@ -129,13 +139,15 @@ class RepairResult:
     alternatives: tuple[Patch, ...] = ()  # others that pass, best first
     question: Question | None = None
     partial: Patch | None = None  # with no patch, the edits that came nearest
-    stopped: Literal["found", "undecided", "budget", "exhausted", "interrupted"] | None = None
+    stopped: Literal["found", "undecided", "budget", "exhausted", "unlikely", "interrupted"] | None = None
     ranking: tuple[RankedLine, ...] = ()
     progress: Progress = Progress()  # of the unpatched program
     effort: Effort = Effort()
     seconds: float = 0.0
     notes: tuple[str, ...] = ()
     sources: Mapping[str, str] = field(default_factory=dict, repr=False)  # the ranked files' texts
+    causes: tuple[Cause, ...] = ()
+    still_failing: tuple[str, ...] = ()  # after `partial`, if that was asked for and confirmed
     set_aside: tuple[str, ...] = ()  # cases that no patch is held to; the notes say why
 
 

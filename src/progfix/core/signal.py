@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from progfix.core.observation import Observation
+from progfix.core.results import RankedLine
 from progfix.core.variant import Place
 
 
@@ -20,3 +21,10 @@ Evidence = Mapping[Place, Clue]
 class Signal(Protocol):
     def __call__(self, observation: Observation, /) -> Evidence:
         """A clue for each line that the signal has something to say of."""
+
+
+class Ranker(Protocol):
+    def __call__(
+        self, observation: Observation, /, *, known: Iterable[tuple[float, Evidence]] = ()
+    ) -> Sequence[RankedLine]:
+        """The suspects, likeliest first. `known` is evidence from further runs, each with its factor."""

@@ -81,8 +81,8 @@ class Suite(Protocol):
     ) -> Iterator[Verdict]:
         """Start on the candidates at once, and yield their verdicts in order."""
 
-    def confirm(self, variant: Variant) -> bool:
-        """Whether the final text passes every case in a fresh process, with no short cuts."""
+    def confirm(self, variant: Variant, excused: Sequence[Outcome] = ()) -> bool:
+        """Whether the final text passes every case but the excused in a fresh process, with no short cut."""
 
     def abandon(self) -> None:
         """Drop the work in hand, after OutOfTime or an interrupt. The suite stays usable."""

@@ -106,7 +106,7 @@ def endings(observation: Observation) -> Evidence:
         for depth, (file, line) in enumerate(reversed(outcome.stack)):
             name = outcome.shown.partition(":")[0]
             reason = f"the way to the {name} leads through it" if depth else f"{name} is raised here"
-            blamed.setdefault(_statement_at(observation, file, line), Clue(CALLER_SHARE**depth, reason))
+            blamed.setdefault(statement_at(observation, file, line), Clue(CALLER_SHARE**depth, reason))
         if outcome.status == LIMIT:
             for file, trace in outcome.traces.items():
                 looping = [line for line, visits in trace.visits.items() if visits >= LOOP_VISITS]
@@ -123,7 +123,7 @@ def _log_odds(c: Counts) -> float:
     return SHARPNESS * math.log(failed / math.sqrt(UNSEEN * (failed + c.passed)))
 
 
-def _statement_at(observation: Observation, file: str, line: int) -> Place:
+def statement_at(observation: Observation, file: str, line: int) -> Place:
     found = observation.statements.get(file, {})
     return file, next((start for start in range(line, 0, -1) if start in found), line)
 

@@ -30,10 +30,14 @@ def patch(
     )
     texts = {step.file: files[step.file].text for step in variant.steps}
     changes = []
-    for step in variant.steps:
+    for index, step in enumerate(variant.steps):
         edit, text = step.edit, texts[step.file]
         old = text[edit.start : edit.end]
-        line = text.count("\n", 0, edit.start + len(os.path.commonprefix([old, edit.text]))) + 1
+        at = edit.start + len(os.path.commonprefix([old, edit.text]))
+        for earlier in (each.edit for each in variant.steps[:index][::-1] if each.file == step.file):
+            past = at - earlier.start - len(earlier.text)  # lines are those of the user's file
+            at = earlier.end + past if past >= 0 else min(at, earlier.start)
+        line = files[step.file].text.count("\n", 0, at) + 1
         before = after = ""
         if "\n" not in old + edit.text and len(old) < CONTEXT_BELOW:
             before = text[text.rfind("\n", 0, edit.start) + 1 : edit.start]
@@ -44,6 +48,11 @@ def patch(
         changes.append(Change(step.file, line, edit.family, f"{action} ({edit.why})"))
         texts[step.file] = edit.apply(text)
     return Patch(diff, tuple(changes), progress or Progress(), doubts, rewrites)
+
+
+def fits(files: Mapping[str, SourceFile], variant: Variant) -> bool:
+    """Whether the files' encodings can hold the edits."""
+    return all(files[step.file].can_hold(step.edit.text) for step in variant.steps)
 
 
 def other_base(files: Sequence[SourceFile]) -> Path | None:

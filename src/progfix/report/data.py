@@ -33,6 +33,8 @@ def repair_record(result: RepairResult) -> dict[str, Any]:
         "progress": progress_record(result.progress),
         "measure": result.progress.measure,
         "set_aside": list(result.set_aside),
+        "causes": [asdict(each) for each in result.causes],
+        "still_failing": list(result.still_failing),
         "candidates": asdict(result.effort),
         "seconds": round(result.seconds, 3),
         "notes": list(result.notes),
@@ -46,6 +48,7 @@ def patch_record(patch: Patch) -> dict[str, Any]:
         "monotone": patch.progress.monotone,
         "progress": progress_record(patch.progress),
         "stages": [progress_record(each.progress) for each in patch.stages],
+        "undoes": patch.undoes,
         "doubts": list(patch.doubts),
     }
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
-from progfix.core.results import Failure, Patch, Progress, Question, RepairResult
+from progfix.core.results import Cause, Failure, Patch, Progress, Question, RankedLine, RepairResult
 from progfix.worker.layout import split_lines
 
-TOP_LINES = 5
+TOP_LINES, TESTS_NAMED, CASES_NAMED, CODE_CHARACTERS = 5, 2, 20, 70
 POINTS_SHOWN = 20  # of a progress vector; they fit on one line
 _MEASURES = {
     "fit": "how well the live variables explain the expected result",
@@ -20,6 +20,7 @@ _STOPS = {
     "budget": "The budget ran out first; a larger --budget may help.",
     "exhausted": "No edit is left to try on the lines that the failing cases were seen to run.",
     "undecided": "Several patches pass, and the cases are too weak to choose between them.",
+    "unlikely": "Little chance was left, so it stopped; with --budget SECONDS it goes on for that long.",
     "interrupted": "The search was interrupted.",
 }
 
@@ -91,13 +92,13 @@ def _not_repaired(result: RepairResult) -> Iterator[str]:
     yield f"No patch after {result.seconds:.1f} s and {tried}. {why}".rstrip()
     if result.first_failure:
         yield from failure(result.first_failure, result.failing, result.cases)
-    if result.ranking:
-        yield "Most suspicious lines:"
-        for each in result.ranking[:TOP_LINES]:
-            code = split_lines(result.sources[each.file])[each.line - 1].strip()[:70]
-            yield f"  {each.file}:{each.line}  {code}"
-    if result.partial and not result.alternatives:
-        yield "The best partial edit, which mends some cases but not all:"
+    yield from diagnosis(result.causes if result.failing > 1 else (), result.ranking, result.sources)
+    if result.partial and result.still_failing:
+        yield "The diff mends some cases and breaks none:"
+        yield from _changes(result.partial)
+        yield f"Still failing: {_some(result.still_failing, CASES_NAMED)}."
+    elif result.partial and not result.alternatives:
+        yield "The best partial edit, which mends some cases but not all (--partial prints it):"
         yield from _changes(result.partial)
     if result.alternatives:
         yield "A patch that passes every case was withheld (--doubtful proposes it, --top 2 shows it):"
@@ -105,6 +106,27 @@ def _not_repaired(result: RepairResult) -> Iterator[str]:
         yield from _doubts(result.alternatives[0])
     if result.question:
         yield from question(result.question)
+
+
+def diagnosis(
+    causes: Sequence[Cause], ranking: Sequence[RankedLine], sources: Mapping[str, str]
+) -> Iterator[str]:
+    if causes:
+        yield "The failing tests, by cause:"
+    for cause in causes[:TOP_LINES]:
+        yield f"  {cause.summary}"
+        yield f"    {_some(cause.tests, TESTS_NAMED)}"
+    if ranking:
+        yield "Most suspicious lines:"
+    for each in ranking[:TOP_LINES]:
+        code = "".join(split_lines(sources[each.file])[each.line - 1 : each.line]).strip()
+        yield f"  {each.file}:{each.line}  {code[:CODE_CHARACTERS]}"
+        if each.reason or each.values:
+            yield "    " + "; ".join(filter(None, (each.reason, each.values)))
+
+
+def _some(names: Sequence[str], most: int) -> str:
+    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
 
 
 def failure(first: Failure, failing: int, cases: int) -> Iterator[str]:

@@ -13,6 +13,7 @@ from progfix.core.results import Effort
 from progfix.core.source import Context, Entry
 from progfix.core.suite import LAST_CHANCE, Verdict
 from progfix.core.variant import Variant
+from progfix.localise.causes import causes
 from progfix.search.fitness import fitnesses
 from progfix.search.lanes import CHANCE_EFFORT, OPENING_COST, Lane, Lanes, Node
 from progfix.search.partial import PartialMends, is_fitted, new_variant, reweigh
@@ -24,7 +25,9 @@ ROUND_SLICES = 6  # at most; the edits of one are generated while workers try th
 SINGLE_ROUNDS = 3  # the first rounds have one slice each, since most repairs end within them
 ROUND_WIDTH = 1.0  # lanes whose priorities lie this close share a round
 TRACE_ROOM = 0.125  # the share of a slice's place in a round that a variant to be traced takes
-KEPT_WITHIN = 2.0
+KEPT_WITHIN = 2.0  # of the frontier: a traced variant this near its turn keeps its traces
+# Overlapping rounds delay each partial mend by one, which only a long search of quick candidates repays.
+OVERLAP_FROM, OVERLAP_EFFORT = 7, 10
 MOST_EDITS = 6  # a longer patch is a rewrite, not the undoing of slips
 CHILD_SAMPLE = 24  # cases traced for a partial mend: enough to rank its lines
 MOST_OPEN, KEPT_OPEN = 80, 60  # variants whose edits are held at once; each takes about a megabyte
@@ -47,6 +50,13 @@ class Slice:
     verdicts: Iterator[Verdict]
 
 
+@dataclass(frozen=True)
+class Round:
+    untraced: list[Node]
+    traces: Iterator[Observation]
+    slices: list[Slice]
+
+
 class Search:
     def __init__(self, setting: Setting, root: Observation) -> None:
         self._setting, self._suite = setting, setting.suite
@@ -59,6 +69,8 @@ class Search:
         self._open: dict[Node, Context] = {}
         self._lanes, self._retries, self._rounds = Lanes(), Retries(), 0
         self._by_progress = "progress" not in setting.options.without
+        self._running: list[Round] = []
+        self._overlap_from = OVERLAP_FROM if self._suite.effort(root) < OVERLAP_EFFORT else math.inf
         self._root = Node(root.variant, observation=root)
         self._open_node(self._root)
 
@@ -91,12 +103,18 @@ class Search:
         self._rounds += bool(started)
         for lane in lanes:
             self._lanes.put(lane)
-        self._weigh(untraced, list(traces))
-        for each in started:
-            self._digest(each)
+        self._running.append(Round(untraced, traces, started))
+        # In a long search of quick candidates, workers try one round while the next is generated.
+        while len(self._running) > (self._rounds > self._overlap_from and self.frontier < math.inf):
+            self._finish(self._running.pop(0))
         if len(self._open) > MOST_OPEN:
             self._give_up_worst()
-        return bool(started) or self.frontier < math.inf
+        return bool(due) or self.frontier < math.inf
+
+    def _finish(self, ended: Round) -> None:
+        self._weigh(ended.untraced, list(ended.traces))
+        for each in ended.slices:
+            self._digest(each)
 
     def _due(self) -> list[Lane]:
         room = float(min(max(self._rounds + 2 - SINGLE_ROUNDS, 1), ROUND_SLICES))
@@ -125,7 +143,6 @@ class Search:
         for node, observation, fitness in zip(nodes, observations, fitnesses(observations), strict=True):
             reweigh(node, fitness)
             lane = Lane(node)
-            # Most never get their turn, so only those that are nearly due keep their traces.
             node.observation = observation if lane.priority < self.frontier + KEPT_WITHIN else None
             self._lanes.put(lane)
 
@@ -138,7 +155,10 @@ class Search:
         if context.unpatched and not lane.chance and lane.stream.extended_below:
             context.tried += entries
         extendable = len(lane.node.variant.steps) + 1 < MOST_EDITS and lane.chance < 2
-        cut = sum(entry.cost < lane.stream.extended_below for entry in entries) if extendable else 0
+        dearest = lane.stream.extended_below
+        if dearest and len(causes(context.observation)) > 1:
+            dearest = math.inf  # no one edit is likely to pass, so each is worth only what it mends
+        cut = sum(entry.cost < dearest for entry in entries) if extendable else 0
         for survey, part in ((True, entries[:cut]), (False, entries[cut:])):
             if part:
                 candidates = [entry.candidate for entry in part]
@@ -174,7 +194,8 @@ class Search:
     def _give_up_worst(self) -> None:
         """Keep memory flat in a long search, by dropping the variants whose turn is furthest off."""
         ahead = dict.fromkeys(lane.node for lane in self._lanes if lane.node in self._open)
-        for node in self._open.keys() - {self._root, *itertools.islice(ahead, KEPT_OPEN)}:
+        busy = (each.lane.node for running in self._running for each in running.slices)
+        for node in self._open.keys() - {self._root, *busy, *itertools.islice(ahead, KEPT_OPEN)}:
             self._counts[RULED_OUT] += self._open.pop(node).ruled_out
             node.observation = None
         self._lanes.drop(lambda lane: bool(lane.stream) and lane.node not in self._open)

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from progfix.core.source import Entry
 from progfix.core.suite import Verdict
 from progfix.core.variant import Variant
+from progfix.localise.causes import causes
 from progfix.search.fitness import Fitness, Screen
 from progfix.search.lanes import Node
 from progfix.worker.wire import LIMIT, WRONG
@@ -31,15 +32,21 @@ SHOWN_COST, LEAST_SHOWN = 0.08, 0.1  # of two mends that fix about as many cases
 
 class PartialMends:
     def __init__(self, original: Variant) -> None:
-        self.best: Variant | None = None  # for the user, if no patch is found
-        self._best_worth = 0.0
+        self._records: list[tuple[float, Variant]] = []  # each mend that was the best when it was found
         self._known = {tuple(original.texts.values())}
+
+    def best(self, count: int) -> list[Variant]:
+        """For the user, if no patch is found."""
+        return [variant for _, variant in reversed(self._records[-count:])]
 
     def children(self, node: Node, failed: Sequence[tuple[Entry, Verdict]]) -> Iterator[Node]:
         """The most promising, by what their runs showed and by a guess at their progress."""
         assert node.observation is not None
         screen = Screen(node.observation, node.fitness) if node.fitness and node.fitness.lost else None
-        missing = sum(1 - each.fitness for each in node.observation.failing[:SURVEYED_CASES])
+        # To mend one cause of several is a whole step.
+        missing = min(
+            sum(1 - each.fitness for each in group[:SURVEYED_CASES]) for group in causes(node.observation)
+        )
         promising = []
         for entry, verdict in failed:
             found = screen.worth(entry.candidate) if screen and verdict.status == WRONG else 0.0
@@ -61,8 +68,8 @@ class PartialMends:
                 )
                 if verdict.fixed > 0 and (node.worth > 0 or not node.parent):
                     child.worth = node.worth + verdict.fixed * max(1 - SHOWN_COST * entry.cost, LEAST_SHOWN)
-                if child.worth > self._best_worth:
-                    self.best, self._best_worth = variant, child.worth
+                if child.worth > (self._records[-1][0] if self._records else 0):
+                    self._records.append((child.worth, variant))
                 yield child
                 if count == (FITTED_CHILDREN if is_fitted(node) else CHILDREN_PER_SLICE):
                     return

@@ -3,29 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
 
 from progfix.core.clock import Clock
 from progfix.core.observation import Observation
 from progfix.core.options import Options
 from progfix.core.results import RankedLine
-from progfix.core.signal import Evidence
+from progfix.core.signal import Ranker
 from progfix.core.source import CandidateSource, Context
 from progfix.core.suite import Suite
 from progfix.core.variant import Variant
 from progfix.program.narrowing import allowed_lines
 
 LEAST_SCORE = 1e-6  # so that a line which is ranked at all has a finite cost
-
-
-class Ranker(Protocol):
-    def __call__(
-        self, observation: Observation, /, *, known: Iterable[tuple[float, Evidence]] = ()
-    ) -> Sequence[RankedLine]:
-        """The suspects, likeliest first. `known` is evidence from further runs, each with its factor."""
 
 
 @dataclass
@@ -38,11 +30,18 @@ class Setting:
     reference: str = ""  # a right program, if it may be borrowed from
 
     def __post_init__(self) -> None:
+        self._ranked: tuple[Observation, Sequence[RankedLine]] | None = None
         self.allowed: Mapping[str, set[int]] | None = allowed_lines(self.suite.files, self.options)
 
     @cached_property
     def original(self) -> Variant:
         return Variant({name: file.text for name, file in self.suite.files.items()})
+
+    def ranking(self, observation: Observation) -> Sequence[RankedLine]:
+        """The last one is kept, since the diagnosis and the search both start from it."""
+        if self._ranked is None or self._ranked[0] is not observation:
+            self._ranked = observation, self.rank(observation)
+        return self._ranked[1]
 
     def allows(self, file: str, line: int) -> bool:
         return self.allowed is None or line in self.allowed.get(file, ())
@@ -50,7 +49,7 @@ class Setting:
     def context(self, observation: Observation, ranking: Sequence[RankedLine] | None = None) -> Context:
         costs = {
             (each.file, each.line): -math.log(max(each.score, LEAST_SCORE))
-            for each in (self.rank(observation) if ranking is None else ranking)
+            for each in (self.ranking(observation) if ranking is None else ranking)
             if self.allows(each.file, each.line)
         }
         return Context(observation, costs, self.suite, self.options, self.clock, self.allowed, self.reference)

@@ -275,13 +275,14 @@ class CaseSuite:
         seen = replies.Types()
         return (self._outcome(index, case, reply, seen) for index, (case, reply) in enumerate(results))
 
-    def confirm(self, variant: Variant) -> bool:
+    def confirm(self, variant: Variant, excused: Sequence[Outcome] = ()) -> bool:
         """The hash seed differs from the search's, so a patch cannot rest on the order of a set."""
         text = variant.texts[self.file.name]
         if not self.file.can_hold(text) or (self._calls_only and script.breaks_script(self.file.text, text)):
             return False
         fresh = self._fresh = self._fresh or self._start(1, hash_seed=1)
-        cases = [i for i in range(len(self.cases)) if i not in self._set_aside]
+        left_out = self._set_aside.union(each.case for each in excused)
+        cases = [i for i in range(len(self.cases)) if i not in left_out]
         request = self._running(text)._replace(plain=True, isolate=len(cases) <= ISOLATED_CASES)
         items = self._trials(dict.fromkeys(cases, Limits(NO_STEP_LIMIT, self.timeout)))
         try:

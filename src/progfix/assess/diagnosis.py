@@ -1,0 +1,73 @@
+"""What the user can be told before any edit is tried: the causes, the likeliest lines and their values."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from progfix.core.observation import Observation, Outcome
+from progfix.core.results import Cause, RankedLine
+from progfix.localise.causes import causes
+from progfix.localise.coverage import statement_at
+from progfix.worker.values import UNSET, shown
+
+LINES_DESCRIBED, VALUES_SHOWN, VALUE_CHARACTERS = 10, 4, 30
+RAISING_PLACE = 2  # the line that raised is among the first three
+
+
+def causes_of(observation: Observation) -> tuple[Cause, ...]:
+    """Of a pytest suite; a case file's first failure says as much."""
+    return tuple(
+        Cause(_summary(group[0]), tuple(each.test.nodeid for each in group if each.test))
+        for group in causes(observation)
+        if group and group[0].test
+    )
+
+
+def _summary(outcome: Outcome) -> str:
+    what = outcome.shown.partition("\n")[0] or "no result in time"
+    if outcome.expected is not UNSET:
+        return (
+            f"{shown(outcome.actual)} where {shown(outcome.expected)} was expected"
+            if outcome.actual is not UNSET
+            else what
+        )
+    return "{}, at {}:{}".format(what, *outcome.stack[-1]) if outcome.stack else what
+
+
+def described(observation: Observation, ranking: Sequence[RankedLine]) -> tuple[RankedLine, ...]:
+    """The ranking as the user sees it."""
+    lines = list(ranking)
+    for outcome in observation.failing[:1]:
+        raised = statement_at(observation, *outcome.stack[-1]) if outcome.stack else None
+        index = next((index for index, each in enumerate(lines) if (each.file, each.line) == raised), 0)
+        if index > RAISING_PLACE:
+            between = (lines[RAISING_PLACE - 1].score + lines[RAISING_PLACE].score) / 2
+            reason = f"{outcome.shown.partition(':')[0]} is raised here"
+            lines.insert(RAISING_PLACE, replace(lines.pop(index), score=between, reason=reason))
+    lines[:LINES_DESCRIBED] = [
+        replace(each, values=_values(observation, each)) for each in lines[:LINES_DESCRIBED]
+    ]
+    return tuple(lines)
+
+
+def _values(observation: Observation, ranked: RankedLine) -> str:
+    """The line's variables after it last ran, in the first failing case that ran it."""
+    traces = (each.traces[ranked.file] for each in observation.failing if ranked.file in each.traces)
+    state = next((trace.states[ranked.line] for trace in traces if ranked.line in trace.states), None)
+    if state is None:
+        return ""
+    seen = zip(observation.statements[ranked.file][ranked.line].watched, state, strict=True)
+    values = [
+        f"{name} = {_value(value)}"
+        for name, value in seen
+        if value is not UNSET and name not in ("self", "cls")
+    ]
+    return ", ".join(values[:VALUES_SHOWN])
+
+
+def _value(summary: object) -> str:
+    if type(summary) is tuple:
+        return f"<{summary[0]} of {summary[1]}>"
+    text = shown(summary)
+    return text if len(text) <= VALUE_CHARACTERS else text[:VALUE_CHARACTERS] + "..."

@@ -1,0 +1,54 @@
+"""When the only mend takes back an uncommitted change, it may be the test that is out of date."""
+
+from __future__ import annotations
+
+import ast
+import os
+from dataclasses import dataclass
+
+from progfix.core.observation import Observation
+from progfix.core.options import Options
+from progfix.core.variant import Place, Variant
+from progfix.program import syntax
+from progfix.worker.values import UNSET, shown
+from progfix.worker.wire import WRONG
+
+
+@dataclass(frozen=True)
+class Undoing:
+    places: list[Place]
+    # Nothing suggests a slip: only data changed and no error came of it, or no slip's mend does this.
+    deliberate: bool
+
+
+def undoing(root: Observation, patched: Variant) -> Undoing | None:
+    if not root.committed:
+        return None
+    from progfix.program.undoing import undone
+
+    texts = root.variant.texts
+    if not (places := undone(root.committed, texts, patched.texts)):
+        return None
+    data = all(_skeleton(texts[file]) == _skeleton(patched.texts[file]) for file, _ in places)
+    wholesale = any(step.edit.family == "undo" for step in patched.steps)
+    return Undoing(places, wholesale or (data and all(each.status == WRONG for each in root.failing)))
+
+
+def _skeleton(text: str) -> list[object]:
+    """The program without the values of its literals."""
+    nodes = ast.walk(syntax.parse(text))
+    return [(type(node), getattr(node, "id", None), getattr(node, "attr", None)) for node in nodes]
+
+
+def note(root: Observation, undo: Undoing, options: Options) -> str:
+    where = ", ".join(f"{file}:{line}" for file, line in undo.places)
+    said = f"The mend that was found undoes your uncommitted change at {where}."
+    outcome = root.failing[0]
+    if not outcome.test or outcome.status != WRONG:
+        return said
+    path, line = outcome.test.helper or (outcome.test.path, outcome.test.failed_at or outcome.test.line)
+    said += " If you meant that change, it is the test that is out of date: "
+    said += f"see {os.path.relpath(path, options.folder)}:{line}"
+    if outcome.expected is UNSET or outcome.actual is UNSET:
+        return f"{said}."
+    return f"{said}, which would expect {shown(outcome.actual)} in place of {shown(outcome.expected)}."
