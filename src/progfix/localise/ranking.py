@@ -8,7 +8,7 @@ from typing import NamedTuple
 from progfix.core.observation import Observation
 from progfix.core.results import RankedLine
 from progfix.core.signal import Clue, Evidence, Signal
-from progfix.localise import coverage, pastes, regression, residual, stalls, uncommitted
+from progfix.localise import coverage, pastes, reading, regression, residual, shapes, stalls, uncommitted
 from progfix.localise.fusion import fuse, suspects
 
 SPAN = 12.0  # the most that a line costs, so that the search reaches every line in the end
@@ -21,6 +21,12 @@ class Weighted(NamedTuple):
     signal: Signal
     factor: float = 1.0  # turns its weights into log odds; edits' costs differ by about 10
     widens: bool = False  # it may suspect lines that no failing case ran
+    pytest: float | None = (
+        None  # its factor for pytest tests, if that differs; see benchmarks/line_weights.py
+    )
+
+    def under(self, pytest: bool) -> float:
+        return self.pytest if pytest and self.pytest is not None else self.factor
 
 
 def plainness(observation: Observation) -> Evidence:
@@ -37,18 +43,27 @@ def hints(observation: Observation) -> Evidence:
 
 
 PROGRESS_SIGNALS = (
-    Weighted(stalls.stalls, 2.0),
+    Weighted(stalls.stalls, 2.0, pytest=0.3),
     Weighted(stalls.orphans, 1.5),
     Weighted(regression.straight_losses),
     Weighted(residual.explainers),
 )
 OTHER_SIGNALS = (
-    Weighted(coverage.likelihood),
-    Weighted(plainness),
-    Weighted(coverage.endings, 0.8),
-    Weighted(hints, 2.5),
+    Weighted(coverage.likelihood, pytest=0.6),
+    Weighted(plainness, pytest=0.5),
+    Weighted(coverage.endings, 0.8, pytest=0.5),
+    Weighted(hints, 2.5, pytest=2.1),
     Weighted(pastes.leftovers, 0.7),
     Weighted(uncommitted.changed_lines),
+    # A project has hundreds of suspects that coverage cannot tell apart. These are not for case files.
+    Weighted(reading.words, 0.0, pytest=1.0),
+    Weighted(reading.title, 0.0, pytest=1.1),
+    Weighted(reading.namesake, 0.0, pytest=1.9),
+    Weighted(reading.texts, 0.0, pytest=1.0),
+    Weighted(shapes.size, 0.0, pytest=0.2),
+    Weighted(shapes.depth, 0.0, pytest=0.3),
+    Weighted(shapes.brevity, 0.0, pytest=0.2),
+    Weighted(shapes.exits, 0.0, pytest=0.2),
 )
 SIGNALS = OTHER_SIGNALS + PROGRESS_SIGNALS
 
@@ -60,8 +75,11 @@ def rank(
 ) -> list[RankedLine]:
     """Every statement that a failing case ran. Scores are relative probabilities, and the top is 1."""
     places, evidence = set(suspects(observation)), list(known)
-    for signal, factor, widens in signals:
-        evidence.append((factor, clues := signal(observation)))
-        if widens:
+    pytest = any(each.test for each in observation.failing)
+    for each in signals:
+        if not (factor := each.under(pytest)):
+            continue
+        evidence.append((factor, clues := each.signal(observation)))
+        if each.widens:
             places.update(place for place, clue in clues.items() if clue.weight > 0)
     return fuse(sorted(places), evidence, SPAN)

@@ -6,11 +6,11 @@ import ast
 import functools
 import re
 import tokenize
-import weakref
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from progfix.core.memo import per_observation
 from progfix.core.observation import Observation, Outcome
 from progfix.program import syntax
 from progfix.worker.layout import FUNCTIONS, first_line
@@ -143,18 +143,11 @@ class Expectation:
             yield from (re.sub(r"\\(\W)", r"\1", piece) for piece in WILDCARD.split(text) if piece)
 
 
-_read: dict[int, list[Expectation]] = {}
-
-
+@per_observation
 def expectations(observation: Observation) -> list[Expectation]:
-    """Those of the first few failing cases. They are read once for each observation."""
-    if id(observation) not in _read:
-        failing = observation.failing[:TESTS_READ]
-        _read[id(observation)] = [
-            Expectation(each, _module(each.test.path) if each.test else None) for each in failing
-        ]
-        weakref.finalize(observation, _read.pop, id(observation))
-    return _read[id(observation)]
+    """Those of the first few failing cases."""
+    failing = observation.failing[:TESTS_READ]
+    return [Expectation(each, _module(each.test.path) if each.test else None) for each in failing]
 
 
 def last_word(node: ast.AST) -> str:

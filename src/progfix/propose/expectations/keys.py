@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from progfix.program.wording import differences
 from progfix.propose.expectations import texts
 from progfix.propose.expectations.scene import Scene, literal, sites_in
 from progfix.propose.neighbours import trees
@@ -107,7 +108,7 @@ def _identifier(key: str) -> str:
 def _entries(scene: Scene) -> Iterator[Offer]:
     """A word that came through a table of words unchanged, where the test expects another."""
     for expected, actual in texts.compared(scene):
-        changed = [(actual[each.start : each.end], each.text) for each in texts.differences(expected, actual)]
+        changed = [(actual[each.start : each.end], each.text) for each in differences(expected, actual)]
         if len(changed) != 1 or not all(map(str.isalpha, changed[0])):
             continue
         old, new = changed[0]

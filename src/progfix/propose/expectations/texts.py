@@ -9,10 +9,10 @@ import re
 import string
 import tokenize
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
 
 from progfix.program import syntax
 from progfix.program.expectation import RAISING
+from progfix.program.wording import FIELD, LONGEST_TEXT, TOKEN, Difference, differences, unequal
 from progfix.propose.editing import Splice
 from progfix.propose.expectations.scene import Scene, literal
 from progfix.propose.neighbours import trees
@@ -20,29 +20,18 @@ from progfix.propose.neighbours.index import Site
 from progfix.propose.offers import Offer
 
 SUSPECTS, PAIRS, OCCURRENCES, MOST_OFFERS = 400, 4, 8, 24
-LONGEST_TEXT = 3000  # characters; matching is quadratic
-TOKEN = re.compile(r"\w+|\W")
 WORD = re.compile(r"\w+")
 ODD = re.compile(r"[^\w -~\n]")  # a rare sign, which says as much as a word
-FIELD = re.compile(r"\{[^{}]*\}|%(?:\(\w+\))?[-+ #0-9.]*[sdrfgx]")  # a place for a value in a template
 LEAST_KEPT = 0.5  # difflib's ratio; texts less alike are not one text reworded
 WORDING_COST, PARTIAL_COST, CHANGE_COST, SHORT_COST, WORD_SWAP_COST = 1.4, 1.0, 2.5, 1.2, 1.5
 PLACEHOLDER_COST, UNSEEN_COST = 0.8, 3.5
 SHORT = 3  # characters; a text so short occurs in a result by chance
 
 
-class Difference(NamedTuple):
-    """The characters start..end of an actual text should be `text`."""
-
-    start: int
-    end: int
-    text: str
-
-
 def compared(scene: Scene) -> Iterator[tuple[str, str]]:
     """Pairs of texts, the expected and the actual. Where a test asks for a part, the rest is the same."""
     test, outcome = scene.test, scene.outcome
-    yield from _unequal(outcome.expected, outcome.actual)
+    yield from unequal(outcome.expected, outcome.actual)
     parts = [(piece, test.error[1]) for piece in test.raises.pieces] if test.raises and scene.raiser else []
     for node in test.failed:
         match node:
@@ -62,31 +51,6 @@ def compared(scene: Scene) -> Iterator[tuple[str, str]]:
                 start = max(kept[0].a - kept[0].b, 0)
                 end = kept[-1].a + len(TOKEN.findall(piece)) - kept[-1].b
                 yield "".join([*tokens[:start], piece, *tokens[end:]]), text
-
-
-def _unequal(expected: Any, actual: Any) -> Iterator[tuple[str, str]]:
-    if isinstance(expected, str) and isinstance(actual, str):
-        if expected != actual and max(len(expected), len(actual)) <= LONGEST_TEXT:
-            yield expected, actual
-    elif isinstance(expected, dict) and isinstance(actual, dict):
-        for key in expected:
-            yield from _unequal(expected[key], actual.get(key))
-    elif (
-        isinstance(expected, list | tuple)
-        and isinstance(actual, list | tuple)
-        and len(expected) == len(actual)
-    ):
-        for pair in zip(expected, actual, strict=True):
-            yield from _unequal(*pair)
-
-
-def differences(expected: str, actual: str) -> list[Difference]:
-    old, new = TOKEN.findall(actual), TOKEN.findall(expected)
-    return [
-        Difference(len("".join(old[:start])), len("".join(old[:end])), "".join(new[first:last]))
-        for kind, start, end, first, last in difflib.SequenceMatcher(None, old, new, False).get_opcodes()
-        if kind != "equal"
-    ]
 
 
 def wordings(scene: Scene) -> Iterator[Offer]:
