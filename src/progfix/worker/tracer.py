@@ -69,8 +69,10 @@ class Tracer:
         self._described: set[str] = set()
         self.start_case(False, False)
 
-    def start_case(self, states: bool, kinds: bool, events: int = EVENTS_TRACED) -> None:
-        self._record_states, self._record_kinds, self._events = states, kinds, events
+    def start_case(
+        self, states: bool, kinds: bool, events: int = EVENTS_TRACED, visits: int = VISITS_RECORDED
+    ) -> None:
+        self._visits_recorded, self._record_kinds, self._events = visits * states, kinds, events
         self.clock = 0
         self._attributes: dict[str, list[str]] = {}
         for trace in list(self.files.values()):
@@ -141,7 +143,7 @@ class Tracer:
         trace.first_seen.setdefault(line, self.clock)
 
     def _record(self, trace: FileTrace, statement: Statement, frame: FrameType) -> None:
-        if not self._record_states or trace.visits.get(statement.line, 0) > VISITS_RECORDED:
+        if trace.visits.get(statement.line, 1) > self._visits_recorded:
             return
         scope, module = frame.f_locals, frame.f_globals
         state = []

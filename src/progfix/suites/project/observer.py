@@ -112,16 +112,19 @@ class Observer:
             else Trial(case, requests.limit(case, 0, TRACING_SECONDS), FAILING_EVENTS)
             for case in failing
         ]
-        items += [Trial(case, requests.limit(case, 0, TRACING_SECONDS), PASSING_EVENTS) for case in passing]
+        items += [
+            Trial(case, requests.limit(case, 0, TRACING_SECONDS), PASSING_EVENTS, brief=True)
+            for case in passing
+        ]
         shares = 1 if self._workers.stay_cold else 2
         batches = [batch for share in range(shares) if (batch := items[share::shares])]
         told = self._workers.run(Running(requests.staging(variant, failing), LINES, statements), batches)
-        reports = {case: next(told) for batch in batches for case, _, _ in batch}
+        reports = {case: next(told) for batch in batches for case, *_ in batch}
         if not variant.steps:  # a tracer can change a result, so the plain run has the last word
             reports |= {case: baseline.known[case] for case in failing if not reports[case].failed}
         # A test that passed only after others, or is slow under the tracer, says nothing.
         unsure = {case for case in passing if not variant.steps or reports[case].status == LIMIT}
-        return {case: reports[case] for case, _, _ in items if reports[case].passed or case not in unsure}
+        return {case: reports[case] for case, *_ in items if reports[case].passed or case not in unsure}
 
     def _suspected_files(
         self, variant: Variant, failing: Sequence[Report], imported: Iterable[str]

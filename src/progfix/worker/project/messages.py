@@ -78,6 +78,7 @@ class Trial(NamedTuple):
     nodeid: str
     limit: Limit
     events: int = 0  # to trace
+    brief: bool = False  # it is traced only to be compared with, so few of its values are recorded
 
 
 class Called(NamedTuple):

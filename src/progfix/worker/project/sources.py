@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import os
 import sys
+import zlib
 from collections.abc import Mapping
 from types import ModuleType
 
 from .. import mirror, wire
 from ..server import Server
 from .messages import Settings
+
+EARLIEST = 1 << 29  # seconds from 1970; twice this is still in the past, and archives can hold both
 
 
 class Sources:
@@ -57,7 +60,10 @@ class Sources:
                 self._server.cell[wire.LITTERED] = True
             self._mirror.own(self.paths[name], contents=True)
             with open(self.paths[name], "wb") as file:
-                file.write(text.encode(self.settings.sources[name].encoding))
+                file.write(data := text.encode(self.settings.sources[name].encoding))
+            # A child process trusts a .pyc file by its source's size and second, so each text gets its own.
+            second = EARLIEST + zlib.crc32(data) % EARLIEST
+            os.utime(self.paths[name], (second, second))
         guard.active = active
 
     def restore(self) -> None:
@@ -76,7 +82,6 @@ class Sources:
         ours += [entry for entry in rest if self.is_local(entry + os.sep)]
         sys.path[:] = dict.fromkeys([*ours, *rest, *map(in_copy, settings.loose_folders)])
         os.environ["PYTHONPATH"] = os.pathsep.join(dict.fromkeys(ours))
-        os.environ["PYTHONDONTWRITEBYTECODE"] = "1"  # an edit of equal size would run a stale .pyc
         self.enter()
 
     def enter(self) -> None:
