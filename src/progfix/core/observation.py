@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from progfix.core.variant import Variant
-from progfix.worker.errors.records import Fault
+from progfix.worker.errors.records import Fault, Usage
 from progfix.worker.layout import Statement
 from progfix.worker.project.messages import FailedTest as FailedTest
 from progfix.worker.tracer import Trace as Trace
@@ -34,6 +34,7 @@ class Outcome:
     traces: Mapping[str, Trace] = field(default_factory=dict)
     partial: bool = False  # the traces stop before the run did, so any line may have run
     test: FailedTest | None = None
+    usages: tuple[Usage, ...] = ()  # of libraries, by a failing test of the unpatched project
     errors: tuple[Fault, ...] = ()  # its exceptions and warnings, but for those that other cases have told
 
     @property

@@ -185,4 +185,5 @@ class Observer:
             partial=partial,
             test=told.test,
             errors=told.errors,
+            usages=told.usages,
         )

@@ -7,7 +7,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ..errors.records import Fault
+from ..errors.records import Fault, Usage
 from ..layout import Statement
 from ..pieces import Cut
 from ..tracer import Recording
@@ -118,6 +118,7 @@ class Report(NamedTuple):
     imported: Lines | None = None  # what ran at import, from a cold worker
     hurried: bool = False  # it skipped sleeps, and read no clock that would show it
     errors: tuple[Fault, ...] = ()
+    usages: tuple[Usage, ...] = ()
     # If it failed:
     shown: str = ""
     wanted: str = ""

@@ -13,7 +13,7 @@ from typing import Any
 
 from ..layout import Statement
 from ..tracer import Tracer
-from ..wire import LIMIT, Items, Results
+from ..wire import LIMIT, RAISED, WRONG, Items, Results
 from . import tracing
 from .children import traced_children
 from .messages import CALLS, CLOCKS, LINES, Limit, Place, Report, Running, Trial
@@ -29,6 +29,7 @@ class Runs:
         self._session, self._request, self._patience = session, request, request.patience
         self._witness = session.witness.successor()
         self._tracer = Tracer(self._find, self._witness.caught)
+        self._told: set[str] = set()  # names of libraries' that an earlier report described
         self._fixtures: dict[str, set[Place]] = {}
         session.time.watching = request.trace == CLOCKS
 
@@ -72,7 +73,12 @@ class Runs:
             server.arm(item, READING_SECONDS)
             errors = self._witness.report(self._request.staging.texts, result.error, report.failed)
             report = report._replace(errors=errors)
-        return watcher.add_to(report._replace(in_children=visits)) if watcher else report
+        report = watcher.add_to(report._replace(in_children=visits)) if watcher else report
+        if report.recording and report.status in (WRONG, RAISED) and not self._request.staging.originals:
+            from ..errors.library import usages
+
+            report = report._replace(usages=usages(report.recording, session.sources.paths, self._told))
+        return report
 
     @contextlib.contextmanager
     def _wide_fixture(self, calls: tracing.Calls, name: str) -> Iterator[None]:
