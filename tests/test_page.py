@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from batches import CASES, SLIPPED
-from progfix.report.page import save_batch
+from progfix import RepairResult
+from progfix.report.page import save_batch, save_repair
 from support import write
 
 playwright = pytest.importorskip("playwright.sync_api", reason="it needs playwright, from progfix[dev]")
@@ -33,8 +34,8 @@ def visit():
         browser = driver.chromium.launch(executable_path=CHROMIUM, args=QUIET)
 
         @contextlib.contextmanager
-        def visiting(path, fragment=""):
-            page, faults = browser.new_page(offline=True), []
+        def visiting(path, fragment="", **settings):
+            page, faults = browser.new_page(offline=True, **settings), []
             page.on("pageerror", faults.append)
             page.on("console", lambda message: faults.append(message.text))
             page.on(
@@ -63,8 +64,8 @@ def test_one_repair_shows_its_evidence_and_text_stays_text(progfix, visit, tmp_p
         assert page.inner_text(".patch .added mark") == "*"
         assert MARKUP in page.inner_text(".failure") and "area(3, 4)" in page.inner_text(".failure")
         assert MARKUP in page.inner_text(".source tr:has(.tag)")
-        shade = page.locator(".source tr:has(.tag)").evaluate("row => row.style.getPropertyValue('--heat')")
-        assert 0 < float(shade) <= 1
+        assert page.get_attribute(".source tr:has(.tag)", "data-heat") == "3"
+        assert page.locator(".source .shades span").count() == 3
         assert page.inner_text(".confidence h3").split()[1] in ("high", "medium", "low")
         assert page.locator(".progress .curve").count() == 2
         assert page.locator("b").count() == 0
@@ -132,3 +133,94 @@ def test_a_long_file_is_shown_around_its_suspects(visit, tmp_path):
         assert page.locator(".source .text").all_inner_texts() == [
             f"name{n} = {n}" for n in range(3997, 4004)
         ]
+
+
+@pytest.fixture
+def report(tmp_path):
+    rows = [STORED["ann"] | {"id": name, "groups": ["Off by one"]} for name in ("al", "ann/answer", "bo b")]
+    save_batch(tmp_path / "index.html", "class", [*rows, STORED["eve"]], 4, ["notes.pdf"])
+    return tmp_path / "index.html"
+
+
+def shown(page):
+    return page.inner_text("#detail h2"), page.url.partition("#")[2]
+
+
+def test_the_address_and_the_history_follow_the_reader(visit, report):
+    with visit(report, "#ann/answer") as page:
+        assert shown(page) == ("ann/answer", "ann/answer")
+        page.click("td:text('bo b')")
+        page.fill("#search", "eve")
+        assert shown(page) == ("eve", "eve")
+        page.go_back()
+        assert (shown(page), page.input_value("#search")) == (("ann/answer", "ann/answer"), "")
+        page.click("#by-mistake .bar")
+        assert (len(names(page)), page.inner_text("#left-out")) == (3, "Left out: notes.pdf")
+    with visit(report, "#nobody%") as page:
+        assert "No bug is called “nobody%”" in page.inner_text("#detail")
+        assert page.locator(".selected").count() == 0
+
+
+def test_rows_are_reached_by_keyboard(visit, report):
+    with visit(report) as page:
+        page.locator("#bugs th button").last.focus()
+        for key in ("Tab", "ArrowDown", "ArrowDown"):
+            page.keyboard.press(key)
+        assert shown(page) == ("bo b", "bo%20b")
+
+
+def test_a_narrow_window_shows_the_results(visit, report):
+    with visit(report, viewport={"width": 360, "height": 640}) as page:
+        playwright.expect(page.locator("#bugs .badge").last).to_be_in_viewport(ratio=1)
+        page.click("td:text('eve')")
+        playwright.expect(page.locator(".verdict")).to_be_in_viewport(ratio=1)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def luminance(colour):
+    parts = [int(each) / 255 for each in colour[4:-1].split(",")]
+    linear = [each / 12.92 if each <= 0.04045 else ((each + 0.055) / 1.055) ** 2.4 for each in parts]
+    return 0.05 + sum(weight * each for weight, each in zip((0.2126, 0.7152, 0.0722), linear, strict=True))
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_shaded_lines_stand_out_and_can_be_read(visit, report, scheme):
+    colours = "cell => [cell.closest('.code'), cell.parentNode].map(x => getComputedStyle(x).backgroundColor)"
+    with visit(report, color_scheme=scheme) as page:
+        cell = page.locator("tr[data-heat='3'] .line").first
+        plain, shade, ink = map(
+            luminance, [*cell.evaluate(colours), cell.evaluate("x => getComputedStyle(x).color")]
+        )
+        assert max(plain / shade, shade / plain) > 1.9
+        assert max(ink / shade, shade / ink) > 4.5
+
+
+def test_an_unrepaired_entry_says_what_fails_and_what_to_read(visit, tmp_path):
+    ranking = [{"file": "p.py", "line": line, "score": 1 / line, "reason": ""} for line in (1, 3)]
+    row = STORED["eve"] | {"sources": {"p.py": "DAYS = (1, 2)\ndef f():\n    return 0\n"}, "ranking": ranking}
+    row |= {"cases": 5, "failing": 2, "stopped": "budget", "alternatives": [STORED["ann"]["patch"]]}
+    save_batch(tmp_path / "index.html", "one", [row], 1)
+    with visit(tmp_path / "index.html") as page:
+        verdict = page.inner_text(".verdict")
+        assert verdict.startswith(
+            "2 of 5 cases fail. Read line 3 first. A patch that passes every case was withheld"
+        )
+        assert "budget" not in verdict
+        assert page.locator(".source tr[data-heat='3'] .text").all_inner_texts() == ["    return 0"]
+
+
+def test_tags_stand_on_the_lines_that_the_diff_touches(visit, tmp_path):
+    diff = "--- a/p.py\n+++ b/p.py\n@@ -1,4 +1,6 @@\n a = 1\n+x = 0\n+y = 0\n b = 2\n-c = 3\n+c = 4\n d = 4\n"
+    patch = STORED["ann"]["patch"] | {"diff": diff, "changes": []}
+    hidden = {"case": "hidden.jsonl:2", "input": "f(-8)", "expected": "0", "actual": "1"}
+    row = STORED["ann"] | {"sources": {"p.py": "a = 1\nb = 2\nc = 3\nd = 4\n"}, "ranking": [], "patch": patch}
+    save_batch(tmp_path / "index.html", "one", [row | {"correct": False, "hidden_failure": hidden}], 1)
+    with visit(tmp_path / "index.html") as page:
+        assert page.locator(".source .tags").all_inner_texts() == ["added below", "", "patched", ""]
+        assert "f(-8)" in page.inner_text(".hidden-failure")
+
+
+def test_a_project_is_headed_by_its_folders_name(visit, home):
+    save_repair(home / "r.html", ".", RepairResult(status="already_passing", cases=1))
+    with visit(home / "r.html") as page:
+        assert page.inner_text("h1") == page.inner_text("#detail h2") == "home"

@@ -24,11 +24,12 @@ from progfix.suites.opening import open_case_suite
 from progfix.worker.wire import WRONG
 
 AS_REFERENCE = (
-    "The reference was a classmate's program that passes, and that agrees with most others that do."
+    "The reference was a classmate's program that passes, and that agrees with many others that do."
 )
 PROGRAMS_KEPT = 400  # by then nearly every approach to an exercise has been seen
 PEERS = 12  # the nearest, for each repair; further ones would only give larger patches
 AGREEING = 3  # so many programs are seldom all wrong in one way
+AGREEING_SHARE = 1 / 3  # right programs still differ on inputs that the exercise leaves open
 INPUTS, STEPS = 150, 30_000  # to tell programs apart that pass the same cases
 
 
@@ -50,7 +51,7 @@ class Classmates:
         text = text_of(bug.root / bug.program)
         counts = Counter(filter(None, self._passing.values()))
         usual, count = next(iter(counts.most_common(1)), (None, 0))
-        agreed = count >= AGREEING and 2 * count > counts.total()
+        agreed = count >= AGREEING and count > AGREEING_SHARE * counts.total()
         trusted = [each for each, behaviour in self._passing.items() if behaviour == usual or not agreed]
         peers = alignment.nearest(text, [*trusted, *self._mended], PEERS)
         classmate = alignment.nearest(text, trusted, 1) if agreed and not job.options.reference else []

@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 
 from progfix.batch.rows import Row
+from progfix.report.page import SUSPECTS, suspects
 from progfix.report.text import counted, printable
 from progfix.worker.layout import split_lines
 
-SUSPECTS = 3  # lines to read where there is no patch to point at one
 BORROWED_LINES = 2  # more lines of another's program are that person's work
 
 
@@ -37,9 +37,7 @@ def _body(row: Row, level: str) -> Iterator[str]:
         yield "Your program does not get through the tests."
     places = [(row["program"], each["line"]) for each in mistakes]
     places = places or [(each["file"], each["line"]) for each in (row.get("patch") or {}).get("changes", [])]
-    if not places and (
-        places := [(each["file"], each["line"]) for each in row.get("ranking", [])[:SUSPECTS]]
-    ):
+    if not places and (places := [(each["file"], each["line"]) for each in suspects(row)[:SUSPECTS]]):
         yield "No small change was found that mends it, so these lines are only likely places to start."
     for file, line in dict.fromkeys(places):
         lines = split_lines(row["sources"].get(file, ""))

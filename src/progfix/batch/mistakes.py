@@ -126,7 +126,9 @@ def _of_statement(old: ast.AST | None, new: ast.AST | None, parent: ast.AST) -> 
         case ast.Expr(ast.Call(ast.Name("print"))), ast.Return():
             does = f"{code} shows the value on the screen, but whoever called the function gets None."
             return "Prints instead of returning", does, "The function needed to hand the value back."
-        case ast.Expr(), ast.Return() | ast.Assign() | ast.AugAssign():
+        case ast.Expr(lost), ast.Return(kept) | ast.Assign(_, kept) if kept and ast.dump(lost) == ast.dump(
+            kept
+        ):
             does = f"{code} works out a value, and then throws it away."
             return "A result is thrown away", does, "The value needed to be kept or handed back."
         case ast.AugAssign(), ast.AugAssign() if operators := _of_operator(old, new):

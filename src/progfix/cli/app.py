@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-COMMANDS = ("repair", "locate", "mutants", "cases", "batch")
+COMMANDS = ("repair", "locate", "mutants", "cases", "batch", "compare")
 
 
 def _show_version(asked: bool) -> None:

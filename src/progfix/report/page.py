@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import ast
 import base64
+import contextlib
 import hashlib
 import html
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from importlib import resources
 from pathlib import Path
 from string import Template
 from typing import Any
 
 from progfix.core.results import RepairResult
+from progfix.program import syntax
 from progfix.report.data import repair_record
 from progfix.report.text import printable
 from progfix.worker.layout import split_lines
@@ -21,13 +24,16 @@ SCRIPTS = ("dom.js", "charts.js", "detail.js", "page.js")
 # These keep the page small however large the programs are.
 WHOLE_FILE_LINES, EXCERPTS, CONTEXT_LINES, FILES = 150, 20, 3, 5
 LINE_CHARACTERS, TEXT_CHARACTERS, ALTERNATIVES, CURVE_POINTS = 400, 20_000, 3, 300
+SUSPECTS = 3  # lines that a reader is sent to
 COPIED = (
     *("id", "status", "correct", "confidence", "seconds", "cases", "failing", "fault_rank", "fault_lines"),
     *("same_as", "error", "first_failure", "evidence", "question", "stopped", "candidates", "notes"),
+    *("hidden_failure", "groups", "mistakes", "explanation", "exam"),
 )
 
 
 def save_repair(path: Path, name: str, result: RepairResult) -> None:
+    name = Path(name).resolve().name if Path(name).name in ("", "..") else name  # as in `progfix repair .`
     _save(path, name, [{**repair_record(result), "id": name, "sources": result.sources}], None)
 
 
@@ -68,11 +74,41 @@ def _entry(row: Mapping[str, Any]) -> dict[str, Any]:
         "before": _curve(row.get("progress", [])),
         "after": _curve(row["patch"]["progress"] if row.get("patch") else []),
         "listings": _listings(row),
+        "suspects": [[each["file"], each["line"]] for each in suspects(row)[:SUSPECTS]],
     }
 
 
 def _patch(patch: Mapping[str, Any] | None) -> dict[str, Any] | None:
-    return {key: patch[key] for key in ("diff", "changes", "doubts")} if patch else None
+    if not patch:
+        return None
+    return {
+        "diff": patch.get("code_diff", patch["diff"]),
+        "changes": patch["changes"],
+        "doubts": patch["doubts"],
+    }
+
+
+def suspects(row: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """The ranking less lines of plain data, such as a table that came with an exercise.
+
+    Every failing case runs those, so they rank high, but nobody learns anything from being sent there.
+    """
+    ranking, sources = row.get("ranking", []), row.get("sources", {})
+    changed = {(each["file"], each["line"]) for each in (row.get("patch") or {}).get("changes", [])}
+    data = {(file, line) for file, text in sources.items() for line in _data_lines(text, file, changed)}
+    return [each for each in ranking if (each["file"], each["line"]) not in data] or list(ranking)
+
+
+def _data_lines(text: str, file: str, changed: set[tuple[str, int]]) -> Iterator[int]:
+    with contextlib.suppress(SyntaxError, ValueError):
+        for node in syntax.parse(text).body:
+            lines = range(node.lineno, (node.end_lineno or 0) + 1)
+            if isinstance(node, ast.Assign) and isinstance(
+                node.value, ast.List | ast.Tuple | ast.Set | ast.Dict
+            ):
+                computed = any(isinstance(each, ast.Name) for each in ast.walk(node.value))
+                if not computed and changed.isdisjoint((file, line) for line in lines):
+                    yield node.lineno
 
 
 def _curve(points: list[dict[str, Any]]) -> list[list[Any]]:
@@ -83,13 +119,15 @@ def _curve(points: list[dict[str, Any]]) -> list[list[Any]]:
 
 def _listings(row: Mapping[str, Any]) -> list[dict[str, Any]]:
     """Short files whole, long ones in excerpts. A line is [number, text, score, reason]."""
-    sources, ranking = row.get("sources", {}), row.get("ranking", [])
+    sources, ranking = row.get("sources", {}), suspects(row)
     changes = row["patch"]["changes"] if row.get("patch") else []
     notable = [*changes, *ranking[:EXCERPTS]]
     listings = []
     for file in list(dict.fromkeys(each["file"] for each in notable) or sources)[:FILES]:
         lines = split_lines(sources.get(file, ""))
-        centres = [each["line"] for each in notable if each["file"] == file] + (row.get("fault_lines") or [])
+        faults = row.get("faults") or [{"file": file, "line": line} for line in row.get("fault_lines") or []]
+        faulty = [each["line"] for each in faults if each["file"] == file]
+        centres = [each["line"] for each in notable if each["file"] == file] + faulty
         near = {line + step for line in centres for step in range(-CONTEXT_LINES, CONTEXT_LINES + 1)}
         if len(lines) <= WHOLE_FILE_LINES or not near:
             near = set(range(1, WHOLE_FILE_LINES + 1))
@@ -103,7 +141,7 @@ def _listings(row: Mapping[str, Any]) -> list[dict[str, Any]]:
             for number in sorted(near)
             if 0 < number <= len(lines)
         ]
-        listings.append({"file": file, "length": len(lines), "lines": shown})
+        listings.append({"file": file, "length": len(lines), "lines": shown, "faulty": faulty})
     return listings
 
 

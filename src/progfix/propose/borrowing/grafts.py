@@ -110,7 +110,7 @@ def _renaming(
     free = (own - outer - {*names.values(), *_parameters(ours.node)}, other - names.keys())
     names |= matched(ours.node, theirs.node, free, values)
     for name in sorted(other - names.keys()):
-        taken = own | outer | {*names.values()} | (other - {name})
+        taken = {*_parameters(ours.node)} | outer | {*names.values()} | (other - {name})
         names[name] = next(
             x for x in itertools.chain([name], (f"{name}{n}" for n in itertools.count(2))) if x not in taken
         )

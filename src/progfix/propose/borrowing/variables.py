@@ -69,7 +69,8 @@ def matched(
     def score(own: str, other: str) -> float:
         taken = (values[0].get((names[0], own), Counter()), values[1].get((names[1], other), Counter()))
         used = likeness(uses[0].get(own, Counter()), uses[1].get(other, Counter()))
-        return used + (likeness(*taken) if all(taken) else used / 2) + SAME_NAME * (own == other)
+        alike = (likeness(*taken) or -used) if all(taken) else used / 2  # no shared value, no shared part
+        return used + alike + SAME_NAME * (own == other)
 
     found: dict[str, str] = {}
     for worth, own, other in sorted(((score(a, b), a, b) for a in free[0] for b in free[1]), reverse=True):

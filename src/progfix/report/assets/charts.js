@@ -1,4 +1,4 @@
-// The three charts: repairs against time, repairs by family, and one bug's progress curves.
+// The three charts: repairs against time, bugs by kind, and one bug's progress curves.
 
 const PLOT = { width: 600, height: 200, left: 44, right: 20, top: 10, bottom: 38 };
 
@@ -48,11 +48,11 @@ function timeChart(repaired) {
   return [node, legend(["repaired", "plausible: passes the given cases"], graded && ["correct", "correct"])];
 }
 
-// `families` is [name, bugs], the largest first.
-function familyChart(families, choose) {
+// `families` is [name, bugs], the largest first: edit families, or kinds of mistake.
+function barChart(families, choose) {
   const most = families[0][1].length;
   const bar = ([name, bugs]) => {
-    const parts = ["correct", "repaired", "wrong"].map((kind) => {
+    const parts = ["correct", "repaired", "wrong", "not_repaired"].map((kind) => {
       const count = bugs.filter((bug) => outcomeOf(bug) === kind).length;
       return count > 0 && el("i", { class: kind, "--share": count / most, title: `${OUTCOMES[kind]}: ${count}` });
     });

@@ -2,7 +2,7 @@
 
 const STOPS = {
   budget: "The budget ran out before a patch was found.",
-  exhausted: "Every edit that progfix knows was tried; the fault is probably more than a slip.",
+  exhausted: "No edit is left to try on the lines that the failing cases were seen to run.",
   undecided: "Several patches pass, and the cases are too weak to choose between them.",
   interrupted: "The search was interrupted.",
 };
@@ -46,8 +46,33 @@ const patchView = (patch) => [
   bullets(patch.doubts.map(withCode), "doubts"),
 ];
 
+// By the diff's own numbers: the lines of a file that it changes, and those that it adds lines below.
+function touchedBy(diff, file) {
+  const touched = new Map();
+  const lines = diff.split("\n");
+  const files = lines.filter((line, index) => line.startsWith("--- ") && lines[index + 1]?.startsWith("+++ "));
+  let [next, inside] = [0, false];
+  lines.forEach((line, index) => {
+    const hunk = /^@@ -(\d+)/.exec(line);
+    if (files.includes(line)) [next, inside] = [0, files.length === 1 || line.trimEnd().endsWith(`/${file}`)];
+    else if (hunk) next = Number(hunk[1]);
+    else if (!next || !inside) return;
+    else if (line[0] === " ") next++;
+    else if (line[0] === "-") touched.set(next++, "patched");
+    else if (line[0] === "+" && !"+-\\".includes(lines[index - 1][0])) {
+      const [at, side] = next > 1 ? [next - 1, "below"] : [1, "above"];
+      touched.set(at, `added ${side}`);
+    }
+  });
+  return touched;
+}
+
+const SHADES = ["a little", "suspect", "most suspect"];
+const shadeLegend = () =>
+  el("div", { class: "legend shades" }, SHADES.map((text, index) => el("span", { "data-heat": index + 1 }, text)));
+
 function listingView(listing, bug) {
-  const changed = new Set((bug.patch?.changes ?? []).filter((each) => each.file === listing.file).map((each) => each.line));
+  const touched = touchedBy(bug.patch?.diff ?? "", listing.file);
   const scores = bug.listings.flatMap((each) => each.lines.map((line) => line[2] ?? 0));
   const top = Math.max(...scores, 1e-9);
   const gap = () => el("tr", { class: "gap" }, el("td"), el("td", { colspan: 3 }, "⋯"));
@@ -55,15 +80,15 @@ function listingView(listing, bug) {
     line > (listing.lines[index - 1]?.[0] ?? 0) + 1 && gap(),
     el(
       "tr",
-      { "--heat": ((score ?? 0) / top) ** 2, title: reason || null },
+      { "data-heat": Math.round(SHADES.length * ((score ?? 0) / top) ** 2), title: reason || null },
       el("td", { class: "line" }, line),
       el("td", { class: "line" }, score?.toFixed(2)),
       el("td", { class: "text" }, text),
       el(
         "td",
         { class: "tags" },
-        bug.fault_lines?.includes(line) && el("span", { class: "tag" }, "true fault"),
-        changed.has(line) && el("span", { class: "tag" }, "patched"),
+        listing.faulty.includes(line) && el("span", { class: "tag" }, "true fault"),
+        touched.has(line) && el("span", { class: "tag" }, touched.get(line)),
       ),
     ),
   ];
@@ -74,10 +99,22 @@ function listingView(listing, bug) {
 function verdictOf(bug) {
   if (bug.status === "error") return bug.error;
   if (bug.status === "already_passing") return `Nothing to repair: ${counted(bug.cases, "case")} ran, and none fails.`;
-  if (!bug.patch) return STOPS[bug.stopped];
+  const failing = `${number(bug.failing)} of ${counted(bug.cases, "case")}`;
   const grade = { correct: " The patch was graded correct.", wrong: " But the patch fails a hidden case." }[outcomeOf(bug)];
-  return `${number(bug.failing)} of ${counted(bug.cases, "case")} failed, and now none does.${grade ?? ""}`;
+  if (bug.patch) return `${failing} failed, and now none does.${grade ?? ""}`;
+  const places = bug.suspects.map(([file, line]) => `line ${line}${bug.listings.length > 1 ? ` of ${file}` : ""}`);
+  const withheld = bug.alternatives.length > 0 && "A patch that passes every case was withheld, as it is probably wrong; it is shown below.";
+  return [
+    bug.failing > 0 && `${failing} ${bug.failing === 1 ? "fails" : "fail"}.`,
+    places.length > 0 && `Read ${new Intl.ListFormat("en").format(places)} first.`,
+    withheld || STOPS[bug.stopped],
+    bug.explanation,
+  ].filter(Boolean).join(" ");
 }
+
+const failureView = (name, title, failure) =>
+  failure && part(name, title, pairs(["case", "input", "expected", "actual", "advice"].map((key) => [key, failure[key]])));
+const mistakeView = ({ line, kind, does, needed }) => [`Line ${line}: `, el("strong", {}, withCode(`${kind}. `)), withCode(`${does} ${needed}`)];
 
 function questionView({ input, answers }) {
   const answer = (each, index) => [index ? "another patch" : "this patch", `${each.result}\n${each.case_line}`.trim()];
@@ -100,20 +137,21 @@ function detailView(bug) {
     el("div", { class: "heading" }, el("h2", {}, bug.id), badge(bug), el("span", { class: "aside" }, facts.filter(Boolean).join(" · "))),
     el("p", { class: "verdict" }, verdictOf(bug)),
     bullets(bug.notes ?? [], "doubts"),
+    failureView("hidden-failure", "A hidden case that the patch fails", bug.hidden_failure),
+    bug.mistakes?.length > 0 && part("mistakes", "What went wrong", bullets(bug.mistakes.map(mistakeView))),
     patch && part("patch", "Patch", patchView(patch)),
     patch && part("confidence", `Confidence: ${bug.confidence}`, bullets((bug.evidence ?? []).map(withCode))),
     bug.question && questionView(bug.question),
-    failure &&
-      part("failure", "First failing case", pairs(["case", "input", "expected", "actual", "advice"].map((key) => [key, failure[key]]))),
+    failureView("failure", "First failing case", failure),
     bug.partial && part("partial", "Best partial edit, which mends some cases but not all", patchView(bug.partial)),
     bug.listings.length > 0 &&
-      part("source", failure ? "Source, shaded by suspicion" : "Source", bug.listings.map((each) => listingView(each, bug))),
+      part("source", failure ? "Source, shaded by suspicion" : "Source", failure && shadeLegend(), bug.listings.map((each) => listingView(each, bug))),
     bug.before.length > 0 && part("progress", "Progress", el("p", { class: "aside" }, curve), progressChart(bug.before, bug.after)),
-    alternatives.length > 0 && el("details", {}, el("summary", {}, `${others} (${alternatives.length})`), alternatives.map(patchView)),
+    alternatives.length > 0 && el("details", { open: !patch && "" }, el("summary", {}, `${others} (${alternatives.length})`), alternatives.map(patchView)),
   ];
 }
 
-function showDetail(bug) {
-  byId("detail").replaceChildren(el("div", {}, bug ? detailView(bug) : el("p", { class: "aside" }, "No bug to show.")));
+function showDetail(bug, otherwise = "No bug to show.") {
+  byId("detail").replaceChildren(el("div", {}, bug ? detailView(bug) : el("p", { class: "aside" }, otherwise)));
   byId("detail").scrollTop = 0;
 }

@@ -26,6 +26,7 @@ const OUTCOMES = {
   wrong: "Wrong patch",
   not_repaired: "Not repaired",
   already_passing: "Already passing",
+  located: "Located",
   error: "Error",
 };
 
