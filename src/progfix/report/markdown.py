@@ -1,0 +1,51 @@
+"""The findings as a comment for a pull request."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from pathlib import Path
+
+from progfix.core.results import RepairResult
+from progfix.report import text
+
+BLOCK_CHARACTERS = 20_000  # three blocks then fit in a comment on GitHub, which holds 65,536
+FENCE = 3  # the fewest backticks that open a block
+
+
+def save(path: Path, result: RepairResult) -> None:
+    path.write_text(comment(result), encoding="utf-8")
+
+
+def comment(result: RepairResult) -> str:
+    """Text from the project goes only into fenced blocks, where no markup, link or mention is live."""
+    return "\n\n".join(_parts(result)) + "\n"
+
+
+def _parts(result: RepairResult) -> Iterator[str]:
+    if result.patch:
+        yield f"### progfix proposes a patch, with {result.confidence} confidence"
+        yield _block(result.patch.diff.decode(errors="replace"), "diff")
+        if result.first_failure:
+            yield "Without it:"
+            yield _block("\n".join(text.failure(result.first_failure, result.failing, result.cases)))
+        yield "Why this patch:"
+    elif result.status == "already_passing":
+        yield "### progfix found nothing to repair"
+    else:
+        yield "### progfix has no patch to propose"
+        if result.partial:
+            yield "This edit came nearest. Some cases still fail with it:"
+            yield _block(result.partial.diff.decode(errors="replace"), "diff")
+    yield _block(text.summary(result))
+
+
+def _block(content: str, language: str = "text") -> str:
+    whole = text.printable(content).removesuffix("\n")
+    runs = [len(list(run)) for mark, run in itertools.groupby(whole[:BLOCK_CHARACTERS]) if mark == "`"]
+    fence = "`" * max(FENCE, max(runs, default=0) + 1)
+    shown = whole[: BLOCK_CHARACTERS - 2 * len(fence)] if 2 * len(fence) < BLOCK_CHARACTERS else ""
+    if not shown:
+        fence = "`" * FENCE
+    cut = f"\n\n{len(whole) - len(shown):,} more characters are left out." * (shown != whole)
+    return f"{fence}{language}\n{shown}\n{fence}{cut}"
