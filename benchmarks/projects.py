@@ -94,7 +94,7 @@ def observed(bug, options) -> tuple[Observation, dict[str, float]]:
         with timed(seconds, "tracing"):
             observation = suite.observe(setting.original)
         if options.rate and observation.failing:
-            sample = [each.candidate for each in candidates(observation, RATE_SAMPLE)]
+            sample = [each.candidate for each in candidates(setting, observation, RATE_SAMPLE)]
             with timed(seconds, f"{RATE_SAMPLE} runs"):
                 list(suite.validate(observation, sample, survey=True))
     if saved:
@@ -102,14 +102,14 @@ def observed(bug, options) -> tuple[Observation, dict[str, float]]:
     return observation, seconds
 
 
-def offline(observation):
+def offline(bug, observation):
     """The setting of a repair, with a suite that can run nothing."""
-    return api.assemble(SimpleNamespace(files={}, calls=None), Options(), Clock(math.inf))
+    files = {name: read_source(bug.root / name, bug.root) for name in observation.variant.texts}
+    return api.assemble(SimpleNamespace(files=files, calls=None), Options(root=bug.root), Clock(math.inf))
 
 
-def candidates(observation, count):
+def candidates(setting, observation, count):
     """The cheapest entries of all sources together."""
-    setting = offline(observation)
     context = setting.context(observation)
 
     def entries(stream):
@@ -173,9 +173,9 @@ def _touches(text, candidate, places):
 
 def measure(bug, options):
     observation, seconds = observed(bug, options)
-    row = {"bug": bug.name}
+    row, setting = {"bug": bug.name}, offline(bug, observation)
     with timed(seconds, "ranking"):
-        ranking = offline(observation).rank(observation)
+        ranking = setting.rank(observation)
     row["line"] = line_rank(ranking, bug.places())
     if options.locate:
         with bug.environment():
@@ -183,7 +183,7 @@ def measure(bug, options):
         row["line by locate"] = line_rank(found.ranking, bug.places())
     if options.candidates:
         with timed(seconds, "generating"):
-            entries = candidates(observation, options.candidates) if observation.failing else []
+            entries = candidates(setting, observation, options.candidates) if observation.failing else []
         row["fix"], row["family"] = fix_rank(bug, observation, entries)
     return row | {f"{stage} s": round(each, 1) for stage, each in seconds.items()}
 
