@@ -144,7 +144,7 @@ def locate(
 
 def assemble(suite: Suite, options: Options, clock: Clock) -> Setting:
     """Join a suite to the sources and the ranking. They load libcst, so they are imported late."""
-    from progfix.localise import ranking
+    from progfix.localise import plugins, ranking
     from progfix.localise.causes import by_cause
     from progfix.propose.sources import SIGNALS, SOURCES
     from progfix.search.setting import Setting
@@ -159,8 +159,10 @@ def assemble(suite: Suite, options: Options, clock: Clock) -> Setting:
         from progfix.localise.given import GivenRanking
 
         return Setting(suite, sources, GivenRanking(suite.files, options), options, clock)
+    notes: list[str] = []
     signals = ranking.OTHER_SIGNALS if "progress" in options.without else ranking.SIGNALS
-    return Setting(suite, sources, by_cause(partial(ranking.rank, signals=signals + SIGNALS)), options, clock)
+    rank = partial(ranking.rank, signals=signals + SIGNALS + plugins.signals(notes))
+    return Setting(suite, sources, by_cause(rank), options, clock, notes=notes)
 
 
 @contextlib.contextmanager

@@ -82,7 +82,7 @@ class Inquiry:
             ranking=described(self._as_run, lines) if method == "fused" and not cut else tuple(lines),
             progress=curve,
             explanation=explain(self.observation, lines, tree and self._clock.left > 0),
-            notes=tuple(self._notes),
+            notes=tuple(dict.fromkeys((*self._notes, *self._setting.notes))),
             sources={name: text for name, text in texts.items() if name in named},
         )
 

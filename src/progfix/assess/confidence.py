@@ -60,7 +60,7 @@ def features(jury: Jury, rival: Rival) -> Mapping[str, float]:
         "support" if jury.trial else "blind support": math.log(max(jury.support(rival), LEAST_SUPPORT)),
         "other lines": math.log(len(elsewhere)),
         "suspects": jury.spread * reasons["slip"] / len(slips),
-        "undoes": float(bool(rival.undoing)),
+        "restores" if rival.undoing and rival.undoing.whole else "undoes": float(bool(rival.undoing)),
         **{name: count / len(slips) for name, count in reasons.items()},
     }
 

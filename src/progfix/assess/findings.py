@@ -38,7 +38,7 @@ def with_findings(
         stopped=decision.stopped,
         effort=search.effort,
         alternatives=tuple(filter(None, (_patch(files, jury, each, not best) for each in others))),
-        notes=tuple(dict.fromkeys((*result.notes, *search.notes, *left_out))),
+        notes=tuple(dict.fromkeys((*result.notes, *setting.notes, *left_out))),
     )
     shown = best or next(iter(jury.rivals), None)
     if shown and shown.undoing:

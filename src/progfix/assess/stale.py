@@ -19,6 +19,7 @@ class Undoing:
     places: list[Place]
     # Nothing suggests a slip: only data changed and no error came of it, or no slip's mend does this.
     deliberate: bool
+    whole: bool  # those files are as in HEAD again, so the change was nothing but this
 
 
 def undoing(root: Observation, patched: Variant) -> Undoing | None:
@@ -31,7 +32,9 @@ def undoing(root: Observation, patched: Variant) -> Undoing | None:
         return None
     data = all(_skeleton(texts[file]) == _skeleton(patched.texts[file]) for file, _ in places)
     wholesale = any(step.edit.family == "undo" for step in patched.steps)
-    return Undoing(places, wholesale or (data and all(each.status == WRONG for each in root.failing)))
+    deliberate = wholesale or (data and all(each.status == WRONG for each in root.failing))
+    whole = all(patched.texts[file].split() == root.committed[file].split() for file, _ in places)
+    return Undoing(places, deliberate, whole)
 
 
 def _skeleton(text: str) -> list[object]:

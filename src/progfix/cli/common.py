@@ -58,7 +58,8 @@ AllowWrite = Annotated[
     list[Path] | None, _option("--allow-write", "PATH", "Let the code write here. May be repeated.")
 ]
 AllowNetwork = Annotated[
-    bool, _option("--allow-network", None, "Let the code use the network, loopback included.")
+    bool,
+    _option("--allow-network", None, "Let the code reach other hosts, and servers that it did not start."),
 ]
 RequireMonotone = Annotated[bool, _option("--require-monotone", None, "Refuse a patch whose progress dips.")]
 First = Annotated[bool, _option("--first", None, "Take the first passing patch, and look for no rivals.")]

@@ -27,6 +27,12 @@ def repair(
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw the progress curves as SVG or PNG.")
     ] = None,
+    markdown: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the findings as a pull request comment.")
+    ] = None,
+    sarif: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the findings as SARIF, with the fix.")
+    ] = None,
     top: Annotated[
         int, typer.Option(metavar="N", min=1, show_default=False, help="Show the N best patches.")
     ] = 1,
@@ -79,7 +85,7 @@ def repair(
         return asking.ask(dispute, Path((cases or [])[0]))
 
     with common.reporting_errors(as_json):
-        common.check_reports(context, "html", "plot")
+        common.check_reports(context, "html", "plot", "markdown", "sarif")
         if plot:
             from progfix.report.plot import check
 
@@ -100,6 +106,7 @@ def repair(
             if apply and patch and not interrupted:
                 _apply(patch)
             _save(found, program or ".", html, plot)
+            _save_for_ci(found, markdown, sarif)
     raise typer.Exit(
         130 if interrupted else 3 if found.still_failing else int(found.status == "not_repaired")
     )
@@ -122,6 +129,17 @@ def _apply(patch: Patch) -> None:
         return
     patch.apply()
     common.say(f"Applied to {', '.join(dict.fromkeys(each.file for each in patch.changes))}.")
+
+
+def _save_for_ci(found: RepairResult, comment: Path | None, log: Path | None) -> None:
+    if comment:
+        from progfix.report import markdown
+
+        markdown.save(comment, found)
+    if log:
+        from progfix.report import sarif
+
+        sarif.save(log, found)
 
 
 def _save(found: RepairResult, name: str, html: Path | None, plot: Path | None) -> None:

@@ -16,8 +16,8 @@ from progfix.core.variant import Candidate
 from progfix.localise import progress, regression, stalls
 from progfix.program.syntax import TEXTS_KEPT, parse
 
-# What a step forward is worth, as a cost. They were set on programs with two to five slips.
-RAISED_WORTH = 14  # for lifting the whole vector from 0 to 1
+# What a step forward is worth, as a cost. They were set on programs with two to four slips.
+RAISED_WORTH = 18.0  # for lifting the whole vector from 0 to 1
 DIP_WORTH = 0.5  # for a dip that goes
 LATER_WORTH = 0.5  # for a first dip that comes later
 FOUND_WORTH = 2.0  # for a value that was lost, and is now read

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from progfix.core.observation import Observation
-from progfix.core.queue import Queue
+from progfix.core.queue import EXTENDED_BELOW, Queue
 from progfix.core.source import Entry, Stream
 from progfix.core.variant import Variant
 from progfix.search.fitness import Fitness
@@ -59,9 +59,11 @@ class Lane:
 
     def next_slice(self, effort: float) -> list[Entry]:
         assert self.stream is not None
-        width = math.inf if self.size == FIRST_SLICE and not self.chance else SLICE_WIDTH
+        ceiling = self.stream.peek() + SLICE_WIDTH
+        if self.size == FIRST_SLICE and not self.chance:  # one request settles most repairs
+            ceiling = max(ceiling, EXTENDED_BELOW)
         least = SMALLEST_SLOW_SLICE if self.chance > 1 else SMALLEST_SLICE
-        entries = self.stream.take(max(int(self.size / effort), least), self.stream.peek() + width)
+        entries = self.stream.take(max(int(self.size / effort), least), ceiling)
         self.size = min(self.size * GROWTH, LARGEST_SLICE)
         return sorted(entries, key=lambda entry: entry.cost)
 

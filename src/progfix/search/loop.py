@@ -83,10 +83,6 @@ class Search:
         ruled_out = self._counts[RULED_OUT] + sum(context.ruled_out for context in self._open.values())
         return Effort(self._counts[RUN], self._counts[MERGED], ruled_out, self._before_fix)
 
-    @property
-    def notes(self) -> list[str]:
-        return self._open[self._root].notes
-
     def advance(self) -> bool:
         """Try the next few slices. What is tried depends on no clock and no worker count."""
         self._setting.clock.check()

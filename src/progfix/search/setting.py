@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from progfix.core.clock import Clock
@@ -28,6 +28,7 @@ class Setting:
     options: Options
     clock: Clock
     reference: str = ""  # a right program, if it may be borrowed from
+    notes: list[str] = field(default_factory=list)  # for the user, from any part of the run
 
     def __post_init__(self) -> None:
         self._ranked: tuple[Observation, Sequence[RankedLine]] | None = None
@@ -52,4 +53,13 @@ class Setting:
             for each in (self.ranking(observation) if ranking is None else ranking)
             if self.allows(each.file, each.line)
         }
-        return Context(observation, costs, self.suite, self.options, self.clock, self.allowed, self.reference)
+        return Context(
+            observation,
+            costs,
+            self.suite,
+            self.options,
+            self.clock,
+            self.allowed,
+            self.reference,
+            notes=self.notes if not observation.variant.steps else [],
+        )

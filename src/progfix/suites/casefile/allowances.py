@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import ast
 import math
 
 from progfix.core.observation import Observation, Outcome
 from progfix.core.sampling import spread
 from progfix.core.suite import LAST_CHANCE
+from progfix.program import syntax
 from progfix.worker.cases.messages import Limits
+from progfix.worker.layout import FUNCTIONS
 from progfix.worker.wire import PASSED, WRONG
 
 # A candidate's first limits on a case follow what the program itself needed there.
@@ -16,7 +19,8 @@ SECONDS_SLACK, SECONDS_PER_STEP, SECONDS_FACTOR = 0.008, 3e-6, 6
 CHANCE_FACTOR = 40  # each further chance has so many times the steps
 NO_STEP_LIMIT = 1 << 60
 FIRST_STEPS, FIRST_SECONDS = 30_000, 0.2  # the unpatched program's first limits
-ENDLESS_STEPS = 20_000_000  # seconds of work: without --timeout, a longer `while` loop is taken for endless
+# Without --timeout, a `while` loop is taken for endless after a moment's work at least, and seconds at most.
+LEAST_PATIENCE, MOST_PATIENCE, PATIENCE_FACTOR = 1_000_000, 20_000_000, 10
 TRACING_SECONDS = 0.3  # what a tracer may add to one case
 PANEL_FAILING, PANEL_PASSING, PANEL_STEPS = 10, 6, 150
 SECOND_FAILING_FACTOR = 10  # a second failing case is worth so many times the steps of any other
@@ -48,6 +52,34 @@ def traced(plain: Limits) -> Limits:
 def batch_size(candidates: int, effort: float, chance: int) -> int:
     """It does not depend on the number of workers, so that verdicts cannot either."""
     return math.ceil(min(BATCH_EFFORT / effort / BATCHES**chance, max(candidates / BATCHES, SMALLEST_BATCH)))
+
+
+def patience(text: str, given: object) -> int:
+    """The steps after which a case counts as endless: well past what all the loops could need if nested."""
+    nodes = list(ast.walk(syntax.parse(text)))
+    if not any(isinstance(node, ast.While) for node in nodes):
+        return NO_STEP_LIMIT
+    functions = {node.name for node in nodes if isinstance(node, FUNCTIONS)}
+    calls = sum(isinstance(node, ast.Call) and getattr(node.func, "id", "") in functions for node in nodes)
+    loops = sum(isinstance(node, ast.While | ast.For | ast.comprehension) for node in nodes)
+    powers = any(isinstance(node, ast.Pow | ast.LShift) for node in nodes)
+    size = _size([given, *(node.value for node in nodes if isinstance(node, ast.Constant))])
+    needed = MOST_PATIENCE if powers else PATIENCE_FACTOR * size ** (loops + calls)
+    return min(max(needed, LEAST_PATIENCE), MOST_PATIENCE)
+
+
+def _size(value: object) -> int:
+    """The largest number or length in a value, which a loop might count to."""
+    match value:
+        case int() | float():
+            return int(abs(value)) if abs(value) < MOST_PATIENCE else MOST_PATIENCE
+        case str():
+            return max([len(value), *(_size(float(word)) for word in value.split() if word.isdecimal())])
+        case dict():
+            return _size(list(value.items()))
+        case list() | tuple():
+            return max([len(value), *map(_size, value)])
+    return 0
 
 
 def probing_seconds(steps: int, traced: bool) -> float:

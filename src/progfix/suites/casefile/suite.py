@@ -128,11 +128,16 @@ class CaseSuite:
     def _settle_slow(self) -> None:
         """Slow is not wrong: where nothing else fails, cases get the user's whole time limit."""
         while (failing := self._failing()) and all(each.status == LIMIT for each in failing):
-            loops = any(isinstance(node, ast.While) for node in ast.walk(syntax.parse(self.file.text)))
-            steps = allowances.ENDLESS_STEPS if loops and not self._options.timeout else NO_STEP_LIMIT
-            slow = {each.case: Limits(steps, self.timeout) for each in failing[: self._pool.size]}
+            slow = {
+                each.case: Limits(self._patience(each), self.timeout) for each in failing[: self._pool.size]
+            }
             if not all(each.passed for each in self._learn(slow, size=1)):
                 break
+
+    def _patience(self, outcome: Outcome) -> int:
+        case = self.cases[outcome.case]
+        given = _literals(case.target) if case.form == "call" else case.payload
+        return NO_STEP_LIMIT if self._options.timeout else allowances.patience(self.file.text, given)
 
     def _learn(self, limits: Mapping[int, Limits], size: int = 0) -> list[Outcome]:
         learnt = list(self._outcomes(self._running(self.file.text), limits, size=size))

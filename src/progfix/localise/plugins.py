@@ -1,0 +1,35 @@
+"""Signals that other packages add through an entry point."""
+
+from __future__ import annotations
+
+import functools
+import math
+from importlib.metadata import EntryPoint, entry_points
+
+from progfix.core.observation import Observation
+from progfix.core.signal import Clue, Evidence
+from progfix.localise.ranking import Weighted
+
+GROUP = "progfix.signals"
+
+
+def signals(notes: list[str]) -> tuple[Weighted, ...]:
+    """One that fails is left out, and named in the notes."""
+    entries = sorted(entry_points(group=GROUP), key=lambda each: each.name)
+    return tuple(Weighted(functools.partial(_evidence, each, notes), widens=True) for each in entries)
+
+
+def _evidence(entry: EntryPoint, notes: list[str], observation: Observation) -> Evidence:
+    try:
+        clues = {
+            place: Clue(float(weight), str(reason))
+            for place, (weight, reason) in entry.load()(observation).items()
+        }
+        return {
+            (file, line): clue
+            for (file, line), clue in clues.items()
+            if line in observation.statements.get(file, ()) and math.isfinite(clue.weight)
+        }
+    except Exception as error:
+        notes.append(f"The signal {entry.value} was left out: {type(error).__name__}: {error}")
+        return {}
