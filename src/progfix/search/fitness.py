@@ -7,19 +7,20 @@ import functools
 import re
 import statistics
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from progfix.core.observation import Observation
 from progfix.core.results import Progress
 from progfix.core.variant import Candidate
-from progfix.localise import progress, regression, stalls
+from progfix.localise import progress, stalls
 from progfix.program.syntax import TEXTS_KEPT, parse
 
 # What a step forward is worth, as a cost. They were set on programs with two to four slips.
 RAISED_WORTH = 18.0  # for lifting the whole vector from 0 to 1
+MOST_RAISED = 5.0  # a wrong edit can lift it far, by cutting the program short
 DIP_WORTH = 0.5  # for a dip that goes
 LATER_WORTH = 0.5  # for a first dip that comes later
+BROKEN_WORTH = 5.0  # against it, for failing every case that passed
 FOUND_WORTH = 2.0  # for a value that was lost, and is now read
 
 WORD = re.compile(r"\w+")
@@ -31,6 +32,11 @@ class Fitness:
     progress: Progress
     lost: frozenset[str]  # variables whose values nothing reads, so that progress ends with them
 
+    @classmethod
+    def of(cls, observation: Observation) -> Fitness:
+        pass_rate = len(observation.passing) / max(len(observation.outcomes), 1)
+        return cls(pass_rate, progress.measure(observation), stalls.lost_names(observation))
+
     @property
     def dips(self) -> list[int]:
         return [index for index, point in enumerate(self.progress.points) if point.dip]
@@ -38,24 +44,16 @@ class Fitness:
     def progress_over(self, before: Fitness) -> float:
         """The worth of the change in the vector. It may be a step forward though no case turns green."""
         worth = FOUND_WORTH * (len(before.lost) - len(self.lost))
+        worth -= BROKEN_WORTH * max(before.pass_rate - self.pass_rate, 0)
         if self.progress.measure == before.progress.measure == "fit":
             now, then = (
                 statistics.fmean(point.value for point in each.progress.points) for each in (self, before)
             )
-            worth += RAISED_WORTH * (now - then) + DIP_WORTH * (len(before.dips) - len(self.dips))
+            worth += min(RAISED_WORTH * (now - then), MOST_RAISED) + DIP_WORTH * (
+                len(before.dips) - len(self.dips)
+            )
             worth += LATER_WORTH * bool(before.dips and (not self.dips or self.dips[0] > before.dips[0]))
         return worth
-
-
-def fitnesses(observations: Sequence[Observation]) -> list[Fitness]:
-    if len(observations) > 1:
-        regression.fit_together(observations)
-    return [
-        Fitness(
-            len(each.passing) / max(len(each.outcomes), 1), progress.measure(each), stalls.lost_names(each)
-        )
-        for each in observations
-    ]
 
 
 class Screen:

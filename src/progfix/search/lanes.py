@@ -21,7 +21,7 @@ SMALLEST_SLICE, SMALLEST_SLOW_SLICE = 12, 2
 SLICE_WIDTH = 3.0  # a slice holds nothing dearer than its first entry by more than this
 CHANCE_EFFORT = 8  # each further chance lets a candidate run about so many times longer
 OPENING_COST = 5.5  # generating a variant's edits takes as long as many candidates
-TRACING_COST = 3.2  # tracing it takes a tenth of that
+TRACING_COST = 3.6  # tracing it takes a tenth of that
 
 
 @dataclass(eq=False)

@@ -13,8 +13,9 @@ from progfix.core.results import Effort
 from progfix.core.source import Context, Entry
 from progfix.core.suite import LAST_CHANCE, Verdict
 from progfix.core.variant import Variant
+from progfix.localise import regression
 from progfix.localise.causes import causes
-from progfix.search.fitness import fitnesses
+from progfix.search.fitness import Fitness
 from progfix.search.lanes import CHANCE_EFFORT, OPENING_COST, Lane, Lanes, Node
 from progfix.search.partial import PartialMends, is_fitted, new_variant, reweigh
 from progfix.search.retries import Retries
@@ -28,6 +29,7 @@ TRACE_ROOM = 0.125  # the share of a slice's place in a round that a variant to 
 KEPT_WITHIN = 2.0  # of the frontier: a traced variant this near its turn keeps its traces
 # Overlapping rounds delay each partial mend by one, which only a long search of quick candidates repays.
 OVERLAP_FROM, OVERLAP_EFFORT = 7, 10
+FITTED_ALONE = 16  # variants, before NumPy is worth its import
 MOST_EDITS = 6  # a longer patch is a rewrite, not the undoing of slips
 CHILD_SAMPLE = 24  # cases traced for a partial mend: enough to rank its lines
 MOST_OPEN, KEPT_OPEN = 80, 60  # variants whose edits are held at once; each takes about a megabyte
@@ -69,6 +71,7 @@ class Search:
         self._open: dict[Node, Context] = {}
         self._lanes, self._retries, self._rounds = Lanes(), Retries(), 0
         self._by_progress = "progress" not in setting.options.without
+        self._traced = 0
         self._running: list[Round] = []
         self._overlap_from = OVERLAP_FROM if self._suite.effort(root) < OVERLAP_EFFORT else math.inf
         self._root = Node(root.variant, observation=root)
@@ -125,7 +128,7 @@ class Search:
         """Queue a lane for each source. Those of a partial mend that are already due are returned."""
         observation = node.observation = node.observation or self._suite.observe(node.variant, CHILD_SAMPLE)
         if self._by_progress and not node.fitness:
-            (node.fitness,) = fitnesses([observation])
+            node.fitness = Fitness.of(observation)
         context = self._open[node] = self._setting.context(observation)
         streams = (source(context) for source in self._setting.sources if observation.failing)
         lanes = [Lane(node, stream, turn=turn) for turn, stream in enumerate(streams) if stream]
@@ -136,8 +139,11 @@ class Search:
         return due
 
     def _weigh(self, nodes: list[Node], observations: list[Observation]) -> None:
-        for node, observation, fitness in zip(nodes, observations, fitnesses(observations), strict=True):
-            reweigh(node, fitness)
+        self._traced += len(nodes)
+        if self._traced > FITTED_ALONE:
+            regression.fit_together(observations)
+        for node, observation in zip(nodes, observations, strict=True):
+            reweigh(node, Fitness.of(observation))
             lane = Lane(node)
             node.observation = observation if lane.priority < self.frontier + KEPT_WITHIN else None
             self._lanes.put(lane)
@@ -184,8 +190,10 @@ class Search:
             retries = self._retries.add(lane, stopped)
             self._lanes.drop(lambda each: each is retries)
             self._lanes.put(retries)
-        for child in self.mends.children(node, failed):
-            self._lanes.put(Lane(child, to_trace=is_fitted(node)))
+        # With a patch in hand, the search is only for its rivals, which take few edits.
+        traced = is_fitted(node) and not self.passing
+        for child in self.mends.children(node, failed, traced):
+            self._lanes.put(Lane(child, to_trace=traced))
 
     def _give_up_worst(self) -> None:
         """Keep memory flat in a long search, by dropping the variants whose turn is furthest off."""

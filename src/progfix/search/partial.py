@@ -38,7 +38,7 @@ class PartialMends:
         """For the user, if no patch is found."""
         return [variant for _, variant in reversed(self._records[-count:])]
 
-    def children(self, node: Node, failed: Sequence[tuple[Entry, Verdict]]) -> Iterator[Node]:
+    def children(self, node: Node, failed: Sequence[tuple[Entry, Verdict]], traced: bool) -> Iterator[Node]:
         """The most promising, by what their runs showed and by a guess at their progress."""
         assert node.observation is not None
         screen = Screen(node.observation, node.fitness) if node.fitness and node.fitness.lost else None
@@ -54,7 +54,7 @@ class PartialMends:
                 or found > 0
                 or (verdict.status == WRONG and entry.candidate.edit.cost < NEUTRAL_BELOW)
             ):
-                step = _step(entry, verdict, missing, is_fitted(node))
+                step = _step(entry, verdict, missing, traced)
                 promising.append((step - found, step, entry, verdict))
         count = 0
         for screened, step, entry, verdict in sorted(promising, key=lambda each: each[0]):
@@ -70,7 +70,7 @@ class PartialMends:
                 if child.worth > (self._records[-1][0] if self._records else 0):
                     self._records.append((child.worth, variant))
                 yield child
-                if count == (FITTED_CHILDREN if is_fitted(node) else CHILDREN_PER_SLICE):
+                if count == (FITTED_CHILDREN if traced else CHILDREN_PER_SLICE):
                     return
 
 
