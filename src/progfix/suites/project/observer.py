@@ -21,6 +21,7 @@ from progfix.worker.verdicts import Measure
 from progfix.worker.wire import LIMIT, WRONG
 
 TRACED_FAILING, TRACED_ENDLESS, TRACED_PASSING = 12, 4, 60
+VALUED_PASSING = 16  # the rest give coverage alone: recording values is most of what tracing costs
 RECHECKED_FAILING = 36  # of a variant, since some may pass by now
 FAILING_EVENTS, PASSING_EVENTS, ENDLESS_EVENTS = 40_000, 4000, 5000  # statements traced in one test
 PASSING_CALLS = 600_000  # made by all the traced passing tests together
@@ -113,8 +114,8 @@ class Observer:
             for case in failing
         ]
         items += [
-            Trial(case, requests.limit(case, 0, TRACING_SECONDS), PASSING_EVENTS, brief=True)
-            for case in passing
+            Trial(case, requests.limit(case, 0, TRACING_SECONDS), PASSING_EVENTS, int(place < VALUED_PASSING))
+            for place, case in enumerate(passing)
         ]
         shares = 1 if self._workers.stay_cold else 2
         batches = [batch for share in range(shares) if (batch := items[share::shares])]

@@ -78,7 +78,7 @@ class Trial(NamedTuple):
     nodeid: str
     limit: Limit
     events: int = 0  # to trace
-    brief: bool = False  # it is traced only to be compared with, so few of its values are recorded
+    visits: int | None = None  # of each statement, after which to record values, for a test that passed
 
 
 class Called(NamedTuple):

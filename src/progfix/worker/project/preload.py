@@ -42,12 +42,13 @@ class Bytecode:
             stamp, code = rewritten(path, config)
             return stamp, self._keep(REWRITTEN + path.read_bytes(), code)
 
+        def read_pyc(path: Any, *_: Any) -> Any:
+            if not sources.is_local(name := os.fspath(path)):  # rewriting a large plugin takes seconds
+                return loader(name, name).get_code(name)
+            return self._find(REWRITTEN + path.read_bytes(), path)
+
         loader.source_to_code = source_to_code
-        vars(rewrite)["_rewrite_test"] = rewrite_test
-        read_pyc = rewrite._read_pyc
-        vars(rewrite)["_read_pyc"] = lambda path, *rest: (
-            self._find(REWRITTEN + path.read_bytes(), path) or read_pyc(path, *rest)
-        )
+        vars(rewrite).update(_rewrite_test=rewrite_test, _read_pyc=read_pyc)
 
     def _find(self, source: bytes, path: Any) -> Any:
         if self._libraries_only and self._sources.is_local(os.fspath(path)):

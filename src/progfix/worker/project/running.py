@@ -20,7 +20,6 @@ from .messages import CALLS, CLOCKS, LINES, Limit, Place, Report, Running, Trial
 from .session import Session
 
 READING_SECONDS = 20.0  # for a test's errors, whose objects may run the program's code
-BRIEF_VISITS = 1  # recording values is most of what tracing costs
 IMPATIENT_SHARE = 0.15  # of its limit, for a test that follows several which did not end
 
 
@@ -90,8 +89,8 @@ class Runs:
             yield
 
     def _lines(self, trial: Trial, test: Any) -> tracing.Lines:
-        if trial.brief:
-            self._tracer.start_case(states=True, kinds=True, events=trial.events, visits=BRIEF_VISITS)
+        if trial.visits is not None:
+            self._tracer.start_case(states=True, kinds=True, events=trial.events, visits=trial.visits)
             return tracing.Lines(self._tracer, None)
         self._tracer.start_case(states=True, kinds=True, events=trial.events)
         function: Any = getattr(test, "function", None)
