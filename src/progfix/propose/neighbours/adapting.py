@@ -51,10 +51,11 @@ def operands(nodes: Iterable[ast.AST]) -> dict[str, ast.expr]:
 def renamings(theirs: Iterable[ast.AST], ours: Iterable[ast.AST]) -> Iterator[Renaming]:
     """Ways to pair the operands that only one of two like pieces of code has, the fullest first."""
     old, new = operands(theirs), operands(ours)
+    kept = new.keys() | set(trees.free_names(new.values()))
     paired: dict[str, ast.expr] = {}
     partly: list[Renaming] = []
     for text in (False, True):
-        left = [name for name, node in old.items() if name not in new and _is_text(node) == text]
+        left = [name for name, node in old.items() if name not in kept and _is_text(node) == text]
         right = [node for name, node in new.items() if name not in old and _is_text(node) == text]
         if len(left) == len(right) <= MOST_RENAMED:
             paired |= dict(zip(left, right, strict=True))

@@ -26,7 +26,7 @@ def decorators(near: Neighbourhood, site: Site) -> Iterator[Offer]:
     for home, sibling, likeness in near.siblings(function, SIBLINGS):
         donor = home.sites[sibling]
         for position, decorator in enumerate(sibling.decorator_list):
-            if _name(decorator) in present | PERSONAL or (donor.owner is None) != (own.owner is None):
+            if _name(decorator) in present | PERSONAL or type(donor.scope) is not type(own.scope):
                 continue
             above = {_name(each) for each in sibling.decorator_list[:position]} | PERSONAL
             below = next((each for each in function.decorator_list if _name(each) not in above), function)

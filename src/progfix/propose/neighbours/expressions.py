@@ -39,6 +39,8 @@ def near_copies(near: Neighbourhood, site: Site) -> Iterator[Offer]:
                 old, new = _parts(ours), _parts(made.value)
                 gained, lost = (new - old).total(), (old - new).total()
                 cost = base + extra + GAINED_COST * gained + LOST_COST * lost
+                if _outline(ours) == _outline(made.value):  # the mutators try other variables anyway
+                    continue
                 if cost <= DEAREST and lost <= min(gained + 1, old.total() // 2):
                     splice = trees.replacing(site.editor, ours, code, made.value)
                     yield Offer((splice,), cost, f"write {trees.shown(code)}, like {donor.named_from(site)}")
@@ -95,6 +97,13 @@ def _is_around(site: Site, node: ast.expr, new: ast.expr) -> bool:
     return any(trees.spelling(each) == trees.spelling(new) for each in others)
 
 
+def _outline(node: ast.expr) -> list[object]:
+    return [
+        getattr(each, "attr", each.value if isinstance(each, ast.Constant) else type(each))
+        for each in ast.walk(node)
+    ]
+
+
 def _parts(node: ast.expr) -> Counter[str]:
     """Its leaves, attributes, keywords and operators, with their repeats."""
     return Counter(
@@ -140,7 +149,7 @@ def _callers(near: Neighbourhood, site: Site, call: ast.Call) -> list[tuple[Site
 
 
 def wrappers(near: Neighbourhood, site: Site) -> Iterator[Offer]:
-    """Put a value through the function that another value goes through in the same role."""
+    """Put a value through what the function puts another value through."""
     for ours in site.expressions:
         if not _is_wrapper(ours) or not _is_value(site, ours):
             continue
@@ -149,19 +158,25 @@ def wrappers(near: Neighbourhood, site: Site) -> Iterator[Offer]:
             for theirs in donor.expressions:
                 if not isinstance(theirs, ast.Call) or not _is_wrapper(theirs):
                     continue
-                if _role(donor, theirs) == _role(site, ours) and trees.callee(theirs) != trees.callee(ours):
+                if trees.callee(theirs) != trees.callee(ours):
                     for code, _, cost in Destination(near, site).adapt(donor, [theirs.func], {}):
                         yield Offer(
                             (site.editor.replace(ours.func, code),),
-                            SWAPPED_WRAPPER_COST + cost,
+                            SWAPPED_WRAPPER_COST
+                            + cost
+                            - ROLE_REWARD * (_role(donor, theirs) is _role(site, ours)),
                             f"call `{code}`, not `{trees.callee(ours)}`, like {donor.named_from(site)}",
                         )
 
 
 def _is_wrapper(node: ast.expr) -> bool:
-    return (
-        isinstance(node, ast.Call) and len(node.args) == 1 and not node.keywords and trees.is_chain(node.func)
-    )
+    """A call of one argument, to a function or a method of the project's."""
+    match node:
+        case ast.Call(ast.Name(name), [_], []):
+            return name not in trees.BUILTINS
+        case ast.Call(ast.Attribute(ast.Name(name)), [_], []):
+            return name in trees.SELVES
+    return False
 
 
 def _role(site: Site, node: ast.expr) -> type[ast.AST]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from progfix.core.source import Context
 from progfix.core.variant import Place
-from progfix.propose.neighbours import definitions, expressions, statements
+from progfix.propose.neighbours import blocks, definitions, expressions, statements
 from progfix.propose.neighbours.index import Neighbourhood
 from progfix.propose.offers import Offer
 
@@ -15,8 +15,8 @@ RULES = (
     expressions.arguments,
     expressions.wrappers,
     statements.companions,
-    statements.enclosures,
-    statements.handlers,
+    blocks.enclosures,
+    blocks.handlers,
     statements.other_branch,
     statements.habits,
     definitions.decorators,

@@ -1,4 +1,4 @@
-"""A statement, guard or enclosing block that a neighbour has and the suspect lacks."""
+"""A statement or a guard that a neighbour has and the suspect lacks."""
 
 from __future__ import annotations
 
@@ -18,7 +18,8 @@ LEAST_LIKENESS = 0.25
 LONGEST = 8  # lines of a statement that is carried over
 REACH = 3  # statements on each side of an anchor
 COMPANION_COST, STEP_COST, UNRELATED_COST, LIKENESS_REWARD = 5.4, 0.7, 1.2, 2.5
-ENCLOSURE_COST, BRANCH_COST, HABIT_COST, OWN_EXIT_COST = 5.4, 3.9, 5.0, 0.4
+SAME_OBJECT_REWARD = 2.2
+BRANCH_COST, HABIT_COST, OWN_EXIT_COST = 3.9, 5.0, 0.4
 
 
 def companions(near: Neighbourhood, site: Site) -> Iterator[Offer]:
@@ -35,86 +36,6 @@ def companions(near: Neighbourhood, site: Site) -> Iterator[Offer]:
                 cost = COMPANION_COST + STEP_COST * steps + site.distance(donor) - LIKENESS_REWARD * likeness
                 cost += UNRELATED_COST * shared.isdisjoint(operands([other]))
                 yield from _carried(near, site, after, donor, other, renaming, cost)
-
-
-def enclosures(near: Neighbourhood, site: Site) -> Iterator[Offer]:
-    """The `if`, `with` or `try` around a statement like the suspect."""
-    if not _is_portable(site.node) and not isinstance(site.node, ast.Return):
-        return
-    present = {trees.spelling(part) for each in site.editor.ancestors(site.node) for part in _tests(each)}
-    for donor, renaming, likeness in anchors(near, site):
-        outer = donor.editor.parents[donor.node]
-        if not isinstance(outer, ast.If | ast.With | ast.Try) or donor.node not in outer.body:
-            continue
-        if outer in site.editor.ancestors(site.node) or getattr(outer, "orelse", None):
-            continue
-        cost = ENCLOSURE_COST + site.distance(donor) - LIKENESS_REWARD * likeness
-        cost += STEP_COST * min(len(outer.body) - 1, REACH)
-        inner = indented(site, site.editor.source(site.node))
-        for head, tail, extra in _frames(Destination(near, site), donor, outer, renaming, present):
-            yield Offer(
-                (site.editor.replace(site.node, f"{head}\n{inner}{tail}"),),
-                cost + extra,
-                f"put it under {trees.shown(head + tail)}, like {donor.named_from(site)}",
-            )
-
-
-def _frames(
-    destination: Destination, donor: Site, outer: ast.stmt, renaming: Renaming, present: set[str]
-) -> Iterator[tuple[str, str, float]]:
-    """The lines that go above and below the enclosed statement."""
-    if isinstance(outer, ast.Try):
-        for clause, _, cost in _handlers(destination, donor, outer, renaming):
-            yield "try:", f"\n{clause}", cost
-    elif isinstance(outer, ast.If) or (isinstance(outer, ast.With) and not outer.items[0].optional_vars):
-        for code, (made,), cost in destination.adapt(donor, _tests(outer)[:1], renaming):
-            if trees.spelling(made) not in present:
-                yield f"{'if' if isinstance(outer, ast.If) else 'with'} {code}:", "", cost
-
-
-def _tests(node: ast.AST) -> list[ast.expr]:
-    if isinstance(node, ast.With):
-        return [item.context_expr for item in node.items]
-    return [node.test] if isinstance(node, ast.If) else []
-
-
-def handlers(near: Neighbourhood, site: Site) -> Iterator[Offer]:
-    """An `except` clause of the `try` around a statement like the suspect."""
-    own = site.editor.parents[site.node]
-    if not isinstance(own, ast.Try) or site.node not in own.body or not own.handlers:
-        return
-    caught = {name for each in own.handlers for name in _caught(each)}
-    for donor, renaming, likeness in anchors(near, site):
-        outer = donor.editor.parents[donor.node]
-        if isinstance(outer, ast.Try) and donor.node in outer.body:
-            cost = COMPANION_COST + site.distance(donor) - LIKENESS_REWARD * likeness
-            for clause, handler, extra in _handlers(Destination(near, site), donor, outer, renaming):
-                if not _caught(handler) <= caught:
-                    first = handler is outer.handlers[0] or not own.handlers[-1].type
-                    beside = own.handlers[0 if first else -1]
-                    parts = [site.editor.source(beside), clause]
-                    yield Offer(
-                        (site.editor.replace(beside, "\n".join(parts[::-1] if first else parts)),),
-                        cost + extra,
-                        f"add {trees.shown(clause)}, like {donor.named_from(site)}",
-                    )
-
-
-def _handlers(
-    destination: Destination, donor: Site, outer: ast.Try, renaming: Renaming
-) -> Iterator[tuple[str, ast.ExceptHandler, float]]:
-    for handler in outer.handlers:
-        if handler.type is None or not all(map(_is_short, handler.body)):
-            continue
-        bound = [handler.name] if handler.name else []
-        for caught, _, _ in destination.adapt(donor, [handler.type], {}):
-            for action in destination.adapt(donor, handler.body, renaming, bound):
-                lines = indented(destination.site, action.code)
-                yield f"except {' as '.join([caught, *bound])}:\n{lines}", handler, action.cost
-
-
-def _caught(handler: ast.ExceptHandler) -> set[str]:
-    return set(operands([handler.type] if handler.type else []))
 
 
 def other_branch(near: Neighbourhood, site: Site) -> Iterator[Offer]:
@@ -205,7 +126,7 @@ def _carried(
     renaming: Renaming,
     cost: float,
 ) -> Iterator[Offer]:
-    if other is site.node or not _is_portable(other) or _is_elif(site):
+    if other is site.node or not is_portable(other) or _is_elif(site):
         return
     block = site.editor.block(site.node)
     present = {_gist(each) for each in block}
@@ -213,7 +134,22 @@ def _carried(
         if _gist(made.nodes[0]) not in present and _has_effect(near, site, made.nodes[0]):
             insert = site.editor.insert_after if after else site.editor.insert_before
             why = f"add {trees.shown(made.code)}, like {donor.named_from(site)}"
-            yield Offer((insert(site.node, made.code),), cost + made.cost, why)
+            reward = SAME_OBJECT_REWARD * _is_upkeep(near, site, donor, made.nodes[0])
+            yield Offer((insert(site.node, made.code),), cost + made.cost - reward, why)
+
+
+def _is_upkeep(near: Neighbourhood, site: Site, donor: Site, statement: ast.stmt) -> bool:
+    """A bare call, such as `commit()`, on a variable that both functions make in the same way."""
+    match statement:
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), method), [], [])) if site.function:
+            ours, theirs = _origins(site, name), _origins(donor, name)
+            return bool(ours & theirs) and f".{method}" not in near.home.functions[site.function]
+    return False
+
+
+def _origins(site: Site, name: str) -> set[str]:
+    parts = (trees.header(each) for each in trees.own_statements(site.scope))
+    return {" ".join(map(trees.spelling, each)) for each in parts if name in trees.bound_names(each)}
 
 
 def _with_own_exits(
@@ -278,12 +214,12 @@ def _is_elif(site: Site) -> bool:
     return isinstance(parent, ast.If) and site.node.col_offset == parent.col_offset
 
 
-def _is_short(statement: ast.stmt) -> bool:
+def is_short(statement: ast.stmt) -> bool:
     return (statement.end_lineno or 0) - statement.lineno < LONGEST
 
 
-def _is_portable(statement: ast.stmt) -> bool:
+def is_portable(statement: ast.stmt) -> bool:
     inert: Sequence[type] = (*FUNCTIONS, ast.ClassDef, ast.Import, ast.ImportFrom, ast.Pass, *trees.EXITS)
     if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant):
         return False
-    return _is_short(statement) and not isinstance(statement, tuple(inert))
+    return is_short(statement) and not isinstance(statement, tuple(inert))
