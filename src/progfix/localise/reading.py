@@ -88,9 +88,7 @@ def namesake(observation: Observation) -> Evidence:
         file: sum(not stems(PurePath(file).stem).isdisjoint(each) for each in titles) / max(len(tests), 1)
         for file in observation.statements
     }
-    return below_best(
-        {place: shares[place[0]] for place in functions(observation)}, "the test is named after its file"
-    )
+    return below_best({place: shares[place[0]] for place in functions(observation)})
 
 
 def texts(observation: Observation) -> Evidence:
