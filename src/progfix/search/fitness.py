@@ -14,6 +14,7 @@ from progfix.core.results import Progress
 from progfix.core.variant import Candidate
 from progfix.localise import progress, stalls
 from progfix.program.syntax import TEXTS_KEPT, parse
+from progfix.worker.wire import PASSED, WRONG
 
 # What a step forward is worth, as a cost. They were set on programs with two to four slips.
 RAISED_WORTH = 18.0  # for lifting the whole vector from 0 to 1
@@ -29,13 +30,20 @@ WORD = re.compile(r"\w+")
 @dataclass(frozen=True)
 class Fitness:
     pass_rate: float
+    answered: float  # the share of cases that end with a result, right or wrong
     progress: Progress
     lost: frozenset[str]  # variables whose values nothing reads, so that progress ends with them
 
     @classmethod
     def of(cls, observation: Observation) -> Fitness:
-        pass_rate = len(observation.passing) / max(len(observation.outcomes), 1)
-        return cls(pass_rate, progress.measure(observation), stalls.lost_names(observation))
+        count = max(len(observation.outcomes), 1)
+        answered = sum(each.status in (PASSED, WRONG) for each in observation.outcomes)
+        return cls(
+            len(observation.passing) / count,
+            answered / count,
+            progress.measure(observation),
+            stalls.lost_names(observation),
+        )
 
     @property
     def dips(self) -> list[int]:
@@ -43,6 +51,8 @@ class Fitness:
 
     def progress_over(self, before: Fitness) -> float:
         """The worth of the change in the vector. It may be a step forward though no case turns green."""
+        if self.answered < before.answered:  # a run that is cut short loses nothing after that point
+            return -BROKEN_WORTH
         worth = FOUND_WORTH * (len(before.lost) - len(self.lost))
         worth -= BROKEN_WORTH * max(before.pass_rate - self.pass_rate, 0)
         if self.progress.measure == before.progress.measure == "fit":
@@ -61,6 +71,7 @@ class Screen:
 
     def __init__(self, observation: Observation, fitness: Fitness) -> None:
         self._texts, self._lost = observation.variant.texts, fitness.lost
+        self._statements = observation.statements
         names = [node for file in observation.statements for node in _names(self._texts[file])]
         self._readers = Counter(node.id for node in names if isinstance(node.ctx, ast.Load))
         self._variables = {
@@ -77,7 +88,9 @@ class Screen:
             for text in (self._texts[candidate.file][edit.start : edit.end], edit.text)
         )
         losses = sum(self._readers[name] == 1 for name in (old - new) & self._variables)
-        return FOUND_WORTH * (len((new - old) & self._lost) - losses)
+        statement = self._statements.get(candidate.file, {}).get(edit.line)
+        found = ((new - old) & self._lost).difference(statement.writes if statement else ())
+        return FOUND_WORTH * (len(found) - losses)
 
 
 @functools.lru_cache(maxsize=TEXTS_KEPT)

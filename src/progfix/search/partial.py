@@ -24,6 +24,7 @@ OVERTAKING = 0.3  # unless by this share of a measured gain in progress
 # Where there is a fit, a mend that turns no case green is judged by its trace. More are traced, a nearer
 # result says less, and long shots pay in full, since so many of them lift a fit by chance.
 FITTED_CHILDREN, NEARNESS_SHARE, FITTED_CARRIED, FITTED_STEP = 30, 0.5, 1.15, -2.8
+LEAST_FITTED = 1.5  # or any likely edit would be built on, though it gained nothing
 UNDECIDED_COST = 2.0  # of building on a candidate that was stopped, before it has had its chances
 SURVEYED_CASES = 10  # the failing cases on which a gain is measured
 SHOWN_COST, LEAST_SHOWN = 0.08, 0.1  # of two mends that fix about as many cases, the user sees the likelier
@@ -92,7 +93,7 @@ def _step(entry: Entry, verdict: Verdict, missing: float, fitted: bool) -> float
     worth = GAIN_REWARD * math.sqrt(share) if share > 0 else LOSS_COST * share
     worth -= UNDECIDED_COST * (verdict.status == LIMIT and verdict.fixed > 0)
     if fitted and verdict.fixed <= 0:
-        return entry.cost * FITTED_CARRIED + FITTED_STEP - NEARNESS_SHARE * worth
+        return max(entry.cost * FITTED_CARRIED + FITTED_STEP, LEAST_FITTED) - NEARNESS_SHARE * worth
     return COST_CARRIED * entry.cost + STEP_COST - worth
 
 
