@@ -257,7 +257,7 @@ def test_since_takes_changed_lines_new_files_and_the_neighbours_of_deletions(two
         allowed_lines(two_files(), Options(since="HEAD"))
     for command in ("init -q", "add .", "-c user.name=t -c user.email=t@example.org commit -qm start"):
         subprocess.run(["git", *command.split()], check=True)
-    for ref, message in (("HEAD", "no line"), ("--output=x", "knows no commit")):
+    for ref, message in (("HEAD", "no line"), ("--output=x", "give a branch")):
         with pytest.raises(InputError, match=message):
             allowed_lines(two_files(), Options(since=ref))
     lay_out(tmp_path, {"a.py": "a = 0\nb = 2\nc = 3\ne = 5\n", "c.py": "y = 1\n"})
