@@ -120,7 +120,9 @@ def _declare(
         cost = LIKELY
     else:
         has_namesake = any(isinstance(each, ast.arg) for each in names.spelt(ed, group[0]))
-        cost = PLAUSIBLE + STEP * (1 - 2 * has_namesake + (names.function_of(ed, function) is not None))
+        is_option = any(names.is_tested(ed, each) for each in names.reads(ed, group[0], function))
+        is_inner = names.function_of(ed, function) is not None
+        cost = (LIKELY if has_namesake or is_option else PLAUSIBLE) + STEP * (1 + is_inner)
     # A parameter that stands before a required one cannot have a default.
     after = taken.positional[index:] if index is not None else []
     before = taken.positional[:index]
