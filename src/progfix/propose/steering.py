@@ -1,0 +1,185 @@
+"""Conditions, guards and values that are fitted to what the tests show at a suspect statement."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import itertools
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from progfix.core.queue import Queue
+from progfix.core.source import Context, Entry
+from progfix.core.steering import Steerable
+from progfix.program import syntax, trees
+from progfix.propose.editing import Editor, Splice, editor, entry
+from progfix.worker.project.sites import HOOK, Found, Question
+
+START = (
+    7.0  # a site takes as long as several candidates and its answer is a guess, so likelier edits go first
+)
+LINES = 12  # of the ranking
+LINE_SHARE = 0.5  # of a line's cost; the site's own runs say more than the ranking does
+SITES_PER_SLICE = 8
+MOST_LEAVES, MOST_CONSTANTS, MOST_EXITS = 24, 8, 3
+GUARD_COST, VALUE_COST = 0.7, 1.0  # beyond a change to a condition that is there
+DISTANCE_COST = 0.1  # for each place further down, since a guard is put as early as it can be
+WHY = "the failing test needs {} here, and the passing tests' values fit this"
+
+
+class Site(NamedTuple):
+    cost: float
+    write: Callable[[str], Splice]  # the edit that has this code at the site
+    question: Question
+    is_new: bool = False  # a guard: `question.written` is the constant with which it changes nothing
+
+
+def steering(context: Context) -> Queue | None:
+    suite = context.suite
+    return Steered(context, suite) if context.unpatched and isinstance(suite, Steerable) else None
+
+
+class Steered(Queue):
+    extended_below = 0.0  # a fitted guess that only helps is no ground to build on
+
+    def __init__(self, context: Context, suite: Steerable) -> None:
+        super().__init__()
+        self._context, self._suite = context, suite
+        self._sites: list[Site] | None = None  # the next one last
+
+    def peek(self) -> float:
+        if self._sites is None:
+            return START
+        return min(super().peek(), self._sites[-1].cost if self._sites else math.inf)
+
+    def take(self, count: int, ceiling: float = math.inf) -> list[Entry]:
+        if self._sites is None:
+            self._sites = sorted(_sites(self._context), key=lambda each: each.cost)[::-1]
+        if self._sites and self._sites[-1].cost < super().peek():
+            self._ask([self._sites.pop() for _ in range(min(SITES_PER_SLICE, len(self._sites)))])
+        return super().take(count, ceiling)
+
+    def _ask(self, due: list[Site]) -> None:
+        observation = self._context.observation
+        texts = observation.variant.texts
+        hooked = [
+            (site, entry(texts, [site.write(f"{HOOK}({site.question.written})")], 0, "", "")) for site in due
+        ]
+        asked = [(each.candidate, site.question) for site, each in hooked if each]
+        for site, answers in zip(due, self._suite.steer(observation, asked), strict=True):
+            for found in answers:
+                why = WHY.format("the other branch" if site.question.is_condition else "another value")
+                if made := entry(
+                    texts, [site.write(_code(site, found))], site.cost + found.cost, why, "synthesis"
+                ):
+                    self.put(made, made.cost)
+
+
+def _code(site: Site, found: Found) -> str:
+    old = site.question.written
+    if site.is_new or found.alone or not site.question.is_condition:
+        return ast.unparse(syntax.parse_expression(found.code))
+    tree = syntax.parse_expression(old)
+    is_looser = isinstance(tree, ast.IfExp | ast.NamedExpr) or (
+        not found.wanted and isinstance(getattr(tree, "op", None), ast.Or)
+    )
+    old = f"({old})" if is_looser and not old.startswith("(\n") else old
+    return f"{old} {'or' if found.wanted else 'and'} {found.code}"
+
+
+def _sites(context: Context) -> Iterator[Site]:
+    observation = context.observation
+    ran = {
+        (file, line)
+        for each in observation.failing[:1]
+        for file, trace in each.traces.items()
+        for line in trace.visits
+    }
+    suspects = (each for each in context.line_costs.items() if each[0] in ran)
+    for (file, line), line_cost in itertools.islice(suspects, LINES):
+        ed = editor(file, observation.variant.texts[file])
+        statement = next((each for each in trees.statements(ed.tree) if each.lineno == line), None)
+        holders = ed.ancestors(statement) if statement else ()
+        function = next((each for each in holders if isinstance(each, trees.Function)), None)
+        if function and isinstance(statement, ast.stmt) and not isinstance(statement, trees.Definition):
+            for site in _at(ed, function, statement):
+                yield site._replace(cost=START + LINE_SHARE * line_cost + site.cost)
+
+
+def _at(ed: Editor, function: trees.Function, statement: ast.stmt) -> Iterator[Site]:
+    inner = [part for each in trees.statements(function) for part in trees.parts(each)]
+    near = _leaves(trees.parts(statement))
+    leaves = [*dict.fromkeys([*near, *_leaves([*trees.items(function), *inner])])][:MOST_LEAVES]
+    literals = (each.value for each in inner if isinstance(each, ast.Constant))
+    constants = [*dict.fromkeys(repr(each) for each in literals if type(each) in (int, str))][:MOST_CONSTANTS]
+
+    def replacing(cost: float, node: ast.expr, is_condition: bool) -> Site:
+        code = ed.source(node)
+        is_bare = "\n" in code or isinstance(node, ast.Tuple)
+        question = Question(is_condition, leaves, near, constants, f"({code})" if is_bare else code)
+        return Site(cost, lambda new: ed.replace(node, new), question)
+
+    def guarding(write: Callable[[str], Splice], idle: bool) -> Site:
+        place = [*trees.statements(function)].index(statement)
+        return Site(
+            GUARD_COST + DISTANCE_COST * place,
+            write,
+            Question(True, leaves, near, constants, str(idle)),
+            True,
+        )
+
+    for part in trees.parts(statement):
+        if isinstance(part, ast.If | ast.While | ast.IfExp):
+            yield replacing(0.0, part.test, True)
+    if isinstance(statement, ast.Return | ast.Assign) and statement.value:
+        yield replacing(VALUE_COST, statement.value, False)
+    if ed.text.startswith("elif", ed.span(statement)[0]) or statement.col_offset != len(
+        ed.indentation(statement)
+    ):
+        return
+    step = ed.indentation(function.body[0]).removeprefix(ed.indentation(function)) or "    "
+
+    def leaving(end: str, test: str) -> Splice:
+        return ed.insert_before(statement, f"if {test}:\n{step}{end}")
+
+    for end in _exits(ed, function, statement):
+        yield guarding(functools.partial(leaving, end), False)
+    if isinstance(statement, ast.Expr | ast.AugAssign | ast.Delete):
+        body = ed.source(statement).replace("\n", f"\n{step}")
+        yield guarding(lambda test: ed.replace(statement, f"if {test}:\n{step}{body}"), True)
+
+
+def _leaves(parts: Sequence[ast.AST]) -> list[str]:
+    """The variables and attribute chains among the parts, but for those that are called."""
+    called = {each.func for each in parts if isinstance(each, ast.Call)}
+    found = [
+        each.arg if isinstance(each, ast.arg) else ast.unparse(each)
+        for each in parts
+        if isinstance(each, ast.arg)
+        or all(isinstance(part, ast.Name | ast.Attribute) for part in trees.parts(each))
+        if each not in called
+    ]
+    return [each for each in dict.fromkeys(found) if each not in ("self", "cls")]
+
+
+def _exits(ed: Editor, function: trees.Function, statement: ast.stmt) -> list[str]:
+    """Ways out that the function has already, so that no test's expected value becomes a result."""
+    found = []
+    holders = itertools.takewhile(lambda each: each is not function, ed.ancestors(statement))
+    if any(isinstance(each, ast.For | ast.While) for each in holders):
+        found.append("continue")
+    own = [
+        each
+        for each in trees.statements(function)
+        if ed.enclosing(each, ast.FunctionDef, ast.AsyncFunctionDef) is function
+    ]
+    returns = [each for each in own if isinstance(each, ast.Return) and each.value]
+    simple = [each for each in returns if len(trees.parts(each)) <= 3 and each is not statement]
+    found += map(ed.source, simple) if returns else ["return"]
+    found += [
+        ed.source(each) for each in own if isinstance(each, ast.Raise) and each.exc and each is not statement
+    ][:1]
+    taken = [name for name in map(trees.name_of, trees.items(function)) if name not in ("self", "cls")]
+    found += [f"return {name}" for name in taken[:1] if returns]
+    return [*dict.fromkeys(each for each in found if "\n" not in each)][:MOST_EXITS]
