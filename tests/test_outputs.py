@@ -1,6 +1,8 @@
 """Nothing that progfix writes lands on an input, and a patch is written whole or not at all."""
 
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -70,3 +72,12 @@ def test_a_failure_at_the_second_file_undoes_the_first(home, monkeypatch, failur
     with pytest.raises((InputError, KeyboardInterrupt)):
         replace_all(rewrites())
     assert_untouched(home)
+
+
+def test_cases_are_not_added_to_the_reference(home):
+    write(home, {"ref.py": "def f(n: int): return n\n"})
+    with open("ref.py", "ab") as output:
+        command = [sys.executable, "-m", "progfix", "cases", "ref.py"]
+        done = subprocess.run(command, stdout=output, stderr=subprocess.PIPE)
+    assert b"ref.py, which is an input" in done.stderr
+    assert (home / "ref.py").read_text() == "def f(n: int): return n\n"

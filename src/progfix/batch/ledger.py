@@ -79,6 +79,7 @@ class Ledger:
         for stale in ids - self.done:
             if not PurePath(stale).anchor and ".." not in PurePath(stale).parts:
                 self._patch_path(stale).unlink(missing_ok=True)
+                (self.path.parent / "feedback" / f"{stale}.md").unlink(missing_ok=True)
         draft.replace(self.path)
 
     def _write(self, file: BinaryIO, row: Row, line: bytes) -> None:

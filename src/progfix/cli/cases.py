@@ -11,6 +11,7 @@ import typer
 from progfix.cli import common
 from progfix.core.errors import InputError
 from progfix.core.options import Options
+from progfix.core.outputs import check_not_redirected
 
 
 def cases(
@@ -45,6 +46,10 @@ def cases(
         options = Options(**common.options_of(context))
         if options.pytest_args:
             raise InputError("arguments after -- go to pytest, which `progfix cases` does not run")
+        # Cases may be added to the file that they imitate, unless the shell has just emptied it.
+        check_not_redirected(
+            [reference, grammar, like if like and like.is_file() and not like.stat().st_size else None]
+        )
         generated = generate(reference, count, like, grammar, options)
         sys.stdout.writelines(line + "\n" for line in generated.lines)
         sys.stdout.flush()

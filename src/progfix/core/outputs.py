@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
+import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -50,6 +52,17 @@ def check_outputs(outputs: Mapping[str, Path | None], inputs: Iterable[str | Pat
                 f"{option}: {path} may be an input, and progfix did not write it; "
                 "choose another name, or delete it"
             )
+
+
+def check_not_redirected(inputs: Iterable[Path | None]) -> None:
+    """Standard output may have been sent to an input. With `>>`, no harm is done yet."""
+    with contextlib.suppress(OSError, ValueError):  # it may be closed, or no file
+        status = os.fstat(sys.stdout.fileno())
+        for path in filter(None, inputs):
+            if _identity(path) == (status.st_dev, status.st_ino):
+                raise InputError(
+                    f"standard output goes to {path}, which is an input; send it to another file"
+                )
 
 
 def _may_be_input(path: Path, inputs: Iterable[Path]) -> bool:
