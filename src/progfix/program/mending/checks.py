@@ -13,8 +13,8 @@ from progfix.program import syntax
 from progfix.program.mending.tokens import Line, indent_at, line_at, row_end
 
 # What must stand before and after a clause for it to be a whole statement.
-BEFORE = {"elif": "if 0:0\n", "else": "if 0:0\n", "except": "try:0\n", "finally": "try:0\n"}
-AFTER = {"try": "\nfinally:0", "@": "\ndef f():0"}
+BEFORE = {"elif": "if 0:pass\n", "else": "if 0:pass\n", "except": "try:pass\n", "finally": "try:pass\n"}
+AFTER = {"try": "\nfinally:pass", "@": "\ndef f():pass"}
 
 
 class Fault(NamedTuple):

@@ -17,7 +17,7 @@ from progfix.program.mending.tokens import CLOSER, OPENER, Line, tokens_between
 
 FAMILIAR_PHRASES = 3  # beyond so many, a line is no likelier for being like the rest of its file
 LITERALS = (ast.Constant, ast.JoinedStr, ast.List, ast.Tuple, ast.Dict, ast.Set, ast.ListComp, ast.Compare)
-EFFECTS = (ast.Call, ast.Await, ast.Yield, ast.YieldFrom, ast.Constant)
+EFFECTS = (ast.Call, ast.Await, ast.Yield, ast.YieldFrom)
 EXITS = (ast.Return, ast.Raise, ast.Break, ast.Continue)
 
 
@@ -60,13 +60,16 @@ def _string_cost(content: str, vocabulary: Vocabulary) -> float:
         for name, mark in pairwise(tokens_between(content, 0, len(content)))
     )
     named = head.isidentifier() and vocabulary.knows(head)
-    return PLAUSIBLE * unbalanced + LIKELY * (
-        content.startswith(",") + content.endswith(", ") + calls + named / 2
-    )
+    _, comma, tail = content.rpartition(", ")
+    argument = bool(comma) and " " not in tail and ("=" in tail or vocabulary.knows(tail.partition(".")[0]))
+    signs = content.startswith(",") + content.endswith(", ") + calls + argument + named / 2
+    return PLAUSIBLE * unbalanced + LIKELY * signs
 
 
 def _is_odd(node: ast.AST) -> bool:
     match node:
+        case ast.Expr(ast.Constant(constant)):
+            return not isinstance(constant, str) and constant is not ...
         case ast.Expr(value):
             return not isinstance(value, EFFECTS)
         case ast.AnnAssign(value=None, annotation=annotation):

@@ -36,6 +36,8 @@ COMPARISONS = frozenset("== != < > <= >= in is not and or if else for".split())
 def colons(spot: Spot) -> Iterator[Mend]:
     line = spot.line
     for index, token, following in spot.gaps():
+        if token.text == ":":
+            continue
         if line.words[0] in HEADS and not line.enclosing[index + 1]:
             cost = (
                 SURE if line.ends_row(index) else LIKELY if following.text in STATEMENT_WORDS else PLAUSIBLE

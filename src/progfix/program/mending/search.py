@@ -221,7 +221,7 @@ def _run_on(text: str, outline: list[Statement], unsound: Statement) -> Line | N
 
 
 def _advances(before: Spot, mend: Mend, line: Line, fault: Fault) -> bool:
-    if mend.cost < LIKELY and mend.text != ":":
+    if mend.cost < LIKELY:
         return True
     if line.defects != before.line.defects:
         return line.defects < before.line.defects
