@@ -9,7 +9,7 @@ import pytest
 import programs
 from progfix_mutators import Facts
 from progfix_mutators.engine import Engine, applicable
-from progfix_mutators.ranker import SET_COSTS, set_cost
+from progfix_mutators.ranker import SET_COSTS, set_cost, weights
 from progfix_mutators.registry import mutators
 from progfix_mutators.source import Source
 from support import added, write
@@ -131,7 +131,8 @@ def test_a_long_file_is_parsed_only_around_the_lines_in_question():
     }
 
 
-def test_every_set_cost_belongs_to_a_mutator():
+def test_every_cost_and_weight_belongs_to_a_mutator():
+    assert all(table.keys() <= {each.name for each in mutators()} for table in weights().values())
     assert SET_COSTS.keys() - {each.name for each in mutators()} == {"ingredients", "synthesise"}
 
 
@@ -174,6 +175,29 @@ def test_syntax_of_any_newer_python(newer, padding):
     text = "def f[T](a: T, b):\n    return a - b\n" + "\n" * padding + newer + "\n"
     assert text.replace("a - b", "b - a") in edited(text, 2, Facts(reference="def f(a, b): return b - a"))
     edited(text, padding + 3)
+
+
+@pytest.mark.parametrize("header", ["", "from . import units\n"])
+@pytest.mark.parametrize(
+    ("statement", "plausible", "absurd"),
+    [
+        ("total += step", "total += limit", "total += 0"),
+        ("done = step < 5", "done = limit < 5", "done = 1 < 5"),
+    ],
+)
+def test_edits_that_nobody_would_write_are_dear(header, statement, plausible, absurd):
+    text = f"{header}def f(total, step, limit):\n    {statement}\n    return total\n"
+    edits = edited(text, 2 + bool(header))
+    assert edits[text.replace(statement, absurd)].cost > edits[text.replace(statement, plausible)].cost + 4
+
+
+def test_a_projects_file_is_priced_by_the_fixes_of_projects():
+    text = "def f(self, size):\n    return self.max_width + size\ndef g(self):\n    return self.min_width\n"
+    alone, in_package = (edited(head + text, 3) for head in ("import units\n", "from . import units\n"))
+    costs = [
+        next(edit.cost for edit in each.values() if edit.text == "min_width") for each in (alone, in_package)
+    ]
+    assert costs[1] < costs[0]
 
 
 def test_words_in_strings_and_comments_decide_nothing():

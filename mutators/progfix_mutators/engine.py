@@ -13,6 +13,7 @@ from progfix_mutators.site import Proposal, Site
 from progfix_mutators.source import Source
 
 CROWDED_SITES = 40  # in a longer statement, such as a table, each site is that much less likely
+EXERCISE_LINES = 120  # a longer file is taken for part of a project, where people make other mistakes
 PRICE_THEIR_CROWD = ("regexes", "tables")
 # A pattern of `case` is no expression, and most edits would make it a syntax error.
 FIT_FOR_PATTERNS = frozenset(
@@ -43,6 +44,8 @@ class Engine:
 
     def __init__(self, source: Source) -> None:
         self.source = source
+        in_project = source.outline.relative_import or len(source.lines) > EXERCISE_LINES
+        self.style = ranker.PROJECTS if in_project else ranker.EXERCISES
         self.ruled_out = 0  # edits that could only raise, given the types seen
         self._seen: set[Any] = set()
 
@@ -54,7 +57,8 @@ class Engine:
         for site, mutator in applicable(self.source, line, tier):
             check()
             surcharge = 0.0 if mutator.family in PRICE_THEIR_CROWD else crowd
-            rule, context = mutator.name if mutator.built_in else "", site.context
+            rule = mutator.name if mutator.built_in else ""
+            prices = ranker.prices(rule, site.setting, self.style)
             for proposal in mutator.function(site, site.node) if rule else self._of_plug_in(mutator, site):
                 start, end, new, cost, tag, slot, filling = proposal
                 if not cost < math.inf:
@@ -62,7 +66,8 @@ class Engine:
                     continue
                 key = (slot, filling) if slot else (start, end, new)
                 if key not in seen and text[start:end] != new:
-                    cost += ranker.price(rule, tag, context) + surcharge
+                    price, factor = prices[tag]
+                    cost = price + factor * cost + surcharge
                     if key not in best or cost < best[key][0]:
                         best[key] = cost, proposal, mutator, line
         seen.update(best)

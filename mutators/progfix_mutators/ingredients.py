@@ -26,6 +26,7 @@ NUMBERS_KEPT, WORDS_KEPT = 12, 60
 SHORT = 40  # characters; nobody retypes a longer expression or word by mistake
 VALUES_READ, SITES_READ = 400, 3000  # of a large value or function, the start stands for the whole
 _COMPOUND = (cst.Call, cst.Subscript, cst.BinaryOperation, cst.Attribute, cst.Comparison, cst.UnaryOperation)
+_IDLE = {"+": (0,), "-": (0,), "*": (0, 1), "//": (0, 1), "/": (0,), "**": (0, 1), "%": (0, 1)}
 _COSTS = SET_COSTS["ingredients"]
 _WITH_NUMBERS = [(op, codes.ZERO) for op in ("==", "<", ">", "<=", ">=", "!=")]
 _WITH_NUMBERS += [(op, codes.ONE) for op in ("==", "<=", ">")]
@@ -139,6 +140,15 @@ def expressions(site: Site) -> list[Piece]:
     return _cheapest(({each.code.text: each for each in lengths(site)} | found).values())[:OFFERED]
 
 
+@once
+def attributes(top: Site) -> dict[str, list[Site]]:
+    """Those in it, by the text of the receiver."""
+    found: dict[str, list[Site]] = {}
+    for each in top.find(cst.Attribute):
+        found.setdefault(each.children[0].text, []).append(each)
+    return found
+
+
 def places(site: Site) -> list[Piece]:
     """Those of the expressions that can be assigned to."""
     top = site.function or site.source.root
@@ -151,6 +161,14 @@ def places(site: Site) -> list[Piece]:
 def bulk(site: Site) -> float:
     """What it costs to throw an expression away: the more was written, the less likely it is all wrong."""
     return min(_COSTS["discarded character"] * len(site.text), _COSTS["discarded"])
+
+
+def is_idle(site: Site, value: float) -> bool:
+    """Whether this right operand makes an operation pointless. Dropping the operation says it better."""
+    parent = site.up.node
+    if isinstance(parent, cst.BinaryOperation | cst.AugAssign) and site is site.up.children[-1]:
+        return value in _IDLE.get(codes.symbol(parent.operator), ())
+    return False
 
 
 def is_number(site: Site) -> bool:

@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
 import tree_sitter_python
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
 WHOLE_FILE_LINES = 120  # of a longer file, only the top-level statements and methods in question are parsed
 WHOLE_FUNCTION_LINES = 400  # and so for the statements of a longer function
@@ -36,11 +36,11 @@ class Signature:
 
 @dataclass
 class Usage:
-    """How often the file uses each name. One that is called ends in "("."""
+    """How often the file uses each attribute. One that is called ends in "("."""
 
-    names: Counter[str] = field(default_factory=Counter)
     attributes: Counter[str] = field(default_factory=Counter)
     by_receiver: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    wrappers: Counter[str] = field(default_factory=Counter)  # functions that are called on one argument
 
 
 class Outline:
@@ -56,7 +56,7 @@ class Outline:
         self.imports: set[str] = set()
         self.variables: set[str] = set()
         self.top_functions: set[str] = set()
-        self.star_import = False
+        self.star_import = self.relative_import = False
         self.preamble = _preamble(self._root)  # the number of lines that must stay above an added import
         self._deep: list[tuple[Node, Node]] = []  # statements and clauses, with a part that nests too deeply
         self._read(self._root, "module")
@@ -97,6 +97,7 @@ class Outline:
             for name in node.children_by_field_name("name"):
                 self.imports.add(_text(name, "alias") or _text(name).partition(".")[0])
             self.star_import |= node.children[-1].type == "wildcard_import"
+            self.relative_import |= node.children[1].type == "relative_import"
         link = node.named_child(0) if node.type == "expression_statement" else None
         while link and link.type == "assignment":
             self.variables |= {target} if (target := _text(link, "left")).isidentifier() else set()
@@ -104,21 +105,17 @@ class Outline:
 
     @functools.cached_property
     def usage(self) -> Usage:
-        usage, pending = Usage(), [(self._root, "")]
-        while pending:
-            node, suffix = pending.pop()
-            sort = node.type
-            if sort == "identifier":
-                usage.names[_text(node) + suffix] += 1
-            elif sort == "attribute":
-                receiver, name = node.named_children[0], _text(node, "attribute") + suffix
-                usage.attributes[name] += 1
-                if receiver.type in ("identifier", "attribute"):
-                    usage.by_receiver[_text(receiver)][name] += 1
-                pending.append((receiver, ""))
-            elif sort not in _IMPORTS:
-                for index, child in enumerate(node.named_children):
-                    pending.append((child, "(" if sort == "call" and not index else ""))
+        usage, found = Usage(), QueryCursor(_uses()).captures(self._root)
+        called = {call.children[0].id for call in found.get("call", ())}
+        for node in sorted(found.get("attribute", ()), key=lambda each: each.end_byte):
+            receiver, _, name = _text(node).rpartition(".")
+            name = name.strip() + "(" * (node.id in called)
+            usage.attributes[name] += 1
+            if _is_chain(receiver):
+                usage.by_receiver[receiver][name] += 1
+        for call in sorted(found.get("call", ()), key=lambda each: each.end_byte):
+            if call.children[-1].named_child_count == 1 and _is_chain(function := _text(call, "function")):
+                usage.wrappers[function] += 1
         return usage
 
     def excerpt(self, lines: list[str], wanted: Collection[int] | None) -> tuple[list[str], set[int], bool]:
@@ -152,6 +149,15 @@ def leaves(expression: str) -> frozenset[str]:
             found.add(_text(node))
         pending += node.named_children[: 1 if node.type == "attribute" else None]
     return frozenset(found)
+
+
+@functools.cache
+def _uses() -> Query:
+    return Query(_PYTHON, "(attribute) @attribute (call) @call")
+
+
+def _is_chain(text: str) -> bool:
+    return text.replace(".", "_").isidentifier()
 
 
 def _needed(block: Node, wanted: Collection[int]) -> Iterator[range]:

@@ -1,18 +1,22 @@
 """What a proposal costs: the set costs of its tags, and corrections that are fitted on real fixes.
 
-Both files map a mutator's name to costs by feature, where "" is the mutator itself.
-benchmarks/ranker.py writes weights.json, and takes costs.json as its prior.
+Both files map a mutator's name to costs by feature, where "" is the mutator itself. weights.json has one
+such table for each style of program. benchmarks/ranker.py fits them, with costs.json as its prior.
 """
 
 from __future__ import annotations
 
 import functools
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 WEIGHTS = Path(__file__).with_name("weights.json")
 SET_COSTS: dict[str, dict[str, float]] = json.loads(WEIGHTS.with_name("costs.json").read_bytes())
+EXERCISES, PROJECTS = "exercises", "projects"
+SLOPE = "per cost"  # the feature whose value is the cost that the mutator passed
+
+Weights = Mapping[str, float]
 
 
 def tags(*names: str, **flags: object) -> str:
@@ -30,15 +34,33 @@ def set_cost(rule: str, tag: str) -> float:
 
 
 @functools.cache
-def weights() -> dict[str, dict[str, dict[str, float]]]:
-    table: dict[str, dict[str, dict[str, float]]] = json.loads(WEIGHTS.read_bytes())["weights"]
+def weights() -> dict[str, dict[str, Weights]]:
+    table: dict[str, dict[str, Weights]] = json.loads(WEIGHTS.read_bytes())["weights"]
     return table
 
 
-@functools.cache
-def price(rule: str, tag: str, context: str) -> float:
-    return set_cost(rule, tag) + _total(weights()["exercises"].get(rule, {}), [*traits(tag), f"in {context}"])
+class Prices(dict[str, tuple[float, float]]):
+    """Of one mutator in one setting, by tag: a cost, and a factor for the cost that the mutator passes."""
+
+    def __init__(self, rule: str, setting: tuple[str, ...], style: str) -> None:
+        self._rule, self._setting, self._style = rule, setting, style
+
+    def __missing__(self, tag: str) -> tuple[float, float]:
+        own, fitted = traits(tag), weights()[self._style].get(self._rule, {})
+        # History shows no run, so the kinds of edit that a run's facts call for were never fitted there.
+        if self._style == PROJECTS and any(
+            x not in fitted and x in SET_COSTS.get(self._rule, ()) for x in own
+        ):
+            fitted = {}
+        self[tag] = (
+            set_cost(self._rule, tag) + _total(fitted, (*own, *self._setting)),
+            1 + fitted.get(SLOPE, 0),
+        )
+        return self[tag]
 
 
-def _total(costs: dict[str, float], features: Iterable[str]) -> float:
+prices = functools.cache(Prices)
+
+
+def _total(costs: Weights, features: Iterable[str]) -> float:
     return sum(costs.get(each, 0.0) for each in features)

@@ -6,10 +6,13 @@ import functools
 import importlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from progfix_mutators.edit import Facts
 from progfix_mutators.site import Proposal, Site
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoints
 
 ENTRY_POINT_GROUP = "progfix.mutators"
 FAMILIES = "progfix_mutators.families"
@@ -66,14 +69,21 @@ def mutator(on: type | tuple[type, ...], *examples: Example, tier: int = 0) -> C
 
 
 @functools.cache
+def installed_entry_points() -> EntryPoints:
+    """The scan is slow, so every kind of plug-in shares it."""
+    from importlib.metadata import entry_points
+
+    return cast("EntryPoints", entry_points())  # Python 3.11 gives another class with the same `select`
+
+
+@functools.cache
 def mutators() -> list[Mutator]:
     """Those of the modules in `families`, and those that other packages add, in a fixed order."""
     import pkgutil
-    from importlib.metadata import entry_points
 
     for module in pkgutil.iter_modules(importlib.import_module(FAMILIES).__path__, f"{FAMILIES}."):
         importlib.import_module(module.name)
-    for entry in entry_points(group=ENTRY_POINT_GROUP):
+    for entry in installed_entry_points().select(group=ENTRY_POINT_GROUP):
         loaded = len(_mutators)
         try:
             entry.load()

@@ -167,6 +167,17 @@ class Site:
         """Where it stands, such as "Arg.value"."""
         return f"{type(self.parent.node).__name__}.{self.field}" if self.parent else ""
 
+    @cached_property
+    def setting(self) -> tuple[str, ...]:
+        """What the ranker knows of its place."""
+        around = (each for each in (self, *self.ancestors()) if each.field in ("body", "orelse", "handlers"))
+        statement = next((each for each in around if not isinstance(each.node, cst.BaseExpression)), self)
+        return (
+            f"in {self.context}",
+            f"at {type(self.node).__name__}",
+            f"within {type(statement.node).__name__}",
+        )
+
     @property
     def up(self) -> Site:
         assert self.parent is not None

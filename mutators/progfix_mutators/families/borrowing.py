@@ -3,38 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import libcst as cst
 
 from progfix_mutators import blocks
+from progfix_mutators.alignment import STATEMENTS, aligned
 from progfix_mutators.edit import Facts, Proposal
 from progfix_mutators.registry import Example, mutator
 from progfix_mutators.site import Site
 
-if TYPE_CHECKING:
-    from progfix_mutators.alignment import Alignment
-
 UNLIKENESS_COST = 5.0  # of a statement with nothing in common; a like one beats any table of common slips
 ADDED_LINES = 3  # more would be a rewrite
-_STATEMENTS = (cst.BaseSmallStatement, cst.If, cst.While, cst.For)
 _TOTAL = Facts(
     reference="def g(values, k):\n    t = 0\n    for v in values:\n        t += v * v % k\n    return t\n"
 )
 _GUARD = Facts(reference="def g(v):\n    if not v:\n        return 0\n    return max(v)\n")
 
 
-def _alignment(site: Site) -> Alignment | None:
-    source = site.source
-    if not source.facts.reference:
-        return None
-    from progfix_mutators.alignment import aligned
-
-    return aligned(source.text, source.facts.reference)
-
-
 @mutator(
-    _STATEMENTS,
+    STATEMENTS,
     Example(
         "def f(xs, m):\n    s = 0\n    for x in xs:\n        s += x\n    return s\n",
         "def f(xs, m):\n    s = 0\n    for x in xs:\n        s += x * x % m\n    return s\n",
@@ -44,23 +31,18 @@ def _alignment(site: Site) -> Alignment | None:
 )
 def borrow_expression(site: Site, _: cst.CSTNode) -> Iterator[Proposal]:
     """The reference has another expression here."""
-    if not (alignment := _alignment(site)):
-        return
-    here = [
-        each for each in site.source.by_line.get(site.line, ()) if isinstance(each.node, cst.BaseExpression)
-    ]
-    sites = {span: each for each in here for span in (each.outer, each.inner)}
-    for changes, whole, unlikeness in alignment.changes(site.inner[0]):
+    alignment = site.source.facts.reference and aligned(site.source)
+    for changes, whole, unlikeness in alignment.changes(site) if alignment else ():
         cost = UNLIKENESS_COST * unlikeness
-        if changes and all(span in sites for span, _ in changes):
-            parts = [sites[span].replace(text, cost, "part") for span, text in changes]
+        if changes:
+            parts = [part.replace(code, cost, "part") for part, code in changes]
             yield from (site.together(parts, cost), *parts)
-        elif whole and isinstance(site.node, cst.BaseSmallStatement):
+        elif whole:
             yield Proposal(*site.inner, whole, cost, "statement")
 
 
 @mutator(
-    _STATEMENTS,
+    STATEMENTS,
     Example(
         "def f(xs):\n    return max(xs)\n",
         "def f(xs):\n    if not xs:\n        return 0\n    return max(xs)\n",
@@ -70,8 +52,9 @@ def borrow_expression(site: Site, _: cst.CSTNode) -> Iterator[Proposal]:
 )
 def borrow_statement(site: Site, _: cst.CSTNode) -> Iterator[Proposal]:
     """The reference has one more statement here."""
-    if not (alignment := _alignment(site)) or not (lines := blocks.lines_of(site)):
+    alignment = site.source.facts.reference and aligned(site.source)
+    if not alignment or not (lines := blocks.lines_of(site)):
         return
-    for after, template, unlikeness in alignment.missing(site.inner[0]):
+    for after, template, unlikeness in alignment.missing(site):
         if template.count("\n") < ADDED_LINES and not (after and lines.jumps):
             yield lines.gap(after).add(template, UNLIKENESS_COST * unlikeness)

@@ -123,20 +123,11 @@ def swap_attribute(site: Site, node: cst.Attribute) -> Iterator[Proposal]:
         old, (name.removesuffix("(") for name in real if name.endswith("(") == called)
     ):
         yield site.respell(node.attr, name, cost, tag)
-    for other in _attributes(site.function or source.root).get(receiver.text, ()):
+    for other in ingredients.attributes(site.function or source.root).get(receiver.text, ()):
         if isinstance(other.node, cst.Attribute) and (other.field == "func") == called:
             yield site.respell(
                 node.attr, other.node.attr.value, kinds.distance(site.kind, other.kind), "used"
             )
-
-
-@ingredients.once
-def _attributes(top: Site) -> dict[str, list[Site]]:
-    """Those in it, by the text of the receiver."""
-    found: dict[str, list[Site]] = {}
-    for each in top.find(cst.Attribute):
-        found.setdefault(each.children[0].text, []).append(each)
-    return found
 
 
 @mutator(
@@ -233,15 +224,12 @@ def clamp(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
 
 
 @mutator(
-    (cst.Attribute, cst.Name, cst.Subscript, cst.Call),
+    (cst.Attribute, cst.Name),
     Example("x = s.lower", "x = s.lower()", _TEXT),
-    Example("s.pop[0]", "s.pop(0)", Facts(errors=[(1, "TypeError")])),
-    Example("x = a(0)", "x = a[0]", Facts(errors=[(1, "TypeError")])),
-    Example("x = p.size()", "x = p.size", Facts(errors=[(1, "TypeError")])),
-    Example("x = s.len()", "x = len(s)", Facts(errors=[(1, "AttributeError")])),
+    Example("def f(a): pass\na = f", "def f(a): pass\na = f(a)"),
 )
 def mend_brackets(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
-    """A call written as something else, or the reverse."""
+    """A function that is named and not called."""
     source = site.source
     if site.stored or site.field == "func":
         return
@@ -253,28 +241,6 @@ def mend_brackets(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
         needed = signature.parameters[: signature.required]
         if site.is_value and all(ingredients.is_available(site, name) for name in needed):
             yield site.extend(f"({', '.join(needed)})", tag="function")
-    elif isinstance(node, cst.Subscript) and site.raised and isinstance(node.slice[0].slice, cst.Index):
-        whole, index = source[node.value].code, source[node.slice[0].slice.value].code
-        yield site.replace(codes.call(whole.at(codes.ATOM), index), tag="call")
-    elif (
-        isinstance(node, cst.Call)
-        and site.raised
-        and not any(each.star or each.keyword for each in node.args)
-    ):
-        function, arguments = source[node.func], [source[each.value].code for each in node.args]
-        if len(arguments) == 1 and arguments[0].level > codes.BARE:
-            yield site.replace(codes.suffixed(function.code, f"[{arguments[0].text}]"), tag="index")
-        if not arguments:
-            yield site.replace(function.code, tag="plain")
-        if isinstance(node.func, cst.Attribute):
-            name = {"length": "len", "size": "len"}.get(node.func.attr.value, node.func.attr.value)
-            if ingredients.is_available(site, name):
-                yield site.replace(
-                    codes.call(name, source[node.func.value].code, *arguments), tag="to function"
-                )
-        elif arguments and not ingredients.is_available(site, function.text):
-            method = f"{arguments[0].at(codes.ATOM)}.{function.text}"
-            yield site.replace(codes.call(method, *arguments[1:]), tag="to method")
 
 
 @mutator(cst.Attribute, Example("x = s.split()", None, _TEXT), Example("x = p.a.b", "x = p.b"), tier=1)

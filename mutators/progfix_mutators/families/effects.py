@@ -140,31 +140,3 @@ def add_import(site: Site, node: cst.Name) -> Iterator[Proposal]:
 def _exports(module: str) -> Collection[str]:
     names = vars(importlib.import_module(module))
     return names.get("__all__") or names
-
-
-@mutator(
-    (cst.AugAssign, cst.Assign),
-    Example(
-        "def f(a):\n    for x in a:\n        n += x",
-        "def f(a):\n    n = 0\n    for x in a:\n        n += x",
-        Facts(errors=[(3, "UnboundLocalError: cannot access local variable 'n'")]),
-    ),
-    Example(
-        "n = 0\ndef f():\n    n += 1",
-        "n = 0\ndef f():\n    global n\n    n += 1",
-        Facts(errors=[(3, "UnboundLocalError: cannot access local variable 'n'")]),
-    ),
-)
-def initialise(site: Site, node: cst.AugAssign | cst.Assign) -> Iterator[Proposal]:
-    """A variable that is used before it has a value."""
-    errors = [text for _, text in site.source.facts.errors if text.startswith(("Unbound", "NameError"))]
-    unset = {
-        each.text for each in ingredients.names_in(site) if any(f"'{each.text}'" in text for text in errors)
-    }
-    if not (gap := blocks.entry(site.function or site.source.root)):
-        return
-    for name in sorted(unset):
-        yield from (gap.add(f"{name} = {value}", tag=value) for value in ("0", "[]", "1", "None", "-1"))
-        yield gap.add(f"{name} = {site.source.quoted('')}", tag="text")
-        if site.scope.outer and name in (home := site.scope.outer.home_of(name)).bound:
-            yield gap.add(f"{'nonlocal' if home.outer else 'global'} {name}", tag="declare")

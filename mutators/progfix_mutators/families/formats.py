@@ -18,35 +18,35 @@ SPEC = re.compile(
 FIELD = re.compile(r"\{[\w.\[\]]*(?:![rsa])?:([^{}]*)\}|%(?:\(\w+\))?([-+0-9.]*[dfsxeg])")
 RETYPED = {"f": "g%e", "g": "f", "e": "f", "%": "f", "d": "x", "x": "Xd", "X": "x"}
 USUAL = (".2f", ".1f", "02d", ",", ",.2f")
-NEAR, FAR, MISSING = 2.5, 4.0, 6.0  # costs: a number out by one; another option; no specification at all
 
 
-def _changed(spec: str) -> Iterator[tuple[str, float]]:
+def _changed(spec: str) -> Iterator[tuple[str, str]]:
     found = SPEC.fullmatch(spec)
     if found is None:
         return
     old = found.groupdict()
-    choices = [("type", each, FAR) for each in RETYPED.get(old["type"], "")]
+    choices = [("type", each, "far") for each in RETYPED.get(old["type"], "")]
     for field, prefix in (("width", ""), ("precision", ".")):
         if digits := old[field].removeprefix("."):
             steps = (each for each in (1, -1, 2, -2) if int(digits) + each >= 0)
             choices += [
-                (field, f"{prefix}{int(digits) + each}", NEAR if abs(each) == 1 else FAR) for each in steps
+                (field, f"{prefix}{int(digits) + each}", "near" if abs(each) == 1 else "far")
+                for each in steps
             ]
     if old["width"]:
-        choices += [("align", old["align"][:-1] + each, FAR) for each in "<>^"]
-        choices.append(("zero", "" if old["zero"] else "0", FAR))
+        choices += [("align", old["align"][:-1] + each, "far") for each in "<>^"]
+        choices.append(("zero", "" if old["zero"] else "0", "far"))
         if not old["precision"] and old["type"] == "f":  # `2f` for `.2f`
-            choices.append(("width", f".{old['width']}", NEAR))
+            choices.append(("width", f".{old['width']}", "near"))
     if old["type"] in ("f", "%") and not old["precision"]:
-        choices += [("precision", f".{digits}", FAR) for digits in range(3)]
+        choices += [("precision", f".{digits}", "far") for digits in range(3)]
     if old["type"] in ("d", "f"):
         choices += [
-            ("group", "" if old["group"] else ",", FAR),
-            ("sign", "" if old["sign"] else "+", MISSING),
+            ("group", "" if old["group"] else ",", "far"),
+            ("sign", "" if old["sign"] else "+", "missing"),
         ]
-    for field, new, cost in choices:
-        yield "".join((old | {field: new}).values()), cost
+    for field, new, tag in choices:
+        yield "".join((old | {field: new}).values()), tag
 
 
 @mutator(
@@ -63,13 +63,13 @@ def change_format(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
     start = site.inner[0]
     for field in FIELD.finditer(site.text) if isinstance(node, cst.SimpleString) else ():
         group = field.lastindex or 0
-        for new, cost in _changed(field[group]):
-            yield Proposal(start + field.start(group), start + field.end(group), new, cost)
+        for new, tag in _changed(field[group]):
+            yield Proposal(start + field.start(group), start + field.end(group), new, tag=tag)
     for part in node.parts if isinstance(node, cst.FormattedString) else ():
         if isinstance(part, cst.FormattedStringExpression):
             end = site.source[part].inner[1] - 1
             match part.format_spec:
                 case [cst.FormattedStringText(value=spec)]:
-                    yield from (Proposal(end - len(spec), end, new, cost) for new, cost in _changed(spec))
+                    yield from (Proposal(end - len(spec), end, new, tag=tag) for new, tag in _changed(spec))
                 case None:
-                    yield from (Proposal(end, end, f":{new}", MISSING) for new in USUAL)
+                    yield from (Proposal(end, end, f":{new}", tag="missing") for new in USUAL)

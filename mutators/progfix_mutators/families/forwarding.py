@@ -8,7 +8,7 @@ import libcst as cst
 
 from progfix_mutators import blocks, kinds
 from progfix_mutators.blocks import Gap
-from progfix_mutators.edit import Facts, Proposal
+from progfix_mutators.edit import Proposal
 from progfix_mutators.families.arguments import appended
 from progfix_mutators.ranker import tags
 from progfix_mutators.registry import Example, mutator
@@ -53,13 +53,10 @@ def forward_argument(site: Site, node: cst.Call) -> Iterator[Proposal]:
     Example(
         "def f(a=[]):\n    return a\n", "def f(a=None):\n    if a is None:\n        a = []\n    return a\n"
     ),
-    Example(
-        "def f(a, b):\n    return a\n", "def f(a, b=None):\n    return a\n", Facts(errors=[(2, "TypeError")])
-    ),
     Example("def f(a=1):\n    return a\n", None),
 )
 def mend_default(site: Site, node: cst.Param) -> Iterator[Proposal]:
-    """A default that is missing, or shared between calls."""
+    """A default that is shared between calls."""
     source, name = site.source, node.name.value
     gap = blocks.entry(site.function) if site.function and site.function is site.scope.owner else None
     if (
@@ -69,10 +66,6 @@ def mend_default(site: Site, node: cst.Param) -> Iterator[Proposal]:
     ):
         fresh = gap.add(f"if {name} is None:\n\t{name} = {default.text}")
         yield site.together([Proposal(*default.outer, "None"), fresh], tag="shared")
-    elif not (node.default or node.star or name in ("self", "cls")) and site is site.up.children[-1]:
-        if any("TypeError" in raised for raised in source.raised.values()):
-            end = source.span(node.annotation.annotation if node.annotation else node.name)[1]
-            yield Proposal(end, end, " = None" if node.annotation else "=None", tag="missing")
 
 
 @mutator(

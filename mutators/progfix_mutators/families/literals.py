@@ -14,7 +14,7 @@ import libcst as cst
 
 from progfix_mutators import code as codes
 from progfix_mutators import ingredients
-from progfix_mutators.code import Code, symbol
+from progfix_mutators.code import Code
 from progfix_mutators.edit import Facts, Proposal
 from progfix_mutators.ingredients import FEW, NEARBY, OFFERED, SHORT
 from progfix_mutators.ranker import tags
@@ -26,8 +26,6 @@ COMMON_CHARACTERS = 40  # of the cases and the program, so many may be typed in
 RETYPED_CHARACTERS = 12  # in a longer string, every character in every place is too many edits
 LONGEST_NUMBER = 19  # digits; a longer one was pasted, not typed
 WINDOW, LEAD = 120, 10  # characters compared around the first difference of two long texts
-# Right operands that make an operation pointless. Dropping the operand says it better.
-_IDLE = {"+": (0,), "-": (0,), "*": (0, 1), "//": (0, 1), "/": (0,), "**": (0, 1), "%": (0, 1)}
 _NUMBERS = (cst.Integer, cst.Float)
 
 
@@ -50,7 +48,7 @@ def _number(site: Site, value: float, tag: str) -> Proposal:
 )
 def change_number(site: Site, node: cst.Integer | cst.Float) -> Iterator[Proposal]:
     """The wrong number."""
-    old, parent, fraction = node.evaluated_value, site.up.node, isinstance(node, cst.Float)
+    old, fraction = node.evaluated_value, isinstance(node, cst.Float)
     if not old < 1e300:  # its multiples would overflow
         return
     choices: list[tuple[float, str]] = [(old + 1, "+1"), (old + 2, "+2"), (old * 10, "x10"), (old * 2, "x2")]
@@ -61,9 +59,8 @@ def change_number(site: Site, node: cst.Integer | cst.Float) -> Iterator[Proposa
     choices += [(other, "own") for other in ingredients.numbers(site.source)]
     difference, ratio = _discrepancy(site.source)
     choices += [(old + difference, "shift"), (old - difference, "back"), (old * ratio, "scale")]
-    idle = _IDLE.get(symbol(parent.operator), ()) if isinstance(parent, cst.BinaryOperation) else ()
     for value, tag in choices:
-        if value != old and not (value in idle and site.field == "right"):
+        if value != old and not ingredients.is_idle(site, value):
             yield _number(
                 site, int(value) if not fraction and value == int(value) else float(f"{value:.12g}"), tag
             )

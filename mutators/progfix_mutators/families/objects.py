@@ -79,8 +79,9 @@ def use_own_class(site: Site, node: cst.Name) -> Iterator[Proposal]:
 def change_receiver(site: Site, node: cst.Attribute) -> Iterator[Proposal]:
     """An attribute taken from the wrong object, or from one that may lack it."""
     receiver, name = site.children[0], node.attr.value
-    if site.is_value and receiver.text == "self" and name in site.scope.home_of(name).bound:
-        yield site.replace(name, tag="local")
+    if not site.stored and ingredients.is_available(site, name):
+        local = receiver.text == "self" and name in site.scope.home_of(name).bound
+        yield site.replace(name, tag="local" if local else "bare")
     if site.is_value and "AttributeError" in site.raised:
         yield site.replace(
             codes.call("getattr", receiver.code, Code(site.source.quoted(name)), NONE), tag="default"

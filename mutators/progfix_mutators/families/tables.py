@@ -87,3 +87,17 @@ def add_entry(site: Site, node: cst.Dict) -> Iterator[Proposal]:
         nearest = max(pairs, key=lambda pair: ingredients.likeness(pair[0].text, key))[1].text
         for value, tag in ((nearest, "nearest"), *values):
             yield with_entry(site, f"{key}: {value}", cost, f"{tag},{how}")
+
+
+@mutator(
+    cst.ConcatenatedString, Example("x = ['a', 'b' 'c']", "x = ['a', 'b', 'c']"), Example("x = 'b' 'c'", None)
+)
+def add_comma(site: Site, node: cst.ConcatenatedString) -> Iterator[Proposal]:
+    """Two strings joined for want of a comma."""
+    whole = next(
+        each for each in (site, *site.ancestors()) if not isinstance(each.up.node, cst.ConcatenatedString)
+    )
+    if isinstance(whole.up.node, cst.Element | cst.Arg) and whole.outer == whole.inner:
+        if not getattr(whole.up.node, "keyword", None):
+            end = site.children[0].inner[1]
+            yield Proposal(end, end, ",", tag=type(whole.up.node).__name__)

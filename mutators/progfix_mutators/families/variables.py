@@ -24,15 +24,15 @@ _LOOK_ALIKES = {"l": 1, "I": 1, "i": 1, "O": 0, "o": 0}
 _LITERALS = (cst.Integer, cst.Float, cst.SimpleString)
 
 
-def _other_operand(site: Site) -> str:
-    """The text across the operator, since few mean `a < a` or `1 - 1`. A square is common, though."""
+def _other_operand(site: Site) -> Site | None:
+    """What is across the operator, since few mean `a < a` or `1 - 1`. A square is common, though."""
     whole = site.up.up if isinstance(site.up.node, cst.ComparisonTarget) else site.up
     node = whole.node
     if isinstance(node, cst.Comparison | cst.BinaryOperation | cst.BooleanOperation | cst.AugAssign):
         if not isinstance(getattr(node, "operator", None), cst.Multiply):
             sides = [each.children[0] if each.field == "comparisons" else each for each in whole.children]
-            return next(each.text for each in sides if each is not site)
-    return ""
+            return next(each for each in sides if each is not site)
+    return None
 
 
 @mutator(
@@ -51,7 +51,7 @@ def swap_variable(site: Site, node: cst.Name) -> Iterator[Proposal]:
         tag = "target,unread" if all(use.stored for use in home.uses.get(name, ())) else "target,stored"
     else:
         tag = "read,undefined" if not defined else "read,local" if name in home.bound else "read,other"
-    beside = _other_operand(site)
+    beside = (other := _other_operand(site)) and other.text
     for code, kind, cost in ingredients.variables(site):
         if code.text != name:
             alike = ingredients.likeness(name, code.text) if len(name) > 1 else 0.3 * (len(code.text) == 1)
@@ -86,7 +86,7 @@ def respell_name(site: Site, node: cst.Name) -> Iterator[Proposal]:
 def constant_to_variable(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     """A constant in place of a variable."""
     if site.is_value and (not isinstance(node, cst.Name) or node.value in CONSTANTS):
-        beside, quoted = _other_operand(site), ingredients.string_value(site)
+        beside, quoted = (other := _other_operand(site)) and other.text, ingredients.string_value(site)
         for code, kind, cost in ingredients.variables(site):
             if code.text == quoted and len(quoted) > 1:
                 yield site.replace(code, tag=tags(site.kind, "quoted"))
@@ -107,10 +107,19 @@ def value_to_constant(site: Site, node: cst.BaseExpression) -> Iterator[Proposal
     """A variable in place of a constant."""
     if not site.is_value or site.text in CONSTANTS or (site.field == "value" and site.up.field == "func"):
         return
-    how = tags(compound=not isinstance(node, cst.Name), itself=_other_operand(site).isdigit())
+    other = _other_operand(site)
+    literal = other and (
+        ingredients.is_number(other) or isinstance(other.node, _LITERALS) or other.text in CONSTANTS
+    )
+    how = tags(test=site.is_test, compound=not isinstance(node, cst.Name), itself=literal)
     if site.kind in kinds.ARITHMETIC:
         for value in dict.fromkeys((0, 1, 2, -1, *ingredients.numbers(site.source)[:FEW])):
-            tag = tags(how, rarer=value not in (0, 1), resembles=value == _LOOK_ALIKES.get(site.text))
+            tag = tags(
+                how,
+                idle=ingredients.is_idle(site, value),
+                rarer=value not in (0, 1),
+                resembles=value == _LOOK_ALIKES.get(site.text),
+            )
             yield site.replace(codes.number(value), tag=tag)
     elif site.kind == "str":
         for text in ("", *ingredients.strings(site.source)[: ingredients.PAIRED]):
