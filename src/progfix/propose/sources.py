@@ -14,6 +14,7 @@ from progfix.propose import (
     readings,
     suggestions,
     synthesis,
+    traps,
 )
 
 SOURCES: dict[str, CandidateSource] = {
@@ -22,6 +23,7 @@ SOURCES: dict[str, CandidateSource] = {
     "guarding": guarding.guards,
     "diff": changes.finish,
     "error": errors.errors,
+    "traps": traps.traps,
     "mutators": mutators.SingleEdits,
     "borrowing": borrowing.borrowing,
     "test": expectations.expectations,
@@ -30,4 +32,8 @@ SOURCES: dict[str, CandidateSource] = {
     "synthesis": synthesis.synthesis,  # last, since it waits for workers, which the others keep busy
 }
 # What the sources can say of lines.
-SIGNALS = (Weighted(changes.missed_places, widens=True), Weighted(errors.missing_imports, widens=True))
+SIGNALS = (
+    Weighted(changes.missed_places, widens=True),
+    Weighted(errors.missing_imports, widens=True),
+    Weighted(traps.findings),
+)

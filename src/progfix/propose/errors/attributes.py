@@ -11,7 +11,6 @@ from progfix.propose.errors.incident import (
     FAIR,
     LIKELY,
     NEXT,
-    PLAUSIBLE,
     POSSIBLE,
     SURE,
     Incident,
@@ -218,7 +217,7 @@ def _as_function(incident: Incident, same: list[Use]) -> Iterator[Mend]:
     functions = [name for name in dir(builtins) if name.islower() and callable(getattr(builtins, name))]
     functions += [name for name, kind in incident.site.frame.names.items() if kind == "function"]
     alike = [(SURE + NEXT, old)] if old in functions else nearest(old, functions)[:2]
-    for cost, name in [*alike, *([(PLAUSIBLE, "len")] if not given else [])]:
+    for cost, name in [*alike, *((FAIR + NEXT, each) for each in ("len", "str", "list") if not given)]:
         code = f"{name}({', '.join([receiver, *given])})"
         yield Mend(
             cost + NEXT, f"write {quoted(code)}, since `{old}` is no method", [ed.replace(call or node, code)]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 
 from progfix.propose.editing import Editor, Function, Splice, parameters
@@ -45,6 +46,11 @@ def never_set(incident: Incident) -> Iterator[Mend]:
     """An instance of one of the project's classes lacks an attribute."""
     owner, name = incident.fault.owner, incident.fault.missing
     if not incident.is_a("AttributeError") or not owner or not isinstance(name, str):
+        return
+    if private := re.fullmatch(r"_[^_]\w*?(__\w+)", name):
+        found = incident.project.nodes(private[1], ast.Attribute, ast.stmt)
+        why = f"call it `{private[1][1:]}`, since two underscores hide it from other classes"
+        yield Mend(SURE, why, [renamed(ed, node, private[1][1:]) for ed, node in found])
         return
     classes = incident.project.classes(owner)
     for index, (ed, cls) in enumerate(classes):

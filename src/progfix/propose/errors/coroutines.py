@@ -20,7 +20,7 @@ from progfix.propose.errors.incident import (
 from progfix.propose.errors.kinds import operands
 from progfix.propose.errors.origins import origins
 from progfix.propose.errors.project import Project
-from progfix.propose.errors.rewriting import scope_of, uses
+from progfix.propose.errors.rewriting import decorated, resolved, scope_of, uses
 from progfix.propose.imports import Import, add_import
 
 TIGHTER_THAN_AWAIT = (ast.Attribute, ast.Subscript, ast.Call)
@@ -97,6 +97,12 @@ def wrongly_asynchronous(incident: Incident) -> Iterator[Mend]:
     elif incident.says(
         "async_generator' object is not iterable|context manager protocol|__aiter__|__aenter__"
     ):
+        for call in site.parts(ast.Call) if incident.says("generator' object does not") else ():
+            maker = "contextlib." + "async" * ("async_generator" in incident.words) + "contextmanager"
+            for at, function in incident.project.functions(last_name(call)):
+                spelt, needed = resolved(at, maker, incident.project.texts)
+                why = f"make `{function.name}` a context manager, as it is used"
+                yield Mend(SURE, why, [*needed, decorated(at, function, spelt)])
         start = ed.span(statement)[0]
         if isinstance(statement, ast.For | ast.With):
             yield Mend(LIKELY, "make it `async`, as its object requires", [_made_async(ed, statement)])

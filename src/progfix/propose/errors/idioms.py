@@ -127,6 +127,20 @@ def wrong_shape(incident: Incident) -> Iterator[Mend]:
             elif isinstance(each, ast.List) and each.elts and not incident.fault.direct:
                 why = f"pass the items one by one, since `{last_name(call)}` refused the list"
                 yield Mend(FAIR, why, [ed.replace(each, ed.source(each)[1:-1].strip().rstrip(","))])
+    for call in site.suspects(ast.Call) if incident.is_a("TypeError", "ValueError") else ():
+        for each in call.args[-1:]:
+            if (held := site.value(each)) and held.kind in ("list", "tuple"):
+                why = f"pass the items one by one, since `{last_name(call)}` refused them together"
+                yield Mend(FAIR, why, [ed.replace(each, f"*{operand(ed, each)}")])
+        if call.args[1:]:
+            start, end = ed.items(call)[0][0], ed.items(call)[len(call.args) - 1][1]
+            why = f"pass them as one tuple, since `{last_name(call)}` refused them apart"
+            yield Mend(PLAUSIBLE, why, [ed.splice(start, end, f"({ed.text[start:end]})", call)])
+    for node in (
+        site.suspects(ast.BinOp, ast.AugAssign) if incident.says(r"for \+=?: '(set|dict)' and '\1'") else ()
+    ):
+        at = ed.text.index("+", ed.span(next(ast.iter_child_nodes(node)))[1])
+        yield Mend(SURE, "join them with `|`, since they cannot be added", [ed.splice(at, at + 1, "|", node)])
     for statement in site.parts(ast.Assign) if incident.says("values to unpack") else ():
         target, value = statement.targets[0], statement.value
         if isinstance(target, ast.Tuple) and incident.says("too many"):

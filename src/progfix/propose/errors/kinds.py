@@ -40,6 +40,7 @@ IMPLIED = {
     r"for (?:-|\*\*|//?|\*\* or pow\(\)): 'str' and 'str'|bad operand type": "int float",
     r"for [-&|^]: 'list' and 'list'": "set",
     r"not all arguments converted": "int tuple",
+    r"for \+: '(?:dict_\w+|range|map|generator|filter)' and": "list",
     r"must be encoded": "str",
     r"integer indices|string indices": "str",
 }
@@ -124,7 +125,9 @@ def wrong_kind(incident: Incident) -> Iterator[Mend]:
             if missing:
                 wanted = {missing} if hasattr(conversion.gives, missing) else set()
             if wanted and (takes := _takes(conversion, each, said)) is not None:
-                yield from _converted(incident, each, conversion, LIKELY + takes + conversion.rarity)
+                cost = LIKELY + takes + conversion.rarity
+                yield from _converted(incident, each, conversion, cost)
+                yield from _both(incident, each, found, conversion, cost)
         yield from _by_member(incident, each, said)
     yield from _inside(incident, found, said)
 
@@ -154,6 +157,22 @@ def _converted(incident: Incident, each: Operand, conversion: Conversion, cost: 
         code, needed = _spelt(incident, ed, node, conversion)
         why = f"write {quoted(code)}, since the {kind} there raised {incident.fault.kinds[0]}"
         yield Mend(cost + shift + depth * NEXT / 3, why, [replaced(ed, node, code), *needed])
+
+
+def _both(
+    incident: Incident, first: Operand, found: list[Operand], conversion: Conversion, cost: float
+) -> Iterator[Mend]:
+    """The operands of one operator or call, where all are of the one wrong kind."""
+    ed = incident.site.ed
+    alike = [
+        each.node
+        for each in found
+        if each.kinds == first.kinds and ed.parents[each.node] is ed.parents[first.node]
+    ]
+    if alike[1:] and alike[0] is first.node:
+        spelt = [(node, *_spelt(incident, ed, node, conversion)) for node in alike]
+        splices = [splice for node, code, needed in spelt for splice in (replaced(ed, node, code), *needed)]
+        yield Mend(cost + NEXT, f"convert them all, since they raised {incident.fault.kinds[0]}", splices)
 
 
 def _could_be(node: ast.expr, kinds: tuple[str, ...]) -> bool:

@@ -33,9 +33,15 @@ def providers(incident: Incident, ed: Editor, name: str) -> list[Import]:
     found += [_as(module, name) for module in modules if module.rpartition(".")[2] == name]
     found += [Import(name)] if name in fault.modules else []
     found += [Import(module, name) for module in fault.homes]
-    found += [_as(module, name) for module in fault.modules]
+    # An alias is written only to shorten a module's name, as `np` does.
+    found += [_as(module, name) for module in fault.modules if _shortens(name, module.rpartition(".")[2])]
     own = module_name(ed.file, files, ed)
     return [each for each in dict.fromkeys(found) if each.module != own]
+
+
+def _shortens(alias: str, name: str) -> bool:
+    letters = iter(name)
+    return alias[0] == name[0] and all(letter in letters for letter in alias)
 
 
 def _defines(ed: Editor, name: str) -> bool:

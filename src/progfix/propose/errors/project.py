@@ -30,7 +30,7 @@ class Project:
 
     def nodes(self, word: str, *kinds: type[N]) -> Iterator[tuple[Editor, N]]:
         """Nodes of these kinds that bear the word as their own name."""
-        for ed in self.editors(word):
+        for ed in self.editors(word) if word else ():
             for node in ed.parents:
                 if isinstance(node, kinds) and name_of(node) == word:
                     yield ed, node

@@ -29,7 +29,7 @@ def homes(name: str, packages: Sequence[str], search: bool = True) -> tuple[str,
     """Modules that offer the name, those of the given packages first. `search` looks beyond loaded ones."""
     found = {module for module, namespace in loaded_modules() if _offers(module, namespace, name)}
     known = [*packages, *sys.stdlib_module_names]
-    if search and not any(_top(module) in known for module in found):
+    if search and not any(_top(module) in packages for module in found):
         found |= {module for top in known for module, path in _files(top) if name in _exports(path, name)}
         found |= {module for module in _native_modules() if _native_offers(module, name)}
 

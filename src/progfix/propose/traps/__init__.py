@@ -1,0 +1,42 @@
+"""Python's traps: code that runs, and does not do what it seems to. docs/traps.md lists them."""
+
+from __future__ import annotations
+
+import subprocess
+from collections.abc import Iterator
+
+from progfix.core.observation import Observation
+from progfix.core.signal import Clue, Evidence
+from progfix.core.source import Context, Entry, Stream
+from progfix.propose.queue import Deferred
+
+LATE_START = 6.0  # under a case file, whose single edits take microseconds each, those go first
+FINDING_WEIGHT = 1.5  # log odds for a line of which ruff warns
+
+
+def traps(context: Context) -> Stream | None:
+    if len(context.observation.variant.steps) > _has_tests(context.observation):
+        return None
+    return Deferred(_entries, context, 0.0 if _has_tests(context.observation) else LATE_START)
+
+
+def findings(observation: Observation) -> Evidence:
+    """The lines that failing tests ran, and of which ruff warns."""
+    if observation.variant.steps or not _has_tests(observation):
+        return {}
+    from progfix.propose.traps.linter import findings_run
+
+    try:
+        return {(each.file, each.line): Clue(FINDING_WEIGHT, each.why) for each in findings_run(observation)}
+    except (OSError, subprocess.CalledProcessError):  # the ranking does without; the source reports it
+        return {}
+
+
+def _entries(context: Context) -> Iterator[Entry]:
+    from progfix.propose.traps.rules import entries  # an easy repair need not load them
+
+    return entries(context)
+
+
+def _has_tests(observation: Observation) -> bool:
+    return any(each.test for each in observation.failing)
