@@ -12,6 +12,7 @@ from progfix.propose import (
     neighbours,
     pairs,
     readings,
+    steering,
     suggestions,
     synthesis,
     traps,
@@ -29,6 +30,7 @@ SOURCES: dict[str, CandidateSource] = {
     "test": expectations.expectations,
     "neighbours": neighbours.neighbours,
     "pairs": pairs.pairs,
+    "steering": steering.steering,
     "synthesis": synthesis.synthesis,  # last, since it waits for workers, which the others keep busy
 }
 # What the sources can say of lines.
