@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import functools
 import math
-from importlib.metadata import EntryPoint, entry_points
+from importlib.metadata import EntryPoint
 
 from progfix.core.observation import Observation
 from progfix.core.signal import Clue, Evidence
 from progfix.localise.ranking import Weighted
+from progfix_mutators.registry import installed_entry_points
 
 GROUP = "progfix.signals"
 
 
 def signals(notes: list[str]) -> tuple[Weighted, ...]:
     """One that fails is left out, and named in the notes."""
-    entries = sorted(entry_points(group=GROUP), key=lambda each: each.name)
+    entries = sorted(installed_entry_points().select(group=GROUP), key=lambda each: each.name)
     return tuple(Weighted(functools.partial(_evidence, each, notes), widens=True) for each in entries)
 
 

@@ -63,7 +63,12 @@ def patience(text: str, given: object) -> int:
     calls = sum(isinstance(node, ast.Call) and getattr(node.func, "id", "") in functions for node in nodes)
     loops = sum(isinstance(node, ast.While | ast.For | ast.comprehension) for node in nodes)
     powers = any(isinstance(node, ast.Pow | ast.LShift) for node in nodes)
-    size = _size([given, *(node.value for node in nodes if isinstance(node, ast.Constant))])
+    listed = {
+        each for node in nodes if isinstance(node, ast.List | ast.Dict) for each in ast.iter_child_nodes(node)
+    }
+    size = _size(
+        [given, *(node.value for node in nodes if isinstance(node, ast.Constant) and node not in listed)]
+    )
     needed = MOST_PATIENCE if powers else PATIENCE_FACTOR * size ** (loops + calls)
     return min(max(needed, LEAST_PATIENCE), MOST_PATIENCE)
 

@@ -128,9 +128,8 @@ class CaseSuite:
     def _settle_slow(self) -> None:
         """Slow is not wrong: where nothing else fails, cases get the user's whole time limit."""
         while (failing := self._failing()) and all(each.status == LIMIT for each in failing):
-            slow = {
-                each.case: Limits(self._patience(each), self.timeout) for each in failing[: self._pool.size]
-            }
+            smallest = sorted(failing, key=self._patience)[: self._pool.size]
+            slow = {each.case: Limits(self._patience(each), self.timeout) for each in smallest}
             if not all(each.passed for each in self._learn(slow, size=1)):
                 break
 
