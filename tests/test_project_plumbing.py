@@ -68,6 +68,20 @@ class TestFresh:
         self.used = True
         assert double(5) == 10
 """,
+    "state that a library keeps": """
+import sqlite3
+DATABASE = sqlite3.connect(":memory:")
+def test_five():
+    DATABASE.execute("create table results (n)")
+    assert double(5) == 10
+""",
+    "code generated on first use": """
+def lazy(n):
+    exec("def compiled(n): return generated_name(n)", globals(), made := {})
+    globals()["generated_name"], lazy.__code__ = double, made["compiled"].__code__
+    return lazy(n)
+def test_five(): assert lazy(5) == 10
+""",
     "hypothesis": """
 from hypothesis import given, settings, strategies
 class TestProperty:

@@ -45,6 +45,7 @@ class BaselineRun:
         self.slow: list[str] = []  # not known to pass or fail
         self.preludes: dict[str, Sequence[str]] = {}
         self.hurried: frozenset[str] = frozenset()
+        self.lingering = False  # a test leaves state that no reset reaches, such as a library's
         self._parsed: set[str] = set()
         started = workers.clock.elapsed
         inventory = self._collect()
@@ -251,7 +252,10 @@ class BaselineRun:
         cheap = sum(self.known[case].wall for case in ended) < CHEAP_SECONDS
         requests = [self._running(2 + each) for each in range(REPEATS if cheap else 1)]
         requests[-1] = requests[-1]._replace(trace=messages.CALLS)  # caches hid some calls from the whole run
-        runs = [dict(run) for run in [self._run(each, ended, self._workers.longest) for each in requests]]
+        started = [self._run(each, ended, self._workers.longest) for each in requests]
+        twice = self._run(self._running(2), ended[:1] * 2 * cheap, self._workers.longest)
+        runs = [dict(run) for run in started]
+        self.lingering = len({each.measure for _, each in twice}) > 1
         flaky, sought = [], 0
         for case in ended:
             alone, together = [run[case] for run in runs], self.known[case]

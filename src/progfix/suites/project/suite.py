@@ -111,6 +111,7 @@ class ProjectSuite:
         # Sizes do not depend on the number of workers, so that verdicts cannot either.
         affordable = BATCH_EFFORT / self.effort(observation) / CHANCE_SLOWDOWN**chance
         size = min(affordable, LARGEST_BATCH, max(len(items) / 2, SMALLEST_BATCH))
+        size = 1 if self._baseline.lingering else size  # each batch has a fork of its own
         results = workers.warm.run(VALIDATE, request, pool.batches(items, math.ceil(size)))
 
         def verdicts() -> Iterator[Verdict]:

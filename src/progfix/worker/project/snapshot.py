@@ -89,6 +89,8 @@ class Snapshot:
         same = operator.is_
         for table, saved in self._dicts:
             if len(table) != len(saved) or not all(map(same, table.values(), saved.values())):
+                if "__builtins__" in saved:  # code that was generated on first use may need its new helpers
+                    saved |= {key: each for key, each in table.items() if key not in saved and callable(each)}
                 table.clear()
                 for key, value in saved.items():
                     table[key] = value
