@@ -19,6 +19,7 @@ from progfix.worker.wire import LIMIT
 SECONDS_SLACK, SECONDS_FACTOR = 0.006, 3
 PASSING_SECONDS = 0.008  # more for passing tests, which share one limit: any may have to set up a fixture
 GENEROUS_SECONDS = 1.0  # more for runs that are made only once
+UNTIMED = ((0,), (1,))  # a test that failed in collection or set-up has not shown what it needs
 CHANCE_FACTOR = 6  # each further chance has so many times the seconds
 KILL_SLACK_SECONDS = 0.3
 WALL_FACTOR = 2
@@ -40,6 +41,8 @@ class Requests:
         reports = [self._baseline.known.get(each) for each in (case, *self._baseline.preludes.get(case, ()))]
         ended = [(each.cpu, each.wall) for each in reports if each and each.status != LIMIT] or [(0.0, 0.0)]
         cpu, wall = map(max, zip(*ended, strict=True))
+        if reports[0] and reports[0].measure.reach[:1] in UNTIMED:
+            extra += GENEROUS_SECONDS
         return self._limit(cpu, wall, chance, extra)
 
     def _limit(self, cpu: float, wall: float, chance: int, extra: float) -> Limit:
