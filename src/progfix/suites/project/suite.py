@@ -24,12 +24,14 @@ from progfix.suites.project.requests import Requests
 from progfix.suites.project.sensitivity import check_sensitivity
 from progfix.suites.project.workers import Workers
 from progfix.worker.project.messages import VALIDATE, Confirming, Report
+from progfix.worker.project.sites import STEER, Found, Question, Site
 from progfix.worker.wire import LIMIT, RAISED, RUN
 
 # What one candidate costs, in calls of a small function.
 WARM_EFFORT, COLD_EFFORT, CALLS_PER_EFFORT, ENDLESS_EFFORT = 12, 5000, 80, 200
 CHILD_EFFORT = COLD_EFFORT / 4  # of starting another Python
 BATCH_EFFORT, SMALLEST_BATCH, LARGEST_BATCH = 8000, 20, 200  # a batch pays for one fork and one snapshot
+SITES_PER_BATCH = 4
 CHANCE_SLOWDOWN = 4
 TESTS_COSTED = 3  # most candidates meet no more
 UNJUDGED = Verdict(LIMIT, RUN)
@@ -124,6 +126,18 @@ class ProjectSuite:
             yield from (replies.verdict(reply or next(cold) or UNJUDGED) for reply in warm)
 
         return verdicts()
+
+    def steer(
+        self, observation: Observation, sites: Sequence[tuple[Candidate, Question]]
+    ) -> Iterator[list[Found]]:
+        if self._workers.stay_cold:  # each run would need a new session
+            return ([] for _ in sites)
+        variant, failing = observation.variant, self._failing(observation)
+        reports, candidates = self._reports[variant.steps], [each for each, _ in sites]
+        request, items = self._requests.validation(variant, reports, failing, candidates, 0, False)
+        asked = [Site(item, question) for item, (_, question) in zip(items, sites, strict=True)]
+        found = self._workers.warm.run(STEER, request, pool.batches(asked, SITES_PER_BATCH))
+        return (each if isinstance(each, list) else [] for each in found)
 
     def confirm(self, variant: Variant, excused: Sequence[Outcome] = ()) -> bool:
         texts = {

@@ -17,6 +17,7 @@ from .preload import Bytecode
 from .running import Runs
 from .screening import still_fails
 from .session import Session
+from .sites import STEER, Found, Site
 from .sources import Sources
 from .staging import BrokenAtImport, NeedsNewSession, Stage, applied
 from .swap import Functions
@@ -38,6 +39,7 @@ class Warm:
             messages.COLLECT.by(lambda _, items: ((item, self._inventory) for item, _ in items)),
             messages.RUN.by(self.run),
             messages.VALIDATE.by(self.validate),
+            STEER.by(self.steer),
         ]
         return [(name, functools.partial(self._batch, task)) for name, task in tasks]
 
@@ -78,6 +80,15 @@ class Warm:
         with stage.variant():
             for item, candidate in items:
                 yield item, validation.verdict(stage, item, candidate)
+
+    def steer(self, request: Validating, items: Items[Site]) -> Results[list[Found]]:
+        from .steering import Steering  # few repairs come so far
+
+        stage = Stage(self._session, self._functions, request.staging)
+        self._session.watch(request.staging.failing, request.staging.files)
+        with stage.variant():
+            for item, site in items:
+                yield item, Steering(self._session, stage, request, item, site).answers()
 
 
 class Cold:
