@@ -58,6 +58,7 @@ def test_example(mutator, example):
         assert example.after in offered
 
 
+LOCAL = ("operators", "statements")  # these take nothing from the rest of the file
 WITHIN_A_STATEMENT = ("literals", "operators", "regexes", "tables")
 
 
@@ -129,6 +130,18 @@ def test_a_long_file_is_parsed_only_around_the_lines_in_question():
     assert text.replace("f50(a, b):\n    return a - b", "f50(a, b):\n    return b - a") in {
         edit.apply(text) for edit in Engine(source).edits(152)
     }
+
+
+def test_an_excerpt_gets_the_same_edits_in_the_same_places():
+    method = "    def m{0}(self, a):\n        if a:\n            return a - {0}\n\n        return 0\n\n"
+    text = "class A:\n" + "".join(map(method.format, range(40))) + "x = A().m1(2) - 1"
+    for line in (123, 124, 126, 242):
+        part, whole = (Engine(Source(text, lines=lines)) for lines in ({line}, None))
+        found = [
+            {(each.start, each.end, each.text) for each in engine.edits(line) if each.family in LOCAL}
+            for engine in (part, whole)
+        ]
+        assert not part.source.whole and found[0] == found[1] != set()
 
 
 def test_every_cost_and_weight_belongs_to_a_mutator():

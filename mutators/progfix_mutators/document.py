@@ -22,7 +22,9 @@ class Document:
         self.text, self.facts, self.outline = text, facts or Facts(), outline_of(text)
         self.lines: list[str] = LINE.findall(text)
         self.starts = [0, *itertools.accumulate(map(len, self.lines))]
-        parsed, too_deep, self.whole = self.outline.excerpt(self.lines, lines)
+        excerpt = self.outline.excerpt(self.lines, lines)
+        self.whole, parsed = len(excerpt) == len(self.lines), excerpt.values()
+        self._numbers = [0, *excerpt, len(self.lines) + 1]  # from libcst's lines to the file's
         try:
             self.tree = cst.parse_module("".join(parsed))
             # `resolve` would do this, and then walk the whole tree again for nothing.
@@ -31,12 +33,12 @@ class Document:
             raise Unparsable(str(error).partition("\n")[0]) from None
         self._positions = cast("Mapping[cst.CSTNode, CodeRange]", positions)
         self.newline, self.indent = self.tree.default_newline, self.tree.default_indent
-        self.skipped = dict.fromkeys(too_deep, "it nests too deeply")  # why a statement gets no edits
+        self.skipped = dict.fromkeys(
+            self.outline.too_deep, "it nests too deeply"
+        )  # why a statement gets no edits
         # Positions come from libcst's own printing, so they are wrong where that differs from the file.
-        for line, pair in enumerate(
-            itertools.zip_longest(LINE.findall(self.tree.code), parsed, fillvalue=""), 1
-        ):
-            if pair[0].rstrip() != pair[1].rstrip():
+        for (line, ours), theirs in zip(excerpt.items(), LINE.findall(self.tree.code), strict=False):
+            if ours.rstrip() != theirs.rstrip():
                 self.skipped[line] = "libcst misreads it"
         self.raised: dict[int, set[str]] = {}  # by line, the classes of its exceptions
         for line, error_text in self.facts.errors:
@@ -50,12 +52,18 @@ class Document:
         return self._offset(start.line, start.column), self._offset(end.line, end.column)
 
     def _offset(self, line: int, column: int) -> int:
-        return min(self.starts[min(line - 1, len(self.lines))] + column, len(self.text))
+        return min(self.starts[self._line(line) - 1] + column, len(self.text))
+
+    def _line(self, parsed_line: int) -> int:
+        return self._numbers[min(parsed_line, len(self._numbers) - 1)]
+
+    def first_line(self, node: cst.CSTNode) -> int:
+        return self._line(self._positions[node].start.line)
 
     def line_range(self, node: cst.CSTNode) -> tuple[int, int]:
         """The first and last line of a node, with its decorators."""
         first = next(iter(getattr(node, "decorators", ())), node)
-        return self._positions[first].start.line, self._positions[node].end.line
+        return self.first_line(first), self._line(self._positions[node].end.line)
 
     def kinds_seen(self, name: str, line: int | None = None) -> list[str]:
         """Of a name or an attribute chain, on one line or anywhere."""

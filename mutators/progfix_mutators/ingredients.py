@@ -204,9 +204,8 @@ def names_in(site: Site) -> list[Site]:
     """The mentions of variables in an expression, or in a statement's own line."""
     return [
         each
-        for each in site.descendants()
-        if isinstance(each.node, cst.Name) and each.line == site.line
-        if each.text in each.scope.home_of(each.text).bound
+        for each in site.find(cst.Name)
+        if each.line == site.line and each.text in each.scope.home_of(each.text).bound
     ]
 
 

@@ -118,22 +118,26 @@ class Outline:
                 usage.wrappers[function] += 1
         return usage
 
-    def excerpt(self, lines: list[str], wanted: Collection[int] | None) -> tuple[list[str], set[int], bool]:
-        """The lines with what is not needed left blank; statements too deep to edit; whether all is kept."""
-        lines, too_deep = lines.copy(), set()
-        for statement, part in self._deep:
+    @property
+    def too_deep(self) -> set[int]:
+        """The first lines of statements that libcst cannot take."""
+        return {_span(statement).start for statement, _ in self._deep}
+
+    def excerpt(self, lines: list[str], wanted: Collection[int] | None) -> dict[int, str]:
+        """By number, the lines that make a program with these statements in it. Deep parts are masked."""
+        lines = lines.copy()
+        for _, part in self._deep:
             _mask(lines, part.child_by_field_name("right") or part if _assigns(part) else part)
-            too_deep.add(_span(statement).start)
         if wanted is None or len(lines) <= WHOLE_FILE_LINES or self._root.has_error:
-            return lines, too_deep, True
-        kept = ["\r\n" if line.endswith("\r\n") else "\n" for line in lines]
+            return dict(enumerate(lines, 1))
+        kept: dict[int, str] = {}
         for span in _needed(self._root, wanted):
             if len(span) > STATEMENT_LINES:
                 raise Unparsable(
                     f"the statement on line {span.start} is longer than {STATEMENT_LINES:,} lines"
                 )
-            kept[span.start - 1 : span.stop - 1] = lines[span.start - 1 : span.stop - 1]
-        return kept, too_deep, False
+            kept.update(zip(span, lines[span.start - 1 : span.stop - 1], strict=False))
+        return kept
 
 
 outline_of = functools.lru_cache(maxsize=8)(Outline)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import libcst as cst
@@ -29,6 +29,7 @@ _PURE = frozenset(
 )
 _LOOPS = (cst.For, cst.While)
 _CONSTANT_KINDS = {"True": "bool", "False": "bool", "None": "None"}
+_is_a = cache(issubclass)  # libcst's classes are abstract ones, for which `isinstance` is slow
 
 
 class Sites(Document):
@@ -47,7 +48,7 @@ class Sites(Document):
         return self.by_node[node]
 
     def sites(self, *types: type) -> Iterator[Site]:
-        return (site for site in self.by_node.values() if isinstance(site.node, types))
+        return (site for site in self.by_node.values() if _is_a(type(site.node), types))
 
     @cached_property
     def gap(self) -> str:
@@ -191,17 +192,21 @@ class Site:
 
     def descendants(self) -> Iterator[Site]:
         """Itself and all that is beneath it, in the order of the tree."""
-        pending = [self]
+        return iter(self._subtree)
+
+    @cached_property
+    def _subtree(self) -> list[Site]:
+        found, pending = [], [self]
         while pending:
-            site = pending.pop()
-            yield site
+            found.append(site := pending.pop())
             pending += reversed(site.children)
+        return found
 
     def find(self, *types: type) -> list[Site]:
-        return [each for each in self.descendants() if isinstance(each.node, types)]
+        return [each for each in self._subtree if _is_a(type(each.node), types)]
 
     def calls(self, name: str) -> bool:
-        return any(kinds.callee(each.node) == name for each in self.descendants())
+        return any(kinds.callee(each.node) == name for each in self.find(cst.Call))
 
     @cached_property
     def parts(self) -> set[str]:

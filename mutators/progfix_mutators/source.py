@@ -43,7 +43,7 @@ class Source(Sites):
     ) -> Site:
         site = self.by_node[node] = Site(self, node, parent, field, scope)
         if isinstance(node, _STATEMENTS):
-            line = self._positions[node].start.line
+            line = self.first_line(node)
         site.line, site.stored = line, stored
         self.by_line.setdefault(line, []).append(site)
         inside = self._enter(site)
