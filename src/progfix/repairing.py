@@ -20,9 +20,9 @@ from progfix.localise.progress import measure
 from progfix.search.loop import Search
 from progfix.search.setting import Setting
 
-# Weighing and confirming a patch each take about one run of the cases, which is a third of a baseline.
+# Weighing and confirming a patch take little more than one run of the cases, which is a third of a baseline.
 # A reference needs a search of its own.
-RESERVED_RUNS, BASELINE_RUNS, RESERVE_SHARE, REFERENCE_SECONDS = 2.0, 3, 1 / 3, 2.0
+RESERVED_RUNS, BASELINE_RUNS, RESERVE_SHARE, REFERENCE_SECONDS = 1.5, 3, 1 / 3, 2.0
 
 
 class Repair:
@@ -64,7 +64,6 @@ class Repair:
         """Observe, localise, search and assess. True if a new case came up, so that it all starts again."""
         setting = self._setting
         setting.clock.reserve = 0.0
-        setting.clock.reserve = min(self._reserve, setting.clock.left / 2)  # a late start still gets a search
         root = self._suite.observe(setting.original)
         self._localise(root)
         search = Search(setting, root)
@@ -98,6 +97,10 @@ class Repair:
         )
 
     def _report(self, search: Search) -> None:
+        """Time is kept back only once there is something to confirm."""
+        clock, options = self._setting.clock, self._setting.options
+        if not clock.reserve and (search.passing or (options.partial and search.mends.best(1))):
+            clock.reserve = min(self._reserve * (1 + options.partial), clock.left)
         self._tell(stage="searching", effort=search.effort, passing=len(search.passing))
 
     def _confirm(self, rival: Rival) -> bool:

@@ -31,6 +31,7 @@ Stop = Literal["found", "undecided", "budget", "exhausted", "unlikely", "interru
 class Decision:
     stopped: Stop
     accepted: Rival | None
+    unconfirmed: bool = False  # the time ran out before a patch could be
 
 
 class Acceptance:
@@ -69,7 +70,7 @@ class Acceptance:
         try:
             rival = self._accept(confirm)
         except OutOfTime:
-            return Decision("budget" if stopped == "exhausted" else stopped, None)
+            return Decision("budget" if stopped == "exhausted" else stopped, None, unconfirmed=True)
         return Decision("found" if rival and stopped != "interrupted" else stopped, rival)
 
     def _little_chance(self) -> bool:

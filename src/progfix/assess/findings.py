@@ -22,6 +22,7 @@ from progfix.search.setting import Setting
 from progfix_mutators.engine import Engine
 
 ALTERNATIVES = 9  # with the patch, a top ten
+TOO_LATE = "That patch was found too late to be confirmed; a larger --budget would allow it."
 CUT_SHORT = "The budget cut short the comparison with the reference."
 
 Files = Mapping[str, SourceFile]
@@ -44,6 +45,8 @@ def with_findings(
     if shown and shown.undoing:
         result = replace(result, notes=(*result.notes, stale.note(jury.root, shown.undoing, options)))
     if best is None:
+        if decision.unconfirmed:
+            result = replace(result, notes=(*result.notes, TOO_LATE))
         return with_partial(result, setting, jury.root, search)
     level, evidence = confidence.level(jury, best), list(confidence.evidence(jury, best))
     if options.reference:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from progfix.assess.acceptance import GRACE_SECONDS
 from progfix.core.errors import OutOfTime
 from progfix.core.observation import Observation, Outcome
 from progfix.core.results import RepairResult
@@ -22,6 +23,7 @@ def with_partial(result: RepairResult, setting: Setting, root: Observation, sear
     mends = [each for each in search.mends.best(CHECKED) if diff.fits(files, each)]
     if not setting.options.partial:
         return replace(result, partial=diff.patch(files, mends[0]) if mends else None)
+    setting.clock.reserve = -GRACE_SECONDS
     try:
         for variant in mends:
             if left := _left(setting, root, variant):

@@ -19,8 +19,11 @@ from progfix.search.fitness import Fitness
 FIRST_SLICE, LARGEST_SLICE, GROWTH = 260, 2400, 1.8
 SMALLEST_SLICE, SMALLEST_SLOW_SLICE = 12, 2
 SLICE_WIDTH = 3.0  # a slice holds nothing dearer than its first entry by more than this
+# From this effort a candidate takes longer than a request, so the order matters more than full slices.
+SLOW_EFFORT = 10
 CHANCE_EFFORT = 8  # each further chance lets a candidate run about so many times longer
 OPENING_COST = 5.5  # generating a variant's edits takes as long as many candidates
+SURE_OPENING_COST = 2.5  # about that of the likeliest edits
 TRACING_COST = 3.6  # tracing it takes a tenth of that
 
 
@@ -32,6 +35,7 @@ class Node:
     cost: float = 0.0  # of the edits that made it
     offset: float = 0.0  # what they add to the priority of further edits
     worth: float = 0.0  # to the user, as a partial mend; 0 unless each of its edits mended a case
+    sure: bool = False  # its last edit is probably right, so it does not wait to be opened
     parent: Node | None = None
     step: float = 0.0  # what its last edit added to the offset, before any reward for progress
     fitness: Fitness | None = None  # once it has been traced
@@ -54,17 +58,21 @@ class Lane:
 
     @property
     def priority(self) -> float:
-        waiting = TRACING_COST if self.to_trace else OPENING_COST
+        waiting = SURE_OPENING_COST if self.node.sure else TRACING_COST if self.to_trace else OPENING_COST
         return self.node.offset + (self.stream.peek() if self.stream else waiting)
 
-    def next_slice(self, effort: float) -> list[Entry]:
+    def next_slice(self, effort: float, horizon: float) -> list[Entry]:
+        """`horizon` is the dearest priority that the round is for."""
         assert self.stream is not None
         ceiling = self.stream.peek() + SLICE_WIDTH
-        if self.size == FIRST_SLICE and not self.chance:  # one request settles most repairs
+        if effort >= SLOW_EFFORT:
+            ceiling = min(ceiling, max(horizon - self.node.offset, self.stream.peek()))
+        elif self.size == FIRST_SLICE and not self.chance:  # one request settles most repairs
             ceiling = max(ceiling, EXTENDED_BELOW)
         least = SMALLEST_SLOW_SLICE if self.chance > 1 else SMALLEST_SLICE
         entries = self.stream.take(max(int(self.size / effort), least), ceiling)
-        self.size = min(self.size * GROWTH, LARGEST_SLICE)
+        if entries:
+            self.size = min(self.size * GROWTH, LARGEST_SLICE)
         return sorted(entries, key=lambda entry: entry.cost)
 
 

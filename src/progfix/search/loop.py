@@ -16,7 +16,7 @@ from progfix.core.variant import Variant
 from progfix.localise import regression
 from progfix.localise.causes import causes
 from progfix.search.fitness import Fitness
-from progfix.search.lanes import CHANCE_EFFORT, OPENING_COST, Lane, Lanes, Node
+from progfix.search.lanes import CHANCE_EFFORT, OPENING_COST, SLOW_EFFORT, Lane, Lanes, Node
 from progfix.search.partial import PartialMends, is_fitted, new_variant, reweigh
 from progfix.search.retries import Retries
 from progfix.search.setting import Setting
@@ -28,7 +28,7 @@ ROUND_WIDTH = 1.0  # lanes whose priorities lie this close share a round
 TRACE_ROOM = 0.125  # the share of a slice's place in a round that a variant to be traced takes
 KEPT_WITHIN = 2.0  # of the frontier: a traced variant this near its turn keeps its traces
 # Overlapping rounds delay each partial mend by one, which only a long search of quick candidates repays.
-OVERLAP_FROM, OVERLAP_EFFORT = 7, 10
+OVERLAP_FROM = 7
 FITTED_ALONE = 16  # variants, before NumPy is worth its import
 MOST_EDITS = 6  # a longer patch is a rewrite, not the undoing of slips
 CHILD_SAMPLE = 24  # cases traced for a partial mend: enough to rank its lines
@@ -73,7 +73,7 @@ class Search:
         self._by_progress = "progress" not in setting.options.without
         self._traced = 0
         self._running: list[Round] = []
-        self._overlap_from = OVERLAP_FROM if self._suite.effort(root) < OVERLAP_EFFORT else math.inf
+        self._slow = self._suite.effort(root) >= SLOW_EFFORT
         self._root = Node(root.variant, observation=root)
         self._open_node(self._root)
 
@@ -89,7 +89,8 @@ class Search:
     def advance(self) -> bool:
         """Try the next few slices. What is tried depends on no clock and no worker count."""
         self._setting.clock.check()
-        due = self._due()
+        horizon = self.frontier + ROUND_WIDTH
+        due = self._due(horizon)
         untraced = [lane.node for lane in due if lane.to_trace]
         traces = self._suite.observe_each([node.variant for node in untraced], CHILD_SAMPLE)
         lanes = [
@@ -98,13 +99,17 @@ class Search:
             if not lane.to_trace
             for each in ([lane] if lane.stream else self._open_node(lane.node))
         ]
-        started = [each for lane in sorted(lanes, key=lambda lane: lane.turn) for each in self._start(lane)]
+        started = [
+            each for lane in sorted(lanes, key=lambda lane: lane.turn) for each in self._start(lane, horizon)
+        ]
         self._rounds += bool(started)
         for lane in lanes:
             self._lanes.put(lane)
         self._running.append(Round(untraced, traces, started))
         # In a long search of quick candidates, workers try one round while the next is generated.
-        while len(self._running) > (self._rounds > self._overlap_from and self.frontier < math.inf):
+        while len(self._running) > (
+            self._rounds > OVERLAP_FROM and not self._slow and self.frontier < math.inf
+        ):
             self._finish(self._running.pop(0))
         if len(self._open) > MOST_OPEN:
             self._give_up_worst()
@@ -115,9 +120,10 @@ class Search:
         for each in ended.slices:
             self._digest(each)
 
-    def _due(self) -> list[Lane]:
-        room = float(min(max(self._rounds + 2 - SINGLE_ROUNDS, 1), ROUND_SLICES))
-        ceiling = self.frontier + ROUND_WIDTH
+    def _due(self, ceiling: float) -> list[Lane]:
+        room = float(
+            ROUND_SLICES if self._slow else min(max(self._rounds + 2 - SINGLE_ROUNDS, 1), ROUND_SLICES)
+        )
         due: list[Lane] = []
         while room > 0 and self.frontier <= ceiling < math.inf:
             due.append(self._lanes.pop())
@@ -132,7 +138,8 @@ class Search:
         context = self._open[node] = self._setting.context(observation)
         streams = (source(context) for source in self._setting.sources if observation.failing)
         lanes = [Lane(node, stream, turn=turn) for turn, stream in enumerate(streams) if stream]
-        due = [lane for lane in lanes if node.parent and lane.priority <= node.offset + OPENING_COST]
+        soon = node.parent and not self._slow
+        due = [lane for lane in lanes if soon and lane.priority <= node.offset + OPENING_COST]
         for lane in lanes:
             if lane not in due:
                 self._lanes.put(lane)
@@ -148,11 +155,11 @@ class Search:
             node.observation = observation if lane.priority < self.frontier + KEPT_WITHIN else None
             self._lanes.put(lane)
 
-    def _start(self, lane: Lane) -> Iterator[Slice]:
+    def _start(self, lane: Lane, horizon: float) -> Iterator[Slice]:
         context = self._open[lane.node]
         assert lane.stream is not None
         effort = self._suite.effort(context.observation) * CHANCE_EFFORT**lane.chance
-        entries = [each for each in lane.next_slice(effort) if self._is_allowed(each)]
+        entries = [each for each in lane.next_slice(effort, horizon) if self._is_allowed(each)]
         self.spent += len(entries) * effort
         if context.unpatched and not lane.chance and lane.stream.extended_below:
             context.tried += entries

@@ -14,6 +14,7 @@ from progfix.search.lanes import Node
 from progfix.worker.wire import LIMIT, WRONG
 
 NEUTRAL_BELOW = 2.3  # an edit this likely is built on even if it changes no result
+SURE_BELOW = 2.5  # an edit this likely that also helps is more probably right than not
 CHILDREN_PER_SLICE = 12  # more would never get their turn
 # Edits with the same results mostly lead to the same places, so each further one costs more.
 MOST_TWINS, TWIN_COST = 3, 1.2
@@ -47,6 +48,7 @@ class PartialMends:
         missing = min(
             sum(1 - each.fitness for each in group[:SURVEYED_CASES]) for group in causes(node.observation)
         )
+        several = len(causes(node.observation)) > 1
         promising = []
         for entry, verdict in failed:
             found = screen.worth(entry.candidate) if screen and verdict.status == WRONG else 0.0
@@ -65,6 +67,10 @@ class PartialMends:
                 offset = node.offset + max(screened, LEAST_STEP) + TWIN_COST * twins
                 child = Node(
                     variant, node.cost + entry.cost, offset, parent=node, step=step + TWIN_COST * twins
+                )
+                helps = verdict.gain > 0 and verdict.fixed >= 0 and not twins
+                child.sure = (
+                    helps and not traced and (entry.cost < SURE_BELOW or (several and verdict.fixed > 0))
                 )
                 if verdict.fixed > 0 and (node.worth > 0 or not node.parent):
                     child.worth = node.worth + verdict.fixed * max(1 - SHOWN_COST * entry.cost, LEAST_SHOWN)
