@@ -72,3 +72,10 @@ def test_under_pytest_the_script_gets_a_guard(home):
     write(home, {"prog.py": HEAD.replace("+", "*") + MAIN + "main()\n", "test_prog.py": test})
     result = progfix.repair(first=True)
     assert added(result.patch.diff) == ['if __name__ == "__main__":', "main()"]
+
+
+def test_a_script_that_never_starts_gets_its_call(home):
+    cases = [{"stdin": f"{n}\n", "stdout": f"{n + 2}\n"} for n in (1, 5, 40)]
+    write(home, {"prog.py": HEAD + MAIN, "cases.jsonl": cases})
+    progfix.repair("prog.py", "cases.jsonl").patch.apply()
+    assert (home / "prog.py").read_text() == HEAD + MAIN + "\n\nmain()\n"

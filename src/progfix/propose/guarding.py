@@ -1,17 +1,21 @@
-"""Put a script under a `__main__` guard, where a test fails for importing it."""
+"""Start a script at the right time: guard one that a test imports, or call one that nothing does."""
 
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 
 from progfix.core.queue import Queue
 from progfix.core.source import Context, Entry
 from progfix.core.variant import Candidate
 from progfix.program import script
+from progfix.program.scopes import module_scope
+from progfix.propose.editing import Editor, editor
 from progfix.worker.layout import split_lines
 from progfix_mutators import Edit
 
 COST = 0.5  # the traceback leaves no doubt, and every other way past the script harms it
+START_COST = 2.0  # a function that nothing calls may also be left over from an earlier attempt
 GUARD, WHY = 'if __name__ == "__main__":', "run the script only when the file is run, not when it is imported"
 
 
@@ -23,7 +27,20 @@ def guards(context: Context) -> Queue:
         blocking = [node for node in script.script_part(text) if script.is_interactive(node, text)]
         if any((file, line) in places for node in blocking for line in script.lines_of(node)):
             queue.put(Entry(COST, Candidate(file, guarded(text))), COST)
+    calls = context.suite.calls
+    if calls and any(case.form == "stdin" for case in calls.cases[:1]):
+        for edit in _starts(editor(calls.file.name, texts[calls.file.name])):
+            queue.put(Entry(START_COST, Candidate(calls.file.name, edit)), START_COST)
     return queue
+
+
+def _starts(own: Editor) -> Iterator[Edit]:
+    """A call, at the end, of each function that needs no argument and that nothing mentions."""
+    for node in own.tree.body:
+        if isinstance(node, ast.FunctionDef) and len(node.args.args) == len(node.args.defaults):
+            if node.name not in module_scope(own.text).read_within:
+                _, start, end, text, _ = own.insert_after(own.tree.body[-1], f"\n\n{node.name}()")
+                yield Edit(start, end, text, node.lineno, START_COST, "nothing called it", "insertions")
 
 
 def guarded(text: str) -> Edit:

@@ -41,7 +41,7 @@ function diffView(diff) {
 }
 
 const patchView = (patch) => [
-  bullets(patch.changes.map((each) => [`Line ${each.line}: `, withCode(each.description), el("span", { class: "tag" }, each.family)])),
+  bullets(patch.changes.toSorted((a, b) => a.line - b.line).map((each) => [`Line ${each.line}: `, withCode(each.description), el("span", { class: "tag" }, each.family)])),
   diffView(patch.diff),
   bullets(patch.doubts.map(withCode), "doubts"),
 ];
