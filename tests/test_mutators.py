@@ -146,7 +146,7 @@ def test_an_excerpt_gets_the_same_edits_in_the_same_places():
 
 def test_every_cost_and_weight_belongs_to_a_mutator():
     assert all(table.keys() <= {each.name for each in mutators()} for table in weights().values())
-    assert SET_COSTS.keys() - {each.name for each in mutators()} == {"ingredients", "synthesise"}
+    assert SET_COSTS.keys() - {each.name for each in mutators()} == {"ingredients", "rates", "synthesise"}
 
 
 @pytest.mark.parametrize(

@@ -42,10 +42,8 @@ _COLLECTIONS: dict[type, str] = {
 
 ITERABLES = CONTAINERS | {"iterator"}
 ARITHMETIC = ("int", "float", "")  # kinds that may take part in it
-ALIKE, UNLIKE = (
-    0.5,
-    3.0,
-)  # distances: below the first is the same kind or an unknown one, the second is the most
+# Distances, as costs: two sorts of number; one unknown kind; a number and a truth value; no relation.
+NUMERIC, UNKNOWN, TRUTH, UNLIKE = 0.3, 0.4, 1.2, 3.0
 
 Kind = Callable[[cst.CSTNode], str]
 
@@ -75,17 +73,17 @@ def merged(seen: Iterable[str]) -> str:
 def distance(one: str, other: str) -> float:
     """0 for kinds that stand in for each other, up to 3 for those that do not."""
     if one == other or not one or not other:
-        return 0.0 if one == other else 0.4
+        return 0.0 if one == other else UNKNOWN
     ours, theirs = head(one), head(other)
     if ours == theirs:
-        return distance(element(one), element(other)) / 3
+        return distance(element(one), element(other)) / UNLIKE
     if ours in NUMBERS and theirs in NUMBERS:
-        return 1.2 if "bool" in (ours, theirs) else 0.3
+        return TRUTH if "bool" in (ours, theirs) else NUMERIC
     return UNLIKE / 2 if ours in ITERABLES and theirs in ITERABLES else UNLIKE
 
 
 def alike(one: str, other: str) -> bool:
-    return distance(one, other) < ALIKE
+    return distance(one, other) <= UNKNOWN
 
 
 def infer(node: cst.CSTNode, kind: Kind) -> str:

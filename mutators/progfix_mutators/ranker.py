@@ -13,6 +13,7 @@ from pathlib import Path
 
 WEIGHTS = Path(__file__).with_name("weights.json")
 SET_COSTS: dict[str, dict[str, float]] = json.loads(WEIGHTS.with_name("costs.json").read_bytes())
+RATES = SET_COSTS["rates"]  # the cost of one unit of what mutators measure, such as a line moved
 EXERCISES, PROJECTS = "exercises", "projects"
 SLOPE = "per cost"  # the feature whose value is the cost that the mutator passed
 

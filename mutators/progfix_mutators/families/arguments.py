@@ -12,7 +12,7 @@ from progfix_mutators import ingredients, kinds
 from progfix_mutators.code import ONE, TWO, ZERO, Code, symbol
 from progfix_mutators.edit import Facts, Proposal
 from progfix_mutators.families.operands import without
-from progfix_mutators.ranker import tags
+from progfix_mutators.ranker import RATES, tags
 from progfix_mutators.registry import Example, mutator
 from progfix_mutators.site import Site
 
@@ -167,7 +167,9 @@ def add_argument(site: Site, node: cst.Call) -> Iterator[Proposal]:
     given = [each.keyword for each in node.args if each.keyword]
     for keyword, other in itertools.product(given, signature.parameters if signature else ()):
         if other not in (each.value for each in given):
-            yield site.respell(keyword, other, -2 * ingredients.likeness(keyword.value, other), "keyword")
+            yield site.respell(
+                keyword, other, RATES["like keyword"] * ingredients.likeness(keyword.value, other), "keyword"
+            )
     if (signature and len(node.args) >= len(signature.parameters)) or (name in UNARY and node.args):
         return
     how = tags(room=signature or name in SYMMETRIC, refused=signature and site.raised)

@@ -13,7 +13,7 @@ from progfix_mutators.code import ONE, ZERO, Code
 from progfix_mutators.edit import Facts, Proposal
 from progfix_mutators.families.operands import is_arithmetic
 from progfix_mutators.ingredients import FEW, NEARBY, OFFERED
-from progfix_mutators.ranker import tags
+from progfix_mutators.ranker import RATES, tags
 from progfix_mutators.registry import Example, mutator
 from progfix_mutators.site import Site
 from progfix_mutators.source import CONSTANTS
@@ -55,18 +55,17 @@ _METHODS = {
     "dict": "values items keys copy",
 }  # fmt: skip
 LIKE_NAMES = 12  # of an object's attributes or a file's functions, so many that look most like the old one
-CHOICE_COST = 0.35  # for each member of a group of siblings
 
 
 def _siblings(name: str, groups: tuple[str, ...]) -> Iterator[tuple[str, float]]:
     for group in map(str.split, groups):
         if name in group:
-            yield from ((other, CHOICE_COST * len(group)) for other in group if other != name)
+            yield from ((other, RATES["sibling"] * len(group)) for other in group if other != name)
 
 
 def _most_like(old: str, names: Iterable[str]) -> list[tuple[str, float]]:
     """With what their likeness takes off a cost."""
-    found = [(name, -2.6 * ingredients.likeness(old, name)) for name in names if name != old]
+    found = [(name, RATES["like member"] * ingredients.likeness(old, name)) for name in names if name != old]
     return sorted(found, key=lambda each: each[::-1])[:LIKE_NAMES]
 
 
@@ -87,7 +86,11 @@ def swap_function(site: Site, node: cst.Name) -> Iterator[Proposal]:
             was, now = kinds.RESULTS.get(node.value), kinds.RESULTS.get(name)
             if name in ("min", "max") and len(arguments) == 1:
                 now = kinds.element(site.source[arguments[0].value].kind)
-            yield site.replace(name, cost + (kinds.distance(was, now) / 1.5 if was and now else 0), "sibling")
+            yield site.replace(
+                name,
+                cost + (RATES["other result"] * kinds.distance(was, now) if was and now else 0),
+                "sibling",
+            )
     if not passed and node.value in outline.functions:
         fitting = (
             name
@@ -179,7 +182,11 @@ def _wrapped(site: Site) -> Iterator[tuple[Code, float, str]]:
     for name in _WRAPPERS.get(head, "").split():
         if name not in (inner, outer) and ingredients.is_builtin(site, name):
             result = site.kind if name == "abs" and head else _GIVES.get(name, kinds.RESULTS.get(name, name))
-            yield codes.call(name, site.code), 0 if site.raised else site.misfit(result) / 2, name + of
+            yield (
+                codes.call(name, site.code),
+                0 if site.raised else RATES["wrapped misfit"] * site.misfit(result),
+                name + of,
+            )
     for name in _METHODS.get(head, "").split():
         if name != inner:
             yield (

@@ -11,7 +11,7 @@ from progfix_mutators import code as codes
 from progfix_mutators import ingredients, kinds
 from progfix_mutators.code import ONE, Code, symbol
 from progfix_mutators.edit import Facts, Proposal
-from progfix_mutators.ranker import tags
+from progfix_mutators.ranker import RATES, tags
 from progfix_mutators.registry import Example, mutator
 from progfix_mutators.site import Site
 
@@ -43,7 +43,7 @@ def add_subscript(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
             )
         for (code, _, cost), form in itertools.product(keys, (":k", "k:")):
             yield site.extend(f"[{form.replace('k', code.text)}]", cost, f"{form},{how}")
-    strain = site.strain(kinds.element(site.kind) if head != "tuple" else "") / 1.5
+    strain = RATES["item misfit"] * site.strain(kinds.element(site.kind) if head != "tuple" else "")
     for index in ("0", "-1", "1") if head != "dict" else ():
         yield site.extend(f"[{index}]", strain, f"index,{index},{how}")
     yield from (site.extend(f"[{code.text}]", strain + cost, f"k,{how}") for code, _, cost in keys)

@@ -11,7 +11,7 @@ from progfix_mutators.blocks import STATEMENTS, Gap, filled
 from progfix_mutators.code import Code
 from progfix_mutators.edit import Facts, Proposal, Slot
 from progfix_mutators.ingredients import OFFERED
-from progfix_mutators.ranker import set_cost, tags
+from progfix_mutators.ranker import RATES, set_cost, tags
 from progfix_mutators.registry import Example, mutator
 from progfix_mutators.site import Site
 from progfix_mutators.source import CONSTANTS
@@ -19,7 +19,6 @@ from progfix_mutators.source import CONSTANTS
 COMMON_GUARDS, GUARDS, CONDITIONS = 12, 120, 60  # conditions for a guard in each tier, and for an `if`
 DEAREST_GUARD = 10.5  # exits and conditions multiply, and no search gets further than this
 CONDITIONAL_LINES = 5  # a longer statement is seldom left outside its `if`
-LINE_COST = 0.1  # for each line between a statement and its copy
 _LISTS = Facts(kinds=[(1, "a", "list[int]"), (1, "x", "int")])
 
 
@@ -235,7 +234,7 @@ def copy_statement(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
     ]
     gaps = list(blocks.gaps(site))
     for other in sorted(others, key=lambda other: abs(other.first - site.line))[:OFFERED]:
-        cost, newline = LINE_COST * abs(other.first - site.line), site.source.newline
+        cost, newline = RATES["line copied"] * abs(other.first - site.line), site.source.newline
         for gap in gaps if not other.jumps else ():
             yield gap.add_lines(f"{gap.indent}{other.site.text}{newline}", cost, "insert")
         if lines.simple:

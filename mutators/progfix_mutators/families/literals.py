@@ -17,7 +17,7 @@ from progfix_mutators import ingredients
 from progfix_mutators.code import Code
 from progfix_mutators.edit import Facts, Proposal
 from progfix_mutators.ingredients import FEW, NEARBY, OFFERED, SHORT
-from progfix_mutators.ranker import tags
+from progfix_mutators.ranker import RATES, tags
 from progfix_mutators.registry import Example, mutator
 from progfix_mutators.site import Site, Sites
 
@@ -171,7 +171,10 @@ def change_string(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
     old, source = _editable(site), site.source
     if old is None:
         return
-    choices = [("", min(len(old) / 3, 2), "empty"), (" ", 0, "space" + ",for text" * (len(old) > 1))]
+    choices = [
+        ("", min(RATES["emptied character"] * len(old), RATES["emptied, at most"]), "empty"),
+        (" ", 0, "space" + ",for text" * (len(old) > 1)),
+    ]
     choices += [(new, 0, "case") for new in (old.lower(), old.upper(), old.capitalize(), old.swapcase())]
     choices += [(old.strip(), 0, "strip"), (old + " ", 0, "pad"), (" " + old, 0, "indent")]
     for position, character in enumerate(old[:SHORT]):
@@ -179,13 +182,17 @@ def change_string(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
             choices.append((old[:position] + other + old[position + 1 :], math.log(len(old)), "look-alike"))
     for wrong, right in _corrections(source):
         if wrong in old:
-            growth = abs(len(right) - len(wrong)) / 2.5
+            growth = RATES["added character"] * abs(len(right) - len(wrong))
             choices.append((old.replace(wrong, right), growth, tags("expected", part=wrong != old)))
     for tag, others in (("own", ingredients.strings(source)), ("case's", ingredients.words(source))):
         alike = Counter({other: ingredients.likeness(old[:SHORT], other[:SHORT]) for other in others})
         for other, likeness in alike.most_common(NEARBY + FEW):
             choices.append(
-                (other, -3 * likeness**2, tags(tag, as_long=len(other) == len(old), word=len(other) >= FEW))
+                (
+                    other,
+                    RATES["like spelling"] * likeness**2,
+                    tags(tag, as_long=len(other) == len(old), word=len(other) >= FEW),
+                )
             )
     yield from (_string(site, *choice) for choice in choices if choice[0] != old)
 

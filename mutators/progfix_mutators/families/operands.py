@@ -12,7 +12,7 @@ from progfix_mutators import ingredients, kinds
 from progfix_mutators.code import ONE, TWO, Code, symbol
 from progfix_mutators.edit import Facts, Proposal
 from progfix_mutators.ingredients import FEW, OFFERED
-from progfix_mutators.ranker import tags
+from progfix_mutators.ranker import RATES, tags
 from progfix_mutators.registry import Example, mutator
 from progfix_mutators.site import Site
 
@@ -65,7 +65,7 @@ def drop_operand(site: Site, node: cst.BinaryOperation | cst.BooleanOperation) -
             one=dropped.text == "1",
             leaves_number=isinstance(kept.node, cst.Integer),
         )
-        yield site.replace(kept.code, 0.75 * ingredients.bulk(dropped), tag)
+        yield site.replace(kept.code, RATES["dropped bulk"] * ingredients.bulk(dropped), tag)
 
 
 @mutator(
@@ -102,7 +102,7 @@ def change_elements(site: Site, node: cst.Tuple | cst.List | cst.Set) -> Iterato
     for one, other in (
         itertools.combinations(items, 2) if len(items) <= FEW else itertools.pairwise(items[:OFFERED])
     ):
-        yield site.exchange(one, other, len(items) / 4, "swap")
+        yield site.exchange(one, other, RATES["element"] * len(items), "swap")
     if site.stored:
         return
     for index in range(min(len(items), OFFERED) if len(items) > 1 + is_tuple else 0):

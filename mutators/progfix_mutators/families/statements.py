@@ -11,7 +11,7 @@ from progfix_mutators.blocks import STATEMENTS, Gap, Lines
 from progfix_mutators.edit import Proposal
 from progfix_mutators.families.operands import without
 from progfix_mutators.ingredients import FEW, NEARBY
-from progfix_mutators.ranker import tags
+from progfix_mutators.ranker import RATES, tags
 from progfix_mutators.registry import Example, mutator
 from progfix_mutators.site import Site
 
@@ -31,7 +31,8 @@ def delete_statement(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
     """A statement too many."""
     source = site.source
     if lines := blocks.active(site):
-        cost, owner, alone = min((lines.last - lines.first) / 3, 2.5), lines.owner, len(lines.siblings()) == 1
+        cost = min(RATES["deleted line"] * (lines.last - lines.first), RATES["deleted, at most"])
+        owner, alone = lines.owner, len(lines.siblings()) == 1
         prints = isinstance(node, cst.Expr) and kinds.callee(node.value) == "print"
         if alone and owner and isinstance(owner.node, cst.Else):
             yield lines.rewrite("", cost, tags(print=prints))._replace(start=Lines(owner).start)
@@ -61,7 +62,8 @@ def reindent(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
     siblings, outer, rest = lines.siblings(), blocks.enclosing(lines), lines.onward()
     strands = outer and site.loops == [outer.site] and any(_jumps_in(each.site, outer.site) for each in rest)
     if outer and len(rest) < len(siblings) and len(rest) <= FEW and not strands:
-        text, cost, tag = blocks.joined(rest, outer.indent), 0.4 * len(rest), tags("out", jump=lines.jumps)
+        cost = RATES["statement out"] * len(rest)
+        text, tag = blocks.joined(rest, outer.indent), tags("out", jump=lines.jumps)
         if rest[-1].end == outer.end:
             yield lines.rewrite(text, cost, tag, rest[-1])
         else:
@@ -72,7 +74,9 @@ def reindent(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
     above = lines.neighbour(-1)
     while above and (body := blocks.body_of(blocks.last_clause(above.site))) and not above.inert:
         for count, last in enumerate(rest[: FEW - 1], 1):
-            yield lines.rewrite(blocks.joined(rest[:count], body[0].indent), 0.8 * count, "in", last)
+            yield lines.rewrite(
+                blocks.joined(rest[:count], body[0].indent), RATES["statement in"] * count, "in", last
+            )
         above = body[-1]
     for below in rest[1:FEW] if lines.simple and not lines.jumps else ():
         if isinstance(below.site.node, cst.For | cst.While) and (body := blocks.body_of(below.site)):
@@ -131,7 +135,7 @@ def move_statement(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
                 if other > index
                 else lines.text() + target.text() + between
             )
-            yield low.rewrite(text, 0.7 * abs(other - index), "along", high)
+            yield low.rewrite(text, RATES["statement passed"] * abs(other - index), "along", high)
     for place in (
         (site.function or site.source.root).find(*STATEMENTS) if lines.simple and len(siblings) > 1 else ()
     ):
@@ -139,7 +143,7 @@ def move_statement(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
         if away <= MOVE_LINES and place.scope is site.scope and place.up is not site.up:
             for gap in blocks.gaps(place):
                 if not lines.start <= gap.offset <= lines.end:
-                    yield _moved(lines, gap, away / 6, "across")
+                    yield _moved(lines, gap, RATES["line moved"] * away, "across")
 
 
 @mutator(
@@ -196,7 +200,7 @@ def reshape_branches(site: Site, node: cst.If) -> Iterator[Proposal]:
         rest = next(filter(None, map(blocks.lines_of, (site, *site.ancestors())))).onward()[1:FEW]
         for count, last in enumerate(rest, 1):
             text = f"{indent}else:{source.newline}{blocks.joined(rest[:count], body[0].indent)}"
-            yield rest[0].rewrite(text, 0.6 * count, "otherwise", last)
+            yield rest[0].rewrite(text, RATES["statement in else"] * count, "otherwise", last)
 
 
 @mutator(

@@ -10,11 +10,9 @@ import libcst as cst
 from progfix_mutators import ingredients
 from progfix_mutators.edit import Facts, Proposal
 from progfix_mutators.ingredients import FEW, NEARBY, SHORT
-from progfix_mutators.ranker import tags
+from progfix_mutators.ranker import RATES, tags
 from progfix_mutators.registry import Example, mutator
 from progfix_mutators.site import Site
-
-RANK_COST = 0.2  # for each word of the failing cases that comes before this one
 
 
 def _inputs(site: Site, known: list[str]) -> Iterator[tuple[str, float, str]]:
@@ -27,7 +25,7 @@ def _inputs(site: Site, known: list[str]) -> Iterator[tuple[str, float, str]]:
     for rank, word in enumerate(
         [each for each in found if each.isprintable() and each not in known][:NEARBY]
     ):
-        yield word, RANK_COST * rank, tags(strange=_shape(word) not in shapes)
+        yield word, RATES["earlier word"] * rank, tags(strange=_shape(word) not in shapes)
 
 
 def _shape(word: str) -> tuple[bool, ...]:

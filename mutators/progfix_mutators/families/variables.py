@@ -14,11 +14,12 @@ from progfix_mutators import ingredients, kinds
 from progfix_mutators.code import Code
 from progfix_mutators.edit import Proposal
 from progfix_mutators.ingredients import FEW, OFFERED
-from progfix_mutators.ranker import tags
+from progfix_mutators.ranker import RATES, tags
 from progfix_mutators.registry import Example, mutator
 from progfix_mutators.site import Site
 from progfix_mutators.source import CONSTANTS
 
+LETTERS = 0.3  # the likeness of any two names of one letter
 MISSPELT = 0.6  # the least likeness of a misspelt name to the right one
 _LOOK_ALIKES = {"l": 1, "I": 1, "i": 1, "O": 0, "o": 0}
 _LITERALS = (cst.Integer, cst.Float, cst.SimpleString)
@@ -54,7 +55,9 @@ def swap_variable(site: Site, node: cst.Name) -> Iterator[Proposal]:
     beside = (other := _other_operand(site)) and other.text
     for code, kind, cost in ingredients.variables(site):
         if code.text != name:
-            alike = ingredients.likeness(name, code.text) if len(name) > 1 else 0.3 * (len(code.text) == 1)
+            alike = (
+                ingredients.likeness(name, code.text) if len(name) > 1 else LETTERS * (len(code.text) == 1)
+            )
             misfit = kinds.distance(site.kind, kind) if site.stored else site.misfit(kind)
             yield site.replace(code, cost + misfit - alike, tag + ",itself" * (code.text == beside))
 
@@ -72,7 +75,7 @@ def respell_name(site: Site, node: cst.Name) -> Iterator[Proposal]:
     outline = site.source.outline
     known = {*outline.functions, *outline.classes, *outline.imports, *outline.variables, *dir(builtins)}
     for name in difflib.get_close_matches(node.value, sorted(known), FEW, MISSPELT):
-        yield site.replace(name, -3 * ingredients.likeness(node.value, name), "like")
+        yield site.replace(name, RATES["like spelling"] * ingredients.likeness(node.value, name), "like")
     if node.value in ("null", "nil"):
         yield site.replace("None", tag="foreign")
 
@@ -163,4 +166,6 @@ def exchange_variables(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
         swapped = {one: other, other: one}
         for group in (mentions, [each for each in mentions if not each.stored]):
             if len(parts := [each.replace(swapped[each.text]) for each in group if each.text in swapped]) > 1:
-                yield site.together(parts, 2 * kinds.distance(kind_of[one], kind_of[other]))
+                yield site.together(
+                    parts, RATES["exchanged misfit"] * kinds.distance(kind_of[one], kind_of[other])
+                )
