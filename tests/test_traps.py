@@ -42,6 +42,7 @@ SAMPLES = [
     "<<|s = >>s.strip().lower()\n",
     "a.n <<==|=>> 1\n",
     "n <<=+|+=>> 1\n",
+    "import functools\ndef d(f):\n<<|    @functools.wraps(f)\n>>    def g():\n        f()\n",
     "t.strftime('%Y-%<<M|m>> %H:%M')\n",
     "name.<<rstrip|removesuffix>>('.txt')\n",
     "re.sub(a, b, s, <<|flags=>>re.I)\n",

@@ -141,7 +141,8 @@ def _moved(incident: Incident, owner: Value, same: list[Use]) -> Iterator[Mend]:
                 spelt, needed = f"{home}.{old}", _imported_too(ed, owner.name, home, same, files)
             else:
                 spelt, needed = refer(ed, home, old, files)
-                needed = [*needed, *unused_imports(ed, nodes)] if spelt == old else needed
+                for unused in unused_imports(ed, nodes)[:1] if spelt == old and needed else ():
+                    needed = swapped_import(ed, unused, Import(home, old), files)
             splices.append([*(ed.replace(node, spelt) for node in nodes), *needed])
         related = inner or home.partition(".")[0] == owner.name.partition(".")[0]
         # A namesake in a corner of the library is less likely than a near spelling where it was sought.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import io
 import tokenize
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 
 from progfix.program.scopes import Scope, module_scope
 from progfix.propose.editing import Editor, Function, Splice
@@ -109,13 +109,12 @@ def swapped_import(ed: Editor, old: Import, new: Import, files: Collection[str])
     return [drop_import(ed, old), *added]
 
 
-def unused_imports(ed: Editor, gone: Iterable[ast.AST]) -> Iterator[Splice]:
-    """Drop the imports that only these nodes use."""
+def unused_imports(ed: Editor, gone: Iterable[ast.AST]) -> list[Import]:
+    """The imports that only these nodes use. A package's may be for others."""
     going = {node for each in gone for node in ast.walk(each) if isinstance(node, ast.Name)}
     kept = {node.id for node in ed.parents if isinstance(node, ast.Name) and node not in going}
-    for each in imports(ed):
-        if each.local in {node.id for node in going} - kept and not ed.file.endswith("__init__.py"):
-            yield drop_import(ed, each)
+    names = set() if ed.file.endswith("__init__.py") else {node.id for node in going} - kept
+    return [each for each in imports(ed) if each.local in names]
 
 
 def at_start(ed: Editor, function: Function, code: str) -> Splice:

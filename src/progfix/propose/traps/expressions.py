@@ -12,7 +12,7 @@ from collections.abc import Iterator
 
 from progfix.propose.editing import Editor, Function
 from progfix.propose.errors.incident import FAIR, LIKELY, NEXT, PLAUSIBLE, SURE, Mend, last_name
-from progfix.propose.errors.rewriting import operand, quoted
+from progfix.propose.errors.rewriting import decorated, operand, quoted, resolved, scope_of
 from progfix.propose.imports import Import, add_import
 
 # Directives of `strftime` that are taken for one another.
@@ -232,6 +232,15 @@ def without_effect(ed: Editor, node: ast.AST) -> Iterator[Mend]:
                 )
 
 
+def anonymous_wrapper(ed: Editor, node: ast.AST) -> Iterator[Mend]:
+    maker = ed.parents[node]
+    if isinstance(node, Function) and isinstance(maker, Function) and not node.decorator_list:
+        for wrapped in (each.arg for each in maker.args.args[:1] if each.arg in scope_of(ed, node.args).read):
+            wraps, needed = resolved(ed, "functools.wraps", ())
+            why = f"keep the name, docstring and signature of `{wrapped}`, which `{node.name}` hid"
+            yield Mend(LIKELY, why, [*needed, decorated(ed, node, f"{wraps}({wrapped})")])
+
+
 def hidden_handler(ed: Editor, node: ast.AST) -> Iterator[Mend]:
     if not isinstance(node, ast.Try):
         return
@@ -277,6 +286,7 @@ TRAPS = (
     falsy_value,
     uncalled,
     without_effect,
+    anonymous_wrapper,
     hidden_handler,
     time_format,
 )

@@ -114,6 +114,8 @@ def _choices(parameter: inspect.Parameter, doc: str) -> Iterator[Any]:
     default, annotation = parameter.default, parameter.annotation
     if type(default) is bool:
         yield not default
+    elif type(default) is str and not default.isalnum():  # a separator, or characters to leave alone
+        yield ""
     elif type(default) is int and -1 <= default <= 1:
         yield int(default != 1)
     literals = [
