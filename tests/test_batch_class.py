@@ -157,7 +157,6 @@ def test_a_page_tells_as_much_as_was_asked_and_nothing_of_others():
         "cases": 2,
         "failing": 1,
         "notes": ["SECRET"],
-        "classmates": 3,
     }
     row |= {"sources": {"al.py": "a\n```<b>\n"}, "patch": {"diff": "-\n+\n@@\n+MEND\n", "changes": changes}}
     row |= {"mistakes": [{"kind": "Kind", "line": 2, "does": "DOES <i>", "needed": "NEEDED"}]}

@@ -63,3 +63,13 @@ def test_only_the_missing_block_is_taken(home):
     write(home, {"prog.py": OWN, "cases.jsonl": cases})
     progfix.repair("prog.py", "cases.jsonl", peers=(DONOR,), first=True).patch.apply()
     assert (home / "prog.py").read_text() == OWN.replace("    return", ENDING + "    return")
+
+
+@pytest.mark.parametrize(
+    ("own", "donor"),
+    [("a * b", "a * (b + 1)"), ("a + b", "a + b * 2"), ("a.real", "(a - b).real"), ("not a", "not (a or b)")],
+)
+def test_a_graft_has_the_brackets_that_it_needs(own, donor):
+    text, other = (f"def f(a, b):\n    return {each}\n" for each in (own, donor))
+    [[(splice, _)]] = grafts(editor("p.py", text), other, False, {}, {})
+    assert text[: splice.start] + splice.text + text[splice.end :] == other

@@ -89,7 +89,6 @@ def _repaired(job: Job, own: _Submission | None) -> Row:
             if each and each._rewrites:
                 record |= own.diffs(each)
         if patch:
-            row["classmates"] = len(job.options.peers)
             row["patched"] = own.patched(patch, own.code)
             row["mistakes"] = [*map(asdict, mistakes.between(own.code, row["patched"]))]
     if job.task == "check":

@@ -54,7 +54,7 @@ def _body(row: Row, level: str) -> Iterator[str]:
 def _fix(row: Row) -> Iterator[str]:
     patch = row["patch"]
     lines = patch.get("code_diff", patch["diff"]).split("\n")[2:]
-    borrowed = row.get("classmates") and any(each["family"] == "borrowing" for each in patch["changes"])
+    borrowed = any(each["family"] == "borrowing" for each in patch["changes"])
     if borrowed and sum(line.startswith("+") for line in lines) > BORROWED_LINES:
         yield "The mend that was found draws on someone else's work, so it is not shown."
     else:

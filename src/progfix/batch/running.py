@@ -73,7 +73,7 @@ def run_batch(plan: Plan, show: Callable[[Tally], object]) -> Tally:
                 and len({*fingerprints.values()}) > 1
             )
             try:
-                runner.teach(groups) if learning else runner.run(groups)
+                (runner.teach if learning else runner.run)(groups)
             except KeyboardInterrupt:
                 interrupted = True
             finally:
@@ -123,21 +123,25 @@ class _Runner:
     misnamed: Mapping[str, str]
     tick: Callable[[bool], object]
 
-    def run(self, groups: Iterable[_Group], prepare: Callable[[Job, Bug], Job] = lambda job, _: job) -> None:
-        for group, row in self._rows(groups, prepare):
+    def run(self, groups: Iterable[_Group]) -> None:
+        for group, row in self._rows(groups, lambda job, _: job):
             self._record(group, row)
 
     def teach(self, groups: list[_Group]) -> None:
         """First find the programs that pass, and then repair the rest with their help."""
-        failing = set()
+        failing: dict[str | None, Row] = {}
         for group, row in self._rows(groups, lambda job, _: replace(job, task="check")):
             if row["status"] == "already_passing" or row["id"] or not group.fingerprint:
                 self._record(group, row)
             else:
-                failing.add(group.fingerprint)
+                # A repair also counts the cases that it learns from a reference, which are not the teacher's.
+                failing[group.fingerprint] = {
+                    key: row[key] for key in ("cases", "failing") if row.get("failing")
+                }
         groups, size = [group for group in groups if group.fingerprint in failing], FIRST_WAVE
         while groups:
-            self.run(groups[:size], Classmates(self.ledger).helping)
+            for group, row in self._rows(groups[:size], Classmates(self.ledger).helping):
+                self._record(group, row | failing[group.fingerprint])
             groups, size = groups[size:], size * WAVE_GROWTH
 
     def _record(self, group: _Group, row: Row) -> None:

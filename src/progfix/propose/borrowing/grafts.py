@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import copy
 import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -12,24 +13,12 @@ from progfix.program import syntax
 from progfix.program.alignment import Difference, differences
 from progfix.program.scopes import Scope, module_scope
 from progfix.program.script import is_main_guard, last_name, script_part
+from progfix.program.trees import Function
 from progfix.propose.borrowing.variables import Values, matched
 from progfix.propose.editing import Editor, Splice
 from progfix.worker.layout import FUNCTIONS, first_line
 
-Function = ast.FunctionDef | ast.AsyncFunctionDef
-BINDING = (ast.Lambda, ast.IfExp, ast.Or, ast.And, ast.Not, ast.Compare, ast.BitOr, ast.BitXor, ast.BitAnd)
-TIGHTER = (
-    (ast.LShift, ast.RShift),
-    (ast.Add, ast.Sub),
-    (ast.Mult, ast.Div, ast.FloorDiv, ast.Mod, ast.MatMult),
-)
-LEVELS = [
-    *((each,) for each in BINDING),
-    *TIGHTER,
-    (ast.USub, ast.UAdd, ast.Invert),
-    (ast.Pow,),
-    (ast.Await,),
-]
+HOLE = "__hole__"
 
 
 class Graft(NamedTuple):
@@ -164,7 +153,9 @@ def _splice(own: Editor, difference: Difference) -> Splice:
     if old and isinstance(old[0], ast.expr):
         code = ast.unparse(new[0])
         bare = isinstance(old[0], ast.GeneratorExp) and own.span(old[0])[1] == own.span(parent)[1]
-        return own.replace(old[0], f"({code})" if bare or _needs_brackets(new[0], parent, field) else code)
+        return own.replace(
+            old[0], f"({code})" if bare or _needs_brackets(old[0], new[0], parent, field) else code
+        )
     block = getattr(parent, field)
     is_elif = field == "orelse" and bool(block) and block[0].col_offset == getattr(parent, "col_offset", -1)
     if field != "body" and (is_elif or len(old) == len(block)):
@@ -220,23 +211,16 @@ def _unit(own: Editor) -> str:
     return next(filter(None, map(own.indentation, inner)), "    ")
 
 
-def _needs_brackets(node: ast.AST, parent: ast.AST, field: str) -> bool:
-    if isinstance(parent, ast.Attribute | ast.Subscript | ast.Call | ast.Starred):
-        return field in ("value", "func") and _level(node) < len(LEVELS)
-    if isinstance(parent, ast.comprehension):
-        return isinstance(node, ast.Lambda | ast.IfExp)
-    leads = isinstance(parent, ast.BinOp) and field == ("right" if isinstance(parent.op, ast.Pow) else "left")
-    return (
-        _level(parent) < len(LEVELS)
-        and _level(node) + leads <= _level(parent)
-        and not isinstance(parent, ast.Lambda)
-    )
+def _needs_brackets(old: ast.AST, new: ast.AST, parent: ast.AST, field: str) -> bool:
+    """`ast.unparse` knows precedence, so ask whether it writes the new part differently in its place."""
 
+    def written(part: ast.AST) -> str:
+        holder, value = copy.copy(parent), getattr(parent, field)
+        setattr(holder, field, part if value is old else [part if each is old else each for each in value])
+        return ast.unparse(holder)
 
-def _level(node: ast.AST) -> int:
-    """How tightly it binds. What is no operation binds the most."""
-    kind = type(getattr(node, "op", node)) if isinstance(node, ast.expr) else type(node)
-    return next((level for level, kinds in enumerate(LEVELS) if kind in kinds), len(LEVELS))
+    binds = isinstance(parent, ast.expr | ast.comprehension) and not isinstance(new, ast.Tuple)
+    return binds and written(new) != written(ast.Name(HOLE)).replace(HOLE, ast.unparse(new))
 
 
 def _size(nodes: Sequence[ast.AST]) -> int:
