@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from progfix.assess import luck
 from progfix.assess.dynamic_checks import Trial, behaviour, gives_result
 from progfix.assess.stale import Undoing, undoing
-from progfix.assess.static_checks import Doubt, lost_statements, static_doubts
+from progfix.assess.static_checks import Doubt, static_doubts
 from progfix.assess.trimming import trimmed
 from progfix.core.case import Case
 from progfix.core.observation import Observation, Outcome
@@ -123,7 +124,7 @@ class Jury:
             texts = self.root.variant, rival.finding.variant
             rival.doubts = rival.static = (
                 *static_doubts(*texts),
-                *(() if trial else lost_statements(*texts)),
+                *(() if trial else luck.doubts(self.root, rival.finding.variant)),
             )
             rival.outcomes, rival.undoing = run, undoing(self.root, rival.finding.variant)
             rival.behaviour = tuple(map(behaviour, rival.outcomes))

@@ -20,7 +20,6 @@ STILL_THERE_SHARE = 0.4
 SPECIAL_CASE = 9.0  # `if n == 7: return 3` only learns a case by heart
 UNUSED_BY_CUSTOM = {"_", "self", "cls"}
 USUAL_EDGES = (0, 1, -1, "", None)
-LOST_STATEMENT = 1.5  # counts only where no generated inputs can show what the statement was for
 
 
 @dataclass(frozen=True)
@@ -68,30 +67,14 @@ def _stored_in_vain(text: str) -> list[tuple[int, str]]:
     ]
 
 
-def lost_statements(original: Variant, variant: Variant) -> Iterator[Doubt]:
-    files = {step.file for step in variant.steps}
-    before, after = (
-        sum(
-            isinstance(node, ast.stmt) and not isinstance(node, ast.Pass)
-            for file in files
-            for node in _nodes(each.texts[file])
-        )
-        for each in (original, variant)
-    )
-    if after < before:
-        yield Doubt(
-            LOST_STATEMENT, "It deletes code that may serve a purpose which no test checks.", "deletion"
-        )
-
-
 @functools.lru_cache(maxsize=4)
-def _nodes(text: str) -> list[ast.AST]:
+def nodes_of(text: str) -> list[ast.AST]:
     return list(ast.walk(parse(text)))
 
 
 def _special_cases(text: str) -> int:
     count = 0
-    for node in _nodes(text):
+    for node in nodes_of(text):
         match node:
             case ast.If(
                 test=ast.Compare(left=ast.Name(), ops=[ast.Eq()], comparators=[ast.Constant(value)]),
@@ -103,7 +86,7 @@ def _special_cases(text: str) -> int:
 
 @functools.lru_cache(maxsize=32)
 def _signs(text: str) -> list[Doubt]:
-    everything = _nodes(text)
+    everything = nodes_of(text)
     found = list(_unread(text))
     orderless = {_argument(node, "sorted", "len", "sum", "min", "max", "any", "all") for node in everything}
     orderless |= {each.iter for node in orderless for each in getattr(node, "generators", ())}
@@ -125,7 +108,7 @@ def _argument(node: ast.AST, *names: str) -> ast.expr | None:
 
 def _unread(text: str) -> Iterator[Doubt]:
     """Variables that are only ever set or added to, and parameters that are never read."""
-    nodes = _nodes(text)
+    nodes = nodes_of(text)
     calls = (node.value for node in nodes if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call))
     receivers = {getattr(getattr(call, "func", None), "value", None) for call in calls}
     names = [node for node in nodes if isinstance(node, ast.Name)]

@@ -1,0 +1,61 @@
+"""Signs that a patch passes a loose suite by luck, for where no generated inputs can show it."""
+
+from __future__ import annotations
+
+import ast
+from collections import Counter
+from collections.abc import Iterator
+
+from progfix.assess.static_checks import Doubt, nodes_of
+from progfix.core.observation import Observation
+from progfix.core.variant import Variant
+
+# What each sign adds to a patch's cost.
+LOST_STATEMENT, BY_HEART, IDLE_TEST, LEFTOVER = 1.5, 6.0, 6.0, 1.5
+
+
+def doubts(root: Observation, variant: Variant) -> Iterator[Doubt]:
+    files = sorted({step.file for step in variant.steps})
+    before, after = (
+        Counter(sign for file in files for sign in _signs(each.texts[file]))
+        for each in (root.variant, variant)
+    )
+    gone, new = before - after, after - before
+    if gone["statement", ""]:
+        yield Doubt(
+            LOST_STATEMENT, "It deletes code that may serve a purpose which no test checks.", "deletion"
+        )
+    expected = [each.expected for each in root.failing]
+    if any(kind == "read" for kind, _ in gone) and any(
+        kind == "literal" and _is_part(value, expected) for kind, value in new
+    ):
+        yield Doubt(BY_HEART, "It writes a test's expected result in place of computing it.", "by heart")
+    if new["fixed test", ""]:
+        yield Doubt(IDLE_TEST, "It makes a condition that always comes out the same.", "fixed test")
+    for name in sorted({str(name) for kind, name in gone if kind == "read"}):
+        if after["import", name] and not after["read", name]:
+            yield Doubt(LEFTOVER, f"Nothing uses the import of {name} any more.", "leftover")
+
+
+def _signs(text: str) -> Iterator[tuple[str, object]]:
+    for node in nodes_of(text):
+        match node:
+            case ast.Name(name, ast.Load()):
+                yield "read", name
+            case ast.alias(name, other):
+                yield "import", other or name
+            case ast.Constant(value) if not isinstance(value, bool) and value not in (None, "", 0, 1):
+                yield "literal", value
+            case (
+                ast.Compare(ast.Constant(), _, [ast.Constant()])
+                | ast.If(ast.Constant())
+                | ast.IfExp(ast.Constant())
+            ):
+                yield "fixed test", ""
+        if isinstance(node, ast.stmt) and not isinstance(node, ast.Pass):
+            yield "statement", ""
+
+
+def _is_part(value: object, expected: list[object]) -> bool:
+    texts = (each for each in expected if isinstance(each, str))
+    return value in expected or (isinstance(value, str) and any(value in each for each in texts))

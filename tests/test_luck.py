@@ -1,0 +1,36 @@
+"""Doubts about patches that pass a pytest suite by luck."""
+
+import pytest
+
+from progfix.assess import luck
+from progfix.core.observation import Observation, Outcome
+from progfix.core.variant import Candidate, Variant
+from progfix.worker.wire import WRONG
+from progfix_mutators import Edit
+
+TEXT = """\
+from urllib.parse import quote
+
+def link(name):
+    log(name)
+    if name == "..":
+        return None
+    return "/file/" + quote(name)
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "kinds"),
+    [
+        ("quote(name)", '"a%2Fb"', ["by heart", "leftover"]),
+        ('name == ".."', '"." == ".."', ["fixed test"]),
+        ("    log(name)\n", "", ["deletion"]),
+        ('"/file/"', '"/files/"', []),
+        ("quote(name)", 'quote(name, safe="")', []),
+    ],
+)
+def test_what_a_person_would_not_write_is_doubted(old, new, kinds):
+    root = Observation(Variant({"a.py": TEXT}), [Outcome(0, WRONG, expected="/files/a%2Fb")], {}, {}, {})
+    start = TEXT.index(old)
+    patched = root.variant.after(Candidate("a.py", Edit(start, start + len(old), new, 1, 1.0, "")))
+    assert [each.kind for each in luck.doubts(root, patched)] == kinds
