@@ -61,13 +61,13 @@ class Functions:
 
     def plan(self, name: str, old: CodeType, new: CodeType) -> Swap:
         swap = Swap()
-        pairs = list(_pairs(old, new))
+        pairs, outer = list(_pairs(old, new)), list(_bodies(old))
         alike = Counter((before.co_firstlineno, before.co_name) for before, _ in pairs)
         for before, after in pairs:
             key = name, before.co_firstlineno, before.co_name
             swap.moved[key] = name, after.co_firstlineno, after.co_name
             changed = _differs(before, after)
-            if changed and not before.co_flags & IS_FUNCTION and (before is old or key in self._ran):
+            if changed and not before.co_flags & IS_FUNCTION and (before in outer or key in self._ran):
                 swap.possible = False
             elif changed and key in self._ran:
                 swap.ran_at_import.append(key)
@@ -87,6 +87,14 @@ class Functions:
 
     def forget(self) -> None:
         self._live, self._ran = self._original
+
+
+def _bodies(code: CodeType) -> Iterator[CodeType]:
+    """A module and the classes outside its functions. In a part of a file, a class's line is not its own."""
+    yield code
+    for constant in code.co_consts:
+        if type(constant) is CodeType and not constant.co_flags & IS_FUNCTION:
+            yield from _bodies(constant)
 
 
 def _pairs(old: CodeType, new: CodeType) -> Iterator[tuple[CodeType, CodeType]]:
