@@ -1,11 +1,13 @@
 """Each trap offers the mend that a person would make. `<<wrong|right>>` marks the mistake."""
 
 import ast
+import functools
 
 import pytest
 
 from progfix import repair
 from progfix.propose.editing import editor
+from progfix.propose.traps.expressions import uncalled
 from progfix.propose.traps.rules import TRAPS
 from projects import lay_out
 from test_errors import side
@@ -55,7 +57,8 @@ SAMPLES = [
 @pytest.mark.parametrize("sample", SAMPLES)
 def test_the_mend_is_offered(sample):
     ed, offered = editor("a.py", side(sample, 1)), []
-    for mend in (mend for node in ed.parents for trap in TRAPS for mend in trap(ed, node)):
+    traps = (*TRAPS, functools.partial(uncalled, data=()))
+    for mend in (mend for node in ed.parents for trap in traps for mend in trap(ed, node)):
         text = ed.text
         for splice in sorted(mend.splices, key=lambda each: (each.start, each.end))[::-1]:
             text = text[: splice.start] + splice.text + text[splice.end :]

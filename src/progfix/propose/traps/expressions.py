@@ -8,10 +8,10 @@ import io
 import itertools
 import re
 import tokenize
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from progfix.propose.editing import Editor, Function
-from progfix.propose.errors.incident import FAIR, LIKELY, NEXT, PLAUSIBLE, SURE, Mend, last_name
+from progfix.propose.errors.incident import FAIR, LIKELY, NEXT, PLAUSIBLE, POSSIBLE, SURE, Mend, last_name
 from progfix.propose.errors.rewriting import decorated, operand, quoted, resolved, scope_of
 from progfix.propose.imports import Import, add_import
 
@@ -169,8 +169,8 @@ def falsy_value(ed: Editor, node: ast.AST) -> Iterator[Mend]:
                 )
 
 
-def uncalled(ed: Editor, node: ast.AST) -> Iterator[Mend]:
-    """A method that is named, and so is true, unequal to anything and without effect."""
+def uncalled(ed: Editor, node: ast.AST, data: Collection[str]) -> Iterator[Mend]:
+    """A method that is only named, and so is true and does nothing. `data` were seen not to be methods."""
     parent = ed.parents[node]
     if (
         isinstance(node, ast.Attribute)
@@ -182,7 +182,7 @@ def uncalled(ed: Editor, node: ast.AST) -> Iterator[Mend]:
             not each.decorator_list for each in defs
         )
         asks = node.attr.startswith(("is_", "has_", "exists", "can_"))
-        if known or asks or isinstance(parent, ast.Expr):
+        if (known or asks or isinstance(parent, ast.Expr)) and ast.unparse(node) not in data:
             yield Mend(
                 LIKELY if known else FAIR,
                 f"call `{node.attr}`, which was only named",
@@ -226,7 +226,7 @@ def without_effect(ed: Editor, node: ast.AST) -> Iterator[Mend]:
             if isinstance(kept, ast.Name | ast.Attribute | ast.Subscript):
                 why = f"keep the result of `{last_name(call)}`, which makes a new value and changes none"
                 yield Mend(
-                    SURE if pure else PLAUSIBLE,
+                    SURE if pure else POSSIBLE,
                     why,
                     [ed.replace(node, f"{ed.source(kept)} = {ed.source(call)}")],
                 )
@@ -284,7 +284,6 @@ TRAPS = (
     half_comparison,
     inexact_equality,
     falsy_value,
-    uncalled,
     without_effect,
     anonymous_wrapper,
     hidden_handler,

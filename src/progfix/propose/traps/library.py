@@ -3,53 +3,69 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Iterator
 
 from progfix.core.observation import Observation
-from progfix.propose.editing import Editor
-from progfix.propose.errors.incident import PLAUSIBLE, Mend, last_name
+from progfix.propose.editing import Editor, Function, Splice
+from progfix.propose.errors.incident import Mend, last_name
 from progfix.propose.errors.rewriting import renamed, string
-from progfix.propose.errors.spelling import likeness
+from progfix.propose.errors.spelling import likeness, words
 from progfix.worker.errors.records import Usage
 
-LATER = 0.08  # more for each later option or choice: libraries list the usual ones first
+GUESS_COST = 3.0  # of all the guesses at one node together
+DECORATOR_COST = 3.0  # more for a decorator, whose line ranks with its function though it seldom is the fault
+NAMED_REWARD = 2.0  # for a guess that has a word of the failing test's name or error
+
+Guess = tuple[str, str, Splice]  # what is new, why, and the change
 
 
-def by_name(observation: Observation) -> dict[str, list[Usage]]:
-    found: dict[str, list[Usage]] = {}
-    for usage in dict.fromkeys(usage for each in observation.failing for usage in each.usages):
-        found.setdefault(usage.name, []).append(usage)
-    return found
+class Library:
+    def __init__(self, observation: Observation) -> None:
+        self._usages: dict[str, list[Usage]] = {}
+        for usage in dict.fromkeys(usage for each in observation.failing for usage in each.usages):
+            self._usages.setdefault(usage.name, []).append(usage)
+        tests = [each.test for each in observation.failing if each.test]
+        self._said = set(
+            words(" ".join(f"{each.nodeid.partition('::')[2]} {each.message}" for each in tests))
+        )
+
+    def guesses(self, ed: Editor, node: ast.AST) -> Iterator[Mend]:
+        """They share one chance, which falls with their rank: libraries list the usual choices first."""
+        found: dict[Splice, Guess] = {}
+        for usage in self._usages.get(last_name(node), ()):
+            for guess in _options(ed, node, usage) if isinstance(node, ast.Call) else _twins(ed, node, usage):
+                found.setdefault(guess[2], guess)
+        total = sum(1 / rank for rank in range(1, len(found) + 1))
+        for rank, (new, why, splice) in enumerate(found.values(), 1):
+            cost = GUESS_COST + math.log(rank * total) - NAMED_REWARD * bool(self._said & set(words(new)))
+            on_definition = isinstance(ed.enclosing(node, ast.stmt), Function | ast.ClassDef)
+            yield Mend(cost + DECORATOR_COST * on_definition, why, [splice])
 
 
-def other_usages(ed: Editor, node: ast.AST, usages: Mapping[str, list[Usage]]) -> Iterator[Mend]:
-    mends: dict[object, Mend] = {}
-    for usage in usages.get(last_name(node), ()):
-        for mend in _options(ed, node, usage) if isinstance(node, ast.Call) else _twins(ed, node, usage):
-            mends.setdefault(tuple(mend.splices), mend)
-    yield from mends.values()
-
-
-def _options(ed: Editor, call: ast.Call, usage: Usage) -> Iterator[Mend]:
+def _options(ed: Editor, call: ast.Call, usage: Usage) -> Iterator[Guess]:
     given = {each.arg: each.value for each in call.keywords}
-    for rank, (name, position, choices) in enumerate(usage.options):
+    for name, position, choices in usage.options:
         old = given.get(name) or (
             call.args[position] if position is not None and call.args[position:] else None
         )
-        for later, choice in enumerate(choices if old is None or isinstance(old, ast.Constant) else ()):
+        for choice in choices if old is None or isinstance(old, ast.Constant) else ():
             code = string(ed, choice, old or call)
-            splice = ed.replace(old, code) if old else ed.add(call, f"{name}={code}")
-            why = f"pass `{name}={code}`, another of the choices that `{usage.name}` offers"
             if getattr(old, "value", ...) != choice:
-                yield Mend(PLAUSIBLE - 1 + LATER * (rank + later), why, [splice])
+                why = f"pass `{name}={code}`, another of the choices that `{usage.name}` offers"
+                splice = ed.replace(old, code) if old else ed.add(call, f"{name}={code}")
+                yield choice if isinstance(choice, str) else name, why, splice
 
 
-def _twins(ed: Editor, node: ast.AST, usage: Usage) -> Iterator[Mend]:
+def _twins(ed: Editor, node: ast.AST, usage: Usage) -> Iterator[Guess]:
     if not isinstance(node, ast.Attribute) or not isinstance(node.ctx, ast.Load):
         return
     is_called = getattr(ed.parents[node], "func", None) is node
-    for name, called in usage.twins:
+    # A name that holds the whole of this one comes before one that only shares a word with it.
+    for name, called in sorted(
+        usage.twins, key=lambda each: (node.attr not in words(each[0]), -likeness(node.attr, each[0]))
+    ):
         if called or not is_called:
             code = name + "()" * (called and not is_called)
             why = f"use `{code}`, the near-twin of `{usage.owner}.{usage.name}`"
-            yield Mend(PLAUSIBLE - likeness(usage.name, name), why, [renamed(ed, node, code)])
+            yield name.replace(usage.name, ""), why, renamed(ed, node, code)

@@ -129,4 +129,4 @@ def _choices(parameter: inspect.Parameter, doc: str) -> Iterator[Any]:
     described = (annotation if type(annotation) is str else "") + (paragraph[0] if paragraph else "")
     if type(default) is not bool:
         yield from QUOTED.findall(described)
-        yield from (True, False) if re.search(r"\bbool\b", described) else ()
+        yield from [True] * bool(re.search(r"\bbool\b", described))  # an unset switch is off
