@@ -240,6 +240,59 @@ CHANGES = {
         >     if not strict and len(rows) == 1:
                   return rows
     """,
+    "start as another collection": """
+          def names(rows):
+        <     found = []
+        >     found = set()
+              for row in rows:
+        -         found.append(row)
+        +         found.add(row)
+              return found
+    """,
+    "allow for a wider type": """
+        - def lines(text: str | list):
+        + def lines(text: str | bytes | list):
+        <     return [text] if isinstance(text, str) else text
+        >     return [text] if isinstance(text, (str, bytes)) else text
+    """,
+    "keep one of the dropped alternatives": """
+          import os
+        > from functools import cache
+        - try:
+        -     from functools import cache
+        - except ImportError:
+        -     cache = None
+          home = cache(os.getcwd)
+    """,
+    "finish moving a branch": """
+          def size(n):
+              if n < 0:
+                  return "none"
+        +     elif n > 99:
+        +         return "huge"
+              elif n > 9:
+                  return "big"
+        <     elif n > 99:
+        <         return "huge"
+    """,
+    "paste a branch that was cut": """
+          def size(n):
+              if n < 0:
+                  return "none"
+        >     elif n > 99:
+        >         return "huge"
+              elif n > 9:
+                  return "big"
+        -     elif n > 99:
+        -         return "huge"
+    """,
+    "wrap once": """
+          def shout(text):
+        -     word = text[:9]
+        +     word = repr(text[:9])
+        <     return repr(word) + "!"
+        >     return word + "!"
+    """,
     "remove what is left": """
         = shop/kinds.py
           class Lamp: ...

@@ -41,10 +41,18 @@ def _undone(change: Revision, total: Revision, patch: Revision) -> Iterator[int]
                     else not touched & {*trees.parts(each.old)}
                 ):
                     yield new.lineno
+    # A deleted statement that comes back at another depth or in another order is a move, now finished.
+    reorders = _moved(total) > _moved(change)
     for hunk in change.hunks:
         for old in (each for each in hunk.old if each in change.removed and each in total.now):
-            if total.now[old] not in total.edited:
+            restored = total.now[old]
+            if restored not in total.edited and restored.col_offset == old.col_offset and not reorders:
                 yield next((each.lineno for each in (*hunk.new, hunk.below, hunk.above) if each), 1)
     moved = Counter(map(shape, patch.added))
     if len(patch.removed) > len(patch.added):
         yield from (each.lineno for each in patch.removed if each in change.added and not moved[shape(each)])
+
+
+def _moved(revision: Revision) -> int:
+    both = Counter(map(shape, revision.added)) & Counter(map(shape, revision.removed))
+    return both.total() + sum(not differences for differences in revision.edited.values())

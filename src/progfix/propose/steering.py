@@ -23,6 +23,7 @@ LINES = 12  # of the ranking
 LINE_SHARE = 0.5  # of a line's cost; the site's own runs say more than the ranking does
 SITES_PER_SLICE = 8
 MOST_LEAVES, MOST_CONSTANTS, MOST_EXITS = 24, 8, 3
+PLAIN_RETURN = 3  # nodes of `return self.x`; a larger result rests on work that a guard would skip
 GUARD_COST, VALUE_COST = 0.7, 1.0  # beyond a change to a condition that is there
 DISTANCE_COST = 0.1  # for each place further down, since a guard is put as early as it can be
 WHY = "the failing test needs {} here, and the passing tests' values fit this"
@@ -175,7 +176,7 @@ def _exits(ed: Editor, function: trees.Function, statement: ast.stmt) -> list[st
         if ed.enclosing(each, ast.FunctionDef, ast.AsyncFunctionDef) is function
     ]
     returns = [each for each in own if isinstance(each, ast.Return) and each.value]
-    simple = [each for each in returns if len(trees.parts(each)) <= 3 and each is not statement]
+    simple = [each for each in returns if len(trees.parts(each)) <= PLAIN_RETURN and each is not statement]
     found += map(ed.source, simple) if returns else ["return"]
     found += [
         ed.source(each) for each in own if isinstance(each, ast.Raise) and each.exc and each is not statement

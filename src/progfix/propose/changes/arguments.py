@@ -8,23 +8,12 @@ from collections.abc import Iterator
 from progfix.program import trees
 from progfix.propose.changes import calls, names, rewriting
 from progfix.propose.changes.calls import Site
-from progfix.propose.changes.change import (
-    CERTAIN,
-    DOUBTFUL,
-    LIKELY,
-    PLAUSIBLE,
-    STEP,
-    TIE_BREAK,
-    Change,
-    ChangedFile,
-    Proposal,
-    propose,
-)
+from progfix.propose.changes.change import Change, ChangedFile, Proposal, propose
+from progfix.propose.changes.costs import CERTAIN, DOUBTFUL, LIKELY, PLAUSIBLE, STEP, TIE_BREAK, UNLIKE_COST
 from progfix.propose.changes.parameters import add_parameters, declaration
 from progfix.propose.editing import Splice
 
 MOST_VALUES = 5  # tried for one parameter at one call
-UNLIKE_COST = 3.0  # for a variable whose name has nothing of the parameter's
 
 
 def arguments(change: Change) -> Iterator[Proposal]:

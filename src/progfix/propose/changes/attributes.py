@@ -7,20 +7,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from progfix.program import trees
-from progfix.propose.changes import gaps, names, rewriting, values
-from progfix.propose.changes.change import (
-    CERTAIN,
-    LIKELY,
-    PLAUSIBLE,
-    STEP,
-    TIE_BREAK,
-    Change,
-    Mention,
-    Proposal,
-    propose,
-)
+from progfix.propose.changes import names, rewriting, values
+from progfix.propose.changes.change import Change, Mention, Proposal, propose
+from progfix.propose.changes.costs import CERTAIN, LIKELY, PLAUSIBLE, STEP, TIE_BREAK
 from progfix.propose.editing import Editor, Splice, parameters
 
+MOST_BASES = 4  # levels of them; bases are found by name, so they can run in a circle
 DEFAULTS = ("False", "None", "True")  # tried in place of the one that a copied statement has
 
 
@@ -43,7 +35,6 @@ def attributes(change: Change) -> Iterator[Proposal]:
         if len(best := [found[0] for found in offers if found]) > 1:
             splices = (splice for each in best for splice in each.splices)
             yield propose(splices, min(each.cost for each in best) - TIE_BREAK, best[0].why, best[0].name)
-    yield from _from_properties(change)
 
 
 def _stored_as(change: Change, parameter: str) -> str:
@@ -71,7 +62,7 @@ def _hosts(change: Change, ed: Editor, node: ast.Attribute) -> list[Mention]:
     return named or [each for each, count in votes.most_common(1) if count > 1]
 
 
-def _has(change: Change, host: Mention, name: str, depth: int = 4) -> bool:
+def _has(change: Change, host: Mention, name: str, depth: int = MOST_BASES) -> bool:
     """Whether the class or a base sets the attribute. A value set only in later methods may come too late."""
     ed, owner = host
     for home, node in change.definitions(name):
@@ -160,34 +151,3 @@ def _namesakes(change: Change, name: str) -> list[str]:
         and default.value is not None
     )
     return [code for code, _ in defaults.most_common(1)]
-
-
-def _from_properties(change: Change) -> Iterator[Proposal]:
-    """A deleted property that is still read may have become a plain attribute with one of its results."""
-    for file, name, definition, _, _ in gaps.lost(change):
-        ed, old, revision = file
-        owner = old.parents[definition]
-        if (
-            not isinstance(definition, ast.FunctionDef)
-            or not definition.decorator_list
-            or not isinstance(owner, ast.ClassDef)
-        ):
-            continue
-        fields = [
-            each
-            for each in getattr(revision.now.get(owner), "body", ())
-            if isinstance(each, ast.Assign | ast.AnnAssign)
-        ]
-        results = [
-            each.value for each in trees.statements(definition) if isinstance(each, ast.Return) and each.value
-        ]
-        results = [
-            part
-            for each in results
-            for part in ((each.body, each.orelse) if isinstance(each, ast.IfExp) else (each,))
-        ]
-        for result in results:
-            kindred = [each for each in fields if type(each.value) is type(result)]
-            for anchor in (each for each in (kindred or fields)[-1:] if names.fits(ed, each, result)):
-                why = f"your uncommitted change deletes the property `{name}`, which is still read"
-                yield propose([ed.insert_after(anchor, f"{name} = {old.source(result)}")], LIKELY, why, name)

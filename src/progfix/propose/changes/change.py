@@ -16,10 +16,6 @@ from progfix.propose.editing import Editor, Splice, editor
 
 MOST_FILES = 24  # that are parsed for one purpose; those that failing cases ran come first
 
-# Costs. Each mechanism starts from one of these, and adds a step for each doubt.
-CERTAIN, LIKELY, PLAUSIBLE, DOUBTFUL = 0.5, 2.0, 3.5, 5.0
-STEP, TIE_BREAK = 0.7, 0.1
-
 
 class Proposal(NamedTuple):
     splices: tuple[Splice, ...]

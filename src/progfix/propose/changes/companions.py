@@ -10,16 +10,8 @@ from typing import NamedTuple
 from progfix.program import trees
 from progfix.propose import imports
 from progfix.propose.changes import names, rewriting, values
-from progfix.propose.changes.change import (
-    LIKELY,
-    PLAUSIBLE,
-    STEP,
-    TIE_BREAK,
-    Change,
-    Mention,
-    Proposal,
-    propose,
-)
+from progfix.propose.changes.change import Change, Mention, Proposal, propose
+from progfix.propose.changes.costs import LIKELY, PLAUSIBLE, STEP, TIE_BREAK
 from progfix.propose.editing import Editor, Listing, Splice
 
 BEFORE, AFTER = 3, 2  # how many of a new name's neighbours are followed

@@ -9,17 +9,8 @@ from collections.abc import Iterator, Sequence
 from progfix.program import trees
 from progfix.propose import imports
 from progfix.propose.changes import gaps, names, rewriting, values
-from progfix.propose.changes.change import (
-    CERTAIN,
-    DOUBTFUL,
-    LIKELY,
-    STEP,
-    TIE_BREAK,
-    Change,
-    ChangedFile,
-    Proposal,
-    propose,
-)
+from progfix.propose.changes.change import Change, ChangedFile, Proposal, propose
+from progfix.propose.changes.costs import CERTAIN, DOUBTFUL, LIKELY, STEP, TIE_BREAK
 from progfix.propose.changes.rewriting import brief
 from progfix.propose.editing import Editor, Splice
 
@@ -161,21 +152,11 @@ def _hoisted(change: Change, file: ChangedFile, name: str) -> Iterator[Proposal]
         if isinstance(statement, imports.Statement):
             for each in (each for each in imports.imported_by(statement) if each.local == name):
                 splices = imports.add_import(ed, imports.absolute(each, ed.file, change.texts), change.texts)
-                yield propose(
-                    [*splices, *_spent_imports(file, old.parents[statement])], cost, why, name, tied=True
-                )
+                yield propose(splices, cost, why, name)
         elif isinstance(statement, ast.Assign) and name in map(trees.name_of, statement.targets):
             hunk = next(each for each in revision.hunks if statement in each.old)
             if isinstance(hunk.below, ast.stmt) and hunk.below in ed.tree.body:
                 yield propose([ed.insert_before(hunk.below, old.source(statement))], cost, why, name)
-
-
-def _spent_imports(file: ChangedFile, choice: ast.AST) -> Iterator[Splice]:
-    """Those that only the deleted condition used."""
-    for each, statement in imports.imports(file.new).items():
-        alone = len(statement.names) == 1 and not names.reads(file.new, each.local)
-        if alone and each.local in map(trees.name_of, trees.parts(choice)):
-            yield file.new.remove(statement)
 
 
 def _set_too_late(change: Change, file: ChangedFile) -> Iterator[Proposal]:

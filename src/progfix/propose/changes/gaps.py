@@ -14,7 +14,7 @@ from progfix.propose.changes.change import Change, ChangedFile, Mention
 from progfix.propose.editing import Editor
 from progfix.propose.imports import Import, absolute, module_name
 
-CHANGES_KEPT = 2
+CHANGES_KEPT = 4  # the unpatched program, and the few variants that are open at once
 
 
 class Undefined(NamedTuple):
@@ -43,19 +43,10 @@ def undefined(change: Change) -> list[Undefined]:
     for file in change.files:
         ed, old = file.new, file.old
         groups: dict[tuple[str, ast.AST | None], list[ast.Name]] = defaultdict(list)
-        gone = {trees.name_of(part) for each in file.revision.removed for part in trees.targets(each)}
-        gone |= {
-            trees.name_of(part)
-            for each in file.revision.differences
-            if each.old
-            for part in trees.parts(each.old)
-        }
-        gone |= {
-            part.asname or ""
-            for each in file.revision.removed
-            for part in trees.items(each)
-            if isinstance(part, ast.alias)
-        }
+        replaced = (each.old for each in file.revision.differences if each.old)
+        parts = [part for each in replaced for part in trees.parts(each)]
+        parts += [part for each in file.revision.removed for part in trees.targets(each)]
+        gone = {getattr(part, "asname", None) or trees.name_of(part) for part in parts}
         for name in sorted(gone | {*map(trees.name_of, file.revision.fresh)}):
             for use in names.reads(ed, name):
                 if not names.is_known(ed, use, name):

@@ -8,15 +8,8 @@ from collections.abc import Iterator
 from progfix.program import trees
 from progfix.program.trees import shape
 from progfix.propose.changes import calls, gaps, names, rewriting
-from progfix.propose.changes.change import (
-    DOUBTFUL,
-    LIKELY,
-    PLAUSIBLE,
-    STEP,
-    Change,
-    Proposal,
-    propose,
-)
+from progfix.propose.changes.change import Change, Proposal, propose
+from progfix.propose.changes.costs import DOUBTFUL, LIKELY, PLAUSIBLE, STEP
 from progfix.propose.changes.patterns import match
 from progfix.propose.changes.uses import (
     MOST_NEWCOMERS,

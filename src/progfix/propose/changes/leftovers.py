@@ -7,17 +7,8 @@ from collections.abc import Iterator, Sequence
 
 from progfix.propose import imports
 from progfix.propose.changes import gaps, names, rewriting
-from progfix.propose.changes.change import (
-    DOUBTFUL,
-    LIKELY,
-    PLAUSIBLE,
-    STEP,
-    Change,
-    ChangedFile,
-    Mention,
-    Proposal,
-    propose,
-)
+from progfix.propose.changes.change import Change, ChangedFile, Mention, Proposal, propose
+from progfix.propose.changes.costs import DOUBTFUL, LIKELY, PLAUSIBLE, STEP
 from progfix.propose.editing import Editor, Splice
 
 

@@ -25,7 +25,9 @@ from progfix.propose.changes import (
     undo,
     uses,
 )
-from progfix.propose.changes.change import LIKELY, PLAUSIBLE, Change, Proposal, propose
+from progfix.propose.changes.change import Change, Proposal, propose
+from progfix.propose.changes.costs import LIKELY, PLAUSIBLE
+from progfix.propose.changes.gaps import CHANGES_KEPT
 from progfix.propose.editing import Splice
 
 MECHANISMS: tuple[Callable[[Change], Iterable[Proposal]], ...] = (
@@ -76,7 +78,7 @@ def proposals(observation: Observation) -> list[tuple[str, Proposal]]:
     return sorted(priced, key=lambda each: each[1].cost)
 
 
-@functools.lru_cache(maxsize=4)
+@functools.lru_cache(maxsize=CHANGES_KEPT)
 def _proposals(
     texts: tuple[tuple[str, str], ...],
     committed: tuple[tuple[str, str], ...],

@@ -9,16 +9,8 @@ from progfix.program import trees
 from progfix.program.trees import shape
 from progfix.propose import imports
 from progfix.propose.changes import gaps, names, values
-from progfix.propose.changes.change import (
-    CERTAIN,
-    LIKELY,
-    STEP,
-    Change,
-    ChangedFile,
-    Mention,
-    Proposal,
-    propose,
-)
+from progfix.propose.changes.change import Change, ChangedFile, Mention, Proposal, propose
+from progfix.propose.changes.costs import CERTAIN, LIKELY, STEP
 from progfix.propose.editing import Editor, Splice
 
 

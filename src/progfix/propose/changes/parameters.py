@@ -11,21 +11,13 @@ from collections.abc import Iterator
 from progfix.program import trees
 from progfix.propose.changes import calls, gaps, names, rewriting
 from progfix.propose.changes.calls import Site
-from progfix.propose.changes.change import (
-    CERTAIN,
-    LIKELY,
-    PLAUSIBLE,
-    STEP,
-    TIE_BREAK,
-    Change,
-    Mention,
-    Proposal,
-    propose,
-)
+from progfix.propose.changes.change import Change, Mention, Proposal, propose
+from progfix.propose.changes.costs import CERTAIN, LIKELY, PLAUSIBLE, STEP, TIE_BREAK
 from progfix.propose.editing import Editor, Splice
 from progfix.propose.editing import parameters as declared_by
 
 DESCRIBED = re.compile(r"(\w+) ?(?:\(.*\))?:|[`*](\w+)[`*]")  # how docstrings mark a parameter
+MOST_NAMESAKES = 2  # whose defaults are tried ahead of any guess
 MOST_FORMS = 6  # of one list of new parameters
 
 
@@ -203,7 +195,7 @@ def _forms(
         guesses = [
             (_annotation(default) or kind, default) for default in _defaults(change, ed, function, name)
         ]
-        pairs = [each for each in pairs if each[1]][:2] + guesses
+        pairs = [each for each in pairs if each[1]][:MOST_NAMESAKES] + guesses
     return list(
         dict.fromkeys(_written(name, annotation * annotated, default) for annotation, default in pairs)
     )

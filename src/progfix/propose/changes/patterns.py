@@ -11,23 +11,15 @@ from progfix.program import trees
 from progfix.program.revision import Difference
 from progfix.program.trees import Statement, shape
 from progfix.propose.changes import names, rewriting
-from progfix.propose.changes.change import (
-    LIKELY,
-    STEP,
-    TIE_BREAK,
-    Change,
-    ChangedFile,
-    Mention,
-    Proposal,
-    propose,
-)
+from progfix.propose.changes.change import Change, ChangedFile, Mention, Proposal, propose
+from progfix.propose.changes.costs import LIKELY, STEP, TIE_BREAK, UNLIKE_COST
 from progfix.propose.changes.rewriting import brief
 from progfix.propose.editing import Editor, Listing, Splice
 
 MOST_EDITS = 80  # learnt from one change
+MOST_EXAMPLES = 3  # of one edit that was made many times
 MOST_SITES = 12  # for one edit, the likeliest
 ALIKE = 0.5  # an edit that matches little by itself needs this much likeness of the statements
-UNLIKE_COST = 3.0  # for a statement with nothing else of the edited one
 TELLING_SIZE = 3  # this many matched nodes are no accident
 Bindings = dict[str, ast.AST]  # by the shape of a part of the old code, what stands there in the target
 
@@ -63,9 +55,8 @@ def patterns(change: Change) -> Iterator[Proposal]:
                 targets[type(node)].append(Mention(ed, node))
     for alike in [*edits.values()][:MOST_EDITS]:
         sites: dict[Splice, Site] = {}
-        for site in sorted(
-            (site for edit in alike[:3] for site in _sites(change, edit, targets)), key=lambda each: each.cost
-        ):
+        found = [site for edit in alike[:MOST_EXAMPLES] for site in _sites(change, edit, targets)]
+        for site in sorted(found, key=lambda each: each.cost):
             sites.setdefault(site.splice, site)
         yield from _proposals(alike[0], [*sites.values()][:MOST_SITES], STEP * (len(alike) > 1))
 
@@ -81,9 +72,8 @@ def _edits(file: ChangedFile) -> Iterator[Edit]:
             if names.is_annotation(ed, each.new or each.new_holder):
                 continue
             if each.old and each.new:
-                if (
-                    not isinstance(each.old, ast.arg | ast.alias) and not hasattr(each.old, "body")
-                ) or isinstance(each.old, ast.expr):
+                is_header = isinstance(each.old, Statement) and hasattr(each.old, "body")
+                if not is_header and not isinstance(each.old, ast.arg | ast.alias):
                     yield Edit(file, each.old, [each.new])
             else:
                 yield Edit(file, each.old_holder, [each.new_holder], each)

@@ -7,20 +7,12 @@ from collections.abc import Iterable, Iterator
 
 from progfix.program import trees
 from progfix.propose.changes import calls, gaps, names
-from progfix.propose.changes.change import (
-    CERTAIN,
-    LIKELY,
-    STEP,
-    Change,
-    ChangedFile,
-    Mention,
-    Proposal,
-    propose,
-)
+from progfix.propose.changes.change import Change, ChangedFile, Mention, Proposal, propose
+from progfix.propose.changes.costs import CERTAIN, LIKELY, STEP, UNLIKE_COST
 from progfix.propose.changes.rewriting import respell
 
+RESPELT = 0.5  # a new name with more of the old one is a rename, and not another variable
 MOST_GUESSES = 4  # of what took a deleted name's place, where no edit shows it
-UNLIKE_COST = 3.0  # for a guess whose name has nothing of the old one's
 
 
 def renames(change: Change) -> Iterator[Proposal]:
@@ -76,7 +68,7 @@ def _variables(change: Change, shown: list[tuple[str, str]]) -> Iterator[Proposa
             if isinstance(home, trees.Function):
                 cost = (
                     CERTAIN
-                    if names.resemblance(old, name) > 0.5 or not names.reads(ed, old, home)
+                    if names.resemblance(old, name) > RESPELT or not names.reads(ed, old, home)
                     else LIKELY
                 )
                 yield _finish(_local(change, Mention(ed, home), old), old, name, cost)._replace(name=name)

@@ -8,15 +8,8 @@ from collections.abc import Iterator
 from progfix.program import trees
 from progfix.program.trees import shape
 from progfix.propose.changes import calls, gaps, names, rewriting
-from progfix.propose.changes.change import (
-    CERTAIN,
-    LIKELY,
-    STEP,
-    Change,
-    ChangedFile,
-    Proposal,
-    propose,
-)
+from progfix.propose.changes.change import Change, ChangedFile, Proposal, propose
+from progfix.propose.changes.costs import CERTAIN, LIKELY, STEP
 from progfix.propose.editing import Editor, parameters
 
 

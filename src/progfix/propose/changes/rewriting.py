@@ -11,6 +11,7 @@ from progfix.propose.editing import Editor, Listing, Span, Splice
 from progfix.worker.layout import split_lines
 
 ATOMS = (ast.Name, ast.Attribute, ast.Call, ast.Subscript, ast.Constant, ast.JoinedStr, ast.List, ast.Dict)
+QUOTED_LENGTH = 40  # two such pieces fit on a line
 ARITHMETIC = (ast.BinOp, ast.UnaryOp, ast.Await)
 
 
@@ -140,7 +141,7 @@ def is_elif(ed: Editor, node: ast.AST) -> bool:
     return isinstance(node, ast.If) and ed.text.startswith("elif", ed.span(node)[0])
 
 
-def brief(code: str, most: int = 40) -> str:
+def brief(code: str) -> str:
     """For a `why`."""
     line = " ".join(code.split())
-    return f"`{line if len(line) <= most else line[: most - 3] + '...'}`"
+    return f"`{line if len(line) <= QUOTED_LENGTH else line[:QUOTED_LENGTH] + '...'}`"

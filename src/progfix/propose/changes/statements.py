@@ -8,16 +8,8 @@ from collections.abc import Iterator
 from progfix.program import trees
 from progfix.program.trees import shape
 from progfix.propose.changes import names, rewriting
-from progfix.propose.changes.change import (
-    DOUBTFUL,
-    LIKELY,
-    PLAUSIBLE,
-    STEP,
-    Change,
-    ChangedFile,
-    Proposal,
-    propose,
-)
+from progfix.propose.changes.change import Change, ChangedFile, Proposal, propose
+from progfix.propose.changes.costs import DOUBTFUL, LIKELY, PLAUSIBLE, STEP
 from progfix.propose.changes.patterns import analogous
 from progfix.propose.changes.rewriting import brief
 from progfix.propose.editing import Editor, Splice
@@ -26,7 +18,7 @@ MOST_HUNKS = 30
 MOST_PLACES = 8  # for one statement
 LONGEST_RUN = 6  # statements; more is new logic, and not an edit to repeat
 ALIKE = 0.7  # of the statement next to an insertion and one next to which it is repeated
-UNLIKE_COST = 4.0
+UNLIKE_COST = 4.0  # for nothing alike; the anchor is all the evidence that an insertion has
 
 
 def statements(change: Change) -> Iterator[Proposal]:

@@ -7,7 +7,8 @@ import difflib
 from collections.abc import Iterator
 
 from progfix.propose.changes import rewriting
-from progfix.propose.changes.change import STEP, Change, Proposal, propose
+from progfix.propose.changes.change import Change, Proposal, propose
+from progfix.propose.changes.costs import STEP
 from progfix.propose.editing import Splice
 
 UNDO_COST = 9.0  # dearer than every way to finish the change, and than the mutators' likely edits

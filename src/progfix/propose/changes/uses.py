@@ -9,22 +9,13 @@ from typing import NamedTuple
 from progfix.program import trees
 from progfix.program.trees import shape
 from progfix.propose.changes import names, rewriting
-from progfix.propose.changes.change import (
-    CERTAIN,
-    DOUBTFUL,
-    LIKELY,
-    PLAUSIBLE,
-    STEP,
-    TIE_BREAK,
-    Change,
-    ChangedFile,
-    Proposal,
-    propose,
-)
+from progfix.propose.changes.change import Change, ChangedFile, Proposal, propose
+from progfix.propose.changes.costs import CERTAIN, DOUBTFUL, LIKELY, PLAUSIBLE, STEP, TIE_BREAK
 from progfix.propose.editing import Editor, parameters
 
 MOST_NEWCOMERS = 20  # of one file
 MOST_SITES = 24  # for one newcomer
+PLAIN_SIZE = 2  # nodes of `self.x`; a larger expression recurs for a reason
 USED_COST = 2 * STEP  # for one that the change already uses somewhere
 
 
@@ -133,7 +124,7 @@ def _variable(change: Change, ed: Editor, new: Newcomer, later: list[trees.State
         elif shape(node) in inner:
             cost = (
                 LIKELY - STEP
-                if len(trees.parts(node)) > 2
+                if len(trees.parts(node)) > PLAIN_SIZE
                 else LIKELY + STEP * isinstance(holder, ast.Attribute)
             )
         elif isinstance(node, ast.Name | ast.Attribute) and names.are_related(trees.name_of(node), new.name):
