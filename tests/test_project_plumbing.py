@@ -201,6 +201,14 @@ def test_a_misspelt_import_is_the_programs_fault_unless_the_project_declares_it(
         pass
 
 
+def test_a_new_method_or_default_is_not_taken_for_a_change_of_one_function(tmp_path):
+    program = "X = 1\n\n\nclass Box:\n    size = 1\n\n    def one(self, n=0):\n        return n\n"
+    tests = "import calc\ndef test_it():\n    assert getattr(calc.Box(), 'two', calc.Box().one)() == 2\n"
+    with opened(tmp_path, {"calc.py": program, "test_calc.py": tests}) as sample:
+        assert sample.statuses("n=0", "n=1", "n=2") == [WRONG, PASSED]
+        assert sample.statuses("return n", "return n\n\n    def two(self):\n        return 2") == [PASSED]
+
+
 def test_an_added_import_needs_no_new_session_though_the_test_holds_old_objects(tmp_path):
     program = "import os\n\nclass Scale:\n    def double(self, n):\n        return mul(n, 2)\n"
     tests = "import calc\nSCALE = calc.Scale()\ndef test_it():\n    assert SCALE.double(5) == 10\n"

@@ -105,7 +105,7 @@ class Judge(Generic[Key]):
         self.panel = list(panel)
         self.left_out: set[Key] = set()
         self._base, self._survey, self._patience, self._usual = base, survey, patience, usual
-        self._failing = sum(base[case].status != PASSED for case in self.panel)
+        self.failing = sum(base[case].status != PASSED for case in self.panel)  # those worth surveying
         self._killers: dict[Key, None] = {}  # cases beyond the panel that earlier candidates failed
 
     def judge(
@@ -145,7 +145,7 @@ class Judge(Generic[Key]):
             tally.changed = False
             return False
         patience = self._patience.changed if tally.changed else self._patience.unchanged
-        return position + 1 < min(self._failing, patience)
+        return position + 1 < min(self.failing, patience)
 
     def promote(self, position: int) -> None:
         """The case that killed the last candidate goes first. A survey needs its order kept."""

@@ -255,7 +255,8 @@ class BaselineRun:
         started = [self._run(each, ended, self._workers.longest) for each in requests]
         twice = self._run(self._running(2), ended[:1] * 2 * cheap, self._workers.longest)
         runs = [dict(run) for run in started]
-        self.lingering = len({each.measure for _, each in twice}) > 1
+        if differs := [case for case, each in twice if each.measure != runs[0][case].measure]:
+            self.lingering = len({run[differs[0]].measure for run in runs}) == 1  # and not just random
         flaky, sought = [], 0
         for case in ended:
             alone, together = [run[case] for run in runs], self.known[case]

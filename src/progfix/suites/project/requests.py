@@ -13,7 +13,7 @@ from progfix.suites.project.outline import outline
 from progfix.suites.project.workers import KILL_FACTOR, Workers
 from progfix.worker.project import messages
 from progfix.worker.project.messages import Covering, FailedImport, Limit, Report, Staging, Validating
-from progfix.worker.wire import LIMIT
+from progfix.worker.wire import LIMIT, RAISED
 
 # A candidate's first limits on a test follow what the program itself needed there.
 SECONDS_SLACK, SECONDS_FACTOR = 0.006, 3
@@ -86,7 +86,7 @@ class Requests:
         """The request and its items. `failing` are the tests to run first."""
         baseline, earlier = self._baseline, self.edited_functions(variant)
         everything = dict.fromkeys([*baseline.failing, *self.alike, *baseline.passing])
-        coverings: dict[tuple[Function, ...] | None, Covering] = {None: Covering(frozenset(), everything)}
+        coverings: dict[tuple[Function, ...] | None, Covering] = {None: Covering([], everything)}
         items = []
         for candidate in candidates:
             edits, functions = [], list[Function]()
@@ -100,7 +100,10 @@ class Requests:
                 wanted = callers.union(baseline.failing, self._coverage.callers(*earlier or ()))
                 others = [case for case in everything if earlier is None or case in wanted]
                 others += self.slow_among(callers)
-                coverings[key] = Covering(frozenset(callers.intersection(failing)), dict.fromkeys(others))
+                coverings[key] = Covering(
+                    _one_for_each_cause({case: reports[case] for case in failing if case in callers}),
+                    dict.fromkeys(others),
+                )
             items.append(messages.Candidate(tuple(edits), coverings[key]))
         usual = self._limit(self._slowest, self._longest, chance, PASSING_SECONDS)
         # Among quick tests, one that did not end is likely endless.
@@ -133,3 +136,11 @@ class Requests:
 
 def _parts(candidate: Candidate) -> list[Candidate]:
     return [candidate, *(part for other in candidate.others for part in _parts(other))]
+
+
+def _one_for_each_cause(reports: Mapping[str, Report]) -> list[str]:
+    """Tests that raise at one place will feel an edit alike, so the first stands for the rest."""
+    first: dict[object, str] = {}
+    for case, each in reports.items():
+        first.setdefault(each.stack[-1] if each.status == RAISED and each.stack else case, case)
+    return list(first.values())

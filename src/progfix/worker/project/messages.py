@@ -185,7 +185,7 @@ class Edit(NamedTuple):
 class Covering(NamedTuple):
     """The tests that run some edited functions."""
 
-    failing: frozenset[str]
+    failing: list[str]  # one for each cause
     others: dict[str, None]  # in order
 
 

@@ -44,8 +44,9 @@ class Validation:
         """Run the tests on whatever is staged."""
         self._session.seed(self._request.staging.seed)
         if self._request.survey:  # of several unrelated failures, it may mend any
-            runs_it = candidate.covering.failing
-            self._judge.panel = sorted(self._request.staging.failing, key=lambda case: case not in runs_it)
+            telling = candidate.covering.failing
+            self._judge.panel = list(dict.fromkeys([*telling, *self._request.staging.failing]))
+            self._judge.failing = len(telling) or len(self._judge.panel)
         sample = itertools.islice((case for case in others if case not in self._request.limits), SURVEYED)
         return self._judge.judge(functools.partial(self._measure, item), others, sample)
 
