@@ -16,6 +16,8 @@ SET_COSTS: dict[str, dict[str, float]] = json.loads(WEIGHTS.with_name("costs.jso
 RATES = SET_COSTS["rates"]  # the cost of one unit of what mutators measure, such as a line moved
 EXERCISES, PROJECTS = "exercises", "projects"
 SLOPE = "per cost"  # the feature whose value is the cost that the mutator passed
+# A red test in a project may be a fault like those in its history, or a fresh slip that no commit would show.
+HISTORY_SHARE = 0.6
 
 Weights = Mapping[str, float]
 
@@ -47,15 +49,16 @@ class Prices(dict[str, tuple[float, float]]):
         self._rule, self._setting, self._style = rule, setting, style
 
     def __missing__(self, tag: str) -> tuple[float, float]:
-        own, fitted = traits(tag), weights()[self._style].get(self._rule, {})
+        own = traits(tag)
+        slip, fixed = (weights()[style].get(self._rule, {}) for style in (EXERCISES, PROJECTS))
         # History shows no run, so the kinds of edit that a run's facts call for were never fitted there.
-        if self._style == PROJECTS and any(
-            x not in fitted and x in SET_COSTS.get(self._rule, ()) for x in own
-        ):
-            fitted = {}
+        unfitted = any(x not in fixed and x in SET_COSTS.get(self._rule, ()) for x in own)
+        share = HISTORY_SHARE if self._style == PROJECTS and not unfitted else 0.0
+        shares = ((slip, 1 - share), (fixed, share))
         self[tag] = (
-            set_cost(self._rule, tag) + _total(fitted, (*own, *self._setting)),
-            1 + fitted.get(SLOPE, 0),
+            set_cost(self._rule, tag)
+            + sum(part * _total(each, (*own, *self._setting)) for each, part in shares),
+            1 + sum(part * each.get(SLOPE, 0) for each, part in shares),
         )
         return self[tag]
 
