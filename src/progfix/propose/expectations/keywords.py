@@ -47,30 +47,11 @@ def new_keyword(scene: Scene) -> Iterator[Offer]:
         return
     homes = [site for each in scene.definitions(owner) for site in sites_in(each, each.node)] if owner else []
     for site in homes or scene.definitions(function):
-        if getattr(site.node, "name", "") == function:
-            # The test would next be refused by any sibling to which it passes the same keyword.
-            others = [list(_taking(scene, each, name, given[-1])) for each in _also_given(scene, site, name)]
-            for place, use in enumerate(_taking(scene, site, name, given[-1])):
-                more = [splice for each in others if place < len(each) for splice in each[place].splices]
+        if isinstance(site.node, FUNCTIONS) and site.node.name == function:
+            for use in _uses(scene, site, site.node, name, given[-1]):
                 why = f"take `{name}`, which {scene.test.name} passes, and {use.how}"
-                yield Offer((*use.splices, *more), use.cost, why)
-
-
-def _also_given(scene: Scene, site: Site, name: str) -> Iterator[Site]:
-    calls = [each for each in trees.walk(filter(None, [scene.test.function])) if isinstance(each, ast.Call)]
-    callees = {trees.callee(call) for call in calls if any(each.arg == name for each in call.keywords)}
-    for other in sites_in(site, site.scope):
-        if other is not site and isinstance(other.node, FUNCTIONS) and other.node.name in callees:
-            if not other.node.args.kwarg and all(each.arg != name for each, _ in parameters(other.node)):
-                yield other
-
-
-def _taking(scene: Scene, site: Site, name: str, given: ast.expr) -> Iterator[Use]:
-    """Each use, with the parameter declared."""
-    if isinstance(site.node, FUNCTIONS):
-        for use in _uses(scene, site, site.node, name, given):
-            declared = site.editor.add(site.node, _declaration(site.node, name, use.default))
-            yield use._replace(splices=(declared, *use.splices))
+                declared = site.editor.add(site.node, _declaration(site.node, name, use.default))
+                yield Offer((declared, *use.splices), use.cost, why)
 
 
 def _declaration(function: Function, name: str, default: str) -> str:
