@@ -58,7 +58,7 @@ CHANGES = {
                   return 0
               return len(found["all"])
         """,
-        "`names` (line 2)",
+        "in `names`, at line 2",
     ),
     "a sibling's last call": Change(
         """

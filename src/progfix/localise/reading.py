@@ -17,6 +17,7 @@ from progfix.core.variant import Place
 from progfix.localise.shapes import Shape, below_best, functions, shapes
 from progfix.program import wording
 from progfix.program.expectation import Expectation, expectations
+from progfix.program.trees import NODES_KEPT
 
 PART = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])")
 STEM = 5  # letters, so that "escape" meets "escaped"
@@ -24,14 +25,14 @@ EMPTY = frozenset({"test", "tests", "self", "the", "and", "for", "with", "not", 
 EMPTY |= {"asser", "equal", "get", "set", "def", "retur"}
 # A word that only one suspect has counts 1. Beyond these sums, more words say no more.
 MOST_SHARED, MOST_NAMED = 3.0, 2.0
-TEXT_READ, STRINGS_READ, DIFFERENCES_READ = 4000, 300, 6
+TEXT_READ, STRINGS_READ, PAIRS_READ, DIFFERENCES_READ = 4000, 300, 2, 6
 
 
 def stems(text: str) -> frozenset[str]:
     return frozenset(each.lower()[:STEM] for each in PART.findall(text[:TEXT_READ])) - EMPTY
 
 
-@functools.lru_cache(maxsize=50_000)
+@functools.lru_cache(maxsize=NODES_KEPT)
 def _stems(shape: Shape) -> frozenset[str]:
     return stems(" ".join([*sorted(shape.names), *shape.strings]))
 
@@ -96,7 +97,7 @@ def texts(observation: Observation) -> Evidence:
     tests, found = expectations(observation), shapes(observation)
     shares = dict.fromkeys(found, 0.0)
     for test in tests:
-        pairs = itertools.islice(wording.unequal(test.outcome.expected, test.outcome.actual), 2)
+        pairs = itertools.islice(wording.unequal(test.outcome.expected, test.outcome.actual), PAIRS_READ)
         wrong = [(pair[1], each) for pair in pairs for each in wording.differences(*pair)[:DIFFERENCES_READ]]
         for place, shape in found.items() if wrong else ():
             pieces = (

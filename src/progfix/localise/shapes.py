@@ -17,6 +17,7 @@ from progfix.localise.fusion import suspects
 from progfix.localise.spectrum import scope_of
 from progfix.program import syntax
 from progfix.program.expectation import last_word
+from progfix.program.trees import NODES_KEPT
 
 LARGEST, DEEPEST = 80, 4  # nodes and levels; a longer table is no likelier to be wrong
 BLOCKS = (ast.stmt, ast.ExceptHandler, ast.match_case)
@@ -46,7 +47,7 @@ def _nodes(text: str) -> dict[int, tuple[ast.AST, int]]:
     return found
 
 
-@functools.lru_cache(maxsize=50_000)
+@functools.lru_cache(maxsize=NODES_KEPT)
 def _shape(node: ast.AST, depth: int) -> Shape:
     parts = [
         each for own in ast.iter_child_nodes(node) if not isinstance(own, BLOCKS) for each in ast.walk(own)

@@ -6,6 +6,7 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from progfix.program.trees import children
 from progfix.propose.expectations.scene import Scene, sites_in
 from progfix.propose.neighbours import trees
 from progfix.propose.neighbours.adapting import operands
@@ -79,7 +80,7 @@ def _values(scene: Scene, site: Site, name: str, expected: ast.expr) -> Iterator
     """What the code has for an argument: something of its name or its value, or else a flag."""
     file, watched = site.editor.file, scene.observation.statements[site.editor.file]
     names = [name, trees.last_word(expected)]
-    own = {text for each in sites_in(site, site.scope) for text in operands(trees.header(each.node))}
+    own = {text for each in sites_in(site, site.scope) for text in operands(children(each.node))}
     attributes = [
         f"self.{each}" for each in names if site.owner and f".{each}" in scene.near(site).home.by_word
     ]
@@ -112,7 +113,7 @@ def _insertions(scene: Scene, site: Site, made: list[ast.Call], awaited: Awaited
             code = f"await {code}"
         leaves = isinstance(site.node, trees.EXITS)
         splice = (site.editor.insert_before if leaves else site.editor.insert_after)(site.node, code)
-        why = f"call {trees.shown(code)}, as {scene.test.name} expects"
+        why = f"{scene.test.name} expects a call of `{awaited.method}`"
         yield Offer((splice,), CALL_COST + cost + BEFORE_COST * leaves, why)
 
 

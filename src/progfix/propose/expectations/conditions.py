@@ -48,6 +48,7 @@ REQUIREMENTS = {"<": "at least", "<=": "greater than", ">": "at most", ">=": "le
 NUMBER = re.compile(r"(?<![\w.])-?\d+(?:\.\d+)?")
 SIZED = frozenset({"list", "tuple", "set", "frozenset", "dict", "deque", "range"})
 STATED, USUAL, PLAUSIBLE, RARE = 0.0, 0.8, 1.6, 2.4  # costs
+TIE_BREAK = 0.1
 UNNAMED_COST = 1.0  # the message names variables, and not this one
 SEEN_PASSING_COST = 2.5  # it held in a passing test, which may be one that waits for the same exception
 MOST_PASSING, TYPES_LISTED = 2, 2
@@ -147,7 +148,7 @@ def _bounds(value: float, seen: Sequence[float], message: str) -> Iterator[tuple
     yield from _stated(message)
     yield "<", 0, USUAL
     # A test of a negative number asks for less than `<= 0`, and one of zero shows nothing of negatives.
-    yield from (("==", 0, USUAL), ("<=", 0, USUAL + 0.1 + USUAL * (value < 0)))
+    yield from (("==", 0, USUAL), ("<=", 0, USUAL + TIE_BREAK + USUAL * (value < 0)))
     if type(value) is int and value > 0 and value + 1 in seen:
         yield "<", value + 1, PLAUSIBLE
     if type(value) is int and value - 1 in seen:

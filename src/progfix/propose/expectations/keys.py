@@ -30,7 +30,7 @@ def missing_keys(scene: Scene) -> Iterator[Offer]:
                     continue
                 extra = STRANGER_COST * (bool(present) and present.isdisjoint(pairs))
                 for value, cost in _values(scene, site, key, pairs):
-                    why = f"add the key {key!r}, which {scene.test.name} expects, with {trees.shown(value)}"
+                    why = f"{scene.test.name} expects the key {key!r}"
                     if isinstance(holder, ast.Dict):
                         splice = site.editor.add(holder, f"{literal(site, key)}: {value}")
                     else:
@@ -121,5 +121,5 @@ def _entries(scene: Scene) -> Iterator[Offer]:
                         yield Offer(
                             (splice,),
                             ENTRY_COST,
-                            f"add {old!r}: {new!r} to the table, as {scene.test.name} expects",
+                            f"{scene.test.name} expects {new!r} for {old!r}",
                         )

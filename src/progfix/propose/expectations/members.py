@@ -26,6 +26,7 @@ ON_MODULE = (
 LACKING = re.compile(r"'(\w+)'(?: object)? (?:is not iterable|has no len\(\))")
 COPY_COST, MIRROR_COST, DELEGATE_COST, ACCESSOR_COST, PROTOCOL_COST = 2.5, 2.2, 2.4, 2.0, 2.0
 MIRRORS, ALIKE_NAMES, LONGEST = 4, 0.5, 15  # siblings; difflib's ratio; lines
+CONTAINERS = 2  # attributes that are tried as the one which a class wraps
 # How a class that wraps a container hands each of these on to it.
 PROTOCOLS = {
     "__iter__": "def __iter__(self):\n{indent}return iter({items})",
@@ -241,4 +242,4 @@ def _containers(scene: Scene, site: Site) -> list[str]:
             ):
                 if isinstance(items, ast.Attribute) and trees.last_word(items.value) == "self":
                     used.append(trees.spelling(items))
-    return sorted(dict.fromkeys(used), key=used.count, reverse=True)[:2]
+    return sorted(dict.fromkeys(used), key=used.count, reverse=True)[:CONTAINERS]

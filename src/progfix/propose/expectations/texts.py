@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 
 from progfix.program import syntax
 from progfix.program.expectation import RAISING
+from progfix.program.trees import children
 from progfix.program.wording import FIELD, LONGEST_TEXT, TOKEN, Difference, differences, unequal
 from progfix.propose.editing import Splice
 from progfix.propose.expectations.scene import Scene, literal
@@ -65,8 +66,7 @@ def wordings(scene: Scene) -> Iterator[Offer]:
                 for new, whole in dict(_rewordings(piece, expected, actual, found)).items():
                     cost = _cost(site, node, piece, new, given)
                     if cost is not None and (splice := _reworded(site, node, piece, new)):
-                        change = f"{trees.shown(repr(new))} for {trees.shown(repr(piece))}"
-                        why = f"write {change}, as {scene.test.name} expects"
+                        why = f"the wording that {scene.test.name} expects"
                         offers.append(Offer((splice,), cost + PARTIAL_COST * (not whole), why))
     yield from sorted(offers, key=lambda each: each.cost)[:MOST_OFFERS]
 
@@ -74,7 +74,7 @@ def wordings(scene: Scene) -> Iterator[Offer]:
 def _pieces(site: Site) -> Iterator[tuple[ast.expr, str]]:
     """The stretches of plain text in a statement's strings, each with the literal that holds it."""
     parents = site.editor.parents
-    for node in trees.walk(trees.header(site.node)):
+    for node in trees.walk(children(site.node)):
         if isinstance(node, ast.Constant) and isinstance(node.value, str):
             parent = parents[node]
             if isinstance(parent, ast.JoinedStr):

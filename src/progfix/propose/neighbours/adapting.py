@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from progfix.program import syntax
+from progfix.program.trees import NODES_KEPT, children
 from progfix.propose.editing import Editor
 from progfix.propose.neighbours import trees
 from progfix.propose.neighbours.index import Neighbourhood, Site
@@ -116,7 +117,7 @@ class Destination:
             yield from ((f"self.{own}", RENAME_COST) for own in (name, f"_{name}") if own in self._members)
         for alike in difflib.get_close_matches(name, self._locals, 1, ALIKE_NAMES):
             yield alike, 2 * RENAME_COST
-        own = [each for each in operands(trees.header(self.site.node)) if each in self._locals]
+        own = [each for each in operands(children(self.site.node)) if each in self._locals]
         yield from ((each, GUESS_COST) for each in own[:GUESSES])
 
     @functools.cached_property
@@ -131,7 +132,7 @@ class Destination:
         )
 
 
-@functools.lru_cache(maxsize=trees.NODES_KEPT)
+@functools.lru_cache(maxsize=NODES_KEPT)
 def members(scope: ast.AST) -> frozenset[str]:
     """What code shows that `self` has."""
     used = (

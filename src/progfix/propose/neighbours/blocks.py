@@ -42,7 +42,7 @@ def enclosures(near: Neighbourhood, site: Site) -> Iterator[Offer]:
             yield Offer(
                 (site.editor.replace(site.node, f"{head}\n{inner}{tail}"),),
                 cost + extra,
-                f"put it under {trees.shown(head + tail)}, like {donor.named_from(site)}",
+                donor.reason_at(site),
             )
 
 
@@ -91,7 +91,7 @@ def handlers(near: Neighbourhood, site: Site) -> Iterator[Offer]:
                     yield Offer(
                         (site.editor.replace(beside, "\n".join(parts[::-1] if first else parts)),),
                         cost + extra,
-                        f"add {trees.shown(clause)}, like {donor.named_from(site)}",
+                        donor.reason_at(site),
                     )
 
 

@@ -36,7 +36,7 @@ def decorators(near: Neighbourhood, site: Site) -> Iterator[Offer]:
                 yield Offer(
                     (editor.splice(start, start, line, function),),
                     DECORATOR_COST + cost + own.distance(donor) - LIKENESS_REWARD * likeness,
-                    f"decorate `{function.name}` with {trees.shown(f'@{code}')}, like `{sibling.name}`",
+                    f"`{sibling.name}` has this decorator",
                 )
 
 

@@ -7,7 +7,8 @@ import heapq
 from collections import Counter
 from collections.abc import Iterator
 
-from progfix.propose.neighbours import trees
+from progfix.program.trees import children
+from progfix.propose.neighbours import precedence, trees
 from progfix.propose.neighbours.adapting import Destination, renamings
 from progfix.propose.neighbours.index import Neighbourhood, Site, Words
 from progfix.propose.offers import Offer
@@ -19,14 +20,14 @@ MOST_GAINED = 8  # words
 COPY_COST, GAINED_COST, LOST_COST, BARE_COST, RECEIVER_COST = 4.0, 0.5, 1.1, 1.4, 1.0
 ROLE_REWARD, SHARED_REWARD, MOST_SHARED = 0.7, 0.1, 18.0
 DEAREST = 8.5  # by then a copy has no better reason than any other edit
-KEYWORD_COST, POSITIONAL_COST, SWAPPED_WRAPPER_COST = 3.6, 4.2, 5.2
+KEYWORD_COST, POSITIONAL_COST = 3.6, 4.2
 
 
 def near_copies(near: Neighbourhood, site: Site) -> Iterator[Offer]:
     """Replace an expression by a like one from nearby."""
     destination = Destination(near, site)
     for _, ours, donor, theirs in heapq.nlargest(PAIRS, _pairs(near, site), lambda each: each[0]):
-        inner = trees.bound_names(trees.header(site.node)) & site.expressions[ours]
+        inner = trees.bound_names(children(site.node)) & site.expressions[ours]
         shared = near.weight(site.expressions[ours] & donor.expressions[theirs])
         base = COPY_COST + BARE_COST * isinstance(ours, ast.Name) - SHARED_REWARD * min(shared, MOST_SHARED)
         base += RECEIVER_COST * (_role(site, ours) is ast.Attribute) + site.distance(donor) / 2
@@ -42,8 +43,8 @@ def near_copies(near: Neighbourhood, site: Site) -> Iterator[Offer]:
                 if _outline(ours) == _outline(made.value):  # the mutators try other variables anyway
                     continue
                 if cost <= DEAREST and lost <= min(gained + 1, old.total() // 2):
-                    splice = trees.replacing(site.editor, ours, code, made.value)
-                    yield Offer((splice,), cost, f"write {trees.shown(code)}, like {donor.named_from(site)}")
+                    splice = precedence.replacing(site.editor, ours, code, made.value)
+                    yield Offer((splice,), cost, donor.reason_at(site))
 
 
 def _pairs(near: Neighbourhood, site: Site) -> Iterator[tuple[float, ast.expr, Site, ast.expr]]:
@@ -132,7 +133,7 @@ def arguments(near: Neighbourhood, site: Site) -> Iterator[Offer]:
                     yield Offer(
                         (site.editor.add(call, head + code),),
                         (KEYWORD_COST if head else POSITIONAL_COST) + cost + site.distance(donor),
-                        f"pass {trees.shown(head + code)} to `{name}`, like {donor.named_from(site)}",
+                        f"`{name}` is given it {donor.seen_from(site)}",
                     )
 
 
@@ -146,37 +147,6 @@ def _callers(near: Neighbourhood, site: Site, call: ast.Call) -> list[tuple[Site
         if other.keywords or len(other.args) > len(call.args)
     ]
     return heapq.nlargest(CALLERS, found, lambda each: near.likeness(site.words, each[0].words))
-
-
-def wrappers(near: Neighbourhood, site: Site) -> Iterator[Offer]:
-    """Put a value through what the function puts another value through."""
-    for ours in site.expressions:
-        if not _is_wrapper(ours) or not _is_value(site, ours):
-            continue
-        assert isinstance(ours, ast.Call)
-        for donor in near.home.by_scope[site.scope]:
-            for theirs in donor.expressions:
-                if not isinstance(theirs, ast.Call) or not _is_wrapper(theirs):
-                    continue
-                if trees.callee(theirs) != trees.callee(ours):
-                    for code, _, cost in Destination(near, site).adapt(donor, [theirs.func], {}):
-                        yield Offer(
-                            (site.editor.replace(ours.func, code),),
-                            SWAPPED_WRAPPER_COST
-                            + cost
-                            - ROLE_REWARD * (_role(donor, theirs) is _role(site, ours)),
-                            f"call `{code}`, not `{trees.callee(ours)}`, like {donor.named_from(site)}",
-                        )
-
-
-def _is_wrapper(node: ast.expr) -> bool:
-    """A call of one argument, to a function or a method of the project's."""
-    match node:
-        case ast.Call(ast.Name(name), [_], []):
-            return name not in trees.BUILTINS
-        case ast.Call(ast.Attribute(ast.Name(name)), [_], []):
-            return name in trees.SELVES
-    return False
 
 
 def _role(site: Site, node: ast.expr) -> type[ast.AST]:

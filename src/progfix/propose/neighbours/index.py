@@ -12,6 +12,7 @@ from pathlib import PurePath
 
 from progfix.core.observation import Observation
 from progfix.program import syntax
+from progfix.program.trees import children
 from progfix.propose.editing import Editor, Function, editor
 from progfix.propose.neighbours import trees
 from progfix.worker.layout import FUNCTIONS
@@ -46,12 +47,18 @@ class Site:
             return DISTANCES[3]
         return DISTANCES[0 if self.scope is other.scope else 1 if self.owner is other.owner else 2]
 
-    def named_from(self, other: Site) -> str:
+    def seen_from(self, other: Site) -> str:
         """Where it is, for a reason given at another site."""
-        line = f"line {self.node.lineno}"
-        if self.editor is not other.editor:
-            line = f"{self.editor.file}:{self.node.lineno}"
-        return f"`{self.function.name}` ({line})" if self.function and self.scope is not other.scope else line
+        line = (
+            f"line {self.node.lineno}"
+            if self.editor is other.editor
+            else f"{self.editor.file}:{self.node.lineno}"
+        )
+        apart = self.function and self.scope is not other.scope
+        return f"in `{self.function.name}`, at {line}" if self.function and apart else f"at {line}"
+
+    def reason_at(self, other: Site) -> str:
+        return f"as is done {self.seen_from(other)}"
 
 
 class Index:
@@ -69,7 +76,7 @@ class Index:
         sites = self.by_scope[scope] = []
         for node in trees.own_statements(scope):
             expressions: dict[ast.expr, Words] = {}
-            parts = [] if isinstance(node, (*FUNCTIONS, ast.ClassDef)) else trees.header(node)
+            parts = [] if isinstance(node, (*FUNCTIONS, ast.ClassDef)) else children(node)
             found = Words().union(*(words(part, expressions) for part in parts))
             if (
                 max((each.end_lineno or 0 for each in expressions), default=0)

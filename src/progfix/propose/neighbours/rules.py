@@ -13,7 +13,6 @@ from progfix.propose.offers import Offer
 RULES = (
     expressions.near_copies,
     expressions.arguments,
-    expressions.wrappers,
     statements.companions,
     blocks.enclosures,
     blocks.handlers,

@@ -6,6 +6,7 @@ import ast
 import textwrap
 from collections.abc import Iterator, Sequence
 
+from progfix.program.trees import children
 from progfix.propose.editing import Function
 from progfix.propose.neighbours import trees
 from progfix.propose.neighbours.adapting import Adapted, Destination, Renaming, operands, renamings, rewritten
@@ -27,7 +28,7 @@ def companions(near: Neighbourhood, site: Site) -> Iterator[Offer]:
     for donor, renaming, likeness in anchors(near, site):
         block = donor.editor.block(donor.node)
         position = block.index(donor.node)
-        shared = operands(trees.header(donor.node)).keys()
+        shared = operands(children(donor.node)).keys()
         for after in (False, True):
             if after and isinstance(site.node, trees.EXITS):
                 continue
@@ -104,9 +105,9 @@ def _endings(function: Function) -> list[ast.stmt]:
 
 def anchors(near: Neighbourhood, site: Site) -> Iterator[tuple[Site, Renaming, float]]:
     """Statements like the suspect once their operands are renamed, with the likeness from 0 to 1."""
-    ours = trees.header(site.node)
+    ours = children(site.node)
     for donor in near.resembling(site, site.words, ANCHORS):
-        theirs = trees.header(donor.node)
+        theirs = children(donor.node)
         renaming = next(renamings(theirs, ours))
         old = operands(theirs)
         renamed = donor.words.difference(*(words(old[name]) for name in renaming))
@@ -133,7 +134,7 @@ def _carried(
     for made in _with_own_exits(Destination(near, site, after), donor, other, renaming):
         if _gist(made.nodes[0]) not in present and _has_effect(near, site, made.nodes[0]):
             insert = site.editor.insert_after if after else site.editor.insert_before
-            why = f"add {trees.shown(made.code)}, like {donor.named_from(site)}"
+            why = donor.reason_at(site)
             reward = SAME_OBJECT_REWARD * _is_upkeep(near, site, donor, made.nodes[0])
             yield Offer((insert(site.node, made.code),), cost + made.cost - reward, why)
 
@@ -148,7 +149,7 @@ def _is_upkeep(near: Neighbourhood, site: Site, donor: Site, statement: ast.stmt
 
 
 def _origins(site: Site, name: str) -> set[str]:
-    parts = (trees.header(each) for each in trees.own_statements(site.scope))
+    parts = (children(each) for each in trees.own_statements(site.scope))
     return {" ".join(map(trees.spelling, each)) for each in parts if name in trees.bound_names(each)}
 
 

@@ -1,4 +1,4 @@
-"""Questions about pieces of a syntax tree."""
+"""What code spells, and which names it binds, reads and can see."""
 
 from __future__ import annotations
 
@@ -8,35 +8,20 @@ import functools
 from collections.abc import Iterable, Iterator
 
 from progfix.program.expectation import last_word as last_word
-from progfix.propose.editing import Editor, Function, Splice
+from progfix.program.trees import NODES_KEPT, children
+from progfix.propose.editing import Editor, Function
 from progfix.worker.layout import FUNCTIONS, is_docstring
 
-NODES_KEPT = 50_000
 EXITS = (ast.Return, ast.Raise, ast.Continue, ast.Break)
 SELVES = frozenset({"self", "cls"})
 BUILTINS = frozenset(vars(builtins))
-SHOWN_CHARACTERS = 60
 _BLOCKS = (ast.stmt, ast.ExceptHandler, ast.match_case)
-_OPERATOR_RANKS = {ast.Or: 1, ast.And: 2, ast.Not: 3, ast.BitOr: 5, ast.BitXor: 6, ast.BitAnd: 7}
-_OPERATOR_RANKS |= {ast.LShift: 8, ast.RShift: 8, ast.Add: 9, ast.Sub: 9, ast.USub: 11, ast.Pow: 12}
-_COMPARISON, _PRODUCT, _AWAIT, _ATOM = 4, 10, 13, 14
 
 
 @functools.lru_cache(maxsize=NODES_KEPT)
 def spelling(node: ast.AST) -> str:
     """Equal for equal code, whatever its layout."""
     return node.id if isinstance(node, ast.Name) else ast.unparse(node)
-
-
-def shown(code: str) -> str:
-    """Code as a reason quotes it."""
-    line = " ".join(code.split())
-    return f"`{line if len(line) <= SHOWN_CHARACTERS else line[: SHOWN_CHARACTERS - 3] + '...'}`"
-
-
-def header(statement: ast.AST) -> list[ast.AST]:
-    """A statement's own parts, without the blocks below it."""
-    return [child for child in ast.iter_child_nodes(statement) if not isinstance(child, _BLOCKS)]
 
 
 def walk(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
@@ -103,7 +88,7 @@ def bindings(scope: ast.AST) -> dict[str, int]:
         if isinstance(statement, (*FUNCTIONS, ast.ClassDef)):
             names = {statement.name}
         else:
-            names = bound_names(header(statement))
+            names = bound_names(children(statement))
             names |= {each.name for each in getattr(statement, "handlers", ()) if each.name}
         for name in sorted(names):
             found.setdefault(name, statement.lineno)
@@ -120,45 +105,3 @@ def local_names(editor: Editor, statement: ast.stmt, after: bool = False) -> lis
 
 def visible_names(editor: Editor, statement: ast.stmt, after: bool = False) -> set[str]:
     return {*local_names(editor, statement, after), *bindings(editor.tree), *BUILTINS}
-
-
-def replacing(editor: Editor, node: ast.expr, code: str, tree: ast.expr) -> Splice:
-    """Put code, whose tree is given, in place of an expression, in brackets if it needs them."""
-    return editor.replace(node, f"({code})" if needs_brackets(editor, node, tree) else code)
-
-
-def needs_brackets(editor: Editor, node: ast.expr, new: ast.expr) -> bool:
-    start, end = editor.span(node)
-    parent, own = editor.parents[node], rank(new)
-    if (
-        not isinstance(parent, ast.Call)
-        and editor.text[start - 1 : start] + editor.text[end : end + 1] == "()"
-    ):
-        return False
-    if isinstance(parent, ast.BinOp) and node is parent.right:
-        return own <= rank(parent)
-    if isinstance(parent, ast.BinOp | ast.BoolOp | ast.UnaryOp | ast.Await):
-        return own < rank(parent)
-    if isinstance(parent, ast.Compare | ast.IfExp):
-        return own <= rank(parent)
-    if isinstance(parent, ast.Attribute | ast.Subscript | ast.Starred) and node is parent.value:
-        return own < _ATOM
-    if isinstance(parent, ast.Call) and node is parent.func:
-        return own < _ATOM
-    return own < (1 if isinstance(parent, ast.comprehension) else 0)
-
-
-def rank(node: ast.AST) -> int:
-    """Larger for an expression that binds more tightly."""
-    match node:
-        case ast.BinOp(op=op) | ast.BoolOp(op=op) | ast.UnaryOp(op=op):
-            return _OPERATOR_RANKS.get(type(op), _PRODUCT)
-        case ast.Compare():
-            return _COMPARISON
-        case ast.Await():
-            return _AWAIT
-        case ast.IfExp() | ast.Lambda():
-            return 0
-        case ast.NamedExpr() | ast.Yield() | ast.YieldFrom():
-            return -1
-    return _ATOM
