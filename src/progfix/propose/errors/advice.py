@@ -20,6 +20,7 @@ CUE = re.compile(
     r"(?: (?:the|an?|new|built-?in|method|function|keyword|argument|parameter))*[\s:(\[`]*$",
     re.IGNORECASE,
 )
+CUE_CHARACTERS = 60  # before a phrase, which hold the longest cue
 ADVISES = re.compile(
     r"deprecat|remov|renam|\bmoved\b|replac|instead|no longer|did you mean|should be|must be|\buse\b|one of"
     r"|\bpass\b|\bset\b|specify|\btry\b",
@@ -41,7 +42,7 @@ def phrases(message: str) -> list[Phrase]:
     for match in PHRASE.finditer(message):
         text = (match["code"] or match["text"]).lstrip("@.")
         before, after = message[: match.start()], message[match.end() :]
-        cued = bool(CUE.search(before[-60:]))
+        cued = bool(CUE.search(before[-CUE_CHARACTERS:]))
         english = text.isalpha() and (
             text[1:].islower() or text in ("a", "A", "I") or (text.isupper() and text[3:])
         )

@@ -94,7 +94,7 @@ def answers(context: Context) -> Iterator[Entry]:
             known = cheapest.get(key := frozenset(splices))
             if changes and (known is None or cost < known.cost):
                 if entry := editing.entry(
-                    files, splices, max(cost, 0.1), mend.why, FAMILY, tied=len(splices) > 1
+                    files, splices, max(cost, 0), mend.why, FAMILY, tied=len(splices) > 1
                 ):
                     cheapest[key] = entry
     return iter(cheapest.values())

@@ -24,6 +24,7 @@ from progfix.propose.errors.incident import (
     PLAUSIBLE,
     POSSIBLE,
     SURE,
+    TIE,
     Incident,
     Mend,
     Site,
@@ -156,7 +157,7 @@ def _missing(
             spelling_cost(name, code.removeprefix("self.")) for name, code in zip(names, codes, strict=True)
         )
         why = f"pass {quoted(', '.join(codes))}, since `{callee}` needs `{', '.join(names)}`"
-        yield Mend(min(cost + NEXT, PLAUSIBLE + cost / 10), why, passing(list(codes)))
+        yield Mend(min(cost + NEXT, PLAUSIBLE + cost * TIE), why, passing(list(codes)))
 
 
 def _on_instance(incident: Incident, call: ast.Call, method: ast.Attribute) -> Iterator[Mend]:

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator
 from progfix.propose.editing import Editor, Splice
 from progfix.propose.errors.incident import (
     FAIR,
+    LESS,
     LIKELY,
     NEXT,
     POSSIBLE,
@@ -107,8 +108,8 @@ def _other_member(incident: Incident, owner: Value, same: list[Use]) -> Iterator
         :MEMBERS_OFFERED
     ]:
         unused = owner.defined and not any(incident.project.nodes(member.name, ast.Attribute))
-        cost = spelling_cost(old, member.name) + 1 - 2 * bool(member.mentions or unused)
-        costs[member.name] = min(costs.get(member.name, POSSIBLE + 1), max(cost, FAIR))
+        cost = spelling_cost(old, member.name) + (-LESS if member.mentions or unused else LESS)
+        costs[member.name] = min(costs.get(member.name, POSSIBLE + LESS), max(cost, FAIR))
     for name, cost in costs.items():
         why = f"use `{name}`, since {_lacks(owner, old)}"
         yield _mend(cost, why, [[renamed(*use, name)] for use in same])

@@ -8,7 +8,17 @@ from collections.abc import Iterator
 
 from progfix.propose.editing import Editor, Function, parameters
 from progfix.propose.errors.calls import MISSING, SURPLUS, TWICE, UNEXPECTED, failed_call, keywords
-from progfix.propose.errors.incident import FAIR, LIKELY, NEXT, PLAUSIBLE, SURE, Incident, Mend, last_name
+from progfix.propose.errors.incident import (
+    FAIR,
+    LESS,
+    LIKELY,
+    NEXT,
+    PLAUSIBLE,
+    SURE,
+    Incident,
+    Mend,
+    last_name,
+)
 from progfix.propose.errors.origins import returned
 from progfix.propose.errors.rewriting import decorated, renamed, scope_of, uses
 from progfix.propose.errors.spelling import nearest
@@ -110,7 +120,7 @@ def _parameter_renamed(
             splices = [renamed(ed, each, name) for each in (listed[old], *uses(ed, old, scope))]
             agreed = name in scope.unbound
             yield Mend(
-                SURE if agreed else cost + 1, f"call the parameter `{name}`, as its caller does", splices
+                SURE if agreed else cost + LESS, f"call the parameter `{name}`, as its caller does", splices
             )
 
 

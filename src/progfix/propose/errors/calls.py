@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterable, Iterator
 from progfix.propose.editing import Editor
 from progfix.propose.errors.incident import (
     FAIR,
+    LESS,
+    LIKELY,
     NEXT,
     PLAUSIBLE,
     Incident,
@@ -25,6 +27,9 @@ UNEXPECTED = r"unexpected keyword argument '(\w+)'|'(\w+)' is an invalid keyword
 MISSING = r"missing (?:\d+ )?required (?:positional |keyword-only )?arguments?:? (.*)"
 SURPLUS = r"takes .*(?:given|no arguments)|expected (?:at most )?\d+ arguments?, got"
 TWICE = r"multiple values for (?:keyword )?argument '(\w+)'"
+
+TWIN = 0.6  # likeness of two functions' names
+STEM = 5  # letters by which `exist_ok` answers FileExistsError
 
 Call = tuple[Editor, ast.Call]
 
@@ -64,9 +69,9 @@ def twin_function(incident: Incident) -> Iterator[Mend]:
             fitting = [
                 m for m in owner.members if m.called and m.signature and m.signature.fits(count, names)
             ]
-            for cost, name in nearest(old, (each.name for each in fitting if each.name[0] != "_"), least=0.6):
+            for cost, name in nearest(old, (each.name for each in fitting if each.name[0] != "_"), TWIN):
                 # Of two that would do, the one that calls itself safe is the one to suggest.
-                cost += (0 if incident.says(MISSING) else 1.5) - 2 * NEXT * ("safe" in words(name))
+                cost += (0 if incident.says(MISSING) else LIKELY) - 2 * NEXT * ("safe" in words(name))
                 same = alike_calls(incident, call)[: None if incident.says(MISSING) else 1]
                 splices = [renamed(ed, each.func, name) for ed, each in same]
                 yield Mend(
@@ -112,7 +117,9 @@ def switch(incident: Incident) -> Iterator[Mend]:
         given = {each.arg: each.value for each in call.keywords}
         for name, state in incident.fault.switches:
             named = any(
-                len(part) > 3 and word.startswith(part[:5]) for part in words(name) for word in spoken
+                len(part) >= STEM - 1 and word.startswith(part[:STEM])
+                for part in words(name)
+                for word in spoken
             )
             splice = (
                 site.ed.replace(given[name], str(not state))
@@ -120,4 +127,4 @@ def switch(incident: Incident) -> Iterator[Mend]:
                 else site.ed.add(call, f"{name}={not state}")
             )
             why = f"pass `{name}={not state}`, since `{last_name(call)}` raised {incident.fault.kinds[0]}"
-            yield Mend(FAIR if named else PLAUSIBLE + 1, why, [splice])
+            yield Mend(FAIR if named else PLAUSIBLE + LESS, why, [splice])

@@ -24,6 +24,8 @@ from progfix.worker.errors.records import INSTANCE
 
 STARTING_VALUES = ("[]", "{}", "0", "None", "set()", "False")
 MISSPELT = 0.8  # a method must be this like a wanted one to be renamed to it
+SLIPPED = 0.7  # less will do where nothing uses the old spelling
+RENAMED = 0.4  # and less still where the message names the method
 # What Python says when a class lacks a special method, and that method.
 PROTOCOLS = {
     r"takes no arguments": "__init__",
@@ -123,7 +125,7 @@ def _misspelt_definition(incident: Incident, ed: Editor, cls: ast.ClassDef, name
     project = incident.project
     stored = [each.attr for each in ast.walk(cls) if isinstance(each, ast.Attribute)]
     asked = len(list(project.nodes(name, ast.Attribute)))
-    for cost, other in nearest(name, [*methods(cls), *stored], MISSPELT - 0.1):
+    for cost, other in nearest(name, [*methods(cls), *stored], SLIPPED):
         bearers = [(e, n) for e, n in project.nodes(other, ast.stmt, ast.Attribute, ast.keyword)]
         if len(bearers) == 1 and (isinstance(bearers[0][1], ast.stmt) or _stores(bearers[0][1], other)):
             # An attribute that is set from a parameter is meant to bear that one's name.
@@ -155,7 +157,7 @@ def incomplete_class(incident: Incident) -> Iterator[Mend]:
             yield from _misspelt_method(ed, cls, method) if incident.says(pattern) else ()
         if abstract := incident.says(r"abstract methods? (.+)"):
             for name in abstract[1].replace("'", "").split(", "):
-                yield from _misspelt_method(ed, cls, name, least=0.4)
+                yield from _misspelt_method(ed, cls, name, RENAMED)
         marks = [each for each in cls.decorator_list if last_name(each) == "dataclass"]
         if incident.says("takes no arguments") and any(isinstance(each, ast.AnnAssign) for each in cls.body):
             spelt, needed = resolved(ed, "dataclasses.dataclass", project.texts)

@@ -9,6 +9,7 @@ from progfix.core.observation import Observation
 from progfix.propose.editing import Editor, Splice
 from progfix.propose.errors.incident import (
     FAIR,
+    LESS,
     LIKELY,
     NEXT,
     SURE,
@@ -176,7 +177,7 @@ def _awaiting(project: Project, ed: Editor, call: ast.Call, cost: float) -> Iter
             if not isinstance(at.parents[each], ast.Await)
         ]
         yield Mend(
-            cost + 1,
+            cost + LESS,
             why,
             [_made_async(ed, function), _awaited(ed, call), *(_awaited(*each) for each in callers)],
         )

@@ -19,6 +19,8 @@ N = TypeVar("N", bound=ast.AST)
 
 # What a mend costs, by how directly it answers the error.
 SURE, LIKELY, FAIR, PLAUSIBLE, POSSIBLE = 0.6, 1.4, 2.4, 3.6, 5.0
+LESS = 1.0  # more for a mend that lacks one piece of the evidence for its kind
+TIE = 0.01  # only orders mends that are otherwise level
 NEXT = 0.3  # more for each later choice of a list that is in order of likelihood
 
 

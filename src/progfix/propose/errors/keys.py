@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from progfix.propose.editing import Editor
 from progfix.propose.errors.incident import (
     FAIR,
+    LESS,
     LIKELY,
     NEXT,
     PLAUSIBLE,
@@ -76,7 +77,7 @@ def _respelt(incident: Incident, key: object, keys: list[object]) -> Iterator[Me
         origin.node for node in site.suspects(ast.Subscript) for origin in origins(incident, site, node.slice)
     }
     asking = [(ed, node) for ed, node in written if node in made or node in site.parts(ast.Constant)]
-    costs = dict.fromkeys(texts if len(texts) <= FEW_KEYS else (), PLAUSIBLE + 1)
+    costs = dict.fromkeys(texts if len(texts) <= FEW_KEYS else (), PLAUSIBLE + LESS)
     for cost, other in nearest(key, texts):
         costs[other] = cost
         # The spelling that the project has only once is the one that slipped.

@@ -11,6 +11,7 @@ from progfix.propose.editing import Editor, Splice
 from progfix.propose.errors.conversions import CONVERSIONS, Conversion
 from progfix.propose.errors.incident import (
     FAIR,
+    LESS,
     LIKELY,
     NEXT,
     PLAUSIBLE,
@@ -27,7 +28,8 @@ from progfix.propose.errors.spelling import words
 from progfix.worker.errors.records import INSTANCE, Value
 
 UNSEEN_COST = 0.5  # for an operand, such as a call's result, whose class is only inferred from the message
-CONVERTING = ("to", "as", "iso", "dump", "dict", "json", "item")  # how methods that convert are named
+# How methods that convert are named.
+CONVERTING_STARTS, CONVERTING_ENDS = ("to", "as", "iso"), ("dump", "dict", "json", "item")
 DISPLAYS = {
     ast.List: "list", ast.ListComp: "list", ast.Tuple: "tuple", ast.Set: "set", ast.SetComp: "set",
     ast.Dict: "dict", ast.DictComp: "dict", ast.JoinedStr: "str", ast.GeneratorExp: "generator",
@@ -116,7 +118,7 @@ def wrong_kind(incident: Incident) -> Iterator[Mend]:
             if each.attr == missing
         ]
     elif incident.is_a("AttributeError"):  # a library asked an argument for what it lacks
-        missing = (incident.says(r"attribute '(\w+)'") or "  ")[1]
+        missing = asked[1] if (asked := incident.says(r"attribute '(\w+)'")) else incident.fault.missing
     for each in found:
         if each.value and each.value.role != INSTANCE:
             continue
@@ -138,10 +140,10 @@ def _takes(conversion: Conversion, each: Operand, said: set[str]) -> float | Non
     if not each.kinds:
         return UNSEEN_COST if takes & said else None
     own = each.value is not None and not each.value.name.startswith("builtins.")
-    blamed = 0.0 if said & set(each.kinds) else 1.0
+    blamed = 0.0 if said & set(each.kinds) else LESS
     if "datetime" in each.kinds and conversion.gives.__name__ == "datetime":
         return None
-    return blamed if takes & set(each.kinds) else blamed + 1.0 if own and "*" in takes else None
+    return blamed if takes & set(each.kinds) else blamed + LESS if own and "*" in takes else None
 
 
 def _converted(incident: Incident, each: Operand, conversion: Conversion, cost: float) -> Iterator[Mend]:
@@ -249,7 +251,7 @@ def offered_by(culprit: Value, said: set[str]) -> Iterator[tuple[float, str]]:
         ):
             yield FAIR if member.name == "value" else PLAUSIBLE, f".{member.name}"
         elif public and member.called and (not member.signature or member.signature.fits(0, ())):
-            if parts and (parts[0].startswith(CONVERTING[:3]) or parts[-1] in CONVERTING):
+            if parts and (parts[0].startswith(CONVERTING_STARTS) or parts[-1] in CONVERTING_ENDS):
                 plain = any(
                     word in said or word in ("list", "dict", "dump", "json", "item")
                     for word in (parts[-1], parts[-1][2:])

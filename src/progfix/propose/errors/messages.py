@@ -8,13 +8,23 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
+from progfix.program.trees import name_of
 from progfix.propose.editing import Editor, Splice
 from progfix.propose.errors.advice import ADVISES, Phrase, phrases
 from progfix.propose.errors.calls import same_calls
-from progfix.propose.errors.incident import FAIR, LIKELY, NEXT, SURE, Incident, Mend, last_name, lines_run
+from progfix.propose.errors.incident import (
+    FAIR,
+    LESS,
+    LIKELY,
+    NEXT,
+    SURE,
+    Incident,
+    Mend,
+    last_name,
+    lines_run,
+)
 from progfix.propose.errors.modules import import_renamed
 from progfix.propose.errors.origins import origins
-from progfix.propose.errors.project import name_of
 from progfix.propose.errors.rewriting import argument, quoted, renamed, resolved, string, swapped_import
 from progfix.propose.errors.spelling import ALIKE, likeness
 from progfix.propose.imports import imports, refer
@@ -40,7 +50,7 @@ def advice(incident: Incident) -> Iterator[Mend]:
             if (advises and phrase.cued) or (alike > ALIKE and (advises or phrase.quoted)):
                 cost = (SURE if phrase.cued else LIKELY) + (1 - alike) + rank * NEXT / 3
             elif advises:
-                cost = FAIR + 1 + rank * NEXT / 3
+                cost = FAIR + LESS + rank * NEXT / 3
             else:
                 continue
             for splices, elsewhere in _replacements(incident, ed, old, phrase):

@@ -36,6 +36,7 @@ from progfix.propose.imports import Import, imports
 from progfix.worker.errors.records import CLASS, FUNCTION, MODULE
 
 ROUTINES = {"function", "method", "builtin_function_or_method", "type", "method_descriptor"}
+RESULTS_OFFERED = 5  # variables that a function might have meant to return
 COPYING = {
     "sort": "sorted({})",
     "reverse": "list(reversed({}))",
@@ -262,7 +263,7 @@ def _returning(ed: Editor, function: Function) -> Iterator[Mend]:
         if name in scope.bound
     ]
     names.sort(key=lambda name: name in scope.read_within)
-    for rank, name in enumerate(names[:5]):
+    for rank, name in enumerate(names[:RESULTS_OFFERED]):
         gap = "\n" * isinstance(last, Function)
         yield Mend(
             (PLAUSIBLE if returned(function) else LIKELY) + NEXT * rank,

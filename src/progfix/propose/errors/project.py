@@ -6,6 +6,7 @@ import ast
 from collections.abc import Iterator, Mapping
 from typing import TypeVar
 
+from progfix.program.trees import name_of
 from progfix.propose.editing import Editor, Function, editor
 from progfix.propose.imports import absolute, imports
 from progfix.worker.errors.records import Value
@@ -32,7 +33,7 @@ class Project:
         """Nodes of these kinds that bear the word as their own name."""
         for ed in self.editors(word) if word else ():
             for node in ed.parents:
-                if isinstance(node, kinds) and name_of(node) == word:
+                if isinstance(node, kinds) and name_of(node) == word and not isinstance(node, ast.Constant):
                     yield ed, node
 
     def functions(self, name: str) -> list[tuple[Editor, Function]]:
@@ -68,14 +69,3 @@ class Project:
             return owner and f"{owner}.{node.attr}"
         held = (each for each in imports(ed) if isinstance(node, ast.Name) and each.local == node.id)
         return next((absolute(each, ed.file, self.texts).target for each in held), "")
-
-
-def name_of(node: ast.AST) -> str:
-    match node:
-        case (
-            ast.Name(name) | ast.Attribute(_, name) | ast.arg(name) | ast.keyword(str(name)) | ast.alias(name)
-        ):
-            return name
-        case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
-            return name
-    return ""

@@ -13,6 +13,7 @@ from progfix.propose.errors.incident import (
     NEXT,
     PLAUSIBLE,
     SURE,
+    TIE,
     Incident,
     Mend,
     enclosing_function,
@@ -99,7 +100,7 @@ def text_or_bytes(incident: Incident) -> Iterator[Mend]:
     if not undecodable and not {"bytes", "binary"} & incident.words:
         return
     for rank, (ed, call) in enumerate(each for each in _calls_near(incident)):
-        name, cost = last_name(call), SURE + NEXT + rank / 100
+        name, cost = last_name(call), SURE + NEXT + rank * TIE
         given = {each.arg: each.value for each in call.keywords}
         if name == "open":
             position = (

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import ast
+import functools
 import io
 import tokenize
 from collections.abc import Collection, Iterable
 
+from progfix.program import syntax
 from progfix.program.scopes import Scope, module_scope
+from progfix.program.trees import name_of
 from progfix.propose.editing import Editor, Function, Splice
-from progfix.propose.errors.project import name_of
 from progfix.propose.imports import Import, add_import, drop_import, imports, refer
 
 PRIMARY = (ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.List, ast.Dict, ast.Set, ast.JoinedStr)
@@ -83,16 +85,19 @@ def resolved(ed: Editor, dotted: str, files: Collection[str]) -> tuple[str, list
 
 
 def scope_of(ed: Editor, node: ast.AST) -> Scope:
-    scopes = {scope.node: scope for scope in module_scope(ed.text).walk()}
+    scopes = _scopes(ed)
     return next(scopes[each] for each in ed.ancestors(node) if each in scopes)
+
+
+@functools.lru_cache(maxsize=syntax.TEXTS_KEPT)
+def _scopes(ed: Editor) -> dict[ast.AST, Scope]:
+    return {scope.node: scope for scope in module_scope(ed.text).walk()}
 
 
 def uses(ed: Editor, name: str, owner: Scope | None) -> list[ast.Name]:
     """The occurrences of one variable. With no owner, of a name that nothing binds."""
-    scopes = {scope.node: scope for scope in module_scope(ed.text).walk()}
-    found = [node for node in ed.parents if isinstance(node, ast.Name) and node.id == name]
-    inner = [next(scopes[each] for each in ed.ancestors(node) if each in scopes) for node in found]
-    return [node for node, scope in zip(found, inner, strict=True) if scope.owner(name) is owner]
+    found = (node for node in ed.parents if isinstance(node, ast.Name) and node.id == name)
+    return [node for node in found if scope_of(ed, node).owner(name) is owner]
 
 
 def swapped_import(ed: Editor, old: Import, new: Import, files: Collection[str]) -> list[Splice]:

@@ -11,6 +11,8 @@ from progfix.propose.errors.incident import SURE
 ALIKE = 0.5  # less alike than this, a name is no likelier than any other
 UNLIKE_COST = 5.0  # of a name with nothing in common, beyond that of the same name
 ABBREVIATION = 0.72  # a slip of one letter in four counts for slightly more
+SPELLING_SHARE = 0.05  # the letters order names that are otherwise level
+PRIVATE_COST = 0.5  # of a private name for a public one
 NAMES_OFFERED = 4
 WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\da-zA-Z_]+")
 
@@ -30,12 +32,12 @@ def likeness(old: str, new: str) -> float:
     abbreviates = short[0] == long[0] and short[1:] and all(letter in letters for letter in short)
     shared = 2 * len(set(first) & set(second)) / (len(first) + len(second))
     spelt = difflib.SequenceMatcher(None, a, b).ratio()
-    # The small last term orders names that are otherwise level.
-    return 0.95 * max(spelt, shared, ABBREVIATION * bool(abbreviates or sorted(a) == sorted(b))) + spelt / 25
+    best = max(spelt, shared, ABBREVIATION * bool(abbreviates or sorted(a) == sorted(b)))
+    return (1 - SPELLING_SHARE) * best + SPELLING_SHARE * spelt
 
 
 def spelling_cost(old: str, new: str) -> float:
-    return SURE + UNLIKE_COST * (1 - likeness(old, new)) + 0.5 * (old[:1] != "_" and new[:1] == "_")
+    return SURE + UNLIKE_COST * (1 - likeness(old, new)) + PRIVATE_COST * (old[:1] != "_" and new[:1] == "_")
 
 
 def nearest(old: str, names: Iterable[str], least: float = ALIKE) -> list[tuple[float, str]]:

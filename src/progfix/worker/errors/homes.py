@@ -20,6 +20,7 @@ from .objects import loaded_modules, signature
 
 HOMES_KEPT = 6
 FILES_REMEMBERED = 8000  # the variants of one search lack the same few names
+MISSPELT = 0.75  # likeness: one letter in four may be wrong
 DEEPEST = 3  # parts of a module's name; what lies deeper is seldom meant to be imported
 # Programs and data that ship with a library, and are no part of what it offers.
 NOT_LIBRARY = frozenset({"test", "tests", "idlelib", "lib2to3", "turtledemo", "pydoc_data", "encodings"})
@@ -88,7 +89,7 @@ def _resembles(written: str, real: str) -> bool:
 
     letters = iter(real)
     abbreviates = written[0] == real[0] and all(letter in letters for letter in written)
-    return abbreviates or bool(difflib.get_close_matches(written, [real], cutoff=0.75))
+    return abbreviates or bool(difflib.get_close_matches(written, [real], cutoff=MISSPELT))
 
 
 def _has(module: str, name: str) -> bool:
