@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import functools
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from progfix.core.errors import InputError
 from progfix.core.files import SourceFile
 from progfix.program.source import parse
 from progfix.suites import pool
-from progfix.suites.pool import Died, WorkerVanished
+from progfix.suites.project import obstacles
 from progfix.suites.project.discovery import Project
 from progfix.suites.project.preludes import find_prelude
 from progfix.suites.project.workers import Workers
 from progfix.worker.project import messages
-from progfix.worker.project.messages import SKIPPED, Called, Inventory, Limit, Report, Running, Trial
+from progfix.worker.project.messages import SKIPPED, Called, Limit, Report, Running, Trial
 from progfix.worker.verdicts import UNMEASURED, Measure
 from progfix.worker.wire import LIMIT, WRONG
 
@@ -25,12 +24,9 @@ PATIENCE = 2  # after so many tests that do not end, the rest get less time
 RERUN_TESTS = 40
 PARSED_CHARACTERS = 300_000  # of the files that no test imports, so many are checked just to name broken ones
 PRELUDES_SOUGHT = 6  # for tests that fail alone too, but in another way
-SLEEP_SECONDS, BUSY_FACTOR = (
-    0.03,
-    3,
-)  # a test may sleep if it takes this much longer than a busy machine explains
+# A test may be sleeping if it takes this much longer than a busy machine would explain.
+SLEEP_SECONDS, BUSY_FACTOR = 0.03, 3
 TESTS_NAMED = 10
-DECLARATIONS = ("pyproject.toml", "setup.cfg", "setup.py", "Pipfile", "*requirements*.txt")  # of libraries
 FLAKY = "as flaky, for passing in one run and failing in another"
 
 
@@ -48,7 +44,7 @@ class BaselineRun:
         self.lingering = False  # a test leaves state that no reset reaches, such as a library's
         self._parsed: set[str] = set()
         started = workers.clock.elapsed
-        inventory = self._collect()
+        inventory = obstacles.checked(project, workers.collect())
         self._start_seconds = workers.clock.elapsed - started
         self.imported, self.originals = inventory.imported, inventory.originals
         self.uncollected = inventory.errors
@@ -59,7 +55,6 @@ class BaselineRun:
                 "the only source given holds tests, which progfix never edits; keep the two apart"
             )
         tests = list(inventory.tests)
-        self._check_set_up(self.uncollected, tests)
         self.known: dict[str, Report] = dict(self.uncollected)
         self.calls: dict[str, Called] = {}
         self.known |= {
@@ -83,9 +78,7 @@ class BaselineRun:
     @property
     def seconds(self) -> float:
         """One ordinary run, roughly. A test that did not end counts for the time that it was given."""
-        return self._start_seconds + sum(
-            self._walls.get(case, 0.0) for case in (*self.failing, *self.passing, *self.slow)
-        )
+        return self._start_seconds + sum(self._walls[case] for case in self.known.keys() - self.set_aside)
 
     def parses(self, name: str) -> bool:
         """Whether a file may be edited. One that does not parse is named in the notes, once."""
@@ -98,66 +91,6 @@ class BaselineRun:
                 self.notes.append(f"Skipped {error}.")
                 del self._files[name]
         return name in self._files
-
-    def _collect(self) -> Inventory:
-        python = self._project.python
-        try:
-            inventory = self._workers.collect()
-        except WorkerVanished:
-            inventory = Died("ended the process")
-        if isinstance(inventory, Died):
-            raise InputError(f"importing the tests {inventory.cause}; see why with `{python} -m pytest`")
-        if inventory.lack:
-            raise InputError(
-                f"{python} {inventory.lack}; install pytest there, "
-                "or name the project's interpreter with --python"
-            )
-        if inventory.complaint:
-            said = [line.strip() for line in inventory.complaint.splitlines() if line.strip()]
-            gist = next((line for line in said if "error:" in line), said[0]).removeprefix("ERROR: ")
-            raise InputError(
-                f"pytest under {python} refused to start: {gist}; mend its arguments or settings, "
-                "or name an interpreter that has the project's plugins with --python"
-            )
-        return inventory
-
-    def _check_set_up(self, failures: Mapping[str, Report], tests: Sequence[str]) -> None:
-        for case, each in failures.items():
-            place = case or "conftest.py"
-            self._check_syntax(each)
-            if self._is_lacking(each):
-                raise InputError(self._lacks(place, each))
-            if each.denial:
-                raise InputError(f"{place} cannot be imported: {each.denial}")
-            if each.shown.startswith(("SyntaxError", "IndentationError", "TabError")):
-                raise InputError(f"{place} cannot be imported: {each.shown}; mend the syntax first")
-            if not self.imported:
-                raise InputError(f"{place} fails before it imports any source: {each.shown}; mend that first")
-        if not tests and not failures:
-            raise InputError(
-                f"pytest found no tests in {self._project.folder}; name the test files, or a case file, "
-                "after the program"
-            )
-
-    def _check_syntax(self, failure: Report) -> None:
-        if failure.unparsed and failure.unparsed in self._project.files:
-            parse(self._project.files[failure.unparsed])
-
-    def _is_lacking(self, each: Report) -> bool:
-        """Whether a missing module is the interpreter's fault, and no slip in the source."""
-        if not each.missing or not each.similar:
-            return bool(each.missing)
-        declarations = [path for pattern in DECLARATIONS for path in self._project.root.glob(pattern)]
-        words = {word for path in declarations for word in re.findall(rb"\w+", path.read_bytes().lower())}
-        return each.missing.lower().encode() in words
-
-    def _lacks(self, case: str, each: Report) -> str:
-        what = f"the module {each.missing}" if each.missing else f"the fixture {each.fixture}"
-        what += ", imported at {}:{}".format(*each.stack[-1]) if each.missing and each.stack else ""
-        return (
-            f"{case} needs {what}, which {self._project.python} lacks; install it there, "
-            "or name the project's interpreter with --python"
-        )
 
     def _first_limit(self) -> Limit:
         return Limit(min(FIRST_SECONDS, self._workers.timeout), self._workers.timeout)
@@ -189,14 +122,10 @@ class BaselineRun:
         for case, again in traced:
             if again.called:
                 self.calls[case] = again.called
-            if again.failed != self.known[case].failed and LIMIT not in (
-                again.status,
-                self.known[case].status,
-            ):
+            both = again, self.known[case]
+            if both[0].failed != both[1].failed and all(each.status != LIMIT for each in both):
                 differing.append(case)
-            elif all(
-                each.wall > SLEEP_SECONDS + BUSY_FACTOR * each.cpu for each in (again, self.known[case])
-            ):
+            elif all(each.wall > SLEEP_SECONDS + BUSY_FACTOR * each.cpu for each in both):
                 idle.append(case)
         self._hurry(idle)
         self._set_aside(differing, FLAKY)
@@ -216,15 +145,8 @@ class BaselineRun:
 
     def _set_aside_unmendable(self) -> None:
         """No edit can grant a permission or install a library, though one might remove the need."""
-        causes = {}
-        for case in self.failing:
-            self._check_syntax(each := self.known[case])
-            if each.denial:
-                causes[case] = (
-                    f"{case} {'is skipped' if each.shown == SKIPPED else 'fails'} because {each.denial}"
-                )
-            elif self._is_lacking(each) or each.fixture:
-                causes[case] = self._lacks(case, each)
+        found = {case: obstacles.obstacle(self._project, case, self.known[case]) for case in self.failing}
+        causes = {case: cause for case, cause in found.items() if cause}
         if causes and len(causes) == len(self.failing):
             raise InputError(next(iter(causes.values())))
         if causes:

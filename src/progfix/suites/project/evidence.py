@@ -93,7 +93,7 @@ class ImportLines:
         return -1
 
 
-def _changed_by(node: ast.stmt | None) -> set[str]:
+def _changed_by(node: ast.AST | None) -> set[str]:
     """The names in what a statement assigns to, or calls."""
     match node:
         case ast.Assign(targets):

@@ -9,7 +9,7 @@ import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from progfix.program import syntax
+from progfix.program import syntax, trees
 from progfix.worker import layout, pieces
 from progfix.worker.project.messages import Span
 
@@ -44,9 +44,9 @@ class Outline:
         return pieces.cuts(self._text, self.tree)
 
     @functools.cached_property
-    def nodes(self) -> dict[int, ast.stmt]:
+    def nodes(self) -> dict[int, trees.Statement]:
         """The outermost statement that starts on each line."""
-        return {each.lineno: each for each in reversed(self._statements(self.tree))}
+        return {each.lineno: each for each in reversed([*trees.statements(self.tree)])}
 
     @functools.cached_property
     def imported(self) -> set[str]:
@@ -77,16 +77,6 @@ class Outline:
 
     def text(self, statement: layout.Statement) -> str:
         return "".join(self.lines[statement.line - 1 : statement.last_line])
-
-    def _statements(self, parent: ast.AST) -> list[ast.stmt]:
-        blocks = ast.stmt | ast.ExceptHandler | ast.match_case
-        inner = [
-            each
-            for node in ast.iter_child_nodes(parent)
-            if isinstance(node, blocks)
-            for each in self._statements(node)
-        ]
-        return [parent, *inner] if isinstance(parent, ast.stmt) else inner
 
     def _units(self, parent: ast.AST, classes: tuple[ast.ClassDef, ...]) -> Iterator[Unit]:
         for node in ast.iter_child_nodes(parent):

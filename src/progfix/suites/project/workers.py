@@ -48,7 +48,10 @@ class Workers:
 
     def collect(self) -> Inventory | Died:
         """This comes first. Workers that start later are spared some of its work."""
-        (inventory,) = self.warm.run(messages.COLLECT, self.unpatched, [[None]])
+        try:
+            (inventory,) = self.warm.run(messages.COLLECT, self.unpatched, [[None]])
+        except pool.WorkerVanished:
+            return Died("ended the process")
         if isinstance(inventory, Inventory):
             self._inventory = inventory
             if inventory.threads and not portable():
