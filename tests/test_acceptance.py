@@ -42,10 +42,10 @@ def test_an_edit_that_a_patch_does_not_need_is_dropped():
 
 
 def test_a_far_fetched_patch_is_withheld_unless_asked_for():
-    result = repair(MemorySuite(SUMS[:1]), {(1, 4): 25.0})
+    result = repair(MemorySuite(SUMS[:1]), {(1, 4): 25.0}, budget=60)
     assert (result.status, result.patch, result.stopped) == ("not_repaired", None, "exhausted")
     assert "was withheld" in summary(result)
-    anyway = repair(MemorySuite(SUMS[:1]), {(1, 4): 25.0}, doubtful=True)
+    anyway = repair(MemorySuite(SUMS[:1]), {(1, 4): 25.0}, budget=60, doubtful=True)
     assert (added(anyway.patch.diff), anyway.confidence) == (["a = 4"], "low")
 
 
@@ -60,3 +60,10 @@ def test_a_patch_that_dips_is_flagged_and_can_be_refused(monkeypatch):
     strict = repair(MemorySuite(SUMS), {(1, 4): 2.5}, require_monotone=True)
     assert strict.patch is None
     assert [added(each.diff) for each in strict.alternatives] == [["a = 4"]]
+
+
+def test_with_no_budget_the_search_ends_when_only_long_shots_are_left():
+    suite = MemorySuite(SUMS)
+    result = repair(suite, {(1, 3): 3.0, (1, 4): 25.0})
+    assert (result.stopped, suite.tried) == ("unlikely", [(3, 0, 0)])
+    assert "--budget" in summary(result)

@@ -2,19 +2,20 @@
 
 import json
 import random
+import runpy
 
 import pytest
 
 import progfix as library
 from progfix.report.text import summary
 from progfix.suites.casefile.allowances import LEAST_PATIENCE, MOST_PATIENCE, patience
-from support import added, write
+from support import write
 from trials import SLIP, SUMS
 
 RIGHT = """\
 def pay(hours, rate, bonus, dues):
     base = hours * rate
-    gross = base + bonus
+    gross = base + bonus * hours
     kept = gross * 3
     net = kept - dues
     return net
@@ -31,12 +32,16 @@ def repair(folder, program, cases, **options):
 def test_slips_that_hide_each_other_are_mended_in_fewer_candidates(tmp_path, count):
     draw = random.Random(count)
     inputs = [[draw.randint(2, 60) for _ in range(4)] for _ in range(count)]
-    cases = [[[h, r, b, d], (h * r + b) * 3 - d] for h, r, b, d in inputs]
-    wrong = RIGHT.replace("base + bonus", "rate + bonus").replace("kept - dues", "bonus - dues")
-    guided, blind = (repair(tmp_path, wrong, cases, first=True, without=each) for each in ((), ("progress",)))
-    assert added(guided.patch.diff) == ["gross = base + bonus", "net = kept - dues"]
+    cases = [[[h, r, b, d], (h * r + b * h) * 3 - d] for h, r, b, d in inputs]
+    wrong = RIGHT.replace("base + bonus", "rate + bonus").replace("gross * 3", "dues * 3")
+    guided, blind = (
+        repair(tmp_path, wrong, cases, first=True, without=("synthesis", *more))
+        for more in ((), ("progress",))
+    )
+    guided.patch.apply()
+    assert runpy.run_path(tmp_path / "prog.py")["pay"](70, 100, 9, 1) == (70 * 100 + 9 * 70) * 3 - 1
     assert guided.effort.before_fix < blind.effort.before_fix
-    assert len(guided.patch.stages) == 1
+    assert len(guided.patch.stages) == len(guided.patch.changes) - 1
     assert "how well the live variables explain" in summary(guided)
     assert "after edit 1" in summary(guided)
 

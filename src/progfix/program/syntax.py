@@ -5,10 +5,14 @@ from __future__ import annotations
 import ast
 import functools
 import warnings
+from weakref import WeakValueDictionary
 
 from progfix.worker import layout
 
 TEXTS_KEPT = 512  # a project's files, and the variants that a search has open
+
+# A text keeps its tree for as long as any other cache holds on to that.
+_alive: WeakValueDictionary[str, ast.Module] = WeakValueDictionary()
 
 
 @functools.lru_cache(maxsize=TEXTS_KEPT)
@@ -17,13 +21,16 @@ def parse(text: str) -> ast.Module:
 
     Syntax of a newer Python is taken too, so a tree is no proof that the text compiles.
     """
-    with warnings.catch_warnings(action="ignore"):
-        try:
-            return ast.parse(text)
-        except SyntaxError:
-            from progfix.program.newer import lowered
+    if (tree := _alive.get(text)) is None:
+        with warnings.catch_warnings(action="ignore"):
+            try:
+                tree = ast.parse(text)
+            except SyntaxError:
+                from progfix.program.newer import lowered
 
-            return ast.parse(lowered(text))
+                tree = ast.parse(lowered(text))
+        _alive[text] = tree
+    return tree
 
 
 def parse_expression(text: str) -> ast.expr:
