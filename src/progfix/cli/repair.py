@@ -82,7 +82,7 @@ def repair(
         from progfix.cli import asking
 
         status.clear()
-        return asking.ask(dispute, Path((cases or [])[0]))
+        return asking.ask(dispute, Path(cases[0] if cases else "."))
 
     with common.reporting_errors(as_json):
         common.check_reports(context, "html", "plot", "markdown", "sarif")

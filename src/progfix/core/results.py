@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -97,7 +97,7 @@ class Patch:
 @dataclass(frozen=True)
 class Answer:
     result: str
-    case_line: str  # what to add to the case file if this is the right result; may be empty
+    case_line: str  # what to add to the case file or the tests if this is the right result; may be empty
 
 
 @dataclass(frozen=True)
@@ -115,6 +115,7 @@ class Dispute:
     question: Question
     case: Case  # the input alone
     cases: tuple[Case | None, ...]  # each answer as a case, where it can be written as one
+    as_test: Callable[[Case], str] | None = None  # under pytest: the test that stands for an answer
 
 
 @dataclass(frozen=True)

@@ -146,8 +146,7 @@ def question(asked: Question) -> Iterator[str]:
     yield f"The cases cannot decide between patches that differ on {asked.input}. Add the line that is right:"
     for index, answer in enumerate(asked.answers):
         yield f"  {'another patch' if index else 'this patch':<14}gives {answer.result}"
-        if answer.case_line:
-            yield f"    {answer.case_line}"
+        yield from (f"    {line}" for line in answer.case_line.splitlines())
 
 
 def _changes(patch: Patch) -> Iterator[str]:
