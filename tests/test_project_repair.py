@@ -21,6 +21,10 @@ SHOP = {
     "tests/test_cart.py": """
         import pytest
         from shop.cart import total
+        from shop.rates import with_tax
+
+        def test_tax():
+            assert with_tax(200, 5) == 210
 
         def test_empty():
             assert total([]) == 0
@@ -46,7 +50,7 @@ def test_the_printed_diff_turns_the_tests_green(progfix, tmp_path, paths):
     lay_out(tmp_path, SHOP)
     run = progfix("repair", *paths, "--first", cwd=tmp_path)
     assert (run.returncode, added(run.stdout)) == (0, ["return net * (100 + percent) // 100"])
-    assert b"3 of 4 cases failed" in run.stderr
+    assert b"4 of 5 cases failed" in run.stderr
     assert not is_green(tmp_path)
     apply_diff(run.stdout, tmp_path)
     assert is_green(tmp_path)

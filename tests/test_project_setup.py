@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+import progfix_pytest
 from progfix.core.clock import Clock
 from progfix.core.errors import InputError, OutOfTime
 from progfix.core.options import Options
@@ -21,11 +22,12 @@ FLAT = {"calc.py": DOUBLE, "test_calc.py": TEST_DOUBLE}
 
 
 def environment(folder, with_pytest=True):
-    """A new venv, and its site-packages. It borrows our pytest."""
+    """A new venv, and its site-packages. It borrows our pytest, and the plugin that pytest then looks for."""
     venv.create(folder, symlinks=os.name != "nt")
     site = Path(sysconfig.get_path("purelib", "venv", {"base": str(folder)}))
     if with_pytest:
-        (site / "borrowed.pth").write_text(str(Path(pytest.__file__).parent.parent))
+        homes = (Path(package.__file__).parent.parent for package in (pytest, progfix_pytest))
+        (site / "borrowed.pth").write_text("\n".join(map(str, homes)))
     return site
 
 
