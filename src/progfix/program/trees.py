@@ -1,11 +1,11 @@
-"""Comparing nodes of syntax trees. A compound statement counts as its header alone."""
+"""Walking and comparing syntax trees. In a comparison, a compound statement counts as its header alone."""
 
 from __future__ import annotations
 
 import ast
 import functools
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from progfix.worker.layout import is_docstring
 
@@ -13,6 +13,8 @@ Statement = ast.stmt | ast.ExceptHandler
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = Function | ast.ClassDef
 Operator = ast.operator | ast.unaryop | ast.boolop | ast.cmpop
+EXITS = (ast.Return, ast.Raise, ast.Continue, ast.Break)
+RECEIVERS = frozenset({"self", "cls"})
 NODES_KEPT = 1 << 16  # those of a few large files
 
 
@@ -24,6 +26,57 @@ def statements(parent: ast.AST) -> Iterator[Statement]:
             if isinstance(node, Statement) and not is_docstring(node):
                 yield node
             yield from statements(node)
+
+
+def walk(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
+    """Depth first, so mostly in the order written."""
+    stack = list(nodes)[::-1]
+    while stack:
+        yield (node := stack.pop())
+        stack += list(ast.iter_child_nodes(node))[::-1]
+
+
+def own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
+    """The nodes of a function, class or module, without the insides of those that it defines."""
+    pending = list(ast.iter_child_nodes(scope))[::-1]
+    while pending:
+        yield (node := pending.pop())
+        if not isinstance(node, Definition | ast.Lambda):
+            pending += list(ast.iter_child_nodes(node))[::-1]
+
+
+def own_statements(scope: ast.AST) -> Iterator[ast.stmt]:
+    """Those at any depth that are not inside a further def or class."""
+    for child in ast.iter_child_nodes(scope):
+        if isinstance(child, ast.stmt) and not is_docstring(child):
+            yield child
+        if isinstance(child, Statement | ast.match_case) and not isinstance(child, Definition):
+            yield from own_statements(child)
+
+
+def body(function: Function) -> list[ast.stmt]:
+    return [each for each in function.body if not is_docstring(each)] or function.body
+
+
+def returned(function: Function) -> list[ast.expr]:
+    return [each.value for each in own_nodes(function) if isinstance(each, ast.Return) and each.value]
+
+
+def methods(cls: ast.ClassDef) -> dict[str, Function]:
+    return {each.name: each for each in cls.body if isinstance(each, Function)}
+
+
+def parameters(function: Function | ast.Lambda) -> list[tuple[ast.arg, ast.expr | None]]:
+    """Each parameter with its default, in the order written."""
+    args = function.args
+    positional = [*args.posonlyargs, *args.args]
+    defaults = [*[None] * (len(positional) - len(args.defaults)), *args.defaults]
+    return [
+        *zip(positional, defaults, strict=True),
+        *([(args.vararg, None)] if args.vararg else []),
+        *zip(args.kwonlyargs, args.kw_defaults, strict=True),
+        *([(args.kwarg, None)] if args.kwarg else []),
+    ]
 
 
 def children(node: ast.AST) -> list[ast.AST]:
@@ -47,6 +100,41 @@ def name_of(node: ast.AST | None) -> str:
         case ast.Constant(str(name)) if name.isidentifier():
             return name
     return ""
+
+
+def last_word(node: ast.AST) -> str:
+    """That of a name or an attribute; nothing for any other node."""
+    return name_of(node) if isinstance(node, ast.Name | ast.Attribute) else ""
+
+
+def callee(node: ast.AST) -> str:
+    """The last word of what a call calls; nothing if the node is no call."""
+    return last_word(node.func) if isinstance(node, ast.Call) else ""
+
+
+def last_name(node: ast.AST) -> str:
+    """What a name, an attribute or a call of either is called."""
+    return last_name(node.func) if isinstance(node, ast.Call) else last_word(node)
+
+
+@functools.lru_cache(maxsize=NODES_KEPT)
+def spelling(node: ast.AST) -> str:
+    """Equal for equal code, whatever its layout."""
+    return node.id if isinstance(node, ast.Name) else ast.unparse(node)
+
+
+def is_chain(node: ast.AST) -> bool:
+    """A name, or attributes of one."""
+    return is_chain(node.value) if isinstance(node, ast.Attribute) else isinstance(node, ast.Name)
+
+
+def is_own(node: ast.AST) -> bool:
+    """Whether the node is an attribute of `self` or `cls`."""
+    return isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id in RECEIVERS
+
+
+def is_guard(statement: ast.AST) -> bool:
+    return isinstance(statement, ast.If) and not statement.orelse and isinstance(statement.body[-1], EXITS)
 
 
 def label(node: ast.AST) -> str:

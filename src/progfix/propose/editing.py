@@ -11,12 +11,12 @@ from typing import NamedTuple, TypeVar
 from progfix.core.source import Entry
 from progfix.core.variant import Candidate
 from progfix.program import syntax
+from progfix.program.trees import Function, name_of, parameters
 from progfix.propose.joining import joined
 from progfix.worker.layout import first_line, split_lines
 
 N = TypeVar("N", bound=ast.AST)
 Span = tuple[int, int]
-Function = ast.FunctionDef | ast.AsyncFunctionDef
 Listing = ast.Call | ast.List | ast.Tuple | ast.Set | ast.Dict | ast.ImportFrom | ast.Import | Function
 
 
@@ -43,6 +43,15 @@ class Editor:
     def parents(self) -> dict[ast.AST, ast.AST]:
         return {child: node for node in ast.walk(self.tree) for child in ast.iter_child_nodes(node)}
 
+    @functools.cached_property
+    def named(self) -> dict[str, list[ast.AST]]:
+        """The nodes that spell each identifier, the outermost first."""
+        found: dict[str, list[ast.AST]] = {}
+        for node in self.parents:
+            if name := name_of(node):
+                found.setdefault(name, []).append(node)
+        return found
+
     def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
         """Innermost first."""
         while node in self.parents:
@@ -51,6 +60,9 @@ class Editor:
 
     def enclosing(self, node: ast.AST, *kinds: type[N]) -> N | None:
         return next((each for each in self.ancestors(node) if isinstance(each, kinds)), None)
+
+    def function_of(self, node: ast.AST) -> Function | None:
+        return next((each for each in self.ancestors(node) if isinstance(each, Function)), None)
 
     def line(self, node: ast.AST) -> int:
         """The line by which rankings know the statement that holds the node."""
@@ -78,8 +90,18 @@ class Editor:
         start, end = self.span(node)
         if isinstance(node, ast.stmt) and first_line(node) < node.lineno:
             start = self._starts[first_line(node) - 1] + len(self.indentation(node))
-        margin = self.indentation(node)
-        first, *rest = (line.rstrip("\r\n") for line in split_lines(self.text[start:end]) or [""])
+        return self.excerpt((start, end), node)
+
+    def excerpt(self, span: Span, head: ast.AST, splices: Iterable[Splice] = ()) -> str:
+        """Text that starts on the line of `head`, as code is passed in, with the splices in it made."""
+        (start, end), pieces = span, []
+        for splice in sorted(splices):
+            if start <= splice.start and splice.end <= end:
+                pieces += [self.text[start : splice.start], splice.text]
+                start = splice.end
+        lines = split_lines("".join([*pieces, self.text[start:end]]))
+        first, *rest = (line.rstrip("\r\n") for line in lines or [""])
+        margin = self.indentation(head)
         return "\n".join([first, *(line.removeprefix(margin) for line in rest)])
 
     def indentation(self, node: ast.AST) -> str:
@@ -87,8 +109,11 @@ class Editor:
         line: str = self.lines[vars(node)["lineno"] - 1]
         return line[: len(line) - len(line.lstrip(" \t"))]
 
+    def is_elif(self, node: ast.AST) -> bool:
+        return isinstance(node, ast.If) and self.text.startswith("elif", self.span(node)[0])
+
     def replace(self, node: ast.AST, code: str) -> Splice:
-        """The caller adds any brackets that precedence needs."""
+        """It adds no brackets; `precedence.put` does."""
         return self.splice(*self.span(node), self._laid_out(code, self.indentation(node)), node)
 
     def splice(self, start: int, end: int, text: str, near: ast.AST) -> Splice:
@@ -215,19 +240,6 @@ class Editor:
 def editor(file: str, text: str) -> Editor:
     """The shared editor of a text. Raises SyntaxError."""
     return Editor(file, text)
-
-
-def parameters(function: Function | ast.Lambda) -> list[tuple[ast.arg, ast.expr | None]]:
-    """Each parameter with its default, in the order written."""
-    args = function.args
-    positional = [*args.posonlyargs, *args.args]
-    defaults = [*[None] * (len(positional) - len(args.defaults)), *args.defaults]
-    return [
-        *zip(positional, defaults, strict=True),
-        *([(args.vararg, None)] if args.vararg else []),
-        *zip(args.kwonlyargs, args.kw_defaults, strict=True),
-        *([(args.kwarg, None)] if args.kwarg else []),
-    ]
 
 
 def entry(

@@ -6,7 +6,7 @@ import ast
 import functools
 import itertools
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -123,6 +123,35 @@ def drop_import(ed: Editor, unwanted: Import) -> Splice:
     statement = imports(ed)[unwanted]
     held = imported_by(statement)
     return ed.drop(statement, held.index(unwanted)) if len(held) > 1 else ed.remove(statement)
+
+
+def resolved(ed: Editor, dotted: str, files: Collection[str]) -> tuple[str, list[Splice]]:
+    """How the file would spell a name such as `datetime.timezone.utc`, whose first part is the module."""
+    module, name, *rest = dotted.split(".")
+    spelt, needed = refer(ed, module, name, files)
+    return ".".join([spelt, *rest]), needed
+
+
+def swapped_import(ed: Editor, old: Import, new: Import, files: Collection[str]) -> list[Splice]:
+    statement = imports(ed)[old]
+    held = [each for each, at in imports(ed).items() if at is statement]
+    if new.name and new.module == old.module:
+        return [ed.replace(statement.names[held.index(old)], new.item)]
+    joins = any(each.name and each.module == new.module for each in imports(ed)) and statement in ed.tree.body
+    if len(held) == 1 and not joins:
+        return [ed.replace(statement, str(new))]
+    added = (
+        add_import(ed, new, files) if statement in ed.tree.body else [ed.insert_after(statement, str(new))]
+    )
+    return [drop_import(ed, old), *added]
+
+
+def unused_imports(ed: Editor, gone: Iterable[ast.AST]) -> list[Import]:
+    """The imports that only these nodes use. A package's may be for others."""
+    going = {node for each in gone for node in ast.walk(each) if isinstance(node, ast.Name)}
+    kept = {node.id for node in ed.parents if isinstance(node, ast.Name) and node not in going}
+    names = set() if ed.file.endswith("__init__.py") else {node.id for node in going} - kept
+    return [each for each in imports(ed) if each.local in names]
 
 
 def _bound_names(ed: Editor) -> Iterator[str]:

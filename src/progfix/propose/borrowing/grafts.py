@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import copy
 import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -12,13 +11,12 @@ from progfix.inputs.trees import copied
 from progfix.program import syntax
 from progfix.program.alignment import Difference, differences
 from progfix.program.scopes import Scope, module_scope
-from progfix.program.script import is_main_guard, last_name, script_part
-from progfix.program.trees import Function
+from progfix.program.script import is_main_guard, script_part
+from progfix.program.trees import Function, callee
 from progfix.propose.borrowing.variables import Values, matched
 from progfix.propose.editing import Editor, Splice
+from progfix.propose.precedence import put
 from progfix.worker.layout import FUNCTIONS, first_line
-
-HOLE = "__hole__"
 
 
 class Graft(NamedTuple):
@@ -59,9 +57,7 @@ def grafts(own: Editor, donor: str, whole: bool, ours: Values, theirs: Values) -
 
 
 def _prompts(tree: ast.Module) -> list[ast.Call]:
-    calls = (
-        node for node in ast.walk(tree) if isinstance(node, ast.Call) and last_name(node.func) == "input"
-    )
+    calls = (node for node in ast.walk(tree) if isinstance(node, ast.Call) and callee(node) == "input")
     return sorted(calls, key=lambda call: (call.lineno, call.col_offset))
 
 
@@ -151,13 +147,9 @@ def _grafts(own: Editor, old: ast.AST, new: ast.AST) -> Iterator[Graft]:
 def _splice(own: Editor, difference: Difference) -> Splice:
     old, new, (parent, *_), field, at = difference
     if old and isinstance(old[0], ast.expr):
-        code = ast.unparse(new[0])
-        bare = isinstance(old[0], ast.GeneratorExp) and own.span(old[0])[1] == own.span(parent)[1]
-        return own.replace(
-            old[0], f"({code})" if bare or _needs_brackets(old[0], new[0], parent, field) else code
-        )
+        return put(own, old[0], ast.unparse(new[0]))
     block = getattr(parent, field)
-    is_elif = field == "orelse" and bool(block) and block[0].col_offset == getattr(parent, "col_offset", -1)
+    is_elif = bool(block) and own.is_elif(block[0])
     if field != "body" and (is_elif or len(old) == len(block)):
         return _clause(own, parent, field, [*block[:at], *new, *block[at + len(old) :]])
     if old:
@@ -209,18 +201,6 @@ def _unit(own: Editor) -> str:
         node.body[0] for node in own.tree.body if isinstance(node, (*FUNCTIONS, ast.For, ast.If, ast.While))
     )
     return next(filter(None, map(own.indentation, inner)), "    ")
-
-
-def _needs_brackets(old: ast.AST, new: ast.AST, parent: ast.AST, field: str) -> bool:
-    """`ast.unparse` knows precedence, so ask whether it writes the new part differently in its place."""
-
-    def written(part: ast.AST) -> str:
-        holder, value = copy.copy(parent), getattr(parent, field)
-        setattr(holder, field, part if value is old else [part if each is old else each for each in value])
-        return ast.unparse(holder)
-
-    binds = isinstance(parent, ast.expr | ast.comprehension) and not isinstance(new, ast.Tuple)
-    return binds and written(new) != written(ast.Name(HOLE)).replace(HOLE, ast.unparse(new))
 
 
 def _size(nodes: Sequence[ast.AST]) -> int:

@@ -6,12 +6,15 @@ import ast
 from collections.abc import Iterator
 
 from progfix.program import trees
-from progfix.propose.changes import calls, names, rewriting
+from progfix.propose import names
+from progfix.propose.changes import calls, rewriting
 from progfix.propose.changes.calls import Site
 from progfix.propose.changes.change import Change, ChangedFile, Proposal, propose
 from progfix.propose.changes.costs import CERTAIN, DOUBTFUL, LIKELY, PLAUSIBLE, STEP, TIE_BREAK, UNLIKE_COST
 from progfix.propose.changes.parameters import add_parameters, declaration
 from progfix.propose.editing import Splice
+from progfix.propose.precedence import put
+from progfix.propose.spelling import are_related, resemblance
 
 MOST_VALUES = 5  # tried for one parameter at one call
 
@@ -113,16 +116,16 @@ def _values(change: Change, site: Site, name: str, updated: list[Site]) -> list[
             code = other.ed.source(argument.value if isinstance(argument, ast.keyword) else argument)
             if rewriting.fits(ed, call, code):
                 offer(code, CERTAIN + STEP)
-    function = names.function_of(ed, call)
+    function = ed.function_of(call)
     for node in _at_hand(site):
         code = ed.source(node) if isinstance(node, ast.Attribute) else trees.name_of(node)
-        unlike = 1 - names.resemblance(name, trees.name_of(node))
+        unlike = 1 - resemblance(name, trees.name_of(node))
         if not unlike:
             offer(code, CERTAIN + TIE_BREAK * isinstance(node, ast.Attribute))
         elif change.is_fresh(ed, node):
             idle = isinstance(node, ast.arg | ast.Name) and not names.reads(ed, code, function)
             offer(code, (CERTAIN if idle else LIKELY) + UNLIKE_COST * unlike / 2)
-        elif name in site.signature.required or names.are_related(name, code):
+        elif name in site.signature.required or are_related(name, code):
             offer(code, LIKELY + STEP + UNLIKE_COST * unlike)
         elif isinstance(node, ast.arg):
             offer(code, DOUBTFUL + unlike)
@@ -133,18 +136,18 @@ def _at_hand(site: Site) -> Iterator[ast.AST]:
     """The nodes that define the caller's variables and its object's attributes."""
     ed, call = site.ed, site.call
     for function in (each for each in ed.ancestors(call) if isinstance(each, trees.Function)):
-        yield from (each for each in trees.items(function) if trees.name_of(each) not in names.RECEIVERS)
+        yield from (each for each in trees.items(function) if trees.name_of(each) not in trees.RECEIVERS)
         earlier = (each for each in trees.statements(function) if each.lineno < ed.line(call))
         yield from (node for each in earlier for node in trees.targets(each) if isinstance(node, ast.Name))
     if (owner := ed.enclosing(call, ast.ClassDef)) and names.is_known(ed, call, "self"):
         yield from (
-            node for each in trees.statements(owner) for node in trees.targets(each) if names.is_own(node)
+            node for each in trees.statements(owner) for node in trees.targets(each) if trees.is_own(node)
         )
 
 
 def _threaded(site: Site, wanted: list[str], by_keyword: bool, why: str) -> Iterator[Proposal]:
     """The caller has no such value, so it takes the parameter too."""
-    if caller := names.function_of(site.ed, site.call):
+    if caller := site.ed.function_of(site.call):
         home, callee = site.callee
         declared = [declaration(home, each) for each in trees.items(callee) if trees.name_of(each) in wanted]
         if declared and all(
@@ -212,7 +215,7 @@ def _forwarded(change: Change, file: ChangedFile, new: ast.AST, old: ast.AST) ->
             sites = calls.callees(change, ed, call)
             for site in sites:
                 for free in (each for each in site.parameters if each not in site.given()):
-                    unlike = 1 - names.resemblance(name, free)
+                    unlike = 1 - resemblance(name, free)
                     if idle or not unlike:
                         cost = LIKELY - STEP * idle + UNLIKE_COST * unlike
                         yield propose(passing(site, {free: name}), cost, why, name)
@@ -239,12 +242,8 @@ def _convention(
             awaited = isinstance(ed.parents[call], ast.Await)
             if became != "async" and awaited:
                 splices.append(ed.replace(ed.parents[call], ed.source(call)))
-            elif (
-                became == "async"
-                and not awaited
-                and isinstance(names.function_of(ed, call), ast.AsyncFunctionDef)
-            ):
-                splices.append(rewriting.put(ed, call, f"await {ed.source(call)}"))
+            elif became == "async" and not awaited and isinstance(ed.function_of(call), ast.AsyncFunctionDef):
+                splices.append(put(ed, call, f"await {ed.source(call)}"))
     elif now and not was:
         became = "a property"
         splices += [ed.replace(call, ed.source(call.func)) for ed, call, *_ in sites if not trees.items(call)]

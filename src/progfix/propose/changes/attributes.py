@@ -7,10 +7,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from progfix.program import trees
-from progfix.propose.changes import names, rewriting, values
+from progfix.program.trees import parameters
+from progfix.propose import names
+from progfix.propose.changes import rewriting, values
 from progfix.propose.changes.change import Change, Mention, Proposal, propose
 from progfix.propose.changes.costs import CERTAIN, LIKELY, PLAUSIBLE, STEP, TIE_BREAK
-from progfix.propose.editing import Editor, Splice, parameters
+from progfix.propose.editing import Editor, Splice
 
 MOST_BASES = 4  # levels of them; bases are found by name, so they can run in a circle
 DEFAULTS = ("False", "None", "True")  # tried in place of the one that a copied statement has
@@ -25,7 +27,7 @@ def attributes(change: Change) -> Iterator[Proposal]:
                     if not _has(change, host, node.attr):
                         wanted[host][node.attr] = None
         for node in revision.fresh:
-            start = names.function_of(ed, node) if isinstance(node, ast.arg) else None
+            start = ed.function_of(node) if isinstance(node, ast.arg) else None
             if start and start.name == "__init__" and not names.reads(ed, trees.name_of(node), start):
                 if isinstance(ed.parents[start], ast.ClassDef):
                     wanted[Mention(ed, ed.parents[start])].setdefault(_stored_as(change, trees.name_of(node)))
@@ -44,7 +46,7 @@ def _stored_as(change: Change, parameter: str) -> str:
 
 def _hosts(change: Change, ed: Editor, node: ast.Attribute) -> list[Mention]:
     """The class of the node's object: that which sets most of what else the file asks of the object."""
-    if names.is_own(node):
+    if trees.is_own(node):
         return [Mention(ed, owner)] if (owner := ed.enclosing(node, ast.ClassDef)) else []
     if node.attr in names.COMMON or (change.definitions(node.attr) and node.attr not in change.quoted):
         return []
@@ -66,11 +68,11 @@ def _has(change: Change, host: Mention, name: str, depth: int = MOST_BASES) -> b
     """Whether the class or a base sets the attribute. A value set only in later methods may come too late."""
     ed, owner = host
     for home, node in change.definitions(name):
-        if isinstance(node, ast.Attribute) and not names.is_own(node):
+        if isinstance(node, ast.Attribute) and not trees.is_own(node):
             if home is ed and name not in change.quoted:
                 return True
         elif home.enclosing(node, ast.ClassDef) is owner:
-            early = trees.name_of(names.function_of(ed, node)) in ("", "__init__", "__new__", "__post_init__")
+            early = trees.name_of(ed.function_of(node)) in ("", "__init__", "__new__", "__post_init__")
             if early or not (name in change.quoted and "AttributeError" in change.errors):
                 return True
     bases = [each for base in getattr(owner, "bases", ()) for each in change.definitions(trees.name_of(base))]
@@ -94,7 +96,7 @@ def _offers(change: Change, host: Mention, name: str) -> Iterator[Proposal]:
         ):
             yield propose([ed.insert_after(fields[-1], f"{name} = {code}")], guess + STEP * rank, why, name)
         return
-    stores = [each for each in start.body if any(map(names.is_own, trees.targets(each)))]
+    stores = [each for each in start.body if any(map(trees.is_own, trees.targets(each)))]
     last = stores[-1] if stores else start.body[-1]
     taken = [*map(trees.name_of, trees.items(start))]
     for parameter in (each for each in taken if each.strip("_") == name.strip("_")):
@@ -146,7 +148,7 @@ def _namesakes(change: Change, name: str) -> list[str]:
     defaults = Counter(
         repr(default.value)
         for ed, node in change.mentions(name)
-        if isinstance(node, ast.arg) and (function := names.function_of(ed, node))
+        if isinstance(node, ast.arg) and (function := ed.function_of(node))
         if isinstance(default := dict(parameters(function)).get(node), ast.Constant)
         and default.value is not None
     )

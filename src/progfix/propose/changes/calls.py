@@ -7,9 +7,10 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from progfix.program import trees
-from progfix.propose.changes import names
+from progfix.program.trees import parameters
+from progfix.propose import names
 from progfix.propose.changes.change import Change, Mention
-from progfix.propose.editing import Editor, parameters
+from progfix.propose.editing import Editor
 
 
 class Signature(NamedTuple):
@@ -89,7 +90,7 @@ def callees(change: Change, ed: Editor, call: ast.Call) -> list[Site]:
     if isinstance(call.func, ast.Name):
         found = [each for each in found if not isinstance(each.ed.parents[each.node], ast.ClassDef)]
         found = [each for each in found if each.ed is ed] or found
-    elif names.is_own(call.func):
+    elif trees.is_own(call.func):
         found = [each for each in found if each.ed.parents[each.node] is within] or found
     elif name in names.COMMON and not explicit:
         return []

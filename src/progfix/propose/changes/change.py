@@ -11,8 +11,9 @@ from typing import NamedTuple
 from progfix.core.variant import Place
 from progfix.program import trees
 from progfix.program.revision import Revision, compare
-from progfix.propose.changes import names
+from progfix.propose import names
 from progfix.propose.editing import Editor, Splice, editor
+from progfix.propose.project import Project
 
 MOST_FILES = 24  # that are parsed for one purpose; those that failing cases ran come first
 
@@ -50,6 +51,10 @@ class Change:
     ran: frozenset[Place]  # by failing cases; empty if that is not known
     quoted: frozenset[str]  # the identifiers that their errors quote
     errors: frozenset[str]  # the names of the exceptions
+
+    @functools.cached_property
+    def project(self) -> Project:
+        return Project(self.texts)
 
     @functools.cached_property
     def files(self) -> list[ChangedFile]:
@@ -111,11 +116,6 @@ class Change:
         return {}
 
     @functools.cached_property
-    def _opened(self) -> dict[str, Editor | None]:
-        """Nodes are known by identity, so a file keeps one editor whatever the shared cache drops."""
-        return {}
-
-    @functools.cached_property
     def _ran_in(self) -> set[str]:
         return {file for file, _ in self.ran}
 
@@ -123,15 +123,7 @@ class Change:
         def order(file: str) -> tuple[bool, bool, str]:
             return file not in self.committed, file not in self._ran_in, file
 
-        return [ed for file in sorted(files, key=order)[:MOST_FILES] if (ed := self.open(file))]
-
-    def open(self, file: str) -> Editor | None:
-        if file not in self._opened:
-            try:
-                self._opened[file] = editor(file, self.texts[file])
-            except (SyntaxError, ValueError):
-                self._opened[file] = None
-        return self._opened[file]
+        return [ed for file in sorted(files, key=order)[:MOST_FILES] if (ed := self.project.editor(file))]
 
 
 _UNCHANGED = Revision()

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from progfix.program import trees
-from progfix.propose import imports
-from progfix.propose.changes import names, rewriting, values
+from progfix.propose import imports, names
+from progfix.propose.changes import rewriting, values
 from progfix.propose.changes.change import Change, Mention, Proposal, propose
 from progfix.propose.changes.costs import LIKELY, PLAUSIBLE, STEP, TIE_BREAK
 from progfix.propose.editing import Editor, Listing, Splice
@@ -90,7 +90,7 @@ def _subject(ed: Editor, node: ast.AST) -> str:
         if isinstance(target, ast.Subscript):
             return trees.name_of(target.slice) if isinstance(target.slice, ast.Constant) else ""
         return trees.name_of(target) if names.is_definition(ed, target) else ""
-    return "" if trees.name_of(node) in names.RECEIVERS else trees.name_of(node)
+    return "" if trees.name_of(node) in trees.RECEIVERS else trees.name_of(node)
 
 
 def _additions(change: Change, name: str, neighbours: list[Neighbour]) -> Iterator[Addition]:

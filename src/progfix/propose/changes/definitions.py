@@ -7,12 +7,12 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 from progfix.program import trees
-from progfix.propose import imports
-from progfix.propose.changes import gaps, names, rewriting, values
+from progfix.propose import imports, names
+from progfix.propose.changes import gaps, rewriting, values
 from progfix.propose.changes.change import Change, ChangedFile, Proposal, propose
 from progfix.propose.changes.costs import CERTAIN, DOUBTFUL, LIKELY, STEP, TIE_BREAK
-from progfix.propose.changes.rewriting import brief
 from progfix.propose.editing import Editor, Splice
+from progfix.propose.writing import at_start, quoted
 
 MOST_VALUES, MOST_PLACES = 6, 3  # for one name
 LOOPS = (ast.For, ast.AsyncFor, ast.While)
@@ -36,7 +36,7 @@ def _defined(change: Change, file: ChangedFile, name: str, uses: Sequence[ast.Na
     ed = file.new
     offers = [*_replaced(file, uses), *_borrowed(change, ed, name, uses[0])]
     starts = values.initial(ed, uses)
-    shared = name.isupper() or names.function_of(ed, uses[0]) is None
+    shared = name.isupper() or ed.function_of(uses[0]) is None
     if starts.sure or shared:  # a local that stays a guessed constant is nothing that a person would write
         first = LIKELY if starts.sure else DOUBTFUL + STEP
         offers += [(first + STEP * rank, each) for rank, each in enumerate(starts.codes)]
@@ -66,7 +66,7 @@ def _borrowed(change: Change, ed: Editor, name: str, use: ast.Name) -> Iterator[
             case ast.Assign([target], value) if target is node and not names.reads(ed, name, value):
                 if not isinstance(value, ast.Constant):
                     yield LIKELY + STEP * (not change.is_fresh(ed, node)), ed.source(value)
-    function = names.function_of(ed, use)
+    function = ed.function_of(use)
     for statement in trees.statements(function) if function else ():
         match statement:
             case ast.Assign([ast.Name(other)], value):
@@ -92,11 +92,7 @@ def _places(ed: Editor, uses: Sequence[ast.Name], is_start: bool) -> list[ast.st
     first, last = min(uses, key=names.position), max(uses, key=names.position)
     places = []
     for holder in ed.ancestors(first):
-        if (
-            isinstance(holder, ast.stmt)
-            and not rewriting.is_elif(ed, holder)
-            and names.function_of(ed, holder)
-        ):
+        if isinstance(holder, ast.stmt) and not ed.is_elif(holder) and ed.function_of(holder):
             block = ed.block(holder)
             if any(each in block for each in ed.ancestors(last)):
                 places.append(holder)
@@ -110,7 +106,7 @@ def _at_top(ed: Editor, use: ast.AST, code: str) -> Splice:
     assert isinstance(user, ast.stmt)
     earlier = body[: body.index(user)]
     constants = [each for each in earlier if isinstance(each, ast.Assign | ast.AnnAssign)]
-    if constants and names.function_of(ed, use):
+    if constants and ed.function_of(use):
         return ed.insert_after(constants[-1], code)
     return ed.insert_before(user, code + "\n\n" * isinstance(user, trees.Definition))
 
@@ -145,7 +141,7 @@ def _hoisted(change: Change, file: ChangedFile, name: str) -> Iterator[Proposal]
     inner = [
         each
         for each in revision.removed
-        if old.parents[each] in revision.removed and not names.function_of(old, each)
+        if old.parents[each] in revision.removed and not old.function_of(each)
     ]
     for rank, statement in enumerate(inner):
         cost = CERTAIN + rank * TIE_BREAK
@@ -164,7 +160,7 @@ def _set_too_late(change: Change, file: ChangedFile) -> Iterator[Proposal]:
     ed = file.new
     seen = set()
     for node in file.revision.fresh:
-        function = names.function_of(ed, node) if isinstance(node, ast.Name) else None
+        function = ed.function_of(node) if isinstance(node, ast.Name) else None
         name = trees.name_of(node)
         if not function or (function, name) in seen or names.home(ed, node, name) is not function:
             continue
@@ -182,9 +178,8 @@ def _set_too_late(change: Change, file: ChangedFile) -> Iterator[Proposal]:
                 outer = outer.parent
             if owner := outer.owner(name) if outer else None:
                 word = "nonlocal" if owner.parent else "global"
-                first = function.body[ast.get_docstring(function) is not None]
                 why = f"your uncommitted change assigns to `{name}`, which belongs to an outer scope"
-                yield propose([ed.insert_before(first, f"{word} {name}")], CERTAIN, why, name)
+                yield propose([at_start(ed, function, f"{word} {name}")], CERTAIN, why, name)
             yield from _defined(change, file, name, uses)
 
 
@@ -208,6 +203,6 @@ def _retyped(file: ChangedFile) -> Iterator[Proposal]:
                 and start.value not in file.revision.fresh
             ):
                 for kind in wanted if values.kind_of(start.value) not in (None, *wanted) else ():
-                    why = f"your uncommitted change uses {brief(ed.source(use))} as a {kind.__name__}"
+                    why = f"your uncommitted change uses {quoted(ed.source(use))} as a {kind.__name__}"
                     splices = values.converted(ed, start, kind)
                     yield propose(splices, CERTAIN + STEP * len(wanted), why, name, tied=True)

@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from progfix.program import trees
-from progfix.propose.changes import names
+from progfix.propose import names
 from progfix.propose.changes.change import Change, ChangedFile, Mention
 from progfix.propose.editing import Editor
 from progfix.propose.imports import Import, absolute, module_name
+from progfix.propose.spelling import words
 
 CHANGES_KEPT = 4  # the unpatched program, and the few variants that are open at once
 
@@ -93,18 +94,16 @@ def references(change: Change, home: Editor, owner: str, name: str) -> tuple[lis
     unsure: list[Mention] = []
     rivals = [each for each in change.definitions(name) if (each.ed, owner_of(*each)) != (home, owner)]
     # A name of one plain word may as well belong to an object of some library.
-    distinct = (
-        not rivals and name not in names.COMMON and (len(names.words(name)) > 1 or name.startswith("_"))
-    )
+    distinct = not rivals and name not in names.COMMON and (len(words(name)) > 1 or name.startswith("_"))
     for mention in change.mentions(name):
         ed, node = mention
         at_home = ed is home and owner_of(ed, node) == owner
         if isinstance(node, ast.Attribute):
             receiver = trees.name_of(node.value)
-            if (names.is_own(node) and at_home) or receiver == (owner or _stem(change, home)):
+            if (trees.is_own(node) and at_home) or receiver == (owner or _stem(change, home)):
                 sure.append(mention)
             elif not _is_foreign(change, ed, node.value) and not (
-                names.is_own(node) and (rivals or not owner)
+                trees.is_own(node) and (rivals or not owner)
             ):
                 (sure if distinct else unsure).append(mention)
         elif owner:
@@ -116,7 +115,7 @@ def references(change: Change, home: Editor, owner: str, name: str) -> tuple[lis
 
 
 def _is_member(ed: Editor, node: ast.AST) -> bool:
-    in_body = isinstance(names.scope_at(ed, node).node, ast.ClassDef)
+    in_body = isinstance(names.runs_in(ed, node), ast.ClassDef)
     return in_body and isinstance(node, ast.Name | trees.Definition)
 
 

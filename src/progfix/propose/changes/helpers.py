@@ -7,7 +7,8 @@ from collections.abc import Iterator
 
 from progfix.program import trees
 from progfix.program.trees import shape
-from progfix.propose.changes import calls, gaps, names, rewriting
+from progfix.propose import names
+from progfix.propose.changes import calls, gaps, rewriting
 from progfix.propose.changes.change import Change, Proposal, propose
 from progfix.propose.changes.costs import DOUBTFUL, LIKELY, PLAUSIBLE, STEP
 from progfix.propose.changes.patterns import match
@@ -20,6 +21,8 @@ from progfix.propose.changes.uses import (
     within_reach,
 )
 from progfix.propose.editing import Editor
+from progfix.propose.spelling import are_related, resemblance
+from progfix.propose.writing import decorated, widened
 
 
 def helpers(change: Change) -> Iterator[Proposal]:
@@ -42,9 +45,9 @@ def _opaque(change: Change, ed: Editor, new: Newcomer, later: list[trees.Stateme
             trees.name_of(getattr(holder, "func", None)) == "isinstance" and trees.items(holder)[1:] == [node]
         )
         if is_class and is_kind:
-            yield propose([rewriting.widen(ed, node, new.code)], PLAUSIBLE, why, new.name)
+            yield propose([widened(ed, node, new.code)], PLAUSIBLE, why, new.name)
         if (getattr(holder, "func", None) is node or is_kind) and name and name[:1].isupper() == is_class:
-            cost = DOUBTFUL + STEP - PLAUSIBLE * names.resemblance(name, new.name) ** 2
+            cost = DOUBTFUL + STEP - PLAUSIBLE * resemblance(name, new.name) ** 2
             yield propose([ed.replace(node, new.code)], cost, why, new.name)
         elif not new.name.isupper() and (wrapping := _wrapping_cost(ed, node, new, "")) is not None:
             yield propose(
@@ -54,11 +57,9 @@ def _opaque(change: Change, ed: Editor, new: Newcomer, later: list[trees.Stateme
 
 def _decorating(ed: Editor, new: Newcomer, later: list[trees.Statement], cost: float) -> Iterator[Proposal]:
     why = f"your uncommitted change brings in the decorator `{new.name}`; apply it here"
-    for function in dict.fromkeys(names.function_of(ed, each) for each in later):
+    for function in dict.fromkeys(ed.function_of(each) for each in later):
         if function and new.name not in calls.decorators(function) and function.lineno > ed.line(new.node):
-            start = ed.span(function)[0]
-            text = f"@{new.name}{ed.newline}{ed.indentation(function)}"
-            yield propose([ed.splice(start, start, text, function)], cost, why, new.name)
+            yield propose([decorated(ed, function, new.name)], cost, why, new.name)
 
 
 def _helper(change: Change, ed: Editor, new: Newcomer, later: list[trees.Statement]) -> Iterator[Proposal]:
@@ -110,17 +111,17 @@ def _helper(change: Change, ed: Editor, new: Newcomer, later: list[trees.Stateme
 def _wrapping_cost(ed: Editor, node: ast.expr, new: Newcomer, parameter: str) -> float | None:
     """A helper of one argument takes what is named as its parameter is, or else a function's input."""
     name, holder = trees.name_of(node), ed.parents[node]
-    function = names.function_of(ed, node)
+    function = ed.function_of(node)
     is_value = isinstance(node, ast.Name | ast.Attribute | ast.Call | ast.Subscript) and not isinstance(
         holder, ast.Expr
     )
     if not is_value or getattr(holder, "func", None) is node:
         return None
-    if name in names.RECEIVERS or (
+    if name in trees.RECEIVERS or (
         isinstance(node, ast.Name) and names.home(ed, node, name) in (None, ed.tree)
     ):
         return None
-    is_named = (bool(name) and name == parameter) or names.are_related(name, new.name)
+    is_named = (bool(name) and name == parameter) or are_related(name, new.name)
     is_input = isinstance(node, ast.Name) and name in map(trees.name_of, trees.items(function))
     is_handed = isinstance(
         holder, ast.Call | ast.keyword | ast.Return | ast.BinOp | ast.FormattedValue | ast.Yield

@@ -5,11 +5,12 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Sequence
 
-from progfix.propose import imports
-from progfix.propose.changes import gaps, names, rewriting
+from progfix.propose import imports, names
+from progfix.propose.changes import gaps, rewriting
 from progfix.propose.changes.change import Change, ChangedFile, Mention, Proposal, propose
 from progfix.propose.changes.costs import DOUBTFUL, LIKELY, PLAUSIBLE, STEP
 from progfix.propose.editing import Editor, Splice
+from progfix.propose.precedence import bracketed, put
 
 
 def leftovers(change: Change) -> Iterator[Proposal]:
@@ -48,19 +49,19 @@ def _ways(ed: Editor, node: ast.AST) -> Iterator[tuple[float, Splice]]:
             joint = " and " if isinstance(holder.op, ast.And) else " or "
             yield (
                 LIKELY + STEP,
-                ed.replace(holder, joint.join(rewriting.bracketed(ed, each, code) for code in rest)),
+                ed.replace(holder, joint.join(bracketed(ed, each, code) for code in rest)),
             )
         elif isinstance(holder, ast.IfExp):
             for side in (holder.orelse, holder.body):
-                yield from [(LIKELY + STEP, rewriting.put(ed, holder, ed.source(side)))] * (side is not each)
-        elif isinstance(holder, ast.If) and each is holder.test and not rewriting.is_elif(ed, holder):
+                yield from [(LIKELY + STEP, put(ed, holder, ed.source(side)))] * (side is not each)
+        elif isinstance(holder, ast.If) and each is holder.test and not ed.is_elif(holder):
             for block in (holder.orelse, holder.body):
                 if not block:
                     yield PLAUSIBLE, ed.remove(holder)
-                elif not rewriting.is_elif(ed, block[0]):
+                elif not ed.is_elif(block[0]):
                     yield PLAUSIBLE, ed.replace(holder, rewriting.adapted(ed, block))
         elif isinstance(holder, ast.Call) and each is holder.func and len(holder.args) == 1:
-            yield PLAUSIBLE, rewriting.put(ed, holder, ed.source(holder.args[0]))
+            yield PLAUSIBLE, put(ed, holder, ed.source(holder.args[0]))
         elif not isinstance(each, ast.keyword) and (splice := rewriting.drop(ed, each)):
             yield LIKELY - STEP if each is node else PLAUSIBLE, splice
 
@@ -73,7 +74,7 @@ def _inlined(file: ChangedFile, name: str, uses: list[ast.Name]) -> Iterator[Pro
             case ast.Assign([ast.Name(target)], value) if target == name and names.fits(ed, uses[0], value):
                 why = f"your uncommitted change deletes `{name}`; use its value in its place"
                 yield propose(
-                    (rewriting.put(ed, use, old.source(value)) for use in uses),
+                    (put(ed, use, old.source(value)) for use in uses),
                     PLAUSIBLE + STEP,
                     why,
                     name,

@@ -29,6 +29,7 @@ from progfix.propose.changes.change import Change, Proposal, propose
 from progfix.propose.changes.costs import LIKELY, PLAUSIBLE
 from progfix.propose.changes.gaps import CHANGES_KEPT
 from progfix.propose.editing import Splice
+from progfix.propose.project import lines_run
 
 MECHANISMS: tuple[Callable[[Change], Iterable[Proposal]], ...] = (
     renames.renames,
@@ -42,7 +43,7 @@ MECHANISMS: tuple[Callable[[Change], Iterable[Proposal]], ...] = (
     helpers.helpers,
     moves.moves,
     results.results,
-    results.widened,
+    results.types,
     patterns.patterns,
     statements.statements,
 )
@@ -57,7 +58,7 @@ UNENTERED_COST = 4.0  # for a function that no failing case ran
 def proposals(observation: Observation) -> list[tuple[str, Proposal]]:
     """With the family of each, cheapest first. The ranking and the search share the work."""
     failing = observation.failing
-    ran = {(file, line) for each in failing for file, trace in each.traces.items() for line in trace.visits}
+    ran = {(file, line) for file, lines in lines_run(observation).items() for line in lines}
     found = _proposals(
         tuple(observation.variant.texts.items()),
         tuple(observation.committed.items()),
@@ -101,7 +102,7 @@ def _cheapest(change: Change, found: list[Proposal], raised: frozenset[Place]) -
     is_named = any(each.name in change.quoted for each in found)
     priced = []
     for each in found:
-        editors = [(ed, splice.line) for splice in each.splices if (ed := change.open(splice.file))]
+        editors = [(ed, splice.line) for splice in each.splices if (ed := change.project.editor(splice.file))]
         named = each.name in change.quoted
         cost = each.cost + UNNAMED_COST * (is_named and not named)
         cost += UNRAISED_COST * (bool(raised) and not any((ed.file, line) in raised for ed, line in editors))

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from progfix.program import trees
 from progfix.program.trees import shape
-from progfix.propose import imports
-from progfix.propose.changes import gaps, names, values
+from progfix.propose import imports, names
+from progfix.propose.changes import gaps, values
 from progfix.propose.changes.change import Change, ChangedFile, Mention, Proposal, propose
 from progfix.propose.changes.costs import CERTAIN, LIKELY, STEP
 from progfix.propose.editing import Editor, Splice

@@ -9,12 +9,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from progfix.program import trees
-from progfix.propose.changes import calls, gaps, names, rewriting
+from progfix.program.trees import parameters as declared_by
+from progfix.propose import names
+from progfix.propose.changes import calls, gaps, rewriting
 from progfix.propose.changes.calls import Site
 from progfix.propose.changes.change import Change, Mention, Proposal, propose
 from progfix.propose.changes.costs import CERTAIN, LIKELY, PLAUSIBLE, STEP, TIE_BREAK
 from progfix.propose.editing import Editor, Splice
-from progfix.propose.editing import parameters as declared_by
 
 DESCRIBED = re.compile(r"(\w+) ?(?:\(.*\))?:|[`*](\w+)[`*]")  # how docstrings mark a parameter
 MOST_NAMESAKES = 2  # whose defaults are tried ahead of any guess
@@ -28,7 +29,7 @@ def parameters(change: Change) -> Iterator[Proposal]:
             if isinstance(holder, trees.Function) and not deleted and name.islower():
                 wanted[Mention(file.new, holder)][name] = None
     for ed, node in _shadowing(change):
-        if reader := names.function_of(ed, node):
+        if reader := ed.function_of(node):
             wanted[Mention(ed, reader)][trees.name_of(node)] = None
     for site, item in _edited_calls(change):
         if isinstance(site.callee.node, trees.Function):
@@ -113,7 +114,7 @@ def _declare(
     else:
         has_namesake = any(isinstance(each, ast.arg) for each in names.spelt(ed, group[0]))
         is_option = any(names.is_tested(ed, each) for each in names.reads(ed, group[0], function))
-        is_inner = names.function_of(ed, function) is not None
+        is_inner = ed.function_of(function) is not None
         cost = (LIKELY if has_namesake or is_option else PLAUSIBLE) + STEP * (1 + is_inner)
     # A parameter that stands before a required one cannot have a default.
     after = taken.positional[index:] if index is not None else []
@@ -158,7 +159,7 @@ def _forms(
     others = [
         each
         for each, _ in declared_by(function)
-        if each.arg not in names.RECEIVERS and each is not function.args.kwarg
+        if each.arg not in trees.RECEIVERS and each is not function.args.kwarg
     ]
     annotated = bool(others[-1].annotation if others else function.returns)
     spellings = dict.fromkeys([name, *filter(None, (trees.name_of(each.node) for each in passed))])
@@ -180,8 +181,7 @@ def _forms(
                 )
     for home, node in passed:
         declared = (
-            home.parents[each]
-            for each in names.spelt(home, trees.name_of(node), names.function_of(home, node))
+            home.parents[each] for each in names.spelt(home, trees.name_of(node), home.function_of(node))
         )
         pairs[:0] = [
             (home.source(each.annotation), "")

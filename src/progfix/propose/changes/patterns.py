@@ -10,11 +10,13 @@ from typing import NamedTuple
 from progfix.program import trees
 from progfix.program.revision import Difference
 from progfix.program.trees import Statement, shape
-from progfix.propose.changes import names, rewriting
+from progfix.propose import names
+from progfix.propose.changes import rewriting
 from progfix.propose.changes.change import Change, ChangedFile, Mention, Proposal, propose
 from progfix.propose.changes.costs import LIKELY, STEP, TIE_BREAK, UNLIKE_COST
-from progfix.propose.changes.rewriting import brief
 from progfix.propose.editing import Editor, Listing, Splice
+from progfix.propose.precedence import put
+from progfix.propose.writing import quoted
 
 MOST_EDITS = 80  # learnt from one change
 MOST_EXAMPLES = 3  # of one edit that was made many times
@@ -192,7 +194,7 @@ def _match_holder(edit: Edit, node: ast.AST) -> int | None:
     ):
         return None
     shared = len(
-        spelt & {trees.name_of(each) or shape(each) for each in trees.items(edit.old)} - {*names.RECEIVERS}
+        spelt & {trees.name_of(each) or shape(each) for each in trees.items(edit.old)} - {*trees.RECEIVERS}
     )
     if isinstance(node, ast.Call) and isinstance(edit.old, ast.Call):
         same = trees.name_of(node.func) == trees.name_of(edit.old.func)
@@ -221,12 +223,12 @@ def _made(change: Change, edit: Edit, target: Mention, bindings: Bindings) -> Sp
         return ed.replace(node, code) if rewriting.fits(ed, node, code) else None
     is_known = rewriting.fits(ed, node, code) or isinstance(getattr(node, "ctx", None), ast.Store)
     is_early = any(_set_later(ed, node, each) for each in trees.parts(edit.new[0]))
-    return rewriting.put(ed, node, code) if is_known and not is_early else None
+    return put(ed, node, code) if is_known and not is_early else None
 
 
 def _set_later(ed: Editor, node: ast.AST, part: ast.AST) -> bool:
     """Whether the part is a variable of the node's function that is first set at or after the node."""
-    function = names.function_of(ed, node)
+    function = ed.function_of(node)
     if (
         not isinstance(part, ast.Name)
         or not isinstance(part.ctx, ast.Load)
@@ -281,12 +283,12 @@ def _proposals(edit: Edit, sites: list[Site], credit: float) -> Iterator[Proposa
     if not sites:
         return
     home, old = edit.file.new, edit.file.old
-    made = f"{brief(old.source(edit.old))} into {brief(home.source(edit.new[0]))}"
+    made = f"{quoted(old.source(edit.old))} into {quoted(home.source(edit.new[0]))}"
     why = f"your uncommitted change turns {made} at {home.file}:{home.line(edit.new[0])}; do the same here"
     by_function: dict[object, list[Site]] = defaultdict(list)
     for site in sites:
         yield propose([site.splice], site.cost - credit, why, trees.name_of(edit.old))
-        by_function[names.function_of(site.ed, site.node)].append(site)
+        by_function[site.ed.function_of(site.node)].append(site)
     for group in (*by_function.values(), sites):
         if len(group) > 1:
             cost = group[0].cost - credit + (STEP if group is sites else 2 * TIE_BREAK)

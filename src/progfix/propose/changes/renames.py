@@ -6,10 +6,12 @@ import ast
 from collections.abc import Iterable, Iterator
 
 from progfix.program import trees
-from progfix.propose.changes import calls, gaps, names
+from progfix.propose import names
+from progfix.propose.changes import calls, gaps
 from progfix.propose.changes.change import Change, ChangedFile, Mention, Proposal, propose
 from progfix.propose.changes.costs import CERTAIN, LIKELY, STEP, UNLIKE_COST
 from progfix.propose.changes.rewriting import respell
+from progfix.propose.spelling import resemblance, words
 
 RESPELT = 0.5  # a new name with more of the old one is a rename, and not another variable
 MOST_GUESSES = 4  # of what took a deleted name's place, where no edit shows it
@@ -38,7 +40,7 @@ def _finish(mentions: Iterable[Mention], old: str, new: str, cost: float, tied: 
 
 
 def _successors(old: str, shown: list[tuple[str, str]], gained: Iterable[str]) -> dict[str, float]:
-    guesses = {new: LIKELY + UNLIKE_COST * (1 - names.resemblance(old, new)) for new in gained if new != old}
+    guesses = {new: LIKELY + UNLIKE_COST * (1 - resemblance(old, new)) for new in gained if new != old}
     best = sorted(guesses.items(), key=lambda each: each[1])[:MOST_GUESSES]
     return dict(best) | {new: CERTAIN for each, new in shown if each == old}
 
@@ -67,9 +69,7 @@ def _variables(change: Change, shown: list[tuple[str, str]]) -> Iterator[Proposa
             home = names.home(ed, uses[0], old)
             if isinstance(home, trees.Function):
                 cost = (
-                    CERTAIN
-                    if names.resemblance(old, name) > RESPELT or not names.reads(ed, old, home)
-                    else LIKELY
+                    CERTAIN if resemblance(old, name) > RESPELT or not names.reads(ed, old, home) else LIKELY
                 )
                 yield _finish(_local(change, Mention(ed, home), old), old, name, cost)._replace(name=name)
 
@@ -100,7 +100,7 @@ def _stale_references(change: Change, shown: list[tuple[str, str]]) -> Iterator[
             for node in gained
             if gaps.owner_of(file.new, node) == owner
             and isinstance(node, trees.Function) <= isinstance(definition, trees.Function)
-            and (names.is_own(node) or not isinstance(node, ast.Attribute))
+            and (trees.is_own(node) or not isinstance(node, ast.Attribute))
         ]
         for new, cost in _successors(old, shown, near).items():
             reached = [each for each in unsure if change.reached(*each)]
@@ -122,13 +122,13 @@ def _stale_definitions(change: Change) -> Iterator[Proposal]:
     ]
     for file, name, _, deleted in gaps.undefined(change):
         bound = sorted(names.inside(file.new, file.new.tree).bound)
-        pairs += [(old, name) for old in bound if not deleted and names.words(old) == names.words(name)]
+        pairs += [(old, name) for old in bound if not deleted and words(old) == words(name)]
     for old, new in dict.fromkeys(pairs):
         owners = dict.fromkeys((each.ed, gaps.owner_of(*each)) for each in change.definitions(old))
         settled = {(each.ed, gaps.owner_of(*each)) for each in change.definitions(new)}
         for ed, owner in (each for each in owners if each not in settled):
             sure, _ = gaps.references(change, ed, owner, old)
-            cost = CERTAIN + UNLIKE_COST * (1 - names.resemblance(old, new)) + LIKELY * bool(settled)
+            cost = CERTAIN + UNLIKE_COST * (1 - resemblance(old, new)) + LIKELY * bool(settled)
             if any(names.is_definition(*each) for each in sure):
                 yield _finish(sure, old, new, cost)._replace(name=new)
 

@@ -6,18 +6,20 @@ import ast
 from collections.abc import Iterator
 
 from progfix.program import trees
-from progfix.program.trees import shape
-from progfix.propose.changes import calls, gaps, names, rewriting
+from progfix.program.trees import parameters, shape
+from progfix.propose import names
+from progfix.propose.changes import calls, gaps
 from progfix.propose.changes.change import Change, ChangedFile, Proposal, propose
 from progfix.propose.changes.costs import CERTAIN, LIKELY, STEP
-from progfix.propose.editing import Editor, parameters
+from progfix.propose.editing import Editor
+from progfix.propose.writing import widened
 
 
 def results(change: Change) -> Iterator[Proposal]:
     """A returned tuple gained or lost an element: so do the other returns, and the callers that unpack it."""
     for ed, _, revision in change.files:
         for old, new, before, after in revision.differences:
-            function = names.function_of(ed, after)
+            function = ed.function_of(after)
             if old and isinstance(new, ast.Tuple) and isinstance(after, ast.Return) and function:
                 if shape(old) == shape(new.elts[0]):
                     yield from _first_of(change, ed, function, new)
@@ -45,7 +47,7 @@ def _resized(
     for statement in trees.statements(function):
         match statement:
             case ast.Return(ast.Tuple(elements) as result) if (
-                len(elements) == size and names.function_of(home, statement) is function
+                len(elements) == size and home.function_of(statement) is function
             ):
                 splices.append(home.add(result, home.source(new), index) if new else home.drop(result, index))
     yield propose(splices, CERTAIN + STEP, why, function.name, tied=True)
@@ -75,7 +77,7 @@ def _first_of(
 
 def _receiver(change: Change, ed: Editor, call: ast.Call) -> str:
     """The name that the caller's new code reads and nothing sets, or else the name of a value to ignore."""
-    function = names.function_of(ed, call)
+    function = ed.function_of(call)
     wanted = (
         each.name
         for each in gaps.undefined(change)
@@ -84,7 +86,7 @@ def _receiver(change: Change, ed: Editor, call: ast.Call) -> str:
     return next(wanted, "_")
 
 
-def widened(change: Change) -> Iterator[Proposal]:
+def types(change: Change) -> Iterator[Proposal]:
     return (each for file in change.files for each in _widened(file))
 
 
@@ -103,7 +105,7 @@ def _widened(file: ChangedFile) -> Iterator[Proposal]:
                     case ast.Call(ast.Name("isinstance"), [subject, kinds]) if subject is use:
                         why = f"your uncommitted change lets `{parameter.arg}` have another type"
                         for code in dict.fromkeys(map(ed.source, gained)):
-                            yield propose([rewriting.widen(ed, kinds, code)], LIKELY, why, parameter.arg)
+                            yield propose([widened(ed, kinds, code)], LIKELY, why, parameter.arg)
 
 
 def _alternatives(annotation: ast.expr) -> Iterator[ast.expr]:

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 
 from progfix.program import trees
 from progfix.program.trees import shape
-from progfix.propose.changes import names, rewriting
+from progfix.propose.changes import rewriting
 from progfix.propose.changes.change import Change, ChangedFile, Proposal, propose
 from progfix.propose.changes.costs import DOUBTFUL, LIKELY, PLAUSIBLE, STEP
 from progfix.propose.changes.patterns import analogous
-from progfix.propose.changes.rewriting import brief
 from progfix.propose.editing import Editor, Splice
+from progfix.propose.writing import quoted
 
 MOST_HUNKS = 30
 MOST_PLACES = 8  # for one statement
@@ -44,14 +44,14 @@ def _roots(ed: Editor, found: list[trees.Statement]) -> list[ast.stmt]:
 def _repeated(change: Change, file: ChangedFile, run: list[ast.stmt]) -> Iterator[Proposal]:
     """An insertion goes next to each statement that is like the one that it was put next to."""
     home = file.new
-    if rewriting.is_elif(home, run[0]) or not names.function_of(home, run[0]):
+    if home.is_elif(run[0]) or not home.function_of(run[0]):
         return
     block = home.block(run[0])
     first, last = block.index(run[0]), block.index(run[-1])
     anchors = [(each, True) for each in block[:first][-1:]] + [
         (each, False) for each in block[last + 1 :][:1]
     ]
-    made = f"{brief(home.source(run[0]))} at {home.file}:{run[0].lineno}"
+    made = f"{quoted(home.source(run[0]))} at {home.file}:{run[0].lineno}"
     why = f"your uncommitted change adds {made}; add it here too"
     found = []
     for ed in change.running:
@@ -70,7 +70,7 @@ def _repeated(change: Change, file: ChangedFile, run: list[ast.stmt]) -> Iterato
                 is_there = any(
                     ed.source(each) == code for each in ed.block(target) if type(each) is type(run[0])
                 )
-                if rewriting.fits(ed, target, code) and not is_there and not rewriting.is_elif(ed, target):
+                if rewriting.fits(ed, target, code) and not is_there and not ed.is_elif(target):
                     splice = ed.insert_after(target, code) if follows else ed.insert_before(target, code)
                     found.append(
                         propose(
@@ -95,10 +95,10 @@ def _bodies(statement: ast.stmt) -> list[str]:
 def _removed(ed: Editor, statement: ast.stmt) -> Splice:
     """Of a chain of conditions, only the one branch goes."""
     match statement:
-        case ast.If(orelse=[following]) if rewriting.is_elif(ed, following):
-            start = ed.span(statement)[0] + len("el") * rewriting.is_elif(ed, statement)
+        case ast.If(orelse=[following]) if ed.is_elif(following):
+            start = ed.span(statement)[0] + len("el") * ed.is_elif(statement)
             return ed.splice(start, ed.span(following)[0] + len("el"), "", statement)
-        case ast.If() if rewriting.is_elif(ed, statement):
+        case ast.If() if ed.is_elif(statement):
             last = statement.body[-1].end_lineno or statement.lineno
             return ed.splice(
                 ed.offset(statement.lineno, 0), ed.offset(last, 0) + len(ed.lines[last - 1]), "", statement
@@ -111,13 +111,13 @@ def _left_behind(change: Change, file: ChangedFile, run: list[ast.stmt]) -> Iter
     ed = file.new
     for model in run:
         for twin in _twins(change, ed, model):
-            if names.function_of(ed, twin) is names.function_of(ed, model):
+            if ed.function_of(twin) is ed.function_of(model):
                 why = f"your uncommitted change puts this statement at line {model.lineno}; finish moving it"
                 yield propose([_removed(ed, twin)], PLAUSIBLE, why)
 
 
 def _deleted_too(change: Change, file: ChangedFile, gone: ast.stmt) -> Iterator[Proposal]:
-    why = f"your uncommitted change deletes {brief(file.old.source(gone))} elsewhere; delete it here too"
+    why = f"your uncommitted change deletes {quoted(file.old.source(gone))} elsewhere; delete it here too"
     if not isinstance(gone, ast.Import | ast.ImportFrom | ast.Return | ast.Pass):
         for ed in change.running:
             yield from (propose([_removed(ed, each)], PLAUSIBLE, why) for each in _twins(change, ed, gone))
@@ -126,18 +126,18 @@ def _deleted_too(change: Change, file: ChangedFile, gone: ast.stmt) -> Iterator[
 def _set_down(change: Change, file: ChangedFile, gone: ast.stmt) -> Iterator[Proposal]:
     """A statement was cut from its function and not yet pasted. Its old place is for `undo` to try."""
     ed, old, revision = file
-    function = revision.now.get(names.function_of(old, gone) or gone)
+    function = revision.now.get(old.function_of(gone) or gone)
     if not function or any(shape(each) == shape(gone) for each in revision.added):
         return
     hunk = next(each for each in revision.hunks if gone in each.old)
-    why = f"your uncommitted change takes out {brief(old.source(gone))}, which may have been on its way here"
+    why = f"your uncommitted change takes out {quoted(old.source(gone))}, which may have been on its way here"
     places = [
         each for each in trees.statements(function) if isinstance(each, ast.stmt) and change.reached(ed, each)
     ]
     places = [each for each in places if each is not hunk.below and each not in hunk.new]
     middle = (hunk.below or hunk.above or function).lineno
     is_branch = isinstance(gone, ast.If) and (
-        rewriting.is_elif(old, gone) or any(rewriting.is_elif(old, each) for each in gone.orelse)
+        old.is_elif(gone) or any(old.is_elif(each) for each in gone.orelse)
     )
     if not is_branch and (hunk.new or isinstance(gone, ast.Return | ast.Raise)):
         return  # it was replaced, or it ends its block
@@ -145,10 +145,10 @@ def _set_down(change: Change, file: ChangedFile, gone: ast.stmt) -> Iterator[Pro
         assert isinstance(gone, ast.If)
         branch = rewriting.adapted(old, [gone], span=(old.span(gone)[0], old.span(gone.body[-1])[1]))
         code = "elif" + branch.removeprefix("el").removeprefix("if")
-        places = [each for each in places if rewriting.is_elif(ed, each)]
+        places = [each for each in places if ed.is_elif(each)]
     else:
         code = old.source(gone)
-        places = [each for each in places if not rewriting.is_elif(ed, each)]
+        places = [each for each in places if not ed.is_elif(each)]
     for place in sorted(places, key=lambda each: abs(each.lineno - middle))[:MOST_PLACES]:
         if rewriting.fits(ed, place, f"if 0: pass\n{code}" if is_branch else code):
             yield propose(

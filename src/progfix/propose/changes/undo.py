@@ -10,6 +10,7 @@ from progfix.propose.changes import rewriting
 from progfix.propose.changes.change import Change, Proposal, propose
 from progfix.propose.changes.costs import STEP
 from progfix.propose.editing import Splice
+from progfix.propose.precedence import put
 
 UNDO_COST = 9.0  # dearer than every way to finish the change, and than the mutators' likely edits
 WHY = "this undoes a part of your uncommitted change"
@@ -22,7 +23,7 @@ def undo(change: Change) -> Iterator[Proposal]:
         for each in revision.differences:
             if isinstance(each.old, ast.expr) and isinstance(each.new, ast.expr):
                 if rewriting.is_placed(ed, each.new) and rewriting.is_placed(old, each.old):
-                    yield propose([rewriting.put(ed, each.new, old.source(each.old))], UNDO_COST, WHY)
+                    yield propose([put(ed, each.new, old.source(each.old))], UNDO_COST, WHY)
         before, after = ([line.rstrip("\r\n") for line in each.lines] for each in (old, ed))
         for kind, i, j, k, m in difflib.SequenceMatcher(None, before, after).get_opcodes():
             if kind != "equal" and any(line.strip() for line in (*before[i:j], *after[k:m])):

@@ -7,11 +7,14 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from progfix.program import trees
-from progfix.program.trees import shape
-from progfix.propose.changes import names, rewriting
+from progfix.program.trees import parameters, shape
+from progfix.propose import names
+from progfix.propose.changes import rewriting
 from progfix.propose.changes.change import Change, ChangedFile, Proposal, propose
 from progfix.propose.changes.costs import CERTAIN, DOUBTFUL, LIKELY, PLAUSIBLE, STEP, TIE_BREAK
-from progfix.propose.editing import Editor, parameters
+from progfix.propose.editing import Editor
+from progfix.propose.precedence import put
+from progfix.propose.spelling import are_related, resemblance
 
 MOST_NEWCOMERS = 20  # of one file
 MOST_SITES = 24  # for one newcomer
@@ -43,7 +46,7 @@ def within_reach(change: Change, ed: Editor, new: Newcomer) -> list[trees.Statem
         each
         for each in change.untouched(ed)
         if new.home in ed.ancestors(each) and new.node not in (each, *ed.ancestors(each))
-        if names.function_of(ed, each) and (each.lineno > ed.line(new.node) or not is_local)
+        if ed.function_of(each) and (each.lineno > ed.line(new.node) or not is_local)
     ]
 
 
@@ -58,7 +61,7 @@ def newcomers(change: Change, file: ChangedFile) -> Iterator[Newcomer]:
         name, holder = trees.name_of(node), ed.parents.get(node)
         value = None
         if isinstance(node, ast.arg):
-            function = names.function_of(ed, node)
+            function = ed.function_of(node)
             if (
                 not function
                 or function not in revision.was
@@ -72,7 +75,7 @@ def newcomers(change: Change, file: ChangedFile) -> Iterator[Newcomer]:
             name = node.asname or name
         elif not isinstance(node, trees.Definition) or node not in revision.added or name.endswith("__"):
             continue
-        is_member = names.is_own(node) or isinstance(names.scope_at(ed, node).node, ast.ClassDef)
+        is_member = trees.is_own(node) or isinstance(names.runs_in(ed, node), ast.ClassDef)
         home = (
             ed.enclosing(node, ast.ClassDef)
             if is_member
@@ -116,7 +119,7 @@ def _variable(change: Change, ed: Editor, new: Newcomer, later: list[trees.State
     sites: dict[str, list[Proposal]] = {}
     for node in expressions(change, ed, later):
         holder = ed.parents[node]
-        if getattr(holder, "func", None) is node or trees.name_of(node) in (*names.RECEIVERS, new.name):
+        if getattr(holder, "func", None) is node or trees.name_of(node) in (*trees.RECEIVERS, new.name):
             continue
         if new.value and shape(node) == shape(new.value):
             common = isinstance(node, ast.Constant) and (node.value is None or node.value in (0, 1, ""))
@@ -127,8 +130,8 @@ def _variable(change: Change, ed: Editor, new: Newcomer, later: list[trees.State
                 if len(trees.parts(node)) > PLAIN_SIZE
                 else LIKELY + STEP * isinstance(holder, ast.Attribute)
             )
-        elif isinstance(node, ast.Name | ast.Attribute) and names.are_related(trees.name_of(node), new.name):
-            cost = PLAUSIBLE + STEP - LIKELY * names.resemblance(trees.name_of(node), new.name)
+        elif isinstance(node, ast.Name | ast.Attribute) and are_related(trees.name_of(node), new.name):
+            cost = PLAUSIBLE + STEP - LIKELY * resemblance(trees.name_of(node), new.name)
         elif (
             new.idle
             and isinstance(node, ast.Constant)
@@ -172,6 +175,4 @@ def _switched(ed: Editor, new: Newcomer, later: list[trees.Statement]) -> Iterat
             # A parameter's flag is customarily asked first, and one that was worked out is asked last.
             code = f"{flag} {joint} {old}" if isinstance(new.node, ast.arg) else f"{old} {joint} {flag}"
             if rewriting.fits(ed, statement, new.code):
-                yield propose(
-                    [rewriting.put(ed, statement.test, code)], PLAUSIBLE + rank * TIE_BREAK, why, new.name
-                )
+                yield propose([put(ed, statement.test, code)], PLAUSIBLE + rank * TIE_BREAK, why, new.name)

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from progfix.program import trees
-from progfix.propose.changes import names, rewriting
+from progfix.propose import names
+from progfix.propose.changes import rewriting
 from progfix.propose.editing import Editor, Splice
 
 EMPTY: dict[type, str] = {list: "[]", set: "set()", dict: "{}"}
@@ -86,7 +87,7 @@ def kind_of(value: ast.AST) -> type | None:
 def reach(ed: Editor, node: ast.AST) -> ast.AST | None:
     """Where the other uses of a variable, or of an object's own attribute, can be."""
     return (
-        ed.enclosing(node, ast.ClassDef) if names.is_own(node) else names.home(ed, node, trees.name_of(node))
+        ed.enclosing(node, ast.ClassDef) if trees.is_own(node) else names.home(ed, node, trees.name_of(node))
     )
 
 

@@ -9,21 +9,15 @@ import ast
 import builtins
 from collections.abc import Iterator
 
+from progfix.program.trees import RECEIVERS, last_name
 from progfix.propose.editing import Editor
-from progfix.propose.errors.incident import (
-    FAIR,
-    LIKELY,
-    NEXT,
-    PLAUSIBLE,
-    POSSIBLE,
-    SURE,
-    Incident,
-    Mend,
-    Site,
-    last_name,
-)
-from progfix.propose.errors.rewriting import operand, quoted, replaced, scope_of
-from progfix.propose.errors.spelling import nearest, words
+from progfix.propose.errors.incident import Incident, Site
+from progfix.propose.errors.spelling import nearest
+from progfix.propose.mends import FAIR, LIKELY, NEXT, PLAUSIBLE, POSSIBLE, SURE, Mend
+from progfix.propose.names import scope_at
+from progfix.propose.precedence import operand, put
+from progfix.propose.spelling import words
+from progfix.propose.writing import quoted
 from progfix.worker.errors.records import FUNCTION
 
 BUILT_IN = [name for name in dir(builtins) if name.islower() and callable(getattr(builtins, name))]
@@ -40,7 +34,6 @@ OPERATORS = {
     ">": "gt greater larger",
 }
 SYNONYMS = {"size": "len", "count": "len", "unique": "set", "distinct": "set", "total": "sum", "log": "print"}
-TIGHT = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.Attribute, ast.Subscript, ast.Await)
 ALIKE_WORD = 0.65
 
 
@@ -51,15 +44,15 @@ def absent_helper(incident: Incident) -> Iterator[Mend]:
     ed, reason = site.ed, f"since there is no `{missing}`"
     for node in site.parts(ast.Attribute):
         if isinstance(node.value, ast.Name) and missing in (node.value.id, node.attr):
-            if scope_of(ed, node).owner(node.attr) or isinstance(node.ctx, ast.Store):
+            if scope_at(ed, node).owner(node.attr) or isinstance(node.ctx, ast.Store):
                 yield Mend(LIKELY, f"write `{node.attr}` alone, {reason}", [ed.replace(node, node.attr)])
     for call in site.parts(ast.Call):
         receiver = getattr(call.func, "value", None)
         # A missing method of the data itself is `attributes`' to answer.
-        helper = last_name(call) == missing and (receiver is None or last_name(receiver) in ("self", "cls"))
+        helper = last_name(call) == missing and (receiver is None or last_name(receiver) in RECEIVERS)
         if helper or (isinstance(receiver, ast.Name) and receiver.id == missing):
             for cost, code in _stand_ins(site, call):
-                yield Mend(cost, f"write {quoted(code)}, {reason}", [replaced(ed, call, code)])
+                yield Mend(cost, f"write {quoted(code)}, {reason}", [put(ed, call, code)])
             if isinstance(statement := ed.parents[call], ast.Expr):
                 yield from _as_statement(ed, site, statement, call, reason)
 
@@ -93,7 +86,7 @@ def _stand_ins(site: Site, call: ast.Call) -> Iterator[tuple[float, str]]:
                     ed.source(each) if compares and isinstance(each, ast.BinOp) else operand(ed, each)
                     for each in call.args
                 )
-                yield LIKELY, f"({code})" if isinstance(ed.parents[call], TIGHT) else code
+                yield LIKELY, code
     if len(given) == 1:
         yield PLAUSIBLE, given[0]
 

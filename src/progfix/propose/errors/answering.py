@@ -27,8 +27,9 @@ from progfix.propose.errors import (
     representations,
     texts,
 )
-from progfix.propose.errors.incident import Incident, Mend
-from progfix.propose.errors.project import Project
+from progfix.propose.errors.incident import Incident
+from progfix.propose.mends import Mend
+from progfix.propose.project import Project
 from progfix.worker.errors.records import CAUGHT, RAISED, WARNED, Fault
 
 Answer = Callable[[Incident], Iterator[Mend]]

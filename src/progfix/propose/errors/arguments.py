@@ -6,6 +6,7 @@ import ast
 import itertools
 from collections.abc import Iterator
 
+from progfix.program.trees import last_name
 from progfix.propose.editing import Editor, Splice
 from progfix.propose.errors.calls import (
     MISSING,
@@ -17,22 +18,13 @@ from progfix.propose.errors.calls import (
     keywords,
     same_calls,
 )
-from progfix.propose.errors.incident import (
-    FAIR,
-    LIKELY,
-    NEXT,
-    PLAUSIBLE,
-    POSSIBLE,
-    SURE,
-    TIE,
-    Incident,
-    Mend,
-    Site,
-    last_name,
-)
+from progfix.propose.errors.incident import Incident, Site
 from progfix.propose.errors.origins import origins
-from progfix.propose.errors.rewriting import operand, quoted, renamed
-from progfix.propose.errors.spelling import likeness, spelling_cost
+from progfix.propose.errors.spelling import spelling_cost
+from progfix.propose.mends import FAIR, LIKELY, NEXT, PLAUSIBLE, POSSIBLE, SURE, TIE, Mend, in_each_place
+from progfix.propose.precedence import operand
+from progfix.propose.spelling import likeness
+from progfix.propose.writing import quoted, renamed
 from progfix.worker.errors.records import CLASS, Signature
 
 NO_KEYWORDS = r"takes no keyword arguments|positional-only arguments passed as keyword"
@@ -103,7 +95,7 @@ def _unexpected(incident: Incident, call: ast.Call, signature: Signature | None,
             for ed, each, given in chosen
         ]
         why = f"call the method that `{old}` names, since `{callee}` no longer takes it"
-        yield Mend(SURE, why, parts[0], [*itertools.chain(*parts[1:])])
+        yield in_each_place(SURE, why, parts)
 
 
 def _missing(
@@ -203,12 +195,7 @@ def _surplus(incident: Incident, call: ast.Call, signature: Signature | None) ->
                 ]
                 for at, other in same
             ]
-            yield Mend(
-                LIKELY + NEXT * rank,
-                f"pass `{', '.join(names)}` by name, {why}",
-                parts[0],
-                [*itertools.chain(*parts[1:])],
-            )
+            yield in_each_place(LIKELY + NEXT * rank, f"pass `{', '.join(names)}` by name, {why}", parts)
     if room and extra:  # several where one tuple or list is wanted
         start, end = ed.items(call)[room - 1][0], ed.items(call)[len(args) - 1][1]
         for rank, brackets in enumerate(("()", "[]")):

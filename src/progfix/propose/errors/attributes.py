@@ -7,29 +7,21 @@ import builtins
 from collections.abc import Collection, Iterator
 
 from progfix.propose.editing import Editor, Splice
-from progfix.propose.errors.incident import (
-    FAIR,
-    LESS,
-    LIKELY,
-    NEXT,
-    POSSIBLE,
-    SURE,
-    Incident,
-    Mend,
-    Site,
-)
-from progfix.propose.errors.rewriting import (
-    argument,
-    operand,
-    quoted,
-    renamed,
+from progfix.propose.errors.incident import Incident, Site
+from progfix.propose.errors.spelling import ALIKE, nearest, spelling_cost
+from progfix.propose.imports import (
+    Import,
+    add_import,
+    imports,
+    refer,
     resolved,
-    string,
     swapped_import,
     unused_imports,
 )
-from progfix.propose.errors.spelling import ALIKE, likeness, nearest, spelling_cost
-from progfix.propose.imports import Import, add_import, imports, refer
+from progfix.propose.mends import FAIR, LESS, LIKELY, NEXT, POSSIBLE, SURE, Mend, in_each_place
+from progfix.propose.precedence import argument, operand
+from progfix.propose.spelling import likeness
+from progfix.propose.writing import literal, quoted, renamed
 from progfix.worker.errors.records import CLASS, INSTANCE, MODULE, Member, Value
 
 Use = tuple[Editor, ast.Attribute]
@@ -73,10 +65,6 @@ def same_attribute(incident: Incident, site: Site, node: ast.Attribute) -> Itera
             yield ed, other
 
 
-def _mend(cost: float, why: str, splices: list[list[Splice]]) -> Mend:
-    return Mend(cost, why, splices[0], [splice for each in splices[1:] for splice in each])
-
-
 def _call(ed: Editor, node: ast.AST) -> ast.Call | None:
     parent = ed.parents[node]
     return parent if isinstance(parent, ast.Call) and parent.func is node else None
@@ -112,7 +100,7 @@ def _other_member(incident: Incident, owner: Value, same: list[Use]) -> Iterator
         costs[member.name] = min(costs.get(member.name, POSSIBLE + LESS), max(cost, FAIR))
     for name, cost in costs.items():
         why = f"use `{name}`, since {_lacks(owner, old)}"
-        yield _mend(cost, why, [[renamed(*use, name)] for use in same])
+        yield in_each_place(cost, why, [[renamed(*use, name)] for use in same])
     for member in owner.members:  # what was a method is now a property, or the other way round
         near = likeness(old, member.name) > ALIKE and member.name[0] != "_"
         if near and call and not (call.args or call.keywords or member.called):
@@ -121,7 +109,7 @@ def _other_member(incident: Incident, owner: Value, same: list[Use]) -> Iterator
             splices = [[renamed(e, n, member.name + "()" * (not _call(e, n)))] for e, n in same]
         else:
             continue
-        yield _mend(
+        yield in_each_place(
             spelling_cost(old, member.name) + 2 * NEXT,
             f"use `{member.name}`, since {_lacks(owner, old)}",
             splices,
@@ -133,7 +121,7 @@ def _moved(incident: Incident, owner: Value, same: list[Use]) -> Iterator[Mend]:
     editors = list(dict.fromkeys(ed for ed, _ in same))
     for module in incident.fault.modules:
         splices = [_imported_too(ed, owner.name, module, same, files) for ed in editors]
-        yield _mend(SURE, f"import `{module}`, which `{owner.name}` does not load by itself", splices)
+        yield in_each_place(SURE, f"import `{module}`, which `{owner.name}` does not load by itself", splices)
     for rank, home in enumerate(each for each in incident.fault.homes if each != owner.name):
         inner, splices = home.startswith(f"{owner.name}."), []
         for ed in editors:
@@ -149,7 +137,7 @@ def _moved(incident: Incident, owner: Value, same: list[Use]) -> Iterator[Mend]:
         # A namesake in a corner of the library is less likely than a near spelling where it was sought.
         rivalled = nearest(old, (each.name for each in owner.members), least=RIVAL)
         cost = (SURE if related and not rivalled else FAIR) + NEXT * rank
-        yield _mend(cost, f"take `{old}` from `{home}`, since {_lacks(owner, old)}", splices)
+        yield in_each_place(cost, f"take `{old}` from `{home}`, since {_lacks(owner, old)}", splices)
 
 
 def _imported_too(
@@ -177,7 +165,7 @@ def _other_owner(incident: Incident, owner: Value, same: list[Use]) -> Iterator[
     holders.sort(key=lambda name: name != owner.name.rpartition(".")[2])
     for rank, name in enumerate(dict.fromkeys(holders[:MEMBERS_OFFERED])):
         splices = [[renamed(*use, f"{name}.{old}")] for use in same]
-        yield _mend(LIKELY + NEXT * rank, f"ask `{name}` for `{old}`, since {lacks}", splices)
+        yield in_each_place(LIKELY + NEXT * rank, f"ask `{name}` for `{old}`, since {lacks}", splices)
     if owner.keys is not None and not _call(ed, node):
         keys = [(SURE, old)] if old in owner.keys else nearest(old, map(str, owner.keys))
         for cost, key in keys:
@@ -189,10 +177,12 @@ def _other_owner(incident: Incident, owner: Value, same: list[Use]) -> Iterator[
         spelt, needed = resolved(ed, f"{module}.{old}", files)
         spelt, needed = (ed.source(node.value), []) if old == owner.kinds[0] else (spelt, needed)
         splices = [[ed.replace(each, spelt) for other, each in same if other is ed] + needed]
-        yield _mend(SURE + NEXT, f"write `{spelt}`, since {quoted(node.value)} is already the class", splices)
+        yield in_each_place(
+            SURE + NEXT, f"write `{spelt}`, since {quoted(node.value)} is already the class", splices
+        )
     if owner.role == MODULE and old in dir(builtins):
         splices = [[other.replace(each, old)] for other, each in same]
-        yield _mend(FAIR, f"use the built-in `{old}`, since {lacks}", splices)
+        yield in_each_place(FAIR, f"use the built-in `{old}`, since {lacks}", splices)
     if (call := _call(ed, node)) and owner.role == INSTANCE:
         # A conversion, such as `decode`, of what is converted already.
         cost = LIKELY if old in ("decode", "encode") or likeness(old, owner.kind) > ALIKE else POSSIBLE
@@ -206,7 +196,7 @@ def _as_keys(site: Site, node: ast.Attribute, owner: Value, key: str) -> Iterato
         if isinstance(each, ast.Attribute) and ast.unparse(each.value) == receiver:
             if each is node or (each.attr in (owner.keys or ()) and not _call(ed, each)):
                 name = key if each is node else each.attr
-                yield ed.replace(each, f"{operand(ed, each.value)}[{string(ed, name, each)}]")
+                yield ed.replace(each, f"{operand(ed, each.value)}[{literal(ed, name, each)}]")
 
 
 def _as_function(incident: Incident, same: list[Use]) -> Iterator[Mend]:
@@ -254,7 +244,7 @@ def _as_function(incident: Incident, same: list[Use]) -> Iterator[Mend]:
                     for use in same
                 ]
                 why = f"use the function `{member.name}`, since the method `{old}` is gone"
-                yield _mend(FAIR if gathers else SURE, why, splices)
+                yield in_each_place(FAIR if gathers else SURE, why, splices)
 
 
 def _through(incident: Incident, ed: Editor, node: ast.Attribute, dotted: str, gathers: bool) -> list[Splice]:

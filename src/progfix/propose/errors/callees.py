@@ -6,22 +6,14 @@ import ast
 import builtins
 from collections.abc import Iterator
 
-from progfix.propose.editing import Editor, Function, parameters
+from progfix.program.trees import RECEIVERS, Function, last_name, parameters, returned
+from progfix.propose.editing import Editor
 from progfix.propose.errors.calls import MISSING, SURPLUS, TWICE, UNEXPECTED, failed_call, keywords
-from progfix.propose.errors.incident import (
-    FAIR,
-    LESS,
-    LIKELY,
-    NEXT,
-    PLAUSIBLE,
-    SURE,
-    Incident,
-    Mend,
-    last_name,
-)
-from progfix.propose.errors.origins import returned
-from progfix.propose.errors.rewriting import decorated, renamed, scope_of, uses
+from progfix.propose.errors.incident import Incident
 from progfix.propose.errors.spelling import nearest
+from progfix.propose.mends import FAIR, LESS, LIKELY, NEXT, PLAUSIBLE, SURE, Mend
+from progfix.propose.names import inside, uses
+from progfix.propose.writing import decorated, renamed
 
 DEFAULTS = ("None", "0", "False", '""', "1", "True")
 
@@ -58,13 +50,13 @@ def _without_self(ed: Editor, function: Function) -> Iterator[Mend]:
         yield Mend(
             SURE, f"give `{name}` its `{me}`, which Python passes to every method", [ed.add(function, me, 0)]
         )
-        if me == "self" and not scope_of(ed, function.body[0]).unbound & {me}:
+        if me == "self" and not inside(ed, function).unbound & {me}:
             yield Mend(
                 LIKELY + NEXT,
                 f"make `{name}` a static method, since it has no `self`",
                 [decorated(ed, function, "staticmethod")],
             )
-    scope = scope_of(ed, function.body[0])
+    scope = inside(ed, function)
     for name in sorted(scope.unbound - {"self", "cls", *dir(builtins)}):
         why = f"take `{name}` as a parameter, since `{function.name}` uses it and is passed one more"
         for index in range(len(names), -1, -1):
@@ -72,7 +64,7 @@ def _without_self(ed: Editor, function: Function) -> Iterator[Mend]:
 
 
 def _optional(incident: Incident, ed: Editor, function: Function, names: list[str]) -> Iterator[Mend]:
-    scope, listed = scope_of(ed, function.body[0]), [each for each, _ in parameters(function)]
+    scope, listed = inside(ed, function), [each for each, _ in parameters(function)]
     first = listed[0].arg if listed else ""
     if first == "cls" and not function.decorator_list:
         yield Mend(
@@ -92,7 +84,7 @@ def _optional(incident: Incident, ed: Editor, function: Function, names: list[st
             f"drop the `self` that `{function.name}` is not passed",
             splices,
         )
-    wanted = [each for each in listed if each.arg in names and each.arg not in ("self", "cls")]
+    wanted = [each for each in listed if each.arg in names and each.arg not in RECEIVERS]
     # A function that tests a parameter for None or for truth was written to do without it.
     tests = [
         getattr(node, "test", node)
@@ -114,7 +106,7 @@ def _optional(incident: Incident, ed: Editor, function: Function, names: list[st
 def _parameter_renamed(
     incident: Incident, ed: Editor, function: Function, call: ast.Call, name: str
 ) -> Iterator[Mend]:
-    scope, listed = scope_of(ed, function.body[0]), {each.arg: each for each, _ in parameters(function)}
+    scope, listed = inside(ed, function), {each.arg: each for each, _ in parameters(function)}
     for cost, old in nearest(name, listed.keys() - {"self", "cls", *keywords(call)}):
         if not any(incident.project.nodes(old, ast.keyword)):
             splices = [renamed(ed, each, name) for each in (listed[old], *uses(ed, old, scope))]

@@ -6,20 +6,14 @@ import ast
 import sys
 from collections.abc import Callable, Iterable, Iterator
 
+from progfix.program.trees import last_name
 from progfix.propose.editing import Editor
-from progfix.propose.errors.incident import (
-    FAIR,
-    LESS,
-    LIKELY,
-    NEXT,
-    PLAUSIBLE,
-    Incident,
-    Mend,
-    last_name,
-)
-from progfix.propose.errors.rewriting import renamed
-from progfix.propose.errors.spelling import nearest, words
+from progfix.propose.errors.incident import Incident
+from progfix.propose.errors.spelling import nearest
 from progfix.propose.imports import imports
+from progfix.propose.mends import FAIR, LESS, LIKELY, NEXT, PLAUSIBLE, Mend
+from progfix.propose.spelling import words
+from progfix.propose.writing import renamed
 from progfix.worker.errors.records import Signature
 
 # Python's own wordings, those of functions written in C included.

@@ -6,20 +6,14 @@ import ast
 import re
 from collections.abc import Iterator
 
-from progfix.propose.editing import Editor, Function, Splice, parameters
-from progfix.propose.errors.incident import (
-    FAIR,
-    LIKELY,
-    NEXT,
-    PLAUSIBLE,
-    SURE,
-    Incident,
-    Mend,
-    last_name,
-    own_nodes,
-)
-from progfix.propose.errors.rewriting import at_start, decorated, renamed, resolved, scope_of, uses
+from progfix.program.trees import Function, last_name, methods, own_nodes, parameters
+from progfix.propose.editing import Editor, Splice
+from progfix.propose.errors.incident import Incident
 from progfix.propose.errors.spelling import nearest
+from progfix.propose.imports import resolved
+from progfix.propose.mends import FAIR, LIKELY, NEXT, PLAUSIBLE, SURE, Mend
+from progfix.propose.names import inside, uses
+from progfix.propose.writing import at_start, decorated, indentation_step, renamed
 from progfix.worker.errors.records import INSTANCE
 
 STARTING_VALUES = ("[]", "{}", "0", "None", "set()", "False")
@@ -38,10 +32,6 @@ PROTOCOLS = {
     r"context manager protocol": "__enter__",
     r"'[<>]' not supported": "__lt__",
 }
-
-
-def methods(cls: ast.ClassDef) -> dict[str, Function]:
-    return {each.name: each for each in cls.body if isinstance(each, Function)}
 
 
 def never_set(incident: Incident) -> Iterator[Mend]:
@@ -88,13 +78,13 @@ def _base_initialised(
 
 def _set_in(incident: Incident, ed: Editor, init: Function, name: str) -> Iterator[Mend]:
     me, why = init.args.args[0].arg, f"set `{name}` in `__init__`, since it is read before anything sets it"
-    scope = scope_of(ed, init.body[0])
+    scope = inside(ed, init)
     stores = [each for each in own_nodes(init) if isinstance(each, ast.Assign | ast.AnnAssign)]
     last = next((each for each in reversed(init.body) if each in stores), None)
 
     def added(code: str) -> Splice:
-        inside = any(site.function is init for site in incident.sites)
-        return ed.insert_after(last, code) if last and not inside else at_start(ed, init, code)
+        in_init = any(site.function is init for site in incident.sites)
+        return ed.insert_after(last, code) if last and not in_init else at_start(ed, init, code)
 
     local = uses(ed, name.lstrip("_"), scope)
     if any(isinstance(each.ctx, ast.Store) for each in local):
@@ -176,7 +166,7 @@ def incomplete_class(incident: Incident) -> Iterator[Mend]:
             read = (each for each in ast.walk(equal) if isinstance(each, ast.Attribute))
             fields = list(dict.fromkeys(ast.unparse(each) for each in read if ast.unparse(each.value) == me))
             key = fields[0] if len(fields) == 1 else f"({', '.join(fields)})"
-            step = ed.indentation(equal.body[0]).removeprefix(ed.indentation(equal)) or "    "
+            step = indentation_step(ed, equal.body[0])
             code = f"\ndef __hash__({me}):\n{step}return hash({key})"
             why = f"hash `{cls.name}` by what it compares, since defining `__eq__` took its hash away"
             yield Mend(SURE, why, [ed.insert_after(equal, code)])

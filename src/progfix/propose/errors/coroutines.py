@@ -6,35 +6,22 @@ import ast
 from collections.abc import Iterator
 
 from progfix.core.observation import Observation
+from progfix.program.trees import last_name
 from progfix.propose.editing import Editor, Splice
-from progfix.propose.errors.incident import (
-    FAIR,
-    LESS,
-    LIKELY,
-    NEXT,
-    SURE,
-    Incident,
-    Mend,
-    enclosing_function,
-    last_name,
-)
+from progfix.propose.errors.incident import Incident
 from progfix.propose.errors.kinds import operands
 from progfix.propose.errors.origins import origins
-from progfix.propose.errors.project import Project
-from progfix.propose.errors.rewriting import decorated, resolved, scope_of, uses
-from progfix.propose.imports import Import, add_import
-
-TIGHTER_THAN_AWAIT = (ast.Attribute, ast.Subscript, ast.Call)
+from progfix.propose.imports import Import, add_import, resolved
+from progfix.propose.mends import FAIR, LESS, LIKELY, NEXT, SURE, Mend
+from progfix.propose.names import scope_at, uses
+from progfix.propose.precedence import put
+from progfix.propose.project import Project, lines_run
+from progfix.propose.writing import decorated
 
 
 def forgotten_awaits(observation: Observation, project: Project) -> Iterator[Mend]:
     """Calls of the project's coroutine functions that a failing case made. These often raise nothing."""
-    ran = {
-        (file, line)
-        for each in observation.failing
-        for file, trace in each.traces.items()
-        for line in trace.visits
-    }
+    ran = lines_run(observation)
     defs = (
         node
         for ed in project.editors("async")
@@ -45,16 +32,14 @@ def forgotten_awaits(observation: Observation, project: Project) -> Iterator[Men
         calls = [(ed, call) for ed, call in project.calls(name) if not _is_handed_on(ed, call)]
         only_coroutines = all(isinstance(each, ast.AsyncFunctionDef) for _, each in project.functions(name))
         for ed, call in calls:
-            if (ed.file, ed.line(call)) in ran:
+            if ed.line(call) in ran.get(ed.file, ()):
                 same = [
                     pair
                     for pair in calls
                     if only_coroutines and ast.dump(pair[1].func) == ast.dump(call.func)
                 ]
                 same = [
-                    (at, each)
-                    for at, each in same
-                    if isinstance(enclosing_function(at, each), ast.AsyncFunctionDef)
+                    (at, each) for at, each in same if isinstance(at.function_of(each), ast.AsyncFunctionDef)
                 ]
                 elsewhere = [_awaited(at, each) for at, each in same if each is not call]
                 for mend in _awaiting(project, ed, call, LIKELY):
@@ -132,10 +117,10 @@ def wrongly_asynchronous(incident: Incident) -> Iterator[Mend]:
 
 def _is_handed_on(ed: Editor, call: ast.Call) -> bool:
     """Whether the coroutine may be awaited later, or by something else."""
-    parent, in_coroutine = ed.parents[call], isinstance(enclosing_function(ed, call), ast.AsyncFunctionDef)
+    parent, in_coroutine = ed.parents[call], isinstance(ed.function_of(call), ast.AsyncFunctionDef)
     match parent:
         case ast.Assign([ast.Name(name) as target]):
-            later = uses(ed, name, scope_of(ed, target).owner(name))
+            later = uses(ed, name, scope_at(ed, target).owner(name))
             return any(isinstance(ed.parents[each], ast.Await) for each in later)
         case ast.Return():
             return not in_coroutine
@@ -152,12 +137,7 @@ def _is_handed_on(ed: Editor, call: ast.Call) -> bool:
 
 
 def _awaited(ed: Editor, call: ast.Call) -> Splice:
-    parent = ed.parents[call]
-    tight = isinstance(parent, TIGHTER_THAN_AWAIT) and call in (
-        getattr(parent, "value", None),
-        getattr(parent, "func", None),
-    )
-    return ed.replace(call, f"(await {ed.source(call)})" if tight else f"await {ed.source(call)}")
+    return put(ed, call, f"await {ed.source(call)}")
 
 
 def _made_async(ed: Editor, statement: ast.stmt) -> Splice:
@@ -166,7 +146,7 @@ def _made_async(ed: Editor, statement: ast.stmt) -> Splice:
 
 
 def _awaiting(project: Project, ed: Editor, call: ast.Call, cost: float) -> Iterator[Mend]:
-    function, why = enclosing_function(ed, call), f"await `{last_name(call)}`, which gives a coroutine"
+    function, why = ed.function_of(call), f"await `{last_name(call)}`, which gives a coroutine"
     if isinstance(function, ast.AsyncFunctionDef):
         yield Mend(cost, why, [_awaited(ed, call)])
         return

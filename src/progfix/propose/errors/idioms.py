@@ -7,26 +7,14 @@ import builtins
 import itertools
 from collections.abc import Iterator
 
-from progfix.propose.editing import Editor, Splice
-from progfix.propose.errors.incident import (
-    FAIR,
-    LIKELY,
-    NEXT,
-    PLAUSIBLE,
-    SURE,
-    Incident,
-    Mend,
-    last_name,
-)
+from progfix.program.trees import last_name
+from progfix.propose.editing import Editor
+from progfix.propose.errors.incident import Incident
 from progfix.propose.errors.kinds import operands
 from progfix.propose.errors.origins import origins
-from progfix.propose.errors.rewriting import (
-    PRIMARY,
-    argument,
-    operand,
-    quoted,
-    replaced,
-)
+from progfix.propose.mends import FAIR, LIKELY, NEXT, PLAUSIBLE, SURE, Mend
+from progfix.propose.precedence import PRIMARY, argument, operand, put
+from progfix.propose.writing import quoted, widened
 from progfix.worker.errors.records import RAISED
 
 ELEMENTWISE = {ast.And: " & ", ast.Or: " | "}
@@ -60,7 +48,7 @@ def changed_while_looping(incident: Incident) -> Iterator[Mend]:
     for loop in loops if incident.says("during iteration") else ():
         code = f"list({argument(site.ed, loop.iter)})"
         yield Mend(
-            SURE, f"loop over {quoted(code)}, since the loop changes it", [replaced(site.ed, loop.iter, code)]
+            SURE, f"loop over {quoted(code)}, since the loop changes it", [put(site.ed, loop.iter, code)]
         )
 
 
@@ -170,7 +158,7 @@ def unhandled(incident: Incident) -> Iterator[Mend]:
                 )
                 if handler.type and (name := next(known, None)):
                     why = f"catch `{name}` too, since the handler let {raised} through"
-                    yield Mend(PLAUSIBLE, why, [_one_more(ed, handler.type, name)])
+                    yield Mend(PLAUSIBLE, why, [widened(ed, handler.type, name)])
         for call in (
             (each for each in ast.walk(site.function) if isinstance(each, ast.Call)) if site.function else ()
         ):
@@ -182,19 +170,8 @@ def unhandled(incident: Incident) -> Iterator[Mend]:
                     yield Mend(
                         PLAUSIBLE + NEXT,
                         f"accept `{kind}` too, which is what came",
-                        [_one_more(ed, call.args[1], kind)],
+                        [widened(ed, call.args[1], kind)],
                     )
-
-
-def _one_more(ed: Editor, classes: ast.expr, name: str) -> Splice:
-    if isinstance(classes, ast.Tuple):
-        return ed.add(classes, name)
-    return ed.replace(
-        classes,
-        f"{ed.source(classes)} | {name}"
-        if isinstance(classes, ast.BinOp)
-        else f"({ed.source(classes)}, {name})",
-    )
 
 
 def stray_comma(incident: Incident) -> Iterator[Mend]:

@@ -1,34 +1,21 @@
-"""One fault, set in the program's text: the nodes at which its frames stood, and the mends that answer it."""
+"""One fault, set in the program's text: the nodes at which its frames stood."""
 
 from __future__ import annotations
 
 import ast
 import functools
 import re
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from progfix.core.observation import Observation
-from progfix.propose.editing import Editor, Function, Splice, editor
-from progfix.propose.errors.project import Project
+from progfix.program.trees import Function
+from progfix.propose.editing import Editor, editor
+from progfix.propose.project import Project
 from progfix.worker.errors import places
 from progfix.worker.errors.records import Fault, Frame, Value
 
 N = TypeVar("N", bound=ast.AST)
-
-# What a mend costs, by how directly it answers the error.
-SURE, LIKELY, FAIR, PLAUSIBLE, POSSIBLE = 0.6, 1.4, 2.4, 3.6, 5.0
-LESS = 1.0  # more for a mend that lacks one piece of the evidence for its kind
-TIE = 0.01  # only orders mends that are otherwise level
-NEXT = 0.3  # more for each later choice of a list that is in order of likelihood
-
-
-class Mend(NamedTuple):
-    cost: float
-    why: str
-    splices: Sequence[Splice]
-    elsewhere: Sequence[Splice] = ()  # the same mend of the same mistake in other places, tested or not
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +40,7 @@ class Site:
 
     @property
     def function(self) -> Function | None:
-        return enclosing_function(self.ed, self.statement)
+        return self.ed.function_of(self.statement)
 
 
 class Incident:
@@ -93,35 +80,3 @@ class Incident:
             return Site(frame, ed, first, first if whole else vars(first)["value"])
         statement = places.statement_at(ed.tree, frame.line)
         return Site(frame, ed, statement, places.focus(statement, frame.span)) if statement else None
-
-
-def enclosing_function(ed: Editor, node: ast.AST) -> Function | None:
-    return next((each for each in ed.ancestors(node) if isinstance(each, Function)), None)
-
-
-def own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
-    """The nodes of a function, class or module, without the insides of those that it defines."""
-    pending = list(ast.iter_child_nodes(scope))[::-1]
-    while pending:
-        yield (node := pending.pop())
-        if not isinstance(node, Function | ast.ClassDef | ast.Lambda):
-            pending += list(ast.iter_child_nodes(node))[::-1]
-
-
-def last_name(node: ast.AST) -> str:
-    """What a name, an attribute or a call of either is called."""
-    match node:
-        case ast.Name(name) | ast.Attribute(_, name):
-            return name
-        case ast.Call(function):
-            return last_name(function)
-    return ""
-
-
-def lines_run(observation: Observation) -> dict[str, set[int]]:
-    """By file, the statements that failing cases ran."""
-    found: dict[str, set[int]] = {}
-    for outcome in observation.failing:
-        for file, trace in outcome.traces.items():
-            found.setdefault(file, set()).update(trace.visits)
-    return found

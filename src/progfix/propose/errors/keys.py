@@ -5,23 +5,15 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from progfix.program.trees import last_name
 from progfix.propose.editing import Editor
-from progfix.propose.errors.incident import (
-    FAIR,
-    LESS,
-    LIKELY,
-    NEXT,
-    PLAUSIBLE,
-    SURE,
-    Incident,
-    Mend,
-    Site,
-    last_name,
-    lines_run,
-)
+from progfix.propose.errors.incident import Incident, Site
 from progfix.propose.errors.origins import origins
-from progfix.propose.errors.rewriting import argument, operand, quoted, renamed, string
 from progfix.propose.errors.spelling import nearest
+from progfix.propose.mends import FAIR, LESS, LIKELY, NEXT, PLAUSIBLE, SURE, Mend
+from progfix.propose.precedence import argument, operand
+from progfix.propose.project import lines_run
+from progfix.propose.writing import literal, quoted, renamed
 
 FEW_KEYS = 8  # with more, a key that is unlike the missing one is a blind guess
 TIDYING = ("lower", "upper", "strip", "title")
@@ -49,12 +41,12 @@ def missing_key(incident: Incident) -> Iterator[Mend]:
         yield from _converted(site, node, key, keys)
         for member in fault.owner.members if fault.owner and fault.owner.kind == "dict" else ():
             if member.holds:
-                code = f"{operand(site.ed, node.value)}[{string(site.ed, member.name, node.slice)}]"
+                code = f"{operand(site.ed, node.value)}[{literal(site.ed, member.name, node.slice)}]"
                 why = f"look in `{member.name}`, which is where the key `{key}` is"
                 yield Mend(LIKELY, why, [site.ed.replace(node.value, code)])
     if f"{MARK}{key}" in keys:
         for ed, call in incident.project.calls("open"):
-            code = string(ed, "utf-8-sig")
+            code = literal(ed, "utf-8-sig")
             given = [each.value for each in call.keywords if each.arg == "encoding"]
             splice = ed.replace(given[0], code) if given else ed.add(call, f"encoding={code}")
             yield Mend(
@@ -86,7 +78,7 @@ def _respelt(incident: Incident, key: object, keys: list[object]) -> Iterator[Me
             ed, node = theirs[0]
             shift = -NEXT if len(written) > 1 or not written else 2 * NEXT
             why = f"spell the key `{other}` as it is looked up, `{key}`"
-            yield Mend(cost + shift, why, [ed.replace(node, string(ed, key, node))])
+            yield Mend(cost + shift, why, [ed.replace(node, literal(ed, key, node))])
     for other, cost in costs.items():
         for ed, node in asking:
             lookup = ed.parents[node]
@@ -98,7 +90,7 @@ def _respelt(incident: Incident, key: object, keys: list[object]) -> Iterator[Me
                 and ast.dump(ed.parents[each]) == ast.dump(lookup)
             ]
             twins = twins if not any(_makes_key(*pair) for pair in written) else []
-            splices = [ed.replace(each, string(ed, other, each)) for each in (node, *twins)]
+            splices = [ed.replace(each, literal(ed, other, each)) for each in (node, *twins)]
             yield Mend(cost, f"use the key `{other}`, since there is no `{key}`", splices[:1], splices[1:])
     for given in site.parts(ast.keyword):  # `"{name}".format(nmae=...)`
         if given.arg and last_name(site.ed.parents[given]) == "format" and site.ed.file:
@@ -129,7 +121,7 @@ def _converted(site: Site, node: ast.Subscript, key: object, keys: list[object])
     else:
         forms[f"str({argument(ed, index)})"] = str(key)
     for rank, (code, form) in enumerate((code, form) for code, form in forms.items() if form in keys):
-        code = string(ed, form, index) if isinstance(index, ast.Constant) else code
+        code = literal(ed, form, index) if isinstance(index, ast.Constant) else code
         why = f"look up {quoted(code)}, since the key is `{form!r}` and not `{key!r}`"
         yield Mend(LIKELY + NEXT * rank, why, [ed.replace(index, code)])
     owner = site.value(node.value)

@@ -7,24 +7,16 @@ import builtins
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from progfix.program.trees import last_name
 from progfix.propose.editing import Editor, Splice
 from progfix.propose.errors.conversions import CONVERSIONS, Conversion
-from progfix.propose.errors.incident import (
-    FAIR,
-    LESS,
-    LIKELY,
-    NEXT,
-    PLAUSIBLE,
-    POSSIBLE,
-    SURE,
-    Incident,
-    Mend,
-    Site,
-    last_name,
-)
+from progfix.propose.errors.incident import Incident, Site
 from progfix.propose.errors.origins import origins
-from progfix.propose.errors.rewriting import argument, operand, quoted, replaced, resolved, string
-from progfix.propose.errors.spelling import words
+from progfix.propose.imports import resolved
+from progfix.propose.mends import FAIR, LESS, LIKELY, NEXT, PLAUSIBLE, POSSIBLE, SURE, Mend
+from progfix.propose.precedence import argument, operand, put
+from progfix.propose.spelling import words
+from progfix.propose.writing import literal, quoted
 from progfix.worker.errors.records import INSTANCE, Value
 
 UNSEEN_COST = 0.5  # for an operand, such as a call's result, whose class is only inferred from the message
@@ -158,7 +150,7 @@ def _converted(incident: Incident, each: Operand, conversion: Conversion, cost: 
         shift = 0.0 if not depth else 2 * NEXT if passes_on or not conversion.at_source else -NEXT
         code, needed = _spelt(incident, ed, node, conversion)
         why = f"write {quoted(code)}, since the {kind} there raised {incident.fault.kinds[0]}"
-        yield Mend(cost + shift + depth * NEXT / 3, why, [replaced(ed, node, code), *needed])
+        yield Mend(cost + shift + depth * NEXT / 3, why, [put(ed, node, code), *needed])
 
 
 def _both(
@@ -173,7 +165,7 @@ def _both(
     ]
     if alike[1:] and alike[0] is first.node:
         spelt = [(node, *_spelt(incident, ed, node, conversion)) for node in alike]
-        splices = [splice for node, code, needed in spelt for splice in (replaced(ed, node, code), *needed)]
+        splices = [splice for node, code, needed in spelt for splice in (put(ed, node, code), *needed)]
         yield Mend(cost + NEXT, f"convert them all, since they raised {incident.fault.kinds[0]}", splices)
 
 
@@ -201,7 +193,7 @@ def _spelt(
         ):
             return value, []
         case ast.Constant(int() | float()) if "str({x})" in template:
-            return template.replace("str({x})", "{x}").format(x=string(ed, text, node), f=function), needed
+            return template.replace("str({x})", "{x}").format(x=literal(ed, text, node), f=function), needed
         case ast.BinOp(left, ast.Div(), _) if template == "int({x})":
             at = ed.text.index("/", ed.span(left)[1]) - ed.span(node)[0]
             return (f"{text[:at]}/{text[at:]}" if "\n" not in text else f"int({inner})"), []

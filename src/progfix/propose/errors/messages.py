@@ -8,26 +8,20 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from progfix.program.trees import name_of
+from progfix.program.trees import last_name, name_of
 from progfix.propose.editing import Editor, Splice
 from progfix.propose.errors.advice import ADVISES, Phrase, phrases
 from progfix.propose.errors.calls import same_calls
-from progfix.propose.errors.incident import (
-    FAIR,
-    LESS,
-    LIKELY,
-    NEXT,
-    SURE,
-    Incident,
-    Mend,
-    last_name,
-    lines_run,
-)
+from progfix.propose.errors.incident import Incident
 from progfix.propose.errors.modules import import_renamed
 from progfix.propose.errors.origins import origins
-from progfix.propose.errors.rewriting import argument, quoted, renamed, resolved, string, swapped_import
-from progfix.propose.errors.spelling import ALIKE, likeness
-from progfix.propose.imports import imports, refer
+from progfix.propose.errors.spelling import ALIKE
+from progfix.propose.imports import imports, refer, resolved, swapped_import
+from progfix.propose.mends import FAIR, LESS, LIKELY, NEXT, SURE, Mend, in_each_place
+from progfix.propose.precedence import argument
+from progfix.propose.project import lines_run
+from progfix.propose.spelling import likeness
+from progfix.propose.writing import literal, quoted, renamed
 
 Found = tuple[Editor, ast.AST]
 PHRASES_READ = 14
@@ -116,7 +110,7 @@ def _replacements(
         if phrase.quoted or isinstance(node, ast.Name):
             count = name[: len(name) - len(name.lstrip("0123456789"))] * (not phrase.text[0].isdigit())
             same = [(ed, old), *_same_argument(incident, ed, old)]
-            splices = [at.replace(each, string(at, count + phrase.text, each)) for at, each in same]
+            splices = [at.replace(each, literal(at, count + phrase.text, each)) for at, each in same]
             yield splices[:1], splices[1:]
     elif isinstance(old, ast.alias):
         yield from _import_replaced(incident, ed, old, phrase, new)
@@ -249,7 +243,7 @@ def _added(incident: Incident, said: list[Phrase]) -> Iterator[Mend]:
     for phrase in said:
         cost, node = SURE + NEXT if phrase.cued else FAIR, phrase.node
         if isinstance(node, ast.keyword) and isinstance(node.value, ast.Constant):
-            code = f"{node.arg}={string(ed, node.value.value)}"
+            code = f"{node.arg}={literal(ed, node.value.value)}"
             for call in dict.fromkeys([*calls, *marks]):
                 if not isinstance(call, ast.Call):
                     splice = ed.replace(call, f"{ed.source(call)}({code})")
@@ -287,6 +281,4 @@ def _wrapped(incident: Incident, call: ast.Call, function: ast.expr, cost: float
                 )
         if parts:
             why = f"wrap it in `{ast.unparse(function)}`, as the {incident.fault.kinds[0]} says"
-            yield Mend(
-                cost + 3 * NEXT * index, why, parts[0], [splice for part in parts[1:] for splice in part]
-            )
+            yield in_each_place(cost + 3 * NEXT * index, why, parts)

@@ -6,33 +6,16 @@ import ast
 import builtins
 from collections.abc import Iterator
 
-from progfix.propose.editing import Editor, Function
-from progfix.propose.errors.classes import methods
-from progfix.propose.errors.incident import (
-    FAIR,
-    LIKELY,
-    NEXT,
-    PLAUSIBLE,
-    SURE,
-    Incident,
-    Mend,
-    Site,
-    last_name,
-    own_nodes,
-)
+from progfix.program.trees import Function, last_name, methods, own_nodes, returned
+from progfix.propose.editing import Editor
+from progfix.propose.errors.incident import Incident, Site
 from progfix.propose.errors.kinds import operands
-from progfix.propose.errors.origins import origins, returned
-from progfix.propose.errors.rewriting import (
-    argument,
-    decorated,
-    operand,
-    quoted,
-    renamed,
-    scope_of,
-    swapped_import,
-    uses,
-)
-from progfix.propose.imports import Import, imports
+from progfix.propose.errors.origins import origins
+from progfix.propose.imports import Import, imports, swapped_import
+from progfix.propose.mends import FAIR, LIKELY, NEXT, PLAUSIBLE, SURE, Mend
+from progfix.propose.names import scope_at, uses
+from progfix.propose.precedence import argument, operand
+from progfix.propose.writing import decorated, quoted, renamed
 from progfix.worker.errors.records import CLASS, FUNCTION, MODULE
 
 ROUTINES = {"function", "method", "builtin_function_or_method", "type", "method_descriptor"}
@@ -144,7 +127,7 @@ def _module_called(incident: Incident, call: ast.Call, module: str) -> Iterator[
 def _hidden(incident: Incident, site: Site, callee: ast.expr) -> Iterator[Mend]:
     """A variable or an attribute has the name of the function that was meant."""
     ed, name = site.ed, last_name(callee)
-    if isinstance(callee, ast.Name) and ed.file and (owner := scope_of(ed, callee).owner(name)):
+    if isinstance(callee, ast.Name) and ed.file and (owner := scope_at(ed, callee).owner(name)):
         if (
             hasattr(builtins, name)
             or (owner.parent and owner.parent.owner(name))
@@ -254,7 +237,7 @@ def _returning(ed: Editor, function: Function) -> Iterator[Mend]:
                 )
     if isinstance(last, ast.Return | ast.Raise):
         return
-    scope = scope_of(ed, last)
+    scope = scope_at(ed, last)
     stores = [each for each in own_nodes(function) if isinstance(each, ast.Name | Function)]
     names = [getattr(each, "id", None) or vars(each)["name"] for each in reversed(stores)]
     names = [

@@ -7,9 +7,9 @@ import itertools
 from collections.abc import Iterator
 
 from progfix.program.scopes import module_scope
-from progfix.propose.editing import Editor, Function, Splice
-from progfix.propose.errors.incident import FAIR, LIKELY, NEXT, SURE, Incident, Mend, Site
-from progfix.propose.errors.rewriting import at_start, renamed, swapped_import, uses
+from progfix.program.trees import Function
+from progfix.propose.editing import Editor, Splice
+from progfix.propose.errors.incident import Incident, Site
 from progfix.propose.errors.spelling import nearest, spelling_cost
 from progfix.propose.imports import (
     Import,
@@ -19,7 +19,12 @@ from progfix.propose.imports import (
     imported_by,
     imports,
     module_name,
+    swapped_import,
 )
+from progfix.propose.mends import FAIR, LIKELY, NEXT, SURE, Mend
+from progfix.propose.names import uses
+from progfix.propose.spelling import shortens
+from progfix.propose.writing import at_start, renamed
 
 
 def providers(incident: Incident, ed: Editor, name: str) -> list[Import]:
@@ -34,14 +39,9 @@ def providers(incident: Incident, ed: Editor, name: str) -> list[Import]:
     found += [Import(name)] if name in fault.modules else []
     found += [Import(module, name) for module in fault.homes]
     # An alias is written only to shorten a module's name, as `np` does.
-    found += [_as(module, name) for module in fault.modules if _shortens(name, module.rpartition(".")[2])]
+    found += [_as(module, name) for module in fault.modules if shortens(name, module.rpartition(".")[2])]
     own = module_name(ed.file, files, ed)
     return [each for each in dict.fromkeys(found) if each.module != own]
-
-
-def _shortens(alias: str, name: str) -> bool:
-    letters = iter(name)
-    return alias[0] == name[0] and all(letter in letters for letter in alias)
 
 
 def _defines(ed: Editor, name: str) -> bool:

@@ -9,24 +9,16 @@ from collections.abc import Iterable, Iterator
 
 from progfix.core.observation import Observation
 from progfix.program.scopes import module_scope
-from progfix.propose.editing import Editor, Function, Splice
-from progfix.propose.errors.incident import (
-    FAIR,
-    LIKELY,
-    NEXT,
-    PLAUSIBLE,
-    POSSIBLE,
-    SURE,
-    Incident,
-    Mend,
-    Site,
-    own_nodes,
-)
+from progfix.program.trees import RECEIVERS, Definition, Function, own_nodes
+from progfix.propose.editing import Editor, Splice
+from progfix.propose.errors.incident import Incident, Site
 from progfix.propose.errors.modules import providers
-from progfix.propose.errors.project import Project
-from progfix.propose.errors.rewriting import at_start, renamed, scope_of, string, uses
 from progfix.propose.errors.spelling import nearest
 from progfix.propose.imports import Import, add_import, imported_by, imports, refer
+from progfix.propose.mends import FAIR, LIKELY, NEXT, PLAUSIBLE, POSSIBLE, SURE, Mend
+from progfix.propose.names import scope_at, uses
+from progfix.propose.project import Project
+from progfix.propose.writing import at_start, literal, renamed
 from progfix.worker.errors.records import CLASS, FUNCTION, MODULE, Fault
 
 STARTING_VALUES = ("0", "[]", '""', "None", "{}", "set()", "False", "1")
@@ -42,7 +34,7 @@ def undefined_name(incident: Incident) -> Iterator[Mend]:
     if not nodes:
         return
     node = site.focus if isinstance(site.focus, ast.Name) and site.focus.id == name else nodes[0]
-    local = incident.is_a("UnboundLocalError") or scope_of(site.ed, node).owner(name)
+    local = incident.is_a("UnboundLocalError") or scope_at(site.ed, node).owner(name)
     if not incident.is_a("UnboundLocalError"):
         yield from _imported(incident, site.ed, name)
         yield from _defined_later(incident, site, node)
@@ -94,11 +86,11 @@ def _defined_later(incident: Incident, site: Site, node: ast.Name) -> Iterator[M
             future = add_import(ed, Import("__future__", "annotations"), incident.project.texts)
             later = name in module_scope(ed.text).bound
             yield Mend(SURE / 2 if later else POSSIBLE, why, future)
-            yield Mend(LIKELY if later else POSSIBLE, why, [ed.replace(each, string(ed, ed.source(each)))])
+            yield Mend(LIKELY if later else POSSIBLE, why, [ed.replace(each, literal(ed, ed.source(each)))])
     top = [site.statement, *ed.ancestors(site.statement)][-2]
     for later_one in ed.tree.body[ed.tree.body.index(top) + 1 :] if isinstance(top, ast.stmt) else ():
         if name in _bound_by(later_one) and isinstance(top, ast.stmt):
-            gap = "\n\n" * isinstance(later_one, Function | ast.ClassDef)
+            gap = "\n\n" * isinstance(later_one, Definition)
             above = ed.tree.body[ed.tree.body.index(later_one) - 1]
             cut = ed.splice(ed.insert_after(above, "").end, ed.insert_after(later_one, "").end, "", later_one)
             moved = [ed.insert_before(top, ed.source(later_one) + gap), cut]
@@ -123,7 +115,7 @@ def _unbound(incident: Incident, site: Site, node: ast.Name) -> Iterator[Mend]:
         receiver = "self" if "self" in site.frame.names else "cls"
         cls = ed.enclosing(node, ast.ClassDef)
         rest = [each for each in everywhere if each not in here and ed.enclosing(each, ast.ClassDef) is cls]
-        rest = [each for each in rest if scope_of(ed, each).owner(receiver)]
+        rest = [each for each in rest if scope_at(ed, each).owner(receiver)]
         first, others = ([ed.replace(each, f"{receiver}.{name}") for each in part] for part in (here, rest))
         yield Mend(SURE / 2, f"write `{receiver}.{name}`, since `{name}` alone is not defined", first, others)
     elif (cls := ed.enclosing(node, ast.ClassDef)) and any(name in _bound_by(each) for each in cls.body):
@@ -132,7 +124,7 @@ def _unbound(incident: Incident, site: Site, node: ast.Name) -> Iterator[Mend]:
     if (handler := ed.enclosing(node, ast.ExceptHandler)) and handler.type and not handler.name:
         end = ed.span(handler.type)[1]
         yield Mend(LIKELY, f"name the exception `{name}`", [ed.splice(end, end, f" as {name}", handler)])
-    if function and name in ("self", "cls"):
+    if function and name in RECEIVERS:
         static = [each for each in function.decorator_list if ast.unparse(each) == "staticmethod"]
         splices = [ed.add(function, name, 0)]
         for each in static:
@@ -145,7 +137,7 @@ def _unbound(incident: Incident, site: Site, node: ast.Name) -> Iterator[Mend]:
         yield from _passed_in(incident, site, function, name)
     if isinstance(ed.parents[node], ast.Subscript | ast.Compare | ast.Dict | ast.keyword):
         yield Mend(
-            PLAUSIBLE, f"quote `{name}`, which is not defined", [ed.replace(node, string(ed, name, node))]
+            PLAUSIBLE, f"quote `{name}`, which is not defined", [ed.replace(node, literal(ed, name, node))]
         )
     # Names from other languages and older Pythons, such as `null` and `unicode`.
     parent = ed.parents[node]
@@ -157,7 +149,7 @@ def _unbound(incident: Incident, site: Site, node: ast.Name) -> Iterator[Mend]:
 
 def _passed_in(incident: Incident, site: Site, function: Function, name: str) -> Iterator[Mend]:
     calls = list(incident.project.calls(function.name))
-    if calls and all(scope_of(ed, call).owner(name) for ed, call in calls):
+    if calls and all(scope_at(ed, call).owner(name) for ed, call in calls):
         passing = [ed.add(call, f"{name}={name}" if call.keywords else name) for ed, call in calls]
         why = f"pass `{name}` to `{function.name}`, which uses its caller's variable"
         yield Mend(LIKELY, why, [site.ed.add(function, name), *passing])
@@ -166,7 +158,7 @@ def _passed_in(incident: Incident, site: Site, function: Function, name: str) ->
 def _unassigned(incident: Incident, site: Site, node: ast.Name) -> Iterator[Mend]:
     """It is a variable of this function, which has no value yet."""
     ed, name, function = site.ed, node.id, site.function
-    scope = scope_of(ed, node).owner(name)
+    scope = scope_at(ed, node).owner(name)
     if function is None or scope is None or scope.node is not function or scope.parent is None:
         return
     outer = scope.parent.owner(name) if not isinstance(scope.parent.node, ast.ClassDef) else None
@@ -202,7 +194,7 @@ def _unassigned(incident: Incident, site: Site, node: ast.Name) -> Iterator[Mend
 
 def _respelt(site: Site, node: ast.Name) -> Iterator[Mend]:
     ed, name = site.ed, node.id
-    scope = scope_of(ed, node)
+    scope = scope_at(ed, node)
     everywhere = uses(ed, name, None) if not scope.owner(name) else [node]
     visible = [*site.frame.names, *(each for each in dir(builtins) if each[0] != "_")]
     alike = nearest(name, visible)
@@ -213,7 +205,7 @@ def _respelt(site: Site, node: ast.Name) -> Iterator[Mend]:
     costs |= {other: min(costs.get(other, PLAUSIBLE), PLAUSIBLE) - 2 * NEXT for other in unread}
     for other, cost in costs.items():
         owner = scope.owner(other)
-        same = [each for each in everywhere if scope_of(ed, each).owner(other) is owner]
+        same = [each for each in everywhere if scope_at(ed, each).owner(other) is owner]
         why = f"use `{other}` in place of `{name}`, which is not defined"
         # Where the rest of the code agrees on one spelling, it is the definition that slipped.
         if other in unread and same[1:] and (stores := uses(ed, other, owner)):

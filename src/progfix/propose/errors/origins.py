@@ -6,9 +6,10 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from progfix.propose.editing import Editor, Function, parameters
-from progfix.propose.errors.incident import Incident, Site, enclosing_function, last_name, own_nodes
-from progfix.propose.errors.rewriting import scope_of, uses
+from progfix.program.trees import RECEIVERS, Function, last_name, parameters, returned
+from progfix.propose.editing import Editor
+from progfix.propose.errors.incident import Incident, Site
+from progfix.propose.names import runs_in, scope_at, uses
 from progfix.worker.errors import places
 
 DEEPEST = 4  # assignments, calls and returns that are followed in a row
@@ -31,10 +32,6 @@ def origins(incident: Incident, site: Site, node: ast.expr) -> list[Origin]:
     return [each for each in found if each.ed.file]
 
 
-def returned(function: Function) -> list[ast.expr]:
-    return [each.value for each in own_nodes(function) if isinstance(each, ast.Return) and each.value]
-
-
 def _makers(incident: Incident, ed: Editor, node: ast.expr) -> Iterator[tuple[Editor, ast.expr]]:
     project = incident.project
     match node:
@@ -42,7 +39,7 @@ def _makers(incident: Incident, ed: Editor, node: ast.expr) -> Iterator[tuple[Ed
             yield from _of_variable(incident, ed, node, name)
         case ast.Attribute(_, name):
             for at, target in project.nodes(name, ast.Attribute, ast.Name):
-                in_class = isinstance(scope_of(at, target).node, ast.ClassDef | ast.Module)
+                in_class = isinstance(runs_in(at, target), ast.ClassDef | ast.Module)
                 if (in_class or isinstance(target, ast.Attribute)) and (value := _assigned(at, target)):
                     yield at, value
             yield from ((at, each.value) for at, each in project.nodes(name, ast.keyword))
@@ -64,12 +61,12 @@ def _makers(incident: Incident, ed: Editor, node: ast.expr) -> Iterator[tuple[Ed
 def _of_variable(
     incident: Incident, ed: Editor, node: ast.Name, name: str
 ) -> Iterator[tuple[Editor, ast.expr]]:
-    owner = scope_of(ed, node).owner(name)
+    owner = scope_at(ed, node).owner(name)
     if owner is None:
         return
     if incident.project.dotted(ed, node):  # imported
         for at, target in incident.project.nodes(name, ast.Name):
-            if not enclosing_function(at, target) and (value := _assigned(at, target)):
+            if not at.function_of(target) and (value := _assigned(at, target)):
                 yield at, value
     latest_first = sorted(uses(ed, name, owner), key=lambda each: (each.lineno >= node.lineno, -each.lineno))
     yield from ((ed, value) for each in latest_first if (value := _assigned(ed, each)))
@@ -77,7 +74,7 @@ def _of_variable(
         names = [each.arg for each, _ in parameters(function)]
         if name in names:
             cls = ed.parents[function]
-            is_method = isinstance(cls, ast.ClassDef) and names[0] in ("self", "cls")
+            is_method = isinstance(cls, ast.ClassDef) and names[0] in RECEIVERS
             called = (
                 cls.name if isinstance(cls, ast.ClassDef) and function.name == "__init__" else function.name
             )

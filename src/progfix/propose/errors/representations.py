@@ -5,32 +5,17 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from progfix.program.trees import last_name
 from progfix.propose.editing import Editor, Splice
 from progfix.propose.errors.conversions import CONVERSIONS, Conversion
-from progfix.propose.errors.incident import (
-    FAIR,
-    LIKELY,
-    NEXT,
-    PLAUSIBLE,
-    SURE,
-    TIE,
-    Incident,
-    Mend,
-    enclosing_function,
-    last_name,
-    lines_run,
-)
+from progfix.propose.errors.incident import Incident
 from progfix.propose.errors.kinds import offered_by, operands
 from progfix.propose.errors.origins import Origin, origins
-from progfix.propose.errors.rewriting import (
-    argument,
-    operand,
-    quoted,
-    renamed,
-    resolved,
-    string,
-)
-from progfix.propose.imports import Import, imports
+from progfix.propose.imports import Import, imports, resolved
+from progfix.propose.mends import FAIR, LIKELY, NEXT, PLAUSIBLE, SURE, TIE, Mend
+from progfix.propose.precedence import argument, operand
+from progfix.propose.project import lines_run
+from progfix.propose.writing import literal, quoted, renamed
 
 ENCODINGS = ("utf-8", "utf-8-sig", "cp1252", "latin-1")
 OTHER_BUFFER = {"StringIO": "BytesIO", "BytesIO": "StringIO"}
@@ -44,7 +29,7 @@ def _calls_near(incident: Incident) -> Iterator[tuple[Editor, ast.Call]]:
     ]
     trails = (origins(incident, incident.site, each.node) for each in operands(incident.site))
     made = [(ed, node) for trail in trails for ed, node, _ in trail]
-    found += [(ed, node) for ed, each in made for node in ast.walk(enclosing_function(ed, each) or each)]
+    found += [(ed, node) for ed, each in made for node in ast.walk(ed.function_of(each) or each)]
     yield from ((ed, node) for ed, node in dict.fromkeys(found) if isinstance(node, ast.Call) and ed.file)
 
 
@@ -114,7 +99,9 @@ def text_or_bytes(incident: Incident) -> Iterator[Mend]:
             for new in (
                 [old.replace("b", text)] if "b" in old else [f"{old}b", *([f"{old}t"] if text else [])]
             ):
-                splices = [ed.replace(mode, string(ed, new, mode)) if mode else ed.add(call, string(ed, new))]
+                splices = [
+                    ed.replace(mode, literal(ed, new, mode)) if mode else ed.add(call, literal(ed, new))
+                ]
                 yield Mend(
                     cost + FAIR * undecodable, f"open it in mode `{new}`, since text met bytes", splices
                 )
@@ -137,7 +124,7 @@ def text_or_bytes(incident: Incident) -> Iterator[Mend]:
                 next(iter(call.args), None) if name.endswith("code") else None
             )
             for later, encoding in enumerate(ENCODINGS):
-                code = string(ed, encoding, old_code)
+                code = literal(ed, encoding, old_code)
                 splice = ed.replace(old_code, code) if old_code else ed.add(call, f"encoding={code}")
                 yield Mend(
                     LIKELY + NEXT * later,

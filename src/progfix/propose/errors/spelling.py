@@ -1,39 +1,16 @@
-"""How alike two names are, as a slip of the hand or a rename would leave them."""
+"""What it costs to take one name for a misspelling of another."""
 
 from __future__ import annotations
 
-import difflib
-import re
 from collections.abc import Iterable
 
-from progfix.propose.errors.incident import SURE
+from progfix.propose.mends import SURE
+from progfix.propose.spelling import likeness
 
 ALIKE = 0.5  # less alike than this, a name is no likelier than any other
 UNLIKE_COST = 5.0  # of a name with nothing in common, beyond that of the same name
-ABBREVIATION = 0.72  # a slip of one letter in four counts for slightly more
-SPELLING_SHARE = 0.05  # the letters order names that are otherwise level
 PRIVATE_COST = 0.5  # of a private name for a public one
 NAMES_OFFERED = 4
-WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\da-zA-Z_]+")
-
-
-def words(name: str) -> list[str]:
-    return [word.lower() for word in WORD.findall(name)]
-
-
-def likeness(old: str, new: str) -> float:
-    """From 0 to 1."""
-    first, second = words(old), words(new)
-    a, b = "".join(first), "".join(second)
-    if a == b or not a or not b:
-        return float(a == b)
-    short, long = sorted((a, b), key=len)
-    letters = iter(long)
-    abbreviates = short[0] == long[0] and short[1:] and all(letter in letters for letter in short)
-    shared = 2 * len(set(first) & set(second)) / (len(first) + len(second))
-    spelt = difflib.SequenceMatcher(None, a, b).ratio()
-    best = max(spelt, shared, ABBREVIATION * bool(abbreviates or sorted(a) == sorted(b)))
-    return (1 - SPELLING_SHARE) * best + SPELLING_SHARE * spelt
 
 
 def spelling_cost(old: str, new: str) -> float:

@@ -8,9 +8,11 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 
-from progfix.propose.errors.incident import FAIR, LIKELY, NEXT, PLAUSIBLE, Incident, Mend
+from progfix.propose.errors.incident import Incident
 from progfix.propose.errors.origins import origins
-from progfix.propose.errors.rewriting import argument, operand, quoted, string
+from progfix.propose.mends import FAIR, LIKELY, NEXT, PLAUSIBLE, Mend
+from progfix.propose.precedence import argument, operand
+from progfix.propose.writing import literal, quoted
 
 DIRECTIVE = re.compile(r"%[A-Za-z]")
 TWINS = {"%y": "%Y", "%Y": "%y", "%I": "%H", "%H": "%I", "%b": "%B", "%B": "%b", "%m": "%b", "%M": "%m"}
@@ -28,7 +30,7 @@ def unparsed_number(incident: Incident) -> Iterator[Mend]:
         forms = [(form.format(argument(ed, given)), text) for form in ("float({})", "int(float({}))")]
         for mark in sorted(set(text) - set("0123456789.-")):
             for other in ("", ".") if mark == "," else ("",):
-                pair = ", ".join(string(ed, each, call) for each in (mark, other))
+                pair = ", ".join(literal(ed, each, call) for each in (mark, other))
                 forms.append((f"{function}({operand(ed, given)}.replace({pair}))", text.replace(mark, other)))
         for rank, code in enumerate(code for code, read in forms if re.fullmatch(r"-?\d+(\.\d+)?", read)):
             why = f"write {quoted(code)}, which can read `{text}`"
@@ -45,7 +47,7 @@ def unparsed_time(incident: Incident) -> Iterator[Mend]:
                 fitting = (each for each in dict.fromkeys(_formats(node.value, text)) if _reads(each, text))
                 for rank, each in enumerate(itertools.islice(fitting, FORMATS_OFFERED)):
                     why = f"use the format `{each}`, which can read `{text}`"
-                    yield Mend(LIKELY + NEXT * rank, why, [ed.replace(node, string(ed, each, node))])
+                    yield Mend(LIKELY + NEXT * rank, why, [ed.replace(node, literal(ed, each, node))])
 
 
 def _formats(old: str, text: str) -> Iterator[str]:
@@ -81,5 +83,5 @@ def refused_option(incident: Incident) -> Iterator[Mend]:
                 yield Mend(
                     PLAUSIBLE,
                     f"write `{new}`, since `{old}` was refused",
-                    [site.ed.replace(node, string(site.ed, new, node))],
+                    [site.ed.replace(node, literal(site.ed, new, node))],
                 )

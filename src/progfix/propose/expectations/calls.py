@@ -6,11 +6,12 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from progfix.program import trees
 from progfix.program.trees import children
 from progfix.propose.expectations.scene import Scene, sites_in
-from progfix.propose.neighbours import trees
 from progfix.propose.neighbours.adapting import operands
 from progfix.propose.neighbours.index import Site
+from progfix.propose.neighbours.variables import bindings, local_names
 from progfix.propose.offers import Offer
 from progfix.worker.layout import FUNCTIONS
 
@@ -62,7 +63,7 @@ def _awaited(scene: Scene) -> Iterator[Awaited]:
             for each in methods:
                 if (
                     len(each.args.args) == 1
-                    and test.named & set(map(trees.last_word, ast.walk(each))) - trees.SELVES
+                    and test.named & set(map(trees.last_word, ast.walk(each))) - trees.RECEIVERS
                 ):
                     yield Awaited(each.name, "", frozenset(other.name for other in methods), None)
 
@@ -84,7 +85,7 @@ def _values(scene: Scene, site: Site, name: str, expected: ast.expr) -> Iterator
     attributes = [
         f"self.{each}" for each in names if site.owner and f".{each}" in scene.near(site).home.by_word
     ]
-    known = [*trees.local_names(site.editor, site.node, after=True), *sorted(own), *attributes]
+    known = [*local_names(site.editor, site.node, after=True), *sorted(own), *attributes]
     found = [each for each in known if each.rpartition(".")[2].lstrip("_") in names]
     if isinstance(expected, ast.Constant):
         for line, values in scene.outcome.traces[file].states.items():
@@ -130,11 +131,11 @@ def _receivers(site: Site, made: list[ast.Call], awaited: Awaited) -> Iterator[t
                 yield f"{trees.spelling(call.func.value)}.", UNNAMED_COST
     if awaited.receiver:
         for name in (awaited.receiver, f"_{awaited.receiver}"):
-            if name in trees.local_names(site.editor, site.node):
+            if name in local_names(site.editor, site.node):
                 yield f"{name}.", BEFORE_COST
             elif site.owner and f"self.{name}" in operands([site.owner]):
                 yield f"self.{name}.", BEFORE_COST
-    if awaited.method in trees.bindings(site.editor.tree):
+    if awaited.method in bindings(site.editor.tree):
         yield "", BEFORE_COST
-    elif site.owner and awaited.method in trees.bindings(site.owner):
+    elif site.owner and awaited.method in bindings(site.owner):
         yield "self.", BEFORE_COST

@@ -10,10 +10,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from progfix.core.observation import Outcome
-from progfix.propose.editing import parameters
+from progfix.program import trees
+from progfix.program.trees import parameters
 from progfix.propose.expectations.scene import Scene
-from progfix.propose.neighbours import trees
 from progfix.propose.neighbours.index import Site
+from progfix.propose.neighbours.variables import visible_names
 from progfix.worker.layout import FUNCTIONS
 from progfix.worker.values import UNSET
 
@@ -66,7 +67,7 @@ def conditions(scene: Scene, site: Site, subjects: Sequence[str], message: str) 
     """Conditions on some of the variables that the statement at `site` has read or set."""
     failing = state(scene, scene.outcome, site)
     others = list(filter(None, (state(scene, each, site) for each in scene.observation.passing)))
-    subjects = [each for each in subjects if each in failing and each not in trees.SELVES]
+    subjects = [each for each in subjects if each in failing and each not in trees.RECEIVERS]
     mentioned = set(re.findall(r"\w+", message.lower())) & {each.lower() for each in subjects}
     found = [each for name in subjects for each in _on_one(site, name, failing[name], others, message)]
     for each in [*found, *_on_two(subjects, failing, message)]:
@@ -160,7 +161,7 @@ def _on_type(site: Site, name: str, value: Any, seen: Sequence[Any], message: st
     arguments = parameters(site.node) if isinstance(site.node, FUNCTIONS) else []
     declared = next((each.annotation for each, _ in arguments if each.arg == name), None)
     kinds = [declared.id] if isinstance(declared, ast.Name) else sorted({*map(_kind, seen)} - {"NoneType"})
-    visible = trees.visible_names(site.editor, site.node)
+    visible = visible_names(site.editor, site.node)
     if 0 < len(kinds) <= TYPES_LISTED and visible.issuperset(kinds) and value is not None:
         listed = kinds[0] if len(kinds) == 1 else f"({', '.join(kinds)})"
         cost = STATED if any(each in message.lower() for each in kinds) else USUAL

@@ -7,13 +7,15 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from progfix.program import trees
 from progfix.program.wording import differences
 from progfix.propose.expectations import texts
-from progfix.propose.expectations.scene import Scene, literal, sites_in
-from progfix.propose.neighbours import trees
+from progfix.propose.expectations.scene import Scene, sites_in
 from progfix.propose.neighbours.adapting import members
 from progfix.propose.neighbours.index import Site
+from progfix.propose.neighbours.variables import bindings, local_names
 from progfix.propose.offers import Offer
+from progfix.propose.writing import literal
 
 SUSPECTS, MOST_KEYS = 150, 3
 NAMESAKE_COST, ANALOGY_COST, ENTRY_COST = 1.8, 2.4, 3.0
@@ -32,10 +34,10 @@ def missing_keys(scene: Scene) -> Iterator[Offer]:
                 for value, cost in _values(scene, site, key, pairs):
                     why = f"{scene.test.name} expects the key {key!r}"
                     if isinstance(holder, ast.Dict):
-                        splice = site.editor.add(holder, f"{literal(site, key)}: {value}")
+                        splice = site.editor.add(holder, f"{literal(site.editor, key)}: {value}")
                     else:
                         splice = site.editor.insert_before(
-                            site.node, f"{trees.spelling(holder)}[{literal(site, key)}] = {value}"
+                            site.node, f"{trees.spelling(holder)}[{literal(site.editor, key)}] = {value}"
                         )
                     yield Offer((splice,), cost + extra, why)
     yield from _entries(scene)
@@ -79,7 +81,7 @@ def _pairs(node: ast.Dict) -> dict[str, ast.expr]:
 def _values(scene: Scene, site: Site, key: str, pairs: dict[str, ast.expr]) -> Iterator[tuple[str, float]]:
     if not (name := _identifier(key)).isidentifier():
         return
-    if name in trees.local_names(site.editor, site.node):
+    if name in local_names(site.editor, site.node):
         yield name, NAMESAKE_COST
     yield from (
         (f"self.{each}", NAMESAKE_COST)
@@ -92,12 +94,12 @@ def _values(scene: Scene, site: Site, key: str, pairs: dict[str, ast.expr]) -> I
             case ast.Attribute(owner, attribute) if attribute == _identifier(other):
                 yield f"{trees.spelling(owner)}.{name}", ANALOGY_COST
             case ast.Subscript(owner, ast.Constant(word)) if word == other:
-                yield f"{trees.spelling(owner)}[{literal(site, key)}]", ANALOGY_COST
+                yield f"{trees.spelling(owner)}[{literal(site.editor, key)}]", ANALOGY_COST
             case ast.Call(ast.Attribute(owner, "get"), [ast.Constant(word), *_]) if word == other:
-                yield f"{trees.spelling(owner)}.get({literal(site, key)})", ANALOGY_COST
+                yield f"{trees.spelling(owner)}.get({literal(site.editor, key)})", ANALOGY_COST
             case ast.Call(func, arguments, []) if defined and trees.is_chain(func):
                 prefix = trees.spelling(func).removesuffix(trees.last_word(func))
-                if prefix or name in trees.bindings(site.editor.tree):
+                if prefix or name in bindings(site.editor.tree):
                     yield f"{prefix}{name}({', '.join(map(trees.spelling, arguments))})", ANALOGY_COST
 
 
@@ -117,7 +119,9 @@ def _entries(scene: Scene) -> Iterator[Offer]:
                 if isinstance(node, ast.Dict) and old not in (pairs := _pairs(node)) and len(pairs) > 1:
                     words = [*pairs, *(getattr(each, "value", None) for each in pairs.values())]
                     if all(isinstance(each, str) and each.isalpha() for each in words):
-                        splice = site.editor.add(node, f"{literal(site, old)}: {literal(site, new)}")
+                        splice = site.editor.add(
+                            node, f"{literal(site.editor, old)}: {literal(site.editor, new)}"
+                        )
                         yield Offer(
                             (splice,),
                             ENTRY_COST,

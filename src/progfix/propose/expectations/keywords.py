@@ -10,11 +10,13 @@ import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from progfix.propose.editing import Function, Splice, parameters
+from progfix.program import trees
+from progfix.program.trees import Function, parameters
+from progfix.propose.editing import Splice
 from progfix.propose.expectations.scene import Scene, sites_in
 from progfix.propose.imports import imports
-from progfix.propose.neighbours import trees
 from progfix.propose.neighbours.index import Site
+from progfix.propose.neighbours.variables import BUILTINS
 from progfix.propose.offers import Offer
 from progfix.worker.layout import FUNCTIONS
 
@@ -114,7 +116,7 @@ def _signature(scene: Scene, site: Site, call: ast.Call) -> dict[str, str]:
     head, *rest = trees.spelling(call.func).split(".")
     targets = [each.target for each in imports(site.editor) if each.local == head]
     path = [*(targets[0].split(".") if targets else ["builtins", head]), *rest]
-    if path[0] in QUIET_MODULES and (targets or head in trees.BUILTINS):
+    if path[0] in QUIET_MODULES and (targets or head in BUILTINS):
         found: object = sys.modules.get(path[0]) or importlib.import_module(path[0])
         for step in path[1:]:
             found = getattr(found, step, None)
@@ -131,7 +133,9 @@ def _signature(scene: Scene, site: Site, call: ast.Call) -> dict[str, str]:
         ]
         node = inits[0] if inits and isinstance(defined.node, ast.ClassDef) else defined.node
         if isinstance(node, FUNCTIONS) and node is not site.node:
-            own = [(each.arg, default) for each, default in parameters(node) if each.arg not in trees.SELVES]
+            own = [
+                (each.arg, default) for each, default in parameters(node) if each.arg not in trees.RECEIVERS
+            ]
             return {
                 name: ast.unparse(default) if isinstance(default, ast.Constant) else "None"
                 for name, default in own

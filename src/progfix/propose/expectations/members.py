@@ -7,15 +7,16 @@ import difflib
 import re
 from collections.abc import Iterator
 
-from progfix.program import syntax
-from progfix.propose.editing import Function, Splice, parameters
-from progfix.propose.expectations.scene import Scene, literal, sites_in
+from progfix.program import syntax, trees
+from progfix.program.trees import Function, parameters
+from progfix.propose.editing import Splice
+from progfix.propose.expectations.scene import Scene, sites_in
 from progfix.propose.imports import module_name
-from progfix.propose.neighbours import trees
 from progfix.propose.neighbours.adapting import members
 from progfix.propose.neighbours.index import Site
-from progfix.propose.neighbours.statements import indented
+from progfix.propose.neighbours.variables import BUILTINS, bindings, free_names, visible_names
 from progfix.propose.offers import Offer
+from progfix.propose.writing import literal
 from progfix.worker.layout import FUNCTIONS, is_docstring
 
 ON_CLASS = re.compile(r"(?:type object )?'(?P<owner>\w+)'(?: object)? has no attribute '(?P<name>\w+)'")
@@ -99,8 +100,8 @@ def _mirrors(functions: list[Site], name: str) -> Iterator[Made]:
         if code.count("\n") >= LONGEST or not new:
             continue
         known = {
-            *trees.bindings(site.editor.tree),
-            *trees.BUILTINS,
+            *bindings(site.editor.tree),
+            *BUILTINS,
             *(members(site.owner) if site.owner else ()),
         }
         used = {trees.last_word(each) for each in ast.walk(syntax.parse(code))} & known
@@ -147,7 +148,7 @@ def _exports(site: Site, sibling: str, name: str) -> Iterator[Splice]:
                 words = [str(getattr(each, "value", "")) for each in items]
                 if sibling in words:
                     position = sum(each < name for each in words) if words == sorted(words) else None
-                    yield site.editor.add(listing, literal(site, name), position)
+                    yield site.editor.add(listing, literal(site.editor, name), position)
 
 
 def _copies(scene: Scene, functions: list[Site], name: str) -> Iterator[Made]:
@@ -160,8 +161,8 @@ def _copies(scene: Scene, functions: list[Site], name: str) -> Iterator[Made]:
             continue
         code = re.sub(rf"\b{donor.owner.name}\b", home.owner.name, _bare(donor))
         made = syntax.parse(code).body[0]
-        visible = trees.visible_names(home.editor, home.node)
-        if visible.issuperset(trees.free_names([made])) and members(made) <= members(home.owner) | {name}:
+        visible = visible_names(home.editor, home.node)
+        if visible.issuperset(free_names([made])) and members(made) <= members(home.owner) | {name}:
             before = [
                 _name(each) for each in sites_in(donor, donor.owner) if each.node.lineno < donor.node.lineno
             ]
@@ -177,7 +178,7 @@ def _delegates(scene: Scene, last: Site, name: str, message: str) -> Iterator[Ma
             taken = [each.arg for each, default in parameters(site.node) if default is None]
             if static or taken:
                 listed = ", ".join(taken if static else ["self", *taken[1:]])
-                body = indented(last, f"return {site.node.name}({listed})")
+                body = last.indented(f"return {site.node.name}({listed})")
                 code = "@staticmethod\n" * static + f"def {name}({listed}):\n{body}"
                 yield [_placed(last, code)], DELEGATE_COST, f"as a call of `{site.node.name}`"
 
@@ -189,11 +190,11 @@ def _accessors(functions: list[Site], name: str) -> Iterator[Made]:
     properties = [each for each in functions if "property" in map(trees.last_word, _def(each).decorator_list)]
     for private in (f"_{name}", f"__{name}"):
         if private in members(home.owner):
-            code = f"@property\ndef {name}(self):\n{indented(home, f'return self.{private}')}"
+            code = f"@property\ndef {name}(self):\n{home.indented(f'return self.{private}')}"
             after = properties[-1] if properties else home
             yield [_placed(after, code)], ACCESSOR_COST, f"as a property for `{private}`"
     for site in functions:
-        if _name(site) == "__init__" and name in trees.bindings(site.node):
+        if _name(site) == "__init__" and name in bindings(site.node):
             splice = site.editor.insert_after(_def(site).body[-1], f"self.{name} = {name}")
             yield [splice], ACCESSOR_COST, "from `__init__`"
 
@@ -219,7 +220,7 @@ def protocols(scene: Scene) -> Iterator[Offer]:
         for name in wanted:
             if methods and name not in map(_name, methods):
                 for place, items in enumerate(_containers(scene, site)):
-                    code = PROTOCOLS[name].format(indent=indented(peers[-1], "x")[:-1], items=items)
+                    code = PROTOCOLS[name].format(indent=peers[-1].indented("x")[:-1], items=items)
                     why = f"add `{name}`, which {scene.test.name} needs, by way of `{items}`"
                     yield Offer((_placed(peers[-1], code),), PROTOCOL_COST + place + (not lacking), why)
 

@@ -6,15 +6,16 @@ import ast
 import contextlib
 from collections.abc import Iterator
 
+from progfix.program import trees
 from progfix.program.expectation import Asked
 from progfix.propose.editing import Splice
 from progfix.propose.expectations.conditions import Condition, conditions, state
-from progfix.propose.expectations.scene import Scene, first_statement, literal, sites_in
+from progfix.propose.expectations.scene import Scene, first_statement, sites_in
 from progfix.propose.imports import Import, add_import, module_name, refer
-from progfix.propose.neighbours import trees
 from progfix.propose.neighbours.index import Site
-from progfix.propose.neighbours.statements import indented
+from progfix.propose.neighbours.variables import BUILTINS, bindings, bound_names, free_names, visible_names
 from progfix.propose.offers import Offer
+from progfix.propose.writing import literal
 from progfix.worker.layout import FUNCTIONS
 from progfix.worker.values import summary
 
@@ -47,13 +48,13 @@ def checks(scene: Scene) -> Iterator[Offer]:
         found = sorted(conditions(scene, seen, subjects, " ".join(asked.pieces)), key=lambda each: each.cost)
         for condition in found[:CHECKS_AT_ONE_PLACE]:
             for message, cost in _messages(gap, asked, condition):
-                code = f"if {condition.code}:\n{indented(gap, act.replace('{}', message, 1))}"
+                code = f"if {condition.code}:\n{gap.indented(act.replace('{}', message, 1))}"
                 why = f"{verb} `{asked.name}` when `{condition.code}`, as {test.name} expects"
                 yield Offer((*needs, *more, insert(gap.node, code)), base + condition.cost + cost, why)
         if test.warns and isinstance(seen.node, FUNCTIONS) and base == OPENING_COST:
             subject = seen.owner.name if seen.owner and seen.node.name == "__init__" else seen.node.name
             if asked.pieces or "Deprecat" in asked.name:
-                message = literal(gap, " ".join(asked.pieces) or f"{subject} is deprecated")
+                message = literal(gap.editor, " ".join(asked.pieces) or f"{subject} is deprecated")
                 why = f"give the `{asked.name}` that {test.name} expects of `{subject}`"
                 splice = insert(gap.node, act.replace("{}", message, 1))
                 yield Offer((*needs, *more, splice), base + UNCONDITIONAL_COST, why)
@@ -78,11 +79,9 @@ def _gaps(scene: Scene) -> Iterator[tuple[Site, Site, bool, float]]:
     # A value is best checked where it is made, and the one that set off an exception is the likeliest.
     read = {word for each in frames if each for word in each.words}
     earlier = [site for each in frames if each and each.function for site in sites_in(each, each.function)]
-    for site in dict.fromkeys(
-        [*suspects, *(each for each in earlier if trees.bound_names([each.node]) & read)]
-    ):
+    for site in dict.fromkeys([*suspects, *(each for each in earlier if bound_names([each.node]) & read)]):
         if isinstance(site.node, ast.Assign) and site.function:
-            yield site, site, True, OPENING_COST if trees.bound_names([site.node]) & read else INNER_COST
+            yield site, site, True, OPENING_COST if bound_names([site.node]) & read else INNER_COST
 
 
 def _given(scene: Scene) -> set[str]:
@@ -112,26 +111,26 @@ def _messages(gap: Site, asked: Asked, condition: Condition) -> Iterator[tuple[s
     if asked.pieces:
         words = " ".join(asked.pieces)
         lacks_subject = words.startswith(("must ", "cannot ", "should ", "is "))
-        yield literal(gap, f"{condition.subject} {words}" if lacks_subject else words), 0.0
+        yield literal(gap.editor, f"{condition.subject} {words}" if lacks_subject else words), 0.0
         return
     # The nearest refusal of the same variable has the words for it.
-    visible = trees.visible_names(gap.editor, gap.node, after=True)
+    visible = visible_names(gap.editor, gap.node, after=True)
     for site in sorted(sites_in(gap, gap.scope), key=lambda each: abs(each.node.lineno - gap.node.lineno)):
         match site.node:
             case ast.Raise(ast.Call(func, [ast.JoinedStr() as message])) if (
                 trees.last_word(func) == asked.name
             ):
-                names = trees.free_names([message])
+                names = free_names([message])
                 if condition.subject in names and visible.issuperset(names):
                     code = gap.editor.source(message)
-                    yield (f"\n{indented(gap, code)}\n" if "\n" in code else code), 0.0
+                    yield (f"\n{gap.indented(code)}\n" if "\n" in code else code), 0.0
                     return
-    yield literal(gap, f"{condition.subject} must be {condition.requirement}"), OWN_WORDS_COST
+    yield literal(gap.editor, f"{condition.subject} must be {condition.requirement}"), OWN_WORDS_COST
 
 
 def _warning(scene: Scene, site: Site, category: str) -> tuple[str, list[Splice]]:
     """The call that warns, with braces for its message, and the import that it needs."""
-    names = trees.bindings(site.editor.tree)
+    names = bindings(site.editor.tree)
     if "warn" in names:
         return f"warn({{}}, {category}, stacklevel=2)", []
     return f"warnings.warn({{}}, {category}, stacklevel=2)", add_import(
@@ -141,7 +140,7 @@ def _warning(scene: Scene, site: Site, category: str) -> tuple[str, list[Splice]
 
 def _spelt(scene: Scene, site: Site, name: str) -> tuple[str, list[Splice]] | None:
     """How the file writes the class, and the import that this needs."""
-    if name in trees.BUILTINS or name in trees.bindings(site.editor.tree):
+    if name in BUILTINS or name in bindings(site.editor.tree):
         return name, []
     for other in scene.near(site).home.by_word.get(f".{name}", ()):
         for each in other.expressions:
@@ -160,7 +159,7 @@ def other_exception(scene: Scene) -> Iterator[Offer]:
     if asked is None or (site := scene.raiser) is None or (spelt := _spelt(scene, site, asked.name)) is None:
         return
     (name, needs), editor = spelt, site.editor
-    message = literal(site, " ".join(asked.pieces)) if asked.pieces else ""
+    message = literal(site.editor, " ".join(asked.pieces)) if asked.pieces else ""
     why = f"raise the `{asked.name}` that {scene.test.name} expects"
     match site.node:
         case ast.Raise(ast.Call(func, arguments) as call) if trees.last_word(func) == raised:
@@ -175,7 +174,7 @@ def other_exception(scene: Scene) -> Iterator[Offer]:
             yield Offer((*needs, editor.replace(site.node, code)), CLASS_COST + (not message), why)
         case ast.Assert(test, words):
             refusal = f"raise {name}({message or (editor.source(words) if words else '')})"
-            code = f"if {_negated(site, test)}:\n{indented(site, refusal)}"
+            code = f"if {_negated(site, test)}:\n{site.indented(refusal)}"
             yield Offer((*needs, editor.replace(site.node, code)), CLASS_COST, why)
         case _ if raised != asked.name and raised not in FAULTS:
             yield from _conversions(scene, asked, raised)
@@ -191,12 +190,12 @@ def _conversions(scene: Scene, asked: Asked, raised: str) -> Iterator[Offer]:
         if wanted is None or caught is None:
             continue
         editor, outer = site.editor, site.editor.parents[site.node]
-        message = literal(site, " ".join(asked.pieces)) if asked.pieces else "str(error)"
-        clause = f"except {caught[0]} as error:\n{indented(site, f'raise {wanted[0]}({message}) from error')}"
+        message = literal(site.editor, " ".join(asked.pieces)) if asked.pieces else "str(error)"
+        clause = f"except {caught[0]} as error:\n{site.indented(f'raise {wanted[0]}({message}) from error')}"
         if isinstance(outer, ast.Try) and site.node in outer.body and outer.handlers:
             splice = editor.replace(outer.handlers[0], f"{clause}\n{editor.source(outer.handlers[0])}")
         else:
-            splice = editor.replace(site.node, f"try:\n{indented(site, editor.source(site.node))}\n{clause}")
+            splice = editor.replace(site.node, f"try:\n{site.indented(editor.source(site.node))}\n{clause}")
         why = f"turn the `{raised}` into the `{asked.name}` that {scene.test.name} expects"
         yield Offer((*wanted[1], *caught[1], splice), CONVERSION_COST + depth, why)
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from progfix.program import trees
 from progfix.propose.editing import Splice
 from progfix.propose.expectations.scene import Scene, sites_in
-from progfix.propose.neighbours import trees
 from progfix.propose.neighbours.index import Site
 from progfix.propose.offers import Offer
 

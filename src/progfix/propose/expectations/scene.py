@@ -7,8 +7,8 @@ import functools
 from collections.abc import Iterator
 
 from progfix.core.source import Context
+from progfix.program import trees
 from progfix.program.expectation import Expectation
-from progfix.propose.neighbours import trees
 from progfix.propose.neighbours.index import Index, Neighbourhood, Site, index
 from progfix.propose.neighbours.rules import neighbourhood
 from progfix.worker.layout import FUNCTIONS
@@ -84,20 +84,6 @@ def _public_name(site: Site) -> str:
     """The name by which a caller reaches a def."""
     name = site.node.name if isinstance(site.node, FUNCTIONS) else ""
     return site.owner.name if site.owner and name in ("__init__", "__new__", "__post_init__") else name
-
-
-def quote(site: Site) -> str:
-    """The quotation mark that the file prefers."""
-    text = site.editor.text
-    return "'" if text.count("'") > text.count('"') - 3 * text.count('"""') else '"'
-
-
-def literal(site: Site, value: object) -> str:
-    """A value as the file would write it."""
-    code = repr(value)
-    if isinstance(value, str) and quote(site) == '"' and code[0] == "'" and '"' not in value:
-        return f'"{code[1:-1]}"'
-    return code
 
 
 def first_statement(site: Site) -> Site | None:

@@ -10,15 +10,16 @@ import string
 import tokenize
 from collections.abc import Iterator, Sequence
 
-from progfix.program import syntax
+from progfix.program import syntax, trees
 from progfix.program.expectation import RAISING
 from progfix.program.trees import children
 from progfix.program.wording import FIELD, LONGEST_TEXT, TOKEN, Difference, differences, unequal
 from progfix.propose.editing import Splice
-from progfix.propose.expectations.scene import Scene, literal
-from progfix.propose.neighbours import trees
+from progfix.propose.expectations.scene import Scene
 from progfix.propose.neighbours.index import Site
+from progfix.propose.neighbours.variables import local_names
 from progfix.propose.offers import Offer
+from progfix.propose.writing import literal
 
 SUSPECTS, PAIRS, OCCURRENCES, MOST_OFFERS = 400, 4, 8, 24
 WORD = re.compile(r"\w+")
@@ -169,7 +170,7 @@ def _reworded(site: Site, node: ast.expr, old: str, new: str) -> Splice | None:
     ]
     tries = [source.replace(_escaped(old, mark), _escaped(new, mark), 1) for mark in "\"'"]
     tries += [source.replace(old, new, 1)] + (
-        [literal(site, wanted[0])] if isinstance(node, ast.Constant) else []
+        [literal(site.editor, wanted[0])] if isinstance(node, ast.Constant) else []
     )
     for code in tries:
         try:
@@ -200,7 +201,7 @@ def placeholders(scene: Scene) -> Iterator[Offer]:
                 continue
             heads = {re.split(r"[.\[]", each)[0] for each in fields}
             formatted = trees.last_word(site.editor.parents[node]) in ("format", "format_map")
-            if not formatted and heads.issubset(trees.local_names(site.editor, site.node)):
+            if not formatted and heads.issubset(local_names(site.editor, site.node)):
                 cost = PLACEHOLDER_COST if f"{{{fields[0]}" in seen else UNSEEN_COST
                 start, end = site.editor.span(node)
                 splice = site.editor.splice(start, end, _with_prefixes(site.editor.text[start:end]), node)

@@ -8,12 +8,12 @@ import functools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from progfix.program import syntax
+from progfix.program import syntax, trees
 from progfix.program.trees import NODES_KEPT, children
-from progfix.propose.editing import Editor
-from progfix.propose.neighbours import trees
+from progfix.propose.editing import Editor, Splice
 from progfix.propose.neighbours.index import Neighbourhood, Site
-from progfix.worker.layout import FUNCTIONS, split_lines
+from progfix.propose.neighbours.variables import bindings, free_names, local_names, visible_names
+from progfix.worker.layout import FUNCTIONS
 
 MOST_RENAMED = 3
 RENAME_COST = 0.3  # for each operand that the two places spell differently
@@ -46,13 +46,13 @@ def operands(nodes: Iterable[ast.AST]) -> dict[str, ast.expr]:
 
     for node in nodes:
         visit(node)
-    return {name: node for name, node in found.items() if name not in trees.SELVES}
+    return {name: node for name, node in found.items() if name not in trees.RECEIVERS}
 
 
 def renamings(theirs: Iterable[ast.AST], ours: Iterable[ast.AST]) -> Iterator[Renaming]:
     """Ways to pair the operands that only one of two like pieces of code has, the fullest first."""
     old, new = operands(theirs), operands(ours)
-    kept = new.keys() | set(trees.free_names(new.values()))
+    kept = new.keys() | set(free_names(new.values()))
     paired: dict[str, ast.expr] = {}
     partly: list[Renaming] = []
     for text in (False, True):
@@ -74,15 +74,15 @@ class Destination:
 
     def __init__(self, near: Neighbourhood, site: Site, after: bool = False) -> None:
         self.near, self.site = near, site
-        self._locals = trees.local_names(site.editor, site.node, after)
-        self._visible = trees.visible_names(site.editor, site.node, after)
+        self._locals = local_names(site.editor, site.node, after)
+        self._visible = visible_names(site.editor, site.node, after)
 
     def adapt(
         self, donor: Site, nodes: Sequence[ast.AST], renaming: Renaming, bound: Iterable[str] = ()
     ) -> Iterator[Adapted]:
         """The donor's code in each form that means something here, where these names are bound too."""
         visible = self._visible.union(bound)
-        used = operands(nodes).keys() | set(trees.free_names(nodes))
+        used = operands(nodes).keys() | set(free_names(nodes))
         renamed = RENAME_COST * len(used & renaming.keys())
         for full, extra in self._completions(nodes, renaming, visible):
             code = "\n".join(rewritten(donor.editor, node, full) for node in nodes)
@@ -90,16 +90,16 @@ class Destination:
                 made = syntax.parse(code).body
             except SyntaxError:
                 continue
-            if visible.issuperset(trees.free_names(made)) and self._has_members(donor, made):
+            if visible.issuperset(free_names(made)) and self._has_members(donor, made):
                 yield Adapted(code, made, renamed + extra)
 
     def _completions(
         self, nodes: Sequence[ast.AST], renaming: Renaming, visible: set[str]
     ) -> Iterator[tuple[Renaming, float]]:
         open_operands = [node for name, node in operands(nodes).items() if name not in renaming]
-        heads = trees.free_names(open_operands)
-        free = [name for name in trees.free_names(nodes) if name in heads]
-        missing = [name for name in free if name not in visible and name not in trees.SELVES]
+        heads = free_names(open_operands)
+        free = [name for name in free_names(nodes) if name in heads]
+        missing = [name for name in free if name not in visible and name not in trees.RECEIVERS]
         # Where `month` became `date.month`, `year` may become `date.year`.
         for old, new in renaming.items():
             if isinstance(new, ast.Attribute) and new.attr == old:
@@ -138,35 +138,28 @@ def members(scope: ast.AST) -> frozenset[str]:
     used = (
         node.attr
         for node in ast.walk(scope)
-        if isinstance(node, ast.Attribute) and trees.last_word(node.value) in trees.SELVES
+        if isinstance(node, ast.Attribute) and trees.last_word(node.value) in trees.RECEIVERS
     )
-    return frozenset([*used, *(trees.bindings(scope) if isinstance(scope, ast.ClassDef) else ())])
+    return frozenset([*used, *(bindings(scope) if isinstance(scope, ast.ClassDef) else ())])
 
 
 def rewritten(editor: Editor, node: ast.AST, renaming: Renaming) -> str:
     """The node's text from the margin, with operands replaced. It keeps the file's quotes and layout."""
-    start, end = editor.span(node)
-    pieces, at = [], start
-    for (first, last), code in sorted(_replacements(editor, node, renaming)) if renaming else ():
-        pieces += [editor.text[at:first], code]
-        at = last
-    margin = editor.indentation(node)
-    head, *rest = (line.rstrip("\r\n") for line in split_lines("".join([*pieces, editor.text[at:end]])))
-    code = "\n".join([head, *(line.removeprefix(margin) for line in rest)])
+    code = editor.excerpt(editor.span(node), node, _replacements(editor, node, renaming) if renaming else ())
     if isinstance(node, FUNCTIONS):
         return "".join(f"@{editor.source(each)}\n" for each in node.decorator_list) + code
-    return f"({code})" if rest and isinstance(node, ast.expr) and not _parses(code) else code
+    return f"({code})" if "\n" in code and isinstance(node, ast.expr) and not _parses(code) else code
 
 
-def _replacements(editor: Editor, node: ast.AST, renaming: Renaming) -> Iterator[tuple[tuple[int, int], str]]:
+def _replacements(editor: Editor, node: ast.AST, renaming: Renaming) -> Iterator[Splice]:
     if isinstance(node, ast.expr) and (trees.is_chain(node) or _is_text(node)):
         if (new := renaming.get(trees.spelling(node))) is not None:
             old, code = editor.text[slice(*editor.span(node))], ast.unparse(new)
             if not _is_text(node):
                 if old == trees.spelling(node):  # Python 3.11 misplaces some parts of f-strings
-                    yield editor.span(node), code
+                    yield editor.replace(node, code)
             elif not isinstance(editor.parents[node], ast.JoinedStr):
-                yield editor.span(node), code if '"' in code or old[-1] != '"' else f'"{code[1:-1]}"'
+                yield editor.replace(node, code if '"' in code or old[-1] != '"' else f'"{code[1:-1]}"')
             return
     for child in ast.iter_child_nodes(node):
         yield from _replacements(editor, child, renaming)

@@ -5,8 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from progfix.program import syntax
-from progfix.propose.neighbours import trees
+from progfix.program import syntax, trees
 from progfix.propose.neighbours.adapting import Destination, Renaming, operands
 from progfix.propose.neighbours.index import Neighbourhood, Site
 from progfix.propose.neighbours.statements import (
@@ -15,7 +14,6 @@ from progfix.propose.neighbours.statements import (
     REACH,
     STEP_COST,
     anchors,
-    indented,
     is_portable,
     is_short,
 )
@@ -37,7 +35,7 @@ def enclosures(near: Neighbourhood, site: Site) -> Iterator[Offer]:
             continue
         cost = ENCLOSURE_COST + site.distance(donor) - LIKENESS_REWARD * likeness
         cost += STEP_COST * min(len(outer.body) - 1, REACH)
-        inner = indented(site, site.editor.source(site.node))
+        inner = site.indented(site.editor.source(site.node))
         for head, tail, extra in _frames(Destination(near, site), donor, outer, renaming, present):
             yield Offer(
                 (site.editor.replace(site.node, f"{head}\n{inner}{tail}"),),
@@ -104,7 +102,7 @@ def _handlers(
         bound = [handler.name] if handler.name else []
         for caught, _, _ in destination.adapt(donor, [handler.type], {}):
             for action in destination.adapt(donor, handler.body, renaming, bound):
-                lines = indented(destination.site, action.code)
+                lines = destination.site.indented(action.code)
                 yield f"except {' as '.join([caught, *bound])}:\n{lines}", handler, action.cost
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from progfix.propose.neighbours import trees
+from progfix.program import trees
 from progfix.propose.neighbours.adapting import Destination
 from progfix.propose.neighbours.index import Neighbourhood, Site
 from progfix.propose.offers import Offer
@@ -22,14 +22,16 @@ def decorators(near: Neighbourhood, site: Site) -> Iterator[Offer]:
     if function is None:
         return
     own = near.home.sites[function]
-    present = {_name(each) for each in function.decorator_list}
+    present = {trees.last_name(each) for each in function.decorator_list}
     for home, sibling, likeness in near.siblings(function, SIBLINGS):
         donor = home.sites[sibling]
         for position, decorator in enumerate(sibling.decorator_list):
-            if _name(decorator) in present | PERSONAL or type(donor.scope) is not type(own.scope):
+            if trees.last_name(decorator) in present | PERSONAL or type(donor.scope) is not type(own.scope):
                 continue
-            above = {_name(each) for each in sibling.decorator_list[:position]} | PERSONAL
-            below = next((each for each in function.decorator_list if _name(each) not in above), function)
+            above = {trees.last_name(each) for each in sibling.decorator_list[:position]} | PERSONAL
+            below = next(
+                (each for each in function.decorator_list if trees.last_name(each) not in above), function
+            )
             start = editor.offset(below.lineno, 0)
             for code, _, cost in Destination(near, own).adapt(donor, [decorator], {}):
                 line = f"{editor.indentation(function)}@{code}\n".replace("\n", editor.newline)
@@ -46,13 +48,9 @@ def class_methods(near: Neighbourhood, site: Site) -> Iterator[Offer]:
     if function is None or owner is None or owner.name not in site.words:
         return
     for decorator in function.decorator_list:
-        if _name(decorator) == "staticmethod":
+        if trees.last_name(decorator) == "staticmethod":
             uses = [each for each in trees.walk(function.body) if isinstance(each, ast.Name)]
             splices = [editor.replace(decorator, "classmethod"), editor.add(function, "cls", 0)]
             splices += [editor.replace(each, "cls") for each in uses if each.id == owner.name]
             why = f"make `{function.name}` a class method, so that it serves subclasses of `{owner.name}`"
             yield Offer(tuple(splices), CLASS_METHOD_COST, why)
-
-
-def _name(decorator: ast.expr) -> str:
-    return trees.callee(decorator) or trees.last_word(decorator)

@@ -7,11 +7,13 @@ import heapq
 from collections import Counter
 from collections.abc import Iterator
 
+from progfix.program import trees
 from progfix.program.trees import children
-from progfix.propose.neighbours import precedence, trees
 from progfix.propose.neighbours.adapting import Destination, renamings
 from progfix.propose.neighbours.index import Neighbourhood, Site, Words
+from progfix.propose.neighbours.variables import bound_names
 from progfix.propose.offers import Offer
+from progfix.propose.precedence import put
 
 DONORS, PAIRS, CALLERS = 10, 24, 12  # for one expression, for one statement, and for one call
 LEAST_SHARED = 3.0  # the weight of one fairly rare word
@@ -27,7 +29,7 @@ def near_copies(near: Neighbourhood, site: Site) -> Iterator[Offer]:
     """Replace an expression by a like one from nearby."""
     destination = Destination(near, site)
     for _, ours, donor, theirs in heapq.nlargest(PAIRS, _pairs(near, site), lambda each: each[0]):
-        inner = trees.bound_names(children(site.node)) & site.expressions[ours]
+        inner = bound_names(children(site.node)) & site.expressions[ours]
         shared = near.weight(site.expressions[ours] & donor.expressions[theirs])
         base = COPY_COST + BARE_COST * isinstance(ours, ast.Name) - SHARED_REWARD * min(shared, MOST_SHARED)
         base += RECEIVER_COST * (_role(site, ours) is ast.Attribute) + site.distance(donor) / 2
@@ -43,7 +45,7 @@ def near_copies(near: Neighbourhood, site: Site) -> Iterator[Offer]:
                 if _outline(ours) == _outline(made.value):  # the mutators try other variables anyway
                     continue
                 if cost <= DEAREST and lost <= min(gained + 1, old.total() // 2):
-                    splice = precedence.replacing(site.editor, ours, code, made.value)
+                    splice = put(site.editor, ours, code)
                     yield Offer((splice,), cost, donor.reason_at(site))
 
 

@@ -6,15 +6,16 @@ import ast
 import functools
 import heapq
 import math
+import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import PurePath
 
 from progfix.core.observation import Observation
-from progfix.program import syntax
-from progfix.program.trees import children
-from progfix.propose.editing import Editor, Function, editor
-from progfix.propose.neighbours import trees
+from progfix.program import syntax, trees
+from progfix.program.trees import Function, children
+from progfix.propose.editing import Editor, editor
+from progfix.propose.writing import indentation_step
 from progfix.worker.layout import FUNCTIONS
 
 OTHER_CHARACTERS = 120_000  # of other files, which take about a fifth of a second to index
@@ -41,6 +42,10 @@ class Site:
     @property
     def scope(self) -> ast.AST:
         return self.function or self.owner or self.editor.tree
+
+    def indented(self, code: str) -> str:
+        """One level further in, as the file indents here."""
+        return textwrap.indent(code, indentation_step(self.editor, self.node))
 
     def distance(self, other: Site) -> float:
         if self.editor is not other.editor:
@@ -145,7 +150,7 @@ class Neighbourhood:
     def _weigh(self, word: str) -> float:
         uses = sum(len(each.by_word.get(word, ())) for each in self.indexes)
         rarity = math.log((self._statements + COMMON) / (uses + 1))
-        self._weights[word] = STRUCTURE_WEIGHT if word[0] == "<" or word in trees.SELVES else rarity
+        self._weights[word] = STRUCTURE_WEIGHT if word[0] == "<" or word in trees.RECEIVERS else rarity
         return self._weights[word]
 
     def likeness(self, one: Words, other: Words) -> float:

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import ast
-import textwrap
 from collections.abc import Iterator, Sequence
 
-from progfix.program.trees import children
-from progfix.propose.editing import Function
-from progfix.propose.neighbours import trees
+from progfix.program import trees
+from progfix.program.trees import Function, children
 from progfix.propose.neighbours.adapting import Adapted, Destination, Renaming, operands, renamings, rewritten
 from progfix.propose.neighbours.index import Neighbourhood, Site, words
+from progfix.propose.neighbours.variables import bindings, bound_names, free_names
 from progfix.propose.offers import Offer
 from progfix.worker.layout import FUNCTIONS
 
@@ -85,9 +84,7 @@ def habits(near: Neighbourhood, site: Site) -> Iterator[Offer]:
             after = not isinstance(site.node, ast.Return)
             found += [(each, after, steps) for steps, each in enumerate(before[: REACH - 1])]
         pairs = zip(sibling.args.args, function.args.args, strict=False)
-        renamed = {
-            old.arg: ast.Name(new.arg) for old, new in pairs if old.arg not in trees.bindings(function)
-        }
+        renamed = {old.arg: ast.Name(new.arg) for old, new in pairs if old.arg not in bindings(function)}
         for other, after, steps in found:
             if donor := home.sites.get(other):
                 cost = HABIT_COST + STEP_COST * steps + site.distance(donor) - LIKENESS_REWARD * likeness
@@ -127,7 +124,7 @@ def _carried(
     renaming: Renaming,
     cost: float,
 ) -> Iterator[Offer]:
-    if other is site.node or not is_portable(other) or _is_elif(site):
+    if other is site.node or not is_portable(other) or site.editor.is_elif(site.node):
         return
     block = site.editor.block(site.node)
     present = {_gist(each) for each in block}
@@ -150,7 +147,7 @@ def _is_upkeep(near: Neighbourhood, site: Site, donor: Site, statement: ast.stmt
 
 def _origins(site: Site, name: str) -> set[str]:
     parts = (children(each) for each in trees.own_statements(site.scope))
-    return {" ".join(map(trees.spelling, each)) for each in parts if name in trees.bound_names(each)}
+    return {" ".join(map(trees.spelling, each)) for each in parts if name in bound_names(each)}
 
 
 def _with_own_exits(
@@ -173,7 +170,7 @@ def _with_own_exits(
     ):
         for test in destination.adapt(donor, [other.test], renaming):
             for leave in plain_exits(site):
-                code = f"if {test.code}:\n{indented(site, rewritten(site.editor, leave, {}))}"
+                code = f"if {test.code}:\n{site.indented(rewritten(site.editor, leave, {}))}"
                 guard = ast.If(ast.Name(trees.spelling(test.nodes[0])), [leave], [])
                 yield Adapted(code, [guard], test.cost + OWN_EXIT_COST)
 
@@ -183,18 +180,9 @@ def plain_exits(site: Site) -> list[ast.stmt]:
     found: dict[str, ast.stmt] = {
         trees.spelling(each): each
         for each in trees.own_statements(site.scope)
-        if isinstance(each, ast.Return) and not trees.free_names([each])
+        if isinstance(each, ast.Return) and not free_names([each])
     }
     return list(found.values())[:REACH]
-
-
-def indented(site: Site, code: str) -> str:
-    """One level further in, as the file indents."""
-    editor = site.editor
-    margin = editor.indentation(site.node)
-    outer = editor.parents[site.node]
-    unit = margin.removeprefix(editor.indentation(getattr(outer, "pattern", outer))) if margin else ""
-    return textwrap.indent(code, unit or "    ")
 
 
 def _gist(statement: ast.stmt) -> str:
@@ -207,12 +195,7 @@ def _has_effect(near: Neighbourhood, site: Site, statement: ast.stmt) -> bool:
     """A variable that the function never reads is not worth setting."""
     if not isinstance(statement, ast.Assign | ast.AnnAssign) or not site.function:
         return True
-    return trees.bound_names([statement]) <= near.home.functions[site.function]
-
-
-def _is_elif(site: Site) -> bool:
-    parent = site.editor.parents[site.node]
-    return isinstance(parent, ast.If) and site.node.col_offset == parent.col_offset
+    return bound_names([statement]) <= near.home.functions[site.function]
 
 
 def is_short(statement: ast.stmt) -> bool:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from progfix.program.trees import last_name
 from progfix.propose.editing import Editor
-from progfix.propose.errors.incident import FAIR, LIKELY, NEXT, PLAUSIBLE, SURE, Mend, last_name
-from progfix.propose.errors.rewriting import argument, operand, renamed, string
 from progfix.propose.imports import Import, add_import
+from progfix.propose.mends import FAIR, LIKELY, NEXT, PLAUSIBLE, SURE, Mend
+from progfix.propose.precedence import argument, operand, put
+from progfix.propose.writing import literal, renamed
 
 STRIPPING = {
     "lstrip": ("removeprefix",),
@@ -45,19 +47,18 @@ def texts(ed: Editor, node: ast.AST) -> Iterator[Mend]:
                     FAIR + NEXT * (name != "split"), why, [renamed(ed, node.func, name), ed.add(node, "1")]
                 )
         case ast.Call(ast.Name("bool"), [value]):
-            words = ", ".join(string(ed, each, node) for each in ("1", "true", "yes"))
+            words = ", ".join(literal(ed, each, node) for each in ("1", "true", "yes"))
             code = f"str({argument(ed, value)}).lower() in ({words})"
-            code = code if isinstance(ed.parents[node], ast.stmt | ast.keyword | ast.Dict) else f"({code})"
             yield Mend(
-                FAIR, "read the text, since `bool` is true of any that is not empty", [ed.replace(node, code)]
+                FAIR, "read the text, since `bool` is true of any that is not empty", [put(ed, node, code)]
             )
         case ast.Call(ast.Attribute(ast.Attribute(_, "path"), "join"), [_, *rest]):
             for part in (each for each in rest if not isinstance(each, ast.Starred)):
                 fixed = isinstance(part, ast.Constant) and isinstance(part.value, str)
                 code = (
-                    string(ed, str(vars(part)["value"]).lstrip("/"), part)
+                    literal(ed, str(vars(part)["value"]).lstrip("/"), part)
                     if fixed
-                    else f"{operand(ed, part)}.lstrip({string(ed, '/', part)})"
+                    else f"{operand(ed, part)}.lstrip({literal(ed, '/', part)})"
                 )
                 yield Mend(
                     FAIR, "drop the leading slash, with which `join` starts afresh", [ed.replace(part, code)]
@@ -133,7 +134,7 @@ def orders(ed: Editor, node: ast.AST) -> Iterator[Mend]:
         return
     name, key = last_name(node), next((each.value for each in node.keywords if each.arg == "key"), None)
     if name in ORDERING and key is None:
-        dotted = f"lambda text: tuple(map(int, text.split({string(ed, '.', node)})))"
+        dotted = f"lambda text: tuple(map(int, text.split({literal(ed, '.', node)})))"
         for code in ("int", "float", "str.lower", dotted):
             yield Mend(
                 FAIR + NEXT,

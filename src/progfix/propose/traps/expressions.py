@@ -10,10 +10,13 @@ import re
 import tokenize
 from collections.abc import Collection, Iterator
 
-from progfix.propose.editing import Editor, Function
-from progfix.propose.errors.incident import FAIR, LIKELY, NEXT, PLAUSIBLE, POSSIBLE, SURE, Mend, last_name
-from progfix.propose.errors.rewriting import decorated, operand, quoted, resolved, scope_of
-from progfix.propose.imports import Import, add_import
+from progfix.program.trees import Function, last_name
+from progfix.propose.editing import Editor
+from progfix.propose.imports import Import, add_import, resolved
+from progfix.propose.mends import FAIR, LIKELY, NEXT, PLAUSIBLE, POSSIBLE, SURE, Mend
+from progfix.propose.names import inside
+from progfix.propose.precedence import operand
+from progfix.propose.writing import decorated, quoted
 
 # Directives of `strftime` that are taken for one another.
 DIRECTIVES = {
@@ -177,7 +180,7 @@ def uncalled(ed: Editor, node: ast.AST, data: Collection[str]) -> Iterator[Mend]
         and isinstance(node.ctx, ast.Load)
         and not isinstance(parent, ast.Call | ast.Attribute | ast.keyword)
     ):
-        defs = (each for each in ed.parents if isinstance(each, Function) and each.name == node.attr)
+        defs = (each for each in ed.named[node.attr] if isinstance(each, Function))
         known = any(callable(getattr(kind, node.attr, None)) for kind in (str, list, dict)) or any(
             not each.decorator_list for each in defs
         )
@@ -235,7 +238,7 @@ def without_effect(ed: Editor, node: ast.AST) -> Iterator[Mend]:
 def anonymous_wrapper(ed: Editor, node: ast.AST) -> Iterator[Mend]:
     maker = ed.parents[node]
     if isinstance(node, Function) and isinstance(maker, Function) and not node.decorator_list:
-        for wrapped in (each.arg for each in maker.args.args[:1] if each.arg in scope_of(ed, node.args).read):
+        for wrapped in (each.arg for each in maker.args.args[:1] if each.arg in inside(ed, node).read):
             wraps, needed = resolved(ed, "functools.wraps", ())
             why = f"keep the name, docstring and signature of `{wrapped}`, which `{node.name}` hid"
             yield Mend(LIKELY, why, [*needed, decorated(ed, node, f"{wraps}({wrapped})")])

@@ -7,10 +7,11 @@ import math
 from collections.abc import Iterator
 
 from progfix.core.observation import Observation
-from progfix.propose.editing import Editor, Function, Splice
-from progfix.propose.errors.incident import Mend, last_name
-from progfix.propose.errors.rewriting import renamed, string
-from progfix.propose.errors.spelling import likeness, words
+from progfix.program.trees import Definition, last_name
+from progfix.propose.editing import Editor, Splice
+from progfix.propose.mends import Mend
+from progfix.propose.spelling import likeness, words
+from progfix.propose.writing import literal, renamed
 from progfix.worker.errors.records import Usage
 
 GUESS_COST = 3.0  # of all the guesses at one node together
@@ -39,7 +40,7 @@ class Library:
         total = sum(1 / rank for rank in range(1, len(found) + 1))
         for rank, (new, why, splice) in enumerate(found.values(), 1):
             cost = GUESS_COST + math.log(rank * total) - NAMED_REWARD * bool(self._said & set(words(new)))
-            on_definition = isinstance(ed.enclosing(node, ast.stmt), Function | ast.ClassDef)
+            on_definition = isinstance(ed.enclosing(node, ast.stmt), Definition)
             yield Mend(cost + DECORATOR_COST * on_definition, why, [splice])
 
 
@@ -50,7 +51,7 @@ def _options(ed: Editor, call: ast.Call, usage: Usage) -> Iterator[Guess]:
             call.args[position] if position is not None and call.args[position:] else None
         )
         for choice in choices if old is None or isinstance(old, ast.Constant) else ():
-            code = string(ed, choice, old or call)
+            code = literal(ed, choice, old or call)
             if getattr(old, "value", ...) != choice:
                 why = f"pass `{name}={code}`, another of the choices that `{usage.name}` offers"
                 splice = ed.replace(old, code) if old else ed.add(call, f"{name}={code}")

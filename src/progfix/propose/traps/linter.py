@@ -12,8 +12,7 @@ from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
 from progfix.core.observation import Observation
 from progfix.propose.editing import Editor, Splice
-from progfix.propose.errors.incident import lines_run
-from progfix.propose.errors.project import Project
+from progfix.propose.project import Project, lines_run
 from progfix.worker.errors import places
 
 FILES_CHECKED = 6  # those that a failing case left last

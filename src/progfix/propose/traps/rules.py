@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator
 from progfix.core.source import Context, Entry
 from progfix.propose import editing
 from progfix.propose.editing import Editor
-from progfix.propose.errors.incident import FAIR, LIKELY, PLAUSIBLE, Mend, enclosing_function, lines_run
-from progfix.propose.errors.project import Project
+from progfix.propose.mends import FAIR, LIKELY, PLAUSIBLE, Mend
+from progfix.propose.project import Project, lines_run
 from progfix.propose.traps import calls, expressions, linter, sharing
 from progfix.propose.traps.library import Library
 from progfix.worker.errors import places
@@ -58,4 +58,4 @@ def _mends(context: Context) -> Iterator[tuple[float, Mend, str]]:
 
 
 def _makes_data(ed: Editor, statement: ast.stmt) -> bool:
-    return isinstance(statement, ast.Assign | ast.AnnAssign) and not enclosing_function(ed, statement)
+    return isinstance(statement, ast.Assign | ast.AnnAssign) and not ed.function_of(statement)

@@ -3,31 +3,26 @@
 from __future__ import annotations
 
 import ast
+import functools
 from collections.abc import Iterator
 
-from progfix.propose.editing import Editor, Function, parameters
-from progfix.propose.errors.classes import methods
-from progfix.propose.errors.incident import (
-    FAIR,
-    LIKELY,
-    NEXT,
-    PLAUSIBLE,
-    SURE,
-    Mend,
-    enclosing_function,
+from progfix.program.scopes import SCOPES
+from progfix.program.trees import (
+    NODES_KEPT,
+    RECEIVERS,
+    Function,
     last_name,
+    methods,
     own_nodes,
+    parameters,
+    spelling,
 )
-from progfix.propose.errors.rewriting import (
-    argument,
-    at_start,
-    operand,
-    quoted,
-    replaced,
-    resolved,
-    scope_of,
-)
-from progfix.propose.imports import Import, add_import
+from progfix.propose.editing import Editor
+from progfix.propose.imports import Import, add_import, imports, resolved
+from progfix.propose.mends import FAIR, LIKELY, NEXT, PLAUSIBLE, SURE, Mend
+from progfix.propose.names import inside, scope_at
+from progfix.propose.precedence import argument, operand, put
+from progfix.propose.writing import at_start, indentation_step, quoted
 
 MUTABLE = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp)
 CONTAINERS = {"list", "dict", "set", "defaultdict", "OrderedDict", "Counter", "deque", "bytearray"}
@@ -69,19 +64,29 @@ def _is_mutable(node: ast.AST | None) -> bool:
 
 def _changes(scope: ast.AST, code: str) -> int:
     """How far inside the object of that name the scope changes it: 0 if not at all, 1 at the top."""
-    deepest = 0
+    return _changed_objects(scope).get(code, 0)
+
+
+@functools.lru_cache(maxsize=NODES_KEPT)
+def _changed_objects(scope: ast.AST) -> dict[str, int]:
+    depths: dict[str, int] = {}
     for node in ast.walk(scope):
-        part = node.target if isinstance(node, ast.AugAssign) else node
-        stored = isinstance(node, ast.Subscript | ast.Attribute) and not isinstance(node.ctx, ast.Load)
-        if stored or part is not node or (isinstance(node, ast.Attribute) and node.attr in CHANGING):
-            depth = int(part is not node and ast.unparse(part) == code)
-            while not depth or ast.unparse(part) != code:
-                if not isinstance(part, ast.Subscript | ast.Attribute):
-                    depth = 0
-                    break
-                part, depth = part.value, depth + 1
-            deepest = max(deepest, depth)
-    return deepest
+        part: ast.AST = node
+        if isinstance(node, ast.AugAssign):
+            part = node.target
+            depths.setdefault(spelling(part), 1)
+        elif not _is_change(node):
+            continue
+        depth = 0
+        while isinstance(part, ast.Subscript | ast.Attribute):
+            part, depth = part.value, depth + 1
+            depths[spelling(part)] = max(depths.get(spelling(part), 0), depth)
+    return depths
+
+
+def _is_change(node: ast.AST) -> bool:
+    stored = isinstance(node, ast.Subscript | ast.Attribute) and not isinstance(node.ctx, ast.Load)
+    return stored or (isinstance(node, ast.Attribute) and node.attr in CHANGING)
 
 
 def class_attribute(ed: Editor, node: ast.AST) -> Iterator[Mend]:
@@ -104,7 +109,7 @@ def class_attribute(ed: Editor, node: ast.AST) -> Iterator[Mend]:
         added = at_start(ed, init, code) if used else ed.insert_after(init.body[-1], code)
     else:
         lines = ["def __init__(self):", *["super().__init__()"] * bool(cls.bases), code]
-        step = ed.indentation(node).removeprefix(ed.indentation(cls))
+        step = indentation_step(ed, node)
         added = ed.insert_before(next(iter(methods(cls).values())), f"\n{step}".join(lines) + "\n")
     gone = ed.remove(node)
     if node is cls.body[0] and ed.text.startswith(ed.newline, gone.end):
@@ -117,10 +122,10 @@ def evaluated_once(ed: Editor, node: ast.AST) -> Iterator[Mend]:
     why = "make the default each time, since it was made once, at import"
     for parameter, default in parameters(node) if isinstance(node, Function) else ():
         if isinstance(default, ast.Call | ast.BinOp) and isinstance(node, Function):
-            step = ed.indentation(node.body[0]).removeprefix(ed.indentation(node)) or "    "
+            step = indentation_step(ed, node.body[0])
             check = f"if {parameter.arg} is None:\n{step}{parameter.arg} = {ed.source(default)}"
             yield Mend(LIKELY + NEXT, why, [ed.replace(default, "None"), at_start(ed, node, check)])
-    if isinstance(node, ast.Call) and isinstance(scope_of(ed, node).node, ast.ClassDef):
+    if isinstance(node, ast.Call) and isinstance(ed.enclosing(node, *SCOPES), ast.ClassDef):
         parent, made = ed.parents[node], ed.source(node)
         maker = f"lambda: {made}" if node.args or node.keywords else ed.source(node.func)
         if isinstance(parent, ast.keyword) and parent.arg in ("default", "onupdate"):
@@ -130,7 +135,7 @@ def evaluated_once(ed: Editor, node: ast.AST) -> Iterator[Mend]:
             cls = ed.enclosing(node, ast.ClassDef)
             is_dataclass = cls and any(last_name(each) == "dataclass" for each in cls.decorator_list)
             field, needed = resolved(ed, "dataclasses.field" if is_dataclass else "pydantic.Field", ())
-            if is_dataclass or "pydantic" in ed.text:
+            if is_dataclass or any(each.module.partition(".")[0] == "pydantic" for each in imports(ed)):
                 yield Mend(LIKELY, why, [ed.replace(node, f"{field}(default_factory={maker})"), *needed])
 
 
@@ -149,7 +154,7 @@ def used_up(ed: Editor, node: ast.AST) -> Iterator[Mend]:
     if not isinstance(node, ast.Assign) or len(node.targets) > 1:
         return
     value, target = node.value, node.targets[0]
-    makers = (each for each in ed.parents if isinstance(each, Function) and each.name == last_name(value))
+    makers = (each for each in ed.named.get(last_name(value), ()) if isinstance(each, Function))
     lazy = isinstance(value, ast.Call) and (
         last_name(value) in ITERATORS
         or any(isinstance(each, ast.Yield) for maker in makers for each in own_nodes(maker))
@@ -169,7 +174,7 @@ def late_binding(ed: Editor, node: ast.AST) -> Iterator[Mend]:
     loops = [each for each in ed.ancestors(node) if isinstance(each, LOOPS)]
     stores = (each for loop in loops for each in own_nodes(loop) if isinstance(each, ast.Name))
     changing = {each.id for each in stores if isinstance(each.ctx, ast.Store)}
-    scope = scope_of(ed, node.args)
+    scope = inside(ed, node)
     if names := sorted(changing & scope.read_within - scope.bound):
         code = ", ".join(f"{name}={name}" for name in names)
         why = f"bind `{', '.join(names)}` now, since the function would see only the loop's last value"
@@ -183,9 +188,7 @@ def late_binding(ed: Editor, node: ast.AST) -> Iterator[Mend]:
 def changed_in_its_loop(ed: Editor, node: ast.AST) -> Iterator[Mend]:
     if isinstance(node, ast.For) and _changes(node, ast.unparse(node.iter)):
         code = f"list({argument(ed, node.iter)})"
-        yield Mend(
-            SURE, f"loop over {quoted(code)}, since the loop changes it", [replaced(ed, node.iter, code)]
-        )
+        yield Mend(SURE, f"loop over {quoted(code)}, since the loop changes it", [put(ed, node.iter, code)])
 
 
 def alias(ed: Editor, node: ast.AST) -> Iterator[Mend]:
@@ -195,7 +198,7 @@ def alias(ed: Editor, node: ast.AST) -> Iterator[Mend]:
             next((each for each in ed.ancestors(node) if isinstance(each, LOOPS)), None),
             node.args[0],
         )
-        if isinstance(item, ast.Name) and _changes(loop or enclosing_function(ed, node) or node, item.id):
+        if isinstance(item, ast.Name) and _changes(loop or ed.function_of(node) or node, item.id):
             yield Mend(
                 LIKELY,
                 f"keep a copy of `{item.id}`, which changes later",
@@ -214,7 +217,7 @@ def alias(ed: Editor, node: ast.AST) -> Iterator[Mend]:
         lines = "\n".join(f"{ed.source(each)} = {ed.source(node.value)}" for each in node.targets)
         yield Mend(SURE, "give each name its own, since they shared one", [ed.replace(node, lines)])
     target, value = ast.unparse(node.targets[0]), node.value
-    region = ed.enclosing(node, ast.ClassDef) if target.startswith("self.") else enclosing_function(ed, node)
+    region = ed.enclosing(node, ast.ClassDef) if target.startswith("self.") else ed.function_of(node)
     depth, original = _changes(region or ed.tree, target), _copied(value)
     why = f"copy it, since changing `{target}` changed the original too"
     if depth and isinstance(value, ast.Name | ast.Attribute | ast.Subscript) and not original:
@@ -223,7 +226,7 @@ def alias(ed: Editor, node: ast.AST) -> Iterator[Mend]:
     if original:
         function, needed = (
             ("copy.deepcopy", add_import(ed, Import("copy")))
-            if "deepcopy" not in scope_of(ed, node).bound
+            if "deepcopy" not in scope_at(ed, node).bound
             else ("deepcopy", [])
         )
         cost = LIKELY if depth > 1 else FAIR if depth else PLAUSIBLE
@@ -251,7 +254,7 @@ def _copied(node: ast.expr) -> ast.expr | None:
 def changed_argument(ed: Editor, node: ast.AST) -> Iterator[Mend]:
     for parameter, _ in parameters(node) if isinstance(node, Function) else ():
         name = parameter.arg
-        if isinstance(node, Function) and name not in ("self", "cls") and _changes(node, name):
+        if isinstance(node, Function) and name not in RECEIVERS and _changes(node, name):
             why = f"work on a copy of `{name}`, since the caller's was changed"
             yield Mend(FAIR + NEXT, why, [at_start(ed, node, f"{name} = {name}.copy()")])
 

@@ -1,62 +1,17 @@
-"""What code spells, and which names it binds, reads and can see."""
+"""The names that a piece of code binds and reads, and those that are set by the time a statement runs."""
 
 from __future__ import annotations
 
 import ast
 import builtins
 import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
-from progfix.program.expectation import last_word as last_word
-from progfix.program.trees import NODES_KEPT, children
-from progfix.propose.editing import Editor, Function
-from progfix.worker.layout import FUNCTIONS, is_docstring
+from progfix.program.trees import NODES_KEPT, children, own_statements, walk
+from progfix.propose.editing import Editor
+from progfix.worker.layout import FUNCTIONS
 
-EXITS = (ast.Return, ast.Raise, ast.Continue, ast.Break)
-SELVES = frozenset({"self", "cls"})
 BUILTINS = frozenset(vars(builtins))
-_BLOCKS = (ast.stmt, ast.ExceptHandler, ast.match_case)
-
-
-@functools.lru_cache(maxsize=NODES_KEPT)
-def spelling(node: ast.AST) -> str:
-    """Equal for equal code, whatever its layout."""
-    return node.id if isinstance(node, ast.Name) else ast.unparse(node)
-
-
-def walk(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
-    """Depth first, so mostly in the order written."""
-    stack = list(nodes)[::-1]
-    while stack:
-        yield (node := stack.pop())
-        stack += list(ast.iter_child_nodes(node))[::-1]
-
-
-def own_statements(scope: ast.AST) -> Iterator[ast.stmt]:
-    """Those at any depth that are not inside a further def or class."""
-    for child in ast.iter_child_nodes(scope):
-        if isinstance(child, ast.stmt) and not is_docstring(child):
-            yield child
-        if isinstance(child, _BLOCKS) and not isinstance(child, (*FUNCTIONS, ast.ClassDef)):
-            yield from own_statements(child)
-
-
-def body(function: Function) -> list[ast.stmt]:
-    return [each for each in function.body if not is_docstring(each)] or function.body
-
-
-def is_chain(node: ast.AST) -> bool:
-    """A name, or attributes of one."""
-    return is_chain(node.value) if isinstance(node, ast.Attribute) else isinstance(node, ast.Name)
-
-
-def is_guard(statement: ast.AST) -> bool:
-    return isinstance(statement, ast.If) and not statement.orelse and isinstance(statement.body[-1], EXITS)
-
-
-def callee(node: ast.AST) -> str:
-    """The last word of what a call calls; nothing if the node is no call."""
-    return last_word(node.func) if isinstance(node, ast.Call) else ""
 
 
 def bound_names(nodes: Iterable[ast.AST]) -> set[str]:

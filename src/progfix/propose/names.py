@@ -4,10 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
-import difflib
 import functools
-import re
-from collections import defaultdict
 from collections.abc import Iterator
 
 from progfix.program import trees
@@ -15,20 +12,9 @@ from progfix.program.scopes import SCOPES, Scope, module_scope
 from progfix.program.syntax import TEXTS_KEPT
 from progfix.propose.editing import Editor
 
-WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 GIVEN = frozenset(dir(builtins)) | {"__file__", "__path__", "__class__", "__builtins__", "WindowsError"}
 # Attributes of built-in values, which say nothing of the project's classes.
 COMMON = frozenset(name for kind in (str, bytes, list, dict, set, int, float, type) for name in dir(kind))
-RECEIVERS = ("self", "cls")
-
-
-@functools.lru_cache(maxsize=TEXTS_KEPT)
-def _index(ed: Editor) -> dict[str, list[ast.AST]]:
-    found = defaultdict(list)
-    for node in ed.parents:
-        if name := trees.name_of(node):
-            found[name].append(node)
-    return {name: sorted(nodes, key=position) for name, nodes in found.items()}
 
 
 def position(node: ast.AST) -> tuple[int, int]:
@@ -37,8 +23,10 @@ def position(node: ast.AST) -> tuple[int, int]:
 
 def spelt(ed: Editor, name: str, within: ast.AST | None = None) -> list[ast.AST]:
     """The nodes that spell the name, in source order."""
-    found = _index(ed).get(name, [])
-    return [node for node in found if within is None or node is within or within in ed.ancestors(node)]
+    found = ed.named.get(name, [])
+    if within is not None:
+        found = [node for node in found if node is within or within in ed.ancestors(node)]
+    return sorted(found, key=position)
 
 
 def reads(ed: Editor, name: str, within: ast.AST | None = None) -> list[ast.Name]:
@@ -66,8 +54,19 @@ def _homes(ed: Editor, node: ast.AST) -> Iterator[ast.AST]:
         within, node = isinstance(node, ast.arg), holder
 
 
+def runs_in(ed: Editor, node: ast.AST) -> ast.AST:
+    """The node that opens the innermost scope. Unlike `scope_at`, it needs no analysis of the file."""
+    return next(_homes(ed, node), ed.tree)
+
+
 def scope_at(ed: Editor, node: ast.AST) -> Scope:
-    return inside(ed, next(_homes(ed, node), ed.tree))
+    return inside(ed, runs_in(ed, node))
+
+
+def uses(ed: Editor, name: str, owner: Scope | None) -> list[ast.Name]:
+    """The occurrences of one variable. With no owner, of a name that nothing binds."""
+    found = (node for node in ed.named.get(name, ()) if isinstance(node, ast.Name))
+    return [node for node in found if scope_at(ed, node).owner(name) is owner]
 
 
 def home(ed: Editor, node: ast.AST, name: str) -> ast.AST | None:
@@ -92,7 +91,7 @@ def is_definition(ed: Editor, node: ast.AST) -> bool:
         case ast.Attribute(ctx=ast.Store()):
             return not isinstance(ed.parents[node], ast.AugAssign)
         case ast.Name(ctx=ast.Store()) | ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
-            return isinstance(scope_at(ed, node).node, ast.Module | ast.ClassDef)
+            return isinstance(runs_in(ed, node), ast.Module | ast.ClassDef)
     return False
 
 
@@ -119,15 +118,6 @@ def is_annotation(ed: Editor, node: ast.AST) -> bool:
     return False
 
 
-def is_own(node: ast.AST) -> bool:
-    """Whether the node is an attribute of `self` or `cls`."""
-    return isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id in RECEIVERS
-
-
-def function_of(ed: Editor, node: ast.AST) -> trees.Function | None:
-    return next((each for each in ed.ancestors(node) if isinstance(each, trees.Function)), None)
-
-
 def statement_of(ed: Editor, node: ast.AST) -> ast.stmt:
     return next(each for each in (node, *ed.ancestors(node)) if isinstance(each, ast.stmt))
 
@@ -140,17 +130,3 @@ def _functions(ed: Editor) -> dict[int, trees.Function]:
 
 def function_at(ed: Editor, line: int) -> trees.Function | None:
     return _functions(ed).get(line)
-
-
-def words(name: str) -> list[str]:
-    return [word.lower() for word in WORD.findall(name)]
-
-
-def are_related(one: str, other: str) -> bool:
-    """Names with a word in common, such as `rows` and `new_rows`, tend to hold the same kind of thing."""
-    return bool({*words(one)} & {*words(other)})
-
-
-def resemblance(one: str, other: str) -> float:
-    """Of two names, from 0 to 1."""
-    return difflib.SequenceMatcher(None, "".join(words(one)), "".join(words(other))).ratio()

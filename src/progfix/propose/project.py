@@ -6,8 +6,9 @@ import ast
 from collections.abc import Iterator, Mapping
 from typing import TypeVar
 
-from progfix.program.trees import name_of
-from progfix.propose.editing import Editor, Function, editor
+from progfix.core.observation import Observation
+from progfix.program.trees import Definition, Function, name_of
+from progfix.propose.editing import Editor, editor
 from progfix.propose.imports import absolute, imports
 from progfix.worker.errors.records import Value
 
@@ -17,12 +18,17 @@ N = TypeVar("N", bound=ast.AST)
 class Project:
     def __init__(self, texts: Mapping[str, str]) -> None:
         self.texts = texts
+        # Nodes are known by identity, so a file keeps one editor whatever the shared cache drops.
+        self._opened: dict[str, Editor | None] = {}
 
     def editor(self, file: str) -> Editor | None:
-        try:
-            return editor(file, self.texts[file]) if file in self.texts else None
-        except (SyntaxError, ValueError):
-            return None
+        """None for a file that is not the project's, or that does not parse."""
+        if file not in self._opened:
+            try:
+                self._opened[file] = editor(file, self.texts[file]) if file in self.texts else None
+            except (SyntaxError, ValueError):
+                self._opened[file] = None
+        return self._opened[file]
 
     def editors(self, word: str) -> Iterator[Editor]:
         for file, text in self.texts.items():
@@ -32,8 +38,8 @@ class Project:
     def nodes(self, word: str, *kinds: type[N]) -> Iterator[tuple[Editor, N]]:
         """Nodes of these kinds that bear the word as their own name."""
         for ed in self.editors(word) if word else ():
-            for node in ed.parents:
-                if isinstance(node, kinds) and name_of(node) == word and not isinstance(node, ast.Constant):
+            for node in ed.named.get(word, ()):
+                if isinstance(node, kinds) and not isinstance(node, ast.Constant):
                     yield ed, node
 
     def functions(self, name: str) -> list[tuple[Editor, Function]]:
@@ -49,13 +55,13 @@ class Project:
         nodes = (node for _, node in self.nodes(name, ast.stmt, ast.expr))
         return any(isinstance(getattr(node, "ctx", ast.Store()), ast.Store) for node in nodes)
 
-    def definitions(self, value: Value | None) -> Iterator[tuple[Editor, Function | ast.ClassDef]]:
+    def definitions(self, value: Value | None) -> Iterator[tuple[Editor, Definition]]:
         """The def of a function; the class statements of a class or an instance, and of its bases."""
         for file, qualified in value.defined if value else ():
             if ed := self.editor(file):
                 *outer, name = (part for part in qualified.split(".") if part != "<locals>")
-                for node in ed.parents:
-                    if isinstance(node, Function | ast.ClassDef) and node.name == name:
+                for node in ed.named.get(name, ()):
+                    if isinstance(node, Definition):
                         if [*filter(None, map(name_of, ed.ancestors(node)))][::-1] == outer:
                             yield ed, node
 
@@ -69,3 +75,12 @@ class Project:
             return owner and f"{owner}.{node.attr}"
         held = (each for each in imports(ed) if isinstance(node, ast.Name) and each.local == node.id)
         return next((absolute(each, ed.file, self.texts).target for each in held), "")
+
+
+def lines_run(observation: Observation) -> dict[str, set[int]]:
+    """By file, the statements that failing cases ran."""
+    found: dict[str, set[int]] = {}
+    for outcome in observation.failing:
+        for file, trace in outcome.traces.items():
+            found.setdefault(file, set()).update(trace.visits)
+    return found

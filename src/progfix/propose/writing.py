@@ -1,0 +1,81 @@
+"""Small pieces of code, written as the file writes its own."""
+
+from __future__ import annotations
+
+import ast
+import functools
+
+from progfix.program import syntax
+from progfix.program.trees import Definition, Function, name_of
+from progfix.propose.editing import Editor, Splice
+
+QUOTED_CHARACTERS = 40  # of code, in a sentence for the user
+
+
+def renamed(ed: Editor, node: ast.AST, name: str) -> Splice:
+    """Change only the name that the node bears."""
+    (start, end), old = ed.span(node), name_of(node)
+    if isinstance(node, Definition):
+        keyword = "class" if isinstance(node, ast.ClassDef) else "def"
+        start = ed.text.index(keyword, start) + len(keyword)
+    start = end - len(old) if isinstance(node, ast.Attribute) else max(ed.text.find(old, start, end), start)
+    return ed.splice(start, start + len(old), name, node)
+
+
+def literal(ed: Editor, value: object, like: ast.AST | None = None) -> str:
+    """A literal, in the quotes of `like`, or else in those that the file prefers and that can nest there."""
+    text = repr(value)
+    if not isinstance(value, str) or {"'", '"'} & set(value):
+        return text
+    if isinstance(like, ast.Constant) and isinstance(like.value, str):
+        quote = ed.source(like)[-1]
+    elif like and (outer := ed.enclosing(like, ast.JoinedStr)):
+        quote = "'" if ed.source(outer)[-1] == '"' else '"'
+    else:
+        quote = _usual_quote(ed)
+    return quote + text[1:-1] + quote
+
+
+@functools.lru_cache(maxsize=syntax.TEXTS_KEPT)
+def _usual_quote(ed: Editor) -> str:
+    """Docstrings do not count, since they have double quotes in any style."""
+    return "'" if ed.text.count("'") > ed.text.replace('"""', "").count('"') else '"'
+
+
+def quoted(node: ast.AST | str) -> str:
+    """On one line, for a reason that is given to the user."""
+    code = node if isinstance(node, str) else ast.unparse(node)
+    text = " ".join(line.strip() for line in code.splitlines())
+    return f"`{text}`" if len(text) <= QUOTED_CHARACTERS else f"`{text[: QUOTED_CHARACTERS - 3]}...`"
+
+
+def at_start(ed: Editor, function: Function, code: str) -> Splice:
+    """Make the code a function's first statement, after any docstring."""
+    body = function.body
+    if ast.get_docstring(function) is None:
+        return ed.insert_before(body[0], code)
+    return ed.insert_before(body[1], code) if body[1:] else ed.insert_after(body[0], code)
+
+
+def decorated(ed: Editor, node: Definition, decorator: str) -> Splice:
+    start = ed.span(node)[0]
+    return ed.splice(start, start, f"@{decorator}{ed.newline}{ed.indentation(node)}", node)
+
+
+def widened(ed: Editor, classes: ast.expr, name: str) -> Splice:
+    """Add a class to those of an `isinstance` or an `except`."""
+    if isinstance(classes, ast.Tuple):
+        return ed.add(classes, name)
+    return ed.replace(
+        classes,
+        f"{ed.source(classes)} | {name}"
+        if isinstance(classes, ast.BinOp)
+        else f"({ed.source(classes)}, {name})",
+    )
+
+
+def indentation_step(ed: Editor, statement: ast.stmt) -> str:
+    """By how much the statement is further in than its header."""
+    margin, outer = ed.indentation(statement), ed.parents[statement]
+    step = margin.removeprefix(ed.indentation(getattr(outer, "pattern", outer))) if margin else ""
+    return step or "    "
