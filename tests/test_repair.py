@@ -9,6 +9,9 @@ import pytest
 
 import progfix as library
 from conftest import COMMAND
+from progfix.assess.static_checks import static_doubts
+from progfix.core.variant import Candidate, Variant
+from progfix_mutators import Edit
 from support import added, apply_diff, write
 
 AREA = "def area(width, height):\n    # in square metres\n    return width + height\n"
@@ -176,7 +179,6 @@ def test_a_right_program_that_runs_far_longer_than_the_wrong_one_is_found(tmp_pa
 def test_a_patch_that_rests_on_the_order_of_a_set_fails_its_confirmation(tmp_path):
     from progfix.core.clock import Clock
     from progfix.core.options import Options
-    from progfix.core.variant import Variant
     from progfix.suites.opening import open_suite
 
     words = list("abcdefghij")
@@ -196,17 +198,13 @@ def test_a_patch_that_rests_on_the_order_of_a_set_fails_its_confirmation(tmp_pat
         suite.close()
 
 
-def test_a_patch_that_wastes_work_is_flagged_and_can_be_refused(progfix, tmp_path):
-    program = "def f(a, b):\n    spare = a * b\n    return a - b\n"
-    write(
-        tmp_path,
-        {"prog.py": program, "cases.jsonl": [[[a, b], a + b] for a, b in ((1, 2), (5, 3), (9, 9), (4, 7))]},
-    )
-    run = progfix(*REPAIR, "--lines", "3", "--first", "--json", cwd=tmp_path)
-    patch = json.loads(run.stdout)["patch"]
-    assert added(patch["diff"].encode()) == ["return a + b"]
-    assert not patch["monotone"]
-    assert b"not monotone" in run.stderr
+def test_a_patch_that_leaves_a_dead_store_is_doubted():
+    text = "def f(a, b):\n    size = a * b\n    size = size + a\n    return size\n"
+    at = text.index("size + a")
+    original = Variant({"prog.py": text})
+    patched = original.after(Candidate("prog.py", Edit(at, at + len("size"), "b", 3, 1.0, "")))
+    (doubt,) = static_doubts(original, patched)
+    assert doubt.sentence == "It leaves a dead store: nothing reads the size that line 2 sets."
 
 
 def test_mutants_lists_edits_likeliest_first(progfix, area):

@@ -29,6 +29,7 @@ class Deferred(Queue):
             self._start = None
             try:
                 for entry in self._generate(self._context):
+                    self._context.clock.check()
                     self.put(entry, entry.cost)
             except (OutOfTime, InputError):
                 raise

@@ -96,6 +96,12 @@ class Lanes:
     def pop(self) -> Lane:
         return heapq.heappop(self._heap)[2]
 
+    def pop_first(self, wanted: Callable[[Lane], bool]) -> list[Lane]:
+        """The likeliest such lane, if there is one."""
+        first = [each[2] for each in heapq.nsmallest(1, (each for each in self._heap if wanted(each[2])))]
+        self.drop(first.__contains__)
+        return first
+
     def drop(self, unwanted: Callable[[Lane], bool]) -> None:
         self._heap = [each for each in self._heap if not unwanted(each[2])]
         heapq.heapify(self._heap)

@@ -30,6 +30,7 @@ KEPT_WITHIN = 2.0  # of the frontier: a traced variant this near its turn keeps 
 # Overlapping rounds delay each partial mend by one, which only a long search of quick candidates repays.
 OVERLAP_FROM = 7
 FITTED_ALONE = 16  # variants, before NumPy is worth its import
+ROOT_SHARE = 0.2  # of the candidates, at least, edit the program itself: partial mends may all lead astray
 MOST_EDITS = 6  # a longer patch is a rewrite, not the undoing of slips
 CHILD_SAMPLE = 24  # cases traced for a partial mend: enough to rank its lines
 MOST_OPEN, KEPT_OPEN = 80, 60  # variants whose edits are held at once; each takes about a megabyte
@@ -71,7 +72,7 @@ class Search:
         self._open: dict[Node, Context] = {}
         self._lanes, self._retries, self._rounds = Lanes(), Retries(), 0
         self._by_progress = "progress" not in setting.options.without
-        self._traced = 0
+        self._traced, self._root_spent = 0, 0.0
         self._running: list[Round] = []
         self._slow = self._suite.effort(root) >= SLOW_EFFORT
         self._root = Node(root.variant, observation=root)
@@ -128,6 +129,8 @@ class Search:
         while room > 0 and self.frontier <= ceiling < math.inf:
             due.append(self._lanes.pop())
             room -= TRACE_ROOM if due[-1].to_trace else 1
+        if self._rounds > OVERLAP_FROM and self._root_spent < ROOT_SHARE * self.spent:
+            due += self._lanes.pop_first(lambda lane: lane.node is self._root)
         return due
 
     def _open_node(self, node: Node) -> list[Lane]:
@@ -161,6 +164,7 @@ class Search:
         effort = self._suite.effort(context.observation) * CHANCE_EFFORT**lane.chance
         entries = [each for each in lane.next_slice(effort, horizon) if self._is_allowed(each)]
         self.spent += len(entries) * effort
+        self._root_spent += len(entries) * effort * context.unpatched
         if context.unpatched and not lane.chance and lane.stream.extended_below:
             context.tried += entries
         extendable = len(lane.node.variant.steps) + 1 < MOST_EDITS and lane.chance < 2
@@ -200,7 +204,7 @@ class Search:
         # With a patch in hand, the search is only for its rivals, which take few edits.
         traced = is_fitted(node) and not self.passing
         for child in self.mends.children(node, failed, traced):
-            self._lanes.put(Lane(child, to_trace=traced))
+            self._lanes.put(child)
 
     def _give_up_worst(self) -> None:
         """Keep memory flat in a long search, by dropping the variants whose turn is furthest off."""

@@ -10,7 +10,7 @@ from progfix.core.suite import Verdict
 from progfix.core.variant import Variant
 from progfix.localise.causes import causes
 from progfix.search.fitness import Fitness, Screen
-from progfix.search.lanes import Node
+from progfix.search.lanes import Lane, Node
 from progfix.worker.wire import LIMIT, WRONG
 
 NEUTRAL_BELOW = 2.3  # an edit this likely is built on even if it changes no result
@@ -40,7 +40,7 @@ class PartialMends:
         """For the user, if no patch is found."""
         return [variant for _, variant in reversed(self._records[-count:])]
 
-    def children(self, node: Node, failed: Sequence[tuple[Entry, Verdict]], traced: bool) -> Iterator[Node]:
+    def children(self, node: Node, failed: Sequence[tuple[Entry, Verdict]], traced: bool) -> Iterator[Lane]:
         """The most promising, by what their runs showed and by a guess at their progress."""
         assert node.observation is not None
         screen = Screen(node.observation, node.fitness) if node.fitness and node.fitness.lost else None
@@ -51,16 +51,15 @@ class PartialMends:
         several = len(causes(node.observation)) > 1
         promising = []
         for entry, verdict in failed:
-            found = screen.worth(entry.candidate) if screen and verdict.status == WRONG else 0.0
-            if (
-                verdict.behaviour
-                or found > 0
-                or (verdict.status == WRONG and entry.candidate.edit.cost < NEUTRAL_BELOW)
-            ):
-                step = _step(entry, verdict, missing, traced)
-                promising.append((step - found, step, entry, verdict))
+            edit = entry.candidate.edit
+            # A new branch splits the cases, and so lifts any fit. Only slips within a line are judged by one.
+            slip = "\n" not in edit.text
+            found = screen.worth(entry.candidate) if screen and slip and verdict.status == WRONG else 0.0
+            if verdict.behaviour or found > 0 or (verdict.status == WRONG and edit.cost < NEUTRAL_BELOW):
+                step = _step(entry, verdict, missing, traced and slip)
+                promising.append((step - found, step, traced and slip, entry, verdict))
         count = 0
-        for screened, step, entry, verdict in sorted(promising, key=lambda each: each[0]):
+        for screened, step, to_trace, entry, verdict in sorted(promising, key=lambda each: each[0]):
             twins = node.behaviours.get(verdict.behaviour, 0)
             if twins < MOST_TWINS and (variant := new_variant(node, entry, self._known)):
                 node.behaviours[verdict.behaviour], count = twins + 1, count + 1
@@ -70,13 +69,13 @@ class PartialMends:
                 )
                 helps = verdict.gain > 0 and verdict.fixed >= 0 and not twins
                 child.sure = (
-                    helps and not traced and (entry.cost < SURE_BELOW or (several and verdict.fixed > 0))
+                    helps and not to_trace and (entry.cost < SURE_BELOW or (several and verdict.fixed > 0))
                 )
                 if verdict.fixed > 0 and (node.worth > 0 or not node.parent):
                     child.worth = node.worth + verdict.fixed * max(1 - SHOWN_COST * entry.cost, LEAST_SHOWN)
                 if child.worth > (self._records[-1][0] if self._records else 0):
                     self._records.append((child.worth, variant))
-                yield child
+                yield Lane(child, to_trace=to_trace)
                 if count == (FITTED_CHILDREN if traced else CHILDREN_PER_SLICE):
                     return
 
