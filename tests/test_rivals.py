@@ -1,14 +1,16 @@
 """What happens when several patches pass."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 
-from support import added, write
+from support import added, apply_diff, write
 
 REPAIR = ("repair", "prog.py", "cases.jsonl")
-# Nothing between 45 and 80 is tested, so the threshold could lie anywhere.
-SHIPPING = "def shipping(total):\n    if total > 100:\n        return 0\n    return 5\n"
+# The comparison is the wrong way round, and nothing tests which side 50 itself is on.
+SHIPPING = "def shipping(total):\n    if total < 50:\n        return 0\n    return 5\n"
 SHIPPING_CASES = [[[20], 5], [[45], 5], [[80], 0], [[150], 0]]
 
 
@@ -62,3 +64,90 @@ def test_a_patch_that_crashes_on_nearby_inputs_loses_to_one_that_does_not(progfi
         each for each in record["alternatives"] if added(each["diff"].encode()) == ["if len(items) < 1:"]
     ]
     assert "IndexError" in crashing["doubts"][0]
+
+
+def shipping_tests(call):
+    checks = (f"def test_{n}():\n    assert {call.format(n)} == {due}\n" for (n,), due in SHIPPING_CASES)
+    return "from prog import *\n" + "".join(checks)
+
+
+ORDER = """\
+from dataclasses import dataclass
+
+@dataclass
+class Order:
+    total: int
+
+    def shipping(self):
+        if self.total < 50:
+            return 0
+        return 5
+"""
+
+
+def repaired(progfix, folder, program, tests):
+    write(folder, {"pytest.ini": "", "prog.py": program, "test_prog.py": tests})
+    return json.loads(progfix("repair", "--json", "--doubtful", "--budget", "20", cwd=folder).stdout)
+
+
+@pytest.mark.parametrize(("program", "call"), [(SHIPPING, "shipping({})"), (ORDER, "Order({}).shipping()")])
+def test_under_pytest_each_answer_is_a_test_to_paste(progfix, tmp_path, program, call):
+    record = repaired(progfix, tmp_path, program, shipping_tests(call))
+    answers = record["question"]["answers"]
+    assert {each["result"] for each in answers} == {"0", "5"}
+    apply_diff(record["patch"]["diff"].encode(), tmp_path)
+    write(tmp_path, {"test_ours.py": answers[0]["case_line"], "test_theirs.py": answers[1]["case_line"]})
+    run = subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=tmp_path, capture_output=True)
+    assert b"1 failed, 5 passed" in run.stdout
+    assert b"FAILED test_theirs.py" in run.stdout
+
+
+def test_under_pytest_an_answer_rules_out_rivals_and_no_file_is_written(progfix, tmp_path):
+    files = {"pytest.ini": "", "prog.py": SHIPPING, "test_prog.py": shipping_tests("shipping({})")}
+    write(tmp_path, files)
+    run = progfix("repair", "--ask", "--doubtful", cwd=tmp_path, input=b"b\n")
+    assert {name: (tmp_path / name).read_text() for name in files} == files
+    kept = run.stderr.decode().partition("add this to your tests:\n")[2].splitlines()[:3]
+    assert kept[0].startswith("def test_shipping")
+    apply_diff(run.stdout, tmp_path)
+    write(tmp_path, {"test_kept.py": "\n".join(kept)})
+    assert b"Nothing to repair: 5" in progfix("repair", cwd=tmp_path).stderr
+
+
+def test_under_pytest_a_new_crash_is_doubted(progfix, tmp_path):
+    program = "def last_two(xs):\n    if len(xs) < 3:\n        return 0\n    return xs[-1] + xs[-2]\n"
+    cases = [([], 0), ([4, 5], 9), ([1, 2, 3], 5), ([7, 1], 8), ([2, 2, 9, 6], 15)]
+    tests = "".join(f"def test_{want}():\n    assert last_two({xs}) == {want}\n" for xs, want in cases)
+    record = repaired(progfix, tmp_path, program, "from prog import last_two\n" + tests)
+    assert added(record["patch"]["diff"].encode()) == ["if len(xs) < 2:"]
+    doubts = {added(each["diff"].encode())[0]: each["doubts"] for each in record["alternatives"]}
+    assert "IndexError" in doubts["if len(xs) < 1:"][0]
+
+
+def test_under_pytest_a_raise_that_is_meant_is_not_doubted(progfix, tmp_path):
+    program = "def share(n):\n    if n > 50:\n        raise ValueError(n)\n    return 100 // n\n"
+    tests = (
+        "import pytest\nfrom prog import share\n"
+        "def test_some():\n    assert [share(2), share(10), share(49)] == [50, 10, 2]\n"
+        "def test_many():\n    with pytest.raises(ValueError):\n        share(50)\n"
+    )
+    record = repaired(progfix, tmp_path, program, tests)
+    assert added(record["patch"]["diff"].encode()) == ["if n >= 50:"]
+    assert not record["patch"]["doubts"]
+
+
+@pytest.mark.parametrize(
+    ("program", "call"),
+    [
+        (SHIPPING.replace("(total):", "(ask):\n    total = ask()"), "shipping(lambda: {})"),
+        (
+            "import random\n" + SHIPPING.replace("return 5", "return 5 + random.random()"),
+            "int(shipping({}))",
+        ),
+    ],
+)
+def test_calls_that_cannot_be_repeated_cost_no_patch_and_raise_no_question(progfix, tmp_path, program, call):
+    record = repaired(progfix, tmp_path, program, shipping_tests(call))
+    assert record["status"] == "repaired"
+    assert record["question"] is None
+    assert not any("generated inputs" in each for each in record["evidence"])

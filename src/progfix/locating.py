@@ -210,7 +210,8 @@ class Inquiry:
                     pass
                 patches = search.passing
             if len({(step.file, step.edit.line) for each in patches for step in each.variant.steps}) > 1:
-                jury = Jury(suite, root, self._options.seed)  # it tries them on inputs like the cases'
+                # It tries them on inputs like a case file's.
+                jury = Jury(suite, root, self._options.seed, records=False)
                 jury.hear(patches)
                 patches = [replace(rival.finding, cost=rival.score) for rival in jury.rivals]
         return trials + [

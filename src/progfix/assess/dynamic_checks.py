@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 
 from progfix.assess.regularities import Regularities
@@ -10,6 +11,7 @@ from progfix.assess.static_checks import Doubt
 from progfix.core.case import Case
 from progfix.core.observation import Observation, Outcome
 from progfix.core.suite import Calls
+from progfix.core.variant import Variant
 from progfix.inputs.similar import trial_inputs
 from progfix.program import syntax
 from progfix.worker.values import UNSET
@@ -25,12 +27,39 @@ NEW_CRASH, OLD_CRASH, ODD_TYPE = 3.0, 1.5, 3.0
 DEAD_CODE, IRREGULAR, CHANGE_MISMATCH = 2.0, 3.0, 4.0
 
 
-class Trial:
+class Trial(ABC):
     """Generated inputs, and how the unpatched program does on them."""
+
+    cases: Sequence[Case]  # those that the inputs are like
+    inputs: list[Case]
+    steps: int  # allowed for each
+
+    @abstractmethod
+    def start(self, variant: Variant) -> Iterator[Outcome]:
+        """Outcomes for the inputs, and then for some given cases."""
+
+    @abstractmethod
+    def probe(self, variant: Variant, cases: Sequence[Case]) -> Iterator[Outcome]: ...
+
+    @abstractmethod
+    def doubts(self, variant: Variant, outcomes: Sequence[Outcome], answerable: set[int]) -> Iterator[Doubt]:
+        """`answerable` holds the inputs for which some rival gives a result."""
+
+    def shows(self, behaviours: tuple[object, ...]) -> bool:
+        """Whether these results show what a patch changes. If not, they make no two patches alike."""
+        return True
+
+    def written(self, case: Case) -> str:
+        """What the user would add to their cases."""
+        return case.as_line()
+
+
+class CaseTrial(Trial):
+    """A trial on inputs like those of a case file."""
 
     def __init__(self, calls: Calls, root: Observation, seed: int, aimed: Sequence[Case] = ()) -> None:
         """`aimed` inputs were chosen for the edges of some patch, so they are no fair sample."""
-        self.calls, self._root, self._name = calls, root, calls.file.name
+        self.calls, self.cases, self._root, self._name = calls, calls.cases, root, calls.file.name
         text = calls.file.text
         ended = [each.steps for each in root.outcomes if not each.endless]
         usual = sorted(ended)[len(ended) // 2] if ended else 0
@@ -41,22 +70,25 @@ class Trial:
         self.inputs = [*drawn[: self._sampled], *aimed, *drawn[self._sampled :]]
         self._within = self._sampled + len(aimed)
         self._given = [calls.cases[each.case] for each in root.outcomes[:GIVEN_RERUN]] if self._traced else []
-        outcomes = list(self.start(text))
+        outcomes = list(self.start(Variant({self._name: text})))
         self.original = outcomes[: len(self.inputs)]
         self._dead = self._unreached(text, outcomes)
         by_entry: dict[str, list[Case]] = {}
         for case in calls.cases[:CASES_READ]:
             by_entry.setdefault(_entry(case), []).append(case)
-        self._types = {entry: {_broad(case.want) for case in cases} for entry, cases in by_entry.items()}
+        self._types = {entry: {broad_type(case.want) for case in cases} for entry, cases in by_entry.items()}
         self._regularities = {entry: Regularities(cases) for entry, cases in by_entry.items()}
 
-    def start(self, text: str) -> Iterator[Outcome]:
-        """Outcomes for the inputs, and then for some given cases."""
-        return self.calls.probe(text, [*self.inputs, *self._given], self.steps, self._traced)
+    def start(self, variant: Variant) -> Iterator[Outcome]:
+        return self.calls.probe(
+            variant.texts[self._name], [*self.inputs, *self._given], self.steps, self._traced
+        )
 
-    def doubts(self, text: str, outcomes: Sequence[Outcome], answerable: set[int]) -> Iterator[Doubt]:
-        """`answerable` holds the inputs for which some rival gives a result."""
-        count = len(self.inputs)
+    def probe(self, variant: Variant, cases: Sequence[Case]) -> Iterator[Outcome]:
+        return self.calls.probe(variant.texts[self._name], cases, self.steps)
+
+    def doubts(self, variant: Variant, outcomes: Sequence[Outcome], answerable: set[int]) -> Iterator[Doubt]:
+        text, count = variant.texts[self._name], len(self.inputs)
         rows = list(zip(range(count), self.inputs, self.original, outcomes, strict=False))
         raises = any(case.expects == "raises" for case in self.calls.cases[:CASES_READ])
         failed = [
@@ -72,14 +104,11 @@ class Trial:
             if group:
                 _, case, _, new = group[0]
                 avoidable = any(index in answerable for index, *_ in group)
-                share = len(group) / count
-                sentence = f"On {case.shown_input()} it gives {shown_result(new)}."
-                weight = (0.6 + 2 * math.sqrt(share)) * (1 if avoidable or group is fresh else 0.4)
-                yield Doubt(cost * weight, sentence, kind)
+                yield crash_doubt(kind, cost, case, new, len(group) / count, avoidable or group is fresh)
         for _, case, _, new in rows[: self._within]:
             if new.actual is UNSET or (entry := _entry(case)) not in self._types:
                 continue
-            if _broad(new.actual) not in self._types[entry]:
+            if broad_type(new.actual) not in self._types[entry]:
                 yield Doubt(
                     ODD_TYPE,
                     f"On {case.shown_input()} it gives {new.shown}, unlike any expected result.",
@@ -111,6 +140,12 @@ class Trial:
         return len(syntax.statements(text).keys() - reached)
 
 
+def crash_doubt(kind: str, cost: float, case: Case, outcome: Outcome, share: float, avoidable: bool) -> Doubt:
+    """For a share of the inputs, of which this case is the first."""
+    weight = (0.6 + 2 * math.sqrt(share)) * (1 if avoidable else 0.4)
+    return Doubt(cost * weight, f"On {case.shown_input()} it gives {shown_result(outcome)}.", kind)
+
+
 def gives_result(outcome: Outcome) -> bool:
     return outcome.status not in (RAISED, LIMIT)
 
@@ -136,5 +171,5 @@ def _entry(case: Case) -> str:
     return case.target.partition("(")[0]
 
 
-def _broad(value: object) -> type:
+def broad_type(value: object) -> type:
     return {bool: int, float: int, tuple: list, set: list}.get(type(value), type(value))

@@ -9,6 +9,7 @@ from progfix.assess.acceptance import Decision
 from progfix.assess.rivals import Jury
 from progfix.core.errors import InputError
 from progfix.core.results import Dispute, RepairResult
+from progfix.core.suite import Recordable, Unreplayable
 from progfix.core.variant import Variant
 from progfix.search.setting import Setting
 
@@ -25,7 +26,7 @@ class Oracles:
         self._setting, self._options = setting, setting.options
         self.learnt = 0  # cases
         options, calls = setting.options, setting.suite.calls
-        for flag in ("reference", "symbolic", "ask"):
+        for flag in ("reference", "symbolic"):
             if getattr(options, flag) and calls is None:
                 raise InputError(f"--{flag} needs a case file; it does not work with pytest")
         if options.symbolic:
@@ -52,13 +53,16 @@ class Oracles:
 
     def ask(self, dispute: Dispute) -> bool:
         """Whether the user answered. The answer joins the suite."""
-        calls = self._setting.suite.calls
-        if not (self._options.ask and calls):
+        if not self._options.ask:
             return False
-        case = self._options.ask(dispute)
+        suite = self._setting.suite
+        replays = suite.replays() if isinstance(suite, Recordable) else None
+        case = self._options.ask(replace(dispute, as_test=replays.as_test) if replays else dispute)
         self._setting.clock.restart()  # each answer starts a new search, and thinking is free
-        if case:
-            calls.add(case)
+        if case and replays:
+            replays.answers.append(case)
+        elif case and suite.calls:
+            suite.calls.add(case)
             self.learnt += 1
         return case is not None
 
@@ -67,11 +71,14 @@ class Oracles:
     ) -> tuple[RepairResult, Dispute | None]:
         """An input on which the best patch and a rival disagree, and the result with that question in it."""
         best, calls = decision.accepted or next(iter(jury.rivals), None), self._setting.suite.calls
-        if not (best and calls) or self._reference or decision.stopped == "interrupted":
+        if not best or self._reference or decision.stopped == "interrupted":
             return result, None
-        dispute = questions.dispute(calls, jury, best, bool(self._options.ask) or result.confidence != "high")
+        try:
+            dispute = questions.dispute(jury, best, bool(self._options.ask) or result.confidence != "high")
+        except Unreplayable:
+            return result, None
         twin = next((each for each in jury.rivals if each is not best), None)
-        if not dispute and twin and jury.trial and self._options.symbolic:
+        if not dispute and twin and calls and jury.trial and self._options.symbolic:
             from progfix.assess import symbolic
 
             seconds = min(
@@ -83,5 +90,5 @@ class Oracles:
                 result = replace(
                     result, confidence="medium" if result.confidence == "high" else result.confidence
                 )
-                dispute = questions.put(calls, separation.case, [best, twin], jury.trial.steps)
+                dispute = questions.put(jury.trial, separation.case, [best, twin])
         return replace(result, question=dispute.question if dispute else None), dispute

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from progfix.assess.dynamic_checks import behaviour, gives_result, shown_result
+from progfix.assess.dynamic_checks import Trial, behaviour, gives_result, shown_result
 from progfix.assess.rivals import Jury, Rival
 from progfix.core.case import Case
 from progfix.core.observation import Outcome
 from progfix.core.results import Answer, Dispute, Question
-from progfix.core.suite import Calls
 from progfix.inputs.shrink import shrink
 from progfix.worker.values import UNSET
 from progfix.worker.wire import RAISED
@@ -28,10 +27,11 @@ def contenders(jury: Jury, best: Rival, least: float) -> list[Rival]:
     return list({each.behaviour: each for each in reversed(others)}.values())[::-1]
 
 
-def dispute(calls: Calls, jury: Jury, best: Rival, eager: bool) -> Dispute | None:
+def dispute(jury: Jury, best: Rival, eager: bool) -> Dispute | None:
     trial, others = jury.trial, contenders(jury, best, WORTH_ASKING if eager else WORTH_MENTIONING)
     if not trial or not others:
         return None
+    others.sort(key=lambda each: not _differs_in_a_result(best, each))  # nobody would choose a crash
     other = others[0]
     split = [i for i in range(len(trial.inputs)) if best.behaviour[i] != other.behaviour[i]]
     if not split:
@@ -43,24 +43,29 @@ def dispute(calls: Calls, jury: Jury, best: Rival, eager: bool) -> Dispute | Non
     index = min(split, key=lambda index: (crashes(index), len(trial.inputs[index].shown_input())))
 
     def still_split(cases: list[Case]) -> list[bool]:
-        ours, theirs = (calls.probe(each.text, cases, trial.steps) for each in (best, other))
+        ours, theirs = (trial.probe(each.finding.variant, cases) for each in (best, other))
         pairs = [(behaviour(one), behaviour(two)) for one, two in zip(ours, theirs, strict=True)]
         return [one != two and (one is None) + (two is None) <= crashes(index) for one, two in pairs]
 
-    case = shrink(trial.inputs[index], calls.cases, still_split, SHRINK_ROUNDS)
-    return put(calls, case, [best, *others[: ANSWERS - 1]], trial.steps)
+    case = shrink(trial.inputs[index], trial.cases, still_split, SHRINK_ROUNDS)
+    return put(trial, case, [best, *others[: ANSWERS - 1]])
 
 
-def put(calls: Calls, case: Case, rivals: Sequence[Rival], steps: int) -> Dispute | None:
+def _differs_in_a_result(one: Rival, other: Rival) -> bool:
+    pairs = zip(one.behaviour, other.behaviour, strict=False)
+    return any(ours != theirs and None not in (ours, theirs) for ours, theirs in pairs)
+
+
+def put(trial: Trial, case: Case, rivals: Sequence[Rival]) -> Dispute | None:
     outcomes: dict[object, Outcome] = {}
-    for run in [calls.probe(each.text, [case], steps) for each in rivals]:
+    for run in [trial.probe(each.finding.variant, [case]) for each in rivals]:
         (outcome,) = run
         outcomes.setdefault(behaviour(outcome), outcome)
     if len(outcomes) < 2:
         return None
     cases = tuple(_as_case(case, outcome) for outcome in outcomes.values())
     answers = tuple(
-        Answer(shown_result(outcome), each.as_line() if each else "")
+        Answer(shown_result(outcome), trial.written(each) if each else "")
         for outcome, each in zip(outcomes.values(), cases, strict=True)
     )
     return Dispute(Question(case.shown_input(), answers), case, cases)

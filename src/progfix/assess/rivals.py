@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from progfix.assess import luck
-from progfix.assess.dynamic_checks import Trial, behaviour, gives_result
+from progfix.assess.dynamic_checks import CaseTrial, Trial, behaviour, gives_result
 from progfix.assess.stale import Undoing, undoing
 from progfix.assess.static_checks import Doubt, static_doubts
 from progfix.assess.trimming import trimmed
 from progfix.core.case import Case
 from progfix.core.observation import Observation, Outcome
 from progfix.core.results import Progress, ProgressPoint, RankedLine
-from progfix.core.suite import Suite
+from progfix.core.suite import Recordable, Replays, Suite, Unreplayable
 from progfix.localise.progress import measure
 from progfix.search.loop import Finding
 from progfix_mutators import Edit
@@ -64,10 +65,17 @@ class Rival:
 
 class Jury:
     def __init__(
-        self, suite: Suite, root: Observation, seed: int, ranking: Sequence[RankedLine] = ()
+        self,
+        suite: Suite,
+        root: Observation,
+        seed: int,
+        ranking: Sequence[RankedLine] = (),
+        records: bool = True,
     ) -> None:
         self.spread = math.log(max(sum(each.score for each in ranking), 1))  # of the number of likely lines
         self._suite, self.root, self._seed = suite, root, seed
+        self._recordable = suite if records and isinstance(suite, Recordable) else None
+        self._has_recorded = False
         self._heard: set[int] = set()
         self._texts: set[tuple[str, ...]] = set()
         self._aimed: list[Case] = []
@@ -76,7 +84,11 @@ class Jury:
 
     @cached_property
     def trial(self) -> Trial | None:
-        return Trial(calls, self.root, self._seed) if (calls := self._suite.calls) else None
+        return CaseTrial(calls, self.root, self._seed) if (calls := self._suite.calls) else None
+
+    @cached_property
+    def replays(self) -> Replays | None:
+        return self._recordable.replays() if self._recordable else None
 
     def hear(self, findings: Sequence[Finding]) -> None:
         """Weigh those of the findings that are new and could be the best."""
@@ -93,7 +105,7 @@ class Jury:
     def hear_in_haste(self, findings: Sequence[Finding]) -> None:
         """With no time left for a trial, take the findings at their cost."""
         if not self.rivals:
-            self.trial = None
+            self.trial, self._has_recorded = None, True
             self._weigh(sorted(findings, key=lambda each: each.cost)[:WEIGHED_AT_ONCE])
 
     def look_closer(self, rival: Rival) -> None:
@@ -101,7 +113,7 @@ class Jury:
         if (
             rival in self._examined
             or len(self._examined) == CLOSER_LOOKS
-            or not (self.trial and self.trial.inputs)
+            or not (isinstance(self.trial, CaseTrial) and self.trial.inputs)
         ):
             return
         from progfix.inputs.exploring import explore
@@ -109,22 +121,44 @@ class Jury:
         calls = self.trial.calls
         self._examined.append(rival)
         self._aimed += explore(calls, rival.text, AIMED_INPUTS, self._seed + 1, AIMING_ROUNDS)
-        self._try(Trial(calls, self.root, self._seed, self._aimed), self.rivals, [])
+        self._try(CaseTrial(calls, self.root, self._seed, self._aimed), self.rivals, [])
 
     def _weigh(self, findings: list[Finding]) -> None:
         new = {tuple(each.variant.texts.values()): Rival(each) for each in findings}
-        self._try(self.trial, [rival for key, rival in new.items() if key not in self._texts], self.rivals)
+        fresh = [rival for key, rival in new.items() if key not in self._texts]
+        if self.replays:
+            self._try_recorded(self.replays, fresh)
+        else:
+            self._try(self.trial, fresh, self.rivals)
         self._texts.update(new)
+
+    def _try_recorded(self, replays: Replays, fresh: list[Rival]) -> None:
+        """The trial is made for the first patch that passes, and given up for good if it fails any rival."""
+        from progfix.assess.recorded import RecordedTrial, contradicts
+
+        if replays.answers:
+            fresh = [each for each in fresh if not contradicts(replays, each.finding.variant)]
+        if not fresh:
+            return
+        rivals, trial, is_first = [*self.rivals, *fresh], self.trial, not self._has_recorded
+        self._has_recorded = True
+        with contextlib.suppress(Unreplayable):
+            if is_first:
+                trial = RecordedTrial(replays, self.root.variant, fresh[0].finding.variant, self._seed)
+            self._try(trial, fresh, self.rivals)
+            if not trial or trial.shows(min(rivals, key=lambda each: each.score).behaviour):
+                return
+        self._try(None, rivals, [])
 
     def _try(self, trial: Trial | None, fresh: list[Rival], tried: list[Rival]) -> None:
         """Nothing changes until every run has ended, since the time may run out."""
-        started = [trial.start(rival.text) if trial else iter(()) for rival in fresh]
+        started = [trial.start(rival.finding.variant) if trial else iter(()) for rival in fresh]
         runs = [list(run) for run in started]
         for rival, run in zip(fresh, runs, strict=True):
             texts = self.root.variant, rival.finding.variant
             rival.doubts = rival.static = (
                 *static_doubts(*texts),
-                *(() if trial else luck.doubts(self.root, rival.finding.variant)),
+                *(() if isinstance(trial, CaseTrial) else luck.doubts(self.root, rival.finding.variant)),
             )
             rival.outcomes, rival.undoing = run, undoing(self.root, rival.finding.variant)
             rival.behaviour = tuple(map(behaviour, rival.outcomes))
@@ -134,7 +168,10 @@ class Jury:
                 i for each in self.rivals for i, outcome in enumerate(each.outcomes) if gives_result(outcome)
             }
             for rival in self.rivals:
-                rival.doubts = (*rival.static, *self.trial.doubts(rival.text, rival.outcomes, answerable))
+                rival.doubts = (
+                    *rival.static,
+                    *self.trial.doubts(rival.finding.variant, rival.outcomes, answerable),
+                )
         self.rivals = sorted(self.rivals, key=lambda rival: (-round(self.support(rival), 9), rival.score))
 
     def support(self, rival: Rival) -> float:
@@ -144,7 +181,8 @@ class Jury:
         alike = [
             weight
             for each, weight in weights
-            if each is rival or (self.trial and each.behaviour == rival.behaviour)
+            if each is rival
+            or (self.trial and each.behaviour == rival.behaviour and self.trial.shows(rival.behaviour))
         ]
         return sum(alike) / sum(weight for _, weight in weights)
 

@@ -33,7 +33,10 @@ def ask(dispute: Dispute, case_file: Path) -> Case | None:
         say(f"  {letter}) {case.shown_want()}")
     while reply := _reply("Which is right? Give a letter or the right value, or press Enter to stop: "):
         if chosen := choices.get(reply.lower().removesuffix(")")) or _typed(dispute.case, reply):
-            _offer_to_keep(writable(chosen), case_file)
+            if dispute.as_test:
+                say(f"To keep it, add this to your tests:\n{dispute.as_test(chosen)}")
+            else:
+                _offer_to_keep(writable(chosen), case_file)
             return chosen
         say("That is neither a letter above nor a Python or JSON value; text needs quotes.")
     return None

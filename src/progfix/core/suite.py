@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from progfix.core.case import Case
 from progfix.core.files import SourceFile
@@ -51,6 +51,40 @@ class Calls(Protocol):
         """Take on one more case, such as an answer from the user or a reference."""
 
     def describe(self, outcome: Outcome) -> Failure: ...
+
+
+class Unreplayable(Exception):
+    """The tests' calls cannot be made again, or not with the same results."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reply(Outcome):
+    """How a replayed call went."""
+
+    deliberate: bool = False  # its exception came from a `raise` or an `assert` in the source
+
+
+class Replays(Protocol):
+    """Calls that are known only by watching tests. Recording and replaying raise Unreplayable."""
+
+    answers: list[Case]  # the user's, which every patch is held to
+
+    def record(self, variant: Variant) -> list[Case]:
+        """The calls that lead the tests to a variant's edits, with no answers."""
+
+    def replay(self, variant: Variant, cases: Sequence[Case], steps: int) -> Sequence[Reply]:
+        """Run a variant on those calls, or on others with their literals changed."""
+
+    def as_test(self, case: Case) -> str:
+        """A test that stands for a call and its answer."""
+
+
+@runtime_checkable
+class Recordable(Protocol):
+    """A suite with no `calls` at the start, whose tests can be watched once a patch passes."""
+
+    def replays(self) -> Replays | None:
+        """None if made-up calls are unsafe or too dear."""
 
 
 class Suite(Protocol):

@@ -12,7 +12,7 @@ from progfix.core.files import SourceFile
 from progfix.core.observation import Observation, Outcome
 from progfix.core.options import Options
 from progfix.core.results import Failure
-from progfix.core.suite import Baseline, Calls, Verdict
+from progfix.core.suite import Baseline, Calls, Replays, Verdict
 from progfix.core.variant import Candidate, Variant
 from progfix.program.script import breaks_script
 from progfix.suites import pool, replies
@@ -34,13 +34,15 @@ BATCH_EFFORT, SMALLEST_BATCH, LARGEST_BATCH = 8000, 3, 200  # a batch pays for o
 SITES_PER_BATCH = 4
 CHANCE_SLOWDOWN = 4
 TESTS_COSTED = 3  # most candidates meet no more
+REPLAYING_SECONDS = 3.0  # with less left, the time is better spent on the search
 UNJUDGED = Verdict(LIMIT, RUN)
 NO_RESULT = "no result within the limits on time and memory (--timeout, --memory)"
 
 
 class ProjectSuite:
     def __init__(self, project: Project, options: Options, clock: Clock) -> None:
-        self._project = project
+        self._project, self._options = project, options
+        self._replays: Replays | None = None
         self._files = dict(project.files)
         self._workers = Workers(project, options, clock)
         self._reports: dict[tuple[Candidate, ...], dict[str, Report]] = {}  # of each observed variant
@@ -52,6 +54,16 @@ class ProjectSuite:
     @property
     def calls(self) -> Calls | None:
         return None
+
+    def replays(self) -> Replays | None:
+        options, workers = self._options, self._workers
+        unconfined = options.allow_network or options.allow_write or pool.confinement_notes()
+        hurried = (options.first and not options.ask) or workers.clock.left < REPLAYING_SECONDS
+        if not (self._replays or unconfined or hurried or workers.stay_cold):
+            from progfix.suites.project.replays import ProjectReplays
+
+            self._replays = ProjectReplays(self._baseline, self._coverage, self._requests, workers)
+        return self._replays
 
     def baseline(self) -> Baseline:
         self._baseline = baseline = BaselineRun(self._project, self._files, self._workers)

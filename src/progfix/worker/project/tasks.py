@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from .. import syntax
@@ -11,6 +11,7 @@ from ..server import Server
 from ..verdicts import DOES_NOT_COMPILE, Verdict
 from ..wire import RUN, WRONG, Handler, Items, Results
 from . import messages
+from .calls import RECORD, REPLAY, Call, Recording, Replayed, Replaying
 from .confirm import Confirmation
 from .messages import LINES, Candidate, Confirming, Report, Running, Staging, Trial, Validating
 from .preload import Bytecode
@@ -40,6 +41,8 @@ class Warm:
             messages.RUN.by(self.run),
             messages.VALIDATE.by(self.validate),
             STEER.by(self.steer),
+            RECORD.by(self.record),
+            REPLAY.by(self.replay),
         ]
         return [(name, functools.partial(self._batch, task)) for name, task in tasks]
 
@@ -89,6 +92,33 @@ class Warm:
         with stage.variant():
             for item, site in items:
                 yield item, Steering(self._session, stage, request, item, site).answers()
+
+    def record(self, request: Recording, items: Items[None]) -> Results[list[Call] | None]:
+        from .recording import record
+
+        ((item, _),) = items
+        self._session.watch(request.tests)
+        yield item, self._staged(request.staging, item, lambda: record(self._session, request, item))
+
+    def replay(self, request: Replaying, items: Items[Sequence[str]]) -> Results[list[Replayed] | None]:
+        from .replaying import Replay
+
+        ((item, calls),) = items
+        yield (
+            item,
+            self._staged(request.staging, item, lambda: Replay(self._session, request, item).results(calls)),
+        )
+
+    def _staged(self, staging: Staging, item: int, work: Callable[[], T]) -> T | None:
+        if not self._forked:  # made-up calls could spoil the one session for the search
+            return None
+        stage = Stage(self._session, self._functions, staging)
+        self._session.watch(staging.failing, staging.files)
+        try:
+            with stage.variant(), stage.unedited(item):
+                return work()
+        except (NeedsNewSession, BrokenAtImport):
+            return None
 
 
 class Cold:

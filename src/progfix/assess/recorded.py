@@ -1,0 +1,124 @@
+"""A trial under pytest: the calls that the tests make, varied, and what the original gives for them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from progfix.assess.dynamic_checks import (
+    NEW_CRASH,
+    ODD_TYPE,
+    Trial,
+    behaviour,
+    broad_type,
+    crash_doubt,
+    gives_result,
+)
+from progfix.assess.static_checks import Doubt
+from progfix.core.case import Case
+from progfix.core.observation import Outcome
+from progfix.core.suite import Replays, Reply, Unreplayable
+from progfix.core.variant import Variant
+from progfix.inputs.similar import trial_inputs
+from progfix.program import syntax
+from progfix.worker.values import UNSET
+from progfix.worker.wire import LIMIT, PASSED, RAISED
+
+INPUTS = 48
+STEPS, RIVAL_STEPS = 2000, 16_000  # for one call: the trial is to cost about as much as a run of the tests
+
+
+class RecordedTrial(Trial):
+    """A few tests say little of which inputs are valid, so it doubts less than a case file's trial."""
+
+    def __init__(self, replays: Replays, original: Variant, patched: Variant, seed: int) -> None:
+        """`patched` passes the tests, so it says what their calls should give. Raises Unreplayable."""
+        self._replays, self.steps = replays, RIVAL_STEPS
+        calls = replays.record(patched)
+        wanted = self._steady(patched, calls)
+        self.cases = [
+            calls[index].raising(_error(each))
+            if each.status == RAISED
+            else calls[index].answered(each.actual)
+            for index, each in wanted.items()
+        ]
+        tree = syntax.parse(original.texts[patched.steps[0].file])
+        drawn, sampled = trial_inputs(self.cases, tree, INPUTS, seed)
+        before = self._steady(original, drawn)
+        self.inputs = [drawn[index] for index in before]
+        if not self.inputs:
+            raise Unreplayable
+        self._within = sum(index < sampled for index in before)
+        self.original = list(self.start(original))
+        self._unchanged = tuple(map(behaviour, self.original))
+        self._errors = {case.want for case in self.cases if case.expects == "raises"}
+        known = zip([*self.inputs, *self.cases], self.original, strict=True)
+        self._types = {(case.function, broad_type(each.actual)) for case, each in known if gives_result(each)}
+        self._types |= {(case.function, broad_type(case.want)) for case in self.cases}
+
+    def _steady(self, variant: Variant, cases: Sequence[Case]) -> dict[int, Outcome]:
+        """By index, the calls that reach the source and soon end. The other order shows state and chance."""
+        if not cases:
+            raise Unreplayable
+        first, second = (self._replays.replay(variant, each, STEPS) for each in (cases, cases[::-1]))
+        pairs = list(zip(first, reversed(second), strict=True))
+        if any(
+            behaviour(one) != behaviour(two) for one, two in pairs if LIMIT not in (one.status, two.status)
+        ):
+            raise Unreplayable
+        return {each.case: each for each in first if each.steps and each.status != LIMIT}
+
+    def start(self, variant: Variant) -> Iterator[Outcome]:
+        return self.probe(variant, [*self.inputs, *self.cases])
+
+    def probe(self, variant: Variant, cases: Sequence[Case]) -> Iterator[Outcome]:
+        return iter(self._replays.replay(variant, cases, self.steps))
+
+    def shows(self, behaviours: tuple[object, ...]) -> bool:
+        return behaviours != self._unchanged
+
+    def written(self, case: Case) -> str:
+        return self._replays.as_test(case)
+
+    def doubts(self, variant: Variant, outcomes: Sequence[Outcome], answerable: set[int]) -> Iterator[Doubt]:
+        rows = list(zip(range(self._within), self.inputs, self.original, outcomes, strict=False))
+        crashes = [
+            (index, case, new) for index, case, old, new in rows if gives_result(old) and self._is_crash(new)
+        ]
+        if crashes:
+            _, case, new = crashes[0]
+            avoidable = any(index in answerable for index, *_ in crashes)
+            yield crash_doubt("new crash", NEW_CRASH, case, new, len(crashes) / len(self.inputs), avoidable)
+        elif not all(map(gives_result, outcomes[: len(self.inputs)])):
+            yield Doubt(
+                0.0, kind="old crash"
+            )  # no fault of the patch's, but it cannot be said never to crash
+        for _, case, old, new in rows:
+            odd = new.actual is not UNSET and (case.function, broad_type(new.actual)) not in self._types
+            if odd and gives_result(old):
+                sentence = (
+                    f"On {case.shown_input()} it gives {new.shown}, where the original gave {old.shown}."
+                )
+                yield Doubt(ODD_TYPE, sentence, "type")
+                break
+
+    def _is_crash(self, outcome: Outcome) -> bool:
+        meant = (isinstance(outcome, Reply) and outcome.deliberate) or _error(outcome) in self._errors
+        return not (gives_result(outcome) or meant)
+
+
+def _error(outcome: Outcome) -> str:
+    return outcome.shown.partition(":")[0]
+
+
+def contradicts(replays: Replays, variant: Variant) -> bool:
+    """Whether a patch gives something other than what the user answered."""
+    try:
+        outcomes = replays.replay(variant, replays.answers, RIVAL_STEPS)
+    except Unreplayable:
+        return True  # it cannot be shown to agree
+    return not all(
+        each.status == RAISED and _error(each) == case.want
+        if case.expects == "raises"
+        else behaviour(each) == behaviour(Outcome(0, PASSED, actual=case.want))
+        for case, each in zip(replays.answers, outcomes, strict=True)
+    )
