@@ -25,6 +25,8 @@ LOOK_ALIKES = ("0Oo", "1lIi", "()", "[]", "{}", "<>", "([{<", ")]}>", ".,", "-_"
 COMMON_CHARACTERS = 40  # of the cases and the program, so many may be typed in
 RETYPED_CHARACTERS = 12  # in a longer string, every character in every place is too many edits
 LONGEST_NUMBER = 19  # digits; a longer one was pasted, not typed
+LARGEST = 1e300  # the multiples of a larger float would overflow
+LAST_BEFORE_SURROGATES = 0xD7FF  # which no file can hold
 WINDOW, LEAD = 120, 10  # characters compared around the first difference of two long texts
 _NUMBERS = (cst.Integer, cst.Float)
 
@@ -49,7 +51,7 @@ def _number(site: Site, value: float, tag: str) -> Proposal:
 def change_number(site: Site, node: cst.Integer | cst.Float) -> Iterator[Proposal]:
     """The wrong number."""
     old, fraction = node.evaluated_value, isinstance(node, cst.Float)
-    if not old < 1e300:  # its multiples would overflow
+    if not old < LARGEST:
         return
     choices: list[tuple[float, str]] = [(old + 1, "+1"), (old + 2, "+2"), (old * 10, "x10"), (old * 2, "x2")]
     choices += [(old - step, tags(f"-{step}", crosses=old < step)) for step in (1, 2)]
@@ -246,7 +248,10 @@ def retype_character(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
     seen = Counter("".join(ingredients.words(site.source) + ingredients.strings(site.source)[:OFFERED]))
     alphabet = [character for character, _ in seen.most_common(COMMON_CHARACTERS)]
     if len(old) <= 1:
-        alphabet += [*(chr(ord(old) + step) for step in (-1, 1) if old and 0 < ord(old) < 0xD7FF), *",-_\n0"]
+        alphabet += [
+            *(chr(ord(old) + step) for step in (-1, 1) if old and 0 < ord(old) < LAST_BEFORE_SURROGATES),
+            *",-_\n0",
+        ]
     for position in range(len(old)):
         head, here, tail = old[:position], old[position], old[position + 1 :]
         yield _string(site, head + tail, crowd, "delete")

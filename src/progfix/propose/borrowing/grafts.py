@@ -77,10 +77,7 @@ def _functions(tree: ast.Module) -> dict[tuple[str, str], Function]:
         *((node.name, node) for node in tree.body if isinstance(node, ast.ClassDef)),
     ]
     return {
-        (name, node.name): node
-        for name, owner in owners
-        for node in owner.body
-        if isinstance(node, FUNCTIONS)
+        (name, node.name): node for name, owner in owners for node in owner.body if isinstance(node, Function)
     }
 
 
@@ -112,9 +109,7 @@ def _variables(scope: Scope) -> set[str]:
 
 def _parameters(node: ast.AST) -> list[str]:
     return (
-        [each.arg for each in (*node.args.posonlyargs, *node.args.args)]
-        if isinstance(node, FUNCTIONS)
-        else []
+        [each.arg for each in (*node.args.posonlyargs, *node.args.args)] if isinstance(node, Function) else []
     )
 
 
@@ -125,7 +120,7 @@ def _renamed(root: ast.stmt, names: dict[str, str]) -> ast.stmt:
             node.id = names.get(node.id, node.id)
         elif isinstance(node, ast.arg):
             node.arg = names.get(node.arg, node.arg)
-        elif isinstance(node, FUNCTIONS):
+        elif isinstance(node, Function):
             node.name = names.get(node.name, node.name)
         elif isinstance(node, ast.Global | ast.Nonlocal):
             node.names = [names.get(name, name) for name in node.names]

@@ -13,7 +13,7 @@ from progfix.core.suite import Calls
 from progfix.inputs.trees import copied
 from progfix.program import syntax
 from progfix.program.alignment import likeness
-from progfix.worker.layout import FUNCTIONS
+from progfix.program.trees import Function
 
 Values = Mapping[tuple[str, str], Counter[object]]  # by function and variable: which values it took
 
@@ -44,7 +44,7 @@ def observed(calls: Calls, text: str) -> Values:
         replace(x, target=WRAPPERS[x.form].format(x.target), expects="nothing", want=None) for x in chosen
     ]
     tree = copied(syntax.parse(text))
-    for function in (node for node in ast.walk(tree) if isinstance(node, FUNCTIONS)):
+    for function in (node for node in ast.walk(tree) if isinstance(node, Function)):
         (note,) = syntax.parse(f"__note__({function.name!r}, locals())").body
         for node in ast.walk(function):
             if isinstance(node, ast.For | ast.While):

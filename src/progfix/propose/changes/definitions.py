@@ -125,9 +125,7 @@ def _imported(change: Change, file: ChangedFile, name: str) -> Iterator[Proposal
                 wanted = imports.Import(imports.module_name(other.file, change.texts, ed), name)
                 why = f"your uncommitted change defines `{name}` in {other.file}; import it"
                 yield propose(imports.add_import(ed, wanted, change.texts), CERTAIN, why, name)
-    for other, old, _ in (
-        change.files if change.committed[ed.file] == "" or name not in change.committed[ed.file] else ()
-    ):
+    for other, old, _ in change.files if name not in file.old.named else ():
         for each in (each for each in imports.imports(old) if each.local == name and other is not ed):
             wanted = imports.absolute(each, other.file, change.texts)
             why = f"your uncommitted change uses `{name}`, which {other.file} imports"

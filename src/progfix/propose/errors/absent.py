@@ -12,15 +12,13 @@ from collections.abc import Iterator
 from progfix.program.trees import RECEIVERS, last_name
 from progfix.propose.editing import Editor
 from progfix.propose.errors.incident import Incident, Site
-from progfix.propose.errors.spelling import nearest
+from progfix.propose.errors.spelling import FUNCTIONS_OFFERED, nearest
 from progfix.propose.mends import FAIR, LIKELY, NEXT, PLAUSIBLE, POSSIBLE, SURE, Mend
 from progfix.propose.names import scope_at
 from progfix.propose.precedence import operand, put
 from progfix.propose.spelling import words
 from progfix.propose.writing import quoted
-from progfix.worker.errors.records import FUNCTION
 
-BUILT_IN = [name for name in dir(builtins) if name.islower() and callable(getattr(builtins, name))]
 # What a helper's name says of it, where Python says that in another way.
 OPERATORS = {
     "+": "add sum plus concat",
@@ -60,8 +58,7 @@ def absent_helper(incident: Incident) -> Iterator[Mend]:
 def _stand_ins(site: Site, call: ast.Call) -> Iterator[tuple[float, str]]:
     ed, name = site.ed, last_name(call)
     said, given = words(name), [ed.source(each) for each in (*call.args, *call.keywords)]
-    functions = [*BUILT_IN, *(each for each, kind in site.frame.names.items() if kind == FUNCTION)]
-    for cost, function in _named(name, functions):
+    for cost, function in _named(name, site.callables):
         # The built-in `sum` takes one iterable, where a helper of that name takes the terms.
         yield cost + FAIR * (function == "sum" and len(given) > 1), f"{function}({', '.join(given)})"
         if len(given) == 1 and function in ("set", "reversed"):
@@ -96,7 +93,8 @@ def _named(name: str, choices: list[str]) -> Iterator[tuple[float, str]]:
     for word in dict.fromkeys([name, *words(name)]):
         if word in choices or SYNONYMS.get(word) in choices:
             yield SURE if word == name else LIKELY, word if word in choices else SYNONYMS[word]
-        yield from ((max(cost, FAIR), each) for cost, each in nearest(word, choices, ALIKE_WORD)[:2])
+        for cost, each in nearest(word, choices, ALIKE_WORD, FUNCTIONS_OFFERED):
+            yield max(cost, FAIR), each
 
 
 def _as_statement(ed: Editor, site: Site, statement: ast.Expr, call: ast.Call, reason: str) -> Iterator[Mend]:

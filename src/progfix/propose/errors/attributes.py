@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 
 from progfix.propose.editing import Editor, Splice
 from progfix.propose.errors.incident import Incident, Site
-from progfix.propose.errors.spelling import ALIKE, nearest, spelling_cost
+from progfix.propose.errors.spelling import ALIKE, FUNCTIONS_OFFERED, nearest, spelling_cost
 from progfix.propose.imports import (
     Import,
     add_import,
@@ -206,9 +206,8 @@ def _as_function(incident: Incident, same: list[Use]) -> Iterator[Mend]:
     given = [ed.source(each) for each in (*call.args, *call.keywords)] if call else []
     names = [each.arg or "" for each in call.keywords] if call else []
     receiver, count = argument(ed, node.value), len(call.args) if call else 0
-    functions = [name for name in dir(builtins) if name.islower() and callable(getattr(builtins, name))]
-    functions += [name for name, kind in incident.site.frame.names.items() if kind == "function"]
-    alike = [(SURE + NEXT, old)] if old in functions else nearest(old, functions)[:2]
+    functions = incident.site.callables
+    alike = [(SURE + NEXT, old)] if old in functions else nearest(old, functions, most=FUNCTIONS_OFFERED)
     for cost, name in [*alike, *((FAIR + NEXT, each) for each in ("len", "str", "list") if not given)]:
         code = f"{name}({', '.join([receiver, *given])})"
         yield Mend(

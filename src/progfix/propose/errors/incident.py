@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import functools
 import re
 from dataclasses import dataclass, replace
@@ -13,9 +14,10 @@ from progfix.program.trees import Function
 from progfix.propose.editing import Editor, editor
 from progfix.propose.project import Project
 from progfix.worker.errors import places
-from progfix.worker.errors.records import Fault, Frame, Value
+from progfix.worker.errors.records import FUNCTION, Fault, Frame, Value
 
 N = TypeVar("N", bound=ast.AST)
+BUILT_IN = [name for name in dir(builtins) if name.islower() and callable(getattr(builtins, name))]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +39,11 @@ class Site:
 
     def parts(self, *kinds: type[N]) -> list[N]:
         return [node for node in places.parts(self.statement) if isinstance(node, kinds)]
+
+    @property
+    def callables(self) -> list[str]:
+        """The functions that it can call by a bare name."""
+        return [*BUILT_IN, *(name for name, kind in self.frame.names.items() if kind == FUNCTION)]
 
     @property
     def function(self) -> Function | None:

@@ -26,6 +26,7 @@ from progfix.propose.writing import literal, quoted, renamed
 Found = tuple[Editor, ast.AST]
 PHRASES_READ = 14
 OLD_NAMES_KEPT = 6
+ARGUMENTS_WRAPPED = 2  # the later ones are options, and not what a call works on
 # Python's own suggestions come from spelling alone, and the live objects say more.
 OWN_WORDS = ("NameError", "UnboundLocalError", "RecursionError")
 
@@ -264,7 +265,7 @@ def _added(incident: Incident, said: list[Phrase]) -> Iterator[Mend]:
 
 
 def _wrapped(incident: Incident, call: ast.Call, function: ast.expr, cost: float) -> Iterator[Mend]:
-    for index, given in enumerate(call.args[:2]):
+    for index, given in enumerate(call.args[:ARGUMENTS_WRAPPED]):
         literal = isinstance(given, ast.Constant | ast.JoinedStr)
 
         def is_same(other: ast.Call, index: int = index, literal: bool = literal) -> bool:

@@ -17,6 +17,7 @@ from progfix.propose.writing import literal, quoted
 DIRECTIVE = re.compile(r"%[A-Za-z]")
 TWINS = {"%y": "%Y", "%Y": "%y", "%I": "%H", "%H": "%I", "%b": "%B", "%B": "%b", "%m": "%b", "%M": "%m"}
 ENDINGS = ("", ":%S", ".%f", "%z", ".%f%z", " %p", " %H:%M", " %H:%M:%S", "T%H:%M:%S")
+DATE_FIELDS = 3  # year, month and day
 FORMATS_OFFERED = 4
 SHORT_OPTION = 3  # characters, as in a file's mode
 
@@ -54,7 +55,7 @@ def _formats(old: str, text: str) -> Iterator[str]:
     """The format with the text's separators, the date in any order, a twin directive or a longer end."""
     parts = DIRECTIVE.findall(old)
     gaps = re.split(r"\d+|[A-Za-z]{3,}", text)[: len(parts)]
-    orders = [[*date, *parts[3:]] for date in itertools.permutations(parts[:3])]
+    orders = [[*date, *parts[DATE_FIELDS:]] for date in itertools.permutations(parts[:DATE_FIELDS])]
     orders[1:1] = [
         [*parts[:at], TWINS[each], *parts[at + 1 :]] for at, each in enumerate(parts) if each in TWINS
     ]

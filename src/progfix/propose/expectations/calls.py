@@ -7,13 +7,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from progfix.program import trees
-from progfix.program.trees import children
+from progfix.program.trees import Function, children
 from progfix.propose.expectations.scene import Scene, sites_in
 from progfix.propose.neighbours.adapting import operands
 from progfix.propose.neighbours.index import Site
 from progfix.propose.neighbours.variables import bindings, local_names
 from progfix.propose.offers import Offer
-from progfix.worker.layout import FUNCTIONS
 
 SUSPECTS, ARGUMENT_CHOICES = 30, 3
 ASSERTIONS = ("assert_called", "assert_any_call", "assert_awaited")
@@ -58,7 +57,7 @@ def _awaited(scene: Scene) -> Iterator[Awaited]:
     for fake in test.so_far:
         if isinstance(fake, ast.ClassDef):
             methods = [
-                each for each in fake.body if isinstance(each, FUNCTIONS) and not each.name.startswith("__")
+                each for each in fake.body if isinstance(each, Function) and not each.name.startswith("__")
             ]
             for each in methods:
                 if (

@@ -11,11 +11,10 @@ from typing import Any, NamedTuple
 
 from progfix.core.observation import Outcome
 from progfix.program import trees
-from progfix.program.trees import parameters
+from progfix.program.trees import Function, parameters
 from progfix.propose.expectations.scene import Scene
 from progfix.propose.neighbours.index import Site
 from progfix.propose.neighbours.variables import visible_names
-from progfix.worker.layout import FUNCTIONS
 from progfix.worker.values import UNSET
 
 State = Mapping[str, Any]  # `values.summary` of each variable
@@ -81,7 +80,7 @@ def conditions(scene: Scene, site: Site, subjects: Sequence[str], message: str) 
 
 def _is_default(site: Site, name: str, values: State) -> bool:
     """A function does not refuse the value that it gives a parameter itself."""
-    defaults = parameters(site.node) if isinstance(site.node, FUNCTIONS) else []
+    defaults = parameters(site.node) if isinstance(site.node, Function) else []
     return any(
         each.arg == name and default and trees.spelling(default) == repr(values[name])
         for each, default in defaults
@@ -158,7 +157,7 @@ def _bounds(value: float, seen: Sequence[float], message: str) -> Iterator[tuple
 
 def _on_type(site: Site, name: str, value: Any, seen: Sequence[Any], message: str) -> Iterator[Condition]:
     """The types that the parameter is declared with, or else those that passing tests give it."""
-    arguments = parameters(site.node) if isinstance(site.node, FUNCTIONS) else []
+    arguments = parameters(site.node) if isinstance(site.node, Function) else []
     declared = next((each.annotation for each, _ in arguments if each.arg == name), None)
     kinds = [declared.id] if isinstance(declared, ast.Name) else sorted({*map(_kind, seen)} - {"NoneType"})
     visible = visible_names(site.editor, site.node)

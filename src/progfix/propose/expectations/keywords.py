@@ -18,7 +18,6 @@ from progfix.propose.imports import imports
 from progfix.propose.neighbours.index import Site
 from progfix.propose.neighbours.variables import BUILTINS
 from progfix.propose.offers import Offer
-from progfix.worker.layout import FUNCTIONS
 
 REFUSAL = re.compile(r"(?:(\w+)\.)?(\w+)\(\) got an unexpected keyword argument '(\w+)'")
 PASSED_COST, FIXED_COST, STORED_COST, SWITCH_COST = 1.5, 1.2, 2.6, 3.5
@@ -49,7 +48,7 @@ def new_keyword(scene: Scene) -> Iterator[Offer]:
         return
     homes = [site for each in scene.definitions(owner) for site in sites_in(each, each.node)] if owner else []
     for site in homes or scene.definitions(function):
-        if isinstance(site.node, FUNCTIONS) and site.node.name == function:
+        if isinstance(site.node, Function) and site.node.name == function:
             for use in _uses(scene, site, site.node, name, given[-1]):
                 why = f"take `{name}`, which {scene.test.name} passes, and {use.how}"
                 declared = site.editor.add(site.node, _declaration(site.node, name, use.default))
@@ -132,7 +131,7 @@ def _signature(scene: Scene, site: Site, call: ast.Call) -> dict[str, str]:
             if getattr(each.node, "name", "") == "__init__"
         ]
         node = inits[0] if inits and isinstance(defined.node, ast.ClassDef) else defined.node
-        if isinstance(node, FUNCTIONS) and node is not site.node:
+        if isinstance(node, Function) and node is not site.node:
             own = [
                 (each.arg, default) for each, default in parameters(node) if each.arg not in trees.RECEIVERS
             ]

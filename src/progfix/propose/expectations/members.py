@@ -17,7 +17,7 @@ from progfix.propose.neighbours.index import Site
 from progfix.propose.neighbours.variables import BUILTINS, bindings, free_names, visible_names
 from progfix.propose.offers import Offer
 from progfix.propose.writing import literal
-from progfix.worker.layout import FUNCTIONS, is_docstring
+from progfix.worker.layout import is_docstring
 
 ON_CLASS = re.compile(r"(?:type object )?'(?P<owner>\w+)'(?: object)? has no attribute '(?P<name>\w+)'")
 ON_MODULE = (
@@ -58,7 +58,7 @@ def missing_member(scene: Scene) -> Iterator[Offer]:
         functions = [
             each
             for each in sites
-            if isinstance(each.node, FUNCTIONS) and each.editor.parents[each.node] is scope
+            if isinstance(each.node, Function) and each.editor.parents[each.node] is scope
         ]
         if not functions:
             continue
@@ -79,7 +79,7 @@ def _placed(after: Site, code: str) -> Splice:
 
 def _bare(site: Site) -> str:
     """A def's text without its docstring, which would be wrong for a copy."""
-    assert isinstance(site.node, FUNCTIONS)
+    assert isinstance(site.node, Function)
     lines, first = site.editor.source(site.node).split("\n"), site.node.body[0]
     if is_docstring(first) and len(site.node.body) > 1 and first.lineno > site.node.lineno:
         top = (site.node.end_lineno or 0) - len(lines) + 1
@@ -157,7 +157,7 @@ def _copies(scene: Scene, functions: list[Site], name: str) -> Iterator[Made]:
     home = functions[0]
     assert home.owner is not None
     for donor in scene.definitions(name):
-        if donor.owner is None or not isinstance(donor.node, FUNCTIONS):
+        if donor.owner is None or not isinstance(donor.node, Function):
             continue
         code = re.sub(rf"\b{donor.owner.name}\b", home.owner.name, _bare(donor))
         made = syntax.parse(code).body[0]
@@ -174,7 +174,7 @@ def _delegates(scene: Scene, last: Site, name: str, message: str) -> Iterator[Ma
     """A method that calls the module's function of the same name."""
     static = message.startswith("type object")
     for site in sites_in(last, last.editor.tree):
-        if isinstance(site.node, FUNCTIONS) and f"_{name}_" in f"_{site.node.name}_":
+        if isinstance(site.node, Function) and f"_{name}_" in f"_{site.node.name}_":
             taken = [each.arg for each, default in parameters(site.node) if default is None]
             if static or taken:
                 listed = ", ".join(taken if static else ["self", *taken[1:]])
@@ -200,7 +200,7 @@ def _accessors(functions: list[Site], name: str) -> Iterator[Made]:
 
 
 def _def(site: Site) -> Function:
-    assert isinstance(site.node, FUNCTIONS)
+    assert isinstance(site.node, Function)
     return site.node
 
 
@@ -215,7 +215,7 @@ def protocols(scene: Scene) -> Iterator[Offer]:
         classes = [site for each in ran if each.owner for site in scene.definitions(each.owner.name)]
         wanted = ["__iter__", "__contains__"]
     for site in classes:
-        methods = [each for each in sites_in(site, site.node) if isinstance(each.node, FUNCTIONS)]
+        methods = [each for each in sites_in(site, site.node) if isinstance(each.node, Function)]
         peers = [each for each in methods if _name(each) in CONTAINER_METHODS] or methods
         for name in wanted:
             if methods and name not in map(_name, methods):

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from progfix.program import trees
 from progfix.program.expectation import Asked
+from progfix.program.trees import Function
 from progfix.propose.editing import Splice
 from progfix.propose.expectations.conditions import Condition, conditions, state
 from progfix.propose.expectations.scene import Scene, first_statement, sites_in
@@ -16,7 +17,6 @@ from progfix.propose.neighbours.index import Site
 from progfix.propose.neighbours.variables import BUILTINS, bindings, bound_names, free_names, visible_names
 from progfix.propose.offers import Offer
 from progfix.propose.writing import literal
-from progfix.worker.layout import FUNCTIONS
 from progfix.worker.values import summary
 
 SUSPECTS, CHECKS_AT_ONE_PLACE = 12, 6
@@ -51,7 +51,7 @@ def checks(scene: Scene) -> Iterator[Offer]:
                 code = f"if {condition.code}:\n{gap.indented(act.replace('{}', message, 1))}"
                 why = f"{verb} `{asked.name}` when `{condition.code}`, as {test.name} expects"
                 yield Offer((*needs, *more, insert(gap.node, code)), base + condition.cost + cost, why)
-        if test.warns and isinstance(seen.node, FUNCTIONS) and base == OPENING_COST:
+        if test.warns and isinstance(seen.node, Function) and base == OPENING_COST:
             subject = seen.owner.name if seen.owner and seen.node.name == "__init__" else seen.node.name
             if asked.pieces or "Deprecat" in asked.name:
                 message = literal(gap.editor, " ".join(asked.pieces) or f"{subject} is deprecated")
@@ -70,7 +70,7 @@ def _gaps(scene: Scene) -> Iterator[tuple[Site, Site, bool, float]]:
         if each and each.function
     ]
     for site in dict.fromkeys([*scene.entry_points, *filter(None, inner)]):
-        if isinstance(site.node, FUNCTIONS) and (first := first_statement(site)):
+        if isinstance(site.node, Function) and (first := first_statement(site)):
             cost = OPENING_COST if site in scene.entry_points else INNER_COST
             refusals = _opening_checks(first)
             yield site, refusals[-1] if refusals else first, bool(refusals), cost

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from progfix.core.source import Context
 from progfix.program import trees
 from progfix.program.expectation import Expectation
+from progfix.program.trees import Function
 from progfix.propose.neighbours.index import Index, Neighbourhood, Site, index
 from progfix.propose.neighbours.rules import neighbourhood
-from progfix.worker.layout import FUNCTIONS
 
 ENTRY_POINTS = 3
 
@@ -82,13 +82,13 @@ class Scene:
 
 def _public_name(site: Site) -> str:
     """The name by which a caller reaches a def."""
-    name = site.node.name if isinstance(site.node, FUNCTIONS) else ""
+    name = site.node.name if isinstance(site.node, Function) else ""
     return site.owner.name if site.owner and name in ("__init__", "__new__", "__post_init__") else name
 
 
 def first_statement(site: Site) -> Site | None:
     """That of a def's body."""
-    assert isinstance(site.node, FUNCTIONS)
+    assert isinstance(site.node, Function)
     return index(site.editor.file, site.editor.text).sites.get(trees.body(site.node)[0])
 
 

@@ -9,11 +9,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from progfix.program import syntax, trees
-from progfix.program.trees import NODES_KEPT, children
+from progfix.program.trees import NODES_KEPT, Function, children
 from progfix.propose.editing import Editor, Splice
 from progfix.propose.neighbours.index import Neighbourhood, Site
 from progfix.propose.neighbours.variables import bindings, free_names, local_names, visible_names
-from progfix.worker.layout import FUNCTIONS
 
 MOST_RENAMED = 3
 RENAME_COST = 0.3  # for each operand that the two places spell differently
@@ -33,20 +32,20 @@ class Adapted(NamedTuple):
 def operands(nodes: Iterable[ast.AST]) -> dict[str, ast.expr]:
     """The variables, attributes and strings that code works on, by spelling. What it calls is left out."""
     found: dict[str, ast.expr] = {}
-
-    def visit(node: ast.AST) -> None:
-        children = list(ast.iter_child_nodes(node))
-        if isinstance(node, ast.Call) and isinstance(node.func, ast.Name | ast.Attribute):
-            children = [*([node.func.value] if isinstance(node.func, ast.Attribute) else []), *children[1:]]
-        elif isinstance(node, ast.expr) and (trees.is_chain(node) or _is_text(node)):
-            found.setdefault(trees.spelling(node), node)
-            return
-        for child in children:
-            visit(child)
-
     for node in nodes:
-        visit(node)
+        for operand in _operands(node):
+            found.setdefault(trees.spelling(operand), operand)
     return {name: node for name, node in found.items() if name not in trees.RECEIVERS}
+
+
+@functools.lru_cache(maxsize=NODES_KEPT)
+def _operands(node: ast.AST) -> tuple[ast.expr, ...]:
+    if isinstance(node, ast.expr) and (trees.is_chain(node) or _is_text(node)):
+        return (node,)
+    parts = list(ast.iter_child_nodes(node))
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Name | ast.Attribute):
+        parts[:1] = [node.func.value] if isinstance(node.func, ast.Attribute) else []
+    return tuple(operand for part in parts for operand in _operands(part))
 
 
 def renamings(theirs: Iterable[ast.AST], ours: Iterable[ast.AST]) -> Iterator[Renaming]:
@@ -146,7 +145,7 @@ def members(scope: ast.AST) -> frozenset[str]:
 def rewritten(editor: Editor, node: ast.AST, renaming: Renaming) -> str:
     """The node's text from the margin, with operands replaced. It keeps the file's quotes and layout."""
     code = editor.excerpt(editor.span(node), node, _replacements(editor, node, renaming) if renaming else ())
-    if isinstance(node, FUNCTIONS):
+    if isinstance(node, Function):
         return "".join(f"@{editor.source(each)}\n" for each in node.decorator_list) + code
     return f"({code})" if "\n" in code and isinstance(node, ast.expr) and not _parses(code) else code
 

@@ -13,10 +13,9 @@ from pathlib import PurePath
 
 from progfix.core.observation import Observation
 from progfix.program import syntax, trees
-from progfix.program.trees import Function, children
+from progfix.program.trees import Definition, Function, children
 from progfix.propose.editing import Editor, editor
 from progfix.propose.writing import indentation_step
-from progfix.worker.layout import FUNCTIONS
 
 OTHER_CHARACTERS = 120_000  # of other files, which take about a fifth of a second to index
 COMMON = 60  # a word in more statements than this is no way to find a neighbour
@@ -81,7 +80,7 @@ class Index:
         sites = self.by_scope[scope] = []
         for node in trees.own_statements(scope):
             expressions: dict[ast.expr, Words] = {}
-            parts = [] if isinstance(node, (*FUNCTIONS, ast.ClassDef)) else children(node)
+            parts = [] if isinstance(node, Definition) else children(node)
             found = Words().union(*(words(part, expressions) for part in parts))
             if (
                 max((each.end_lineno or 0 for each in expressions), default=0)
@@ -93,7 +92,7 @@ class Index:
             self.by_line.setdefault(node.lineno, site)
             for word in found:
                 self.by_word.setdefault(word, []).append(site)
-            if isinstance(node, FUNCTIONS):
+            if isinstance(node, Function):
                 self._add(node, node, owner)
             elif isinstance(node, ast.ClassDef):
                 self._add(node, None, node)
@@ -103,7 +102,7 @@ class Index:
         return {
             scope: Words().union(*(site.words for site in sites))
             for scope, sites in self.by_scope.items()
-            if isinstance(scope, FUNCTIONS)
+            if isinstance(scope, Function)
         }
 
 
