@@ -10,8 +10,9 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from progfix_mutators import blocks, ingredients
+from progfix_mutators import blocks
 from progfix_mutators.code import Code, level_of, symbol
+from progfix_mutators.memo import once
 from progfix_mutators.site import Site, Sites
 from progfix_mutators.source import Source, Unparsable
 
@@ -47,7 +48,7 @@ class Program:
         return {each: _words(each, names) for each in self.statements}
 
 
-@ingredients.once
+@once
 def aligned(source: Sites) -> Alignment | None:
     reference = _reference(source.facts.reference)
     return Alignment(Program(source), reference) if reference else None

@@ -1,4 +1,4 @@
-"""What edits are made of: the variables, constants, expressions and conditions near a site."""
+"""What edits are made of: the variables and expressions near a site."""
 
 from __future__ import annotations
 
@@ -7,32 +7,26 @@ import difflib
 import functools
 import itertools
 import math
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
 
 import libcst as cst
 
 from progfix_mutators import code as codes
 from progfix_mutators import kinds
 from progfix_mutators.code import Code
+from progfix_mutators.memo import once, per_place
 from progfix_mutators.ranker import SET_COSTS
-from progfix_mutators.site import Site, Sites
+from progfix_mutators.site import Site
 
 # Each limit bounds the number of edits at one site. What it cuts off is the least likely.
 FEW, NEARBY, OFFERED = 4, 10, 24  # pieces: where they multiply with others, for long shots, and at most
 PAIRED = 7  # variables that are compared with each other
-NUMBERS_KEPT, WORDS_KEPT = 12, 60
 SHORT = 40  # characters; nobody retypes a longer expression or word by mistake
 VALUES_READ, SITES_READ = 400, 3000  # of a large value or function, the start stands for the whole
 _COMPOUND = (cst.Call, cst.Subscript, cst.BinaryOperation, cst.Attribute, cst.Comparison, cst.UnaryOperation)
 _IDLE = {"+": (0,), "-": (0,), "*": (0, 1), "//": (0, 1), "/": (0,), "**": (0, 1), "%": (0, 1)}
-_COSTS = SET_COSTS["ingredients"]
-_WITH_NUMBERS = [(op, codes.ZERO) for op in ("==", "<", ">", "<=", ">=", "!=")]
-_WITH_NUMBERS += [(op, codes.ONE) for op in ("==", "<=", ">")]
-
-T = TypeVar("T")
-S = TypeVar("S", Site, Sites)
+COSTS = SET_COSTS["ingredients"]
 
 
 class Piece(NamedTuple):
@@ -41,35 +35,7 @@ class Piece(NamedTuple):
     cost: float  # 0 for the likeliest
 
 
-def _per_place(function: Callable[[Site], T]) -> Callable[[Site], T]:
-    """Sites of one statement and scope share their ingredients."""
-
-    @functools.wraps(function)
-    def cached(site: Site) -> T:
-        key = (function, site.line, site.scope, isinstance(site.node, cst.BaseStatement))
-        if key not in site.source.memo:
-            site.source.memo[key] = function(site)
-        result: T = site.source.memo[key]
-        return result
-
-    return cached
-
-
-def once(function: Callable[[S], T]) -> Callable[[S], T]:
-    """Compute it once for each site, or for each source."""
-
-    @functools.wraps(function)
-    def cached(subject: S) -> T:
-        memo = subject.source.memo if isinstance(subject, Site) else subject.memo
-        if (function, subject) not in memo:
-            memo[function, subject] = function(subject)
-        result: T = memo[function, subject]
-        return result
-
-    return cached
-
-
-@_per_place
+@per_place
 def variables(site: Site) -> list[Piece]:
     """The variables that can have a value here, the nearest first. A whole statement sees its own targets."""
     source, found = site.source, {}
@@ -85,16 +51,16 @@ def variables(site: Site) -> list[Piece]:
                 continue
             uses = scope.uses.get(name, [])
             lines_away = min([abs(use.line - site.line) for use in uses], default=1)
-            cost = _COSTS["variable away"] * math.log1p(lines_away)
-            cost += _COSTS["set later"] * (scope is running and bound_from > here)
+            cost = COSTS["variable away"] * math.log1p(lines_away)
+            cost += COSTS["set later"] * (scope is running and bound_from > here)
             if scope.owner is None and running.owner is not None:
-                cost += _COSTS["global"]
+                cost += COSTS["global"]
             elif all(use.stored for use in uses) and name not in ("self", "cls"):
-                cost += _COSTS["unread"]  # it was probably meant to be read somewhere
+                cost += COSTS["unread"]  # it was probably meant to be read somewhere
             kind = site.kind_of(name)
             if kind != "function":
                 found[name] = Piece(Code(name), kind, cost)
-    return _cheapest(found.values())[:OFFERED]
+    return cheapest(found.values())[:OFFERED]
 
 
 def nearby(site: Site, wanted: Collection[str] = ()) -> list[Piece]:
@@ -103,7 +69,7 @@ def nearby(site: Site, wanted: Collection[str] = ()) -> list[Piece]:
     return of_kind(pieces, wanted) if wanted else pieces
 
 
-def _cheapest(pieces: Iterable[Piece]) -> list[Piece]:
+def cheapest(pieces: Iterable[Piece]) -> list[Piece]:
     return sorted(pieces, key=lambda piece: piece.cost)
 
 
@@ -126,7 +92,7 @@ def is_builtin(site: Site, name: str) -> bool:
     return name not in site.scope.home_of(name).bound and not site.source.outline.defines(name)
 
 
-@_per_place
+@per_place
 def expressions(site: Site) -> list[Piece]:
     """Sub-expressions of the same function that can be evaluated here, and lengths of its containers."""
     known = {piece.code.text for piece in variables(site)}
@@ -135,9 +101,9 @@ def expressions(site: Site) -> list[Piece]:
         if other.text not in found and all(
             name.text in known for name in names_in(other) if name.scope is other.scope
         ):
-            cost = _COSTS["expression away"] * math.log1p(abs(other.line - site.line))
-            found[other.text] = Piece(other.code, other.kind, cost + _COSTS["character"] * len(other.text))
-    return _cheapest(({each.code.text: each for each in lengths(site)} | found).values())[:OFFERED]
+            cost = COSTS["expression away"] * math.log1p(abs(other.line - site.line))
+            found[other.text] = Piece(other.code, other.kind, cost + COSTS["character"] * len(other.text))
+    return cheapest(({each.code.text: each for each in lengths(site)} | found).values())[:OFFERED]
 
 
 @once
@@ -160,7 +126,7 @@ def places(site: Site) -> list[Piece]:
 
 def bulk(site: Site) -> float:
     """What it costs to throw an expression away: the more was written, the less likely it is all wrong."""
-    return min(_COSTS["discarded character"] * len(site.text), _COSTS["discarded"])
+    return min(COSTS["discarded character"] * len(site.text), COSTS["discarded"])
 
 
 def is_idle(site: Site, value: float) -> bool:
@@ -178,11 +144,11 @@ def is_number(site: Site) -> bool:
     )
 
 
-@_per_place
+@per_place
 def lengths(site: Site) -> list[Piece]:
     """Of the containers here."""
     return [
-        Piece(codes.call("len", code), "int", cost + _COSTS["length"])
+        Piece(codes.call("len", code), "int", cost + COSTS["length"])
         for code, kind, cost in variables(site)
         if kinds.head(kind) in kinds.CONTAINERS and is_builtin(site, "len")
     ]
@@ -217,48 +183,6 @@ def renamings(site: Site) -> Iterator[tuple[str, str, float]]:
             yield old, code.text, cost
 
 
-@once
-def numbers(source: Sites) -> list[float]:
-    """The program's own numbers, the commonest first."""
-    found = [site.node.evaluated_value for site in source.sites(cst.Integer, cst.Float)]  # type: ignore[attr-defined]
-    return [each for each, _ in Counter(found[:VALUES_READ]).most_common(NUMBERS_KEPT) if each < math.inf]
-
-
-@once
-def strings(source: Sites) -> list[str]:
-    found = (string_value(site) for site in itertools.islice(source.sites(cst.SimpleString), VALUES_READ))
-    return list(dict.fromkeys(each for each in found if each is not None))
-
-
-def string_value(site: Site) -> str | None:
-    node = site.node
-    if not isinstance(node, cst.SimpleString) or "b" in node.prefix:
-        return None
-    return node.raw_value if "r" in node.prefix or "\\" not in node.value else str(node.evaluated_value)
-
-
-def scalars(value: Any) -> Iterator[Any]:
-    """The numbers and strings inside any built-in value."""
-    if isinstance(value, dict):
-        value = list(value.items())
-    if isinstance(value, set | frozenset):
-        value = sorted(value, key=repr)
-    if isinstance(value, list | tuple):
-        for item in value[:VALUES_READ]:
-            yield from scalars(item)
-    elif isinstance(value, int | float | str):
-        yield value
-
-
-@once
-def words(source: Sites) -> list[str]:
-    """Strings, and the words in them, from the failing cases: expected results first, then inputs."""
-    values = [[want for want, _ in source.facts.mismatches], list(source.facts.material)]
-    texts = [each for each in itertools.islice(scalars(values), VALUES_READ) if isinstance(each, str)]
-    found = [part for text in texts for part in (text, *text[:VALUES_READ].split()) if len(part) <= SHORT]
-    return list(dict.fromkeys(found))[:WORDS_KEPT]
-
-
 @functools.lru_cache(maxsize=20_000)
 def likeness(one: str, other: str) -> float:
     """From 0 to 1, how much two names or words look alike."""
@@ -268,54 +192,10 @@ def likeness(one: str, other: str) -> float:
 def of_kind(pieces: list[Piece], wanted: Collection[str]) -> list[Piece]:
     """Pieces of these types, and those of unknown type at a price."""
     return [
-        piece if piece.kind else piece._replace(cost=piece.cost + _COSTS["untyped"])
+        piece if piece.kind else piece._replace(cost=piece.cost + COSTS["untyped"])
         for piece in pieces
         if not piece.kind or kinds.head(piece.kind) in wanted
     ]
-
-
-@_per_place
-def conditions(site: Site) -> list[Piece]:
-    """Simple tests of the variables here, the likeliest first."""
-    found: list[tuple[Code, float, str]] = []
-    paired = variables(site)[:PAIRED]
-    for code, kind, cost in variables(site)[: 2 * PAIRED]:
-        found += [(test, cost, tag) for test, tag in _tests(site, code, kinds.head(kind))]
-    for first, second in itertools.combinations(paired, 2):
-        found += _relations(site, first, second)
-    for code, kind, cost in expressions(site)[:NEARBY]:
-        if kind == "bool":
-            found += [(code, cost, "test"), (codes.negated(code), cost, "not test")]
-    for other, length in itertools.product(of_kind(paired, {"int"}), lengths(site)[:FEW]):
-        found += _relations(site, other, length)
-    return _cheapest(Piece(code, "bool", cost + _COSTS[tag]) for code, cost, tag in found)
-
-
-def _tests(site: Site, code: Code, head: str) -> Iterator[tuple[Code, str]]:
-    if head in kinds.ARITHMETIC:
-        yield from ((site.binary(code, op, limit), f"{op} {limit.text}") for op, limit in _WITH_NUMBERS)
-    if head == "int":
-        for rest in (codes.ZERO, codes.ONE):
-            yield site.binary(site.binary(code, "%", codes.TWO), "==", rest), "parity"
-    if head not in ("int", "float"):
-        yield from ((codes.negated(code), "false"), (code, "true"))
-    if head in kinds.CONTAINERS and is_builtin(site, "len"):
-        yield from (
-            (site.binary(codes.call("len", code), op, codes.ONE), "single") for op in ("==", "<=", ">")
-        )
-    if head not in kinds.NUMBERS | kinds.CONTAINERS or site.raised:
-        yield from ((site.binary(code, op, codes.NONE), "is None") for op in ("is", "is not"))
-
-
-def _relations(site: Site, first: Piece, second: Piece) -> Iterator[tuple[Code, float, str]]:
-    cost = first.cost + second.cost
-    if kinds.alike(first.kind, second.kind):
-        ordered = kinds.head(first.kind) in kinds.ARITHMETIC
-        for op in ("==", "!=", "<", "<=", ">", ">=") if ordered else ("==", "!="):
-            yield site.binary(first.code, op, second.code), cost, "equal" if op == "==" else "unequal"
-    for item, whole in ((first, second), (second, first)):
-        if kinds.head(whole.kind) in kinds.CONTAINERS and kinds.alike(kinds.element(whole.kind), item.kind):
-            yield from ((site.binary(item.code, op, whole.code), cost, op) for op in ("in", "not in"))
 
 
 def empties(site: Site) -> list[Code]:
@@ -323,7 +203,7 @@ def empties(site: Site) -> list[Code]:
     return [codes.ZERO, codes.NONE, Code("[]"), Code(site.source.quoted(""))]
 
 
-@_per_place
+@per_place
 def results(site: Site) -> list[Piece]:
     """Values that an added return might give: plain ones of the right type, and the variables."""
     source = site.source
@@ -335,18 +215,18 @@ def results(site: Site) -> list[Piece]:
     unknown = wanted <= {"", "None"}
     shown = {repr(want).replace("'", source.quoted("")[0]) for want in expected}
     found = {
-        text: Piece(codes.parsed(text) or Code(text), kind, _COSTS["unexpected"] * (text not in shown))
+        text: Piece(codes.parsed(text) or Code(text), kind, COSTS["unexpected"] * (text not in shown))
         for kind, texts in plain.items()
         for text in texts
         if kind in wanted or unknown
     }
     for piece in (*variables(site)[:PAIRED], *lengths(site)[:FEW]):
         if unknown or not piece.kind or kinds.head(piece.kind) in wanted:
-            found[piece.code.text] = piece._replace(cost=piece.cost + _COSTS["result"])
+            found[piece.code.text] = piece._replace(cost=piece.cost + COSTS["result"])
     for value in returned(site.function) if site.function else ():
         if not value.multiline and not names_in(value):
-            found.setdefault(value.code.text, Piece(value.code, value.kind, _COSTS["result"]))
-    return _cheapest(found.values())[:NEARBY]
+            found.setdefault(value.code.text, Piece(value.code, value.kind, COSTS["result"]))
+    return cheapest(found.values())[:NEARBY]
 
 
 @once

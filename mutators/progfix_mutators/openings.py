@@ -9,7 +9,7 @@ from typing import Any
 
 import libcst as cst
 
-from progfix_mutators import blocks, ingredients, kinds
+from progfix_mutators import blocks, constants, ingredients, kinds
 from progfix_mutators import code as codes
 from progfix_mutators.edit import Edit, Slot
 from progfix_mutators.ingredients import FEW, NEARBY, PAIRED
@@ -40,8 +40,8 @@ class Opening:
             each.code.text: 1 for each in inside[1 : NEARBY + 2] if not (self._added or each.multiline)
         } | {"0": 1, "1": 1}
         others = [piece.code.text for piece in ingredients.expressions(site)[: FEW + 1]]
-        others += ["2", *map(repr, ingredients.numbers(source)[:CONSTANTS])]
-        others += map(source.quoted, ingredients.strings(source)[:CONSTANTS])
+        others += ["2", *map(repr, constants.numbers(source)[:CONSTANTS])]
+        others += map(source.quoted, constants.strings(source)[:CONSTANTS])
         leaves = dict.fromkeys(others, 2) | leaves
         repeats = isinstance(site.up.node, cst.While) and not self._added
         return tuple(self.slot), original, list(leaves.items()), repeats

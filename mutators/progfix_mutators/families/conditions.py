@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import libcst as cst
 
 from progfix_mutators import code as codes
-from progfix_mutators import ingredients
+from progfix_mutators import constants, ingredients, predicates
 from progfix_mutators.code import ZERO, Code, symbol
 from progfix_mutators.edit import Proposal
 from progfix_mutators.ingredients import FEW, NEARBY, OFFERED, SHORT
@@ -90,10 +90,10 @@ def _extensions(site: Site, pieces: list[ingredients.Piece]) -> Iterator[Proposa
 def extend_condition(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     """A condition that is too strict or too loose."""
     if site.text in ("True", "False") and site.is_value:
-        for code, _, cost in ingredients.conditions(site)[:CONDITIONS_TRIED]:
+        for code, _, cost in predicates.conditions(site)[:CONDITIONS_TRIED]:
             yield site.replace(code, cost, "constant")
     elif _is_whole_condition(site):
-        yield from _extensions(site, ingredients.conditions(site)[:OFFERED])
+        yield from _extensions(site, predicates.conditions(site)[:OFFERED])
 
 
 @mutator(
@@ -107,7 +107,7 @@ def extend_condition(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]
 def extend_condition_further(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     """A condition that is too strict or too loose."""
     if _is_whole_condition(site) and site.text not in CONSTANTS:
-        yield from _extensions(site, ingredients.conditions(site)[OFFERED:])
+        yield from _extensions(site, predicates.conditions(site)[OFFERED:])
 
 
 @mutator(
@@ -137,10 +137,10 @@ def _parallels(site: Site) -> Iterator[tuple[str, float, str]]:
     for literal in site.find(cst.Integer, cst.SimpleString)[:FEW]:
         if isinstance(literal.node, cst.Integer):
             value = literal.node.evaluated_value
-            others = list(map(str, (value + 1, value - 1, value + 2, *ingredients.numbers(source)[:FEW])))
+            others = list(map(str, (value + 1, value - 1, value + 2, *constants.numbers(source)[:FEW])))
         else:
-            own = ingredients.string_value(literal) or ""
-            texts = (own.swapcase(), *ingredients.strings(source)[:FEW], *ingredients.words(source)[:NEARBY])
+            own = constants.string_value(literal) or ""
+            texts = (own.swapcase(), *constants.strings(source)[:FEW], *constants.words(source)[:NEARBY])
             others = list(map(source.quoted, texts))
         yield from ((site.rewritten([(literal, other)]), 0, "literal") for other in dict.fromkeys(others))
 
@@ -161,7 +161,7 @@ def change_filter(
         yield site.splice(start, end, "", tag="drop")
     if not node.for_in.ifs and not node.for_in.inner_for_in:
         own = {each.text for each in ingredients.names_in(site.source[node.for_in.target])}
-        for code, _, cost in ingredients.conditions(site.children[0])[:CONDITIONS_TRIED]:
+        for code, _, cost in predicates.conditions(site.children[0])[:CONDITIONS_TRIED]:
             if own & code.names:
                 yield site.splice(end, end, f" if {code.text}", cost, "add")
 

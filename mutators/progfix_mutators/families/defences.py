@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from progfix_mutators import blocks, ingredients, kinds
+from progfix_mutators import blocks, ingredients, kinds, predicates
 from progfix_mutators import code as codes
 from progfix_mutators.blocks import STATEMENTS
 from progfix_mutators.edit import Facts, Proposal
@@ -92,7 +92,7 @@ def add_check(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
     if not lines or not site.function or not (names := _awaited(site)):
         return
     gap, tag = lines.gap(after=False), tags(opening=lines.opens_function)
-    for code, _, cost in ingredients.conditions(site.children[0])[:CHECKS_TRIED]:
+    for code, _, cost in predicates.conditions(site.children[0])[:CHECKS_TRIED]:
         message = site.source.quoted(f"invalid {min(code.names - {'len'}, default='value')}")
         for name in names:
             yield gap.add(f"if {code.text}:\n\traise {name}({message})", max(cost, 0), tag)

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from progfix_mutators import blocks, ingredients, kinds
+from progfix_mutators import blocks, ingredients, kinds, predicates
 from progfix_mutators.blocks import STATEMENTS, Gap, filled
 from progfix_mutators.code import Code
 from progfix_mutators.edit import Facts, Proposal, Slot
 from progfix_mutators.ingredients import OFFERED
+from progfix_mutators.memo import once
 from progfix_mutators.ranker import RATES, set_cost, tags
 from progfix_mutators.registry import Example, mutator
 from progfix_mutators.site import Site
@@ -77,7 +78,7 @@ def _guards(site: Site, part: slice) -> Iterator[Proposal]:
         exits.append(("return", 0))
     elif site.function:
         exits += [(f"return {code.text}", cost) for code, _, cost in ingredients.results(site)]
-    tests = ingredients.conditions(site.children[0])[part]  # only what has a value before this statement
+    tests = predicates.conditions(site.children[0])[part]  # only what has a value before this statement
     for action, price in exits:
         slot, tag = (
             lines.gap(after=False).slot("if ", f":\n\t{action}", truth=True),
@@ -87,7 +88,7 @@ def _guards(site: Site, part: slice) -> Iterator[Proposal]:
         yield from (filled(slot, code, price + max(cost, 0), tag) for code, _, cost in tests if cost < room)
 
 
-@ingredients.once
+@once
 def _generates(function: Site) -> bool:
     return any(each.function is function for each in function.find(cst.Yield))
 
@@ -136,7 +137,7 @@ def make_conditional(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
         Slot(whole.start, whole.end, before, after, True),
         tags(once=not site.loops, compound=not lines.simple),
     )
-    for code, _, cost in ingredients.conditions(site.children[0])[:CONDITIONS]:
+    for code, _, cost in predicates.conditions(site.children[0])[:CONDITIONS]:
         yield filled(slot, code, max(cost, 0), tag)
 
 

@@ -13,10 +13,11 @@ from typing import Any
 import libcst as cst
 
 from progfix_mutators import code as codes
-from progfix_mutators import ingredients
+from progfix_mutators import constants, ingredients
 from progfix_mutators.code import Code
 from progfix_mutators.edit import Facts, Proposal
 from progfix_mutators.ingredients import FEW, NEARBY, OFFERED, SHORT
+from progfix_mutators.memo import once
 from progfix_mutators.ranker import RATES, tags
 from progfix_mutators.registry import Example, mutator
 from progfix_mutators.site import Site, Sites
@@ -58,7 +59,7 @@ def change_number(site: Site, node: cst.Integer | cst.Float) -> Iterator[Proposa
     choices += [(0, "0"), (1, "1"), (2, "2"), (0.5, "half")]
     for by in (10, 2) if fraction or old >= 10 else ():
         choices.append((old / by if fraction else old // by, tags(f"/{by}", fraction=fraction)))
-    choices += [(other, "own") for other in ingredients.numbers(site.source)]
+    choices += [(other, "own") for other in constants.numbers(site.source)]
     difference, ratio = _discrepancy(site.source)
     choices += [(old + difference, "shift"), (old - difference, "back"), (old * ratio, "scale")]
     for value, tag in choices:
@@ -70,7 +71,7 @@ def change_number(site: Site, node: cst.Integer | cst.Float) -> Iterator[Proposa
         yield _number(site, int(old), "whole")
 
 
-@ingredients.once
+@once
 def _discrepancy(source: Sites) -> tuple[float, float]:
     """The difference and the ratio between expected and actual, if most failing cases share one."""
     numeric = (map(_as_number, pair) for pair in source.facts.mismatches)
@@ -156,7 +157,7 @@ def _string(site: Site, value: str, cost: float, tag: str) -> Proposal:
 def _editable(site: Site) -> str | None:
     if isinstance(site.node, cst.FormattedStringText):
         return site.text if site.field == "parts" and set(site.text).isdisjoint("\\{}\n") else None
-    return None if site.multiline else ingredients.string_value(site)
+    return None if site.multiline else constants.string_value(site)
 
 
 @mutator(
@@ -186,7 +187,7 @@ def change_string(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
         if wrong in old:
             growth = RATES["added character"] * abs(len(right) - len(wrong))
             choices.append((old.replace(wrong, right), growth, tags("expected", part=wrong != old)))
-    for tag, others in (("own", ingredients.strings(source)), ("case's", ingredients.words(source))):
+    for tag, others in (("own", constants.strings(source)), ("case's", constants.words(source))):
         alike = Counter({other: ingredients.likeness(old[:SHORT], other[:SHORT]) for other in others})
         for other, likeness in alike.most_common(NEARBY + FEW):
             choices.append(
@@ -199,13 +200,13 @@ def change_string(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
     yield from (_string(site, *choice) for choice in choices if choice[0] != old)
 
 
-@ingredients.once
+@once
 def _corrections(source: Sites) -> list[tuple[str, str]]:
     """Pieces of the actual results, each with what the expected result has in its place."""
     found: Counter[tuple[str, str]] = Counter()
     for want, got in source.facts.mismatches[:NEARBY]:
         for right, wrong in itertools.islice(
-            zip(ingredients.scalars(want), ingredients.scalars(got), strict=False), NEARBY
+            zip(constants.scalars(want), constants.scalars(got), strict=False), NEARBY
         ):
             if isinstance(right, str) and isinstance(wrong, str) and right != wrong:
                 found.update(dict.fromkeys(_differences(wrong, right), 1))
@@ -245,7 +246,7 @@ def retype_character(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
     if old is None or len(old) > SHORT:
         return
     crowd = math.log(len(old) + 1)
-    seen = Counter("".join(ingredients.words(site.source) + ingredients.strings(site.source)[:OFFERED]))
+    seen = Counter("".join(constants.words(site.source) + constants.strings(site.source)[:OFFERED]))
     alphabet = [character for character, _ in seen.most_common(COMMON_CHARACTERS)]
     if len(old) <= 1:
         alphabet += [

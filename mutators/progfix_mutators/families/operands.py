@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import libcst as cst
 
 from progfix_mutators import code as codes
-from progfix_mutators import ingredients, kinds
+from progfix_mutators import constants, ingredients, kinds
 from progfix_mutators.code import ONE, TWO, Code, symbol
 from progfix_mutators.edit import Facts, Proposal
 from progfix_mutators.ingredients import FEW, OFFERED
@@ -148,7 +148,7 @@ def add_operand(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
         for code, _, cost in ingredients.nearby(site, {head}):
             yield site.replace(site.binary(own, "+", code), cost, "append")
             yield site.replace(site.binary(code, "+", own), cost, "prepend")
-        for text in (" ", *ingredients.strings(site.source)[:FEW]) if head == "str" else ():
+        for text in (" ", *constants.strings(site.source)[:FEW]) if head == "str" else ():
             yield site.replace(site.binary(own, "+", Code(site.source.quoted(text))), tag="text")
             yield site.replace(site.binary(Code(site.source.quoted(text)), "+", own), tag="text,before")
     elif is_arithmetic(site):
@@ -172,9 +172,7 @@ def add_term(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     if is_arithmetic(site) and not _is_term(site) and not isinstance(node, cst.Integer):
         pieces = ingredients.of_kind(ingredients.expressions(site)[: OFFERED // 2], kinds.NUMBERS)
         terms = [
-            (codes.number(n), 0.0, ",constant")
-            for n in ingredients.numbers(site.source)
-            if n not in (0, 1, 2)
+            (codes.number(n), 0.0, ",constant") for n in constants.numbers(site.source) if n not in (0, 1, 2)
         ]
         for code, cost, tag in (*((code, cost, "") for code, _, cost in pieces), *terms[:FEW]):
             for operator in ("+", "-", "*", "%", "//"):

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from progfix_mutators import ingredients
+from progfix_mutators import constants, ingredients
 from progfix_mutators.edit import Facts, Proposal
 from progfix_mutators.ingredients import NEARBY
+from progfix_mutators.memo import once
 from progfix_mutators.ranker import set_cost, tags
 from progfix_mutators.registry import Example, mutator, mutators_for
 from progfix_mutators.site import Site, Sites
@@ -75,7 +76,7 @@ def _renamed(token: Site, old: str, new: str, known: set[str]) -> Proposal | Non
     if isinstance(node, cst.Name):
         fits = name in known or {name, node.value} == {"min", "max"}
     else:
-        fits = ingredients.string_value(token) == old or (token.text == old and new.isdigit())
+        fits = constants.string_value(token) == old or (token.text == old and new.isdigit())
     return token.replace(name) if fits else None
 
 
@@ -127,7 +128,7 @@ def _spelling(site: Site) -> str:
     return site.node.attr.value if isinstance(site.node, cst.Attribute) else site.text
 
 
-@ingredients.once
+@once
 def _twins(source: Sites) -> dict[tuple[type, str], list[Site]]:
     table: dict[tuple[type, str], list[Site]] = {}
     for each in source.sites(*_LEAVES):

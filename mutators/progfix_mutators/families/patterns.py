@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from progfix_mutators import ingredients
+from progfix_mutators import constants, predicates
 from progfix_mutators.blocks import Lines
 from progfix_mutators.edit import Facts, Proposal
 from progfix_mutators.ingredients import FEW, NEARBY, OFFERED, SHORT
@@ -68,7 +68,7 @@ def _span(part: Site) -> tuple[int, int]:
 
 def _inputs(site: Site, like: Site) -> list[str]:
     """Values of the failing cases that are of a literal's type."""
-    values = dict.fromkeys(ingredients.scalars(list(site.source.facts.material)))
+    values = dict.fromkeys(constants.scalars(list(site.source.facts.material)))
     fitting = (each for each in values if type(each).__name__ == like.kind and len(repr(each)) <= SHORT)
     return [site.source.quoted(each) if isinstance(each, str) else repr(each) for each in fitting][:NEARBY]
 
@@ -87,7 +87,7 @@ def change_case(site: Site, node: cst.MatchCase) -> Iterator[Proposal]:
     if node.guard and (not takes_all or site is cases[-1]):
         yield Proposal(end, site.source[node.guard].outer[1], "", tag="unguard")
     for code, _, cost in (
-        ingredients.conditions(site.source[node.body].children[0])[:OFFERED] if not node.guard else ()
+        predicates.conditions(site.source[node.body].children[0])[:OFFERED] if not node.guard else ()
     ):
         yield Proposal(end, end, f" if {code.text}", cost, "guard")
     lines = Lines(site)

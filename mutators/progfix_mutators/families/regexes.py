@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from progfix_mutators import ingredients, kinds
+from progfix_mutators import constants, ingredients, kinds
 from progfix_mutators.edit import Facts, Proposal
 from progfix_mutators.families.arguments import appended
 from progfix_mutators.ingredients import NEARBY
@@ -38,7 +38,7 @@ _RANGES = ("a-z", "A-Z", "0-9")
 
 def _pattern(site: Site) -> str | None:
     """The text of a literal that is used as a pattern, or looks like one."""
-    text = ingredients.string_value(site)
+    text = constants.string_value(site)
     if not text or len(text) > PATTERN_CHARACTERS or site.quotes:
         return None
     call = site.up.up.node if isinstance(site.up.node, cst.Arg) else None
@@ -84,7 +84,7 @@ def _distance(site: Site, pattern: str) -> float:
         site.source.memo[key] = sum(_pattern(each) is not None for each in here)
     crowd = math.log(max(site.source.memo[key], 1))
     letters = re.findall(r"[^\W\d]+", re.sub(r"\\.|\(\?\w+\)", " ", pattern))
-    words = ingredients.words(site.source)[:NEARBY]
+    words = constants.words(site.source)[:NEARBY]
     alike = max((ingredients.likeness(one, other) for one in letters for other in words), default=0.0)
     return crowd * (1 - alike)
 
@@ -163,7 +163,7 @@ def _member(character: str) -> str:
 def _characters(site: Site) -> list[str]:
     """Those of the failing values, punctuation first."""
     found = dict.fromkeys(
-        each for word in ingredients.words(site.source) for each in word if each.isprintable()
+        each for word in constants.words(site.source) for each in word if each.isprintable()
     )
     return sorted(found, key=str.isalnum)[:CHARACTERS_TRIED]
 
@@ -181,9 +181,7 @@ def change_alternatives(site: Site, node: cst.SimpleString) -> Iterator[Proposal
 
 
 def _alternatives(site: Site, pattern: str) -> Iterator[Proposal]:
-    words = dict.fromkeys(
-        word for text in ingredients.words(site.source) for word in re.findall(r"\w+", text)
-    )
+    words = dict.fromkeys(word for text in constants.words(site.source) for word in re.findall(r"\w+", text))
     for group in _WORD_GROUP.finditer(pattern):
         start, end = group.span(group.lastindex or 0)
         options = pattern[start:end].split("|")

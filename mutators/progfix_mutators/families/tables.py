@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from progfix_mutators import ingredients
+from progfix_mutators import constants, ingredients
 from progfix_mutators.edit import Facts, Proposal
 from progfix_mutators.ingredients import FEW, NEARBY, SHORT
 from progfix_mutators.ranker import RATES, tags
@@ -17,10 +17,8 @@ from progfix_mutators.site import Site
 
 def _inputs(site: Site, known: list[str]) -> Iterator[tuple[str, float, str]]:
     """Whole strings that the failing cases were given, then single words of all their values."""
-    given = [each for each in ingredients.scalars(list(site.source.facts.material)) if isinstance(each, str)]
-    found = dict.fromkeys(
-        each for each in (*given, *ingredients.words(site.source)) if 0 < len(each) <= SHORT
-    )
+    given = [each for each in constants.scalars(list(site.source.facts.material)) if isinstance(each, str)]
+    found = dict.fromkeys(each for each in (*given, *constants.words(site.source)) if 0 < len(each) <= SHORT)
     shapes = set(map(_shape, known))
     for rank, word in enumerate(
         [each for each in found if each.isprintable() and each not in known][:NEARBY]
@@ -48,7 +46,7 @@ def with_entry(site: Site, text: str, cost: float, tag: str) -> Proposal:
 def add_word(site: Site, node: cst.List | cst.Tuple | cst.Set) -> Iterator[Proposal]:
     """A word missing from a list of them."""
     items = [each.children[0] for each in site.children]
-    words = [word for each in items if (word := ingredients.string_value(each)) is not None]
+    words = [word for each in items if (word := constants.string_value(each)) is not None]
     if 1 < len(items) == len(words) and not site.quotes and not isinstance(site.up.node, cst.Element):
         for word, cost, tag in _inputs(site, words):
             yield with_entry(site, site.source.quoted(word, items[-1].text[-1]), cost, tag)
@@ -69,7 +67,7 @@ def add_entry(site: Site, node: cst.Dict) -> Iterator[Proposal]:
     """A key missing from a table."""
     source = site.source
     pairs = [each.children for each in site.children if isinstance(each.node, cst.DictElement)]
-    keys = [key for each, _ in pairs if (key := ingredients.string_value(each)) is not None]
+    keys = [key for each, _ in pairs if (key := constants.string_value(each)) is not None]
     if not 1 < len(keys) == len(node.elements) or site.quotes:
         return
     quote, sorts = pairs[-1][0].text[-1], {value.head for _, value in pairs}

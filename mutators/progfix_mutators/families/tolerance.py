@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from progfix_mutators import blocks, ingredients, kinds
+from progfix_mutators import blocks, constants, ingredients, kinds
 from progfix_mutators import code as codes
 from progfix_mutators.code import NONE, Code
 from progfix_mutators.edit import Facts, Proposal
@@ -141,7 +141,7 @@ def change_mode(site: Site, node: cst.Call) -> Iterator[Proposal]:
         return
     for each in node.args:
         literal = site.source[each.value]
-        if (mode := ingredients.string_value(literal)) and set(mode) <= set("rwaxbt+"):
+        if (mode := constants.string_value(literal)) and set(mode) <= set("rwaxbt+"):
             binary = mode.replace("b", "") if "b" in mode else mode.replace("t", "") + "b"
             for new, tag in ((binary, "binary"), (mode.translate(str.maketrans("wa", "aw")), "append")):
                 yield literal.replace(site.source.quoted(new, literal.text[-1]), tag=tag)

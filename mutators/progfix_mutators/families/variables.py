@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import libcst as cst
 
 from progfix_mutators import code as codes
-from progfix_mutators import ingredients, kinds
+from progfix_mutators import constants, ingredients, kinds
 from progfix_mutators.code import Code
 from progfix_mutators.edit import Proposal
 from progfix_mutators.ingredients import FEW, OFFERED
@@ -89,7 +89,7 @@ def respell_name(site: Site, node: cst.Name) -> Iterator[Proposal]:
 def constant_to_variable(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     """A constant in place of a variable."""
     if site.is_value and (not isinstance(node, cst.Name) or node.value in CONSTANTS):
-        beside, quoted = (other := _other_operand(site)) and other.text, ingredients.string_value(site)
+        beside, quoted = (other := _other_operand(site)) and other.text, constants.string_value(site)
         for code, kind, cost in ingredients.variables(site):
             if code.text == quoted and len(quoted) > 1:
                 yield site.replace(code, tag=tags(site.kind, "quoted"))
@@ -116,7 +116,7 @@ def value_to_constant(site: Site, node: cst.BaseExpression) -> Iterator[Proposal
     )
     how = tags(test=site.is_test, compound=not isinstance(node, cst.Name), itself=literal)
     if site.kind in kinds.ARITHMETIC:
-        for value in dict.fromkeys((0, 1, 2, -1, *ingredients.numbers(site.source)[:FEW])):
+        for value in dict.fromkeys((0, 1, 2, -1, *constants.numbers(site.source)[:FEW])):
             tag = tags(
                 how,
                 idle=ingredients.is_idle(site, value),
@@ -125,7 +125,7 @@ def value_to_constant(site: Site, node: cst.BaseExpression) -> Iterator[Proposal
             )
             yield site.replace(codes.number(value), tag=tag)
     elif site.kind == "str":
-        for text in ("", *ingredients.strings(site.source)[: ingredients.PAIRED]):
+        for text in ("", *constants.strings(site.source)[: ingredients.PAIRED]):
             yield site.replace(Code(site.source.quoted(text)), tag=tags(how, text=text))
     elif site.kind == "bool":
         yield from (site.replace(text, tag=f"truth,{how}") for text in ("True", "False"))

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 import libcst as cst
 
 from progfix_mutators import code as codes
-from progfix_mutators import ingredients, kinds
+from progfix_mutators import constants, ingredients, kinds
 from progfix_mutators.code import Code
 from progfix_mutators.edit import Proposal
 from progfix_mutators.families.arguments import appended
@@ -180,7 +180,7 @@ def add_option(site: Site, node: cst.Call) -> Iterator[Proposal]:
     given = {each.keyword.value for each in node.args if each.keyword}
     signature = site.source.outline.signature(name)
     if signature is None:
-        modes = [ingredients.string_value(site.source[each.value]) or "" for each in node.args[1:]]
+        modes = [constants.string_value(site.source[each.value]) or "" for each in node.args[1:]]
         if (
             name in ("open", "read_text", "write_text")
             and "encoding" not in given
@@ -276,7 +276,7 @@ def _siblings(value: Site, count: int = NEARBY) -> Iterable[tuple[str, str]]:
         return [(f"{receiver}.{name}", grade) for name, grade in _closest(old, others, count)]
     if isinstance(value.node, cst.Name):
         return _like_globals(value, old) if source.outline.defines(old) else ()
-    if not (text := ingredients.string_value(value)):
+    if not (text := constants.string_value(value)):
         return ()
-    words = (x for x in ingredients.strings(source) if x != text and x.isidentifier())
+    words = (x for x in constants.strings(source) if x != text and x.isidentifier())
     return [(source.quoted(word, value.text[-1]), grade) for word, grade in _closest(text, words)]

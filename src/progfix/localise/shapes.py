@@ -16,8 +16,7 @@ from progfix.core.variant import Place
 from progfix.localise.fusion import suspects
 from progfix.localise.spectrum import scope_of
 from progfix.program import syntax
-from progfix.program.expectation import last_word
-from progfix.program.trees import NODES_KEPT
+from progfix.program.trees import NODES_KEPT, last_word
 
 LARGEST, DEEPEST = 80, 4  # nodes and levels; a longer table is no likelier to be wrong
 BLOCKS = (ast.stmt, ast.ExceptHandler, ast.match_case)

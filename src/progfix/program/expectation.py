@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from progfix.core.memo import per_observation
 from progfix.core.observation import Observation, Outcome
 from progfix.program import syntax
+from progfix.program.trees import last_word
 from progfix.worker.layout import FUNCTIONS, first_line
 
 TESTS_READ = 6  # further failing tests seldom ask for anything new
@@ -148,11 +149,6 @@ def expectations(observation: Observation) -> list[Expectation]:
     """Those of the first few failing cases."""
     failing = observation.failing[:TESTS_READ]
     return [Expectation(each, _module(each.test.path) if each.test else None) for each in failing]
-
-
-def last_word(node: ast.AST) -> str:
-    """That of a name or an attribute; nothing for any other node."""
-    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
 
 
 def _module(path: str) -> ast.Module | None:
