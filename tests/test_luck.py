@@ -25,6 +25,7 @@ def link(name):
         ("quote(name)", '"a%2Fb"', ["by heart", "leftover"]),
         ('name == ".."', '"." == ".."', ["fixed test"]),
         ("    log(name)\n", "", ["deletion"]),
+        ("log(name)", "quote._cache.add(name)", ["private"]),
         ('"/file/"', '"/files/"', []),
         ("quote(name)", 'quote(name, safe="")', []),
     ],

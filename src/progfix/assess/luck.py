@@ -11,7 +11,7 @@ from progfix.core.observation import Observation
 from progfix.core.variant import Variant
 
 # What each sign adds to a patch's cost.
-LOST_STATEMENT, BY_HEART, IDLE_TEST, LEFTOVER = 1.5, 6.0, 6.0, 1.5
+LOST_STATEMENT, BY_HEART, IDLE_TEST, LEFTOVER, PRIVATE = 1.5, 6.0, 6.0, 1.5, 2.0
 
 
 def doubts(root: Observation, variant: Variant) -> Iterator[Doubt]:
@@ -32,14 +32,21 @@ def doubts(root: Observation, variant: Variant) -> Iterator[Doubt]:
         yield Doubt(BY_HEART, "It writes a test's expected result in place of computing it.", "by heart")
     if new["fixed test", ""]:
         yield Doubt(IDLE_TEST, "It makes a condition that always comes out the same.", "fixed test")
+    for name in sorted(str(name) for kind, name in new if kind == "private" and not before[kind, name]):
+        yield Doubt(PRIVATE, f"It takes the private name {name} from another module.", "private")
     for name in sorted({str(name) for kind, name in gone if kind == "read"}):
         if after["import", name] and not after["read", name]:
             yield Doubt(LEFTOVER, f"Nothing uses the import of {name} any more.", "leftover")
 
 
 def _signs(text: str) -> Iterator[tuple[str, object]]:
+    imported = {node.asname or node.name for node in nodes_of(text) if isinstance(node, ast.alias)}
     for node in nodes_of(text):
         match node:
+            case ast.Attribute(ast.Name(owner), name) if owner in imported and _is_private(name):
+                yield "private", name
+            case ast.ImportFrom(names=names):
+                yield from (("private", each.name) for each in names if _is_private(each.name))
             case ast.Name(name, ast.Load()):
                 yield "read", name
             case ast.alias(name, other):
@@ -54,6 +61,10 @@ def _signs(text: str) -> Iterator[tuple[str, object]]:
                 yield "fixed test", ""
         if isinstance(node, ast.stmt) and not isinstance(node, ast.Pass):
             yield "statement", ""
+
+
+def _is_private(name: str) -> bool:
+    return name.startswith("_") and not name.endswith("_")
 
 
 def _is_part(value: object, expected: list[object]) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from progfix.program import alignment, syntax
 from progfix.program.alignment import Difference
-from progfix.program.script import last_name
+from progfix.program.trees import last_word
 
 MOST_MISTAKES = 4  # more are no slips, but another way to the answer
 QUOTED_CHARACTERS = 60
@@ -107,7 +107,7 @@ def _explained(difference: Difference) -> tuple[str, str, str]:
         return operators
     if step := _step(old, new):
         way = "too far" if step < 0 else "short"
-        if last_name(getattr(parent, "func", None)) == "range":
+        if last_word(getattr(parent, "func", None)) == "range":
             starts = len(vars(parent)["args"]) > 1 and old is vars(parent)["args"][0]
             how = f"starts at {code}" if starts else f"stops just before {code}"
             needed = f"It needed to {'start' if starts else 'stop'} one {'earlier' if step < 0 else 'later'}."

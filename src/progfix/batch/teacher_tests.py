@@ -17,8 +17,8 @@ from progfix.core import limits
 from progfix.core.errors import InputError
 from progfix.core.files import read_bytes, read_text
 from progfix.program import syntax
-from progfix.program.script import last_name
 from progfix.program.source import parse, read_source
+from progfix.program.trees import last_word
 
 DOCTEST_MODULE = "submission"  # where the examples import nothing, and call the functions by name
 MISSING = "import importlib.util as u, sys; print(*(n for n in sys.argv[1:] if not u.find_spec(n)))"
@@ -113,7 +113,7 @@ def _sources(path: Path) -> tuple[str, list[str]]:
 def _methods(target: str, text: str) -> Iterator[str]:
     for node in syntax.parse(text).body:
         if isinstance(node, ast.ClassDef) and any(
-            last_name(base).endswith("TestCase") for base in node.bases
+            last_word(base).endswith("TestCase") for base in node.bases
         ):
             names = (getattr(each, "name", "") for each in node.body)
             yield from (f"{target}::{node.name}::{name}" for name in names if name.startswith("test"))

@@ -12,7 +12,7 @@ from progfix.inputs.forms import Forms, Key, identity
 from progfix.inputs.hints import examples
 from progfix.inputs.random import BEYOND, LARGER, WITHIN, Constants, Random
 from progfix.inputs.shapes import Record
-from progfix.program.script import last_name
+from progfix.program.trees import last_word
 
 CASES_READ = 40  # for each function
 CASES_AVOIDED = 400  # beyond so many, a new input may repeat a given one, which is harmless
@@ -144,7 +144,7 @@ def _hinted(like: Case, rows: list[list[Any]], tree: ast.Module | None) -> list[
         shown = {type(value) for value in column if value or type(value) not in (list, dict, str)}
         shown |= {tuple, set} if list in shown else {int} if float in shown else set()
         hinted = examples(parameter.annotation)
-        if "Literal" in map(last_name, ast.walk(parameter)):
+        if "Literal" in map(last_word, ast.walk(parameter)):
             extra.append(hinted)
             continue
         # A hint that the cases belie, such as `list` for pairs or `int` for texts, adds nothing.

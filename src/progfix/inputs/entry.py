@@ -17,7 +17,8 @@ from progfix.core.files import SourceFile
 from progfix.core.options import Options
 from progfix.inputs.trees import has_star_import, reads_stdin
 from progfix.program.scopes import module_scope
-from progfix.program.script import is_main_guard, last_name
+from progfix.program.script import is_main_guard
+from progfix.program.trees import last_word
 from progfix.worker.layout import FUNCTIONS
 
 PAPER_INPUT = "inputValue"
@@ -122,7 +123,7 @@ class Program:
             name
             for each in callers
             if not each.node.name.startswith("test_")
-            for name in map(last_name, ast.walk(each.node))
+            for name in map(last_word, ast.walk(each.node))
             if name != each.node.name
         }
         choices = [each for each in choices if each.node.name not in serving] or choices
@@ -223,7 +224,7 @@ def _entries(tree: ast.Module) -> list[Entry]:
         elif isinstance(node, ast.ClassDef):
             for method in node.body:
                 if isinstance(method, FUNCTIONS):
-                    marks = set(map(last_name, method.decorator_list))
+                    marks = set(map(last_word, method.decorator_list))
                     if marks & {"property", "cached_property", "setter"}:
                         continue
                     owner = node.name if marks & {"staticmethod", "classmethod"} else f"{node.name}()"

@@ -15,7 +15,8 @@ from progfix.inputs.literals import python_literal
 from progfix.inputs.random import Random
 from progfix.inputs.trees import has_star_import, reads_stdin
 from progfix.program import syntax
-from progfix.program.script import is_main_guard, last_name
+from progfix.program.script import is_main_guard
+from progfix.program.trees import last_word
 
 TYPES = (
     *("int", "list[int]", "str", "float", "list[str]"),
@@ -99,7 +100,7 @@ def _shown_calls(blank: Case, entry: Entry, tree: ast.Module) -> Iterator[Case]:
         except (SyntaxError, ValueError):
             continue
     for node in (node for root in roots for node in ast.walk(root)):
-        if isinstance(node, ast.Call) and last_name(node.func) == entry.node.name:
+        if isinstance(node, ast.Call) and last_word(node.func) == entry.node.name:
             try:
                 keywords = {each.arg: ast.literal_eval(each.value) for each in node.keywords if each.arg}
                 yield blank.asking(blank.target, ([*map(ast.literal_eval, node.args)], keywords))

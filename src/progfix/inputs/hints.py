@@ -8,7 +8,7 @@ from typing import Any
 
 from progfix.inputs.texts import WORDS_AFTER
 from progfix.program import syntax
-from progfix.program.script import last_name
+from progfix.program.trees import last_word
 
 SCALARS: dict[str, list[Any]] = {
     "int": [0, 1, 2, 3, 7, -1, -20, 12, 60],
@@ -38,7 +38,7 @@ def examples(hint: ast.expr | None) -> list[Any]:
     if isinstance(hint, ast.Subscript):
         inner = hint.slice.elts if isinstance(hint.slice, ast.Tuple) else [hint.slice]
         hint = hint.value
-    name = "None" if isinstance(hint, ast.Constant) and hint.value is None else last_name(hint)
+    name = "None" if isinstance(hint, ast.Constant) and hint.value is None else last_word(hint)
     if name == "Literal":
         return [each.value for each in inner if isinstance(each, ast.Constant)] * WORDS_AFTER
     if name in ("Optional", "Union", "Annotated", "Final"):

@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator
 
 from progfix.program import syntax
 from progfix.program.scopes import module_scope
+from progfix.program.trees import last_word
 from progfix.worker import layout
 
 DEFINITIONS = (*layout.FUNCTIONS, ast.ClassDef, ast.Import, ast.ImportFrom)
@@ -74,31 +75,26 @@ def breaks_script(before: str, after: str) -> bool:
     starters = [node for node in script_part(before) if is_interactive(node, before)]
     if not starters:
         return False
-    names = {last_name(call.func) for call in _calls(starters)} & (RUNNING | module_scope(before).bound)
+    names = {last_word(call.func) for call in _calls(starters)} & (RUNNING | module_scope(before).bound)
 
     def counts(text: str) -> tuple[int, int]:
         body = syntax.parse(text).body
         top = _calls(node for node in body if not isinstance(node, DEFINITIONS))
         asks = sum(map(_asks, ast.walk(syntax.parse(text))))
-        return asks, sum(last_name(call.func) in names for call in top)
+        return asks, sum(last_word(call.func) in names for call in top)
 
     return any(new < old for old, new in zip(counts(before), counts(after), strict=True))
 
 
 def is_interactive(node: ast.stmt, text: str) -> bool:
     """Whether a top-level statement waits for the user, or ends the program. No import gets past one."""
-    if isinstance(node, ast.Expr) and last_name(getattr(node.value, "func", None)) in RUNNING:
+    if isinstance(node, ast.Expr) and last_word(getattr(node.value, "func", None)) in RUNNING:
         return True
     return any(_asks(each) for root in _reached(node, text) for each in ast.walk(root))
 
 
 def is_main_guard(node: ast.stmt) -> bool:
-    return isinstance(node, ast.If) and "__name__" in map(last_name, ast.walk(node.test))
-
-
-def last_name(node: ast.AST | None) -> str:
-    """`c` for `c` and for `a.b.c`; empty for anything else."""
-    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
+    return isinstance(node, ast.If) and "__name__" in map(last_word, ast.walk(node.test))
 
 
 def _asks(node: ast.AST) -> bool:
@@ -106,8 +102,8 @@ def _asks(node: ast.AST) -> bool:
         case ast.Call(ast.Name("open"), [ast.Constant(0), *_]):
             return True
         case ast.Call(function):
-            return last_name(function) in ASKING
-    return last_name(node) in SUPPLIED and (isinstance(node, ast.Attribute) or last_name(node) == "stdin")
+            return last_word(function) in ASKING
+    return last_word(node) in SUPPLIED and (isinstance(node, ast.Attribute) or last_word(node) == "stdin")
 
 
 def _only_shows(node: ast.stmt, text: str) -> bool:
@@ -118,7 +114,7 @@ def _only_shows(node: ast.stmt, text: str) -> bool:
         case ast.Assign() | ast.AnnAssign() | ast.AugAssign():
             return False
     reached, module = _reached(node, text), module_scope(text)
-    if "print" not in {last_name(call.func) for call in _calls(reached)}:
+    if "print" not in {last_word(call.func) for call in _calls(reached)}:
         return False
     others = [each for each in syntax.parse(text).body if each is not node]
     variables = module.bound - {getattr(each, "name", "") for each in others}
@@ -133,7 +129,7 @@ def _reached(node: ast.stmt, text: str) -> list[ast.AST]:
     reached: list[ast.AST] = [node]
     called: set[str] = set()
     for root in reached:
-        for name in {last_name(call.func) for call in _calls([root])} - called:
+        for name in {last_word(call.func) for call in _calls([root])} - called:
             called.add(name)
             reached += _functions(text).get(name, [])
     return reached

@@ -102,7 +102,7 @@ def name_of(node: ast.AST | None) -> str:
     return ""
 
 
-def last_word(node: ast.AST) -> str:
+def last_word(node: ast.AST | None) -> str:
     """That of a name or an attribute; nothing for any other node."""
     return name_of(node) if isinstance(node, ast.Name | ast.Attribute) else ""
 

@@ -18,7 +18,7 @@ from progfix.core.errors import InputError
 from progfix.inputs.entry import Entry, Program
 from progfix.inputs.formats.cells import BLANK, TEXT, Cell, column_values, value_of
 from progfix.inputs.formats.records import Fault, Records
-from progfix.program.script import last_name
+from progfix.program.trees import last_word
 
 DELIMITERS = "\t;,"
 ROWS_SAMPLED = 30  # to find the delimiter and the header, under any title
@@ -245,8 +245,8 @@ def _entry(program: Program | None, function: str) -> Entry | None:
 
 def _hints(entry: Entry) -> dict[str, str]:
     parameters: list[ast.arg] = [*entry.parameters, *entry.node.args.kwonlyargs]
-    hints = {_key(each.arg): last_name(each.annotation) for each in parameters}
-    return hints | {"return": last_name(entry.node.returns)}
+    hints = {_key(each.arg): last_word(each.annotation) for each in parameters}
+    return hints | {"return": last_word(entry.node.returns)}
 
 
 def _key(heading: str) -> str:
