@@ -242,6 +242,7 @@ def fit(bugs, regularisation=REGULARISATION):
 
 
 def use(style, weights):
+    ranker.HISTORY_SHARE = 1  # the weights are fitted and scored alone, before a repair blends them
     ranker.weights()[style] = weights
     ranker.prices.cache_clear()
 
