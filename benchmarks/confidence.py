@@ -5,7 +5,7 @@
 
 `record` repairs each bug of a folder in the layout of projects.py, and prints a row for each of the best
 patches that pass: its evidence, and whether it is the maintainers' fix. `fit` leaves out one repository at
-a time for its figures. The fit is drawn towards the weights in START, since there are few rows to a weight.
+a time for its figures. The fit is drawn towards the present weights, since there are few rows to a weight.
 """
 
 import argparse
@@ -24,12 +24,9 @@ from progfix.assess import confidence
 from projects import Bug, shape
 from tables import table
 
-RIVALS = 3  # of each bug; the rest are never proposed
-# Which way each piece of evidence should point, and about how strongly, judged before any fit.
-START = {"prior": 3.3, "cost a slip": -0.4, "doubts": -0.4, "strength": 1.0, "blind support": 0.6}
-START |= {"other lines": -0.3, "suspects": -0.5, "undoes": -1.5, "restores": 1.0}
-START |= {"answers": 0.7, "finishes": 0.3, "asked": -0.8, "copied": -0.8}
-FREEDOM = 0.3  # scikit-learn's C, for the corrections to START
+RIVALS = 1  # of each bug; the next is seldom proposed, and is mostly the first spelt another way
+START = json.loads(confidence.WEIGHTS.read_text())["tests"]
+FREEDOM = 0.03  # scikit-learn's C, for the corrections to START
 
 
 @contextlib.contextmanager

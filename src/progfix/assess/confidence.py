@@ -12,15 +12,19 @@ from pathlib import Path
 from progfix.assess.rivals import Jury, Rival
 from progfix.core.observation import Observation
 from progfix.core.results import Confidence
+from progfix.worker.layout import split_lines
 from progfix.worker.values import UNSET
 
 HIGH, MEDIUM, WITHHELD_BELOW = 0.94, 0.75, 0.45
 UNDISPUTED = 0.85  # the support that a patch needs to be called high
-WEIGHTS = Path(__file__).with_name("confidence.json")  # benchmarks/confidence.py writes it
+# The weights for case files are rounded from a fit to the benchmark sets. Those for tests are set by
+# judgement, since there are too few real patches for benchmarks/confidence.py to do better yet.
+WEIGHTS = Path(__file__).with_name("confidence.json")
 # How hard a result is to give by luck, as minus the log of the chance.
 ASSERTION, TRIVIAL_RESULT, SHORT_RESULT, LONG_RESULT = 1.5, 0.7, 1.5, 3.0
 SHORT_CHARACTERS, COMPARED_CHARACTERS = 5, 200
 MOST_STRENGTH = 20  # beyond it, what is left of the doubt is about cases that nobody wrote
+SMALL_LINES, LARGE_LINES = 100, 1200  # outside these, more or less code says nothing further
 LEAST_SUPPORT, LEAST_LOGIT = 1e-9, -50
 # The families whose edits have a reason apart from passing, each with its feature and that reason.
 REASONS = {
@@ -61,8 +65,35 @@ def features(jury: Jury, rival: Rival) -> Mapping[str, float]:
         "other lines": math.log(len(elsewhere)),
         "suspects": jury.spread * reasons["slip"] / len(slips),
         "restores" if rival.undoing and rival.undoing.whole else "undoes": float(bool(rival.undoing)),
+        "size": _size(jury.root) * _unexplained(jury.root, rival),
         **{name: count / len(slips) for name, count in reasons.items()},
     }
+
+
+def _size(root: Observation) -> float:
+    """The more code the failing tests run through, the more edits there are that pass by luck."""
+    files = {
+        file
+        for outcome in root.failing
+        for file, trace in outcome.traces.items()
+        if any(root.statements[file][line].function for line in trace.visits)
+    }
+    lines = sum(root.variant.texts[file].count("\n") for file in files)
+    return math.log(min(max(lines, SMALL_LINES), LARGE_LINES) / SMALL_LINES)
+
+
+def _unexplained(root: Observation, rival: Rival) -> float:
+    """The share of the slips that neither answer the error nor lie in what the user has just written."""
+    texts, steps = root.variant.texts, rival.finding.variant.steps
+    fresh = {
+        step.edit
+        for step in steps
+        if step.file in root.committed
+        if not {*split_lines(texts[step.file])[step.edit.line - 1 : step.edit.line]}
+        <= {*split_lines(root.committed[step.file])}
+    }
+    reasons = (REASONS.get(edit.family, ("",))[0] for edit in rival.slips if edit not in fresh)
+    return sum(reason not in ("answers", "finishes") for reason in reasons) / len(rival.slips)
 
 
 def strength(root: Observation) -> float:
