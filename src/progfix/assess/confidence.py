@@ -83,7 +83,7 @@ def _size(root: Observation) -> float:
 
 
 def _unexplained(root: Observation, rival: Rival) -> float:
-    """The share of the slips that neither answer the error nor lie in what the user has just written."""
+    """The share of the slips that nothing asked for, and that lie outside what the user has just written."""
     texts, steps = root.variant.texts, rival.finding.variant.steps
     fresh = {
         step.edit
@@ -93,7 +93,7 @@ def _unexplained(root: Observation, rival: Rival) -> float:
         <= {*split_lines(root.committed[step.file])}
     }
     reasons = (REASONS.get(edit.family, ("",))[0] for edit in rival.slips if edit not in fresh)
-    return sum(reason not in ("answers", "finishes") for reason in reasons) / len(rival.slips)
+    return sum(reason not in ("answers", "finishes", "asked") for reason in reasons) / len(rival.slips)
 
 
 def strength(root: Observation) -> float:
