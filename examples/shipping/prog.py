@@ -1,4 +1,4 @@
 def shipping(total):
-    if total > 100:
+    if total < 50:
         return 0
     return 5

@@ -149,7 +149,7 @@ def evidence(jury: Jury, rival: Rival) -> Iterator[str]:
         if others:
             patches = f"{len(others)} other patch{'es' * (len(others) > 1)}"
             verdict = f"{len(differing)} behaved differently" if differing else "none behaved differently"
-            yield f"The search found {patches}; on those inputs, {verdict}."
+            yield f"The search found {patches}; on generated inputs, {verdict}."
     elif others:
         yield f"It is the likeliest of {len(others) + 1} passing patches; --top N shows the others."
     if not others:

@@ -143,7 +143,7 @@ def failure(first: Failure, failing: int, cases: int) -> Iterator[str]:
 
 
 def question(asked: Question) -> Iterator[str]:
-    yield f"The cases cannot decide between patches that differ on {asked.input}. Add the line that is right:"
+    yield f"The cases cannot decide between patches that differ on {asked.input}. Add the one that is right:"
     for index, answer in enumerate(asked.answers):
         yield f"  {'another patch' if index else 'this patch':<14}gives {answer.result}"
         yield from (f"    {line}" for line in answer.case_line.splitlines())
