@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from progfix.core.observation import Observation
 from progfix.core.results import Progress
 from progfix.core.variant import Candidate
-from progfix.localise import progress, stalls
+from progfix.localise import progress, regression, stalls
 from progfix.program.syntax import TEXTS_KEPT, parse
 from progfix.worker.wire import PASSED, WRONG
 
@@ -33,17 +33,17 @@ class Fitness:
     answered: float  # the share of cases that end with a result, right or wrong
     progress: Progress
     lost: frozenset[str]  # variables whose values nothing reads, so that progress ends with them
+    # Whether the fit can rank its children. Through loops and crashes it leads astray more than it helps.
+    telling: bool
 
     @classmethod
     def of(cls, observation: Observation) -> Fitness:
         count = max(len(observation.outcomes), 1)
         answered = sum(each.status in (PASSED, WRONG) for each in observation.outcomes)
-        return cls(
-            len(observation.passing) / count,
-            answered / count,
-            progress.measure(observation),
-            stalls.lost_names(observation),
-        )
+        vector = progress.measure(observation)
+        telling = vector.measure == "fit" and answered == count and regression.is_straight(observation)
+        lost = stalls.lost_names(observation)
+        return cls(len(observation.passing) / count, answered / count, vector, lost, telling)
 
     @property
     def dips(self) -> list[int]:

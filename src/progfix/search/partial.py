@@ -82,7 +82,7 @@ class PartialMends:
 
 def is_fitted(node: Node) -> bool:
     """Whether a trace of its children would tell more than their verdicts did."""
-    return node.fitness is not None and node.fitness.progress.measure == "fit"
+    return node.fitness is not None and node.fitness.telling
 
 
 def reweigh(node: Node, fitness: Fitness) -> None:
