@@ -19,6 +19,7 @@ from progfix.worker.wire import PASSED, WRONG
 # What a step forward is worth, as a cost. They were set on programs with two to four slips.
 RAISED_WORTH = 18.0  # for lifting the whole vector from 0 to 1
 MOST_RAISED = 5.0  # a wrong edit can lift it far, by cutting the program short
+MOST_LOWERED = 0.5  # and a right one can lower it, while other faults remain
 DIP_WORTH = 0.5  # for a dip that goes
 LATER_WORTH = 0.5  # for a first dip that comes later
 BROKEN_WORTH = 5.0  # against it, for failing every case that passed
@@ -59,7 +60,7 @@ class Fitness:
             now, then = (
                 statistics.fmean(point.value for point in each.progress.points) for each in (self, before)
             )
-            worth += min(RAISED_WORTH * (now - then), MOST_RAISED) + DIP_WORTH * (
+            worth += min(max(RAISED_WORTH * (now - then), -MOST_LOWERED), MOST_RAISED) + DIP_WORTH * (
                 len(before.dips) - len(self.dips)
             )
             worth += LATER_WORTH * bool(before.dips and (not self.dips or self.dips[0] > before.dips[0]))

@@ -21,6 +21,8 @@ SMALLEST_SLICE, SMALLEST_SLOW_SLICE = 12, 2
 SLICE_WIDTH = 3.0  # a slice holds nothing dearer than its first entry by more than this
 # From this effort a candidate takes longer than a request, so the order matters more than full slices.
 SLOW_EFFORT = 10
+ROUND_WIDTH = 1.0  # lanes whose priorities lie this close share a round
+TRACE_ROOM = 0.125  # the share of a slice's place in a round that a variant to be traced takes
 CHANCE_EFFORT = 8  # each further chance lets a candidate run about so many times longer
 OPENING_COST = 5.5  # generating a variant's edits takes as long as many candidates
 SURE_OPENING_COST = 2.5  # about that of the likeliest edits
@@ -93,14 +95,21 @@ class Lanes:
         if lane.priority < math.inf:
             heapq.heappush(self._heap, (lane.priority, next(self._order), lane))
 
-    def pop(self) -> Lane:
-        return heapq.heappop(self._heap)[2]
-
-    def pop_first(self, wanted: Callable[[Lane], bool]) -> list[Lane]:
-        """The likeliest such lane, if there is one."""
-        first = [each[2] for each in heapq.nsmallest(1, (each for each in self._heap if wanted(each[2])))]
-        self.drop(first.__contains__)
-        return first
+    def take(self, room: float, edits: int | None = None) -> list[Lane]:
+        """The likeliest lanes, as far as they fit in a round. With `edits`, only of variants with so many."""
+        heap, others = self._heap, []
+        if edits is not None:
+            others = [each for each in heap if len(each[2].node.variant.steps) != edits]
+            heap = sorted(each for each in heap if len(each[2].node.variant.steps) == edits)
+        ceiling = heap[0][0] + ROUND_WIDTH if heap else math.inf
+        taken: list[Lane] = []
+        while heap and room > 0 and heap[0][0] <= ceiling:
+            taken.append(heapq.heappop(heap)[2])
+            room -= TRACE_ROOM if taken[-1].to_trace else 1
+        if edits is not None:
+            self._heap = heap + others
+            heapq.heapify(self._heap)
+        return taken
 
     def drop(self, unwanted: Callable[[Lane], bool]) -> None:
         self._heap = [each for each in self._heap if not unwanted(each[2])]

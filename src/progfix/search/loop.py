@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ from progfix.core.variant import Variant
 from progfix.localise import regression
 from progfix.localise.causes import causes
 from progfix.search.fitness import Fitness
-from progfix.search.lanes import CHANCE_EFFORT, OPENING_COST, SLOW_EFFORT, Lane, Lanes, Node
+from progfix.search.lanes import CHANCE_EFFORT, OPENING_COST, ROUND_WIDTH, SLOW_EFFORT, Lane, Lanes, Node
 from progfix.search.partial import PartialMends, is_fitted, new_variant, reweigh
 from progfix.search.retries import Retries
 from progfix.search.setting import Setting
@@ -24,13 +24,13 @@ from progfix.worker.wire import LIMIT, MERGED, PASSED, RULED_OUT, RUN
 
 ROUND_SLICES = 6  # at most; the edits of one are generated while workers try the one before
 SINGLE_ROUNDS = 3  # the first rounds have one slice each, since most repairs end within them
-ROUND_WIDTH = 1.0  # lanes whose priorities lie this close share a round
-TRACE_ROOM = 0.125  # the share of a slice's place in a round that a variant to be traced takes
 KEPT_WITHIN = 2.0  # of the frontier: a traced variant this near its turn keeps its traces
 # Overlapping rounds delay each partial mend by one, which only a long search of quick candidates repays.
 OVERLAP_FROM = 7
 FITTED_ALONE = 16  # variants, before NumPy is worth its import
-ROOT_SHARE = 0.2  # of the candidates, at least, edit the program itself: partial mends may all lead astray
+# Chains of partial mends may all lead astray. So at least these shares of the candidates edit the
+# program itself, and the variants with one edit.
+SHALLOW_SHARES = (0.15, 0.3)
 MOST_EDITS = 6  # a longer patch is a rewrite, not the undoing of slips
 CHILD_SAMPLE = 24  # cases traced for a partial mend: enough to rank its lines
 MOST_OPEN, KEPT_OPEN = 80, 60  # variants whose edits are held at once; each takes about a megabyte
@@ -72,7 +72,8 @@ class Search:
         self._open: dict[Node, Context] = {}
         self._lanes, self._retries, self._rounds = Lanes(), Retries(), 0
         self._by_progress = "progress" not in setting.options.without
-        self._traced, self._root_spent = 0, 0.0
+        self._traced = 0
+        self._shallow_spent: defaultdict[int, float] = defaultdict(float)  # by the number of edits
         self._running: list[Round] = []
         self._slow = self._suite.effort(root) >= SLOW_EFFORT
         self._root = Node(root.variant, observation=root)
@@ -90,8 +91,7 @@ class Search:
     def advance(self) -> bool:
         """Try the next few slices. What is tried depends on no clock and no worker count."""
         self._setting.clock.check()
-        horizon = self.frontier + ROUND_WIDTH
-        due = self._due(horizon)
+        horizon, due = self.frontier + ROUND_WIDTH, self._due()
         untraced = [lane.node for lane in due if lane.to_trace]
         traces = self._suite.observe_each([node.variant for node in untraced], CHILD_SAMPLE)
         lanes = [
@@ -121,17 +121,17 @@ class Search:
         for each in ended.slices:
             self._digest(each)
 
-    def _due(self, ceiling: float) -> list[Lane]:
+    def _due(self) -> list[Lane]:
+        """The likeliest lanes, or the likeliest with few edits if those have had less than their share."""
         room = float(
             ROUND_SLICES if self._slow else min(max(self._rounds + 2 - SINGLE_ROUNDS, 1), ROUND_SLICES)
         )
-        due: list[Lane] = []
-        while room > 0 and self.frontier <= ceiling < math.inf:
-            due.append(self._lanes.pop())
-            room -= TRACE_ROOM if due[-1].to_trace else 1
-        if self._rounds > OVERLAP_FROM and self._root_spent < ROOT_SHARE * self.spent:
-            due += self._lanes.pop_first(lambda lane: lane.node is self._root)
-        return due
+        if self._rounds > OVERLAP_FROM and not self._slow:
+            for edits, share in enumerate(SHALLOW_SHARES):
+                if self._shallow_spent[edits] < share * self.spent:
+                    if due := self._lanes.take(room / 2, edits):
+                        return due + self._lanes.take(room / 2)
+        return self._lanes.take(room)
 
     def _open_node(self, node: Node) -> list[Lane]:
         """Queue a lane for each source. Those of a partial mend that are already due are returned."""
@@ -164,7 +164,7 @@ class Search:
         effort = self._suite.effort(context.observation) * CHANCE_EFFORT**lane.chance
         entries = [each for each in lane.next_slice(effort, horizon) if self._is_allowed(each)]
         self.spent += len(entries) * effort
-        self._root_spent += len(entries) * effort * context.unpatched
+        self._shallow_spent[len(lane.node.variant.steps)] += len(entries) * effort
         if context.unpatched and not lane.chance and lane.stream.extended_below:
             context.tried += entries
         extendable = len(lane.node.variant.steps) + 1 < MOST_EDITS and lane.chance < 2

@@ -21,11 +21,11 @@ MOST_TWINS, TWIN_COST = 3, 1.2
 # A partial mend carries over part of its cost, less a reward for its share of the missing fitness.
 COST_CARRIED, STEP_COST, GAIN_REWARD, LOSS_COST = 0.6, 2.2, 5.0, 2.5
 LEAST_STEP = 0.3  # so that a variant does not overtake the one that it came from,
-OVERTAKING = 0.3  # unless by this share of a measured gain in progress
+OVERTAKING = 0.2  # unless by this share of a measured gain in progress
 # Where there is a fit, a mend that turns no case green is judged by its trace. More are traced, a nearer
 # result says less, and long shots pay in full, since so many of them lift a fit by chance.
-FITTED_CHILDREN, NEARNESS_SHARE, FITTED_CARRIED, FITTED_STEP = 30, 0.5, 1.15, -2.8
-LEAST_FITTED = 1.5  # or any likely edit would be built on, though it gained nothing
+FITTED_CHILDREN, NEARNESS_SHARE, FITTED_CARRIED, FITTED_STEP = 30, 0.7, 1.1, -2.1
+LEAST_FITTED = 2.0  # or any likely edit would be built on, though it gained nothing
 UNDECIDED_COST = 2.0  # of building on a candidate that was stopped, before it has had its chances
 SURVEYED_CASES = 10  # the failing cases on which a gain is measured
 SHOWN_COST, LEAST_SHOWN = 0.08, 0.1  # of two mends that fix about as many cases, the user sees the likelier
