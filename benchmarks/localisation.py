@@ -9,7 +9,6 @@ fixed.py changes, or the two around an insertion. A line with an equal score cou
 import argparse
 import contextlib
 import statistics
-from functools import partial
 from pathlib import Path
 
 from progfix.api import assemble
@@ -25,7 +24,7 @@ from progfix.search.loop import Search
 from progfix.suites.opening import open_suite
 from tables import table
 
-CANDIDATES = 3000  # --effort gives a bug up after so many
+CANDIDATES = 6000  # --effort gives a bug up after so many
 QUICK = {
     "quick": ranking.SIGNALS,
     "quick, no progress": ranking.OTHER_SIGNALS,
@@ -33,8 +32,8 @@ QUICK = {
 
 
 @contextlib.contextmanager
-def opened(bug, budget):
-    options, clock = Options(timeout=1), Clock(budget)
+def opened(bug, budget, without=()):
+    options, clock = Options(timeout=1, without=without), Clock(budget)
     with contextlib.closing(open_suite(bug / "prog.py", [bug / "cases.jsonl"], options, clock)) as suite:
         yield assemble(suite, options, clock), suite.baseline()
 
@@ -55,10 +54,9 @@ def places(bug, methods, budget):
     return found
 
 
-def tried_before_fix(bug, signals, budget):
+def tried_before_fix(bug, without, budget):
     """The place of the first passing candidate in the repair search, or None."""
-    with opened(bug, budget) as (setting, _), contextlib.suppress(OutOfTime):
-        setting.rank = partial(ranking.rank, signals=signals)
+    with contextlib.suppress(OutOfTime, InputError), opened(bug, budget, without) as (setting, _):
         search = Search(setting, setting.suite.observe(setting.original))
         while not search.passing and search.spent < CANDIDATES and search.advance():
             pass
@@ -67,10 +65,11 @@ def tried_before_fix(bug, signals, budget):
 
 
 def effort(bugs, budget):
-    """Medians with and without the progress signal, over the bugs that both searches mend."""
-    pairs = [[tried_before_fix(bug, use, budget) for use in QUICK.values()] for bug in bugs]
-    pairs = [pair for pair in pairs if None not in pair]
-    return [str(len(pairs)), *(f"{statistics.median(column):g}" for column in zip(*pairs, strict=True))]
+    """How many each search mends, and their medians over the bugs that both mend."""
+    pairs = [[tried_before_fix(bug, without, budget) for without in ((), ("progress",))] for bug in bugs]
+    mended = [sum(each is not None for each in column) for column in zip(*pairs, strict=True)]
+    both = [pair for pair in pairs if None not in pair]
+    return [*mended, *(f"{statistics.median(column):g}" for column in zip(*both, strict=True))]
 
 
 def main():
@@ -90,7 +89,7 @@ def main():
         rows = (
             [name, *effort(bugs, options.budget)] for name, bugs in zip(header, sets.values(), strict=True)
         )
-        table(["Set", "Mended", "With progress", "Without"], rows)
+        table(["Set", "Mended with progress", "Without", "Candidates with", "Without"], rows)
         return
     methods = options.method or [*METHODS, *QUICK]
     results = [[places(bug, methods, options.budget) for bug in bugs] for bugs in sets.values()]

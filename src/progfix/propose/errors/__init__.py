@@ -13,7 +13,8 @@ IMPORT_WEIGHT = 12.0  # log odds that put a line which no case ran level with th
 def errors(context: Context) -> Stream | None:
     observation = context.observation
     faults = any(outcome.errors for outcome in observation.outcomes)
-    if not faults and not any("async" in observation.variant.texts[file] for file in observation.statements):
+    kinds = (each.kind for found in observation.statements.values() for each in found.values())
+    if not faults and "AsyncFunctionDef" not in kinds:
         return None
     from progfix.propose.errors.answering import answers  # a repair without errors need not load it
 

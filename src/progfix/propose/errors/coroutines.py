@@ -49,7 +49,10 @@ def forgotten_awaits(observation: Observation, project: Project) -> Iterator[Men
 def unawaited(incident: Incident) -> Iterator[Mend]:
     project = incident.project
     if never := incident.says(r"coroutine '(?:.*\.)?(\w+)' was never awaited"):
-        for ed, call in project.calls(never[1]):
+        calls = list(project.calls(never[1]))
+        if not calls and incident.sites:  # it goes by another name here, and was dropped where Python warned
+            calls = [(incident.site.ed, call) for call in incident.site.parts(ast.Call)]
+        for ed, call in calls:
             yield from _awaiting(project, ed, call, SURE) if not _is_handed_on(ed, call) else ()
     elif (
         "coroutine" in incident.words
