@@ -47,10 +47,6 @@ PROGRAMS = {
     "at the use": ("def f(n=1):\n    m = n + 1\n    return 'n=' + <<m|str(m)>>\n", "n=2"),
     "not called": ("def f():\n    parts = 'a b'.split<<|()>>\n    return len(parts)\n", 2),
     "no return": ("def g():\n    out = [1]\n<<|    return out\n>>def f():\n    return len(g())\n", 1),
-    "await a library's coroutine": (
-        "import asyncio\nasync def f():\n    q = asyncio.Queue()\n    <<|await >>q.put(7)\n    return q.qsize()\n",
-        1,
-    ),
     "await": ("async def g():\n    return 1\nasync def f():\n    return <<|await >>g() + 1\n", 2),
     "json": (
         "import datetime, json\ndef f(day=datetime.date(2020, 1, 2)):\n"
@@ -115,6 +111,13 @@ PROJECTS = {
     "turned into a 500": (
         {"main": "<<|import json\n\n>>import lib\ndef f():\n    return lib.serve(lambda: json.dumps(1))\n"},
         "f() == (200, '1')",
+    ),
+    "await under another name": (
+        {
+            "main": "import asyncio\nasync def tell(send):\n    <<|await >>send(7)\n"
+            "def f():\n    q = asyncio.Queue()\n    asyncio.run(tell(q.put))\n    return q.qsize()\n"
+        },
+        "f() == 1",
     ),
     "relative import": (
         {"main": "from .util import a<<|, b>>\ndef f():\n    return a + b\n", "util": "a = b = 1\n"},

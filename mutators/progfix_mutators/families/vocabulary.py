@@ -96,6 +96,10 @@ def swap_global(site: Site, node: cst.Name) -> Iterator[Proposal]:
     Example("def f(p):\n    p.left\ndef g(p):\n    p.top", "def f(p):\n    p.top\ndef g(p):\n    p.top"),
     Example("a.get_name()\nb.get_names()", "a.get_names()\nb.get_names()"),
     Example("import m\nm.size\nm.box.size", "import m\nm.box.size\nm.box.size"),
+    Example(
+        "class A:\n    def end(self): ...\n    def f(self): g(self.start)",
+        "class A:\n    def end(self): ...\n    def f(self): g(self.end())",
+    ),
     Example("a.left\nb.top()", None),
     tier=1,
 )
@@ -110,6 +114,11 @@ def swap_member(site: Site, node: cst.Attribute) -> Iterator[Proposal]:
         for name, grade in _closest(old, (x for x in names if x != old and x.endswith("(") == called), count):
             if tag == "own" or grade != "unlike":
                 yield site.respell(node.attr, name, tag=f"{tag},{grade},{how}")
+    if (
+        receiver.text == "self" and not called and not site.stored
+    ):  # a field, where a method derives the value
+        for name, _ in _closest(old, (x for x in outline.methods if not x.startswith("__"))):
+            yield site.replace(f"self.{name}()", tag=f"own,alike,{how}")
     holders = (text for text in _holders(site, old) if text != receiver.text)
     for text, grade in _closest(receiver.text, holders, FEW):
         yield receiver.replace(text, tag=f"receiver,{grade}")

@@ -12,6 +12,7 @@ from progfix.localise.coverage import statement_at
 from progfix.worker.values import UNSET, shown
 
 LINES_DESCRIBED, VALUES_SHOWN, VALUE_CHARACTERS = 10, 4, 30
+SIZED = ("list", "tuple", "set", "dict", "deque", "bytes")
 RAISING_PLACE = 2  # the line that raised is among the first three
 
 
@@ -68,6 +69,6 @@ def _values(observation: Observation, ranked: RankedLine) -> str:
 
 def _value(summary: object) -> str:
     if type(summary) is tuple:
-        return f"<{summary[0]} of {summary[1]}>"
+        return f"<{summary[0]} of {summary[1]}>" if summary[0] in SIZED else f"<{summary[0]}>"
     text = shown(summary)
     return text if len(text) <= VALUE_CHARACTERS else text[:VALUE_CHARACTERS] + "..."

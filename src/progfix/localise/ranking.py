@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -12,6 +13,9 @@ from progfix.localise import coverage, pastes, reading, regression, residual, sh
 from progfix.localise.fusion import fuse, suspects
 
 SPAN = 12.0  # the most that a line costs, so that the search reaches every line in the end
+# Signals for pytest alone were fitted on libraries, with this many suspects or more. Among fewer they count
+# for less, since a fresh slip is as likely in a helper as in the function that the test names.
+CROWDED = 80
 # Log odds for statements with little in them to get wrong.
 PLAIN = {"Import": -2.0, "ImportFrom": -2.0, "ClassDef": -2.0, "Try": -2.0, "Global": -1.0, "Nonlocal": -1.0}
 PLAIN |= {"FunctionDef": -2.0, "AsyncFunctionDef": -2.0, "Pass": -0.5}
@@ -76,9 +80,11 @@ def rank(
     """Every statement that a failing case ran. Scores are relative probabilities, and the top is 1."""
     places, evidence = set(suspects(observation)), list(known)
     pytest = any(each.test for each in observation.failing)
+    crowding = min(math.sqrt(len(places) / CROWDED), 1.0)
     for each in signals:
         if not (factor := each.under(pytest)):
             continue
+        factor *= 1.0 if each.factor else crowding
         evidence.append((factor, clues := each.signal(observation)))
         if each.widens:
             places.update(place for place, clue in clues.items() if clue.weight > 0)
