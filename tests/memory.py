@@ -36,6 +36,9 @@ class MemorySuite:
         self.cases, self.slow, self.unconfirmed = cases, slow, unconfirmed
         self.tried, self.confirmed = [], []
 
+    def replays(self):
+        return None
+
     def results(self, text):
         return tuple(bool(case(*digits(text))) for case in self.cases)
 

@@ -9,7 +9,7 @@ from progfix.assess.acceptance import Decision
 from progfix.assess.rivals import Jury
 from progfix.core.errors import InputError
 from progfix.core.results import Dispute, RepairResult
-from progfix.core.suite import Recordable, Unreplayable
+from progfix.core.suite import Unreplayable
 from progfix.core.variant import Variant
 from progfix.search.setting import Setting
 
@@ -56,7 +56,7 @@ class Oracles:
         if not self._options.ask:
             return False
         suite = self._setting.suite
-        replays = suite.replays() if isinstance(suite, Recordable) else None
+        replays = suite.replays()
         case = self._options.ask(replace(dispute, as_test=replays.as_test) if replays else dispute)
         self._setting.clock.restart()  # each answer starts a new search, and thinking is free
         if case and replays:

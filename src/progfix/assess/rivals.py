@@ -16,7 +16,7 @@ from progfix.assess.trimming import trimmed
 from progfix.core.case import Case
 from progfix.core.observation import Observation, Outcome
 from progfix.core.results import Progress, ProgressPoint, RankedLine
-from progfix.core.suite import Recordable, Replays, Suite, Unreplayable
+from progfix.core.suite import Replays, Suite, Unreplayable
 from progfix.localise.progress import measure
 from progfix.search.loop import Finding
 from progfix_mutators import Edit
@@ -74,7 +74,7 @@ class Jury:
     ) -> None:
         self.spread = math.log(max(sum(each.score for each in ranking), 1))  # of the number of likely lines
         self._suite, self.root, self._seed = suite, root, seed
-        self._recordable = suite if records and isinstance(suite, Recordable) else None
+        self._records = records
         self._has_recorded = False
         self._heard: set[int] = set()
         self._texts: set[tuple[str, ...]] = set()
@@ -88,7 +88,7 @@ class Jury:
 
     @cached_property
     def replays(self) -> Replays | None:
-        return self._recordable.replays() if self._recordable else None
+        return self._suite.replays() if self._records else None
 
     def hear(self, findings: Sequence[Finding]) -> None:
         """Weigh those of the findings that are new and could be the best."""

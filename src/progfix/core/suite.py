@@ -80,13 +80,6 @@ class Replays(Protocol):
 
 
 @runtime_checkable
-class Recordable(Protocol):
-    """A suite with no `calls` at the start, whose tests can be watched once a patch passes."""
-
-    def replays(self) -> Replays | None:
-        """None if made-up calls are unsafe or too dear."""
-
-
 class Suite(Protocol):
     """Methods that wait for workers raise OutOfTime when the clock says so."""
 
@@ -97,6 +90,9 @@ class Suite(Protocol):
     @property
     def calls(self) -> Calls | None:
         """None if the suite has no calls to replay."""
+
+    def replays(self) -> Replays | None:
+        """Where there are no `calls`, a way to record some once a patch passes, if that is safe."""
 
     def baseline(self) -> Baseline:
         """Run the unpatched program. This comes first."""

@@ -60,9 +60,8 @@ class Fitness:
             now, then = (
                 statistics.fmean(point.value for point in each.progress.points) for each in (self, before)
             )
-            worth += min(max(RAISED_WORTH * (now - then), -MOST_LOWERED), MOST_RAISED) + DIP_WORTH * (
-                len(before.dips) - len(self.dips)
-            )
+            worth += min(max(RAISED_WORTH * (now - then), -MOST_LOWERED), MOST_RAISED)
+            worth += DIP_WORTH * (len(before.dips) - len(self.dips))
             worth += LATER_WORTH * bool(before.dips and (not self.dips or self.dips[0] > before.dips[0]))
         return worth
 

@@ -92,29 +92,32 @@ class Search:
         """Try the next few slices. What is tried depends on no clock and no worker count."""
         self._setting.clock.check()
         horizon, due = self.frontier + ROUND_WIDTH, self._due()
-        untraced = [lane.node for lane in due if lane.to_trace]
-        traces = self._suite.observe_each([node.variant for node in untraced], CHILD_SAMPLE)
-        lanes = [
-            each
-            for lane in due
-            if not lane.to_trace
-            for each in ([lane] if lane.stream else self._open_node(lane.node))
-        ]
-        started = [
-            each for lane in sorted(lanes, key=lambda lane: lane.turn) for each in self._start(lane, horizon)
-        ]
-        self._rounds += bool(started)
-        for lane in lanes:
-            self._lanes.put(lane)
-        self._running.append(Round(untraced, traces, started))
+        self._running.append(self._begin(due, horizon))
         # In a long search of quick candidates, workers try one round while the next is generated.
-        while len(self._running) > (
-            self._rounds > OVERLAP_FROM and not self._slow and self.frontier < math.inf
-        ):
+        overlapping = self._is_long and self.frontier < math.inf
+        while len(self._running) > overlapping:
             self._finish(self._running.pop(0))
         if len(self._open) > MOST_OPEN:
             self._give_up_worst()
         return bool(due) or self.frontier < math.inf
+
+    @property
+    def _is_long(self) -> bool:
+        return self._rounds > OVERLAP_FROM and not self._slow
+
+    def _begin(self, due: list[Lane], horizon: float) -> Round:
+        untraced = [lane.node for lane in due if lane.to_trace]
+        traces = self._suite.observe_each([node.variant for node in untraced], CHILD_SAMPLE)
+        lanes: list[Lane] = []
+        for lane in due:
+            if not lane.to_trace:
+                lanes += [lane] if lane.stream else self._open_node(lane.node)
+        in_turn = sorted(lanes, key=lambda lane: lane.turn)
+        slices = [each for lane in in_turn for each in self._start(lane, horizon)]
+        self._rounds += bool(slices)
+        for lane in lanes:
+            self._lanes.put(lane)
+        return Round(untraced, traces, slices)
 
     def _finish(self, ended: Round) -> None:
         self._weigh(ended.untraced, list(ended.traces))
@@ -126,7 +129,7 @@ class Search:
         room = float(
             ROUND_SLICES if self._slow else min(max(self._rounds + 2 - SINGLE_ROUNDS, 1), ROUND_SLICES)
         )
-        if self._rounds > OVERLAP_FROM and not self._slow:
+        if self._is_long:
             for edits, share in enumerate(SHALLOW_SHARES):
                 if self._shallow_spent[edits] < share * self.spent:
                     if due := self._lanes.take(room / 2, edits):

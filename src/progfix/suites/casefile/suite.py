@@ -64,6 +64,9 @@ class CaseSuite:
     def calls(self) -> Calls:
         return self
 
+    def replays(self) -> None:
+        """Its cases are calls already."""
+
     @functools.cached_property
     def _committed(self) -> Mapping[str, str]:
         return git.committed(self.files)
