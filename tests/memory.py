@@ -29,7 +29,7 @@ def digits(text):
 class MemorySuite:
     """`cases` are tests of the three digits. Texts that `slow` picks pass only at a later chance."""
 
-    calls = None
+    calls = steering = None
 
     def __init__(self, cases, slow=lambda *_: False, unconfirmed=()):
         self.files = {FILE: SourceFile(FILE, None, TEXT, "utf-8", TEXT.encode())}

@@ -38,11 +38,10 @@ def with_partial(result: RepairResult, setting: Setting, root: Observation, sear
 
 def _left(setting: Setting, root: Observation, variant: Variant) -> list[Outcome]:
     """The cases that still fail; none unless the variant mends some and breaks none."""
-    before, left = (
-        root,
-        setting.suite.observe(variant, SAMPLE if root.failing[0].test else EVERY_CASE).failing,
-    )
-    if not root.failing[0].test:  # a case file's observation is a sample
+    if root.failing[0].test:
+        before, left = root, setting.suite.observe(variant, SAMPLE).failing
+    else:  # a case file's observation is a sample
+        left = setting.suite.observe(variant, EVERY_CASE).failing
         before = setting.suite.observe(root.variant, EVERY_CASE)
     fewer = {each.case for each in left} < {each.case for each in before.failing}
     return left if fewer and setting.suite.confirm(variant, left) else []

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Protocol, runtime_checkable
+from typing import Protocol
 
 from progfix.core.observation import Observation
 from progfix.core.variant import Candidate
 from progfix.worker.project.sites import Found, Question
 
 
-@runtime_checkable
 class Steerable(Protocol):
     """A suite whose cases can be run with other values at a site."""
 

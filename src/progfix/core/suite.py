@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol
 
 from progfix.core.case import Case
 from progfix.core.files import SourceFile
 from progfix.core.observation import Observation, Outcome
 from progfix.core.results import Failure
+from progfix.core.steering import Steerable
 from progfix.core.variant import Candidate, Variant
 from progfix.worker.verdicts import Verdict as Verdict
 
@@ -79,7 +80,6 @@ class Replays(Protocol):
         """A test that stands for a call and its answer."""
 
 
-@runtime_checkable
 class Suite(Protocol):
     """Methods that wait for workers raise OutOfTime when the clock says so."""
 
@@ -90,6 +90,10 @@ class Suite(Protocol):
     @property
     def calls(self) -> Calls | None:
         """None if the suite has no calls to replay."""
+
+    @property
+    def steering(self) -> Steerable | None:
+        """None if the suite cannot turn its cases' runs at a chosen site."""
 
     def replays(self) -> Replays | None:
         """Where there are no `calls`, a way to record some once a patch passes, if that is safe."""

@@ -37,8 +37,8 @@ class Site(NamedTuple):
 
 
 def steering(context: Context) -> Queue | None:
-    suite = context.suite
-    return Steered(context, suite) if context.unpatched and isinstance(suite, Steerable) else None
+    suite = context.suite.steering
+    return Steered(context, suite) if context.unpatched and suite else None
 
 
 class Steered(Queue):

@@ -64,6 +64,10 @@ class CaseSuite:
     def calls(self) -> Calls:
         return self
 
+    @property
+    def steering(self) -> None:
+        """Synthesis on its calls does that job."""
+
     def replays(self) -> None:
         """Its cases are calls already."""
 

@@ -12,6 +12,7 @@ from progfix.core.files import SourceFile
 from progfix.core.observation import Observation, Outcome
 from progfix.core.options import Options
 from progfix.core.results import Failure
+from progfix.core.steering import Steerable
 from progfix.core.suite import Baseline, Calls, Replays, Verdict
 from progfix.core.variant import Candidate, Variant
 from progfix.program.script import breaks_script
@@ -64,6 +65,10 @@ class ProjectSuite:
 
             self._replays = ProjectReplays(self._baseline, self._coverage, self._requests, workers)
         return self._replays
+
+    @property
+    def steering(self) -> Steerable:
+        return self
 
     def baseline(self) -> Baseline:
         self._baseline = baseline = BaselineRun(self._project, self._files, self._workers)
