@@ -8,6 +8,7 @@ each bug's fixed.py is the reference, and nothing is borrowed from it.
 """
 
 import argparse
+import contextlib
 import gc
 import statistics
 import sys
@@ -16,12 +17,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 import progfix
-from progfix.batch import grading
+from progfix.core.clock import Clock
+from progfix.core.files import SourceFile
 from progfix.core.options import Options
+from progfix.suites.opening import open_case_suite
 from progfix.tuning import tune
 from tables import table
 
-HIDDEN_SECONDS, CASE_SECONDS = 300, 5
+HIDDEN_SECONDS, CASE_SECONDS = 300, 2
 
 
 class Attempt(NamedTuple):
@@ -30,15 +33,19 @@ class Attempt(NamedTuple):
     seconds: float
 
 
+def is_correct(bug, text):
+    """Whether this text of the bug's program passes the hidden cases."""
+    file = SourceFile("prog.py", (bug / "prog.py").resolve(), text, "utf-8", text.encode())
+    options, clock = Options(timeout=CASE_SECONDS, jobs=1), Clock(HIDDEN_SECONDS)
+    with contextlib.closing(open_case_suite(file, bug / "hidden.jsonl", options, clock)) as suite:
+        return not suite.baseline().failing
+
+
 def attempt(bug, options):
     gc.collect()
     reference = {"reference": bug / "fixed.py", "borrow": False} if options.reference else {}
     result = progfix.repair(bug / "prog.py", bug / "cases.jsonl", budget=options.budget, **reference)
-    correct = False
-    if result.patch:
-        ((program, text),) = result.patch._rewrites
-        hidden = bug / "hidden.jsonl"
-        correct = grading.passes(program, text, hidden, Options(timeout=CASE_SECONDS), HIDDEN_SECONDS)
+    correct = bool(result.patch) and is_correct(bug, result.patch._rewrites[0][1])
     print(bug.name, result.confidence or "no patch", "correct" * correct, file=sys.stderr)
     return Attempt(result.confidence, correct, result.seconds)
 
