@@ -80,6 +80,14 @@ def test_a_method_and_its_import_are_put_in_place(tmp_path):
     }
 
 
+def test_parts_that_parse_only_together_are_proposed(tmp_path):
+    body = "    words = name.split()\n    letters = [word[0].upper() for word in words]\n"
+    right = f"def initials(name):\n{body}    return '.'.join(letters)\n"
+    quoted = right.replace(body, f"    '''\n{body}    '''\n")
+    result = repair(tmp_path, quoted, right, without=("mutators",))
+    assert patched(tmp_path, result) == right
+
+
 def test_a_doctest_cannot_be_changed():
     old = 'def f():\n    """\n    >>> f()\n    1\n    """\n    return 2\n'
     assert not parts.split({"a": old}, {"a": old.replace("    1\n", "    2\n")}, "")

@@ -68,9 +68,9 @@ def with_findings(
 
 
 def _stages(setting: Setting, patched: Variant) -> tuple[Stage, ...]:
-    """The progress after each edit but the last, if there is time to trace them."""
+    """The progress after each edit but the last, if there is time to trace them and each leaves a program."""
     variants = list(itertools.accumulate(patched.steps[:-1], Variant.after, initial=setting.original))[1:]
-    with contextlib.suppress(OutOfTime):
+    with contextlib.suppress(OutOfTime, SyntaxError):
         if 0 < len(variants) < MOST_EDITS:
             return tuple(
                 Stage(
