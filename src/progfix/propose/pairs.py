@@ -13,7 +13,8 @@ from progfix_mutators import Edit
 HALVES = 220  # the likeliest edits that are paired; they make about 24,000 pairs
 LINES_APART = 10  # edits that depend on each other lie within one short function
 START = 6.5  # the cost by which the likely single edits have had their turn
-SURCHARGE = 1.5  # two faults that hide each other are rarer than two that do not
+# A pair needs no generating and no survey, so it gets its turn sooner than its cost alone would give it.
+COST_SHARE = 0.8
 
 
 def pairs(context: Context) -> Pairs | None:
@@ -34,7 +35,9 @@ class Pairs:
         return self._singles[first].cost + self._singles[second].cost, first, second
 
     def peek(self) -> float:
-        return START if self._next is None else self._next[0][0] + SURCHARGE if self._next else math.inf
+        if self._next is None:
+            return START
+        return max(self._next[0][0] * COST_SHARE, START) if self._next else math.inf
 
     def take(self, count: int, ceiling: float = math.inf) -> list[Entry]:
         if self._next is None:
