@@ -12,7 +12,10 @@ from progfix.core.options import Options
 from progfix.core.variant import Variant
 from progfix.propose.mutators import SingleEdits
 from progfix.suites.opening import open_suite
+from progfix.worker.cases import holes
 from progfix.worker.wire import LIMIT, MERGED, PASSED
+from progfix_mutators.engine import Engine
+from progfix_mutators.source import Source
 from support import write
 
 ALIASING = """\
@@ -94,3 +97,21 @@ def test_verdicts_agree(tmp_path, name):
         for index in {*passing, *merged[:300], *random.Random(0).sample(decided, 200)}:
             plain = suite.probe(candidates[index].edit.apply(text), suite.cases, steps=2000)
             assert all(outcome.passed for outcome in plain) == (index in passing), candidates[index]
+
+
+@pytest.mark.filterwarnings("ignore::SyntaxWarning")
+@pytest.mark.parametrize("name", SUBJECTS)
+def test_a_fillings_words_tell_what_its_tree_does(name):
+    engine = Engine(Source(SUBJECTS[name][0]))
+    texts = {edit.filling for line in engine.source.by_line for edit in engine.edits(line) if edit.slot}
+    for text in random.Random(0).sample(sorted(texts), 500):
+        by_words, by_tree = holes.filling(text), holes.filling(f"{text}  # a comment calls for the tree\n")
+        assert (by_words and by_words[1:]) == (by_tree and by_tree[1:]), text
+
+
+def test_a_result_that_holds_itself_is_measured(tmp_path):
+    text = "def f(n):\n    items = []\n    items += [items] * n\n    return items\n"
+    write(tmp_path, {"prog.py": text, "cases.jsonl": [[[9], 1]]})
+    suite = open_suite(tmp_path / "prog.py", [tmp_path / "cases.jsonl"], Options(timeout=1), Clock(600))
+    with contextlib.closing(suite):
+        assert suite.baseline().first_failure.actual.startswith("[[")

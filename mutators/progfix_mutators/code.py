@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 from typing import NamedTuple
 
 import libcst as cst
@@ -49,7 +50,7 @@ _TAKE_TUPLES = (
     cst.For,
     cst.Index,
 )
-_SPACING = (cst.BaseParenthesizableWhitespace, cst.LeftParen, cst.RightParen, cst.Comma)
+_WORD = re.compile(r"\w+|[^\w\s(),]")
 
 
 class Code(NamedTuple):
@@ -153,15 +154,10 @@ def parsed(text: str) -> Code | None:
     return Code(text, ATOM if node.lpar else level_of(node))
 
 
-def contains(text: str, part: cst.CSTNode) -> bool:
-    """Whether an expression has this one within it, whatever the spacing and the parentheses."""
-    wanted, whole = _outline(part), _outline(cst.parse_expression(text))
-    return any(whole[at : at + len(wanted)] == wanted for at in range(len(whole)))
+def contains(text: str, part: str) -> bool:
+    """Whether an expression has this one within it, whatever the spacing, the quotes and the parentheses."""
+    return f" {_words(part)} " in f" {_words(text)} "
 
 
-def _outline(node: cst.CSTNode) -> list[object]:
-    """A tree's nodes in order, each with the number of its parts."""
-    if isinstance(node, cst.Name | cst.BaseNumber | cst.SimpleString):
-        return [node.value.replace("'", '"')]  # type: ignore[union-attr]
-    parts = [each for each in node.children if not isinstance(each, _SPACING)]
-    return [(type(node), len(parts)), *(word for each in parts for word in _outline(each))]
+def _words(expression: str) -> str:
+    return " ".join(_WORD.findall(expression.replace("'", '"')))

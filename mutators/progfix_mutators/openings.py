@@ -54,7 +54,7 @@ class Opening:
         if code is None:
             return None
         cost += _COSTS[""] + self.rarity
-        if not self._added and not codes.contains(text, site.node):
+        if not self._added and not codes.contains(text, site.text):
             cost += ingredients.bulk(site)
         start, end, new, cost, _, slot, filling = (
             blocks.filled(self.slot, code, cost) if self._added else site.replace(code, cost)

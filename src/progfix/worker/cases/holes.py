@@ -11,6 +11,7 @@ import ast
 import builtins
 import collections
 import functools
+import re
 from types import CodeType
 from typing import Any, NamedTuple
 
@@ -40,6 +41,9 @@ MAY_HANG = frozenset({ast.Pow, ast.LShift})
 LAZY = frozenset({ast.Lambda, ast.GeneratorExp})
 NESTED = LAZY | {ast.ListComp, ast.SetComp, ast.DictComp}
 CONSUMERS = frozenset("all any dict join list max min set sort sorted sum tuple".split())
+# What only a tree can make sense of: scopes, slow operators, comments, f-strings and spaced dots.
+INTRICATE = re.compile(r"""\b(?:for|lambda|yield|await)\b|:=|\*\*|<<|\.[^\w]|[#\\]|\w["']""")
+NAME, ATTRIBUTE = re.compile(r"(?<![.\w])\w+"), re.compile(r"\.(\w+)")
 
 
 class Filling(NamedTuple):
@@ -48,26 +52,31 @@ class Filling(NamedTuple):
     nested: bool  # it has a scope of its own
     eager: bool  # every lambda and generator is used up at once, and so cannot see a variable change
     pure: bool
-    subscripts: bool
+    subscripts: bool  # it may have one
 
 
 @functools.lru_cache(maxsize=FILLINGS_KEPT)
 def filling(text: str) -> Filling | None:
     """None for an expression that cannot be evaluated apart from its site."""
     try:
-        nodes = list(ast.walk(syntax.parse_once(f"({text})", "eval")))
         code = syntax.compiled(f"({text})", "<filling>", "eval")
     except syntax.Uncompilable:
         return None
-    kinds = set(map(type, nodes))
-    names = frozenset([node.id for node in nodes if type(node) is ast.Name])
-    attributes = {node.attr for node in nodes if type(node) is ast.Attribute}
+    if INTRICATE.search(text) or not text.isascii():
+        nodes = list(ast.walk(syntax.parse_once(f"({text})", "eval")))
+        kinds = set(map(type, nodes))
+        names = frozenset([node.id for node in nodes if type(node) is ast.Name])
+        attributes = {node.attr for node in nodes if type(node) is ast.Attribute}
+    else:  # most are so plain that their words tell all, at a fraction of the cost of a tree
+        nodes, kinds = [], set()
+        names = frozenset(NAME.findall(text)).intersection(code.co_names)
+        attributes = set(ATTRIBUTE.findall(text)).intersection(code.co_names)
     mangled = any(name.startswith("__") for name in (*names, *attributes))
     if mangled or kinds & FRAME_NODES or names & FRAME_NAMES:
         return None
     nested = not kinds.isdisjoint(NESTED)
     pure = attributes <= PURE_METHODS and not nested and kinds.isdisjoint(MAY_HANG)
-    return Filling(code, names, nested, not nested or _is_eager(nodes), pure, ast.Subscript in kinds)
+    return Filling(code, names, nested, not nested or _is_eager(nodes), pure, "[" in text)
 
 
 def _is_eager(nodes: list[ast.AST]) -> bool:
@@ -132,11 +141,12 @@ class Site:
             return
         cell, fillings, truth = self._runner.server.cell, self._fillings, self._truth
         groups: dict[Any, list[int]] = {}
+        blamed = wire.ITEM
         for item in (self._leader, *self.followers):
             each = fillings[item]
             key: Any = item  # unlike every other key
             if not risky or risky.isdisjoint(each.names):
-                cell[wire.ITEM] = item
+                cell[blamed] = item
                 try:
                     value = eval(each.code, module, scope)
                 except Exception as error:
@@ -152,7 +162,7 @@ class Site:
                 groups[key].append(item)
             else:
                 groups[key] = [item]
-        cell[wire.ITEM] = self._leader
+        cell[blamed] = self._leader
         own, *others = groups.values()
         self.followers = own[1:]
         self.split_off += [(group, self._visits) for group in others]

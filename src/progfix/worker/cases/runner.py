@@ -17,6 +17,7 @@ from typing import Any
 from .. import compare
 from ..server import Server
 from ..system import processes
+from ..verdicts import Measure
 from ..wire import LIMIT, PASSED, RAISED, WRONG
 from .imports import Imports
 from .messages import CaseData, Settings
@@ -38,6 +39,7 @@ class Case:
         self.form, self.expects, self.want = form, expects, want
         self.target = _expression(target) if target else None
         self.payload = payload.encode(errors="replace") if form == "stdin" else marshal.dumps(payload)
+        self.wrong: dict[bytes, Measure] = {}  # see `validate.measure`
 
 
 @functools.lru_cache(maxsize=1024)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import marshal
+import sys
 import zlib
 from types import CodeType
 
@@ -28,6 +30,9 @@ FILLINGS_WORTH_A_HOLE = 2
 SECONDS_PER_FOLLOWER = 2e-4
 PATIENCE = Patience(changed=4, unchanged=8)
 KILLER_STEPS = 2  # a case that killed a candidate joins the panel, unless it is so many times as long
+# Candidates give the same few wrong results again and again, so what was measured of those is kept.
+KEPT_TYPES = frozenset({int, float, bool, str, type(None), list, tuple, dict})
+RESULTS_KEPT, KEPT_BYTES = 2000, 600
 
 
 class Validation:
@@ -109,7 +114,24 @@ def measure(runner: Runner, case: Case, status: str) -> Measure:
         return Measure(status, 0.0, ENDLESS_CHECKSUM)
     if status == RAISED:
         name = getattr(value, "name", None) if isinstance(value, NameError | AttributeError) else None
-        fitness, gist = 0.0, (type(value).__name__, name, runner.raised_at())
-    else:
-        fitness, gist = compare.fitness(value, case.want), values.summary(value)
-    return Measure(status, fitness, zlib.crc32(ascii(gist).encode()))
+        return Measure(status, 0.0, _checksum((type(value).__name__, name, runner.raised_at())))
+    if (key := _key(value)) not in case.wrong:
+        if len(case.wrong) > RESULTS_KEPT:
+            case.wrong.clear()
+        case.wrong[key] = Measure(status, compare.fitness(value, case.want), _checksum(values.summary(value)))
+    return case.wrong[key] if key else case.wrong.pop(key)
+
+
+def _key(value: object) -> bytes:
+    """Equal only for equal results of built-in types; empty for one that is not worth keeping."""
+    if type(value) in KEPT_TYPES and sys.getsizeof(value) < KEPT_BYTES:
+        try:
+            key = marshal.dumps(value)
+        except ValueError:
+            return b""
+        return key if len(key) < KEPT_BYTES else b""
+    return b""
+
+
+def _checksum(gist: object) -> int:
+    return zlib.crc32(ascii(gist).encode())
