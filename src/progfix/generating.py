@@ -29,7 +29,6 @@ from progfix.program.source import parse, read_source
 from progfix.suites.casefile.allowances import NO_STEP_LIMIT
 from progfix.suites.casefile.suite import CaseSuite
 from progfix.suites.grammar import grammar_texts
-from progfix.suites.pool import Pool
 from progfix.worker.wire import LIMIT, RAISED, WRONG
 
 LEAST_STEPS, MOST_STEPS = 20_000, 300_000  # a slower case would slow every repair that uses the file
@@ -112,13 +111,6 @@ def _from_grammar(
     return list({identity(case): case for case in inputs}.values())
 
 
-class _OtherHashes(CaseSuite):
-    """Its workers order sets as those do that confirm a patch."""
-
-    def _start(self, size: int, hash_seed: int) -> Pool:
-        return super()._start(size, hash_seed + 1)
-
-
 class _Writer:
     def __init__(
         self, file: SourceFile, tree: ast.Module, given: list[Case], options: Options, clock: Clock
@@ -126,7 +118,8 @@ class _Writer:
         self._file, self._tree, self._options = file, tree, options
         self._answers, self._steps = Answers(given), LEAST_STEPS
         self._suite = CaseSuite(file, [], file.name, options, clock)
-        self._second = _OtherHashes(file, [], file.name, replace(options, seed=options.seed + 1), clock)
+        # Its workers order sets as those do that confirm a patch.
+        self._second = CaseSuite(file, [], file.name, replace(options, seed=options.seed + 1), clock, 1)
         self._deliberate = {
             line
             for node in ast.walk(tree)

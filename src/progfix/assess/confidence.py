@@ -45,7 +45,7 @@ def _weights() -> dict[str, dict[str, float]]:
 
 
 def kind(jury: Jury) -> str:
-    return "tests" if any(each.test for each in jury.root.failing) else "cases"
+    return "tests" if jury.root.of_tests else "cases"
 
 
 def features(jury: Jury, rival: Rival) -> Mapping[str, float]:

@@ -69,3 +69,8 @@ class Observation:
     @cached_property
     def passing(self) -> list[Outcome]:
         return [outcome for outcome in self.outcomes if outcome.passed]
+
+    @property
+    def of_tests(self) -> bool:
+        """Whether what fails are pytest's tests, which say more than the cases of a file."""
+        return any(each.test for each in self.failing)

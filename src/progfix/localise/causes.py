@@ -22,7 +22,7 @@ def causes(observation: Observation) -> list[list[Outcome]]:
     """The failing cases, in groups that one fault could explain. A case file is one group."""
     if observation not in _grouped:
         failing = observation.failing
-        _grouped[observation] = _groups(observation) if any(each.test for each in failing) else [failing]
+        _grouped[observation] = _groups(observation) if observation.of_tests else [failing]
     return _grouped[observation]
 
 

@@ -29,5 +29,5 @@ def measure(observation: Observation, fits: regression.Fits | None = None) -> Pr
         for file, trace in outcome.traces.items():
             for line in trace.visits:
                 ran.setdefault((file, line), []).append(1.0 if outcome.passed else outcome.fitness)
-    name: Measure = "reach" if any(each.test for each in observation.failing) else "nearness"
+    name: Measure = "reach" if observation.of_tests else "nearness"
     return Progress(tuple(ProgressPoint(*place, statistics.fmean(ran[place])) for place in sorted(ran)), name)

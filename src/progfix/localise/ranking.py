@@ -79,10 +79,9 @@ def rank(
 ) -> list[RankedLine]:
     """Every statement that a failing case ran. Scores are relative probabilities, and the top is 1."""
     places, evidence = set(suspects(observation)), list(known)
-    pytest = any(each.test for each in observation.failing)
     crowding = min(math.sqrt(len(places) / CROWDED), 1.0)
     for each in signals:
-        if not (factor := each.under(pytest)):
+        if not (factor := each.under(observation.of_tests)):
             continue
         factor *= 1.0 if each.factor else crowding
         evidence.append((factor, clues := each.signal(observation)))

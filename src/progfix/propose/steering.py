@@ -5,20 +5,18 @@ from __future__ import annotations
 import ast
 import functools
 import itertools
-import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from progfix.core.queue import Queue
-from progfix.core.source import Context, Entry
+from progfix.core.source import Context
 from progfix.core.steering import Steerable
 from progfix.program import syntax, trees
 from progfix.propose.editing import Editor, Splice, editor, entry
+from progfix.propose.surveying import SiteBySite
 from progfix.worker.project.sites import HOOK, Found, Question
 
-START = (
-    7.0  # a site takes as long as several candidates and its answer is a guess, so likelier edits go first
-)
+# A site takes as long as several candidates and its answer is a guess, so likelier edits go first.
+START = 7.0
 LINES = 12  # of the ranking
 LINE_SHARE = 0.5  # of a line's cost; the site's own runs say more than the ranking does
 SITES_PER_SLICE = 8
@@ -36,32 +34,22 @@ class Site(NamedTuple):
     is_new: bool = False  # a guard: `question.written` is the constant with which it changes nothing
 
 
-def steering(context: Context) -> Queue | None:
+def steering(context: Context) -> Steered | None:
     suite = context.suite.steering
     return Steered(context, suite) if context.unpatched and suite else None
 
 
-class Steered(Queue):
+class Steered(SiteBySite[Site]):
     extended_below = 0.0  # a fitted guess that only helps is no ground to build on
 
     def __init__(self, context: Context, suite: Steerable) -> None:
-        super().__init__()
+        super().__init__(START, SITES_PER_SLICE)
         self._context, self._suite = context, suite
-        self._sites: list[Site] | None = None  # the next one last
 
-    def peek(self) -> float:
-        if self._sites is None:
-            return START
-        return min(super().peek(), self._sites[-1].cost if self._sites else math.inf)
+    def sites(self) -> list[tuple[float, Site]]:
+        return [(each.cost, each) for each in _sites(self._context)][::-1]
 
-    def take(self, count: int, ceiling: float = math.inf) -> list[Entry]:
-        if self._sites is None:
-            self._sites = sorted(_sites(self._context), key=lambda each: each.cost)[::-1]
-        if self._sites and self._sites[-1].cost < super().peek():
-            self._ask([self._sites.pop() for _ in range(min(SITES_PER_SLICE, len(self._sites)))])
-        return super().take(count, ceiling)
-
-    def _ask(self, due: list[Site]) -> None:
+    def ask(self, due: list[Site]) -> None:
         observation = self._context.observation
         texts = observation.variant.texts
         hooked = [

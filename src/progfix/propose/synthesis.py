@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import itertools
-import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from progfix.core.queue import EXTENDED_BELOW, Queue
+from progfix.core.queue import EXTENDED_BELOW
 from progfix.core.source import Context, Entry
 from progfix.core.suite import Calls
 from progfix.core.variant import Candidate
 from progfix.propose.engines import Engines
+from progfix.propose.surveying import SiteBySite
 from progfix_mutators.openings import Opening, openings
 
 START = 8.0  # a site takes as long as a thousand candidates, so the mutators' likely edits go first
@@ -31,43 +32,27 @@ def synthesis(context: Context) -> Synthesis | None:
     return Synthesis(context, calls) if (calls := context.suite.calls) else None
 
 
-class Synthesis(Queue):
+class Synthesis(SiteBySite[Site]):
     extended_below = EXTENDED_BELOW + 4  # its entries are dear, but few and aimed at the failing cases
 
     def __init__(self, context: Context, calls: Calls) -> None:
-        super().__init__()
+        super().__init__(START, SITES_PER_SLICE)
         self._context, self._calls = context, calls
-        self._sites: list[Site] | None = None  # the next one last
 
-    def peek(self) -> float:
-        if self._sites is None:
-            return START
-        return min(super().peek(), self._sites[-1].priority if self._sites else math.inf)
-
-    def take(self, count: int, ceiling: float = math.inf) -> list[Entry]:
-        if self._sites is None:
-            self._sites = self._find_sites()
-        if self._sites and self._sites[-1].priority < super().peek():
-            due = [self._sites.pop() for _ in range(min(SITES_PER_SLICE, len(self._sites)))]
-            requests = [(site.depth, *site.opening.request()) for site in due]
-            found = self._calls.synthesise(self._context.observation, requests)
-            for site, expressions in zip(due, found, strict=True):
-                for text, cost, sure in expressions:
-                    if edit := site.opening.edit(text, cost):
-                        entry = Entry(site.line_cost + edit.cost, Candidate(self._calls.file.name, edit))
-                        self.put(
-                            entry, site.priority if sure else max(site.priority, entry.cost - HEAD_START)
-                        )
-        horizon = self._sites[-1].priority if self._sites else math.inf
-        return super().take(count, min(horizon, ceiling))
-
-    def _find_sites(self) -> list[Site]:
+    def sites(self) -> Iterator[tuple[float, Site]]:
         engines = self._context.once(Engines)
-        sites = [
-            Site(START + line_cost + opening.rarity + extra, depth, line_cost, opening)
-            for (file, line), line_cost in itertools.islice(self._context.line_costs.items(), LINES)
-            if file == self._calls.file.name and (engine := engines.at(file, line))
-            for opening in openings(engine.source, line)
-            for depth, extra in enumerate(DEPTH_COSTS)
-        ]
-        return sorted(sites, key=lambda site: -site.priority)
+        for (file, line), line_cost in itertools.islice(self._context.line_costs.items(), LINES):
+            if file == self._calls.file.name and (engine := engines.at(file, line)):
+                for opening in openings(engine.source, line):
+                    for depth, extra in enumerate(DEPTH_COSTS):
+                        priority = START + line_cost + opening.rarity + extra
+                        yield priority, Site(priority, depth, line_cost, opening)
+
+    def ask(self, due: list[Site]) -> None:
+        requests = [(site.depth, *site.opening.request()) for site in due]
+        found = self._calls.synthesise(self._context.observation, requests)
+        for site, expressions in zip(due, found, strict=True):
+            for text, cost, sure in expressions:
+                if edit := site.opening.edit(text, cost):
+                    entry = Entry(site.line_cost + edit.cost, Candidate(self._calls.file.name, edit))
+                    self.put(entry, site.priority if sure else max(site.priority, entry.cost - HEAD_START))

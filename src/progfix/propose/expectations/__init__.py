@@ -14,7 +14,7 @@ LINE_SHARE, DEAREST_LINE = 0.5, 6.0
 
 
 def expectations(context: Context) -> Stream | None:
-    if any(each.test for each in context.observation.failing):
+    if context.observation.of_tests:
         return Deferred(_entries, context, START)
     return Deferred(_entries, context, CASE_FILE_START) if context.unpatched else None
 

@@ -15,14 +15,14 @@ FINDING_WEIGHT = 1.5  # log odds for a line of which ruff warns
 
 
 def traps(context: Context) -> Stream | None:
-    if len(context.observation.variant.steps) > _has_tests(context.observation):
+    if len(context.observation.variant.steps) > context.observation.of_tests:
         return None
-    return Deferred(_entries, context, 0.0 if _has_tests(context.observation) else LATE_START)
+    return Deferred(_entries, context, 0.0 if context.observation.of_tests else LATE_START)
 
 
 def findings(observation: Observation) -> Evidence:
     """The lines that failing tests ran, and of which ruff warns."""
-    if observation.variant.steps or not _has_tests(observation):
+    if observation.variant.steps or not observation.of_tests:
         return {}
     from progfix.propose.traps.linter import findings_run
 
@@ -36,7 +36,3 @@ def _entries(context: Context) -> Iterator[Entry]:
     from progfix.propose.traps.rules import entries  # an easy repair need not load them
 
     return entries(context)
-
-
-def _has_tests(observation: Observation) -> bool:
-    return any(each.test for each in observation.failing)

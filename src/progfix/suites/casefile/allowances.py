@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import math
+from typing import Any
 
 from progfix.core.observation import Observation, Outcome
 from progfix.core.sampling import spread
@@ -71,6 +72,11 @@ def patience(text: str, given: object) -> int:
     )
     needed = MOST_PATIENCE if powers else PATIENCE_FACTOR * size ** (loops + calls)
     return min(max(needed, LEAST_PATIENCE), MOST_PATIENCE)
+
+
+def literals(expression: str) -> list[Any]:
+    nodes = ast.walk(syntax.parse_expression(expression))
+    return [node.value for node in nodes if isinstance(node, ast.Constant)]
 
 
 def _size(value: object) -> int:

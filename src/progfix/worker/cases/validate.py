@@ -6,6 +6,7 @@ import marshal
 import sys
 import zlib
 from types import CodeType
+from typing import Any
 
 from .. import compare, values
 from ..verdicts import (
@@ -122,7 +123,7 @@ def measure(runner: Runner, case: Case, status: str) -> Measure:
     return case.wrong[key] if key else case.wrong.pop(key)
 
 
-def _key(value: object) -> bytes:
+def _key(value: Any) -> bytes:
     """Equal only for equal results of built-in types; empty for one that is not worth keeping."""
     if type(value) in KEPT_TYPES and sys.getsizeof(value) < KEPT_BYTES:
         try:
