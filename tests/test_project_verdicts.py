@@ -377,3 +377,10 @@ def test_one_candidate_may_add_an_import_and_use_it(tmp_path):
             PASSED,
             WRONG,
         ]
+
+
+def test_a_variant_whose_steps_parse_only_together_is_traced(tmp_path):
+    with opened(tmp_path, {"calc.py": DOUBLE, "test_calc.py": TEST_DOUBLE}, "calc.py") as sample:
+        opening = sample.variant.after(sample.candidate("n + 2", "(n * 2"))
+        closed = opening.after(sample.candidate("* 2", "* 2)", opening))
+        assert not sample.suite.observe(closed).failing

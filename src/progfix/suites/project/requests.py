@@ -122,11 +122,14 @@ class Requests:
         return [case for case in self._baseline.slow if case in callers]
 
     def edited_functions(self, variant: Variant) -> list[Function] | None:
-        """None if a step of the variant lies outside any function."""
+        """None if a step of the variant may lie outside any function."""
         texts = {step.file: self._files[step.file].text for step in variant.steps}
         functions = []
         for step in variant.steps:
-            units, span = outline(texts[step.file]).reach(step.edit.start, step.edit.end)
+            try:
+                units, span = outline(texts[step.file]).reach(step.edit.start, step.edit.end)
+            except SyntaxError:  # the steps of one mend need only parse together
+                return None
             if len(units) != 1 or units[0].span != span:
                 return None
             functions.append((step.file, units[0].name))
