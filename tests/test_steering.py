@@ -9,7 +9,7 @@ from progfix.core.clock import Clock
 from progfix.core.options import Options
 from progfix.propose.steering import steering
 from progfix.worker.wire import PASSED
-from projects import opened
+from projects import lay_out, opened
 
 CONDITION = """
     class Gate:
@@ -93,3 +93,9 @@ def test_the_missing_code_is_found(tmp_path, program, tests, mend):
 def test_an_expected_value_never_becomes_the_result(tmp_path):
     tests = "from calc import fare\n\ndef test_fare():\n    assert fare(2, 5) == 77\n"
     assert passing_texts(tmp_path, VALUE, tests) == []
+
+
+def test_probing_under_pytest_blames_the_condition_whose_other_branch_helps(tmp_path):
+    lay_out(tmp_path, {"calc.py": CONDITION, "test_calc.py": TEST_CONDITION})
+    first = api.locate("calc.py", root=tmp_path, method="probing", tree=False).ranking[0]
+    assert (first.line, first.score) == (6, 1.0)

@@ -11,7 +11,7 @@ from typing import Any
 
 from progfix.assess.diagnosis import described
 from progfix.assess.rivals import Jury
-from progfix.core.errors import Cancelled, InputError, OutOfTime
+from progfix.core.errors import Cancelled, OutOfTime
 from progfix.core.observation import Observation, Outcome
 from progfix.core.results import LocateResult, Progress, RankedLine
 from progfix.core.signal import Evidence
@@ -27,11 +27,13 @@ from progfix.localise import (
     progress,
     ranking,
     regression,
+    shapes,
     unfinished,
 )
 from progfix.localise.explanation import explain
 from progfix.localise.fusion import fuse, scaled
 from progfix.localise.methods import DOWNTICKS
+from progfix.propose import steering
 from progfix.search.burst import burst
 from progfix.search.loop import Finding, Search
 from progfix.search.partial import SURVEYED_CASES
@@ -40,6 +42,9 @@ from progfix.worker.wire import PASSED
 
 # The most that predicates and probing add to a line's log odds, and the weight of the burst's own log odds.
 PREDICATES, PROBING, EDITS = 3.0, 2.0, 1.0
+# Under pytest many edits pass by luck, and a lucky one says nearly as much of its function as of its line.
+# Both were fitted on real bugs in libraries.
+LUCKY_EDITS, MENDED_FUNCTION = 0.27, 1.6
 # Candidates, where each costs a call of a small function. Counts, unlike seconds, repeat exactly.
 BURST, SEARCH = 600, 8000
 MODEL_CASES = 200  # all that an observation holds, since these models need more than a linear fit
@@ -89,6 +94,9 @@ class Inquiry:
     def rank(self, method: str) -> list[RankedLine]:
         observation, places = self.observation, self._places
         if method == "fused":
+            if observation.of_tests:
+                functions = edits.in_functions(self.trials, shapes.functions(observation))
+                return self._fused([(LUCKY_EDITS, self._effects), (MENDED_FUNCTION, functions)])
             known = [(EDITS, self._effects)]
             # These two only guess where an edit would help, so a passing edit makes them redundant.
             if not any(trial.passed for trial in self.trials):
@@ -99,8 +107,6 @@ class Inquiry:
         if method == "edits":
             return fuse(places, [(EDITS, self._effects)], ranking.SPAN)
         if method == "probing":
-            if not self._suite.calls:
-                raise InputError("--method probing needs a case file; with pytest, choose another method")
             return scaled(places, self._probes)
         if method == "predicates":
             return scaled(places, self._correlations)
@@ -176,7 +182,11 @@ class Inquiry:
     @cached_property
     def _probes(self) -> Evidence:
         calls = self._suite.calls
-        if self._cut or not calls:
+        if self._cut:
+            return {}
+        if not calls:
+            with self._time_permitting("probing"):
+                return steering.probes(self._setting.context(self._as_run, self._quick))
             return {}
 
         def run(text: str, outcomes: Sequence[Outcome], steps: int) -> Iterator[Outcome]:

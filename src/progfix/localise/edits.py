@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from progfix.core.signal import Clue, Evidence
@@ -77,6 +77,12 @@ def effects(trials: Iterable[Trial], suspects: Iterable[Place]) -> Evidence:
             )
             evidence[place] = Clue(weight, f"{effect} with {best.change}")
     return evidence
+
+
+def in_functions(trials: Iterable[Trial], owners: Mapping[Place, Place]) -> Evidence:
+    """1 for each line of a function in which an edit passes. `owners` gives each line's function."""
+    mended = {owners.get((trial.file, line)) for trial in trials if trial.passed for line in trial.lines[:1]}
+    return {place: Clue(1.0) for place, owner in owners.items() if owner in mended}
 
 
 def _log_odds(trial: Trial) -> float:

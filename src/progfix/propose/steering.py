@@ -5,11 +5,15 @@ from __future__ import annotations
 import ast
 import functools
 import itertools
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from progfix.core.signal import Clue, Evidence
 from progfix.core.source import Context
 from progfix.core.steering import Steerable
+from progfix.core.variant import Place
+from progfix.localise.coverage import statement_at
 from progfix.program import syntax, trees
 from progfix.propose.editing import Editor, Splice, editor, entry
 from progfix.propose.surveying import SiteBySite
@@ -25,6 +29,7 @@ PLAIN_RETURN = 3  # nodes of `return self.x`; a larger result rests on work that
 GUARD_COST, VALUE_COST = 0.7, 1.0  # beyond a change to a condition that is there
 DISTANCE_COST = 0.1  # for each place further down, since a guard is put as early as it can be
 WHY = "the failing test needs {} here, and the passing tests' values fit this"
+PROBED = "the failing test gets further with another branch or value here"
 
 
 class Site(NamedTuple):
@@ -37,6 +42,16 @@ class Site(NamedTuple):
 def steering(context: Context) -> Steered | None:
     suite = context.suite.steering
     return Steered(context, suite) if context.unpatched and suite else None
+
+
+def probes(context: Context) -> Evidence:
+    """From 0 to 1, for the statements where steering helps the failing tests and spares the others."""
+    stream, costs = steering(context), dict[Place, float]()
+    while stream and stream.peek() < math.inf:
+        for each in stream.take(SITES_PER_SLICE):
+            place = statement_at(context.observation, each.candidate.file, each.candidate.edit.line)
+            costs[place] = min(costs.get(place, math.inf), each.cost)
+    return {place: Clue(math.exp(min(costs.values()) - cost), PROBED) for place, cost in costs.items()}
 
 
 class Steered(SiteBySite[Site]):
