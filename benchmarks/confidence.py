@@ -1,124 +1,155 @@
-"""Fit the weights of progfix's confidence under pytest, and show how well they are calibrated.
+"""Fit the model of a right patch, and show how well it does on bugs that it was not fitted on.
 
-    python benchmarks/confidence.py record FOLDER [--python PATH] >> ROWS.jsonl
-    python benchmarks/confidence.py fit ROWS.jsonl [--write]
+    python benchmarks/confidence.py DIR [DIR ...] [--equivalent FILE] [--write]
 
-`record` repairs each bug of a folder in the layout of projects.py, and prints a row for each of the best
-patches that pass: its evidence, and whether it is the maintainers' fix. `fit` leaves out one repository at
-a time for its figures. The fit is drawn towards the present weights, since there are few rows to a weight.
+Each DIR holds what juries.py kept of one set. A bug's likeliest patch makes one row. FILE lists, as SET/ID,
+the bugs whose likeliest patch is not the maintainers' but does the same; those count as right.
+
+It is one logistic regression. Each merit has a weight for all suites, and a further one for each kind.
+The figures come from fits that leave out whole tasks and repositories.
 """
 
 import argparse
-import contextlib
+import gc
 import json
+import pickle
+import re
 from collections import Counter
 from pathlib import Path
-from unittest import mock
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
+from sklearn.model_selection import GroupKFold
 
-import progfix
-from progfix import repairing
-from progfix.assess import confidence
-from projects import Bug, shape
+import oracle
+from progfix.assess import bypassing, confidence
+from progfix.assess.merits import merits
+from progfix.localise.progress import measure
 from tables import table
 
-RIVALS = 1  # of each bug; the next is seldom proposed, and is mostly the first spelt another way
-START = json.loads(confidence.WEIGHTS.read_text())["tests"]
-FREEDOM = 0.03  # scikit-learn's C, for the corrections to START
+KINDS = ("cases", "tests")
+FREEDOM, FOLDS = 0.25, 10  # scikit-learn's C
+BASE_SCALE = 10  # spares each kind's base rate the penalty
+# What the bugs of one task or repository share in their names, for the sets in which several do.
+GROUP = re.compile(r"^(?:(wrong_\d+)_|(abc\d+_\w)-|(?:quixbugs|syntax|reference|logic|multiple)-(.*))")
 
 
-@contextlib.contextmanager
-def recording():
-    """Gives a list that holds the evidence and the changed texts of the last repair's best patches."""
-    rivals, describe = [], repairing.with_findings
-
-    def watched(result, setting, search, jury, decision):
-        rivals[:] = [
-            (
-                dict(confidence.features(jury, each)),
-                {step.file: each.finding.variant.texts[step.file] for step in each.finding.variant.steps},
-            )
-            for each in jury.rivals[:RIVALS]
-        ]
-        return describe(result, setting, search, jury, decision)
-
-    with mock.patch.object(repairing, "with_findings", watched):
-        yield rivals
+class Row(NamedTuple):
+    set: str
+    group: str
+    kind: str
+    merits: dict[str, float]
+    oracle: float
+    may_be_high: bool
+    right: bool
+    exact: bool  # right with no reading
 
 
-def record(options):
-    for path in sorted(options.folder.glob("*/bug.json")):
-        bug = Bug(path.parent)
-        with bug.environment(), recording() as rivals, contextlib.suppress(progfix.InputError):
-            progfix.repair(*bug.paths, root=bug.root, python=options.python, budget=options.budget)
-        wanted = {name: shape(file.text) for name, file in bug.fixed.items()}
-        for features, texts in rivals:
-            right = {name: shape(text) for name, text in texts.items()} == wanted
-            row = {
-                "bug": bug.name,
-                "group": bug.name.rpartition("-")[0],
-                "features": features,
-                "right": right,
-            }
-            print(json.dumps(row), flush=True)
+def group(name, kind):
+    if found := GROUP.search(name):
+        return found[found.lastindex]
+    return name.rpartition("-")[0] if kind == "tests" else name
 
 
-def matrix(rows):
-    return np.array([[row["features"].get(name, 0.0) for name in START] for row in rows])
+def read(folder, equivalent):
+    for path in sorted(folder.glob("*.pickle")):
+        hearing = pickle.loads(path.read_bytes())
+        if hearing and hearing.right and hearing.traced:
+            jury, rival, exact = hearing.jury, hearing.jury.rivals[0], hearing.right[0]
+            kind, right = confidence.kind(jury), exact or f"{folder.name}/{path.stem}" in equivalent
+            rival.bypassed = bypassing.bypassed(jury.root, hearing.traced)
+            rival.progress = measure(hearing.traced) if kind == "cases" else rival.progress
+            may_be_high = confidence.level(jury, rival, chance=1.0) == "high"
+            found = merits(jury, rival), oracle.agreement(jury, rival)
+            yield Row(folder.name, group(path.stem, kind), kind, *found, may_be_high, right, exact)
 
 
 def fitted(rows):
-    """START's own logit is one more feature, on a scale that spares it the penalty."""
-    features, start, scale = matrix(rows), np.array([*START.values()]), 10
-    model = LogisticRegression(C=FREEDOM, fit_intercept=False, max_iter=1000)
-    model.fit(np.c_[features, features @ start * scale], [row["right"] for row in rows])
-    *corrections, share = model.coef_[0]
-    return start * share * scale + corrections
+    """The model for each kind. A merit may turn out useless, but its meaning is not reversed."""
+    names = list(rows[0].merits)
+    values = np.array([[row.merits[name] for name in names] for row in rows])
+    kinds = np.array([[row.kind == kind for kind in KINDS] for row in rows])
+    usual = np.array([values[chosen].mean(axis=0) for chosen in kinds.T])
+    values = values - kinds @ usual
+    columns = np.hstack([values, *(values * chosen[:, None] for chosen in kinds.T)])
+    kept = np.ones(columns.shape[1], bool)
+    while True:
+        model = LogisticRegression(C=FREEDOM, fit_intercept=False, max_iter=1000)
+        model.fit(np.c_[columns * kept, kinds * BASE_SCALE], [row.right for row in rows])
+        weights, bases = np.split(model.coef_[0], [len(kept)])
+        if (weights >= 0).all():
+            break
+        kept &= weights >= 0
+    shared, *own = weights.reshape(1 + len(KINDS), -1)
 
+    def named(numbers):
+        return dict(zip(names, numbers.round(2).tolist(), strict=True))
 
-def fit(options):
-    rows = [json.loads(line) for line in options.rows.read_text().splitlines()]
-    best = {}
-    for group in {row["group"] for row in rows}:
-        held = [row for row in rows if row["group"] == group]
-        logits = matrix(held) @ fitted([row for row in rows if row["group"] != group])
-        for row, chance in zip(held, 1 / (1 + np.exp(-logits)), strict=True):
-            best[row["bug"]] = max(best.get(row["bug"], (0, False)), (chance, row["right"]))
-    bars = {
-        "high": confidence.HIGH,
-        "medium": confidence.MEDIUM,
-        "low": confidence.WITHHELD_BELOW,
-        "withheld": 0,
+    return {
+        kind: confidence.Model(named(usual[at]), named(shared + own[at]), round(bases[at] * BASE_SCALE, 2))
+        for at, kind in enumerate(KINDS)
     }
-    counts = Counter(
-        (next(name for name, bar in bars.items() if chance >= bar), right) for chance, right in best.values()
-    )
+
+
+def held_out(rows):
+    logits = np.zeros(len(rows))
+    for seen, unseen in GroupKFold(FOLDS).split(rows, groups=[row.group for row in rows]):
+        models = fitted([rows[index] for index in seen])
+        for index in unseen:
+            model = models[rows[index].kind]
+            logits[index] = model.logit + sum(model.shares(rows[index].merits).values())
+    return 1 / (1 + np.exp(-logits))
+
+
+def level(row, chance):
+    if chance >= confidence.HIGH and row.may_be_high:
+        return "high"
+    bars = (("medium", confidence.MEDIUM), ("low", confidence.WITHHELD_BELOW), ("withheld", 0))
+    return next(name for name, bar in bars if chance >= bar)
+
+
+def report(rows):
+    chances = held_out(rows)
+    levels = [*map(level, rows, chances)]
+    lines = []
+    for kind in KINDS:
+        for name in ("high", "medium", "low", "withheld"):
+            if chosen := [at for at, row in enumerate(rows) if (row.kind, levels[at]) == (kind, name)]:
+                right = sum(rows[at].right for at in chosen)
+                shares = f"{right / len(chosen):.0%}", f"{chances[chosen].mean():.0%}"
+                lines.append([kind, name, len(chosen), right, *shares])
+    table(["Suite", "Level", "Patches", "Right", "Share", "Mean estimate"], lines)
+    print()
+    proposed = [row for row, name in zip(rows, levels, strict=True) if name != "withheld"]
+    parts = proposed, [row for row in proposed if row.right], [row for row in proposed if row.exact]
+    counts = [Counter(row.set for row in part) for part in parts]
     table(
-        ["Estimate", "Patches", "Right"],
-        [(name, counts[name, True] + counts[name, False], counts[name, True]) for name in bars],
+        ["Set", "Proposed", "Right", "With no reading"],
+        ([name, *(each[name] for each in counts)] for name in counts[0]),
     )
-    weights = {name: round(float(each), 2) for name, each in zip(START, fitted(rows), strict=True)}
-    print(f"\n{weights}")
-    if options.write:
-        stored = json.loads(confidence.WEIGHTS.read_text()) | {"tests": weights}
-        confidence.WEIGHTS.write_text(json.dumps(stored, indent=1) + "\n")
+    right, of_cases = np.array([row.right for row in rows]), [row.kind == "cases" for row in rows]
+    with_oracle = held_out([row._replace(merits=row.merits | {"oracle": row.oracle}) for row in rows])
+    losses = (log_loss(right[of_cases], each[of_cases]) for each in (chances, with_oracle))
+    print("\nLog loss on case files: {:.3f}, and with the learned oracle {:.3f}".format(*losses))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    commands = parser.add_subparsers(required=True)
-    recorder, fitter = commands.add_parser("record"), commands.add_parser("fit")
-    recorder.add_argument("folder", type=Path)
-    recorder.add_argument("--python", help="the interpreter that has the projects' dependencies")
-    recorder.add_argument("--budget", type=float, default=20)
-    recorder.set_defaults(command=record)
-    fitter.add_argument("rows", type=Path)
-    fitter.add_argument("--write", action="store_true", help="store the weights in the package")
-    fitter.set_defaults(command=fit)
+    parser.add_argument("folders", type=Path, nargs="+", metavar="DIR")
+    parser.add_argument("--equivalent", type=Path, metavar="FILE")
+    parser.add_argument("--write", action="store_true", help="store the model in the package")
     options = parser.parse_args()
-    options.command(options)
+    gc.disable()  # the pickles are large, and have few cycles
+    equivalent = options.equivalent.read_text().split() if options.equivalent else []
+    rows = [row for folder in options.folders for row in read(folder, equivalent)]
+    if missing := set(KINDS) - {row.kind for row in rows}:
+        parser.error(f"the folders hold no patch for a suite of {missing.pop()}")
+    report(rows)
+    if options.write:
+        models = {kind: model._asdict() for kind, model in fitted(rows).items()}
+        confidence.MODEL.write_text(json.dumps(models, indent=1) + "\n")
 
 
 if __name__ == "__main__":

@@ -67,7 +67,7 @@ class Repair:
         root = self._suite.observe(setting.original)
         self._localise(root)
         search = Search(setting, root)
-        jury = Jury(self._suite, root, setting.options.seed, self._result.ranking)
+        jury = Jury(self._suite, root, setting.options.seed)
         try:
             decision = Acceptance(setting, search, jury).decide(self._report, self._confirm)
         except Refuted:

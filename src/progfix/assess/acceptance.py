@@ -20,6 +20,7 @@ FURTHER_IF_SURE, FURTHER_IF_UNSURE, FURTHER_IF_DOUBTFUL = 200, 6000, 60_000
 # With no --budget, the search ends after so many candidates, or at this cost.
 # Hardly any repair in the benchmarks comes later.
 LIKELY_CANDIDATES, LIKELY_FRONTIER = 150_000, 16.0
+FURTHER_IF_WITHHELD = 60_000  # or so many after a patch that cannot be proposed
 FURTHER_IF_BORROWED = 2500  # it is paid again after each patch that the reference refutes
 # Past the end of the search and of the budget, for patches that are already in hand.
 WEIGHING_SECONDS, GRACE_SECONDS = 0.3, 1.1
@@ -75,8 +76,9 @@ class Acceptance:
 
     def _little_chance(self) -> bool:
         search = self._search
+        most = min(LIKELY_CANDIDATES, (self._spent_at_first or math.inf) + FURTHER_IF_WITHHELD)
         return self._options.budget is None and (
-            search.spent > LIKELY_CANDIDATES or LIKELY_FRONTIER < search.frontier < math.inf
+            search.spent > most or LIKELY_FRONTIER < search.frontier < math.inf
         )
 
     def _look_closer(self) -> None:
@@ -126,9 +128,7 @@ class Acceptance:
         for rival in list(jury.rivals):
             if not lenient and any(edit.family == "undo" for edit in rival.slips):
                 continue  # the summary describes it, as the last resort that it is
-            if (lenient and rival is jury.rivals[0]) or confidence.odds(
-                jury, rival
-            ) >= confidence.WITHHELD_BELOW:
+            if (lenient and rival is jury.rivals[0]) or self._is_likely(rival):
                 if jury.progress(rival).monotone:
                     yield rival
                 else:
@@ -137,6 +137,12 @@ class Acceptance:
                 yield rival
         if not self._options.require_monotone:
             yield from dipping
+
+    def _is_likely(self, rival: Rival) -> bool:
+        if confidence.odds(self._jury, rival) < confidence.WITHHELD_BELOW:
+            return False
+        self._jury.trace(rival)
+        return confidence.odds(self._jury, rival) >= confidence.WITHHELD_BELOW
 
     def _accept(self, confirm: Callable[[Rival], bool]) -> Rival | None:
         """The reserve is there for this, so it is released meanwhile."""

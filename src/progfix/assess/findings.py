@@ -48,7 +48,10 @@ def with_findings(
         if decision.unconfirmed:
             result = replace(result, notes=(*result.notes, TOO_LATE))
         return with_partial(result, setting, jury.root, search)
-    level, evidence = confidence.level(jury, best), list(confidence.evidence(jury, best))
+    level, evidence = (
+        confidence.level(jury, best),
+        [confidence.reason(jury, best), *confidence.evidence(jury, best)],
+    )
     if options.reference:
         level = "medium" if CUT_SHORT in result.notes else "high"
         evidence = ["No input was found on which it differs from the reference."]
@@ -56,7 +59,7 @@ def with_findings(
         level = "medium" if level == "high" else level
         evidence = ["No further search was made for rivals (--first)."]
     passed = f"all but the {len(result.set_aside)} set aside" if result.set_aside else "every case"
-    evidence.insert(0, f"Its final text passed {passed} in a fresh process.")
+    evidence.insert(1, f"Its final text passed {passed} in a fresh process.")
     patch = _patch(files, jury, best, False)
     if patch and result.progress.measure != "reach":  # tracing a pytest suite again takes too long
         patch = replace(patch, stages=_stages(setting, best.finding.variant))
@@ -87,7 +90,7 @@ def _patch(files: Files, jury: Jury, rival: Rival, withheld: bool) -> Patch | No
         dip = next(point for point in rival.progress.points if point.dip)
         doubts.append(f"It is not monotone: progress dips at line {dip.line}.")
     if withheld and confidence.odds(jury, rival) < confidence.WITHHELD_BELOW:
-        doubts.append("Nothing speaks for it but that it passes, and the cases are too weak to vouch for it.")
+        doubts.append(confidence.reason(jury, rival))
     variant = rival.finding.variant
     if not diff.fits(files, variant):
         return None

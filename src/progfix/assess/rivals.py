@@ -8,14 +8,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from progfix.assess import luck
+from progfix.assess import bypassing, luck
 from progfix.assess.dynamic_checks import CaseTrial, Trial, behaviour, gives_result
 from progfix.assess.stale import Undoing, undoing
 from progfix.assess.static_checks import Doubt, static_doubts
 from progfix.assess.trimming import trimmed
 from progfix.core.case import Case
 from progfix.core.observation import Observation, Outcome
-from progfix.core.results import Progress, ProgressPoint, RankedLine
+from progfix.core.results import Progress, ProgressPoint
 from progfix.core.suite import Replays, Suite, Unreplayable
 from progfix.localise.progress import measure
 from progfix.search.loop import Finding
@@ -38,7 +38,9 @@ class Rival:
     doubts: tuple[Doubt, ...] = ()
     behaviour: tuple[object, ...] = ()
     undoing: Undoing | None = None
+    # These two are known once it has been traced.
     progress: Progress | None = field(default=None, repr=False)
+    bypassed: int | None = None
 
     @cached_property
     def slips(self) -> list[Edit]:
@@ -69,10 +71,8 @@ class Jury:
         suite: Suite,
         root: Observation,
         seed: int,
-        ranking: Sequence[RankedLine] = (),
         records: bool = True,
     ) -> None:
-        self.spread = math.log(max(sum(each.score for each in ranking), 1))  # of the number of likely lines
         self._suite, self.root, self._seed = suite, root, seed
         self._records = records
         self._has_recorded = False
@@ -191,8 +191,15 @@ class Jury:
             points = (ProgressPoint(each.file, each.line, 1.0) for each in before.points)
             rival.progress = Progress(tuple(points), "reach")  # every test gets to its end
         if rival.progress is None:
-            rival.progress = measure(self._suite.observe(rival.finding.variant, PROGRESS_SAMPLE))
+            traced = self._suite.observe(rival.finding.variant, PROGRESS_SAMPLE)
+            rival.progress, rival.bypassed = measure(traced), bypassing.bypassed(self.root, traced)
         return rival.progress
+
+    def trace(self, rival: Rival) -> None:
+        """Learn what only a trace of the patch can show. That can only lower the confidence in it."""
+        self.progress(rival)
+        if rival.bypassed is None and any(bypassing.expected_again(self.root).values()):
+            rival.bypassed = bypassing.bypassed(self.root, self._suite.observe(rival.finding.variant, 0))
 
     def dismiss(self, rival: Rival) -> None:
         self.rivals.remove(rival)

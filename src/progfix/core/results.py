@@ -136,7 +136,7 @@ class RepairResult:
     first_failure: Failure | None = None
     patch: Patch | None = None
     confidence: Confidence | None = None
-    evidence: tuple[str, ...] = ()  # sentences behind the confidence
+    evidence: tuple[str, ...] = ()  # the reason for the confidence, and then further sentences
     alternatives: tuple[Patch, ...] = ()  # others that pass, best first
     question: Question | None = None
     partial: Patch | None = None  # with no patch, the edits that came nearest

@@ -59,8 +59,8 @@ def _repaired(result: RepairResult, patch: Patch) -> Iterator[str]:
     yield f"Repaired in {result.seconds:.1f} s: {failed}, and now {_none(result)} does."
     yield from _changes(patch)
     yield from _progress(result.progress, patch)
-    yield f"Confidence: {result.confidence}."
-    yield from (f"  {sentence}" for sentence in result.evidence)
+    yield " ".join([f"Confidence: {result.confidence}.", *result.evidence[:1]])
+    yield from (f"  {sentence}" for sentence in result.evidence[1:])
     yield from _doubts(patch)
     if result.question:
         yield from question(result.question)

@@ -1,0 +1,60 @@
+"""A patch may pass by steering the failing cases round some code, where a right one mends that code."""
+
+from __future__ import annotations
+
+import difflib
+import math
+
+from progfix.core.observation import Observation
+from progfix.core.variant import Place
+from progfix.localise.coverage import statement_at
+from progfix.program.expectation import expectations
+from progfix.worker.layout import split_lines
+from progfix.worker.wire import RAISED
+
+
+def expected_again(root: Observation) -> dict[int, set[Place]]:
+    """By failing case, the statements of functions that it should still run once it passes.
+
+    That leaves out what runs only because of an exception, and any test that waits for one.
+    """
+    found = {}
+    for test in expectations(root):
+        outcome, end = test.outcome, math.inf
+        if outcome.status == RAISED and outcome.stack:
+            file, line = statement_at(root, *outcome.stack[-1])
+            end = outcome.traces[file].last_seen.get(line, end) if file in outcome.traces else end
+        found[outcome.case] = {
+            (file, line)
+            for file, trace in outcome.traces.items()
+            for line, moment in trace.first_seen.items()
+            if moment <= end and root.statements[file][line].function and not (test.raises or outcome.partial)
+        }
+    return found
+
+
+def bypassed(root: Observation, patched: Observation) -> int:
+    """How many of those, unchanged by the patch, every failing case no longer runs."""
+    files = {step.file for step in patched.variant.steps}
+    moved = {file: _moved(root.variant.texts[file], patched.variant.texts[file]) for file in files}
+    wanted, counts = expected_again(root), []
+    for outcome in patched.outcomes:
+        if outcome.case in wanted and not outcome.partial:
+            now = [
+                (file, moved[file].get(line) if file in files else line)
+                for file, line in wanted[outcome.case]
+            ]
+            ran = {(file, line) for file, trace in outcome.traces.items() for line in trace.visits}
+            counts.append(
+                sum(
+                    bool(line) and file in patched.statements and (file, line) not in ran
+                    for file, line in now
+                )
+            )
+    return min(counts, default=0)
+
+
+def _moved(old: str, new: str) -> dict[int, int]:
+    """Where each unchanged line is now."""
+    blocks = difflib.SequenceMatcher(None, split_lines(old), split_lines(new)).get_matching_blocks()
+    return {start + row + 1: to + row + 1 for start, to, size in blocks for row in range(size)}
