@@ -1,6 +1,6 @@
 """How many bugs are repaired, and how often a patch of each confidence is correct.
 
-    python benchmarks/repairs.py FOLDER [FOLDER ...] [--budget 10] [--reference]
+    python benchmarks/repairs.py FOLDER [FOLDER ...] [--budget 10] [--reference] [--without progress]
 
 A folder holds bugs as ID/prog.py, cases.jsonl and hidden.jsonl. A proposed patch is correct if it
 passes the hidden cases too. Bugs are repaired one at a time, on every core. With --reference,
@@ -31,6 +31,7 @@ class Attempt(NamedTuple):
     confidence: str | None  # None with no patch
     correct: bool
     seconds: float
+    candidates: int | None  # up to the first that passed
 
 
 def is_correct(bug, text):
@@ -44,16 +45,18 @@ def is_correct(bug, text):
 def attempt(bug, options):
     gc.collect()
     reference = {"reference": bug / "fixed.py", "borrow": False} if options.reference else {}
-    result = progfix.repair(bug / "prog.py", bug / "cases.jsonl", budget=options.budget, **reference)
+    settings = {"budget": options.budget, "without": tuple(options.without), **reference}
+    result = progfix.repair(bug / "prog.py", bug / "cases.jsonl", **settings)
     correct = bool(result.patch) and is_correct(bug, result.patch._rewrites[0][1])
     print(bug.name, result.confidence or "no patch", "correct" * correct, file=sys.stderr)
-    return Attempt(result.confidence, correct, result.seconds)
+    return Attempt(result.confidence, correct, result.seconds, result.effort.before_fix)
 
 
 def by_set(name, attempts):
     proposed = [each for each in attempts if each.confidence]
     seconds = f"{statistics.median(each.seconds for each in proposed):.2f}" if proposed else "-"
-    return name, len(attempts), len(proposed), sum(each.correct for each in proposed), seconds
+    candidates = statistics.median([each.candidates for each in proposed if each.candidates] or [0])
+    return name, len(attempts), len(proposed), sum(each.correct for each in proposed), seconds, candidates
 
 
 def by_confidence(attempts):
@@ -70,6 +73,7 @@ def main():
     parser.add_argument("--budget", type=float, default=10, help="seconds for each bug")
     parser.add_argument("--every", type=int, default=1, help="take every Nth bug")
     parser.add_argument("--reference", action="store_true")
+    parser.add_argument("--without", action="append", default=[], metavar="NAME")
     options = parser.parse_args()
     tune()  # as the command line does
     needed = "*/fixed.py" if options.reference else "*/hidden.jsonl"
@@ -77,7 +81,10 @@ def main():
         folder.name: [attempt(path.parent, options) for path in sorted(folder.glob(needed))[:: options.every]]
         for folder in options.folders
     }
-    table(["Set", "Bugs", "Proposed", "Correct", "Median seconds"], map(by_set, sets, sets.values()))
+    table(
+        ["Set", "Bugs", "Proposed", "Correct", "Median seconds", "Median candidates"],
+        map(by_set, sets, sets.values()),
+    )
     print()
     everything = [each for attempts in sets.values() for each in attempts]
     table(["Confidence", "Proposed", "Correct", "Share"], by_confidence(everything))

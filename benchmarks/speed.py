@@ -1,8 +1,9 @@
 """Candidates per CPU second, start-up, and the gain from a second worker, as ratios.
 
-    python benchmarks/speed.py [FOLDER] [--every N]
+    python benchmarks/speed.py [FOLDER] [--every N] [--against CHECKOUT]
 
 The folder holds bugs as ID/prog.py and cases.jsonl. `pip install debuggingbook` adds that peer.
+--against compares only the whole search with that of another checkout, which has its own .venv.
 It needs Linux.
 """
 
@@ -193,6 +194,25 @@ def scaling(bugs):
     table(["Seconds for one long search", "Two workers", "One (ratio)", "One, on one core (ratio)"], rows)
 
 
+def against(checkout, bugs):
+    """Each side runs its own copy of this script, turn by turn, and the second of two searches counts."""
+    code = "from speed import *; tune(); print([sum(rate(Path({!r}), search)) for _ in range(2)][1])"
+    sides = [(HERE, sys.executable), (checkout / "benchmarks", checkout.resolve() / ".venv/bin/python")]
+    rows = [
+        [
+            float(subprocess.check_output([python, "-c", code.format(str(bug))], cwd=at))
+            for at, python in sides
+        ]
+        for bug in spread(bugs, RATE_BUGS)
+    ]
+    ours, theirs = (f"{statistics.median(each):,.0f}" for each in zip(*rows, strict=True))
+    ratio = statistics.median(a / b for a, b in rows)
+    table(
+        [f"Decided in a CPU second, median of {len(rows)}", "The other", "Ratio"],
+        [[ours, theirs, f"{ratio:.2f}"]],
+    )
+
+
 MEASURES = {"rates": rates, "start-up": start_up, "scaling": scaling}
 
 
@@ -201,9 +221,13 @@ def main():
     parser.add_argument("folder", type=Path, nargs="?", default=HERE / "bugs")
     parser.add_argument("--every", type=int, default=1, help="take every Nth bug")
     parser.add_argument("--only", choices=MEASURES)
+    parser.add_argument("--against", type=Path, metavar="CHECKOUT")
     options = parser.parse_args()
     tune()  # as the command line does
     bugs = sorted(path.parent.resolve() for path in options.folder.glob("*/prog.py"))[:: options.every]
+    if options.against:
+        against(options.against, bugs)
+        return
     for name, measure in MEASURES.items():
         if options.only in (None, name):
             measure(bugs)
