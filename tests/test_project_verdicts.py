@@ -234,6 +234,26 @@ def test_a_fault_that_stops_collection_can_be_mended(tmp_path, importer):
         assert not sample.confirms("int('two')", "__import__('pytest').skip(allow_module_level=True)")
 
 
+@pytest.mark.parametrize(
+    "idle",
+    [
+        "def test_idle():\n    pytest.importorskip('no_such_library')\n",
+        "def test_idle(tmp_path):\n    pytest.skip('not here')\n",
+        "@pytest.mark.xfail\ndef test_idle():\n    double(None)\n",
+    ],
+    ids=["importorskip", "skip", "xfail"],
+)
+def test_a_file_that_could_not_be_imported_may_hold_tests_that_skip_themselves(tmp_path, idle):
+    tests = "import pytest\nfrom calc import double\n\ndef test_two():\n    assert double(2) == 4\n\n"
+    tests += "def test_three():\n    assert double(3) == 6\n\n"
+    calc = "int('two')\ndef double(n):\n    return n * 2\n"
+    with opened(tmp_path, {"calc.py": calc, "test_calc.py": tests + idle}) as sample:
+        old = "int('two')\ndef double(n):"
+        evading = "def double(n):\n    n == 3 and __import__('pytest').skip()"
+        assert sample.statuses(old, "def double(n):", evading) == [PASSED, WRONG]
+        assert sample.confirms(old, "def double(n):")
+
+
 def test_unittest_subtests_doctests_and_fixtures_rerun_and_yield_their_values(tmp_path):
     files = {
         "pytest.ini": "[pytest]\naddopts = --doctest-modules\nfilterwarnings = error\n",

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import inspect
 import sys
+import traceback
 from collections.abc import Callable
 from types import FrameType
 from typing import Any
@@ -19,6 +20,7 @@ from .failures import Result
 from .launcher import Launcher, Wrapper
 from .sources import Sources
 
+SKIPS = (pytest.skip.Exception, pytest.xfail.Exception)
 WRAPPING_HOOKS = (
     "pytest_runtest_setup",
     "pytest_runtest_call",
@@ -89,8 +91,8 @@ class Driver(Launcher):
         util._reprcompare = self._compared
         try:
             item.obj(**(item.callspec.params if hasattr(item, "callspec") else {}))
-        except (pytest.skip.Exception, pytest.xfail.Exception):
-            result.skipped = "call"
+        except SKIPS as skip:
+            result.skipped, result.evaded = "call", self._is_evasion(skip)
         except BaseException as error:
             result.fail(error)
         return result
@@ -143,7 +145,12 @@ class Driver(Launcher):
                 self.hook = None
         elif report.skipped and (call.start or call.when != "call"):  # a subtest has no start
             self._result.skipped = call.when
+            self._result.evaded = bool(call.excinfo) and self._is_evasion(call.excinfo.value)
             self._result.reason = report.longrepr[-1] if isinstance(report.longrepr, tuple) else ""
+
+    def _is_evasion(self, error: BaseException) -> bool:
+        frames = traceback.walk_tb(error.__traceback__) if isinstance(error, SKIPS) else ()
+        return any(self._sources.name(frame.f_code.co_filename) for frame, _ in frames)
 
     def _compared(self, operator: str, left: Any, right: Any) -> None:
         if self._result.error is None:

@@ -51,6 +51,7 @@ class Result:
         self.phase = "collect"  # the one that failed first
         self.skipped = ""  # the phase in which it was skipped, or failed as expected
         self.reason = ""  # for the skip
+        self.evaded = False  # the skip came from the source, and not from the test
         self.note = ""  # what went wrong, if no exception says
         self.denial = ""
         self.started_process = False

@@ -159,7 +159,7 @@ class Session:
         hook: Hook | None = None,
         quickly: bool = False,
     ) -> Result:
-        """A skip is reported as such only for a single test; see `Result.skipped`."""
+        """Beneath a collector a test may skip itself, since nothing is known of what it did before."""
         driver = self.driver
         if errors := [error for at, error in driver.errors.items() if _within(case, at) or _within(at, case)]:
             return errors[0]
@@ -175,7 +175,7 @@ class Session:
             else:
                 result = self._run(test, order[position + 1], item, limit, hook, plain)
                 self._results[test.nodeid] = result
-            if counts and (result.status != PASSED or case in driver.items or result.skipped == "call"):
+            if counts and (result.status != PASSED or case in driver.items or result.evaded):
                 return result
             passed += counts and not result.skipped
         result = Result()
