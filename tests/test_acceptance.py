@@ -67,3 +67,13 @@ def test_with_no_budget_the_search_ends_when_only_long_shots_are_left():
     result = repair(suite, {(1, 3): 3.0, (1, 4): 25.0})
     assert (result.stopped, suite.tried) == ("unlikely", [(3, 0, 0)])
     assert "--budget" in summary(result)
+
+
+def test_with_no_budget_the_search_ends_soon_after_a_patch_that_is_withheld(monkeypatch):
+    for bar in ("WITHHELD_BELOW", "MEDIUM"):
+        monkeypatch.setattr(f"progfix.assess.confidence.{bar}", 1.0)
+    monkeypatch.setattr("progfix.assess.acceptance.FURTHER_IF_WITHHELD", 0)
+    suite = MemorySuite(SUMS)
+    result = repair(suite, {(1, 4): 3.0, (2, 3): 9.0, (2, 5): 15.0})
+    assert (result.stopped, len(result.alternatives)) == ("unlikely", 1)
+    assert (0, 5, 0) not in suite.tried

@@ -1,0 +1,61 @@
+"""The model of a right patch: its evidence, and the reason that it gives."""
+
+import pytest
+
+import progfix
+from progfix.assess import bypassing, confidence
+from progfix.report.text import summary
+from projects import lay_out, opened
+
+PRICES = """
+    def price(amount, member):
+        if member:
+            rebate = amount // 100
+            amount -= rebate
+        return amount
+"""
+
+
+@pytest.mark.parametrize(
+    ("check", "old", "new", "count"),
+    [
+        ("assert price(1000, True) == 1000", "if member:", "if not member:", 2),
+        ("assert price(1000, True) == 900", "// 100", "// 10", 0),
+        ("assert price(1000, True) == 900", "if member:", "\n    if member:", 0),
+        ("assert price(100, True) == 1", "if member:", "return 1\n    if member:", 4),
+        ("with pytest.raises(OSError): price(1, True)", "if member:", "raise OSError\n    if member:", 0),
+    ],
+    ids=["turned away", "mended", "moved", "cut short", "an exception was asked for"],
+)
+def test_code_that_the_failing_test_no_longer_runs_is_counted(tmp_path, check, old, new, count):
+    test = f"import pytest\nfrom calc import *\n\ndef test_it():\n    {check}\n"
+    with opened(tmp_path, {"calc.py": PRICES, "test_calc.py": test}, "calc.py") as sample:
+        root = sample.suite.observe(sample.variant)
+        patched = sample.suite.observe(sample.variant.after(sample.candidate(old, new)), 0)
+        assert bypassing.bypassed(root, patched) == count
+
+
+def test_the_summary_gives_the_reason_beside_the_confidence(tmp_path):
+    files = {
+        "calc.py": "def root(n):\n    return math.sqrt(n)\n",
+        "test_calc.py": "from calc import root\n\ndef test_root():\n    assert root(9) == 3\n",
+    }
+    lay_out(tmp_path, files)
+    result = progfix.repair(root=tmp_path)
+    assert result.evidence[0].startswith("It answers what the error says")
+    assert f"Confidence: {result.confidence}. {result.evidence[0]}\n" in summary(result)
+
+
+def test_a_doubtful_patch_has_the_reason_against_it(tmp_path):
+    files = {"prog.py": "def big(n):\n    return n > 9\n", "cases.jsonl": "[[7], true]\n[[1], false]\n"}
+    lay_out(tmp_path, files)
+    result = progfix.repair("prog.py", "cases.jsonl", root=tmp_path, doubtful=True, budget=3)
+    assert result.confidence != "high"
+    assert result.evidence[0].partition(", but ")[2].removesuffix(".") in confidence.AGAINST.values()
+
+
+@pytest.mark.parametrize("kind", ["cases", "tests"])
+def test_no_weight_turns_a_reason_on_its_head(kind):
+    weights = confidence.model(kind).weights
+    assert min(weights.values()) >= 0
+    assert {*confidence.FOR, *confidence.AGAINST} <= weights.keys()
