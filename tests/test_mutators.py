@@ -271,3 +271,12 @@ def convert_units(site, node):
     assert b" 3.0  units" in listed.stdout
     assert b"units.clumsy" in listed.stderr and b"ZeroDivisionError" in listed.stderr
     assert b"not_there" in listed.stderr and b"Traceback" not in listed.stderr
+
+
+def test_ctrl_c_while_libcst_places_the_nodes_is_still_ctrl_c(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("libcst.Name._codegen_impl", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        Source("def f(a):\n    if a:\n        return a\n")

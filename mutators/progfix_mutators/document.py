@@ -27,11 +27,9 @@ class Document:
         self._numbers = [0, *excerpt, len(self.lines) + 1]  # from libcst's lines to the file's
         try:
             self.tree = cst.parse_module("".join(parsed))
-            # `resolve` would do this, and then walk the whole tree again for nothing.
-            positions = PositionProvider()._gen(MetadataWrapper(self.tree, unsafe_skip_copy=True))
+            self._positions = _positions(self.tree)
         except (cst.ParserSyntaxError, cst.CSTValidationError, RecursionError) as error:
             raise Unparsable(str(error).partition("\n")[0]) from None
-        self._positions = cast("Mapping[cst.CSTNode, CodeRange]", positions)
         self.newline, self.indent = self.tree.default_newline, self.tree.default_indent
         self.skipped = dict.fromkeys(
             self.outline.too_deep, "it nests too deeply"
@@ -73,3 +71,15 @@ class Document:
     def result_of(self, line: int) -> str:
         """The kind that the function defined on this line returned."""
         return kinds.merged(self.kinds_seen("return", line))
+
+
+def _positions(tree: cst.Module) -> Mapping[cst.CSTNode, CodeRange]:
+    try:
+        # `resolve` would do this, and then walk the whole tree again for nothing.
+        found = PositionProvider()._gen(MetadataWrapper(tree, unsafe_skip_copy=True))
+    except KeyError as error:  # libcst's clean-up raises this over whatever cut it short, such as Ctrl-C
+        cause: BaseException = error
+        while isinstance(cause, KeyError) and cause.__context__:
+            cause = cause.__context__
+        raise cause from None
+    return cast("Mapping[cst.CSTNode, CodeRange]", found)
