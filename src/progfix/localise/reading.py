@@ -12,12 +12,13 @@ from collections.abc import Callable, Iterable, Mapping, Set
 from pathlib import PurePath
 
 from progfix.core.observation import Observation
-from progfix.core.signal import Evidence
+from progfix.core.signal import Clue, Evidence
 from progfix.core.variant import Place
 from progfix.localise.shapes import Shape, below_best, functions, shapes
-from progfix.program import wording
+from progfix.program import syntax, wording
 from progfix.program.expectation import Expectation, expectations
 from progfix.program.trees import NODES_KEPT
+from progfix.worker.errors.records import MODULE, RAISED
 
 PART = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])")
 STEM = 5  # letters, so that "escape" meets "escaped"
@@ -90,6 +91,21 @@ def namesake(observation: Observation) -> Evidence:
         for file in observation.statements
     }
     return below_best({place: shares[place[0]] for place in functions(observation)})
+
+
+def lacking(observation: Observation) -> Evidence:
+    """The top level of a module that does not have a name which a failing test asks it for."""
+    return {
+        (file, line): Clue(1.0, f"its module has no `{fault.missing}`, which the test asks for")
+        for outcome in observation.failing
+        for fault in outcome.errors
+        if fault.how == RAISED and fault.missing and not any(frame.file for frame in fault.frames)
+        if fault.owner and fault.owner.role == MODULE
+        for file, _ in fault.owner.defined
+        if file in observation.statements
+        for line in (each.lineno for each in syntax.parse(observation.variant.texts[file]).body)
+        if line in observation.statements[file]
+    }
 
 
 def texts(observation: Observation) -> Evidence:

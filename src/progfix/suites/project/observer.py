@@ -122,7 +122,7 @@ class Observer:
         told = self._workers.run(Running(requests.staging(variant, failing), LINES, statements), batches)
         reports = {case: next(told) for batch in batches for case, *_ in batch}
         if not variant.steps:  # a tracer can change a result, so the plain run has the last word
-            reports |= {case: baseline.known[case] for case in failing if not reports[case].failed}
+            reports |= {case: _reconciled(baseline.known[case], reports[case]) for case in failing}
         # A test that passed only after others, or is slow under the tracer, says nothing.
         unsure = {case for case in passing if not variant.steps or reports[case].status == LIMIT}
         return {case: reports[case] for case, *_ in items if reports[case].passed or case not in unsure}
@@ -188,3 +188,10 @@ class Observer:
             errors=told.errors,
             usages=told.usages,
         )
+
+
+def _reconciled(plain: Report, traced: Report) -> Report:
+    """The report of a test that failed without the tracer."""
+    if traced.status == LIMIT and plain.status != LIMIT:
+        return plain._replace(recording=traced.recording and traced.recording._replace(partial=True))
+    return traced if traced.failed else plain
