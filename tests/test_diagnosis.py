@@ -52,6 +52,12 @@ def test_unrelated_failures_are_told_apart_before_the_search_and_mended_together
     assert "gross = 50, rebate = 7" in early
 
 
+def test_a_log_gets_the_diagnosis_once(progfix, tmp_path):
+    lay_out(tmp_path, {"prices.py": PRICES, "test_later.py": UNWRITTEN})
+    run = progfix("repair", "--budget", "5", cwd=tmp_path)
+    assert (run.returncode, run.stderr.count(b"Most suspicious lines:")) == (1, 1)
+
+
 def test_a_deliberate_change_is_never_undone_and_the_stale_assertion_is_named(progfix, tmp_path):
     project(tmp_path, ("450", "480"))
     run = progfix("repair", "--json", "--apply", "--doubtful", "--first", cwd=tmp_path)

@@ -90,7 +90,7 @@ def reason(jury: Jury, rival: Rival) -> str:
         bad.insert(0, "it takes back a change that you may have meant")
     elif jury.support(rival) < UNDISPUTED:
         bad.append(AGAINST["support"])
-    good = good or ["it passes"]
+    good = good or [FOR["support"] if jury.support(rival) >= UNDISPUTED else "it passes"]
     doubted = bad and level(jury, rival) != "high"
     sentence = f"{good[0]}, but {bad[0]}" if doubted else ", and ".join(good[:2])
     return f"{sentence[0].upper()}{sentence[1:]}."

@@ -101,7 +101,8 @@ def repair(
     patch = found.partial if found.still_failing else found.patch
     with common.reporting_errors():
         try:
-            _show(found, patch, as_json, top)
+            _show(found, patch, as_json)
+            common.say(text.summary(found, top, status.logged))
         finally:  # what the user asked to be written does not depend on anyone reading
             if apply and patch and not interrupted:
                 _apply(patch)
@@ -112,13 +113,12 @@ def repair(
     )
 
 
-def _show(found: RepairResult, patch: Patch | None, as_json: bool, top: int) -> None:
+def _show(found: RepairResult, patch: Patch | None, as_json: bool) -> None:
     with contextlib.suppress(BrokenPipeError):
         if as_json:
             print(json.dumps(data.repair_record(found)), flush=True)
         elif patch:
             print_diff(patch.diff)
-    common.say(text.summary(found, top))
 
 
 def _apply(patch: Patch) -> None:

@@ -21,6 +21,7 @@ class StatusLine:
 
     def __init__(self) -> None:
         self._lines: list[str] = []
+        self.logged = False  # whether the diagnosis was, so that the summary need not repeat it
         self._drawn, self._started = 0, time.monotonic()
         self._lock = threading.Lock()
         self._live = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
@@ -33,6 +34,7 @@ class StatusLine:
         if self._live:
             self._lines = [*diagnosis(event.causes, event.ranking, event.sources), doing]
         elif event.stage == "located" and event.causes:
+            self.logged = True
             say(
                 "\n".join(
                     [*diagnosis(event.causes, event.ranking, event.sources), "Searching for a patch.", ""]

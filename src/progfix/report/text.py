@@ -34,11 +34,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def summary(result: RepairResult, top: int = 1) -> str:
+def summary(result: RepairResult, top: int = 1, diagnosed: bool = False) -> str:
     if result.status == "already_passing":
         lines = [f"Nothing to repair: {counted(result.cases, 'case')} ran, and {_none(result)} fails."]
     else:
-        lines = list(_repaired(result, result.patch) if result.patch else _not_repaired(result))
+        lines = list(_repaired(result, result.patch) if result.patch else _not_repaired(result, diagnosed))
         for number, other in enumerate(result.alternatives[: top - bool(result.patch) if top > 1 else 0], 1):
             lines += [
                 "",
@@ -86,13 +86,14 @@ def _progress(before: Progress, patch: Patch) -> Iterator[str]:
         yield from rows
 
 
-def _not_repaired(result: RepairResult) -> Iterator[str]:
+def _not_repaired(result: RepairResult, diagnosed: bool) -> Iterator[str]:
     tried = counted(result.effort.run + result.effort.merged, "candidate")
     why = _STOPS.get(result.stopped or "", "")
     yield f"No patch after {result.seconds:.1f} s and {tried}. {why}".rstrip()
     if result.first_failure:
         yield from failure(result.first_failure, result.failing, result.cases)
-    yield from diagnosis(result.causes if result.failing > 1 else (), result.ranking, result.sources)
+    if not diagnosed:
+        yield from diagnosis(result.causes if result.failing > 1 else (), result.ranking, result.sources)
     if result.partial and result.still_failing:
         yield "The diff mends some cases and breaks none:"
         yield from _changes(result.partial)
