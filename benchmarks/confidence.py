@@ -33,7 +33,9 @@ KINDS = ("cases", "tests")
 FREEDOM, FOLDS = 0.25, 10  # scikit-learn's C
 BASE_SCALE = 10  # spares each kind's base rate the penalty
 # What the bugs of one task or repository share in their names, for the sets in which several do.
-GROUP = re.compile(r"^(?:(wrong_\d+)_|(abc\d+_\w)-|(?:quixbugs|syntax|reference|logic|multiple)-(.*))")
+GROUP = re.compile(
+    r"^(?:(wrong_\d+)_|(abc\d+_\w)-|(humanevalfix-\d+)|(?:quixbugs|syntax|reference|logic|multiple)-(.*))"
+)
 
 
 class Row(NamedTuple):
@@ -50,7 +52,7 @@ class Row(NamedTuple):
 def group(name, kind):
     if found := GROUP.search(name):
         return found[found.lastindex]
-    return name.rpartition("-")[0] if kind == "tests" else name
+    return (kind == "tests" and name.rpartition("-")[0]) or name
 
 
 def read(folder, equivalent):
@@ -104,9 +106,9 @@ def held_out(rows):
 
 
 def level(row, chance):
-    if chance >= confidence.HIGH and row.may_be_high:
+    if chance >= confidence.HIGH[row.kind] and row.may_be_high:
         return "high"
-    bars = (("medium", confidence.MEDIUM), ("low", confidence.WITHHELD_BELOW), ("withheld", 0))
+    bars = (("medium", confidence.MEDIUM), ("low", confidence.LOW[row.kind]), ("withheld", 0))
     return next(name for name, bar in bars if chance >= bar)
 
 

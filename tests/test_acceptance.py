@@ -70,8 +70,8 @@ def test_with_no_budget_the_search_ends_when_only_long_shots_are_left():
 
 
 def test_with_no_budget_the_search_ends_soon_after_a_patch_that_is_withheld(monkeypatch):
-    for bar in ("WITHHELD_BELOW", "MEDIUM"):
-        monkeypatch.setattr(f"progfix.assess.confidence.{bar}", 1.0)
+    monkeypatch.setattr("progfix.assess.confidence.LOW", {"cases": 1.0})
+    monkeypatch.setattr("progfix.assess.confidence.MEDIUM", 1.0)
     monkeypatch.setattr("progfix.assess.acceptance.FURTHER_IF_WITHHELD", 0)
     suite = MemorySuite(SUMS)
     result = repair(suite, {(1, 4): 3.0, (2, 3): 9.0, (2, 5): 15.0})

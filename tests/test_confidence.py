@@ -6,6 +6,7 @@ import progfix
 from progfix.assess import bypassing, confidence
 from progfix.report.text import summary
 from projects import lay_out, opened
+from support import added
 
 PRICES = """
     def price(amount, member):
@@ -44,6 +45,27 @@ def test_the_summary_gives_the_reason_beside_the_confidence(tmp_path):
     result = progfix.repair(root=tmp_path)
     assert result.evidence[0].startswith("It answers what the error says")
     assert f"Confidence: {result.confidence}. {result.evidence[0]}\n" in summary(result)
+
+
+def test_one_edit_for_each_unrelated_failure_is_proposed(tmp_path):
+    files = {
+        "areas.py": "def area(width, height):\n    return width + height\n",
+        "stock.py": "def left(held, sold):\n    return held + sold\n",
+        "test_all.py": """
+            from areas import area
+            from stock import left
+
+            def test_area():
+                assert [area(3, 5), area(7, 4)] == [15, 28]
+
+            def test_left():
+                assert [left(30, 4), left(9, 7)] == [26, 2]
+        """,
+    }
+    lay_out(tmp_path, files)
+    result = progfix.repair(root=tmp_path)
+    assert added(result.patch.diff) == ["return width * height", "return held - sold"]
+    assert confidence.AGAINST["edits"] not in result.evidence[0]
 
 
 def test_a_doubtful_patch_has_the_reason_against_it(tmp_path):

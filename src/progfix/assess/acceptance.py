@@ -85,10 +85,7 @@ class Acceptance:
         jury = self._jury
         if jury.rivals and not (self._options.first or self._trusting):
             best = jury.rivals[0]
-            if (
-                confidence.level(jury, best) != "high"
-                and confidence.odds(jury, best) >= confidence.WITHHELD_BELOW
-            ):
+            if confidence.level(jury, best) != "high" and not confidence.is_withheld(jury, best):
                 jury.look_closer(best)
 
     def _seen_enough(self) -> bool:
@@ -139,10 +136,10 @@ class Acceptance:
             yield from dipping
 
     def _is_likely(self, rival: Rival) -> bool:
-        if confidence.odds(self._jury, rival) < confidence.WITHHELD_BELOW:
+        if confidence.is_withheld(self._jury, rival):
             return False
         self._jury.trace(rival)
-        return confidence.odds(self._jury, rival) >= confidence.WITHHELD_BELOW
+        return not confidence.is_withheld(self._jury, rival)
 
     def _accept(self, confirm: Callable[[Rival], bool]) -> Rival | None:
         """The reserve is there for this, so it is released meanwhile."""

@@ -13,7 +13,10 @@ from progfix.assess.merits import OF_RIVALS, REASONS, merits
 from progfix.assess.rivals import Jury, Rival
 from progfix.core.results import Confidence
 
-HIGH, MEDIUM, WITHHELD_BELOW = 0.93, 0.8, 0.6
+# By the kind of suite. Under pytest, no estimate comes near certainty, so "high" starts where 95% of the
+# undisputed patches were right; and the lucky patches of real projects crowd just under the bar for "low".
+HIGH, LOW = {"cases": 0.93, "tests": 0.87}, {"cases": 0.6, "tests": 0.7}
+MEDIUM = 0.8
 UNDISPUTED = 0.85  # the support that a patch needs to be called high
 MODEL = Path(__file__).with_name("confidence.json")  # benchmarks/confidence.py fits it
 LEAST_LOGIT = -50
@@ -25,6 +28,7 @@ FOR = {
     "strength": "the failing cases are hard to pass by luck",
     "support": "no likely rival behaves differently",
     "rivals": "few other edits pass",
+    "unrelated": "no unrelated edit passes",
     "adds": "it takes nothing away",
 }
 AGAINST = {
@@ -35,6 +39,7 @@ AGAINST = {
     "strength": "the failing cases are easy to pass by luck",
     "support": "other patches pass, and may behave differently",
     "rivals": "other edits pass as well",
+    "unrelated": "unrelated edits on other lines pass as well",
     "size": "in so much code some edits pass by luck",
     "bypassed": "the failing cases now skip code that they ran before",
     "progress": "its progress dips",
@@ -69,12 +74,16 @@ def odds(jury: Jury, rival: Rival, alone: bool = False) -> float:
     return 1 / (1 + math.exp(-max(fitted.logit + sum(fitted.shares(found).values()), LEAST_LOGIT)))
 
 
+def is_withheld(jury: Jury, rival: Rival) -> bool:
+    return odds(jury, rival) < LOW[kind(jury)]
+
+
 def level(jury: Jury, rival: Rival, chance: float | None = None) -> Confidence:
     if rival.undoing and rival.undoing.deliberate:
         return "low"
     chance = odds(jury, rival) if chance is None else chance
     checked = jury.root.of_tests or bool(jury.trial and jury.trial.inputs)
-    if chance >= HIGH and jury.support(rival) >= UNDISPUTED and checked:
+    if chance >= HIGH[kind(jury)] and jury.support(rival) >= UNDISPUTED and checked:
         return "high"
     return "medium" if chance >= MEDIUM else "low"
 

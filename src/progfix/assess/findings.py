@@ -89,7 +89,7 @@ def _patch(files: Files, jury: Jury, rival: Rival, withheld: bool) -> Patch | No
     if rival.progress and not rival.progress.monotone:
         dip = next(point for point in rival.progress.points if point.dip)
         doubts.append(f"It is not monotone: progress dips at line {dip.line}.")
-    if withheld and confidence.odds(jury, rival) < confidence.WITHHELD_BELOW:
+    if withheld and confidence.is_withheld(jury, rival):
         doubts.append(confidence.reason(jury, rival))
     variant = rival.finding.variant
     if not diff.fits(files, variant):

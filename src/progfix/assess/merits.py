@@ -9,6 +9,7 @@ from collections import Counter
 from progfix.assess.rivals import Jury, Rival
 from progfix.core.memo import per_observation
 from progfix.core.observation import Observation
+from progfix.localise.causes import causes
 from progfix.worker.layout import split_lines
 from progfix.worker.values import UNSET
 
@@ -32,21 +33,28 @@ REASONS = {
     "neighbours": ("copied", "it does what the code beside it does"),
 }
 CALLED_FOR = ("answers", "finishes", "asked")
-OF_RIVALS = ("support", "rivals")
+OF_RIVALS = ("support", "rivals", "unrelated")
 
 
 def merits(jury: Jury, rival: Rival) -> dict[str, float]:
     slips, root = rival.slips, jury.root
     own = sum(edit.cost for edit in slips)
     reasons = Counter(REASONS[edit.family][0] for edit in slips if edit.family in REASONS)
+    # Each unrelated failure calls for an edit of its own, and multiplies the patches that pass.
+    problems = min(len(causes(root)), len(slips)) or 1
+    near = [each for each in jury.rivals if each.score < rival.score + RIVALS_WITHIN]
+    unrelated = [
+        each for each in near if each.places.isdisjoint(rival.places) and not jury.alike(each, rival)
+    ]
     return {
         "edit": -own / len(slips),
         "line": -max(rival.finding.cost - own, 0) / len(slips),
-        "edits": 1 - len(slips),
+        "edits": problems - len(slips),
         "doubts": -sum(doubt.cost for doubt in rival.doubts),
         "strength": math.log(min(strength(root), MOST_STRENGTH) + 0.5),
         "support": math.log(max(jury.support(rival), LEAST_SUPPORT)),
-        "rivals": -math.log(sum(each.score < rival.score + RIVALS_WITHIN for each in jury.rivals)),
+        "rivals": -math.log(len(near)) / problems,
+        "unrelated": -math.log1p(len(unrelated)) / problems,
         "size": -_size(root) * _unexplained(root, rival),
         "bypassed": -math.log1p(rival.bypassed or 0),
         "adds": float(_only_adds(root, rival)),

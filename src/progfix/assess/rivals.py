@@ -17,6 +17,7 @@ from progfix.core.case import Case
 from progfix.core.observation import Observation, Outcome
 from progfix.core.results import Progress, ProgressPoint
 from progfix.core.suite import Replays, Suite, Unreplayable
+from progfix.core.variant import Place
 from progfix.localise.progress import measure
 from progfix.search.loop import Finding
 from progfix_mutators import Edit
@@ -52,6 +53,10 @@ class Rival:
                 for index, step in steps
             }.values()
         )
+
+    @cached_property
+    def places(self) -> set[Place]:
+        return {(step.file, step.edit.line) for step in self.finding.variant.steps}
 
     @property
     def score(self) -> float:
@@ -178,13 +183,13 @@ class Jury:
         """The share of belief, among the rivals, that goes to this one's behaviour."""
         least = min(each.score for each in self.rivals)
         weights = [(each, math.exp(least - each.score)) for each in self.rivals]
-        alike = [
-            weight
-            for each, weight in weights
-            if each is rival
-            or (self.trial and each.behaviour == rival.behaviour and self.trial.shows(rival.behaviour))
-        ]
-        return sum(alike) / sum(weight for _, weight in weights)
+        alike = sum(weight for each, weight in weights if self.alike(each, rival))
+        return alike / sum(weight for _, weight in weights)
+
+    def alike(self, one: Rival, other: Rival) -> bool:
+        """Whether they were seen to make the same change to the results."""
+        trial = self.trial
+        return one is other or bool(trial and one.behaviour == other.behaviour and trial.shows(one.behaviour))
 
     def progress(self, rival: Rival) -> Progress:
         if rival.progress is None and (before := measure(self.root)).measure == "reach":
