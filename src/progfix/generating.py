@@ -42,7 +42,7 @@ WRONG_TYPE = ("TypeError", "AttributeError", "EOFError")
 CRASHED, SLOW, UNWRITABLE, UNSTEADY = (
     "made it crash",
     "ran too long",
-    "gave a result that is too large or is not plain data",
+    "gave a result that is too large, is not plain data or is only rounding error",
     "gave another result in a second run",
 )
 

@@ -47,7 +47,9 @@ Seed = Annotated[
 ]
 Function = Annotated[str | None, _option("--function", "NAME", "The function that the cases call.")]
 Result = Annotated[str | None, _option("--result", "NAME", "The variable that holds a script's result.")]
-Tolerance = Annotated[float, _option("--tolerance", "X", "Relative tolerance for floats. Default: 1e-6.")]
+Tolerance = Annotated[
+    float | None, _option("--tolerance", "X", "Relative tolerance for floats. Default: by their digits.")
+]
 IgnorePrompts = Annotated[
     bool, _option("--ignore-prompts", None, "The text given to input() is no part of the output.")
 ]

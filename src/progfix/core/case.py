@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -32,14 +33,16 @@ class Case:
     want: Any
     name: str = ""
     function: str = ""  # as the case file spells it
+    # By size, the last decimal place of each expected float whose value does not show it, as with 2.50.
+    places: Mapping[float, int] | None = None
 
     def fields(self) -> tuple[Any, ...]:
         """What a worker needs."""
-        return self.form, self.target, self.payload, self.expects, self.want
+        return self.form, self.target, self.payload, self.expects, self.want, self.places
 
     def asking(self, target: str, payload: Any) -> Case:
         """A case of the same form with another input, whose answer is unknown."""
-        return replace(self, line=0, name="", target=target, payload=payload, expects="nothing", want=None)
+        return Case(0, self.form, target, payload, "nothing", None, "", self.function)
 
     def answered(self, value: Any) -> Case:
         """This input with a result: printed text for a script on stdin, else any literal."""

@@ -28,7 +28,7 @@ class Options:
     seed: int = 0
     function: str | None = None
     result: str | None = None
-    tolerance: float = 1e-6
+    tolerance: float | None = None
     ignore_prompts: bool = False
     python: str | Path | None = None
     pytest_args: tuple[str, ...] = ()
@@ -55,7 +55,7 @@ class Options:
             value = getattr(self, name)
             if value is not None and not 0 < value < math.inf:
                 raise InputError(f"--{name} must be a number above 0, not {value}")
-        if not 0 <= self.tolerance < math.inf:
+        if self.tolerance is not None and not 0 <= self.tolerance < math.inf:
             raise InputError(f"--tolerance must be a number of at least 0, not {self.tolerance}")
         if not self.folder.is_dir():
             raise InputError(f"root: {self.root} is not a folder")

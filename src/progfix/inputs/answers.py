@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -13,16 +14,21 @@ from progfix.inputs.literals import python_literal, too_deep
 from progfix.worker.values import UNSET
 
 LONGEST_TEXT = 20_000  # a longer result makes a case that nobody can check
+NOISE = 1e-9  # among results of ordinary size, a smaller float is what rounding left of a zero
 
 
 class Answers:
     def __init__(self, like: Sequence[Case]) -> None:
         self._manners = {case.expects for case in like} & {"json", "python"}
         self.exceptions = {case.want.rpartition(".")[2] for case in like if case.expects == "raises"}
+        self._tiny = Counter(_has_tiny(case.want) for case in like)
 
     def answered(self, case: Case, value: Any) -> Case | None:
-        """None if a case file cannot hold the value."""
+        """None if a case file cannot hold the value, or if a right program need not give it."""
         if value is UNSET or (type(value) is str and len(value) > LONGEST_TEXT):
+            return None
+        self._tiny[tiny := _has_tiny(value)] += 1
+        if tiny and self._tiny[True] < self._tiny[False]:
             return None
         if case.form == "stdin" or type(value) in (int, float, bool, str):
             return case.answered(value)
@@ -41,6 +47,12 @@ class Answers:
         except ValueError:
             return None
         return replace(case, expects="python", want=value)
+
+
+def _has_tiny(value: Any) -> bool:
+    if type(value) in (list, tuple, dict):
+        return any(map(_has_tiny, value.values() if type(value) is dict else value))
+    return type(value) is float and 0 < abs(value) < NOISE
 
 
 def writable(case: Case) -> Case:

@@ -12,7 +12,6 @@ from progfix.core import limits
 from progfix.core.case import Case
 from progfix.core.errors import InputError
 from progfix.core.files import read_text
-from progfix.core.options import Options
 from progfix.inputs.entry import Program
 from progfix.inputs.formats import folders, json_cases
 from progfix.inputs.formats.records import Fault, Records, case_of
@@ -60,9 +59,9 @@ def _cases(records: Records, path: Path, check: Callable[[], object]) -> list[Ca
     cases, line = [], 1
     try:
         with warnings.catch_warnings(action="ignore"):  # such as about an odd escape in a "call"
-            for line, record in records:
+            for line, record, written in records:
                 check()
-                cases.append(case_of(line, record))
+                cases.append(case_of(line, record, written))
     except Fault as fault:
         raise InputError(f"{path}:{fault.line or line}: {fault}") from None
     if not cases:
@@ -74,12 +73,12 @@ def _cases(records: Records, path: Path, check: Callable[[], object]) -> list[Ca
 def check_consistent(
     cases: list[Case],
     path: Path,
-    tolerance: float = Options.tolerance,
+    tolerance: float | None = None,
     check: Callable[[], object] = lambda: None,
 ) -> None:
     """No program can pass two cases that want different results from one input."""
     first: dict[int, Case] = {}  # by hash, so that the inputs are not held twice
-    matcher = Matcher(2 * tolerance, sets_as_arrays=True)  # a result may lie between the two
+    matcher = Matcher(tolerance, sets_as_arrays=True, slack=2)  # a result may lie between the two
     for case in cases:
         check()
         other = first.setdefault(hash(_input_of(case)), case)
@@ -112,4 +111,5 @@ def _compatible(one: Case, other: Case, matcher: Matcher) -> bool:
         return True  # one may derive from the other
     if "raises" in (one.expects, other.expects):
         return False
+    matcher.places = {**(one.places or {}), **(other.places or {})}
     return any(matcher.same(a.want, b.want, b.expects == "json") for a, b in ((one, other), (other, one)))

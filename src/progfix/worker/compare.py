@@ -5,7 +5,7 @@ from __future__ import annotations
 import builtins
 import itertools
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from . import values
@@ -16,7 +16,8 @@ globals()["__builtins__"] = vars(builtins).copy()  # out of the program's reach
 EXACT = frozenset({*BASES, type(None)})
 JSON_SPELLINGS = {"True": "true", "False": "false", "None": "null"}
 JSON_SPELLINGS |= {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
-ABSOLUTE_SHARE = 1e-3  # the absolute tolerance, as a share of the relative one
+LOOSEST, TIGHTEST = 1e-6, 1e-9  # relative; between the two, the digits that a case writes decide
+ZERO_SHARE = 1e-3  # the absolute tolerance of an expected zero, as a share of the relative one
 ITEMS_COMPARED = 60  # for nearness only
 
 # The fitness of one case. A pass scores 1, and a wrong value lies between these two.
@@ -25,8 +26,10 @@ RAISED_ELSEWHERE = 0.1  # an exception other than the program's own may mean tha
 
 
 class Matcher:
-    def __init__(self, tolerance: float, sets_as_arrays: bool) -> None:
-        self._tolerance = tolerance
+    def __init__(self, tolerance: float | None, sets_as_arrays: bool, slack: float = 1.0) -> None:
+        """A tolerance that the user gave holds whatever the digits. `slack` multiplies any tolerance."""
+        self._tolerance, self._slack = tolerance, slack
+        self.places: Mapping[float, int] = {}  # of the case in hand; see `Case.places`
         self.sets_as_arrays = sets_as_arrays
         self.met_set = False
 
@@ -61,9 +64,16 @@ class Matcher:
         if got != got or want != want:
             return got != got and want != want
         try:
-            return math.isclose(got, want, rel_tol=self._tolerance, abs_tol=self._tolerance * ABSOLUTE_SHARE)
+            off, size = abs(got - want) / self._slack, abs(float(want))
         except OverflowError:
             return False
+        relative = LOOSEST if self._tolerance is None else self._tolerance
+        if math.isinf(off) or off > relative * (size or ZERO_SHARE):
+            return False
+        if self._tolerance is not None or not size or off <= TIGHTEST * size:
+            return True
+        place = self.places.get(size, last_place(repr(want)))
+        return off <= 10.0**place / 2 + math.ulp(size)  # a tie may be rounded either way
 
     def _same_members(self, got: set[Any], want: Collection[Any], as_json: bool) -> bool:
         if len(got) != len(want):
@@ -80,6 +90,12 @@ class Matcher:
                 return False
             del left[index]
         return True
+
+
+def last_place(number: str) -> int:
+    """The power of ten that the last digit of a written number stands for."""
+    digits, _, exponent = number.lower().partition("e")
+    return int(exponent or 0) - len(digits.partition(".")[2])
 
 
 def _plain(got: Any, want: Any, as_json: bool) -> Any:

@@ -52,7 +52,7 @@ def read(folder: Path) -> Records:
         if len(wanted) > 1:
             raise InputError(f"{wanted[0]} and {wanted[1].name} both say what should be printed; keep one")
         stdin, stdout = (read_text(path, limits.CASE_CHARACTERS) for path in (given, *wanted))
-        yield number, {"stdin": stdin, "stdout": stdout, "name": given.relative_to(folder).as_posix()}
+        yield number, {"stdin": stdin, "stdout": stdout, "name": given.relative_to(folder).as_posix()}, ""
 
 
 def _natural(name: str) -> list[str | int]:

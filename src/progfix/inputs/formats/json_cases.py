@@ -14,6 +14,7 @@ from progfix.inputs.formats.records import QUOTED, Fault, Records
 from progfix.inputs.literals import too_deep
 
 OBJECTS = re.compile(r"\[\s*(\{|\]\s*$)")  # a pair starts with two brackets instead
+SPELLING = json.JSONDecoder(parse_float=str)
 SPACE = re.compile(r"\s*")
 # What stands where the JSON breaks off, and the mend.
 SLIPS = (
@@ -34,7 +35,7 @@ def read(text: str, one_document: bool) -> Records:
     line, counted = 1, 0
     for at, name, record in reader.members(start):
         line, counted = line + text.count("\n", counted, at), at
-        yield line, records.completed(record, name, function)
+        yield line, records.completed(record, name, function), reader.written(at)
 
 
 def appended(text: str, one_document: bool, record: str) -> str:
@@ -51,7 +52,7 @@ def appended(text: str, one_document: bool, record: str) -> str:
 
 class _Reader:
     def __init__(self, text: str) -> None:
-        self._text = text
+        self._text, self._padded = text, bool(records.PADDED.search(text))
         self._decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
 
     def container(self, one_document: bool) -> tuple[int | None, object]:
@@ -113,6 +114,11 @@ class _Reader:
             raise Fault(records.TOO_LONG, self._line(at)) from None
         except Fault as fault:
             raise Fault(str(fault), self._line(at)) from None
+
+    def written(self, at: int) -> str:
+        """The expected result of the case at this offset, with its floats as the file spells them."""
+        record = SPELLING.raw_decode(self._text, at)[0] if self._padded else None
+        return str(records.expected_of(record)) if records.is_case(record) else ""
 
     def _skip(self, at: int) -> int:
         space = SPACE.match(self._text, at)

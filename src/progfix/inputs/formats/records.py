@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,9 +12,9 @@ from progfix.core import limits
 from progfix.core.case import Case, Expects, Form
 from progfix.inputs.literals import python_literal, too_deep
 from progfix.worker import values
-from progfix.worker.compare import tidy
+from progfix.worker.compare import last_place, tidy
 
-Records = Iterator[tuple[int, Any]]  # each with its line
+Records = Iterator[tuple[int, Any, str]]  # each with its line, and its expected numbers as they are written
 
 INPUT_KEYS = ("args", "input", "call", "stdin")
 OUTPUT_KEYS: dict[str, Expects] = {
@@ -30,6 +31,8 @@ KEY_TYPES = dict.fromkeys(
     "kwargs": (dict, "an object"),
 }
 KEYS = (*INPUT_KEYS, *OUTPUT_KEYS, "kwargs", "name", "function")
+# A float with a last zero or an exponent, whose value does not show how many digits it was given to.
+PADDED = re.compile(r"(?<![\w.])(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)[eE][-+]?[0-9]{1,3}|[0-9]*\.[0-9]+0)(?![\w.])")
 QUOTED = 40  # characters of a bad value: enough to find it by
 TOO_DEEP = f"the case nests deeper than {limits.CASE_DEPTH} levels"
 TOO_LONG = f"an integer has more digits than the limit of {limits.INTEGER_DIGITS:,}"
@@ -80,9 +83,18 @@ def completed(record: Any, name: object, function: object) -> Any:
     return around | record if around and type(record) is dict else record
 
 
-def case_of(line: int, record: Any) -> Case:
+def expected_of(record: Any) -> Any:
+    return record.get("output", record.get("expected")) if type(record) is dict else record[-1]
+
+
+def _places(written: str) -> dict[float, int] | None:
+    numbers = sorted(PADDED.findall(written), key=last_place, reverse=True)  # the strictest spelling wins
+    return {float(number): last_place(number) for number in numbers} or None
+
+
+def case_of(line: int, record: Any, written: str = "") -> Case:
     if type(record) is list and is_case(record):
-        return Case(line, "args", "", (record[0], {}), "json", record[1])
+        return Case(line, "args", "", (record[0], {}), "json", record[1], places=_places(written))
     if type(record) is not dict:
         raise Fault(
             'a case is an object such as {"args": [3, 4], "output": 7}, or a pair such as [[3, 4], 7]'
@@ -117,8 +129,11 @@ def case_of(line: int, record: Any) -> Case:
     else:
         form, target, payload = "stdin", "", record["stdin"]
     want = record[wanted]
+    places = _places(want if wanted == "output_py" else written)
     want = _literal(want) if wanted == "output_py" else tidy(want) if wanted == "stdout" else want
-    return Case(line, form, target, payload, OUTPUT_KEYS[wanted], want, str(record.get("name", "")), function)
+    return Case(
+        line, form, target, payload, OUTPUT_KEYS[wanted], want, str(record.get("name", "")), function, places
+    )
 
 
 def _one_of(record: dict[str, Any], keys: tuple[str, ...], what: str) -> str:

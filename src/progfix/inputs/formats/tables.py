@@ -16,7 +16,7 @@ from progfix.core import limits
 from progfix.core.case import is_json, literal
 from progfix.core.errors import InputError
 from progfix.inputs.entry import Entry, Program
-from progfix.inputs.formats.cells import BLANK, TEXT, Cell, column_values, value_of
+from progfix.inputs.formats.cells import BLANK, DECIMAL_COMMA, TEXT, Cell, column_values, value_of
 from progfix.inputs.formats.records import Fault, Records
 from progfix.program.trees import last_word
 
@@ -67,8 +67,10 @@ def read(text: str, program: Program | None) -> Records:
     if len(rows) > 2 and _key(rows[-1].cells[0]) in TOTALS and any(_ends_in_sum(x.values) for x in columns):
         raise Fault("this row adds up the others, and is no case; delete it", rows[-1].line)
     for at, row in enumerate(rows):
+        written = row.cells[roles.index("output")] if "output" in roles else ""
+        written = written.replace(",", ".") if DECIMAL_COMMA.fullmatch(written.strip()) else written
         try:
-            yield row.line, _record([(column, column.values[at]) for column in columns], program)
+            yield row.line, _record([(column, column.values[at]) for column in columns], program), written
         except Fault as fault:
             raise Fault(str(fault), row.line) from None
 

@@ -17,9 +17,10 @@ TAG = "tag:yaml.org,2002:"
 # These keys take the text as it is written, so that `stdout: 7` and `stdout: Yes` need no quotes.
 TEXT_KEYS = frozenset({"stdin", "stdout", "call", "output_py", "raises", "function", "name"})
 COLLECTIONS = {"seq": list, "python/list": list, "python/tuple": tuple, "map": dict, "set": set}
-# YAML 1.1 reads these as booleans and as numbers in base 8 or 60. YAML 1.2 and most people do not.
-DISPUTED = re.compile(r"yes|no|on|off|[-+]?0[0-9_]+|[-+]?[0-9_]+(:[0-5]?[0-9])+(\.[0-9_]*)?", re.IGNORECASE)
-EXPONENT = re.compile(r"[-+]?[0-9]+(\.[0-9]*)?[eE][-+]?[0-9]+")  # a number in JSON, but not in YAML 1.1
+# YAML 1.1 and 1.2 disagree on whether these are text, or on their base.
+DISPUTED = re.compile(r"yes|no|on|off|[-+]?0o?[0-9_]+|[-+]?[0-9_]+(:[0-5]?[0-9])+(\.[0-9_]*)?", re.IGNORECASE)
+# PyYAML takes some numbers of YAML 1.2 for text, such as -.5, 1e3 and 09.
+NUMBERS = {"int": r"[-+]?0o?[0-9]+$", "float": r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?$"}
 VALUES_PER_CHARACTER = 100  # aliases of aliases can make a short file stand for endless data
 
 
@@ -28,7 +29,7 @@ def read(text: str) -> Records:
         loader = _Loader(text)
         while loader.check_node():
             for node, name, function in loader.cases(loader.get_node()):
-                yield _line(node), records.completed(loader.record(node), name, function)
+                yield _line(node), records.completed(loader.record(node), name, function), loader.written
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         raise Fault(f"not valid YAML: {error.problem}", mark.line + 1 if mark else 1) from None
@@ -40,7 +41,7 @@ def read(text: str) -> Records:
 
 def appended(text: str, record: str) -> str:
     """The text with one more case at its end, where the list may not be; the caller must check it."""
-    *_, (last, _) = read(text)
+    *_, (last, _, _) = read(text)
     line = text.split("\n")[last - 1]
     indent, body = line[: len(line) - len(line.lstrip())], line.lstrip()
     return (
@@ -58,6 +59,8 @@ class _Loader(yaml.SafeLoader):
     def __init__(self, text: str) -> None:
         super().__init__(text)
         self._values_left = VALUES_PER_CHARACTER * len(text)
+        self._floats: list[str] = []  # as they are written, since the start of the field in hand
+        self.written = ""  # those of the last expected result
 
     def cases(self, node: Any) -> Iterator[tuple[Any, str | None, object]]:
         """The node of each case in a document, its name if it is under one, and the document's function."""
@@ -81,7 +84,10 @@ class _Loader(yaml.SafeLoader):
     def _field(self, key: str, node: Any) -> Any:
         if key in TEXT_KEYS and isinstance(node, yaml.ScalarNode):
             return node.value
+        self._floats.clear()
         value = self._value(node)
+        if key in ("output", "expected"):
+            self.written = " ".join(self._floats)
         if value is None and not node.value:
             raise Fault(f'"{key}" is left empty; give its value, which may be null', _line(node))
         if key in ("output", "expected") and isinstance(value, list | tuple | dict | set):
@@ -149,11 +155,17 @@ class _Loader(yaml.SafeLoader):
             other = "true or false" if tag == "bool" else "the number in plain decimals"
             raise Fault(f"{text} may or may not be text; put it in quotes, or write {other}", _line(node))
         if tag in ("str", "timestamp", "value"):
-            return float(text) if not node.style and EXPONENT.fullmatch(text) else text
+            return text
+        if tag == "float":
+            self._floats.append(text.replace("_", ""))
         try:
             return self.construct_object(node)
         except (ValueError, KeyError) as error:
             raise Fault(f"not a valid {tag}: {error}", _line(node)) from None
+
+
+for _tag, _pattern in NUMBERS.items():
+    _Loader.add_implicit_resolver(TAG + _tag, re.compile(_pattern), list("-+.0123456789"))
 
 
 def _as_json(value: Any) -> Any:

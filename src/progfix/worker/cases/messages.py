@@ -21,6 +21,7 @@ class CaseData(NamedTuple):
     payload: Any
     expects: str
     want: Any
+    places: Mapping[float, int] | None
 
 
 class Settings(NamedTuple):
@@ -28,7 +29,7 @@ class Settings(NamedTuple):
     name: str  # as the controller calls the file
     module: str
     text: str
-    tolerance: float
+    tolerance: float | None
     cases: list[CaseData]  # known by their index from then on
     ignore_prompts: bool = False
 

@@ -35,8 +35,8 @@ class Case:
     """A case, ready to be run many times."""
 
     def __init__(self, data: CaseData) -> None:
-        form, target, payload, expects, want = data
-        self.form, self.expects, self.want = form, expects, want
+        form, target, payload, expects, want, places = data
+        self.form, self.expects, self.want, self.places = form, expects, want, places or {}
         self.target = _expression(target) if target else None
         self.payload = payload.encode(errors="replace") if form == "stdin" else marshal.dumps(payload)
         self.wrong: dict[bytes, Measure] = {}  # see `validate.measure`
@@ -118,6 +118,7 @@ class Runner:
         if case.expects == "stdout":
             return bool(self.value == case.want)
         if case.expects == "json" or case.expects == "python":
+            self.matcher.places = case.places
             return self.matcher.same(self.value, case.want, case.expects == "json")
         return False
 
