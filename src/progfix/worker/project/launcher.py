@@ -11,7 +11,7 @@ from typing import Any
 
 import pytest
 
-from . import bulk, properties
+from . import bulk, outputs, properties
 from .failures import Result
 from .sources import Sources
 
@@ -61,7 +61,7 @@ class Launcher:
         with tempfile.TemporaryFile() as said:
             os.dup2(said.fileno(), 2)
             try:
-                status = pytest.main([*OUR_ARGUMENTS, *args], [self, bulk])
+                status = pytest.main([*OUR_ARGUMENTS, *args], [self, bulk, outputs])
             except BaseException as error:  # pytest lets these through from a conftest file
                 self._fail("", error)
                 return pytest.ExitCode.INTERRUPTED
