@@ -1,7 +1,19 @@
 """Helpers that tests share."""
 
+import functools
 import json
+import os
 import subprocess
+import sys
+
+# Other interpreters that have pytest, separated as in PATH.
+PYTHONS = [each for each in os.environ.get("PROGFIX_TEST_PYTHONS", "").split(os.pathsep) if each]
+
+
+@functools.cache
+def version(python):
+    command = [python or sys.executable, "-c", "import sys; print(*sys.version_info[:2])"]
+    return tuple(map(int, subprocess.check_output(command).split()))
 
 
 def write(folder, files):

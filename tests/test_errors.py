@@ -15,7 +15,7 @@ from progfix.core.options import Options
 from progfix.propose.errors.answering import answers
 from progfix.worker.wire import PASSED
 from projects import opened
-from support import write
+from support import PYTHONS, version, write
 
 TRIED = 8  # a mend that comes later than this does not count as read from the error
 
@@ -62,6 +62,41 @@ PROGRAMS = {
         "from datetime import datetime\ndef f(text='2020/03/04'):\n"
         "    return datetime.strptime(text, '<<%d-%m-%Y|%Y/%m/%d>>').day\n",
         4,
+    ),
+    "enter": (
+        "class A:\n    def <<__entr__|__enter__>>(self):\n        return 1\n    def __exit__(self, *_):\n"
+        "        pass\ndef f():\n    with A() as n:\n        return n\n",
+        1,
+    ),
+    "generator in a with": (
+        "import contextlib\n<<|@contextlib.contextmanager\n>>def g():\n    yield 1\n"
+        "def f():\n    with g() as n:\n        return n\n",
+        1,
+    ),
+    "plain with": (
+        "import asyncio\nasync def f():\n    <<|async >>with asyncio.Lock():\n        return 1\n",
+        1,
+    ),
+    "membership": (
+        "class A:\n    def <<__itr__|__iter__>>(self):\n        yield 1\ndef f():\n    return 1 in A()\n",
+        True,
+    ),
+    "unhashable": (
+        "from dataclasses import dataclass\n@dataclass<<|(frozen=True)>>\nclass A:\n    n: int\n"
+        "def f():\n    return len({A(1), A(1)})\n",
+        1,
+    ),
+    "needless await": ("def g():\n    return 1\nasync def f():\n    return <<await |>>g()\n", 1),
+    "abstract": (
+        "import abc\nclass A(abc.ABC):\n    @abc.abstractmethod\n    def area(self): ...\nclass B(A):\n"
+        "    def <<get_area|area>>(self):\n        return 1\ndef f():\n    return B().area()\n",
+        1,
+    ),
+    "built-in's keyword": ("def f():\n    return sorted([1, 2], <<reversed|reverse>>=True)\n", [2, 1]),
+    "annotation for a checker": (
+        "from typing import TYPE_CHECKING\nif TYPE_CHECKING:\n    from decimal import Decimal\n"
+        "def g(n: HIDDEN, scale=1):\n    return n * scale\ndef f():\n    return g(2, <<scael|scale>>=3)\n",
+        6,
     ),
     "mutable field": (
         "from dataclasses import dataclass<<|, field>>\n@dataclass\nclass A:\n"
@@ -138,27 +173,39 @@ def first_mend(sample):
     return entries[[verdict.status for verdict in verdicts].index(PASSED)]
 
 
+@pytest.mark.parametrize("python", [None, *PYTHONS])  # each version words some errors differently
 @pytest.mark.parametrize("name", PROGRAMS)
-def test_mistakes_under_a_case_file(tmp_path, name):
+def test_mistakes_under_a_case_file(tmp_path, name, python):
     text, result = PROGRAMS[name]
+    text = text.replace("HIDDEN", "Decimal" if version(python) >= (3, 14) else "'Decimal'")
     files = {"prog.py": side(text, 1), "cases.jsonl": json.dumps({"call": "f()", "output": result})}
-    with opened(tmp_path, files, "prog.py", "cases.jsonl") as sample:
+    with opened(tmp_path, files, "prog.py", "cases.jsonl", python=python) as sample:
         entry = first_mend(sample)
     assert sample.variant.after(entry.candidate).texts["prog.py"] == side(text, 2)
     assert entry.candidate.edit.family == "error"
 
 
+@pytest.mark.parametrize("python", [None, *PYTHONS])
 @pytest.mark.parametrize("name", PROJECTS)
-def test_mistakes_under_pytest(tmp_path, monkeypatch, name):
+def test_mistakes_under_pytest(tmp_path, monkeypatch, name, python):
     modules, claim = PROJECTS[name]
     write(tmp_path, {"site-packages/lib.py": textwrap.dedent(LIBRARY)})
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site-packages"))
     sources = {f"app/{module}.py": text for module, text in modules.items()}
     files = {file: side(text, 1) for file, text in sources.items()} | {"app/__init__.py": ""}
     files["test_app.py"] = f"from app.main import *\ndef test_it():\n    assert {claim}\n"
-    with opened(tmp_path / "project", files) as sample:
+    with opened(tmp_path / "project", files, python=python) as sample:
         texts = sample.variant.after(first_mend(sample).candidate).texts
     assert {file: texts[file] for file in sources} == {file: side(text, 2) for file, text in sources.items()}
+
+
+@pytest.mark.parametrize("python", [None, *PYTHONS])
+def test_a_circle_of_loose_modules(tmp_path, python):
+    util = "<<from main import N\n|>>def g():\n<<|    from main import N\n\n>>    return N\n"
+    files = {"main.py": "from util import g\nN = 1\n", "util.py": side(util, 1)}
+    files["test_main.py"] = "import main\ndef test_it():\n    assert main.g() == 1\n"
+    with opened(tmp_path, files, python=python) as sample:
+        assert sample.variant.after(first_mend(sample).candidate).texts["util.py"] == side(util, 2)
 
 
 def test_an_object_that_resists_inspection_costs_only_the_evidence(tmp_path):

@@ -3,15 +3,12 @@
 PROGFIX_TEST_PYTHONS lists interpreters that have pytest, separated as in PATH.
 """
 
-import os
-
 import pytest
 
 import progfix
-from support import added, write
+from support import PYTHONS, added, write
 from trials import BUDGET, SLIP, SUMS, assert_nothing_left
 
-PYTHONS = [each for each in os.environ.get("PROGFIX_TEST_PYTHONS", "").split(os.pathsep) if each]
 pytestmark = pytest.mark.parametrize("python", PYTHONS)
 
 PLUMBING = """
@@ -47,4 +44,18 @@ def test_a_project_with_local_plumbing_is_repaired(home, python):
     write(home, {"prog.py": SLIP, "test_prog.py": test, "test_plumbing.py": PLUMBING})
     result = progfix.repair(python=python, first=True, budget=BUDGET)
     assert (result.cases, added(result.patch.diff)) == (4, ["return a + b"])
+    assert_nothing_left(home)
+
+
+def test_a_pool_that_outlives_a_test_runs_each_candidate(home, python):
+    """From 3.14 a pool's processes come from a server, which may be older than the test."""
+    pairs, totals = zip(*SUMS, strict=True)
+    test = "import multiprocessing\nfrom prog import add\n"
+    for name in ("first", "second"):
+        test += f"def test_{name}():\n    with multiprocessing.Pool(1) as pool:\n"
+        test += f"        assert pool.starmap(add, {pairs}) == {list(totals)}\n"
+    early = "import multiprocessing\nwith multiprocessing.Pool(1) as pool:\n    pool.map(abs, [1])\n"
+    write(home, {"prog.py": SLIP, "test_prog.py": test, "conftest.py": early})
+    result = progfix.repair(python=python, first=True, budget=BUDGET)
+    assert added(result.patch.diff) == ["return a + b"]
     assert_nothing_left(home)

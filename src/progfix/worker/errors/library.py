@@ -15,7 +15,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ..tracer import Recording
-from .objects import loaded_modules
+from . import objects
 from .records import Option, Usage
 
 LINES_READ = 60  # of one test, those that ran last
@@ -36,7 +36,11 @@ def usages(recording: Recording, paths: Mapping[str, str], told: set[str]) -> tu
     for _, file, line in ran[-LINES_READ:]:
         text = "".join(linecache.getlines(paths[file])[line - 1 : line + 2])
         names.setdefault(paths[file], []).extend(map("".join, USED.findall(text)))
-    spaces = {space.get("__file__"): space for _, space in loaded_modules() if space.get("__file__") in names}
+    spaces = {
+        space.get("__file__"): space
+        for _, space in objects.loaded_modules()
+        if space.get("__file__") in names
+    }
     found, own = [], set(paths.values())
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -94,7 +98,7 @@ def _are_twins(first: str, second: str) -> bool:
 
 def _options(function: Any, of_class: bool) -> Iterator[Option]:
     try:
-        parameters = list(inspect.signature(function).parameters.values()) if callable(function) else []
+        parameters = objects.parameters(function) if callable(function) else []
     except (TypeError, ValueError):
         return
     parameters = parameters[of_class and bool(parameters) and parameters[0].name == "self" :]

@@ -73,11 +73,21 @@ def role_of(value: Any) -> str:
     return CLASS if isinstance(value, type) else FUNCTION if inspect.isroutine(value) else INSTANCE
 
 
+def parameters(function: Any) -> list[inspect.Parameter]:
+    """From 3.14 annotations are evaluated here, and may name what is imported only for type checkers."""
+    options: dict[str, Any] = {}
+    if sys.version_info >= (3, 14):
+        import annotationlib
+
+        options["annotation_format"] = annotationlib.Format.FORWARDREF
+    return list(inspect.signature(function, **options).parameters.values())
+
+
 def signature(value: Any) -> Signature | None:
     if not callable(value):  # `inspect` would say so with the value's repr, which may be slow or fail
         return None
     try:
-        found = inspect.signature(value).parameters.values()
+        found = parameters(value)
     except (TypeError, ValueError):
         return None
     named = [each for each in found if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]

@@ -14,7 +14,7 @@ from types import FrameType
 from typing import Any, NamedTuple
 
 from ..values import UNSET
-from . import homes, objects, places
+from . import homes, objects, places, wording
 from .records import FUNCTION, INSTANCE, MODULE, WARNED, Fault, Frame, Span, Value
 from .witness import Step, Witness
 
@@ -46,7 +46,8 @@ def read(
     own = [step for step in steps if witness.is_local(step.frame.f_code.co_filename)]
     kinds = tuple(cls.__name__ for cls in type(error).__mro__[:-1])
     notes = "".join(f"\n{note}" for note in getattr(error, "__notes__", ()))
-    fault = Fault(how, kinds, (str(error) + notes)[:MESSAGE_KEPT], (), bool(own) and own[-1] is steps[-1])
+    message = wording.usual((str(error) + notes)[:MESSAGE_KEPT])
+    fault = Fault(how, kinds, message, (), bool(own) and own[-1] is steps[-1])
     if how == WARNED or not fault.direct:
         fault = fault._replace(advised=_advised(fault.message, steps[-1].frame if steps else None))
     if how == WARNED:  # its frames have gone on, so their values would mislead
@@ -56,9 +57,11 @@ def read(
     fault = fault._replace(frames=tuple(live.record for live in lives))
     if not lives:
         return fault
+    if reworded := wording.of_with(fault, lives[-1].focus, lives[-1].scope):
+        return reworded
     reader, focus = _Reader(witness, fault, lives[-1]), lives[-1].focus
     if isinstance(error, NameError):
-        return reader.name()
+        return reader.name(error)
     if isinstance(error, ImportError) and isinstance(focus, ast.Import | ast.ImportFrom):
         return reader.imported(error)
     if isinstance(error, AttributeError) and (fault.direct or not isinstance(focus, ast.Call)):
@@ -79,10 +82,10 @@ class _Reader:
         self._witness, self._fault, self._live = witness, fault, live
         self._quoted = QUOTED.findall(fault.message)
 
-    def name(self) -> Fault:
-        if not self._quoted:
+    def name(self, error: NameError) -> Fault:
+        name, scope = error.name or next(iter(self._quoted), None), self._live.scope
+        if name is None:
             return self._fault
-        name, scope = self._quoted[0], self._live.scope
         fault = self._fault._replace(missing=name)
         if "UnboundLocalError" in fault.kinds:
             return fault
@@ -112,7 +115,8 @@ class _Reader:
         source = error.name or (node.module if isinstance(node, ast.ImportFrom) else None) or ""
         owner = sys.modules.get(source, UNSET)
         absent = [each for each in wanted if objects.evaluate(_dotted("m", each), {"m": owner}) is UNSET]
-        name = next((each for each in self._quoted if each in wanted), absent[0] if absent else None)
+        named = (getattr(error, "name_from", None), *self._quoted)  # the attribute is new in 3.12
+        name = next((each for each in named if each in wanted), absent[0] if absent else None)
         if name is None or "partially initialized" in self._fault.message:
             return self._fault
         found = homes.homes(name, [source.partition(".")[0], *packages])
@@ -166,6 +170,11 @@ class _Reader:
         culprits = tuple(filter(None, (self._whole(each, wanted) for each in odd[:CULPRITS_KEPT])))
         owner: Any = UNSET
         callee, function = None, getattr(live.focus, "func", None)
+        called = CALLEE.search(fault.message)
+        if called and isinstance(live.focus, ast.stmt):  # 3.10 does not say which call it was
+            functions = (each.func for each in places.parts(live.focus) if isinstance(each, ast.Call))
+            last = called[1].rpartition(".")[2]
+            function = next((each for each in functions if getattr(each, "attr", None) == last), None)
         if isinstance(function, ast.Attribute):
             owner = objects.evaluate(function.value, live.scope)
         entered = [each for each in below if each.f_code.co_name == getattr(function, "attr", None)] or below
@@ -175,9 +184,7 @@ class _Reader:
             names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
             parameters = {name: frame.f_locals.get(name) for name in names}
             owner = parameters.get("self", UNSET) if owner is UNSET else owner
-        if (called := CALLEE.search(fault.message)) and (
-            met := self._function_called(called[1])
-        ) is not UNSET:
+        if called and (met := self._function_called(called[1])) is not UNSET:
             callee = objects.describe(met, self._witness.name_of)
         switches = tuple((name, each) for name, each in parameters.items() if type(each) is bool)
         receiver = None if fault.direct and not called else self._whole(owner, None)

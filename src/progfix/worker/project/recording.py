@@ -10,6 +10,7 @@ import sys
 from types import CodeType, FrameType
 from typing import Any
 
+from ..errors.objects import parameters
 from .calls import Call, Import, Recording
 from .session import Session
 from .sources import Sources
@@ -104,7 +105,7 @@ class Recorder:
     def _arguments(self, function: Any, frame: FrameType, skipped: int) -> str:
         """Those that have their default are left out, since a rival may change it."""
         parts, by_name, given = list[str](), False, frame.f_locals
-        for each in list(inspect.signature(function).parameters.values())[skipped:]:
+        for each in parameters(function)[skipped:]:
             value = given[each.name]
             if each.kind is each.VAR_POSITIONAL:
                 parts += map(self._written, value)

@@ -7,6 +7,7 @@ import contextlib
 import os
 import signal
 import sys
+import types
 from collections.abc import Callable
 from typing import Any
 
@@ -17,6 +18,7 @@ PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36
 FIRST_DESCRIPTOR_ASIDE = 200  # below the lowest usual limit, which is 256 on macOS
 CREATE_NEW_PROCESS_GROUP = 0x200  # as in `subprocess`, which is slow to import
 SPAWNS = "progfix.spawn"  # an audit event
+FORK_SERVER = "multiprocessing.popen_forkserver"
 exit_now = os._exit  # a script's own os._exit is replaced
 
 
@@ -59,10 +61,24 @@ def audit_starts() -> None:
         import _posixsubprocess
 
         _audit(_posixsubprocess, "fork_exec", SPAWNS)
+        sys.modules[FORK_SERVER] = _Spawning(FORK_SERVER)
     if sys.version_info < (3, 12):
         _audit(_thread, "start_new_thread", "_thread.start_new_thread")
         if "threading" in sys.modules:
             vars(sys.modules["threading"])["_start_new_thread"] = _thread.start_new_thread
+
+
+class _Spawning(types.ModuleType):
+    """Has multiprocessing spawn where it would ask its fork server, which is the default from 3.14.
+
+    That server's forks are neither audited nor traced, and it keeps the modules of an earlier candidate.
+    """
+
+    @property
+    def Popen(self) -> type:
+        from multiprocessing.popen_spawn_posix import Popen
+
+        return Popen
 
 
 def _audit(module: object, name: str, event: str) -> None:
