@@ -16,12 +16,21 @@ import pytest
 BY_HISTORY = {"--lf", "--last-failed", "--sw", "--stepwise", "--sw-skip", "--stepwise-skip"}
 
 
+def split(options: str, backslash_escapes: bool = os.sep != "\\") -> list[str]:
+    """As a POSIX shell would, except that on Windows a backslash belongs to a path."""
+    words = shlex.shlex(options, posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    if not backslash_escapes:
+        words.escape = ""
+    return list(words)
+
+
 class Findings:
     def __init__(self, config: pytest.Config, environment: Mapping[str, str]) -> None:
         self._config, self._environment = config, environment
         self._interrupted = False
         try:
-            self._options = shlex.split(config.getoption("progfix_options"))
+            self._options = split(config.getoption("progfix_options"))
         except ValueError as error:
             raise pytest.UsageError(f"--progfix-options: {error}") from None
 

@@ -14,15 +14,17 @@ from pathlib import Path
 
 from progfix.core.files import SourceFile
 
+REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
+
 
 class GitError(Exception):
     """Git is missing or has refused. The message is git's own, where it gave one."""
 
 
 def run(folder: str | Path, *args: str, feed: bytes = b"") -> bytes:
-    offline = {**os.environ, "GIT_NO_LAZY_FETCH": "1"}  # a partial clone would fetch what it lacks
     try:
-        done = subprocess.run(["git", "-C", folder, *args], capture_output=True, input=feed, env=offline)
+        command = ["git", "-C", os.fspath(folder), *args]
+        done = subprocess.run(command, capture_output=True, input=feed, env=_environment(Path(folder)))
     except OSError as error:
         raise GitError(f"git could not be run ({error.strerror}); is it on the PATH?") from None
     if done.returncode:
@@ -31,19 +33,45 @@ def run(folder: str | Path, *args: str, feed: bytes = b"") -> bytes:
     return done.stdout
 
 
+def top(folder: Path) -> Path | None:
+    """The top of the nearest work tree, which may be a submodule's."""
+    return next((each for each in (folder, *folder.parents) if os.path.lexists(each / ".git")), None)
+
+
+def _environment(folder: Path) -> dict[str, str]:
+    """Git tells a hook of its repository through variables, which hold only in the folder where it starts."""
+    environment = {name: value for name, value in os.environ.items() if name not in REPOSITORY_VARIABLES}
+    if "GIT_DIR" in os.environ and not top(folder.absolute()):  # the repository is kept apart from its files
+        for name in ("GIT_DIR", "GIT_WORK_TREE"):
+            environment[name] = os.path.abspath(os.environ.get(name, os.curdir))
+    return environment | {"GIT_NO_LAZY_FETCH": "1"}  # a partial clone would fetch what it lacks
+
+
 def changed(files: Mapping[str, SourceFile], revision: str) -> dict[str, bytes | None]:
     """What a revision holds of each file that differs from it, or None if it lacks the file.
 
-    Line ends do not count, since git may convert them. Raises GitError.
+    Line ends do not count, since git may convert them, nor do files that it ignores. Raises GitError.
     """
     folder = Path(os.path.commonpath([file.path.parent for file in files.values()]))
     listing = run(folder, "ls-tree", "-rz", "--end-of-options", revision)
     rows = (row.split(b"\t", 1) for row in listing.split(b"\0") if row)
-    held = {os.fsdecode(path): about.split()[2].decode() for about, path in rows}
-    hashes = {name: held.get(file.path.relative_to(folder).as_posix()) for name, file in files.items()}
+    held = {folder / os.fsdecode(path): about.split()[2].decode() for about, path in rows}
+    found: dict[str, bytes | None] = {}
+    hashes: dict[str, str | None] = {}
+    inner: dict[Path, dict[str, SourceFile]] = {}
+    for name, file in files.items():
+        between = [] if file.path in held else file.path.relative_to(folder).parents[-2::-1]
+        if nested := next((folder / each for each in between if (folder / each / ".git").exists()), None):
+            inner.setdefault(nested, {})[name] = file
+        else:
+            hashes[name] = held.get(file.path)
+    for nested, its_files in inner.items():  # of a submodule, the revision holds one commit
+        found |= changed(its_files, held.get(nested, "HEAD"))
+    ignored = _ignored(folder, [files[name].path for name, each in hashes.items() if not each])
+    hashes = {name: each for name, each in hashes.items() if files[name].path not in ignored}
     hashes = {name: each for name, each in hashes.items() if not _is_hash_of(each, files[name].raw)}
     blobs = _blobs(folder, filter(None, hashes.values()))
-    return {
+    return found | {
         name: blobs[each] if each else None
         for name, each in hashes.items()
         if not each or blobs[each].splitlines() != files[name].raw.splitlines()
@@ -55,8 +83,7 @@ def committed(files: Mapping[str, SourceFile]) -> dict[str, str]:
 
     Nothing, if the files are in no repository or git tracks none of them.
     """
-    folders = {folder for file in files.values() for folder in file.path.parents}
-    if not any(os.path.lexists(folder / ".git") for folder in folders):
+    if not any(map(top, {file.path.parent for file in files.values()})):
         return {}
     try:
         old = changed(files, "HEAD")
@@ -65,6 +92,17 @@ def committed(files: Mapping[str, SourceFile]) -> dict[str, str]:
     if len(old) == len(files) and all(raw is None for raw in old.values()):
         return {}
     return {name: (raw or b"").decode(files[name].encoding, "replace") for name, raw in old.items()}
+
+
+def _ignored(folder: Path, paths: list[Path]) -> set[Path]:
+    if not paths:
+        return set()
+    feed = b"".join(os.fsencode(f"./{path.relative_to(folder).as_posix()}\0") for path in paths)
+    try:
+        listing = run(folder, "-c", "core.fsmonitor=", "check-ignore", "-z", "--stdin", feed=feed)
+    except GitError:  # as when none is ignored
+        return set()
+    return {folder / os.fsdecode(each) for each in listing.split(b"\0") if each}
 
 
 def _is_hash_of(name: str | None, raw: bytes) -> bool:

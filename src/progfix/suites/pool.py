@@ -27,6 +27,7 @@ from progfix.worker.system import kernel, processes
 from progfix.worker.wire import Item, Parameters, Result
 
 BOOT = Path(wire.__file__).with_name("boot.py")
+INTERPRETERS = ("bin/python", "Scripts/python.exe", "python.exe")  # the last is conda's, on Windows
 STARTED_AT_ONCE = 2  # more start as work queues up, so that an easy repair is cheap on a large machine
 STOP_SECONDS, END_POLL_SECONDS = 1.5, 0.001
 LAST_WORDS_BYTES = 4000
@@ -76,12 +77,13 @@ def common_context(kind: str, root: Path, copy: bool, options: Options, settings
 
 
 def interpreter(python: str | Path | None) -> str:
-    """The interpreter that --python names: a file, a venv folder or a command."""
+    """The interpreter that --python names: an environment's folder, or else a file or a command."""
     import shutil
 
     if python is None:
         return sys.executable
-    for choice in (python, Path(python, "bin", "python"), Path(python, "Scripts", "python.exe")):
+    inside = [os.path.join(python, name) for name in INTERPRETERS]
+    for choice in (*inside, os.fspath(python)):
         if found := shutil.which(choice):
             return os.path.abspath(found)  # not resolved: a venv's python is a link to the base one
     raise InputError(f"--python: {python} is not an interpreter or a virtual environment")

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import functools
 import json
+import os
 import subprocess
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ruff import find_ruff_bin  # type: ignore[import-untyped]
+from ruff.__main__ import find_ruff_bin  # type: ignore[import-untyped]  # older ones have it only there
 
 from progfix.core.observation import Observation
 from progfix.propose.editing import Editor, Splice
@@ -50,7 +51,10 @@ def _findings(ed: Editor) -> list[Finding]:
     # The project's own settings and `noqa` marks say what its authors like, not what fails.
     options = "check --isolated --no-cache --preview --ignore-noqa --exit-zero --output-format json".split()
     command = [find_ruff_bin(), *options, "--select", SELECTED, "-"]
-    run = subprocess.run(command, input=ed.text.encode(errors="replace"), capture_output=True, check=True)
+    # Its variables outrank its flags, and one of them names a file to overwrite.
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("RUFF_")}
+    text = ed.text.encode(errors="replace")
+    run = subprocess.run(command, input=text, env=environment, capture_output=True, check=True)
     found = []
     for each in (each for each in json.loads(run.stdout) if each["code"] in FIXED + NOTED):
         if statement := places.statement_at(ed.tree, each["location"]["row"]):
