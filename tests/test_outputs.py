@@ -1,5 +1,7 @@
 """Nothing that progfix writes lands on an input, and a patch is written whole or not at all."""
 
+import itertools
+import json
 import os
 import subprocess
 import sys
@@ -7,11 +9,12 @@ from pathlib import Path
 
 import pytest
 
-from progfix import InputError
+from progfix import InputError, Patch, repair
 from progfix.core.files import replace_all
 from progfix.core.outputs import check_outputs
 from progfix.program.source import read_source
-from support import write
+from support import added, write
+from trials import BUDGET, SLIP, SUMS, snapshot
 
 pytestmark = pytest.mark.usefixtures("home")
 FILES = {"a.py": "a = 1\n", "sub/b.py": "b = 1\n", "cases.jsonl": "[[], 1]", "sub/page.html": "<p>{{ x }}"}
@@ -25,14 +28,37 @@ def test_an_output_may_not_be_an_input(home, output):
     os.symlink("cases.jsonl", "soft.html")
     os.symlink("sub", "door")
     os.link("sub/b.py", "hard.html")
-    with pytest.raises(InputError, match=f"--html: {output} .*an input"):
+    with pytest.raises(InputError, match=f"--html: {output} .*would be overwritten"):
         check_outputs({"--html": Path(output)}, ["a.py", "cases.jsonl", "sub"])
 
 
-@pytest.mark.parametrize("output", ["new.html", "sub/earlier", "sub/empty.html", "old.html", os.devnull])
-def test_an_output_may_be_new_or_a_report(home, output):
-    write(home, FILES | {"sub/earlier": "<title>progfix", "sub/empty.html": "", "old.html": "<p>"})
-    assert check_outputs({"--html": Path(output), "--plot": None}, ["a.py", "sub", None]) is None
+@pytest.mark.parametrize("plot", ["plot.svg", "plot.png"])
+def test_a_report_replaces_only_an_earlier_one(home, progfix, plot):
+    write(home, {"prog.py": SLIP, "cases.jsonl": SUMS, "r.md": ""})
+    reports = {"--html": "r.html", "--markdown": "r.md", "--sarif": "r.sarif", "--plot": plot}
+    command = ["repair", "prog.py", "cases.jsonl", "--first", *itertools.chain(*reports.items())]
+    assert progfix(*command, cwd=home).returncode == progfix(*command, cwd=home).returncode == 0
+    comment, log = Path("r.md").read_text(), json.loads(Path("r.sarif").read_text())
+    others = {
+        "README.md": "# Shop\n\nWhen tests fail, run progfix.\n",
+        "quoted.md": f"# Notes\n\n{comment}",
+        "added.md": f"{comment}\nMy notes on this.\n",
+        "../outside.html": "<!doctype html><title>How we use progfix</title>",
+        "merged.sarif": json.dumps(log | {"runs": [*log["runs"], {"tool": {"driver": {"name": "ruff"}}}]}),
+        "logo.svg": "<?xml version='1.0'?><svg><text>progfix</text></svg>",
+        "__init__.py": "",
+    }
+    write(home, others)
+    for name in others:
+        with pytest.raises(InputError, match="not a report of progfix's"):
+            check_outputs({"--markdown": Path(name)}, [])
+
+
+def test_a_file_that_appears_during_the_search_is_not_replaced(home, progfix):
+    write(home, {"prog.py": SLIP, "cases.jsonl": [[[1, 2], "three"], [[2, 2], "four"]]})
+    flags = ("--markdown", "r.md", "--suggest-from", "echo mine > r.md", "--budget", "4")
+    run = progfix("repair", "prog.py", "cases.jsonl", *flags, cwd=home)
+    assert (run.returncode, Path("r.md").read_text()) == (2, "mine\n")
 
 
 def test_two_outputs_may_not_share_a_file(home):
@@ -56,6 +82,61 @@ def test_a_read_only_file_stops_the_whole_patch(home):
     with pytest.raises(InputError, match=r"sub/b\.py is read-only"):
         replace_all(rewrites())
     assert_untouched(home)
+
+
+def test_a_hard_link_stops_the_whole_patch(home):
+    write(home, FILES)
+    os.link("sub/b.py", "../deployed")
+    with pytest.raises(InputError, match=r"sub/b\.py has hard links"):
+        replace_all(rewrites())
+    assert_untouched(home)
+
+
+def test_a_replaced_file_keeps_its_attributes_and_looks_newer(home):
+    write(home, FILES)
+    os.utime("a.py", (0, 0))
+    try:
+        os.setxattr("a.py", "user.note", b"kept")
+    except (OSError, AttributeError):
+        pytest.skip("there are no extended attributes here")
+    replace_all(rewrites())
+    assert os.getxattr("a.py", "user.note") == b"kept" and os.path.getmtime("a.py") > 0
+
+
+@pytest.mark.parametrize("marks", [{}, {"confidence": "low"}, {"confidence": "high", "undoes": True}])
+def test_only_a_patch_of_some_confidence_is_applied(home, marks):
+    write(home, FILES)
+    with pytest.raises(InputError, match="not applied"):
+        Patch(b"", (), _rewrites=tuple(rewrites()), **marks).apply()
+    assert_untouched(home)
+
+
+@pytest.mark.parametrize(
+    ("cases", "flag"),
+    [([[[2, 2], 8]], "--doubtful"), ([*SUMS, *([[n, 7 - n], f"{n**9:x}"] for n in (2, 5, 6))], "--partial")],
+)
+def test_apply_shows_a_weak_patch_and_leaves_the_file(home, progfix, cases, flag):
+    write(home, {"prog.py": SLIP, "cases.jsonl": cases})
+    run = progfix("repair", "prog.py", "cases.jsonl", "--apply", flag, "--budget", "15", cwd=home)
+    assert run.stdout and b"Not applied" in run.stderr and Path("prog.py").read_text() == SLIP
+
+
+@pytest.mark.parametrize("way", ["arguments", "settings"])
+def test_what_pytest_would_write_outside_the_project_is_left_alone(home, way):
+    test = "from prog import add\ndef test_add(tmp_path, cache):\n    cache.set('a/b', 1)\n"
+    test += f"    assert [add(*pair) for pair, _ in {SUMS}] == {[total for _, total in SUMS]}\n"
+    plugin = "def pytest_addoption(parser):\n    parser.addoption('--timing-report')\n"
+    plugin += "def pytest_unconfigure(config):\n    open(config.option.timing_report, 'w').close()\n"
+    write(away := home.with_name("away"), dict.fromkeys(["junit.xml", "log", "debug", "temp/a"], "kept"))
+    flags = [f"--junitxml={away}/junit.xml", f"--basetemp={away}/temp", f"--debug={away}/debug"]
+    flags += [f"--timing-report={away}/new/timing", "-Werror"]
+    settings = f"[pytest]\naddopts = {' '.join(flags)}\nlog_file = {away}/log\ncache_dir = {away}/cache\n"
+    if way == "arguments":
+        settings, flags = "[pytest]\n", [*flags, f"--log-file={away}/log", "-o", f"cache_dir={away}/cache"]
+    write(home, {"prog.py": SLIP, "test_prog.py": test, "conftest.py": plugin, "pytest.ini": settings})
+    before = snapshot(away)
+    result = repair(first=True, budget=BUDGET, pytest_args=tuple(flags) if way == "arguments" else ())
+    assert added(result.patch.diff) == ["return a + b"] and snapshot(away) == before
 
 
 @pytest.mark.parametrize("failure", [PermissionError(13, "Permission denied"), KeyboardInterrupt()])

@@ -71,7 +71,8 @@ def repair(
         result = RepairResult(status="not_repaired", stopped="budget", notes=(note,))
     except KeyboardInterrupt:
         result = RepairResult(status="not_repaired", stopped="interrupted")
-    result = replace(result, seconds=clock.elapsed)
+    patch = result.patch and replace(result.patch, confidence=result.confidence)
+    result = replace(result, patch=patch, seconds=clock.elapsed)
     if result.stopped == "interrupted" and not (cancel and cancel.is_set()):
         raise Interrupted(result)
     return result

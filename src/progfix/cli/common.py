@@ -17,7 +17,6 @@ from progfix.core.options import Options
 from progfix.core.outputs import check_outputs
 from progfix.report.data import error_record
 from progfix.report.text import printable
-from progfix.suites.opening import is_case_file
 from progfix.suites.pool import InternalError
 
 
@@ -123,7 +122,7 @@ def reporting_errors(as_json: bool = False) -> Iterator[None]:
 
 
 def check_reports(context: typer.Context, *names: str) -> None:
-    """Find out before the search, not after it, whether these options name files that may be written."""
+    """Refuse these options unless they name files that may be written."""
     given = context.params
     cases = given["cases"] or ()
     inputs = [
@@ -134,4 +133,4 @@ def check_reports(context: typer.Context, *names: str) -> None:
         *(given.get("suggest") or ()),
     ]
     outputs = {f"--{name}": Path(given[name]) for name in names if given[name]}
-    check_outputs(outputs, inputs if is_case_file(cases) else [*inputs, "."])
+    check_outputs(outputs, inputs)

@@ -60,6 +60,7 @@ def locate(
         options = common.options_of(context)
         found = api.locate(program, *(cases or ()), method=method, model=model, tree=not as_json, **options)
         if plot:
+            common.check_reports(context, "plot")  # a file may have appeared meanwhile
             plotting.save(plot, found.sources, found.progress)
         if as_json:
             print(json.dumps(_record(found)))

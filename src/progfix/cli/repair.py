@@ -14,12 +14,16 @@ from progfix.core.options import Options
 from progfix.core.results import Patch, RepairResult
 from progfix.report import data, text
 
+REPORTS = ("html", "plot", "markdown", "sarif")
+
 
 def repair(
     context: typer.Context,
     program: common.Program = None,
     cases: common.Cases = None,
-    apply: Annotated[bool, typer.Option("--apply", help="Write the patch to the files.")] = False,
+    apply: Annotated[
+        bool, typer.Option("--apply", help="Write the patch to the files, unless its confidence is low.")
+    ] = False,
     as_json: common.Json = False,
     html: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write a report as one HTML file.")
@@ -85,7 +89,7 @@ def repair(
         return asking.ask(dispute, Path(cases[0] if cases else "."))
 
     with common.reporting_errors(as_json):
-        common.check_reports(context, "html", "plot", "markdown", "sarif")
+        common.check_reports(context, *REPORTS)
         if plot:
             from progfix.report.plot import check
 
@@ -106,6 +110,7 @@ def repair(
         finally:  # what the user asked to be written does not depend on anyone reading
             if apply and patch and not interrupted:
                 _apply(patch)
+            common.check_reports(context, *REPORTS)  # a file may have appeared during the search
             _save(found, program or ".", html, plot)
             _save_for_ci(found, markdown, sarif)
     raise typer.Exit(
@@ -122,10 +127,8 @@ def _show(found: RepairResult, patch: Patch | None, as_json: bool) -> None:
 
 
 def _apply(patch: Patch) -> None:
-    if patch.undoes:
-        common.say(
-            "Not applied, since it undoes a change that you may have meant; `git apply` takes the diff."
-        )
+    if patch.objection:
+        common.say(f"Not applied, since {patch.objection}. Read the diff; `git apply` takes it.")
         return
     patch.apply()
     common.say(f"Applied to {', '.join(dict.fromkeys(each.file for each in patch.changes))}.")

@@ -45,12 +45,18 @@ class SourceFile:
 
 
 def replace_all(rewrites: Sequence[tuple[SourceFile, str]], what: str = "the patch") -> None:
-    """Give every file its new text, or none. Each keeps its mode and, where that is allowed, its owner."""
+    """Give every file its new text, or none. Each keeps its mode, attributes and, if allowed, owner."""
     for file, _ in rewrites:
         file.check_unchanged(what)
         # An administrator may write to any file, but has still marked this one as not to be written.
         if not os.access(file.path, os.W_OK) or not file.path.stat().st_mode & ANY_WRITE:
             raise InputError(f"{file.name} is read-only, so {what} was not applied; no file was changed")
+        # A rename would part the file from its other names, and writing in place is not atomic.
+        if file.path.stat().st_nlink > 1:
+            raise InputError(
+                f"{file.name} has hard links, which replacing it would break, so {what} was not applied; "
+                "no file was changed. Make the edit by hand"
+            )
     with contextlib.ExitStack() as folders, contextlib.ExitStack() as undo:
         try:
             # All that can fill a disk is done first. After it there are only renames, which can be undone.
@@ -81,8 +87,10 @@ def _draft(file: SourceFile, draft: Path, content: bytes) -> Path:
     draft.write_bytes(content)
     if hasattr(os, "chown"):
         with contextlib.suppress(PermissionError):
-            os.chown(draft, file.path.stat().st_uid, file.path.stat().st_gid)
-    shutil.copymode(file.path, draft)
+            os.chown(draft, -1, file.path.stat().st_gid)  # a member of the group may do this much
+            os.chown(draft, file.path.stat().st_uid, -1)
+    shutil.copystat(file.path, draft)  # access lists are among the extended attributes
+    os.utime(draft)
     return draft
 
 

@@ -1,18 +1,28 @@
-"""Keep what progfix writes off what it reads, whatever path leads there."""
+"""Keep what progfix writes off what it reads and off others' files, whatever path leads there."""
 
 from __future__ import annotations
 
 import contextlib
 import os
+import re
 import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from progfix.core.errors import InputError
 
-REPORT_SUFFIXES = frozenset({".html", ".htm", ".svg", ".png", ".md", ".sarif"})
-CODE_SUFFIXES = frozenset({".py", ".pyi", ".ipynb", ".toml", ".cfg", ".ini"})
-SIGNATURE, HEAD_BYTES = b"progfix", 2048  # each kind of report names its maker near its start
+CODE_SUFFIXES = frozenset({".py", ".pyi"})  # even an empty one matters
+REPORT_BYTES = 64 << 20  # of a file that is read to see who wrote it
+# How each kind of report starts and ends. One that was quoted, added to or merged with others does not match.
+REPORTS = (
+    rb"### progfix (proposes a patch, with \w+ confidence|found nothing to repair|has no patch to propose)"
+    rb"\s.*(```|more characters are left out\.)\s*",
+    rb"<!doctype html>.{0,1000}<title>[^<]* \xc2\xb7 progfix</title>.*</body>\s*</html>\s*",
+    rb'\{\s*"\$schema": "[^"]*",\s*"version": "2\.1\.0",\s*"runs": \[\s*\{\s*"tool": \{\s*"driver": \{\s*'
+    rb'"name": "progfix",(?!.*"driver": \{).*',
+    rb"<\?xml .{0,1500}<dc:creator>\s*<cc:Agent>\s*<dc:title>progfix</dc:title>.*",
+    rb"\x89PNG.{0,200}tEXt(Creator|Software)\x00progfix.*",
+)
 
 
 def check_apart(outputs: Iterable[tuple[str, Path]], inputs: Iterable[Path]) -> None:
@@ -32,11 +42,7 @@ def check_apart(outputs: Iterable[tuple[str, Path]], inputs: Iterable[Path]) -> 
 
 
 def check_outputs(outputs: Mapping[str, Path | None], inputs: Iterable[str | Path | None]) -> None:
-    """Check a command's reports before the search, not after it. Inputs are files or whole folders.
-
-    The code under test may read any file, and which ones is not known yet. So a file that holds
-    anything is overwritten only if progfix wrote it, or if it is a report outside those folders.
-    """
+    """Check that a command's reports can be written. Only an empty file or an earlier report is replaced."""
     chosen = [(option, path) for option, path in outputs.items() if path]
     paths = [Path(str(each).partition("::")[0]) for each in inputs if each]
     for option, path in chosen:
@@ -47,9 +53,9 @@ def check_outputs(outputs: Mapping[str, Path | None], inputs: Iterable[str | Pat
             raise InputError(f"{option}: {path} cannot be written: it or its folder is read-only")
     check_apart(chosen, paths)
     for option, path in chosen:
-        if path.is_file() and _may_be_input(path.resolve(), [each.resolve() for each in paths]):
+        if path.is_file() and not _is_replaceable(path.resolve()):
             raise InputError(
-                f"{option}: {path} may be an input, and progfix did not write it; "
+                f"{option}: {path} is not a report of progfix's, and would be overwritten; "
                 "choose another name, or delete it"
             )
 
@@ -65,15 +71,12 @@ def check_not_redirected(inputs: Iterable[Path | None]) -> None:
                 )
 
 
-def _may_be_input(path: Path, inputs: Iterable[Path]) -> bool:
-    suffix = path.suffix.lower()
-    if suffix in CODE_SUFFIXES or path.stat().st_nlink > 1:
-        return True
-    with path.open("rb") as file:
-        head = file.read(HEAD_BYTES)
-    if not head or SIGNATURE in head:
+def _is_replaceable(path: Path) -> bool:
+    status = path.stat()
+    if path.suffix.lower() in CODE_SUFFIXES or status.st_nlink > 1 or status.st_size > REPORT_BYTES:
         return False
-    return suffix not in REPORT_SUFFIXES or any(map(path.is_relative_to, inputs))
+    content = path.read_bytes()
+    return not content or any(re.fullmatch(report, content, re.DOTALL) for report in REPORTS)
 
 
 def _identity(path: Path) -> object:

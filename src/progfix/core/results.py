@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from progfix.core.case import Case
+from progfix.core.errors import InputError
 from progfix.core.files import SourceFile, replace_all
 
 Confidence = Literal["high", "medium", "low"]
@@ -88,9 +89,21 @@ class Patch:
     _rewrites: tuple[tuple[SourceFile, str], ...] = field(default=(), repr=False, compare=False)
     stages: tuple[Stage, ...] = field(default=(), repr=False)  # after each change but the last
     undoes: bool = False  # it takes back an uncommitted change that looks deliberate
+    confidence: Confidence | None = None  # only the proposed patch has one
+
+    @property
+    def objection(self) -> str:
+        """Why `apply` will not write it, or "" if it will."""
+        if self.undoes:
+            return "it undoes a change that you may have meant"
+        if self.confidence is None:
+            return "it is only a partial patch or an alternative"
+        return "the confidence in it is low" if self.confidence == "low" else ""
 
     def apply(self) -> None:
-        """Write every file or none. Raises InputError if one has changed, or cannot be written."""
+        """Write every file or none. Raises InputError on an objection, or if a file cannot be replaced."""
+        if self.objection:
+            raise InputError(f"the patch was not applied, since {self.objection}; `git apply` takes its diff")
         replace_all(self._rewrites)
 
 
