@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import importlib
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,6 +18,7 @@ from progfix.core.files import SourceFile
 from progfix.core.options import Options
 from progfix.core.results import LocateResult, RepairResult
 from progfix.core.suite import Baseline, Suite
+from progfix.program.screen import Screen
 from progfix.program.source import DoesNotParse, read_source
 from progfix.suites.opening import CASE_SUFFIXES, default_budget, is_case_file, open_case_suite, open_suite
 
@@ -48,31 +49,36 @@ def repair(
     """
     settings = Options(**options)
     clock = Clock(settings.budget or default_budget(cases, settings.folder), cancel)
-    tell = listener or _ignore
+    screen = Screen(settings.folder)
+    tell = screen.listener(listener)
+    settings = replace(settings, ask=screen.asking(settings.ask)) if settings.ask else settings
 
     def start(mended: Mapping[str, SourceFile]) -> contextlib.AbstractContextManager[tuple[Suite, Baseline]]:
-        return _started(open_suite(program, cases, settings, clock, mended), tell)
+        return _started(open_suite(program, cases, settings, clock, mended), screen, tell)
 
     def run(suite: Suite, baseline: Baseline) -> RepairResult:
         from progfix.repairing import Repair
 
-        return Repair(assemble(suite, settings, clock), baseline, tell).run()
+        setting = assemble(suite, settings, clock)
+        setting.sources = [*map(screen.source, setting.sources)]
+        return Repair(setting, baseline, tell).run()
 
-    try:
+    with screen.errors():
         try:
-            with start({}) as (suite, baseline):
-                result = run(suite, baseline)
-        except DoesNotParse as error:
-            from progfix.unparsed import Mending
+            try:
+                with start({}) as (suite, baseline):
+                    result = run(suite, baseline)
+            except DoesNotParse as error:
+                from progfix.unparsed import Mending
 
-            result = Mending(start, run, settings, clock).run(error)
-    except OutOfTime:
-        note = "The cases had not finished one run when the budget ran out."
-        result = RepairResult(status="not_repaired", stopped="budget", notes=(note,))
-    except KeyboardInterrupt:
-        result = RepairResult(status="not_repaired", stopped="interrupted")
+                result = Mending(start, run, settings, clock).run(error)
+        except OutOfTime:
+            note = "The cases had not finished one run when the budget ran out."
+            result = RepairResult(status="not_repaired", stopped="budget", notes=(note,))
+        except KeyboardInterrupt:
+            result = RepairResult(status="not_repaired", stopped="interrupted")
     patch = result.patch and replace(result.patch, confidence=result.confidence)
-    result = replace(result, patch=patch, seconds=clock.elapsed)
+    result = screen.repaired(replace(result, patch=patch, seconds=clock.elapsed))
     if result.stopped == "interrupted" and not (cancel and cancel.is_set()):
         raise Interrupted(result)
     return result
@@ -93,13 +99,40 @@ def locate(
     `method` and `model` are as on the command line. Without `tree`, the explanation is limited to
     one test, which saves loading scikit-learn. Raises InputError if the input cannot be used.
     """
-    from progfix.localise import unfinished
     from progfix.localise.methods import check
 
     check(method, model)
     settings = Options(**options)
     clock = Clock(settings.budget or default_budget(cases, settings.folder), cancel)
-    tell = listener or _ignore
+    screen = Screen(settings.folder)
+    tell = screen.listener(listener)
+    with screen.errors():
+        result = _locate(program, cases, method, model, tree, settings, clock, screen, tell)
+    tell(
+        Event(
+            stage="located",
+            cases=result.cases,
+            failing=result.failing,
+            first_failure=result.first_failure,
+            ranking=result.ranking,
+        )
+    )
+    return screen.masked(replace(result, seconds=clock.elapsed))
+
+
+def _locate(
+    program: str | Path | None,
+    cases: Sequence[str | Path],
+    method: str,
+    model: str | None,
+    tree: bool,
+    settings: Options,
+    clock: Clock,
+    screen: Screen,
+    tell: Listener,
+) -> LocateResult:
+    from progfix.localise import unfinished
+
     try:
         cut = None
         if (
@@ -117,7 +150,7 @@ def locate(
             if cut
             else open_suite(program, cases, settings, clock)
         )
-        with _started(opened, tell) as (suite, baseline):
+        with _started(opened, screen, tell) as (suite, baseline):
             from progfix.locating import Inquiry
 
             setting = assemble(suite, settings, clock)
@@ -131,16 +164,7 @@ def locate(
         raise InputError(f"{problem}; raise --budget, or give fewer cases") from None
     except Cancelled:
         result = LocateResult(status="located", notes=("It was cancelled before any line was ranked.",))
-    tell(
-        Event(
-            stage="located",
-            cases=result.cases,
-            failing=result.failing,
-            first_failure=result.first_failure,
-            ranking=result.ranking,
-        )
-    )
-    return replace(result, seconds=clock.elapsed)
+    return result
 
 
 def assemble(suite: Suite, options: Options, clock: Clock) -> Setting:
@@ -167,9 +191,10 @@ def assemble(suite: Suite, options: Options, clock: Clock) -> Setting:
 
 
 @contextlib.contextmanager
-def _started(suite: Suite, tell: Listener) -> Iterator[tuple[Suite, Baseline]]:
+def _started(suite: Suite, screen: Screen, tell: Listener) -> Iterator[tuple[Suite, Baseline]]:
     """libcst loads while the workers start and run the unpatched program."""
     with contextlib.closing(suite):
+        screen.learn(suite.files)
         loading = threading.Thread(target=importlib.import_module, args=("progfix.propose.sources",))
         loading.start()
         try:
@@ -178,7 +203,3 @@ def _started(suite: Suite, tell: Listener) -> Iterator[tuple[Suite, Baseline]]:
         finally:
             loading.join()
         yield suite, baseline
-
-
-def _ignore(event: Event) -> None:
-    """The listener of a caller that gave none."""

@@ -271,8 +271,7 @@ class Mending:
 
 def _joined(mends: Patch, later: Patch) -> Patch:
     """Both patches as one. The later one's files still carry the user's bytes, so its texts are final."""
-    rewrites = {file.name: (file, text) for file, text in (*mends._rewrites, *later._rewrites)}
-    text = b"".join(diff.unified(file.name, file.raw, file.encode(new)) for file, new in rewrites.values())
+    rewrites = tuple({each[0].name: each for each in (*mends._rewrites, *later._rewrites)}.values())
     return replace(
-        later, diff=text, changes=mends.changes + later.changes, _rewrites=tuple(rewrites.values())
+        later, diff=diff.of_rewrites(rewrites), changes=mends.changes + later.changes, _rewrites=rewrites
     )

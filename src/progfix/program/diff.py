@@ -12,6 +12,7 @@ from progfix.core.files import SourceFile
 from progfix.core.results import Change, Patch, Progress
 from progfix.core.variant import Variant
 
+CONTEXT_LINES = 3
 QUOTED_CHARACTERS = 70
 CONTEXT_BELOW = 8  # a shorter piece is quoted with the rest of its line
 
@@ -23,11 +24,6 @@ def patch(
     doubts: tuple[str, ...] = (),
 ) -> Patch:
     rewrites = tuple((files[name], text) for name, text in variant.texts.items() if text != files[name].text)
-    base = other_base([file for file, _ in rewrites])
-    diff = b"".join(
-        unified(file.path.relative_to(base).as_posix() if base else file.name, file.raw, file.encode(text))
-        for file, text in rewrites
-    )
     texts = {step.file: files[step.file].text for step in variant.steps}
     changes = []
     for index, step in enumerate(variant.steps):
@@ -47,7 +43,17 @@ def patch(
         action = _action(before + old + after, before + edit.text + after)
         changes.append(Change(step.file, line, edit.family, f"{action} ({edit.why})"))
         texts[step.file] = edit.apply(text)
-    return Patch(diff, tuple(changes), progress or Progress(), doubts, rewrites)
+    return Patch(of_rewrites(rewrites), tuple(changes), progress or Progress(), doubts, rewrites)
+
+
+def of_rewrites(rewrites: Sequence[tuple[SourceFile, str]], context: int = CONTEXT_LINES) -> bytes:
+    """The diff that gives these files their new texts."""
+    base = other_base([file for file, _ in rewrites])
+    names = [file.path.relative_to(base).as_posix() if base else file.name for file, _ in rewrites]
+    return b"".join(
+        unified(name, file.raw, file.encode(text), context)
+        for name, (file, text) in zip(names, rewrites, strict=True)
+    )
 
 
 def fits(files: Mapping[str, SourceFile], variant: Variant) -> bool:
@@ -83,7 +89,7 @@ def _action(old: str, new: str) -> str:
     return f"`{before}` becomes `{after}`"
 
 
-def unified(name: str, old: bytes, new: bytes) -> bytes:
+def unified(name: str, old: bytes, new: bytes, context: int = CONTEXT_LINES) -> bytes:
     """Lines end at newlines only, as git sees them."""
     lines = difflib.diff_bytes(
         difflib.unified_diff,
@@ -91,6 +97,7 @@ def unified(name: str, old: bytes, new: bytes) -> bytes:
         io.BytesIO(new).readlines(),
         _label("a", name),
         _label("b", name),
+        n=context,
     )
     return b"".join(
         line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines

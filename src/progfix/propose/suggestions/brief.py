@@ -10,6 +10,7 @@ from pathlib import Path
 from progfix.core.observation import Observation, Outcome
 from progfix.core.source import Context
 from progfix.core.suite import Suite
+from progfix.program.screen import Screen
 from progfix.worker import values
 from progfix.worker.layout import split_lines
 
@@ -37,7 +38,7 @@ def brief(context: Context, history: Sequence[str]) -> str:
     ]
     if history:
         sections += ["## Earlier answers, which did not work", *history]
-    return "\n\n".join(sections) + "\n"
+    return Screen(context.options.folder, context.suite.files).masked("\n\n".join(sections) + "\n")
 
 
 def fenced(text: str, language: str) -> str:
