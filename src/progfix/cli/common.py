@@ -39,8 +39,8 @@ Budget = Annotated[
 Timeout = Annotated[
     float | None, _option("--timeout", "SECONDS", "Time for one case. Default: a sixth of the budget.")
 ]
-Memory = Annotated[int, _option("--memory", "MB", "Memory that the code under test may take. Default: 1024.")]
-Jobs = Annotated[int | None, _option("--jobs", "N", "Workers. Default: one a core.")]
+Memory = Annotated[int, _option("--memory", "MB", "For all the processes of one worker. Default: 1024.")]
+Jobs = Annotated[int | None, _option("--jobs", "N", "Workers. Default: one a core, as far as memory allows.")]
 Seed = Annotated[
     int, _option("--seed", "N", "Seeds generated inputs and the program's `random`. Default: 0.")
 ]

@@ -14,6 +14,7 @@ from progfix.core.results import Dispute
 
 CASE_FILE_BUDGET, PYTEST_BUDGET = 60.0, 300.0
 TIMEOUT_SHARE = 1 / 6  # of the budget: several slow candidates still fit
+MEMORY_SHARE = 1 / 2  # of the machine's, if every worker takes all that it may
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,7 +70,9 @@ class Options:
     @property
     def workers(self) -> int:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        return self.jobs or cores or 1
+        machine = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else 0
+        fitting = int(machine * MEMORY_SHARE) // (self.memory << 20) if machine > 0 else cores
+        return self.jobs or min(cores or 1, fitting or 1)
 
     @property
     def folder(self) -> Path:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import itertools
+import math
 import os
 import queue
 import struct
@@ -90,7 +91,7 @@ def interpreter(python: str | Path | None) -> str:
 
 
 class Worker:
-    def __init__(self, python: str, context: bytes, memory: int, environment: Mapping[str, str]) -> None:
+    def __init__(self, python: str, context: bytes, environment: Mapping[str, str]) -> None:
         self._python = python
         self._folder = folder = Path(tempfile.mkdtemp(prefix="progfix-")).resolve()
         temporary = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(folder / "tmp"))
@@ -98,7 +99,7 @@ class Worker:
             for name in ("work", "tmp", "private"):
                 (folder / name).mkdir()
             (folder / "context").write_bytes(context)
-            (folder / "cell").write_bytes(struct.pack("6d", wire.IDLE, wire.IDLE, 0, 0, 0, memory))
+            (folder / "cell").write_bytes(struct.pack("7d", wire.IDLE, wire.IDLE, 0, 0, 0, math.inf, 0))
             self._process = subprocess.Popen(
                 [python, BOOT, folder, str(os.getpid())],
                 stdin=subprocess.PIPE,
@@ -195,7 +196,7 @@ class Pool:
     def __init__(
         self, python: str, context: wire.Context, environment: Mapping[str, str], size: int, clock: Clock
     ) -> None:
-        self._settings = (python, wire.dumps(context), context.memory, environment)
+        self._settings = (python, wire.dumps(context), environment)
         self.size, self._clock = size, clock
         self._lock = threading.Lock()
         self._closed = False

@@ -15,7 +15,7 @@ from . import mirror, wire
 from .blame import Blame
 from .guard import Guard
 from .mirror import Mirror
-from .system import kernel, portable, processes, resources
+from .system import kernel, memory, portable, processes, resources
 from .wire import Handler, Items, Results
 
 POLL_SECONDS = 0.02
@@ -24,31 +24,37 @@ FLUSH_SECONDS = 0.008  # results not yet sent when a runner dies are computed ag
 WALL_FACTOR, WALL_SLACK_SECONDS = 2.0, 0.25
 REPORT_SECONDS = 2.0  # to find out who broke the runner
 BROKEN = math.inf  # the deadline that a runner leaves behind when it cannot go on
+OVERGROWN = "what the code imports, or starts as it is imported, took more memory than --memory allows"
 
 
 def supervise(
     start: Callable[[], processes.Forked | processes.Spawned],
     replies: int,
     cell: memoryview[float] | None,
-    dismissed: Callable[[], bool],
-    overgrown: Callable[[int], bool] = lambda _: False,
+    watch: memory.Watch,
+    dismissed: Callable[[], bool] = lambda: False,
+    flooded: Callable[[], bool] = lambda: False,
 ) -> None:
     """Keep one child running and report each death. Without a cell, stop at the first."""
     spare = frozenset(processes.children())
     while True:
-        child = start()
+        child, overgrown = start(), False
         while (cause := child.wait(POLL_SECONDS)) is None:
             if dismissed():
                 child.kill()
                 return
-            if cell is not None and (deadline := cell[wire.DEADLINE]):
-                late = deadline < time.monotonic()
-                if late or overgrown(child.pid):
-                    child.kill()
-                    cause = wire.OUT_OF_TIME if late else wire.OUT_OF_ROOM
-                    break
+            deadline = cell[wire.DEADLINE] if cell is not None else 0
+            late, overgrown = 0 < deadline < time.monotonic(), watch.exceeded()
+            if late or overgrown or (deadline and flooded()):
+                child.kill()
+                cause = wire.OUT_OF_TIME if late else wire.OUT_OF_ROOM
+                break
         processes.end_descendants(spare)
-        if cell is None or cell[wire.REQUEST] == wire.IDLE or dismissed():
+        loading = cell is None or cell[wire.REQUEST] == wire.IDLE
+        if overgrown and (loading or watch.exceeded(afresh=True)):  # no candidate is to blame
+            wire.send(replies, wire.Failure(OVERGROWN, ours=False, fatal=True))
+            return
+        if cell is None or loading or dismissed():
             return
         if cell[wire.DEADLINE] == BROKEN:
             cause = wire.BROKE
@@ -89,6 +95,11 @@ class Server:
         if self._alarm:
             self._alarm(0)
 
+    def cap(self, more: int) -> None:
+        """Let this process and its descendants grow by so many bytes, all together."""
+        resources.cap(more)
+        self.cell[wire.MEMORY] = 2 * memory.taken() + more  # a fork comes to copy the objects that it reads
+
     def report_failure(self, ours: bool | None = None, fatal: bool = True) -> None:
         """Report the exception in hand. Until candidates have run, all but the system's are ours."""
         import traceback
@@ -100,7 +111,7 @@ class Server:
     def serve(self, open_tasks: Callable[[], Iterable[Handler]]) -> None:
         """Answer requests for ever. Each new runner calls open_tasks once."""
         self.guard.settle()
-        resources.cap(self.context.memory)  # what the host has loaded is not charged to candidates
+        self.cap(self.context.memory)  # what the host has loaded is not charged to candidates
         self._folder = os.getcwd()
         self._blame = Blame()
         if self.forks:
@@ -113,6 +124,7 @@ class Server:
 
         def runner() -> None:
             self.forks = False
+            self.cap(self.context.memory)
             self._clear_up()
             self.guard.start_afresh()
             load()
@@ -128,7 +140,9 @@ class Server:
         gc.freeze()
         processes.adopt_orphans()
         self.guard.active = False  # the host runs no more user code, and must signal its runners
-        supervise(lambda: processes.Forked(runner), self._replies, self.cell, lambda: False)
+        self.cell[wire.WATCHED] = True
+        watch = memory.Watch(lambda: self.cell[wire.MEMORY], own=True)
+        supervise(lambda: processes.Forked(runner), self._replies, self.cell, watch)
 
     def _answer(self, open_tasks: Callable[[], Iterable[Handler]]) -> None:
         processes.after_fork(self._let_go)

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import importlib
+import math
 import os
 import signal
 import sys
-from collections.abc import Callable
 from typing import Any
 
 from . import mirror, scratch, wire
 from .server import Server, supervise
-from .system import kernel, namespaces, portable, processes, renames, resources
+from .system import kernel, memory, namespaces, portable, processes, renames, resources
 from .system.gate import Gate
 
 
@@ -33,10 +34,16 @@ def main(folder: str, role: str) -> None:
             return bool(stop_signals) or controller_gone() or os.path.exists(os.path.join(folder, "stop"))
 
         processes.adopt_orphans()
-        if portable():
-            _supervise_spawned(folder, dismissed)
-        else:  # the host watches its own runners; if it dies, the controller sees the pipe close
-            supervise(lambda: _fork_host(folder, int(role)), 1, None, dismissed)
+        cell = wire.open_cell(folder)
+        shared: Any = cell.obj
+        watch = memory.Watch(lambda: math.inf if cell[wire.WATCHED] else cell[wire.MEMORY], own=False)
+        with contextlib.closing(shared), cell:  # Windows cannot delete a file that is mapped
+            if portable():
+                scratch.sweep(folder)
+                start = functools.partial(processes.Spawned, [sys.executable, sys.argv[0], folder, "host"])
+                supervise(start, 1, cell, watch, dismissed, lambda: _is_flooded(folder))
+            else:  # the host watches its own runners; if it dies, the controller sees the pipe close
+                supervise(lambda: _fork_host(folder, int(role)), 1, None, watch, dismissed)
     except Exception:
         sys.excepthook(*sys.exc_info())  # the controller quotes the last line
     finally:
@@ -45,14 +52,11 @@ def main(folder: str, role: str) -> None:
         os._exit(0)
 
 
-def _supervise_spawned(folder: str, dismissed: Callable[[], bool]) -> None:
-    scratch.sweep(folder)
-    cell = wire.open_cell(folder)
-    shared: Any = cell.obj
-    with contextlib.closing(shared), cell:  # Windows cannot delete a file that is mapped
-        watch = resources.Watch(int(cell[wire.MEMORY]), os.path.join(folder, "private", "stdout"))
-        command = [sys.executable, sys.argv[0], folder, "host"]
-        supervise(lambda: processes.Spawned(command), 1, cell, dismissed, watch.exceeded)
+def _is_flooded(folder: str) -> bool:
+    """A portable worker has no limit on the size of files."""
+    with contextlib.suppress(OSError):
+        return os.path.getsize(os.path.join(folder, "private", "stdout")) > resources.FILE_BYTES
+    return False
 
 
 def _context(folder: str) -> wire.Context:
@@ -68,20 +72,16 @@ def _fork_host(folder: str, controller: int) -> processes.Forked:
     in_use = any(mirror.beneath(path, shared_memory) for path in needed)
     private = namespaces.enter(not context.network, None if in_use else context.memory)
     ours = (folder, *context.writable, *private.devices)
-    gate = None
-    if not context.network:
-        gate = Gate(private.network, lambda path: any(mirror.beneath(path, each) for each in ours))
+    gate = Gate(context.network, private.network, lambda path: any(mirror.beneath(path, at) for at in ours))
 
     def work() -> None:
         signal.signal(signal.SIGINT, signal.default_int_handler)
         signal.signal(signal.SIGHUP, signal.SIG_DFL)
-        if gate:
-            gate.leave()
+        gate.leave()
         _host(folder, context, private, controller)
 
     host = processes.Forked(work)
-    if gate:
-        gate.keep()
+    gate.keep()
     scratch.sweep(folder)
     return host
 
@@ -101,7 +101,7 @@ def _host(folder: str, context: wire.Context, private: namespaces.Private, contr
             from .redirect import Redirect
 
             sys.meta_path.insert(0, Redirect(server.mirror))
-        resources.cap(context.memory)
+        server.cap(context.memory)
         server.guard.install(controller)
         host.main(server, context.settings)
     except BaseException:

@@ -21,8 +21,8 @@ PROTOCOL = 5  # of pickle: the newest that every supported interpreter reads
 PACKAGES = ("progfix.worker.", "_progfix_worker.")  # this package, as each end names it
 BUILT_IN = {"Ellipsis": Ellipsis, "complex": complex}  # plain data that pickle refers to by name
 MARK = b"\xf7progfix"  # starts each frame, so that what else reaches a pipe can be skipped
-CELL_BYTES = 48
-REQUEST, ITEM, DEADLINE, LITTERED, FORKS, MEMORY = range(6)  # the cell's fields
+CELL_BYTES = 56
+REQUEST, ITEM, DEADLINE, LITTERED, FORKS, MEMORY, WATCHED = range(7)  # the cell's fields
 IDLE = -1
 
 # How a case ended.

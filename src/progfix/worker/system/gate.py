@@ -1,7 +1,7 @@
-"""Keep sockets, by seccomp, to the servers that the code under test started itself.
+"""Keep, by seccomp, what Landlock does not: the modes, owners and times of files, and sockets.
 
-A private network and a recent Landlock leave nothing to decide. Where either is missing, the kernel
-holds each call that names an address until the supervisor has looked at it.
+The kernel holds each such call until the supervisor has looked at it. For sockets, a private network and
+a recent Landlock leave nothing to decide.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ import struct
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from . import kernel, listeners
+from . import kernel, listeners, metadata
 
 
 class Calls(NamedTuple):
@@ -34,7 +34,7 @@ CALLS = {
     "x86_64": Calls(0xC000003E, 317, 41, 42, 44, 46, 307),
     "aarch64": Calls(0xC00000B7, 277, 198, 203, 206, 211, 269),
 }
-IO_URING_SETUP = 425  # a ring can open sockets without the socket call
+IO_URING_SETUP = 425  # a ring can open sockets and set attributes without those calls
 FIRST_X32_CALL = 0x40000000  # the same calls, under other numbers
 AF_UNIX, AF_INET, AF_INET6, AF_NETLINK = 1, 2, 10, 16  # the C library asks netlink for our own addresses
 
@@ -53,24 +53,26 @@ Step = tuple[int, int, int, int]  # an instruction, the steps to skip if so and 
 class Gate:
     """Making one filters this process and all that it starts."""
 
-    def __init__(self, private_network: bool, is_ours: Callable[[str], bool]) -> None:
+    def __init__(self, network: bool, private_network: bool, is_ours: Callable[[str], bool]) -> None:
+        """With `network`, any socket may be used."""
         self._private_network, self._is_ours = private_network, is_ours
         self._questions: int | None = None
-        abi = kernel.landlock_abi()
-        if not abi or os.uname().machine not in CALLS:
+        abi, machine = kernel.landlock_abi(), os.uname().machine
+        if not abi or machine not in CALLS:
             return
-        self._calls = calls = CALLS[os.uname().machine]
+        self._calls = calls = CALLS[machine]
+        self._changes = metadata.CALLS[machine]
         kernel.forgo_new_privileges()
-        if private_network and abi >= kernel.ABI_UNIX:
-            self._install([], 0)
-            return
+        changes = [step for number in self._changes for step in ((IF_EQUAL, 0, 1, number), (GIVE, 0, 0, ASK))]
+        families = [] if network else _usual_families(calls)
+        settled = network or (private_network and abi >= kernel.ABI_UNIX)
         try:
-            self._questions = self._install(_asking(calls), NEW_LISTENER)
+            sockets = families if settled else _asking(calls) + families
+            self._questions = self._install(changes + sockets, NEW_LISTENER)
         except OSError:  # a process can have one such filter, and some containers have taken it
-            self._install([(IF_EQUAL, 0, 1, calls.socket), (GIVE, 0, 0, REFUSE)], 0)
+            self._install(families if settled else [(IF_EQUAL, 0, 1, calls.socket), (GIVE, 0, 0, REFUSE)], 0)
 
     def _install(self, steps: list[Step], flags: int) -> int:
-        families = (AF_UNIX, AF_INET, AF_INET6, AF_NETLINK)
         program = [
             (LOAD, 0, 0, ARCHITECTURE),
             (IF_EQUAL, 0, 3, self._calls.architecture),
@@ -79,10 +81,6 @@ class Gate:
             (IF_EQUAL, 0, 1, IO_URING_SETUP),
             (GIVE, 0, 0, REFUSE),
             *steps,
-            (IF_EQUAL, 0, len(families) + 2, self._calls.socket),
-            (LOAD, 0, 0, FIRST_ARGUMENT),
-            *((IF_EQUAL, len(families) - place, 0, family) for place, family in enumerate(families)),
-            (GIVE, 0, 0, REFUSE),
             (GIVE, 0, 0, ALLOW),
         ]
         code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in program))
@@ -106,12 +104,19 @@ class Gate:
                 kernel.call("ioctl", self._questions, RECEIVE, question)
                 key, pid, _, number, _, _, *arguments = QUESTION.unpack(question.raw)
                 try:
-                    errors = [self._judge(pid, number, each) for each in self._read(pid, number, arguments)]
+                    error = self._decide(pid, number, arguments)
                 except (OSError, ValueError, OverflowError, struct.error):
-                    errors = [errno.EACCES]
-                error = max(errors, default=0)
+                    error = errno.EACCES
                 reply = REPLY.pack(key, 0, -error, 0 if error else CARRY_ON)
                 kernel.call("ioctl", self._questions, ANSWER, reply)
+
+    def _decide(self, pid: int, number: int, arguments: list[int]) -> int:
+        """The error that the call gets, or 0."""
+        if pid == os.getpid():  # the supervisor is cleaning up
+            return 0
+        if number in self._changes:
+            return metadata.judge(pid, self._changes[number], arguments, self._is_ours)
+        return max((self._judge(pid, number, each) for each in self._read(pid, number, arguments)), default=0)
 
     def _read(self, pid: int, number: int, arguments: list[int]) -> Iterator[bytes]:
         """The addresses that a call names."""
@@ -129,7 +134,6 @@ class Gate:
                     yield os.pread(memory.fileno(), min(size, ADDRESS_BYTES), start)
 
     def _judge(self, pid: int, number: int, address: bytes) -> int:
-        """The error that the call gets, or 0."""
         (family,), name = struct.unpack_from("H", address), address[2:]
         if family == AF_UNIX and not name.startswith(b"\0"):
             path = os.path.join(os.readlink(f"/proc/{pid}/cwd"), os.fsdecode(name.partition(b"\0")[0]))
@@ -147,6 +151,16 @@ class Gate:
         if not found:  # not left to the kernel, because a firewall may pass the port on to a container
             return errno.ECONNREFUSED if number == self._calls.connect else 0
         return 0 if listeners.held_beneath(found, os.getpid()) else errno.EACCES
+
+
+def _usual_families(calls: Calls) -> list[Step]:
+    families = (AF_UNIX, AF_INET, AF_INET6, AF_NETLINK)
+    return [
+        (IF_EQUAL, 0, len(families) + 2, calls.socket),
+        (LOAD, 0, 0, FIRST_ARGUMENT),
+        *((IF_EQUAL, len(families) - place, 0, family) for place, family in enumerate(families)),
+        (GIVE, 0, 0, REFUSE),
+    ]
 
 
 def _asking(calls: Calls) -> list[Step]:

@@ -137,11 +137,23 @@ def has_children() -> bool:
     return True
 
 
+def read_proc(path: str) -> bytes:
+    """Empty if the process is gone. Tests may have replaced `open`."""
+    parts = []
+    with contextlib.suppress(OSError):
+        fd = os.open(path, os.O_RDONLY)
+        try:
+            while part := os.read(fd, 1 << 16):
+                parts.append(part)
+        finally:
+            os.close(fd)
+    return b"".join(parts)
+
+
 def _parent(pid: int) -> int:
     """From Linux's /proc; 0 if the process is gone."""
-    with contextlib.suppress(OSError, IndexError), open(f"/proc/{pid}/stat", "rb") as stat:
-        return int(stat.read().rpartition(b")")[2].split()[1])
-    return 0
+    fields = read_proc(f"/proc/{pid}/stat").rpartition(b")")[2].split()
+    return int(fields[1]) if fields else 0
 
 
 def descends(pid: int, ancestor: int) -> bool:
@@ -163,10 +175,17 @@ def is_child(pid: int) -> bool:
 
 
 def children() -> set[int]:
-    if not (LINUX and has_children()):
+    return children_of(os.getpid()) if LINUX and has_children() else set()
+
+
+def children_of(parent: int) -> set[int]:
+    if not os.path.exists("/proc/thread-self/children"):  # a kernel may be built without it
+        return {pid for pid in map(int, filter(str.isdigit, os.listdir("/proc"))) if _parent(pid) == parent}
+    try:
+        threads = os.listdir(f"/proc/{parent}/task")
+    except OSError:
         return set()
-    me = os.getpid()
-    return {pid for pid in map(int, filter(str.isdigit, os.listdir("/proc"))) if _parent(pid) == me}
+    return {int(pid) for each in threads for pid in read_proc(f"/proc/{parent}/task/{each}/children").split()}
 
 
 def end_descendants(spare: frozenset[int] = frozenset()) -> None:

@@ -3,21 +3,17 @@
 from __future__ import annotations
 
 import _thread
-import contextlib
 import functools
-import mmap
 import os
 import signal
-import time
 from collections.abc import Callable
 
-from . import LINUX, WINDOWS, portable
+from . import portable
 from .processes import put_aside
 
 FILE_BYTES = 64 << 20  # ends a flood of output long before the disk is full
 USUAL_STACK_BYTES = 8 << 20
 ALL_STACKS_BYTES = 16 << 30  # 2,048 usual stacks; this ends code that starts threads without end
-PS_SECONDS = 0.2  # between two runs of ps, each of which costs some milliseconds
 
 
 _allowed = 0  # bytes of data, besides the stacks of threads
@@ -27,6 +23,7 @@ def cap(memory_bytes: int) -> None:
     """Let this process grow by memory_bytes. A lower cap can be raised again later.
 
     Only writable memory counts, since allocators and other languages' runtimes reserve far more.
+    This stops one large request at once. The sum over processes, stacks and mappings is `memory`'s to watch.
     """
     global _allowed
     if portable():
@@ -41,7 +38,7 @@ def cap(memory_bytes: int) -> None:
 
 
 def make_room(threads: int) -> None:
-    """A thread's stack counts in full though little of it is touched, so stacks come on top of the cap."""
+    """A thread's stack counts in full though little of it is touched, so the cap makes room for it."""
     if not _allowed:
         return
     import resource
@@ -85,27 +82,3 @@ def _write_and_seek(fd: int, data: bytes, offset: int) -> int:
 
 read_at: Callable[[int, int, int], bytes] = _seek_and_read if portable() else os.pread
 write_at: Callable[[int, bytes, int], int] = _write_and_seek if portable() else os.pwrite
-
-
-class Watch:
-    """Stands in for `cap` in a portable worker, by looking at the runner from outside."""
-
-    def __init__(self, memory_bytes: int, output: str) -> None:
-        self._memory_bytes, self._output = memory_bytes, output
-        self._next_ps = 0.0
-
-    def exceeded(self, pid: int) -> bool:
-        with contextlib.suppress(OSError, ValueError):
-            return self._resident(pid) > self._memory_bytes or os.path.getsize(self._output) > FILE_BYTES
-        return False
-
-    def _resident(self, pid: int) -> int:
-        if LINUX:
-            with open(f"/proc/{pid}/statm") as statm:
-                return int(statm.read().split()[1]) * mmap.PAGESIZE
-        if WINDOWS or time.monotonic() < self._next_ps:
-            return 0
-        import subprocess
-
-        self._next_ps = time.monotonic() + PS_SECONDS
-        return int(subprocess.run(["ps", "-o", "rss=", "-p", str(pid)], capture_output=True).stdout) << 10
