@@ -49,6 +49,10 @@ class Options:
     ranking: str | Path | None = None
     without: tuple[str, ...] = ()
     peers: tuple[str, ...] = ()  # internal: the texts of other programs that pass the same cases
+    # Internal: for a submission, the paths that hold answers. It then reads little but its own files and
+    # `allow_read`, and its results are compared outside its process.
+    concealed: tuple[str, ...] = ()
+    allow_read: tuple[str | Path, ...] = ()
     ask: Callable[[Dispute], Case | None] | None = None  # internal: how `--ask` reaches the terminal
 
     def __post_init__(self) -> None:

@@ -72,9 +72,10 @@ def confinement_notes() -> tuple[str, ...]:
 
 def common_context(kind: str, root: Path, copy: bool, options: Options, settings: object) -> wire.Context:
     writable = [os.path.realpath(options.at(path)) for path in options.allow_write]
-    return wire.Context(
-        kind, str(root), copy, options.memory << 20, options.allow_network, writable, settings
-    )
+    concealed = tuple(os.path.realpath(options.at(path)) for path in options.concealed)
+    readable = (*map(str, options.allow_read), *os.environ.get("PYTHONPATH", "").split(os.pathsep))
+    memory, network = options.memory << 20, options.allow_network
+    return wire.Context(kind, str(root), copy, memory, network, writable, settings, concealed, readable)
 
 
 def interpreter(python: str | Path | None) -> str:

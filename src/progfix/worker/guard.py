@@ -13,7 +13,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from . import network, survey, wire
+from . import network, reading, survey, wire
 from .mirror import Mirror, beneath, remove
 from .system import LINUX, kernel, processes, resources
 from .system.namespaces import SHARED_MEMORY, Private
@@ -66,6 +66,7 @@ class Guard:
         self.forked = False  # whether this process is a fork of the program's
         self.opened: set[int] = set()  # descriptors that the program wrapped in a file object
         self._private = Private()
+        self._readable: list[str] | None = None  # None stands for everything
         self.start_afresh()
 
     def admit(self, private: Private) -> None:
@@ -77,6 +78,11 @@ class Guard:
         if SHARED_MEMORY not in private.devices and os.path.isdir(SHARED_MEMORY):
             if not beneath(self._mirror.origin, os.path.realpath(SHARED_MEMORY)):
                 self.writable.append(SHARED_MEMORY)
+
+    def limit_reading(self, folder: str, context: wire.Context) -> None:
+        if context.concealed:
+            self._readable = reading.readable(folder, context)
+            reading.confine(self._readable)
 
     def settle(self) -> None:
         """What loading the suite did is part of the state that each case starts from."""
@@ -153,6 +159,8 @@ class Guard:
         if isinstance(args[0], int):
             self.opened.add(args[0])
             return
+        if self._readable is not None:
+            self._read(os.path.abspath(os.fsdecode(args[0])), self._readable)
         if self._mirror.linkless:
             self._fetch(os.path.abspath(os.fsdecode(args[0])))
         if args[2] & WRITE_FLAGS:
@@ -161,6 +169,11 @@ class Guard:
                 self._write(path, None, contents=True, truncated=bool(args[2] & os.O_TRUNC))
         elif os.fsdecode(args[0]).startswith(os.pardir):
             self._mirror.widen()
+
+    def _read(self, path: str, readable: list[str]) -> None:
+        real = os.path.realpath(path)
+        if os.path.isfile(real) and not any(beneath(real, each) for each in readable):
+            self._deny(f"it was denied reading {real}, which is no part of the submission; see --allow-read")
 
     def _fetch(self, path: str) -> None:
         if beneath(path, self._mirror.top) and not any(beneath(path, each) for each in self.written):

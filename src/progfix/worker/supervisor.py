@@ -94,6 +94,7 @@ def _host(folder: str, context: wire.Context, private: namespaces.Private, contr
         server.mirror.lay_out()
         namespaces.shorten_temporary(server.tmp, private)
         server.guard.admit(private)
+        server.guard.limit_reading(folder, context)
         kernel.confine(server.guard.writable, sockets=not context.network)
         kernel.drop_privileges()
         renames.mend()

@@ -66,6 +66,8 @@ class Context(NamedTuple):
     network: bool
     writable: list[str]
     settings: Any  # the record that the host's `main` takes
+    concealed: tuple[str, ...] = ()  # if there are any, see `reading`
+    readable: tuple[str, ...] = ()
 
 
 class Request(NamedTuple):
