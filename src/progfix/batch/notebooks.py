@@ -16,8 +16,6 @@ from progfix.core.errors import InputError
 from progfix.core.files import read_text
 from progfix.worker.layout import split_lines
 
-TIMING_MAGICS = ("%%time", "%%capture")  # the rest of such a cell is Python, unlike that of `%%bash`
-
 
 def is_notebook(name: str) -> bool:
     return name.lower().endswith(".ipynb")
@@ -28,26 +26,7 @@ class Notebook:
     document: Any
     lines: list[str]  # of the code cells, one after another
     owners: list[int]  # for each line, its cell's index
-
-    @property
-    def code(self) -> str:
-        """What Python can run: IPython's own lines are made comments."""
-        runnable, foreign = [], -1
-        for at, (line, cell) in enumerate(zip(self.lines, self.owners, strict=True)):
-            body, first = line.lstrip(), not at or self.owners[at - 1] != cell
-            foreign = (
-                cell if first and body.startswith("%%") and not body.startswith(TIMING_MAGICS) else foreign
-            )
-            magic = body[:1] in ("%", "!", "?") and (body[1:2].isalpha() or body[1:2] in "%./")
-            margin = line[: len(line) - len(body)]
-            runnable.append(
-                f"# {line}"
-                if cell == foreign
-                else f"{margin}{'pass  ' * bool(margin)}# {body}"
-                if magic
-                else line
-            )
-        return "".join(runnable)
+    code: str  # the same lines as Python can run them
 
     @property
     def cells(self) -> list[tuple[int, int]]:
@@ -62,24 +41,25 @@ class Notebook:
         for at, line in carried(self.lines, self.lines, split_lines(patched)):
             sources[self.owners[at]] += line
         for cell, source in sources.items():
-            ended = document.cells[cell].source.endswith("\n")
-            document.cells[cell].source = source if ended else source.removesuffix("\n")
+            if source != "".join(x for x, at in zip(self.lines, self.owners, strict=True) if at == cell):
+                ended = document.cells[cell].source.endswith("\n")
+                document.cells[cell].source = source if ended else source.removesuffix("\n")
         return str(nbformat.v4.writes(document)) + "\n"  # type: ignore[no-untyped-call]
 
 
 def read(path: Path) -> Notebook:
     import nbformat
 
+    from progfix.batch.cells import cleaned, runnable
+
     text = read_text(path, limits.CASE_FILE_BYTES)
     try:
         with warnings.catch_warnings(action="ignore"):
             document = nbformat.convert(nbformat.reader.reads(text), 4)  # type: ignore[no-untyped-call]
-        cells = {at: cell.source for at, cell in enumerate(document.cells) if cell.cell_type == "code"}
-        owned = [
-            (line, at)
-            for at, source in cells.items()
-            for line in split_lines(source.removesuffix("\n") + "\n")
-        ]
+        cells = {
+            at: cleaned(cell.source) for at, cell in enumerate(document.cells) if cell.cell_type == "code"
+        }
+        owned = [(line, at) for at, lines in cells.items() for line in lines]
     except (ValueError, AttributeError, TypeError, KeyError, nbformat.ValidationError) as error:
         cause = (
             "it is not JSON" if isinstance(error.__cause__, json.JSONDecodeError) else "its layout is unknown"
@@ -87,7 +67,8 @@ def read(path: Path) -> Notebook:
         raise InputError(f"{path} cannot be read as a notebook: {cause}; save it again in Jupyter") from None
     if not any(line.strip() for line, _ in owned):
         raise InputError(f"{path} has no code in its cells")
-    return Notebook(document, [line for line, _ in owned], [at for _, at in owned])
+    code = "".join(line for lines in cells.values() for line in runnable(lines))
+    return Notebook(document, [line for line, _ in owned], [at for _, at in owned], code)
 
 
 def carried(own: Sequence[str], run: Sequence[str], patched: Sequence[str]) -> Iterator[tuple[int, str]]:
