@@ -10,6 +10,7 @@ import progfix
 from progfix.program.source import read_source
 from progfix.propose.suggestions import parts
 from progfix.propose.suggestions.answers import understand
+from support import write
 
 STUB = """\
 import math
@@ -146,3 +147,24 @@ def test_a_change_to_a_test_is_left_out(tmp_path):
     result = progfix.repair(root=tmp_path, suggest=("answer.diff",), budget=60, first=True)
     assert b"test_prog" not in result.patch.diff
     assert "test_prog.py was left out" in " ".join(result.notes)
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        "--- /dev/null\n+++ b/test_short.py\n@@ -0,0 +1 @@\n+OTHER = 1\n",
+        "--- /dev/null\n+++ b/extra/prog.py\n@@ -0,0 +1 @@\n+OTHER = 1\n",
+        "--- a/new.py\t1970-01-01\n+++ b/new.py\n@@ -0,0 +1 @@\n+OTHER = 1\n",
+        "--- a/tests/prog.py\n+++ b/tests/prog.py\n@@ -1 +1,2 @@\n import math\n+OTHER = 1\n",
+        "--- a/setup.py\n+++ b/setup.py\n@@ -1 +1,2 @@\n import math\n+OTHER = 1\n",
+        "--- a/test_gone.py\n+++ b/test_gone.py\n@@ -1 +1,2 @@\n import math\n+OTHER = 1\n",
+        "--- a/old.py\n+++ /dev/null\n@@ -1 +0,0 @@\n-import math\n",
+    ],
+)
+def test_a_change_to_another_file_stays_out_of_the_source(tmp_path, other):
+    write(tmp_path, {"prog.py": STUB, "tests/prog.py": "import math\n", "setup.py": "import math\n"})
+    files = {"prog.py": read_source(tmp_path / "prog.py", tmp_path)}
+    for text in (DIFF + other, other + DIFF):
+        answer = understand(text, files)
+        assert answer.versions == [{"prog.py": RIGHT}]
+        assert "was left out" in answer.problems[0]

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import ast
+import os
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -67,9 +68,10 @@ def _compiling(text: str) -> str | None:
 
 def _diffed(block: str, files: Mapping[str, SourceFile], answer: Answer) -> Iterator[dict[str, str]]:
     version = {}
-    for path, hunks in diffs.read(block).items():
-        file = _named(path, files, hunks)
+    for header, hunks in diffs.read(block).items():
+        file = _named(header, files, hunks)
         if file is None:
+            path = header.old if header.new == diffs.NO_FILE else header.new
             answer.problems.append(
                 f"its change to {path or 'a file'} was left out, as only existing source is edited"
             )
@@ -87,15 +89,34 @@ def _diffed(block: str, files: Mapping[str, SourceFile], answer: Answer) -> Iter
         yield version
 
 
-def _named(path: str, files: Mapping[str, SourceFile], hunks: list[diffs.Hunk]) -> SourceFile | None:
-    """A diff may have been made from another folder, or of a copy."""
+def _named(
+    header: diffs.Header, files: Mapping[str, SourceFile], hunks: list[diffs.Hunk]
+) -> SourceFile | None:
+    """A diff may have been made from another folder or of a copy, but is never moved to a different file."""
+    if diffs.NO_FILE in header:
+        return None
+    # A hunk with no old line would fit anywhere.
+    anchored = all(any(sign != "+" and line.strip() for sign, line in each.lines) for each in hunks)
+    fitting = [file for file in files.values() if anchored and diffs.applied(file.text, hunks)]
+    some = next(iter(files.values()))
+    root = Path(str(some.path).removesuffix(str(Path(some.name))))
+    meant = [name for path in header if (name := _meant(path, root, files, fitting))]
+    if meant:
+        return next((files[name] for name in meant if name in files), None)
+    is_test = any(part.startswith(("test", "conftest")) for part in header.new.split("/")[-2:])
+    return fitting[0] if fitting and not is_test else None
+
+
+def _meant(path: str, root: Path, files: Collection[str], fitting: list[SourceFile]) -> str:
+    """The file of the project, editable or not, that the longest end of a path names."""
     parts = path.split("/")
-    for tail in ("/".join(parts[start:]) for start in range(len(parts))):
-        named = [file for name, file in files.items() if f"/{name}".endswith(f"/{tail}")]
-        fitting = [file for file in named if diffs.applied(file.text, hunks)]
-        if named and (tail in files or fitting or len(named) == 1):
-            return files.get(tail) or (fitting or named)[0]
-    return next((file for file in files.values() if diffs.applied(file.text, hunks)), None)
+    for tail in filter(None, ("/".join(parts[start:]).lstrip("/") for start in range(len(parts)))):
+        if tail in files or os.path.lexists(root / tail):
+            return tail
+        deeper = [*(file.name for file in fitting), *(files if "/" in tail else ())]
+        if name := next((name for name in deeper if name.endswith(f"/{tail}")), ""):
+            return name
+    return ""
 
 
 def _written(block: str, files: Mapping[str, SourceFile], bare: bool) -> Iterator[dict[str, str]]:

@@ -8,11 +8,13 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from progfix.program.mending.tokens import newline_of
 from progfix.worker.layout import split_lines
 
 OPENINGS = ("diff ", "--- ", "Index: ", "From ")
+NO_FILE = "/dev/null"
 FUZZ = 2  # context lines that may be ignored at each end of a hunk, as in patch(1)
 _HUNK = re.compile(r"@@(?: -(\d{1,9}))?")
 
@@ -23,20 +25,26 @@ class Hunk:
     lines: list[tuple[str, str]] = field(default_factory=list)  # a sign, and the text without its line end
 
 
+class Header(NamedTuple):
+    """A file's paths before and after, each empty if the diff does not give it."""
+
+    old: str = ""
+    new: str = ""
+
+
 def is_diff(text: str) -> bool:
     return any(sign != " " for hunks in read(text).values() for hunk in hunks for sign, _ in hunk.lines)
 
 
-def read(text: str) -> dict[str, list[Hunk]]:
-    """The hunks by the path that the diff gives, which is empty if it gives none."""
-    found: dict[str, list[Hunk]] = {}
+def read(text: str) -> dict[Header, list[Hunk]]:
+    found: dict[Header, list[Hunk]] = {}
     rows = [each.rstrip("\r\n") for each in split_lines(text)]
-    path, hunk = "", None
+    path, hunk = Header(), None
     for row, following in zip(rows, [*rows[1:], ""], strict=False):
         if (row.startswith("--- ") and following.startswith("+++ ")) or row == "-- ":  # or a mail's signature
-            hunk = None
+            path, hunk = Header(_path(row)), None
         elif row.startswith("+++ ") and hunk is None:
-            path = row[4:].partition("\t")[0].strip().strip('"').replace("\\", "/")
+            path = path._replace(new=_path(row))
         elif head := _HUNK.match(row):
             found.setdefault(path, []).append(hunk := Hunk(int(head[1] or 1)))
         elif hunk is not None and row[:1] in " +-":
@@ -44,6 +52,10 @@ def read(text: str) -> dict[str, list[Hunk]]:
         elif not row.startswith("\\"):
             hunk = None
     return found
+
+
+def _path(row: str) -> str:
+    return row[4:].partition("\t")[0].strip().strip('"').replace("\\", "/")
 
 
 def applied(text: str, hunks: list[Hunk]) -> str | None:
