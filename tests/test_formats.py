@@ -189,3 +189,46 @@ def test_an_answer_is_added_to_a_folder(home):
     write(home, SAMPLES)
     appending.append(Path("io"), Case(0, "stdin", "", "1 1\n", "stdout", "2"))
     assert [(case.payload, case.want) for case in read_cases(Path("io"))][3:] == [("1 1\n", "2")]
+
+
+POSTCODES = "code,expected\n90210,90\n10115,10\n75001,75\n"
+
+
+@pytest.mark.parametrize(
+    ("body", "headings"),
+    [
+        ("code[:2]", '"code:str", "expected:str"'),
+        ("str(code)[:2]", 'columns "expected:str"'),
+        ("code[:3]", '"code:str"'),
+    ],
+)
+def test_digits_that_may_be_text_are_not_guessed(body, headings):
+    write(Path(), {"prog.py": f"def region(code):\n    return {body}\n", "c.csv": POSTCODES})
+    with pytest.raises(progfix.InputError, match=headings):
+        progfix.repair("prog.py", "c.csv")
+
+
+@pytest.mark.parametrize(
+    ("header", "body", "status"),
+    [
+        ("code:str,expected:str", "code[:2]", "already_passing"),
+        ("code,expected:number", "str(code // 1000)", "repaired"),
+        ("code,expected", "code % 1000", "repaired"),
+    ],
+)
+def test_digits_that_are_declared_or_plainly_numbers_are_taken(header, body, status):
+    table = POSTCODES.replace("code,expected", header)
+    write(Path(), {"prog.py": f"def region(code):\n    return {body}\n", "c.csv": table})
+    assert progfix.repair("prog.py", "c.csv", first=True).status == status
+
+
+@pytest.mark.parametrize("text", ["-.5", "+.5", ".5e3", "-.5E-3", "1e3", "1.e3", "-1.5e3", "5."])
+def test_a_yaml_number_of_either_version_is_one_unless_it_is_marked(text):
+    (case,) = resolved("c.yaml", f"- {{args: ['{text}', !!str {text}], output: {text}}}")
+    assert (case.payload[0], case.want) == ([text, text], float(text))
+
+
+@pytest.mark.parametrize("text", ["09", "0o17", "-08"])
+def test_a_yaml_integer_that_the_versions_dispute_is_refused(text):
+    with pytest.raises(progfix.InputError, match=f"c.yaml:1: {text} may or may not be text"):
+        resolved("c.yaml", f"- {{args: [a, {text}], output: a}}")

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import builtins
+import contextlib
+import itertools
 import marshal
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from progfix.core import limits
@@ -21,6 +23,7 @@ from progfix.worker.compare import Matcher
 YAML_SUFFIXES, TABLE_SUFFIXES = (".yaml", ".yml"), (".csv", ".tsv")
 CASE_SUFFIXES = (".jsonl", ".json", ".ndjson", *YAML_SUFFIXES, *TABLE_SUFFIXES)
 SPREADSHEET_SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers")
+READINGS, ROWS_TRIED = 15, 50  # every choice among four columns, on enough rows to rule out luck
 EXAMPLE = '{"args": [3, 4], "output": 7}'
 
 
@@ -53,6 +56,22 @@ def cases_in(
 
         return _cases(tables.read(text, program), path, check)
     return _cases(json_cases.read(text, suffix == ".json"), path, check)
+
+
+def other_readings(path: Path, program: Program) -> Iterator[tuple[tuple[str, ...], list[Case]]]:
+    """Some columns of a table's digits, such as postcodes, and its cases with those taken for text."""
+    if path.suffix.lower() not in TABLE_SUFFIXES or path.is_dir():
+        return
+    from progfix.inputs.formats import tables
+
+    text, doubtful = read_text(path, limits.CASE_FILE_BYTES), list[str]()
+    next(tables.read(text, program, doubtful=doubtful))
+    sizes = dict.fromkeys((1, len(doubtful), *range(2, len(doubtful))))
+    choices = (some for size in sizes if size for some in itertools.combinations(doubtful, size))
+    for some in itertools.islice(choices, READINGS):
+        with contextlib.suppress(InputError):
+            records = itertools.islice(tables.read(text, program, some), ROWS_TRIED)
+            yield some, program.resolve(_cases(records, path, lambda: None), path)
 
 
 def _cases(records: Records, path: Path, check: Callable[[], object]) -> list[Case]:

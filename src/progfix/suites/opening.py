@@ -13,7 +13,7 @@ from progfix.core.options import CASE_FILE_BUDGET, PYTEST_BUDGET, Options
 from progfix.core.suite import Suite
 from progfix.inputs.entry import Program
 from progfix.inputs.formats.folders import is_case_folder
-from progfix.inputs.read import CASE_SUFFIXES, check_consistent, read_cases
+from progfix.inputs.read import CASE_SUFFIXES, check_consistent, other_readings, read_cases
 from progfix.program.source import parse, read_source
 from progfix.suites.casefile.suite import CaseSuite
 from progfix.suites.pool import interpreter
@@ -65,4 +65,6 @@ def open_case_suite(file: SourceFile, path: Path, options: Options, clock: Clock
     program = Program(file, parse(file, interpreter(options.python)), options)
     cases = program.resolve(read_cases(options.at(path), clock.check, program), path)
     check_consistent(cases, path, options.tolerance, clock.check)
-    return CaseSuite(file, cases, str(path), options, clock)
+    return CaseSuite(
+        file, cases, str(path), options, clock, readings=other_readings(options.at(path), program)
+    )

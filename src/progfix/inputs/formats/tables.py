@@ -43,7 +43,10 @@ class Column(NamedTuple):
     values: list[Any]
 
 
-def read(text: str, program: Program | None) -> Records:
+def read(
+    text: str, program: Program | None, as_text: Collection[str] = (), doubtful: list[str] | None = None
+) -> Records:
+    """`doubtful` gains the headings of columns that read as numbers but may be text, as `as_text` are."""
     delimiter, rows = _rows(text)
     if not rows:
         return
@@ -59,11 +62,14 @@ def read(text: str, program: Program | None) -> Records:
         name, _, declared = heading.partition(":")
         placed = next(positions, "") if role in ("argument", "input") else "return"
         hint = declared.strip() or hints.get(_key(name) if _key(name) in parameters else placed)
+        hint = "str" if heading in as_text else hint
         is_text = role in TEXT_KEYS or role == "name" or (hint == "str" and role not in ("args", "kwargs"))
         cells = [Cell(row.line, row.cells[at]) for row in rows]
         columns.append(
             Column(name.strip(), role, column_values(name.strip(), cells, is_text, delimiter == ";"))
         )
+        if doubtful is not None and not hint and {int, float, bool} & {*map(type, columns[-1].values)}:
+            doubtful.append(heading)
     if len(rows) > 2 and _key(rows[-1].cells[0]) in TOTALS and any(_ends_in_sum(x.values) for x in columns):
         raise Fault("this row adds up the others, and is no case; delete it", rows[-1].line)
     for at, row in enumerate(rows):

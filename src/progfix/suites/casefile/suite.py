@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import itertools
 import statistics
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from progfix.core.case import Case
@@ -28,7 +28,7 @@ from progfix.suites.pool import Died
 from progfix.worker.cases import messages
 from progfix.worker.cases.messages import Limits, Slot
 from progfix.worker.verdicts import Measure
-from progfix.worker.wire import LIMIT
+from progfix.worker.wire import LIMIT, RAISED, WRONG
 
 ISOLATED_CASES = 24  # up to so many, each is confirmed in a process of its own if it could leave state
 CASES_NAMED = 20
@@ -44,10 +44,11 @@ class CaseSuite:
         options: Options,
         clock: Clock,
         hash_seed: int = 0,
+        readings: Iterable[tuple[Sequence[str], list[Case]]] = (),
     ) -> None:
-        """`source` names the case file in messages."""
+        """`source` names the case file in messages. `readings` are as `other_readings` gives them."""
         self.file, self.cases, self._source = file, list(cases), source
-        self._options = options
+        self._options, self._readings = options, readings
         self._workers = Workers(file, self.cases, options, clock, hash_seed)
         self._baseline = BaselineRun(self._workers)
 
@@ -83,6 +84,7 @@ class CaseSuite:
                 f"{self._source}: every case passes in one run and fails in another; seed the program"
             )
         if run.failing:
+            self._check_reading()
             self._workers.prepare_to_confirm()
         notes = list(pool.confinement_notes())
         notes += script.script_note(self.file.name, self.file.text) if self._workers.calls_only else ()
@@ -100,6 +102,28 @@ class CaseSuite:
         return Baseline(
             count, len(run.failing), self.describe(first) if first else None, tuple(notes), seconds, aside
         )
+
+    def _check_reading(self) -> None:
+        """A program that suits a table only if its digits are text must not be patched to take numbers."""
+        known = self._baseline.known
+        crashes = all(each.status == RAISED and not each.passed for each in known.values())
+        suited: Sequence[str] = ()
+        for headings, cases in self._readings:
+            if any(i in known and not known[i].passed for i in range(len(cases))):
+                outcomes = list(self.probe(self.file.text, cases, allowances.FIRST_STEPS))
+                if all(each.passed for each in outcomes):
+                    suited = headings
+                    break
+                if crashes and not suited and all(each.passed or each.status == WRONG for each in outcomes):
+                    suited = headings
+        if suited:
+            as_text, as_numbers = (
+                ", ".join(f'"{each}:{kind}"' for each in suited) for kind in ("str", "number")
+            )
+            raise InputError(
+                f"{self._source}: {self.file.name} suits the cases better if the digits are text, and "
+                f"nothing says whether they are; head the columns {as_text} if so, else {as_numbers}"
+            )
 
     def describe(self, outcome: Outcome) -> Failure:
         case = self.cases[outcome.case]
@@ -230,7 +254,7 @@ class CaseSuite:
         return workers.confirm(text, cases, isolate=len(cases) <= ISOLATED_CASES)
 
     def abandon(self) -> None:
-        self._workers.pool.abandon()
+        self._workers.abandon()
 
     def close(self) -> None:
         self._workers.close()
