@@ -104,11 +104,11 @@ def test_prompts_can_be_ignored(progfix, tmp_path):
         ({"t.py": "import one, two\n"}, ("--tests", "t.py"), "it may be one or two; name it with --module"),
         ({"t.txt": "[[1], 2]"}, ("--tests", "t.txt"), "for a case file, use --cases"),
         ({"c.jsonl": CASES}, ("--cases", "c.jsonl", "--feedback", "all"), "where, why or fix"),
-        ({"out/results.jsonl": CASES}, ("--cases", "out/results.jsonl"), "is an input"),
+        ({"out/results.jsonl": CASES}, ("--cases", "out/results.jsonl"), "not about these bugs"),
         (
             {"c.jsonl": CASES, "class/index.html": "mine"},
             ("--cases", "c.jsonl", "--out", "class"),
-            "is an input",
+            "progfix did not write it",
         ),
     ],
 )
@@ -165,7 +165,7 @@ def test_a_page_tells_as_much_as_was_asked_and_nothing_of_others():
         [word in page for word in ("line 2", "NEEDED", "MEND", "SECRET")].count(True) for page in pages
     ] == [1, 2, 3]
     assert "````python\n```<b>\n````" in pages[0] and r"\<i>" in pages[1]
-    row["patch"]["diff"] += "+MORE\n" * 3
+    row["patch"]["diff"] += "+MORE(WORDS)\n"
     assert "MEND" not in feedback.page(row, "fix")
 
 

@@ -28,7 +28,7 @@ LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127
 
 
 @contextlib.contextmanager
-def cluster(folder, size):
+def cluster(folder, size, nanny="--no-nanny"):
     """Its address, its scheduler, and each worker with its scratch folder. None runs beside the bugs."""
     folder.mkdir()
     contact = folder / "scheduler.json"
@@ -41,10 +41,13 @@ def cluster(folder, size):
         scheduler, _ = dask("scheduler", "scheduler", "--port", 0, "--scheduler-file", contact)
         until(lambda: contact.exists() and contact.read_text().rstrip().endswith("}"))
         address = json.loads(contact.read_text())["address"]
-        workers = [dask(f"worker{n}", "worker", address, "--nthreads", 1, "--no-nanny") for n in range(size)]
+        workers = [dask(f"worker{n}", "worker", address, "--nthreads", 1, nanny) for n in range(size)]
         with distributed.Client(address, set_as_default=False) as client:
             client.wait_for_workers(size, timeout=90)
         yield address, scheduler, workers
+        for worker, _ in workers:  # a nanny that is killed outright would leave its worker behind
+            worker.terminate()
+            worker.wait(60)
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_patches_of_a_local_run(progfix, tmp_path):
@@ -84,6 +87,27 @@ def test_repairs_end_with_their_batch_and_a_batch_with_its_scheduler(tmp_path):
             scheduler.kill()
             assert batch.wait(90) == 2
         assert "lost the scheduler" in (tmp_path / "second.log").read_text()
+
+
+SEEDS = """
+import os
+
+from prog import ONE
+
+def test_seed():
+    assert os.environ["PYTHONHASHSEED"] in SEEDS * ONE
+"""
+
+
+def test_the_hash_seed_is_the_batchs_and_not_the_nannys(progfix, tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONHASHSEED", raising=False)
+    with cluster(tmp_path / "cluster", 1, "--nanny") as (address, *_):
+        for out, env, seeds in (("unset", {}, ["0", "1"]), ("set", {"PYTHONHASHSEED": "7"}, ["7"])):
+            write(tmp_path / "bugs/b", {"prog.py": "ONE = 1\n", "test_b.py": f"SEEDS = {seeds}{SEEDS}"})
+            progfix(
+                "batch", "bugs", "--out", out, "--scheduler", address, "--budget", 20, cwd=tmp_path, env=env
+            )
+            assert rows_in(tmp_path / out)["b"]["status"] == "already_passing"
 
 
 def test_an_address_without_a_scheduler_is_explained(monkeypatch):

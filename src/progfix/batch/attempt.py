@@ -11,11 +11,11 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from progfix import api
-from progfix.batch import classmates, grading, mistakes, notebooks, rows
+from progfix.batch import classmates, grading, mistakes, notebooks, refereeing, rows
 from progfix.batch.jobs import REFERENCE, Job
 from progfix.batch.rows import Row
 from progfix.core.errors import InputError
-from progfix.core.results import Patch, RepairResult
+from progfix.core.results import LocateResult, Patch, RepairResult
 from progfix.program import diff, script
 from progfix.program.source import read_source
 from progfix.report import data
@@ -39,7 +39,7 @@ def attempt(job: Job, scratch: str) -> Row:
             row["notes"] += own.notes if own else ()
             row |= {"cells": own.notebook.cells} if own and own.notebook else {}
         except InputError as error:
-            row = rows.error_row(str(error), retry=isinstance(error, WorkerLost))
+            row = rows.error_row(refereeing.cause(job, error), retry=isinstance(error, WorkerLost))
         except Exception as error:  # whatever one bug does to progfix, the others go on
             row = rows.error_row(f"progfix itself failed: {type(error).__name__}: {error}", retry=True)
     row["seconds"] = row["seconds"] or round(time.monotonic() - started, 3)
@@ -80,7 +80,8 @@ class _Submission:
 
 
 def _repaired(job: Job, own: _Submission | None) -> Row:
-    result = _search(job)
+    found = _search(job)
+    result = refereeing.upheld(job, found) if job.options.concealed else found
     row = rows.new_row(data.repair_record(result))
     patch = result.patch
     if own:
@@ -93,7 +94,7 @@ def _repaired(job: Job, own: _Submission | None) -> Row:
             row["mistakes"] = [*map(asdict, mistakes.between(own.code, row["patched"]))]
     if job.task == "check":
         return row | {"behaviour": classmates.behaviour(job) if result.status == "already_passing" else None}
-    if job.examples and result.failing > 1:  # teachers write the simplest test first
+    if job.examples and result.failing > 1 and result is found:  # teachers write the simplest test first
         with contextlib.suppress(InputError):
             if first := grading.checked(replace(job, cases=job.examples)).first_failure:
                 row["first_failure"] = asdict(first)
@@ -116,6 +117,16 @@ def _search(job: Job) -> RepairResult:
 
 def _located(job: Job) -> Row:
     found = api.locate(job.program, *job.cases, method=job.method, tree=False, **vars(job.options))
+    if job.options.concealed:
+        failing = RepairResult(status="not_repaired", failing=found.failing)
+        checked = grading.checked(job) if found.status == "already_passing" else failing
+        if (result := refereeing.upheld(job, checked)) is not checked:
+            found = LocateResult(
+                status="located",
+                cases=result.cases,
+                failing=result.failing,
+                first_failure=result.first_failure,
+            )
     record = {
         **{key: getattr(found, key) for key in ("status", "cases", "failing", "explanation")},
         "first_failure": found.first_failure and asdict(found.first_failure),

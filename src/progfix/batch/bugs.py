@@ -23,7 +23,7 @@ class Bug:
     program: str  # relative to the batch folder, as its patch names it; for a project, its folder
     root: Path  # the batch folder
     kind: Literal["folder", "file", "project"]
-    helpers: tuple[str, ...] = ()  # the files that go with a lone one, relative to its folder
+    helpers: tuple[str, ...] | None = None  # the files of its folder that go with it, if not all
     problem: str = ""  # why it cannot be run
 
     def files(self, program: str = PROGRAM) -> dict[str, Path]:
@@ -31,7 +31,7 @@ class Bug:
         path = self.root / self.program
         if self.kind == "project":
             return {each.relative_to(path).as_posix(): each for each in walk(path, dotted=True)}
-        others = walk(path.parent) if self.kind == "folder" else (path.parent / each for each in self.helpers)
+        others = walk(path.parent) if self.helpers is None else (path.parent / each for each in self.helpers)
         named = {each.relative_to(path.parent).as_posix(): each for each in others if each != path}
         return named | {program: path}
 
@@ -91,8 +91,13 @@ def _what_is_missing(folder: Path) -> str:
 
 
 def among(path: Path, others: list[Path]) -> bool:
-    """Whether the path is one of the others, which are resolved, or lies in one."""
-    return bool(others) and any(map(path.resolve().is_relative_to, others))
+    """Whether the path is one of the others or lies in one. A link to one of them is not."""
+    return bool(others) and any(map(placed(path).is_relative_to, others))
+
+
+def placed(path: Path) -> Path:
+    """Resolved, but for a link at its very end."""
+    return path.parent.resolve() / path.name if path.is_symlink() else path.resolve()
 
 
 def walk(folder: Path, dotted: bool = False) -> Iterator[Path]:

@@ -3,19 +3,31 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
+from progfix.batch.plan import FEEDBACK_LEVELS
 from progfix.batch.rows import Row
 from progfix.report.page import SUSPECTS, suspects
 from progfix.report.text import counted, printable
 from progfix.worker.layout import split_lines
 
-BORROWED_LINES = 2  # more lines of another's program are that person's work
+BORROWED_WORDS = 2  # enough to mend a slip; more of another's program is that person's work
+WITHHELD = "The mend that was found draws on someone else's work, so it is not shown."
 
 
 def page(row: Row, level: str) -> str:
     """Notes, evidence and the words of edits stay out, since they may quote a reference or a classmate."""
     return printable("\n\n".join([f"# Feedback on {_code(row['program'])}", *_body(row, level)])) + "\n"
+
+
+def is_page(content: bytes, row: Row) -> bool:
+    """Whether a file is this row's page, at any level, with nothing of the teacher's added."""
+    pages = [page(row, level) for level in FEEDBACK_LEVELS]
+    if row.get("patch"):  # whether or not the change was shown
+        pages.append(page(row | {"patch": row["patch"] | {"changes": []}}, "fix"))
+    lines = {line for each in pages for line in each.splitlines()} | {WITHHELD}
+    return lines.issuperset(content.decode(errors="replace").splitlines())
 
 
 def _body(row: Row, level: str) -> Iterator[str]:
@@ -55,8 +67,12 @@ def _fix(row: Row) -> Iterator[str]:
     patch = row["patch"]
     lines = patch.get("code_diff", patch["diff"]).split("\n")[2:]
     borrowed = any(each["family"] == "borrowing" for each in patch["changes"])
-    if borrowed and sum(line.startswith("+") for line in lines) > BORROWED_LINES:
-        yield "The mend that was found draws on someone else's work, so it is not shown."
+    old, new = (
+        Counter(word for line in lines if line.startswith(sign) for word in re.findall(r"\w+|\S", line[1:]))
+        for sign in "-+"
+    )
+    if borrowed and (new - old).total() > BORROWED_WORDS:
+        yield WITHHELD
     else:
         yield from ("## A change that passes the tests", _block("\n".join(lines).rstrip(), "diff"))
 

@@ -8,15 +8,16 @@ import json
 import os
 import sys
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
 from progfix.batch import bugs, notebooks
 from progfix.batch.bugs import CASES, FIXED, FIXED_FOLDER, HIDDEN, HIDDEN_FOLDER, PROGRAM, SETTINGS, Bug
+from progfix.batch.intruders import intruders
 from progfix.batch.plan import Plan
-from progfix.batch.submissions import entry_name
+from progfix.batch.submissions import entry_name, imported
 from progfix.batch.teacher_tests import read_tests
 from progfix.core import limits
 from progfix.core.errors import InputError
@@ -29,6 +30,7 @@ from progfix.program.scopes import module_scope
 from progfix.program.source import parse, read_source
 from progfix.suites.opening import is_case_file
 from progfix.suites.pool import interpreter
+from progfix.worker.referee.messages import LOADING_SECONDS, WATCHED_SLOWDOWN, Rules
 
 REFERENCE = "reference.py"
 HIDDEN_AT_ONCE = 4  # a wrong patch may run to the time limit on every hidden case of one request
@@ -50,6 +52,8 @@ class Job:
     faulty: Mapping[str, list[int]] = field(default_factory=dict)  # lines by file, if they are given
     examples: tuple[str, ...] = ()  # tests in the order in which to choose one to show to a student
     classmate: str = ""  # the text of one that may serve as the reference
+    rules: Rules | None = None  # of fair play, under a teacher's tests
+    hash_seed: str | None = None  # PYTHONHASHSEED where the batch was started
 
     @property
     def budget(self) -> float:
@@ -60,12 +64,14 @@ class Job:
         return self.options.timeout or self.budget * TIMEOUT_SHARE
 
     @property
+    def watching_seconds(self) -> float:
+        return WATCHED_SLOWDOWN * self.budget + LOADING_SECONDS
+
+    @property
     def grading_seconds(self) -> float:
-        return (
-            self.budget + HIDDEN_AT_ONCE * self.case_seconds
-            if self.answers or self.examples or self.task == "check"
-            else 0
-        )
+        graded = self.answers or self.examples or self.task == "check"
+        refereed = 2 * self.watching_seconds if self.rules else 0  # as it was handed in, and with its patch
+        return refereed + (self.budget + HIDDEN_AT_ONCE * self.case_seconds if graded else 0)
 
 
 class Packer:
@@ -83,10 +89,14 @@ class Packer:
         offered = Program(reference, parse(reference), options) if reference else None
         self.entry = entry_name(reference.text) if reference else ""
         python = interpreter(options.python) if local and options.python else options.python
+        self._rules: Rules | None = None
+        self._modules = frozenset(imported(reference.text) & sys.stdlib_module_names if reference else ())
         if plan.cases:
             self._share_cases(plan.cases, offered)
         elif plan.tests:
-            tests = read_tests(plan.tests, plan.module, str(python if local and python else sys.executable))
+            runner = str(python if local and python else sys.executable)
+            tests = read_tests(plan.tests, plan.module, runner, reference.raw if reference else None)
+            self._rules, self._modules = tests.rules, tests.modules
             self._shared, self._cases, self._program = dict(tests.files), tests.target, tests.program
             self.module, self.wanted = tests.module, set(tests.wanted)
             self._examples = tests.as_written if plan.feedback else ()
@@ -101,6 +111,7 @@ class Packer:
             reference=options.reference and REFERENCE,
             python=python,
             allow_write=tuple(os.path.abspath(path) for path in options.allow_write),
+            allow_read=tuple(os.path.abspath(path) for path in options.allow_read),
         )
         self._model = reference.text if reference and plan.tests and options.borrow else ""
 
@@ -129,10 +140,15 @@ class Packer:
         answers = {name: files.pop(name) for name in withheld}
         settings = _settings(bug, files.pop(SETTINGS, b""))
         options = replace(self._options, jobs=1, budget=self._options.budget or CASE_FILE_BUDGET)
-        options = replace(options, python=self._interpreter(bug, settings.get("python")))
-        job = Job(
-            files | self._shared, (), options, answers, self._program, faulty=settings.get("faulty", {})
-        )
+        if plan.is_class:
+            files = {name: files[name] for name in files.keys() - self._intruders(files)}
+            outside = map(os.path.abspath, (plan.folder, plan.out, *plan.given))
+            inside = (self._cases, REFERENCE) if plan.cases else ()
+            options = replace(options, concealed=(*outside, *inside))
+        else:
+            options = replace(options, python=self._interpreter(bug, settings.get("python")))
+        job = Job(files | self._shared, (), options, answers, self._program, rules=self._rules)
+        job = replace(job, faulty=settings.get("faulty", {}), hash_seed=os.environ.get("PYTHONHASHSEED"))
         job = replace(job, task="locate", method=plan.method) if plan.method else job
         if bug.kind == "project":
             args = (*settings.get("args", ()), *options.pytest_args)
@@ -147,6 +163,17 @@ class Packer:
                 job, files=kept, kind="tests", cases=(self._cases,), options=options, examples=self._examples
             )
         return replace(job, cases=(self._cases or _own_cases(bug),), options=replace(options, pytest_args=()))
+
+    def unused(self, bug: Bug) -> dict[str, str]:
+        """Why some of a submission's files do not go with it, by path in the batch folder."""
+        files = bug.files(self._program) if self._plan.is_class and not bug.problem else {}
+        reasons = dict.fromkeys(self._intruders(files), "it could change how the submission is tested")
+        if SETTINGS in files:
+            reasons[SETTINGS] = 'in a class only its "faulty" counts, and --python names the interpreter'
+        return {files[name].relative_to(bug.root).as_posix(): why for name, why in reasons.items()}
+
+    def _intruders(self, names: Collection[str]) -> list[str]:
+        return intruders(names, self._program, self._modules, self._cases if self._plan.tests else "")
 
     def _interpreter(self, bug: Bug, named: str | None) -> str | Path | None:
         """A project's own comes before --python. On a cluster, only an absolute path or a command can do."""

@@ -5,32 +5,58 @@ from __future__ import annotations
 import contextlib
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path, PurePath
 from typing import BinaryIO
 
 import filelock
 
-from progfix.batch import rows
+from progfix.batch import feedback, rows
+from progfix.batch.owning import Owned
 from progfix.batch.rows import Row
 from progfix.core.errors import InputError
+from progfix.report.table import COLUMNS
+
+# What each report has in it, for a folder that has no record of what was written there.
+REPORTS = {
+    "index.html": b'<span class="brand">progfix</span>',
+    "results.csv": ",".join(COLUMNS).encode() + b"\r\n",
+    "run.json": b'  "progfix": ',
+}
+ROW_START = b'{"schema_version": '
+
+
+def patch_name(bug: str) -> str:
+    return f"patches/{bug}.diff"
+
+
+def page_name(bug: str) -> str:
+    return f"feedback/{bug}.md"
 
 
 class Ledger:
     """Rows stay on disk. In memory there are only ids, offsets and counts."""
 
     def __init__(self, folder: Path) -> None:
-        self.path, self._patches = folder / "results.jsonl", folder / "patches"
+        self.path, self.owned = folder / "results.jsonl", Owned(folder)
         self.done: set[str] = set()
         self.counts: Counter[str] = Counter()  # by status, and "correct" and "wrong"
         self._offsets: dict[str, int] = {}  # of a row with each fingerprint
 
     @classmethod
     @contextlib.contextmanager
-    def opened(cls, folder: Path, fingerprints: Mapping[str, str | None]) -> Iterator[Ledger]:
+    def opened(cls, folder: Path, fingerprints: Mapping[str, str | None], pages: bool) -> Iterator[Ledger]:
         """Lock the folder, and keep those of its rows that are still true of the bugs, given by id."""
         if folder.exists() and not folder.is_dir():
             raise InputError(f"--out: {folder} is a file; name a folder")
+        for name in (".lock", "results.jsonl"):  # these two are opened in place
+            path = folder / name
+            if (
+                path.is_symlink()
+                or path.is_dir()
+                or (name == ".lock" and path.exists() and path.stat().st_size)
+            ):
+                raise InputError(f"--out: progfix did not write {path}; move it, or choose another --out")
         (folder / "patches").mkdir(parents=True, exist_ok=True)
         try:
             lock = filelock.FileLock(folder / ".lock").acquire(timeout=0)
@@ -40,7 +66,7 @@ class Ledger:
             ) from None
         with lock:
             ledger = cls(folder)
-            ledger._resume(fingerprints)
+            ledger._resume(fingerprints, pages)
             yield ledger
 
     def add(self, row: Row) -> None:
@@ -58,16 +84,23 @@ class Ledger:
         return (row for _, row in self._lines() if row)
 
     def _lines(self) -> Iterator[tuple[bytes, Row | None]]:
-        with self.path.open("rb") as file:
+        with contextlib.suppress(FileNotFoundError), self.path.open("rb") as file:
             for number, line in enumerate(file, 1):
                 yield line, rows.decode(line, f"{self.path}:{number}")
 
-    def _resume(self, fingerprints: Mapping[str, str | None]) -> None:
-        self.path.touch()
-        earlier = {row and row["id"] for line, row in self._lines() if line.strip() and line.endswith(b"\n")}
-        ids = {each for each in earlier if isinstance(each, str)}
-        if earlier and ids.isdisjoint(fingerprints):
+    def _resume(self, fingerprints: Mapping[str, str | None], pages: bool) -> None:
+        ids, foreign = set(), False
+        for line, row in self._lines():
+            ids |= {row["id"]} if row else set()
+            start = line.strip(b"\0 \r\n")[: len(ROW_START)]  # a kill or a power cut leaves part of a row
+            foreign |= not row and not ROW_START.startswith(start)
+        if foreign or (ids and ids.isdisjoint(fingerprints)):
             raise InputError(f"{self.path} is not about these bugs; choose another --out, or delete it")
+        if ids and not self.owned.recorded:
+            self.owned.adopt(self._recognised(fingerprints.keys() - ids))
+        self.owned.check(
+            [*REPORTS, *map(patch_name, fingerprints), *map(page_name, fingerprints if pages else ())]
+        )
         draft = self.path.with_name(".results.draft")
         with draft.open("wb") as file:
             for line, row in self._lines():
@@ -77,19 +110,32 @@ class Ledger:
             file.flush()
             os.fsync(file.fileno())  # or a power cut could replace hours of rows with an empty file
         for stale in ids - self.done:
-            if not PurePath(stale).anchor and ".." not in PurePath(stale).parts:
-                self._patch_path(stale).unlink(missing_ok=True)
-                (self.path.parent / "feedback" / f"{stale}.md").unlink(missing_ok=True)
+            self.owned.discard(patch_name(stale))
+            self.owned.discard(page_name(stale))
         draft.replace(self.path)
+
+    def _recognised(self, rowless: Collection[str]) -> Iterator[str]:
+        """The files that the rows account for. A kill may have left a patch without its row."""
+
+        def content(name: str) -> bytes:
+            path = self.path.parent / name
+            inside = not PurePath(name).anchor and ".." not in PurePath(name).parts
+            return path.read_bytes() if inside and path.is_file() else b""
+
+        yield from (name for name, mark in REPORTS.items() if mark in content(name))
+        yield from (name for name in map(patch_name, rowless) if content(name).startswith(b"--- a/"))
+        for row in self:
+            if content(name := patch_name(row["id"])) == rows.patch_of(row):
+                yield name
+            if (page := content(name := page_name(row["id"]))) and feedback.is_page(page, row):
+                yield name
 
     def _write(self, file: BinaryIO, row: Row, line: bytes) -> None:
         """The patch goes first, so that a row vouches for it."""
-        path, patch = self._patch_path(row["id"]), rows.patch_of(row)
-        if patch is None:
-            path.unlink(missing_ok=True)
-        elif not path.exists() or path.read_bytes() != patch:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(patch)
+        if patch := rows.patch_of(row):
+            self.owned.write(patch_name(row["id"]), patch)
+        else:
+            self.owned.discard(patch_name(row["id"]))
         if row["fingerprint"]:
             self._offsets.setdefault(row["fingerprint"], file.tell())
         file.write(line)
@@ -97,6 +143,3 @@ class Ledger:
         self.counts[row["status"]] += 1
         if row["correct"] is not None:
             self.counts["correct" if row["correct"] else "wrong"] += 1
-
-    def _patch_path(self, bug: str) -> Path:
-        return self._patches / f"{bug}.diff"

@@ -30,6 +30,9 @@ class Plan:
             raise InputError("give --cases or --tests, but not both")
         if self.module and not (self.tests and all(map(str.isidentifier, self.module.split(".")))):
             raise InputError("--module takes the name by which the file of --tests imports a submission")
+        for path in self.options.allow_read:
+            if not Path(path).exists():
+                raise InputError(f"--allow-read: {path} does not exist")
         if self.feedback not in (None, *FEEDBACK_LEVELS):
             raise InputError(f"--feedback must be where, why or fix, not {self.feedback}")
         if self.method and self.feedback in FEEDBACK_LEVELS[1:]:

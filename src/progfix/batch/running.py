@@ -9,17 +9,15 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import asdict, dataclass, field, replace
-from pathlib import Path
 
 from progfix.batch import executors, feedback, rows, submissions, summary
-from progfix.batch.bugs import Bug, Found, find_bugs
+from progfix.batch.bugs import Bug, Found, find_bugs, placed
 from progfix.batch.classmates import Classmates
 from progfix.batch.jobs import Job, Packer
-from progfix.batch.ledger import Ledger
+from progfix.batch.ledger import REPORTS, Ledger, page_name
 from progfix.batch.plan import Plan
 from progfix.batch.rows import Row
 from progfix.core.errors import InputError
-from progfix.core.outputs import check_apart
 from progfix.report.page import save_batch
 from progfix.report.table import save_table
 
@@ -27,7 +25,8 @@ QUEUED_PER_PLACE = 2  # enough that no worker waits; few, so that memory does no
 TICK_SECONDS = 1.0
 # A class is repaired in waves, each learning from those before. They grow, so that workers seldom wait.
 FIRST_WAVE, WAVE_GROWTH = 8, 4
-WRITTEN = ("results.jsonl", "results.csv", "index.html", "run.json", "patches", "feedback")
+INTERNAL = ("root", "ask", "peers", "concealed")  # options that no user sets
+WRITTEN = (*REPORTS, "results.jsonl", "patches", "feedback")
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ def run_batch(plan: Plan, show: Callable[[Tally], object]) -> Tally:
     chosen = executors.cluster(plan.scheduler) if plan.scheduler else executors.local(plan.options.workers)
     with contextlib.ExitStack() as running:
         executor = running.enter_context(chosen)  # first, so that a wrong address costs no rows
-        with Ledger.opened(plan.out, fingerprints) as ledger:
+        with Ledger.opened(plan.out, fingerprints, bool(plan.feedback)) as ledger:
             resumed, interrupted = len(ledger.done), False
 
             def tally(waiting: bool = False) -> Tally:
@@ -85,23 +84,15 @@ def run_batch(plan: Plan, show: Callable[[Tally], object]) -> Tally:
 def _find(plan: Plan, packer: Packer) -> Found:
     """The bugs, none of whose files may be where the results go."""
     out = plan.out.resolve()
-    earlier = [out / name for name in WRITTEN] if (out / ".lock").exists() else []
+    earlier = [out / name for name in WRITTEN] if (out / "results.jsonl").exists() else []
     apart = [out] if earlier and not plan.folder.resolve().is_relative_to(out) else earlier
-    ignored = [*(path.resolve() for path in plan.given), *apart]
+    ignored = [*(each for path in plan.given for each in (path.resolve(), placed(path))), *apart]
     if plan.is_class:
         found = submissions.find_submissions(plan.folder, ignored, packer.module, packer.wanted)
     else:
         found = find_bugs(plan.folder, ignored)
-    names = [
-        *WRITTEN,
-        *(name for bug in found.bugs for name in (f"patches/{bug.id}.diff", f"feedback/{bug.id}.md")),
-    ]
-    own = (path for bug in found.bugs if not bug.problem for path in bug.files().values())
-    check_apart(
-        (("--out", plan.out / name) for name in names),
-        (*plan.given, plan.folder, *own, *(plan.folder / name for name in found.left_out)),
-    )
     for bug in found.bugs:
+        found.left_out.update(packer.unused(bug))
         if bug.kind != "file" and out.is_relative_to((plan.folder / bug.id).resolve()):
             raise InputError(f"--out: {plan.out} is in the folder of {bug.id}, an input; choose another")
     return found
@@ -176,12 +167,11 @@ class _Runner:
 
 
 def _report(plan: Plan, found: Found, ledger: Ledger) -> summary.Summary:
-    save_batch(plan.out / "index.html", plan.folder.resolve().name, ledger, len(found.bugs), found.left_out)
-    save_table(plan.out / "results.csv", ledger)
+    title, owned = plan.folder.resolve().name, ledger.owned
+    owned.save("index.html", lambda path: save_batch(path, title, ledger, len(found.bugs), found.left_out))
+    owned.save("results.csv", lambda path: save_table(path, ledger))
     totals, settings = summary.summarise(ledger), asdict(plan)
-    options = {
-        key: value for key, value in settings.pop("options").items() if key not in ("root", "ask", "peers")
-    }
+    options = {key: value for key, value in settings.pop("options").items() if key not in INTERNAL}
     record = {
         "progfix": rows.progfix_version(),
         "python": platform.python_version(),
@@ -194,12 +184,10 @@ def _report(plan: Plan, found: Found, ledger: Ledger) -> summary.Summary:
         "mistakes": totals.mistakes,
         "left_out": found.left_out,
     }
-    (plan.out / "run.json").write_text(json.dumps(record, indent=2, default=str) + "\n", encoding="utf-8")
+    owned.write("run.json", (json.dumps(record, indent=2, default=str) + "\n").encode())
     if plan.feedback:
         for row in ledger:
-            path = Path(plan.out, "feedback", f"{row['id']}.md")
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(feedback.page(row, plan.feedback), encoding="utf-8")
+            owned.write(page_name(row["id"]), feedback.page(row, plan.feedback).encode())
     return totals
 
 

@@ -32,7 +32,11 @@ def main(scratch: str) -> None:
             importlib.import_module(module)
         gc.freeze()
         while True:
-            pickle.dump(attempt(jobs.get(), scratch), replies)
+            job = jobs.get()
+            os.environ.pop("PYTHONHASHSEED", None)  # Dask's nanny sets one of its own
+            if job.hash_seed is not None:
+                os.environ["PYTHONHASHSEED"] = job.hash_seed
+            pickle.dump(attempt(job, scratch), replies)
             replies.flush()
             gc.collect()
     except BaseException as error:

@@ -22,6 +22,7 @@ ENDINGS = (".py.txt", ".py", ".pyw", ".ipynb")
 UNNAMED = (".txt", "")  # such a file counts if it reads as a program
 # Whoever handed in one of these is a student, and gets a row.
 UNREADABLE = frozenset(".zip .rar .7z .gz .pdf .doc .docx .odt .rtf .pages .png .jpg .jpeg .pyc".split())
+LINKED = "it is a link to something outside the submission"
 UNUSABLE = (InputError, SyntaxError, ValueError, RecursionError, MemoryError)
 
 
@@ -29,6 +30,22 @@ def find_submissions(folder: Path, ignored: list[Path], module: str | None, want
     """`wanted` holds the names that a submission should define, as far as they are known."""
     found, entries = Found([], {}), bugs.entries(folder, ignored)
     chooser = _Chooser(folder, module, wanted, found.left_out)
+    given = [file for path in ignored for file in (path, *bugs.walk(path)) if file.is_file()]
+
+    def is_own(path: Path, home: Path) -> bool:
+        """A link could bring in the answers, a classmate's work or any file of the teacher's."""
+        hard = path.is_file() and path.stat().st_nlink > 1 and not bugs.among(path, ignored)
+        soft = path.is_symlink() and (path == home or not path.resolve().is_relative_to(home.resolve()))
+        if foreign := soft or (hard and any(map(path.samefile, given))):
+            found.left_out[path.relative_to(folder).as_posix()] = LINKED
+        return not foreign
+
+    for path in [path for path in entries if not is_own(path, path)]:
+        entries.remove(path)
+        if path.is_dir() or path.name.lower().endswith(ENDINGS):
+            name = path.name if path.is_dir() else _stem(path)
+            problem = f"{path.name} was not read, since {LINKED}; put a copy of the work itself there"
+            found.bugs.append(Bug(name, path.name, folder, "file", problem=problem))
     loose = [path for path in entries if path.is_file()]
     found.bugs.extend(chooser.among(loose))
     for path in loose:
@@ -37,16 +54,18 @@ def find_submissions(folder: Path, ignored: list[Path], module: str | None, want
             problem = f"{path.name} is not a Python file or a notebook; unpack it, or ask for the code itself"
             found.bugs.append(Bug(path.name, path.name, folder, "file", problem=problem))
     for path in filter(Path.is_dir, entries):
-        if (path / PROGRAM).exists():
-            found.bugs.append(Bug(path.name, f"{path.name}/{PROGRAM}", folder, "folder"))
+        files = [each for each in bugs.walk(path) if is_own(each, path)]
+        if path / PROGRAM in files:
+            helpers = tuple(each.relative_to(path).as_posix() for each in files)
+            found.bugs.append(Bug(path.name, f"{path.name}/{PROGRAM}", folder, "folder", helpers))
             continue
-        files = [each for each in bugs.walk(path) if not bugs.among(each, ignored)]
+        files = [each for each in files if not bugs.among(each, ignored)]
         parents = dict.fromkeys(each.parent for each in files)
         own = [bug for parent in parents for bug in chooser.among([x for x in files if x.parent == parent])]
         problem = f"{path.name} holds no Python file or notebook to run"
         if own or not any(each.is_relative_to(path.resolve()) for each in ignored):
             found.bugs.extend(own or [Bug(path.name, path.name, folder, "file", problem=problem)])
-    if all(bug.problem for bug in found.bugs):
+    if all(bug.problem for bug in found.bugs) and LINKED not in found.left_out.values():
         raise InputError(f"{folder} holds no Python files")
     return Found(_named_apart(found.bugs), found.left_out)
 
@@ -66,7 +85,7 @@ class _Chooser:
         own_folder = bool(files) and files[0].parent != self._root
 
         def answers(path: Path) -> bool:
-            return not _defined(text_of(path)).isdisjoint(self._wanted)
+            return not defined(text_of(path)).isdisjoint(self._wanted)
 
         def is_submission(path: Path) -> bool:
             if own_folder and self._module in modules:
@@ -142,7 +161,7 @@ def imported(text: str) -> set[str]:
     return set()
 
 
-def _defined(text: str) -> set[str]:
+def defined(text: str) -> set[str]:
     with contextlib.suppress(*UNUSABLE):
         return {getattr(scope.node, "name", "") for scope in module_scope(text).children}
     return set()
@@ -158,7 +177,8 @@ def entry_name(text: str) -> str:
 
 def misnamed(found: Sequence[Bug], reference: str) -> dict[str, str]:
     """By id, a sentence on each submission whose function is not named as the reference's, or as most are."""
-    names = {bug.id: name for bug in found if (name := entry_name(text_of(bug.root / bug.program)))}
+    readable = (bug for bug in found if not bug.problem)
+    names = {bug.id: name for bug in readable if (name := entry_name(text_of(bug.root / bug.program)))}
     usual, count = next(iter(Counter(names.values()).most_common(1)), ("", 0))
     right, whose = (reference, "the reference") if reference else (usual, "most of the class")
     if not reference and 2 * count <= len(names):

@@ -12,16 +12,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from progfix.batch import bugs
-from progfix.batch.submissions import imported
+from progfix.batch.submissions import defined, imported
 from progfix.core import limits
 from progfix.core.errors import InputError
 from progfix.core.files import read_bytes, read_text
 from progfix.program import syntax
 from progfix.program.source import parse, read_source
 from progfix.program.trees import last_word
+from progfix.worker.referee.messages import Rules
 
 DOCTEST_MODULE = "submission"  # where the examples import nothing, and call the functions by name
 MISSING = "import importlib.util as u, sys; print(*(n for n in sys.argv[1:] if not u.find_spec(n)))"
+INSTALLED = "import pkgutil; print(*(each.name for each in pkgutil.iter_modules()))"
 NAMESPACE = """
 import pytest as _pytest
 
@@ -40,13 +42,15 @@ class TeacherTests:
     module: str
     wanted: frozenset[str]  # names that they take from the module
     as_written: tuple[str, ...]  # unittest's tests in the file's order, which is not the one they run in
+    rules: Rules
+    modules: frozenset[str]  # those that the tests or pytest could import, and no submission may replace
 
     @property
     def program(self) -> str:
         return self.module.replace(".", "/") + ".py"
 
 
-def read_tests(path: Path, module: str | None, python: str) -> TeacherTests:
+def read_tests(path: Path, module: str | None, python: str, reference: bytes | None) -> TeacherTests:
     if not path.exists():
         raise InputError(f"--tests: {path} does not exist")
     # pytest takes an .rst file for doctests without being asked.
@@ -82,13 +86,41 @@ def read_tests(path: Path, module: str | None, python: str) -> TeacherTests:
         if isinstance(node, ast.ImportFrom) and node.module == module
         for x in node.names
     }
+    used = wanted - {"*"} | {
+        x.attr for x in nodes if isinstance(x, ast.Attribute) and last_word(x.value) == module
+    }
+    installed = subprocess.run([python, "-Ic", INSTALLED], capture_output=True, text=True).stdout.split()
     return TeacherTests(
         files,
         target,
         module,
         frozenset(wanted),
         tuple(_methods(target, sources[0][0])) if path.is_file() else (),
+        _rules(files, target, used, reference),
+        frozenset(
+            {
+                *sys.stdlib_module_names,
+                *installed,
+                *(Path(name).parts[0].removesuffix(".py") for name in files),
+            }
+        ),
     )
+
+
+def _rules(files: dict[str, bytes], target: str, used: set[str], reference: bytes | None) -> Rules:
+    """Tests may compare a submission with a solution that they import, whether or not it is the reference."""
+    code = {name: content for name, content in files.items() if name.endswith((".py", ".rst"))}
+    tests = [
+        name
+        for name in code
+        if name == target or name.endswith(("conftest.py", ".rst")) or bugs.is_test(Path(name))
+    ]
+    solutions = [
+        name
+        for name, content in code.items()
+        if content == reference or (used and used <= defined(content.decode("utf-8-sig", "replace")))
+    ]
+    return Rules([], list(files), tests, solutions, sorted(used), 0.0)
 
 
 def _sources(path: Path) -> tuple[str, list[str]]:

@@ -4,6 +4,7 @@ import contextlib
 import sys
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -69,6 +70,9 @@ def batch(
     python: common.Python = None,
     lines: common.Lines = None,
     allow_write: common.AllowWrite = None,
+    allow_read: Annotated[
+        list[Path] | None, typer.Option(metavar="PATH", help="Let submissions read here. May be repeated.")
+    ] = None,
     allow_network: common.AllowNetwork = False,
     require_monotone: common.RequireMonotone = False,
     first: common.First = False,
@@ -95,7 +99,7 @@ def batch(
         plan = Plan(
             folder=folder,
             out=out,
-            options=Options(**common.options_of(context)),
+            options=replace(Options(**common.options_of(context)), allow_read=tuple(allow_read or ())),
             cases=cases,
             tests=tests,
             module=module,

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import builtins
+import collections
 import itertools
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Set
 from typing import Any
 
 from . import values
@@ -32,6 +33,13 @@ class Matcher:
         self.places: Mapping[float, int] = {}  # of the case in hand; see `Case.places`
         self.sets_as_arrays = sets_as_arrays
         self.met_set = False
+
+    def matches(self, got: Any, expects: str, want: Any, places: Mapping[float, int] | None) -> bool:
+        """Whether a returned or printed result is what a case expects."""
+        if expects == "stdout":
+            return type(got) is str and got == want
+        self.places = places or {}
+        return expects in ("json", "python") and self.same(got, want, expects == "json")
 
     def same(self, got: Any, want: Any, as_json: bool) -> bool:
         """Only `want` and built-in types ever decide, so a lying __eq__ gains nothing."""
@@ -113,6 +121,43 @@ def _plain(got: Any, want: Any, as_json: bool) -> Any:
     return got
 
 
+def exported(got: Any, as_json: bool, room: int) -> Any:
+    """A result in built-in types alone, to be compared in another process. UNSET matches nothing.
+
+    `room` is how many values, characters and bytes of integers it may hold.
+    """
+
+    def copy(got: Any) -> Any:
+        nonlocal room
+        if type(got) not in EXACT:
+            got = _plain(_unwrapped(got, as_json, room), 0, False)
+        kind = type(got)
+        room -= len(got) + 1 if kind in (str, bytes) else got.bit_length() // 8 + 1 if kind is int else 1
+        if room < 0 or kind not in EXACT:
+            raise ValueError
+        if kind is dict:
+            return {copy(key): copy(item) for key, item in got.items()}
+        return kind(map(copy, got)) if kind in (list, tuple, set, frozenset) else got
+
+    try:
+        return copy(got)
+    except BaseException:  # iterating may run the program's code
+        return values.UNSET
+
+
+def _unwrapped(got: Any, as_json: bool, most: int) -> Any:
+    """The contents of a collection that Python or JSON would take for a built-in one."""
+    if as_json:
+        return list(itertools.islice(got, most)) if isinstance(got, range | Iterator) else got
+    if isinstance(got, collections.UserList | collections.UserString):
+        return got.data
+    if isinstance(got, Mapping):
+        return dict(got)
+    if isinstance(got, Set):
+        return frozenset(got)
+    return bytes(got) if isinstance(got, bytearray) else got
+
+
 def _ratio(got: Any) -> Any:
     """A Fraction or a Decimal as a number. A whole one stays exact."""
     try:
@@ -146,6 +191,11 @@ def _spelling(key: Any) -> Any:
         return key
     key = _key(key)
     return JSON_SPELLINGS.get(text := repr(key), text) if type(key) in (int, float, bool, type(None)) else key
+
+
+def is_among(exception: str, classes: list[str]) -> bool:
+    """Whether a case's exception, which may be dotted, is one of these."""
+    return exception.rpartition(".")[2] in classes
 
 
 def tidy(output: str) -> str:

@@ -113,8 +113,8 @@ def summary(value: Any, depth: int = 2) -> Any:
         for base in (int, float):
             if issubclass(cls, base):
                 return summary(base.__add__(value, 0))
-        fields = _fields(value)
-        size, items = len(fields), iter(fields.values())
+        stored = fields(value)
+        size, items = len(stored), iter(stored.values())
     parts = [summary(item, depth - 1) for item in itertools.islice(items, ITEMS_READ)] if depth else []
     total = sum(part[2] if type(part) is tuple else part for part in parts if type(part) in _ADDABLE)
     return cls.__name__, size, total, zlib.crc32(ascii(parts).encode())
@@ -123,18 +123,18 @@ def summary(value: Any, depth: int = 2) -> Any:
 _ADDABLE = frozenset({int, float, bool, tuple})
 
 
-def _fields(value: Any) -> dict[str, Any]:
+def fields(value: Any) -> dict[str, Any]:
     try:
-        fields = object.__getattribute__(value, "__dict__")
+        stored = object.__getattribute__(value, "__dict__")
     except AttributeError:
         return {}
-    return fields if type(fields) is dict else {}
+    return stored if type(stored) is dict else {}
 
 
 def attribute(value: Any, name: str) -> Any:
     """An attribute that is stored, not computed."""
-    if name in (fields := _fields(value)):
-        return fields[name]
+    if name in (stored := fields(value)):
+        return stored[name]
     for cls in value.__mro__ if issubclass(type(value), type) else type(value).__mro__:
         if name in vars(cls):
             found = vars(cls)[name]
@@ -147,7 +147,7 @@ def attributes(value: Any) -> list[str]:
     members: dict[str, Any] = {}
     for cls in reversed(value.__mro__ if issubclass(type(value), type) else type(value).__mro__):
         members |= vars(cls)
-    members |= _fields(value)
+    members |= fields(value)
     return sorted(
         name + "(" * (callable(member) or type(member) is classmethod)
         for name, member in members.items()

@@ -69,7 +69,7 @@ class BaselineRun:
     def _settle_slow(self) -> None:
         """Slow is not wrong: where nothing else fails, cases get the user's whole time limit."""
         while (failing := self.failing) and all(each.status == LIMIT for each in failing):
-            smallest = sorted(failing, key=self._patience)[: self._workers.pool.size]
+            smallest = sorted(failing, key=self._patience)[: self._workers.options.workers]
             slow = {each.case: Limits(self._patience(each), self._workers.timeout) for each in smallest}
             if not all(each.passed for each in self._run(slow, size=1)):
                 break

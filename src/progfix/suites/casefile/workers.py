@@ -13,11 +13,12 @@ from progfix.core.observation import Outcome
 from progfix.core.options import TIMEOUT_SHARE, Options
 from progfix.program import script
 from progfix.suites import pool, replies
-from progfix.suites.casefile import allowances
+from progfix.suites.casefile import allowances, judging
 from progfix.suites.casefile.allowances import FIRST_SECONDS, NO_STEP_LIMIT
 from progfix.suites.pool import Died, Pool
 from progfix.worker.cases import messages
 from progfix.worker.cases.messages import CaseData, Limits, Report, Running, Trial
+from progfix.worker.compare import Matcher
 from progfix.worker.values import UNSET
 from progfix.worker.wire import PASSED
 
@@ -34,10 +35,19 @@ class Workers:
         self.given = len(cases)  # workers know these by index; later ones travel with each request
         self.calls_only = _calls_only(cases)
         self.sets_as_arrays, self.met_set = True, False
-        self.pool = self._start(options.workers, hash_seed)
+        self._hash_seed = hash_seed
+        # A submission as it was handed in runs only here, where no answer and no other program has been.
+        self._own = self._start(options.workers, hash_seed, blind=bool(options.concealed))
+        self._search = None if options.concealed else self._own
         self._fresh: Pool | None = None
 
-    def _start(self, size: int, hash_seed: int) -> Pool:
+    @property
+    def pool(self) -> Pool:
+        """The workers that know the answers."""
+        self._search = self._search or self._start(self.options.workers, self._hash_seed, blind=False)
+        return self._search
+
+    def _start(self, size: int, hash_seed: int, blind: bool) -> Pool:
         file, options = self.file, self.options
         settings = messages.Settings(
             str(file.path),
@@ -45,8 +55,9 @@ class Workers:
             file.path.stem if file.path.stem not in sys.stdlib_module_names else "prog",
             self.runnable(file.text),
             options.tolerance,
-            [*map(case_data, self.cases[: self.given])],
+            [*map(judging.unanswered if blind else case_data, self.cases[: self.given])],
             options.ignore_prompts,
+            judging.room_for(self.cases) if blind else 0,
         )
         context = pool.common_context("cases", options.folder, False, options, settings)
         python = pool.interpreter(options.python)
@@ -64,43 +75,64 @@ class Workers:
     ) -> Iterator[Outcome]:
         """Start now on the cases that have limits."""
         size = size or min(RUN_BATCH, max(math.ceil(len(limits) / 2), 1))
-        results = self.pool.run(messages.RUN, request, pool.batches(self._trials(limits), size))
-        seen = seen or replies.Types()
-        return (
-            self._outcome(i, self.cases[i], reply, seen) for i, reply in zip(limits, results, strict=True)
-        )
+        workers = self._own if request.text == self.runnable(self.file.text) else self.pool
+        reports, seen = self._run(workers, request, list(limits.items()), size), seen or replies.Types()
+        return (self._outcome(i, self.cases[i], each, seen) for i, each in zip(limits, reports, strict=True))
 
     def probe(self, text: str, cases: Sequence[Case], steps: int, trace: bool) -> Iterator[Outcome]:
         limits = Limits(steps, min(allowances.probing_seconds(steps, trace), self.timeout))
-        batches = pool.batches([Trial(case_data(case), limits) for case in cases], RUN_BATCH)
+        workers = self._own if text == self.file.text else self.pool
         text = script.without_script(text) if _calls_only(cases) else text
         request = self.running(text, messages.COVERAGE if trace else messages.UNTRACED)
-        results = zip(cases, self.pool.run(messages.RUN, request, batches), strict=True)
+        results = zip(cases, self._run(workers, request, [(case, limits) for case in cases]), strict=True)
         seen = replies.Types()
         return (self._outcome(index, case, reply, seen) for index, (case, reply) in enumerate(results))
 
     def prepare_to_confirm(self) -> Pool:
         """Its hash seed differs from the search's, so a patch cannot rest on the order of a set."""
-        self._fresh = self._fresh or self._start(1, hash_seed=1)
+        self._fresh = self._fresh or self._start(1, hash_seed=1, blind=bool(self.options.concealed))
         return self._fresh
 
     def confirm(self, text: str, cases: Sequence[int], isolate: bool) -> bool:
         fresh, request = self.prepare_to_confirm(), self.running(text)._replace(plain=True, isolate=isolate)
-        items = self._trials(dict.fromkeys(cases, Limits(NO_STEP_LIMIT, self.timeout)))
         try:
-            results = fresh.run(messages.RUN, request, pool.batches(items, RUN_BATCH))
+            results = self._run(fresh, request, [(i, Limits(NO_STEP_LIMIT, self.timeout)) for i in cases])
             return all(isinstance(reply, Report) and reply.measure.status == PASSED for reply in results)
         finally:
             self._fresh = None
             fresh.close()
 
-    def close(self) -> None:
-        for each in (self._fresh, self.pool):
-            if each:
-                each.close()
+    def abandon(self) -> None:
+        for each in filter(None, (self._own, self._search)):
+            each.abandon()
 
-    def _trials(self, limits: Mapping[int, Limits]) -> list[Trial]:
-        return [Trial(i if i < self.given else case_data(self.cases[i]), each) for i, each in limits.items()]
+    def close(self) -> None:
+        for each in filter(None, dict.fromkeys((self._fresh, self._search, self._own))):
+            each.close()
+
+    def _run(
+        self,
+        workers: Pool,
+        request: Running,
+        items: Sequence[tuple[int | Case, Limits]],
+        size: int = RUN_BATCH,
+    ) -> Iterator[Report | Died]:
+        """Start now on these cases, each given whole or by its index."""
+        blind = bool(self.options.concealed) and workers is not self._search
+        pack = judging.unanswered if blind else case_data
+        cases = [self.cases[which] if isinstance(which, int) else which for which, _ in items]
+        trials = [
+            Trial(which if isinstance(which, int) and which < self.given else pack(case), limits)
+            for case, (which, limits) in zip(cases, items, strict=True)
+        ]
+        results = workers.run(messages.RUN, request, pool.batches(trials, size))
+        if not blind:
+            return results
+        matcher = Matcher(self.options.tolerance, request.sets_as_arrays)
+        return (
+            reply if isinstance(reply, Died) else judging.judged(case, reply, matcher)
+            for case, reply in zip(cases, results, strict=True)
+        )
 
     def _outcome(self, index: int, case: Case, reply: Report | Died, seen: replies.Types) -> Outcome:
         died = isinstance(reply, Died)

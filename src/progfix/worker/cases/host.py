@@ -11,7 +11,7 @@ import warnings
 from collections.abc import Iterator
 from types import CodeType
 
-from .. import layout, mirror, syntax, values
+from .. import compare, layout, mirror, syntax, values
 from ..errors.witness import Witness
 from ..server import Server
 from ..system import resources
@@ -21,7 +21,7 @@ from ..wire import LIMIT, PASSED, RAISED, WRONG, Handler, Items, Results
 from . import imports, messages
 from .builder import Builder
 from .messages import STATES, Edit, Expression, Opening, Report, Running, Settings, Trial, Validating
-from .runner import Case, Runner
+from .runner import Case, Runner, lineage
 from .validate import Validation, measure
 
 VALUE_NODES = 2000  # a larger result reaches the controller as a short text only
@@ -136,9 +136,11 @@ class Host:
         if status == LIMIT:
             return Report(*run, denial)
         if status == RAISED or isinstance(value, BaseException):
-            return Report(*run, denial, values.raised(value), raised_at=runner.raised_at())
+            whole = lineage(value) if runner.room and status == RAISED else values.UNSET
+            return Report(*run, denial, values.raised(value), raised_at=runner.raised_at(), whole=whole)
+        whole = compare.exported(value, case.expects == "json", runner.room) if runner.room else values.UNSET
         actual = values.data(value, VALUE_NODES)
-        return Report(*run, denial, values.shown(value), actual, met_set=runner.matcher.met_set)
+        return Report(*run, denial, values.shown(value), actual, met_set=runner.matcher.met_set, whole=whole)
 
     def _advice(self) -> str:
         if type(self._runner.value) is PermissionError:

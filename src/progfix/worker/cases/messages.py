@@ -32,6 +32,7 @@ class Settings(NamedTuple):
     tolerance: float | None
     cases: list[CaseData]  # known by their index from then on
     ignore_prompts: bool = False
+    room: int = 0  # if set, the cases come without answers, and results of up to this size are sent whole
 
 
 class Limits(NamedTuple):
@@ -64,6 +65,7 @@ class Report(NamedTuple):
     raised_at: int = 0
     met_set: bool = False
     errors: tuple[Fault, ...] = ()
+    whole: Any = ...  # see `Settings.room`; for an exception, the names of its classes
 
 
 class Validating(NamedTuple):

@@ -36,7 +36,7 @@ class Case:
 
     def __init__(self, data: CaseData) -> None:
         form, target, payload, expects, want, places = data
-        self.form, self.expects, self.want, self.places = form, expects, want, places or {}
+        self.form, self.expects, self.want, self.places = form, expects, want, places
         self.target = _expression(target) if target else None
         self.payload = payload.encode(errors="replace") if form == "stdin" else marshal.dumps(payload)
         self.wrong: dict[bytes, Measure] = {}  # see `validate.measure`
@@ -55,7 +55,7 @@ class Runner:
         self.matcher = compare.Matcher(settings.tolerance, sets_as_arrays=True)
         self.helper = types.SimpleNamespace(locals=locals, globals=globals)
         setattr(builtins, HELPER, self.helper)
-        self.seed = 0
+        self.seed, self.room = 0, settings.room
         self.tracer: Any = None
         self.value: Any = None
         self.steps, self.denial, self.started_process = 0, "", False
@@ -84,11 +84,13 @@ class Runner:
         self.reset.before(self.seed)
         try:
             if script:
-                self.value = self._streams.run(codes, names, case.payload, len(case.want or ""), self.tracer)
+                expected = self.room or len(case.want or "")
+                self.value = self._streams.run(codes, names, case.payload, expected, self.tracer)
             else:
                 self._streams.silence()
                 self.value = self._call(codes, case, names)
-            status = PASSED if self._matches(case) else WRONG
+            right = not self.room and self.matcher.matches(self.value, case.expects, case.want, case.places)
+            status = PASSED if right else WRONG
         except MemoryError:
             self.value, status = None, LIMIT
         except BaseException as error:
@@ -110,17 +112,9 @@ class Runner:
         self.steps = steps - operator.length_hint(supply)
         if self.steps == steps:
             return LIMIT
-        if status == RAISED and case.expects == "raises" and _is_a(self.value, case.want):
+        if status == RAISED and case.expects == "raises" and compare.is_among(case.want, lineage(self.value)):
             return PASSED
         return status
-
-    def _matches(self, case: Case) -> bool:
-        if case.expects == "stdout":
-            return bool(self.value == case.want)
-        if case.expects == "json" or case.expects == "python":
-            self.matcher.places = case.places
-            return self.matcher.same(self.value, case.want, case.expects == "json")
-        return False
 
     def _call(self, codes: list[types.CodeType], case: Case, names: dict[str, Any]) -> Any:
         assert case.target is not None
@@ -136,7 +130,7 @@ class Runner:
             value = value(*payload[0], **payload[1])
         if type(value) in compare.EXACT:
             return value
-        spare = 2 * (len(case.want) if type(case.want) is list else ITEMS_DRAWN) + ITEMS_SPARE
+        spare = 2 * (len(case.want) if type(case.want) is list else self.room or ITEMS_DRAWN) + ITEMS_SPARE
         if isinstance(value, types.CoroutineType | types.AsyncGeneratorType):
             import asyncio
 
@@ -169,5 +163,5 @@ def _exit_status(error: BaseException) -> int:
     return code & 0xFF if isinstance(code, int) else int(code is not None)
 
 
-def _is_a(error: BaseException, name: str) -> bool:
-    return any(cls.__name__ == name.rpartition(".")[2] for cls in type(error).__mro__)
+def lineage(error: BaseException) -> list[str]:
+    return [cls.__name__ for cls in type(error).__mro__]
