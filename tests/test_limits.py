@@ -1,13 +1,18 @@
 """Inputs past the stated limits are refused by name, and those just inside them work."""
 
+import contextlib
 import os
+import time
 
 import pytest
 
 import progfix
 from progfix.core import limits
+from progfix.core.clock import Clock
+from progfix.core.errors import OutOfTime
+from progfix.core.watchdog import Watchdog
 from support import added, write
-from trials import SLIP, SUMS
+from trials import SLIP, SUMS, assert_nothing_left
 
 DEEP = "[" * (limits.CASE_DEPTH + 1) + "]" * (limits.CASE_DEPTH + 1)
 REFUSED = {
@@ -56,3 +61,37 @@ def test_large_values_are_compared_whole(home):
     cases = [[[text, "c"], text + "c"], [["x", "y"], "xy"], [["", "z"], "z"]]
     write(home, {"prog.py": "def join(a, b):\n    return b + a\n", "cases.jsonl": cases})
     assert added(progfix.repair("prog.py", "cases.jsonl").patch.diff) == ["return a + b"]
+
+
+@pytest.mark.parametrize("command", [progfix.repair, progfix.locate])
+def test_the_budget_holds_for_the_longest_file(home, command):
+    functions = (
+        f"def f{n}(a, b):\n    c = a * {n} + b\n    if c > {n}:\n        return c\n" for n in range(12_000)
+    )
+    write(home, {"prog.py": SLIP + "".join(functions), "cases.jsonl": [[[1, 2], "three"]]})
+    started = time.thread_time()  # which a busy machine does not stretch
+    with contextlib.suppress(progfix.InputError):
+        command("prog.py", "cases.jsonl", function="add", budget=3)
+    assert time.thread_time() - started < 3 + 2
+    assert_nothing_left(home)
+
+
+def test_work_that_never_looks_at_the_clock_is_ended_but_not_the_callers_own():
+    watchdog, steps = Watchdog(Clock(0.01)), []
+
+    def spin(seconds):
+        end = time.monotonic() + seconds
+        while time.monotonic() < end:
+            pass
+        steps.append(seconds)
+
+    def work():
+        watchdog.spared(spin)(1.6)
+        with contextlib.suppress(OutOfTime):
+            spin(30)
+        spin(30)
+
+    with pytest.raises(OutOfTime):
+        watchdog.run(work)
+    spin(0.4)
+    assert steps == [1.6, 0.4]

@@ -5,11 +5,11 @@ from __future__ import annotations
 import contextlib
 import importlib
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from progfix.core.clock import Clock
 from progfix.core.errors import Cancelled, InputError, OutOfTime
@@ -18,12 +18,16 @@ from progfix.core.files import SourceFile
 from progfix.core.options import Options
 from progfix.core.results import LocateResult, RepairResult
 from progfix.core.suite import Baseline, Suite
+from progfix.core.watchdog import Watchdog
 from progfix.program.screen import Screen
 from progfix.program.source import DoesNotParse, read_source
 from progfix.suites.opening import CASE_SUFFIXES, default_budget, is_case_file, open_case_suite, open_suite
 
 if TYPE_CHECKING:
+    from progfix.localise.unfinished import Cut
     from progfix.search.setting import Setting
+
+T = TypeVar("T")
 
 
 class Interrupted(KeyboardInterrupt):
@@ -47,38 +51,16 @@ def repair(
     the current folder. `listener` is called with each Event, and setting `cancel`, such as a
     `threading.Event`, returns what has been found so far. Raises InputError if the input cannot be used.
     """
-    settings = Options(**options)
-    clock = Clock(settings.budget or default_budget(cases, settings.folder), cancel)
-    screen = Screen(settings.folder)
-    tell = screen.listener(listener)
-    settings = replace(settings, ask=screen.asking(settings.ask)) if settings.ask else settings
-
-    def start(mended: Mapping[str, SourceFile]) -> contextlib.AbstractContextManager[tuple[Suite, Baseline]]:
-        return _started(open_suite(program, cases, settings, clock, mended), screen, tell)
-
-    def run(suite: Suite, baseline: Baseline) -> RepairResult:
-        from progfix.repairing import Repair
-
-        setting = assemble(suite, settings, clock)
-        setting.sources = [*map(screen.source, setting.sources)]
-        return Repair(setting, baseline, tell).run()
-
-    with screen.errors():
-        try:
-            try:
-                with start({}) as (suite, baseline):
-                    result = run(suite, baseline)
-            except DoesNotParse as error:
-                from progfix.unparsed import Mending
-
-                result = Mending(start, run, settings, clock).run(error)
-        except OutOfTime:
-            note = "The cases had not finished one run when the budget ran out."
-            result = RepairResult(status="not_repaired", stopped="budget", notes=(note,))
-        except KeyboardInterrupt:
-            result = RepairResult(status="not_repaired", stopped="interrupted")
+    run = _Run(program, cases, Options(**options), listener, cancel)
+    try:
+        result = run.guarded(run.repair)
+    except OutOfTime:
+        note = "The cases had not finished one run when the budget ran out."
+        result = RepairResult(status="not_repaired", stopped="budget", notes=(note,))
+    except KeyboardInterrupt:
+        result = RepairResult(status="not_repaired", stopped="interrupted")
     patch = result.patch and replace(result.patch, confidence=result.confidence)
-    result = screen.repaired(replace(result, patch=patch, seconds=clock.elapsed))
+    result = run.screen.repaired(replace(result, patch=patch, seconds=run.clock.elapsed))
     if result.stopped == "interrupted" and not (cancel and cancel.is_set()):
         raise Interrupted(result)
     return result
@@ -102,13 +84,15 @@ def locate(
     from progfix.localise.methods import check
 
     check(method, model)
-    settings = Options(**options)
-    clock = Clock(settings.budget or default_budget(cases, settings.folder), cancel)
-    screen = Screen(settings.folder)
-    tell = screen.listener(listener)
-    with screen.errors():
-        result = _locate(program, cases, method, model, tree, settings, clock, screen, tell)
-    tell(
+    run = _Run(program, cases, Options(**options), listener, cancel)
+    try:
+        result = run.guarded(lambda: run.locate(method, model, tree))
+    except OutOfTime:
+        problem = f"the cases could not be run and traced within {run.clock.budget:g} s"
+        raise InputError(f"{problem}; raise --budget, or give fewer cases") from None
+    except Cancelled:
+        result = LocateResult(status="located", notes=("It was cancelled before any line was ranked.",))
+    run.tell(
         Event(
             stage="located",
             cases=result.cases,
@@ -117,54 +101,101 @@ def locate(
             ranking=result.ranking,
         )
     )
-    return screen.masked(replace(result, seconds=clock.elapsed))
+    return run.screen.masked(replace(result, seconds=run.clock.elapsed))
 
 
-def _locate(
-    program: str | Path | None,
-    cases: Sequence[str | Path],
-    method: str,
-    model: str | None,
-    tree: bool,
-    settings: Options,
-    clock: Clock,
-    screen: Screen,
-    tell: Listener,
-) -> LocateResult:
-    from progfix.localise import unfinished
+class _Run:
+    """One call of `repair` or `locate`."""
 
-    try:
-        cut = None
-        if (
-            program is not None
-            and is_case_file(cases, settings.folder)
-            and Path(program).suffix not in CASE_SUFFIXES
-        ):
-            file = read_source(settings.at(program), settings.folder)
-            if cut := unfinished.cut(file):
-                from progfix.unparsed import is_slip
+    def __init__(
+        self,
+        program: str | Path | None,
+        cases: Sequence[str | Path],
+        options: Options,
+        listener: Listener | None,
+        cancel: Cancellation | None,
+    ) -> None:
+        self._program, self._cases = program, cases
+        self.clock = Clock(options.budget or default_budget(cases, options.folder), cancel)
+        self.screen, self._watchdog = Screen(options.folder), Watchdog(self.clock)
+        self.tell = self.screen.listener(self._watchdog.spared(listener) if listener else None)
+        ask = options.ask and self.screen.asking(self._watchdog.spared(options.ask))
+        self._options = replace(options, ask=ask) if ask else options
 
-                cut = None if is_slip(file, clock) else cut
-        opened = (
-            open_case_suite(cut.file, Path(cases[0]), settings, clock)
-            if cut
-            else open_suite(program, cases, settings, clock)
-        )
-        with _started(opened, screen, tell) as (suite, baseline):
-            from progfix.locating import Inquiry
+    def guarded(self, work: Callable[[], T]) -> T:
+        """It ends with the budget, and no error of its tells a secret."""
+        with self.screen.errors():
+            return self._watchdog.run(work)
 
-            setting = assemble(suite, settings, clock)
-            result = Inquiry(setting, baseline, model, cut).result(method, tree)
-    except DoesNotParse as error:
-        from progfix import unparsed
+    def repair(self) -> RepairResult:
+        try:
+            with self._start({}) as (suite, baseline):
+                return self._search(suite, baseline)
+        except DoesNotParse as error:
+            from progfix.unparsed import Mending
 
-        result = unparsed.locate(error, clock)
-    except OutOfTime:
-        problem = f"the cases could not be run and traced within {clock.budget:g} s"
-        raise InputError(f"{problem}; raise --budget, or give fewer cases") from None
-    except Cancelled:
-        result = LocateResult(status="located", notes=("It was cancelled before any line was ranked.",))
-    return result
+            return Mending(self._start, self._search, self._options, self.clock).run(error)
+
+    def _search(self, suite: Suite, baseline: Baseline) -> RepairResult:
+        from progfix.repairing import Repair
+
+        setting = assemble(suite, self._options, self.clock)
+        setting.sources = [*map(self.screen.source, setting.sources)]
+        return Repair(setting, baseline, self.tell).run()
+
+    def locate(self, method: str, model: str | None, tree: bool) -> LocateResult:
+        try:
+            options, clock, cut = self._options, self.clock, self._unfinished()
+            opened = (
+                open_case_suite(cut.file, Path(self._cases[0]), options, clock)
+                if cut
+                else open_suite(self._program, self._cases, options, clock)
+            )
+            with self._started(opened) as (suite, baseline):
+                from progfix.locating import Inquiry
+
+                setting = assemble(suite, options, clock)
+                return Inquiry(setting, baseline, model, cut).result(method, tree)
+        except DoesNotParse as error:
+            from progfix import unparsed
+
+            return unparsed.locate(error, self.clock)
+
+    def _unfinished(self) -> Cut | None:
+        """The part that can run of a program which breaks off."""
+        from progfix.localise import unfinished
+
+        program, folder = self._program, self._options.folder
+        if program is None or not is_case_file(self._cases, folder) or Path(program).suffix in CASE_SUFFIXES:
+            return None
+        file = read_source(self._options.at(program), folder)
+        if not (cut := unfinished.cut(file)):
+            return None
+        from progfix.unparsed import is_slip
+
+        return None if is_slip(file, self.clock) else cut
+
+    def _start(
+        self, mended: Mapping[str, SourceFile]
+    ) -> contextlib.AbstractContextManager[tuple[Suite, Baseline]]:
+        return self._started(open_suite(self._program, self._cases, self._options, self.clock, mended))
+
+    @contextlib.contextmanager
+    def _started(self, suite: Suite) -> Iterator[tuple[Suite, Baseline]]:
+        """libcst loads while the workers start and run the unpatched program."""
+        close = self._watchdog.spared(suite.close)
+        try:
+            self.screen.learn(suite.files)
+            loading = threading.Thread(target=importlib.import_module, args=("progfix.propose.sources",))
+            loading.start()
+            try:
+                self.tell(Event(stage="running"))
+                baseline = suite.baseline()
+            finally:
+                loading.join()
+            yield suite, baseline
+        finally:
+            close()
 
 
 def assemble(suite: Suite, options: Options, clock: Clock) -> Setting:
@@ -188,18 +219,3 @@ def assemble(suite: Suite, options: Options, clock: Clock) -> Setting:
     signals = ranking.OTHER_SIGNALS if "progress" in options.without else ranking.SIGNALS
     rank = partial(ranking.rank, signals=signals + SIGNALS + plugins.signals(notes))
     return Setting(suite, sources, by_cause(rank), options, clock, notes=notes)
-
-
-@contextlib.contextmanager
-def _started(suite: Suite, screen: Screen, tell: Listener) -> Iterator[tuple[Suite, Baseline]]:
-    """libcst loads while the workers start and run the unpatched program."""
-    with contextlib.closing(suite):
-        screen.learn(suite.files)
-        loading = threading.Thread(target=importlib.import_module, args=("progfix.propose.sources",))
-        loading.start()
-        try:
-            tell(Event(stage="running"))
-            baseline = suite.baseline()
-        finally:
-            loading.join()
-        yield suite, baseline
