@@ -168,3 +168,10 @@ def test_a_change_to_another_file_stays_out_of_the_source(tmp_path, other):
         answer = understand(text, files)
         assert answer.versions == [{"prog.py": RIGHT}]
         assert "was left out" in answer.problems[0]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_a_suggestion_in_another_encoding_is_named_and_not_garbled(tmp_path, encoding):
+    (tmp_path / "fix.diff").write_bytes(DIFF.replace("())\n", "())  # né\n").encode(encoding))
+    result = repair(tmp_path, suggest=("fix.diff",), budget=5)
+    assert any("fix.diff" in note and "save it as UTF-8" in note for note in result.notes)

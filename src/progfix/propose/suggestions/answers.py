@@ -12,7 +12,7 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 
 from progfix.core import limits
-from progfix.core.files import SourceFile, read_bytes
+from progfix.core.files import SourceFile, read_text
 from progfix.program import syntax
 from progfix.program.mending import readings
 from progfix.program.mending.tokens import newline_of
@@ -29,7 +29,7 @@ class Answer:
 
 
 def read(path: Path) -> str:
-    return read_bytes(path, limits.PROGRAM_BYTES).decode("utf-8-sig", "replace")
+    return read_text(path, limits.PROGRAM_BYTES)
 
 
 def understand(text: str, files: Mapping[str, SourceFile]) -> Answer:

@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+from progfix.core.errors import InputError
 from progfix.core.queue import Queue
 from progfix.core.source import Context, Entry
 from progfix.program import diff
@@ -40,7 +41,12 @@ class Suggestions(Queue):
     def take(self, count: int, ceiling: float = math.inf) -> list[Entry]:
         while self._files:
             path = self._files.pop(0)
-            if self._consider(read(self._context.options.at(path)), str(path)):
+            try:
+                text = read(self._context.options.at(path))
+            except InputError as error:
+                self._context.notes.append(f"A suggestion could not be read: {error}.")
+                continue
+            if self._consider(text, str(path)):
                 self._turns.clear()
         if self._turns and self._turns[0] < super().peek():
             self._ask()
