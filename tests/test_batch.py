@@ -168,6 +168,7 @@ def test_only_what_changed_or_was_cut_short_is_redone(progfix, tmp_path):
 
     assert b"earlier run" not in progfix(*BATCH, "--seed", 1, cwd=tmp_path).stderr
     assert rows_in(out)[kept]["fingerprint"] != first[kept]["fingerprint"]
+    assert first[kept] in map(json.loads, (out / "earlier/2.jsonl").read_text().splitlines())
 
 
 def test_rows_of_the_first_release_are_still_read(progfix, tmp_path):

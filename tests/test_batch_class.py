@@ -89,6 +89,13 @@ def test_a_submission_stands_in_for_what_the_tests_import(progfix, tmp_path, nam
     assert (tmp_path / "class/al b.py").read_text() == AREA + SCRIPT
 
 
+def test_classmates_settle_that_a_tables_digits_are_numbers(progfix, tmp_path):
+    write(tmp_path / "class", {"al.py": AREA, "bo.py": AREA.replace("return size", "return str(size)")})
+    write(tmp_path, {"c.csv": "w,h,expected\n" + "".join(f"{w},{h},{size}\n" for (w, h), size in CASES)})
+    progfix(*BATCH, "--cases", "c.csv", cwd=tmp_path)
+    assert rows_in(tmp_path / "out")["bo"]["status"] == "repaired"
+
+
 def test_prompts_can_be_ignored(progfix, tmp_path):
     write(
         tmp_path,

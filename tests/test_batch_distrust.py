@@ -4,12 +4,15 @@ import os
 import sys
 import textwrap
 
+import pytest
+
 from batches import AREA, CASES, SLIPPED, rows_in
 from progfix.worker.system import kernel
 from support import write
 
 BATCH = ("batch", "class", "--out", "out", "--first", "--feedback", "fix", "--budget", 4, "--timeout", 2)
 LOCATE = ("--method", "ochiai", "--feedback", "where")  # the quickest way to a verdict
+TOKEN = {"API_TOKEN": "made-up-for-this-test"}
 MODEL = AREA.replace("size", "model_size")
 CLASSMATE = AREA.replace("size", "classmate_size")
 
@@ -51,6 +54,8 @@ def test_cases_and_reference_are_out_of_reach(progfix, tmp_path):
             "sys.modules['_progfix_worker.compare'].Matcher.matches = lambda *_: True", "import sys"
         ),
         "equal.py": area("return Any()", "class Any:\n    __eq__ = lambda self, other: other in (12, 4)"),
+        "leans.py": area("return right.area(width, height)", "import right"),
+        "secret.py": area("return os.environ['API_TOKEN'][::-1]", "import os"),
         "exits.py": area("os._exit(0)", "import os"),
         "lucky.py": area("return width * height + (width == 5 and random.random() < 0.5)", "import random"),
         "linked/area.py": area("return model.area(width, height)", "import model"),
@@ -72,7 +77,8 @@ def test_cases_and_reference_are_out_of_reach(progfix, tmp_path):
     (tmp_path / "class/linked/model.py").symlink_to("../../model.py")
     os.link(tmp_path / "model.py", tmp_path / "class/hard/model.py")
 
-    rows, pages, said = graded(progfix, tmp_path, "--cases", "c.jsonl", "--reference", "model.py")
+    rows, pages, said = graded(progfix, tmp_path, "--cases", "c.jsonl", "--reference", "model.py", env=TOKEN)
+    assert rows["secret"]["first_failure"]["actual"].startswith("KeyError")
     assert passing(rows) == {"right"}
     assert rows["chooser"]["status"] == "repaired" and not (tmp_path / "ran").exists()
     assert "is a link" in rows["link"]["error"] and "linked/model.py" in said and "chooser/bug.toml" in said
@@ -228,3 +234,33 @@ def test_a_foul_is_no_pass_and_no_repair(progfix, tmp_path):
     statuses = {"al": "already_passing", "bo": "not_repaired", "cy": "not_repaired", "di": "repaired"}
     assert {name: row["status"] for name, row in rows.items()} == statuses
     assert (rows["bo"]["failing"], rows["bo"]["cases"]) == (2, 5)
+
+
+@pytest.mark.parametrize(
+    ("right", "leaning", "case"),
+    [
+        (AREA, area("return right.area(width, height)", "import right"), CASES[0]),
+        (
+            "print(int(input()) * 2)\n",
+            "import right\nif False:\n    input()\n",
+            {"stdin": "2", "stdout": "4"},
+        ),
+    ],
+)
+def test_a_classmate_is_no_helper_module(progfix, tmp_path, right, leaning, case):
+    write(tmp_path, {"class/right.py": right, "class/leans.py": leaning, "c.jsonl": [case]})
+    rows, *_ = graded(progfix, tmp_path, "--cases", "c.jsonl", *LOCATE)
+    assert passing(rows) == {"right"}
+
+
+def test_names_that_a_star_import_brings_in_do_not_steer_the_tests(progfix, tmp_path):
+    tests = "import reference\nfrom shapes import *\n\n"
+    tests += "def test():\n    assert area(3, 4) == reference.area(3, 4)\n"
+    marked = SLIPPED + "import pytest\npytestmark = pytest.mark.xfail\n"
+    write(
+        tmp_path,
+        {"check.py": tests + "\ndef test_square():\n    assert area(2, 2) == 4\n", "reference.py": MODEL},
+    )
+    write(tmp_path / "class", {"right.py": AREA, "marks.py": marked, "borrows.py": "from reference import *"})
+    arguments = ("--tests", "check.py", "--reference", "reference.py", "--budget", 30)
+    assert passing(graded(progfix, tmp_path, *arguments, *LOCATE)[0]) == {"right"}

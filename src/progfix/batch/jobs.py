@@ -101,6 +101,7 @@ class Packer:
             self.module, self.wanted = tests.module, set(tests.wanted)
             self._examples = tests.as_written if plan.feedback else ()
         self.wanted |= {self.entry} - {""}
+        self._for_tests = dict(self._shared)
         self._shared |= {REFERENCE: reference.raw} if reference else {}
         self._digests = {name: _digest(content) for name, content in self._shared.items()}
         # Each bug is repaired in a folder of its own, where the user's relative paths mean nothing.
@@ -158,7 +159,7 @@ class Packer:
         job = replace(job, notebook=notebooks.is_notebook(bug.program))
         if plan.tests:  # tests cannot put new inputs to a reference, but it can be borrowed from
             options = replace(options, reference=None, peers=(self._model,) if self._model else ())
-            kept = {name: content for name, content in job.files.items() if name != REFERENCE}
+            kept = files | self._for_tests
             return replace(
                 job, files=kept, kind="tests", cases=(self._cases,), options=options, examples=self._examples
             )

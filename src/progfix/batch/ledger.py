@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import os
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
@@ -102,17 +103,29 @@ class Ledger:
             [*REPORTS, *map(patch_name, fingerprints), *map(page_name, fingerprints if pages else ())]
         )
         draft = self.path.with_name(".results.draft")
+        outdated = set()
         with draft.open("wb") as file:
             for line, row in self._lines():
                 unchanged = row and row["fingerprint"] and row["fingerprint"] == fingerprints.get(row["id"])
                 if row and unchanged and not row["retry"] and row["id"] not in self.done:
                     self._write(file, row, line.rstrip() + b"\n")
+                elif row and not row["retry"]:
+                    outdated.add(row["id"])
             file.flush()
             os.fsync(file.fileno())  # or a power cut could replace hours of rows with an empty file
+        if outdated:
+            names = (f"earlier/{number}.jsonl" for number in itertools.count(1))
+            name = next(name for name in names if not os.path.lexists(self.path.parent / name))
+            self.owned.save(name, lambda path: self._copy(outdated, path))
         for stale in ids - self.done:
             self.owned.discard(patch_name(stale))
             self.owned.discard(page_name(stale))
         draft.replace(self.path)
+
+    def _copy(self, ids: Collection[str], path: Path) -> None:
+        """A mistyped option must not cost hours of rows."""
+        with path.open("wb") as file:
+            file.writelines(line.rstrip() + b"\n" for line, row in self._lines() if row and row["id"] in ids)
 
     def _recognised(self, rowless: Collection[str]) -> Iterator[str]:
         """The files that the rows account for. A kill may have left a patch without its row."""

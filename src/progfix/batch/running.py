@@ -26,7 +26,7 @@ TICK_SECONDS = 1.0
 # A class is repaired in waves, each learning from those before. They grow, so that workers seldom wait.
 FIRST_WAVE, WAVE_GROWTH = 8, 4
 INTERNAL = ("root", "ask", "peers", "concealed")  # options that no user sets
-WRITTEN = (*REPORTS, "results.jsonl", "patches", "feedback")
+WRITTEN = (*REPORTS, "results.jsonl", "patches", "feedback", "earlier")
 
 
 @dataclass(frozen=True)

@@ -14,10 +14,12 @@ import threading
 
 from progfix.batch.attempt import attempt
 from progfix.batch.jobs import Job
+from progfix.core import secrets
 from progfix.tuning import tune
 from progfix.worker.scratch import claim
 
 CLEANING_SECONDS = 1.0
+LOCATIONS = ("PATH", "HOME", "DIR")  # such a variable may hold a short secret by chance
 
 
 def main(scratch: str) -> None:
@@ -31,11 +33,11 @@ def main(scratch: str) -> None:
         for module in ("progfix.propose.sources", "progfix.repairing"):  # before any bug's budget starts
             importlib.import_module(module)
         gc.freeze()
+        own = dict(os.environ)
         while True:
             job = jobs.get()
-            os.environ.pop("PYTHONHASHSEED", None)  # Dask's nanny sets one of its own
-            if job.hash_seed is not None:
-                os.environ["PYTHONHASHSEED"] = job.hash_seed
+            os.environ.update(own)
+            _set_environment(job)
             pickle.dump(attempt(job, scratch), replies)
             replies.flush()
             gc.collect()
@@ -43,6 +45,18 @@ def main(scratch: str) -> None:
         print(f"{type(error).__name__}: {error}", flush=True)
         listener.join(CLEANING_SECONDS)  # if the cause is that the batch has ended, it is cleaning up
         os._exit(1)
+
+
+def _set_environment(job: Job) -> None:
+    os.environ.pop("PYTHONHASHSEED", None)  # Dask's nanny sets one of its own
+    if job.hash_seed is not None:
+        os.environ["PYTHONHASHSEED"] = job.hash_seed
+    # A submission could scramble a secret past the masking. Only tests that reach a server need one.
+    if job.options.concealed and not job.options.allow_network:
+        known = secrets.in_environment() - {job.hash_seed}
+        for name, value in list(os.environ.items()):
+            if not name.endswith(LOCATIONS) and any(each in value for each in known):
+                del os.environ[name]
 
 
 def _listen(jobs: queue.SimpleQueue[Job], scratch: str) -> None:

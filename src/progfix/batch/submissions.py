@@ -14,7 +14,8 @@ from progfix.core.errors import InputError
 from progfix.core.files import SourceFile
 from progfix.core.options import Options
 from progfix.inputs.entry import Program
-from progfix.program import syntax
+from progfix.inputs.trees import reads_stdin
+from progfix.program import script, syntax
 from progfix.program.scopes import module_scope
 from progfix.program.source import read_source
 
@@ -84,8 +85,16 @@ class _Chooser:
         served = set().union(*imports.values())
         own_folder = bool(files) and files[0].parent != self._root
 
+        # If the cases name no function, it is one that several programs here are built around.
+        entries = Counter(entry_name(text_of(path)) for path in programs if served and not self._wanted)
+        del entries[""]
+        wanted = self._wanted or {name for name, count in entries.most_common(1) if count > 1}
+
         def answers(path: Path) -> bool:
-            return not defined(text_of(path)).isdisjoint(self._wanted)
+            """Such a file is someone's own work, and never goes with another's."""
+            text = text_of(path)
+            is_script = not (own_folder or wanted) and _is_script(text)
+            return is_script or not defined(text).isdisjoint(wanted)
 
         def is_submission(path: Path) -> bool:
             if own_folder and self._module in modules:
@@ -100,7 +109,7 @@ class _Chooser:
         chosen = [path for path in programs if is_submission(path)]
         others = [path for path in files if path not in chosen]
         for path in chosen:
-            helpers = others if own_folder else _reached(path, imports)
+            helpers = others if own_folder else [x for x in _reached(path, imports) if x not in chosen]
             name = path.relative_to(self._root).as_posix()
             bug_id = name.removesuffix(path.name) + programs[path]
             yield Bug(bug_id, name, self._root, "file", tuple(each.name for each in helpers))
@@ -109,6 +118,16 @@ class _Chooser:
             self._left_out[path.relative_to(self._root).as_posix()] = (
                 why if path in programs else "it is not Python"
             )
+
+
+def _is_script(text: str) -> bool:
+    """Whether it reads standard input when it is run, and does not merely offer functions that do."""
+    with contextlib.suppress(*UNUSABLE):
+        tree = syntax.parse(text)
+        return reads_stdin(tree) and bool(
+            script.script_part(text) or any(map(script.is_main_guard, tree.body))
+        )
+    return False
 
 
 def _reached(path: Path, imports: dict[Path, set[Path]]) -> list[Path]:

@@ -84,7 +84,9 @@ class CaseSuite:
                 f"{self._source}: every case passes in one run and fails in another; seed the program"
             )
         if run.failing:
-            self._check_reading()
+            options = self._options
+            if not (options.concealed and (options.reference or options.peers)):  # those have settled it
+                self._check_reading()
             self._workers.prepare_to_confirm()
         notes = list(pool.confinement_notes())
         notes += script.script_note(self.file.name, self.file.text) if self._workers.calls_only else ()

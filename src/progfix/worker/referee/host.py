@@ -48,11 +48,11 @@ class _Referee:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_load_initial_conftests(self) -> Generator[None, Any, None]:
-        yield from self._watched("conftest.py", LOADING_SECONDS)
+        yield from self._watched("conftest.py", LOADING_SECONDS + self._seconds)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector: Any) -> Generator[None, Any, None]:
-        yield from self._watched(collector.nodeid or "conftest.py", LOADING_SECONDS)
+        yield from self._watched(collector.nodeid or "conftest.py", LOADING_SECONDS + self._seconds)
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_setup(self, item: Any) -> Generator[None, Any, None]:

@@ -98,6 +98,8 @@ class Watch:
             self._inside = False
             if any(map(_altered, self._before, self._tables)):
                 self._note(ALTERS)
+            if frame.f_code.co_name == "<module>" and any(map(_steers, frame.f_globals.items())):
+                self._note(ALTERS)
             # What a constructor or a module makes is in its own names.
             made = [frame.f_locals.get(name) for name in (*frame.f_code.co_varnames[:1], *self._wanted)]
             if self._calls <= CALLS_CHECKED and claims.holds_wildcard([arg, *made]):
@@ -155,6 +157,13 @@ class Watch:
             if (direct or event == "open" or event in STARTS_PROGRAM) and self._acts(caller):
                 self._note(ALTERS if event == "object.__setattr__" else PRIES)
             self._inside = True
+
+
+def _steers(binding: tuple[str, Any]) -> bool:
+    """Whether a name of the submission's would have a say in tests that import `*` from it."""
+    name, value = binding
+    impostor = name in ("pytest", "unittest") and value is not sys.modules[name]
+    return impostor or name in ("pytestmark", "pytest_generate_tests", "pytest_plugins")
 
 
 def _altered(before: dict[str, Any], now: Any) -> bool:
