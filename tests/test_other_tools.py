@@ -1,12 +1,14 @@
 """What progfix assumes of git, ruff, shells and environments, in the settings where people run them."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from progfix import InputError
 from progfix.program import git
 from progfix.program.source import read_source
 from progfix.propose.editing import editor
@@ -77,6 +79,18 @@ def test_ruff_heeds_none_of_its_variables(home, monkeypatch):
 def test_an_environment_outranks_a_command_of_its_name(home, name):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", name], check=True)
     assert interpreter(name) == str(home / name / "bin" / "python")
+
+
+def test_a_path_is_never_taken_for_a_command(home):
+    os.symlink(sys.executable, "sh")
+    assert (interpreter("./sh"), interpreter("sh")) == (str(home / "sh"), shutil.which("sh"))
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 12), reason="later versions ask Windows itself")
+def test_windows_can_look_up_a_command_that_is_given_as_a_path(monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(InputError, match="is not an interpreter"):
+        patch.setattr(sys, "platform", "win32")
+        interpreter(Path("no-such-python"))
 
 
 def test_the_plugins_options_keep_the_backslashes_of_windows():

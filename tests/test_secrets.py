@@ -101,10 +101,10 @@ def test_files_of_settings_are_read_as_people_write_them(home, place):
     lines = (
         "\ufeffexport A_KEY='one two' # why\nB_KEY=\"three\nfour\"\nC KEY is=broken1\nMAIL=hunter2hunter\n"
     )
-    write(home, {place: (lines + "MODE=production\n").replace("\n", "\r\n")})
+    write(home, {place: (lines + "MODE=production\nDOOR=open sesame please\n").replace("\n", "\r\n")})
     os.mkfifo(".env")
-    text = "one two, three\nfour, broken1, hunter2hunter, production"
-    assert Screen(home).masked(text) == "***, ***\n***, ***, ***, production"
+    text = "one two, three\nfour, broken1, hunter2hunter, production, open sesame please"
+    assert Screen(home).masked(text) == "***, ***\n***, ***, ***, production, ***"
 
 
 @pytest.fixture

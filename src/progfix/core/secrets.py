@@ -16,8 +16,9 @@ from progfix.worker import survey
 FILE_NAMES = (".env*", "*.env", ".flaskenv", ".secrets*")
 FILE_BYTES = 1 << 20  # a larger file is no list of settings
 SHORTEST, SHORTEST_PLAIN = 4, 6  # a shorter value, word or number would be masked all over the output
+LONG_SETTING = 12  # characters; longer than the usual names of modes, hosts and levels
 _SECRET_WORD = (
-    r"(?:TOKEN|SECRETS?|PASSWORD|PASSWD|PASSPHRASE|PASSCODE|KEYS?|CREDENTIALS?"
+    r"(?:TOKEN|SECRETS?|PASSWORD|PASSWD|PHRASE|PASSCODE|KEYS?|CREDENTIALS?"
     r"|(?<![A-Z])(?:PASS|PWD?|PIN|PAT|AUTH|AUTHORIZATION|BEARER|JWT|CREDS|COOKIE|SALT|PEPPER|PRIVATE"
     r"|SIG|SIGNATURE|DSN|WEBHOOK|TOKENS))(?![A-Z])"
 )
@@ -88,8 +89,12 @@ def _secrets(name: str, value: str, listed: bool) -> list[str]:
         words = WORD.findall(value)
         odd = [each for each in words if _is_random(each) or (listed and SWITCH.search(each))]
         compound = bool(parts) or "://" in value
-        named = SECRET_NAME.search(name) and not (compound and (parts or odd))
-        parts += [value] if named or (odd and not compound and len(value.split()) == 1) else odd
+        if compound:
+            whole = bool(SECRET_NAME.search(name)) and not (parts or odd)
+        else:
+            is_long = listed and len(value) >= LONG_SETTING
+            whole = bool(SECRET_NAME.search(name) or is_long or (odd and len(value.split()) == 1))
+        parts += [value] if whole else odd
     return [
         each
         for each in parts

@@ -78,14 +78,15 @@ def common_context(kind: str, root: Path, copy: bool, options: Options, settings
     return wire.Context(kind, str(root), copy, memory, network, writable, settings, concealed, readable)
 
 
-def interpreter(python: str | Path | None) -> str:
+def interpreter(python: str | Path | None, folder: Path = Path()) -> str:
     """The interpreter that --python names: an environment's folder, or else a file or a command."""
     import shutil
 
     if python is None:
         return sys.executable
-    inside = [os.path.join(python, name) for name in INTERPRETERS]
-    for choice in (*inside, os.fspath(python)):
+    given = os.path.join(folder.absolute(), python)
+    inside = [os.path.join(given, name) for name in INTERPRETERS]
+    for choice in (*inside, given if os.path.dirname(python) else os.fspath(python)):
         if found := shutil.which(choice):
             return os.path.abspath(found)  # not resolved: a venv's python is a link to the base one
     raise InputError(f"--python: {python} is not an interpreter or a virtual environment")

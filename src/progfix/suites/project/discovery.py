@@ -162,8 +162,7 @@ def _read(
 def _interpreter(options: Options, folder: Path, root: Path) -> str:
     """The one given, else the active environment's, else one in the project, else our own."""
     if options.python is not None:
-        given = options.at(options.python)
-        return pool.interpreter(given if given.exists() else options.python)  # else it is a command
+        return pool.interpreter(options.python, options.folder)
     if active := os.environ.get("VIRTUAL_ENV"):
         choices = [Path(active)]
     else:
