@@ -153,3 +153,14 @@ def test_a_diff_leaves_out_a_secret_that_is_in_the_source_and_still_applies(home
     assert added(result.patch.diff) == ["return a + b"] and "return" in result.patch.changes[0].description
     assert_hidden(repr(result), *result.sources.values())
     apply_diff(result.patch.diff, home)
+
+
+def test_generated_cases_and_graded_batches_hold_none(home, progfix):
+    leak = "import os\ndef add(a: int, b: int):\n    return os.environ['API_TOKEN'] if a > 50 else a + b\n"
+    bug = {"prog.py": leak.replace("+", "-"), "cases.jsonl": SUMS, "hidden.jsonl": [[[60, 1], 61]]}
+    write(home, {"right.py": leak} | {f"bugs/one/{name}": each for name, each in bug.items()})
+    made = progfix("cases", "right.py", "-n", "50", cwd=home, env={"API_TOKEN": TOKEN})
+    assert made.stdout and b"holding a secret" in made.stderr
+    progfix("batch", "bugs", "--out", "out", "--first", cwd=home, env={"API_TOKEN": TOKEN})
+    assert json.loads(Path("out/results.jsonl").read_text())["correct"] is False
+    assert_hidden(made.stdout, *(each.read_bytes() for each in Path("out").glob("*.*")))

@@ -23,6 +23,7 @@ from progfix.core.files import SourceFile
 from progfix.core.results import Failure, Patch, RankedLine, RepairResult
 from progfix.core.variant import Place
 from progfix.program import syntax
+from progfix.program.screen import Screen
 from progfix.program.source import parse, read_source
 from progfix.suites.casefile.allowances import NO_STEP_LIMIT
 from progfix.suites.opening import open_case_suite
@@ -93,7 +94,8 @@ def _hidden_case(job: Job) -> Failure | None:
         for start in range(0, len(suite.cases), HIDDEN_AT_ONCE):
             for outcome in suite.probe(file.text, suite.cases[start : start + HIDDEN_AT_ONCE], NO_STEP_LIMIT):
                 if not outcome.passed:
-                    return suite.describe(replace(outcome, case=start + outcome.case))
+                    failure = suite.describe(replace(outcome, case=start + outcome.case))
+                    return Screen(options.folder).masked(failure)
     return None
 
 

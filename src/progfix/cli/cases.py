@@ -12,6 +12,7 @@ from progfix.cli import common
 from progfix.core.errors import InputError
 from progfix.core.options import Options
 from progfix.core.outputs import check_not_redirected
+from progfix.program.screen import Screen
 
 
 def cases(
@@ -50,8 +51,13 @@ def cases(
         check_not_redirected(
             [reference, grammar, like if like and like.is_file() and not like.stat().st_size else None]
         )
-        generated = generate(reference, count, like, grammar, options)
-        sys.stdout.writelines(line + "\n" for line in generated.lines)
+        screen = Screen(options.folder)
+        with screen.errors():
+            generated = generate(reference, count, like, grammar, options)
+        lines = [line for line in generated.lines if screen.masked(line) == line]
+        sys.stdout.writelines(line + "\n" for line in lines)
         sys.stdout.flush()
+    if dropped := len(generated.lines) - len(lines):
+        common.say(f"Left out: {dropped:,} of the cases, for holding a secret from the environment.")
     for note in generated.notes:
-        common.say(note)
+        common.say(screen.masked(note))
