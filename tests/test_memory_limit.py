@@ -51,6 +51,9 @@ def threads():
 def sharing():
     kept = b"x" * (70 * MB)
     forks(12, lambda: None)
+    for _ in range(300):
+        forks(1, lambda: os._exit(0))
+        subprocess.run("true")
 
 def do(name):
     globals()[name]()

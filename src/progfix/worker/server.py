@@ -98,7 +98,9 @@ class Server:
     def cap(self, more: int) -> None:
         """Let this process and its descendants grow by so many bytes, all together."""
         resources.cap(more)
+        active, self.guard.active = self.guard.active, False  # measuring may start a program
         self.cell[wire.MEMORY] = 2 * memory.taken() + more  # a fork comes to copy the objects that it reads
+        self.guard.active = active
 
     def report_failure(self, ours: bool | None = None, fatal: bool = True) -> None:
         """Report the exception in hand. Until candidates have run, all but the system's are ours."""

@@ -18,6 +18,8 @@ from . import LINUX, WINDOWS, processes
 LONGEST_WAIT_SECONDS = 1.0 if LINUX else 0.2  # other systems do not say, and other programs may free as much
 LEAST_REST, USUAL_REST = 3, 100  # times as long as the last measurement took
 
+Fields = dict[bytes, int]
+
 
 class Watch:
     def __init__(self, limit: Callable[[], float], own: bool) -> None:
@@ -46,12 +48,23 @@ def taken(own: bool = True) -> int:
     """In bytes, by this process's descendants. Windows does not say."""
     if not LINUX:
         return 0 if WINDOWS else _from_ps(own)
-    family = [os.getpid()]
+    parents = {os.getpid(): 0}
+    family = [*parents]
     for pid in family:
-        family += processes.children_of(pid)
-    shares = {pid: _share(pid) for pid in family[not own :]}
-    # One that has ended meanwhile left its share to those that were read after it.
-    return sum(share for pid, share in shares.items() if _resident(pid))
+        children = processes.children_of(pid)
+        parents |= dict.fromkeys(children, pid)
+        family += children
+    read = {pid: _fields(f"/proc/{pid}/smaps_rollup") for pid in family[not own :]}
+    total = 0
+    for pid, fields in read.items():
+        resident = _resident(pid)
+        if not fields:  # it may not be inspected
+            total += resident
+        # One that has ended meanwhile left its share to those that were read after it.
+        # Between vfork and exec, a child shows its parent's memory as its own.
+        elif resident and fields != read.get(parents[pid]):
+            total += _share(fields)
+    return total
 
 
 def _machine() -> int:
@@ -59,12 +72,9 @@ def _machine() -> int:
     return fields.get(b"AnonPages:", 0) + fields.get(b"Shmem:", 0)
 
 
-def _share(pid: int) -> int:
+def _share(fields: Fields) -> int:
     """Heap, stacks and shared mappings. Mapped files are left out, since the system can drop their pages."""
-    fields = _fields(f"/proc/{pid}/smaps_rollup")
-    if b"Pss:" not in fields:  # it may not be inspected
-        return _resident(pid)
-    return fields[b"Pss:"] - fields.get(b"Pss_File:", 0) + fields.get(b"SwapPss:", 0)
+    return fields.get(b"Pss:", 0) - fields.get(b"Pss_File:", 0) + fields.get(b"SwapPss:", 0)
 
 
 def _resident(pid: int) -> int:
@@ -72,7 +82,7 @@ def _resident(pid: int) -> int:
     return int(sizes[1]) * mmap.PAGESIZE if sizes else 0
 
 
-def _fields(path: str) -> dict[bytes, int]:
+def _fields(path: str) -> Fields:
     rows = map(bytes.split, processes.read_proc(path).splitlines())
     return {row[0]: int(row[1]) << 10 for row in rows if row[2:] == [b"kB"]}
 
