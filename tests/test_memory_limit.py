@@ -5,6 +5,7 @@ import sys
 import pytest
 
 import progfix
+from progfix.worker.wire import OUT_OF_ROOM
 from projects import opened
 from support import write
 from trials import BUDGET, assert_nothing_left, outcomes
@@ -42,11 +43,14 @@ def mapping():
 
 def threads():
     go = threading.Event()
-    for _ in range(100):
-        threading.Thread(target=go.wait, daemon=True).start()
+    crowd = [threading.Thread(target=go.wait) for _ in range(100)]
+    for each in crowd:
+        each.start()
+    go.set()
+    for each in crowd:
+        each.join()
     kept = b"x" * (500 * MB)  # in the room that was made for their stacks
     time.sleep(1.5)
-    go.set()
 
 def sharing():
     kept = b"x" * (70 * MB)
@@ -64,8 +68,9 @@ HOGS = ["children", "orphans", "mapping", "threads"]
 
 def test_each_hog_costs_one_case_and_shared_pages_count_once(home, either_worker):
     names = [*HOGS, "sharing"]
-    found = outcomes(PRELUDE, [[[name], "done"] for name in names], function="do", memory=LIMIT)
-    assert [each.status for each in found] == ["limit"] * len(HOGS) + ["passed"]
+    cases = [[[name], "done"] for name in names]
+    found = outcomes(PRELUDE, cases, steps=10**8, function="do", memory=LIMIT)
+    assert [each.shown for each in found] == [f"it {OUT_OF_ROOM}"] * len(HOGS) + ["'done'"]
     assert_nothing_left(home)
 
 
