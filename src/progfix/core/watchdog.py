@@ -17,6 +17,8 @@ from progfix.core.errors import OutOfTime
 
 OVERTIME_SECONDS = 1.3  # a last confirmation may take most of this, and the promise is 2 s in all
 RESPITE_SECONDS = 0.15  # in which whoever caught the exception can hand in what it has
+STALLS = 2  # one may be under way, and whoever catches the exception may start another
+EARLY_SHARE = 1 / 5  # of the budget, at most; a process that was stopped for a while has stalled too
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -55,9 +57,13 @@ class Watchdog:
         return call
 
     def _watch(self) -> None:
+        stall, woke = 0.0, time.monotonic()
         while not self._ended.wait(RESPITE_SECONDS):
+            # Nothing interrupts native code, such as the parser, so allow for the longest such wait so far.
+            stall, woke = max(stall, time.monotonic() - woke - RESPITE_SECONDS), time.monotonic()
+            early = min(STALLS * stall, OVERTIME_SECONDS + EARLY_SHARE * self._clock.budget)
             with self._lock:
-                late = self._clock.elapsed > self._clock.budget + OVERTIME_SECONDS
+                late = self._clock.elapsed > self._clock.budget + OVERTIME_SECONDS - early
                 if late and self._armed and time.monotonic() > self._not_before:
                     ctypes.pythonapi.PyThreadState_SetAsyncExc(self._thread, ctypes.py_object(OutOfTime))
 
