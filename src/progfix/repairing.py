@@ -6,10 +6,10 @@ import contextlib
 from dataclasses import replace
 from typing import Any
 
-from progfix.assess.acceptance import Acceptance, Decision
+from progfix.assess.acceptance import Acceptance, Decision, NewFailure
 from progfix.assess.diagnosis import causes_of, described
 from progfix.assess.findings import CUT_SHORT, with_findings
-from progfix.assess.oracles import Oracles, Refuted
+from progfix.assess.oracles import Oracles
 from progfix.assess.rivals import Jury, Rival
 from progfix.core.errors import OutOfTime
 from progfix.core.events import Event, Listener
@@ -28,20 +28,21 @@ RESERVED_RUNS, BASELINE_RUNS, RESERVE_SHARE, REFERENCE_SECONDS = 1.5, 3, 1 / 3, 
 class Repair:
     def __init__(self, setting: Setting, baseline: Baseline, listener: Listener) -> None:
         self._setting, self._suite, self._listener = setting, setting.suite, listener
-        clock = setting.clock
-        confirming = RESERVED_RUNS * (
-            clock.elapsed / BASELINE_RUNS if baseline.seconds is None else baseline.seconds
-        )
-        confirming += REFERENCE_SECONDS * bool(setting.options.reference)
-        self._reserve = min(confirming, RESERVE_SHARE * clock.budget)
+        self._first_seconds = setting.clock.elapsed
         self._event = Event(stage="running")
-        self._result = RepairResult(
-            status="not_repaired",
-            stopped="budget",
+        self._result = RepairResult(status="not_repaired", stopped="budget")
+        self._adopt(baseline)
+
+    def _adopt(self, baseline: Baseline) -> None:
+        seconds = self._first_seconds / BASELINE_RUNS if baseline.seconds is None else baseline.seconds
+        confirming = RESERVED_RUNS * seconds + REFERENCE_SECONDS * bool(self._setting.options.reference)
+        self._reserve = min(confirming, RESERVE_SHARE * self._setting.clock.budget)
+        self._result = replace(
+            self._result,
             cases=baseline.cases,
             failing=baseline.failing,
             first_failure=baseline.first_failure,
-            notes=baseline.notes,
+            notes=tuple(dict.fromkeys((*self._result.notes, *baseline.notes))),
             set_aside=baseline.set_aside,
         )
 
@@ -69,8 +70,8 @@ class Repair:
         search = Search(setting, root)
         jury = Jury(self._suite, root, setting.options.seed)
         try:
-            decision = Acceptance(setting, search, jury).decide(self._report, self._confirm)
-        except Refuted:
+            decision = Acceptance(setting, search, jury, self).decide()
+        except NewFailure:
             return True
         self._result = with_findings(self._result, setting, search, jury, decision)
         return self._ask(jury, decision)
@@ -96,20 +97,27 @@ class Repair:
             sources=sources,
         )
 
-    def _report(self, search: Search) -> None:
+    def report(self, search: Search) -> None:
         """Time is kept back only once there is something to confirm."""
         clock, options = self._setting.clock, self._setting.options
         if not clock.reserve and (search.passing or (options.partial and search.mends.best(1))):
             clock.reserve = min(self._reserve * (1 + options.partial), clock.left)
         self._tell(stage="searching", effort=search.effort, passing=len(search.passing))
 
-    def _confirm(self, rival: Rival) -> bool:
+    def widen(self) -> int | None:
+        known = self._result.failing
+        if (baseline := self._suite.widen()) is None:
+            return None
+        self._adopt(baseline)
+        return max(baseline.failing - known, 0)
+
+    def confirm(self, rival: Rival) -> bool:
         self._tell(stage="confirming")
         if not self._suite.confirm(rival.finding.variant):
             return False
         try:
             if self._oracles.refute(rival.finding.variant):
-                raise Refuted
+                raise NewFailure
         except OutOfTime:  # it passes every case, and every input that was tried
             self._suite.abandon()
             self._result = replace(self._result, notes=(*self._result.notes, CUT_SHORT))

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Protocol
 
 from progfix.assess import confidence
 from progfix.assess.rivals import Jury, Rival
+from progfix.assess.trimming import surviving
 from progfix.core.errors import OutOfTime
 from progfix.search.loop import Search
 from progfix.search.setting import Setting
@@ -28,6 +29,21 @@ WEIGHING_SECONDS, GRACE_SECONDS = 0.3, 1.1
 Stop = Literal["found", "undecided", "budget", "exhausted", "unlikely", "interrupted"]
 
 
+class NewFailure(Exception):
+    """A failing case came up that the search did not know of, so it must start again."""
+
+
+class Overseer(Protocol):
+    """What the decision needs of the repair around it."""
+
+    def report(self, search: Search) -> None: ...
+
+    def confirm(self, rival: Rival) -> bool: ...
+
+    def widen(self) -> int | None:
+        """Run the cases that are still unknown. How many more of them fail, or None if nothing is new."""
+
+
 @dataclass(frozen=True)
 class Decision:
     stopped: Stop
@@ -36,26 +52,31 @@ class Decision:
 
 
 class Acceptance:
-    def __init__(self, setting: Setting, search: Search, jury: Jury) -> None:
+    def __init__(self, setting: Setting, search: Search, jury: Jury, overseer: Overseer) -> None:
+        self._overseer = overseer
         self._suite, self._options, self._clock = setting.suite, setting.options, setting.clock
         self._search, self._jury = search, jury
         self._trusting = bool(setting.options.reference)  # which will check the patch
         self._spent_at_first: float | None = None
 
-    def decide(self, report: Callable[[Search], object], confirm: Callable[[Rival], bool]) -> Decision:
+    def decide(self) -> Decision:
         stopped: Stop = "exhausted"
         try:
             while self._search.advance():
-                report(self._search)
+                self._overseer.report(self._search)
                 self._jury.hear(self._search.passing)
                 self._look_closer()
-                if self._seen_enough() and (rival := self._accept(confirm)):
+                if self._is_disputed():
+                    self._widen()
+                if self._seen_enough() and (rival := self._accept()):
                     return Decision("found", rival)
                 if self._undecidable():
                     return Decision("undecided", None)
                 if self._little_chance():
                     stopped = "unlikely"
                     break
+            if not any(self._acceptable()):
+                self._widen()
         except (OutOfTime, KeyboardInterrupt) as stop:
             stopped = "budget" if isinstance(stop, OutOfTime) else "interrupted"
             self._suite.abandon()
@@ -69,10 +90,26 @@ class Acceptance:
             self._jury.hear_in_haste(self._search.passing)
         self._clock.reserve = -GRACE_SECONDS
         try:
-            rival = self._accept(confirm)
+            rival = self._accept()
         except OutOfTime:
             return Decision("budget" if stopped == "exhausted" else stopped, None, unconfirmed=True)
         return Decision("found" if rival and stopped != "interrupted" else stopped, rival)
+
+    def _is_disputed(self) -> bool:
+        """Likely patches differ, so cases that have not been run yet may be worth their time."""
+        jury = self._jury
+        return bool(jury.rivals) and jury.support(jury.rivals[0]) < confidence.UNDISPUTED
+
+    def _widen(self) -> None:
+        if (failing := self._overseer.widen()) is None:
+            return
+        search, jury = self._search, self._jury
+        findings = [*search.passing, *(each.finding for each in jury.rivals)]
+        kept = set(surviving(self._suite, jury.root, list(dict.fromkeys(findings))))
+        search.passing = [each for each in search.passing if each in kept]
+        jury.dismiss(*(each for each in jury.rivals if each.finding not in kept))
+        if failing and not kept:
+            raise NewFailure
 
     def _little_chance(self) -> bool:
         search = self._search
@@ -121,7 +158,7 @@ class Acceptance:
     def _acceptable(self) -> Iterator[Rival]:
         """The monotone rivals in rank order, then the others; never one that is probably wrong."""
         jury, dipping = self._jury, []
-        lenient = self._options.doubtful or self._options.first or self._trusting
+        lenient = self._options.doubtful or self._trusting
         for rival in list(jury.rivals):
             if not lenient and any(edit.family == "undo" for edit in rival.slips):
                 continue  # the summary describes it, as the last resort that it is
@@ -141,14 +178,15 @@ class Acceptance:
         self._jury.trace(rival)
         return not confidence.is_withheld(self._jury, rival)
 
-    def _accept(self, confirm: Callable[[Rival], bool]) -> Rival | None:
+    def _accept(self) -> Rival | None:
         """The reserve is there for this, so it is released meanwhile."""
         reserve, self._clock.reserve = self._clock.reserve, -GRACE_SECONDS
         try:
             while rival := next(self._acceptable(), None):
-                if confirm(rival):
+                if self._overseer.confirm(rival):
                     return rival
                 self._jury.dismiss(rival)
+                self._widen()
             return None
         finally:
             self._clock.reserve = reserve

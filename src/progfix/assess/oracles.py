@@ -17,10 +17,6 @@ SYMBOLIC_SECONDS, LEAST_SYMBOLIC_SECONDS = 8.0, 0.1  # CrossHair finds a differe
 PRINTING_SECONDS = 1.0  # kept back from it, to check and word what it finds
 
 
-class Refuted(Exception):
-    """The reference gave a case that the patch fails."""
-
-
 class Oracles:
     def __init__(self, setting: Setting) -> None:
         self._setting, self._options = setting, setting.options

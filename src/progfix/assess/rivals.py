@@ -81,7 +81,7 @@ class Jury:
         self._suite, self.root, self._seed = suite, root, seed
         self._records = records
         self._has_recorded = False
-        self._heard: set[int] = set()
+        self._heard: set[Finding] = set()
         self._texts: set[tuple[str, ...]] = set()
         self._aimed: list[Case] = []
         self._examined: list[Rival] = []
@@ -99,12 +99,14 @@ class Jury:
         """Weigh those of the findings that are new and could be the best."""
         for _ in range(WEIGHINGS):
             bar = self.rivals[0].score + WEIGHED_WITHIN if self.rivals else math.inf
-            waiting = [(each.cost, index) for index, each in enumerate(findings) if index not in self._heard]
-            due = [index for cost, index in sorted(waiting)[:WEIGHED_AT_ONCE] if cost < bar]
-            due = [index for index in due if findings[index].cost < findings[due[0]].cost + WEIGHED_WITHIN]
+            waiting = sorted(
+                (each for each in findings if each not in self._heard), key=lambda each: each.cost
+            )
+            due = [each for each in waiting[:WEIGHED_AT_ONCE] if each.cost < bar]
+            due = [each for each in due if each.cost < due[0].cost + WEIGHED_WITHIN]
             if not due:
                 return
-            self._weigh([trimmed(self._suite, self.root, findings[index]) for index in due])
+            self._weigh([trimmed(self._suite, self.root, each) for each in due])
             self._heard.update(due)
 
     def hear_in_haste(self, findings: Sequence[Finding]) -> None:
@@ -177,7 +179,7 @@ class Jury:
                     *rival.static,
                     *self.trial.doubts(rival.finding.variant, rival.outcomes, answerable),
                 )
-        self.rivals = sorted(self.rivals, key=lambda rival: (-round(self.support(rival), 9), rival.score))
+        self._sort()
 
     def support(self, rival: Rival) -> float:
         """The share of belief, among the rivals, that goes to this one's behaviour."""
@@ -206,5 +208,9 @@ class Jury:
         if rival.bypassed is None and any(bypassing.expected_again(self.root).values()):
             rival.bypassed = bypassing.bypassed(self.root, self._suite.observe(rival.finding.variant, 0))
 
-    def dismiss(self, rival: Rival) -> None:
-        self.rivals.remove(rival)
+    def dismiss(self, *rivals: Rival) -> None:
+        self.rivals = [each for each in self.rivals if each not in rivals]
+        self._sort()
+
+    def _sort(self) -> None:
+        self.rivals = sorted(self.rivals, key=lambda rival: (-round(self.support(rival), 9), rival.score))

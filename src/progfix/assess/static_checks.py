@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import functools
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -19,6 +21,7 @@ DEAD_STORE = 1.5
 STILL_THERE_SHARE = 0.4
 SPECIAL_CASE = 9.0  # `if n == 7: return 3` only learns a case by heart
 UNUSED_BY_CUSTOM = {"_", "self", "cls"}
+SHORT_FILE_LINES = 120  # a longer one takes more time to analyse than a candidate does to run
 USUAL_EDGES = (0, 1, -1, "", None)
 
 
@@ -31,16 +34,36 @@ class Doubt:
 
 def static_doubts(original: Variant, variant: Variant) -> Iterator[Doubt]:
     for file in sorted({step.file for step in variant.steps}):
-        old, new = _signs(original.texts[file]), _signs(variant.texts[file])
+        before, after = _excerpts(original.texts[file], variant.texts[file])
+        old, new = _signs(before), _signs(after)
         yield from (sign for sign in new if sign not in old)
         if gone := [sign.cost for sign in old if sign not in new]:
             yield Doubt(-max(gone) / 2, kind="revived")
-        yield from _dead_stores(original.texts[file], variant.texts[file])
-        grew = variant.texts[file].count("\n") > original.texts[file].count("\n")
-        if grew and _special_cases(variant.texts[file]) > _special_cases(original.texts[file]):
+        yield from _dead_stores(before, after)
+        if after.count("\n") > before.count("\n") and _special_cases(after) > _special_cases(before):
             yield Doubt(SPECIAL_CASE, "It gives a fixed result for one particular value.", "special case")
-        if len(old) < 3 and any(sign.kind == "ignored" for sign in new if sign in old):
+        is_whole = before is original.texts[file]
+        if is_whole and len(old) < 3 and any(sign.kind == "ignored" for sign in new if sign in old):
             yield Doubt(STILL_THERE_SHARE * IGNORED_INPUT, kind="still ignored")
+
+
+def _excerpts(old: str, new: str) -> tuple[str, str]:
+    """Of a long file, only the function that holds the whole patch, on its own lines."""
+    before, after = layout.split_lines(old), layout.split_lines(new)
+    if len(before) <= SHORT_FILE_LINES:
+        return old, new
+    head = len(os.path.commonprefix([before, after]))
+    tail = len(os.path.commonprefix([before[head:][::-1], after[head:][::-1]]))
+    for node in nodes_of(old):  # the outermost come first
+        if isinstance(node, layout.FUNCTIONS) and node.end_lineno:
+            first, last = layout.first_line(node) - 1, node.end_lineno
+            if first <= head and len(before) - tail <= last:
+                above = "if 1:" * bool(node.col_offset) + "\n" * first
+                parts = before[first:last], after[first : last + len(after) - len(before)]
+                with contextlib.suppress(SyntaxError):  # the patch may move a line out of the function
+                    parse(excerpt := above + "".join(parts[1]))
+                    return above + "".join(parts[0]), excerpt
+    return old, new
 
 
 def _dead_stores(old: str, new: str) -> Iterator[Doubt]:

@@ -1,15 +1,16 @@
-"""Drop the edits that a passing patch does not need."""
+"""Run passing patches again: without the edits that they do not need, and on cases that are new."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 
 from progfix.core.observation import Observation
 from progfix.core.suite import Suite
 from progfix.core.variant import Candidate, Variant
 from progfix.search.loop import Finding
-from progfix.worker.wire import PASSED
+from progfix.worker.wire import PASSED, WRONG
 
 
 def trimmed(suite: Suite, root: Observation, finding: Finding) -> Finding:
@@ -26,6 +27,13 @@ def trimmed(suite: Suite, root: Observation, finding: Finding) -> Finding:
         index, variant = passing[0]
         finding = Finding(variant, finding.cost - steps[index].edit.cost)
     return finding
+
+
+def surviving(suite: Suite, root: Observation, findings: Sequence[Finding]) -> list[Finding]:
+    """Those that still pass, now that the suite knows more cases. Slow ones are left to the confirmation."""
+    candidates = [_as_one(root.variant, each.variant) for each in findings]
+    verdicts = suite.validate(root, candidates, survey=False) if candidates else ()
+    return [each for each, verdict in zip(findings, verdicts, strict=True) if verdict.status != WRONG]
 
 
 def _without(original: Variant, steps: tuple[Candidate, ...], index: int) -> Variant | None:

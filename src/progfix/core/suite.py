@@ -99,7 +99,10 @@ class Suite(Protocol):
         """Where there are no `calls`, a way to record some once a patch passes, if that is safe."""
 
     def baseline(self) -> Baseline:
-        """Run the unpatched program. This comes first."""
+        """Run the unpatched program. This comes first. It may stop soon after the first failing case."""
+
+    def widen(self) -> Baseline | None:
+        """Run the cases that the baseline left out, as far as time allows. None if nothing new is known."""
 
     def observe(self, variant: Variant, sample: int = 200) -> Observation:
         """Trace a variant on about so many cases."""

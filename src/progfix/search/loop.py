@@ -36,7 +36,7 @@ CHILD_SAMPLE = 24  # cases traced for a partial mend: enough to rank its lines
 MOST_OPEN, KEPT_OPEN = 80, 60  # variants whose edits are held at once; each takes about a megabyte
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Finding:
     """A variant that passes every case."""
 

@@ -127,6 +127,9 @@ class CaseSuite:
                 f"nothing says whether they are; head the columns {as_text} if so, else {as_numbers}"
             )
 
+    def widen(self) -> None:
+        """Every candidate that passes has met every case."""
+
     def describe(self, outcome: Outcome) -> Failure:
         case = self.cases[outcome.case]
         label = f"{self._source}:{case.line}" if case.line else "a generated case"

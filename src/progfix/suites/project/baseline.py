@@ -1,8 +1,12 @@
-"""The first runs of the unpatched project: which tests fail, which are flaky, and what each calls."""
+"""What is known of the unpatched project: which tests fail, which are flaky, and what each calls.
+
+The red tests and a few beside them come first. The rest are run only when something hangs on them.
+"""
 
 from __future__ import annotations
 
 import functools
+import statistics
 from collections.abc import Iterable, Iterator, Sequence
 
 from progfix.core.errors import InputError
@@ -14,7 +18,7 @@ from progfix.suites.project.discovery import Project
 from progfix.suites.project.preludes import find_prelude
 from progfix.suites.project.workers import Workers
 from progfix.worker.project import messages
-from progfix.worker.project.messages import SKIPPED, Called, Limit, Report, Running, Trial
+from progfix.worker.project.messages import SKIPPED, Allowance, Called, Limit, Report, Running, Trial
 from progfix.worker.verdicts import UNMEASURED, Measure
 from progfix.worker.wire import LIMIT, WRONG
 
@@ -27,6 +31,9 @@ PRELUDES_SOUGHT = 6  # for tests that fail alone too, but in another way
 # A test may be sleeping if it takes this much longer than a busy machine would explain.
 SLEEP_SECONDS, BUSY_FACTOR = 0.03, 3
 TESTS_NAMED = 10
+# Once a test is red, a first look takes in so much more. Only a slow suite meets the limit on seconds.
+GLANCE = Allowance(tests=40, calls=200_000, seconds=0.5)
+WHOLE = Allowance()
 FLAKY = "as flaky, for passing in one run and failing in another"
 
 
@@ -54,17 +61,23 @@ class BaselineRun:
             raise InputError(
                 "the only source given holds tests, which progfix never edits; keep the two apart"
             )
-        tests = list(inventory.tests)
+        self.tests = list(inventory.tests)
         self.known: dict[str, Report] = dict(self.uncollected)
         self.calls: dict[str, Called] = {}
         self.known |= {
             case: Report(UNMEASURED[WRONG], shown=SKIPPED, denial=why)
             for case, why in inventory.denied.items()
         }
-        self._run_all(tests)
-        self._set_aside_unmendable()
-        self._settle_slow()
-        self._rerun_failing(tests)
+        self.collectors = list(self.known)
+        self._walls = dict.fromkeys(self.known, 0.0)  # with their sleeps
+        self._examined: set[str] = set()
+        self._obstacle = ""
+        self._look_for_red(inventory.last_failed)
+
+    @property
+    def unknown(self) -> list[str]:
+        """The tests that have not been run."""
+        return [case for case in self.tests if case not in self.known]
 
     @property
     def failing(self) -> list[str]:
@@ -78,7 +91,26 @@ class BaselineRun:
     @property
     def seconds(self) -> float:
         """One ordinary run, roughly. A test that did not end counts for the time that it was given."""
-        return self._start_seconds + sum(self._walls[case] for case in self.known.keys() - self.set_aside)
+        walls = [wall for case, wall in self._walls.items() if case not in self.set_aside]
+        return self._start_seconds + sum(walls) + len(self.unknown) * statistics.median(walls or [0.0])
+
+    def learn(self, cases: Sequence[str], allowance: Allowance = WHOLE) -> None:
+        """Run these tests in their order, sharing their state as in a plain run."""
+        self._take(self._run_together(cases, allowance))
+        self._examine()
+
+    def recheck(self, case: str) -> None:
+        """A test that failed with a patch may do so without it too, always or now and then."""
+        if case in self.unknown:
+            self.learn([case])
+        if case in self.passing:
+            repeats = REPEATS if self.known[case].wall < CHEAP_SECONDS else 1
+            runs = [
+                self._run(self._running(1 + each), [case], self._workers.longest) for each in range(repeats)
+            ]
+            passes = [report.passed for run in runs for _, report in run]
+            if any(passes) and not all(passes):
+                self._set_aside([case], FLAKY)
 
     def parses(self, name: str) -> bool:
         """Whether a file may be edited. One that does not parse is named in the notes, once."""
@@ -107,51 +139,88 @@ class BaselineRun:
         reports = self._workers.run(request, pool.batches(items, size or len(items) or 1))
         return zip((each.nodeid for each in items), reports, strict=True)
 
-    def _run_all(self, tests: list[str]) -> None:
-        """Two runs at once, in order: a plain one, and one that notes the functions called."""
-        first, second = (self._running(each)._replace(together=True, patience=PATIENCE) for each in (0, 1))
-        plain = self._run(first, tests, self._first_limit())
-        traced = self._run(second._replace(trace=messages.CALLS), tests, self._first_limit())
+    def _look_for_red(self, last_failed: Sequence[str]) -> None:
+        first_red = GLANCE._replace(after_red=True)
+        if last_failed:
+            self._take(self._run_together(last_failed, first_red))
+        if self.failing:
+            self._look_around()
+            self._examine()
+        for allowance in (first_red, WHOLE):
+            if not self.failing and (self.unknown or (last_failed and allowance is first_red)):
+                self.learn(self.tests if allowance is first_red else self.unknown, allowance)
+        if not self.failing and self._obstacle:
+            raise InputError(self._obstacle)
+        if self.tests and not self.failing and not self.passing:
+            why = "is flaky" if self.set_aside else "is skipped or expected to fail"
+            raise InputError(f"every selected test {why}, so there is nothing to judge a patch by")
         room = PARSED_CHARACTERS
         for name, file in list(self._files.items()):
             if name not in self.imported and (room := room - len(file.text)) > 0:
                 self.parses(name)
-        self.known |= dict(plain)
-        self._walls = {case: each.wall for case, each in self.known.items()}  # with their sleeps
-        differing, idle = [], []
-        for case, again in traced:
-            if again.called:
-                self.calls[case] = again.called
-            both = again, self.known[case]
-            if both[0].failed != both[1].failed and all(each.status != LIMIT for each in both):
-                differing.append(case)
-            elif all(each.wall > SLEEP_SECONDS + BUSY_FACTOR * each.cpu for each in both):
-                idle.append(case)
-        self._hurry(idle)
-        self._set_aside(differing, FLAKY)
-        if tests and not self.failing and not self.passing:
-            why = "is flaky" if self.set_aside else "is skipped or expected to fail"
-            raise InputError(f"every selected test {why}, so there is nothing to judge a patch by")
+
+    def _look_around(self) -> None:
+        """Run the tests nearest to the red ones. One that fails here may only miss an earlier test."""
+        red, tests = set(self.failing), self.tests
+        places = [place for place, case in enumerate(tests) if case in red][: int(GLANCE.tests)] or [0]
+        files = {_file(tests[place]) for place in places if tests}
+
+        def distance(place: int) -> tuple[bool, int]:
+            return _file(tests[place]) not in files, min(abs(place - each) for each in places)
+
+        nearest = sorted(sorted(range(len(tests)), key=distance)[: int(GLANCE.tests)])
+        quick = {
+            case for case in red if self._walls[case] < CHEAP_SECONDS
+        }  # these show what order does to them
+        around = [tests[place] for place in nearest if tests[place] in quick or tests[place] not in red]
+        reports = self._run_together(around, GLANCE)
+        is_whole = len(reports) == len(tests)
+        self._take(
+            {case: each for case, each in reports.items() if is_whole or case in red or not each.failed}
+        )
+        self._examined |= red - quick  # the user saw them fail too, and another run would take long
+
+    def _run_together(self, cases: Sequence[str], allowance: Allowance) -> dict[str, Report]:
+        request = self._running()._replace(
+            trace=messages.CALLS, together=True, patience=PATIENCE, allowance=allowance
+        )
+        return {case: each for case, each in self._run(request, cases, self._first_limit()) if each.ran}
+
+    def _take(self, reports: dict[str, Report]) -> None:
+        """Of a test that was examined, more is known than another run in a crowd can tell."""
+        reports = {case: each for case, each in reports.items() if case not in self._examined}
+        self.known |= reports
+        self._walls |= {case: each.wall for case, each in reports.items()}
+        self.calls |= {case: each.called for case, each in reports.items() if each.called}
+
+    def _examine(self) -> None:
+        new = {case: each for case, each in self.known.items() if case not in self._examined}
+        self._hurry(
+            [case for case, each in new.items() if each.wall > SLEEP_SECONDS + BUSY_FACTOR * each.cpu]
+        )
+        self._set_aside_unmendable()
+        self._settle_slow()
+        self._rerun_failing([case for case in self.failing if case in new])
+        self._examined.update(new)
 
     def _hurry(self, idle: list[str]) -> None:
         """A test may skip its sleeps if that makes no difference to it."""
-        self.hurried = frozenset(idle)
-        request = self._running()._replace(trace=messages.CLOCKS)
-        self.hurried = frozenset(
+        request = self._running()
+        request = Running(request.staging._replace(hurried=frozenset(idle)), messages.CLOCKS)
+        self.hurried |= {
             case
             for case, each in self._run(request, idle, self._workers.longest, size=1)
             if each.hurried and each.measure == self.known[case].measure
-        )
+        }
 
     def _set_aside_unmendable(self) -> None:
         """No edit can grant a permission or install a library, though one might remove the need."""
         found = {case: obstacles.obstacle(self._project, case, self.known[case]) for case in self.failing}
         causes = {case: cause for case, cause in found.items() if cause}
-        if causes and len(causes) == len(self.failing):
-            raise InputError(next(iter(causes.values())))
         if causes:
+            self._obstacle = next(iter(causes.values()))
             self._set_aside(list(causes), "for failing, or being skipped, where no edit can help")
-            self.notes.append(f"{next(iter(causes.values()))}.")
+            self.notes.append(f"{self._obstacle}.")
 
     def _settle_slow(self) -> None:
         """Slow is not wrong: where nothing else fails, tests get the user's whole time limit."""
@@ -165,11 +234,11 @@ class BaselineRun:
             if any(each.failed for each in again.values()):
                 break
         if any(self.known[case].status != LIMIT for case in self.failing):
-            self.slow = [case for case in self.failing if self.known[case].status == LIMIT]
+            self.slow += [case for case in self.failing if self.known[case].status == LIMIT]
 
-    def _rerun_failing(self, tests: list[str]) -> None:
+    def _rerun_failing(self, failing: list[str]) -> None:
         """A failing test that does otherwise alone is flaky, or depends on what ran before it."""
-        ended = [case for case in self.failing if self.known[case].status != LIMIT and case in self.calls]
+        ended = [case for case in failing if self.known[case].status != LIMIT and case in self.calls]
         ended = [case for case in ended if case not in self.uncollected][:RERUN_TESTS]
         cheap = sum(self.known[case].wall for case in ended) < CHEAP_SECONDS
         requests = [self._running(2 + each) for each in range(REPEATS if cheap else 1)]
@@ -189,7 +258,8 @@ class BaselineRun:
                 self.known[case] = alone[0]
             if steady and alone[0].measure != together.measure and (passes or sought < PRELUDES_SOUGHT):
                 sought += 1
-                earlier = [each for each in tests[: tests.index(case)] if self.known[each].status != LIMIT]
+                earlier = [each for each in self.tests[: self.tests.index(case)] if each in self.known]
+                earlier = [each for each in earlier if self.known[each].status != LIMIT]
                 wanted = None if passes else together.measure
                 if found := find_prelude(case, earlier, functools.partial(self._reproduces, case, wanted)):
                     self.preludes[case], self.known[case] = found
@@ -217,3 +287,7 @@ class BaselineRun:
             self.set_aside.update(cases)
             more = f" and {len(cases) - TESTS_NAMED} more" if len(cases) > TESTS_NAMED else ""
             self.notes.append(f"Set aside {why}: {', '.join(cases[:TESTS_NAMED])}{more}.")
+
+
+def _file(case: str) -> str:
+    return case.partition("::")[0]

@@ -8,7 +8,6 @@ from progfix.core.files import SourceFile
 from progfix.core.observation import Observation, Outcome, Trace
 from progfix.core.sampling import spread
 from progfix.core.variant import Variant
-from progfix.program import git
 from progfix.suites import replies
 from progfix.suites.project import evidence
 from progfix.suites.project.baseline import BaselineRun
@@ -40,11 +39,13 @@ class Observer:
         requests: Requests,
         files: Mapping[str, SourceFile],
         workers: Workers,
+        committed: Mapping[str, str],
     ) -> None:
         self._baseline, self._coverage, self._requests = baseline, coverage, requests
         self._files, self._workers = files, workers
-        self._committed = git.committed(files)
-        self.cases = list(baseline.known)  # node ids, by the numbers that outcomes carry
+        self._committed = committed
+        # Node ids, by the numbers that outcomes carry.
+        self.cases = list(dict.fromkeys([*baseline.collectors, *baseline.tests]))
         self._numbers = {case: number for number, case in enumerate(self.cases)}
 
     def observe(self, variant: Variant, sample: int) -> tuple[Observation, dict[str, Report]]:

@@ -24,6 +24,7 @@ CHANCE_FACTOR = 6  # each further chance has so many times the seconds
 KILL_SLACK_SECONDS = 0.3
 WALL_FACTOR = 2
 IMPORT_SECONDS = 0.5
+SLOW_TRIED = 3  # of the tests that ran out of time; the rest are left to the confirmation
 CONTROLS, CONTROLS_AMONG = 3, 12  # the quickest of the tests that are most like the failing ones
 
 
@@ -119,7 +120,7 @@ class Requests:
 
     def slow_among(self, callers: set[str]) -> list[str]:
         """Tests that ran out of time in the edited function may be failing for this very fault."""
-        return [case for case in self._baseline.slow if case in callers]
+        return [case for case in self._baseline.slow if case in callers][:SLOW_TRIED]
 
     def edited_functions(self, variant: Variant) -> list[Function] | None:
         """None if a step of the variant may lie outside any function."""

@@ -15,16 +15,18 @@ from progfix.core.results import Failure
 from progfix.core.steering import Steerable
 from progfix.core.suite import Baseline, Calls, Replays, Verdict
 from progfix.core.variant import Candidate, Variant
+from progfix.program import git
 from progfix.program.script import breaks_script
 from progfix.suites import pool, replies
 from progfix.suites.project.baseline import BaselineRun
+from progfix.suites.project.confirmation import Confirmation
 from progfix.suites.project.coverage import Coverage
 from progfix.suites.project.discovery import Project
 from progfix.suites.project.observer import Observer
 from progfix.suites.project.requests import Requests
 from progfix.suites.project.sensitivity import check_sensitivity
 from progfix.suites.project.workers import Workers
-from progfix.worker.project.messages import VALIDATE, Confirming, Report
+from progfix.worker.project.messages import VALIDATE, Allowance, Report
 from progfix.worker.project.sites import STEER, Found, Question, Site
 from progfix.worker.wire import LIMIT, RAISED, RUN
 
@@ -35,6 +37,7 @@ BATCH_EFFORT, SMALLEST_BATCH, LARGEST_BATCH = 8000, 3, 200  # a batch pays for o
 SITES_PER_BATCH = 4
 CHANCE_SLOWDOWN = 4
 TESTS_COSTED = 3  # most candidates meet no more
+WIDENING_SHARE = 1 / 3  # of the time left, so that the suite can still run once more to confirm a patch
 REPLAYING_SECONDS = 3.0  # with less left, the time is better spent on the search
 UNJUDGED = Verdict(LIMIT, RUN)
 NO_RESULT = "no result within the limits on time and memory (--timeout, --memory)"
@@ -44,7 +47,7 @@ class ProjectSuite:
     def __init__(self, project: Project, options: Options, clock: Clock) -> None:
         self._project, self._options = project, options
         self._replays: Replays | None = None
-        self._files = dict(project.files)
+        self._files, self._widened = dict(project.files), False
         self._workers = Workers(project, options, clock)
         self._reports: dict[tuple[Candidate, ...], dict[str, Report]] = {}  # of each observed variant
 
@@ -72,25 +75,48 @@ class ProjectSuite:
 
     def baseline(self) -> Baseline:
         self._baseline = baseline = BaselineRun(self._project, self._files, self._workers)
-        self._coverage = Coverage(baseline, self._files)
-        self._requests = Requests(baseline, self._coverage, self._files, self._workers)
-        self._observer = Observer(baseline, self._coverage, self._requests, self._files, self._workers)
-        failing = baseline.failing
+        self._committed = git.committed(self._files)
+        self._confirmation = Confirmation(baseline, self._workers)
+        self._take_stock()
         self._workers.stay_cold = bool(baseline.uncollected)
-        if failing:
-            self._workers.prepare_to_confirm()
+        if baseline.failing:
             check_sensitivity(baseline, self._coverage, self._requests, self._files, self._workers)
-        elif objection := self._objection({}, set()):
+            self._workers.prepare_to_confirm()
+        elif objection := self._confirmation.objection({}, set()):
             raise InputError(
                 f"no test failed in progfix's own runs, but in an ordinary one {objection}; "
                 f"see why with `{self._project.python} -m pytest`, under several values of PYTHONHASHSEED"
             )
+        return self._standing()
+
+    def widen(self) -> Baseline | None:
+        baseline = self._baseline
+        if not self._widened:
+            self._widened = True
+            baseline.learn(baseline.unknown, Allowance(seconds=WIDENING_SHARE * self._workers.clock.left))
+        if (len(baseline.known), len(baseline.set_aside)) == self._stock:
+            return None
+        self._take_stock()
+        return self._standing()
+
+    def _take_stock(self) -> None:
+        """These rest on the tests that have been run so far."""
+        baseline, files, workers = self._baseline, self._files, self._workers
+        self._stock = len(baseline.known), len(baseline.set_aside)
+        self._coverage = Coverage(baseline, files)
+        self._requests = Requests(baseline, self._coverage, files, workers)
+        self._observer = Observer(baseline, self._coverage, self._requests, files, workers, self._committed)
+
+    def _standing(self) -> Baseline:
+        baseline, failing = self._baseline, self._baseline.failing
         first = min(failing, key=lambda case: baseline.known[case].status == LIMIT, default=None)
-        count = len(failing) + len(baseline.passing) + len(baseline.slow)
-        failure = None if first is None else _failure(first, baseline.known[first])
-        notes = (*pool.confinement_notes(), *baseline.notes)
         return Baseline(
-            count, len(failing), failure, notes, baseline.seconds, tuple(sorted(baseline.set_aside))
+            cases=len(failing) + len(baseline.passing) + len(baseline.slow) + len(baseline.unknown),
+            failing=len(failing),
+            first_failure=None if first is None else _failure(first, baseline.known[first]),
+            notes=(*pool.confinement_notes(), *baseline.notes),
+            seconds=baseline.seconds,
+            set_aside=tuple(sorted(baseline.set_aside)),
         )
 
     def observe(self, variant: Variant, sample: int = 200) -> Observation:
@@ -164,19 +190,7 @@ class ProjectSuite:
             return False
         if any(breaks_script(self._files[name].text, text) for name, text in texts.items()):
             return False
-        return not self._objection(texts, {self._observer.cases[each.case] for each in excused})
-
-    def _objection(self, texts: Mapping[str, str], excused: set[str]) -> str:
-        baseline = self._baseline
-        cases = [
-            case for case in (*baseline.failing, *baseline.passing, *baseline.slow) if case not in excused
-        ]
-        required = [case for case in cases if case not in baseline.uncollected]
-        uncollected = [case for case in cases if case in baseline.uncollected]
-        left_out = baseline.set_aside | excused
-        return self._workers.confirm(
-            Confirming(texts, self._workers.timeout, required, uncollected, left_out)
-        )
+        return not self._confirmation.objection(texts, {self._observer.cases[each.case] for each in excused})
 
     def abandon(self) -> None:
         self._workers.abandon()

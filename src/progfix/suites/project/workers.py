@@ -13,6 +13,7 @@ from progfix.suites.pool import Died, Pool
 from progfix.suites.project.discovery import COPY, Project
 from progfix.worker.project import messages
 from progfix.worker.project.messages import (
+    Confirmed,
     Confirming,
     Inventory,
     Limit,
@@ -106,12 +107,11 @@ class Workers:
         self._fresh = self._fresh or self._start(1, messages.COLD, hash_seed=1)
         return self._fresh
 
-    def confirm(self, request: Confirming) -> str:
-        """What keeps an ordinary run from passing, if anything."""
+    def confirm(self, request: Confirming) -> Confirmed | Died:
         fresh = self.prepare_to_confirm()
         try:
-            (objection,) = fresh.run(messages.CONFIRM, request, [[None]])
-            return f"pytest {objection.cause}" if isinstance(objection, Died) else objection
+            (confirmed,) = fresh.run(messages.CONFIRM, request, [[None]])
+            return confirmed
         finally:
             self._fresh = None
             fresh.close()

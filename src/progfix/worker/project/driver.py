@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import inspect
+import json
+import os
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Container
+from pathlib import Path
 from types import FrameType
 from typing import Any
 
@@ -38,6 +41,7 @@ class Driver(Launcher):
         self._work, self._importing = work, importing
         self.items: dict[str, Any] = {}
         self.skipped: list[str] = []  # collectors
+        self.last_failed: Container[str] = ()
         self.spare_seconds: dict[str, float] = {}  # that a test may need when it passes
         self.doctest_globals: dict[str, dict[str, Any]] = {}
         self.hook: Hook | None = None  # traces the next test and its fixtures, but not pytest
@@ -61,6 +65,7 @@ class Driver(Launcher):
     def pytest_runtestloop(self, session: Any) -> bool:
         self._session = session
         session.config.option.maxfail = 0
+        self.last_failed = self._read_last_failed(session.config)
         for item in session.items:
             self.items[item.nodeid] = item
             item.repr_failure = item._repr_failure_py = _no_report  # this is most of a failure's cost
@@ -69,6 +74,14 @@ class Driver(Launcher):
                 self.doctest_globals[item.nodeid] = dict(item.dtest.globs)
         self._work()
         return True
+
+    def _read_last_failed(self, config: Any) -> Container[str]:
+        """The copy has no cache, so this is the user's. It is only a hint, and may be missing or damaged."""
+        with contextlib.suppress(OSError, ValueError, TypeError):
+            cache = os.path.expandvars(os.path.expanduser(config.getini("cache_dir")))
+            root = self._sources.original(str(config.rootpath))
+            return set(json.loads(Path(root, cache, "v", "cache", "lastfailed").read_bytes()))
+        return ()
 
     def run(self, item: Any, following: Any) -> Result:
         """Fixtures that `following` shares stay set up, until `tear_down`."""

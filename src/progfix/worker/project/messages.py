@@ -66,12 +66,22 @@ class Staging(NamedTuple):
     children: bool = False  # tests start processes, which read the disk
 
 
+class Allowance(NamedTuple):
+    """How far a run goes. The test that uses it up is the last."""
+
+    tests: float = math.inf
+    calls: float = math.inf
+    seconds: float = math.inf
+    after_red: bool = False  # it counts from the first failure, and not from the start
+
+
 class Running(NamedTuple):
     staging: Staging
     trace: int = UNTRACED
     statements: Mapping[str, dict[int, Statement]] = {}  # of the files to trace by line
     together: bool = False  # the tests share their state and fixtures, as in a plain run
     patience: float = math.inf  # how many may run out of time before the rest get less of it
+    allowance: Allowance = Allowance()
 
 
 class Trial(NamedTuple):
@@ -109,6 +119,7 @@ class Report(NamedTuple):
     wall: float = 0.0
     child: bool = False  # it started a process
     progress: float = 0.0  # how far it got, from 0 to 1
+    ran: bool = True  # false if the run's allowance ended before it
     # If it was traced:
     called: Called | None = None
     recording: Recording | None = None
@@ -155,6 +166,7 @@ class Inventory(NamedTuple):
     lack: str = ""  # what keeps this interpreter from running pytest
     complaint: str = ""  # what pytest said, if it refused its arguments or settings
     tests: Sequence[str] = ()
+    last_failed: Sequence[str] = ()  # those of them that pytest's cache holds for red
     errors: Mapping[str, Report] = {}  # by the collector's node id; "" stands for everything
     imported: Lines = {}
     test_files: Sequence[str] = ()  # sources from which tests were collected
@@ -212,13 +224,19 @@ class Validating(NamedTuple):
 class Confirming(NamedTuple):
     texts: Mapping[str, str]
     seconds: float
-    required: Sequence[str]
-    uncollected: Sequence[str]
     set_aside: set[str]
+
+
+class Confirmed(NamedTuple):
+    """How an ordinary run went."""
+
+    failed: str | None  # the first test or collector that did
+    passed: set[str]
+    status: int  # pytest's, unless an error that was set aside explains it
 
 
 # A result of None asks for the item to be sent to a cold worker.
 COLLECT: Task[Staging, None, Inventory] = Task("collect")
 RUN: Task[Running, Trial, Report | None] = Task("run")
 VALIDATE: Task[Validating, Candidate, Verdict | None] = Task("validate", waits=True)
-CONFIRM: Task[Confirming, None, str] = Task("confirm")  # what went wrong, if anything
+CONFIRM: Task[Confirming, None, Confirmed] = Task("confirm")

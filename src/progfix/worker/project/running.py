@@ -13,7 +13,8 @@ from typing import Any
 
 from ..layout import Statement
 from ..tracer import Tracer
-from ..wire import LIMIT, RAISED, WRONG, Items, Results
+from ..verdicts import UNMEASURED
+from ..wire import LIMIT, PASSED, RAISED, WRONG, Items, Results
 from . import tracing
 from .children import traced_children
 from .messages import CALLS, CLOCKS, LINES, Limit, Place, Report, Running, Trial
@@ -21,6 +22,7 @@ from .session import Session
 
 READING_SECONDS = 20.0  # for a test's errors, whose objects may run the program's code
 IMPATIENT_SHARE = 0.15  # of its limit, for a test that follows several which did not end
+NOT_RUN = Report(UNMEASURED[PASSED], skipped=True, ran=False)
 
 
 class Runs:
@@ -36,11 +38,19 @@ class Runs:
         """The tests share their state and fixtures, as in a plain run."""
         self._session.seed(self._request.staging.seed)
         following = [each.nodeid for _, each in group[1:]]
+        tests, calls, seconds, waiting = self._request.allowance
         for (item, trial), after in itertools.zip_longest(group, following):
+            if min(tests, calls, seconds) <= 0:
+                yield item, NOT_RUN
+                continue
             if self._patience <= 0:
                 trial = trial._replace(limit=Limit(trial.limit.cpu * IMPATIENT_SHARE, trial.limit.kill))
             report = self._run(item, trial, after)
             self._patience -= report.status == LIMIT
+            if not waiting:
+                tests, seconds = tests - 1, seconds - report.wall
+                calls -= report.called.calls if report.called else 0
+            waiting &= report.status not in (WRONG, RAISED)
             yield item, report
 
     def _run(self, item: int, trial: Trial, following: str | None) -> Report:

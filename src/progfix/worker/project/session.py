@@ -121,6 +121,7 @@ class Session:
         return Inventory(
             complaint=self.sources.original(driver.complaint),
             tests=list(driver.items),
+            last_failed=[case for case in driver.items if case in driver.last_failed],
             errors={case: self.describe(result, case) for case, result in driver.errors.items()},
             imported=self.imports.lines,
             test_files=[name for path in tests if (name := self.sources.name(path))],

@@ -13,7 +13,7 @@ from ..wire import RUN, WRONG, Handler, Items, Results
 from . import messages
 from .calls import RECORD, REPLAY, Call, Recording, Replayed, Replaying
 from .confirm import Confirmation
-from .messages import LINES, Candidate, Confirming, Report, Running, Staging, Trial, Validating
+from .messages import LINES, Candidate, Confirmed, Confirming, Report, Running, Staging, Trial, Validating
 from .preload import Bytecode
 from .running import Runs
 from .screening import still_fails
@@ -169,10 +169,10 @@ class Cold:
             self._server.spent = True
             yield item, verdict
 
-    def confirm(self, request: Confirming, items: Items[None]) -> Results[str]:
+    def confirm(self, request: Confirming, items: Items[None]) -> Results[Confirmed]:
         item = items[0][0]
         self._sources.write(request.texts)
-        yield item, Confirmation(self._server, self._sources, item, request).objection()
+        yield item, Confirmation(self._server, self._sources, item, request).run()
 
     def _is_screened_out(self, request: Validating, item: int, edited: Mapping[str, str]) -> bool:
         server = self._server
