@@ -12,7 +12,7 @@ from progfix.core.options import Options
 from progfix.core.variant import Variant
 from progfix.propose.mutators import SingleEdits
 from progfix.suites.opening import open_suite
-from progfix.worker.cases import holes
+from progfix.worker import holes
 from progfix.worker.wire import LIMIT, MERGED, PASSED
 from progfix_mutators.engine import Engine
 from progfix_mutators.source import Source

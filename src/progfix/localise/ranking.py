@@ -59,6 +59,7 @@ OTHER_SIGNALS = (
     Weighted(hints, 2.5, pytest=2.1),
     Weighted(pastes.leftovers, 0.7),
     Weighted(uncommitted.changed_lines),
+    Weighted(uncommitted.rarity, pytest=1.0),
     Weighted(reading.lacking, 3.0, widens=True),
     # A project has hundreds of suspects that coverage cannot tell apart. These are not for case files.
     Weighted(reading.words, 0.0, pytest=1.0),

@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+import math
+from typing import NamedTuple
+
+from progfix.core.memo import per_observation
 from progfix.core.observation import Observation
 from progfix.core.signal import Clue, Evidence
 from progfix.core.variant import Place
+from progfix.localise.fusion import suspects
 from progfix.program import syntax
 
 # Log odds. Most of what a change gets wrong is in it or beside it.
@@ -12,28 +17,55 @@ CHANGED, BESIDE, SAME_FUNCTION = 2.0, 1.5, 1.0
 MOST_FILES = 24  # a wider change says little of any one line, and takes long to compare
 
 
-def changed_lines(observation: Observation) -> Evidence:
+class Change(NamedTuple):
+    written: set[Place]  # statements that are new or edited
+    beside: set[Place]  # those next to a deletion
+
+
+@per_observation
+def change(observation: Observation) -> Change:
+    found = Change(set(), set())
     files = [file for file in observation.committed if file in observation.statements]
     if not files or len(files) > MOST_FILES:
-        return {}
+        return found
     from progfix.program.revision import compare  # a clean work tree does without it
 
-    clues: dict[Place, Clue] = {}
     for file in files:
         old, new = observation.committed[file], observation.variant.texts[file]
         try:
             hunks = compare(old, syntax.parse(old), new, syntax.parse(new)).hunks
         except (SyntaxError, ValueError):
             continue
-        statements = observation.statements[file]
-        changed = {each.lineno for hunk in hunks for each in hunk.new} & statements.keys()
+        written = {each.lineno for hunk in hunks for each in hunk.new}
         beside = {each.lineno for hunk in hunks for each in (hunk.above, hunk.below) if each and not hunk.new}
-        functions = changed | {statements[line].function for line in (changed | beside) & statements.keys()}
-        for line, statement in statements.items():
-            if line in changed:
-                clues[file, line] = Clue(CHANGED, "it is a part of your uncommitted change")
-            elif line in beside:
-                clues[file, line] = Clue(BESIDE, "your uncommitted change deletes code next to it")
-            elif statement.function and statement.function in functions:
-                clues[file, line] = Clue(SAME_FUNCTION, "your uncommitted change is in its function")
-    return clues
+        for places, lines in zip(found, (written, beside), strict=True):
+            places.update((file, line) for line in lines & observation.statements[file].keys())
+    return found
+
+
+@per_observation
+def just_written(observation: Observation) -> set[Place]:
+    """The statements of the change that a failing case ran."""
+    written = change(observation).written
+    return written.intersection(suspects(observation)) if written else set()
+
+
+def rarity(observation: Observation) -> Evidence:
+    """A change is as likely to be at fault however small it is, so a line of a small one is likelier."""
+    lines = just_written(observation)
+    weight = math.log(len(suspects(observation)) / len(lines)) if lines else 0.0
+    return dict.fromkeys(lines, Clue(weight, "it is a part of your uncommitted change"))
+
+
+def changed_lines(observation: Observation) -> Evidence:
+    written, beside = change(observation)
+    statements = observation.statements
+    functions = written | {(file, statements[file][line].function) for file, line in written | beside}
+    clues = {
+        (file, line): Clue(SAME_FUNCTION, "your uncommitted change is in its function")
+        for file in {file for file, _ in functions}
+        for line, statement in statements[file].items()
+        if statement.function and (file, statement.function) in functions
+    }
+    clues |= dict.fromkeys(beside, Clue(BESIDE, "your uncommitted change deletes code next to it"))
+    return clues | dict.fromkeys(written, Clue(CHANGED, "it is a part of your uncommitted change"))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 
 from progfix.core.source import Context
 from progfix.core.variant import Place
@@ -13,6 +14,7 @@ from progfix_mutators.engine import Engine
 from progfix_mutators.source import Source, Unparsable
 
 LINES_PARSED_TOGETHER = 60  # about as far down the ranking as a search gets in a few seconds
+PARSED_WITHIN = 2.0  # of a line's cost, in a long file: most repairs end before dearer lines have their turn
 FACT_CASES = 12  # further failing cases mostly repeat these
 
 
@@ -27,8 +29,11 @@ class Engines:
         """Of a large file, only the part that holds the next few lines of the ranking is parsed."""
         if (file, line) not in self._engines:
             context = self._context
+            dearest = context.line_costs.get((file, line), math.inf) + PARSED_WITHIN
             waiting = (
-                at for name, at in context.line_costs if name == file and (name, at) not in self._engines
+                at
+                for (name, at), cost in context.line_costs.items()
+                if name == file and (name, at) not in self._engines and cost <= dearest
             )
             lines = {line, *itertools.islice(waiting, LINES_PARSED_TOGETHER)}
             text, engine = context.observation.variant.texts[file], None

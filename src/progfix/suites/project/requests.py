@@ -11,8 +11,17 @@ from progfix.suites.project.baseline import BaselineRun
 from progfix.suites.project.coverage import Coverage, Function
 from progfix.suites.project.outline import outline
 from progfix.suites.project.workers import KILL_FACTOR, Workers
+from progfix.worker.holes import Slot
 from progfix.worker.project import messages
-from progfix.worker.project.messages import Covering, FailedImport, Limit, Report, Staging, Validating
+from progfix.worker.project.messages import (
+    FORK_SECONDS,
+    Covering,
+    FailedImport,
+    Limit,
+    Report,
+    Staging,
+    Validating,
+)
 from progfix.worker.wire import LIMIT, RAISED
 
 # A candidate's first limits on a test follow what the program itself needed there.
@@ -93,7 +102,10 @@ class Requests:
             edits, functions = [], list[Function]()
             for each in _parts(candidate):
                 units, span = outline(variant.texts[each.file]).reach(each.edit.start, each.edit.end)
-                edits.append(messages.Edit(each.file, each.edit.start, each.edit.end, each.edit.text, span))
+                start, end, text, slot = each.edit.start, each.edit.end, each.edit.text, each.edit.slot
+                edits.append(
+                    messages.Edit(each.file, start, end, text, span, slot and Slot(*slot), each.edit.filling)
+                )
                 functions += [(each.file, unit.name) for unit in units]
             key = tuple(functions) if all(edit.span for edit in edits) else None
             if key not in coverings:
@@ -116,7 +128,19 @@ class Requests:
         screen = None
         if first and first.import_statement and failing[0] in baseline.uncollected:
             screen = FailedImport(first.import_statement, first.shown)
-        return Validating(staging, everything, base, limits, usual, survey, screen), items
+        # A candidate that needs more time, or a test that leaves state behind, needs a run of its own.
+        sharing = bool(failing) and not (chance or baseline.lingering)
+        return Validating(
+            staging, everything, base, limits, usual, survey, screen, sharing, self.forked(failing)
+        ), items
+
+    def forked(self, failing: Iterable[str]) -> frozenset[str]:
+        """The tests that may take longer to reach an edit than a fork does."""
+        baseline = self._baseline
+        ended = (
+            case for case in failing if baseline.known[case].status != LIMIT and case not in baseline.preludes
+        )
+        return frozenset(case for case in ended if baseline.known[case].wall > FORK_SECONDS)
 
     def slow_among(self, callers: set[str]) -> list[str]:
         """Tests that ran out of time in the edited function may be failing for this very fault."""

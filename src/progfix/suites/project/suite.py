@@ -34,7 +34,7 @@ from progfix.worker.wire import LIMIT, RAISED, RUN
 WARM_EFFORT, COLD_EFFORT, CALLS_PER_EFFORT, ENDLESS_EFFORT = 12, 5000, 80, 200
 CHILD_EFFORT = COLD_EFFORT / 4  # of starting another Python
 BATCH_EFFORT, SMALLEST_BATCH, LARGEST_BATCH = 8000, 3, 200  # a batch pays for one fork and one snapshot
-SITES_PER_BATCH = 4
+FORKED_BATCH, SITES_PER_BATCH = 60, 4
 CHANCE_SLOWDOWN = 4
 TESTS_COSTED = 3  # most candidates meet no more
 WIDENING_SHARE = 1 / 3  # of the time left, so that the suite can still run once more to confirm a patch
@@ -156,6 +156,8 @@ class ProjectSuite:
         # Sizes do not depend on the number of workers, so that verdicts cannot either.
         affordable = BATCH_EFFORT / self.effort(observation) / CHANCE_SLOWDOWN**chance
         size = min(affordable, LARGEST_BATCH, max(len(items) / 2, SMALLEST_BATCH))
+        if self._requests.forked(failing[:1]) and not chance:  # a batch pays for the test's prefix twice
+            size = max(size, FORKED_BATCH)
         size = 1 if self._baseline.lingering else size  # each batch has a fork of its own
         results = workers.warm.run(VALIDATE, request, pool.batches(items, math.ceil(size)))
 

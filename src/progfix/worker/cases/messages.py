@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..errors.records import Fault
+from ..holes import Slot as Slot
 from ..tracer import Recording
 from ..verdicts import Measure, Verdict
 from ..wire import Task
@@ -79,16 +80,6 @@ class Validating(NamedTuple):
     set_aside: set[int]
     holes: bool
     survey: bool = False
-
-
-class Slot(NamedTuple):
-    """See `progfix_mutators.Slot`."""
-
-    start: int
-    end: int
-    before: str
-    after: str
-    truth: bool
 
 
 class Edit(NamedTuple):

@@ -15,6 +15,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from .. import compare
+from ..holes import HELPER
 from ..server import Server
 from ..system import processes
 from ..verdicts import Measure
@@ -23,7 +24,6 @@ from .imports import Imports
 from .messages import CaseData, Settings
 from .reset import Reset
 from .script import Streams, drop_prompts
-from .steps import HELPER
 
 globals()["__builtins__"] = vars(builtins).copy()  # out of the program's reach
 

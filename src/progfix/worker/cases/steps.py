@@ -10,8 +10,8 @@ import ast
 import itertools
 
 from .. import layout
+from ..holes import HELPER
 
-HELPER = "__progfix__"  # lives in builtins, where globals() and locals() do not show it
 BEFORE, OPENS, WITHIN, CLOSES, AFTER = range(5)  # the order at one offset; an edit's own text goes within
 
 Mark = tuple[int, int, str]  # offset, OPENS or CLOSES, text

@@ -15,9 +15,9 @@ import math
 from types import CodeType
 from typing import Any
 
-from .. import syntax, values
+from .. import holes, syntax, values
 from ..wire import PASSED
-from . import grammar, holes
+from . import grammar
 from .builder import Builder
 from .messages import Expression, Opening
 from .runner import Case, Runner

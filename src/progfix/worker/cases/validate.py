@@ -8,7 +8,7 @@ import zlib
 from types import CodeType
 from typing import Any
 
-from .. import compare, values
+from .. import compare, holes, values
 from ..verdicts import (
     DOES_NOT_COMPILE,
     ENDLESS,
@@ -22,7 +22,6 @@ from ..verdicts import (
     Verdict,
 )
 from ..wire import LIMIT, MERGED, PASSED, RAISED, RUN, Items, Results
-from . import holes
 from .builder import Builder
 from .messages import Edit, Slot, Validating
 from .runner import Case, Runner
@@ -53,13 +52,14 @@ class Validation:
             else:
                 alone.append(item)
         for slot, fillings in sites.items():
-            site = None
+            site, codes = holes.Site(fillings, slot.truth, self._runner.server.cell), None
             if len(fillings) >= FILLINGS_WORTH_A_HOLE:
-                site = holes.Site(self._runner, self._builder, slot, fillings)
-            if site is None or site.codes is None:
+                hole = holes.hole(site.names & self._builder.enclosed)
+                codes = self._builder.reused(slot.start, slot.end, slot.before + hole + slot.after)
+            if codes is None:
                 alone += fillings
                 continue
-            for item, tally in self._together(site, site.codes, list(fillings)).items():
+            for item, tally in self._together(site, codes, list(fillings)).items():
                 if tally.status == PASSED:
                     alone.append(item)  # only its real text can pass
                 else:
@@ -76,6 +76,7 @@ class Validation:
             while groups:
                 group, agreed = groups.pop()
                 site.lead(group, agreed)
+                self._runner.helper.fill = site.fill
                 now = self._run(codes, case, group[0], SECONDS_PER_FOLLOWER * len(group))
                 if now.status == RAISED and type(self._runner.value) is RecursionError:
                     now = ENDLESS  # the hole's own frames may be what overflowed the stack

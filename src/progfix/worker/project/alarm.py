@@ -27,6 +27,7 @@ class Alarm:
             signal.signal(signal.SIGVTALRM, self._strike)
 
     def set(self, item: int, limit: Limit) -> None:
+        self._latest = item, limit
         soft, hard = limit
         self._server.arm(item, hard if TIMER else min(hard, WITHOUT_TIMER * soft))
         self.start(soft)
@@ -46,6 +47,16 @@ class Alarm:
         finally:
             if left:
                 signal.setitimer(signal.ITIMER_VIRTUAL, *left)
+
+    @contextlib.contextmanager
+    def restarted(self) -> Iterator[None]:
+        """Nothing bounds what runs meanwhile, and then the test has its whole limit again."""
+        self.clear()
+        self._server.disarm()
+        try:
+            yield
+        finally:
+            self.set(*self._latest)
 
     def clear(self) -> None:
         """The kill stays armed, since showing a value or undoing an edit may run the project's code."""

@@ -48,6 +48,7 @@ class Driver(Launcher):
         self.trace_past_failure = True
         # Entered around the set-up of each fixture that outlives one test, with its name.
         self.wide_fixture: Callable[[str], contextlib.AbstractContextManager[Any]] = contextlib.nullcontext
+        self.on_outcome: Callable[[Result], None] | None = None  # told before the test is torn down
         self._result = Result()
         self._session: Any = None
         self._plain: dict[str, bool] = {}
@@ -160,6 +161,8 @@ class Driver(Launcher):
             self._result.skipped = call.when
             self._result.evaded = bool(call.excinfo) and self._is_evasion(call.excinfo.value)
             self._result.reason = report.longrepr[-1] if isinstance(report.longrepr, tuple) else ""
+        if self.on_outcome and (call.when == "call" or not report.passed) and call.start:
+            self.on_outcome(self._result)
 
     def _is_evasion(self, error: BaseException) -> bool:
         frames = traceback.walk_tb(error.__traceback__) if isinstance(error, SKIPS) else ()

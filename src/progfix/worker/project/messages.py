@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..errors.records import Fault, Usage
+from ..holes import Slot
 from ..layout import Statement
 from ..pieces import Cut
 from ..tracer import Recording
@@ -19,6 +20,7 @@ UNTRACED, CALLS, LINES, CLOCKS = range(4)
 # projects whose threads would not survive a fork. A cold one starts a session for every run.
 WARM, RESIDENT, COLD = range(3)
 SKIPPED = "it was skipped"
+FORK_SECONDS = 0.015  # about what a fork of a session costs, with the pages that it must then copy
 
 Place = tuple[str, int]  # a source file, as the controller names it, and a line
 Lines = Mapping[str, set[int]]  # by file
@@ -192,6 +194,8 @@ class Edit(NamedTuple):
     end: int
     text: str
     span: Span | None  # None if it touches no function
+    slot: Slot | None = None
+    filling: str = ""
 
 
 class Covering(NamedTuple):
@@ -219,6 +223,8 @@ class Validating(NamedTuple):
     usual: Limit  # for all other tests
     survey: bool
     failed_import: FailedImport | None  # what keeps the first failing test from being collected
+    sharing: bool = False  # candidates may share their runs of the failing tests
+    forked: frozenset[str] = frozenset()  # failing tests that take so long that a fork may be quicker
 
 
 class Confirming(NamedTuple):

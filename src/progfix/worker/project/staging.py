@@ -40,6 +40,7 @@ class Stage:
         self._reloading = False  # whether the variant itself needs its modules run again
         self.reloaded = False  # whether the staged edit ran at import, so that any test may feel it
         self._spans: dict[tuple[str, Span], CodeType] = {}
+        self._plans: dict[object, swap.Swap] = {}
         self._pieces: dict[str, Pieces] = {}
         self._reloads: dict[frozenset[str], Reload | None] = {}
 
@@ -92,6 +93,18 @@ class Stage:
             self._write(on_disk)
             yield
 
+    def as_swap(self, edit: Edit) -> swap.Swap | None:
+        """None unless new code in live functions is all that the edit needs. Raises Uncompilable."""
+        if self._reloading or not edit.span or self._is_read(edit.file):
+            return None
+        planned = self._plan(edit, edit.span)
+        return planned if planned.possible and not planned.ran_at_import else None
+
+    def variables(self, edit: Edit) -> frozenset[str]:
+        """Those of the functions that the edit is in."""
+        assert edit.span
+        return swap.variables(self._unedited(edit.file, edit.span))
+
     def _is_read(self, name: str) -> bool:
         """Child processes, and modules that are first imported by a test, read the disk."""
         return self._staging.children or name not in self._loaded
@@ -120,10 +133,19 @@ class Stage:
 
     def _plan(self, edit: Edit, span: Span) -> swap.Swap:
         name, text, head = edit.file, self._texts[edit.file], "\n" * span.blank_lines + span.head
+        if (planned := self._plans.get(key := edit[:4])) is None:
+            new = head + text[span.start : edit.start] + edit.text + text[edit.end : span.end]
+            planned = self._functions.plan(
+                name, self._unedited(name, span), self._functions.compile(name, new)
+            )
+            self._plans[key] = planned
+        return planned
+
+    def _unedited(self, name: str, span: Span) -> CodeType:
         if (name, span) not in self._spans:
-            self._spans[name, span] = self._functions.compile(name, head + text[span.start : span.end])
-        new = head + text[span.start : edit.start] + edit.text + text[edit.end : span.end]
-        return self._functions.plan(name, self._spans[name, span], self._functions.compile(name, new))
+            text = "\n" * span.blank_lines + span.head + self._texts[name][span.start : span.end]
+            self._spans[name, span] = self._functions.compile(name, text)
+        return self._spans[name, span]
 
     def _add(self, stack: contextlib.ExitStack, item: int, edit: Edit) -> swap.Swap | None:
         """Give the module the names that an edit adds for its own use. Others may be meant for importers."""

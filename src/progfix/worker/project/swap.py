@@ -89,6 +89,11 @@ class Functions:
         self._live, self._ran = self._original
 
 
+def variables(code: CodeType) -> frozenset[str]:
+    inner = (variables(each) for each in code.co_consts if type(each) is CodeType)
+    return frozenset(code.co_varnames).union(code.co_cellvars, *inner)
+
+
 def _bodies(code: CodeType) -> Iterator[CodeType]:
     """A module and the classes outside its functions. In a part of a file, a class's line is not its own."""
     yield code

@@ -49,9 +49,9 @@ class Warm:
     def _batch(self, task: Callable[..., Any], request: object, items: Items[Any]) -> Results[Any]:
         """Each batch gets a new fork of the session, which bounds the reach of state that cannot be reset."""
         server, results = self._server, task(request, items)
-        for result in results:
+        for count, result in enumerate(results, 1):
             server.disarm()
-            if server.spent or result[0] == items[-1][0]:
+            if server.spent or count == len(items):
                 results.close()
                 server.disarm()
                 server.spent |= self._session.surroundings.littered or self._forked
@@ -81,8 +81,7 @@ class Warm:
         stage, validation = Stage(session, self._functions, staging), Validation(session, request)
         session.watch(staging.failing, staging.files)
         with stage.variant():
-            for item, candidate in items:
-                yield item, validation.verdict(stage, item, candidate)
+            yield from validation.verdicts(stage, items)
 
     def steer(self, request: Validating, items: Items[Site]) -> Results[list[Found]]:
         from .steering import Steering  # few repairs come so far

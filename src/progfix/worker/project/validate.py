@@ -8,13 +8,14 @@ from collections.abc import Collection
 
 from ..syntax import Uncompilable
 from ..verdicts import DOES_NOT_COMPILE, PASS, UNMEASURED, Judge, Measure, Patience, Tally, Verdict
-from ..wire import LIMIT, PASSED, RUN, WRONG
+from ..wire import LIMIT, MERGED, PASSED, RUN, WRONG, Items, Results
 from .failures import Inspection, Result
-from .messages import SKIPPED, Candidate, Validating
+from .messages import SKIPPED, Candidate, Edit, Validating
 from .session import Session
+from .sharing import Sharing
 from .staging import BrokenAtImport, NeedsNewSession, Stage
 
-PATIENCE = Patience(changed=3, unchanged=3)  # a test costs far more than a call
+PATIENCE = Patience(changed=2, unchanged=3)  # a test costs far more than a call
 SURVEYED = 8  # passing tests that a survey tries on a partial mend
 
 
@@ -23,6 +24,41 @@ class Validation:
         self._session, self._request = session, request
         self._judge = Judge(request.staging.failing, request.base, request.survey, PATIENCE, PASS)
         self._trusted: set[str] = set()  # tests that were seen to pass here without the edit
+
+    def verdicts(self, stage: Stage, items: Items[Candidate]) -> Results[Verdict | None]:
+        """Most candidates fail in runs that they share. Only one that runs alone can pass."""
+        alone = dict(items)
+        if self._request.sharing:
+            for item, verdict in self._hopeless(stage, alone.copy()):
+                del alone[item]
+                yield item, verdict
+        for item, candidate in alone.items():
+            yield item, self.verdict(stage, item, candidate)
+
+    def _hopeless(self, stage: Stage, candidates: dict[int, Candidate]) -> Results[Verdict]:
+        """Those that fail the first of the red tests, and get no further in them."""
+        sharing, judge = Sharing(self._session, stage, self._request), self._judge
+        tallies: dict[int, Tally[str]] = {item: Tally(MERGED) for item in candidates}
+        position, waiting = 0, [item for item, each in candidates.items() if len(each.edits) == 1]
+        while waiting:
+            by_case: dict[str, dict[int, Edit]] = {}
+            for item in waiting:
+                self._focus(candidates[item])
+                by_case.setdefault(judge.panel[position], {})[item] = candidates[item].edits[0]
+            waiting = []
+            for case, edits in by_case.items():
+                for item, now, has_led in sharing.measures(case, edits):
+                    tally = tallies[item]
+                    tally.how = RUN if has_led else tally.how
+                    self._focus(candidates[item])
+                    goes_on = judge.goes_on(tally, position, now)
+                    if now.status == PASSED or tally.improved:
+                        continue
+                    if goes_on:
+                        waiting.append(item)
+                    else:
+                        yield item, tally.verdict()
+            position += 1
 
     def verdict(self, stage: Stage, item: int, candidate: Candidate) -> Verdict | None:
         """None if only a new session can judge it."""
@@ -43,12 +79,16 @@ class Validation:
     def judge(self, item: int, candidate: Candidate, others: Collection[str]) -> Tally[str]:
         """Run the tests on whatever is staged."""
         self._session.seed(self._request.staging.seed)
-        if self._request.survey:  # of several unrelated failures, it may mend any
+        self._focus(candidate)
+        sample = itertools.islice((case for case in others if case not in self._request.limits), SURVEYED)
+        return self._judge.judge(functools.partial(self._measure, item), others, sample)
+
+    def _focus(self, candidate: Candidate) -> None:
+        """Of several unrelated failures, a surveyed candidate may mend any that runs its function."""
+        if self._request.survey:
             telling = candidate.covering.failing
             self._judge.panel = list(dict.fromkeys([*telling, *self._request.staging.failing]))
             self._judge.failing = len(telling) or len(self._judge.panel)
-        sample = itertools.islice((case for case in others if case not in self._request.limits), SURVEYED)
-        return self._judge.judge(functools.partial(self._measure, item), others, sample)
 
     def _is_fair(self, stage: Stage, item: int, candidate: Candidate, tally: Tally[str]) -> bool:
         """Tests run out of their order here. One whose result hangs on that is left to the confirmation."""
