@@ -19,6 +19,7 @@ The files are pickles, so read only your own.
 import argparse
 import ast
 import contextlib
+import gc
 import heapq
 import json
 import math
@@ -42,6 +43,7 @@ from progfix.core.observation import Observation
 from progfix.core.options import Options
 from progfix.program.source import read_source
 from progfix.suites.opening import open_suite
+from progfix.tuning import tune
 from progfix.worker.layout import is_docstring
 from tables import table
 
@@ -141,21 +143,27 @@ def shape(text):
     }
 
 
-def words(text):
-    return Counter(re.findall(r"[^\W\d]\w+", text))
+def tokens(text):
+    return Counter(re.findall(r"\w+|[^\w\s,()'\"]", text))
 
 
 def fix_rank(bug, observation, entries):
     """The place of the maintainers' fix among the entries, and its family."""
     variant, wanted = observation.variant, {name: shape(file.text) for name, file in bug.fixed.items()}
-    vocabulary = {name: words(file.text).keys() for name, file in bug.fixed.items()}
+    gained = {name: tokens(file.text) - tokens(variant.texts[name]) for name, file in bug.fixed.items()}
+    lost = {name: tokens(variant.texts[name]) - tokens(file.text) for name, file in bug.fixed.items()}
     places = bug.places()
+
+    def is_on_the_way(part):
+        old, new = tokens(variant.texts[part.file][part.edit.start : part.edit.end]), tokens(part.edit.text)
+        return new - old <= gained[part.file] and old - new <= lost[part.file]
+
     for place, each in enumerate(entries, 1):
         parts = (each.candidate, *each.candidate.others)
-        # Parsing is slow, so most entries are passed over for their files, words or lines.
+        # Parsing is slow, so most entries are passed over for their files, tokens or lines.
         if {part.file for part in parts} != wanted.keys():
             continue
-        if not all(words(part.edit.text).keys() <= vocabulary[part.file] for part in parts):
+        if not all(map(is_on_the_way, parts)):
             continue
         if not _touches(variant.texts[each.candidate.file], each.candidate, places):
             continue
@@ -220,12 +228,14 @@ def main():
     )
     if not folders:
         parser.error(f"{options.folder} holds no ID/bug.json whose ID contains {options.only!r}")
+    tune()  # as the command line does
     if options.saved:
         options.saved.mkdir(parents=True, exist_ok=True)
     rows, failures = [], []
     for folder in folders:
         try:
             rows.append(measure(Bug(folder), options))
+            gc.collect()
         except (InputError, OutOfTime) as error:
             failures.append(f"{folder.name}: {str(error) or 'out of time'}")
     columns = list(dict.fromkeys(column for row in rows for column in row))

@@ -42,6 +42,7 @@ STEPS = {
     "weigh": [(Jury, "hear"), (Jury, "trace")],
     "confirm": [(ProjectSuite, "confirm")],
 }
+RIVALS_SHOWN = 5
 SEARCH = ("write edits", "run edits")
 
 
@@ -95,6 +96,9 @@ def measure(bug, options):
     wanted = {name: shape(file.text) for name, file in bug.fixed.items()}
     variants = [each.finding.variant for jury in juries[-1:] for each in jury.rivals]
     right = [wanted == {step.file: shape(each.texts[step.file]) for step in each.steps} for each in variants]
+    if options.rivals and juries:
+        for rival, is_right in zip(juries[-1].rivals[:RIVALS_SHOWN], right, strict=False):
+            print(f"  {'*' if is_right else ' '} {rival.score:4.1f}", *map(described, rival.slips), file=sys.stderr)
     effort, searching = result.effort, sum(watch.seconds[step] for step in SEARCH)
     return row | {
         "result": result.confidence or result.stopped,
@@ -105,6 +109,10 @@ def measure(bug, options):
         "merged": effort.merged,
         "settled a second": (effort.run + effort.merged) / searching if searching else 0.0,
     }
+
+
+def described(edit):
+    return f"line {edit.line} {edit.cost:.1f} {edit.rule or edit.family} {edit.text[:50]!r}"
 
 
 def shown(value):
@@ -119,6 +127,7 @@ def main():
     parser.add_argument("--only", default="", help="take the bugs whose name contains this")
     parser.add_argument("--every", type=int, default=1, help="take every Nth bug")
     parser.add_argument("--whole", action="store_true", help="run the whole suite, after plain pytest")
+    parser.add_argument("--rivals", action="store_true", help="list the likeliest patches that passed")
     options = parser.parse_args()
     folders = sorted(
         each.parent for each in options.folder.glob("*/bug.json") if options.only in each.parent.name

@@ -12,10 +12,11 @@ from typing import NamedTuple
 from progfix.assess.merits import OF_RIVALS, REASONS, merits
 from progfix.assess.rivals import Jury, Rival
 from progfix.core.results import Confidence
+from progfix.localise.uncommitted import just_written
 
 # By the kind of suite. Under pytest, no estimate comes near certainty, so "high" starts where 95% of the
 # undisputed patches were right; and the lucky patches of real projects crowd just under the bar for "low".
-HIGH, LOW = {"cases": 0.93, "tests": 0.87}, {"cases": 0.6, "tests": 0.7}
+HIGH, LOW = {"cases": 0.93, "tests": 0.87, "change": 0.9}, {"cases": 0.6, "tests": 0.7, "change": 0.5}
 MEDIUM = 0.8
 UNDISPUTED = 0.85  # the support that a patch needs to be called high
 MODEL = Path(__file__).with_name("confidence.json")  # benchmarks/confidence.py fits it
@@ -59,8 +60,11 @@ class Model(NamedTuple):
         return {name: weight * (found[name] - self.usual[name]) for name, weight in self.weights.items()}
 
 
-def kind(jury: Jury) -> str:
-    return "tests" if jury.root.of_tests else "cases"
+def kind(jury: Jury, rival: Rival) -> str:
+    """Under pytest, a patch within the lines that were just written has the change as its reason."""
+    if not jury.root.of_tests:
+        return "cases"
+    return "change" if rival.places <= just_written(jury.root) else "tests"
 
 
 @functools.cache
@@ -70,12 +74,12 @@ def model(suite_kind: str) -> Model:
 
 def odds(jury: Jury, rival: Rival, alone: bool = False) -> float:
     """The estimated probability that a rival is right; with `alone`, if it had no rivals."""
-    fitted, found = model(kind(jury)), merits(jury, rival) | dict.fromkeys(OF_RIVALS if alone else (), 0.0)
+    fitted, found = model(kind(jury, rival)), merits(jury, rival) | dict.fromkeys(OF_RIVALS if alone else (), 0.0)
     return 1 / (1 + math.exp(-max(fitted.logit + sum(fitted.shares(found).values()), LEAST_LOGIT)))
 
 
 def is_withheld(jury: Jury, rival: Rival) -> bool:
-    return odds(jury, rival) < LOW[kind(jury)]
+    return odds(jury, rival) < LOW[kind(jury, rival)]
 
 
 def level(jury: Jury, rival: Rival, chance: float | None = None) -> Confidence:
@@ -83,14 +87,14 @@ def level(jury: Jury, rival: Rival, chance: float | None = None) -> Confidence:
         return "low"
     chance = odds(jury, rival) if chance is None else chance
     checked = jury.root.of_tests or bool(jury.trial and jury.trial.inputs)
-    if chance >= HIGH[kind(jury)] and jury.support(rival) >= UNDISPUTED and checked:
+    if chance >= HIGH[kind(jury, rival)] and jury.support(rival) >= UNDISPUTED and checked:
         return "high"
     return "medium" if chance >= MEDIUM else "low"
 
 
 def reason(jury: Jury, rival: Rival) -> str:
     """One sentence: what speaks most for the patch and, unless the confidence is high, most against it."""
-    shares = model(kind(jury)).shares(merits(jury, rival))
+    shares = model(kind(jury, rival)).shares(merits(jury, rival))
     ranked = sorted(shares, key=shares.__getitem__)
     good = [REASONS[edit.family][1] for edit in rival.slips if edit.family in REASONS][:1]
     good += [FOR[name] for name in reversed(ranked) if name in FOR and shares[name] > WORTH_SAYING]

@@ -16,6 +16,8 @@ from progfix_mutators.registry import TIER_COSTS
 # A statement that no failing case ran can be at fault only by where it stands.
 MOVES = ("reindent", "swap_keyword", "reshape_branches")
 UNREACHED_COST = 0.6  # beyond that of the line before it
+# Few edits cost less. A project has so many lines of about one rank that writing theirs sooner takes seconds.
+LEAST_IN_PROJECT = 2.5
 CHEAPEST_MOVE = 3.0  # so such a line need not be generated sooner
 
 
@@ -25,8 +27,9 @@ class SingleEdits:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._unreached = {} if context.allowed else _unreached(context)
+        least = LEAST_IN_PROJECT * context.observation.of_tests
         self._pending = [
-            (cost + start, tier, *place)
+            (cost + max(start, least), tier, *place)
             for place, cost in context.line_costs.items()
             for tier, start in enumerate(TIER_COSTS)
         ]

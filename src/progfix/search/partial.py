@@ -9,6 +9,7 @@ from progfix.core.source import Entry
 from progfix.core.suite import Verdict
 from progfix.core.variant import Variant
 from progfix.localise.causes import causes
+from progfix.localise.uncommitted import just_written
 from progfix.search.fitness import Fitness, Screen
 from progfix.search.lanes import Lane, Node
 from progfix.worker.wire import LIMIT, WRONG
@@ -27,6 +28,7 @@ OVERTAKING = 0.2  # unless by this share of a measured gain in progress
 FITTED_CHILDREN, NEARNESS_SHARE, FITTED_CARRIED, FITTED_STEP = 30, 0.7, 1.1, -2.1
 LEAST_FITTED = 2.0  # or any likely edit would be built on, though it gained nothing
 UNDECIDED_COST = 2.0  # of building on a candidate that was stopped, before it has had its chances
+CHANGE_FIRST = 3.0  # a change mostly holds one slip, so its lines are searched in depth before edits are joined
 SURVEYED_CASES = 10  # the failing cases on which a gain is measured
 SHOWN_COST, LEAST_SHOWN = 0.08, 0.1  # of two mends that fix about as many cases, the user sees the likelier
 
@@ -71,6 +73,8 @@ class PartialMends:
                 child.sure = (
                     helps and not to_trace and (entry.cost < SURE_BELOW or (several and verdict.fixed > 0))
                 )
+                if not (node.parent or child.sure) and just_written(node.observation):
+                    child.offset += CHANGE_FIRST
                 if verdict.fixed > 0 and (node.worth > 0 or not node.parent):
                     child.worth = node.worth + verdict.fixed * max(1 - SHOWN_COST * entry.cost, LEAST_SHOWN)
                 if child.worth > (self._records[-1][0] if self._records else 0):
