@@ -7,7 +7,8 @@ import functools
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from progfix.program.scopes import function_scopes
+from progfix.program import trees
+from progfix.program.syntax import TEXTS_KEPT, parse
 from progfix.worker.layout import FUNCTIONS
 
 Names = frozenset[str]
@@ -30,12 +31,17 @@ class _Jumps(NamedTuple):
     on_error: Names = NOTHING
 
 
+@functools.lru_cache(maxsize=TEXTS_KEPT)
+def functions(text: str) -> dict[int, ast.FunctionDef | ast.AsyncFunctionDef]:
+    """By the line of each def. Unlike the scopes of a long file, these take no time to find."""
+    return {node.lineno: node for node in trees.statements(parse(text)) if isinstance(node, FUNCTIONS)}
+
+
 @functools.lru_cache(maxsize=256)
 def liveness(text: str, function: int) -> dict[int, Flow]:
     """By line, for the statements of the def on the given line, or of the module for 0."""
-    found = function_scopes(text).get(function)
-    scope = found.node if found else None
-    if not isinstance(scope, ast.Module | ast.FunctionDef | ast.AsyncFunctionDef):
+    scope = functions(text).get(function) if function else parse(text)
+    if scope is None:
         return {}
     always: set[str] = set()
     for node in (each for statement in scope.body for each in ast.walk(statement)):

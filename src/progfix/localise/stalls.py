@@ -9,8 +9,7 @@ from progfix.core.observation import Observation, Outcome
 from progfix.core.signal import Clue, Evidence
 from progfix.core.variant import Place
 from progfix.localise import spectrum
-from progfix.localise.flow import liveness
-from progfix.program.scopes import function_scopes
+from progfix.localise.flow import functions, liveness
 from progfix.worker.layout import Statement
 from progfix.worker.values import UNSET
 
@@ -71,11 +70,11 @@ def lost_names(observation: Observation) -> frozenset[str]:
         ran = {
             line for each in observation.failing if file in each.traces for line in each.traces[file].visits
         }
-        scopes = function_scopes(observation.variant.texts[file])
-        for function in (
-            {found[line].function for line in ran if line in found} & scopes.keys() & found.keys()
-        ):
-            lost |= set(found[function].writes) - scopes[function].read_within - {"self", "cls"}
+        nodes = functions(observation.variant.texts[file])
+        for function in {found[line].function for line in ran if line in found} & nodes.keys() & found.keys():
+            inside = (found.get(line) for line in range(function, (nodes[function].end_lineno or 0) + 1))
+            read = {name for each in inside if each for name in each.reads}
+            lost |= set(found[function].writes) - read - {"self", "cls"}
     return frozenset(name for name in lost if not name.startswith("_"))
 
 

@@ -72,8 +72,6 @@ class Screen:
     def __init__(self, observation: Observation, fitness: Fitness) -> None:
         self._texts, self._lost = observation.variant.texts, fitness.lost
         self._statements = observation.statements
-        names = [node for file in observation.statements for node in _names(self._texts[file])]
-        self._readers = Counter(node.id for node in names if isinstance(node.ctx, ast.Load))
         self._variables = {
             name
             for found in observation.statements.values()
@@ -87,12 +85,13 @@ class Screen:
             set(WORD.findall(text))
             for text in (self._texts[candidate.file][edit.start : edit.end], edit.text)
         )
-        losses = sum(self._readers[name] == 1 for name in (old - new) & self._variables)
+        losses = sum(_readers(self._texts[candidate.file])[name] == 1 for name in (old - new) & self._variables)
         statement = self._statements.get(candidate.file, {}).get(edit.line)
         found = ((new - old) & self._lost).difference(statement.writes if statement else ())
         return FOUND_WORTH * (len(found) - losses)
 
 
 @functools.lru_cache(maxsize=TEXTS_KEPT)
-def _names(text: str) -> list[ast.Name]:
-    return [node for node in ast.walk(parse(text)) if isinstance(node, ast.Name)]
+def _readers(text: str) -> Counter[str]:
+    names = (node for node in ast.walk(parse(text)) if isinstance(node, ast.Name))
+    return Counter(node.id for node in names if isinstance(node.ctx, ast.Load))

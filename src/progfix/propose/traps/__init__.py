@@ -8,16 +8,18 @@ from collections.abc import Iterator
 from progfix.core.observation import Observation
 from progfix.core.signal import Clue, Evidence
 from progfix.core.source import Context, Entry, Stream
+from progfix.localise.uncommitted import just_written
 from progfix.propose.queue import Deferred
 
-LATE_START = 6.0  # under a case file, whose single edits take microseconds each, those go first
+LATE_START = 6.0  # single edits go first in a case file, where they take microseconds, and in a change
 FINDING_WEIGHT = 1.5  # log odds for a line of which ruff warns
 
 
 def traps(context: Context) -> Stream | None:
     if len(context.observation.variant.steps) > context.observation.of_tests:
         return None
-    return Deferred(_entries, context, 0.0 if context.observation.of_tests else LATE_START)
+    is_first = context.observation.of_tests and not just_written(context.observation)
+    return Deferred(_entries, context, 0.0 if is_first else LATE_START)
 
 
 def findings(observation: Observation) -> Evidence:

@@ -5,12 +5,14 @@ The red tests and a few beside them come first. The rest are run only when somet
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import statistics
 from collections.abc import Iterable, Iterator, Sequence
 
 from progfix.core.errors import InputError
 from progfix.core.files import SourceFile
+from progfix.program import syntax
 from progfix.program.source import parse
 from progfix.suites import pool
 from progfix.suites.project import obstacles
@@ -26,7 +28,7 @@ FIRST_SECONDS = 0.25  # of CPU time for each test; slower ones are left to the c
 REPEATS, CHEAP_SECONDS = 6, 0.1  # cheap failing tests are rerun this often to find flaky ones, others once
 PATIENCE = 2  # after so many tests that do not end, the rest get less time
 RERUN_TESTS = 40
-PARSED_CHARACTERS = 300_000  # of the files that no test imports, so many are checked just to name broken ones
+PARSED_CHARACTERS = 40_000  # of the files that no test imports, so many are checked just to name broken ones
 PRELUDES_SOUGHT = 6  # for tests that fail alone too, but in another way
 # A test may be sleeping if it takes this much longer than a busy machine would explain.
 SLEEP_SECONDS, BUSY_FACTOR = 0.03, 3
@@ -118,7 +120,8 @@ class BaselineRun:
             self._workers.clock.check()
             self._parsed.add(name)
             try:
-                parse(self._files[name])
+                if not (name in self.imported and _has_tree(self._files[name].text)):
+                    parse(self._files[name])
             except InputError as error:
                 self.notes.append(f"Skipped {error}.")
                 del self._files[name]
@@ -287,6 +290,13 @@ class BaselineRun:
             self.set_aside.update(cases)
             more = f" and {len(cases) - TESTS_NAMED} more" if len(cases) > TESTS_NAMED else ""
             self.notes.append(f"Set aside {why}: {', '.join(cases[:TESTS_NAMED])}{more}.")
+
+
+def _has_tree(text: str) -> bool:
+    """For a file that the worker has compiled, this is all that is left to check."""
+    with contextlib.suppress(SyntaxError, RecursionError, MemoryError):
+        return bool(syntax.parse(text))
+    return False
 
 
 def _file(case: str) -> str:

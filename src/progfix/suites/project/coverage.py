@@ -31,6 +31,10 @@ class Coverage:
         """The calls that a test makes, pytest's own included. Unlike a time, it is the same in every run."""
         return self._baseline.calls.get(case, ((), 0))[1]
 
+    def reads_the_disk(self, case: str) -> bool:
+        """Whether a test starts a process or loads a module itself, and so may pass by the live functions."""
+        return case in self._opaque or any(not line for _, line in self._baseline.calls[case].functions)
+
     def files(self, cases: Iterable[str]) -> list[str]:
         """The files that these tests run."""
         wanted = set(cases)

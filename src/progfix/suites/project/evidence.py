@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -29,6 +30,7 @@ class ImportLines:
 
     def __init__(self, outlines: Mapping[str, Outline], ran: Mapping[str, Iterable[int]]) -> None:
         self._outlines = outlines
+        self._reads, self._called = functools.cache(self._find_reads), functools.cache(self._find_called)
         self.everything: set[Place] = set()
         self._setting: dict[str, set[Place]] = {}
         self._bodies: dict[Place, set[Place]] = {}  # by def, its lines that ran at import
@@ -62,26 +64,23 @@ class ImportLines:
         for name, statement in ran:
             if statement.kind.endswith("FunctionDef"):  # the decorator or factory that made it
                 found |= self._bodies.get((name, statement.function), set()) if statement.function else set()
-        wanted = {*words, *(word for name, each in ran for word in self._reads(name, each))}
+        wanted = set(words).union(*(self._reads(name, each.line) for name, each in ran))
         for _ in range(HOPS):
             found |= (new := {place for word in wanted for place in self._setting.get(word, ())} - found)
-            wanted = {
-                word
-                for name, line in new
-                for word in self._reads(name, self._outlines[name].statements[line])
-            }
+            wanted = set[str]().union(*(self._reads(*place) for place in new))
             for name, line in new:
                 found |= self._bodies.get((name, self._called(name, line)), set())
         return found
 
-    def _reads(self, name: str, statement: Statement) -> set[str]:
+    def _find_reads(self, name: str, line: int) -> set[str]:
+        statement = self._outlines[name].statements[line]
         if statement.kind.endswith("FunctionDef"):
             return set(statement.reads)
         return {word for chain in statement.watched for word in chain.split(".")} - set(statement.writes) | (
             set(statement.reads)
         )
 
-    def _called(self, name: str, line: int) -> int:
+    def _find_called(self, name: str, line: int) -> int:
         """The def line of a function of the same file that a statement names, or -1."""
         shape = self._outlines[name]
         reads = shape.statements[line].reads

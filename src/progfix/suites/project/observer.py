@@ -92,6 +92,8 @@ class Observer:
         failing = failing[:QUICKEST_FAILING] + spread(failing[QUICKEST_FAILING:], more)
         passing: list[str] = []
         room = PASSING_CALLS
+        if not self._committed.keys().isdisjoint(coverage.files(failing)):  # the change tells more than these do
+            room, sample = PASSING_CALLS // 4, min(sample, VALUED_PASSING)
         for case in requests.alike:
             if len(passing) < min(sample, TRACED_PASSING) and coverage.cost(case) <= room * DEAREST_SHARE:
                 passing.append(case)

@@ -16,7 +16,6 @@ from progfix.worker.project.messages import Running, Trial
 
 BREAK = "raise GeneratorExit('progfix broke this on purpose')\n"  # few programs catch it, or raise it
 TESTS_TRIED, FUNCTIONS_TRIED = 3, 2
-WORTH_SECONDS = 0.5  # slower tests that were seen to call the copy are trusted to notice an edit
 
 
 def check_sensitivity(
@@ -29,8 +28,8 @@ def check_sensitivity(
     """Falls back to cold workers if only they notice, and raises InputError if nothing does."""
     cases = sorted(baseline.failing, key=coverage.cost)[:TESTS_TRIED]
     cases += [case for case in baseline.passing if baseline.known[case].child][:1]
-    if coverage.called_by(cases) and sum(baseline.known[case].wall for case in cases) > WORTH_SECONDS:
-        return
+    if coverage.called_by(cases) and not any(coverage.reads_the_disk(case) for case in cases):
+        return  # they were seen to call the very functions that take the edits
     for variant, cold in _broken(cases, coverage, files):
         items = [Trial(case, requests.limit(case, 0, GENEROUS_SECONDS)) for case in cases]
         everywhere = workers.unpatched._replace(texts=dict(variant.texts), originals=dict.fromkeys(files, ""))
