@@ -98,7 +98,11 @@ def measure(bug, options):
     right = [wanted == {step.file: shape(each.texts[step.file]) for step in each.steps} for each in variants]
     if options.rivals and juries:
         for rival, is_right in zip(juries[-1].rivals[:RIVALS_SHOWN], right, strict=False):
-            print(f"  {'*' if is_right else ' '} {rival.score:4.1f}", *map(described, rival.slips), file=sys.stderr)
+            print(
+                f"  {'*' if is_right else ' '} {rival.score:4.1f}",
+                *map(described, rival.slips),
+                file=sys.stderr,
+            )
     effort, searching = result.effort, sum(watch.seconds[step] for step in SEARCH)
     return row | {
         "result": result.confidence or result.stopped,

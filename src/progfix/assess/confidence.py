@@ -74,7 +74,10 @@ def model(suite_kind: str) -> Model:
 
 def odds(jury: Jury, rival: Rival, alone: bool = False) -> float:
     """The estimated probability that a rival is right; with `alone`, if it had no rivals."""
-    fitted, found = model(kind(jury, rival)), merits(jury, rival) | dict.fromkeys(OF_RIVALS if alone else (), 0.0)
+    fitted, found = (
+        model(kind(jury, rival)),
+        merits(jury, rival) | dict.fromkeys(OF_RIVALS if alone else (), 0.0),
+    )
     return 1 / (1 + math.exp(-max(fitted.logit + sum(fitted.shares(found).values()), LEAST_LOGIT)))
 
 

@@ -85,7 +85,9 @@ class Screen:
             set(WORD.findall(text))
             for text in (self._texts[candidate.file][edit.start : edit.end], edit.text)
         )
-        losses = sum(_readers(self._texts[candidate.file])[name] == 1 for name in (old - new) & self._variables)
+        losses = sum(
+            _readers(self._texts[candidate.file])[name] == 1 for name in (old - new) & self._variables
+        )
         statement = self._statements.get(candidate.file, {}).get(edit.line)
         found = ((new - old) & self._lost).difference(statement.writes if statement else ())
         return FOUND_WORTH * (len(found) - losses)

@@ -28,7 +28,9 @@ OVERTAKING = 0.2  # unless by this share of a measured gain in progress
 FITTED_CHILDREN, NEARNESS_SHARE, FITTED_CARRIED, FITTED_STEP = 30, 0.7, 1.1, -2.1
 LEAST_FITTED = 2.0  # or any likely edit would be built on, though it gained nothing
 UNDECIDED_COST = 2.0  # of building on a candidate that was stopped, before it has had its chances
-CHANGE_FIRST = 3.0  # a change mostly holds one slip, so its lines are searched in depth before edits are joined
+CHANGE_FIRST = (
+    3.0  # a change mostly holds one slip, so its lines are searched in depth before edits are joined
+)
 SURVEYED_CASES = 10  # the failing cases on which a gain is measured
 SHOWN_COST, LEAST_SHOWN = 0.08, 0.1  # of two mends that fix about as many cases, the user sees the likelier
 

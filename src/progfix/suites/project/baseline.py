@@ -12,13 +12,15 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from progfix.core.errors import InputError
 from progfix.core.files import SourceFile
-from progfix.program import syntax
+from progfix.program import git, syntax
 from progfix.program.source import parse
 from progfix.suites import pool
 from progfix.suites.project import obstacles
+from progfix.suites.project.circumstances import Suspects, Suspicion, explained
 from progfix.suites.project.discovery import Project
+from progfix.suites.project.helpers import test_helpers
 from progfix.suites.project.preludes import find_prelude
-from progfix.suites.project.workers import Workers
+from progfix.suites.project.workers import KILL_FACTOR, Workers
 from progfix.worker.project import messages
 from progfix.worker.project.messages import SKIPPED, Allowance, Called, Limit, Report, Running, Trial
 from progfix.worker.verdicts import UNMEASURED, Measure
@@ -27,6 +29,7 @@ from progfix.worker.wire import LIMIT, WRONG
 FIRST_SECONDS = 0.25  # of CPU time for each test; slower ones are left to the confirmation, if others fail
 REPEATS, CHEAP_SECONDS = 6, 0.1  # cheap failing tests are rerun this often to find flaky ones, others once
 PATIENCE = 2  # after so many tests that do not end, the rest get less time
+REPEAT_SECONDS = 1.0  # that a test may take beyond its usual time, in other surroundings or on other source
 RERUN_TESTS = 40
 PARSED_CHARACTERS = 40_000  # of the files that no test imports, so many are checked just to name broken ones
 PRELUDES_SOUGHT = 6  # for tests that fail alone too, but in another way
@@ -59,6 +62,10 @@ class BaselineRun:
         self.uncollected = inventory.errors
         for name in inventory.test_files:
             files.pop(name, None)
+        for name in test_helpers(files, self.imported):
+            del files[name]
+        self.committed = git.committed(files) if files else {}
+        self._suspects = Suspects(inventory.variables, str(project.root), str(project.folder))
         if not files:
             raise InputError(
                 "the only source given holds tests, which progfix never edits; keep the two apart"
@@ -204,6 +211,7 @@ class BaselineRun:
         self._set_aside_unmendable()
         self._settle_slow()
         self._rerun_failing([case for case in self.failing if case in new])
+        self._set_aside_circumstantial([case for case in self.failing if case in new])
         self._examined.update(new)
 
     def _hurry(self, idle: list[str]) -> None:
@@ -224,6 +232,41 @@ class BaselineRun:
             self._obstacle = next(iter(causes.values()))
             self._set_aside(list(causes), "for failing, or being skipped, where no edit can help")
             self.notes.append(f"{self._obstacle}.")
+
+    def _set_aside_circumstantial(self, failing: list[str]) -> None:
+        """A test that passes on the committed source is red for the change, whatever else would mend it."""
+
+        def run(suspicion: Suspicion, cases: Sequence[str]) -> dict[str, Report]:
+            request = self._running()._replace(together=True, circumstance=suspicion.circumstance)
+            trials = [Trial(case, self._limit_to_repeat(case)) for case in cases]
+            return dict(zip(cases, self._workers.run(request, [trials], suspicion.at_import), strict=True))
+
+        red = {case: self.known[case] for case in failing if self.known[case].status != LIMIT}
+        causes = explained(red, self.passing, self.calls, self._suspects, run)
+        before = self._before_change(list(causes))
+        if causes := {
+            case: cause for case, cause in causes.items() if not (case in before and before[case].passed)
+        }:
+            self._obstacle = "{} fails because {}".format(*next(iter(causes.items())))
+            self._set_aside(list(causes), "for failing where the code is not at fault")
+            self.notes.append(f"{self._obstacle}.")
+
+    def _before_change(self, cases: Sequence[str]) -> dict[str, Report]:
+        """How the tests do on the committed source, if that differs."""
+        texts = {
+            name: text for name, text in self.committed.items() if name in self._files and _has_tree(text)
+        }
+        if not (cases and texts):
+            return {}
+        staging = self._running().staging._replace(texts=texts, originals=dict.fromkeys(texts, ""))
+        trials = [Trial(case, self._limit_to_repeat(case)) for case in cases]
+        return dict(
+            zip(cases, self._workers.run(Running(staging, together=True), [trials], cold=True), strict=True)
+        )
+
+    def _limit_to_repeat(self, case: str) -> Limit:
+        seconds = min(REPEAT_SECONDS + BUSY_FACTOR * self._walls[case], self._workers.timeout)
+        return Limit(seconds, KILL_FACTOR * seconds)
 
     def _settle_slow(self) -> None:
         """Slow is not wrong: where nothing else fails, tests get the user's whole time limit."""

@@ -18,8 +18,8 @@ class Coverage:
     def __init__(self, baseline: BaselineRun, files: Mapping[str, SourceFile]) -> None:
         self._baseline, self._files = baseline, files
         self._by_file: dict[str, dict[str, set[int]]] = {}
-        for case, (places, _) in baseline.calls.items():
-            for name, line in places:
+        for case, called in baseline.calls.items():
+            for name, line in called.functions:
                 self._by_file.setdefault(name, {}).setdefault(case, set()).add(line)
         self._callers: dict[str, dict[str, set[str]]] = {}
         # What these run cannot be seen, so any edit may matter to them.

@@ -39,11 +39,10 @@ class Observer:
         requests: Requests,
         files: Mapping[str, SourceFile],
         workers: Workers,
-        committed: Mapping[str, str],
     ) -> None:
         self._baseline, self._coverage, self._requests = baseline, coverage, requests
         self._files, self._workers = files, workers
-        self._committed = committed
+        self._committed = baseline.committed
         # Node ids, by the numbers that outcomes carry.
         self.cases = list(dict.fromkeys([*baseline.collectors, *baseline.tests]))
         self._numbers = {case: number for number, case in enumerate(self.cases)}
@@ -92,7 +91,9 @@ class Observer:
         failing = failing[:QUICKEST_FAILING] + spread(failing[QUICKEST_FAILING:], more)
         passing: list[str] = []
         room = PASSING_CALLS
-        if not self._committed.keys().isdisjoint(coverage.files(failing)):  # the change tells more than these do
+        if not self._committed.keys().isdisjoint(
+            coverage.files(failing)
+        ):  # the change tells more than these do
             room, sample = PASSING_CALLS // 4, min(sample, VALUED_PASSING)
         for case in requests.alike:
             if len(passing) < min(sample, TRACED_PASSING) and coverage.cost(case) <= room * DEAREST_SHARE:

@@ -11,6 +11,7 @@ from progfix.suites.project.discovery import Project
 from progfix.worker.project.messages import SKIPPED, Inventory, Report
 
 DECLARATIONS = ("pyproject.toml", "setup.cfg", "setup.py", "Pipfile", "*requirements*.txt")  # of libraries
+NO_LOCALE = "Error: unsupported locale setting"
 ANOTHER_PYTHON = "or name the project's interpreter with --python"
 
 
@@ -52,6 +53,8 @@ def obstacle(project: Project, case: str, failure: Report) -> str:
         parse(project.files[failure.unparsed])
     if failure.denial:
         return f"{case} {'is skipped' if failure.shown == SKIPPED else 'fails'} because {failure.denial}"
+    if failure.shown.startswith(NO_LOCALE):
+        return f"{case} fails because it asks for a locale that this machine lacks; install that locale"
     if failure.fixture:
         what = f"the fixture {failure.fixture}"
     elif failure.missing and (not failure.similar or _is_declared(project, failure.missing)):

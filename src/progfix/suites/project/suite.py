@@ -15,7 +15,6 @@ from progfix.core.results import Failure
 from progfix.core.steering import Steerable
 from progfix.core.suite import Baseline, Calls, Replays, Verdict
 from progfix.core.variant import Candidate, Variant
-from progfix.program import git
 from progfix.program.script import breaks_script
 from progfix.suites import pool, replies
 from progfix.suites.project.baseline import BaselineRun
@@ -75,19 +74,31 @@ class ProjectSuite:
 
     def baseline(self) -> Baseline:
         self._baseline = baseline = BaselineRun(self._project, self._files, self._workers)
-        self._committed = git.committed(self._files)
         self._confirmation = Confirmation(baseline, self._workers)
         self._take_stock()
         self._workers.stay_cold = bool(baseline.uncollected)
         if baseline.failing:
             check_sensitivity(baseline, self._coverage, self._requests, self._files, self._workers)
             self._workers.prepare_to_confirm()
-        elif objection := self._confirmation.objection({}, set()):
-            raise InputError(
-                f"no test failed in progfix's own runs, but in an ordinary one {objection}; "
-                f"see why with `{self._project.python} -m pytest`, under several values of PYTHONHASHSEED"
-            )
+        else:
+            self._check_green()
         return self._standing()
+
+    def _check_green(self) -> None:
+        """The user's own pytest must agree, with no folder of ours on its import path."""
+        python, workers = self._project.python, self._workers
+        workers.prepare_to_confirm(finds_source=False)
+        if not (objection := self._confirmation.objection({}, set())):
+            return
+        if any(folders := self._project.import_roots()) and not self._confirmation.objection({}, set()):
+            raise InputError(
+                f"under `{python} -m pytest` {objection}, since it cannot import the project from "
+                f"{[*folders[0], *folders[1]][0]}; install the project there, or set pytest's pythonpath"
+            )
+        raise InputError(
+            f"no test failed in progfix's own runs, but in an ordinary one {objection}; "
+            f"see why with `{python} -m pytest`, under several values of PYTHONHASHSEED"
+        )
 
     def widen(self) -> Baseline | None:
         baseline = self._baseline
@@ -105,7 +116,7 @@ class ProjectSuite:
         self._stock = len(baseline.known), len(baseline.set_aside)
         self._coverage = Coverage(baseline, files)
         self._requests = Requests(baseline, self._coverage, files, workers)
-        self._observer = Observer(baseline, self._coverage, self._requests, files, workers, self._committed)
+        self._observer = Observer(baseline, self._coverage, self._requests, files, workers)
 
     def _standing(self) -> Baseline:
         baseline, failing = self._baseline, self._baseline.failing

@@ -60,9 +60,16 @@ class Workers:
                 forking.close()
         return inventory
 
-    def _start(self, size: int, mode: int, libraries: Sequence[str] = (), hash_seed: int = 0) -> Pool:
+    def _start(
+        self,
+        size: int,
+        mode: int,
+        libraries: Sequence[str] = (),
+        hash_seed: int = 0,
+        finds_source: bool = True,
+    ) -> Pool:
         project = self._project
-        import_roots, loose_folders = project.import_roots()
+        import_roots, loose_folders = project.import_roots() if finds_source else ([], [])
         given = os.environ.get("PYTHONPATH", "").split(os.pathsep)
         settings = messages.Settings(
             mode=mode,
@@ -102,9 +109,9 @@ class Workers:
 
         return completed()
 
-    def prepare_to_confirm(self) -> Pool:
+    def prepare_to_confirm(self, finds_source: bool = True) -> Pool:
         """Its hash seed differs from the search's, so a patch cannot rest on the order of a set."""
-        self._fresh = self._fresh or self._start(1, messages.COLD, hash_seed=1)
+        self._fresh = self._fresh or self._start(1, messages.COLD, hash_seed=1, finds_source=finds_source)
         return self._fresh
 
     def confirm(self, request: Confirming) -> Confirmed | Died:

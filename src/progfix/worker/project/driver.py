@@ -50,6 +50,7 @@ class Driver(Launcher):
         self.wide_fixture: Callable[[str], contextlib.AbstractContextManager[Any]] = contextlib.nullcontext
         self.on_outcome: Callable[[Result], None] | None = None  # told before the test is torn down
         self._result = Result()
+        self._calling = False  # a report that comes meanwhile is that of a subtest
         self._session: Any = None
         self._plain: dict[str, bool] = {}
 
@@ -134,7 +135,15 @@ class Driver(Launcher):
         yield
         sys.settrace(None)
 
-    pytest_runtest_call = pytest_runtest_teardown = pytest_runtest_setup
+    pytest_runtest_teardown = pytest_runtest_setup
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtest_call(self) -> Wrapper:
+        self._calling = True
+        sys.settrace(self.hook)
+        yield
+        sys.settrace(None)
+        self._calling = False
 
     def on_thread_call(self, frame: FrameType, event: str, arg: Any) -> Any:
         """The trace function of other threads, which may serve one test after another."""
@@ -157,11 +166,11 @@ class Driver(Launcher):
             if not self.trace_past_failure:
                 sys.settrace(None)
                 self.hook = None
-        elif report.skipped and (call.start or call.when != "call"):  # a subtest has no start
+        elif report.skipped and not self._calling:
             self._result.skipped = call.when
             self._result.evaded = bool(call.excinfo) and self._is_evasion(call.excinfo.value)
             self._result.reason = report.longrepr[-1] if isinstance(report.longrepr, tuple) else ""
-        if self.on_outcome and (call.when == "call" or not report.passed) and call.start:
+        if self.on_outcome and (call.when == "call" or not report.passed) and not self._calling:
             self.on_outcome(self._result)
 
     def _is_evasion(self, error: BaseException) -> bool:

@@ -77,6 +77,14 @@ class Allowance(NamedTuple):
     after_red: bool = False  # it counts from the first failure, and not from the start
 
 
+class Circumstance(NamedTuple):
+    """Surroundings other than the user's."""
+
+    variables: Mapping[str, str | None] = {}  # None unsets one
+    days_ago: int = 0
+    folder: str = ""  # the working one, from the root
+
+
 class Running(NamedTuple):
     staging: Staging
     trace: int = UNTRACED
@@ -84,6 +92,7 @@ class Running(NamedTuple):
     together: bool = False  # the tests share their state and fixtures, as in a plain run
     patience: float = math.inf  # how many may run out of time before the rest get less of it
     allowance: Allowance = Allowance()
+    circumstance: Circumstance | None = None
 
 
 class Trial(NamedTuple):
@@ -96,6 +105,10 @@ class Trial(NamedTuple):
 class Called(NamedTuple):
     functions: set[Place]  # of the source, by first line
     calls: int  # of any kind
+    # If the test failed, what the project's code that it called takes from its surroundings, or may:
+    variables: Sequence[str] = ()  # of the environment
+    names: frozenset[str] = frozenset()
+    texts: Sequence[str] = ()  # its short strings, the source's first
 
 
 class FailedTest(NamedTuple):
@@ -173,6 +186,7 @@ class Inventory(NamedTuple):
     imported: Lines = {}
     test_files: Sequence[str] = ()  # sources from which tests were collected
     denied: Mapping[str, str] = {}  # collectors that were skipped after a denial, with that denial
+    variables: Sequence[str] = ()  # of the environment, that the project read meanwhile
     threads: bool = False  # collecting left some running
     bytecode: Mapping[bytes, bytes] = {}  # opaque to the controller
     libraries: Sequence[str] = ()  # those that can be loaded ahead of the project

@@ -126,6 +126,7 @@ class Session:
             imported=self.imports.lines,
             test_files=[name for path in tests if (name := self.sources.name(path))],
             denied={each: denial for each in driver.skipped if (denial := self._denial_around(each))},
+            variables=list(self.imports.variables),
             threads=self._threads,
             libraries=[name for name in libraries if not self.sources.is_local(files[name])],
             originals=[p for p in files.values() if mirror.beneath(p, origin) and "site-packages" not in p],

@@ -20,7 +20,7 @@ class Sources:
         self._server, self._mirror, self.settings = server, server.mirror, settings
         self._prefix = server.mirror.path + os.sep
         self.args = [arg.replace(settings.placeholder, server.mirror.path) for arg in settings.args]
-        self.paths = {name: self._in_copy(each.path) for name, each in settings.sources.items()}
+        self.paths = {name: self.in_copy(each.path) for name, each in settings.sources.items()}
         self._names: dict[str, str | None] = {path: name for name, path in self.paths.items()}
         self._written: set[str] = set()
         for path in self.paths.values():
@@ -75,7 +75,7 @@ class Sources:
 
     def prefer_copy(self) -> None:
         """Make imports find the copy before the original or an installed release, in child processes too."""
-        settings, in_copy = self.settings, self._in_copy
+        settings, in_copy = self.settings, self.in_copy
         given = map(self._moved, settings.pythonpath)
         ours = [in_copy(settings.folder), *given, *map(in_copy, settings.import_roots)]
         rest = [*map(self._moved, sys.path)]
@@ -87,7 +87,7 @@ class Sources:
     def enter(self) -> None:
         """Go to the folder of the copy that stands for the user's current one, once it is laid out."""
         self.write(self._mended)
-        os.chdir(self._in_copy(self.settings.folder))
+        os.chdir(self.in_copy(self.settings.folder))
         os.environ["PWD"] = os.getcwd()
 
     def _moved(self, entry: str) -> str:
@@ -99,8 +99,8 @@ class Sources:
         return (
             entry
             if installed or not mirror.beneath(real, origin)
-            else self._in_copy(os.path.relpath(real, origin))
+            else self.in_copy(os.path.relpath(real, origin))
         )
 
-    def _in_copy(self, relative: str) -> str:
+    def in_copy(self, relative: str) -> str:
         return os.path.normpath(os.path.join(self._mirror.path, relative))

@@ -10,7 +10,7 @@ from .. import syntax
 from ..server import Server
 from ..verdicts import DOES_NOT_COMPILE, Verdict
 from ..wire import RUN, WRONG, Handler, Items, Results
-from . import messages
+from . import circumstances, messages
 from .calls import RECORD, REPLAY, Call, Recording, Replayed, Replaying
 from .confirm import Confirmation
 from .messages import LINES, Candidate, Confirmed, Confirming, Report, Running, Staging, Trial, Validating
@@ -60,6 +60,9 @@ class Warm:
     def run(self, request: Running, items: Items[Trial]) -> Results[Report | None]:
         session, staging = self._session, request.staging
         stage, runs = Stage(session, self._functions, staging), Runs(session, request)
+        if request.circumstance and not self._forked:  # it would stay with the one session
+            yield from ((item, None) for item, _ in items)
+            return
         groups = [items] if request.together else [[each] for each in items]
         with stage.variant():
             for group in groups:
@@ -69,6 +72,8 @@ class Warm:
                     )
                 try:
                     with stage.unedited(group[0][0]):
+                        if request.circumstance:
+                            circumstances.enter(request.circumstance, session.sources)
                         for result in runs.together(group):
                             if result[0] != group[-1][0]:
                                 yield result
@@ -142,6 +147,8 @@ class Cold:
                 session.reset_objects()
             return [(item, each._replace(imported=session.imports.lines)) for item, each in results]
 
+        if request.circumstance:
+            circumstances.enter(request.circumstance, self._sources)
         *most, last = self._in_session(request.staging, items[0][0], {}, work, request.trace == LINES)
         yield from most
         self._server.spent = True

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from types import CodeType, FrameType
 from typing import Any
 
 from ..tracer import Hook, Tracer
+from .circumstances import LOOKUP, variable_read
 from .failures import statement_at
 from .messages import Called, Place, Report
 from .sources import Sources
 
 IMPORT_EVENTS = 300_000  # lines; after that only the functions that run at import are noted
+SETTING = re.compile(r"\w[\w.:/@+-]{0,80}")  # what may be the value of an environment variable
 STRETCHES = 40  # a test with more assertions than this is cut no further
 
 Key = tuple[str, int, str]  # a code object's source file, first line and name
@@ -31,6 +34,7 @@ class Imports:
         self.libraries: list[str] | None = (
             None  # the modules that were loaded before the project set a variable
         )
+        self.variables: dict[str, None] = {}
         self._events = 0
         self._active = False
         self._outermost: CodeType | None = None
@@ -68,6 +72,8 @@ class Imports:
         code = frame.f_code
         name = self._sources.name(code.co_filename)
         if name is None:
+            if code is LOOKUP and (variable := variable_read(frame, self._sources.is_local)):
+                self.variables[variable] = None
             return self._on_outer_event if code is self._outermost else None
         self.ran.add((name, code.co_firstlineno, code.co_name))
         lines = self.lines.setdefault(name, set())
@@ -93,12 +99,15 @@ class Calls:
     def __init__(self, sources: Sources, fixtures: dict[str, set[Place]], used: Iterable[str]) -> None:
         self._sources, self._fixtures, self._used = sources, fixtures, used
         self._codes: dict[int, CodeType] = {}
+        self._variables: dict[str, None] = {}
         self._count = 0
 
     def on_call(self, frame: FrameType, event: str, arg: Any) -> None:
         self._count += 1
         code = frame.f_code
         self._codes[id(code)] = code
+        if code is LOOKUP and (variable := variable_read(frame, self._sources.is_local)):
+            self._variables[variable] = None
 
     @contextlib.contextmanager
     def fixture(self, name: str) -> Iterator[None]:
@@ -111,7 +120,17 @@ class Calls:
 
     def add_to(self, report: Report) -> Report:
         found = self._places().union(*(self._fixtures.get(name, ()) for name in self._used))
-        return report._replace(called=Called(found, self._count))
+        called = Called(found, self._count)
+        if report.failed:
+            codes = [code for code in list(self._codes.values()) if self._sources.is_local(code.co_filename)]
+            codes.sort(key=lambda code: not self._sources.name(code.co_filename))
+            texts = (each for code in codes for each in code.co_consts if type(each) is str)
+            called = called._replace(
+                variables=list(self._variables),
+                names=frozenset(name for code in codes for name in code.co_names),
+                texts=list(dict.fromkeys(filter(SETTING.fullmatch, texts))),
+            )
+        return report._replace(called=called)
 
     def _places(self) -> set[Place]:
         """A module that is imported late has the line 0."""
