@@ -17,7 +17,8 @@ from progfix.search.fitness import Fitness
 # Slices are counted in candidates at an effort of 1. They grow, so that an easy repair wastes
 # little and a long search keeps the workers busy.
 FIRST_SLICE, LARGEST_SLICE, GROWTH = 260, 2400, 1.8
-SMALLEST_SLICE, SMALLEST_SLOW_SLICE = 12, 2
+SMALLEST_SLICE, SMALLEST_RETRIED_SLICE = 12, 2
+SMALLEST_SHARED_SLICE = 40  # slow candidates share their values and their test's prefix only within a slice
 SLICE_WIDTH = 3.0  # a slice holds nothing dearer than its first entry by more than this
 # From this effort a candidate takes longer than a request, so the order matters more than full slices.
 SLOW_EFFORT = 10
@@ -71,7 +72,9 @@ class Lane:
             ceiling = min(ceiling, max(horizon - self.node.offset, self.stream.peek()))
         elif self.size == FIRST_SLICE and not self.chance:  # one request settles most repairs
             ceiling = max(ceiling, EXTENDED_BELOW)
-        least = SMALLEST_SLOW_SLICE if self.chance > 1 else SMALLEST_SLICE
+        least = SMALLEST_RETRIED_SLICE if self.chance > 1 else SMALLEST_SLICE
+        if effort >= SLOW_EFFORT and not self.chance:
+            least = SMALLEST_SHARED_SLICE
         entries = self.stream.take(max(int(self.size / effort), least), ceiling)
         if entries:
             self.size = min(self.size * GROWTH, LARGEST_SLICE)

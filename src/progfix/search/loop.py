@@ -5,8 +5,9 @@ from __future__ import annotations
 import itertools
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from progfix.core.observation import Observation
 from progfix.core.results import Effort
@@ -42,6 +43,14 @@ class Finding:
 
     variant: Variant
     cost: float
+
+
+class Part(NamedTuple):
+    """Candidates that were drawn from one lane."""
+
+    lane: Lane
+    entries: list[Entry]
+    survey: bool
 
 
 @dataclass(frozen=True)
@@ -113,7 +122,15 @@ class Search:
             if not lane.to_trace:
                 lanes += [lane] if lane.stream else self._open_node(lane.node)
         in_turn = sorted(lanes, key=lambda lane: lane.turn)
-        slices = [each for lane in in_turn for each in self._start(lane, horizon)]
+        parts = (each for lane in in_turn for each in self._draw(lane, horizon))
+        # Quick candidates start while the next are written. Slow ones wait, to share the cost of a request.
+        groups: Iterable[list[Part]] = ([each] for each in parts)
+        if self._slow:
+            alike: dict[object, list[Part]] = {}
+            for each in parts:
+                alike.setdefault((each.lane.node, each.lane.chance, each.survey), []).append(each)
+            groups = alike.values()
+        slices = [each for group in groups for each in self._start(group)]
         self._rounds += bool(slices)
         for lane in lanes:
             self._lanes.put(lane)
@@ -161,7 +178,7 @@ class Search:
             node.observation = observation if lane.priority < self.frontier + KEPT_WITHIN else None
             self._lanes.put(lane)
 
-    def _start(self, lane: Lane, horizon: float) -> Iterator[Slice]:
+    def _draw(self, lane: Lane, horizon: float) -> Iterator[Part]:
         context = self._open[lane.node]
         assert lane.stream is not None
         effort = self._suite.effort(context.observation) * CHANCE_EFFORT**lane.chance
@@ -177,10 +194,13 @@ class Search:
         cut = sum(entry.cost < dearest for entry in entries) if extendable else 0
         for survey, part in ((True, entries[:cut]), (False, entries[cut:])):
             if part:
-                candidates = [entry.candidate for entry in part]
-                yield Slice(
-                    lane, part, self._suite.validate(context.observation, candidates, survey, lane.chance)
-                )
+                yield Part(lane, part, survey)
+
+    def _start(self, parts: list[Part]) -> list[Slice]:
+        lane, _, survey = parts[0]
+        candidates = [entry.candidate for each in parts for entry in each.entries]
+        verdicts = self._suite.validate(self._open[lane.node].observation, candidates, survey, lane.chance)
+        return [Slice(each.lane, each.entries, itertools.islice(verdicts, len(each.entries))) for each in parts]
 
     def _is_allowed(self, entry: Entry) -> bool:
         setting = self._setting

@@ -32,7 +32,7 @@ from progfix.worker.wire import LIMIT, RAISED, RUN
 # What one candidate costs, in calls of a small function.
 WARM_EFFORT, COLD_EFFORT, CALLS_PER_EFFORT, ENDLESS_EFFORT = 12, 5000, 80, 200
 CHILD_EFFORT = COLD_EFFORT / 4  # of starting another Python
-BATCH_EFFORT, SMALLEST_BATCH, LARGEST_BATCH = 8000, 3, 200  # a batch pays for one fork and one snapshot
+BATCH_EFFORT, SMALLEST_BATCH, LARGEST_BATCH = 8000, 24, 200  # a batch pays for one fork and one snapshot
 FORKED_BATCH, SITES_PER_BATCH = 60, 4
 CHANCE_SLOWDOWN = 4
 TESTS_COSTED = 3  # most candidates meet no more

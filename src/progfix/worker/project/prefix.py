@@ -77,6 +77,7 @@ class Prefix(Generic[Key]):
     def plan(self, wanted: Collection[Key], serve: Callable[[Key], None]) -> bool:
         """Whether any function is worth a fork. `serve` will be called for each, while the test is paused."""
         self._serve, self._calls, self._unentered = serve, 0, dict(self._functions)
+        self._started = time.perf_counter()
         for key, point in self._points.items():
             if key in wanted and point.seconds > FORK_SECONDS:
                 self._due.setdefault(point.calls, []).append(key)
@@ -87,7 +88,8 @@ class Prefix(Generic[Key]):
             return
         self._entered(frame)
         due = [key for key in self._due.pop(self._calls, ()) if key in self._unentered]
-        if due and self._is_safe():
+        is_slow = time.perf_counter() - self._started > FORK_SECONDS  # the scout also paid for cold caches
+        if due and is_slow and self._is_safe():
             guard, alarm = self._guard, self._session.alarm
             guard.active = False
             with contextlib.suppress(_InFork, CannotSave, OSError), alarm.restarted():
