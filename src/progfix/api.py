@@ -55,7 +55,7 @@ def repair(
     try:
         result = run.guarded(run.repair)
     except OutOfTime:
-        note = "The cases had not finished one run when the budget ran out."
+        note = run.clock.shortfall() or "The cases had not finished one run when the budget ran out."
         result = RepairResult(status="not_repaired", stopped="budget", notes=(note,))
     except KeyboardInterrupt:
         result = RepairResult(status="not_repaired", stopped="interrupted")
@@ -190,6 +190,9 @@ class _Run:
             loading.start()
             try:
                 self.tell(Event(stage="running"))
+                self.clock.on_tick = lambda run: self.tell(
+                    Event(stage="running", done=run.done, total=run.total)
+                )
                 baseline = suite.baseline()
             finally:
                 loading.join()

@@ -11,6 +11,7 @@ from progfix.assess.diagnosis import causes_of, described
 from progfix.assess.findings import CUT_SHORT, with_findings
 from progfix.assess.oracles import Oracles
 from progfix.assess.rivals import Jury, Rival
+from progfix.core.clock import Run
 from progfix.core.errors import OutOfTime
 from progfix.core.events import Event, Listener
 from progfix.core.observation import Observation
@@ -32,6 +33,7 @@ class Repair:
         self._event = Event(stage="running")
         self._result = RepairResult(status="not_repaired", stopped="budget")
         self._adopt(baseline)
+        setting.clock.on_tick = self._tick
 
     def _adopt(self, baseline: Baseline) -> None:
         seconds = self._first_seconds / BASELINE_RUNS if baseline.seconds is None else baseline.seconds
@@ -129,6 +131,10 @@ class Repair:
             self._result, dispute = self._oracles.question(self._result, jury, decision)
             return dispute is not None and self._oracles.ask(dispute)
         return False
+
+    def _tick(self, run: Run) -> None:
+        event = replace(self._event, done=run.done, total=run.total)
+        self._listener(replace(event, stage="searching") if event.stage == "located" else event)
 
     def _tell(self, **news: Any) -> None:
         self._event = replace(self._event, **news)

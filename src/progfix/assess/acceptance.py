@@ -141,7 +141,8 @@ class Acceptance:
             return jury.progress(best).monotone or search.spent - self._spent_at_first > FURTHER_IF_SURE
         odds, further = confidence.odds(jury, best), search.spent - self._spent_at_first
         if odds < confidence.MEDIUM:
-            return further > FURTHER_IF_DOUBTFUL
+            is_settled = jury.root.of_tests and search.frontier > best.score + MARGIN_IF_UNDECIDED
+            return is_settled or further > FURTHER_IF_DOUBTFUL
         sure = confidence.level(jury, best) == "high" and jury.progress(best).monotone
         margin, enough = (MARGIN_IF_SURE, FURTHER_IF_SURE) if sure else (MARGIN_IF_UNSURE, FURTHER_IF_UNSURE)
         return search.frontier > best.score + margin or further > enough

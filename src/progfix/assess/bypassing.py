@@ -34,10 +34,15 @@ def expected_again(root: Observation) -> dict[int, set[Place]]:
 
 
 def bypassed(root: Observation, patched: Observation) -> int:
-    """How many of those, unchanged by the patch, every failing case no longer runs."""
+    """How many of those, unchanged by the patch, every failing case no longer runs.
+
+    Each statement that it now runs instead makes up for one, since to take the other branch skips nothing.
+    """
     files = {step.file for step in patched.variant.steps}
     moved = {file: _moved(root.variant.texts[file], patched.variant.texts[file]) for file in files}
     wanted, counts = expected_again(root), []
+    earlier = {each.case: each.traces for each in root.failing}
+    raised = {each.case for each in root.failing if each.status == RAISED}  # these run more in any case
     for outcome in patched.outcomes:
         if outcome.case in wanted and not outcome.partial:
             now = [
@@ -45,12 +50,17 @@ def bypassed(root: Observation, patched: Observation) -> int:
                 for file, line in wanted[outcome.case]
             ]
             ran = {(file, line) for file, trace in outcome.traces.items() for line in trace.visits}
-            counts.append(
-                sum(
-                    bool(line) and file in patched.statements and (file, line) not in ran
-                    for file, line in now
-                )
+            lost = sum(
+                bool(line) and file in patched.statements and (file, line) not in ran for file, line in now
             )
+            before = {(file, line) for file, trace in earlier[outcome.case].items() for line in trace.visits}
+            instead = ran & {
+                (file, new)
+                for file in files
+                for old, new in moved[file].items()
+                if (file, old) not in before and outcome.case not in raised
+            }
+            counts.append(max(lost - len(instead), 0))
     return min(counts, default=0)
 
 

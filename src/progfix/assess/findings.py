@@ -46,7 +46,7 @@ def with_findings(
         result = replace(result, notes=(*result.notes, stale.note(jury.root, shown.undoing, options)))
     if best is None:
         if decision.unconfirmed:
-            result = replace(result, notes=(*result.notes, TOO_LATE))
+            result = replace(result, notes=(*result.notes, setting.clock.shortfall() or TOO_LATE))
         return with_partial(result, setting, jury.root, search)
     level, evidence = (
         confidence.level(jury, best),

@@ -12,17 +12,18 @@ from progfix.cli.common import say
 from progfix.core.events import Event
 from progfix.report.text import diagnosis, printable
 
-REDRAW_SECONDS = 0.1
+REDRAW_SECONDS, LOG_SECONDS = 0.1, 15.0
 _COLOURS = {"+++": "1", "---": "1", "@@": "36", "+": "32", "-": "31"}
 
 
 class StatusLine:
-    """The foot of standard error. A terminal has it redrawn; a log gets a project's diagnosis once."""
+    """Of standard error. A terminal has it redrawn; a log gets the diagnosis, and a line now and then."""
 
     def __init__(self) -> None:
         self._lines: list[str] = []
         self.logged = False  # whether the diagnosis was, so that the summary need not repeat it
         self._drawn, self._started = 0, time.monotonic()
+        self._due = self._started + LOG_SECONDS
         self._lock = threading.Lock()
         self._live = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
         if self._live:
@@ -31,8 +32,12 @@ class StatusLine:
     def follow(self, event: Event) -> None:
         tried = f"{event.effort.run + event.effort.merged:,} candidates tried, {event.passing} passing"
         doing = {"running": "running the cases", "confirming": "confirming a patch"}.get(event.stage, tried)
+        doing += f", at test {event.done + 1:,} of {event.total:,}" * bool(event.total)
         if self._live:
             self._lines = [*diagnosis(event.causes, event.ranking, event.sources), doing]
+        elif time.monotonic() > self._due and not (event.stage == "located" and event.causes):
+            say(f"{time.monotonic() - self._started:.0f} s: {doing}")
+            self._due = time.monotonic() + LOG_SECONDS
         elif event.stage == "located" and event.causes:
             self.logged = True
             say(

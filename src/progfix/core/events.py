@@ -21,6 +21,8 @@ class Event:
     causes: tuple[Cause, ...] = ()
     sources: Mapping[str, str] = field(default_factory=dict, repr=False)  # the ranked files' texts
     effort: Effort = field(default_factory=Effort)
+    done: int = 0  # how far a long run of the tests has come,
+    total: int = 0  # and how many it holds; 0 if none is under way
     passing: int = 0  # patches found that pass every case
 
 

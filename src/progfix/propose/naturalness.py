@@ -49,7 +49,7 @@ class Naturalness:
         self._surprise = functools.cache(self._find_surprise)
 
     def gain(self, start: int, end: int, new: str) -> tuple[float, int]:
-        """How much likelier the code is with `new` in place of start..end, in log odds; and its further tokens."""
+        """The log odds that the code gains with `new` in place of start..end, and the tokens."""
         text = self._text
         head, tail = text[max(start - REACH, 0) : start], text[end : end + REACH]
         before, after = tokens(head + text[start:end] + tail), tokens(head + new + tail)

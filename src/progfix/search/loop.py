@@ -200,7 +200,9 @@ class Search:
         lane, _, survey = parts[0]
         candidates = [entry.candidate for each in parts for entry in each.entries]
         verdicts = self._suite.validate(self._open[lane.node].observation, candidates, survey, lane.chance)
-        return [Slice(each.lane, each.entries, itertools.islice(verdicts, len(each.entries))) for each in parts]
+        return [
+            Slice(each.lane, each.entries, itertools.islice(verdicts, len(each.entries))) for each in parts
+        ]
 
     def _is_allowed(self, entry: Entry) -> bool:
         setting = self._setting

@@ -117,12 +117,13 @@ class Worker:
                 raise WorkerLost(f"a worker under {python} could not start: {error.strerror}") from None
             raise
         self._requests = itertools.count(1)
+        self.done = 0  # items of the batch in hand
         self._unused = True  # whether the runner has yet to run anything
 
     def run(self, task: str, parameters: Any, items: Sequence[Any]) -> list[Any]:
         """One result for each item: the task's own, or Died."""
         results: dict[int, Any] = {}
-        size = len(items)
+        size, self.done = len(items), 0
         try:
             while pending := [(index, item) for index, item in enumerate(items) if index not in results]:
                 sent = pending[:size]
@@ -145,6 +146,9 @@ class Worker:
             match wire.receive(self._process.stdout.fileno()):
                 case wire.Answer(request.number, answers):
                     results.update(answers)
+                    self.done = len(results)
+                case wire.Progress(done):
+                    self.done = done
                 case wire.Failure(traceback, ours=True, fatal=fatal) if fatal or alone:
                     raise InternalError(traceback)
                 case wire.Failure(traceback, fatal=True):
@@ -236,6 +240,7 @@ class Pool:
         try:
             for future in futures:
                 while not (future.done() or wait([future], self._clock.wait).done):
+                    self._clock.tick(sum(worker.done for worker in list(self._busy)))
                     self._clock.check()
                 yield from future.result()
         except CancelledError:

@@ -102,6 +102,10 @@ class Server:
         self.cell[wire.MEMORY] = 2 * memory.taken() + more  # a fork comes to copy the objects that it reads
         self.guard.active = active
 
+    def report_progress(self, done: int) -> None:
+        with contextlib.suppress(OSError):  # a fork of the program's has no pipe
+            wire.send(self._replies, wire.Progress(done))
+
     def report_failure(self, ours: bool | None = None, fatal: bool = True) -> None:
         """Report the exception in hand. Until candidates have run, all but the system's are ours."""
         import traceback

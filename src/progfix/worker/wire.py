@@ -84,6 +84,12 @@ class Answer(NamedTuple):
     results: Items[Any]
 
 
+class Progress(NamedTuple):
+    """How many tests an item that runs them all has finished."""
+
+    done: int
+
+
 class Death(NamedTuple):
     request: int
     item: int  # IDLE if none was running
@@ -123,7 +129,7 @@ def loads(data: bytes) -> Any:
     return _Reader(io.BytesIO(data)).load()
 
 
-def send(fd: int, message: Request | Answer | Death | Failure) -> None:
+def send(fd: int, message: Request | Answer | Progress | Death | Failure) -> None:
     body = dumps(message)
     pending = memoryview(MARK + len(body).to_bytes(8, "little") + body)
     while pending:

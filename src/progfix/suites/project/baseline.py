@@ -194,7 +194,8 @@ class BaselineRun:
         request = self._running()._replace(
             trace=messages.CALLS, together=True, patience=PATIENCE, allowance=allowance
         )
-        return {case: each for case, each in self._run(request, cases, self._first_limit()) if each.ran}
+        with self._workers.clock.running(len(cases)):
+            return {case: each for case, each in self._run(request, cases, self._first_limit()) if each.ran}
 
     def _take(self, reports: dict[str, Report]) -> None:
         """Of a test that was examined, more is known than another run in a crowd can tell."""
@@ -272,13 +273,15 @@ class BaselineRun:
         """Slow is not wrong: where nothing else fails, tests get the user's whole time limit."""
         workers = self._workers
         count = 1  # an endless loop is the likelier cause, and one test shows it
-        while (failing := self.failing) and all(self.known[case].status == LIMIT for case in failing):
-            again = dict(self._run(self._running(), failing[:count], workers.longest, size=1))
-            count = workers.warm.size
-            self.known |= again
-            self._walls |= {case: each.wall for case, each in again.items() if each.status != LIMIT}
-            if any(each.failed for each in again.values()):
-                break
+        with workers.clock.running(len(self.failing)) as run:
+            while (failing := self.failing) and all(self.known[case].status == LIMIT for case in failing):
+                again = dict(self._run(self._running(), failing[:count], workers.longest, size=1))
+                count = workers.warm.size
+                self.known |= again
+                self._walls |= {case: each.wall for case, each in again.items() if each.status != LIMIT}
+                run.done += len(again)
+                if any(each.failed for each in again.values()):
+                    break
         if any(self.known[case].status != LIMIT for case in self.failing):
             self.slow += [case for case in self.failing if self.known[case].status == LIMIT]
 

@@ -20,7 +20,8 @@ class Confirmation:
         baseline = self._baseline
         while True:
             left_out = baseline.set_aside | excused
-            run = self._workers.confirm(Confirming(texts, self._workers.timeout, left_out))
+            with self._workers.clock.running(len(baseline.tests)):
+                run = self._workers.confirm(Confirming(texts, self._workers.timeout, left_out))
             if isinstance(run, Died):
                 return f"pytest {run.cause}"
             if run.failed is None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from typing import Any
 
 import pytest
@@ -11,6 +12,8 @@ from .launcher import Launcher
 from .messages import Confirmed, Confirming
 from .sources import Sources
 
+PROGRESS_SECONDS = 0.2
+
 
 class Confirmation(Launcher):
     def __init__(self, server: Server, sources: Sources, item: int, request: Confirming) -> None:
@@ -18,6 +21,7 @@ class Confirmation(Launcher):
         self._server, self._item, self._request = server, item, request
         self._passed: set[str] = set()
         self._failed = ""
+        self._started, self._due = 0, 0.0
 
     def run(self) -> Confirmed:
         self._server.arm(self._item, self._request.seconds)
@@ -40,6 +44,10 @@ class Confirmation(Launcher):
 
     def pytest_runtest_logstart(self) -> None:
         self._server.arm(self._item, self._request.seconds)
+        if time.monotonic() > self._due:
+            self._server.report_progress(self._started)
+            self._due = time.monotonic() + PROGRESS_SECONDS
+        self._started += 1
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         self._failed = self._failed or report.nodeid * report.failed

@@ -20,7 +20,9 @@ UNTRACED, CALLS, LINES, CLOCKS = range(4)
 # projects whose threads would not survive a fork. A cold one starts a session for every run.
 WARM, RESIDENT, COLD = range(3)
 SKIPPED = "it was skipped"
-FORK_SECONDS = 0.03  # a little more than what a fork of a session costs, with the pages that it must then copy
+FORK_SECONDS = (
+    0.03  # a little more than what a fork of a session costs, with the pages that it must then copy
+)
 
 Place = tuple[str, int]  # a source file, as the controller names it, and a line
 Lines = Mapping[str, set[int]]  # by file
