@@ -9,7 +9,9 @@ import math
 from progfix.core.queue import EXTENDED_BELOW
 from progfix.core.source import Context, Entry
 from progfix.core.variant import Candidate, Place
+from progfix.propose import naturalness
 from progfix.propose.engines import Engines
+from progfix.propose.naturalness import LEAST_COST, Naturalness
 from progfix_mutators.engine import Offer, edit_of
 from progfix_mutators.registry import TIER_COSTS
 
@@ -17,7 +19,7 @@ from progfix_mutators.registry import TIER_COSTS
 MOVES = ("reindent", "swap_keyword", "reshape_branches")
 UNREACHED_COST = 0.6  # beyond that of the line before it
 # Few edits cost less. A project has so many lines of about one rank that writing theirs sooner takes seconds.
-LEAST_IN_PROJECT = 2.5
+LEAST_IN_PROJECT = 2.0
 CHEAPEST_MOVE = 3.0  # so such a line need not be generated sooner
 
 
@@ -35,7 +37,7 @@ class SingleEdits:
         ]
         self._pending += [(cost + CHEAPEST_MOVE, 0, *place) for place, cost in self._unreached.items()]
         heapq.heapify(self._pending)
-        self._offers: list[tuple[float, int, str, Offer]] = []
+        self._offers: list[tuple[float, int, str, Offer, Naturalness | None]] = []
         self._order = itertools.count()
 
     def peek(self) -> float:
@@ -48,8 +50,13 @@ class SingleEdits:
             if offers and (not pending or offers[0][0] <= pending[0][0]):
                 if offers[0][0] > ceiling:
                     break
-                cost, _, file, offer = heapq.heappop(offers)
-                taken.append(Entry(cost, Candidate(file, edit_of(offer))))
+                cost, order, file, offer, judge = heapq.heappop(offers)
+                if judge:  # it was queued at the least that it could cost, since most never get so far
+                    own = max(offer[0] + judge.cost(*offer[1][:3]), 0.0)
+                    cost += own - offer[0] - LEAST_COST
+                    heapq.heappush(offers, (cost, order, file, (own, *offer[1:]), None))
+                else:
+                    taken.append(Entry(cost, Candidate(file, edit_of(offer))))
             elif pending[0][0] > ceiling:
                 break
             else:
@@ -61,9 +68,13 @@ class SingleEdits:
         if engine := context.once(Engines).at(file, line):
             reached, before = place not in self._unreached, engine.ruled_out
             line_cost = (context.line_costs if reached else self._unreached)[place]
+            judge = naturalness.judge(context.observation, file, line)
+            line_cost += LEAST_COST if judge else 0.0
             for offer in engine.offers(line, tier, context.clock.check):
                 if reached or offer[2].name in MOVES:
-                    heapq.heappush(self._offers, (line_cost + offer[0], next(self._order), file, offer))
+                    heapq.heappush(
+                        self._offers, (line_cost + offer[0], next(self._order), file, offer, judge)
+                    )
             context.ruled_out += engine.ruled_out - before
 
 

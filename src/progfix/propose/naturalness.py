@@ -6,18 +6,46 @@ A slip leaves code that the project would not write, and its mend is mostly like
 from __future__ import annotations
 
 import functools
+import itertools
 import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+
+from progfix.core.observation import Observation
+from progfix.worker.layout import split_lines
 
 TOKEN = re.compile(r"""#.*|\w+|[=!<>]=|[^\s,'"\w]|,(?!\s*[)\]}])""")
 ORDER = 4  # tokens in the longest run that is counted
 LONGER_SHARE = 0.5  # of a token's chance, for the longest context that has been seen
 REACH = 60  # characters on each side of an edit, which hold its context
 TEXTS_KEPT = 64
+MOST_GAIN = 8.0  # a larger one only says that the edit is long
+WEIGHT, USUAL_GAIN = 0.29, 2.0  # benchmarks/naturalness.py fits these; the second is that of a right edit
+LEAST_COST = WEIGHT * (USUAL_GAIN - MOST_GAIN)
+LEAST_CHARACTERS, OTHER_FILES = 6000, 3  # less code than that has no habits to learn
 
 Gram = tuple[str, ...]
+
+
+def judge(observation: Observation, file: str, line: int) -> Naturalness | None:
+    """For the edits of a statement in a project. Its file's committed text counts too."""
+    texts, statement = observation.variant.texts, observation.statements.get(file, {}).get(line)
+    others = [observation.committed.get(file, "")]
+    if len(texts[file]) < LEAST_CHARACTERS:
+        others += [texts[name] for name in observation.statements if name != file][:OTHER_FILES]
+    if (
+        not (statement and observation.of_tests)
+        or len(texts[file]) + sum(map(len, others[1:])) < LEAST_CHARACTERS
+    ):
+        return None
+    starts = _line_starts(texts[file])
+    return Naturalness(texts[file], starts[line - 1], starts[statement.last_line], others)
+
+
+@functools.lru_cache(maxsize=TEXTS_KEPT)
+def _line_starts(text: str) -> list[int]:
+    return [0, *itertools.accumulate(map(len, split_lines(text)))]
 
 
 def tokens(text: str) -> list[str]:
@@ -48,12 +76,16 @@ class Naturalness:
         self._seen = functools.cache(self._count)
         self._surprise = functools.cache(self._find_surprise)
 
-    def gain(self, start: int, end: int, new: str) -> tuple[float, int]:
-        """The log odds that the code gains with `new` in place of start..end, and the tokens."""
+    def gain(self, start: int, end: int, new: str) -> float:
+        """The log odds that the code gains with `new` in place of start..end."""
         text = self._text
         head, tail = text[max(start - REACH, 0) : start], text[end : end + REACH]
-        before, after = tokens(head + text[start:end] + tail), tokens(head + new + tail)
-        return self._total(before) - self._total(after), len(after) - len(before)
+        gain = self._total(tokens(head + text[start:end] + tail)) - self._total(tokens(head + new + tail))
+        return min(max(gain, -MOST_GAIN), MOST_GAIN)
+
+    def cost(self, start: int, end: int, new: str) -> float:
+        """What to add to the cost of that edit."""
+        return WEIGHT * (USUAL_GAIN - self.gain(start, end, new))
 
     def _total(self, words: list[str]) -> float:
         return sum(map(self._surprise, zip(*(words[start:] for start in range(ORDER)), strict=False)))

@@ -15,9 +15,13 @@ from progfix.core.signal import Ranker
 from progfix.core.source import CandidateSource, Context
 from progfix.core.suite import Suite
 from progfix.core.variant import Variant
+from progfix.localise.uncommitted import just_written
 from progfix.program.narrowing import allowed_lines
 
 LEAST_SCORE = 1e-6  # so that a line which is ranked at all has a finite cost
+# The lines that were just written go first, whatever else is suspect. Among them, a line's rank says only so
+# much of where the slip is; benchmarks/naturalness.py fits that.
+WITHIN_CHANGE = 0.5
 
 
 @dataclass
@@ -53,6 +57,10 @@ class Setting:
             for each in (self.ranking(observation) if ranking is None else ranking)
             if self.allows(each.file, each.line)
         }
+        if written := just_written(observation) & costs.keys():
+            least = min(costs[place] for place in written)
+            costs |= {place: WITHIN_CHANGE * (costs[place] - least) for place in written}
+            costs = dict(sorted(costs.items(), key=lambda each: each[1]))
         return Context(
             observation,
             costs,
