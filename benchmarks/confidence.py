@@ -1,11 +1,12 @@
 """Fit the model of a right patch, and show how well it does on bugs that it was not fitted on.
 
-    python benchmarks/confidence.py DIR [DIR ...] [--equivalent FILE] [--write]
+    python benchmarks/confidence.py DIR [DIR ...] [--equivalent FILE] [--kinds KIND ...] [--write]
 
 Each DIR holds what juries.py kept of one set. A bug's likeliest patch makes one row. FILE lists, as SET/ID,
 the bugs whose likeliest patch is not the maintainers' but does the same; those count as right.
 
-It is one logistic regression. Each merit has a weight for all suites, and a further one for each kind.
+It is one logistic regression. Each merit has a weight for all patches, and a further one for each kind:
+those from case files, those from pytest tests, and those within an uncommitted change under pytest.
 The figures come from fits that leave out whole tasks and repositories.
 """
 
@@ -29,7 +30,7 @@ from progfix.assess.merits import merits
 from progfix.localise.progress import measure
 from tables import table
 
-KINDS = ("cases", "tests")
+KINDS = ("cases", "tests", "change")
 FREEDOM, FOLDS = 0.25, 10  # scikit-learn's C
 BASE_SCALE = 10  # spares each kind's base rate the penalty
 # What the bugs of one task or repository share in their names, for the sets in which several do.
@@ -52,7 +53,7 @@ class Row(NamedTuple):
 def group(name, kind):
     if found := GROUP.search(name):
         return found[found.lastindex]
-    return (kind == "tests" and name.rpartition("-")[0]) or name
+    return (kind != "cases" and name.rpartition("-")[0]) or name
 
 
 def read(folder, equivalent):
@@ -60,7 +61,7 @@ def read(folder, equivalent):
         hearing = pickle.loads(path.read_bytes())
         if hearing and hearing.right and hearing.traced:
             jury, rival, exact = hearing.jury, hearing.jury.rivals[0], hearing.right[0]
-            kind, right = confidence.kind(jury), exact or f"{folder.name}/{path.stem}" in equivalent
+            kind, right = confidence.kind(jury, rival), exact or f"{folder.name}/{path.stem}" in equivalent
             rival.bypassed = bypassing.bypassed(jury.root, hearing.traced)
             rival.progress = measure(hearing.traced) if kind == "cases" else rival.progress
             may_be_high = confidence.level(jury, rival, chance=1.0) == "high"
@@ -72,7 +73,8 @@ def fitted(rows):
     """The model for each kind. A merit may turn out useless, but its meaning is not reversed."""
     names = list(rows[0].merits)
     values = np.array([[row.merits[name] for name in names] for row in rows])
-    kinds = np.array([[row.kind == kind for kind in KINDS] for row in rows])
+    present = [kind for kind in KINDS if any(row.kind == kind for row in rows)]
+    kinds = np.array([[row.kind == kind for kind in present] for row in rows])
     usual = np.array([values[chosen].mean(axis=0) for chosen in kinds.T])
     values = values - kinds @ usual
     columns = np.hstack([values, *(values * chosen[:, None] for chosen in kinds.T)])
@@ -84,14 +86,14 @@ def fitted(rows):
         if (weights >= 0).all():
             break
         kept &= weights >= 0
-    shared, *own = weights.reshape(1 + len(KINDS), -1)
+    shared, *own = weights.reshape(1 + len(present), -1)
 
     def named(numbers):
         return dict(zip(names, numbers.round(2).tolist(), strict=True))
 
     return {
         kind: confidence.Model(named(usual[at]), named(shared + own[at]), round(bases[at] * BASE_SCALE, 2))
-        for at, kind in enumerate(KINDS)
+        for at, kind in enumerate(present)
     }
 
 
@@ -132,6 +134,8 @@ def report(rows):
         ([name, *(each[name] for each in counts)] for name in counts[0]),
     )
     right, of_cases = np.array([row.right for row in rows]), [row.kind == "cases" for row in rows]
+    if not any(of_cases):
+        return
     with_oracle = held_out([row._replace(merits=row.merits | {"oracle": row.oracle}) for row in rows])
     losses = (log_loss(right[of_cases], each[of_cases]) for each in (chances, with_oracle))
     print("\nLog loss on case files: {:.3f}, and with the learned oracle {:.3f}".format(*losses))
@@ -141,16 +145,19 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folders", type=Path, nargs="+", metavar="DIR")
     parser.add_argument("--equivalent", type=Path, metavar="FILE")
+    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS, help="those to fit")
     parser.add_argument("--write", action="store_true", help="store the model in the package")
     options = parser.parse_args()
     gc.disable()  # the pickles are large, and have few cycles
     equivalent = options.equivalent.read_text().split() if options.equivalent else []
     rows = [row for folder in options.folders for row in read(folder, equivalent)]
-    if missing := set(KINDS) - {row.kind for row in rows}:
-        parser.error(f"the folders hold no patch for a suite of {missing.pop()}")
+    rows = [row for row in rows if row.kind in options.kinds]
+    if missing := set(options.kinds) - {row.kind for row in rows}:
+        parser.error(f"the folders hold no patch of the kind {missing.pop()}")
     report(rows)
     if options.write:
-        models = {kind: model._asdict() for kind, model in fitted(rows).items()}
+        models = json.loads(confidence.MODEL.read_bytes())
+        models |= {kind: model._asdict() for kind, model in fitted(rows).items()}
         confidence.MODEL.write_text(json.dumps(models, indent=1) + "\n")
 
 

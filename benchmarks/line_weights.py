@@ -13,10 +13,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import minimize, minimize_scalar
+from scipy.special import logsumexp
 
 from progfix.localise import ranking
 from progfix.localise.fusion import suspects
+from progfix.localise.uncommitted import just_written
 from progfix.propose import sources
 from projects import Bug
 from tables import table
@@ -31,6 +33,7 @@ class Example(NamedTuple):
     repository: str
     weights: np.ndarray  # a row for each line, and a column for each signal
     faulty: np.ndarray
+    written: np.ndarray  # the lines of an uncommitted change that a failing test ran
 
 
 def example(folder, saved):
@@ -44,7 +47,9 @@ def example(folder, saved):
         [[clues[place].weight if place in clues else 0.0 for clues in evidence] for place in places]
     )
     found = np.array([place in faulty for place in places], bool)
-    return Example(folder.name, saved.stem.rpartition("-")[0], weights.reshape(-1, len(SIGNALS)), found)
+    written = np.array([place in just_written(observation) for place in places], bool)
+    repository = saved.stem.rpartition("-")[0]
+    return Example(folder.name, repository, weights.reshape(-1, len(SIGNALS)), found, written)
 
 
 def fit(examples):
@@ -65,6 +70,18 @@ def fit(examples):
     return minimize(loss, np.zeros(len(SIGNALS)), jac=True, bounds=bounds).x
 
 
+def within_change(examples, factors):
+    """How much a line's score counts among those of a change that holds the fault, for search/setting.py."""
+    pairs = [((each.weights @ factors)[each.written], each.faulty[each.written]) for each in examples]
+
+    def loss(share):
+        return sum(
+            logsumexp(share * scores) - logsumexp(share * scores[at]) for scores, at in pairs if at.any()
+        )
+
+    return minimize_scalar(loss, bounds=(0, 1)).x
+
+
 def place(each, factors):
     scores = each.weights @ factors
     return 1 + (scores[~each.faulty] >= scores[each.faulty].max()).sum() if each.faulty.any() else np.inf
@@ -79,6 +96,7 @@ def report(examples):
     fitted, now = fit(examples), np.array([each.under(pytest=True) for each in SIGNALS])
     names = [f"{each.signal.__module__.rpartition('.')[2]}.{each.signal.__name__}" for each in SIGNALS]
     table(["signal", "now", "fitted"], zip(names, now, fitted.round(2), strict=True))
+    print(f"\nWithin a change, scores count {within_change(examples, now):.2f} times.")
     rows = []
     for folder in dict.fromkeys(each.folder for each in examples):
         chosen = [each for each in examples if each.folder == folder]

@@ -143,7 +143,7 @@ def guess_kinds(source):
 
 
 def offers(fix, text, fixed):
-    """Every edit of the statements that the fix touches or lies between, as the ways it is offered."""
+    """Every edit of the statements that the fix touches or lies between, with the ways it is offered."""
     first = fix["line"]
     touched = range(first, first + len(fix["old"])) or range(first - 1, first + 1)
     source = Source(text, lines=touched)
@@ -172,7 +172,7 @@ def offers(fix, text, fixed):
             fixed[head : tail + len(fixed) - len(text)]
         )
 
-    return [shared(tuple(ways), is_fix(*edit)) for edit, ways in found.items()]
+    return {edit: shared(tuple(ways), is_fix(*edit)) for edit, ways in found.items()}
 
 
 @functools.lru_cache(maxsize=100_000)
@@ -192,7 +192,7 @@ def read(path, cache):
             count += 1
             text, fixed = versions(fix)
             try:
-                edits = offers(fix, text, fixed) if is_within_reach(fix, text) else []
+                edits = [*offers(fix, text, fixed).values()] if is_within_reach(fix, text) else []
             except (Unparsable, RecursionError):  # mostly Python 2
                 continue
             if any(ways[0].is_fix for ways in edits):

@@ -3,23 +3,27 @@
 from __future__ import annotations
 
 import ast
+import functools
 from collections import Counter
 from collections.abc import Iterator
 
-from progfix.assess.static_checks import Doubt, nodes_of
+from progfix.assess.static_checks import Doubt, excerpts, nodes_of
 from progfix.core.observation import Observation
 from progfix.core.variant import Variant
 
 # What each sign adds to a patch's cost.
 LOST_STATEMENT, BY_HEART, IDLE_TEST, LEFTOVER, PRIVATE = 1.5, 6.0, 6.0, 1.5, 2.0
 
+Sign = tuple[str, object]
+
 
 def doubts(root: Observation, variant: Variant) -> Iterator[Doubt]:
-    files = sorted({step.file for step in variant.steps})
-    before, after = (
-        Counter(sign for file in files for sign in _signs(each.texts[file]))
-        for each in (root.variant, variant)
-    )
+    before, after = Counter[Sign](), Counter[Sign]()
+    for file in sorted({step.file for step in variant.steps}):
+        text = root.variant.texts[file]
+        old, patched = (_counted(each, text) for each in excerpts(text, variant.texts[file]))
+        before += _counted(text, text)
+        after += _counted(text, text) - old + patched
     gone, new = before - after, after - before
     if gone["statement", ""]:
         yield Doubt(
@@ -39,8 +43,17 @@ def doubts(root: Observation, variant: Variant) -> Iterator[Doubt]:
             yield Doubt(LEFTOVER, f"Nothing uses the import of {name} any more.", "leftover")
 
 
-def _signs(text: str) -> Iterator[tuple[str, object]]:
-    imported = {node.asname or node.name for node in nodes_of(text) if isinstance(node, ast.alias)}
+@functools.lru_cache(maxsize=8)
+def _counted(part: str, whole: str) -> Counter[Sign]:
+    return Counter(_signs(part, _imported(whole) | _imported(part)))
+
+
+@functools.lru_cache(maxsize=8)
+def _imported(text: str) -> set[str]:
+    return {node.asname or node.name for node in nodes_of(text) if isinstance(node, ast.alias)}
+
+
+def _signs(text: str, imported: set[str]) -> Iterator[Sign]:
     for node in nodes_of(text):
         match node:
             case ast.Attribute(ast.Name(owner), name) if owner in imported and _is_private(name):

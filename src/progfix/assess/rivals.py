@@ -23,7 +23,7 @@ from progfix.search.loop import Finding
 from progfix_mutators import Edit
 
 WEIGHED_AT_ONCE = 8  # the cheapest new findings; dearer ones wait until these look bad
-WEIGHED_WITHIN = 5.0  # of the best score so far
+WEIGHED_WITHIN, WITHIN_UNDER_PYTEST = 5.0, 3.5  # of the best score so far; pytest's take longer to weigh
 WEIGHINGS = 3  # in one round of the search, which must go on too
 EXTRA_EDIT_COST = 1.0  # two slips are rarer than one
 PROGRESS_SAMPLE = 24  # cases: enough for a fit
@@ -97,13 +97,14 @@ class Jury:
 
     def hear(self, findings: Sequence[Finding]) -> None:
         """Weigh those of the findings that are new and could be the best."""
+        within = WITHIN_UNDER_PYTEST if self.root.of_tests else WEIGHED_WITHIN
         for _ in range(WEIGHINGS):
-            bar = self.rivals[0].score + WEIGHED_WITHIN if self.rivals else math.inf
+            bar = self.rivals[0].score + within if self.rivals else math.inf
             waiting = sorted(
                 (each for each in findings if each not in self._heard), key=lambda each: each.cost
             )
             due = [each for each in waiting[:WEIGHED_AT_ONCE] if each.cost < bar]
-            due = [each for each in due if each.cost < due[0].cost + WEIGHED_WITHIN]
+            due = [each for each in due if each.cost < due[0].cost + within]
             if not due:
                 return
             self._weigh([trimmed(self._suite, self.root, each) for each in due])

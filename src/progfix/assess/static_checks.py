@@ -34,7 +34,7 @@ class Doubt:
 
 def static_doubts(original: Variant, variant: Variant) -> Iterator[Doubt]:
     for file in sorted({step.file for step in variant.steps}):
-        before, after = _excerpts(original.texts[file], variant.texts[file])
+        before, after = excerpts(original.texts[file], variant.texts[file])
         old, new = _signs(before), _signs(after)
         yield from (sign for sign in new if sign not in old)
         if gone := [sign.cost for sign in old if sign not in new]:
@@ -47,7 +47,8 @@ def static_doubts(original: Variant, variant: Variant) -> Iterator[Doubt]:
             yield Doubt(STILL_THERE_SHARE * IGNORED_INPUT, kind="still ignored")
 
 
-def _excerpts(old: str, new: str) -> tuple[str, str]:
+@functools.lru_cache(maxsize=4)
+def excerpts(old: str, new: str) -> tuple[str, str]:
     """Of a long file, only the function that holds the whole patch, on its own lines."""
     before, after = layout.split_lines(old), layout.split_lines(new)
     if len(before) <= SHORT_FILE_LINES:
@@ -90,7 +91,7 @@ def _stored_in_vain(text: str) -> list[tuple[int, str]]:
     ]
 
 
-@functools.lru_cache(maxsize=4)
+@functools.lru_cache(maxsize=8)
 def nodes_of(text: str) -> list[ast.AST]:
     return list(ast.walk(parse(text)))
 

@@ -21,7 +21,7 @@ LONGER_SHARE = 0.5  # of a token's chance, for the longest context that has been
 REACH = 60  # characters on each side of an edit, which hold its context
 TEXTS_KEPT = 64
 MOST_GAIN = 8.0  # a larger one only says that the edit is long
-WEIGHT, USUAL_GAIN = 0.29, 2.0  # benchmarks/naturalness.py fits these; the second is that of a right edit
+WEIGHT, USUAL_GAIN = 0.13, 0.8  # benchmarks/naturalness.py fits these; the second is that of a right edit
 LEAST_COST = WEIGHT * (USUAL_GAIN - MOST_GAIN)
 LEAST_CHARACTERS, OTHER_FILES = 6000, 3  # less code than that has no habits to learn
 

@@ -18,7 +18,9 @@ from progfix.search.fitness import Fitness
 # little and a long search keeps the workers busy.
 FIRST_SLICE, LARGEST_SLICE, GROWTH = 260, 2400, 1.8
 SMALLEST_SLICE, SMALLEST_RETRIED_SLICE = 12, 2
-SMALLEST_SHARED_SLICE = 40  # slow candidates share their values and their test's prefix only within a slice
+# Slow candidates share their values and their test's prefix only within a slice, so theirs grow to this,
+# unless each takes a new process.
+SHARED_SLICE, UNSHARED_EFFORT = 48, 1000
 SLICE_WIDTH = 3.0  # a slice holds nothing dearer than its first entry by more than this
 # From this effort a candidate takes longer than a request, so the order matters more than full slices.
 SLOW_EFFORT = 10
@@ -73,8 +75,8 @@ class Lane:
         elif self.size == FIRST_SLICE and not self.chance:  # one request settles most repairs
             ceiling = max(ceiling, EXTENDED_BELOW)
         least = SMALLEST_RETRIED_SLICE if self.chance > 1 else SMALLEST_SLICE
-        if effort >= SLOW_EFFORT and not self.chance:
-            least = SMALLEST_SHARED_SLICE
+        if SLOW_EFFORT <= effort < UNSHARED_EFFORT and not self.chance:
+            least = min(int(SMALLEST_SLICE * self.size / FIRST_SLICE), SHARED_SLICE)
         entries = self.stream.take(max(int(self.size / effort), least), ceiling)
         if entries:
             self.size = min(self.size * GROWTH, LARGEST_SLICE)

@@ -75,7 +75,7 @@ class PartialMends:
                 child.sure = (
                     helps and not to_trace and (entry.cost < SURE_BELOW or (several and verdict.fixed > 0))
                 )
-                if not (node.parent or (child.sure and verdict.fixed > 0)) and just_written(node.observation):
+                if not node.parent and just_written(node.observation):
                     child.offset += CHANGE_FIRST
                 if verdict.fixed > 0 and (node.worth > 0 or not node.parent):
                     child.worth = node.worth + verdict.fixed * max(1 - SHOWN_COST * entry.cost, LEAST_SHOWN)

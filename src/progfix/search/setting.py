@@ -20,7 +20,7 @@ from progfix.program.narrowing import allowed_lines
 
 LEAST_SCORE = 1e-6  # so that a line which is ranked at all has a finite cost
 # The lines that were just written go first, whatever else is suspect. Among them, a line's rank says only so
-# much of where the slip is; benchmarks/naturalness.py fits that.
+# much of where the slip is; benchmarks/line_weights.py fits that.
 WITHIN_CHANGE = 0.5
 
 

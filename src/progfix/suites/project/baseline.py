@@ -27,7 +27,7 @@ from progfix.worker.verdicts import UNMEASURED, Measure
 from progfix.worker.wire import LIMIT, WRONG
 
 FIRST_SECONDS = 0.25  # of CPU time for each test; slower ones are left to the confirmation, if others fail
-REPEATS, CHEAP_SECONDS = 6, 0.1  # cheap failing tests are rerun this often to find flaky ones, others once
+REPEATS, CHEAP_SECONDS = 6, 0.05  # cheap failing tests are rerun this often to find flaky ones, others once
 PATIENCE = 2  # after so many tests that do not end, the rest get less time
 REPEAT_SECONDS = 1.0  # that a test may take beyond its usual time, in other surroundings or on other source
 RERUN_TESTS = 40

@@ -31,6 +31,7 @@ from progfix.worker.wire import LIMIT, RAISED, RUN
 
 # What one candidate costs, in calls of a small function.
 WARM_EFFORT, COLD_EFFORT, CALLS_PER_EFFORT, ENDLESS_EFFORT = 12, 5000, 80, 200
+FORKED_EFFORT = 400  # of a longer test, most is usually shared
 CHILD_EFFORT = COLD_EFFORT / 4  # of starting another Python
 BATCH_EFFORT, SMALLEST_BATCH, LARGEST_BATCH = 8000, 24, 200  # a batch pays for one fork and one snapshot
 FORKED_BATCH, SITES_PER_BATCH = 60, 4
@@ -150,7 +151,9 @@ class ProjectSuite:
             return ENDLESS_EFFORT
         known = self._baseline.known
         costs = [
-            self._coverage.cost(case) / CALLS_PER_EFFORT + CHILD_EFFORT * known[case].child for case in first
+            min(self._coverage.cost(case) / CALLS_PER_EFFORT, FORKED_EFFORT)
+            + CHILD_EFFORT * known[case].child
+            for case in first
         ]
         return WARM_EFFORT + statistics.median_low(costs)
 

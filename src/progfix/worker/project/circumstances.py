@@ -5,10 +5,12 @@ from __future__ import annotations
 import contextlib
 import datetime
 import difflib
+import itertools
 import locale
 import os
 import sys
 import time
+import traceback
 from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Any
@@ -18,17 +20,26 @@ from .sources import Sources
 
 LOOKUP = type(os.environ).__getitem__.__code__
 PLUMBING = ("os", "collections.abc")  # the modules through which `os.getenv` and `os.environ.get` go
+GIVEN = frozenset(os.environ)
+CALLERS = 3  # a helper may be handed the name
 MISSPELT = 0.8  # of a variable's name against one that is set
 
 
 def variable_read(frame: FrameType, is_local: Callable[[str], bool]) -> str | None:
-    """The variable that a call of LOOKUP reads for the project's code. A misspelt one is the code's fault."""
+    """The variable that a call of LOOKUP reads, if the project's code asks for it by name.
+
+    One that the test has set or unset is no part of the surroundings, and nor is a misspelt one.
+    """
     name, caller = frame.f_locals.get("key"), frame.f_back
     while caller and caller.f_globals.get("__name__") in PLUMBING:
         caller = caller.f_back
     if not (type(name) is str and caller and is_local(caller.f_code.co_filename)):
         return None
+    codes = [each.f_code for each, _ in itertools.islice(traceback.walk_stack(caller), CALLERS)]
+    words = (each for code in codes for each in code.co_consts if type(each) is str and len(each) > 2)
     names = list(os.environ)
+    if not any(word in name for word in words) or (name in names) != (name in GIVEN):
+        return None
     return name if name in names or not difflib.get_close_matches(name, names, 1, MISSPELT) else None
 
 

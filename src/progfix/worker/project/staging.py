@@ -93,9 +93,12 @@ class Stage:
             self._write(on_disk)
             yield
 
+    def may_swap(self, edit: Edit) -> bool:
+        return bool(edit.span) and not (self._reloading or self._is_read(edit.file))
+
     def as_swap(self, edit: Edit) -> swap.Swap | None:
         """None unless new code in live functions is all that the edit needs. Raises Uncompilable."""
-        if self._reloading or not edit.span or self._is_read(edit.file):
+        if not (edit.span and self.may_swap(edit)):
             return None
         planned = self._plan(edit, edit.span)
         return planned if planned.possible and not planned.ran_at_import else None

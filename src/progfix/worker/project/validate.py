@@ -39,7 +39,14 @@ class Validation:
         """Those that fail the first of the red tests, and get no further in them."""
         sharing, judge = Sharing(self._session, stage, self._request), self._judge
         tallies: dict[int, Tally[str]] = {item: Tally(MERGED) for item in candidates}
-        position, waiting = 0, [item for item, each in candidates.items() if len(each.edits) == 1]
+        position, waiting = (
+            0,
+            [
+                item
+                for item, each in candidates.items()
+                if len(each.edits) == 1 and stage.may_swap(each.edits[0])
+            ],
+        )
         while waiting:
             by_case: dict[str, dict[int, Edit]] = {}
             for item in waiting:
