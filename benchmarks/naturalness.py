@@ -27,7 +27,7 @@ DEAREST = 10  # a search seldom gets to dearer edits
 
 
 def examples(path):
-    """For each fix that a mutator makes, a row for each edit: its cost, its gain, and whether it is the fix."""
+    """For each fix that a mutator makes, a row for each edit: its cost, its gain, and if it is the fix."""
     for fix in map(json.loads, path.read_text().splitlines()[: ranker.FIXES_READ]):
         text, fixed = versions(fix)
         if len(text) < LEAST_CHARACTERS or not (fix["old"] and ranker.is_within_reach(fix, text)):

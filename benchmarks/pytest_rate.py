@@ -1,132 +1,112 @@
-"""Candidates per second in a warm pytest session, against starting pytest for each candidate.
+"""Candidates a second under pytest against mutmut, and a worker's peak memory against plain pytest's.
 
-With no arguments it uses a small built-in project. Both ways get one process and the same candidates.
+    python benchmarks/pytest_rate.py BUG... [--python PATH]
+
+Each BUG is a folder in the layout of projects.py. The interpreter needs mutmut besides what the projects do.
+Both tools get one process, the bug's tests and its file: progfix the faulty text, and mutmut the right one,
+since it needs green tests. Start-up is not timed. progfix's time includes writing the edits, and mutmut's
+does not. Memory is the proportional set size of a process with all its descendants. It needs Linux.
 """
 
 import argparse
 import contextlib
 import os
+import re
 import shutil
 import subprocess
+import sys
 import tempfile
+import threading
 import time
 from pathlib import Path
 
 from progfix import api
 from progfix.core.clock import Clock
 from progfix.core.options import Options
-from progfix.core.variant import Variant
 from progfix.propose.mutators import SingleEdits
-from progfix.suites.project.discovery import COPY, discover
-from progfix.suites.project.suite import ProjectSuite
+from progfix.suites.opening import open_suite
+from progfix.tuning import tune
+from projects import Bug
+from tables import table
 
-SOURCE = '''\
-class Calendar:
-    """Busy periods, as pairs of minutes."""
-
-    def __init__(self, periods):
-        self.periods = sorted(periods)
-
-    def merged(self):
-        result = []
-        for start, end in self.periods:
-            if result and start <= result[-1][1]:
-                result[-1] = (result[-1][0], end)
-            else:
-                result.append((start, end))
-        return result
-
-    def free(self, opening, closing):
-        gaps, cursor = [], opening
-        for start, end in self.merged():
-            if start > cursor:
-                gaps.append((cursor, start))
-            cursor = end
-        if cursor < closing:
-            gaps.append((cursor, closing))
-        return gaps
-'''
-TESTS = """\
-import pytest
-from rota import Calendar
+SAMPLING_SECONDS = 0.05
 
 
-@pytest.fixture
-def nested():
-    return Calendar([(60, 300), (90, 120), (400, 420)])
-
-
-def test_a_period_inside_another(nested):
-    assert nested.free(0, 480) == [(0, 60), (300, 400), (420, 480)]
-
-
-@pytest.mark.parametrize("start", range(10, 200, 10))
-def test_one_period(start):
-    assert Calendar([(start, 240)]).free(0, 480) == [(0, start), (240, 480)]
-"""
-
-
-@contextlib.contextmanager
-def sample_project():
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        Path("rota.py").write_text(SOURCE)
-        Path("test_rota.py").write_text(TESTS)
-        yield
-
-
-def warm_rate(project, options, count):
-    """The rate, with the candidates that it was measured on. Collecting the tests is not timed."""
-    with contextlib.closing(ProjectSuite(project, options, Clock(600))) as suite:
-        if not suite.baseline().failing:
-            raise SystemExit("no test fails, so there are no candidates")
-        observation = suite.observe(Variant({name: file.text for name, file in suite.files.items()}))
-        context = api.assemble(suite, options, Clock(600)).context(observation)
-        candidates = [entry.candidate for entry in SingleEdits(context).take(count)]
+def settle(bug, python, count):
+    """The rate at which the likeliest edits of the faulty file get their verdicts."""
+    options, clock = Options(root=bug.root, python=python, jobs=1), Clock(600)
+    with contextlib.closing(open_suite(bug.paths[0], bug.paths[1:], options, clock)) as suite:
+        suite.baseline()
+        setting = api.assemble(suite, options, clock)
+        observation = suite.observe(setting.original)
+        ranking = [each for each in setting.ranking(observation) if each.file in bug.fixed]
         started = time.perf_counter()
-        verdicts = list(suite.validate(observation, candidates, survey=False))
-        return len(verdicts) / (time.perf_counter() - started), candidates
+        entries = SingleEdits(setting.context(observation, ranking)).take(count)
+        verdicts = list(suite.validate(observation, [each.candidate for each in entries], survey=False))
+        return len(verdicts) / (time.perf_counter() - started)
 
 
-def plain_rate(project, candidates):
-    """As a careful script would do it: stop at the first failure, and run the last failures first."""
+def mutmut_rate(bug, python):
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, "copy")
-        shutil.copytree(project.root, copy, symlinks=True, ignore=shutil.ignore_patterns(".git", ".venv"))
-        command = [project.python, "-m", "pytest", "-qx", "--ff", "--tb=no"]
-        command += [arg.replace(COPY, str(copy)) for arg in project.args]
-        roots = os.pathsep.join(str(copy / each) for each in project.import_roots()[0])
-        settings = {"cwd": copy, "env": {**os.environ, "PYTHONPATH": roots}, "capture_output": True}
-        subprocess.run(command, **settings)  # fills the caches
-        seconds = []
-        for number, candidate in enumerate(candidates):
-            file = project.files[candidate.file]
-            path = copy / file.path.relative_to(project.root)
-            path.write_bytes(file.encode(candidate.edit.apply(file.text)))
-            os.utime(path, (number, number))  # or an edit of equal size would run a stale .pyc
-            started = time.perf_counter()
-            with contextlib.suppress(subprocess.TimeoutExpired):  # endless ones are not held against it
-                subprocess.run(command, timeout=20, **settings)
-                seconds.append(time.perf_counter() - started)
-            path.write_bytes(file.raw)
-        return len(seconds) / sum(seconds)
+        shutil.copytree(bug.root, copy, ignore=shutil.ignore_patterns(".git"))
+        shutil.copytree(bug.folder / "fixed", copy, dirs_exist_ok=True)
+        settings = {
+            "source_paths": bug.paths[:1],
+            "only_mutate": bug.fixed,
+            "pytest_add_cli_args_test_selection": bug.paths[1:],
+        }
+        with (copy / "setup.cfg").open("a") as file:
+            file.write("\n[mutmut]\n")
+            file.writelines(f"{key} =\n    " + "\n    ".join(each) + "\n" for key, each in settings.items())
+        command = [Path(python).with_name("mutmut"), "run", "--max-children", "1"]
+        said = subprocess.run(command, cwd=copy, capture_output=True, text=True).stdout
+    if not (found := re.search(r"([\d.]+) mutations/second", said)):
+        raise SystemExit(f"mutmut gave no rate for {bug.name}:\n{said[-2000:]}")
+    return float(found[1])
+
+
+def children(pid):
+    lists = Path(f"/proc/{pid}/task").glob("*/children")
+    return [int(each) for path in lists for each in path.read_text().split()]
+
+
+def kilobytes(pid):
+    with contextlib.suppress(OSError, TypeError):  # it has just ended
+        own = re.search(r"Pss: *(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text())[1]
+        return int(own) + sum(map(kilobytes, children(pid)))
+    return 0
+
+
+def peak_megabytes(work):
+    """Of the largest child of ours during the work."""
+    peak, thread = 0, threading.Thread(target=work)
+    thread.start()
+    while thread.is_alive():
+        with contextlib.suppress(OSError):
+            peak = max([peak, *map(kilobytes, children(os.getpid()))])
+        time.sleep(SAMPLING_SECONDS)
+    return peak / 1024
+
+
+def row(bug, options):
+    python, command = options.python, [options.python, "-m", "pytest", "-q", *bug.paths[1:]]
+    with bug.environment():
+        rate = settle(bug, python, options.candidates)
+        worker = peak_megabytes(lambda: settle(bug, python, options.candidates))
+        plain = peak_megabytes(lambda: subprocess.run(command, cwd=bug.root, capture_output=True))
+    return bug.name, f"{rate:.0f}", f"{mutmut_rate(bug, python):.0f}", f"{worker:.0f}", f"{plain:.0f}"
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("program", nargs="?")
-    parser.add_argument("tests", nargs="*")
-    parser.add_argument("--python")
-    parser.add_argument("--candidates", type=int, default=2000, help="tried in the warm session")
-    parser.add_argument("--starts", type=int, default=10, help="of those, tried by starting pytest")
-    args = parser.parse_args()
-    options = Options(jobs=1, python=args.python)
-    with contextlib.nullcontext() if args.program else sample_project():
-        project = discover(args.program, args.tests, options)
-        warm, candidates = warm_rate(project, options, args.candidates)
-        plain = plain_rate(project, candidates[:: max(len(candidates) // args.starts, 1)][: args.starts])
-    print(f"warm session     {warm:8.1f} candidates/s, over {len(candidates)}")
-    print(f"starting pytest  {plain:8.1f} candidates/s")
-    print(f"ratio            {warm / plain:8.0f}")
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("bugs", type=Path, nargs="+", metavar="BUG")
+    parser.add_argument("--python", default=sys.executable)
+    parser.add_argument("--candidates", type=int, default=1000)
+    options = parser.parse_args()
+    tune()  # as the command line does
+    header = ["Bug", "progfix, a second", "mutmut, a second", "A worker, MB", "pytest, MB"]
+    table(header, (row(Bug(folder), options) for folder in options.bugs))
 
 
 if __name__ == "__main__":

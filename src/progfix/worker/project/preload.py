@@ -10,6 +10,7 @@ import importlib.util
 import marshal
 import os
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from types import CodeType
 from typing import Any
 
@@ -31,7 +32,7 @@ class Bytecode:
         self._sources, self.known = sources, dict(known)
         self._libraries_only = False
         loader: Any = importlib.machinery.SourceFileLoader
-        plain, rewritten = loader.source_to_code, rewrite._rewrite_test
+        plain, rewritten, cached = loader.source_to_code, rewrite._rewrite_test, rewrite._read_pyc
 
         def source_to_code(own: Any, data: Any, path: Any, *args: Any, **options: Any) -> Any:
             if type(data) is not bytes or type(own) is not loader or options:  # a loader that instruments
@@ -42,10 +43,16 @@ class Bytecode:
             stamp, code = rewritten(path, config)
             return stamp, self._keep(REWRITTEN + path.read_bytes(), code)
 
-        def read_pyc(path: Any, *_: Any) -> Any:
+        def read_pyc(path: Any, pyc: Any, *_: Any) -> Any:
             if not sources.is_local(name := os.fspath(path)):  # rewriting a large plugin takes seconds
                 return loader(name, name).get_code(name)
-            return self._find(REWRITTEN + path.read_bytes(), path)
+            source = REWRITTEN + path.read_bytes()
+            if not (code := self._find(source, path)) and not sources.name(name):
+                # The user's own pytest has rewritten their tests, and would trust this cache again.
+                code = cached(*(Path(sources.original(str(each))) for each in (path, pyc)))
+                if code:
+                    vars(_imp)["_fix_co_filename"](self._keep(source, code), name)
+            return code
 
         loader.source_to_code = source_to_code
         vars(rewrite).update(_rewrite_test=rewrite_test, _read_pyc=read_pyc)
