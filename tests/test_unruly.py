@@ -31,6 +31,7 @@ FAILED = {
     "interrupt": "raise KeyboardInterrupt",
     "closed descriptors": "os.closerange(0, 1000); raise ValueError",
     "iterator without end": "return itertools.count()",
+    "a tracer that is none": "sys.settrace(x); raise ValueError",
 }
 HEAD = "import ctypes, itertools, os, sys, threading, time\n"
 ECHOES = [[[0], 0], [[1], 1], [[2], 2]]

@@ -95,8 +95,7 @@ class Runner:
             self.value, status = None, LIMIT
         except BaseException as error:
             self.value, status = error, RAISED
-        if self.tracer:
-            sys.settrace(None)
+        sys.settrace(None)  # ours, or one that the program set
         if self._guard.forked:  # a fork of the program's has run on into our code
             processes.exit_now(_exit_status(self.value) if status == RAISED else 0)
         if status == LIMIT:
