@@ -23,7 +23,7 @@ def doubts(root: Observation, variant: Variant) -> Iterator[Doubt]:
         text = root.variant.texts[file]
         old, patched = (_counted(each, text) for each in excerpts(text, variant.texts[file]))
         before += _counted(text, text)
-        after += _counted(text, text) - old + patched
+        after += _counted(text, text) + patched - old
     gone, new = before - after, after - before
     if gone["statement", ""]:
         yield Doubt(

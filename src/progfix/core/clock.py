@@ -70,7 +70,9 @@ class Clock:
         if not self.run:
             return ""
         total, done, spent = self.run.total, self.run.done, time.monotonic() - self.run.started
-        seconds = spent * total / max(done, 1)
+        if not done and spent < self.budget / 2:
+            return ""  # it began too late to say anything of the tests
+        seconds = spent * total / done if done else spent
         enough = 10 * math.ceil((self.elapsed - spent + RUNS_NEEDED * seconds + SEARCH_SECONDS) / 10)
         takes = f"about {seconds:.0f}" if done else f"over {spent:.0f}"
         return (

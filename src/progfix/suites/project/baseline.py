@@ -237,10 +237,12 @@ class BaselineRun:
     def _set_aside_circumstantial(self, failing: list[str]) -> None:
         """A test that passes on the committed source is red for the change, whatever else would mend it."""
 
-        def run(suspicion: Suspicion, cases: Sequence[str]) -> dict[str, Report]:
-            request = self._running()._replace(together=True, circumstance=suspicion.circumstance)
-            trials = [Trial(case, self._limit_to_repeat(case)) for case in cases]
-            return dict(zip(cases, self._workers.run(request, [trials], suspicion.at_import), strict=True))
+        def run(asked: Sequence[tuple[str, Suspicion]]) -> Iterator[Report]:
+            trials = [
+                Trial(case, self._limit_to_repeat(case), circumstance=each.circumstance)
+                for case, each in asked
+            ]
+            return self._workers.run(self._running(), [trials], cold=asked[0][1].at_import)
 
         red = {case: self.known[case] for case in failing if self.known[case].status != LIMIT}
         causes = explained(red, self.passing, self.calls, self._suspects, run)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from progfix.worker.project.messages import Called, Circumstance, Report
@@ -24,6 +24,7 @@ ZONES = ("UTC", "Europe/London", "Europe/Berlin", "America/New_York", "America/L
 LOCALES = ("C", "en_US.UTF-8", "de_DE.UTF-8")
 USUAL_VALUES = ("1", "true", "test")
 VALUES_TRIED, VARIABLES_TRIED, RED_ASKED, GREEN_KEPT = 6, 4, 2, 8
+TRYING_SECONDS = 5.0  # for the runs of one slow test
 COLD_RUNS = 6  # for variables that are read at import, each of which takes a new session
 MISSING_FILE = re.compile(r"FileNotFoundError: .*: '([^'/][^']*)'")
 
@@ -34,7 +35,7 @@ class Suspicion(NamedTuple):
     at_import: bool = False
 
 
-Runner = Callable[[Suspicion, Sequence[str]], Mapping[str, Report]]
+Runner = Callable[[Sequence[tuple[str, Suspicion]]], Iterable[Report]]  # runs each test in its circumstance
 
 
 def explained(
@@ -46,19 +47,28 @@ def explained(
 ) -> dict[str, str]:
     """The cause of each red test that passes in other surroundings."""
     causes: dict[str, str] = {}
-    tried, cold = [], 0
     for case in sorted(red.keys() & calls.keys(), key=lambda case: (calls[case].calls, case))[:RED_ASKED]:
-        for suspicion in suspect.suspicions(case, red[case], calls[case]):
-            if case in causes or suspicion in tried or (cold := cold + suspicion.at_import) > COLD_RUNS:
-                continue
-            tried.append(suspicion)
-            if run(suspicion, [case])[case].passed:
-                sharing = [
+        suspicions = [] if case in causes else list(suspect.suspicions(case, red[case], calls[case]))
+        warm = [each for each in suspicions if not each.at_import][
+            : max(int(TRYING_SECONDS / max(red[case].wall, 1e-3)), 1)
+        ]
+        cold = [each for each in suspicions if each.at_import][:COLD_RUNS]
+        for batch in filter(None, (warm, *([each] for each in cold))):
+            reports = () if case in causes else run([(case, each) for each in batch])
+            if found := next(
+                (each for each, report in zip(batch, reports, strict=False) if report.passed), None
+            ):
+                beside = [
                     each for each in green if each in calls and calls[each].functions & calls[case].functions
                 ]
-                reports = run(suspicion, [*red, *sharing[:GREEN_KEPT]])
-                if all(reports[each].passed for each in sharing[:GREEN_KEPT]):
-                    causes |= {each: suspicion.cause for each in red if reports[each].passed}
+                cases = [*beside[:GREEN_KEPT], *red]
+                passes = {
+                    each
+                    for each, report in zip(cases, run([(each, found) for each in cases]), strict=True)
+                    if report.passed
+                }
+                if passes.issuperset(beside[:GREEN_KEPT]):
+                    causes |= dict.fromkeys(passes & red.keys(), found.cause)
     return causes
 
 

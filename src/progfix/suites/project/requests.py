@@ -28,6 +28,7 @@ from progfix.worker.wire import LIMIT, RAISED
 SECONDS_SLACK, SECONDS_FACTOR = 0.006, 3
 PASSING_SECONDS = 0.008  # more for passing tests, which share one limit: any may have to set up a fixture
 GENEROUS_SECONDS = 1.0  # more for runs that are made only once
+MOVING_SECONDS = 2.0  # more for a red test, for as long as its calls of the source keep ending
 UNTIMED = ((0,), (1,))  # a test that failed in collection or set-up has not shown what it needs
 CHANCE_FACTOR = 6  # each further chance has so many times the seconds
 KILL_SLACK_SECONDS = 0.3
@@ -120,7 +121,10 @@ class Requests:
             items.append(messages.Candidate(tuple(edits), coverings[key]))
         usual = self._limit(self._slowest, self._longest, chance, PASSING_SECONDS)
         # Among quick tests, one that did not end is likely endless.
-        limits = dict.fromkeys(baseline.slow, usual) | {case: self.limit(case, chance) for case in failing}
+        limits = dict.fromkeys(baseline.slow, usual) | {
+            case: self.limit(case, chance)._replace(most=min(MOVING_SECONDS, self._workers.timeout))
+            for case in failing
+        }
         staging = self.staging(variant, failing, [edit.file for each in items for edit in each.edits])
         latest = {**{case: baseline.known[case] for case in baseline.failing}, **reports}
         base = {case: each.measure for case, each in latest.items() if not each.passed}

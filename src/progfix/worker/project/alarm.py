@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import signal
-from collections.abc import Callable, Iterator
+import traceback
+from collections.abc import Iterator
 from types import FrameType
 
 from ..server import Server
 from .messages import Limit
+from .sources import Sources
 
 RETRY_SECONDS = 0.004  # the code under test may swallow the exception, or pytest's own may be running
 TIMER = hasattr(signal, "setitimer")
@@ -20,21 +22,24 @@ class Overrun(BaseException):
 
 
 class Alarm:
-    def __init__(self, server: Server, is_local: Callable[[str], bool]) -> None:
-        self._server, self._is_local = server, is_local
+    def __init__(self, server: Server, sources: Sources) -> None:
+        self._server, self._sources = server, sources
+        self._spare = 0.0  # seconds by which the limit may yet grow
+        self._call: FrameType | None = None  # the test's call of the source, when it was last looked at
         self.struck = False
         if TIMER:
             signal.signal(signal.SIGVTALRM, self._strike)
 
     def set(self, item: int, limit: Limit) -> None:
         self._latest = item, limit
-        soft, hard = limit
+        soft, hard, most = limit
         self._server.arm(item, hard if TIMER else min(hard, WITHOUT_TIMER * soft))
-        self.start(soft)
+        self.start(soft / 2 if most else soft)  # it takes two looks to see that a call has not ended
+        self._spare = most
 
     def start(self, seconds: float) -> None:
         """The exception alone, with no kill behind it."""
-        self.struck = False
+        self.struck, self._spare = False, 0.0
         if TIMER:
             signal.setitimer(signal.ITIMER_VIRTUAL, seconds, RETRY_SECONDS)
 
@@ -60,15 +65,30 @@ class Alarm:
 
     def clear(self) -> None:
         """The kill stays armed, since showing a value or undoing an edit may run the project's code."""
+        self._call = None
         if TIMER:
             signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
     def _strike(self, _: int, frame: FrameType | None) -> None:
+        if self._spare > 0 and self._moves_on(frame):
+            item, (soft, hard, _) = self._latest
+            self._spare -= soft / 2
+            self._server.arm(item, hard)
+            signal.setitimer(signal.ITIMER_VIRTUAL, soft / 2, RETRY_SECONDS)
+            return
         while frame:
             filename = frame.f_code.co_filename
-            if self._is_local(filename):
+            if self._sources.is_local(filename):
                 self.struck = True
                 raise Overrun
             if "_pytest" in filename or "pluggy" in filename:
                 return  # an exception here could leave the session broken
             frame = frame.f_back
+
+    def _moves_on(self, frame: FrameType | None) -> bool:
+        """A red test may run far longer once it gets past its failure. An endless edit stays in one call."""
+        calls = [
+            each for each, _ in traceback.walk_stack(frame) if self._sources.name(each.f_code.co_filename)
+        ]
+        earlier, self._call = self._call, calls[-1] if calls else None
+        return self._call is None or self._call is not earlier

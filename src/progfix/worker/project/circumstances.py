@@ -11,7 +11,7 @@ import os
 import sys
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from types import FrameType
 from typing import Any
 
@@ -43,25 +43,41 @@ def variable_read(frame: FrameType, is_local: Callable[[str], bool]) -> str | No
     return name if name in names or not difflib.get_close_matches(name, names, 1, MISSPELT) else None
 
 
-def enter(circumstance: Circumstance, sources: Sources) -> None:
-    """This is never undone, so the runner must end afterwards."""
-    for name, value in circumstance.variables.items():
+@contextlib.contextmanager
+def entered(circumstance: Circumstance | None, sources: Sources) -> Iterator[None]:
+    with contextlib.ExitStack() as stack:
+        variables, days_ago, folder = circumstance or Circumstance()
+        if variables:
+            stack.callback(locale.setlocale, locale.LC_ALL, locale.setlocale(locale.LC_ALL))
+            stack.callback(_set, {name: os.environ.get(name) for name in variables})
+            _set(variables)
+        if folder:
+            stack.callback(os.chdir, os.getcwd())
+            os.chdir(sources.in_copy(folder))
+        if days_ago:
+            stand_ins = _earlier_clocks(datetime.timedelta(days_ago))
+            for module in (time, datetime, *filter(sources.holds, list(sys.modules.values()))):
+                true = {name: each for name, each in vars(module).items() if id(each) in stand_ins}
+                stack.callback(vars(module).update, true)
+                vars(module).update({name: stand_ins[id(each)] for name, each in true.items()})
+        yield
+
+
+def _set(variables: Mapping[str, str | None]) -> None:
+    for name, value in variables.items():
         if value is None:
             os.environ.pop(name, None)
         else:
             os.environ[name] = value
-    if "TZ" in circumstance.variables and sys.platform != "win32":
+    if "TZ" in variables and sys.platform != "win32":
         time.tzset()
-    if "LC_ALL" in circumstance.variables:
+    if "LC_ALL" in variables:
         with contextlib.suppress(locale.Error):
             locale.setlocale(locale.LC_ALL, "")
-    if circumstance.folder:
-        os.chdir(sources.in_copy(circumstance.folder))
-    if circumstance.days_ago:
-        _turn_clock_back(datetime.timedelta(circumstance.days_ago), sources)
 
 
-def _turn_clock_back(span: datetime.timedelta, sources: Sources) -> None:
+def _earlier_clocks(span: datetime.timedelta) -> dict[int, object]:
+    """By the id of the true one."""
     true_time, true_datetime, true_date = time.time, datetime.datetime, datetime.date
 
     class Disguise(type):
@@ -85,12 +101,4 @@ def _turn_clock_back(span: datetime.timedelta, sources: Sources) -> None:
     def earlier() -> float:
         return true_time() - span.total_seconds()
 
-    stand_ins = {id(true_time): earlier, id(true_datetime): DateTime, id(true_date): Date}
-    for namespace in _namespaces(sources):
-        namespace.update(
-            {name: stand_ins[id(each)] for name, each in namespace.items() if id(each) in stand_ins}
-        )
-
-
-def _namespaces(sources: Sources) -> Iterator[dict[str, Any]]:
-    return map(vars, [time, datetime, *filter(sources.holds, list(sys.modules.values()))])
+    return {id(true_time): earlier, id(true_datetime): DateTime, id(true_date): Date}

@@ -51,6 +51,7 @@ class Settings(NamedTuple):
 class Limit(NamedTuple):
     cpu: float  # seconds before an exception
     kill: float  # seconds before the runner is killed
+    most: float = 0.0  # seconds in all, for a test that keeps making new calls of the source
 
 
 class Staging(NamedTuple):
@@ -94,7 +95,6 @@ class Running(NamedTuple):
     together: bool = False  # the tests share their state and fixtures, as in a plain run
     patience: float = math.inf  # how many may run out of time before the rest get less of it
     allowance: Allowance = Allowance()
-    circumstance: Circumstance | None = None
 
 
 class Trial(NamedTuple):
@@ -102,6 +102,7 @@ class Trial(NamedTuple):
     limit: Limit
     events: int = 0  # to trace
     visits: int | None = None  # of each statement, after which to record values, for a test that passed
+    circumstance: Circumstance | None = None  # a cold worker takes the first trial's for all
 
 
 class Called(NamedTuple):

@@ -113,7 +113,7 @@ class Prefix(Generic[Key]):
         os.close(writing)
         told, written, started_process = None, set[str](), True
         with contextlib.suppress(EOFError):
-            if select.select([reading], [], [], limit.kill)[0]:
+            if select.select([reading], [], [], limit.kill + limit.most)[0]:
                 told, written, started_process = wire.receive(reading).results[0][1]
         os.close(reading)
         os.kill(pid, signal.SIGKILL)

@@ -39,7 +39,7 @@ class Session:
         self.server, self.sources = server, sources
         self.imports = Imports(sources)
         self.witness = Witness(sources.name, sources.is_local)  # of collection
-        self.alarm = Alarm(server, sources.is_local)
+        self.alarm = Alarm(server, sources)
         self.time = VirtualTime(sources, server.guard)
         self._preludes: Mapping[str, Sequence[str]] = {}
         self._hurried: frozenset[str] = frozenset()
@@ -191,7 +191,7 @@ class Session:
         guard, pid = self.server.guard, os.getpid()
         guard.denial, earlier, guard.started_process = "", guard.started_process, False
         spare = self.driver.spare_seconds[test.nodeid]
-        self.alarm.set(item, Limit(limit.cpu + spare, limit.kill + spare) if spare else limit)
+        self.alarm.set(item, limit._replace(cpu=limit.cpu + spare, kill=limit.kill + spare))
         if plain:
             self.driver.tear_down()
         started, wall = time.process_time(), time.perf_counter()

@@ -208,7 +208,7 @@ class Sharing:
     def _run(self, item: int, hook: Hook | None = None, slowed: bool = False) -> Result:
         limit = self._request.limits[self._case]
         if slowed:
-            limit = Limit(*(PROBED_FACTOR * each for each in limit))
+            limit = Limit(PROBED_FACTOR * limit.cpu, PROBED_FACTOR * limit.kill, limit.most)
         threading.settrace(self._session.driver.on_thread_call if hook else None)
         try:
             return self._session.run(self._case, item, limit, hook=hook, quickly=not hook)

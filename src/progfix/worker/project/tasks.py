@@ -60,9 +60,6 @@ class Warm:
     def run(self, request: Running, items: Items[Trial]) -> Results[Report | None]:
         session, staging = self._session, request.staging
         stage, runs = Stage(session, self._functions, staging), Runs(session, request)
-        if request.circumstance and not self._forked:  # it would stay with the one session
-            yield from ((item, None) for item, _ in items)
-            return
         groups = [items] if request.together else [[each] for each in items]
         with stage.variant():
             for group in groups:
@@ -71,9 +68,8 @@ class Warm:
                         [each.nodeid for _, each in group], staging.files or session.imports.modules
                     )
                 try:
-                    with stage.unedited(group[0][0]):
-                        if request.circumstance:
-                            circumstances.enter(request.circumstance, session.sources)
+                    item, first = group[0]
+                    with stage.unedited(item), circumstances.entered(first.circumstance, session.sources):
                         for result in runs.together(group):
                             if result[0] != group[-1][0]:
                                 yield result
@@ -147,9 +143,9 @@ class Cold:
                 session.reset_objects()
             return [(item, each._replace(imported=session.imports.lines)) for item, each in results]
 
-        if request.circumstance:
-            circumstances.enter(request.circumstance, self._sources)
-        *most, last = self._in_session(request.staging, items[0][0], {}, work, request.trace == LINES)
+        item, first = items[0]
+        with circumstances.entered(first.circumstance, self._sources):
+            *most, last = self._in_session(request.staging, item, {}, work, request.trace == LINES)
         yield from most
         self._server.spent = True
         yield last
