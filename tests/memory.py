@@ -45,6 +45,9 @@ class MemorySuite:
     def baseline(self):
         return Baseline(len(self.cases), self.results(TEXT).count(False), None)
 
+    def widen(self):
+        return None
+
     def observe(self, variant, sample=200):
         text, lines = variant.texts[FILE], {line: line for line in (1, 2, 3, 4)}
         traces = {FILE: Trace(dict.fromkeys(lines, 1), lines, {}, set())}

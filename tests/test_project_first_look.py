@@ -145,3 +145,13 @@ def test_a_slip_in_a_line_just_written_is_first_and_sure_with_one_red_test(tmp_p
     run = progfix("repair", cwd=tmp_path)
     assert added(run.stdout) == ["return total <= room"]
     assert b"Most suspicious lines:\n  pack.py:163 " in run.stderr and b"Confidence: low" not in run.stderr
+
+
+def test_a_denial_that_only_the_whole_run_meets_is_named(tmp_path):
+    conftest = f"def pytest_sessionfinish():\n    open({str(tmp_path / 'outside')!r}, 'w')\n"
+    files = {"calc.py": DOUBLE, "test_calc.py": TEST_DOUBLE, "conftest.py": conftest}
+    with (
+        opened(tmp_path / "project", files) as sample,
+        pytest.raises(library.InputError, match="--allow-write"),
+    ):
+        sample.confirms("n + 2", "n * 2")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
+from progfix.core.errors import InputError
 from progfix.suites.pool import Died
 from progfix.suites.project.baseline import BaselineRun
 from progfix.suites.project.workers import Workers
@@ -24,6 +25,8 @@ class Confirmation:
                 run = self._workers.confirm(Confirming(texts, self._workers.timeout, left_out))
             if isinstance(run, Died):
                 return f"pytest {run.cause}"
+            if run.denial and (run.failed == "" or (run.failed is None and run.status)):
+                raise InputError(f"pytest cannot finish an ordinary run, because {run.denial}")
             if run.failed is None:
                 break
             baseline.recheck(run.failed)

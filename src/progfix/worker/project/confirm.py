@@ -28,7 +28,8 @@ class Confirmation(Launcher):
         status = self.launch()
         self._server.disarm()
         error = min(self.errors.keys() - self._request.set_aside, default=None)
-        return Confirmed(self._failed or error, self._passed, 0 if self.errors else int(status))
+        status = 0 if self.errors else int(status)
+        return Confirmed(self._failed or error, self._passed, status, self._server.guard.denial)
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:

@@ -256,6 +256,7 @@ class Confirmed(NamedTuple):
     failed: str | None  # the first test or collector that did
     passed: set[str]
     status: int  # pytest's, unless an error that was set aside explains it
+    denial: str  # the last thing that it was not allowed to do
 
 
 # A result of None asks for the item to be sent to a cold worker.
