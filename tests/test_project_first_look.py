@@ -155,3 +155,26 @@ def test_a_denial_that_only_the_whole_run_meets_is_named(tmp_path):
         pytest.raises(library.InputError, match="--allow-write"),
     ):
         sample.confirms("n + 2", "n * 2")
+
+
+@pytest.mark.parametrize(
+    "cache", [{}, {LAST_FAILED: '{"test_a.py::test_old": true, "test_calc.py::test_five": true}'}]
+)
+def test_what_was_red_before_the_change_does_not_stand_in_the_way(tmp_path, cache):
+    old = {
+        "calc.py": DOUBLE.replace("+", "*"),
+        "test_a.py": "import calc\ndef test_old():\n    assert calc.double(1) == 7\n",
+        "test_b.py": "import pytest\n@pytest.mark.parametrize('n', range(60))\ndef test_it(n):\n    pass\n",
+        "test_calc.py": TEST_DOUBLE,
+        "test_optional.py": "import a_library_that_is_not_installed\n",
+    }
+    lay_out(tmp_path, old)
+    commit(tmp_path)
+    new = "import calc\ndef test_new():\n    assert calc.double('a') == 'aaa'\n"
+    with opened(tmp_path, {"calc.py": DOUBLE, **cache}) as sample:
+        assert sample.baseline.set_aside == ("test_a.py::test_old", "test_optional.py")
+        assert sample.statuses("n + 2", "n * 2") == ["passed"] and sample.confirms("n + 2", "n * 2")
+    with opened(tmp_path, {"test_new.py": new}) as sample:  # a new test is the change's, however it fails
+        assert not sample.confirms("n + 2", "n * 2")
+    with opened(tmp_path, {}, "test_a.py") as sample:
+        assert (sample.baseline.failing, sample.baseline.set_aside) == (1, ())

@@ -31,6 +31,8 @@ def checked(project: Project, inventory: Inventory | Died) -> Inventory:
         )
     for case, each in inventory.errors.items():
         place = case or "conftest.py"
+        if case and inventory.tests and obstacle(project, case, each):
+            continue  # it is set aside, and the other files' tests can be mended
         if each.denial:
             raise InputError(f"{place} cannot be imported: {each.denial}")
         if found := obstacle(project, place, each):

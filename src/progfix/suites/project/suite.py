@@ -25,7 +25,7 @@ from progfix.suites.project.observer import Observer
 from progfix.suites.project.requests import Requests
 from progfix.suites.project.sensitivity import check_sensitivity
 from progfix.suites.project.workers import Workers
-from progfix.worker.project.messages import VALIDATE, Allowance, Report
+from progfix.worker.project.messages import VALIDATE, Report
 from progfix.worker.project.sites import STEER, Found, Question, Site
 from progfix.worker.wire import LIMIT, RAISED, RUN
 
@@ -37,7 +37,6 @@ BATCH_EFFORT, SMALLEST_BATCH, LARGEST_BATCH = 8000, 24, 200  # a batch pays for 
 FORKED_BATCH, SITES_PER_BATCH = 60, 4
 CHANCE_SLOWDOWN = 4
 TESTS_COSTED = 3  # most candidates meet no more
-WIDENING_SHARE = 1 / 3  # of the time left, so that the suite can still run once more to confirm a patch
 REPLAYING_SECONDS = 3.0  # with less left, the time is better spent on the search
 UNJUDGED = Verdict(LIMIT, RUN)
 NO_RESULT = "no result within the limits on time and memory (--timeout, --memory)"
@@ -47,7 +46,7 @@ class ProjectSuite:
     def __init__(self, project: Project, options: Options, clock: Clock) -> None:
         self._project, self._options = project, options
         self._replays: Replays | None = None
-        self._files, self._widened = dict(project.files), False
+        self._files = dict(project.files)
         self._workers = Workers(project, options, clock)
         self._reports: dict[tuple[Candidate, ...], dict[str, Report]] = {}  # of each observed variant
 
@@ -103,9 +102,7 @@ class ProjectSuite:
 
     def widen(self) -> Baseline | None:
         baseline = self._baseline
-        if not self._widened:
-            self._widened = True
-            baseline.learn(baseline.unknown, Allowance(seconds=WIDENING_SHARE * self._workers.clock.left))
+        baseline.learn_rest()
         if (len(baseline.known), len(baseline.set_aside)) == self._stock:
             return None
         self._take_stock()

@@ -71,10 +71,10 @@ class Alarm:
 
     def _strike(self, _: int, frame: FrameType | None) -> None:
         if self._spare > 0 and self._moves_on(frame):
-            item, (soft, hard, _) = self._latest
-            self._spare -= soft / 2
-            self._server.arm(item, hard)
-            signal.setitimer(signal.ITIMER_VIRTUAL, soft / 2, RETRY_SECONDS)
+            item, limit = self._latest
+            self._spare -= limit.cpu / 2
+            self._server.arm(item, limit.kill)
+            signal.setitimer(signal.ITIMER_VIRTUAL, limit.cpu / 2, RETRY_SECONDS)
             return
         while frame:
             filename = frame.f_code.co_filename

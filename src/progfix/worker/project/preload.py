@@ -49,7 +49,7 @@ class Bytecode:
             source = REWRITTEN + path.read_bytes()
             if not (code := self._find(source, path)) and not sources.name(name):
                 # The user's own pytest has rewritten their tests, and would trust this cache again.
-                code = cached(*(Path(sources.original(str(each))) for each in (path, pyc)))
+                code = cached(Path(sources.original(name)), Path(sources.original(str(pyc))))
                 if code:
                     vars(_imp)["_fix_co_filename"](self._keep(source, code), name)
             return code
