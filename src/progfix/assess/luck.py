@@ -4,15 +4,20 @@ from __future__ import annotations
 
 import ast
 import functools
+import keyword
+import re
 from collections import Counter
 from collections.abc import Iterator
 
 from progfix.assess.static_checks import Doubt, excerpts, nodes_of
 from progfix.core.observation import Observation
 from progfix.core.variant import Variant
+from progfix.localise.uncommitted import just_written
 
 # What each sign adds to a patch's cost.
 LOST_STATEMENT, BY_HEART, IDLE_TEST, LEFTOVER, PRIVATE = 1.5, 6.0, 6.0, 1.5, 2.0
+
+WORD = re.compile(r"\w+")
 
 Sign = tuple[str, object]
 
@@ -29,6 +34,8 @@ def doubts(root: Observation, variant: Variant) -> Iterator[Doubt]:
         yield Doubt(
             LOST_STATEMENT, "It deletes code that may serve a purpose which no test checks.", "deletion"
         )
+    elif dropped := _dropped(root, variant):
+        yield Doubt(LOST_STATEMENT, f"It drops `{dropped}`, which you have just written.", "deletion")
     expected = [each.expected for each in root.failing]
     if any(kind == "read" for kind, _ in gone) and any(
         kind == "literal" and _is_part(value, expected) for kind, value in new
@@ -41,6 +48,19 @@ def doubts(root: Observation, variant: Variant) -> Iterator[Doubt]:
     for name in sorted({str(name) for kind, name in gone if kind == "read"}):
         if after["import", name] and not after["read", name]:
             yield Doubt(LEFTOVER, f"Nothing uses the import of {name} any more.", "leftover")
+
+
+def _dropped(root: Observation, variant: Variant) -> str:
+    """A word of the uncommitted change that the patch takes out, with none in its place."""
+    if not any((step.file, step.edit.line) in just_written(root) for step in variant.steps):
+        return ""
+    words, current = Counter[str](), root.variant
+    for step in variant.steps:
+        words.update(WORD.findall(current.texts[step.file], step.edit.start, step.edit.end))
+        words.subtract(WORD.findall(step.edit.text))
+        current = current.after(step)
+    dropped = [word for word, count in words.items() if count > 0 and not keyword.iskeyword(word)]
+    return dropped[0] if dropped and words.total() > 0 else ""
 
 
 @functools.lru_cache(maxsize=8)

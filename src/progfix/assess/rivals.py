@@ -19,6 +19,7 @@ from progfix.core.results import Progress, ProgressPoint
 from progfix.core.suite import Replays, Suite, Unreplayable
 from progfix.core.variant import Place
 from progfix.localise.progress import measure
+from progfix.localise.uncommitted import just_written
 from progfix.search.loop import Finding
 from progfix_mutators import Edit
 
@@ -26,6 +27,10 @@ WEIGHED_AT_ONCE = 8  # the cheapest new findings; dearer ones wait until these l
 WEIGHED_WITHIN, WITHIN_UNDER_PYTEST = 5.0, 3.5  # of the best score so far; pytest's take longer to weigh
 WEIGHINGS = 3  # in one round of the search, which must go on too
 EXTRA_EDIT_COST = 1.0  # two slips are rarer than one
+# Some sources take the change for right, and bend the rest of the code to it. That is the less likely story
+# where an edit within the change passes too.
+STRAYING_COST = 1.5
+FITTED_STEPS = 3000  # under pytest, a fit through longer runs says too little to trace each patch for it
 PROGRESS_SAMPLE = 24  # cases: enough for a fit
 # Each closer look takes about as long as an easy repair.
 CLOSER_LOOKS, AIMED_INPUTS, AIMING_ROUNDS = 2, 30, 3
@@ -39,6 +44,7 @@ class Rival:
     doubts: tuple[Doubt, ...] = ()
     behaviour: tuple[object, ...] = ()
     undoing: Undoing | None = None
+    strays: bool = False  # the failing cases run lines that were just written, and it edits others
     # These two are known once it has been traced.
     progress: Progress | None = field(default=None, repr=False)
     bypassed: int | None = None
@@ -61,7 +67,7 @@ class Rival:
     @property
     def score(self) -> float:
         """Lower is likelier."""
-        extra = EXTRA_EDIT_COST * (len(self.slips) - 1)
+        extra = EXTRA_EDIT_COST * (len(self.slips) - 1) + STRAYING_COST * self.strays
         return self.finding.cost + extra + sum(doubt.cost for doubt in self.doubts)
 
     @property
@@ -134,6 +140,9 @@ class Jury:
     def _weigh(self, findings: list[Finding]) -> None:
         new = {tuple(each.variant.texts.values()): Rival(each) for each in findings}
         fresh = [rival for key, rival in new.items() if key not in self._texts]
+        if self.root.of_tests and (written := just_written(self.root)):
+            for rival in fresh:
+                rival.strays = not rival.places <= written
         if self.replays:
             self._try_recorded(self.replays, fresh)
         else:
@@ -198,6 +207,12 @@ class Jury:
         if rival.progress is None and (before := measure(self.root)).measure == "reach":
             points = (ProgressPoint(each.file, each.line, 1.0) for each in before.points)
             rival.progress = Progress(tuple(points), "reach")  # every test gets to its end
+        if (
+            rival.progress is None
+            and self.root.of_tests
+            and sum(each.steps for each in self.root.outcomes) > FITTED_STEPS
+        ):
+            rival.progress = Progress((), "reach")
         if rival.progress is None:
             traced = self._suite.observe(rival.finding.variant, PROGRESS_SAMPLE)
             rival.progress, rival.bypassed = measure(traced), bypassing.bypassed(self.root, traced)

@@ -21,6 +21,7 @@ from progfix.worker.wire import LIMIT, WRONG
 
 TRACED_FAILING, TRACED_ENDLESS, TRACED_PASSING = 12, 4, 60
 VALUED_PASSING = 16  # the rest give coverage alone: recording values is most of what tracing costs
+BESIDE_CHANGE = 12  # passing tests, where an uncommitted change tells more than they do
 RECHECKED_FAILING = 36  # of a variant, since some may pass by now
 FAILING_EVENTS, PASSING_EVENTS, ENDLESS_EVENTS = 40_000, 4000, 5000  # statements traced in one test
 PASSING_CALLS = 600_000  # made by all the traced passing tests together
@@ -87,14 +88,13 @@ class Observer:
         failing = sorted(self._baseline.failing + requests.slow_among(callers), key=self._dearness)
         endless = [case for case in failing if self._dearness(case)[0]]
         failing = failing[: len(failing) - len(endless) + TRACED_ENDLESS]
-        more = (RECHECKED_FAILING if variant.steps else TRACED_FAILING) - QUICKEST_FAILING
-        failing = failing[:QUICKEST_FAILING] + spread(failing[QUICKEST_FAILING:], more)
+        most, room = TRACED_FAILING, PASSING_CALLS
+        if not self._committed.keys().isdisjoint(coverage.files(failing)):
+            most, room, sample = most // 2, room // 4, min(sample, BESIDE_CHANGE)
+        if variant.steps and sample:
+            most = RECHECKED_FAILING
+        failing = failing[:QUICKEST_FAILING] + spread(failing[QUICKEST_FAILING:], most - QUICKEST_FAILING)
         passing: list[str] = []
-        room = PASSING_CALLS
-        if not self._committed.keys().isdisjoint(
-            coverage.files(failing)
-        ):  # the change tells more than these do
-            room, sample = PASSING_CALLS // 4, min(sample, VALUED_PASSING)
         for case in requests.alike:
             if len(passing) < min(sample, TRACED_PASSING) and coverage.cost(case) <= room * DEAREST_SHARE:
                 passing.append(case)
