@@ -1,12 +1,13 @@
 """Fit the model of a right patch, and show how well it does on bugs that it was not fitted on.
 
-    python benchmarks/confidence.py DIR [DIR ...] [--equivalent FILE] [--kinds KIND ...] [--write]
+    python benchmarks/confidence.py DIR [DIR ...] [--equivalent FILE] [--only KIND] [--write]
 
 Each DIR holds what juries.py kept of one set. A bug's likeliest patch makes one row. FILE lists, as SET/ID,
 the bugs whose likeliest patch is not the maintainers' but does the same; those count as right.
 
-It is one logistic regression. Each merit has a weight for all patches, and a further one for each kind:
-those from case files, those from pytest tests, and those within an uncommitted change under pytest.
+It is one logistic regression. Each merit has a weight for all suites, and a further one for each kind.
+The narrower kinds of patch under pytest have few examples, so each is a correction to the weights for tests.
+With --only, one of those is fitted on its own rows, and the rest of the shipped model stays.
 The figures come from fits that leave out whole tasks and repositories.
 """
 
@@ -20,6 +21,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import minimize
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.model_selection import GroupKFold
@@ -30,7 +32,7 @@ from progfix.assess.merits import merits
 from progfix.localise.progress import measure
 from tables import table
 
-KINDS = ("cases", "tests", "change")
+KINDS, NARROWER = ("cases", "tests"), ("change", "small")
 FREEDOM, FOLDS = 0.25, 10  # scikit-learn's C
 BASE_SCALE = 10  # spares each kind's base rate the penalty
 # What the bugs of one task or repository share in their names, for the sets in which several do.
@@ -69,12 +71,40 @@ def read(folder, equivalent):
             yield Row(folder.name, group(path.stem, kind), kind, *found, may_be_high, right, exact)
 
 
+def corrected(base, rows):
+    """The model nearest to `base` that suits these rows."""
+    names, right = list(base.weights), np.array([row.right for row in rows])
+    values = np.array([[row.merits[name] for name in names] for row in rows])
+    usual, start = values.mean(axis=0), np.array([base.weights[name] for name in names])
+
+    def loss(numbers):
+        logits = numbers[0] + (values - usual) @ numbers[1:]
+        misfit = np.logaddexp(0, np.where(right, -logits, logits)).sum()
+        return misfit + ((numbers[1:] - start) ** 2).sum() / (2 * FREEDOM)
+
+    logit, *weights = minimize(loss, [0, *start], bounds=[(None, None)] + [(0, None)] * len(names)).x
+    return confidence.Model(named(names, usual), named(names, weights), round(logit, 2))
+
+
+def named(names, numbers):
+    return dict(zip(names, np.round(numbers, 2).tolist(), strict=True))
+
+
 def fitted(rows):
-    """The model for each kind. A merit may turn out useless, but its meaning is not reversed."""
+    """The model for each kind that the rows hold."""
+    kinds = {row.kind for row in rows}
+    models = broadly_fitted(rows) if "cases" in kinds else {"tests": confidence.model("tests")}
+    narrower = (kind for kind in NARROWER if kind in kinds)
+    return models | {
+        kind: corrected(models["tests"], [row for row in rows if row.kind == kind]) for kind in narrower
+    }
+
+
+def broadly_fitted(rows):
+    """For case files and for tests. A merit may turn out useless, but its meaning is not reversed."""
     names = list(rows[0].merits)
     values = np.array([[row.merits[name] for name in names] for row in rows])
-    present = [kind for kind in KINDS if any(row.kind == kind for row in rows)]
-    kinds = np.array([[row.kind == kind for kind in present] for row in rows])
+    kinds = np.array([[row.kind == "cases", row.kind != "cases"] for row in rows])
     usual = np.array([values[chosen].mean(axis=0) for chosen in kinds.T])
     values = values - kinds @ usual
     columns = np.hstack([values, *(values * chosen[:, None] for chosen in kinds.T)])
@@ -86,20 +116,21 @@ def fitted(rows):
         if (weights >= 0).all():
             break
         kept &= weights >= 0
-    shared, *own = weights.reshape(1 + len(present), -1)
-
-    def named(numbers):
-        return dict(zip(names, numbers.round(2).tolist(), strict=True))
+    shared, *own = weights.reshape(1 + len(KINDS), -1)
 
     return {
-        kind: confidence.Model(named(usual[at]), named(shared + own[at]), round(bases[at] * BASE_SCALE, 2))
-        for at, kind in enumerate(present)
+        kind: confidence.Model(
+            named(names, usual[at]), named(names, shared + own[at]), round(bases[at] * BASE_SCALE, 2)
+        )
+        for at, kind in enumerate(KINDS)
     }
 
 
 def held_out(rows):
     logits = np.zeros(len(rows))
-    for seen, unseen in GroupKFold(FOLDS).split(rows, groups=[row.group for row in rows]):
+    for seen, unseen in GroupKFold(min(FOLDS, len({row.group for row in rows}))).split(
+        rows, groups=[row.group for row in rows]
+    ):
         models = fitted([rows[index] for index in seen])
         for index in unseen:
             model = models[rows[index].kind]
@@ -118,7 +149,7 @@ def report(rows):
     chances = held_out(rows)
     levels = [*map(level, rows, chances)]
     lines = []
-    for kind in KINDS:
+    for kind in (*KINDS, *NARROWER):
         for name in ("high", "medium", "low", "withheld"):
             if chosen := [at for at, row in enumerate(rows) if (row.kind, levels[at]) == (kind, name)]:
                 right = sum(rows[at].right for at in chosen)
@@ -145,14 +176,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folders", type=Path, nargs="+", metavar="DIR")
     parser.add_argument("--equivalent", type=Path, metavar="FILE")
-    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS, help="those to fit")
+    parser.add_argument("--only", choices=NARROWER, help="fit this kind alone")
     parser.add_argument("--write", action="store_true", help="store the model in the package")
     options = parser.parse_args()
     gc.disable()  # the pickles are large, and have few cycles
     equivalent = options.equivalent.read_text().split() if options.equivalent else []
     rows = [row for folder in options.folders for row in read(folder, equivalent)]
-    rows = [row for row in rows if row.kind in options.kinds]
-    if missing := set(options.kinds) - {row.kind for row in rows}:
+    rows = [row for row in rows if options.only in (None, row.kind)]
+    if missing := {*([options.only] if options.only else KINDS)} - {row.kind for row in rows}:
         parser.error(f"the folders hold no patch of the kind {missing.pop()}")
     report(rows)
     if options.write:
