@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from progfix.assess.merits import OF_RIVALS, REASONS, merits, size
+from progfix.assess.merits import OF_RIVALS, REASONS, SMALL_LINES, merits
 from progfix.assess.rivals import Jury, Rival
 from progfix.core.results import Confidence
 from progfix.localise.uncommitted import just_written
@@ -67,7 +67,8 @@ def kind(jury: Jury, rival: Rival) -> str:
         return "cases"
     if rival.places <= just_written(jury.root):
         return "change"
-    return "tests" if size(jury.root) else "small"
+    lines = sum(jury.root.variant.texts[file].count("\n") for file in jury.root.statements)
+    return "tests" if lines > SMALL_LINES else "small"
 
 
 @functools.cache

@@ -55,7 +55,7 @@ def merits(jury: Jury, rival: Rival) -> dict[str, float]:
         "support": math.log(max(jury.support(rival), LEAST_SUPPORT)),
         "rivals": -math.log(len(near)) / problems,
         "unrelated": -math.log1p(len(unrelated)) / problems,
-        "size": -size(root) * _unexplained(root, rival),
+        "size": -_size(root) * _unexplained(root, rival),
         "bypassed": -math.log1p(rival.bypassed or 0),
         "adds": float(_only_adds(root, rival)),
         "progress": -float(bool(rival.progress and not rival.progress.monotone)),
@@ -87,7 +87,7 @@ def _surprise(expected: object) -> float:
 
 
 @per_observation
-def size(root: Observation) -> float:
+def _size(root: Observation) -> float:
     """The more code the failing tests run through, the more edits there are that pass by luck."""
     files = {
         file
