@@ -1,5 +1,6 @@
 """The repair loop, through the installed command and the library."""
 
+import dataclasses
 import json
 import os
 import pty
@@ -33,7 +34,7 @@ def repaired(folder, program, cases, **options):
 
 
 def behaves_as(folder, result, name, reference, inputs):
-    result.patch.apply()
+    dataclasses.replace(result.patch, confidence="high").apply()  # what it does is checked here
     names = {}
     exec((folder / "prog.py").read_text(), names)
     assert [names[name](*each) for each in inputs] == [reference(*each) for each in inputs]

@@ -81,7 +81,7 @@ class _Search:
                     break
         except (Exception, SystemExit, self._util.CrossHairInternal) as error:
             return Searched(rows, 0, False, type(error).__name__)
-        settled = root.child.get_result().verification_status == self._space.VerificationStatus.CONFIRMED
+        settled = root.child.get_status() == self._space.VerificationStatus.CONFIRMED
         return Searched(rows, paths.iterations, paths.exhausted and settled)
 
     def _value(self, bounds: Any, numbers: Iterator[int]) -> Any:
