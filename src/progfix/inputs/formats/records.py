@@ -32,7 +32,9 @@ KEY_TYPES = dict.fromkeys(
 }
 KEYS = (*INPUT_KEYS, *OUTPUT_KEYS, "kwargs", "name", "function")
 # A float with a last zero or an exponent, whose value does not show how many digits it was given to.
-PADDED = re.compile(r"(?<![\w.])(?:(?:[0-9]++\.?[0-9]*+|\.[0-9]+)[eE][-+]?[0-9]{1,3}|[0-9]*\.[0-9]+0)(?![\w.])")
+PADDED = re.compile(
+    r"(?<![\w.])(?:(?:[0-9]++\.?[0-9]*+|\.[0-9]+)[eE][-+]?[0-9]{1,3}|[0-9]*\.[0-9]+0)(?![\w.])"
+)
 QUOTED = 40  # characters of a bad value: enough to find it by
 TOO_DEEP = f"the case nests deeper than {limits.CASE_DEPTH} levels"
 TOO_LONG = f"an integer has more digits than the limit of {limits.INTEGER_DIGITS:,}"

@@ -8,6 +8,7 @@ from __future__ import annotations
 import contextlib
 import statistics
 from collections.abc import Sequence
+from pathlib import Path
 
 from progfix.core.errors import InputError
 from progfix.core.files import SourceFile
@@ -56,7 +57,7 @@ class BaselineRun(Knowledge):
         earlier = Earlier(files, workers)
         self.committed = earlier.committed
         self._examiner = Examiner(self, project, earlier, inventory.variables)
-        self._look_for_red(inventory.last_failed)
+        self._look_for_red(inventory.last_failed, earlier, project.root)
 
     @property
     def seconds(self) -> float:
@@ -110,7 +111,7 @@ class BaselineRun(Knowledge):
                     del last[_file(case)]
         return found
 
-    def _look_for_red(self, last_failed: Sequence[str]) -> None:
+    def _look_for_red(self, last_failed: Sequence[str], earlier: Earlier, root: Path) -> None:
         first_red = GLANCE._replace(after_red=True)
         waiting = list(last_failed)
         while waiting or (self.failing and not self._examiner.examined):
@@ -120,11 +121,12 @@ class BaselineRun(Knowledge):
                 self._examiner.examine()
             waiting = [] if self.failing else [case for case in waiting if case not in self.known]
         # Where the cache holds tests that were red before, it would hold those that the change broke too.
-        waiting = [] if self.old and last_failed else self.tests
+        if not (self.failing or (self.old and last_failed)):
+            waiting = earlier.likeliest_first(self.tests, root)
         while waiting and not self.failing:
             self._take(self._run_together(waiting, first_red))
             self._examiner.examine()
-            waiting = self.unknown
+            waiting = [case for case in waiting if case not in self.known]
         self._examiner.settle_old()
         if not self.failing and self._examiner.obstacle:
             raise InputError(self._examiner.obstacle)

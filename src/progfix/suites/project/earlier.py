@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from progfix.core.files import SourceFile
@@ -48,6 +48,20 @@ class Earlier:
             for case, each in red.items()
             if self.committed and each.test and self._is_old(each.test.path, each.test.line)
         ]
+
+    def likeliest_first(self, tests: Sequence[str], root: Path) -> list[str]:
+        """First the files that the change touches, and then those named after source that it does."""
+        if not self.committed:
+            return list(tests)
+        stems = {Path(name).stem.strip("_") for name in self.committed}
+
+        @functools.cache
+        def turn(file: str) -> int:
+            if (path := root / file) in (self._changes(path.parent) or ()):
+                return 0
+            return 1 if path.stem.removeprefix("test_").removesuffix("_test") in stems else 2
+
+        return sorted(tests, key=lambda case: turn(case.partition("::")[0]))
 
     def _is_old(self, file: str, line: int) -> bool:
         changes = self._changes((path := Path(file)).parent)
