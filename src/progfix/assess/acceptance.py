@@ -96,9 +96,14 @@ class Acceptance:
         return Decision("found" if rival and stopped != "interrupted" else stopped, rival)
 
     def _is_disputed(self) -> bool:
-        """Likely patches differ, so cases that have not been run yet may be worth their time."""
+        """Rivals keep the best patch in doubt, and cases that have not been run yet may rule them out."""
         jury = self._jury
-        return bool(jury.rivals) and jury.support(jury.rivals[0]) < confidence.UNDISPUTED
+        best = next(iter(jury.rivals), None)
+        return bool(
+            best
+            and jury.support(best) < confidence.UNDISPUTED
+            and confidence.odds(jury, best) < confidence.MEDIUM
+        )
 
     def _widen(self) -> None:
         if (failing := self._overseer.widen()) is None:

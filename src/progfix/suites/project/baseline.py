@@ -63,7 +63,7 @@ class BaselineRun(Knowledge):
     def seconds(self) -> float:
         """One ordinary run, roughly. A test that did not end counts for the time that it was given."""
         walls = [wall for case, wall in self.walls.items() if case not in self.set_aside]
-        return self._start_seconds + sum(walls) + len(self.unknown) * statistics.median(walls or [0.0])
+        return self._start_seconds + sum(walls) + len(self.unknown) * statistics.fmean(walls or [0.0])
 
     def learn(self, cases: Sequence[str], allowance: Allowance = WHOLE) -> None:
         """Run these tests in their order, sharing their state as in a plain run."""

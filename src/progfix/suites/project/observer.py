@@ -139,7 +139,7 @@ class Observer:
         ran += [name for each in failing for name, _ in each.stack]
         ran += [name for each in failing for name, _ in each.in_children]
         if any(each.child and not each.in_children for each in failing):
-            more = list(self._files)
+            more = list(self._committed or self._files)  # it may have run anything; a change is the likeliest
         elif not ran or self._baseline.uncollected:
             more = list(imported)
         else:
