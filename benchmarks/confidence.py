@@ -1,13 +1,13 @@
 """Fit the model of a right patch, and show how well it does on bugs that it was not fitted on.
 
-    python benchmarks/confidence.py DIR [DIR ...] [--equivalent FILE] [--only KIND] [--write]
+    python benchmarks/confidence.py DIR [DIR ...] [--equivalent FILE] [--change] [--write]
 
 Each DIR holds what juries.py kept of one set. A bug's likeliest patch makes one row. FILE lists, as SET/ID,
 the bugs whose likeliest patch is not the maintainers' but does the same; those count as right.
 
 It is one logistic regression. Each merit has a weight for all suites, and a further one for each kind.
-The narrower kinds of patch under pytest have few examples, so each is a correction to the weights for tests.
-With --only, one of those is fitted on its own rows, and the rest of the shipped model stays.
+Patches within an uncommitted change are few, so their weights are a correction to those for tests.
+With --change, only that correction is fitted.
 The figures come from fits that leave out whole tasks and repositories.
 """
 
@@ -32,7 +32,7 @@ from progfix.assess.merits import merits
 from progfix.localise.progress import measure
 from tables import table
 
-KINDS, NARROWER = ("cases", "tests"), ("change", "small")
+KINDS, CHANGE = ("cases", "tests"), "change"
 FREEDOM, FOLDS = 0.25, 10  # scikit-learn's C
 BASE_SCALE = 10  # spares each kind's base rate the penalty
 # What the bugs of one task or repository share in their names, for the sets in which several do.
@@ -94,10 +94,8 @@ def fitted(rows):
     """The model for each kind that the rows hold."""
     kinds = {row.kind for row in rows}
     models = broadly_fitted(rows) if "cases" in kinds else {"tests": confidence.model("tests")}
-    narrower = (kind for kind in NARROWER if kind in kinds)
-    return models | {
-        kind: corrected(models["tests"], [row for row in rows if row.kind == kind]) for kind in narrower
-    }
+    within = [row for row in rows if row.kind == CHANGE]
+    return models | ({CHANGE: corrected(models["tests"], within)} if within else {})
 
 
 def broadly_fitted(rows):
@@ -149,7 +147,7 @@ def report(rows):
     chances = held_out(rows)
     levels = [*map(level, rows, chances)]
     lines = []
-    for kind in (*KINDS, *NARROWER):
+    for kind in (*KINDS, CHANGE):
         for name in ("high", "medium", "low", "withheld"):
             if chosen := [at for at, row in enumerate(rows) if (row.kind, levels[at]) == (kind, name)]:
                 right = sum(rows[at].right for at in chosen)
@@ -176,14 +174,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folders", type=Path, nargs="+", metavar="DIR")
     parser.add_argument("--equivalent", type=Path, metavar="FILE")
-    parser.add_argument("--only", choices=NARROWER, help="fit this kind alone")
+    parser.add_argument("--change", action="store_true", help="fit only patches within a change")
     parser.add_argument("--write", action="store_true", help="store the model in the package")
     options = parser.parse_args()
     gc.disable()  # the pickles are large, and have few cycles
     equivalent = options.equivalent.read_text().split() if options.equivalent else []
     rows = [row for folder in options.folders for row in read(folder, equivalent)]
-    rows = [row for row in rows if options.only in (None, row.kind)]
-    if missing := {*([options.only] if options.only else KINDS)} - {row.kind for row in rows}:
+    rows = [row for row in rows if row.kind == CHANGE or not options.change]
+    if missing := set([CHANGE] if options.change else KINDS) - {row.kind for row in rows}:
         parser.error(f"the folders hold no patch of the kind {missing.pop()}")
     report(rows)
     if options.write:

@@ -9,15 +9,15 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from progfix.assess.merits import OF_RIVALS, REASONS, SMALL_LINES, merits
+from progfix.assess.merits import OF_RIVALS, REASONS, merits
 from progfix.assess.rivals import Jury, Rival
 from progfix.core.results import Confidence
 from progfix.localise.uncommitted import just_written
 
 # By kind. Under pytest, no estimate comes near certainty, so "high" starts where 95% of the
 # undisputed patches were right; and the lucky patches of real projects crowd just under the bar for "low".
-HIGH = {"cases": 0.93, "tests": 0.87, "small": 0.87, "change": 0.87}
-LOW = {"cases": 0.6, "tests": 0.7, "small": 0.7, "change": 0.5}  # a change is a reason in itself
+HIGH = {"cases": 0.93, "tests": 0.87, "change": 0.87}
+LOW = {"cases": 0.6, "tests": 0.7, "change": 0.5}  # a change is a reason in itself
 MEDIUM = 0.8
 UNDISPUTED = 0.85  # the support that a patch needs to be called high
 MODEL = Path(__file__).with_name("confidence.json")  # benchmarks/confidence.py fits it
@@ -62,13 +62,10 @@ class Model(NamedTuple):
 
 
 def kind(jury: Jury, rival: Rival) -> str:
-    """Under pytest, a patch in lines that were just written, and one in little code, are cases apart."""
+    """Under pytest, a patch within the lines that were just written has the change as its reason."""
     if not jury.root.of_tests:
         return "cases"
-    if rival.places <= just_written(jury.root):
-        return "change"
-    lines = sum(jury.root.variant.texts[file].count("\n") for file in jury.root.statements)
-    return "tests" if lines > SMALL_LINES else "small"
+    return "change" if rival.places <= just_written(jury.root) else "tests"
 
 
 @functools.cache
