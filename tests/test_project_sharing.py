@@ -81,6 +81,10 @@ STORES = {
         with near, far:
             yield lambda n: near.sendall(b"%d " % n), lambda: [*map(int, far.recv(999).split())][1:]
     """,
+    "idle pool": """
+        saved, pool = [], vars(os).setdefault("kept_pool", concurrent.futures.ThreadPoolExecutor(1))
+        yield lambda n: pool.submit(saved.append, n).result(), saved.copy
+    """,
     "thread": """
         saved = []
         with concurrent.futures.ThreadPoolExecutor(1) as pool:
@@ -151,8 +155,8 @@ def test_short_cuts_give_the_verdicts_of_plain_runs(tmp_path, store):
     assert [shared[index].status for index in decided] == [alone[index].status for index in decided]
     passing = [index for index in decided if shared[index].status == PASSED]
     assert passing and sum(verdict.how == MERGED for verdict in shared) > CANDIDATES / 10
-    if store != "project's file":  # the session alone can restore that
-        assert set_ups < CANDIDATES / 2
+    can_fork = store not in ("project's file", "idle pool")
+    assert set_ups < (CANDIDATES / 2 if can_fork else CANDIDATES * 1.2)
     chosen = [passing[0], *random.Random(store).sample(decided, RUN_PLAINLY)]
     texts = [sample.variant.after(candidates[index]).texts["stock.py"] for index in chosen]
     assert passes_plainly(folder, texts) == [index in passing for index in chosen]

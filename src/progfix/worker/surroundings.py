@@ -6,6 +6,7 @@ import _thread
 import builtins
 import os
 import sys
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -14,6 +15,11 @@ from .server import Server
 from .system import processes
 
 globals()["__builtins__"] = vars(builtins).copy()  # out of the program's reach
+
+THREAD_LOOKS, THREAD_SECONDS = 40, 0.0005  # a new runner would cost more than this wait
+IDLE_WORKERS = 8  # more are a leak
+WAITS_FOR_WORK = ("queue", "concurrent.futures.thread")  # modules
+_sleep = time.sleep  # a test may skip its own
 
 
 class Surroundings:
@@ -33,7 +39,8 @@ class Surroundings:
 
     def restore_interpreter(self) -> None:
         """Libraries stay loaded. The user's own modules hold state, and will be loaded again."""
-        self._server.spent |= _thread._count() > self._threads
+        if _thread._count() > self._threads:
+            self._server.spent |= threads_linger(THREAD_LOOKS, lambda: self._threads + self._idle_workers())
         table = self._module_table
         if not differ(table, self._modules):
             return
@@ -46,6 +53,19 @@ class Surroundings:
             if getattr(table.get(parent), "__dict__", {}).get(child) is module is not None:
                 delattr(table[parent], child)
         table.update(self._modules)
+
+    def _idle_workers(self) -> int:
+        """The threads of libraries' pools that wait for work. They run no code of an earlier candidate's."""
+        count = 0
+        for frame in sys._current_frames().values():
+            names: list[str] = []
+            while frame:
+                names.append(str(frame.f_globals.get("__name__")))
+                frame = frame.f_back  # type: ignore[assignment]
+            innermost = next((name for name in names if name != "threading"), "")
+            is_ours = not all(self._is_library(name, self._modules.get(name)) for name in names)
+            count += innermost in WAITS_FOR_WORK and not is_ours
+        return 0 if self._thorough else min(count, IDLE_WORKERS)
 
     def restore_system(self) -> None:
         """Undo what the guard saw."""
@@ -70,6 +90,15 @@ class Surroundings:
             os.environ.clear()
             os.environ.update(self._environment)
         guard.start_afresh()
+
+
+def threads_linger(looks: int, harmless: Callable[[], int] = int) -> bool:
+    """A pool's threads end, or go idle, a moment after their work, once they get their turn."""
+    for _ in range(looks):
+        if _thread._count() <= harmless():
+            return False
+        _sleep(THREAD_SECONDS)
+    return _thread._count() > harmless()
 
 
 def differ(table: dict[str, Any], saved: dict[str, Any]) -> bool:

@@ -24,7 +24,7 @@ ZONES = ("UTC", "Europe/London", "Europe/Berlin", "America/New_York", "America/L
 LOCALES = ("C", "en_US.UTF-8", "de_DE.UTF-8")
 USUAL_VALUES = ("1", "true", "test")
 VALUES_TRIED, VARIABLES_TRIED, RED_ASKED, GREEN_KEPT = 6, 4, 2, 8
-TRYING_SECONDS = 5.0  # for the runs of one slow test
+TRYING_SECONDS, RUN_SECONDS = 5.0, 0.01  # for all the runs of one test, and what each takes besides the test
 COLD_RUNS = 6  # for variables that are read at import, each of which takes a new session
 MISSING_FILE = re.compile(r"FileNotFoundError: .*: '([^'/][^']*)'")
 
@@ -49,27 +49,25 @@ def explained(
     causes: dict[str, str] = {}
     for case in sorted(red.keys() & calls.keys(), key=lambda case: (calls[case].calls, case))[:RED_ASKED]:
         suspicions = [] if case in causes else list(suspect.suspicions(case, red[case], calls[case]))
-        warm = [each for each in suspicions if not each.at_import][
-            : max(int(TRYING_SECONDS / max(red[case].wall, 1e-3)), 1)
-        ]
-        cold = [each for each in suspicions if each.at_import][:COLD_RUNS]
-        for batch in filter(None, (warm, *([each] for each in cold))):
-            reports = () if case in causes else run([(case, each) for each in batch])
-            if found := next(
-                (each for each, report in zip(batch, reports, strict=False) if report.passed), None
-            ):
-                beside = [
-                    each for each in green if each in calls and calls[each].functions & calls[case].functions
-                ]
-                cases = [*beside[:GREEN_KEPT], *red]
-                passes = {
-                    each
-                    for each, report in zip(cases, run([(each, found) for each in cases]), strict=True)
-                    if report.passed
-                }
-                if passes.issuperset(beside[:GREEN_KEPT]):
-                    causes |= dict.fromkeys(passes & red.keys(), found.cause)
+        affordable = max(int(TRYING_SECONDS / (red[case].wall + RUN_SECONDS)), 1)
+        if found := _first_that_helps(case, suspicions[:affordable], run):
+            functions = calls[case].functions
+            beside = [each for each in green if each in calls and calls[each].functions & functions]
+            cases = [*beside[:GREEN_KEPT], *red]
+            reports = dict(zip(cases, run([(each, found) for each in cases]), strict=True))
+            if all(reports[each].passed for each in beside[:GREEN_KEPT]):
+                causes |= {each: found.cause for each in red if reports[each].passed}
     return causes
+
+
+def _first_that_helps(case: str, suspicions: Sequence[Suspicion], run: Runner) -> Suspicion | None:
+    warm = [each for each in suspicions if not each.at_import]
+    cold = [[each] for each in suspicions if each.at_import][:COLD_RUNS]
+    for batch in filter(None, (warm, *cold)):
+        for suspicion, report in zip(batch, run([(case, each) for each in batch]), strict=True):
+            if report.passed:
+                return suspicion
+    return None
 
 
 class Suspects(NamedTuple):

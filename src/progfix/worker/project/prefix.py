@@ -1,8 +1,8 @@
 """Run a test once as far as its first entry into an edited function, and fork there for each edit.
 
 A fork copies memory, but not threads, and it shares the kernel's objects with its parent. So the test is
-forked at the last call of the project's code, before that entry, at which it has no thread, child process,
-socket, pipe or lock. Its files are put back after each fork.
+forked at the last call of or by the project's code, before that entry, at which it has no thread, child
+process, socket, pipe or lock. Its files are put back after each fork.
 """
 
 from __future__ import annotations
@@ -20,6 +20,7 @@ from types import FrameType
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from .. import wire
+from ..surroundings import threads_linger
 from ..system import LINUX, processes
 from .failures import Result
 from .files import CannotSave, SavedFiles, unforkable
@@ -27,6 +28,7 @@ from .messages import FORK_SECONDS, Limit
 from .session import Session
 
 CHECK_SECONDS = 0.002  # of the test, between two looks at its descriptors, which take a tenth of that
+THREAD_LOOKS = 2
 
 Key = TypeVar("Key")
 T = TypeVar("T")
@@ -41,7 +43,7 @@ class Function(NamedTuple):
 class Point(NamedTuple):
     """A moment of the unedited run."""
 
-    calls: int  # of the project's code, so far
+    calls: int  # of and by the project's code, so far
     seconds: float
 
 
@@ -52,8 +54,9 @@ class Prefix(Generic[Key]):
         self._session, self._guard = session, session.server.guard
         self._unentered, self._functions = dict(functions), functions
         self._thread = _thread.get_ident()
-        self._usual = unforkable() if session.server.forks and LINUX else None
+        self._usual = unforkable() if session.server.forks and LINUX and not _thread._count() else None
         self._calls, self._started = 0, time.perf_counter()
+        self._next_look = 0.0
         self._latest: Point | None = None
         self._points: dict[Key, Point] = {}
         self._due: dict[int, list[Key]] = {}
@@ -70,9 +73,10 @@ class Prefix(Generic[Key]):
             if self._latest:
                 self._points[key] = self._latest
         seconds = time.perf_counter() - self._started
-        if self._unentered and seconds > (self._latest.seconds + CHECK_SECONDS if self._latest else 0):
+        if self._unentered and seconds >= self._next_look:
             if self._is_safe():
                 self._latest = Point(self._calls, seconds)
+            self._next_look = time.perf_counter() - self._started + CHECK_SECONDS
 
     def plan(self, wanted: Collection[Key], serve: Callable[[Key], None]) -> bool:
         """Whether any function is worth a fork. `serve` will be called for each, while the test is paused."""
@@ -81,7 +85,7 @@ class Prefix(Generic[Key]):
         for key, point in self._points.items():
             if key in wanted and point.seconds > FORK_SECONDS:
                 self._due.setdefault(point.calls, []).append(key)
-        return bool(self._due)
+        return bool(self._due) and not _thread._count()
 
     def follow(self, frame: FrameType, event: str, arg: Any) -> None:
         if not (self._due and self._is_counted(frame)):
@@ -93,9 +97,8 @@ class Prefix(Generic[Key]):
             guard, alarm = self._guard, self._session.alarm
             guard.active = False
             with contextlib.suppress(_InFork, CannotSave, OSError), alarm.restarted():
-                self._files = SavedFiles(
-                    guard.written, os.path.join(os.path.dirname(self._session.server.tmp), "cell")
-                )
+                cell = os.path.join(os.path.dirname(self._session.server.tmp), "cell")
+                self._files = SavedFiles(guard.written, cell)
                 for key in due:
                     self._serve(key)
             self._due = self._due if self._files else {}
@@ -149,7 +152,8 @@ class Prefix(Generic[Key]):
         raise _InFork
 
     def _is_counted(self, frame: FrameType) -> bool:
-        if not self._session.sources.is_local(frame.f_code.co_filename):
+        is_local, caller = self._session.sources.is_local, frame.f_back
+        if not (is_local(frame.f_code.co_filename) or (caller and is_local(caller.f_code.co_filename))):
             return False
         self._calls += _thread.get_ident() == self._thread
         return True
@@ -166,7 +170,9 @@ class Prefix(Generic[Key]):
         return keys
 
     def _is_safe(self) -> bool:
-        if self._usual is None or self._guard.started_process or _thread._count():
+        if self._usual is None or self._guard.started_process or _thread.get_ident() != self._thread:
+            return False
+        if threads_linger(THREAD_LOOKS):
             return False
         return unforkable() == self._usual
 

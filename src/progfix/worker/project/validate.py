@@ -16,13 +16,15 @@ from .sharing import Sharing
 from .staging import BrokenAtImport, NeedsNewSession, Stage
 
 PATIENCE = Patience(changed=2, unchanged=3)  # a test costs far more than a call
+SLOW_PATIENCE = Patience(changed=1, unchanged=2)
 SURVEYED = 8  # passing tests that a survey tries on a partial mend
 
 
 class Validation:
     def __init__(self, session: Session, request: Validating) -> None:
         self._session, self._request = session, request
-        self._judge = Judge(request.staging.failing, request.base, request.survey, PATIENCE, PASS)
+        patience = SLOW_PATIENCE if request.forked else PATIENCE
+        self._judge = Judge(request.staging.failing, request.base, request.survey, patience, PASS)
         self._trusted: set[str] = set()  # tests that were seen to pass here without the edit
 
     def verdicts(self, stage: Stage, items: Items[Candidate]) -> Results[Verdict | None]:
