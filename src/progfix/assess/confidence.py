@@ -16,7 +16,7 @@ from progfix.localise.uncommitted import just_written
 
 # By kind. Under pytest, no estimate comes near certainty, so "high" starts where 95% of the
 # undisputed patches were right; and the lucky patches of real projects crowd just under the bar for "low".
-HIGH = {"cases": 0.93, "tests": 0.87, "change": 0.87}
+HIGH = {"cases": 0.93, "tests": 0.87, "change": 0.9}
 LOW = {"cases": 0.6, "tests": 0.7, "change": 0.5}  # a change is a reason in itself
 MEDIUM = 0.8
 UNDISPUTED = 0.85  # the support that a patch needs to be called high

@@ -17,7 +17,7 @@ from progfix.localise.uncommitted import just_written
 # What each sign adds to a patch's cost.
 LOST_STATEMENT, BY_HEART, IDLE_TEST, LEFTOVER, PRIVATE = 1.5, 6.0, 6.0, 1.5, 2.0
 
-WORD = re.compile(r"\w+")
+TOKEN = re.compile(r"\w+|[^\w\s]")
 
 Sign = tuple[str, object]
 
@@ -54,13 +54,22 @@ def _dropped(root: Observation, variant: Variant) -> str:
     """A word of the uncommitted change that the patch takes out, with none in its place."""
     if not any((step.file, step.edit.line) in just_written(root) for step in variant.steps):
         return ""
-    words, current = Counter[str](), root.variant
+    gone, new = (
+        [each for each in found.elements() if re.match(r"\w", each)]
+        for found in tokens_changed(root, variant)
+    )
+    dropped = [word for word in gone if not keyword.iskeyword(word)]
+    return dropped[0] if dropped and len(gone) > len(new) else ""
+
+
+def tokens_changed(root: Observation, variant: Variant) -> tuple[Counter[str], Counter[str]]:
+    """Those that a patch takes out, and those that it brings in. To move one is neither."""
+    current, gone, new = root.variant, Counter[str](), Counter[str]()
     for step in variant.steps:
-        words.update(WORD.findall(current.texts[step.file], step.edit.start, step.edit.end))
-        words.subtract(WORD.findall(step.edit.text))
+        gone.update(TOKEN.findall(current.texts[step.file], step.edit.start, step.edit.end))
+        new.update(TOKEN.findall(step.edit.text))
         current = current.after(step)
-    dropped = [word for word, count in words.items() if count > 0 and not keyword.iskeyword(word)]
-    return dropped[0] if dropped and words.total() > 0 else ""
+    return gone - new, new - gone
 
 
 @functools.lru_cache(maxsize=8)

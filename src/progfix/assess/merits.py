@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-import re
 from collections import Counter
 
+from progfix.assess.luck import tokens_changed
 from progfix.assess.rivals import Jury, Rival
 from progfix.core.memo import per_observation
 from progfix.core.observation import Observation
@@ -20,7 +20,6 @@ MOST_STRENGTH = 20  # beyond it, what is left of the doubt is about cases that n
 SMALL_LINES, LARGE_LINES = 100, 1200  # outside these, more or less code says nothing further
 LEAST_SUPPORT = 1e-9
 RIVALS_WITHIN = 2.5  # of a patch's score; the search always looks so far, so the count does not hang on it
-TOKEN = re.compile(r"\w+|[^\w\s]")
 # The families whose edits have a reason apart from passing, each with its merit and that reason.
 REASONS = {
     "error": ("answers", "it answers what the error says"),
@@ -57,7 +56,8 @@ def merits(jury: Jury, rival: Rival) -> dict[str, float]:
         "unrelated": -math.log1p(len(unrelated)) / problems,
         "size": -_size(root) * _unexplained(root, rival),
         "bypassed": -math.log1p(rival.bypassed or 0),
-        "adds": float(_only_adds(root, rival)),
+        # What a person wrote is mostly there for a reason, though no test may check it.
+        "adds": float(not tokens_changed(root, rival.finding.variant)[0]),
         "progress": -float(bool(rival.progress and not rival.progress.monotone)),
         "undoes": -float(bool(rival.undoing and not rival.undoing.whole)),
         **{name: reasons[name] / len(slips) for name, _ in REASONS.values()},
@@ -111,13 +111,3 @@ def _unexplained(root: Observation, rival: Rival) -> float:
     }
     reasons = (REASONS.get(edit.family, ("",))[0] for edit in rival.slips if edit not in fresh)
     return sum(reason not in CALLED_FOR for reason in reasons) / len(rival.slips)
-
-
-def _only_adds(root: Observation, rival: Rival) -> bool:
-    """What a person wrote is mostly there for a reason, though no test may check it."""
-    variant, gone, new = root.variant, Counter[str](), Counter[str]()
-    for step in rival.finding.variant.steps:
-        gone.update(TOKEN.findall(variant.texts[step.file], step.edit.start, step.edit.end))
-        new.update(TOKEN.findall(step.edit.text))
-        variant = variant.after(step)
-    return gone <= new

@@ -30,6 +30,7 @@ EXTRA_EDIT_COST = 1.0  # two slips are rarer than one
 # Some sources take the change for right, and bend the rest of the code to it. That is the less likely story
 # where an edit within the change passes too.
 STRAYING_COST = 1.5
+TOKEN_COST, MOST_TOKENS = 0.35, 4  # so that one token in place of another halves the odds
 FITTED_STEPS = 3000  # under pytest, a fit through longer runs says too little to trace each patch for it
 PROGRESS_SAMPLE = 24  # cases: enough for a fit
 # Each closer look takes about as long as an easy repair.
@@ -229,4 +230,13 @@ class Jury:
         self._sort()
 
     def _sort(self) -> None:
-        self.rivals = sorted(self.rivals, key=lambda rival: (-round(self.support(rival), 9), rival.score))
+        """Of patches that mend a change alike, the best is nearest to what the user wrote or had."""
+
+        def order(rival: Rival) -> tuple[float, float]:
+            score = rival.score
+            if self.root.of_tests and just_written(self.root) and not rival.undoing:
+                gone, new = luck.tokens_changed(self.root, rival.finding.variant)
+                score += TOKEN_COST * min((gone + new).total(), MOST_TOKENS)
+            return -round(self.support(rival), 9), score
+
+        self.rivals = sorted(self.rivals, key=order)

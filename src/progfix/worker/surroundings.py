@@ -65,7 +65,8 @@ class Surroundings:
             innermost = next((name for name in names if name != "threading"), "")
             is_ours = not all(self._is_library(name, self._modules.get(name)) for name in names)
             count += innermost in WAITS_FOR_WORK and not is_ours
-        return 0 if self._thorough else min(count, IDLE_WORKERS)
+        # A runner that lives on would have to trace them later, and they were started with no tracer.
+        return min(count, IDLE_WORKERS) if self._server.forks and not self._thorough else 0
 
     def restore_system(self) -> None:
         """Undo what the guard saw."""

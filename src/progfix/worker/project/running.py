@@ -33,6 +33,8 @@ class Runs:
         self._told: set[str] = set()  # names of libraries' that an earlier report described
         self._fixtures: dict[str, set[Place]] = {}
         session.time.watching = request.trace == CLOCKS
+        # From now on, since a pool's thread may start before the test that it serves.
+        threading.settrace(session.driver.on_thread_call if request.trace in (LINES, CALLS) else None)
 
     def together(self, group: Items[Trial]) -> Results[Report]:
         """The tests share their state and fixtures, as in a plain run."""
@@ -64,9 +66,6 @@ class Runs:
         with contextlib.ExitStack() as stack:
             session.driver.wide_fixture = functools.partial(self._wide_fixture, calls)
             stack.callback(setattr, session.driver, "wide_fixture", contextlib.nullcontext)
-            if watcher:
-                threading.settrace(session.driver.on_thread_call)
-                stack.callback(threading.settrace, None)
             if trace == LINES:
                 self._witness.listen()
                 stack.callback(self._witness.stop)

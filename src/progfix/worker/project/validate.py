@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+import threading
 from collections.abc import Collection
 
 from ..syntax import Uncompilable
@@ -23,6 +24,7 @@ SURVEYED = 8  # passing tests that a survey tries on a partial mend
 class Validation:
     def __init__(self, session: Session, request: Validating) -> None:
         self._session, self._request = session, request
+        threading.settrace(None)  # a runner that is not forked for each batch may have traced one before
         patience = SLOW_PATIENCE if request.forked else PATIENCE
         self._judge = Judge(request.staging.failing, request.base, request.survey, patience, PASS)
         self._trusted: set[str] = set()  # tests that were seen to pass here without the edit
