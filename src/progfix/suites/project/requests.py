@@ -28,6 +28,7 @@ from progfix.worker.wire import LIMIT, RAISED
 SECONDS_SLACK, SECONDS_FACTOR = 0.006, 3
 PASSING_SECONDS = 0.008  # more for passing tests, which share one limit: any may have to set up a fixture
 GENEROUS_SECONDS = 1.0  # more for runs that are made only once
+CRASHED_SECONDS = 0.04  # more on further chances, for a test that crashed before it had done its work
 MOVING_SECONDS = 2.0  # more for a red test, for as long as its calls of the source keep ending
 UNTIMED = ((0,), (1,))  # a test that failed in collection or set-up has not shown what it needs
 CHANCE_FACTOR = 6  # each further chance has so many times the seconds
@@ -54,6 +55,8 @@ class Requests:
         cpu, wall = map(max, zip(*ended, strict=True))
         if reports[0] and reports[0].measure.reach[:1] in UNTIMED:
             extra += GENEROUS_SECONDS
+        elif chance and reports[0] and reports[0].status == RAISED:
+            extra += CRASHED_SECONDS
         return self._limit(cpu, wall, chance, extra)
 
     def _limit(self, cpu: float, wall: float, chance: int, extra: float) -> Limit:
