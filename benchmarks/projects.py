@@ -74,6 +74,13 @@ class Bug:
         }
 
 
+def bug_folders(folder, only):
+    found = sorted(each.parent for each in folder.glob("*/bug.json") if only in each.parent.name)
+    if not found:
+        raise SystemExit(f"{folder} holds no ID/bug.json whose ID contains {only!r}")
+    return found
+
+
 @contextlib.contextmanager
 def timed(seconds, stage):
     start = time.monotonic()
@@ -223,11 +230,7 @@ def main():
     parser.add_argument("--rate", action="store_true", help=f"also time the runs of {RATE_SAMPLE} candidates")
     parser.add_argument("--locate", type=float, metavar="BUDGET", help="also run `locate`, which tries edits")
     options = parser.parse_args()
-    folders = sorted(
-        each.parent for each in options.folder.glob("*/bug.json") if options.only in each.parent.name
-    )
-    if not folders:
-        parser.error(f"{options.folder} holds no ID/bug.json whose ID contains {options.only!r}")
+    folders = bug_folders(options.folder, options.only)
     tune()  # as the command line does
     if options.saved:
         options.saved.mkdir(parents=True, exist_ok=True)

@@ -29,7 +29,7 @@ from progfix.search.setting import Setting
 from progfix.suites.project.suite import ProjectSuite
 from progfix.suites.project.workers import Workers
 from progfix.tuning import tune
-from projects import Bug, shape
+from projects import Bug, bug_folders, shape
 from tables import table
 
 STEPS = {
@@ -133,11 +133,7 @@ def main():
     parser.add_argument("--whole", action="store_true", help="run the whole suite, after plain pytest")
     parser.add_argument("--rivals", action="store_true", help="list the likeliest patches that passed")
     options = parser.parse_args()
-    folders = sorted(
-        each.parent for each in options.folder.glob("*/bug.json") if options.only in each.parent.name
-    )
-    if not folders:
-        parser.error(f"{options.folder} holds no ID/bug.json whose ID contains {options.only!r}")
+    folders = bug_folders(options.folder, options.only)
     tune()  # as the command line does
     rows = []
     for folder in folders[:: options.every]:
