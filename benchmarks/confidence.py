@@ -33,6 +33,7 @@ from progfix.localise.progress import measure
 from tables import table
 
 KINDS, CHANGE = ("cases", "tests"), "change"
+NOT_ASKED_OF_A_CHANGE = ("strength", "size")  # the change is the reason, however few tests are red
 FREEDOM, FOLDS = 0.25, 10  # scikit-learn's C
 BASE_SCALE = 10  # spares each kind's base rate the penalty
 # What the bugs of one task or repository share in their names, for the sets in which several do.
@@ -82,7 +83,8 @@ def corrected(base, rows):
         misfit = np.logaddexp(0, np.where(right, -logits, logits)).sum()
         return misfit + ((numbers[1:] - start) ** 2).sum() / (2 * FREEDOM)
 
-    logit, *weights = minimize(loss, [0, *start], bounds=[(None, None)] + [(0, None)] * len(names)).x
+    bounds = [(0, 0 if name in NOT_ASKED_OF_A_CHANGE else None) for name in names]
+    logit, *weights = minimize(loss, [0, *start], bounds=[(None, None), *bounds]).x
     return confidence.Model(named(names, usual), named(names, weights), round(logit, 2))
 
 

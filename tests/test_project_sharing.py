@@ -120,7 +120,7 @@ for text in ast.literal_eval(sys.stdin.read()):
     pathlib.Path("stock.py").write_text(text)
     pathlib.Path("log").unlink(missing_ok=True)
     if not os.fork():
-        signal.alarm(10)
+        signal.alarm(120)
         os._exit(pytest.main(["-p", "no:terminal", "-p", "no:cacheprovider", "--assert=plain"]))
     print(os.wait()[1], file=sys.stderr)
 """

@@ -15,6 +15,7 @@ import select
 import signal
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from types import FrameType
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -40,10 +41,13 @@ class Function(NamedTuple):
     last_line: int
 
 
+Call = tuple[tuple[str, int | None, str], int]  # the caller's file and line, the callee, and a count
+
+
 class Point(NamedTuple):
     """A moment of the unedited run."""
 
-    calls: int  # of and by the project's code, so far
+    call: Call
     seconds: float
 
 
@@ -55,11 +59,11 @@ class Prefix(Generic[Key]):
         self._unentered, self._functions = dict(functions), functions
         self._thread = _thread.get_ident()
         self._usual = unforkable() if session.server.forks and LINUX and not _thread._count() else None
-        self._calls, self._started = 0, time.perf_counter()
+        self._calls, self._started = Counter[object](), time.perf_counter()
         self._next_look = 0.0
         self._latest: Point | None = None
         self._points: dict[Key, Point] = {}
-        self._due: dict[int, list[Key]] = {}
+        self._due: dict[Call, list[Key]] = {}
         self._files: SavedFiles | None = None  # while the test is paused, and all that forks did was undone
 
     @property
@@ -67,7 +71,7 @@ class Prefix(Generic[Key]):
         return self._files is not None
 
     def scout(self, frame: FrameType, event: str, arg: Any) -> None:
-        if not self._is_counted(frame):
+        if not (call := self._counted(frame)):
             return
         for key in self._entered(frame):
             if self._latest:
@@ -75,23 +79,23 @@ class Prefix(Generic[Key]):
         seconds = time.perf_counter() - self._started
         if self._unentered and seconds >= self._next_look:
             if self._is_safe():
-                self._latest = Point(self._calls, seconds)
+                self._latest = Point(call, seconds)
             self._next_look = time.perf_counter() - self._started + CHECK_SECONDS
 
     def plan(self, wanted: Collection[Key], serve: Callable[[Key], None]) -> bool:
         """Whether any function is worth a fork. `serve` will be called for each, while the test is paused."""
-        self._serve, self._calls, self._unentered = serve, 0, dict(self._functions)
+        self._serve, self._calls, self._unentered = serve, Counter(), dict(self._functions)
         self._started = time.perf_counter()
         for key, point in self._points.items():
             if key in wanted and point.seconds > FORK_SECONDS:
-                self._due.setdefault(point.calls, []).append(key)
+                self._due.setdefault(point.call, []).append(key)
         return bool(self._due) and not _thread._count()
 
     def follow(self, frame: FrameType, event: str, arg: Any) -> None:
-        if not (self._due and self._is_counted(frame)):
+        if not (self._due and (call := self._counted(frame))):
             return
         self._entered(frame)
-        due = [key for key in self._due.pop(self._calls, ()) if key in self._unentered]
+        due = [key for key in self._due.pop(call, ()) if key in self._unentered]
         is_slow = time.perf_counter() - self._started > FORK_SECONDS  # the scout also paid for cold caches
         if due and is_slow and self._is_safe():
             guard, alarm = self._guard, self._session.alarm
@@ -151,12 +155,14 @@ class Prefix(Generic[Key]):
         session.alarm.set(wire.IDLE, limit)
         raise _InFork
 
-    def _is_counted(self, frame: FrameType) -> bool:
-        is_local, caller = self._session.sources.is_local, frame.f_back
-        if not (is_local(frame.f_code.co_filename) or (caller and is_local(caller.f_code.co_filename))):
-            return False
-        self._calls += _thread.get_ident() == self._thread
-        return True
+    def _counted(self, frame: FrameType) -> Call | None:
+        """Calls are counted by their place, since with warm caches a second run makes fewer elsewhere."""
+        is_local, code, caller = self._session.sources.is_local, frame.f_code, frame.f_back or frame
+        if not (is_local(code.co_filename) or is_local(caller.f_code.co_filename)):
+            return None
+        place = caller.f_code.co_filename, caller.f_lineno, code.co_name
+        self._calls[place] += 1
+        return place, self._calls[place]
 
     def _entered(self, frame: FrameType) -> list[Key]:
         name, line = self._session.sources.name(frame.f_code.co_filename), frame.f_code.co_firstlineno
