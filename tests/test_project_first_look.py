@@ -166,13 +166,14 @@ def test_what_was_red_before_the_change_does_not_stand_in_the_way(tmp_path, cach
         "test_a.py": "import calc\ndef test_old():\n    assert calc.double(1) == 7\n",
         "test_b.py": "import pytest\n@pytest.mark.parametrize('n', range(60))\ndef test_it(n):\n    pass\n",
         "test_calc.py": TEST_DOUBLE,
+        "test_broken.py": "import calc\n1 / 0\n",
         "test_optional.py": "import a_library_that_is_not_installed\n",
     }
     lay_out(tmp_path, old)
     commit(tmp_path)
     new = "import calc\ndef test_new():\n    assert calc.double('a') == 'aaa'\n"
     with opened(tmp_path, {"calc.py": DOUBLE, **cache}) as sample:
-        assert sample.baseline.set_aside == ("test_a.py::test_old", "test_optional.py")
+        assert sample.baseline.set_aside == ("test_a.py::test_old", "test_broken.py", "test_optional.py")
         assert sample.statuses("n + 2", "n * 2") == ["passed"] and sample.confirms("n + 2", "n * 2")
     with opened(tmp_path, {"test_new.py": new}) as sample:  # a new test is the change's, however it fails
         assert not sample.confirms("n + 2", "n * 2")

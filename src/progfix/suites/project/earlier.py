@@ -25,8 +25,8 @@ class Earlier:
         self.committed = git.committed(files)
         self._changes = functools.cache(self._find_changes)
 
-    def reports(self, limits: Mapping[str, Limit]) -> dict[str, Report]:
-        """How these tests do on the committed source, if that differs."""
+    def reports(self, limits: Mapping[str, Limit], cold: bool = False) -> dict[str, Report]:
+        """How these tests do on the committed source, if that differs. A collector needs a cold worker."""
         texts = {name: text for name, text in self.committed.items() if name in self._files}
         if not (limits and texts):
             return {}
@@ -39,7 +39,9 @@ class Earlier:
             texts=texts, originals=originals, cuts=cuts, failing=list(limits), children=True
         )
         trials = [Trial(*each) for each in limits.items()]
-        return dict(zip(limits, self._workers.run(Running(staging, together=True), [trials]), strict=True))
+        return dict(
+            zip(limits, self._workers.run(Running(staging, together=True), [trials], cold), strict=True)
+        )
 
     def unchanged(self, red: Mapping[str, Report]) -> list[str]:
         """The tests that HEAD holds as they are, with the helpers and the data beside them."""
