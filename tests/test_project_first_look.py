@@ -163,7 +163,7 @@ def test_a_denial_that_only_the_whole_run_meets_is_named(tmp_path):
 def test_what_was_red_before_the_change_does_not_stand_in_the_way(tmp_path, cache):
     old = {
         "calc.py": DOUBLE.replace("+", "*"),
-        "test_a.py": "import calc\ndef test_old():\n    assert calc.double(1) == 7\n",
+        "test_a.py": "import calc\ndef test_old():\n    assert calc.__name__ == 7\n",
         "test_b.py": "import pytest\n@pytest.mark.parametrize('n', range(60))\ndef test_it(n):\n    pass\n",
         "test_calc.py": TEST_DOUBLE,
         "test_broken.py": "import calc\n1 / 0\n",
@@ -177,5 +177,11 @@ def test_what_was_red_before_the_change_does_not_stand_in_the_way(tmp_path, cach
         assert sample.statuses("n + 2", "n * 2") == ["passed"] and sample.confirms("n + 2", "n * 2")
     with opened(tmp_path, {"test_new.py": new}) as sample:  # a new test is the change's, however it fails
         assert not sample.confirms("n + 2", "n * 2")
+    lay_out(tmp_path, {"calc.py": DOUBLE.replace("+", "-")})
+    commit(tmp_path)
+    with opened(
+        tmp_path, {"calc.py": DOUBLE}
+    ) as sample:  # the change may be meant to mend what it is called by
+        assert not any(case.startswith(("test_calc", "test_new")) for case in sample.baseline.set_aside)
     with opened(tmp_path, {}, "test_a.py") as sample:
         assert (sample.baseline.failing, sample.baseline.set_aside) == (1, ())

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from progfix.core.files import SourceFile
@@ -50,6 +50,19 @@ class Earlier:
             for case, each in red.items()
             if self.committed and each.test and self._is_old(each.test.path, each.test.line)
         ]
+
+    def touches(self, functions: Iterable[tuple[str, int]]) -> bool:
+        """Whether the change edits any of these. It may then be meant to mend a test that calls them."""
+        for name, line in functions:
+            if name in self.committed and name in self._files:
+                shape = outline(self._files[name].text)
+                unit = shape.at(line)
+                if (
+                    unit
+                    and "".join(shape.lines[unit.first_line - 1 : unit.last_line]) not in self.committed[name]
+                ):
+                    return True
+        return False
 
     def likeliest_first(self, tests: Sequence[str], root: Path) -> list[str]:
         """First the files that the change touches, and then those named after source that it does."""

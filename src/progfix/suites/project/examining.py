@@ -117,7 +117,14 @@ class Examiner:
         if len(tests.failing) == 1 and not (tests.unknown or tests.old):
             return  # it is the one to mend in any case
         red = {case: tests.known[case] for case in failing if case and tests.known[case].status != LIMIT}
-        limits = {case: self._limit_to_repeat(case) for case in self._earlier.unchanged(red)}
+        touched = {
+            case
+            for case in red.keys() & tests.calls.keys()
+            if self._earlier.touches(tests.calls[case].functions)
+        }
+        limits = {
+            case: self._limit_to_repeat(case) for case in self._earlier.unchanged(red) if case not in touched
+        }
         for case, before in self._earlier.reports(limits, cold=bool(tests.uncollected)).items():
             if (before.status, before.measure.reach) == (red[case].status, red[case].measure.reach):
                 tests.old.append(case)
