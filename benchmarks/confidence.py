@@ -6,7 +6,7 @@ Each DIR holds what juries.py kept of one set. A bug's likeliest patch makes one
 the bugs whose likeliest patch is not the maintainers' but does the same; those count as right.
 
 It is one logistic regression. Each merit has a weight for all suites, and a further one for each kind.
-Patches within an uncommitted change are few, so their weights are a correction to those for tests.
+Patches within a change are few, so their weights are a correction to those for tests.
 With --change, only that correction is fitted.
 The figures come from fits that leave out whole tasks and repositories.
 """

@@ -17,8 +17,8 @@ from scipy.optimize import minimize, minimize_scalar
 from scipy.special import logsumexp
 
 from progfix.localise import ranking
+from progfix.localise.changed import just_written
 from progfix.localise.fusion import suspects
-from progfix.localise.uncommitted import just_written
 from progfix.propose import sources
 from projects import Bug
 from tables import table
@@ -33,7 +33,7 @@ class Example(NamedTuple):
     repository: str
     weights: np.ndarray  # a row for each line, and a column for each signal
     faulty: np.ndarray
-    written: np.ndarray  # the lines of an uncommitted change that a failing test ran
+    written: np.ndarray  # the lines of a change that a failing test ran
 
 
 def example(folder, saved):

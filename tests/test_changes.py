@@ -322,7 +322,7 @@ def versions(diff, newline="\n"):
 def offered(head, texts, error="AssertionError"):
     committed = {file: text for file, text in head.items() if text != texts[file]}
     outcomes = [Outcome(0, "raised", shown=error)]
-    observation = Observation(Variant(texts), outcomes, {}, {}, {}, committed=committed)
+    observation = Observation(Variant(texts), outcomes, {}, {}, {}, old_texts=committed)
     for family, each in proposals(observation):
         if found := entry(texts, each.splices, each.cost, each.why, family):
             yield family, observation.variant.after(found.candidate).texts

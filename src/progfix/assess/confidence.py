@@ -12,7 +12,7 @@ from typing import NamedTuple
 from progfix.assess.merits import OF_RIVALS, REASONS, merits
 from progfix.assess.rivals import Jury, Rival
 from progfix.core.results import Confidence
-from progfix.localise.uncommitted import just_written
+from progfix.localise.changed import just_written
 
 # By kind. Under pytest, no estimate comes near certainty, so "high" starts where 95% of the
 # undisputed patches were right; and the lucky patches of real projects crowd just under the bar for "low".
@@ -45,7 +45,7 @@ AGAINST = {
     "size": "in so much code some edits pass by luck",
     "bypassed": "the failing cases now skip code that they ran before",
     "progress": "its progress dips",
-    "undoes": "it takes back a part of your uncommitted change",
+    "undoes": "it takes back a part of your change",
 }
 
 

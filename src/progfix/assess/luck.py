@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from progfix.assess.static_checks import Doubt, excerpts, nodes_of
 from progfix.core.observation import Observation
 from progfix.core.variant import Variant
-from progfix.localise.uncommitted import just_written
+from progfix.localise.changed import just_written
 
 # What each sign adds to a patch's cost.
 LOST_STATEMENT, BY_HEART, IDLE_TEST, LEFTOVER, PRIVATE = 1.5, 6.0, 6.0, 1.5, 2.0
@@ -51,7 +51,7 @@ def doubts(root: Observation, variant: Variant) -> Iterator[Doubt]:
 
 
 def _dropped(root: Observation, variant: Variant) -> str:
-    """A word of the uncommitted change that the patch takes out, with none in its place."""
+    """A word of the change that the patch takes out, with none in its place."""
     if not any((step.file, step.edit.line) in just_written(root) for step in variant.steps):
         return ""
     gone, new = (

@@ -27,7 +27,7 @@ REASONS = {
     "guarding": ("answers", "it answers what the error says"),
     "syntax": ("answers", "it is another reading of the line that did not parse"),
     "suggestion": ("answers", "it comes from the suggestion that you gave"),
-    "diff": ("finishes", "it finishes your uncommitted change"),
+    "diff": ("finishes", "it finishes your change"),
     "test": ("asked", "it supplies what the failing test asks for"),
     "neighbours": ("copied", "it does what the code beside it does"),
 }
@@ -105,9 +105,9 @@ def _unexplained(root: Observation, rival: Rival) -> float:
     fresh = {
         step.edit
         for step in steps
-        if step.file in root.committed
+        if step.file in root.old_texts
         if not {*split_lines(texts[step.file])[step.edit.line - 1 : step.edit.line]}
-        <= {*split_lines(root.committed[step.file])}
+        <= {*split_lines(root.old_texts[step.file])}
     }
     reasons = (REASONS.get(edit.family, ("",))[0] for edit in rival.slips if edit not in fresh)
     return sum(reason not in CALLED_FOR for reason in reasons) / len(rival.slips)

@@ -18,8 +18,8 @@ from progfix.core.observation import Observation, Outcome
 from progfix.core.results import Progress, ProgressPoint
 from progfix.core.suite import Replays, Suite, Unreplayable
 from progfix.core.variant import Place
+from progfix.localise.changed import just_written
 from progfix.localise.progress import measure
-from progfix.localise.uncommitted import just_written
 from progfix.search.loop import Finding
 from progfix_mutators import Edit
 

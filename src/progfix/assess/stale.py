@@ -1,4 +1,4 @@
-"""When the only mend takes back an uncommitted change, it may be the test that is out of date."""
+"""When the only mend takes back a change, it may be the test that is out of date."""
 
 from __future__ import annotations
 
@@ -23,17 +23,17 @@ class Undoing:
 
 
 def undoing(root: Observation, patched: Variant) -> Undoing | None:
-    if not root.committed:
+    if not root.old_texts:
         return None
     from progfix.program.undoing import undone
 
     texts = root.variant.texts
-    if not (places := undone(root.committed, texts, patched.texts)):
+    if not (places := undone(root.old_texts, texts, patched.texts)):
         return None
     data = all(_skeleton(texts[file]) == _skeleton(patched.texts[file]) for file, _ in places)
     wholesale = any(step.edit.family == "undo" for step in patched.steps)
     deliberate = wholesale or (data and all(each.status == WRONG for each in root.failing))
-    whole = all(patched.texts[file].split() == root.committed[file].split() for file, _ in places)
+    whole = all(patched.texts[file].split() == root.old_texts[file].split() for file, _ in places)
     return Undoing(places, deliberate, whole)
 
 
@@ -45,7 +45,7 @@ def _skeleton(text: str) -> list[object]:
 
 def note(root: Observation, undo: Undoing, options: Options) -> str:
     where = ", ".join(f"{file}:{line}" for file, line in undo.places)
-    said = f"The mend that was found undoes your uncommitted change at {where}."
+    said = f"The mend that was found undoes your change at {where}."
     outcome = root.failing[0]
     if not outcome.test or outcome.status != WRONG:
         return said

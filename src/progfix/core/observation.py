@@ -59,8 +59,8 @@ class Observation:
     material: Sequence[Any] = ()  # values in the failing cases' inputs
     # Evidence that only this kind of suite has, from 0 to 1, by (file, line).
     hints: Mapping[tuple[str, int], float] = field(default_factory=dict)
-    # HEAD's text of each editable file that has uncommitted changes; "" for a new file.
-    committed: Mapping[str, str] = field(default_factory=dict)
+    # The base's text of each editable file that the change touches; "" for a new file.
+    old_texts: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
     def failing(self) -> list[Outcome]:

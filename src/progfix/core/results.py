@@ -88,7 +88,7 @@ class Patch:
     # Each changed file as it was read, with its new text.
     _rewrites: tuple[tuple[SourceFile, str], ...] = field(default=(), repr=False, compare=False)
     stages: tuple[Stage, ...] = field(default=(), repr=False)  # after each change but the last
-    undoes: bool = False  # it takes back an uncommitted change that looks deliberate
+    undoes: bool = False  # it takes back a change that looks deliberate
     confidence: Confidence | None = None  # only the proposed patch has one
 
     @property

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from progfix.core.observation import Observation
 from progfix.core.results import RankedLine
 from progfix.core.signal import Clue, Evidence, Signal
-from progfix.localise import coverage, pastes, reading, regression, residual, shapes, stalls, uncommitted
+from progfix.localise import changed, coverage, pastes, reading, regression, residual, shapes, stalls
 from progfix.localise.fusion import fuse, suspects
 
 SPAN = 12.0  # the most that a line costs, so that the search reaches every line in the end
@@ -58,8 +58,8 @@ OTHER_SIGNALS = (
     Weighted(coverage.endings, 0.8, pytest=0.5),
     Weighted(hints, 2.5, pytest=2.1),
     Weighted(pastes.leftovers, 0.7),
-    Weighted(uncommitted.changed_lines),
-    Weighted(uncommitted.rarity, pytest=1.0),
+    Weighted(changed.changed_lines),
+    Weighted(changed.rarity, pytest=1.0),
     Weighted(reading.lacking, 3.0, widens=True),
     # A project has hundreds of suspects that coverage cannot tell apart. These are not for case files.
     Weighted(reading.words, 0.0, pytest=1.0),

@@ -11,10 +11,10 @@ from progfix.program.revision import Revision, compare
 from progfix.program.trees import shape
 
 
-def undone(committed: Mapping[str, str], texts: Mapping[str, str], patched: Mapping[str, str]) -> list[Place]:
+def undone(old_texts: Mapping[str, str], texts: Mapping[str, str], patched: Mapping[str, str]) -> list[Place]:
     """The lines of `texts` at which the patch restores HEAD's code, or deletes code that the user added."""
     places: set[Place] = set()
-    for file, old in committed.items():
+    for file, old in old_texts.items():
         if file in texts and texts[file] != patched[file]:
             try:
                 head, before, after = (

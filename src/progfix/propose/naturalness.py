@@ -29,9 +29,9 @@ Gram = tuple[str, ...]
 
 
 def judge(observation: Observation, file: str, line: int) -> Naturalness | None:
-    """For the edits of a statement in a project. Its file's committed text counts too."""
+    """For the edits of a statement in a project. Its file's old text counts too."""
     texts, statement = observation.variant.texts, observation.statements.get(file, {}).get(line)
-    others = [observation.committed.get(file, "")]
+    others = [observation.old_texts.get(file, "")]
     if len(texts[file]) < LEAST_CHARACTERS:
         others += [texts[name] for name in observation.statements if name != file][:OTHER_FILES]
     if (

@@ -9,7 +9,7 @@ from progfix.core.source import Entry
 from progfix.core.suite import Verdict
 from progfix.core.variant import Variant
 from progfix.localise.causes import causes
-from progfix.localise.uncommitted import just_written
+from progfix.localise.changed import just_written
 from progfix.search.fitness import Fitness, Screen
 from progfix.search.lanes import Lane, Node
 from progfix.worker.wire import LIMIT, WRONG

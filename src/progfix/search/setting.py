@@ -15,7 +15,7 @@ from progfix.core.signal import Ranker
 from progfix.core.source import CandidateSource, Context
 from progfix.core.suite import Suite
 from progfix.core.variant import Variant
-from progfix.localise.uncommitted import just_written
+from progfix.localise.changed import just_written
 from progfix.program.narrowing import allowed_lines
 
 LEAST_SCORE = 1e-6  # so that a line which is ranked at all has a finite cost

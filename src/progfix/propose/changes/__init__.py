@@ -1,4 +1,4 @@
-"""Finish the change that the user has not yet committed. docs/changes.md lists the mechanisms."""
+"""Finish the user's change. docs/changes.md lists the mechanisms."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ QUOTED_WEIGHT = 3.0  # more for a proposal about a name that an error quotes
 @source()
 def finish(context: Context) -> Iterator[Entry]:
     observation = context.observation
-    if not observation.committed or len(observation.variant.steps) > MOST_STEPS:
+    if not observation.old_texts or len(observation.variant.steps) > MOST_STEPS:
         return
     from progfix.propose.changes.mechanisms import proposals  # a clean work tree does without them
     from progfix.propose.editing import entry
@@ -34,8 +34,8 @@ def finish(context: Context) -> Iterator[Entry]:
 
 
 def missed_places(observation: Observation) -> Evidence:
-    """The places that the uncommitted change should have reached, whether or not a case ran them."""
-    if not observation.committed or len(observation.variant.steps) > MOST_STEPS:
+    """The places that the change should have reached, whether or not a case ran them."""
+    if not observation.old_texts or len(observation.variant.steps) > MOST_STEPS:
         return {}
     from progfix.propose.changes.mechanisms import proposals
 

@@ -59,9 +59,7 @@ def _gained(change: Change, stale: list[Site], updated: list[Site], old: ast.AST
         if len(site.parameters) <= len(before.names) or not wanted:
             continue
         name = wanted[0]
-        why = (
-            f"your uncommitted change gives `{trees.name_of(site.call.func)}` the parameter `{name}`; pass it"
-        )
+        why = f"your change gives `{trees.name_of(site.call.func)}` the parameter `{name}`; pass it"
         values = {each: _values(change, site, each, updated) for each in wanted}
         best = {each: found[0][1] for each, found in values.items() if found}
         by_keyword = [isinstance(each.given()[name], ast.keyword) for each in updated if name in each.given()]
@@ -176,7 +174,7 @@ def _rearranged(stale: list[Site], old: ast.AST) -> Iterator[Proposal]:
             )
         elif site.given() != given:
             splices.append([_rewritten(site, given)])
-    why = f"your uncommitted change alters the parameters of `{trees.name_of(old)}`; update this call"
+    why = f"your change alters the parameters of `{trees.name_of(old)}`; update this call"
     yield propose((each for found in splices for each in found), CERTAIN, why, trees.name_of(old), tied=True)
     yield from (propose(found, LIKELY, why, trees.name_of(old)) for found in splices)
 
@@ -209,7 +207,7 @@ def _forwarded(change: Change, file: ChangedFile, new: ast.AST, old: ast.AST) ->
     ]
     for name in gained:
         idle = not names.reads(ed, name, new)
-        why = f"your uncommitted change adds the parameter `{name}`; pass it along"
+        why = f"your change adds the parameter `{name}`; pass it along"
         everywhere = []
         for call in (each for each in inner if not names.reads(ed, name, each)):
             sites = calls.callees(change, ed, call)
@@ -252,6 +250,6 @@ def _convention(
         for ed, node in change.mentions(name):
             if isinstance(node, ast.Attribute) and getattr(ed.parents[node], "func", None) is not node:
                 splices += [ed.replace(node, f"{ed.source(node)}()")] * isinstance(node.ctx, ast.Load)
-    why = f"your uncommitted change makes `{name}` {became}; update this use"
+    why = f"your change makes `{name}` {became}; update this use"
     yield propose(splices, CERTAIN + STEP, why, name)
     yield from (propose([each], LIKELY, why, name) for each in splices)

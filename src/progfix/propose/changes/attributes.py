@@ -84,7 +84,7 @@ def _has(change: Change, host: Mention, name: str, depth: int = MOST_BASES) -> b
 def _offers(change: Change, host: Mention, name: str) -> Iterator[Proposal]:
     ed, owner = host
     assert isinstance(owner, ast.ClassDef)
-    why = f"your uncommitted change needs `{owner.name}` to set `{name}`"
+    why = f"your change needs `{owner.name}` to set `{name}`"
     uses = [each for each in names.spelt(ed, name) if isinstance(each, ast.Attribute)]
     starts = values.initial(ed, uses)
     guess = LIKELY if starts.sure else PLAUSIBLE

@@ -1,4 +1,4 @@
-"""The uncommitted change, with what the failing cases say of it, and the proposals that finish it."""
+"""The change, with what the failing cases say of it, and the proposals that finish it."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ class Mention(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Change:
     texts: Mapping[str, str]
-    committed: Mapping[str, str]
+    old_texts: Mapping[str, str]
     ran: frozenset[Place]  # by failing cases; empty if that is not known
     quoted: frozenset[str]  # the identifiers that their errors quote
     errors: frozenset[str]  # the names of the exceptions
@@ -60,9 +60,9 @@ class Change:
     def files(self) -> list[ChangedFile]:
         """A file that does not parse, now or in HEAD, is left out."""
         found = []
-        for new in self._editors(name for name in self.committed if name in self.texts):
+        for new in self._editors(name for name in self.old_texts if name in self.texts):
             try:
-                old = editor(new.file, self.committed[new.file])
+                old = editor(new.file, self.old_texts[new.file])
             except (SyntaxError, ValueError):
                 continue
             found.append(ChangedFile(new, old, compare(old.text, old.tree, new.text, new.tree)))
@@ -71,7 +71,7 @@ class Change:
     @functools.cached_property
     def running(self) -> list[Editor]:
         """The changed files, and those that failing cases ran."""
-        return self._editors(name for name in self.texts if name in self._ran_in or name in self.committed)
+        return self._editors(name for name in self.texts if name in self._ran_in or name in self.old_texts)
 
     def revision(self, ed: Editor) -> Revision:
         return next((each.revision for each in self.files if each.new.file == ed.file), _UNCHANGED)
@@ -121,7 +121,7 @@ class Change:
 
     def _editors(self, files: Iterable[str]) -> list[Editor]:
         def order(file: str) -> tuple[bool, bool, str]:
-            return file not in self.committed, file not in self._ran_in, file
+            return file not in self.old_texts, file not in self._ran_in, file
 
         return [ed for file in sorted(files, key=order)[:MOST_FILES] if (ed := self.project.editor(file))]
 

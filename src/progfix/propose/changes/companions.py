@@ -55,7 +55,7 @@ def companions(change: Change) -> Iterator[Proposal]:
 
 
 def _why(addition: Addition) -> str:
-    return f"your uncommitted change adds `{addition.name}` beside `{addition.neighbour}`; add it here too"
+    return f"your change adds `{addition.name}` beside `{addition.neighbour}`; add it here too"
 
 
 def _newcomers(change: Change) -> dict[str, list[Neighbour]]:

@@ -43,7 +43,7 @@ def _defined(change: Change, file: ChangedFile, name: str, uses: Sequence[ast.Na
     offers = sorted(each for each in offers if rewriting.fits(ed, uses[0], each[1]))
     for cost, value in offers[:MOST_VALUES]:
         code = f"{name} = {value}"
-        why = f"your uncommitted change uses `{name}`, which nothing sets before then"
+        why = f"your change uses `{name}`, which nothing sets before then"
         if shared:
             yield propose([_at_top(ed, uses[0], code)], cost, why, name)
             continue
@@ -123,19 +123,19 @@ def _imported(change: Change, file: ChangedFile, name: str) -> Iterator[Proposal
                 and names.home(other, node, name) is other.tree
             ):
                 wanted = imports.Import(imports.module_name(other.file, change.texts, ed), name)
-                why = f"your uncommitted change defines `{name}` in {other.file}; import it"
+                why = f"your change defines `{name}` in {other.file}; import it"
                 yield propose(imports.add_import(ed, wanted, change.texts), CERTAIN, why, name)
     for other, old, _ in change.files if name not in file.old.named else ():
         for each in (each for each in imports.imports(old) if each.local == name and other is not ed):
             wanted = imports.absolute(each, other.file, change.texts)
-            why = f"your uncommitted change uses `{name}`, which {other.file} imports"
+            why = f"your change uses `{name}`, which {other.file} imports"
             yield propose(imports.add_import(ed, wanted, change.texts), CERTAIN + STEP, why, name)
 
 
 def _hoisted(change: Change, file: ChangedFile, name: str) -> Iterator[Proposal]:
     """The change deleted a `try` or `if` that chose between definitions: one of them is still needed."""
     ed, old, revision = file
-    why = f"your uncommitted change drops the alternatives for `{name}`, and one is still needed"
+    why = f"your change drops the alternatives for `{name}`, and one is still needed"
     inner = [
         each
         for each in revision.removed
@@ -176,7 +176,7 @@ def _set_too_late(change: Change, file: ChangedFile) -> Iterator[Proposal]:
                 outer = outer.parent
             if owner := outer.owner(name) if outer else None:
                 word = "nonlocal" if owner.parent else "global"
-                why = f"your uncommitted change assigns to `{name}`, which belongs to an outer scope"
+                why = f"your change assigns to `{name}`, which belongs to an outer scope"
                 yield propose([at_start(ed, function, f"{word} {name}")], CERTAIN, why, name)
             yield from _defined(change, file, name, uses)
 
@@ -201,6 +201,6 @@ def _retyped(file: ChangedFile) -> Iterator[Proposal]:
                 and start.value not in file.revision.fresh
             ):
                 for kind in wanted if values.kind_of(start.value) not in (None, *wanted) else ():
-                    why = f"your uncommitted change uses {quoted(ed.source(use))} as a {kind.__name__}"
+                    why = f"your change uses {quoted(ed.source(use))} as a {kind.__name__}"
                     splices = values.converted(ed, start, kind)
                     yield propose(splices, CERTAIN + STEP * len(wanted), why, name, tied=True)

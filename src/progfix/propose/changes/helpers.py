@@ -37,7 +37,7 @@ def helpers(change: Change) -> Iterator[Proposal]:
 
 def _opaque(change: Change, ed: Editor, new: Newcomer, later: list[trees.Statement]) -> Iterator[Proposal]:
     """Only the name of an import or a class says what it is for."""
-    why = f"your uncommitted change brings in `{new.name}`, which nothing uses yet; use it here"
+    why = f"your change brings in `{new.name}`, which nothing uses yet; use it here"
     is_class = new.name.lstrip("_")[:1].isupper() and not new.name.isupper()
     for node in expressions(change, ed, later):
         holder, name = ed.parents[node], trees.name_of(node)
@@ -56,7 +56,7 @@ def _opaque(change: Change, ed: Editor, new: Newcomer, later: list[trees.Stateme
 
 
 def _decorating(ed: Editor, new: Newcomer, later: list[trees.Statement], cost: float) -> Iterator[Proposal]:
-    why = f"your uncommitted change brings in the decorator `{new.name}`; apply it here"
+    why = f"your change brings in the decorator `{new.name}`; apply it here"
     for function in dict.fromkeys(ed.function_of(each) for each in later):
         if function and new.name not in calls.decorators(function) and function.lineno > ed.line(new.node):
             yield propose([decorated(ed, function, new.name)], cost, why, new.name)
@@ -65,7 +65,7 @@ def _decorating(ed: Editor, new: Newcomer, later: list[trees.Statement], cost: f
 def _helper(change: Change, ed: Editor, new: Newcomer, later: list[trees.Statement]) -> Iterator[Proposal]:
     function = new.node
     assert isinstance(function, trees.Function)
-    why = f"your uncommitted change brings in `{new.name}`; call it here"
+    why = f"your change brings in `{new.name}`; call it here"
     taken = calls.signature(
         function, new.code != new.name and "staticmethod" not in calls.decorators(function)
     )

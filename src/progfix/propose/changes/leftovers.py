@@ -26,7 +26,7 @@ def leftovers(change: Change) -> Iterator[Proposal]:
 
 def _removals(change: Change, name: str, mentions: Sequence[Mention]) -> Iterator[Proposal]:
     """Names in lists and imports are plainly stale. A statement that goes takes more with it."""
-    why = f"your uncommitted change deletes `{name}`; remove what is left of it"
+    why = f"your change deletes `{name}`; remove what is left of it"
     stale = [each for each in mentions if not change.is_fresh(*each)]
     ways = [[*_ways(*each)] for each in stale]
     if ways and all(ways):
@@ -72,7 +72,7 @@ def _inlined(file: ChangedFile, name: str, uses: list[ast.Name]) -> Iterator[Pro
     for statement in revision.removed:
         match statement:
             case ast.Assign([ast.Name(target)], value) if target == name and names.fits(ed, uses[0], value):
-                why = f"your uncommitted change deletes `{name}`; use its value in its place"
+                why = f"your change deletes `{name}`; use its value in its place"
                 yield propose(
                     (put(ed, use, old.source(value)) for use in uses),
                     PLAUSIBLE + STEP,
@@ -87,5 +87,5 @@ def _spent_imports(file: ChangedFile) -> Iterator[Proposal]:
     ed, old, _ = file
     for each in imports.imports(ed):
         if names.reads(old, each.local) and not names.reads(ed, each.local):
-            why = f"your uncommitted change leaves `{each.local}` unused; drop its import"
+            why = f"your change leaves `{each.local}` unused; drop its import"
             yield propose([imports.drop_import(ed, each)], DOUBTFUL - STEP, why, each.local)

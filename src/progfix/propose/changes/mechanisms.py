@@ -61,7 +61,7 @@ def proposals(observation: Observation) -> list[tuple[str, Proposal]]:
     ran = {(file, line) for file, lines in lines_run(observation).items() for line in lines}
     found = _proposals(
         tuple(observation.variant.texts.items()),
-        tuple(observation.committed.items()),
+        tuple(observation.old_texts.items()),
         frozenset(() if any(each.partial for each in failing) else ran),
         frozenset(each.shown for each in failing),
         frozenset(place for each in failing for place in each.stack),
@@ -82,7 +82,7 @@ def proposals(observation: Observation) -> list[tuple[str, Proposal]]:
 @functools.lru_cache(maxsize=CHANGES_KEPT)
 def _proposals(
     texts: tuple[tuple[str, str], ...],
-    committed: tuple[tuple[str, str], ...],
+    old_texts: tuple[tuple[str, str], ...],
     ran: frozenset[Place],
     shown: frozenset[str],
     raised: frozenset[Place],
@@ -90,7 +90,7 @@ def _proposals(
     quoted = {"".join(groups) for each in shown for groups in QUOTED.findall(each)}
     quoted |= {name[name.index("__", 1) :] for name in quoted if "__" in name[1:-2]}  # as Python mangled it
     errors = frozenset(each.partition(":")[0] for each in shown)
-    change = Change(dict(texts), dict(committed), ran, frozenset(quoted), errors)
+    change = Change(dict(texts), dict(old_texts), ran, frozenset(quoted), errors)
     found = [each for mechanism in MECHANISMS for each in mechanism(change)]
     finishing = _cheapest(change, found, raised)
     finishing = _distinct([*finishing, *_combined(finishing[:MOST_COMBINED])])[:MOST_PROPOSALS]
@@ -117,7 +117,7 @@ def _combined(best: list[Proposal]) -> Iterator[Proposal]:
         lines = [{(each.file, each.line) for each in proposal.splices} for proposal in (one, other)]
         are_dangling = one.tied and other.tied and one.name != other.name
         if one.why != other.why and (are_dangling or lines[0] == lines[1]) and other.cost < PLAUSIBLE:
-            why = f"{one.why}; and {other.why.removeprefix('your uncommitted change ')}"
+            why = f"{one.why}; and {other.why.removeprefix('your change ')}"
             yield propose(
                 (*one.splices, *other.splices), other.cost + LIKELY, why, one.name, one.tied and other.tied
             )

@@ -25,7 +25,7 @@ def moves(change: Change) -> Iterator[Proposal]:
                 and names.home(ed, node, lost.name) is ed.tree
             ):
                 splices = (splice for each in lost.sure for splice in _redirected(change, each, ed, lost))
-                why = f"your uncommitted change moves `{lost.name}` to {ed.file}; take it from there"
+                why = f"your change moves `{lost.name}` to {ed.file}; take it from there"
                 yield propose(splices, CERTAIN, why, lost.name, tied=True)
     for file in change.files:
         yield from _done_twice(change, file)
@@ -75,5 +75,5 @@ def _done_twice(change: Change, file: ChangedFile) -> Iterator[Proposal]:
                     and shape(use) == shape(target)
                     and not change.is_fresh(ed, outer)
                 ):
-                    why = f"your uncommitted change already applies `{wrapper}` at line {holder.lineno}"
+                    why = f"your change already applies `{wrapper}` at line {holder.lineno}"
                     yield propose([ed.replace(outer, ed.source(use))], LIKELY + STEP, why)

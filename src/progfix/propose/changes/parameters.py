@@ -125,7 +125,7 @@ def _declare(
         bool(passed) and all_pass and not needs_default
     )
     forms = [_forms(change, ed, function, name, passed, required) for name in group]
-    why = f"your uncommitted change needs `{function.name}` to take `{group[0]}`"
+    why = f"your change needs `{function.name}` to take `{group[0]}`"
     about = function.name if refused and not change.quoted & {*group} else group[0]
     for rank, declared in enumerate(itertools.islice(itertools.product(*forms), MOST_FORMS)):
         splices = add_parameters(ed, function, [*declared], index)
@@ -238,7 +238,7 @@ def _dropped(change: Change, site: Site) -> Iterator[Proposal]:
     lacking = site.signature.required - site.given().keys()
     for parameter, default in declared_by(function) if lacking else ():
         if parameter.arg in site.signature.required and not default:
-            why = f"your uncommitted change stops passing `{parameter.arg}` to `{function.name}`"
+            why = f"your change stops passing `{parameter.arg}` to `{function.name}`"
             if not names.reads(ed, parameter.arg, function):
                 yield propose([rewriting.drop(ed, parameter)], CERTAIN, why, parameter.arg)
             elif parameter.arg in lacking:

@@ -284,7 +284,7 @@ def _proposals(edit: Edit, sites: list[Site], credit: float) -> Iterator[Proposa
         return
     home, old = edit.file.new, edit.file.old
     made = f"{quoted(old.source(edit.old))} into {quoted(home.source(edit.new[0]))}"
-    why = f"your uncommitted change turns {made} at {home.file}:{home.line(edit.new[0])}; do the same here"
+    why = f"your change turns {made} at {home.file}:{home.line(edit.new[0])}; do the same here"
     by_function: dict[object, list[Site]] = defaultdict(list)
     for site in sites:
         yield propose([site.splice], site.cost - credit, why, trees.name_of(edit.old))

@@ -35,7 +35,7 @@ def _shown(change: Change) -> Iterator[tuple[str, Mention]]:
 
 
 def _finish(mentions: Iterable[Mention], old: str, new: str, cost: float, tied: bool = True) -> Proposal:
-    why = f"your uncommitted change has `{new}` in place of `{old}`; finish that"
+    why = f"your change has `{new}` in place of `{old}`; finish that"
     return propose((respell(ed, node, new) for ed, node in mentions), cost, why, old, tied)
 
 

@@ -36,7 +36,7 @@ def results(change: Change) -> Iterator[Proposal]:
 def _resized(
     change: Change, home: Editor, function: trees.Function, size: int, index: int, new: ast.AST | None
 ) -> Iterator[Proposal]:
-    why = f"your uncommitted change has `{function.name}` return one value {'more' if new else 'less'}"
+    why = f"your change has `{function.name}` return one value {'more' if new else 'less'}"
     splices = []
     for ed, call, *_ in calls.callers(change, home, function):
         match ed.parents[call]:
@@ -58,7 +58,7 @@ def _first_of(
     change: Change, home: Editor, function: trees.Function, result: ast.Tuple
 ) -> Iterator[Proposal]:
     """What was the whole result is now the first of several."""
-    why = f"your uncommitted change has `{function.name}` return {len(result.elts)} values; unpack them"
+    why = f"your change has `{function.name}` return {len(result.elts)} values; unpack them"
     splices = []
     for ed, call, *_ in calls.callers(change, home, function):
         match ed.parents[call]:
@@ -103,7 +103,7 @@ def _widened(file: ChangedFile) -> Iterator[Proposal]:
             for use in names.reads(ed, parameter.arg, function):
                 match ed.parents[use]:
                     case ast.Call(ast.Name("isinstance"), [subject, kinds]) if subject is use:
-                        why = f"your uncommitted change lets `{parameter.arg}` have another type"
+                        why = f"your change lets `{parameter.arg}` have another type"
                         for code in dict.fromkeys(map(ed.source, gained)):
                             yield propose([widened(ed, kinds, code)], LIKELY, why, parameter.arg)
 

@@ -52,7 +52,7 @@ def _repeated(change: Change, file: ChangedFile, run: list[ast.stmt]) -> Iterato
         (each, False) for each in block[last + 1 :][:1]
     ]
     made = f"{quoted(home.source(run[0]))} at {home.file}:{run[0].lineno}"
-    why = f"your uncommitted change adds {made}; add it here too"
+    why = f"your change adds {made}; add it here too"
     found = []
     for ed in change.running:
         for target in (
@@ -112,12 +112,12 @@ def _left_behind(change: Change, file: ChangedFile, run: list[ast.stmt]) -> Iter
     for model in run:
         for twin in _twins(change, ed, model):
             if ed.function_of(twin) is ed.function_of(model):
-                why = f"your uncommitted change puts this statement at line {model.lineno}; finish moving it"
+                why = f"your change puts this statement at line {model.lineno}; finish moving it"
                 yield propose([_removed(ed, twin)], PLAUSIBLE, why)
 
 
 def _deleted_too(change: Change, file: ChangedFile, gone: ast.stmt) -> Iterator[Proposal]:
-    why = f"your uncommitted change deletes {quoted(file.old.source(gone))} elsewhere; delete it here too"
+    why = f"your change deletes {quoted(file.old.source(gone))} elsewhere; delete it here too"
     if not isinstance(gone, ast.Import | ast.ImportFrom | ast.Return | ast.Pass):
         for ed in change.running:
             yield from (propose([_removed(ed, each)], PLAUSIBLE, why) for each in _twins(change, ed, gone))
@@ -130,7 +130,7 @@ def _set_down(change: Change, file: ChangedFile, gone: ast.stmt) -> Iterator[Pro
     if not function or any(shape(each) == shape(gone) for each in revision.added):
         return
     hunk = next(each for each in revision.hunks if gone in each.old)
-    why = f"your uncommitted change takes out {quoted(old.source(gone))}, which may have been on its way here"
+    why = f"your change takes out {quoted(old.source(gone))}, which may have been on its way here"
     places = [
         each for each in trees.statements(function) if isinstance(each, ast.stmt) and change.reached(ed, each)
     ]

@@ -13,7 +13,7 @@ from progfix.propose.editing import Splice
 from progfix.propose.precedence import put
 
 UNDO_COST = 9.0  # dearer than every way to finish the change, and than the mutators' likely edits
-WHY = "this undoes a part of your uncommitted change"
+WHY = "this undoes a part of your change"
 
 
 def undo(change: Change) -> Iterator[Proposal]:

@@ -110,7 +110,7 @@ def expressions(change: Change, ed: Editor, statements: list[trees.Statement]) -
 
 
 def _variable(change: Change, ed: Editor, new: Newcomer, later: list[trees.Statement]) -> Iterator[Proposal]:
-    why = f"your uncommitted change brings in `{new.name}`; use it here"
+    why = f"your change brings in `{new.name}`; use it here"
     inner = (
         {shape(part) for part in trees.parts(new.value) if not isinstance(part, ast.Constant)}
         if new.value
@@ -162,7 +162,7 @@ def _is_flag(new: Newcomer) -> bool:
 def _switched(ed: Editor, new: Newcomer, later: list[trees.Statement]) -> Iterator[Proposal]:
     """A new flag joins a condition. At its default, the condition should mean what it did."""
     default = new.value.value if isinstance(new.value, ast.Constant) else None
-    why = f"your uncommitted change brings in the flag `{new.name}`; let it decide here"
+    why = f"your change brings in the flag `{new.name}`; let it decide here"
     on, off = new.code, f"not {new.code}"
     for statement in later:
         if not isinstance(statement, ast.If) or names.spelt(ed, new.name, statement.test):

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from progfix.core.observation import Observation
 from progfix.core.signal import Clue, Evidence
 from progfix.core.source import Context, Entry, Stream
-from progfix.localise.uncommitted import just_written
+from progfix.localise.changed import just_written
 from progfix.propose.queue import Deferred
 
 LATE_START = 6.0  # single edits go first in a case file, where they take microseconds, and in a change

@@ -68,7 +68,7 @@ class CaseSuite:
         """Its cases are calls already."""
 
     @functools.cached_property
-    def _committed(self) -> Mapping[str, str]:
+    def _old_texts(self) -> Mapping[str, str]:
         return git.committed(self.files)
 
     def add(self, case: Case) -> None:
@@ -175,7 +175,7 @@ class CaseSuite:
         ]
         statements = {self.file.name: syntax.statements(text)}
         return Observation(
-            variant, outcomes, statements, seen.kinds, seen.attributes, material, committed=self._committed
+            variant, outcomes, statements, seen.kinds, seen.attributes, material, old_texts=self._old_texts
         )
 
     def effort(self, observation: Observation) -> float:

@@ -55,7 +55,7 @@ class BaselineRun(Knowledge):
                 "the only source given holds tests, which progfix never edits; keep the two apart"
             )
         earlier = Earlier(files, workers)
-        self.committed = earlier.committed
+        self.old_texts = earlier.old_texts
         self._examiner = Examiner(self, project, earlier, inventory.variables)
         self._look_for_red(inventory.last_failed, earlier, project.root)
 

@@ -1,4 +1,4 @@
-"""How tests did before the user's uncommitted change. One that was red already is no fault of the change."""
+"""How tests did before the user's change. One that was red already is no fault of the change."""
 
 from __future__ import annotations
 
@@ -22,12 +22,12 @@ MOST_FILES, LARGEST_BYTES = 2000, 1 << 20  # beside the tests; with more, a test
 class Earlier:
     def __init__(self, files: Mapping[str, SourceFile], workers: Workers) -> None:
         self._files, self._workers = files, workers
-        self.committed = git.committed(files)
+        self.old_texts = git.committed(files)
         self._changes = functools.cache(self._find_changes)
 
     def reports(self, limits: Mapping[str, Limit], cold: bool = False) -> dict[str, Report]:
-        """How these tests do on the committed source, if that differs. A collector needs a cold worker."""
-        texts = {name: text for name, text in self.committed.items() if name in self._files}
+        """How these tests do at the base, if that differs. A collector needs a cold worker."""
+        texts = {name: text for name, text in self.old_texts.items() if name in self._files}
         if not (limits and texts):
             return {}
         try:
@@ -48,27 +48,27 @@ class Earlier:
         return [
             case
             for case, each in red.items()
-            if self.committed and each.test and self._is_old(each.test.path, each.test.line)
+            if self.old_texts and each.test and self._is_old(each.test.path, each.test.line)
         ]
 
     def touches(self, functions: Iterable[tuple[str, int]]) -> bool:
         """Whether the change edits any of these. It may then be meant to mend a test that calls them."""
         for name, line in functions:
-            if name in self.committed and name in self._files:
+            if name in self.old_texts and name in self._files:
                 shape = outline(self._files[name].text)
                 unit = shape.at(line)
                 if (
                     unit
-                    and "".join(shape.lines[unit.first_line - 1 : unit.last_line]) not in self.committed[name]
+                    and "".join(shape.lines[unit.first_line - 1 : unit.last_line]) not in self.old_texts[name]
                 ):
                     return True
         return False
 
     def likeliest_first(self, tests: Sequence[str], root: Path) -> list[str]:
         """First the files that the change touches, and then those named after source that it does."""
-        if not self.committed:
+        if not self.old_texts:
             return list(tests)
-        stems = {Path(name).stem.strip("_") for name in self.committed}
+        stems = {Path(name).stem.strip("_") for name in self.old_texts}
 
         @functools.cache
         def turn(file: str) -> int:

@@ -65,7 +65,7 @@ class Examiner:
         tests = self._tests
         old, tests.old = tests.old, []
         if set(tests.failing).difference(old):
-            tests.put_aside(old, "for failing before your uncommitted change too")
+            tests.put_aside(old, "for failing before your change too")
         else:
             self._rerun_failing(old)
             self._set_aside_circumstantial([case for case in tests.failing if case in old])
@@ -92,7 +92,7 @@ class Examiner:
             tests.notes.append(f"{self.obstacle}.")
 
     def _set_aside_circumstantial(self, failing: list[str]) -> None:
-        """A test that passes on the committed source is red for the change, whatever else would mend it."""
+        """A test that passes at the base is red for the change, whatever else would mend it."""
         tests = self._tests
 
         def run(asked: Sequence[tuple[str, Suspicion]]) -> Iterator[Report]:

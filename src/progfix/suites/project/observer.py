@@ -21,7 +21,7 @@ from progfix.worker.wire import LIMIT, WRONG
 
 TRACED_FAILING, TRACED_ENDLESS, TRACED_PASSING = 12, 4, 60
 VALUED_PASSING = 16  # the rest give coverage alone: recording values is most of what tracing costs
-BESIDE_CHANGE = 12  # passing tests, where an uncommitted change tells more than they do
+BESIDE_CHANGE = 12  # passing tests, where a change tells more than they do
 RECHECKED_FAILING = 36  # of a variant, since some may pass by now
 FAILING_EVENTS, PASSING_EVENTS, ENDLESS_EVENTS = 40_000, 4000, 5000  # statements traced in one test
 PASSING_CALLS = 600_000  # made by all the traced passing tests together
@@ -43,7 +43,7 @@ class Observer:
     ) -> None:
         self._baseline, self._coverage, self._requests = baseline, coverage, requests
         self._files, self._workers = files, workers
-        self._committed = baseline.committed
+        self._old_texts = baseline.old_texts
         # Node ids, by the numbers that outcomes carry.
         self.cases = list(dict.fromkeys([*baseline.collectors, *baseline.tests]))
         self._numbers = {case: number for number, case in enumerate(self.cases)}
@@ -78,7 +78,7 @@ class Observer:
         compared = [value for each in failing for value in (each.expected, each.actual)]
         hints = evidence.table_hints(outlines, tables, [*material, *compared]) | evidence.assertion_hints(ran)
         statements = {name: shape.statements for name, shape in outlines.items()}
-        found = (seen.kinds, seen.attributes, material, hints, self._committed)
+        found = (seen.kinds, seen.attributes, material, hints, self._old_texts)
         return Observation(variant, outcomes, statements, *found), reports
 
     def _choose(self, variant: Variant, sample: int) -> tuple[list[str], list[str]]:
@@ -89,7 +89,7 @@ class Observer:
         endless = [case for case in failing if self._dearness(case)[0]]
         failing = failing[: len(failing) - len(endless) + TRACED_ENDLESS]
         most, room = TRACED_FAILING, PASSING_CALLS
-        if not self._committed.keys().isdisjoint(coverage.files(failing)):
+        if not self._old_texts.keys().isdisjoint(coverage.files(failing)):
             most, room, sample = most // 2, room // 4, min(sample, BESIDE_CHANGE)
         if variant.steps and sample:
             most = RECHECKED_FAILING
@@ -139,7 +139,7 @@ class Observer:
         ran += [name for each in failing for name, _ in each.stack]
         ran += [name for each in failing for name, _ in each.in_children]
         if any(each.child and not each.in_children for each in failing):
-            more = list(self._committed or self._files)  # it may have run anything; a change is the likeliest
+            more = list(self._old_texts or self._files)  # it may have run anything; a change is the likeliest
         elif not ran or self._baseline.uncollected:
             more = list(imported)
         else:

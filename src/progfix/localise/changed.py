@@ -25,13 +25,13 @@ class Change(NamedTuple):
 @per_observation
 def change(observation: Observation) -> Change:
     found = Change(set(), set())
-    files = [file for file in observation.committed if file in observation.statements]
+    files = [file for file in observation.old_texts if file in observation.statements]
     if not files or len(files) > MOST_FILES:
         return found
     from progfix.program.revision import compare  # a clean work tree does without it
 
     for file in files:
-        old, new = observation.committed[file], observation.variant.texts[file]
+        old, new = observation.old_texts[file], observation.variant.texts[file]
         try:
             hunks = compare(old, syntax.parse(old), new, syntax.parse(new)).hunks
         except (SyntaxError, ValueError):
@@ -54,7 +54,7 @@ def rarity(observation: Observation) -> Evidence:
     """A change is as likely to be at fault however small it is, so a line of a small one is likelier."""
     lines = just_written(observation)
     weight = math.log(len(suspects(observation)) / len(lines)) if lines else 0.0
-    return dict.fromkeys(lines, Clue(weight, "it is a part of your uncommitted change"))
+    return dict.fromkeys(lines, Clue(weight, "it is a part of your change"))
 
 
 def changed_lines(observation: Observation) -> Evidence:
@@ -62,10 +62,10 @@ def changed_lines(observation: Observation) -> Evidence:
     statements = observation.statements
     functions = written | {(file, statements[file][line].function) for file, line in written | beside}
     clues = {
-        (file, line): Clue(SAME_FUNCTION, "your uncommitted change is in its function")
+        (file, line): Clue(SAME_FUNCTION, "your change is in its function")
         for file in {file for file, _ in functions}
         for line, statement in statements[file].items()
         if statement.function and (file, statement.function) in functions
     }
-    clues |= dict.fromkeys(beside, Clue(BESIDE, "your uncommitted change deletes code next to it"))
-    return clues | dict.fromkeys(written, Clue(CHANGED, "it is a part of your uncommitted change"))
+    clues |= dict.fromkeys(beside, Clue(BESIDE, "your change deletes code next to it"))
+    return clues | dict.fromkeys(written, Clue(CHANGED, "it is a part of your change"))
