@@ -30,6 +30,7 @@ from progfix.localise import (
     shapes,
     unfinished,
 )
+from progfix.localise.agreement import agreement
 from progfix.localise.explanation import explain
 from progfix.localise.fusion import fuse, scaled
 from progfix.localise.methods import DOWNTICKS
@@ -86,6 +87,7 @@ class Inquiry:
             first_failure=baseline.first_failure,
             ranking=described(self._as_run, lines) if method == "fused" and not cut else tuple(lines),
             progress=curve,
+            partings=agreement(self.observation).partings,
             explanation=explain(self.observation, lines, tree and self._clock.left > 0),
             notes=tuple(dict.fromkeys((*self._notes, *self._setting.notes))),
             sources={name: text for name, text in texts.items() if name in named},

@@ -166,7 +166,8 @@ class Acceptance:
         jury, dipping = self._jury, []
         lenient = self._options.doubtful or self._trusting
         for rival in list(jury.rivals):
-            if not lenient and any(edit.family == "undo" for edit in rival.slips):
+            puts_back = any(edit.family == "undo" for edit in rival.slips)
+            if puts_back and not lenient and not (rival.undoing and rival.undoing.data):
                 continue  # the summary describes it, as the last resort that it is
             if (lenient and rival is jury.rivals[0]) or self._is_likely(rival):
                 if jury.progress(rival).monotone:

@@ -25,6 +25,7 @@ GIVEN_RERUN, CASES_READ = 16, 200
 # What each sign adds to a patch's cost. benchmarks/repairs.py measures their effect.
 NEW_CRASH, OLD_CRASH, ODD_TYPE = 3.0, 1.5, 3.0
 DEAD_CODE, IRREGULAR, CHANGE_MISMATCH = 2.0, 3.0, 4.0
+REFUTED = "refuted"  # the kind of doubt that rules a patch out
 
 
 class Trial(ABC):
@@ -42,8 +43,10 @@ class Trial(ABC):
     def probe(self, variant: Variant, cases: Sequence[Case]) -> Iterator[Outcome]: ...
 
     @abstractmethod
-    def doubts(self, variant: Variant, outcomes: Sequence[Outcome], answerable: set[int]) -> Iterator[Doubt]:
-        """`answerable` holds the inputs for which some rival gives a result."""
+    def doubts(
+        self, variant: Variant, outcomes: Sequence[Outcome], rivals: Sequence[Sequence[Outcome]]
+    ) -> Iterator[Doubt]:
+        """`rivals` holds the outcomes of every patch that passes."""
 
     def shows(self, behaviours: tuple[object, ...]) -> bool:
         """Whether these results show what a patch changes. If not, they make no two patches alike."""
@@ -87,8 +90,10 @@ class CaseTrial(Trial):
     def probe(self, variant: Variant, cases: Sequence[Case]) -> Iterator[Outcome]:
         return self.calls.probe(variant.texts[self._name], cases, self.steps)
 
-    def doubts(self, variant: Variant, outcomes: Sequence[Outcome], answerable: set[int]) -> Iterator[Doubt]:
-        text, count = variant.texts[self._name], len(self.inputs)
+    def doubts(
+        self, variant: Variant, outcomes: Sequence[Outcome], rivals: Sequence[Sequence[Outcome]]
+    ) -> Iterator[Doubt]:
+        text, count, answerable = variant.texts[self._name], len(self.inputs), answered(rivals)
         rows = list(zip(range(count), self.inputs, self.original, outcomes, strict=False))
         raises = any(case.expects == "raises" for case in self.calls.cases[:CASES_READ])
         failed = [
@@ -144,6 +149,11 @@ def crash_doubt(kind: str, cost: float, case: Case, outcome: Outcome, share: flo
     """For a share of the inputs, of which this case is the first."""
     weight = (0.6 + 2 * math.sqrt(share)) * (1 if avoidable else 0.4)
     return Doubt(cost * weight, f"On {case.shown_input()} it gives {shown_result(outcome)}.", kind)
+
+
+def answered(runs: Sequence[Sequence[Outcome]]) -> set[int]:
+    """The inputs for which any of these gives a result."""
+    return {index for run in runs for index, each in enumerate(run) if gives_result(each)}
 
 
 def gives_result(outcome: Outcome) -> bool:

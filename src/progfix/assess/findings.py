@@ -24,6 +24,7 @@ from progfix_mutators.engine import Engine
 ALTERNATIVES = 9  # with the patch, a top ten
 TOO_LATE = "That patch was found too late to be confirmed; a larger --budget would allow it."
 CUT_SHORT = "The budget cut short the comparison with the reference."
+UNCOMPARED = "It was not compared with the reference, since no call of the tests could be replayed."
 
 Files = Mapping[str, SourceFile]
 
@@ -52,7 +53,9 @@ def with_findings(
         confidence.level(jury, best),
         [confidence.reason(jury, best), *confidence.evidence(jury, best)],
     )
-    if options.reference:
+    if jury.root.reference and not jury.trial:
+        evidence.append(UNCOMPARED)
+    elif options.reference:
         level = "medium" if CUT_SHORT in result.notes else "high"
         evidence = ["No input was found on which it differs from the reference."]
     elif options.first:
@@ -61,7 +64,10 @@ def with_findings(
     passed = f"all but the {len(result.set_aside)} set aside" if result.set_aside else "every case"
     evidence.insert(1, f"Its final text passed {passed} in a fresh process.")
     patch = _patch(files, jury, best, False)
-    if patch and result.progress.measure != "reach":  # tracing a pytest suite again takes too long
+    if patch and result.progress.measure not in (
+        "reach",
+        "agreement",
+    ):  # tracing a pytest suite again takes too long
         patch = replace(patch, stages=_stages(setting, best.finding.variant))
     if base := diff.other_base([files[step.file] for step in best.finding.variant.steps]):
         result = replace(

@@ -22,9 +22,8 @@ class Oracles:
         self._setting, self._options = setting, setting.options
         self.learnt = 0  # cases
         options, calls = setting.options, setting.suite.calls
-        for flag in ("reference", "symbolic"):
-            if getattr(options, flag) and calls is None:
-                raise InputError(f"--{flag} needs a case file; it does not work with pytest")
+        if options.symbolic and calls is None:
+            raise InputError("--symbolic needs a case file; it does not work with pytest")
         if options.symbolic:
             from progfix.assess import symbolic
 

@@ -7,7 +7,9 @@ from collections.abc import Iterator, Sequence
 from progfix.assess.dynamic_checks import (
     NEW_CRASH,
     ODD_TYPE,
+    REFUTED,
     Trial,
+    answered,
     behaviour,
     broad_type,
     crash_doubt,
@@ -15,7 +17,7 @@ from progfix.assess.dynamic_checks import (
 )
 from progfix.assess.static_checks import Doubt
 from progfix.core.case import Case
-from progfix.core.observation import Outcome
+from progfix.core.observation import Observation, Outcome
 from progfix.core.suite import Replays, Reply, Unreplayable
 from progfix.core.variant import Variant
 from progfix.inputs.similar import trial_inputs
@@ -24,15 +26,16 @@ from progfix.worker.values import UNSET
 from progfix.worker.wire import LIMIT, PASSED, RAISED
 
 INPUTS = 48
+DISAGREES = NEW_CRASH  # either breaks what worked
 STEPS, RIVAL_STEPS = 2000, 16_000  # for one call: the trial is to cost about as much as a run of the tests
 
 
 class RecordedTrial(Trial):
     """A few tests say little of which inputs are valid, so it doubts less than a case file's trial."""
 
-    def __init__(self, replays: Replays, original: Variant, patched: Variant, seed: int) -> None:
+    def __init__(self, replays: Replays, root: Observation, patched: Variant, seed: int) -> None:
         """`patched` passes the tests, so it says what their calls should give. Raises Unreplayable."""
-        self._replays, self.steps = replays, RIVAL_STEPS
+        self._replays, self.steps, original = replays, RIVAL_STEPS, root.variant
         calls = replays.record(patched)
         wanted = self._steady(patched, calls)
         self.cases = [
@@ -54,6 +57,49 @@ class RecordedTrial(Trial):
         known = zip([*self.inputs, *self.cases], self.original, strict=True)
         self._types = {(case.function, broad_type(each.actual)) for case, each in known if gives_result(each)}
         self._types |= {(case.function, broad_type(case.want)) for case in self.cases}
+        self._is_right = bool(root.reference)
+        self._standard = self._to_agree_with(root, list(wanted.values()))
+
+    def _to_agree_with(self, root: Observation, wanted: Sequence[Outcome]) -> dict[int, Outcome]:
+        """By input, what the reference gives, or the base in the functions that the change was not for."""
+        if not (texts := root.reference or root.old_texts):
+            return {}
+        try:
+            outcomes = list(self.start(Variant({**root.variant.texts, **texts})))
+        except (Unreplayable, SyntaxError, ValueError):
+            if self._is_right:
+                raise Unreplayable from None
+            return {}
+        if self._is_right:
+            return dict(enumerate(outcomes))
+        recorded = zip(self.cases, wanted, outcomes[len(self.inputs) :], strict=True)
+        meant = {case.function for case, want, old in recorded if behaviour(want) != behaviour(old)}
+        return {
+            index: outcomes[index]
+            for index, case in enumerate(self.inputs)
+            if case.function not in meant and gives_result(outcomes[index])
+        }
+
+    def _disagreement(
+        self, outcomes: Sequence[Outcome], rivals: Sequence[Sequence[Outcome]]
+    ) -> Iterator[Doubt]:
+        """What the change itself gives may be meant, unless another patch does without it."""
+        for index, old in self._standard.items():
+            want, new = behaviour(old), outcomes[index]
+            if behaviour(new) == want or LIMIT in (old.status, new.status):
+                continue
+            sentence = (
+                f"On {[*self.inputs, *self.cases][index].shown_input()} it gives {new.shown}, where the"
+            )
+            if self._is_right:
+                yield Doubt(DISAGREES, f"{sentence} reference gives {old.shown}.", REFUTED)
+                return
+            is_ours = behaviour(new) != behaviour(self.original[index])
+            if is_ours or any(behaviour(each[index]) == want for each in rivals):
+                yield Doubt(
+                    DISAGREES, f"{sentence} version before your change gave {old.shown}.", "regression"
+                )
+                return
 
     def _steady(self, variant: Variant, cases: Sequence[Case]) -> dict[int, Outcome]:
         """By index, the calls that reach the source and soon end. The other order shows state and chance."""
@@ -79,7 +125,11 @@ class RecordedTrial(Trial):
     def written(self, case: Case) -> str:
         return self._replays.as_test(case)
 
-    def doubts(self, variant: Variant, outcomes: Sequence[Outcome], answerable: set[int]) -> Iterator[Doubt]:
+    def doubts(
+        self, variant: Variant, outcomes: Sequence[Outcome], rivals: Sequence[Sequence[Outcome]]
+    ) -> Iterator[Doubt]:
+        yield from self._disagreement(outcomes, rivals)
+        answerable = answered(rivals)
         rows = list(zip(range(self._within), self.inputs, self.original, outcomes, strict=False))
         crashes = [
             (index, case, new) for index, case, old, new in rows if gives_result(old) and self._is_crash(new)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from progfix.assess import bypassing, luck
-from progfix.assess.dynamic_checks import CaseTrial, Trial, behaviour, gives_result
+from progfix.assess.dynamic_checks import REFUTED, CaseTrial, Trial, behaviour
 from progfix.assess.stale import Undoing, undoing
 from progfix.assess.static_checks import Doubt, static_doubts
 from progfix.assess.trimming import trimmed
@@ -162,9 +162,13 @@ class Jury:
         self._has_recorded = True
         with contextlib.suppress(Unreplayable):
             if is_first:
-                trial = RecordedTrial(replays, self.root.variant, fresh[0].finding.variant, self._seed)
+                trial = RecordedTrial(replays, self.root, fresh[0].finding.variant, self._seed)
             self._try(trial, fresh, self.rivals)
-            if not trial or trial.shows(min(rivals, key=lambda each: each.score).behaviour):
+            if (
+                not trial
+                or self.root.reference
+                or trial.shows(min(rivals, key=lambda each: each.score).behaviour)
+            ):
                 return
         self._try(None, rivals, [])
 
@@ -182,14 +186,13 @@ class Jury:
             rival.behaviour = tuple(map(behaviour, rival.outcomes))
         self.trial, self.rivals = trial, tried + fresh
         if self.trial:
-            answerable = {
-                i for each in self.rivals for i, outcome in enumerate(each.outcomes) if gives_result(outcome)
-            }
+            runs = [list(each.outcomes) for each in self.rivals]
             for rival in self.rivals:
                 rival.doubts = (
                     *rival.static,
-                    *self.trial.doubts(rival.finding.variant, rival.outcomes, answerable),
+                    *self.trial.doubts(rival.finding.variant, rival.outcomes, runs),
                 )
+            self.rivals = [each for each in self.rivals if all(x.kind != REFUTED for x in each.doubts)]
         self._sort()
 
     def support(self, rival: Rival) -> float:
@@ -208,6 +211,8 @@ class Jury:
         if rival.progress is None and (before := measure(self.root)).measure == "reach":
             points = (ProgressPoint(each.file, each.line, 1.0) for each in before.points)
             rival.progress = Progress(tuple(points), "reach")  # every test gets to its end
+        if rival.progress is None and before.measure == "agreement":
+            rival.progress = Progress((), "agreement")  # a right patch too parts where the change means to
         if (
             rival.progress is None
             and self.root.of_tests

@@ -19,7 +19,8 @@ class Undoing:
     places: list[Place]
     # Nothing suggests a slip: only data changed and no error came of it, or no slip's mend does this.
     deliberate: bool
-    whole: bool  # those files are as in HEAD again, so the change was nothing but this
+    whole: bool  # those files are as at the base again, so the change was nothing but this
+    data: bool  # it changes only the values of literals
 
 
 def undoing(root: Observation, patched: Variant) -> Undoing | None:
@@ -34,7 +35,7 @@ def undoing(root: Observation, patched: Variant) -> Undoing | None:
     wholesale = any(step.edit.family == "undo" for step in patched.steps)
     deliberate = wholesale or (data and all(each.status == WRONG for each in root.failing))
     whole = all(patched.texts[file].split() == root.old_texts[file].split() for file, _ in places)
-    return Undoing(places, deliberate, whole)
+    return Undoing(places, deliberate, whole, data)
 
 
 def _skeleton(text: str) -> list[object]:
@@ -51,7 +52,7 @@ def note(root: Observation, undo: Undoing, options: Options) -> str:
         return said
     path, line = outcome.test.helper or (outcome.test.path, outcome.test.failed_at or outcome.test.line)
     said += " If you meant that change, it is the test that is out of date: "
-    said += f"see {os.path.relpath(path, options.folder)}:{line}"
+    said += f"see {outcome.test.nodeid} at {os.path.relpath(path, options.folder)}:{line}"
     if outcome.expected is UNSET or outcome.actual is UNSET:
         return f"{said}."
     return f"{said}, which would expect {shown(outcome.actual)} in place of {shown(outcome.expected)}."

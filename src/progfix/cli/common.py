@@ -55,6 +55,9 @@ IgnorePrompts = Annotated[
 Python = Annotated[str | None, _option("--python", "PATH", "The interpreter or venv that runs the code.")]
 Lines = Annotated[str | None, _option("--lines", "RANGES", "Only these lines: 10-20,35 or pkg/a.py:10-20.")]
 Since = Annotated[str | None, _option("--since", "GIT_REF", "Only lines changed since this commit.")]
+Base = Annotated[
+    str | None, _option("--base", "GIT_REF", "Your change counts from here. Default: the last green version.")
+]
 AllowWrite = Annotated[
     list[Path] | None, _option("--allow-write", "PATH", "Let the code write here. May be repeated.")
 ]

@@ -55,6 +55,7 @@ def repair(
     python: common.Python = None,
     lines: common.Lines = None,
     since: common.Since = None,
+    base: common.Base = None,
     allow_write: common.AllowWrite = None,
     allow_network: common.AllowNetwork = False,
     require_monotone: common.RequireMonotone = False,

@@ -11,6 +11,7 @@ from progfix.core.variant import Variant
 from progfix.worker.errors.records import Fault, Usage
 from progfix.worker.layout import Statement
 from progfix.worker.project.messages import FailedTest as FailedTest
+from progfix.worker.project.messages import Timeline
 from progfix.worker.tracer import Trace as Trace
 from progfix.worker.values import UNSET
 from progfix.worker.wire import LIMIT, PASSED
@@ -47,6 +48,17 @@ class Outcome:
         return self.status == LIMIT or self.shown.startswith("RecursionError")
 
 
+@dataclass(frozen=True)
+class GreenRun:
+    """A failing test, followed on a version that passes it and on the variant."""
+
+    test: str
+    texts: Mapping[str, str]  # that version's, of the files that were followed
+    green: Timeline
+    red: Timeline
+    cut_off: bool  # the green run went on beyond what was followed
+
+
 @dataclass(frozen=True, eq=False)
 class Observation:
     """A variant, traced on the failing cases and on enough passing ones to compare them with."""
@@ -61,6 +73,8 @@ class Observation:
     hints: Mapping[tuple[str, int], float] = field(default_factory=dict)
     # The base's text of each editable file that the change touches; "" for a new file.
     old_texts: Mapping[str, str] = field(default_factory=dict)
+    reference: Mapping[str, str] = field(default_factory=dict)  # under pytest, the right texts of some files
+    green: GreenRun | None = None
 
     @cached_property
     def failing(self) -> list[Outcome]:

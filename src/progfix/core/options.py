@@ -35,6 +35,7 @@ class Options:
     pytest_args: tuple[str, ...] = ()
     lines: str | None = None
     since: str | None = None
+    base: str | None = None
     allow_write: tuple[str | Path, ...] = ()
     allow_network: bool = False
     require_monotone: bool = False

@@ -11,8 +11,9 @@ from progfix.core.errors import InputError
 from progfix.core.files import SourceFile, replace_all
 
 Confidence = Literal["high", "medium", "low"]
-# Of progress: a fit to the live variables, how near results come, or how far failing tests get.
-Measure = Literal["fit", "nearness", "reach"]
+# Of progress: a fit to the live variables, how near results come, how far failing tests get, or how much
+# of the state agrees with a green run.
+Measure = Literal["fit", "nearness", "reach", "agreement"]
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,17 @@ class Progress:
     @property
     def monotone(self) -> bool:
         return not any(point.dip for point in self.points)
+
+
+@dataclass(frozen=True)
+class Parting:
+    """A line after which a failing test's run differs from its run on a version that passes it."""
+
+    file: str
+    line: int
+    name: str  # a variable, "the result", "the exception" or "the next line"
+    old: str
+    new: str
 
 
 @dataclass(frozen=True)
@@ -173,6 +185,7 @@ class LocateResult:
     first_failure: Failure | None = None
     ranking: tuple[RankedLine, ...] = ()
     progress: Progress = Progress()
+    partings: tuple[Parting, ...] = ()  # the first few, in the order in which they came
     explanation: str = ""  # such as "fails when `lo == hi` at line 7"
     seconds: float = 0.0
     notes: tuple[str, ...] = ()

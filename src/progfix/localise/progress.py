@@ -8,14 +8,21 @@ from progfix.core.observation import Observation
 from progfix.core.results import Measure, Progress, ProgressPoint
 from progfix.core.variant import Place
 from progfix.localise import regression
+from progfix.localise.agreement import agreement
 
 
 def measure(observation: Observation, fits: regression.Fits | None = None) -> Progress:
     """For each line run, how well the live variables and the actual result explain the expected one.
 
     It dips where that falls beyond sampling noise. With too few cases for a fit, a line gets the mean
-    fitness of those that ran it: how near a result comes, or how far a test gets before it fails.
+    fitness of those that ran it: how near a result comes, or how far a test gets before it fails. Where there
+    is a green run, agreement with that is the measure.
     """
+    if shares := (agreed := agreement(observation)).shares:
+        dips = {(each.file, each.line) for each in agreed.partings}
+        return Progress(
+            tuple(ProgressPoint(*at, shares[at], at in dips) for at in sorted(shares)), "agreement"
+        )
     fits = regression.fits(observation) if fits is None else fits
     if fits:
         # A program that passes has lost nothing, so in its loops a fall is only the snapshot's doing.

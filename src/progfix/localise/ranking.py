@@ -9,7 +9,17 @@ from typing import NamedTuple
 from progfix.core.observation import Observation
 from progfix.core.results import RankedLine
 from progfix.core.signal import Clue, Evidence, Signal
-from progfix.localise import changed, coverage, pastes, reading, regression, residual, shapes, stalls
+from progfix.localise import (
+    agreement,
+    changed,
+    coverage,
+    pastes,
+    reading,
+    regression,
+    residual,
+    shapes,
+    stalls,
+)
 from progfix.localise.fusion import fuse, suspects
 
 SPAN = 12.0  # the most that a line costs, so that the search reaches every line in the end
@@ -51,6 +61,8 @@ PROGRESS_SIGNALS = (
     Weighted(stalls.orphans, 1.5),
     Weighted(regression.straight_losses),
     Weighted(residual.explainers),
+    Weighted(agreement.partings, 2.0),
+    Weighted(agreement.cleared, 1.0),
 )
 OTHER_SIGNALS = (
     Weighted(coverage.likelihood, pytest=0.6),

@@ -78,22 +78,6 @@ def changed(files: Mapping[str, SourceFile], revision: str) -> dict[str, bytes |
     }
 
 
-def committed(files: Mapping[str, SourceFile]) -> dict[str, str]:
-    """HEAD's text of each file with uncommitted changes; that of a new file is empty.
-
-    Nothing, if the files are in no repository or git tracks none of them.
-    """
-    if not any(map(top, {file.path.parent for file in files.values()})):
-        return {}
-    try:
-        old = changed(files, "HEAD")
-    except GitError:  # the diff is evidence that nobody asked for, so its lack is no error
-        return {}
-    if len(old) == len(files) and all(raw is None for raw in old.values()):
-        return {}
-    return {name: (raw or b"").decode(files[name].encoding, "replace") for name, raw in old.items()}
-
-
 def _ignored(folder: Path, paths: list[Path]) -> set[Path]:
     if not paths:
         return set()

@@ -78,7 +78,7 @@ def compare(old_text: str, old: ast.Module, new_text: str, new: ast.Module) -> R
         for one, other in _paired(olds, news):
             if one and other:
                 revision.was[other] = one
-                revision.edited[other] = list(_differences(one, other, one, other))
+                revision.edited[other] = list(differences(one, other, one, other))
             elif one:
                 revision.removed.append(one)
             elif other:
@@ -140,7 +140,7 @@ def _kinship(old: ast.AST, new: ast.AST) -> float:
     return trees.likeness(old, new)
 
 
-def _differences(old: ast.AST, new: ast.AST, *holders: ast.AST) -> Iterator[Difference]:
+def differences(old: ast.AST, new: ast.AST, *holders: ast.AST) -> Iterator[Difference]:
     if shape(old) == shape(new):
         return
     whole = Difference(old, new, *holders)
@@ -155,7 +155,7 @@ def _differences(old: ast.AST, new: ast.AST, *holders: ast.AST) -> Iterator[Diff
     elif renamed:
         yield whole
     for one, other in zip(olds, news, strict=False) if not defines else ():
-        yield from _differences(one, other, old, new)
+        yield from differences(one, other, old, new)
     keys = (shape, lambda item: trees.name_of(item) or item)
     for before, after, equal in _aligned(trees.items(old), trees.items(new), keys):
         level = equal or len(before) == len(after)
@@ -163,10 +163,10 @@ def _differences(old: ast.AST, new: ast.AST, *holders: ast.AST) -> Iterator[Diff
             if not first or not second:
                 yield Difference(first, second, old, new)
                 continue
-            yield from _differences(first, second, old, new)
+            yield from differences(first, second, old, new)
             values = _value(old, first), _value(new, second)
             if values[0] and values[1]:
-                yield from _differences(values[0], values[1], old, new)
+                yield from differences(values[0], values[1], old, new)
 
 
 def _fixed_parts(node: ast.AST) -> list[ast.AST]:

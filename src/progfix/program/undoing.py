@@ -1,7 +1,8 @@
-"""Whether a patch takes back some of what the user has changed since HEAD."""
+"""Whether a patch takes back some of what the user has changed since the base."""
 
 from __future__ import annotations
 
+import ast
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
@@ -12,7 +13,7 @@ from progfix.program.trees import shape
 
 
 def undone(old_texts: Mapping[str, str], texts: Mapping[str, str], patched: Mapping[str, str]) -> list[Place]:
-    """The lines of `texts` at which the patch restores HEAD's code, or deletes code that the user added."""
+    """The lines of `texts` at which the patch restores old code, deletes new code, or alters a new value."""
     places: set[Place] = set()
     for file, old in old_texts.items():
         if file in texts and texts[file] != patched[file]:
@@ -33,9 +34,11 @@ def _undone(change: Revision, total: Revision, patch: Revision) -> Iterator[int]
         if old in total.now and (new not in patch.now or patch.now[new] in patch.edited):
             left = total.edited.get(total.now[old], [])
             touched = {part for each in left if each.old for part in trees.parts(each.old)}
+            edits = patch.edited.get(patch.now.get(new, new), [])
+            overwritten = {each.old for each in edits if isinstance(each.old, ast.Constant)}
             grown = {each.old_holder for each in left if not each.old}
             for each in differences:
-                if (
+                if (isinstance(each.old, ast.Constant) and each.new in overwritten) or (
                     each.old_holder not in touched | grown
                     if not each.old
                     else not touched & {*trees.parts(each.old)}

@@ -59,6 +59,10 @@ def listing(result: LocateResult, width: int, plain: bool = False) -> Iterator[T
             if reason:
                 indent = len(HEADING) + 2 + len(source) - len(source.lstrip())
                 yield Text(f"{' ' * indent}^ {reason}", "cyan")
+    if result.partings:
+        yield Text("The first values that part from the green run:", "bold")
+    for each in result.partings:
+        yield Text(one_line(f"  {each.file}:{each.line}  {each.name}: was {each.old}, is {each.new}"))
     if result.explanation:
         yield Text(f"It {one_line(result.explanation)}.", "bold")
 

@@ -14,6 +14,7 @@ _MEASURES = {
     "fit": "how well the live variables explain the expected result",
     "nearness": "how near the cases that run it come to their results",
     "reach": "how far the tests that run it get",
+    "agreement": "how much of the state is as it was when the test passed",
 }
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _STOPS = {

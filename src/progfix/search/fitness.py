@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import functools
+import math
 import re
 import statistics
 from collections import Counter
@@ -13,6 +14,7 @@ from progfix.core.observation import Observation
 from progfix.core.results import Progress
 from progfix.core.variant import Candidate
 from progfix.localise import progress, regression, stalls
+from progfix.localise.agreement import Agreement, agreement
 from progfix.program.syntax import TEXTS_KEPT, parse
 from progfix.worker.wire import PASSED, WRONG
 
@@ -23,6 +25,7 @@ MOST_LOWERED = 0.5  # and a right one can lower it, while other faults remain
 DIP_WORTH = 0.5  # for a dip that goes
 LATER_WORTH = 0.5  # for a first dip that comes later
 BROKEN_WORTH = 5.0  # against it, for failing every case that passed
+AGREED_WORTH = 6.0  # for repeating all that was missing of a green run
 FOUND_WORTH = 2.0  # for a value that was lost, and is now read
 
 WORD = re.compile(r"\w+")
@@ -36,6 +39,7 @@ class Fitness:
     lost: frozenset[str]  # variables whose values nothing reads, so that progress ends with them
     # Whether the fit can rank its children. Through loops and crashes it leads astray more than it helps.
     telling: bool
+    agreement: Agreement | None  # with a green run, if there is one
 
     @classmethod
     def of(cls, observation: Observation) -> Fitness:
@@ -44,7 +48,13 @@ class Fitness:
         vector = progress.measure(observation)
         telling = vector.measure == "fit" and answered == count and regression.is_straight(observation)
         lost = stalls.lost_names(observation)
-        return cls(len(observation.passing) / count, answered / count, vector, lost, telling)
+        agreed = agreement(observation) if observation.green else None
+        return cls(len(observation.passing) / count, answered / count, vector, lost, telling, agreed)
+
+    def parts_at(self, candidate: Candidate) -> bool:
+        """Whether it edits the line after which the run first leaves the green one."""
+        first = self.agreement.partings[:1] if self.agreement else ()
+        return any((each.file, each.line) == (candidate.file, candidate.edit.line) for each in first)
 
     @property
     def dips(self) -> list[int]:
@@ -52,6 +62,13 @@ class Fitness:
 
     def progress_over(self, before: Fitness) -> float:
         """The worth of the change in the vector. It may be a step forward though no case turns green."""
+        if before.agreement:
+            gained = (self.agreement.total if self.agreement else 1.0) - before.agreement.total
+            return (
+                AGREED_WORTH * math.sqrt(gained / (1 - before.agreement.total))
+                if gained > 0
+                else -BROKEN_WORTH
+            )
         if self.answered < before.answered:  # a run that is cut short loses nothing after that point
             return -BROKEN_WORTH
         worth = FOUND_WORTH * (len(before.lost) - len(self.lost))

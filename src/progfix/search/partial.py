@@ -15,6 +15,7 @@ from progfix.search.lanes import Lane, Node
 from progfix.worker.wire import LIMIT, WRONG
 
 NEUTRAL_BELOW = 2.3  # an edit this likely is built on even if it changes no result
+COMPARED_BELOW = 5.0  # or this likely, at the line where the run leaves the green one
 SURE_BELOW = 2.5  # an edit this likely that also helps is more probably right than not
 CHILDREN_PER_SLICE = 12  # more would never get their turn
 # Edits with the same results mostly lead to the same places, so each further one costs more.
@@ -54,14 +55,27 @@ class PartialMends:
         )
         several = len(causes(node.observation)) > 1
         promising = []
+
+        def may_agree(entry: Entry) -> bool:
+            return entry.cost < COMPARED_BELOW and bool(
+                node.fitness and node.fitness.parts_at(entry.candidate)
+            )
+
         for entry, verdict in failed:
             edit = entry.candidate.edit
             # A new branch splits the cases, and so lifts any fit. Only slips within a line are judged by one.
             slip = "\n" not in edit.text
             found = screen.worth(entry.candidate) if screen and slip and verdict.status == WRONG else 0.0
-            if verdict.behaviour or found > 0 or (verdict.status == WRONG and edit.cost < NEUTRAL_BELOW):
+            # A later fault may hide its effect from the test, but not from a comparison with the green run.
+            compared = verdict.status == WRONG and verdict.gain <= 0 and may_agree(entry)
+            if (
+                verdict.behaviour
+                or found > 0
+                or compared
+                or (verdict.status == WRONG and edit.cost < NEUTRAL_BELOW)
+            ):
                 step = _step(entry, verdict, missing, traced and slip)
-                promising.append((step - found, step, traced and slip, entry, verdict))
+                promising.append((step - found, step, compared or (traced and slip), entry, verdict))
         count = 0
         for screened, step, to_trace, entry, verdict in sorted(promising, key=lambda each: each[0]):
             twins = node.behaviours.get(verdict.behaviour, 0)

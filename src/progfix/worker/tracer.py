@@ -148,15 +148,12 @@ class Tracer:
         scope, module = frame.f_locals, frame.f_globals
         state = []
         for name in statement.watched:
-            head, *rest = name.split(".")
-            value = scope[head] if head in scope else module.get(head, values.UNSET)
             try:
-                for step in rest:
-                    value = values.attribute(value, step)
+                value = values.watched(name, scope, module)
                 if self._record_kinds and value is not values.UNSET:
                     self._see(trace, statement.line, name, value)
                 state.append(value if value is values.UNSET else values.summary(value))
-            except (TypeError, AttributeError, RuntimeError):  # an odd metaclass; a change by another thread
+            except values.UNREADABLE:
                 state.append(values.UNSET)
         trace.states[statement.line] = tuple(state)
 

@@ -8,7 +8,7 @@ import math
 import reprlib
 import types
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 UNSET = Ellipsis
@@ -21,6 +21,7 @@ SCALARS = frozenset({int, float, bool, str, type(None)})
 SEQUENCES = frozenset({list, tuple, set, frozenset, range, collections.deque})
 MAPPINGS = frozenset({dict, collections.defaultdict, collections.Counter, collections.OrderedDict})
 CODE = (types.FunctionType, types.BuiltinFunctionType, types.MethodType, types.ModuleType, type)
+UNREADABLE = (TypeError, AttributeError, RuntimeError)  # an odd metaclass; a change by another thread
 
 _short = reprlib.Repr()
 _short.maxstring = _short.maxother = _short.maxlong = TEXT_KEPT
@@ -140,6 +141,15 @@ def attribute(value: Any, name: str) -> Any:
             found = vars(cls)[name]
             return UNSET if hasattr(type(found), "__get__") else found
     return UNSET
+
+
+def watched(chain: str, scope: Mapping[str, Any], module: Mapping[str, Any]) -> Any:
+    """The value of a variable, or of attributes of one. This may raise any of UNREADABLE."""
+    head, *rest = chain.split(".")
+    value = scope[head] if head in scope else module.get(head, UNSET)
+    for step in rest:
+        value = attribute(value, step)
+    return value
 
 
 def attributes(value: Any) -> list[str]:

@@ -12,7 +12,16 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from progfix.program import syntax
-from progfix.program.mending import blocks, dialects, keywords, oddities, pasted, punctuation, quotes
+from progfix.program.mending import (
+    blocks,
+    conflicts,
+    dialects,
+    keywords,
+    oddities,
+    pasted,
+    punctuation,
+    quotes,
+)
 from progfix.program.mending.checks import Checker, Fault, Statement, misfits, parse_line
 from progfix.program.mending.mend import GUESS, LIKELY, PLAUSIBLE, POSSIBLE, Mend, Reading
 from progfix.program.mending.spot import Spot, Vocabulary
@@ -30,7 +39,7 @@ LINE_RULES: tuple[Rule, ...] = (
 # These change more than one logical line, so only the whole text can judge them.
 WIDE_RULES = (quotes.long_strings, dialects.block_comments, blocks.continuations)
 
-READINGS = 16
+READINGS, RESOLUTIONS = 16, 64
 MARGIN = 3.5  # a mend dearer than the best by this much is some thirty times less likely
 DEAREST_LINE = 2 * GUESS  # beyond this, a line has been rewritten, not mended
 FAULT_COST = POSSIBLE + LIKELY  # above the price of most mends, so that the search finishes one reading first
@@ -48,8 +57,16 @@ def readings(text: str, check: Callable[[], object] = lambda: None) -> tuple[Rea
     The syntax of a newer Python is first taken to be meant, and then to be one more mistake.
     """
     checker = Checker(newer=True)
+    if resolved := list(conflicts.resolutions(text)):
+        with warnings.catch_warnings(action="ignore"):
+            return tuple(each for each in resolved if _compiles(each, checker, check))[:RESOLUTIONS]
     found = _ranked(text, checker, check)
     return found + _ranked(text, Checker(newer=False), check) if checker.met_newer else found
+
+
+def _compiles(reading: Reading, checker: Checker, check: Callable[[], object]) -> bool:
+    check()
+    return not checker.fault(reading.text)
 
 
 def _ranked(text: str, checker: Checker, check: Callable[[], object]) -> tuple[Reading, ...]:

@@ -6,6 +6,7 @@ import ast
 import itertools
 import math
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from progfix.core.queue import Queue
 from progfix.core.source import Context, Entry
@@ -25,15 +26,26 @@ FAMILY = "borrowing"
 
 
 def borrowing(context: Context) -> Borrowing | None:
-    donors = list(filter(None, (context.reference, *context.options.peers)))
-    wanted = donors and context.options.borrow and context.unpatched and context.line_costs
-    return Borrowing(context, donors) if wanted else None
+    if not (context.options.borrow and context.unpatched and context.line_costs):
+        return None
+    calls, suspect = context.suite.calls, dict.fromkeys(file for file, _ in context.line_costs)
+    file, right = calls.file.name if calls else next(iter(suspect)), context.observation.reference
+    donors = [Donor(name, right[name], "the reference") for name in suspect if name in right]
+    donors += [Donor(file, context.reference, "the reference")] if context.reference else []
+    donors += [Donor(file, text, "a program that passes") for text in context.options.peers if text]
+    return Borrowing(context, donors) if donors else None
+
+
+class Donor(NamedTuple):
+    file: str  # that it is a version of
+    text: str
+    title: str
 
 
 class Borrowing:
     extended_below = DUE_BY
 
-    def __init__(self, context: Context, donors: Sequence[str]) -> None:
+    def __init__(self, context: Context, donors: Sequence[Donor]) -> None:
         self._context, self._donors = context, donors
         self._queue: Queue | None = None
 
@@ -44,7 +56,7 @@ class Borrowing:
         if self._queue is None:
             self._queue = Queue()
             unique = {
-                (x.candidate.edit.start, x.candidate.edit.end, x.candidate.edit.text): x
+                (x.candidate.file, x.candidate.edit.start, x.candidate.edit.end, x.candidate.edit.text): x
                 for x in self._entries()
             }
             for entry in unique.values():
@@ -53,20 +65,19 @@ class Borrowing:
 
     def _entries(self) -> Iterator[Entry]:
         context, calls = self._context, self._context.suite.calls
-        file = calls.file.name if calls else next(iter(context.line_costs))[0]
         texts = context.observation.variant.texts
-        own = editor(file, texts[file])
         script = bool(calls and calls.cases and calls.cases[0].form in ("stdin", "bind"))
-        ours: Values = observed(calls, own.text) if calls else {}
-        for donor in self._donors:
+        ours: Values = observed(calls, texts[calls.file.name]) if calls else {}
+        for file, donor, source in self._donors:
             context.clock.check()
             try:
                 tree = syntax.parse(donor)
             except (SyntaxError, ValueError):
                 continue
             whole = script or not any(isinstance(node, ast.FunctionDef | ast.ClassDef) for node in tree.body)
-            units = grafts(own, donor, whole, ours, observed(calls, donor) if calls else {})
-            source = "the reference" if donor == context.reference else "a program that passes"
+            units = grafts(
+                editor(file, texts[file]), donor, whole, ours, observed(calls, donor) if calls else {}
+            )
             for chosen in _choices(units):
                 size = sum(each.size for each in chosen)
                 cost = SIZE_COST * math.log1p(size / USUAL_SIZE)

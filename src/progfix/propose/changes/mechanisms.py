@@ -18,6 +18,7 @@ from progfix.propose.changes import (
     leftovers,
     moves,
     parameters,
+    parts,
     patterns,
     renames,
     results,
@@ -46,6 +47,7 @@ MECHANISMS: tuple[Callable[[Change], Iterable[Proposal]], ...] = (
     results.types,
     patterns.patterns,
     statements.statements,
+    parts.parts,
 )
 MOST_PROPOSALS, MOST_COMBINED, MOST_UNDOINGS = 200, 6, 40
 QUOTED = re.compile(r"""['"`](\w+)['"`]|(\w+)\(\)""")

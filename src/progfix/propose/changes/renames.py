@@ -25,6 +25,13 @@ def renames(change: Change) -> Iterator[Proposal]:
     yield from _keywords(change)
 
 
+def new_names(change: Change) -> dict[str, str]:
+    """By each old name, the one that the change puts in its place."""
+    return {
+        old: trees.name_of(new.node) for old, new in _shown(change) if not isinstance(new.node, ast.Constant)
+    }
+
+
 def _shown(change: Change) -> Iterator[tuple[str, Mention]]:
     """Each old name, with the node that the user put in its place."""
     for file in change.files:

@@ -8,11 +8,12 @@ from collections.abc import Iterator
 
 from progfix.propose.changes import rewriting
 from progfix.propose.changes.change import Change, Proposal, propose
-from progfix.propose.changes.costs import STEP
+from progfix.propose.changes.costs import LIKELY, STEP
 from progfix.propose.editing import Splice
 from progfix.propose.precedence import put
 
 UNDO_COST = 9.0  # dearer than every way to finish the change, and than the mutators' likely edits
+VALUE_COST = LIKELY  # if an old value passes, the test may be stale, and no code should be bent to it
 WHY = "this undoes a part of your change"
 
 
@@ -22,8 +23,10 @@ def undo(change: Change) -> Iterator[Proposal]:
             continue
         for each in revision.differences:
             if isinstance(each.old, ast.expr) and isinstance(each.new, ast.expr):
+                is_value = isinstance(each.old, ast.Constant) and isinstance(each.new, ast.Constant)
+                cost = VALUE_COST if is_value else UNDO_COST
                 if rewriting.is_placed(ed, each.new) and rewriting.is_placed(old, each.old):
-                    yield propose([put(ed, each.new, old.source(each.old))], UNDO_COST, WHY)
+                    yield propose([put(ed, each.new, old.source(each.old))], cost, WHY)
         before, after = ([line.rstrip("\r\n") for line in each.lines] for each in (old, ed))
         for kind, i, j, k, m in difflib.SequenceMatcher(None, before, after).get_opcodes():
             if kind != "equal" and any(line.strip() for line in (*before[i:j], *after[k:m])):

@@ -18,7 +18,8 @@ from progfix.core.results import Failure
 from progfix.core.sampling import spread
 from progfix.core.suite import Baseline, Calls, Verdict
 from progfix.core.variant import Candidate, Variant
-from progfix.program import git, script, syntax
+from progfix.program import script, syntax
+from progfix.program.history import Base, History
 from progfix.suites import pool, replies
 from progfix.suites.casefile import allowances
 from progfix.suites.casefile.allowances import PANEL_FAILING
@@ -69,7 +70,7 @@ class CaseSuite:
 
     @functools.cached_property
     def _old_texts(self) -> Mapping[str, str]:
-        return git.committed(self.files)
+        return next(History(self.files, self._options.base).bases(), Base()).texts
 
     def add(self, case: Case) -> None:
         """Take on one more case, such as an answer from the user or the reference."""

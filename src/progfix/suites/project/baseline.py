@@ -55,9 +55,10 @@ class BaselineRun(Knowledge):
                 "the only source given holds tests, which progfix never edits; keep the two apart"
             )
         earlier = Earlier(files, workers)
-        self.old_texts = earlier.old_texts
         self._examiner = Examiner(self, project, earlier, inventory.variables)
         self._look_for_red(inventory.last_failed, earlier, project.root)
+        self.old_texts = {name: text for name, text in earlier.old_texts.items() if name in files}
+        self.reference = {name: text for name, text in project.reference.items() if name in files}
 
     @property
     def seconds(self) -> float:
@@ -127,6 +128,7 @@ class BaselineRun(Knowledge):
             self._take(self._run_together(waiting, first_red))
             self._examiner.examine()
             waiting = [case for case in waiting if case not in self.known]
+        self._examiner.find_base()
         self._examiner.settle_old()
         if not self.failing and self._examiner.obstacle:
             raise InputError(self._examiner.obstacle)

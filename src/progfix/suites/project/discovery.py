@@ -16,6 +16,7 @@ from progfix.core.options import Options
 from progfix.program.source import read_source
 from progfix.suites import pool
 from progfix.suites.project import layout, workspace
+from progfix.suites.project.reference import reference_texts
 
 TEXT_SUFFIXES = (".rst", ".txt", ".md", ".markdown", ".doctest", ".rest", ".text")  # files of doctests
 COLLECTED_UNASKED = (".rst", ".txt")  # by pytest, when they are named
@@ -33,6 +34,7 @@ class Project:
     args: tuple[str, ...]
     python: str
     notes: tuple[str, ...]
+    reference: Mapping[str, str]  # right texts of some of the files
 
     def import_roots(self) -> tuple[list[str], list[str]]:
         """Relative folders for the front of `sys.path`, and those of loose modules, for its end."""
@@ -67,7 +69,7 @@ def discover(
     options: Options,
     check: Callable[[], None] = lambda: None,
 ) -> Project:
-    for flag in ("function", "result", "reference"):
+    for flag in ("function", "result"):
         if getattr(options, flag) is not None:
             raise InputError(
                 f"--{flag} is for a case file; with pytest, narrow the search with --lines or --since"
@@ -89,7 +91,11 @@ def discover(
     tops = [named] if named else [member, *workspace.siblings(member, python)]
     root = layout.common_folder([member, *tops]) or member
     found = ([top] if top.is_file() else sorted(layout.sources(top, member, check)) for top in tops)
-    files, notes = _read(list(dict.fromkeys(path for paths in found for path in paths)), options, check)
+    right = options.at(options.reference) if options.reference else None
+    paths = (
+        path for paths in found for path in paths if not (right and path.is_relative_to(right.resolve()))
+    )
+    files, notes = _read(list(dict.fromkeys(paths)), options, check)
     if not files:
         cause = notes[0] if notes else "it holds no Python source besides tests"
         raise InputError(f"{program or root}: {cause}; name the package or file to repair, then its tests")
@@ -99,7 +105,9 @@ def discover(
     ]
     args += _doctest_options(test_paths)
     args += [arg.replace(f"{root}{os.sep}", f"{COPY}{os.sep}") for arg in options.pytest_args]
-    return Project(root, folder, files, tuple(args), python, tuple(notes))
+    return Project(
+        root, folder, files, tuple(args), python, tuple(notes), reference_texts(right, files) if right else {}
+    )
 
 
 def _path_of(test: str) -> Path:

@@ -1,33 +1,103 @@
-"""How tests did before the user's change. One that was red already is no fault of the change."""
+"""The base of the user's change, and how tests did there. One that was red already is no fault of it."""
 
 from __future__ import annotations
 
 import contextlib
 import functools
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 
+from progfix.core.errors import OutOfTime
 from progfix.core.files import SourceFile
 from progfix.program import git
+from progfix.program.history import FETCH, Base, History
 from progfix.suites.project import layout
+from progfix.suites.project.bisecting import GREEN, UNIMPORTABLE, last_green
 from progfix.suites.project.outline import outline
 from progfix.suites.project.workers import Workers
 from progfix.worker import survey
-from progfix.worker.project.messages import Limit, Report, Running, Trial
+from progfix.worker.project.messages import Limit, Place, Report, Running, Trial
 
 MOST_FILES, LARGEST_BYTES = 2000, 1 << 20  # beside the tests; with more, a test's data may be new unseen
+BISECTING_SHARE = 1 / 2  # of the time left; most repairs take far less than the rest
+SHALLOW = f"This clone is shallow, and may lack the last green version; {FETCH}."
 
 
 class Earlier:
     def __init__(self, files: Mapping[str, SourceFile], workers: Workers) -> None:
         self._files, self._workers = files, workers
-        self.old_texts = git.committed(files)
+        self._history = History(files, workers.options.base)
+        self._further = self._history.bases()
+        self._adopt(next(self._further, Base()))
+
+    def _adopt(self, base: Base) -> None:
+        self._base, self.old_texts = base, base.texts
+        self.notes = [base.note] if base.note else []
         self._changes = functools.cache(self._find_changes)
+
+    def go_back(
+        self, red: Mapping[str, Report], limits: Mapping[str, Limit], called: Iterable[Place]
+    ) -> bool:
+        """Take an earlier base, if these tests were as red at the nearest. `called` are their functions."""
+        if self._workers.options.base is not None:
+            return False
+        nearest, fork = self._base, next(self._further, None)
+        if fork and not self._explains(red, limits):
+            self._adopt(fork)
+        if not (self.touches(called) or (self.old_texts and self._base is nearest and fork)):
+            commits = self._history.commits(self._base.revision)
+            if len(commits) > 1 and not self._explains(red, limits):
+                self._adopt(self._bisect(commits, red, limits) or self._base)
+        if self._base.revision == "HEAD" and not self.old_texts and self._history.is_shallow:
+            self.notes.append(SHALLOW)
+        return self._base is not nearest
+
+    def _explains(self, red: Mapping[str, Report], limits: Mapping[str, Limit]) -> bool:
+        """Whether the change brings one of these tests, or alters how one does."""
+        if not self.old_texts:
+            return False
+        before = self.reports(limits, cold=any(map(_is_uncollected, red.values())))
+        return len(self.unchanged(red)) < len(red) or any(
+            not fail_alike(each, red[case]) for case, each in before.items()
+        )
+
+    def _bisect(
+        self, commits: list[str], red: Mapping[str, Report], limits: Mapping[str, Limit]
+    ) -> Base | None:
+        """Today's tests run on the source of each commit."""
+        clock, trials = self._workers.clock, [Trial(*each) for each in limits.items()]
+
+        @functools.cache
+        def state(place: int) -> Hashable:
+            reports = [red[case] for case in limits]
+            if place:
+                texts = self._texts(self._history.texts(commits[place]))
+                staging = self._workers.unpatched._replace(texts=texts, originals=dict.fromkeys(texts, ""))
+                reports = list(self._workers.run(Running(staging, together=True), [trials], cold=True))
+            if any(each.passed for each in reports):
+                return GREEN
+            if all(map(_is_uncollected, reports)) and not any(map(_is_uncollected, red.values())):
+                return UNIMPORTABLE
+            return tuple(map(_way_of_failing, reports))
+
+        clock.reserve = (1 - BISECTING_SHARE) * clock.left
+        try:
+            turn = last_green(len(commits), state)
+        except OutOfTime:
+            self._workers.abandon()
+            return self._base._replace(note="The last green version was not found in time; --base names it.")
+        finally:
+            clock.reserve = 0.0
+        return turn and self._history.before(commits[turn.green - 1], commits[turn.red], commits[turn.green])
+
+    def _texts(self, texts: Mapping[str, str]) -> dict[str, str]:
+        """Some files turn out to be tests, or not to parse."""
+        return {name: text for name, text in texts.items() if name in self._files}
 
     def reports(self, limits: Mapping[str, Limit], cold: bool = False) -> dict[str, Report]:
         """How these tests do at the base, if that differs. A collector needs a cold worker."""
-        texts = {name: text for name, text in self.old_texts.items() if name in self._files}
+        texts = self._texts(self.old_texts)
         if not (limits and texts):
             return {}
         try:
@@ -44,25 +114,21 @@ class Earlier:
         )
 
     def unchanged(self, red: Mapping[str, Report]) -> list[str]:
-        """The tests that HEAD holds as they are, with the helpers and the data beside them."""
+        """The tests that the base holds as they are, with the helpers and the data beside them."""
         return [
             case
             for case, each in red.items()
             if self.old_texts and each.test and self._is_old(each.test.path, each.test.line)
         ]
 
-    def touches(self, functions: Iterable[tuple[str, int]]) -> bool:
+    def touches(self, functions: Iterable[Place]) -> bool:
         """Whether the change edits any of these. It may then be meant to mend a test that calls them."""
-        for name, line in functions:
-            if name in self.old_texts and name in self._files:
-                shape = outline(self._files[name].text)
-                unit = shape.at(line)
-                if (
-                    unit
-                    and "".join(shape.lines[unit.first_line - 1 : unit.last_line]) not in self.old_texts[name]
-                ):
-                    return True
-        return False
+        return any(
+            (unit := (shape := outline(self._files[name].text)).at(line))
+            and shape.source(unit) not in self.old_texts[name]
+            for name, line in functions
+            if name in self.old_texts and name in self._files
+        )
 
     def likeliest_first(self, tests: Sequence[str], root: Path) -> list[str]:
         """First the files that the change touches, and then those named after source that it does."""
@@ -89,13 +155,13 @@ class Earlier:
         with contextlib.suppress(SyntaxError, ValueError):
             shape = outline(path.read_text("utf-8"))
             if unit := shape.at(line):
-                text = "".join(shape.lines[unit.first_line - 1 : unit.last_line])
+                text = shape.source(unit)
                 is_parametrised = text.lstrip().startswith("@")  # by a table that may have grown
                 return not is_parametrised and text.encode() in changes[path]
         return False
 
     def _find_changes(self, folder: Path) -> dict[Path, bytes] | None:
-        """HEAD's text of each changed file beneath a folder, source aside. None if that is unknown."""
+        """The base's text of each changed file beneath a folder, source aside. None if that is unknown."""
         sources = {file.path for file in self._files.values()}
         paths: list[Path] = []
         for top, folders, names in os.walk(folder):
@@ -111,5 +177,18 @@ class Earlier:
         with contextlib.suppress(OSError, git.GitError):
             small = (path for path in paths if path.is_file() and path.stat().st_size <= LARGEST_BYTES)
             files = {str(path): SourceFile(str(path), path, "", "utf-8", path.read_bytes()) for path in small}
-            return {Path(name): raw or b"" for name, raw in git.changed(files, "HEAD").items()}
+            return {Path(name): raw or b"" for name, raw in git.changed(files, self._base.revision).items()}
         return None
+
+
+def fail_alike(one: Report, other: Report) -> bool:
+    return _way_of_failing(one) == _way_of_failing(other)
+
+
+def _way_of_failing(report: Report) -> Hashable:
+    """Without the lines of the source at which an import failed, since those move from commit to commit."""
+    return report.status, report.measure.reach[:3]
+
+
+def _is_uncollected(report: Report) -> bool:
+    return report.failed and report.measure.reach[:1] == (0,)

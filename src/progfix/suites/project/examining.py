@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from progfix.suites.project import obstacles
 from progfix.suites.project.circumstances import Suspects, Suspicion, explained
 from progfix.suites.project.discovery import Project
-from progfix.suites.project.earlier import Earlier
+from progfix.suites.project.earlier import Earlier, fail_alike
 from progfix.suites.project.knowledge import Knowledge
 from progfix.suites.project.preludes import find_prelude
 from progfix.suites.project.workers import KILL_FACTOR
@@ -20,6 +20,7 @@ from progfix.worker.wire import LIMIT
 REPEATS, CHEAP_SECONDS = 6, 0.05  # cheap failing tests are rerun this often to find flaky ones, others once
 REPEAT_SECONDS = 1.0  # that a test may take beyond its usual time, in other surroundings or on other source
 RERUN_TESTS = 40
+BISECTED_TESTS = 4  # of those that fail in different files or places
 PRELUDES_SOUGHT = 6  # for tests that fail alone too, but in another way
 # A test may be sleeping if it takes this much longer than a busy machine would explain.
 SLEEP_SECONDS, BUSY_FACTOR = 0.03, 3
@@ -60,8 +61,22 @@ class Examiner:
         if any(passes) and not all(passes):
             tests.put_aside([case], FLAKY)
 
+    def find_base(self) -> None:
+        """Once the look for a red test is over, and before the old ones are settled."""
+        tests = self._tests
+        failing = tests.failing or tests.old
+        ways = {
+            (tests.known[case].status, tests.known[case].stack[-1:], case.partition("::")[0]): case
+            for case in failing
+        }
+        red = {case: tests.known[case] for case in list(ways.values())[:BISECTED_TESTS]}
+        called = [place for case in failing if case in tests.calls for place in tests.calls[case].functions]
+        if red and self._earlier.go_back(red, {case: self._limit_to_repeat(case) for case in red}, called):
+            tests.old = []
+            self._find_old(tests.failing)
+        tests.notes += self._earlier.notes
+
     def settle_old(self) -> None:
-        """Once the look for a red test is over."""
         tests = self._tests
         old, tests.old = tests.old, []
         if set(tests.failing).difference(old):
@@ -126,7 +141,7 @@ class Examiner:
             case: self._limit_to_repeat(case) for case in self._earlier.unchanged(red) if case not in touched
         }
         for case, before in self._earlier.reports(limits, cold=bool(tests.uncollected)).items():
-            if (before.status, before.measure.reach) == (red[case].status, red[case].measure.reach):
+            if fail_alike(before, red[case]):
                 tests.old.append(case)
 
     def _limit_to_repeat(self, case: str) -> Limit:

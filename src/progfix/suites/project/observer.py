@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable, Mapping, Sequence
 
 from progfix.core.files import SourceFile
@@ -12,6 +13,7 @@ from progfix.suites import replies
 from progfix.suites.project import evidence
 from progfix.suites.project.baseline import BaselineRun
 from progfix.suites.project.coverage import Coverage
+from progfix.suites.project.green import Green
 from progfix.suites.project.outline import outline
 from progfix.suites.project.requests import Requests
 from progfix.suites.project.workers import Workers
@@ -78,8 +80,16 @@ class Observer:
         compared = [value for each in failing for value in (each.expected, each.actual)]
         hints = evidence.table_hints(outlines, tables, [*material, *compared]) | evidence.assertion_hints(ran)
         statements = {name: shape.statements for name, shape in outlines.items()}
-        found = (seen.kinds, seen.attributes, material, hints, self._old_texts)
-        return Observation(variant, outcomes, statements, *found), reports
+        found = (seen.kinds, seen.attributes, material, hints, self._old_texts, self._baseline.reference)
+        green = self._green.beside(variant) if failing else None
+        return Observation(variant, outcomes, statements, *found, green), reports
+
+    @functools.cached_property
+    def _green(self) -> Green:
+        baseline, original = self._baseline, Variant({name: file.text for name, file in self._files.items()})
+        failing = sorted((case for case in baseline.failing if case in baseline.calls), key=self._dearness)
+        texts = {} if "progress" in self._workers.options.without else baseline.reference or self._old_texts
+        return Green(original, texts, failing, self._coverage.files(failing), self._requests, self._workers)
 
     def _choose(self, variant: Variant, sample: int) -> tuple[list[str], list[str]]:
         """Tests that failed unpatched, the cheapest first, and tests that passed."""

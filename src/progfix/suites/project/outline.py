@@ -75,6 +75,9 @@ class Outline:
         position = bisect.bisect_right(self.units, line, key=lambda unit: unit.first_line) - 1
         return self.units[position] if position >= 0 and line <= self.units[position].last_line else None
 
+    def source(self, unit: Unit) -> str:
+        return self._text[unit.span.start : unit.span.end]
+
     def text(self, statement: layout.Statement) -> str:
         return "".join(self.lines[statement.line - 1 : statement.last_line])
 

@@ -31,7 +31,7 @@ COLLECTION_TIMEOUTS = 2  # collecting may take as long as so many tests
 
 class Workers:
     def __init__(self, project: Project, options: Options, clock: Clock) -> None:
-        self._project, self._options, self.clock = project, options, clock
+        self._project, self.options, self.clock = project, options, clock
         self.timeout = options.timeout or clock.budget * TIMEOUT_SHARE
         self.longest = Limit(self.timeout, KILL_FACTOR * self.timeout)
         self.unpatched = Staging(options.seed, self.longest, COLLECTION_TIMEOUTS * self.timeout)
@@ -44,7 +44,7 @@ class Workers:
     @property
     def cold(self) -> Pool:
         libraries = () if self._inventory.threads else self._inventory.libraries
-        self._cold = self._cold or self._start(self._options.workers, messages.COLD, libraries)
+        self._cold = self._cold or self._start(self.options.workers, messages.COLD, libraries)
         return self._cold
 
     def collect(self) -> Inventory | Died:
@@ -56,7 +56,7 @@ class Workers:
         if isinstance(inventory, Inventory):
             self._inventory = inventory
             if inventory.threads and not portable():
-                forking, self.warm = self.warm, self._start(self._options.workers, messages.RESIDENT)
+                forking, self.warm = self.warm, self._start(self.options.workers, messages.RESIDENT)
                 forking.close()
         return inventory
 
@@ -78,7 +78,7 @@ class Workers:
             folder=os.path.relpath(project.folder, project.root),
             import_roots=import_roots,
             loose_folders=loose_folders,
-            pythonpath=[os.path.abspath(self._options.at(entry)) for entry in given if entry],
+            pythonpath=[os.path.abspath(self.options.at(entry)) for entry in given if entry],
             sources={
                 name: Source(os.path.relpath(file.path, project.root), file.encoding, _mended(file))
                 for name, file in project.files.items()
@@ -87,7 +87,7 @@ class Workers:
             bytecode=self._inventory.bytecode,
             libraries=libraries,
         )
-        context = pool.common_context("project", project.root, True, self._options, settings)
+        context = pool.common_context("project", project.root, True, self.options, settings)
         environment = {"PYTHONHASHSEED": os.environ.get("PYTHONHASHSEED", str(hash_seed)), "PYTHONPATH": ""}
         return Pool(project.python, context, environment, size, self.clock)
 

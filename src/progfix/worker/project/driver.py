@@ -8,7 +8,7 @@ import json
 import os
 import sys
 import traceback
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterable
 from pathlib import Path
 from types import FrameType
 from typing import Any
@@ -35,9 +35,20 @@ WRAPPING_HOOKS = (
 class Driver(Launcher):
     """Hands over to `work` once the tests are collected."""
 
-    def __init__(self, sources: Sources, work: Callable[[], None], importing: Callable[[str], None]) -> None:
-        """`importing` is called before plugins, conftest files and each collector's tests are imported."""
+    def __init__(
+        self,
+        sources: Sources,
+        work: Callable[[], None],
+        importing: Callable[[str], None],
+        cases: Iterable[str],
+    ) -> None:
+        """`importing` is called before plugins, conftest files and each collector's tests are imported.
+
+        Given any `cases`, the files of other tests are not collected.
+        """
         super().__init__(sources)
+        files = {os.path.basename(case.partition("::")[0]) for case in cases}
+        self._files = {*files, "__init__.py"} if files and all(map(_is_module, files)) else None
         self._work, self._importing = work, importing
         self.items: dict[str, Any] = {}
         self.skipped: list[str] = []  # collectors
@@ -56,6 +67,10 @@ class Driver(Launcher):
 
     def pytest_addoption(self) -> None:
         self._importing("")
+
+    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+        name = collection_path.name
+        return True if self._files and _is_module(name) and name not in self._files else None
 
     def pytest_collectstart(self, collector: Any) -> None:
         self._importing(collector.nodeid.removeprefix("."))
@@ -180,6 +195,10 @@ class Driver(Launcher):
     def _compared(self, operator: str, left: Any, right: Any) -> None:
         if self._result.error is None:
             self._result.compared = (left, right) if operator in ("==", "is") else None
+
+
+def _is_module(name: str) -> bool:
+    return name.endswith(".py")
 
 
 def _no_report(*args: Any, **kwargs: Any) -> str:

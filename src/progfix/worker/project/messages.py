@@ -15,11 +15,12 @@ from ..tracer import Recording
 from ..verdicts import Measure, Verdict
 from ..wire import PASSED, Task
 
-UNTRACED, CALLS, LINES, CLOCKS = range(4)
+UNTRACED, CALLS, LINES, CLOCKS, TIMELINE = range(5)
 # A warm worker forks its runners from one session. A resident one has a session in each runner, for
 # projects whose threads would not survive a fork. A cold one starts a session for every run.
 WARM, RESIDENT, COLD = range(3)
 SKIPPED = "it was skipped"
+RESULT, EXCEPTION = "the result", "the exception"  # of a statement; no variable has these names
 FORK_SECONDS = (
     0.03  # a little more than what a fork of a session costs, with the pages that it must then copy
 )
@@ -128,6 +129,25 @@ class FailedTest(NamedTuple):
     message: str = ""
 
 
+class Frame(NamedTuple):
+    """A call of a function that is followed."""
+
+    caller: int | None  # the nearest such call around it, by its number
+    file: str
+    line: int  # of its def
+
+
+class Visit(NamedTuple):
+    frame: int
+    line: int
+    values: dict[str, str]  # of what the statement names, after it
+
+
+class Timeline(NamedTuple):
+    frames: list[Frame]
+    visits: list[Visit]  # in the order in which they ended
+
+
 class Report(NamedTuple):
     """How one test went."""
 
@@ -141,6 +161,7 @@ class Report(NamedTuple):
     # If it was traced:
     called: Called | None = None
     recording: Recording | None = None
+    timeline: Timeline | None = None
     last: Lines = {}  # what ran for the last assertion that it reached
     earlier: Lines = {}
     in_children: Sequence[Place] = ()  # in the order of their first visits

@@ -17,8 +17,9 @@ from ..verdicts import UNMEASURED
 from ..wire import LIMIT, PASSED, RAISED, WRONG, Items, Results
 from . import tracing
 from .children import traced_children
-from .messages import CALLS, CLOCKS, LINES, Limit, Place, Report, Running, Trial
+from .messages import CALLS, CLOCKS, LINES, TIMELINE, Limit, Place, Report, Running, Trial
 from .session import Session
+from .timeline import Follower
 
 READING_SECONDS = 20.0  # for a test's errors, whose objects may run the program's code
 IMPATIENT_SHARE = 0.15  # of its limit, for a test that follows several which did not end
@@ -34,7 +35,9 @@ class Runs:
         self._fixtures: dict[str, set[Place]] = {}
         session.time.watching = request.trace == CLOCKS
         # From now on, since a pool's thread may start before the test that it serves.
-        threading.settrace(session.driver.on_thread_call if request.trace in (LINES, CALLS) else None)
+        threading.settrace(
+            session.driver.on_thread_call if request.trace in (LINES, CALLS, TIMELINE) else None
+        )
 
     def together(self, group: Items[Trial]) -> Results[Report]:
         """The tests share their state and fixtures, as in a plain run."""
@@ -59,9 +62,13 @@ class Runs:
         session, server, trace = self._session, self._session.server, self._request.trace
         test = session.driver.items.get(trial.nodeid)
         calls = tracing.Calls(session.sources, self._fixtures, getattr(test, "fixturenames", ()))
-        watcher = self._lines(trial, test) if trace == LINES else calls if trace == CALLS else None
+        watcher: tracing.Calls | tracing.Lines | Follower | None = calls if trace == CALLS else None
+        if trace == LINES:
+            watcher = self._lines(trial, test)
+        elif trace == TIMELINE:
+            watcher = Follower(session.sources, self._request.statements, trial.events)
         skipped, session.time.saw_true_clock = session.time.skipped, False
-        session.driver.trace_past_failure = trace != LINES
+        session.driver.trace_past_failure = trace not in (LINES, TIMELINE)
         visits = []
         with contextlib.ExitStack() as stack:
             session.driver.wide_fixture = functools.partial(self._wide_fixture, calls)

@@ -49,8 +49,8 @@ class Session:
         self._denied_skips: dict[str, str] = {}  # by the reason that a test gave for a skip after each
         self._watched: set[str] = set()
 
-    def start(self, work: Callable[[], T], watch: bool = True) -> T:
-        """Collect, and call `work` once, from inside pytest if it gets that far."""
+    def start(self, work: Callable[[], T], watch: bool = True, cases: Iterable[str] = ()) -> T:
+        """Collect, and call `work` once, from inside pytest if it gets that far. It needs only `cases`."""
         unseeded = random.getstate()
         results: list[T] = []
         faults: list[BaseException] = []
@@ -64,7 +64,7 @@ class Session:
             except BaseException as fault:  # pytest would take it for its own, and hide it
                 faults.append(fault)
 
-        self.driver = Driver(self.sources, once, self._importing)
+        self.driver = Driver(self.sources, once, self._importing, cases)
         if watch:
             self.imports.start()
             threading.settrace(self.driver.on_thread_call)  # one that starts now may serve the tests

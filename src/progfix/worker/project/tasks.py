@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any, TypeVar
 
 from .. import syntax
@@ -143,9 +144,9 @@ class Cold:
                 session.reset_objects()
             return [(item, each._replace(imported=session.imports.lines)) for item, each in results]
 
-        item, first = items[0]
+        (item, first), cases = items[0], [each.nodeid for _, each in items]
         with circumstances.entered(first.circumstance, self._sources):
-            *most, last = self._in_session(request.staging, item, {}, work, request.trace == LINES)
+            *most, last = self._in_session(request.staging, item, {}, work, cases, request.trace == LINES)
         yield from most
         self._server.spent = True
         yield last
@@ -167,7 +168,7 @@ class Cold:
             def work(session: Session, item: int = item, candidate: Candidate = candidate) -> Verdict:
                 return Validation(session, request).judge(item, candidate, request.everything).verdict()
 
-            verdict = self._in_session(request.staging, item, texts, work, watch=False)
+            verdict = self._in_session(request.staging, item, texts, work, request.everything, watch=False)
             self._server.spent = True
             yield item, verdict
 
@@ -200,6 +201,7 @@ class Cold:
         item: int,
         edited: Mapping[str, str],
         work: Callable[[Session], T],
+        cases: Iterable[str],
         watch: bool,
     ) -> T:
         server = self._server
@@ -207,7 +209,7 @@ class Cold:
         session = Session(server, self._sources)
         session.follow(staging)
         server.arm(item, staging.collect_seconds)
-        result = session.start(lambda: work(session), watch)
+        result = session.start(lambda: work(session), watch, [*cases, *chain(*staging.preludes.values())])
         session.reset_surroundings()
         server.disarm()
         server.spent = False  # the caller sets it before its last result

@@ -1,0 +1,91 @@
+"""Readings of a text in which a merge has left its markers: for each conflict either side, or both."""
+
+from __future__ import annotations
+
+import difflib
+import heapq
+import itertools
+import re
+from collections.abc import Iterator
+
+from progfix.program.mending.mend import GUESS, LIKELY, PLAUSIBLE, POSSIBLE, SURE, Mend, Reading
+
+LINES = r"(?:[^\r\n]*(?:\r\n?+|\n))*?"
+REST = r"(?: [^\r\n]*)?(?:\r\n?+|\n|\Z)"  # of a marker's line
+CONFLICT = re.compile(
+    rf"(?<![^\r\n])<{{7}}{REST}(?P<ours>{LINES})(?:\|{{7}}{REST}(?P<base>{LINES}))?"
+    rf"={{7}}{REST}(?P<theirs>{LINES})>{{7}}{REST}"
+)
+WORD = re.compile(r"""\w+|"[^"\r\n]*"|'[^'\r\n]*'|[=!<>]=|\s+|.""")
+MOST_PLACES = 5  # at which two sides differ; each doubles the ways to blend them
+MOST_READINGS = 200
+ALIKE = 0.6  # two sides with this share of their words in common are versions of one piece of code
+ONE_SIDE = POSSIBLE  # to drop somebody's work is a guess, unless the tests leave no other way
+
+
+def resolutions(text: str) -> Iterator[Reading]:
+    """The likeliest first. They need not compile."""
+    found: list[tuple[float, tuple[Mend, ...]]] = [(0.0, ())]
+    for conflict in reversed(list(CONFLICT.finditer(text))):  # so that no mend moves the next
+        ways: dict[str, Mend] = {}
+        for cost, code, why in sorted(_ways(*conflict.group("ours", "base", "theirs")), key=lambda x: x[0]):
+            ways.setdefault(code, Mend(*conflict.span(), code, cost, f"resolve the conflict with {why}"))
+        longer = ((cost + way.cost, (*mends, way)) for cost, mends in found for way in ways.values())
+        found = heapq.nsmallest(MOST_READINGS, longer, key=lambda each: each[0])
+    for cost, mends in found:
+        resolved = text
+        for mend in mends:
+            resolved = mend.apply(resolved)
+        if mends:
+            yield Reading(resolved, mends, cost)
+
+
+def _ways(ours: str, base: str | None, theirs: str) -> Iterator[tuple[float, str, str]]:
+    yield ONE_SIDE, ours, "the upper side"
+    yield ONE_SIDE, theirs, "the lower side"
+    first, second = WORD.findall(ours), WORD.findall(theirs)
+    matcher = difflib.SequenceMatcher(None, first, second, autojunk=False)
+    added = not base if base is not None else _likeness(first, second) < ALIKE
+    yield (SURE if added else GUESS), ours + theirs, "both sides"
+    yield (LIKELY if added else GUESS), theirs + ours, "both sides, the lower first"
+    if base and (merged := _merged(first, WORD.findall(base), second)) is not None:
+        yield SURE, merged, "the edits of both sides"
+    choices = []
+    for kind, i, j, k, m in matcher.get_opcodes():
+        one, other = "".join(first[i:j]), "".join(second[k:m])
+        choices.append([one] if kind == "equal" else [one, other, *_lists(one, other)])
+    if sum(len(each) > 1 for each in choices) <= MOST_PLACES:
+        for parts in itertools.product(*choices):
+            # Code is more often added than taken out, so the longer part is the likelier edit.
+            dropped = sum(
+                len(part) < max(map(len, each[:2])) for part, each in zip(parts, choices, strict=True)
+            )
+            if (code := "".join(parts)) not in (ours, theirs):
+                yield PLAUSIBLE + SURE * min(dropped, 3), code, "parts of both sides"
+
+
+def _likeness(first: list[str], second: list[str]) -> float:
+    one, other = ([word for word in words if word.strip()] for words in (first, second))
+    return difflib.SequenceMatcher(None, one, other, autojunk=False).ratio()
+
+
+def _lists(one: str, other: str) -> list[str]:
+    """Each side may have added an item to a list."""
+    return [f"{one}, {other}"] if one.strip() and other.strip() and "\n" not in one + other else []
+
+
+def _merged(ours: list[str], base: list[str], theirs: list[str]) -> str | None:
+    """Both sides' edits of the base, word by word. None if they overlap."""
+    edits = {
+        (i, j, "".join(side[k:m])): None
+        for side in (ours, theirs)
+        for kind, i, j, k, m in difflib.SequenceMatcher(None, base, side, autojunk=False).get_opcodes()
+        if kind != "equal"
+    }
+    parts, done = [], 0
+    for start, end, new in sorted(edits, key=lambda each: each[:2]):
+        if start < done:
+            return None
+        parts += [*base[done:start], new]
+        done = end
+    return "".join([*parts, *base[done:]])

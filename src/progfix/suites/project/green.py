@@ -1,0 +1,103 @@
+"""Follow a red test through the code that changed, on a version that passes it and on the variants."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections.abc import Mapping, Sequence
+
+from progfix.core.observation import GreenRun
+from progfix.core.variant import Variant
+from progfix.program import trees
+from progfix.program.revision import compare
+from progfix.suites.project.outline import outline
+from progfix.suites.project.requests import GENEROUS_SECONDS, Requests
+from progfix.suites.project.workers import Workers
+from progfix.worker.layout import Statement
+from progfix.worker.project.messages import TIMELINE, Report, Running, Timeline, Trial
+
+TESTS_TRIED = 4  # a test that came with the change is red at the base too
+VISITS = 3000  # of statements, in one run
+MOST_FILES = 24
+
+
+class Green:
+    """`texts` are that version's, of the files that differ. `files` are those that the red tests run."""
+
+    def __init__(
+        self,
+        original: Variant,
+        texts: Mapping[str, str],
+        failing: Sequence[str],
+        files: Sequence[str],
+        requests: Requests,
+        workers: Workers,
+    ) -> None:
+        self._requests, self._workers = requests, workers
+        self._old = Variant({**original.texts, **texts})
+        self._functions: dict[str, set[str]] = {}
+        self._run: tuple[str, Timeline] | None = None
+        if 0 < len(texts) <= MOST_FILES:
+            with contextlib.suppress(SyntaxError, ValueError):  # of an old text
+                self._functions = _followed(original.texts, texts, files)
+        if self._functions:
+            self._run = self._find(failing[:TESTS_TRIED])
+
+    def _find(self, cases: Sequence[str]) -> tuple[str, Timeline] | None:
+        """Each test runs twice, so that times, paths and the like can be told from what it computes."""
+        reports = self._follow(self._old, [case for case in cases for _ in range(2)])
+        for case, first, second in zip(cases, reports[::2], reports[1::2], strict=True):
+            if first.passed and first.timeline and second.timeline and first.timeline.visits:
+                visits = [
+                    one._replace(values=dict(one.values.items() & other.values.items()))
+                    for one, other in zip(first.timeline.visits, second.timeline.visits, strict=False)
+                    if one[:2] == other[:2]
+                ]
+                steady = [each._replace(values=dict(sorted(each.values.items()))) for each in visits]
+                return case, first.timeline._replace(visits=steady)
+        return None
+
+    def beside(self, variant: Variant) -> GreenRun | None:
+        if not self._run:
+            return None
+        case, green = self._run
+        (report,) = self._follow(variant, [case])
+        texts = {name: self._old.texts[name] for name in self._functions}
+        return report.timeline and GreenRun(case, texts, green, report.timeline, len(green.visits) >= VISITS)
+
+    def _follow(self, variant: Variant, cases: Sequence[str]) -> list[Report]:
+        statements = {name: _within(variant.texts[name], found) for name, found in self._functions.items()}
+        request = Running(self._requests.staging(variant, cases), TIMELINE, statements)
+        trials = [Trial(case, self._requests.limit(case, 0, GENEROUS_SECONDS), VISITS) for case in cases]
+        return list(self._workers.run(request, [trials]))
+
+
+def _followed(now: Mapping[str, str], old: Mapping[str, str], files: Sequence[str]) -> dict[str, set[str]]:
+    """By file, the functions that changed, and those that name anything that did."""
+    names: set[str] = set()
+    for file, text in old.items():
+        before, after = outline(text), outline(now[file])
+        hunks = compare(text, before.tree, now[file], after.tree).hunks
+        for shape, statements in (
+            (before, [each for hunk in hunks for each in hunk.old]),
+            (after, [each for hunk in hunks for each in hunk.new]),
+        ):
+            for each in statements:
+                unit = shape.at(each.lineno)
+                names |= {*unit.name.split(".")[-1:]} if unit else {*map(trees.name_of, trees.targets(each))}
+    if not names - {""}:
+        return {}
+    mention = re.compile(rf"\b(?:{'|'.join(map(re.escape, sorted(names - {''})))})\b")
+    found = {}
+    for file in (each for each in files if mention.search(now[each])):
+        shapes = outline(now[file]), outline(old.get(file, now[file]))
+        found[file] = {
+            unit.name for each in shapes for unit in each.units if mention.search(each.source(unit))
+        }
+    return found
+
+
+def _within(text: str, functions: set[str]) -> dict[int, Statement]:
+    shape = outline(text)
+    lines = (range(each.first_line, each.last_line + 1) for each in shape.units if each.name in functions)
+    return {line: shape.statements[line] for each in lines for line in each if line in shape.statements}
