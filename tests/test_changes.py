@@ -10,7 +10,7 @@ import pytest
 import progfix
 from progfix.core.observation import Observation, Outcome
 from progfix.core.variant import Variant
-from progfix.program import git
+from progfix.program.history import History
 from progfix.program.source import read_source
 from progfix.program.undoing import undone
 from progfix.propose.changes.mechanisms import proposals
@@ -379,7 +379,7 @@ def commit(folder, files):
 
 def committed(folder):
     files = [read_source(path, folder) for path in sorted(folder.rglob("*.py"))]
-    return git.committed({file.name: file for file in files})
+    return History({file.name: file for file in files}).texts("HEAD")
 
 
 def test_head_is_read_for_changed_and_new_files_only(tmp_path):

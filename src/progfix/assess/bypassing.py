@@ -65,6 +65,7 @@ def bypassed(root: Observation, patched: Observation) -> int:
 
 
 def _moved(old: str, new: str) -> dict[int, int]:
-    """Where each unchanged line is now."""
-    blocks = difflib.SequenceMatcher(None, split_lines(old), split_lines(new)).get_matching_blocks()
+    """Where each line is now, if at most its indentation changed."""
+    before, after = ([line.strip() for line in split_lines(text)] for text in (old, new))
+    blocks = difflib.SequenceMatcher(None, before, after).get_matching_blocks()
     return {start + row + 1: to + row + 1 for start, to, size in blocks for row in range(size)}

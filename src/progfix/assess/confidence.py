@@ -12,7 +12,6 @@ from typing import NamedTuple
 from progfix.assess.merits import OF_RIVALS, REASONS, merits
 from progfix.assess.rivals import Jury, Rival
 from progfix.core.results import Confidence
-from progfix.localise.changed import just_written
 
 # By kind. Under pytest, no estimate comes near certainty, so "high" starts where 95% of the
 # undisputed patches were right; and the lucky patches of real projects crowd just under the bar for "low".
@@ -65,7 +64,7 @@ def kind(jury: Jury, rival: Rival) -> str:
     """Under pytest, a patch within the lines that were just written has the change as its reason."""
     if not jury.root.of_tests:
         return "cases"
-    return "change" if rival.places <= just_written(jury.root) else "tests"
+    return "change" if rival.within else "tests"
 
 
 @functools.cache

@@ -30,7 +30,7 @@ EXTRA_EDIT_COST = 1.0  # two slips are rarer than one
 # Some sources take the change for right, and bend the rest of the code to it. That is the less likely story
 # where an edit within the change passes too.
 STRAYING_COST = 1.5
-TOKEN_COST, MOST_TOKENS = 0.35, 4  # so that one token in place of another halves the odds
+TOKEN_COST, MOST_TOKENS = 0.35, 8  # so that one token in place of another halves the odds
 FITTED_STEPS = 3000  # under pytest, a fit through longer runs says too little to trace each patch for it
 PROGRESS_SAMPLE = 24  # cases: enough for a fit
 # Each closer look takes about as long as an easy repair.
@@ -45,7 +45,9 @@ class Rival:
     doubts: tuple[Doubt, ...] = ()
     behaviour: tuple[object, ...] = ()
     undoing: Undoing | None = None
-    strays: bool = False  # the failing cases run lines that were just written, and it edits others
+    # These two are known where the failing tests run lines that were just written.
+    within: bool | None = None  # it edits only those
+    tokens: int = 0  # that it takes out or brings in; the best mend is near to what the user wrote
     # These two are known once it has been traced.
     progress: Progress | None = field(default=None, repr=False)
     bypassed: int | None = None
@@ -68,7 +70,8 @@ class Rival:
     @property
     def score(self) -> float:
         """Lower is likelier."""
-        extra = EXTRA_EDIT_COST * (len(self.slips) - 1) + STRAYING_COST * self.strays
+        extra = EXTRA_EDIT_COST * (len(self.slips) - 1) + STRAYING_COST * (self.within is False)
+        extra += TOKEN_COST * min(self.tokens, MOST_TOKENS)
         return self.finding.cost + extra + sum(doubt.cost for doubt in self.doubts)
 
     @property
@@ -143,7 +146,8 @@ class Jury:
         fresh = [rival for key, rival in new.items() if key not in self._texts]
         if self.root.of_tests and (written := just_written(self.root)):
             for rival in fresh:
-                rival.strays = not rival.places <= written
+                gone, added = luck.tokens_changed(self.root, rival.finding.variant)
+                rival.tokens, rival.within = (gone + added).total(), rival.places <= written
         if self.replays:
             self._try_recorded(self.replays, fresh)
         else:
@@ -235,13 +239,4 @@ class Jury:
         self._sort()
 
     def _sort(self) -> None:
-        """Of patches that mend a change alike, the best is nearest to what the user wrote or had."""
-
-        def order(rival: Rival) -> tuple[float, float]:
-            score = rival.score
-            if self.root.of_tests and just_written(self.root) and not rival.undoing:
-                gone, new = luck.tokens_changed(self.root, rival.finding.variant)
-                score += TOKEN_COST * min((gone + new).total(), MOST_TOKENS)
-            return -round(self.support(rival), 9), score
-
-        self.rivals = sorted(self.rivals, key=order)
+        self.rivals = sorted(self.rivals, key=lambda each: (-round(self.support(each), 9), each.score))

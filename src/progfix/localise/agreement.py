@@ -27,7 +27,6 @@ BRANCHES = ("If", "While", "For", "AsyncFor", "Match", "Return", "Raise", "Break
 class Agreement(NamedTuple):
     shares: Mapping[Place, float] = {}  # the least after each line, from 0 to 1
     partings: tuple[Parting, ...] = ()  # in the order in which they came
-    cleared: frozenset[Place] = frozenset()  # lines after which the whole state agreed, every time
     total: float = 0.0  # how much of the green run was repeated, from 0 to 1
 
 
@@ -73,7 +72,6 @@ class _Alignment:
         self._common = {(file, line): line for (file, _), line in now.items()}
         self._green = _steps(run.green, now)
         self._shares: dict[Place, float] = {}
-        self._doubted: set[Place] = set()
         self._partings: dict[Place, Parting] = {}
         self._agreed = 0.0
 
@@ -89,8 +87,7 @@ class _Alignment:
             elif call.astray:
                 self._note(call, [visit.line], 0.0)
         total = self._agreed / max(sum(map(len, self._green.values())), 1)
-        cleared = frozenset(self._shares.keys() - self._doubted - self._partings.keys())
-        return Agreement(self._shares, (*self._partings.values(),)[:PARTINGS_KEPT], cleared, total)
+        return Agreement(self._shares, (*self._partings.values(),)[:PARTINGS_KEPT], total)
 
     def _compare(self, call: Call, green: list[Step], visit: Visit) -> None:
         statement = syntax.statements(self._texts[call.file])[visit.line]
@@ -135,13 +132,12 @@ class _Alignment:
         self._note(call, call.unchecked, 0.0)
 
     def _part(self, call: Call, line: int, name: str, old: str, new: str) -> None:
-        self._partings.setdefault((call.file, line), Parting(call.file, line, name, *_excerpts(old, new)))
+        if not any(each.name == EXCEPTION for each in self._partings.values()):  # it then goes up the calls
+            self._partings.setdefault((call.file, line), Parting(call.file, line, name, *_excerpts(old, new)))
 
     def _note(self, call: Call, lines: list[int], share: float) -> None:
         for place in ((call.file, line) for line in lines):
             self._shares[place] = min(self._shares.get(place, 1.0), share)
-            if share < 1:
-                self._doubted.add(place)
         call.unchecked = []
 
 
@@ -182,13 +178,11 @@ def _excerpts(old: str, new: str) -> tuple[str, str]:
 
 def partings(observation: Observation) -> Evidence:
     """From 0 to 1. The first counts most."""
-    return {
-        (each.file, each.line): Clue(
-            1 / place, f"{each.name} is {each.new}, and was {each.old} when the test passed"
-        )
-        for place, each in enumerate(agreement(observation).partings, 1)
-    }
+    found = enumerate(agreement(observation).partings, 1)
+    return {(each.file, each.line): Clue(1 / place, _reason(each)) for place, each in found}
 
 
-def cleared(observation: Observation) -> Evidence:
-    return dict.fromkeys(agreement(observation).cleared, Clue(-1.0))
+def _reason(parting: Parting) -> str:
+    if parting.name == EXCEPTION:
+        return f"it raises {parting.new}, and did not when the test passed"
+    return f"{parting.name} is {parting.new}, and was {parting.old} when the test passed"

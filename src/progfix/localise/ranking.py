@@ -61,8 +61,7 @@ PROGRESS_SIGNALS = (
     Weighted(stalls.orphans, 1.5),
     Weighted(regression.straight_losses),
     Weighted(residual.explainers),
-    Weighted(agreement.partings, 2.0),
-    Weighted(agreement.cleared, 1.0),
+    Weighted(agreement.partings, pytest=0.5),
 )
 OTHER_SIGNALS = (
     Weighted(coverage.likelihood, pytest=0.6),

@@ -12,7 +12,7 @@ from progfix.core.variant import Place
 from progfix.propose.editing import Splice, entry
 from progfix.propose.queue import Deferred, Generator
 
-MOST_OFFERS = 40  # for one statement
+MOST_OFFERS = 80  # for one statement
 VOTE_REWARD = 0.5  # for each e-fold in the number of places that suggest one edit; they are not independent
 
 

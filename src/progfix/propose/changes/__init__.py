@@ -9,6 +9,7 @@ from progfix.core.signal import Clue, Evidence
 from progfix.core.source import Context, Entry
 from progfix.core.variant import Place
 from progfix.localise import coverage
+from progfix.localise.changed import just_written
 from progfix.propose.queue import source
 
 MOST_STEPS = 2  # a variant with more edits than this is mostly the search's change, not the user's
@@ -45,12 +46,14 @@ def missed_places(observation: Observation) -> Evidence:
         return {}
     clues: dict[Place, Clue] = {}
     covered = {place: clue.weight for place, clue in coverage.likelihood(observation).items()}
+    written = just_written(observation)
     best = max(covered.values(), default=0.0)
     for _, each in found:
         weight = MISSED_WEIGHT - WEIGHT_PER_COST * each.cost
         for place in ((splice.file, splice.line) for splice in each.splices):
             # Coverage cannot speak for a def or an import, and need not where an error names the gap.
             lift = best - covered.get(place, 0.0) + QUOTED_WEIGHT if each.quoted else 0.0
-            if weight > -QUOTED_WEIGHT * each.quoted:
+            # What is offered within the change is a guess at a slip, and no sign of a place that it missed.
+            if place not in written and weight > -QUOTED_WEIGHT * each.quoted:
                 clues.setdefault(place, Clue(weight + lift, each.why))
     return clues

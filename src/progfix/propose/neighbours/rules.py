@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from progfix.core.source import Context
 from progfix.core.variant import Place
-from progfix.propose.neighbours import blocks, definitions, expressions, statements
+from progfix.localise.changed import just_written
+from progfix.propose.neighbours import blocks, definitions, expressions, statements, usage
 from progfix.propose.neighbours.index import Neighbourhood
 from progfix.propose.offers import Offer
 
@@ -28,6 +29,8 @@ def offers(context: Context, place: Place) -> Iterator[Offer]:
     if (near := neighbourhood(context, file)) and (site := near.home.by_line.get(line)):
         for rule in RULES:
             yield from rule(near, site)
+        if place in just_written(context.observation):
+            yield from usage.fillings(site)
 
 
 def neighbourhood(context: Context, file: str) -> Neighbourhood | None:

@@ -57,7 +57,7 @@ class Earlier:
         """Whether the change brings one of these tests, or alters how one does."""
         if not self.old_texts:
             return False
-        before = self.reports(limits, cold=any(map(_is_uncollected, red.values())))
+        before = self.reports(limits)
         return len(self.unchanged(red)) < len(red) or any(
             not fail_alike(each, red[case]) for case, each in before.items()
         )
@@ -66,15 +66,11 @@ class Earlier:
         self, commits: list[str], red: Mapping[str, Report], limits: Mapping[str, Limit]
     ) -> Base | None:
         """Today's tests run on the source of each commit."""
-        clock, trials = self._workers.clock, [Trial(*each) for each in limits.items()]
+        clock = self._workers.clock
 
         @functools.cache
         def state(place: int) -> Hashable:
-            reports = [red[case] for case in limits]
-            if place:
-                texts = self._texts(self._history.texts(commits[place]))
-                staging = self._workers.unpatched._replace(texts=texts, originals=dict.fromkeys(texts, ""))
-                reports = list(self._workers.run(Running(staging, together=True), [trials], cold=True))
+            reports = self._run(self._history.texts(commits[place]), limits) if place else [*red.values()]
             if any(each.passed for each in reports):
                 return GREEN
             if all(map(_is_uncollected, reports)) and not any(map(_is_uncollected, red.values())):
@@ -91,27 +87,16 @@ class Earlier:
             clock.reserve = 0.0
         return turn and self._history.before(commits[turn.green - 1], commits[turn.red], commits[turn.green])
 
-    def _texts(self, texts: Mapping[str, str]) -> dict[str, str]:
-        """Some files turn out to be tests, or not to parse."""
-        return {name: text for name, text in texts.items() if name in self._files}
+    def reports(self, limits: Mapping[str, Limit]) -> dict[str, Report]:
+        """How these tests do at the base, if that differs."""
+        return dict(zip(limits, self._run(self.old_texts, limits), strict=True)) if self.old_texts else {}
 
-    def reports(self, limits: Mapping[str, Limit], cold: bool = False) -> dict[str, Report]:
-        """How these tests do at the base, if that differs. A collector needs a cold worker."""
-        texts = self._texts(self.old_texts)
-        if not (limits and texts):
-            return {}
-        try:
-            cuts = {name: outline(text).cuts for name, text in texts.items()}
-        except (SyntaxError, ValueError):
-            return {}
-        originals = {name: self._files[name].text for name in texts}
-        staging = self._workers.unpatched._replace(
-            texts=texts, originals=originals, cuts=cuts, failing=list(limits), children=True
-        )
+    def _run(self, old_texts: Mapping[str, str], limits: Mapping[str, Limit]) -> list[Report]:
+        """In a new session, since tests may hold objects that today's source made as they were collected."""
+        texts = {name: text for name, text in old_texts.items() if name in self._files}
+        staging = self._workers.unpatched._replace(texts=texts, originals=dict.fromkeys(texts, ""))
         trials = [Trial(*each) for each in limits.items()]
-        return dict(
-            zip(limits, self._workers.run(Running(staging, together=True), [trials], cold), strict=True)
-        )
+        return list(self._workers.run(Running(staging, together=True), [trials], cold=True)) if trials else []
 
     def unchanged(self, red: Mapping[str, Report]) -> list[str]:
         """The tests that the base holds as they are, with the helpers and the data beside them."""

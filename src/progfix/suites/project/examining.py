@@ -140,7 +140,7 @@ class Examiner:
         limits = {
             case: self._limit_to_repeat(case) for case in self._earlier.unchanged(red) if case not in touched
         }
-        for case, before in self._earlier.reports(limits, cold=bool(tests.uncollected)).items():
+        for case, before in self._earlier.reports(limits).items():
             if fail_alike(before, red[case]):
                 tests.old.append(case)
 

@@ -7,16 +7,18 @@ import re
 from collections.abc import Mapping, Sequence
 
 from progfix.core.observation import GreenRun
+from progfix.core.sampling import spread
 from progfix.core.variant import Variant
 from progfix.program import trees
 from progfix.program.revision import compare
 from progfix.suites.project.outline import outline
-from progfix.suites.project.requests import GENEROUS_SECONDS, Requests
+from progfix.suites.project.requests import Requests
 from progfix.suites.project.workers import Workers
 from progfix.worker.layout import Statement
 from progfix.worker.project.messages import TIMELINE, Report, Running, Timeline, Trial
 
-TESTS_TRIED = 4  # a test that came with the change is red at the base too
+TESTS_TRIED = 2  # a test that came with the change is red at the base too
+FOLLOWING_SECONDS = 0.2  # beyond the red run's; a longer test is not worth three more runs
 VISITS = 3000  # of statements, in one run
 MOST_FILES = 24
 
@@ -41,13 +43,15 @@ class Green:
             with contextlib.suppress(SyntaxError, ValueError):  # of an old text
                 self._functions = _followed(original.texts, texts, files)
         if self._functions:
-            self._run = self._find(failing[:TESTS_TRIED])
+            self._run = self._find(spread(failing, TESTS_TRIED))
 
     def _find(self, cases: Sequence[str]) -> tuple[str, Timeline] | None:
-        """Each test runs twice, so that times, paths and the like can be told from what it computes."""
-        reports = self._follow(self._old, [case for case in cases for _ in range(2)])
-        for case, first, second in zip(cases, reports[::2], reports[1::2], strict=True):
-            if first.passed and first.timeline and second.timeline and first.timeline.visits:
+        """The test runs twice, so that times, paths and the like can be told from what it computes."""
+        for case in cases:
+            first = self._follow(self._old, case)
+            if not (first.passed and first.timeline and first.timeline.visits):
+                continue
+            if (second := self._follow(self._old, case)).timeline:
                 visits = [
                     one._replace(values=dict(one.values.items() & other.values.items()))
                     for one, other in zip(first.timeline.visits, second.timeline.visits, strict=False)
@@ -61,15 +65,15 @@ class Green:
         if not self._run:
             return None
         case, green = self._run
-        (report,) = self._follow(variant, [case])
+        report = self._follow(variant, case)
         texts = {name: self._old.texts[name] for name in self._functions}
         return report.timeline and GreenRun(case, texts, green, report.timeline, len(green.visits) >= VISITS)
 
-    def _follow(self, variant: Variant, cases: Sequence[str]) -> list[Report]:
+    def _follow(self, variant: Variant, case: str) -> Report:
         statements = {name: _within(variant.texts[name], found) for name, found in self._functions.items()}
-        request = Running(self._requests.staging(variant, cases), TIMELINE, statements)
-        trials = [Trial(case, self._requests.limit(case, 0, GENEROUS_SECONDS), VISITS) for case in cases]
-        return list(self._workers.run(request, [trials]))
+        request = Running(self._requests.staging(variant, [case]), TIMELINE, statements)
+        trial = Trial(case, self._requests.limit(case, 0, FOLLOWING_SECONDS), VISITS)
+        return next(self._workers.run(request, [[trial]]))
 
 
 def _followed(now: Mapping[str, str], old: Mapping[str, str], files: Sequence[str]) -> dict[str, set[str]]:

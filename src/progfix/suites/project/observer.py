@@ -59,13 +59,14 @@ class Observer:
         names = self._suspected_files(variant, failing, imported)
         outlines = {name: outline(variant.texts[name]) for name in names}
         at_import, seen = evidence.ImportLines(outlines, imported), replies.Types()
+        changed = self._changed_at_import(variant, at_import)
         outcomes, ran = [], []
         tables: set[Place] = set()
         for case, each in reports.items():
             traces = seen.traces(each.recording)
             traces = {name: trace for name, trace in traces.items() if name in outlines}
             traces = evidence.with_visits(traces, outlines, each.in_children)
-            places = at_import.used_by(traces, each.names)
+            places = at_import.used_by(traces, each.names) | changed
             if not each.passed:
                 if case in self._baseline.uncollected or not (traces or places):
                     places = at_import.everything
@@ -83,6 +84,18 @@ class Observer:
         found = (seen.kinds, seen.attributes, material, hints, self._old_texts, self._baseline.reference)
         green = self._green.beside(variant) if failing else None
         return Observation(variant, outcomes, statements, *found, green), reports
+
+    def _changed_at_import(self, variant: Variant, ran: evidence.ImportLines) -> set[Place]:
+        """A decorator or a factory runs as tests are collected, and any of them may use what it made."""
+        shapes = {
+            name: outline(variant.texts[name]) for name in self._old_texts.keys() & dict(ran.everything)
+        }
+        return {
+            (name, line)
+            for name, line in ran.everything
+            if name in shapes and shapes[name].statements[line].function
+            if shapes[name].text(shapes[name].statements[line]) not in self._old_texts[name]
+        }
 
     @functools.cached_property
     def _green(self) -> Green:
@@ -163,6 +176,7 @@ class Observer:
                 for name, path in paths.items()
             }
             more = [name for name, stem in stems.items() if stem in words][:NEIGHBOURS]
+        more += [name for name in imported if name in self._old_texts][:NEIGHBOURS]
         return [name for name in dict.fromkeys([*ran, *more]) if self._baseline.parses(name)]
 
     def _import_lines(self, variant: Variant) -> Mapping[str, set[int]]:

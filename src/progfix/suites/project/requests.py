@@ -133,8 +133,8 @@ class Requests:
         base = {case: each.measure for case, each in latest.items() if not each.passed}
         first = reports[failing[0]] if failing else None
         screen = None
-        if first and first.import_statement and failing[0] in baseline.uncollected:
-            screen = FailedImport(first.import_statement, first.shown)
+        if first and first.test and failing[0] in baseline.uncollected:
+            screen = FailedImport(first.test.path, first.shown, first.measure.reach)
         # A candidate that needs more time, or a test that leaves state behind, needs a run of its own.
         sharing = bool(failing) and not (chance or baseline.lingering)
         return Validating(

@@ -36,6 +36,7 @@ CHILD_EFFORT = COLD_EFFORT / 4  # of starting another Python
 BATCH_EFFORT, SMALLEST_BATCH, LARGEST_BATCH = 8000, 24, 200  # a batch pays for one fork and one snapshot
 FORKED_BATCH, SITES_PER_BATCH = 60, 4
 CHANCE_SLOWDOWN = 4
+SCREENED_BATCH = 12  # of candidates that each try an import, which the unedited code does too
 TESTS_COSTED = 3  # most candidates meet no more
 REPLAYING_SECONDS = 3.0  # with less left, the time is better spent on the search
 UNJUDGED = Verdict(LIMIT, RUN)
@@ -162,7 +163,9 @@ class ProjectSuite:
         reports = self._reports[variant.steps]
         request, items = self._requests.validation(variant, reports, failing, candidates, chance, survey)
         if workers.stay_cold:
-            judged = workers.cold.run(VALIDATE, request, pool.batches(items, 1))
+            judged = workers.cold.run(
+                VALIDATE, request, pool.batches(items, SCREENED_BATCH if request.failed_import else 1)
+            )
             return (replies.verdict(reply or UNJUDGED) for reply in judged)
         # Sizes do not depend on the number of workers, so that verdicts cannot either.
         affordable = BATCH_EFFORT / self.effort(observation) / CHANCE_SLOWDOWN**chance

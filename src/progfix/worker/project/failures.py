@@ -178,11 +178,6 @@ class Inspection:
             return linecache.getline(frame.f_code.co_filename, line).strip()
         return " ".join(map(str.strip, ast.unparse(node).splitlines()))[:LONGEST_MESSAGE]
 
-    def import_statement(self) -> str:
-        node = statement_at(self.in_tests[-1][0].f_code, self.in_tests[-1][1]) if self.in_tests else None
-        absolute = isinstance(node, ast.Import) or (isinstance(node, ast.ImportFrom) and not node.level)
-        return ast.unparse(node) if node and absolute else ""
-
     def similar_module(self, missing: str) -> str:
         """A module that the source may have meant, or "" if a library is more likely missing."""
         local = [frame.f_code.co_filename for frame, _ in self.frames]

@@ -182,7 +182,6 @@ class Report(NamedTuple):
     denial: str = ""
     missing: str | None = None  # a module that could not be found
     similar: str = ""  # a module that the source may have meant instead
-    import_statement: str = ""  # the failing statement of the tests, if it can be run alone
     unparsed: str | None = None  # a source file that Python rejected
     fixture: str | None = None  # a fixture that could not be found
 
@@ -249,8 +248,9 @@ class Candidate(NamedTuple):
 
 
 class FailedImport(NamedTuple):
-    statement: str
+    path: str  # of a test file or a conftest file, in the user's own folder
     shown: str
+    reach: tuple[int, ...]
 
 
 class Validating(NamedTuple):

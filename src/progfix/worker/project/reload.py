@@ -78,7 +78,9 @@ class Reload:
         if any(base.__module__ in self._modules for base in cls.__mro__):
             return True
         if type(value) is FunctionType:
-            return value.__module__ in self._modules
+            return value.__globals__.get("__name__") in self._modules  # a wrapper takes another's __module__
+        if depth and issubclass(type(value), type):
+            return any(self._is_old(each, depth - 1) for each in vars(value).values())
         if depth and type(value) in (list, tuple, dict):
             inner = itertools.islice(value.values() if type(value) is dict else value, HELD_ITEMS)
             return any(self._is_old(each, depth - 1) for each in inner)

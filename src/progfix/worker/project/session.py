@@ -260,7 +260,6 @@ class Session:
             denial=result.denial,
             missing=missing,
             similar=found.similar_module(missing) if missing else "",
-            import_statement=found.import_statement(),
             unparsed=self.sources.name(error.filename or "") if isinstance(error, SyntaxError) else None,
             fixture=getattr(error, "argname", None) if type(error).__name__ == "FixtureLookupError" else None,
         )

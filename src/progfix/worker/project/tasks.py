@@ -17,7 +17,7 @@ from .confirm import Confirmation
 from .messages import LINES, Candidate, Confirmed, Confirming, Report, Running, Staging, Trial, Validating
 from .preload import Bytecode
 from .running import Runs
-from .screening import still_fails
+from .screening import AS_BEFORE, NO_FURTHER, try_import
 from .session import Session
 from .sites import STEER, Found, Site
 from .sources import Sources
@@ -152,23 +152,25 @@ class Cold:
         yield last
 
     def validate(self, request: Validating, items: Items[Candidate]) -> Results[Verdict | None]:
+        """A session uses up its runner, so those that need one come last."""
+        hopeful: dict[int, dict[str, str]] = {}
+        screens = len(items) > 1 and self._try_import(request, items[0][0], {}) == AS_BEFORE
         for item, candidate in items:
             texts = {edit.file: applied(edit, request.staging.texts) for edit in candidate.edits}
-            try:
-                for name, text in texts.items():
-                    syntax.compiled(text, name)
-            except syntax.Uncompilable:
-                yield item, DOES_NOT_COMPILE
-                continue
-
-            if self._is_screened_out(request, item, texts):
+            if screens and self._try_import(request, item, texts) in (AS_BEFORE, NO_FURTHER):
                 yield item, Verdict(WRONG, RUN)
-                continue
+            elif not all(_compiles(name, text) for name, text in texts.items()):
+                yield item, DOES_NOT_COMPILE
+            else:
+                hopeful[item] = texts
+        for item, candidate in (each for each in items if each[0] in hopeful):
 
             def work(session: Session, item: int = item, candidate: Candidate = candidate) -> Verdict:
                 return Validation(session, request).judge(item, candidate, request.everything).verdict()
 
-            verdict = self._in_session(request.staging, item, texts, work, request.everything, watch=False)
+            self._server.mirror.lay_out()  # only the forks knew what they wrote
+            self._sources.enter()
+            verdict = self._in_session(request.staging, item, hopeful[item], work, request.everything, False)
             self._server.spent = True
             yield item, verdict
 
@@ -177,20 +179,19 @@ class Cold:
         self._sources.write(request.texts)
         yield item, Confirmation(self._server, self._sources, item, request).run()
 
-    def _is_screened_out(self, request: Validating, item: int, edited: Mapping[str, str]) -> bool:
+    def _try_import(self, request: Validating, item: int, edited: Mapping[str, str]) -> int:
         server = self._server
         if not (request.failed_import and server.forks):
-            return False
+            return 0
         self._write(request.staging, edited)
         server.arm(item, request.staging.collect_seconds)
-        fails = still_fails(server, self._sources, request.failed_import, request.survey)
+        status = try_import(server, self._sources, request.failed_import)
         server.disarm()
         server.guard.active = False
         self._sources.restore()
-        server.mirror.lay_out()  # only the fork knew what it wrote
         self._sources.enter()
         server.guard.start_afresh()
-        return fails
+        return status
 
     def _write(self, staging: Staging, edited: Mapping[str, str]) -> None:
         self._sources.write({**{name: staging.texts[name] for name in staging.originals}, **edited})
@@ -214,3 +215,11 @@ class Cold:
         server.disarm()
         server.spent = False  # the caller sets it before its last result
         return result
+
+
+def _compiles(name: str, text: str) -> bool:
+    try:
+        syntax.compiled(text, name)
+    except syntax.Uncompilable:
+        return False
+    return True
