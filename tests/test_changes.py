@@ -10,6 +10,7 @@ import pytest
 import progfix
 from progfix.core.observation import Observation, Outcome
 from progfix.core.variant import Variant
+from progfix.program import git
 from progfix.program.history import History
 from progfix.program.source import read_source
 from progfix.program.undoing import undone

@@ -17,6 +17,7 @@ from progfix.search.setting import Setting
 # After the first passing patch the search goes on until its frontier is this much dearer than the
 # best, or until it has decided so many more candidates. Neither depends on a clock.
 MARGIN_IF_SURE, MARGIN_IF_UNSURE, MARGIN_IF_UNDECIDED = 1.5, 2.5, 4.5
+MARGIN_WITHIN_CHANGE = 1.0
 FURTHER_IF_SURE, FURTHER_IF_UNSURE, FURTHER_IF_DOUBTFUL = 200, 6000, 60_000
 # With no --budget, the search ends after so many candidates, or at this cost.
 # Hardly any repair in the benchmarks comes later.
@@ -145,6 +146,9 @@ class Acceptance:
         if self._options.first or self._trusting:
             return jury.progress(best).monotone or search.spent - self._spent_at_first > FURTHER_IF_SURE
         odds, further = confidence.odds(jury, best), search.spent - self._spent_at_first
+        if best.within:  # dearer rivals would be too far from what the user wrote to win
+            enough = FURTHER_IF_UNSURE if odds >= confidence.MEDIUM else FURTHER_IF_DOUBTFUL
+            return search.frontier > best.score + MARGIN_WITHIN_CHANGE or further > enough
         if odds < confidence.MEDIUM:
             is_settled = jury.root.of_tests and search.frontier > best.score + MARGIN_IF_UNDECIDED
             return is_settled or further > FURTHER_IF_DOUBTFUL

@@ -30,7 +30,7 @@ EXTRA_EDIT_COST = 1.0  # two slips are rarer than one
 # Some sources take the change for right, and bend the rest of the code to it. That is the less likely story
 # where an edit within the change passes too.
 STRAYING_COST = 1.5
-TOKEN_COST, MOST_TOKENS = 0.35, 8  # so that one token in place of another halves the odds
+TOKEN_COST, MOST_TOKENS = 0.35, 12  # so that one token in place of another halves the odds
 FITTED_STEPS = 3000  # under pytest, a fit through longer runs says too little to trace each patch for it
 PROGRESS_SAMPLE = 24  # cases: enough for a fit
 # Each closer look takes about as long as an easy repair.
@@ -231,7 +231,7 @@ class Jury:
     def trace(self, rival: Rival) -> None:
         """Learn what only a trace of the patch can show. That can only lower the confidence in it."""
         self.progress(rival)
-        if rival.bypassed is None and any(bypassing.expected_again(self.root).values()):
+        if rival.bypassed is None and not rival.within and any(bypassing.expected_again(self.root).values()):
             rival.bypassed = bypassing.bypassed(self.root, self._suite.observe(rival.finding.variant, 0))
 
     def dismiss(self, *rivals: Rival) -> None:

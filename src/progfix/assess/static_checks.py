@@ -13,11 +13,12 @@ from progfix.core.variant import Variant
 from progfix.localise.flow import liveness
 from progfix.program.scopes import function_scopes, module_scope
 from progfix.program.syntax import parse, statements
+from progfix.program.trees import EXITS
 from progfix.worker import layout
 
 # What each sign adds to a patch's cost. A patch that removes the sign from the program earns half.
 IGNORED_INPUT, UNREAD_VARIABLE, SKIPPED_ITEM, SET_ORDER = 3.5, 1.5, 3.5, 3.0
-DEAD_STORE = 1.5
+DEAD_STORE, UNREACHABLE = 1.5, 3.5
 STILL_THERE_SHARE = 0.4
 SPECIAL_CASE = 9.0  # `if n == 7: return 3` only learns a case by heart
 UNUSED_BY_CUSTOM = {"_", "self", "cls"}
@@ -117,10 +118,20 @@ def _signs(text: str) -> list[Doubt]:
     for node in everything:
         if isinstance(node, ast.For | ast.comprehension):
             found += _skipped(node, everything)
+        found += _idle(node)
         source = _argument(node, "list", "tuple") or getattr(node, "iter", None)
         if source and _argument(source, "set") and orderless.isdisjoint((node, source)):
             found.append(Doubt(SET_ORDER, "It relies on the order of a set.", "set order"))
     return found
+
+
+def _idle(node: ast.AST) -> Iterator[Doubt]:
+    match node:
+        case ast.Assign([ast.Name(name)], ast.Name(other)) if name == other:
+            yield Doubt(DEAD_STORE, f"It assigns {name} to itself.", "idle")
+    for block in (getattr(node, field, None) for field in ("body", "orelse")):
+        if isinstance(block, list) and any(isinstance(each, EXITS) for each in block[:-1]):
+            yield Doubt(UNREACHABLE, "It leaves code that can never run.", "unreachable")
 
 
 def _argument(node: ast.AST, *names: str) -> ast.expr | None:

@@ -54,12 +54,22 @@ class History:
             return {}
         return {name: (raw or b"").decode(self._files[name].encoding, "replace") for name, raw in old.items()}
 
-    def commits(self, revision: str) -> list[str]:
-        """Those that changed Python code, along first parents from this one back."""
-        return self._ask("rev-list", "--first-parent", revision, "--", "*.py").split()
+    def commits(self, revision: str, test: Path, word: str) -> list[str]:
+        """From a revision back to the commit that brought a word into a test's file, along first parents.
+
+        Only those that changed Python code are among them, and that last one.
+        """
+        search = "log", "--first-parent", "--no-show-signature", "--no-textconv", "--format=%H"
+        found = self._ask(*search, *[f"-S{word}"] * bool(word), revision, "--", f":(literal){test}").split()
+        if not found:
+            return []
+        later = self._ask("rev-list", "--first-parent", revision, f"^{found[-1]}", "--", "*.py")
+        return [*later.split(), found[-1]]
 
     def before(self, first: str, last: str, green: str) -> Base:
         """The base for the commits from `first` to `last`. Later edits stay in it, where they can."""
+        if not self._ask("rev-parse", "--verify", green):  # before the first commit
+            return Base()
         old, new = self.texts(green), self.texts(last)
         texts = {}
         for name in sorted(old.keys() | new.keys()):
@@ -67,7 +77,7 @@ class History:
             if (text := _reverted(old.get(name, now), new.get(name, now), now)) != now:
                 texts[name] = text
         where = self.title(last) if first == last else f"one of {self.title(first)} to {self.title(last)}"
-        return Base(green, texts, f"The tests turned red at {where}, so that counts as your change.")
+        return Base(green, texts, f"The tests have been red since {where}, so that counts as your change.")
 
     def title(self, commit: str) -> str:
         return self._ask("log", "-1", "--no-show-signature", '--format=commit %h "%s"', commit, "--")

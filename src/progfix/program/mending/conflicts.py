@@ -8,7 +8,7 @@ import itertools
 import re
 from collections.abc import Iterator
 
-from progfix.program.mending.mend import GUESS, LIKELY, PLAUSIBLE, POSSIBLE, SURE, Mend, Reading
+from progfix.program.mending.mend import GUESS, POSSIBLE, SURE, Mend, Reading
 
 LINES = r"(?:[^\r\n]*(?:\r\n?+|\n))*?"
 REST = r"(?: [^\r\n]*)?(?:\r\n?+|\n|\Z)"  # of a marker's line
@@ -20,7 +20,9 @@ WORD = re.compile(r"""\w+|"[^"\r\n]*"|'[^'\r\n]*'|[=!<>]=|\s+|.""")
 MOST_PLACES = 5  # at which two sides differ; each doubles the ways to blend them
 MOST_READINGS = 200
 ALIKE = 0.6  # two sides with this share of their words in common are versions of one piece of code
-ONE_SIDE = POSSIBLE  # to drop somebody's work is a guess, unless the tests leave no other way
+# Each of these is a guess. They lie so close that any two which pass cast doubt on each other.
+BLEND, DROPPED_PART, ONE_SIDE = POSSIBLE, 0.2, POSSIBLE + 0.8
+EXIT = re.compile(r"([ \t]*)(?:return|raise|break|continue)\b")
 
 
 def resolutions(text: str) -> Iterator[Reading]:
@@ -45,15 +47,17 @@ def _ways(ours: str, base: str | None, theirs: str) -> Iterator[tuple[float, str
     yield ONE_SIDE, theirs, "the lower side"
     first, second = WORD.findall(ours), WORD.findall(theirs)
     matcher = difflib.SequenceMatcher(None, first, second, autojunk=False)
-    added = not base if base is not None else _likeness(first, second) < ALIKE
-    yield (SURE if added else GUESS), ours + theirs, "both sides"
-    yield (LIKELY if added else GUESS), theirs + ours, "both sides, the lower first"
+    joined = SURE if base == "" else BLEND if base is None and _likeness(first, second) < ALIKE else GUESS
+    for cost, upper, lower in ((joined, ours, theirs), (joined + SURE, theirs, ours)):
+        if upper and lower and not _cuts_off(upper, lower):
+            yield cost, upper + lower, "both sides"
     if base and (merged := _merged(first, WORD.findall(base), second)) is not None:
         yield SURE, merged, "the edits of both sides"
     choices = []
     for kind, i, j, k, m in matcher.get_opcodes():
         one, other = "".join(first[i:j]), "".join(second[k:m])
-        choices.append([one] if kind == "equal" else [one, other, *_lists(one, other)])
+        is_listed = "".join(first[:i]).rstrip().endswith(",") and one.strip() and other.strip()
+        choices.append([one] if kind == "equal" else [one, other, *[f"{one}, {other}"] * bool(is_listed)])
     if sum(len(each) > 1 for each in choices) <= MOST_PLACES:
         for parts in itertools.product(*choices):
             # Code is more often added than taken out, so the longer part is the likelier edit.
@@ -61,7 +65,7 @@ def _ways(ours: str, base: str | None, theirs: str) -> Iterator[tuple[float, str
                 len(part) < max(map(len, each[:2])) for part, each in zip(parts, choices, strict=True)
             )
             if (code := "".join(parts)) not in (ours, theirs):
-                yield PLAUSIBLE + SURE * min(dropped, 3), code, "parts of both sides"
+                yield BLEND + DROPPED_PART * min(dropped, 3), code, "parts of both sides"
 
 
 def _likeness(first: list[str], second: list[str]) -> float:
@@ -69,9 +73,10 @@ def _likeness(first: list[str], second: list[str]) -> float:
     return difflib.SequenceMatcher(None, one, other, autojunk=False).ratio()
 
 
-def _lists(one: str, other: str) -> list[str]:
-    """Each side may have added an item to a list."""
-    return [f"{one}, {other}"] if one.strip() and other.strip() and "\n" not in one + other else []
+def _cuts_off(upper: str, lower: str) -> bool:
+    """Whether the lower code could never run below the upper."""
+    found = EXIT.match(upper.splitlines()[-1])
+    return bool(found and lower.startswith(found[1]))
 
 
 def _merged(ours: list[str], base: list[str], theirs: list[str]) -> str | None:

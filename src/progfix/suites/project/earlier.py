@@ -45,27 +45,34 @@ class Earlier:
         nearest, fork = self._base, next(self._further, None)
         if fork and not self._explains(red, limits):
             self._adopt(fork)
-        if not (self.touches(called) or (self.old_texts and self._base is nearest and fork)):
-            commits = self._history.commits(self._base.revision)
-            if len(commits) > 1 and not self._explains(red, limits):
-                self._adopt(self._bisect(commits, red, limits) or self._base)
+        is_settled = self.touches(called) or (fork and self._base is nearest)
+        commits = [] if is_settled else self._past(red)
+        if commits and not self._explains(red, limits):
+            found = self._bisect(commits, red, limits)
+            self._adopt(found if found.texts else self._base._replace(note=found.note or self._base.note))
         if self._base.revision == "HEAD" and not self.old_texts and self._history.is_shallow:
             self.notes.append(SHALLOW)
         return self._base is not nearest
+
+    def _past(self, red: Mapping[str, Report]) -> list[str]:
+        """The commits that hold the oldest of these tests."""
+        found = [
+            self._history.commits(self._base.revision, Path(each.test.path), _function(case))
+            for case, each in red.items()
+            if each.test
+        ]
+        return max(found, key=len, default=[])
 
     def _explains(self, red: Mapping[str, Report], limits: Mapping[str, Limit]) -> bool:
         """Whether the change brings one of these tests, or alters how one does."""
         if not self.old_texts:
             return False
-        before = self.reports(limits)
-        return len(self.unchanged(red)) < len(red) or any(
-            not fail_alike(each, red[case]) for case, each in before.items()
-        )
+        if len(self.unchanged(red)) < len(red):
+            return True
+        return not all(fail_alike(each, red[case]) for case, each in self.reports(limits).items())
 
-    def _bisect(
-        self, commits: list[str], red: Mapping[str, Report], limits: Mapping[str, Limit]
-    ) -> Base | None:
-        """Today's tests run on the source of each commit."""
+    def _bisect(self, commits: list[str], red: Mapping[str, Report], limits: Mapping[str, Limit]) -> Base:
+        """Today's tests run on the source of each commit. With no green one, the oldest is the change."""
         clock = self._workers.clock
 
         @functools.cache
@@ -82,10 +89,13 @@ class Earlier:
             turn = last_green(len(commits), state)
         except OutOfTime:
             self._workers.abandon()
-            return self._base._replace(note="The last green version was not found in time; --base names it.")
+            return Base(note="The last green version was not found in time; --base names it.")
         finally:
             clock.reserve = 0.0
-        return turn and self._history.before(commits[turn.green - 1], commits[turn.red], commits[turn.green])
+        if turn:
+            return self._history.before(commits[turn.green - 1], commits[turn.red], commits[turn.green])
+        found = self._history.before(commits[-1], commits[-1], f"{commits[-1]}^")
+        return found if found.texts and not self.old_texts else Base()
 
     def reports(self, limits: Mapping[str, Limit]) -> dict[str, Report]:
         """How these tests do at the base, if that differs."""
@@ -164,6 +174,12 @@ class Earlier:
             files = {str(path): SourceFile(str(path), path, "", "utf-8", path.read_bytes()) for path in small}
             return {Path(name): raw or b"" for name, raw in git.changed(files, self._base.revision).items()}
         return None
+
+
+def _function(case: str) -> str:
+    """The name of a test's function, if it has one."""
+    name = case.partition("[")[0].rpartition("::")[2]
+    return name if name.isidentifier() else ""
 
 
 def fail_alike(one: Report, other: Report) -> bool:

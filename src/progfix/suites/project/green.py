@@ -15,12 +15,16 @@ from progfix.suites.project.outline import outline
 from progfix.suites.project.requests import Requests
 from progfix.suites.project.workers import Workers
 from progfix.worker.layout import Statement
-from progfix.worker.project.messages import TIMELINE, Report, Running, Timeline, Trial
+from progfix.worker.project.messages import RUN, TIMELINE, Report, Running, Timeline, Trial
+from progfix.worker.verdicts import UNMEASURED
+from progfix.worker.wire import LIMIT
 
 TESTS_TRIED = 2  # a test that came with the change is red at the base too
 FOLLOWING_SECONDS = 0.2  # beyond the red run's; a longer test is not worth three more runs
 VISITS = 3000  # of statements, in one run
 MOST_FILES = 24
+COLD_BUDGET = 60  # seconds; with less, the search needs those that new sessions would take
+NOT_FOLLOWED = Report(UNMEASURED[LIMIT])
 
 
 class Green:
@@ -73,7 +77,10 @@ class Green:
         statements = {name: _within(variant.texts[name], found) for name, found in self._functions.items()}
         request = Running(self._requests.staging(variant, [case]), TIMELINE, statements)
         trial = Trial(case, self._requests.limit(case, 0, FOLLOWING_SECONDS), VISITS)
-        return next(self._workers.run(request, [[trial]]))
+        if self._workers.clock.budget >= COLD_BUDGET:
+            return next(self._workers.run(request, [[trial]]))
+        (report,) = self._workers.warm.run(RUN, request, [[trial]])
+        return report if isinstance(report, Report) else NOT_FOLLOWED
 
 
 def _followed(now: Mapping[str, str], old: Mapping[str, str], files: Sequence[str]) -> dict[str, set[str]]:

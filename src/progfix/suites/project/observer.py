@@ -23,7 +23,7 @@ from progfix.worker.wire import LIMIT, WRONG
 
 TRACED_FAILING, TRACED_ENDLESS, TRACED_PASSING = 12, 4, 60
 VALUED_PASSING = 16  # the rest give coverage alone: recording values is most of what tracing costs
-BESIDE_CHANGE = 12  # passing tests, where a change tells more than they do
+BESIDE_CHANGE = 6  # passing tests, where a change tells more than they do
 RECHECKED_FAILING = 36  # of a variant, since some may pass by now
 FAILING_EVENTS, PASSING_EVENTS, ENDLESS_EVENTS = 40_000, 4000, 5000  # statements traced in one test
 PASSING_CALLS = 600_000  # made by all the traced passing tests together
@@ -113,7 +113,7 @@ class Observer:
         failing = failing[: len(failing) - len(endless) + TRACED_ENDLESS]
         most, room = TRACED_FAILING, PASSING_CALLS
         if not self._old_texts.keys().isdisjoint(coverage.files(failing)):
-            most, room, sample = most // 2, room // 4, min(sample, BESIDE_CHANGE)
+            most, room, sample = most // 3, room // 4, min(sample, BESIDE_CHANGE)
         if variant.steps and sample:
             most = RECHECKED_FAILING
         failing = failing[:QUICKEST_FAILING] + spread(failing[QUICKEST_FAILING:], most - QUICKEST_FAILING)
