@@ -31,6 +31,7 @@ from progfix.localise import (
     unfinished,
 )
 from progfix.localise.agreement import agreement
+from progfix.localise.changed import just_written
 from progfix.localise.explanation import explain
 from progfix.localise.fusion import fuse, scaled
 from progfix.localise.methods import DOWNTICKS
@@ -44,7 +45,7 @@ from progfix.worker.wire import PASSED
 # The most that predicates and probing add to a line's log odds, and the weight of the burst's own log odds.
 PREDICATES, PROBING, EDITS = 3.0, 2.0, 1.0
 # Under pytest many edits pass by luck, and a lucky one says nearly as much of its function as of its line.
-# Both were fitted on real bugs in libraries.
+# Both were fitted on real bugs in libraries. On a line that was just written, an edit counts in full.
 LUCKY_EDITS, MENDED_FUNCTION = 0.27, 1.6
 # Candidates, where each costs a call of a small function. Counts, unlike seconds, repeat exactly.
 BURST, SEARCH = 600, 8000
@@ -98,7 +99,10 @@ class Inquiry:
         if method == "fused":
             if observation.of_tests:
                 functions = edits.in_functions(self.trials, shapes.functions(observation))
-                return self._fused([(LUCKY_EDITS, self._effects), (MENDED_FUNCTION, functions)])
+                written = just_written(observation)
+                within = {place: clue for place, clue in self._effects.items() if place in written}
+                known = [(LUCKY_EDITS, self._effects), (EDITS - LUCKY_EDITS, within)]
+                return self._fused([*known, (MENDED_FUNCTION, functions)])
             known = [(EDITS, self._effects)]
             # These two only guess where an edit would help, so a passing edit makes them redundant.
             if not any(trial.passed for trial in self.trials):

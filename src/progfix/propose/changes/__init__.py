@@ -10,6 +10,7 @@ from progfix.core.source import Context, Entry
 from progfix.core.variant import Place
 from progfix.localise import coverage
 from progfix.localise.changed import just_written
+from progfix.propose.changes.costs import UNDO_COST
 from progfix.propose.queue import source
 
 MOST_STEPS = 2  # a variant with more edits than this is mostly the search's change, not the user's
@@ -27,10 +28,13 @@ def finish(context: Context) -> Iterator[Entry]:
     from progfix.propose.editing import entry
 
     for family, each in proposals(observation):
+        cost, first = each.cost, each.splices[0]
+        if family == "undo":  # a cheap one is only as likely as its line
+            cost = min(
+                cost + context.line_costs.get((first.file, first.line), UNDO_COST), max(cost, UNDO_COST)
+            )
         if family == "diff" or context.unpatched:
-            if found := entry(
-                observation.variant.texts, each.splices, each.cost, each.why, family, each.tied
-            ):
+            if found := entry(observation.variant.texts, each.splices, cost, each.why, family, each.tied):
                 yield found
 
 
@@ -48,7 +52,7 @@ def missed_places(observation: Observation) -> Evidence:
     covered = {place: clue.weight for place, clue in coverage.likelihood(observation).items()}
     written = just_written(observation)
     best = max(covered.values(), default=0.0)
-    for _, each in found:
+    for each in (each for family, each in found if family == "diff"):
         weight = MISSED_WEIGHT - WEIGHT_PER_COST * each.cost
         for place in ((splice.file, splice.line) for splice in each.splices):
             # Coverage cannot speak for a def or an import, and need not where an error names the gap.

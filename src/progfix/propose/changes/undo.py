@@ -8,11 +8,10 @@ from collections.abc import Iterator
 
 from progfix.propose.changes import rewriting
 from progfix.propose.changes.change import Change, Proposal, propose
-from progfix.propose.changes.costs import LIKELY, STEP
+from progfix.propose.changes.costs import LIKELY, STEP, UNDO_COST
 from progfix.propose.editing import Splice
 from progfix.propose.precedence import put
 
-UNDO_COST = 9.0  # dearer than every way to finish the change, and than the mutators' likely edits
 VALUE_COST = LIKELY  # if an old value passes, the test may be stale, and no code should be bent to it
 WHY = "this undoes a part of your change"
 

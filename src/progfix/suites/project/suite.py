@@ -92,6 +92,10 @@ class ProjectSuite:
         if not (objection := self._confirmation.objection({}, set())):
             return
         if any(folders := self._project.import_roots()) and not self._confirmation.objection({}, set()):
+            workers.prepare_to_confirm(finds_source=False)
+            if not self._confirmation.objection({}, set()):
+                self._baseline.notes.append(f"In one ordinary run of three {objection}, so it is flaky.")
+                return
             raise InputError(
                 f"under `{python} -m pytest` {objection}, since it cannot import the project from "
                 f"{[*folders[0], *folders[1]][0]}; install the project there, or set pytest's pythonpath"
