@@ -88,6 +88,17 @@ def test_a_test_that_never_passed_points_to_the_commit_that_brought_it(progfix, 
     assert b'"Twice"' in said
 
 
+def test_no_commit_is_blamed_for_a_test_that_fails_only_after_another(progfix, shop):
+    first = (
+        "import shop\n\ndef test_a():\n    shop.LIMIT = 1\n\ndef test_b():\n    assert shop.postage(2) == 5\n"
+    )
+    lay_out(shop.folder, {"test_shop.py": first})
+    shop.commit("More tests")
+    shop.note(2)
+    record = json.loads(progfix("locate", "--json", "--method", "ochiai", cwd=shop.folder).stdout)
+    assert (record["failing"], record["notes"]) == (1, [])
+
+
 def test_a_slip_on_the_branch_is_found_behind_an_innocent_uncommitted_edit(progfix, shop):
     shop.git("switch", "-qc", "topic")
     shop.commit("Slip", SLIP)

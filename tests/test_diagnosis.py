@@ -71,7 +71,7 @@ def test_a_deliberate_change_is_never_undone_and_the_stale_assertion_is_named(pr
 def test_an_uncommitted_slip_is_mended(progfix, tmp_path):
     project(tmp_path, ("gross - rebate", "gross + rebate"))
     run = progfix("repair", "--apply", cwd=tmp_path)
-    assert b"undoes your change at prices.py:5" in run.stderr
+    assert b"undoes your uncommitted change at prices.py:5" in run.stderr
     assert "gross - rebate" in (tmp_path / "prices.py").read_text()
 
 

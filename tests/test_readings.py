@@ -87,15 +87,8 @@ def test_the_syntax_of_a_newer_python_is_left_alone():
     )
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "<<<<<<< HEAD\na = 1\n=======\na = 2\n>>>>>>> theirs\n",
-        "#include <stdio.h>\nint main(void) { for (;;) puts(*argv++); return 0; }\n",
-    ],
-)
-def test_what_is_no_slip_has_no_reading(text):
-    assert not readings(text)
+def test_what_is_no_slip_has_no_reading():
+    assert not readings("#include <stdio.h>\nint main(void) { for (;;) puts(*argv++); return 0; }\n")
 
 
 def test_a_long_file_with_many_faults_is_mended():

@@ -46,7 +46,7 @@ def _skeleton(text: str) -> list[object]:
 
 def note(root: Observation, undo: Undoing, options: Options) -> str:
     where = ", ".join(f"{file}:{line}" for file, line in undo.places)
-    said = f"The mend that was found undoes your change at {where}."
+    said = f"The mend that was found undoes your {'uncommitted ' * root.uncommitted}change at {where}."
     outcome = root.failing[0]
     if not outcome.test or outcome.status != WRONG:
         return said

@@ -73,6 +73,7 @@ class Observation:
     hints: Mapping[tuple[str, int], float] = field(default_factory=dict)
     # The base's text of each editable file that the change touches; "" for a new file.
     old_texts: Mapping[str, str] = field(default_factory=dict)
+    uncommitted: bool = False  # the base is HEAD
     reference: Mapping[str, str] = field(default_factory=dict)  # under pytest, the right texts of some files
     green: GreenRun | None = None
 

@@ -25,6 +25,10 @@ class Base(NamedTuple):
     texts: Mapping[str, str] = {}  # of each file that the change touches; that of a new file is empty
     note: str = ""  # for the user, unless the base is HEAD or their own choice
 
+    @property
+    def is_head(self) -> bool:
+        return self.revision == "HEAD"
+
 
 class History:
     """The change is evidence that nobody asked for, so git's refusals are no errors, but for `--base`."""
@@ -77,7 +81,8 @@ class History:
             if (text := _reverted(old.get(name, now), new.get(name, now), now)) != now:
                 texts[name] = text
         where = self.title(last) if first == last else f"one of {self.title(first)} to {self.title(last)}"
-        return Base(green, texts, f"The tests have been red since {where}, so that counts as your change.")
+        note = f"The tests have been red since {where}, so that counts as your change."
+        return Base(green, texts, note) if texts else Base()
 
     def title(self, commit: str) -> str:
         return self._ask("log", "-1", "--no-show-signature", '--format=commit %h "%s"', commit, "--")

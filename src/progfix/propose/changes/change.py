@@ -58,7 +58,7 @@ class Change:
 
     @functools.cached_property
     def files(self) -> list[ChangedFile]:
-        """A file that does not parse, now or in HEAD, is left out."""
+        """A file that does not parse, now or at the base, is left out."""
         found = []
         for new in self._editors(name for name in self.old_texts if name in self.texts):
             try:

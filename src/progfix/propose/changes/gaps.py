@@ -28,7 +28,7 @@ class Undefined(NamedTuple):
 
 
 class Lost(NamedTuple):
-    """Something that a module or class had in HEAD, and the mentions that now lead nowhere."""
+    """Something that a module or class had at the base, and the mentions that now lead nowhere."""
 
     file: ChangedFile
     name: str

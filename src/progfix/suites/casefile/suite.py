@@ -69,8 +69,8 @@ class CaseSuite:
         """Its cases are calls already."""
 
     @functools.cached_property
-    def _old_texts(self) -> Mapping[str, str]:
-        return next(History(self.files, self._options.base).bases(), Base()).texts
+    def _base(self) -> Base:
+        return next(History(self.files, self._options.base).bases(), Base())
 
     def add(self, case: Case) -> None:
         """Take on one more case, such as an answer from the user or the reference."""
@@ -176,7 +176,14 @@ class CaseSuite:
         ]
         statements = {self.file.name: syntax.statements(text)}
         return Observation(
-            variant, outcomes, statements, seen.kinds, seen.attributes, material, old_texts=self._old_texts
+            variant,
+            outcomes,
+            statements,
+            seen.kinds,
+            seen.attributes,
+            material,
+            old_texts=self._base.texts,
+            uncommitted=self._base.is_head,
         )
 
     def effort(self, observation: Observation) -> float:

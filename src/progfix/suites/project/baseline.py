@@ -58,6 +58,7 @@ class BaselineRun(Knowledge):
         self._examiner = Examiner(self, project, earlier, inventory.variables)
         self._look_for_red(inventory.last_failed, earlier, project.root)
         self.old_texts = {name: text for name, text in earlier.old_texts.items() if name in files}
+        self.uncommitted = earlier.base.is_head
         self.reference = {name: text for name, text in project.reference.items() if name in files}
 
     @property

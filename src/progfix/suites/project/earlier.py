@@ -5,22 +5,20 @@ from __future__ import annotations
 import contextlib
 import functools
 import os
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from progfix.core.errors import OutOfTime
 from progfix.core.files import SourceFile
 from progfix.program import git
 from progfix.program.history import FETCH, Base, History
 from progfix.suites.project import layout
-from progfix.suites.project.bisecting import GREEN, UNIMPORTABLE, last_green
+from progfix.suites.project.bisecting import commits_with, fail_alike, turning_point
 from progfix.suites.project.outline import outline
 from progfix.suites.project.workers import Workers
 from progfix.worker import survey
 from progfix.worker.project.messages import Limit, Place, Report, Running, Trial
 
 MOST_FILES, LARGEST_BYTES = 2000, 1 << 20  # beside the tests; with more, a test's data may be new unseen
-BISECTING_SHARE = 1 / 2  # of the time left; most repairs take far less than the rest
 SHALLOW = f"This clone is shallow, and may lack the last green version; {FETCH}."
 
 
@@ -32,7 +30,7 @@ class Earlier:
         self._adopt(next(self._further, Base()))
 
     def _adopt(self, base: Base) -> None:
-        self._base, self.old_texts = base, base.texts
+        self.base, self.old_texts = base, base.texts
         self.notes = [base.note] if base.note else []
         self._changes = functools.cache(self._find_changes)
 
@@ -42,26 +40,22 @@ class Earlier:
         """Take an earlier base, if these tests were as red at the nearest. `called` are their functions."""
         if self._workers.options.base is not None:
             return False
-        nearest, fork = self._base, next(self._further, None)
+        nearest, fork = self.base, next(self._further, None)
         if fork and not self._explains(red, limits):
             self._adopt(fork)
-        is_settled = self.touches(called) or (fork and self._base is nearest)
-        commits = [] if is_settled else self._past(red)
+        is_settled = self.touches(called) or (fork and self.base is nearest)
+        commits = [] if is_settled else commits_with(red, self._history, self.base.revision)
         if commits and not self._explains(red, limits):
-            found = self._bisect(commits, red, limits)
-            self._adopt(found if found.texts else self._base._replace(note=found.note or self._base.note))
-        if self._base.revision == "HEAD" and not self.old_texts and self._history.is_shallow:
+            found = turning_point(commits, self._history, lambda old: self._run(old, limits), self._workers)
+            if found is None and not self.old_texts:  # the tests never passed
+                found = self._history.before(commits[-1], commits[-1], f"{commits[-1]}^")
+            if found and found.texts:
+                self._adopt(found)
+            elif found and found.note:
+                self.notes.append(found.note)
+        if self.base.is_head and not self.old_texts and self._history.is_shallow:
             self.notes.append(SHALLOW)
-        return self._base is not nearest
-
-    def _past(self, red: Mapping[str, Report]) -> list[str]:
-        """The commits that hold the oldest of these tests."""
-        found = [
-            self._history.commits(self._base.revision, Path(each.test.path), _function(case))
-            for case, each in red.items()
-            if each.test
-        ]
-        return max(found, key=len, default=[])
+        return self.base is not nearest
 
     def _explains(self, red: Mapping[str, Report], limits: Mapping[str, Limit]) -> bool:
         """Whether the change brings one of these tests, or alters how one does."""
@@ -70,32 +64,6 @@ class Earlier:
         if len(self.unchanged(red)) < len(red):
             return True
         return not all(fail_alike(each, red[case]) for case, each in self.reports(limits).items())
-
-    def _bisect(self, commits: list[str], red: Mapping[str, Report], limits: Mapping[str, Limit]) -> Base:
-        """Today's tests run on the source of each commit. With no green one, the oldest is the change."""
-        clock = self._workers.clock
-
-        @functools.cache
-        def state(place: int) -> Hashable:
-            reports = self._run(self._history.texts(commits[place]), limits) if place else [*red.values()]
-            if any(each.passed for each in reports):
-                return GREEN
-            if all(map(_is_uncollected, reports)) and not any(map(_is_uncollected, red.values())):
-                return UNIMPORTABLE
-            return tuple(map(_way_of_failing, reports))
-
-        clock.reserve = (1 - BISECTING_SHARE) * clock.left
-        try:
-            turn = last_green(len(commits), state)
-        except OutOfTime:
-            self._workers.abandon()
-            return Base(note="The last green version was not found in time; --base names it.")
-        finally:
-            clock.reserve = 0.0
-        if turn:
-            return self._history.before(commits[turn.green - 1], commits[turn.red], commits[turn.green])
-        found = self._history.before(commits[-1], commits[-1], f"{commits[-1]}^")
-        return found if found.texts and not self.old_texts else Base()
 
     def reports(self, limits: Mapping[str, Limit]) -> dict[str, Report]:
         """How these tests do at the base, if that differs."""
@@ -172,24 +140,5 @@ class Earlier:
         with contextlib.suppress(OSError, git.GitError):
             small = (path for path in paths if path.is_file() and path.stat().st_size <= LARGEST_BYTES)
             files = {str(path): SourceFile(str(path), path, "", "utf-8", path.read_bytes()) for path in small}
-            return {Path(name): raw or b"" for name, raw in git.changed(files, self._base.revision).items()}
+            return {Path(name): raw or b"" for name, raw in git.changed(files, self.base.revision).items()}
         return None
-
-
-def _function(case: str) -> str:
-    """The name of a test's function, if it has one."""
-    name = case.partition("[")[0].rpartition("::")[2]
-    return name if name.isidentifier() else ""
-
-
-def fail_alike(one: Report, other: Report) -> bool:
-    return _way_of_failing(one) == _way_of_failing(other)
-
-
-def _way_of_failing(report: Report) -> Hashable:
-    """Without the lines of the source at which an import failed, since those move from commit to commit."""
-    return report.status, report.measure.reach[:3]
-
-
-def _is_uncollected(report: Report) -> bool:
-    return report.failed and report.measure.reach[:1] == (0,)

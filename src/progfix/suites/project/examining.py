@@ -6,9 +6,10 @@ import functools
 from collections.abc import Iterator, Sequence
 
 from progfix.suites.project import obstacles
+from progfix.suites.project.bisecting import fail_alike
 from progfix.suites.project.circumstances import Suspects, Suspicion, explained
 from progfix.suites.project.discovery import Project
-from progfix.suites.project.earlier import Earlier, fail_alike
+from progfix.suites.project.earlier import Earlier
 from progfix.suites.project.knowledge import Knowledge
 from progfix.suites.project.preludes import find_prelude
 from progfix.suites.project.workers import KILL_FACTOR

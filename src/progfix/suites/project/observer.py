@@ -81,9 +81,9 @@ class Observer:
         compared = [value for each in failing for value in (each.expected, each.actual)]
         hints = evidence.table_hints(outlines, tables, [*material, *compared]) | evidence.assertion_hints(ran)
         statements = {name: shape.statements for name, shape in outlines.items()}
-        found = (seen.kinds, seen.attributes, material, hints, self._old_texts, self._baseline.reference)
+        found = (seen.kinds, seen.attributes, material, hints, self._old_texts, self._baseline.uncommitted)
         green = self._green.beside(variant) if failing else None
-        return Observation(variant, outcomes, statements, *found, green), reports
+        return Observation(variant, outcomes, statements, *found, self._baseline.reference, green), reports
 
     def _changed_at_import(self, variant: Variant, ran: evidence.ImportLines) -> set[Place]:
         """A decorator or a factory runs as tests are collected, and any of them may use what it made."""
