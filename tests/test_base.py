@@ -108,8 +108,9 @@ def test_a_slip_on_the_branch_is_found_behind_an_innocent_uncommitted_edit(progf
     assert [(each["line"], each["old"], each["new"]) for each in record["partings"][:1]] == [(17, "26", "34")]
 
 
-def test_a_test_that_was_red_at_the_base_is_named_and_the_rest_are_mended(progfix, shop):
-    lay_out(shop.folder, {"test_later.py": "import shop\n\ndef test_refund():\n    assert shop.refund(3)\n"})
+@pytest.mark.parametrize("check", ["shop.refund(3)", "shop.due([], 0) == 'nothing to pay'"])
+def test_a_test_that_was_red_at_the_base_is_named_and_the_rest_are_mended(progfix, shop, check):
+    lay_out(shop.folder, {"test_later.py": f"import shop\n\ndef test_refund():\n    assert {check}\n"})
     shop.commit("Ask for refunds")
     shop.git("switch", "-qc", "topic")
     shop.commit("Slip", SLIP)

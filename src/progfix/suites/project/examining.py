@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 
 from progfix.suites.project import obstacles
 from progfix.suites.project.bisecting import fail_alike
@@ -66,10 +66,7 @@ class Examiner:
         """Once the look for a red test is over, and before the old ones are settled."""
         tests = self._tests
         failing = tests.failing or tests.old
-        ways = {
-            (tests.known[case].status, tests.known[case].stack[-1:], case.partition("::")[0]): case
-            for case in failing
-        }
+        ways = {self._cause(case): case for case in failing}
         red = {case: tests.known[case] for case in list(ways.values())[:BISECTED_TESTS]}
         called = [place for case in failing if case in tests.calls for place in tests.calls[case].functions]
         if red and self._earlier.go_back(red, {case: self._limit_to_repeat(case) for case in red}, called):
@@ -138,12 +135,18 @@ class Examiner:
             for case in red.keys() & tests.calls.keys()
             if self._earlier.touches(tests.calls[case].functions)
         }
+        # The change may be meant to mend those. Where all fail for one cause, none is in another's way.
+        spared = touched if len({self._cause(case) for case in (*tests.failing, *tests.old)}) == 1 else set()
         limits = {
-            case: self._limit_to_repeat(case) for case in self._earlier.unchanged(red) if case not in touched
+            case: self._limit_to_repeat(case) for case in self._earlier.unchanged(red) if case not in spared
         }
         for case, before in self._earlier.reports(limits).items():
-            if fail_alike(before, red[case]):
+            if fail_alike(before, red[case]) and (case not in touched or before.shown == red[case].shown):
                 tests.old.append(case)
+
+    def _cause(self, case: str) -> Hashable:
+        """Equal for tests that raise at one place, or that fail their checks in one file."""
+        return self._tests.known[case].stack[-1:] or case.partition("::")[0]
 
     def _limit_to_repeat(self, case: str) -> Limit:
         seconds = min(REPEAT_SECONDS + BUSY_FACTOR * self._tests.walls[case], self._tests.workers.timeout)
