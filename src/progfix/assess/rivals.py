@@ -31,6 +31,7 @@ EXTRA_EDIT_COST = 1.0  # two slips are rarer than one
 # where an edit within the change passes too.
 STRAYING_COST = 1.5
 TOKEN_COST, MOST_TOKENS = 0.35, 12  # so that one token in place of another halves the odds
+USUAL_TOKENS = 2  # counted for a patch elsewhere: what a change left out may be of any size
 FITTED_STEPS = 3000  # under pytest, a fit through longer runs says too little to trace each patch for it
 PROGRESS_SAMPLE = 24  # cases: enough for a fit
 # Each closer look takes about as long as an easy repair.
@@ -147,7 +148,8 @@ class Jury:
         if self.root.of_tests and (written := just_written(self.root)):
             for rival in fresh:
                 gone, added = luck.tokens_changed(self.root, rival.finding.variant)
-                rival.tokens, rival.within = (gone + added).total(), rival.places <= written
+                rival.within = rival.places <= written
+                rival.tokens = (gone + added).total() if rival.within else USUAL_TOKENS
         if self.replays:
             self._try_recorded(self.replays, fresh)
         else:
