@@ -13,7 +13,7 @@ from progfix.core.results import RankedLine
 from progfix.core.source import Entry
 from progfix.core.suite import Baseline, Verdict
 from progfix.core.variant import Candidate
-from progfix.program.syntax import statements
+from progfix.program.layout import statements_of
 from progfix.propose.queue import source
 from progfix.search.setting import Setting
 from progfix.worker.wire import LIMIT, PASSED, RUN, WRONG
@@ -55,7 +55,7 @@ class MemorySuite:
             Outcome(index, PASSED if passed else WRONG, float(passed), index, traces=traces)
             for index, passed in enumerate(self.results(text))
         ]
-        return Observation(variant, outcomes, {FILE: statements(text)}, {}, {})
+        return Observation(variant, outcomes, {FILE: statements_of(text)}, {}, {})
 
     def observe_each(self, variants, sample):
         return map(self.observe, variants)

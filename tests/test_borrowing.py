@@ -6,7 +6,7 @@ import pytest
 
 import progfix
 from progfix.propose.borrowing.grafts import grafts
-from progfix.propose.editing import editor
+from progfix_mutators.code.editing import editor
 from support import write
 
 # Ways to add up the items above a limit, some of them wrong.

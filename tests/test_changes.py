@@ -15,7 +15,7 @@ from progfix.program.history import History
 from progfix.program.source import read_source
 from progfix.program.undoing import undone
 from progfix.propose.changes.mechanisms import proposals
-from progfix.propose.editing import entry
+from progfix.propose.joining import entry
 from support import write
 
 # Each is a diff: `-` and `+` are the user's change, and `<` and `>` are the part that they missed.

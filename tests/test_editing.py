@@ -5,7 +5,8 @@ import ast
 import pytest
 
 from progfix.core.variant import Variant
-from progfix.propose.editing import Editor, entry
+from progfix.propose.joining import entry
+from progfix_mutators.code.editing import Editor
 
 
 def edited(text, kind, act):

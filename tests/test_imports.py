@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from progfix.propose.editing import editor
-from progfix.propose.imports import Import, add_import, imports, module_name, refer
+from progfix_mutators.code.editing import editor
+from progfix_mutators.code.imports import Import, add_import, imports, module_name, refer
 
 FILES = ["src/shop/__init__.py", "src/shop/api.py", "src/shop/db/__init__.py", "src/shop/db/rows.py"]
 

@@ -15,7 +15,7 @@ from progfix.core.observation import Observation
 from progfix.core.options import Options
 from progfix.core.source import Context
 from progfix.core.variant import Variant
-from progfix.program import syntax
+from progfix.program.layout import statements_of
 from progfix.propose.neighbours import neighbours
 
 AMONG_FIRST = 6
@@ -24,7 +24,7 @@ AMONG_FIRST = 6
 def offered(text, *lines):
     """Each text that is offered for these suspects, with its reason, the cheapest first."""
     variant = Variant({"a.py": text})
-    observation = Observation(variant, [], {"a.py": syntax.statements(text)}, {}, {})
+    observation = Observation(variant, [], {"a.py": statements_of(text)}, {}, {})
     context = Context(observation, {("a.py", line): 0.0 for line in lines}, None, Options(), Clock(math.inf))
     entries = neighbours(context).take(1000, math.inf)
     return [(variant.after(each.candidate).texts["a.py"], each.candidate.edit.why) for each in entries]
@@ -228,7 +228,7 @@ def test_code_that_needs_what_the_suspect_lacks_stays_where_it_is():
 @pytest.mark.parametrize("module", [textwrap, random, ast])
 def test_every_offer_compiles_and_changes_the_text(module):
     text = Path(module.__file__).read_text()
-    lines = random.Random(0).sample(sorted(syntax.statements(text)), 12)
+    lines = random.Random(0).sample(sorted(statements_of(text)), 12)
     found = offered(text, *lines)
     assert found
     for new, why in found[:40]:

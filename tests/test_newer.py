@@ -4,9 +4,9 @@ import ast
 
 import pytest
 
-from progfix.program.newer import lowered
-from progfix.program.scopes import module_scope
-from progfix.program.syntax import statements
+from progfix.program.layout import statements_of
+from progfix_mutators.code.newer import lowered
+from progfix_mutators.code.scopes import module_scope
 
 NEWER = [
     "def first[T](items: list[T]) -> T:\n    return items[wanted]\n",
@@ -29,9 +29,9 @@ def test_every_name_keeps_its_place(text):
     assert len(wanted) == text.count("wanted")
     assert all(lines[each.lineno - 1][each.col_offset : each.end_col_offset] == b"wanted" for each in wanted)
     assert "wanted" in module_scope(text).unbound
-    assert any("wanted" in each.reads for each in statements(text).values())
+    assert any("wanted" in each.reads for each in statements_of(text).values())
 
 
 def test_a_real_error_is_still_one():
     with pytest.raises(SyntaxError):
-        statements("def f[T](x)\n    return x\n")
+        statements_of("def f[T](x)\n    return x\n")

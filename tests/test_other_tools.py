@@ -11,9 +11,9 @@ import pytest
 from progfix import InputError
 from progfix.program import git
 from progfix.program.source import read_source
-from progfix.propose.editing import editor
 from progfix.propose.traps import linter
 from progfix.suites.pool import interpreter
+from progfix_mutators.code.editing import editor
 from progfix_pytest.findings import split
 from support import write
 

@@ -4,8 +4,8 @@ import ast
 
 import pytest
 
-from progfix.propose.editing import Editor
-from progfix.propose.precedence import put
+from progfix_mutators.code.editing import Editor
+from progfix_mutators.code.precedence import put
 
 PLACES = [
     *("X", "y = X", "return X", "f(X)", "f(k=X)", "f(*X)", "[X, y]", "{**X}", "X.y", "X[y]", "X()", "(X).y"),

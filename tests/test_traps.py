@@ -6,9 +6,9 @@ import functools
 import pytest
 
 from progfix import repair
-from progfix.propose.editing import editor
 from progfix.propose.traps.expressions import uncalled
 from progfix.propose.traps.rules import TRAPS
+from progfix_mutators.code.editing import editor
 from projects import lay_out
 from test_errors import side
 

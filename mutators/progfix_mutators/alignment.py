@@ -11,7 +11,7 @@ from collections.abc import Iterator
 import libcst as cst
 
 from progfix_mutators import blocks
-from progfix_mutators.code import Code, level_of, symbol
+from progfix_mutators.expressions import Code, level_of, symbol
 from progfix_mutators.memo import once
 from progfix_mutators.site import Site, Sites
 from progfix_mutators.source import Source, Unparsable

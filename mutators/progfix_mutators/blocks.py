@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from progfix_mutators.code import LAMBDA, Code
 from progfix_mutators.edit import Slot
+from progfix_mutators.expressions import LAMBDA, Code
 from progfix_mutators.site import UNUSABLE, Proposal, Site
 
 JUMPS = (cst.Return, cst.Break, cst.Continue, cst.Raise)

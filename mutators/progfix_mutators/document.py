@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import re
 from collections.abc import Collection, Mapping
 from typing import cast
 
@@ -11,10 +10,9 @@ import libcst as cst
 from libcst.metadata import CodeRange, MetadataWrapper, PositionProvider
 
 from progfix_mutators import kinds
+from progfix_mutators.code.syntax import LINE
 from progfix_mutators.edit import Facts
 from progfix_mutators.outline import Unparsable, outline_of
-
-LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
 class Document:

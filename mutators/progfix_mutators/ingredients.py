@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from progfix_mutators import code as codes
+from progfix_mutators import expressions as codes
 from progfix_mutators import kinds
-from progfix_mutators.code import Code
+from progfix_mutators.expressions import Code
 from progfix_mutators.memo import once, per_place
 from progfix_mutators.ranker import SET_COSTS
 from progfix_mutators.site import Site

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 
 import libcst as cst
 
-from progfix_mutators.code import symbol
+from progfix_mutators.expressions import symbol
 
 NUMBERS = frozenset({"int", "float", "bool"})
 SEQUENCES = frozenset({"list", "tuple", "str", "range", "deque"})

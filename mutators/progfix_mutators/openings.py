@@ -10,7 +10,7 @@ from typing import Any
 import libcst as cst
 
 from progfix_mutators import blocks, constants, ingredients, kinds
-from progfix_mutators import code as codes
+from progfix_mutators import expressions as codes
 from progfix_mutators.edit import Edit, Slot
 from progfix_mutators.ingredients import FEW, NEARBY, PAIRED
 from progfix_mutators.ranker import SET_COSTS

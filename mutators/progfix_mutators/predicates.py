@@ -5,9 +5,9 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator
 
-from progfix_mutators import code as codes
+from progfix_mutators import expressions as codes
 from progfix_mutators import kinds
-from progfix_mutators.code import Code
+from progfix_mutators.expressions import Code
 from progfix_mutators.ingredients import (
     COSTS,
     FEW,

@@ -10,11 +10,11 @@ from typing import Any
 
 import libcst as cst
 
-from progfix_mutators import code as codes
+from progfix_mutators import expressions as codes
 from progfix_mutators import kinds
-from progfix_mutators.code import ATOM, Code
 from progfix_mutators.document import Document
 from progfix_mutators.edit import UNUSABLE, Facts, Proposal, Slot
+from progfix_mutators.expressions import ATOM, Code
 from progfix_mutators.scope import Scope
 
 __all__ = ["UNUSABLE", "Proposal", "Site", "Sites"]

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from progfix_mutators import code as codes
+from progfix_mutators import expressions as codes
 from progfix_mutators import ingredients, kinds
-from progfix_mutators.code import ONE, TWO, ZERO, Code, symbol
 from progfix_mutators.edit import Facts, Proposal
+from progfix_mutators.expressions import ONE, TWO, ZERO, Code, symbol
 from progfix_mutators.families.operands import without
 from progfix_mutators.ranker import RATES, tags
 from progfix_mutators.registry import Example, mutator

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 
 import libcst as cst
 
-from progfix_mutators import code as codes
+from progfix_mutators import expressions as codes
 from progfix_mutators import ingredients, kinds
-from progfix_mutators.code import ONE, ZERO, Code
 from progfix_mutators.edit import Facts, Proposal
+from progfix_mutators.expressions import ONE, ZERO, Code
 from progfix_mutators.families.operands import is_arithmetic
 from progfix_mutators.ingredients import FEW, NEARBY, OFFERED
 from progfix_mutators.ranker import RATES, tags

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from progfix_mutators import code as codes
 from progfix_mutators import constants, ingredients, predicates
-from progfix_mutators.code import ZERO, Code, symbol
+from progfix_mutators import expressions as codes
 from progfix_mutators.edit import Proposal
+from progfix_mutators.expressions import ZERO, Code, symbol
 from progfix_mutators.ingredients import FEW, NEARBY, OFFERED, SHORT
 from progfix_mutators.ranker import tags
 from progfix_mutators.registry import Example, mutator

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import libcst as cst
 
 from progfix_mutators import blocks, ingredients, kinds, predicates
-from progfix_mutators import code as codes
+from progfix_mutators import expressions as codes
 from progfix_mutators.blocks import STATEMENTS
 from progfix_mutators.edit import Facts, Proposal
 from progfix_mutators.families.objects import widened

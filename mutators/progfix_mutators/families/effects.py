@@ -9,9 +9,9 @@ from collections.abc import Collection, Iterator
 import libcst as cst
 
 from progfix_mutators import blocks, ingredients, kinds
-from progfix_mutators import code as codes
-from progfix_mutators.code import Code, symbol
+from progfix_mutators import expressions as codes
 from progfix_mutators.edit import Facts, Proposal
+from progfix_mutators.expressions import Code, symbol
 from progfix_mutators.ranker import tags
 from progfix_mutators.registry import Example, mutator
 from progfix_mutators.site import Site

@@ -8,8 +8,8 @@ import libcst as cst
 
 from progfix_mutators import blocks, ingredients, kinds, predicates
 from progfix_mutators.blocks import STATEMENTS, Gap, filled
-from progfix_mutators.code import Code
 from progfix_mutators.edit import Facts, Proposal, Slot
+from progfix_mutators.expressions import Code
 from progfix_mutators.ingredients import OFFERED
 from progfix_mutators.memo import once
 from progfix_mutators.ranker import RATES, set_cost, tags

@@ -12,10 +12,10 @@ from typing import Any
 
 import libcst as cst
 
-from progfix_mutators import code as codes
 from progfix_mutators import constants, ingredients
-from progfix_mutators.code import Code
+from progfix_mutators import expressions as codes
 from progfix_mutators.edit import Facts, Proposal
+from progfix_mutators.expressions import Code
 from progfix_mutators.ingredients import FEW, NEARBY, OFFERED, SHORT
 from progfix_mutators.memo import once
 from progfix_mutators.ranker import RATES, tags

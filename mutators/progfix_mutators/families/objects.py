@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from progfix_mutators import code as codes
+from progfix_mutators import expressions as codes
 from progfix_mutators import ingredients, kinds
-from progfix_mutators.code import NONE, Code, symbol
 from progfix_mutators.edit import Facts, Proposal
+from progfix_mutators.expressions import NONE, Code, symbol
 from progfix_mutators.families.arguments import appended
 from progfix_mutators.ranker import tags
 from progfix_mutators.registry import Example, mutator

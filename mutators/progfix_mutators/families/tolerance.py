@@ -7,9 +7,9 @@ from collections.abc import Iterator
 import libcst as cst
 
 from progfix_mutators import blocks, constants, ingredients, kinds
-from progfix_mutators import code as codes
-from progfix_mutators.code import NONE, Code
+from progfix_mutators import expressions as codes
 from progfix_mutators.edit import Facts, Proposal
+from progfix_mutators.expressions import NONE, Code
 from progfix_mutators.families.arguments import appended
 from progfix_mutators.ingredients import FEW
 from progfix_mutators.ranker import tags

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator
 
 import libcst as cst
 
-from progfix_mutators import code as codes
 from progfix_mutators import constants, ingredients, kinds
-from progfix_mutators.code import Code
+from progfix_mutators import expressions as codes
 from progfix_mutators.edit import Proposal
+from progfix_mutators.expressions import Code
 from progfix_mutators.families.arguments import appended
 from progfix_mutators.families.objects import widened
 from progfix_mutators.families.tables import with_entry

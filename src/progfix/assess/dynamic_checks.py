@@ -13,9 +13,10 @@ from progfix.core.observation import Observation, Outcome
 from progfix.core.suite import Calls
 from progfix.core.variant import Variant
 from progfix.inputs.similar import trial_inputs
-from progfix.program import syntax
+from progfix.program.layout import statements_of
 from progfix.worker.values import UNSET
 from progfix.worker.wire import LIMIT, RAISED
+from progfix_mutators.code import syntax
 
 INPUTS, FEWEST_INPUTS = 72, 12
 STEP_FACTOR, STEP_SLACK = 8, 700
@@ -142,7 +143,7 @@ class CaseTrial(Trial):
         if not self._traced or any(each.partial for each in outcomes):
             return 0
         reached = {line for each in outcomes for trace in each.traces.values() for line in trace.visits}
-        return len(syntax.statements(text).keys() - reached)
+        return len(statements_of(text).keys() - reached)
 
 
 def crash_doubt(kind: str, cost: float, case: Case, outcome: Outcome, share: float, avoidable: bool) -> Doubt:

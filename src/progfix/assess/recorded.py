@@ -21,9 +21,9 @@ from progfix.core.observation import Observation, Outcome
 from progfix.core.suite import Replays, Reply, Unreplayable
 from progfix.core.variant import Variant
 from progfix.inputs.similar import trial_inputs
-from progfix.program import syntax
 from progfix.worker.values import UNSET
 from progfix.worker.wire import LIMIT, PASSED, RAISED
+from progfix_mutators.code import syntax
 
 INPUTS = 48
 DISAGREES = NEW_CRASH  # either breaks what worked

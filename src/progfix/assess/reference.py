@@ -22,11 +22,11 @@ from progfix.inputs.exploring import Explorer
 from progfix.inputs.forms import identity
 from progfix.inputs.random import BEYOND, LARGER, WITHIN
 from progfix.inputs.shrink import shrink_in
-from progfix.program import syntax
-from progfix.program.scopes import module_scope
 from progfix.program.source import parse, read_source
 from progfix.suites.casefile.allowances import NO_STEP_LIMIT
 from progfix.worker.wire import LIMIT, PASSED, RAISED, WRONG
+from progfix_mutators.code import syntax
+from progfix_mutators.code.scopes import module_scope
 
 # Work is counted in steps and inputs, not seconds, so that a seed gives the same cases on any machine.
 # For each reach: the most inputs, and the most steps of the reference's on them.

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from progfix.core.case import Case
-from progfix.program.syntax import parse_expression
+from progfix_mutators.code.syntax import parse_expression
 
 CASES_READ = 60
 WITNESSES = 3  # distinct cases in which a regularity could have failed

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from progfix.core.observation import Observation
 from progfix.core.options import Options
 from progfix.core.variant import Place, Variant
-from progfix.program import syntax
 from progfix.worker.values import UNSET, shown
 from progfix.worker.wire import WRONG
+from progfix_mutators.code import syntax
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,11 @@ from dataclasses import dataclass
 
 from progfix.core.variant import Variant
 from progfix.localise.flow import liveness
-from progfix.program.scopes import function_scopes, module_scope
-from progfix.program.syntax import parse, statements
-from progfix.program.trees import EXITS
+from progfix.program.layout import statements_of
 from progfix.worker import layout
+from progfix_mutators.code.scopes import function_scopes, module_scope
+from progfix_mutators.code.syntax import parse
+from progfix_mutators.code.trees import EXITS
 
 # What each sign adds to a patch's cost. A patch that removes the sign from the program earns half.
 IGNORED_INPUT, UNREAD_VARIABLE, SKIPPED_ITEM, SET_ORDER = 3.5, 1.5, 3.5, 3.0
@@ -82,7 +83,7 @@ def _dead_stores(old: str, new: str) -> Iterator[Doubt]:
 
 @functools.lru_cache(maxsize=32)
 def _stored_in_vain(text: str) -> list[tuple[int, str]]:
-    found = statements(text)
+    found = statements_of(text)
     return [
         (line, min(flow.assigns))
         for function in function_scopes(text)

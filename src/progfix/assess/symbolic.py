@@ -15,11 +15,11 @@ from progfix.core.options import Options
 from progfix.core.suite import Calls
 from progfix.inputs.domain import Domain, Signature
 from progfix.inputs.random import LARGER
-from progfix.program import syntax
 from progfix.suites import pool
 from progfix.suites.pool import Died, Pool
 from progfix.worker.symbolic.messages import SEPARATE, Rivals, Target
 from progfix.worker.wire import LIMIT, RAISED
+from progfix_mutators.code import syntax
 
 LARGEST_NUMBER, LONGEST_TEXT, MOST_ITEMS = 10**9, 8, 4
 FUNCTIONS_SEARCHED = 4

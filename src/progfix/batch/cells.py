@@ -10,8 +10,8 @@ from typing import Any
 
 from IPython.core.inputtransformer2 import TransformerManager
 
-from progfix.program import syntax
 from progfix.worker.layout import split_lines
+from progfix_mutators.code import syntax
 
 SHELL_CALL = "get_ipython()"  # what IPython turns each line of its own into
 WRAPPING = ("%%time", "%%capture", "%%prun")  # the rest of such a cell is Python, unlike that of `%%bash`

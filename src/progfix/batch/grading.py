@@ -22,7 +22,7 @@ from progfix.core.events import Event
 from progfix.core.files import SourceFile
 from progfix.core.results import Failure, Patch, RankedLine, RepairResult
 from progfix.core.variant import Place
-from progfix.program import syntax
+from progfix.program.layout import statements_of
 from progfix.program.screen import Screen
 from progfix.program.source import parse, read_source
 from progfix.suites.casefile.allowances import NO_STEP_LIMIT
@@ -118,7 +118,7 @@ def _localised(job: Job, ranking: Sequence[RankedLine], faulty: Mapping[str, Seq
     """EXAM is the share of the statements, in the ranked and faulty files, that are read up to the fault."""
     count, places = 0, set()
     for name in {*faulty, *(each.file for each in ranking)}:
-        found = syntax.statements(read_source(job.options.at(name), job.options.folder).text)
+        found = statements_of(read_source(job.options.at(name), job.options.folder).text)
         owners, count = layout.owners(found), count + len(found)
         places |= {(name, owners[line].line if line in owners else line) for line in faulty.get(name, ())}
     rank = fault_rank(ranking, places)

@@ -26,11 +26,11 @@ from progfix.core.options import CASE_FILE_BUDGET, TIMEOUT_SHARE, Options
 from progfix.inputs.entry import Program
 from progfix.inputs.formats.folders import case_files
 from progfix.inputs.read import read_cases
-from progfix.program.scopes import module_scope
 from progfix.program.source import parse, read_source
 from progfix.suites.opening import is_case_file
 from progfix.suites.pool import interpreter
 from progfix.worker.referee.messages import LOADING_SECONDS, WATCHED_SLOWDOWN, Rules
+from progfix_mutators.code.scopes import module_scope
 
 REFERENCE = "reference.py"
 HIDDEN_AT_ONCE = 4  # a wrong patch may run to the time limit on every hidden case of one request

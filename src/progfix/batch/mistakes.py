@@ -6,9 +6,10 @@ import ast
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from progfix.program import alignment, syntax
+from progfix.program import alignment
 from progfix.program.alignment import Difference
-from progfix.program.trees import last_word
+from progfix_mutators.code import syntax
+from progfix_mutators.code.trees import last_word
 
 MOST_MISTAKES = 4  # more are no slips, but another way to the answer
 QUOTED_CHARACTERS = 60

@@ -15,9 +15,10 @@ from progfix.core.files import SourceFile
 from progfix.core.options import Options
 from progfix.inputs.entry import Program
 from progfix.inputs.trees import reads_stdin
-from progfix.program import script, syntax
-from progfix.program.scopes import module_scope
+from progfix.program import script
 from progfix.program.source import read_source
+from progfix_mutators.code import syntax
+from progfix_mutators.code.scopes import module_scope
 
 ENDINGS = (".py.txt", ".py", ".pyw", ".ipynb")
 UNNAMED = (".txt", "")  # such a file counts if it reads as a program

@@ -16,10 +16,10 @@ from progfix.batch.submissions import defined, imported
 from progfix.core import limits
 from progfix.core.errors import InputError
 from progfix.core.files import read_bytes, read_text
-from progfix.program import syntax
 from progfix.program.source import parse, read_source
-from progfix.program.trees import last_word
 from progfix.worker.referee.messages import Rules
+from progfix_mutators.code import syntax
+from progfix_mutators.code.trees import last_word
 
 DOCTEST_MODULE = "submission"  # where the examples import nothing, and call the functions by name
 MISSING = "import importlib.util as u, sys; print(*(n for n in sys.argv[1:] if not u.find_spec(n)))"

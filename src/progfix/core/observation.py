@@ -85,6 +85,15 @@ class Observation:
     def passing(self) -> list[Outcome]:
         return [outcome for outcome in self.outcomes if outcome.passed]
 
+    @cached_property
+    def lines_run(self) -> dict[str, set[int]]:
+        """By file, the statements that failing cases ran."""
+        found: dict[str, set[int]] = {}
+        for outcome in self.failing:
+            for file, trace in outcome.traces.items():
+                found.setdefault(file, set()).update(trace.visits)
+        return found
+
     @property
     def of_tests(self) -> bool:
         """Whether what fails are pytest's tests, which say more than the cases of a file."""

@@ -12,7 +12,7 @@ from progfix.inputs.forms import Forms, Key, identity
 from progfix.inputs.hints import examples
 from progfix.inputs.random import BEYOND, LARGER, WITHIN, Constants, Random
 from progfix.inputs.shapes import Record
-from progfix.program.trees import last_word
+from progfix_mutators.code.trees import last_word
 
 CASES_READ = 40  # for each function
 CASES_AVOIDED = 400  # beyond so many, a new input may repeat a given one, which is harmless

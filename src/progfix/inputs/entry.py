@@ -16,10 +16,10 @@ from progfix.core.errors import InputError
 from progfix.core.files import SourceFile
 from progfix.core.options import Options
 from progfix.inputs.trees import has_star_import, reads_stdin
-from progfix.program.scopes import module_scope
 from progfix.program.script import is_main_guard
-from progfix.program.trees import last_word
 from progfix.worker.layout import FUNCTIONS
+from progfix_mutators.code.scopes import module_scope
+from progfix_mutators.code.trees import last_word
 
 PAPER_INPUT = "inputValue"
 MODULE_NAMES = {*dir(builtins), "__file__", "__builtins__", "exit", "quit"}

@@ -13,8 +13,8 @@ from progfix.inputs.domain import Domain, Signature
 from progfix.inputs.forms import identity
 from progfix.inputs.instrumenting import Instrumented, Report
 from progfix.inputs.random import BEYOND, LARGER, WITHIN
-from progfix.program import syntax
 from progfix.worker.comparisons import ABOVE, BELOW, EQUAL, FALSE, TRUE
+from progfix_mutators.code import syntax
 
 STEPS = 4000  # an input that needs more is too slow to be worth keeping
 STEPS_IN_ALL = 250_000  # of one search: it ends after the same work on any machine

@@ -8,7 +8,7 @@ from typing import Any
 
 from progfix.core.case import Case, literal
 from progfix.inputs.stdin import Layout, loose_words
-from progfix.program import syntax
+from progfix_mutators.code import syntax
 
 Key = tuple[Hashable, ...]  # equal for inputs whose rows mean the same
 

@@ -14,9 +14,9 @@ from progfix.inputs.hints import examples
 from progfix.inputs.literals import python_literal
 from progfix.inputs.random import Random
 from progfix.inputs.trees import has_star_import, reads_stdin
-from progfix.program import syntax
 from progfix.program.script import is_main_guard
-from progfix.program.trees import last_word
+from progfix_mutators.code import syntax
+from progfix_mutators.code.trees import last_word
 
 TYPES = (
     *("int", "list[int]", "str", "float", "list[str]"),

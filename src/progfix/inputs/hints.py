@@ -7,8 +7,8 @@ import itertools
 from typing import Any
 
 from progfix.inputs.texts import WORDS_AFTER
-from progfix.program import syntax
-from progfix.program.trees import last_word
+from progfix_mutators.code import syntax
+from progfix_mutators.code.trees import last_word
 
 SCALARS: dict[str, list[Any]] = {
     "int": [0, 1, 2, 3, 7, -1, -20, 12, 60],

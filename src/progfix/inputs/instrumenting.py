@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from progfix.core.case import Case
 from progfix.core.suite import Calls
 from progfix.inputs.trees import copied
-from progfix.program import syntax
 from progfix.worker.comparisons import MARK
+from progfix_mutators.code import syntax
 
 WATCH = "__watch__"
 PRELUDE = WATCH + " = __import__('_progfix_worker.comparisons', fromlist=['Watch']).Watch({script})"

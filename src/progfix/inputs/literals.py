@@ -9,7 +9,7 @@ from typing import Any
 
 from progfix.core import limits
 from progfix.inputs.trees import copied
-from progfix.program import syntax
+from progfix_mutators.code import syntax
 
 NESTING = frozenset({list, dict, tuple})
 LONG_NUMBER = re.compile(r"(?<![0-9a-fA-F])[0-9a-fA-F]{3500}")  # so many hexadecimal digits near that limit

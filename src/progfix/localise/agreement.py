@@ -16,8 +16,9 @@ from progfix.core.observation import GreenRun, Observation
 from progfix.core.results import Parting
 from progfix.core.signal import Clue, Evidence
 from progfix.core.variant import Place
-from progfix.program import syntax
+from progfix.program.layout import statements_of
 from progfix.worker.project.messages import EXCEPTION, RESULT, Timeline, Visit
+from progfix_mutators.code import syntax
 
 PARTINGS_KEPT = 3  # later ones mostly follow from these
 VALUE_CHARACTERS = 60
@@ -56,7 +57,7 @@ class Call:
 def agreement(observation: Observation) -> Agreement:
     if not (run := observation.green):
         return Agreement()
-    from progfix.program.revision import compare  # a clean work tree does without it
+    from progfix_mutators.code.revision import compare  # a clean work tree does without it
 
     now: dict[Place, int] = {}
     for file, old in run.texts.items():
@@ -90,7 +91,7 @@ class _Alignment:
         return Agreement(self._shares, (*self._partings.values(),)[:PARTINGS_KEPT], total)
 
     def _compare(self, call: Call, green: list[Step], visit: Visit) -> None:
-        statement = syntax.statements(self._texts[call.file])[visit.line]
+        statement = statements_of(self._texts[call.file])[visit.line]
         for name, value in visit.values.items():
             if name in call.state or name in statement.writes or name in (RESULT, EXCEPTION):
                 if call.state.get(name) != value:

@@ -10,7 +10,7 @@ from progfix.core.observation import Observation
 from progfix.core.signal import Clue, Evidence
 from progfix.core.variant import Place
 from progfix.localise.fusion import suspects
-from progfix.program import syntax
+from progfix_mutators.code import syntax
 
 # Log odds. Most of what a change gets wrong is in it or beside it.
 CHANGED, BESIDE, SAME_FUNCTION = 2.0, 1.5, 1.0
@@ -28,7 +28,7 @@ def change(observation: Observation) -> Change:
     files = [file for file in observation.old_texts if file in observation.statements]
     if not files or len(files) > MOST_FILES:
         return found
-    from progfix.program.revision import compare  # a clean work tree does without it
+    from progfix_mutators.code.revision import compare  # a clean work tree does without it
 
     for file in files:
         old, new = observation.old_texts[file], observation.variant.texts[file]

@@ -7,9 +7,9 @@ import functools
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from progfix.program import trees
-from progfix.program.syntax import TEXTS_KEPT, parse
 from progfix.worker.layout import FUNCTIONS
+from progfix_mutators.code import trees
+from progfix_mutators.code.syntax import TEXTS_KEPT, parse
 
 Names = frozenset[str]
 NOTHING: Names = frozenset()

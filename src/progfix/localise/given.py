@@ -15,7 +15,7 @@ from progfix.core.options import Options
 from progfix.core.results import RankedLine
 from progfix.core.signal import Evidence
 from progfix.core.variant import Place
-from progfix.program import syntax
+from progfix.program.layout import statements_of
 from progfix.worker.layout import owners, split_lines
 
 FORM = 'give {"ranking": [{"file": "prog.py", "line": 9, "score": 0.93}, ...]}, as `locate --json` prints it'
@@ -29,7 +29,7 @@ class GivenRanking:
         for file, line, score in _rows(options):
             if (name := names.get(options.at(file).resolve())) is None:
                 continue  # other tools rank the tests too
-            if statement := owners(syntax.statements(files[name].text)).get(line):
+            if statement := owners(statements_of(files[name].text)).get(line):
                 self._scores[name, statement.line] = max(score, self._scores.get((name, statement.line), 0))
         if not self._scores:
             raise InputError(

@@ -16,9 +16,9 @@ from progfix.core.observation import Observation, Outcome
 from progfix.core.signal import Clue, Evidence
 from progfix.localise import linear, spectrum
 from progfix.localise.spectrum import Step
-from progfix.program.syntax import parse
 from progfix.worker import values
 from progfix.worker.wire import WRONG
+from progfix_mutators.code.syntax import parse
 
 # Starts a text on the cases of some outcomes, with a limit on steps, and yields the new outcomes.
 Run = Callable[[str, Sequence[Outcome], int], Iterator[Outcome]]

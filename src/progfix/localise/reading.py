@@ -15,10 +15,11 @@ from progfix.core.observation import Observation
 from progfix.core.signal import Clue, Evidence
 from progfix.core.variant import Place
 from progfix.localise.shapes import Shape, below_best, functions, shapes
-from progfix.program import syntax, wording
+from progfix.program import wording
 from progfix.program.expectation import Expectation, expectations
-from progfix.program.trees import NODES_KEPT
 from progfix.worker.errors.records import MODULE, RAISED
+from progfix_mutators.code import syntax
+from progfix_mutators.code.trees import NODES_KEPT
 
 PART = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])")
 STEM = 5  # letters, so that "escape" meets "escaped"

@@ -15,8 +15,8 @@ from progfix.core.signal import Clue, Evidence
 from progfix.core.variant import Place
 from progfix.localise.fusion import suspects
 from progfix.localise.spectrum import scope_of
-from progfix.program import syntax
-from progfix.program.trees import NODES_KEPT, last_word
+from progfix_mutators.code import syntax
+from progfix_mutators.code.trees import NODES_KEPT, last_word
 
 LARGEST, DEEPEST = 80, 4  # nodes and levels; a longer table is no likelier to be wrong
 BLOCKS = (ast.stmt, ast.ExceptHandler, ast.match_case)

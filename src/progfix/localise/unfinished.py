@@ -11,9 +11,9 @@ from dataclasses import dataclass, replace
 from progfix.core.files import SourceFile
 from progfix.core.observation import Observation
 from progfix.core.variant import Variant
-from progfix.program.syntax import parse
 from progfix.worker.layout import FUNCTIONS, split_lines
 from progfix.worker.wire import WRONG
+from progfix_mutators.code.syntax import parse
 
 
 @dataclass(frozen=True)

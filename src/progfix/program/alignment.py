@@ -9,8 +9,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from progfix.program import syntax
 from progfix.worker.layout import is_docstring
+from progfix_mutators.code import syntax
 
 LEAST_LIKENESS = 0.3  # statements less alike are one taken out and another put in
 SAME_KIND = 0.35  # added for two loops or two tests, whose bodies may yet be lined up

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 
 from progfix.core.memo import per_observation
 from progfix.core.observation import Observation, Outcome
-from progfix.program import syntax
-from progfix.program.trees import last_word
 from progfix.worker.layout import FUNCTIONS, first_line
+from progfix_mutators.code import syntax
+from progfix_mutators.code.trees import last_word
 
 TESTS_READ = 6  # further failing tests seldom ask for anything new
 RAISING = frozenset({"raises", "assertRaises", "assertRaisesRegex", "assert_raises"})

@@ -10,7 +10,8 @@ from pathlib import Path
 from progfix.core.errors import InputError
 from progfix.core.files import SourceFile
 from progfix.core.options import Options
-from progfix.program import git, syntax
+from progfix.program import git
+from progfix.program.layout import statements_of
 from progfix.worker.layout import owners, split_lines
 
 RANGE = re.compile(r"(?:(?P<file>.+):)?(?P<first>[0-9]{1,9})(?:-(?P<last>[0-9]{1,9}))?")
@@ -34,7 +35,7 @@ def allowed_lines(files: Mapping[str, SourceFile], options: Options) -> dict[str
 
 def _with_starts(text: str, lines: set[int]) -> set[int]:
     """A statement goes by its first line, and is open if any of its lines is."""
-    owner = owners(syntax.statements(text))
+    owner = owners(statements_of(text))
     return lines | {owner[line].line for line in lines if line in owner}
 
 

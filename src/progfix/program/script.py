@@ -10,10 +10,10 @@ import ast
 import functools
 from collections.abc import Iterable, Iterator
 
-from progfix.program import syntax
-from progfix.program.scopes import module_scope
-from progfix.program.trees import last_word
 from progfix.worker import layout
+from progfix_mutators.code import syntax
+from progfix_mutators.code.scopes import module_scope
+from progfix_mutators.code.trees import last_word
 
 DEFINITIONS = (*layout.FUNCTIONS, ast.ClassDef, ast.Import, ast.ImportFrom)
 ASKING = frozenset({"input", "getpass", "parse_args"})  # called

@@ -13,7 +13,7 @@ from pathlib import Path
 from progfix.core import limits
 from progfix.core.errors import InputError
 from progfix.core.files import SourceFile, read_bytes
-from progfix.program import syntax
+from progfix_mutators.code import syntax
 
 
 class DoesNotParse(InputError):

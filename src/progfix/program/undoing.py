@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from progfix.core.variant import Place
-from progfix.program import syntax, trees
-from progfix.program.revision import Revision, compare
-from progfix.program.trees import shape
+from progfix_mutators.code import syntax, trees
+from progfix_mutators.code.revision import Revision, compare
+from progfix_mutators.code.trees import shape
 
 
 def undone(old_texts: Mapping[str, str], texts: Mapping[str, str], patched: Mapping[str, str]) -> list[Place]:

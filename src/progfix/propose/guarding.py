@@ -9,10 +9,10 @@ from progfix.core.queue import Queue
 from progfix.core.source import Context, Entry
 from progfix.core.variant import Candidate
 from progfix.program import script
-from progfix.program.scopes import module_scope
-from progfix.propose.editing import Editor, editor
 from progfix.worker.layout import split_lines
 from progfix_mutators import Edit
+from progfix_mutators.code.editing import Editor, editor
+from progfix_mutators.code.scopes import module_scope
 
 COST = 0.5  # the traceback leaves no doubt, and every other way past the script harms it
 START_COST = 2.0  # a function that nothing calls may also be left over from an earlier attempt

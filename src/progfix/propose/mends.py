@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from progfix.propose.editing import Splice
+from progfix_mutators.code.editing import Splice
 
 # What a mend costs, by how directly it answers the error.
 SURE, LIKELY, FAIR, PLAUSIBLE, POSSIBLE = 0.6, 1.4, 2.4, 3.6, 5.0

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from progfix.core.queue import Queue
 from progfix.core.source import Context, Entry
 from progfix.core.variant import Place
-from progfix.propose.editing import Splice, entry
+from progfix.propose.joining import entry
 from progfix.propose.queue import Deferred, Generator
+from progfix_mutators.code.editing import Splice
 
 MOST_OFFERS = 80  # for one statement
 VOTE_REWARD = 0.5  # for each e-fold in the number of places that suggest one edit; they are not independent

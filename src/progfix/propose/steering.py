@@ -14,10 +14,11 @@ from progfix.core.source import Context
 from progfix.core.steering import Steerable
 from progfix.core.variant import Place
 from progfix.localise.coverage import statement_at
-from progfix.program import syntax, trees
-from progfix.propose.editing import Editor, Splice, editor, entry
+from progfix.propose.joining import entry
 from progfix.propose.surveying import SiteBySite
 from progfix.worker.project.sites import HOOK, Found, Question
+from progfix_mutators.code import syntax, trees
+from progfix_mutators.code.editing import Editor, Splice, editor
 
 # A site takes as long as several candidates and its answer is a guess, so likelier edits go first.
 START = 7.0

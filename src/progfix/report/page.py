@@ -15,10 +15,10 @@ from string import Template
 from typing import Any
 
 from progfix.core.results import RepairResult
-from progfix.program import syntax
 from progfix.report.data import repair_record
 from progfix.report.text import printable
 from progfix.worker.layout import split_lines
+from progfix_mutators.code import syntax
 
 SCRIPTS = ("dom.js", "charts.js", "detail.js", "page.js")
 # These keep the page small however large the programs are.

@@ -15,8 +15,8 @@ from progfix.core.results import Progress
 from progfix.core.variant import Candidate
 from progfix.localise import progress, regression, stalls
 from progfix.localise.agreement import Agreement, agreement
-from progfix.program.syntax import TEXTS_KEPT, parse
 from progfix.worker.wire import PASSED, WRONG
+from progfix_mutators.code.syntax import TEXTS_KEPT, parse
 
 # What a step forward is worth, as a cost. They were set on programs with two to four slips.
 RAISED_WORTH = 18.0  # for lifting the whole vector from 0 to 1

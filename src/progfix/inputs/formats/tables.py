@@ -18,7 +18,7 @@ from progfix.core.errors import InputError
 from progfix.inputs.entry import Entry, Program
 from progfix.inputs.formats.cells import BLANK, DECIMAL_COMMA, TEXT, Cell, column_values, value_of
 from progfix.inputs.formats.records import Fault, Records
-from progfix.program.trees import last_word
+from progfix_mutators.code.trees import last_word
 
 DELIMITERS = "\t;,"
 ROWS_SAMPLED = 30  # to find the delimiter and the header, under any title

@@ -9,8 +9,8 @@ import ast
 import io
 from typing import NamedTuple
 
-from progfix.program import syntax
 from progfix.program.mending.tokens import Line, indent_at, line_at, row_end
+from progfix_mutators.code import syntax
 
 # What must stand before and after a clause for it to be a whole statement.
 BEFORE = {"elif": "if 0:pass\n", "else": "if 0:pass\n", "except": "try:pass\n", "finally": "try:pass\n"}

@@ -11,7 +11,6 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from progfix.program import syntax
 from progfix.program.mending import (
     blocks,
     conflicts,
@@ -26,6 +25,7 @@ from progfix.program.mending.checks import Checker, Fault, Statement, misfits, p
 from progfix.program.mending.mend import GUESS, LIKELY, PLAUSIBLE, POSSIBLE, Mend, Reading
 from progfix.program.mending.spot import Spot, Vocabulary
 from progfix.program.mending.tokens import OPENER, Line, line_at, tokens_between
+from progfix_mutators.code import syntax
 
 Rule = Callable[[Spot], Iterator[Mend]]
 

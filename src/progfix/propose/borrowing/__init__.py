@@ -11,12 +11,12 @@ from typing import NamedTuple
 from progfix.core.queue import Queue
 from progfix.core.source import Context, Entry
 from progfix.core.variant import Candidate
-from progfix.program import syntax
 from progfix.propose.borrowing.grafts import Graft, grafts
 from progfix.propose.borrowing.variables import Values, observed
-from progfix.propose.editing import editor
 from progfix.propose.joining import joined
 from progfix_mutators import Edit
+from progfix_mutators.code import syntax
+from progfix_mutators.code.editing import editor
 
 START = 3.0  # the likeliest slips are tried first, and need no other program
 SIZE_COST, USUAL_SIZE = 1.0, 4  # the cost grows with the log of the syntax nodes that change

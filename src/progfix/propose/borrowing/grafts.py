@@ -8,15 +8,15 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from progfix.inputs.trees import copied
-from progfix.program import syntax
 from progfix.program.alignment import Difference, differences
-from progfix.program.scopes import Scope, module_scope
 from progfix.program.script import is_main_guard, script_part
-from progfix.program.trees import Function, callee
 from progfix.propose.borrowing.variables import Values, matched
-from progfix.propose.editing import Editor, Splice
-from progfix.propose.precedence import put
 from progfix.worker.layout import FUNCTIONS, first_line
+from progfix_mutators.code import syntax
+from progfix_mutators.code.editing import Editor, Splice
+from progfix_mutators.code.precedence import put
+from progfix_mutators.code.scopes import Scope, module_scope
+from progfix_mutators.code.trees import Function, callee
 
 
 class Graft(NamedTuple):

@@ -11,9 +11,9 @@ from dataclasses import replace
 from progfix.core.sampling import spread
 from progfix.core.suite import Calls
 from progfix.inputs.trees import copied
-from progfix.program import syntax
 from progfix.program.alignment import likeness
-from progfix.program.trees import Function
+from progfix_mutators.code import syntax
+from progfix_mutators.code.trees import Function
 
 Values = Mapping[tuple[str, str], Counter[object]]  # by function and variable: which values it took
 

@@ -11,6 +11,7 @@ from progfix.core.variant import Place
 from progfix.localise import coverage
 from progfix.localise.changed import just_written
 from progfix.propose.changes.costs import UNDO_COST
+from progfix.propose.joining import entry
 from progfix.propose.queue import source
 
 MOST_STEPS = 2  # a variant with more edits than this is mostly the search's change, not the user's
@@ -25,7 +26,6 @@ def finish(context: Context) -> Iterator[Entry]:
     if not observation.old_texts or len(observation.variant.steps) > MOST_STEPS:
         return
     from progfix.propose.changes.mechanisms import proposals  # a clean work tree does without them
-    from progfix.propose.editing import entry
 
     for family, each in proposals(observation):
         cost, first = each.cost, each.splices[0]

@@ -5,16 +5,15 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from progfix.program import trees
-from progfix.propose import names
 from progfix.propose.changes import calls, rewriting
 from progfix.propose.changes.calls import Site
 from progfix.propose.changes.change import Change, ChangedFile, Proposal, propose
 from progfix.propose.changes.costs import CERTAIN, DOUBTFUL, LIKELY, PLAUSIBLE, STEP, TIE_BREAK, UNLIKE_COST
 from progfix.propose.changes.parameters import add_parameters, declaration
-from progfix.propose.editing import Splice
-from progfix.propose.precedence import put
-from progfix.propose.spelling import are_related, resemblance
+from progfix_mutators.code import names, trees
+from progfix_mutators.code.editing import Splice
+from progfix_mutators.code.precedence import put
+from progfix_mutators.code.spelling import are_related, resemblance
 
 MOST_VALUES = 5  # tried for one parameter at one call
 

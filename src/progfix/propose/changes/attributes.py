@@ -6,13 +6,12 @@ import ast
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from progfix.program import trees
-from progfix.program.trees import parameters
-from progfix.propose import names
 from progfix.propose.changes import rewriting, values
 from progfix.propose.changes.change import Change, Mention, Proposal, propose
 from progfix.propose.changes.costs import CERTAIN, LIKELY, PLAUSIBLE, STEP, TIE_BREAK
-from progfix.propose.editing import Editor, Splice
+from progfix_mutators.code import names, trees
+from progfix_mutators.code.editing import Editor, Splice
+from progfix_mutators.code.trees import parameters
 
 MOST_BASES = 4  # levels of them; bases are found by name, so they can run in a circle
 DEFAULTS = ("False", "None", "True")  # tried in place of the one that a copied statement has

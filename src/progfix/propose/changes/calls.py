@@ -6,11 +6,10 @@ import ast
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from progfix.program import trees
-from progfix.program.trees import parameters
-from progfix.propose import names
 from progfix.propose.changes.change import Change, Mention
-from progfix.propose.editing import Editor
+from progfix_mutators.code import names, trees
+from progfix_mutators.code.editing import Editor
+from progfix_mutators.code.trees import parameters
 
 
 class Signature(NamedTuple):

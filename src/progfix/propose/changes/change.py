@@ -9,11 +9,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from progfix.core.variant import Place
-from progfix.program import trees
-from progfix.program.revision import Revision, compare
-from progfix.propose import names
-from progfix.propose.editing import Editor, Splice, editor
-from progfix.propose.project import Project
+from progfix_mutators.code import names, trees
+from progfix_mutators.code.editing import Editor, Splice, editor
+from progfix_mutators.code.project import Project
+from progfix_mutators.code.revision import Revision, compare
 
 MOST_FILES = 24  # that are parsed for one purpose; those that failing cases ran come first
 

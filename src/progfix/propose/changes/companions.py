@@ -7,12 +7,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from progfix.program import trees
-from progfix.propose import imports, names
 from progfix.propose.changes import rewriting, values
 from progfix.propose.changes.change import Change, Mention, Proposal, propose
 from progfix.propose.changes.costs import LIKELY, PLAUSIBLE, STEP, TIE_BREAK
-from progfix.propose.editing import Editor, Listing, Splice
+from progfix_mutators.code import imports, names, trees
+from progfix_mutators.code.editing import Editor, Listing, Splice
 
 BEFORE, AFTER = 3, 2  # how many of a new name's neighbours are followed
 MOST_NEWCOMERS = 12

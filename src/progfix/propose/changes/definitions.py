@@ -6,13 +6,12 @@ import ast
 import itertools
 from collections.abc import Iterator, Sequence
 
-from progfix.program import trees
-from progfix.propose import imports, names
 from progfix.propose.changes import gaps, rewriting, values
 from progfix.propose.changes.change import Change, ChangedFile, Proposal, propose
 from progfix.propose.changes.costs import CERTAIN, DOUBTFUL, LIKELY, STEP, TIE_BREAK
-from progfix.propose.editing import Editor, Splice
-from progfix.propose.writing import at_start, quoted
+from progfix_mutators.code import imports, names, trees
+from progfix_mutators.code.editing import Editor, Splice
+from progfix_mutators.code.writing import at_start, quoted
 
 MOST_VALUES, MOST_PLACES = 6, 3  # for one name
 LOOPS = (ast.For, ast.AsyncFor, ast.While)

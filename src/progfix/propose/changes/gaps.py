@@ -8,12 +8,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from progfix.program import trees
-from progfix.propose import names
 from progfix.propose.changes.change import Change, ChangedFile, Mention
-from progfix.propose.editing import Editor
-from progfix.propose.imports import Import, absolute, module_name
-from progfix.propose.spelling import words
+from progfix_mutators.code import names, trees
+from progfix_mutators.code.editing import Editor
+from progfix_mutators.code.imports import Import, absolute, module_name
+from progfix_mutators.code.spelling import words
 
 CHANGES_KEPT = 4  # the unpatched program, and the few variants that are open at once
 

@@ -5,9 +5,6 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from progfix.program import trees
-from progfix.program.trees import shape
-from progfix.propose import names
 from progfix.propose.changes import calls, gaps, rewriting
 from progfix.propose.changes.change import Change, Proposal, propose
 from progfix.propose.changes.costs import DOUBTFUL, LIKELY, PLAUSIBLE, STEP
@@ -20,9 +17,11 @@ from progfix.propose.changes.uses import (
     newcomers,
     within_reach,
 )
-from progfix.propose.editing import Editor
-from progfix.propose.spelling import are_related, resemblance
-from progfix.propose.writing import decorated, widened
+from progfix_mutators.code import names, trees
+from progfix_mutators.code.editing import Editor
+from progfix_mutators.code.spelling import are_related, resemblance
+from progfix_mutators.code.trees import shape
+from progfix_mutators.code.writing import decorated, widened
 
 
 def helpers(change: Change) -> Iterator[Proposal]:

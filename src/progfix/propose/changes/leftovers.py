@@ -5,12 +5,12 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Sequence
 
-from progfix.propose import imports, names
 from progfix.propose.changes import gaps, rewriting
 from progfix.propose.changes.change import Change, ChangedFile, Mention, Proposal, propose
 from progfix.propose.changes.costs import DOUBTFUL, LIKELY, PLAUSIBLE, STEP
-from progfix.propose.editing import Editor, Splice
-from progfix.propose.precedence import bracketed, put
+from progfix_mutators.code import imports, names
+from progfix_mutators.code.editing import Editor, Splice
+from progfix_mutators.code.precedence import bracketed, put
 
 
 def leftovers(change: Change) -> Iterator[Proposal]:

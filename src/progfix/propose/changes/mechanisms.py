@@ -29,8 +29,7 @@ from progfix.propose.changes import (
 from progfix.propose.changes.change import Change, Proposal, propose
 from progfix.propose.changes.costs import LIKELY, PLAUSIBLE
 from progfix.propose.changes.gaps import CHANGES_KEPT
-from progfix.propose.editing import Splice
-from progfix.propose.project import lines_run
+from progfix_mutators.code.editing import Splice
 
 MECHANISMS: tuple[Callable[[Change], Iterable[Proposal]], ...] = (
     renames.renames,
@@ -60,7 +59,7 @@ UNENTERED_COST = 4.0  # for a function that no failing case ran
 def proposals(observation: Observation) -> list[tuple[str, Proposal]]:
     """With the family of each, cheapest first. The ranking and the search share the work."""
     failing = observation.failing
-    ran = {(file, line) for file, lines in lines_run(observation).items() for line in lines}
+    ran = {(file, line) for file, lines in observation.lines_run.items() for line in lines}
     found = _proposals(
         tuple(observation.variant.texts.items()),
         tuple(observation.old_texts.items()),

@@ -5,13 +5,12 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from progfix.program import trees
-from progfix.program.trees import shape
-from progfix.propose import imports, names
 from progfix.propose.changes import gaps, values
 from progfix.propose.changes.change import Change, ChangedFile, Mention, Proposal, propose
 from progfix.propose.changes.costs import CERTAIN, LIKELY, STEP
-from progfix.propose.editing import Editor, Splice
+from progfix_mutators.code import imports, names, trees
+from progfix_mutators.code.editing import Editor, Splice
+from progfix_mutators.code.trees import shape
 
 
 def moves(change: Change) -> Iterator[Proposal]:

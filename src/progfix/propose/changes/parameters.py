@@ -8,14 +8,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from progfix.program import trees
-from progfix.program.trees import parameters as declared_by
-from progfix.propose import names
 from progfix.propose.changes import calls, gaps, rewriting
 from progfix.propose.changes.calls import Site
 from progfix.propose.changes.change import Change, Mention, Proposal, propose
 from progfix.propose.changes.costs import CERTAIN, LIKELY, PLAUSIBLE, STEP, TIE_BREAK
-from progfix.propose.editing import Editor, Splice
+from progfix_mutators.code import names, trees
+from progfix_mutators.code.editing import Editor, Splice
+from progfix_mutators.code.trees import parameters as declared_by
 
 DESCRIBED = re.compile(r"(\w+) ?(?:\(.*\))?:|[`*](\w+)[`*]")  # how docstrings mark a parameter
 MOST_NAMESAKES = 2  # whose defaults are tried ahead of any guess

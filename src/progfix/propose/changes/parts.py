@@ -6,14 +6,14 @@ import ast
 import itertools
 from collections.abc import Iterator, Mapping
 
-from progfix.program import trees
-from progfix.program.revision import ALIKE, MOST_COMPARED, differences
 from progfix.propose.changes import rewriting
 from progfix.propose.changes.change import Change, ChangedFile, Mention, Proposal, propose
 from progfix.propose.changes.costs import DOUBTFUL, PLAUSIBLE, UNLIKE_COST
 from progfix.propose.changes.renames import new_names
-from progfix.propose.precedence import put
-from progfix.propose.writing import quoted
+from progfix_mutators.code import trees
+from progfix_mutators.code.precedence import put
+from progfix_mutators.code.revision import ALIKE, MOST_COMPARED, differences
+from progfix_mutators.code.writing import quoted
 
 
 def parts(change: Change) -> Iterator[Proposal]:

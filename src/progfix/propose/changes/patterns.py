@@ -7,16 +7,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from progfix.program import trees
-from progfix.program.revision import Difference
-from progfix.program.trees import Statement, shape
-from progfix.propose import names
 from progfix.propose.changes import rewriting
 from progfix.propose.changes.change import Change, ChangedFile, Mention, Proposal, propose
 from progfix.propose.changes.costs import LIKELY, STEP, TIE_BREAK, UNLIKE_COST
-from progfix.propose.editing import Editor, Listing, Splice
-from progfix.propose.precedence import put
-from progfix.propose.writing import quoted
+from progfix_mutators.code import names, trees
+from progfix_mutators.code.editing import Editor, Listing, Splice
+from progfix_mutators.code.precedence import put
+from progfix_mutators.code.revision import Difference
+from progfix_mutators.code.trees import Statement, shape
+from progfix_mutators.code.writing import quoted
 
 MOST_EDITS = 80  # learnt from one change
 MOST_EXAMPLES = 3  # of one edit that was made many times

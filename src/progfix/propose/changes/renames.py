@@ -5,13 +5,12 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Iterator
 
-from progfix.program import trees
-from progfix.propose import names
 from progfix.propose.changes import calls, gaps
 from progfix.propose.changes.change import Change, ChangedFile, Mention, Proposal, propose
 from progfix.propose.changes.costs import CERTAIN, LIKELY, STEP, UNLIKE_COST
 from progfix.propose.changes.rewriting import respell
-from progfix.propose.spelling import resemblance, words
+from progfix_mutators.code import names, trees
+from progfix_mutators.code.spelling import resemblance, words
 
 RESPELT = 0.5  # a new name with more of the old one is a rename, and not another variable
 MOST_GUESSES = 4  # of what took a deleted name's place, where no edit shows it

@@ -5,14 +5,13 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from progfix.program import trees
-from progfix.program.trees import parameters, shape
-from progfix.propose import names
 from progfix.propose.changes import calls, gaps
 from progfix.propose.changes.change import Change, ChangedFile, Proposal, propose
 from progfix.propose.changes.costs import CERTAIN, LIKELY, STEP
-from progfix.propose.editing import Editor
-from progfix.propose.writing import widened
+from progfix_mutators.code import names, trees
+from progfix_mutators.code.editing import Editor
+from progfix_mutators.code.trees import parameters, shape
+from progfix_mutators.code.writing import widened
 
 
 def results(change: Change) -> Iterator[Proposal]:

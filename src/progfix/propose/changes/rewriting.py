@@ -5,11 +5,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Mapping, Sequence
 
-from progfix.program import syntax, trees
-from progfix.propose import names
-from progfix.propose.editing import Editor, Listing, Span, Splice
-from progfix.propose.precedence import put
-from progfix.propose.writing import renamed
+from progfix_mutators.code import names, syntax, trees
+from progfix_mutators.code.editing import Editor, Listing, Span, Splice
+from progfix_mutators.code.precedence import put
+from progfix_mutators.code.writing import renamed
 
 
 def respell(ed: Editor, node: ast.AST, name: str) -> Splice | None:

@@ -5,14 +5,14 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from progfix.program import trees
-from progfix.program.trees import shape
 from progfix.propose.changes import rewriting
 from progfix.propose.changes.change import Change, ChangedFile, Proposal, propose
 from progfix.propose.changes.costs import DOUBTFUL, LIKELY, PLAUSIBLE, STEP
 from progfix.propose.changes.patterns import analogous
-from progfix.propose.editing import Editor, Splice
-from progfix.propose.writing import quoted
+from progfix_mutators.code import trees
+from progfix_mutators.code.editing import Editor, Splice
+from progfix_mutators.code.trees import shape
+from progfix_mutators.code.writing import quoted
 
 MOST_HUNKS = 30
 MOST_PLACES = 8  # for one statement

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from progfix.propose.changes import rewriting
 from progfix.propose.changes.change import Change, Proposal, propose
 from progfix.propose.changes.costs import LIKELY, STEP, UNDO_COST
-from progfix.propose.editing import Splice
-from progfix.propose.precedence import put
+from progfix_mutators.code.editing import Splice
+from progfix_mutators.code.precedence import put
 
 VALUE_COST = LIKELY  # if an old value passes, the test may be stale, and no code should be bent to it
 WHY = "this undoes a part of your change"

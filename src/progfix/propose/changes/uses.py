@@ -6,15 +6,14 @@ import ast
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from progfix.program import trees
-from progfix.program.trees import parameters, shape
-from progfix.propose import names
 from progfix.propose.changes import rewriting
 from progfix.propose.changes.change import Change, ChangedFile, Proposal, propose
 from progfix.propose.changes.costs import CERTAIN, DOUBTFUL, LIKELY, PLAUSIBLE, STEP, TIE_BREAK
-from progfix.propose.editing import Editor
-from progfix.propose.precedence import put
-from progfix.propose.spelling import are_related, resemblance
+from progfix_mutators.code import names, trees
+from progfix_mutators.code.editing import Editor
+from progfix_mutators.code.precedence import put
+from progfix_mutators.code.spelling import are_related, resemblance
+from progfix_mutators.code.trees import parameters, shape
 
 MOST_NEWCOMERS = 20  # of one file
 MOST_SITES = 24  # for one newcomer

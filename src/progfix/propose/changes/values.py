@@ -6,10 +6,9 @@ import ast
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from progfix.program import trees
-from progfix.propose import names
 from progfix.propose.changes import rewriting
-from progfix.propose.editing import Editor, Splice
+from progfix_mutators.code import names, trees
+from progfix_mutators.code.editing import Editor, Splice
 
 EMPTY: dict[type, str] = {list: "[]", set: "set()", dict: "{}"}
 CONVERSIONS: dict[type, str] = {list: "list", set: "set", dict: "dict.fromkeys"}

@@ -9,15 +9,15 @@ import ast
 import builtins
 from collections.abc import Iterator
 
-from progfix.program.trees import RECEIVERS, last_name
-from progfix.propose.editing import Editor
 from progfix.propose.errors.incident import Incident, Site
 from progfix.propose.errors.spelling import FUNCTIONS_OFFERED, nearest
 from progfix.propose.mends import FAIR, LIKELY, NEXT, PLAUSIBLE, POSSIBLE, SURE, Mend
-from progfix.propose.names import scope_at
-from progfix.propose.precedence import operand, put
-from progfix.propose.spelling import words
-from progfix.propose.writing import quoted
+from progfix_mutators.code.editing import Editor
+from progfix_mutators.code.names import scope_at
+from progfix_mutators.code.precedence import operand, put
+from progfix_mutators.code.spelling import words
+from progfix_mutators.code.trees import RECEIVERS, last_name
+from progfix_mutators.code.writing import quoted
 
 # What a helper's name says of it, where Python says that in another way.
 OPERATORS = {

@@ -6,7 +6,7 @@ import ast
 import re
 from typing import NamedTuple
 
-from progfix.program import syntax
+from progfix_mutators.code import syntax
 
 NAME = r"[^\W\d]\w*"
 PHRASE = re.compile(

@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterator
 
 from progfix.core.observation import Observation
 from progfix.core.source import Context, Entry
-from progfix.propose import editing
-from progfix.propose.editing import Splice
+from progfix.propose import joining
 from progfix.propose.errors import (
     absent,
     arguments,
@@ -29,8 +28,9 @@ from progfix.propose.errors import (
 )
 from progfix.propose.errors.incident import Incident
 from progfix.propose.mends import Mend
-from progfix.propose.project import Project
 from progfix.worker.errors.records import CAUGHT, RAISED, WARNED, Fault
+from progfix_mutators.code.editing import Splice
+from progfix_mutators.code.project import Project
 
 Answer = Callable[[Incident], Iterator[Mend]]
 
@@ -94,7 +94,7 @@ def answers(context: Context) -> Iterator[Entry]:
             )
             known = cheapest.get(key := frozenset(splices))
             if changes and (known is None or cost < known.cost):
-                if entry := editing.entry(
+                if entry := joining.entry(
                     files, splices, max(cost, 0), mend.why, FAMILY, tied=len(splices) > 1
                 ):
                     cheapest[key] = entry

@@ -6,8 +6,6 @@ import ast
 import itertools
 from collections.abc import Iterator
 
-from progfix.program.trees import last_name
-from progfix.propose.editing import Editor, Splice
 from progfix.propose.errors.calls import (
     MISSING,
     SURPLUS,
@@ -22,10 +20,12 @@ from progfix.propose.errors.incident import Incident, Site
 from progfix.propose.errors.origins import origins
 from progfix.propose.errors.spelling import spelling_cost
 from progfix.propose.mends import FAIR, LIKELY, NEXT, PLAUSIBLE, POSSIBLE, SURE, TIE, Mend, in_each_place
-from progfix.propose.precedence import operand
-from progfix.propose.spelling import likeness
-from progfix.propose.writing import quoted, renamed
 from progfix.worker.errors.records import CLASS, Signature
+from progfix_mutators.code.editing import Editor, Splice
+from progfix_mutators.code.precedence import operand
+from progfix_mutators.code.spelling import likeness
+from progfix_mutators.code.trees import last_name
+from progfix_mutators.code.writing import quoted, renamed
 
 NO_KEYWORDS = r"takes no keyword arguments|positional-only arguments passed as keyword"
 NAMES_TRIED = 6  # parameters for a keyword, or variables for an argument

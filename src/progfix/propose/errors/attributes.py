@@ -6,10 +6,12 @@ import ast
 import builtins
 from collections.abc import Collection, Iterator
 
-from progfix.propose.editing import Editor, Splice
 from progfix.propose.errors.incident import Incident, Site
 from progfix.propose.errors.spelling import ALIKE, FUNCTIONS_OFFERED, nearest, spelling_cost
-from progfix.propose.imports import (
+from progfix.propose.mends import FAIR, LESS, LIKELY, NEXT, POSSIBLE, SURE, Mend, in_each_place
+from progfix.worker.errors.records import CLASS, INSTANCE, MODULE, Member, Value
+from progfix_mutators.code.editing import Editor, Splice
+from progfix_mutators.code.imports import (
     Import,
     add_import,
     imports,
@@ -18,11 +20,9 @@ from progfix.propose.imports import (
     swapped_import,
     unused_imports,
 )
-from progfix.propose.mends import FAIR, LESS, LIKELY, NEXT, POSSIBLE, SURE, Mend, in_each_place
-from progfix.propose.precedence import argument, operand
-from progfix.propose.spelling import likeness
-from progfix.propose.writing import literal, quoted, renamed
-from progfix.worker.errors.records import CLASS, INSTANCE, MODULE, Member, Value
+from progfix_mutators.code.precedence import argument, operand
+from progfix_mutators.code.spelling import likeness
+from progfix_mutators.code.writing import literal, quoted, renamed
 
 Use = tuple[Editor, ast.Attribute]
 RIVAL = 0.7  # likeness

@@ -6,14 +6,14 @@ import ast
 import builtins
 from collections.abc import Iterator
 
-from progfix.program.trees import RECEIVERS, Function, last_name, parameters, returned
-from progfix.propose.editing import Editor
 from progfix.propose.errors.calls import MISSING, SURPLUS, TWICE, UNEXPECTED, failed_call, keywords
 from progfix.propose.errors.incident import Incident
 from progfix.propose.errors.spelling import nearest
 from progfix.propose.mends import FAIR, LESS, LIKELY, NEXT, PLAUSIBLE, SURE, Mend
-from progfix.propose.names import inside, uses
-from progfix.propose.writing import decorated, renamed
+from progfix_mutators.code.editing import Editor
+from progfix_mutators.code.names import inside, uses
+from progfix_mutators.code.trees import RECEIVERS, Function, last_name, parameters, returned
+from progfix_mutators.code.writing import decorated, renamed
 
 DEFAULTS = ("None", "0", "False", '""', "1", "True")
 

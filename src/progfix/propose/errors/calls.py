@@ -6,15 +6,15 @@ import ast
 import sys
 from collections.abc import Callable, Iterable, Iterator
 
-from progfix.program.trees import last_name
-from progfix.propose.editing import Editor
 from progfix.propose.errors.incident import Incident
 from progfix.propose.errors.spelling import nearest
-from progfix.propose.imports import imports
 from progfix.propose.mends import FAIR, LESS, LIKELY, NEXT, PLAUSIBLE, Mend
-from progfix.propose.spelling import words
-from progfix.propose.writing import renamed
 from progfix.worker.errors.records import Signature
+from progfix_mutators.code.editing import Editor
+from progfix_mutators.code.imports import imports
+from progfix_mutators.code.spelling import words
+from progfix_mutators.code.trees import last_name
+from progfix_mutators.code.writing import renamed
 
 # Python's own wordings, those of functions written in C included.
 UNEXPECTED = r"unexpected keyword argument '(\w+)'|'(\w+)' is an invalid keyword|arguments: '(\w+)'"

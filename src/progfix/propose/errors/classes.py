@@ -6,15 +6,15 @@ import ast
 import re
 from collections.abc import Iterator
 
-from progfix.program.trees import Function, last_name, methods, own_nodes, parameters
-from progfix.propose.editing import Editor, Splice
 from progfix.propose.errors.incident import Incident
 from progfix.propose.errors.spelling import nearest
-from progfix.propose.imports import resolved
 from progfix.propose.mends import FAIR, LIKELY, NEXT, PLAUSIBLE, SURE, Mend
-from progfix.propose.names import inside, uses
-from progfix.propose.writing import at_start, decorated, indentation_step, renamed
 from progfix.worker.errors.records import INSTANCE
+from progfix_mutators.code.editing import Editor, Splice
+from progfix_mutators.code.imports import resolved
+from progfix_mutators.code.names import inside, uses
+from progfix_mutators.code.trees import Function, last_name, methods, own_nodes, parameters
+from progfix_mutators.code.writing import at_start, decorated, indentation_step, renamed
 
 STARTING_VALUES = ("[]", "{}", "0", "None", "set()", "False")
 MISSPELT = 0.8  # a method must be this like a wanted one to be renamed to it
@@ -44,7 +44,7 @@ def never_set(incident: Incident) -> Iterator[Mend]:
         why = f"call it `{private[1][1:]}`, since two underscores hide it from other classes"
         yield Mend(SURE, why, [renamed(ed, node, private[1][1:]) for ed, node in found])
         return
-    classes = incident.project.classes(owner)
+    classes = incident.project.classes(owner.defined if owner else ())
     for index, (ed, cls) in enumerate(classes):
         yield from _misspelt_method(ed, cls, "__init__")
         yield from _misspelt_definition(incident, ed, cls, name)

@@ -6,22 +6,22 @@ import ast
 from collections.abc import Iterator
 
 from progfix.core.observation import Observation
-from progfix.program.trees import last_name
-from progfix.propose.editing import Editor, Splice
 from progfix.propose.errors.incident import Incident
 from progfix.propose.errors.kinds import operands
 from progfix.propose.errors.origins import origins
-from progfix.propose.imports import Import, add_import, resolved
 from progfix.propose.mends import FAIR, LESS, LIKELY, NEXT, SURE, Mend
-from progfix.propose.names import scope_at, uses
-from progfix.propose.precedence import put
-from progfix.propose.project import Project, lines_run
-from progfix.propose.writing import decorated
+from progfix_mutators.code.editing import Editor, Splice
+from progfix_mutators.code.imports import Import, add_import, resolved
+from progfix_mutators.code.names import scope_at, uses
+from progfix_mutators.code.precedence import put
+from progfix_mutators.code.project import Project
+from progfix_mutators.code.trees import last_name
+from progfix_mutators.code.writing import decorated
 
 
 def forgotten_awaits(observation: Observation, project: Project) -> Iterator[Mend]:
     """Calls of the project's coroutine functions that a failing case made. These often raise nothing."""
-    ran = lines_run(observation)
+    ran = observation.lines_run
     defs = (
         node
         for ed in project.editors("async")

@@ -5,13 +5,13 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from progfix.program.trees import last_name
-from progfix.propose.editing import Editor, Splice
 from progfix.propose.errors.incident import Incident
 from progfix.propose.errors.spelling import nearest
-from progfix.propose.imports import resolved
 from progfix.propose.mends import FAIR, LIKELY, SURE, Mend
-from progfix.propose.writing import renamed
+from progfix_mutators.code.editing import Editor, Splice
+from progfix_mutators.code.imports import resolved
+from progfix_mutators.code.trees import last_name
+from progfix_mutators.code.writing import renamed
 
 MUTABLE = (ast.List, ast.Dict, ast.Set, ast.Call)
 Field = tuple[Editor, ast.AnnAssign]

@@ -7,15 +7,15 @@ import builtins
 import itertools
 from collections.abc import Iterator
 
-from progfix.program.trees import last_name
-from progfix.propose.editing import Editor
 from progfix.propose.errors.incident import Incident
 from progfix.propose.errors.kinds import operands
 from progfix.propose.errors.origins import origins
 from progfix.propose.mends import FAIR, LIKELY, NEXT, PLAUSIBLE, SURE, Mend
-from progfix.propose.precedence import PRIMARY, argument, operand, put
-from progfix.propose.writing import quoted, widened
 from progfix.worker.errors.records import RAISED
+from progfix_mutators.code.editing import Editor
+from progfix_mutators.code.precedence import PRIMARY, argument, operand, put
+from progfix_mutators.code.trees import last_name
+from progfix_mutators.code.writing import quoted, widened
 
 ELEMENTWISE = {ast.And: " & ", ast.Or: " | "}
 

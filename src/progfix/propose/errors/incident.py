@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from progfix.core.observation import Observation
-from progfix.program.trees import Function
-from progfix.propose.editing import Editor, editor
-from progfix.propose.project import Project
 from progfix.worker.errors import places
 from progfix.worker.errors.records import FUNCTION, Fault, Frame, Value
+from progfix_mutators.code.editing import Editor, editor
+from progfix_mutators.code.project import Project
+from progfix_mutators.code.trees import Function
 
 N = TypeVar("N", bound=ast.AST)
 BUILT_IN = [name for name in dir(builtins) if name.islower() and callable(getattr(builtins, name))]

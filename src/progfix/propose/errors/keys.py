@@ -5,15 +5,14 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from progfix.program.trees import last_name
-from progfix.propose.editing import Editor
 from progfix.propose.errors.incident import Incident, Site
 from progfix.propose.errors.origins import origins
 from progfix.propose.errors.spelling import nearest
 from progfix.propose.mends import FAIR, LESS, LIKELY, NEXT, PLAUSIBLE, SURE, Mend
-from progfix.propose.precedence import argument, operand
-from progfix.propose.project import lines_run
-from progfix.propose.writing import literal, quoted, renamed
+from progfix_mutators.code.editing import Editor
+from progfix_mutators.code.precedence import argument, operand
+from progfix_mutators.code.trees import last_name
+from progfix_mutators.code.writing import literal, quoted, renamed
 
 FEW_KEYS = 8  # with more, a key that is unlike the missing one is a blind guess
 TIDYING = ("lower", "upper", "strip", "title")
@@ -29,7 +28,7 @@ def missing_key(incident: Incident) -> Iterator[Mend]:
     holders = [fault.owner] if fault.owner and fault.owner.keys is not None else site.frame.values.values()
     keys = list(dict.fromkeys(each for holder in holders for each in holder.keys or ()))
     if not keys:  # the mapping was a call's result, and is gone: the keys that the failing cases wrote
-        for file in lines_run(incident.observation):
+        for file in incident.observation.lines_run:
             if ed := incident.project.editor(file):
                 keys += [
                     each.value

@@ -7,17 +7,17 @@ import builtins
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from progfix.program.trees import last_name
-from progfix.propose.editing import Editor, Splice
 from progfix.propose.errors.conversions import CONVERSIONS, Conversion
 from progfix.propose.errors.incident import Incident, Site
 from progfix.propose.errors.origins import origins
-from progfix.propose.imports import resolved
 from progfix.propose.mends import FAIR, LESS, LIKELY, NEXT, PLAUSIBLE, POSSIBLE, SURE, Mend
-from progfix.propose.precedence import argument, operand, put
-from progfix.propose.spelling import words
-from progfix.propose.writing import literal, quoted
 from progfix.worker.errors.records import INSTANCE, Value
+from progfix_mutators.code.editing import Editor, Splice
+from progfix_mutators.code.imports import resolved
+from progfix_mutators.code.precedence import argument, operand, put
+from progfix_mutators.code.spelling import words
+from progfix_mutators.code.trees import last_name
+from progfix_mutators.code.writing import literal, quoted
 
 UNSEEN_COST = 0.5  # for an operand, such as a call's result, whose class is only inferred from the message
 # How methods that convert are named.

@@ -8,20 +8,19 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from progfix.program.trees import last_name, name_of
-from progfix.propose.editing import Editor, Splice
 from progfix.propose.errors.advice import ADVISES, Phrase, phrases
 from progfix.propose.errors.calls import same_calls
 from progfix.propose.errors.incident import Incident
 from progfix.propose.errors.modules import import_renamed
 from progfix.propose.errors.origins import origins
 from progfix.propose.errors.spelling import ALIKE
-from progfix.propose.imports import imports, refer, resolved, swapped_import
 from progfix.propose.mends import FAIR, LESS, LIKELY, NEXT, SURE, Mend, in_each_place
-from progfix.propose.precedence import argument
-from progfix.propose.project import lines_run
-from progfix.propose.spelling import likeness
-from progfix.propose.writing import literal, quoted, renamed
+from progfix_mutators.code.editing import Editor, Splice
+from progfix_mutators.code.imports import imports, refer, resolved, swapped_import
+from progfix_mutators.code.precedence import argument
+from progfix_mutators.code.spelling import likeness
+from progfix_mutators.code.trees import last_name, name_of
+from progfix_mutators.code.writing import literal, quoted, renamed
 
 Found = tuple[Editor, ast.AST]
 PHRASES_READ = 14
@@ -93,7 +92,7 @@ def _spoken_of(incident: Incident, said: list[Phrase]) -> list[Found]:
         near += [(ed, node) for ed, node, depth in made if depth and isinstance(node, ast.Constant)]
     found = [pair for pair in dict.fromkeys(near) if is_named(*pair)]
     if not found and incident.says("(?i)deprecat|remov|renam|no longer"):
-        for file, lines in lines_run(incident.observation).items():
+        for file, lines in incident.observation.lines_run.items():
             if ed := incident.project.editor(file):
                 found += [(ed, node) for node in ed.parents if is_named(ed, node) and ed.line(node) in lines]
         found = found or [(ed, node.func) for ed, node in near[:1] if isinstance(node, ast.Call)]

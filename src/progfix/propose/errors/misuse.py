@@ -6,17 +6,17 @@ import ast
 import builtins
 from collections.abc import Iterator
 
-from progfix.program.trees import Function, last_name, methods, own_nodes, returned
-from progfix.propose.editing import Editor
 from progfix.propose.errors.incident import Incident, Site
 from progfix.propose.errors.kinds import operands
 from progfix.propose.errors.origins import origins
-from progfix.propose.imports import Import, imports, swapped_import
 from progfix.propose.mends import FAIR, LIKELY, NEXT, PLAUSIBLE, SURE, Mend
-from progfix.propose.names import scope_at, uses
-from progfix.propose.precedence import argument, operand
-from progfix.propose.writing import decorated, quoted, renamed
 from progfix.worker.errors.records import CLASS, FUNCTION, MODULE
+from progfix_mutators.code.editing import Editor
+from progfix_mutators.code.imports import Import, imports, swapped_import
+from progfix_mutators.code.names import scope_at, uses
+from progfix_mutators.code.precedence import argument, operand
+from progfix_mutators.code.trees import Function, last_name, methods, own_nodes, returned
+from progfix_mutators.code.writing import decorated, quoted, renamed
 
 ROUTINES = {"function", "method", "builtin_function_or_method", "type", "method_descriptor"}
 RESULTS_OFFERED = 5  # variables that a function might have meant to return
@@ -44,7 +44,7 @@ def not_called(incident: Incident) -> Iterator[Mend]:
                     why,
                     [ed.replace(each, f"{ed.source(each)}()")],
                 )
-        for ed, function in incident.project.definitions(value):
+        for ed, function in incident.project.definitions(value.defined if value else ()):
             # If nothing calls it and several places read it, it was meant to be a property.
             reads = list(incident.project.nodes(function.name, ast.Attribute))
             if (
@@ -145,7 +145,7 @@ def _hidden(incident: Incident, site: Site, callee: ast.expr) -> Iterator[Mend]:
                 [renamed(ed, each, f"{name}_value") for each in nodes],
             )
     owner_value = site.value(callee.value) if isinstance(callee, ast.Attribute) else None
-    for at, cls in incident.project.classes(owner_value):
+    for at, cls in incident.project.classes(owner_value.defined if owner_value else ()):
         if name in methods(cls):
             found = (each for each in ast.walk(cls) if isinstance(each, ast.Attribute) and each.attr == name)
             splices = [

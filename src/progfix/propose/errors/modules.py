@@ -6,12 +6,11 @@ import ast
 import itertools
 from collections.abc import Iterator
 
-from progfix.program.scopes import module_scope
-from progfix.program.trees import Function
-from progfix.propose.editing import Editor, Splice
 from progfix.propose.errors.incident import Incident, Site
 from progfix.propose.errors.spelling import nearest, spelling_cost
-from progfix.propose.imports import (
+from progfix.propose.mends import FAIR, LIKELY, NEXT, SURE, Mend
+from progfix_mutators.code.editing import Editor, Splice
+from progfix_mutators.code.imports import (
     Import,
     absolute,
     add_import,
@@ -21,10 +20,11 @@ from progfix.propose.imports import (
     module_name,
     swapped_import,
 )
-from progfix.propose.mends import FAIR, LIKELY, NEXT, SURE, Mend
-from progfix.propose.names import uses
-from progfix.propose.spelling import shortens
-from progfix.propose.writing import at_start, renamed
+from progfix_mutators.code.names import uses
+from progfix_mutators.code.scopes import module_scope
+from progfix_mutators.code.spelling import shortens
+from progfix_mutators.code.trees import Function
+from progfix_mutators.code.writing import at_start, renamed
 
 
 def providers(incident: Incident, ed: Editor, name: str) -> list[Import]:

@@ -8,18 +8,18 @@ import itertools
 from collections.abc import Iterable, Iterator
 
 from progfix.core.observation import Observation
-from progfix.program.scopes import module_scope
-from progfix.program.trees import RECEIVERS, Definition, Function, own_nodes
-from progfix.propose.editing import Editor, Splice
 from progfix.propose.errors.incident import Incident, Site
 from progfix.propose.errors.modules import providers
 from progfix.propose.errors.spelling import nearest
-from progfix.propose.imports import Import, add_import, imported_by, imports, refer
 from progfix.propose.mends import FAIR, LIKELY, NEXT, PLAUSIBLE, POSSIBLE, SURE, Mend
-from progfix.propose.names import scope_at, uses
-from progfix.propose.project import Project
-from progfix.propose.writing import at_start, literal, renamed
 from progfix.worker.errors.records import CLASS, FUNCTION, MODULE, Fault
+from progfix_mutators.code.editing import Editor, Splice
+from progfix_mutators.code.imports import Import, add_import, imported_by, imports, refer
+from progfix_mutators.code.names import scope_at, uses
+from progfix_mutators.code.project import Project
+from progfix_mutators.code.scopes import module_scope
+from progfix_mutators.code.trees import RECEIVERS, Definition, Function, own_nodes
+from progfix_mutators.code.writing import at_start, literal, renamed
 
 STARTING_VALUES = ("0", "[]", '""', "None", "{}", "set()", "False", "1")
 TYPES = ("str", "int", "float", "bytes", "dict", "list", "bool")

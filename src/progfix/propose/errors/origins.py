@@ -6,11 +6,11 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from progfix.program.trees import RECEIVERS, Function, last_name, parameters, returned
-from progfix.propose.editing import Editor
 from progfix.propose.errors.incident import Incident, Site
-from progfix.propose.names import runs_in, scope_at, uses
 from progfix.worker.errors import places
+from progfix_mutators.code.editing import Editor
+from progfix_mutators.code.names import runs_in, scope_at, uses
+from progfix_mutators.code.trees import RECEIVERS, Function, last_name, parameters, returned
 
 DEEPEST = 4  # assignments, calls and returns that are followed in a row
 ORIGINS_KEPT = 12

@@ -5,17 +5,16 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from progfix.program.trees import last_name
-from progfix.propose.editing import Editor, Splice
 from progfix.propose.errors.conversions import CONVERSIONS, Conversion
 from progfix.propose.errors.incident import Incident
 from progfix.propose.errors.kinds import offered_by, operands
 from progfix.propose.errors.origins import Origin, origins
-from progfix.propose.imports import Import, imports, resolved
 from progfix.propose.mends import FAIR, LIKELY, NEXT, PLAUSIBLE, SURE, TIE, Mend
-from progfix.propose.precedence import argument, operand
-from progfix.propose.project import lines_run
-from progfix.propose.writing import literal, quoted, renamed
+from progfix_mutators.code.editing import Editor, Splice
+from progfix_mutators.code.imports import Import, imports, resolved
+from progfix_mutators.code.precedence import argument, operand
+from progfix_mutators.code.trees import last_name
+from progfix_mutators.code.writing import literal, quoted, renamed
 
 ENCODINGS = ("utf-8", "utf-8-sig", "cp1252", "latin-1")
 OTHER_BUFFER = {"StringIO": "BytesIO", "BytesIO": "StringIO"}
@@ -177,7 +176,7 @@ def not_serialisable(incident: Incident) -> Iterator[Mend]:
 def _held_in_dicts(incident: Incident, kind: str) -> Iterator[tuple[Editor, ast.expr, bool]]:
     """Values of dicts that a failing case built, and whether each was seen to be of the kind."""
     observation = incident.observation
-    for file, lines in lines_run(observation).items():
+    for file, lines in observation.lines_run.items():
         if ed := incident.project.editor(file):
             seen = {
                 (line, name): each.partition("[")[0] for line, name, each in observation.kinds.get(file, ())

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from progfix.propose.mends import SURE
-from progfix.propose.spelling import likeness
+from progfix_mutators.code.spelling import likeness
 
 ALIKE = 0.5  # less alike than this, a name is no likelier than any other
 UNLIKE_COST = 5.0  # of a name with nothing in common, beyond that of the same name

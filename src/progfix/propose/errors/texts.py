@@ -11,8 +11,8 @@ from datetime import datetime
 from progfix.propose.errors.incident import Incident
 from progfix.propose.errors.origins import origins
 from progfix.propose.mends import FAIR, LIKELY, NEXT, PLAUSIBLE, Mend
-from progfix.propose.precedence import argument, operand
-from progfix.propose.writing import literal, quoted
+from progfix_mutators.code.precedence import argument, operand
+from progfix_mutators.code.writing import literal, quoted
 
 DIRECTIVE = re.compile(r"%[A-Za-z]")
 TWINS = {"%y": "%Y", "%Y": "%y", "%I": "%H", "%H": "%I", "%b": "%B", "%B": "%b", "%m": "%b", "%M": "%m"}

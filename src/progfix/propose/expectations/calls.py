@@ -6,13 +6,13 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from progfix.program import trees
-from progfix.program.trees import Function, children
 from progfix.propose.expectations.scene import Scene, sites_in
 from progfix.propose.neighbours.adapting import operands
 from progfix.propose.neighbours.index import Site
 from progfix.propose.neighbours.variables import bindings, local_names
 from progfix.propose.offers import Offer
+from progfix_mutators.code import trees
+from progfix_mutators.code.trees import Function, children
 
 SUSPECTS, ARGUMENT_CHOICES = 30, 3
 ASSERTIONS = ("assert_called", "assert_any_call", "assert_awaited")

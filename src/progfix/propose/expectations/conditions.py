@@ -10,12 +10,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from progfix.core.observation import Outcome
-from progfix.program import trees
-from progfix.program.trees import Function, parameters
 from progfix.propose.expectations.scene import Scene
 from progfix.propose.neighbours.index import Site
 from progfix.propose.neighbours.variables import visible_names
 from progfix.worker.values import UNSET
+from progfix_mutators.code import trees
+from progfix_mutators.code.trees import Function, parameters
 
 State = Mapping[str, Any]  # `values.summary` of each variable
 COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {

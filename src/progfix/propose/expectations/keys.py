@@ -7,7 +7,6 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from progfix.program import trees
 from progfix.program.wording import differences
 from progfix.propose.expectations import texts
 from progfix.propose.expectations.scene import Scene, sites_in
@@ -15,7 +14,8 @@ from progfix.propose.neighbours.adapting import members
 from progfix.propose.neighbours.index import Site
 from progfix.propose.neighbours.variables import bindings, local_names
 from progfix.propose.offers import Offer
-from progfix.propose.writing import literal
+from progfix_mutators.code import trees
+from progfix_mutators.code.writing import literal
 
 SUSPECTS, MOST_KEYS = 150, 3
 NAMESAKE_COST, ANALOGY_COST, ENTRY_COST = 1.8, 2.4, 3.0

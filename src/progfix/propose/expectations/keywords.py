@@ -10,14 +10,14 @@ import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from progfix.program import trees
-from progfix.program.trees import Function, parameters
-from progfix.propose.editing import Splice
 from progfix.propose.expectations.scene import Scene, sites_in
-from progfix.propose.imports import imports
 from progfix.propose.neighbours.index import Site
 from progfix.propose.neighbours.variables import BUILTINS
 from progfix.propose.offers import Offer
+from progfix_mutators.code import trees
+from progfix_mutators.code.editing import Splice
+from progfix_mutators.code.imports import imports
+from progfix_mutators.code.trees import Function, parameters
 
 REFUSAL = re.compile(r"(?:(\w+)\.)?(\w+)\(\) got an unexpected keyword argument '(\w+)'")
 PASSED_COST, FIXED_COST, STORED_COST, SWITCH_COST = 1.5, 1.2, 2.6, 3.5

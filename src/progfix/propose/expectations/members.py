@@ -7,17 +7,17 @@ import difflib
 import re
 from collections.abc import Iterator
 
-from progfix.program import syntax, trees
-from progfix.program.trees import Function, parameters
-from progfix.propose.editing import Splice
 from progfix.propose.expectations.scene import Scene, sites_in
-from progfix.propose.imports import module_name
 from progfix.propose.neighbours.adapting import members
 from progfix.propose.neighbours.index import Site
 from progfix.propose.neighbours.variables import BUILTINS, bindings, free_names, visible_names
 from progfix.propose.offers import Offer
-from progfix.propose.writing import literal
 from progfix.worker.layout import is_docstring
+from progfix_mutators.code import syntax, trees
+from progfix_mutators.code.editing import Splice
+from progfix_mutators.code.imports import module_name
+from progfix_mutators.code.trees import Function, parameters
+from progfix_mutators.code.writing import literal
 
 ON_CLASS = re.compile(r"(?:type object )?'(?P<owner>\w+)'(?: object)? has no attribute '(?P<name>\w+)'")
 ON_MODULE = (

@@ -6,18 +6,18 @@ import ast
 import contextlib
 from collections.abc import Iterator
 
-from progfix.program import trees
 from progfix.program.expectation import Asked
-from progfix.program.trees import Function
-from progfix.propose.editing import Splice
 from progfix.propose.expectations.conditions import Condition, conditions, state
 from progfix.propose.expectations.scene import Scene, first_statement, sites_in
-from progfix.propose.imports import Import, add_import, module_name, refer
 from progfix.propose.neighbours.index import Site
 from progfix.propose.neighbours.variables import BUILTINS, bindings, bound_names, free_names, visible_names
 from progfix.propose.offers import Offer
-from progfix.propose.writing import literal
 from progfix.worker.values import summary
+from progfix_mutators.code import trees
+from progfix_mutators.code.editing import Splice
+from progfix_mutators.code.imports import Import, add_import, module_name, refer
+from progfix_mutators.code.trees import Function
+from progfix_mutators.code.writing import literal
 
 SUSPECTS, CHECKS_AT_ONE_PLACE = 12, 6
 OPENING_COST, INNER_COST = 1.6, 3.0  # of a check in the function that the test calls, and further in

@@ -5,11 +5,11 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from progfix.program import trees
-from progfix.propose.editing import Splice
 from progfix.propose.expectations.scene import Scene, sites_in
 from progfix.propose.neighbours.index import Site
 from progfix.propose.offers import Offer
+from progfix_mutators.code import trees
+from progfix_mutators.code.editing import Splice
 
 REBUILT_COST, CONVERTED_COST = 1.6, 2.4
 # By the kind that is wanted, what the other kind's methods become.

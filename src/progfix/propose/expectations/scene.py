@@ -7,11 +7,11 @@ import functools
 from collections.abc import Iterator
 
 from progfix.core.source import Context
-from progfix.program import trees
 from progfix.program.expectation import Expectation
-from progfix.program.trees import Function
 from progfix.propose.neighbours.index import Index, Neighbourhood, Site, index
 from progfix.propose.neighbours.rules import neighbourhood
+from progfix_mutators.code import trees
+from progfix_mutators.code.trees import Function
 
 ENTRY_POINTS = 3
 

@@ -10,16 +10,16 @@ import string
 import tokenize
 from collections.abc import Iterator, Sequence
 
-from progfix.program import syntax, trees
 from progfix.program.expectation import RAISING
-from progfix.program.trees import children
 from progfix.program.wording import FIELD, LONGEST_TEXT, TOKEN, Difference, differences, unequal
-from progfix.propose.editing import Splice
 from progfix.propose.expectations.scene import Scene
 from progfix.propose.neighbours.index import Site
 from progfix.propose.neighbours.variables import local_names
 from progfix.propose.offers import Offer
-from progfix.propose.writing import literal
+from progfix_mutators.code import syntax, trees
+from progfix_mutators.code.editing import Splice
+from progfix_mutators.code.trees import children
+from progfix_mutators.code.writing import literal
 
 SUSPECTS, PAIRS, OCCURRENCES, MOST_OFFERS = 400, 4, 8, 24
 WORD = re.compile(r"\w+")

@@ -8,11 +8,11 @@ import functools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from progfix.program import syntax, trees
-from progfix.program.trees import NODES_KEPT, Function, children
-from progfix.propose.editing import Editor, Splice
 from progfix.propose.neighbours.index import Neighbourhood, Site
 from progfix.propose.neighbours.variables import bindings, free_names, local_names, visible_names
+from progfix_mutators.code import syntax, trees
+from progfix_mutators.code.editing import Editor, Splice
+from progfix_mutators.code.trees import NODES_KEPT, Function, children
 
 MOST_RENAMED = 3
 RENAME_COST = 0.3  # for each operand that the two places spell differently

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from progfix.program import syntax, trees
 from progfix.propose.neighbours.adapting import Destination, Renaming, operands
 from progfix.propose.neighbours.index import Neighbourhood, Site
 from progfix.propose.neighbours.statements import (
@@ -18,6 +17,7 @@ from progfix.propose.neighbours.statements import (
     is_short,
 )
 from progfix.propose.offers import Offer
+from progfix_mutators.code import syntax, trees
 
 ENCLOSURE_COST = 5.4
 

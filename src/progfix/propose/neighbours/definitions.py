@@ -5,10 +5,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from progfix.program import trees
 from progfix.propose.neighbours.adapting import Destination
 from progfix.propose.neighbours.index import Neighbourhood, Site
 from progfix.propose.offers import Offer
+from progfix_mutators.code import trees
 
 SIBLINGS = 12
 DECORATOR_COST, LIKENESS_REWARD, CLASS_METHOD_COST = 5.0, 2.5, 3.0

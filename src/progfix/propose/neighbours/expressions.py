@@ -7,13 +7,13 @@ import heapq
 from collections import Counter
 from collections.abc import Iterator
 
-from progfix.program import trees
-from progfix.program.trees import children
 from progfix.propose.neighbours.adapting import Destination, renamings
 from progfix.propose.neighbours.index import Neighbourhood, Site, Words
 from progfix.propose.neighbours.variables import bound_names
 from progfix.propose.offers import Offer
-from progfix.propose.precedence import put
+from progfix_mutators.code import trees
+from progfix_mutators.code.precedence import put
+from progfix_mutators.code.trees import children
 
 DONORS, PAIRS, CALLERS = 10, 24, 12  # for one expression, for one statement, and for one call
 LEAST_SHARED = 3.0  # the weight of one fairly rare word

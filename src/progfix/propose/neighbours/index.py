@@ -12,10 +12,10 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from progfix.core.observation import Observation
-from progfix.program import syntax, trees
-from progfix.program.trees import Definition, Function, children
-from progfix.propose.editing import Editor, editor
-from progfix.propose.writing import indentation_step
+from progfix_mutators.code import syntax, trees
+from progfix_mutators.code.editing import Editor, editor
+from progfix_mutators.code.trees import Definition, Function, children
+from progfix_mutators.code.writing import indentation_step
 
 OTHER_CHARACTERS = 120_000  # of other files, which take about a fifth of a second to index
 COMMON = 60  # a word in more statements than this is no way to find a neighbour

@@ -5,13 +5,13 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Sequence
 
-from progfix.program import trees
-from progfix.program.trees import Function, children
 from progfix.propose.neighbours.adapting import Adapted, Destination, Renaming, operands, renamings, rewritten
 from progfix.propose.neighbours.index import Neighbourhood, Site, words
 from progfix.propose.neighbours.variables import bindings, bound_names, free_names
 from progfix.propose.offers import Offer
 from progfix.worker.layout import FUNCTIONS
+from progfix_mutators.code import trees
+from progfix_mutators.code.trees import Function, children
 
 ANCHORS, SIBLINGS = 8, 8
 LEAST_LIKENESS = 0.25

@@ -8,13 +8,12 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 
-from progfix.program import syntax, trees
-from progfix.propose import names
-from progfix.propose.editing import Editor
 from progfix.propose.neighbours.index import Site
 from progfix.propose.offers import Offer
-from progfix.propose.precedence import argument, put
-from progfix.propose.writing import renamed
+from progfix_mutators.code import names, syntax, trees
+from progfix_mutators.code.editing import Editor
+from progfix_mutators.code.precedence import argument, put
+from progfix_mutators.code.writing import renamed
 
 SOLE_COST = 4.5  # where the file knows only one filling; that of another variable is about the same
 WRAPPERS, ATTRIBUTES = 4, 12  # for one expression

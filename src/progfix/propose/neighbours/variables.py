@@ -8,8 +8,8 @@ import functools
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from progfix.program.trees import NODES_KEPT, Definition, Function, children, own_statements, walk
-from progfix.propose.editing import Editor
+from progfix_mutators.code.editing import Editor
+from progfix_mutators.code.trees import NODES_KEPT, Definition, Function, children, own_statements, walk
 
 BUILTINS = frozenset(vars(builtins))
 

@@ -13,10 +13,10 @@ from markdown_it import MarkdownIt
 
 from progfix.core import limits
 from progfix.core.files import SourceFile, read_text
-from progfix.program import syntax
 from progfix.program.mending import readings
 from progfix.program.mending.tokens import newline_of
 from progfix.propose.suggestions import definitions, diffs
+from progfix_mutators.code import syntax
 
 BLOCKS = 8  # the most fenced blocks of one answer that are read; the last are likeliest to be its conclusion
 LEAST_SHARED = 0.3  # of a text's lines, for it to be a file's new text when the two define nothing alike

@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from progfix.program import syntax
 from progfix.worker.layout import first_line, split_lines
+from progfix_mutators.code import syntax
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 

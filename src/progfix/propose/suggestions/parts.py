@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from progfix.core.variant import Candidate
-from progfix.program import syntax
 from progfix.worker.layout import split_lines
 from progfix_mutators import Edit
+from progfix_mutators.code import syntax
 
 FAMILY = "suggestion"
 MOST_PARTS = 24  # more are joined with their neighbours, since each takes a run to judge

@@ -5,12 +5,12 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from progfix.program.trees import last_name
-from progfix.propose.editing import Editor
-from progfix.propose.imports import Import, add_import
 from progfix.propose.mends import FAIR, LIKELY, NEXT, PLAUSIBLE, SURE, Mend
-from progfix.propose.precedence import argument, operand, put
-from progfix.propose.writing import literal, renamed
+from progfix_mutators.code.editing import Editor
+from progfix_mutators.code.imports import Import, add_import
+from progfix_mutators.code.precedence import argument, operand, put
+from progfix_mutators.code.trees import last_name
+from progfix_mutators.code.writing import literal, renamed
 
 STRIPPING = {
     "lstrip": ("removeprefix",),

@@ -10,13 +10,13 @@ import re
 import tokenize
 from collections.abc import Collection, Iterator
 
-from progfix.program.trees import Function, last_name
-from progfix.propose.editing import Editor
-from progfix.propose.imports import Import, add_import, resolved
 from progfix.propose.mends import FAIR, LIKELY, NEXT, PLAUSIBLE, POSSIBLE, SURE, Mend
-from progfix.propose.names import inside
-from progfix.propose.precedence import operand
-from progfix.propose.writing import decorated, quoted
+from progfix_mutators.code.editing import Editor
+from progfix_mutators.code.imports import Import, add_import, resolved
+from progfix_mutators.code.names import inside
+from progfix_mutators.code.precedence import operand
+from progfix_mutators.code.trees import Function, last_name
+from progfix_mutators.code.writing import decorated, quoted
 
 # Directives of `strftime` that are taken for one another.
 DIRECTIVES = {

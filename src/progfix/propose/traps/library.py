@@ -7,12 +7,12 @@ import math
 from collections.abc import Iterator
 
 from progfix.core.observation import Observation
-from progfix.program.trees import Definition, last_name
-from progfix.propose.editing import Editor, Splice
 from progfix.propose.mends import Mend
-from progfix.propose.spelling import likeness, words
-from progfix.propose.writing import literal, renamed
 from progfix.worker.errors.records import Usage
+from progfix_mutators.code.editing import Editor, Splice
+from progfix_mutators.code.spelling import likeness, words
+from progfix_mutators.code.trees import Definition, last_name
+from progfix_mutators.code.writing import literal, renamed
 
 GUESS_COST = 3.0  # of all the guesses at one node together
 DECORATOR_COST = 3.0  # more for a decorator, whose line ranks with its function though it seldom is the fault

@@ -8,13 +8,13 @@ import itertools
 from collections.abc import Callable, Iterator
 
 from progfix.core.source import Context, Entry
-from progfix.propose import editing
-from progfix.propose.editing import Editor
+from progfix.propose import joining
 from progfix.propose.mends import FAIR, LIKELY, PLAUSIBLE, Mend
-from progfix.propose.project import Project, lines_run
 from progfix.propose.traps import calls, expressions, linter, sharing
 from progfix.propose.traps.library import Library
 from progfix.worker.errors import places
+from progfix_mutators.code.editing import Editor
+from progfix_mutators.code.project import Project
 
 Trap = Callable[[Editor, ast.AST], Iterator[Mend]]
 
@@ -29,7 +29,7 @@ def entries(context: Context) -> Iterator[Entry]:
     texts = context.observation.variant.texts
     for line_cost, mend, family in _mends(context):
         cost = mend.cost + line_cost * (LINE_SHARE if family == FOUND and mend.cost < FAIR else 1)
-        if entry := editing.entry(texts, mend.splices, cost, mend.why, family, tied=len(mend.splices) > 1):
+        if entry := joining.entry(texts, mend.splices, cost, mend.why, family, tied=len(mend.splices) > 1):
             yield entry
 
 
@@ -37,7 +37,7 @@ def _mends(context: Context) -> Iterator[tuple[float, Mend, str]]:
     observation = context.observation
     project, library = Project(observation.variant.texts), Library(observation)
     costs = dict(itertools.islice(context.line_costs.items(), LINES_READ))
-    ran = lines_run(observation)
+    ran = observation.lines_run
     for ed in filter(None, map(project.editor, dict.fromkeys(file for file, _ in costs))):
         data = {name for _, name, kind in observation.kinds.get(ed.file, ()) if kind != "function"}
         traps: tuple[Trap, ...] = (*TRAPS, functools.partial(expressions.uncalled, data=data))

@@ -6,8 +6,13 @@ import ast
 import functools
 from collections.abc import Iterator
 
-from progfix.program.scopes import SCOPES
-from progfix.program.trees import (
+from progfix.propose.mends import FAIR, LIKELY, NEXT, PLAUSIBLE, SURE, Mend
+from progfix_mutators.code.editing import Editor
+from progfix_mutators.code.imports import Import, add_import, imports, resolved
+from progfix_mutators.code.names import inside, scope_at
+from progfix_mutators.code.precedence import argument, operand, put
+from progfix_mutators.code.scopes import SCOPES
+from progfix_mutators.code.trees import (
     NODES_KEPT,
     RECEIVERS,
     Function,
@@ -17,12 +22,7 @@ from progfix.program.trees import (
     parameters,
     spelling,
 )
-from progfix.propose.editing import Editor
-from progfix.propose.imports import Import, add_import, imports, resolved
-from progfix.propose.mends import FAIR, LIKELY, NEXT, PLAUSIBLE, SURE, Mend
-from progfix.propose.names import inside, scope_at
-from progfix.propose.precedence import argument, operand, put
-from progfix.propose.writing import at_start, indentation_step, quoted
+from progfix_mutators.code.writing import at_start, indentation_step, quoted
 
 MUTABLE = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp)
 CONTAINERS = {"list", "dict", "set", "defaultdict", "OrderedDict", "Counter", "deque", "bytearray"}

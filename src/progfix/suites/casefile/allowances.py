@@ -9,10 +9,10 @@ from typing import Any
 from progfix.core.observation import Observation, Outcome
 from progfix.core.sampling import spread
 from progfix.core.suite import LAST_CHANCE
-from progfix.program import syntax
 from progfix.worker.cases.messages import Limits
 from progfix.worker.layout import FUNCTIONS
 from progfix.worker.wire import PASSED, WRONG
+from progfix_mutators.code import syntax
 
 # A candidate's first limits on a case follow what the program itself needed there.
 STEP_FACTOR, STEP_SLACK, STEPS_IF_UNKNOWN = 4, 60, 150

@@ -18,8 +18,9 @@ from progfix.core.results import Failure
 from progfix.core.sampling import spread
 from progfix.core.suite import Baseline, Calls, Verdict
 from progfix.core.variant import Candidate, Variant
-from progfix.program import script, syntax
+from progfix.program import script
 from progfix.program.history import Base, History
+from progfix.program.layout import statements_of
 from progfix.suites import pool, replies
 from progfix.suites.casefile import allowances
 from progfix.suites.casefile.allowances import PANEL_FAILING
@@ -174,7 +175,7 @@ class CaseSuite:
         material += [
             value for case in failing if case.form == "call" for value in allowances.literals(case.target)
         ]
-        statements = {self.file.name: syntax.statements(text)}
+        statements = {self.file.name: statements_of(text)}
         return Observation(
             variant,
             outcomes,

@@ -12,7 +12,6 @@ from pathlib import Path
 
 from progfix.core.errors import InputError
 from progfix.core.files import SourceFile
-from progfix.program import syntax
 from progfix.program.source import parse
 from progfix.suites.project import obstacles
 from progfix.suites.project.discovery import Project
@@ -24,6 +23,7 @@ from progfix.suites.project.workers import Workers
 from progfix.worker.project import messages
 from progfix.worker.project.messages import Allowance, Limit, Report
 from progfix.worker.wire import LIMIT
+from progfix_mutators.code import syntax
 
 FIRST_SECONDS = 0.25  # of CPU time for each test; slower ones are left to the confirmation, if others fail
 PATIENCE = 2  # after so many tests that do not end, the rest get less time

@@ -9,8 +9,6 @@ from collections.abc import Mapping, Sequence
 from progfix.core.observation import GreenRun
 from progfix.core.sampling import spread
 from progfix.core.variant import Variant
-from progfix.program import trees
-from progfix.program.revision import compare
 from progfix.suites.project.outline import outline
 from progfix.suites.project.requests import Requests
 from progfix.suites.project.workers import Workers
@@ -18,6 +16,8 @@ from progfix.worker.layout import Statement
 from progfix.worker.project.messages import RUN, TIMELINE, Report, Running, Timeline, Trial
 from progfix.worker.verdicts import UNMEASURED
 from progfix.worker.wire import LIMIT
+from progfix_mutators.code import trees
+from progfix_mutators.code.revision import compare
 
 TESTS_TRIED = 2  # a test that came with the change is red at the base too
 FOLLOWING_SECONDS = 0.2  # beyond the red run's; a longer test is not worth three more runs

@@ -9,9 +9,10 @@ import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from progfix.program import syntax, trees
+from progfix.program.layout import statements_of
 from progfix.worker import layout, pieces
 from progfix.worker.project.messages import Span
+from progfix_mutators.code import syntax, trees
 
 
 class Unit(NamedTuple):
@@ -33,7 +34,7 @@ class Outline:
 
     @functools.cached_property
     def statements(self) -> dict[int, layout.Statement]:
-        return syntax.statements(self._text)
+        return statements_of(self._text)
 
     @functools.cached_property
     def owners(self) -> dict[int, layout.Statement]:

@@ -11,7 +11,6 @@ from typing import Any, TypeVar
 from progfix.core.case import Case, literal
 from progfix.core.suite import Reply, Unreplayable
 from progfix.core.variant import Variant
-from progfix.program import syntax
 from progfix.suites import pool
 from progfix.suites.project.baseline import BaselineRun
 from progfix.suites.project.coverage import Coverage
@@ -19,6 +18,7 @@ from progfix.suites.project.requests import Requests
 from progfix.suites.project.workers import Workers
 from progfix.worker.project.calls import RECORD, REPLAY, Call, Recording, Replaying
 from progfix.worker.wire import Task
+from progfix_mutators.code import syntax
 
 FAILING_RECORDED, PASSING_RECORDED = 6, 14  # tests
 RECORDED_CALLS = 200_000  # of any kind, made by those tests together

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TypeVar
 
-from progfix.core.observation import Observation
-from progfix.program.trees import Definition, Function, name_of
-from progfix.propose.editing import Editor, editor
-from progfix.propose.imports import absolute, imports
-from progfix.worker.errors.records import Value
+from progfix_mutators.code.editing import Editor, editor
+from progfix_mutators.code.imports import absolute, imports
+from progfix_mutators.code.trees import Definition, Function, name_of
 
 N = TypeVar("N", bound=ast.AST)
 
@@ -55,9 +53,9 @@ class Project:
         nodes = (node for _, node in self.nodes(name, ast.stmt, ast.expr))
         return any(isinstance(getattr(node, "ctx", ast.Store()), ast.Store) for node in nodes)
 
-    def definitions(self, value: Value | None) -> Iterator[tuple[Editor, Definition]]:
+    def definitions(self, defined: Iterable[tuple[str, str]]) -> Iterator[tuple[Editor, Definition]]:
         """The def of a function; the class statements of a class or an instance, and of its bases."""
-        for file, qualified in value.defined if value else ():
+        for file, qualified in defined:
             if ed := self.editor(file):
                 *outer, name = (part for part in qualified.split(".") if part != "<locals>")
                 for node in ed.named.get(name, ()):
@@ -65,8 +63,8 @@ class Project:
                         if [*filter(None, map(name_of, ed.ancestors(node)))][::-1] == outer:
                             yield ed, node
 
-    def classes(self, value: Value | None) -> list[tuple[Editor, ast.ClassDef]]:
-        return [(ed, node) for ed, node in self.definitions(value) if isinstance(node, ast.ClassDef)]
+    def classes(self, defined: Iterable[tuple[str, str]]) -> list[tuple[Editor, ast.ClassDef]]:
+        return [(ed, node) for ed, node in self.definitions(defined) if isinstance(node, ast.ClassDef)]
 
     def dotted(self, ed: Editor, node: ast.AST) -> str:
         """The full name of what a name or a chain of attributes stands for, if it starts with an import."""
@@ -75,12 +73,3 @@ class Project:
             return owner and f"{owner}.{node.attr}"
         held = (each for each in imports(ed) if isinstance(node, ast.Name) and each.local == node.id)
         return next((absolute(each, ed.file, self.texts).target for each in held), "")
-
-
-def lines_run(observation: Observation) -> dict[str, set[int]]:
-    """By file, the statements that failing cases ran."""
-    found: dict[str, set[int]] = {}
-    for outcome in observation.failing:
-        for file, trace in outcome.traces.items():
-            found.setdefault(file, set()).update(trace.visits)
-    return found

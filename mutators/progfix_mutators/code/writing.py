@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 import functools
 
-from progfix.program import syntax
-from progfix.program.trees import Definition, Function, name_of
-from progfix.propose.editing import Editor, Splice
+from progfix_mutators.code import syntax
+from progfix_mutators.code.editing import Editor, Splice
+from progfix_mutators.code.trees import Definition, Function, name_of
 
 QUOTED_CHARACTERS = 40  # of code, in a sentence for the user
 

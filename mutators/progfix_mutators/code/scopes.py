@@ -1,4 +1,4 @@
-"""The controller's one analysis of which names each scope binds and reads."""
+"""The one analysis of which names each scope binds and reads."""
 
 from __future__ import annotations
 
@@ -7,9 +7,9 @@ import functools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from progfix.program.syntax import TEXTS_KEPT, parse
-from progfix.worker.layout import FUNCTIONS
+from progfix_mutators.code.syntax import TEXTS_KEPT, parse
 
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 SCOPES = (*FUNCTIONS, ast.Lambda, ast.ClassDef, *COMPREHENSIONS)
 

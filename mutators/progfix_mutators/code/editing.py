@@ -5,15 +5,12 @@ from __future__ import annotations
 import ast
 import functools
 import itertools
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeVar
 
-from progfix.core.source import Entry
-from progfix.core.variant import Candidate
-from progfix.program import syntax
-from progfix.program.trees import Function, name_of, parameters
-from progfix.propose.joining import joined
-from progfix.worker.layout import first_line, split_lines
+from progfix_mutators.code import syntax
+from progfix_mutators.code.syntax import split_lines
+from progfix_mutators.code.trees import Function, first_line, name_of, parameters
 
 N = TypeVar("N", bound=ast.AST)
 Span = tuple[int, int]
@@ -240,24 +237,6 @@ class Editor:
 def editor(file: str, text: str) -> Editor:
     """The shared editor of a text. Raises SyntaxError."""
     return Editor(file, text)
-
-
-def entry(
-    texts: Mapping[str, str],
-    splices: Iterable[Splice],
-    cost: float,
-    why: str,
-    family: str,
-    tied: bool = False,
-) -> Entry | None:
-    """One entry that makes all the splices. None if there are none, or if two overlap."""
-    from progfix_mutators import Edit  # it loads libcst, which `locate` does without
-
-    edits = [
-        Candidate(file, Edit(start, end, text, line, cost, why, family), tied=tied)
-        for file, start, end, text, line in dict.fromkeys(splices)
-    ]
-    return joined(texts, edits, cost)
 
 
 def _latest(node: Listing, code: str) -> int:

@@ -10,9 +10,9 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
-from progfix.program import trees
-from progfix.program.trees import Statement, shape
-from progfix.worker.layout import first_line, split_lines
+from progfix_mutators.code import trees
+from progfix_mutators.code.syntax import split_lines
+from progfix_mutators.code.trees import Statement, first_line, shape
 
 N = TypeVar("N", bound=ast.AST)
 ALIKE = 0.5  # two nodes with less in common are a deletion and an addition, not an edit

@@ -1,14 +1,14 @@
-"""The controller's one parse of each text, and its one account of the statements there."""
+"""The one parse of each text, and its lines."""
 
 from __future__ import annotations
 
 import ast
 import functools
+import re
 import warnings
 from weakref import WeakValueDictionary
 
-from progfix.worker import layout
-
+LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")  # unlike str.splitlines, ignores form feeds
 TEXTS_KEPT = 512  # a project's files, and the variants that a search has open
 
 # A text keeps its tree for as long as any other cache holds on to that.
@@ -26,7 +26,7 @@ def parse(text: str) -> ast.Module:
             try:
                 tree = ast.parse(text)
             except SyntaxError:
-                from progfix.program.newer import lowered
+                from progfix_mutators.code.newer import lowered
 
                 tree = ast.parse(lowered(text))
         _alive[text] = tree
@@ -40,6 +40,5 @@ def parse_expression(text: str) -> ast.expr:
     raise SyntaxError("it is not one expression")
 
 
-@functools.lru_cache(maxsize=TEXTS_KEPT)
-def statements(text: str) -> dict[int, layout.Statement]:
-    return layout.statements(parse(text))
+def split_lines(text: str) -> list[str]:
+    return LINE.findall(text)

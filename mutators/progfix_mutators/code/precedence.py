@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import ast
 
-from progfix.program import syntax
-from progfix.propose.editing import Editor, Splice
+from progfix_mutators.code import syntax
+from progfix_mutators.code.editing import Editor, Splice
 
 PRIMARY = (ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.List, ast.Dict, ast.Set, ast.JoinedStr)
 BRACKETED = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)

@@ -10,8 +10,8 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from progfix.program import syntax
-from progfix.propose.editing import Editor, Splice
+from progfix_mutators.code import syntax
+from progfix_mutators.code.editing import Editor, Splice
 
 Statement = ast.Import | ast.ImportFrom
 FUTURE, STANDARD, INSTALLED, OWN = range(4)  # the customary groups of imports, in their order

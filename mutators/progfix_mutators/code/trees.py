@@ -7,8 +7,6 @@ import functools
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from progfix.worker.layout import is_docstring
-
 Statement = ast.stmt | ast.ExceptHandler
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = Function | ast.ClassDef
@@ -16,6 +14,15 @@ Operator = ast.operator | ast.unaryop | ast.boolop | ast.cmpop
 EXITS = (ast.Return, ast.Raise, ast.Continue, ast.Break)
 RECEIVERS = frozenset({"self", "cls"})
 NODES_KEPT = 1 << 16  # those of a few large files
+
+
+def is_docstring(node: ast.AST) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(getattr(node.value, "value", None), str)
+
+
+def first_line(node: ast.stmt) -> int:
+    """Where a statement starts, decorators included."""
+    return min([node.lineno, *(decorator.lineno for decorator in getattr(node, "decorator_list", ()))])
 
 
 def statements(parent: ast.AST) -> Iterator[Statement]:

@@ -7,10 +7,10 @@ import builtins
 import functools
 from collections.abc import Iterator
 
-from progfix.program import trees
-from progfix.program.scopes import SCOPES, Scope, module_scope
-from progfix.program.syntax import TEXTS_KEPT
-from progfix.propose.editing import Editor
+from progfix_mutators.code import trees
+from progfix_mutators.code.editing import Editor
+from progfix_mutators.code.scopes import SCOPES, Scope, module_scope
+from progfix_mutators.code.syntax import TEXTS_KEPT
 
 GIVEN = frozenset(dir(builtins)) | {"__file__", "__path__", "__class__", "__builtins__", "WindowsError"}
 # Attributes of built-in values, which say nothing of the project's classes.

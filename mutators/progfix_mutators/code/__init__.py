@@ -1,0 +1,1 @@
+"""The one model of code: trees, scopes, names, calls, imports, splices and revisions."""
