@@ -11,6 +11,7 @@ source, less a small one that is drawn by lot. Rows name files by their blobs, s
 import argparse
 import functools
 import json
+import pickle
 import random
 import re
 import subprocess
@@ -55,30 +56,37 @@ class Change:
     test: str  # what the commit adds to tests
     base: str = ""  # of a slip, the file's blob before the commit that wrote it
 
-    @functools.cached_property
-    def versions(self):
-        """By path, the text before and after the commit."""
-        return {path: [blobs_of(self.clone)[blob] for blob in pair] for path, pair in self.blobs.items()}
+    def versions(self, path):
+        """A file's text before and after the commit."""
+        return [blobs_of(self.clone)[blob] for blob in self.blobs[path]]
 
     @property
     def old_texts(self):
         """The files as they were before the user's change."""
         if self.kind == UNFINISHED:
-            return {path: old for path, (old, _) in self.versions.items()}
+            return {path: self.versions(path)[0] for path in self.blobs}
         return {self.file: blobs_of(self.clone)[self.base]} if self.base else {}
 
-    @property
-    def fixed(self):
-        return self.versions[self.file][1]
-
-    @property
-    def faulty(self):
-        (old, new), (i, j, k, m) = (text.split("\n") for text in self.versions[self.file]), self.hunk
-        return "\n".join(new[:k] + old[i:j] + new[m:])
+    def with_and_without(self):
+        """The file's lines with the hunk, and without it."""
+        (old, new), (i, j, k, m) = (text.split("\n") for text in self.versions(self.file)), self.hunk
+        return new, new[:k] + old[i:j] + new[m:]
 
 
 def read(path):
     return [Change(**json.loads(line)) for line in path.read_text().splitlines()]
+
+
+def cached(folder, path, compute):
+    """The result for a file of changes, kept in the folder if there is one. Read only your own pickles."""
+    kept = folder and folder / f"{path.stem}.pickle"
+    if kept and kept.exists():
+        return pickle.loads(kept.read_bytes())
+    found = compute(path)
+    if kept:
+        folder.mkdir(exist_ok=True)
+        kept.write_bytes(pickle.dumps(found))
+    return found
 
 
 def hunks(diff):

@@ -156,6 +156,8 @@ def tokens(text):
 
 def fix_rank(bug, observation, entries):
     """The place of the maintainers' fix among the entries, and its family."""
+    if not bug.fixed.keys() <= observation.variant.texts.keys():
+        return None, ""
     variant, wanted = observation.variant, {name: shape(file.text) for name, file in bug.fixed.items()}
     gained = {name: tokens(file.text) - tokens(variant.texts[name]) for name, file in bug.fixed.items()}
     lost = {name: tokens(variant.texts[name]) - tokens(file.text) for name, file in bug.fixed.items()}

@@ -6,8 +6,10 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from progfix_mutators import ranker, registry
+from progfix_mutators import costs, registry
+from progfix_mutators.code.editing import Splice
 from progfix_mutators.edit import Edit
+from progfix_mutators.evidence import Offer
 from progfix_mutators.registry import TIER_COSTS, Mutator, mutators_for
 from progfix_mutators.site import Proposal, Site
 from progfix_mutators.source import Source
@@ -22,7 +24,7 @@ FIT_FOR_PATTERNS = frozenset(
 )
 
 # A priced proposal. Most are never tried, so an Edit is made only on request.
-Offer = tuple[float, Proposal, Mutator, int]
+Priced = tuple[float, Proposal, Mutator, int]
 
 
 def applicable(source: Source, line: int, tier: int) -> Iterator[tuple[Site, Mutator]]:
@@ -32,9 +34,16 @@ def applicable(source: Source, line: int, tier: int) -> Iterator[tuple[Site, Mut
                 yield site, mutator
 
 
-def edit_of(offer: Offer) -> Edit:
-    cost, (start, end, text, _, _, slot, filling), mutator, line = offer
+def edit_of(priced: Priced) -> Edit:
+    cost, (start, end, text, _, _, slot, filling), mutator, line = priced
     return Edit(start, end, text, line, cost, mutator.why, mutator.family, mutator.name, slot, filling)
+
+
+def offer_of(file: str, priced: Priced) -> Offer:
+    """For the ranker, to which the mutator's own cost is one feature."""
+    cost, (start, end, text, *_), mutator, line = priced
+    features = {"mutator": 1.0, "mutator's cost": cost, f"mutator: {mutator.name}": 1.0}
+    return Offer(mutator.name, mutator.why, [Splice(file, start, end, text, line)], (), features)
 
 
 class Engine:
@@ -45,20 +54,20 @@ class Engine:
     def __init__(self, source: Source) -> None:
         self.source = source
         in_project = source.outline.relative_import or len(source.lines) > EXERCISE_LINES
-        self.style = ranker.PROJECTS if in_project else ranker.EXERCISES
+        self.style = costs.PROJECTS if in_project else costs.EXERCISES
         self.ruled_out = 0  # edits that could only raise, given the types seen
         self._seen: set[Any] = set()
 
-    def offers(self, line: int, tier: int, check: Callable[[], object] = lambda: None) -> list[Offer]:
+    def offers(self, line: int, tier: int, check: Callable[[], object] = lambda: None) -> list[Priced]:
         """Those of one tier for the statement that starts on a line. `check` may raise to end this early."""
         text, seen = self.source.text, self._seen
-        best: dict[Any, Offer] = {}
+        best: dict[Any, Priced] = {}
         crowd = math.log(max(len(self.source.by_line.get(line, ())) / CROWDED_SITES, 1))
         for site, mutator in applicable(self.source, line, tier):
             check()
             surcharge = 0.0 if mutator.family in PRICE_THEIR_CROWD else crowd
             rule = mutator.name if mutator.built_in else ""
-            prices = ranker.prices(rule, site.setting, self.style)
+            prices = costs.prices(rule, site.setting, self.style)
             for proposal in mutator.function(site, site.node) if rule else self._of_plug_in(mutator, site):
                 start, end, new, cost, tag, slot, filling = proposal
                 if not cost < math.inf:

@@ -14,9 +14,9 @@ import libcst as cst
 
 from progfix_mutators import expressions as codes
 from progfix_mutators import kinds
+from progfix_mutators.costs import SET_COSTS
 from progfix_mutators.expressions import Code
 from progfix_mutators.memo import once, per_place
-from progfix_mutators.ranker import SET_COSTS
 from progfix_mutators.site import Site
 
 # Each limit bounds the number of edits at one site. What it cuts off is the least likely.

@@ -11,9 +11,9 @@ import libcst as cst
 
 from progfix_mutators import blocks, constants, ingredients, kinds
 from progfix_mutators import expressions as codes
+from progfix_mutators.costs import SET_COSTS
 from progfix_mutators.edit import Edit, Slot
 from progfix_mutators.ingredients import FEW, NEARBY, PAIRED
-from progfix_mutators.ranker import SET_COSTS
 from progfix_mutators.site import Site, Sites
 
 _COSTS = SET_COSTS["synthesise"]  # by the type of the node that holds the expression

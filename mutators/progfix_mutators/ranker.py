@@ -1,70 +1,105 @@
-"""What a proposal costs: the set costs of its tags, and corrections that are fitted on real fixes.
+"""The one model that prices edits, whatever made them. benchmarks/ranker.py fits it.
 
-Both files map a mutator's name to costs by feature, where "" is the mutator itself. weights.json has one
-such table for each style of program. benchmarks/ranker.py fits them, with costs.json as its prior.
+A cost is minus the log odds that the edit is the mend: the sum of its features, each times its weight.
 """
 
 from __future__ import annotations
 
+import ast
 import functools
 import json
-from collections.abc import Iterable, Mapping
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
-WEIGHTS = Path(__file__).with_name("weights.json")
-SET_COSTS: dict[str, dict[str, float]] = json.loads(WEIGHTS.with_name("costs.json").read_bytes())
-RATES = SET_COSTS["rates"]  # the cost of one unit of what mutators measure, such as a line moved
-EXERCISES, PROJECTS = "exercises", "projects"
-SLOPE = "per cost"  # the feature whose value is the cost that the mutator passed
-# A red test in a project may be a fault like those in its history, or a fresh slip that no commit would show.
-HISTORY_SHARE = 0.6
+from progfix_mutators.code import names, trees
+from progfix_mutators.code.editing import Editor, Splice
+from progfix_mutators.code.imports import imported_names
+from progfix_mutators.code.project import Project
+from progfix_mutators.evidence import Evidence, Features, Offer
+from progfix_mutators.naturalness import Naturalness, tokens
 
-Weights = Mapping[str, float]
-
-
-def tags(*names: str, **flags: object) -> str:
-    """A proposal's tag: these names, and those of the flags that are true."""
-    return ",".join([*names, *(name for name, flag in flags.items() if flag)])
-
-
-def traits(tag: str) -> list[str]:
-    return ["", *filter(None, tag.split(","))]
+MODEL = Path(__file__).with_name("ranker.json")
+_MODEL = json.loads(MODEL.read_bytes())
+SET: dict[str, float] = _MODEL["set"]  # for what only a run shows, which history cannot fit
+WEIGHTS: dict[str, float] = _MODEL["fitted"] | SET
+WORD = re.compile(r"\w+")
+LEAST_CHARACTERS, OTHER_FILES = 6000, 3  # a smaller file borrows its habits from so many others
+MOST_TOKENS = 12  # a longer edit is no less likely for that
 
 
-@functools.cache
-def set_cost(rule: str, tag: str) -> float:
-    return _total(SET_COSTS.get(rule, {}), traits(tag))
+def cost(features: Features) -> float:
+    return sum([WEIGHTS.get(name, 0.0) * value for name, value in features.items()])
 
 
-@functools.cache
-def weights() -> dict[str, dict[str, Weights]]:
-    table: dict[str, dict[str, Weights]] = json.loads(WEIGHTS.read_bytes())["weights"]
-    return table
+class Surroundings:
+    """What the ranker knows of one statement."""
+
+    def __init__(self, ed: Editor, line: int, evidence: Evidence, corpus: list[str]) -> None:
+        self._ed, self._line, self._corpus = ed, line, corpus
+        function = names.function_at(ed, line)
+        scope = trees.walk(function.body) if function else ()
+        self._reads = Counter(x.id for x in scope if isinstance(x, ast.Name) and isinstance(x.ctx, ast.Load))
+        self._variables = names.inside(ed, function).bound - trees.RECEIVERS if function else set()
+        unused = (name for name in imported_names(ed) if len(ed.named.get(name, ())) < 2)
+        self._words = {**evidence.words, "unread": {*unused, *(self._variables - self._reads.keys())}}
+
+    @functools.cached_property
+    def naturalness(self) -> Naturalness:
+        ed, statement = self._ed, self._ed.by_line.get(self._line)
+        placed = [each for each in trees.parts(statement) if hasattr(each, "lineno")] if statement else []
+        header = placed[1:] if hasattr(statement, "body") else placed
+        start = ed.offset(min(self._line, len(ed.lines)), 0)
+        end = max((ed.span(each)[1] for each in header), default=start)
+        return Naturalness(ed.text, start, end, self._corpus)
+
+    def said(self, verb: str, words: Iterable[str]) -> dict[str, float]:
+        """Which of the evidence speaks of these words."""
+        found = set(words)
+        return {
+            f"{verb} {origin}": 1.0 for origin, known in self._words.items() if not found.isdisjoint(known)
+        }
+
+    def orphans(self, removed: Counter[str]) -> bool:
+        """Whether a variable is no longer read."""
+        return any(name in self._variables and 0 < self._reads[name] <= n for name, n in removed.items())
 
 
-class Prices(dict[str, tuple[float, float]]):
-    """Of one mutator in one setting, by tag: a cost, and a factor for the cost that the mutator passes."""
+class Ranker:
+    def __init__(self, project: Project, evidence: Evidence) -> None:
+        self.project, self.evidence = project, evidence
+        self.at = functools.cache(self._at)
 
-    def __init__(self, rule: str, setting: tuple[str, ...], style: str) -> None:
-        self._rule, self._setting, self._style = rule, setting, style
+    def _at(self, ed: Editor, line: int) -> Surroundings:
+        others = [self.project.texts[file] for file in self.related(ed)]
+        return Surroundings(ed, line, self.evidence, [self.evidence.old_texts.get(ed.file, ""), *others])
 
-    def __missing__(self, tag: str) -> tuple[float, float]:
-        own = traits(tag)
-        slip, fixed = (weights()[style].get(self._rule, {}) for style in (EXERCISES, PROJECTS))
-        # History shows no run, so the kinds of edit that a run's facts call for were never fitted there.
-        unfitted = any(x not in fixed and x in SET_COSTS.get(self._rule, ()) for x in own)
-        share = HISTORY_SHARE if self._style == PROJECTS and not unfitted else 0.0
-        shares = ((slip, 1 - share), (fixed, share))
-        self[tag] = (
-            set_cost(self._rule, tag)
-            + sum(part * _total(each, (*own, *self._setting)) for each, part in shares),
-            1 + sum(part * each.get(SLOPE, 0) for each, part in shares),
-        )
-        return self[tag]
+    def related(self, ed: Editor) -> list[str]:
+        """The other files whose habits count for edits of this one."""
+        others = [file for file in self.evidence.related if file != ed.file]
+        return others[:OTHER_FILES] if len(ed.text) < LEAST_CHARACTERS else []
 
+    def weighed(self, offer: Offer, is_local: bool) -> Offer:
+        """With the features that any edit has. Only a local edit is judged by how it reads."""
+        first = offer.splices[0]
+        if (ed := self.project.editor(first.file)) is None:
+            return offer
+        around, (added, removed) = self.at(ed, first.line), self._tokens(offer.splices)
+        features = around.said("adds", added) | around.said("drops", removed)
+        if is_local:
+            action = "replacement" if added and removed else "insertion" if added else "deletion"
+            features[action] = 1.0
+            features[f"natural {action}"] = around.naturalness.gain(first.start, first.end, first.text)
+            features["tokens added"] = min(added.total(), MOST_TOKENS)
+            features["tokens dropped"] = min(removed.total(), MOST_TOKENS)
+            features["orphans a variable"] = float(around.orphans(removed))
+        return offer.having(features)
 
-prices = functools.cache(Prices)
-
-
-def _total(costs: Weights, features: Iterable[str]) -> float:
-    return sum(costs.get(each, 0.0) for each in features)
+    def _tokens(self, splices: Collection[Splice]) -> tuple[Counter[str], Counter[str]]:
+        """Those that the splices add, and those that they take out."""
+        new, old = Counter[str](), Counter[str]()
+        for file, start, end, text, _ in splices:
+            new.update(tokens(text))
+            old.update(tokens(self.project.texts[file][start:end]))
+        return new - old, old - new

@@ -208,9 +208,10 @@ def assemble(suite: Suite, options: Options, clock: Clock) -> Setting:
     from progfix.propose.sources import SIGNALS, SOURCES
     from progfix.search.setting import Setting
     from progfix_mutators.registry import mutators
+    from progfix_mutators.templates.library import written
 
-    families = sorted({"progress", *SOURCES, *(each.family for each in mutators())})
     for name in options.without:
+        families = sorted({"progress", *SOURCES, *(x.family for x in mutators()), *(x.family for x in written("slips"))})
         if name not in families:
             raise InputError(f"--without: there is no family {name!r}; choose from {', '.join(families)}")
     sources = [source for name, source in SOURCES.items() if name not in options.without]

@@ -10,7 +10,15 @@ from typing import NamedTuple, TypeVar
 
 from progfix_mutators.code import syntax
 from progfix_mutators.code.syntax import split_lines
-from progfix_mutators.code.trees import Function, first_line, name_of, parameters
+from progfix_mutators.code.trees import (
+    Function,
+    Statement,
+    first_line,
+    items,
+    name_of,
+    parameters,
+    statements,
+)
 
 N = TypeVar("N", bound=ast.AST)
 Span = tuple[int, int]
@@ -38,7 +46,16 @@ class Editor:
 
     @functools.cached_property
     def parents(self) -> dict[ast.AST, ast.AST]:
-        return {child: node for node in ast.walk(self.tree) for child in ast.iter_child_nodes(node)}
+        found: dict[ast.AST, ast.AST] = {}
+        pending: list[ast.AST] = [self.tree]
+        for node in pending:
+            for child in ast.iter_child_nodes(node):
+                if child._fields:  # operators and contexts are shared between nodes
+                    found[child] = node
+                    pending.append(child)
+                elif isinstance(child, ast.stmt):
+                    found[child] = node
+        return found
 
     @functools.cached_property
     def named(self) -> dict[str, list[ast.AST]]:
@@ -106,6 +123,11 @@ class Editor:
         line: str = self.lines[vars(node)["lineno"] - 1]
         return line[: len(line) - len(line.lstrip(" \t"))]
 
+    @functools.cached_property
+    def by_line(self) -> dict[int, Statement]:
+        """The statements and `except` clauses, by the line that rankings know them by."""
+        return {each.lineno: each for each in reversed([*statements(self.tree)])}
+
     def is_elif(self, node: ast.AST) -> bool:
         return isinstance(node, ast.If) and self.text.startswith("elif", self.span(node)[0])
 
@@ -119,7 +141,7 @@ class Editor:
     def insert_before(self, statement: ast.stmt, code: str) -> Splice:
         """Above the statement and the comments that head it. End the code with LFs for blank lines."""
         margin, line = self.indentation(statement), first_line(statement)
-        if line == statement.lineno and not self._starts_line(statement):
+        if line == statement.lineno and not self.starts_line(statement):
             start = self.span(statement)[0]
             return self.splice(start, start, f"{code}; ", statement)
         while line > 1 and margin and self.lines[line - 2].startswith(f"{margin}#"):
@@ -129,7 +151,7 @@ class Editor:
 
     def insert_after(self, statement: ast.stmt, code: str) -> Splice:
         """Below the statement and any comment on its line. Start the code with LFs for blank lines."""
-        if not self._starts_line(statement):
+        if not self.starts_line(statement):
             end = self.span(statement)[1]
             return self.splice(end, end, f"; {code}", statement)
         last = statement.end_lineno or statement.lineno
@@ -140,7 +162,7 @@ class Editor:
         """Leaves `pass` where a statement is needed."""
         block, last = self.block(statement), statement.end_lineno or statement.lineno
         shared = any(other is not statement and other.lineno == last for other in block)
-        if shared or not self._starts_line(statement):
+        if shared or not self.starts_line(statement):
             return self.replace(statement, "pass")
         filler = f"{self.indentation(statement)}pass{self.newline}" if len(block) == 1 else ""
         return self.splice(self._starts[first_line(statement) - 1], self._starts[last], filler, statement)
@@ -209,6 +231,21 @@ class Editor:
             return self.splice(spans[0][0], spans[1][1], kept, node)
         return self.splice(start, end, "", node)
 
+    def take_out(self, node: ast.AST) -> Splice | None:
+        """Drop the argument, element, entry, parameter or imported name that the node is, if it is one."""
+        holder = self.parents[node]
+        if isinstance(holder, ast.keyword):
+            return self.take_out(holder)
+        if isinstance(holder, ast.arguments):
+            holder = self.parents[holder]
+        is_value = isinstance(holder, ast.Dict) and node in holder.values
+        listed = vars(holder)["values"] if is_value else items(holder)
+        if node not in listed or not isinstance(holder, Listing):
+            return None
+        if isinstance(holder, ast.Import | ast.ImportFrom) and len(listed) == 1:
+            return self.remove(holder)
+        return self.drop(holder, listed.index(node))
+
     def _bracketed(self, node: ast.AST, limit: int) -> Span:
         """The node with the redundant brackets around it that close before `limit`."""
         start, end = self.span(node)
@@ -225,7 +262,7 @@ class Editor:
     def _on_one_line(self, start: int, end: int) -> bool:
         return not {"\r", "\n"} & set(self.text[start:end])
 
-    def _starts_line(self, statement: ast.stmt) -> bool:
+    def starts_line(self, statement: ast.stmt) -> bool:
         return statement.col_offset == len(self.indentation(statement))
 
     def _laid_out(self, code: str, margin: str) -> str:

@@ -10,8 +10,9 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from progfix_mutators.code import syntax
+from progfix_mutators.code import syntax, trees
 from progfix_mutators.code.editing import Editor, Splice
+from progfix_mutators.code.scopes import module_scope
 
 Statement = ast.Import | ast.ImportFrom
 FUTURE, STANDARD, INSTALLED, OWN = range(4)  # the customary groups of imports, in their order
@@ -55,12 +56,29 @@ def imported_by(statement: Statement) -> list[Import]:
 @functools.lru_cache(maxsize=syntax.TEXTS_KEPT)
 def imports(ed: Editor) -> dict[Import, Statement]:
     """Every import of the file as written, those of functions and conditions too."""
-    statements = (node for node in ast.walk(ed.tree) if isinstance(node, Statement))
+    statements = (node for node in trees.statements(ed.tree) if isinstance(node, Statement))
     found: dict[Import, Statement] = {}
     for statement in statements:
         for each in imported_by(statement):
             found.setdefault(each, statement)
     return found
+
+
+@functools.lru_cache(maxsize=syntax.TEXTS_KEPT)
+def imported_names(ed: Editor) -> dict[str, Import]:
+    """By the name that each binds."""
+    return {each.local: each for each in reversed(imports(ed))}
+
+
+def qualified(ed: Editor, node: ast.AST) -> str:
+    """A name or a chain of attributes, with any import at its head spelt out. Empty for other nodes."""
+    if isinstance(node, ast.Attribute):
+        owner = qualified(ed, node.value)
+        return owner and f"{owner}.{node.attr}"
+    if not isinstance(node, ast.Name):
+        return ""
+    held = imported_names(ed).get(node.id)
+    return held.target if held else node.id
 
 
 def module_name(file: str, files: Collection[str], importer: Editor | None = None) -> str:
@@ -113,7 +131,7 @@ def refer(ed: Editor, module: str, name: str, files: Collection[str] = ()) -> tu
         whole = each.target if each.name or each.alias else each.module
         if dotted == whole or module == whole:
             return each.local + dotted.removeprefix(each.target), []
-    if name in _bound_names(ed):
+    if name in ed.named and _is_bound(ed, name):
         return dotted, add_import(ed, Import(module), files)
     return name, add_import(ed, Import(module, name), files)
 
@@ -127,7 +145,14 @@ def drop_import(ed: Editor, unwanted: Import) -> Splice:
 
 def resolved(ed: Editor, dotted: str, files: Collection[str]) -> tuple[str, list[Splice]]:
     """How the file would spell a name such as `datetime.timezone.utc`, whose first part is the module."""
+    held = [each for each, at in imports(ed).items() if at in ed.tree.body]
+    for each in sorted(held, key=lambda each: -len(each.target)):
+        if f"{dotted}.".startswith(f"{each.target}."):
+            return each.local + dotted.removeprefix(each.target), []
     module, name, *rest = dotted.split(".")
+    is_taken_apart = any(each.module == module for each in held)
+    if name.islower() and name != module and not is_taken_apart and module not in ed.named:
+        return dotted, add_import(ed, Import(module), files)
     spelt, needed = refer(ed, module, name, files)
     return ".".join([spelt, *rest]), needed
 
@@ -154,14 +179,9 @@ def unused_imports(ed: Editor, gone: Iterable[ast.AST]) -> list[Import]:
     return [each for each in imports(ed) if each.local in names]
 
 
-def _bound_names(ed: Editor) -> Iterator[str]:
-    yield from (each.local for each in imports(ed))
-    for node in ast.walk(ed.tree):
-        match node:
-            case ast.Name(name, ast.Store()) | ast.arg(name):
-                yield name
-            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef() if node in ed.tree.body:
-                yield node.name
+def _is_bound(ed: Editor, name: str) -> bool:
+    """Whether any scope of the file has something of that name."""
+    return any(name in each.bound for each in module_scope(ed.text).walk())
 
 
 def _package(file: str, files: Collection[str]) -> list[str]:

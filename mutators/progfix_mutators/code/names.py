@@ -107,7 +107,8 @@ def is_tested(ed: Editor, node: ast.AST) -> bool:
     holder = ed.parents[node]
     if isinstance(holder, ast.BoolOp):
         return is_tested(ed, holder)
-    return getattr(holder, "test", None) is node or isinstance(getattr(holder, "op", None), ast.Not)
+    is_test = getattr(holder, "test", None) is node or node in getattr(holder, "ifs", ())
+    return is_test or isinstance(getattr(holder, "op", None), ast.Not)
 
 
 def is_annotation(ed: Editor, node: ast.AST) -> bool:
@@ -116,6 +117,22 @@ def is_annotation(ed: Editor, node: ast.AST) -> bool:
             return True
         node = holder
     return False
+
+
+def call_of(ed: Editor, node: ast.AST) -> ast.Call | None:
+    """The call whose callee the node is."""
+    parent = ed.parents[node]
+    return parent if isinstance(parent, ast.Call) and parent.func is node else None
+
+
+def is_placed(ed: Editor, node: ast.AST) -> bool:
+    """Whether the node has a text of its own. Parts of f-strings may lack one, or be misplaced."""
+    if not hasattr(node, "lineno") or isinstance(parent := ed.parents[node], ast.JoinedStr):
+        return False
+    if not ed.enclosing(node, ast.JoinedStr):
+        return True
+    is_format = getattr(parent, "format_spec", None) is node
+    return not is_format and ed.source(node).replace('"', "'") == trees.spelling(node).replace('"', "'")
 
 
 def statement_of(ed: Editor, node: ast.AST) -> ast.stmt:

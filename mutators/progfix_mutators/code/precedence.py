@@ -11,10 +11,10 @@ PRIMARY = (ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.List, ast.Dict,
 BRACKETED = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 # Ranks: an expression of a larger one binds more tightly.
-_BARE, _CHOICE, _OR, _AND, _NOT, _COMPARISON, _BIT_OR, _BIT_XOR = range(8)
-_BIT_AND, _SHIFT, _SUM, _PRODUCT, _UNARY, _POWER, _AWAIT, _ATOM = range(8, 16)
+BARE, _CHOICE, _OR, _AND, _NOT, _COMPARISON, _BIT_OR, _BIT_XOR = range(8)
+_BIT_AND, _SHIFT, _SUM, _PRODUCT, _UNARY, _POWER, _AWAIT, ATOM = range(8, 16)
 _RANKS: dict[type, int] = {
-    ast.NamedExpr: _BARE, ast.IfExp: _CHOICE, ast.Lambda: _CHOICE,
+    ast.NamedExpr: BARE, ast.IfExp: _CHOICE, ast.Lambda: _CHOICE,
     ast.Or: _OR, ast.And: _AND, ast.Not: _NOT, ast.Compare: _COMPARISON, ast.BitOr: _BIT_OR,
     ast.BitXor: _BIT_XOR, ast.BitAnd: _BIT_AND, ast.LShift: _SHIFT, ast.RShift: _SHIFT, ast.Add: _SUM,
     ast.Sub: _SUM, ast.Mult: _PRODUCT, ast.MatMult: _PRODUCT, ast.Div: _PRODUCT, ast.FloorDiv: _PRODUCT,
@@ -48,7 +48,7 @@ def bracketed(ed: Editor, node: ast.AST, code: str) -> str:
         needed = not code.startswith("(") and not isinstance(parent, ast.Expr | ast.Assign)
     else:
         has_brackets = (new.lineno, new.col_offset) != (1, 0)
-        needed = not has_brackets and _rank(new) < _least_rank(parent, node)
+        needed = not has_brackets and rank(new) < least_rank(parent, node)
     return f"({code})" if needed else code
 
 
@@ -73,29 +73,37 @@ def argument(ed: Editor, node: ast.AST) -> str:
     return text[1:-1] if isinstance(node, ast.GeneratorExp) else text
 
 
-def _least_rank(parent: ast.AST, node: ast.expr) -> int:
+def least_rank(parent: ast.AST, node: ast.AST) -> int:
     """Of the expressions that can stand in the node's place without brackets."""
     match parent:
         case ast.BinOp(left, ast.Pow()):
             return _AWAIT if node is left else _UNARY
         case ast.BinOp(right=right):
-            return _rank(parent) + (node is right)
+            return rank(parent) + (node is right)
         case ast.BoolOp() | ast.UnaryOp():
-            return _rank(parent)
+            return rank(parent)
         case ast.Compare() | ast.IfExp():
-            return _rank(parent) + 1
+            return rank(parent) + 1
         case ast.Attribute(head) | ast.Subscript(head) | ast.Call(head) if node is head:
-            return _ATOM
+            return ATOM
         case ast.Starred() | ast.Await():
-            return _ATOM
-        case ast.Dict(keys, values) if (None, node) in zip(keys, values, strict=True):
+            return ATOM
+        case ast.Dict(keys, values) if node in values and keys[values.index(node)] is None:
             return _BIT_OR
         case ast.comprehension():
             return _OR
     return _CHOICE
 
 
-def _rank(node: ast.AST) -> int:
+def written_rank(ed: Editor, node: ast.AST) -> int:
+    """That of the node's own text, which may rely on brackets that are not part of it."""
+    if isinstance(node, ast.Tuple):
+        return ATOM if not node.elts or ed.span(node)[0] < ed.span(node.elts[0])[0] else BARE
+    is_broken = vars(node)["lineno"] < vars(node)["end_lineno"] and not isinstance(node, PRIMARY + BRACKETED)
+    return BARE if is_broken or isinstance(node, ast.Yield | ast.YieldFrom) else rank(node)
+
+
+def rank(node: ast.AST) -> int:
     if isinstance(node, ast.Constant) and type(node.value) is int:
         return _AWAIT  # a dot after it would be read as a decimal point
-    return _RANKS.get(type(getattr(node, "op", node)), _ATOM)
+    return _RANKS.get(type(getattr(node, "op", node)), ATOM)

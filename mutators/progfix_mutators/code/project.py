@@ -1,75 +1,100 @@
-"""Look things up in the project's files. Only those whose text has the word are parsed."""
+"""Look things up in a project's files. Only those whose text has the word are parsed."""
 
 from __future__ import annotations
 
 import ast
+import itertools
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
+from progfix_mutators.code import names
 from progfix_mutators.code.editing import Editor, editor
-from progfix_mutators.code.imports import absolute, imports
+from progfix_mutators.code.imports import Import, absolute, imported_names, module_name
 from progfix_mutators.code.trees import Definition, Function, name_of
 
 N = TypeVar("N", bound=ast.AST)
+MOST_FILES = 40  # that are parsed for one word
+
+
+class Mention(NamedTuple):
+    ed: Editor
+    node: ast.AST
 
 
 class Project:
-    def __init__(self, texts: Mapping[str, str]) -> None:
+    def __init__(self, texts: Mapping[str, str], first: Iterable[str] = ()) -> None:
+        """The files in `first` are searched ahead of the others."""
         self.texts = texts
+        self.files = [file for file in dict.fromkeys([*first, *texts]) if file in texts]
         # Nodes are known by identity, so a file keeps one editor whatever the shared cache drops.
         self._opened: dict[str, Editor | None] = {}
+        self._mentions: dict[str, list[Mention]] = {}
 
     def editor(self, file: str) -> Editor | None:
         """None for a file that is not the project's, or that does not parse."""
         if file not in self._opened:
             try:
                 self._opened[file] = editor(file, self.texts[file]) if file in self.texts else None
-            except (SyntaxError, ValueError):
+            except (SyntaxError, ValueError, RecursionError):
                 self._opened[file] = None
         return self._opened[file]
 
-    def editors(self, word: str) -> Iterator[Editor]:
-        for file, text in self.texts.items():
-            if word in text and (ed := self.editor(file)):
-                yield ed
+    def editors(self, word: str) -> list[Editor]:
+        holders = (file for file in self.files if word in self.texts[file])
+        return [ed for file in itertools.islice(holders, MOST_FILES) if (ed := self.editor(file))]
 
-    def nodes(self, word: str, *kinds: type[N]) -> Iterator[tuple[Editor, N]]:
-        """Nodes of these kinds that bear the word as their own name."""
-        for ed in self.editors(word) if word else ():
-            for node in ed.named.get(word, ()):
-                if isinstance(node, kinds) and not isinstance(node, ast.Constant):
-                    yield ed, node
+    def module(self, dotted: str, importer: Editor) -> Editor | None:
+        last = dotted.rpartition(".")[2]
+        files = (file for file in self.files if last in file)
+        found = (file for file in files if module_name(file, self.texts, importer) == dotted)
+        return next(map(self.editor, found), None)
+
+    def mentions(self, name: str) -> list[Mention]:
+        """Every node that spells the name, be it a string."""
+        if name and name not in self._mentions:
+            found = ((ed, node) for ed in self.editors(name) for node in names.spelt(ed, name))
+            self._mentions[name] = list(itertools.starmap(Mention, found))
+        return self._mentions.get(name, [])
+
+    def nodes(self, name: str, *kinds: type[N]) -> list[tuple[Editor, N]]:
+        """The mentions of these kinds that are no strings."""
+        found = (each for each in self.mentions(name) if not isinstance(each.node, ast.Constant))
+        return [(ed, node) for ed, node in found if isinstance(node, kinds)]
+
+    def definitions(self, name: str) -> list[Mention]:
+        """Where a module, a class or an object is given something of that name, other than by import."""
+        return [each for each in self.mentions(name) if names.is_definition(*each)]
 
     def functions(self, name: str) -> list[tuple[Editor, Function]]:
-        return [(ed, node) for ed, node in self.nodes(name, ast.stmt) if isinstance(node, Function)]
+        return [(ed, node) for ed, node in self.mentions(name) if isinstance(node, Function)]
 
     def calls(self, name: str) -> Iterator[tuple[Editor, ast.Call]]:
         for ed, node in self.nodes(name, ast.expr):
-            if isinstance(call := ed.parents[node], ast.Call) and call.func is node:
+            if call := names.call_of(ed, node):
                 yield ed, call
 
-    def binds(self, name: str) -> bool:
-        """Whether the project defines or assigns anything of that name, be it an attribute."""
-        nodes = (node for _, node in self.nodes(name, ast.stmt, ast.expr))
-        return any(isinstance(getattr(node, "ctx", ast.Store()), ast.Store) for node in nodes)
-
-    def definitions(self, defined: Iterable[tuple[str, str]]) -> Iterator[tuple[Editor, Definition]]:
-        """The def of a function; the class statements of a class or an instance, and of its bases."""
-        for file, qualified in defined:
+    def defined(self, places: Iterable[tuple[str, str]]) -> Iterator[tuple[Editor, Definition]]:
+        """The defs and classes that have these files and qualified names."""
+        for file, qualified in places:
+            *outer, name = (part for part in qualified.split(".") if part != "<locals>")
             if ed := self.editor(file):
-                *outer, name = (part for part in qualified.split(".") if part != "<locals>")
                 for node in ed.named.get(name, ()):
-                    if isinstance(node, Definition):
-                        if [*filter(None, map(name_of, ed.ancestors(node)))][::-1] == outer:
-                            yield ed, node
+                    path = [*filter(None, map(name_of, ed.ancestors(node)))]
+                    if isinstance(node, Definition) and path[::-1] == outer:
+                        yield ed, node
 
-    def classes(self, defined: Iterable[tuple[str, str]]) -> list[tuple[Editor, ast.ClassDef]]:
-        return [(ed, node) for ed, node in self.definitions(defined) if isinstance(node, ast.ClassDef)]
+    def lineage(self, ed: Editor, cls: ast.ClassDef) -> list[tuple[Editor, ast.ClassDef]]:
+        """A class and those of its bases that are the project's, which are found by name."""
+        found = [(ed, cls)]
+        for _, each in found:
+            bases = (pair for base in each.bases for pair in self.nodes(name_of(base), ast.ClassDef))
+            found += [pair for pair in bases if pair not in found]
+        return found
 
     def dotted(self, ed: Editor, node: ast.AST) -> str:
         """The full name of what a name or a chain of attributes stands for, if it starts with an import."""
         if isinstance(node, ast.Attribute):
             owner = self.dotted(ed, node.value)
             return owner and f"{owner}.{node.attr}"
-        held = (each for each in imports(ed) if isinstance(node, ast.Name) and each.local == node.id)
-        return next((absolute(each, ed.file, self.texts).target for each in held), "")
+        held: Import | None = imported_names(ed).get(node.id) if isinstance(node, ast.Name) else None
+        return absolute(held, ed.file, self.texts).target if held else ""

@@ -3,20 +3,39 @@
 from __future__ import annotations
 
 import difflib
+import functools
 import re
+from collections.abc import Iterable
 
+ALIKE = 0.5  # less alike than this, a name is no likelier than any other
+NAMES_KEPT = 1 << 14
 ABBREVIATION = 0.72  # a slip of one letter in four counts for slightly more
 SPELLING_SHARE = 0.05  # the letters order names that are otherwise level
 WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\da-zA-Z_]+")
 
 
-def words(name: str) -> list[str]:
-    return [word.lower() for word in WORD.findall(name)]
+@functools.lru_cache(maxsize=NAMES_KEPT)
+def words(name: str) -> tuple[str, ...]:
+    return tuple(word.lower() for word in WORD.findall(name))
 
 
-def are_related(one: str, other: str) -> bool:
-    """Names with a word in common, such as `rows` and `new_rows`, tend to hold the same kind of thing."""
-    return bool({*words(one)} & {*words(other)})
+@functools.lru_cache(maxsize=NAMES_KEPT)
+def _pairs(name: str) -> frozenset[str]:
+    letters = f" {' '.join(words(name))} "
+    return frozenset(map(str.__add__, letters, letters[1:]))
+
+
+def overlap(one: str, other: str) -> float:
+    """The share of their pairs of letters that two names have in common. It is quick, and rough."""
+    first, second = _pairs(one), _pairs(other)
+    return 2 * len(first & second) / (len(first) + len(second)) if one and other else 0.0
+
+
+def nearest(old: str, names: Iterable[str], least: float = ALIKE, most: int = 4) -> list[str]:
+    """The few names that are most like the old one. A private one stands for a public one last."""
+    scores = {name: likeness(old, name) for name in sorted(set(names) - {old})}
+    alike = [name for name, score in scores.items() if score >= least]
+    return sorted(alike, key=lambda name: (name[:1] == "_" != old[:1], -scores[name]))[:most]
 
 
 def shortens(short: str, long: str) -> bool:

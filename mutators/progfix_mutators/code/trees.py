@@ -73,6 +73,10 @@ def methods(cls: ast.ClassDef) -> dict[str, Function]:
     return {each.name: each for each in cls.body if isinstance(each, Function)}
 
 
+def decorators(node: ast.AST) -> set[str]:
+    return {last_name(each) for each in getattr(node, "decorator_list", ())}
+
+
 def parameters(function: Function | ast.Lambda) -> list[tuple[ast.arg, ast.expr | None]]:
     """Each parameter with its default, in the order written."""
     args = function.args
@@ -177,13 +181,13 @@ def shape(node: ast.AST) -> str:
 
 
 @functools.lru_cache(maxsize=NODES_KEPT)
-def _labels(node: ast.AST) -> Counter[str]:
+def labels(node: ast.AST) -> Counter[str]:
     return Counter(map(label, parts(node)))
 
 
 def likeness(one: ast.AST, other: ast.AST) -> float:
     """The share of their parts that two nodes have in common, from 0 to 1."""
-    return 2 * (_labels(one) & _labels(other)).total() / (len(parts(one)) + len(parts(other)))
+    return 2 * (labels(one) & labels(other)).total() / (len(parts(one)) + len(parts(other)))
 
 
 def items(node: ast.AST | None) -> list[ast.AST]:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import ast
 import functools
+from collections.abc import Mapping, Sequence
 
 from progfix_mutators.code import syntax
 from progfix_mutators.code.editing import Editor, Splice
+from progfix_mutators.code.names import is_placed
 from progfix_mutators.code.trees import Definition, Function, name_of
 
 QUOTED_CHARACTERS = 40  # of code, in a sentence for the user
@@ -20,6 +22,13 @@ def renamed(ed: Editor, node: ast.AST, name: str) -> Splice:
         start = ed.text.index(keyword, start) + len(keyword)
     start = end - len(old) if isinstance(node, ast.Attribute) else max(ed.text.find(old, start, end), start)
     return ed.splice(start, start + len(old), name, node)
+
+
+def rewritten(ed: Editor, nodes: Sequence[ast.AST], spellings: Mapping[str, str]) -> str:
+    """The text of neighbouring nodes, with other spellings for some of the names in it."""
+    inner = (each for node in nodes for each in ast.walk(node) if name_of(each) in spellings)
+    splices = [renamed(ed, each, spellings[name_of(each)]) for each in inner if is_placed(ed, each)]
+    return ed.excerpt((ed.span(nodes[0])[0], ed.span(nodes[-1])[1]), nodes[0], splices)
 
 
 def literal(ed: Editor, value: object, like: ast.AST | None = None) -> str:
@@ -60,18 +69,6 @@ def at_start(ed: Editor, function: Function, code: str) -> Splice:
 def decorated(ed: Editor, node: Definition, decorator: str) -> Splice:
     start = ed.span(node)[0]
     return ed.splice(start, start, f"@{decorator}{ed.newline}{ed.indentation(node)}", node)
-
-
-def widened(ed: Editor, classes: ast.expr, name: str) -> Splice:
-    """Add a class to those of an `isinstance` or an `except`."""
-    if isinstance(classes, ast.Tuple):
-        return ed.add(classes, name)
-    return ed.replace(
-        classes,
-        f"{ed.source(classes)} | {name}"
-        if isinstance(classes, ast.BinOp)
-        else f"({ed.source(classes)}, {name})",
-    )
 
 
 def indentation_step(ed: Editor, statement: ast.stmt) -> str:

@@ -9,11 +9,11 @@ import libcst as cst
 
 from progfix_mutators import expressions as codes
 from progfix_mutators import ingredients, kinds
+from progfix_mutators.costs import RATES, tags
 from progfix_mutators.edit import Facts, Proposal
 from progfix_mutators.expressions import ONE, ZERO, Code
 from progfix_mutators.families.operands import is_arithmetic
 from progfix_mutators.ingredients import FEW, NEARBY, OFFERED
-from progfix_mutators.ranker import RATES, tags
 from progfix_mutators.registry import Example, mutator
 from progfix_mutators.site import Site
 from progfix_mutators.source import CONSTANTS

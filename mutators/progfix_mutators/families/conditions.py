@@ -9,10 +9,10 @@ import libcst as cst
 
 from progfix_mutators import constants, ingredients, predicates
 from progfix_mutators import expressions as codes
+from progfix_mutators.costs import tags
 from progfix_mutators.edit import Proposal
 from progfix_mutators.expressions import ZERO, Code, symbol
 from progfix_mutators.ingredients import FEW, NEARBY, OFFERED, SHORT
-from progfix_mutators.ranker import tags
 from progfix_mutators.registry import Example, mutator
 from progfix_mutators.site import Site
 from progfix_mutators.source import CONSTANTS

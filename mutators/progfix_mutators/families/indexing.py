@@ -9,9 +9,9 @@ import libcst as cst
 
 from progfix_mutators import expressions as codes
 from progfix_mutators import ingredients, kinds
+from progfix_mutators.costs import RATES, tags
 from progfix_mutators.edit import Facts, Proposal
 from progfix_mutators.expressions import ONE, Code, symbol
-from progfix_mutators.ranker import RATES, tags
 from progfix_mutators.registry import Example, mutator
 from progfix_mutators.site import Site
 

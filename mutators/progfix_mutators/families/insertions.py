@@ -8,11 +8,11 @@ import libcst as cst
 
 from progfix_mutators import blocks, ingredients, kinds, predicates
 from progfix_mutators.blocks import STATEMENTS, Gap, filled
+from progfix_mutators.costs import RATES, set_cost, tags
 from progfix_mutators.edit import Facts, Proposal, Slot
 from progfix_mutators.expressions import Code
 from progfix_mutators.ingredients import OFFERED
 from progfix_mutators.memo import once
-from progfix_mutators.ranker import RATES, set_cost, tags
 from progfix_mutators.registry import Example, mutator
 from progfix_mutators.site import Site
 from progfix_mutators.source import CONSTANTS

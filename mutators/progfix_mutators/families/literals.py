@@ -14,11 +14,11 @@ import libcst as cst
 
 from progfix_mutators import constants, ingredients
 from progfix_mutators import expressions as codes
+from progfix_mutators.costs import RATES, tags
 from progfix_mutators.edit import Facts, Proposal
 from progfix_mutators.expressions import Code
 from progfix_mutators.ingredients import FEW, NEARBY, OFFERED, SHORT
 from progfix_mutators.memo import once
-from progfix_mutators.ranker import RATES, tags
 from progfix_mutators.registry import Example, mutator
 from progfix_mutators.site import Site, Sites
 

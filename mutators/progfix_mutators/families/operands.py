@@ -9,10 +9,10 @@ import libcst as cst
 
 from progfix_mutators import constants, ingredients, kinds
 from progfix_mutators import expressions as codes
+from progfix_mutators.costs import RATES, tags
 from progfix_mutators.edit import Facts, Proposal
 from progfix_mutators.expressions import ONE, TWO, Code, symbol
 from progfix_mutators.ingredients import FEW, OFFERED
-from progfix_mutators.ranker import RATES, tags
 from progfix_mutators.registry import Example, mutator
 from progfix_mutators.site import Site
 

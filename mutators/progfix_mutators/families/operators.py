@@ -9,10 +9,10 @@ import libcst as cst
 
 from progfix_mutators import expressions as codes
 from progfix_mutators import kinds
+from progfix_mutators.costs import tags
 from progfix_mutators.edit import Proposal
 from progfix_mutators.expressions import symbol
 from progfix_mutators.families.operands import is_arithmetic
-from progfix_mutators.ranker import tags
 from progfix_mutators.registry import Example, mutator
 from progfix_mutators.site import Site
 

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 import libcst as cst
 
 from progfix_mutators import constants, ingredients
+from progfix_mutators.costs import set_cost, tags
 from progfix_mutators.edit import Facts, Proposal
 from progfix_mutators.ingredients import NEARBY
 from progfix_mutators.memo import once
-from progfix_mutators.ranker import set_cost, tags
 from progfix_mutators.registry import Example, mutator, mutators_for
 from progfix_mutators.site import Site, Sites
 

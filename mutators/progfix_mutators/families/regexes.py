@@ -10,10 +10,10 @@ from collections.abc import Iterator
 import libcst as cst
 
 from progfix_mutators import constants, ingredients, kinds
+from progfix_mutators.costs import tags
 from progfix_mutators.edit import Facts, Proposal
 from progfix_mutators.families.arguments import appended
 from progfix_mutators.ingredients import NEARBY
-from progfix_mutators.ranker import tags
 from progfix_mutators.registry import Example, mutator
 from progfix_mutators.site import Site
 

@@ -8,10 +8,10 @@ import libcst as cst
 
 from progfix_mutators import blocks, ingredients, kinds
 from progfix_mutators.blocks import STATEMENTS, Gap, Lines
+from progfix_mutators.costs import RATES, tags
 from progfix_mutators.edit import Proposal
 from progfix_mutators.families.operands import without
 from progfix_mutators.ingredients import FEW, NEARBY
-from progfix_mutators.ranker import RATES, tags
 from progfix_mutators.registry import Example, mutator
 from progfix_mutators.site import Site
 

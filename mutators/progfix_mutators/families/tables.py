@@ -8,9 +8,9 @@ from collections.abc import Iterator
 import libcst as cst
 
 from progfix_mutators import constants, ingredients
+from progfix_mutators.costs import RATES, tags
 from progfix_mutators.edit import Facts, Proposal
 from progfix_mutators.ingredients import FEW, NEARBY, SHORT
-from progfix_mutators.ranker import RATES, tags
 from progfix_mutators.registry import Example, mutator
 from progfix_mutators.site import Site
 

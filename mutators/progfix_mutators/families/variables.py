@@ -11,10 +11,10 @@ import libcst as cst
 
 from progfix_mutators import constants, ingredients, kinds
 from progfix_mutators import expressions as codes
+from progfix_mutators.costs import RATES, tags
 from progfix_mutators.edit import Proposal
 from progfix_mutators.expressions import Code
 from progfix_mutators.ingredients import FEW, OFFERED
-from progfix_mutators.ranker import RATES, tags
 from progfix_mutators.registry import Example, mutator
 from progfix_mutators.site import Site
 from progfix_mutators.source import CONSTANTS

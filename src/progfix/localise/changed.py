@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
+from progfix.core.limits import MOST_CHANGED_FILES
 from progfix.core.memo import per_observation
 from progfix.core.observation import Observation
 from progfix.core.signal import Clue, Evidence
@@ -14,7 +15,6 @@ from progfix_mutators.code import syntax
 
 # Log odds. Most of what a change gets wrong is in it or beside it.
 CHANGED, BESIDE, SAME_FUNCTION = 2.0, 1.5, 1.0
-MOST_FILES = 24  # a wider change says little of any one line, and takes long to compare
 
 
 class Change(NamedTuple):
@@ -26,7 +26,7 @@ class Change(NamedTuple):
 def change(observation: Observation) -> Change:
     found = Change(set(), set())
     files = [file for file in observation.old_texts if file in observation.statements]
-    if not files or len(files) > MOST_FILES:
+    if not files or len(files) > MOST_CHANGED_FILES:
         return found
     from progfix_mutators.code.revision import compare  # a clean work tree does without it
 

@@ -9,10 +9,11 @@ import math
 from progfix.core.queue import EXTENDED_BELOW
 from progfix.core.source import Context, Entry
 from progfix.core.variant import Candidate, Place
-from progfix.propose import naturalness
 from progfix.propose.engines import Engines
-from progfix.propose.naturalness import LEAST_COST, Naturalness
-from progfix_mutators.engine import Offer, edit_of
+from progfix.propose.offers import is_new
+from progfix.propose.proposer import proposer_of
+from progfix_mutators import ranker
+from progfix_mutators.engine import Priced, edit_of, offer_of
 from progfix_mutators.registry import TIER_COSTS
 
 # A statement that no failing case ran can be at fault only by where it stands.
@@ -21,15 +22,16 @@ UNREACHED_COST = 0.6  # beyond that of the line before it
 # Few edits cost less. A project has so many lines of about one rank that writing theirs sooner takes seconds.
 LEAST_IN_PROJECT = 2.0
 CHEAPEST_MOVE = 3.0  # so such a line need not be generated sooner
+SLACK = 1.5  # in a project, an edit may turn out so much cheaper once the ranker has seen it
 
 
 class SingleEdits:
     extended_below = EXTENDED_BELOW
 
     def __init__(self, context: Context) -> None:
-        self._context = context
+        self._context, self._in_project = context, context.observation.of_tests
         self._unreached = {} if context.allowed else _unreached(context)
-        least = LEAST_IN_PROJECT * context.observation.of_tests
+        least = LEAST_IN_PROJECT if self._in_project else 0.0
         self._pending = [
             (cost + max(start, least), tier, *place)
             for place, cost in context.line_costs.items()
@@ -37,30 +39,32 @@ class SingleEdits:
         ]
         self._pending += [(cost + CHEAPEST_MOVE, 0, *place) for place, cost in self._unreached.items()]
         heapq.heapify(self._pending)
-        self._offers: list[tuple[float, int, str, Offer, Naturalness | None]] = []
+        self._edits: list[
+            tuple[float, int, str, Priced, float | None]
+        ] = []  # with its line's cost, until ranked
         self._order = itertools.count()
 
     def peek(self) -> float:
-        return min((heap[0][0] for heap in (self._offers, self._pending) if heap), default=math.inf)
+        return min((heap[0][0] for heap in (self._edits, self._pending) if heap), default=math.inf)
 
     def take(self, count: int, ceiling: float = math.inf) -> list[Entry]:
         taken: list[Entry] = []
-        offers, pending = self._offers, self._pending
-        while len(taken) < count and (offers or pending):
-            if offers and (not pending or offers[0][0] <= pending[0][0]):
-                if offers[0][0] > ceiling:
-                    break
-                cost, order, file, offer, judge = heapq.heappop(offers)
-                if judge:  # it was queued at the least that it could cost, since most never get so far
-                    own = max(offer[0] + judge.cost(*offer[1][:3]), 0.0)
-                    cost += own - offer[0] - LEAST_COST
-                    heapq.heappush(offers, (cost, order, file, (own, *offer[1:]), None))
-                else:
-                    taken.append(Entry(cost, Candidate(file, edit_of(offer))))
-            elif pending[0][0] > ceiling:
-                break
-            else:
+        edits, pending = self._edits, self._pending
+        while len(taken) < count and (edits or pending) and self.peek() <= ceiling:
+            if pending and (not edits or pending[0][0] < edits[0][0]):
                 self._generate(*heapq.heappop(pending)[1:])
+                continue
+            cost, order, file, priced, line_cost = heapq.heappop(edits)
+            if line_cost is not None:  # most never get so far
+                offer = proposer_of(self._context.observation).ranker.weighed(
+                    offer_of(file, priced), is_local=True
+                )
+                own = max(ranker.cost(offer.features), 0.0)
+                heapq.heappush(edits, (line_cost + own, order, file, (own, *priced[1:]), None))
+                continue
+            candidate = Candidate(file, edit_of(priced))
+            if not self._in_project or is_new(self._context, candidate):
+                taken.append(Entry(cost, candidate))
         return taken
 
     def _generate(self, tier: int, file: str, line: int) -> None:
@@ -68,13 +72,12 @@ class SingleEdits:
         if engine := context.once(Engines).at(file, line):
             reached, before = place not in self._unreached, engine.ruled_out
             line_cost = (context.line_costs if reached else self._unreached)[place]
-            judge = naturalness.judge(context.observation, file, line)
-            line_cost += LEAST_COST if judge else 0.0
-            for offer in engine.offers(line, tier, context.clock.check):
-                if reached or offer[2].name in MOVES:
-                    heapq.heappush(
-                        self._offers, (line_cost + offer[0], next(self._order), file, offer, judge)
-                    )
+            for priced in engine.offers(line, tier, context.clock.check):
+                if reached or priced[2].name in MOVES:
+                    cost, unranked = line_cost + priced[0], None
+                    if self._in_project and priced[2].built_in:
+                        cost, unranked = cost - SLACK, line_cost
+                    heapq.heappush(self._edits, (cost, next(self._order), file, priced, unranked))
             context.ruled_out += engine.ruled_out - before
 
 

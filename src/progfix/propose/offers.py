@@ -1,76 +1,118 @@
-"""What the sources that read evidence have in common: an offer, and streams of them."""
+"""A stream of the offers of many generators, each started when the search reaches it."""
 
 from __future__ import annotations
 
+import heapq
+import itertools
 import math
+import os
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from dataclasses import replace
 
-from progfix.core.queue import Queue
+from progfix.core.queue import EXTENDED_BELOW
 from progfix.core.source import Context, Entry
-from progfix.core.variant import Place
+from progfix.core.variant import Candidate
 from progfix.propose.joining import entry
-from progfix.propose.queue import Deferred, Generator
-from progfix_mutators.code.editing import Splice
+from progfix.propose.queue import noting_faults
+from progfix_mutators.evidence import Offer
+from progfix_mutators.ranker import Ranker, cost
 
-MOST_OFFERS = 80  # for one statement
-VOTE_REWARD = 0.5  # for each e-fold in the number of places that suggest one edit; they are not independent
+ALONE = {"leaves its twins": 1.0}  # of mending one place only, in case another was no twin
+TOGETHER = "places"  # the feature of an offer whose splices each stand alone, so that some may be trimmed
 
-
-class Offer(NamedTuple):
-    splices: tuple[Splice, ...]
-    cost: float  # the edit's own
-    why: str
+Generate = Callable[[], Iterable[Offer]]
 
 
-def entries(
-    context: Context, offers: Iterable[Offer], line_cost: Callable[[Place], float], family: str
-) -> Iterator[Entry]:
-    """One entry for each edit, a little cheaper if several offers agree on it."""
-    texts = context.observation.variant.texts
-    alike: dict[tuple[Splice, ...], list[Offer]] = {}
+def ranked(ranker: Ranker, offers: Iterable[Offer]) -> list[Offer]:
+    """The offers of rules, weighed and the cheapest first. A splice without a file is to a test."""
+    found = []
     for offer in offers:
-        alike.setdefault(offer.splices, []).append(offer)
-    for splices, same in alike.items():
-        if all(texts[each.file][each.start : each.end] == each.text for each in splices):
-            continue
-        best = min(same, key=lambda offer: offer.cost)
-        cost = max(best.cost - VOTE_REWARD * math.log(len({offer.why for offer in same})), 0.0)
-        # The parts of one offer make one change, so none may be trimmed for being untested.
-        if made := entry(texts, splices, cost, best.why, family, tied=len(splices) > 1):
-            yield Entry(
-                cost + min(line_cost((each.file, each.line)) for each in splices), made.candidate, made.steps
-            )
+        whole = offer._replace(splices=list(dict.fromkeys([*offer.splices, *offer.elsewhere])), elsewhere=())
+        forms = [whole, offer.having(ALONE)] if len(whole.splices) > len(offer.splices) else [whole]
+        for form in forms:
+            if offer.splices and all(each.file for each in form.splices):
+                is_weighed = "tokens added" in form.features
+                found.append(form if is_weighed else ranker.weighed(form, is_local=False))
+    return sorted(found, key=lambda each: cost(each.features))
 
 
-class ByLine(Queue):
-    """Entries made for one suspect after another, as the search reaches each one's cost plus `floor`."""
+def in_order(offers: Iterable[Offer], source: str) -> Iterator[Offer]:
+    """A rule names its likeliest offers first. That order is evidence, and so is the rule."""
+    for index, offer in enumerate(each for each in offers if each.splices):
+        rule = {} if "->" in offer.rule else {f"rule: {offer.rule}": 1.0}
+        yield offer.having({source: 1.0, f"{source} order": math.log1p(index), **rule})
 
-    def __init__(self, context: Context, generate: Callable[[Place], Generator], floor: float) -> None:
-        super().__init__()
-        self._generate, self._context = generate, context
-        self._pending = [(cost + floor, place) for place, cost in context.line_costs.items()]
-        self._pending.sort(reverse=True)
-        self._made: set[object] = set()
+
+def is_new(context: Context, candidate: Candidate) -> bool:
+    """False for an edit that changes nothing, or that some source has offered already."""
+    edit, texts = candidate.edit, context.observation.variant.texts
+    old, new = texts[candidate.file][edit.start : edit.end], edit.text
+    head = len(os.path.commonprefix([old, new]))
+    tail = len(os.path.commonprefix([old[head:][::-1], new[head:][::-1]]))
+    key = candidate.file, edit.start + head, edit.end - tail, new[head : len(new) - tail], candidate.others
+    seen = context.once(_seen)
+    if key in seen or (old == new and not candidate.others):
+        return False
+    seen.add(key)
+    return True
+
+
+def _seen(_: Context) -> set[object]:
+    return set()
+
+
+class Offers:
+    extended_below = EXTENDED_BELOW
+
+    def __init__(self, context: Context, family: str) -> None:
+        self._context, self._family = context, family
+        self._heap: list[tuple[float, int, Entry | None, Iterator[Entry]]] = []
+        self._order = itertools.count()
+
+    def add(
+        self, generate: Generate, start: float = 0.0, line_cost: Callable[[Offer], float] | float = 0.0
+    ) -> None:
+        """`generate` gives offers nearly in the order of their costs. It runs once the search costs `start`."""
+        heapq.heappush(self._heap, (start, next(self._order), None, self._entries(generate, line_cost)))
 
     def peek(self) -> float:
-        return min(super().peek(), self._next_line)
+        return self._heap[0][0] if self._heap else math.inf
 
     def take(self, count: int, ceiling: float = math.inf) -> list[Entry]:
         taken: list[Entry] = []
-        while len(taken) < count and self.peek() <= ceiling and self.peek() < math.inf:
-            if super().peek() <= self._next_line:
-                taken += super().take(1)
-                continue
+        while self._heap and len(taken) < count and self.peek() <= ceiling:
             self._context.clock.check()
-            start, place = self._pending.pop()
-            for each in Deferred(self._generate(place), self._context, 0.0).take(MOST_OFFERS):
-                edit = each.candidate.edit
-                if (key := (each.candidate.file, edit.start, edit.end, edit.text)) not in self._made:
-                    self._made.add(key)
-                    self.put(each, max(each.cost, start))
+            priority, _, found, rest = heapq.heappop(self._heap)
+            if found and is_new(self._context, found.candidate):
+                taken.append(found)
+            if following := next(rest, None):
+                heapq.heappush(
+                    self._heap, (max(following.cost, priority), next(self._order), following, rest)
+                )
         return taken
 
-    @property
-    def _next_line(self) -> float:
-        return self._pending[-1][0] if self._pending else math.inf
+    def _entries(self, generate: Generate, line_cost: Callable[[Offer], float] | float) -> Iterator[Entry]:
+        texts = self._context.observation.variant.texts
+        with noting_faults(self._context, self._family):
+            for offer in generate():
+                own, family = max(cost(offer.features), 0.0), offer.family or self._family
+                is_tied = len(offer.splices) > 1 and TOGETHER not in offer.features
+                if made := entry(texts, offer.splices, own, offer.why, family, is_tied):
+                    candidate = made.candidate
+                    if not made.steps and "->" in offer.rule:
+                        edit = replace(
+                            candidate.edit, rule=offer.rule, slot=offer.slot, filling=offer.filling
+                        )
+                        candidate = replace(candidate, edit=edit)
+                    extra = line_cost(offer) if callable(line_cost) else line_cost
+                    yield Entry(own + extra, candidate, made.steps)
+
+
+def share_of_line(context: Context, share: float, dearest: float) -> Callable[[Offer], float]:
+    """For offers whose evidence says where they belong, so that the ranking counts for less."""
+
+    def line_cost(offer: Offer) -> float:
+        costs = (context.line_costs.get((each.file, each.line), dearest) for each in offer.splices)
+        return share * min(dearest, *costs)
+
+    return line_cost

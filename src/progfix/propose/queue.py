@@ -2,15 +2,29 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from progfix.core.errors import InputError, OutOfTime
 from progfix.core.queue import Queue
 from progfix.core.source import CandidateSource, Context, Entry
 
 Generator = Callable[[Context], Iterable[Entry]]
+
+
+@contextlib.contextmanager
+def noting_faults(context: Context, name: str) -> Iterator[None]:
+    """A fault of progfix's own in one source is noted, since the others may still find the patch."""
+    try:
+        yield
+    except (OutOfTime, InputError):
+        raise
+    except Exception as error:
+        if os.environ.get("PROGFIX_DEBUG"):
+            raise
+        context.notes.append(f"Internal error in {name}, so edits were left out: {error!r}")
 
 
 class Deferred(Queue):
@@ -27,18 +41,10 @@ class Deferred(Queue):
     def take(self, count: int, ceiling: float = math.inf) -> list[Entry]:
         if self._start is not None:
             self._start = None
-            try:
+            with noting_faults(self._context, self._generate.__module__):
                 for entry in self._generate(self._context):
                     self._context.clock.check()
                     self.put(entry, entry.cost)
-            except (OutOfTime, InputError):
-                raise
-            except Exception as error:  # the other sources may still find the patch
-                if os.environ.get("PROGFIX_DEBUG"):
-                    raise
-                self._context.notes.append(
-                    f"Internal error in {self._generate.__module__}, so edits were left out: {error!r}"
-                )
         return super().take(count, ceiling)
 
 

@@ -4,9 +4,8 @@ from progfix.core.source import CandidateSource
 from progfix.localise.ranking import Weighted
 from progfix.propose import (
     borrowing,
-    changes,
-    errors,
-    expectations,
+    diff,
+    error,
     guarding,
     mutators,
     neighbours,
@@ -15,6 +14,8 @@ from progfix.propose import (
     steering,
     suggestions,
     synthesis,
+    templates,
+    test,
     traps,
 )
 
@@ -22,12 +23,13 @@ SOURCES: dict[str, CandidateSource] = {
     "suggestion": suggestions.suggestions,
     "syntax": readings.other_readings,
     "guarding": guarding.guards,
-    "diff": changes.finish,
-    "error": errors.errors,
+    "diff": diff.finish,
+    "error": error.errors,
     "traps": traps.traps,
     "mutators": mutators.SingleEdits,
+    "templates": templates.templates,
     "borrowing": borrowing.borrowing,
-    "test": expectations.expectations,
+    "test": test.asked_for,
     "neighbours": neighbours.neighbours,
     "pairs": pairs.pairs,
     "steering": steering.steering,
@@ -35,7 +37,7 @@ SOURCES: dict[str, CandidateSource] = {
 }
 # What the sources can say of lines.
 SIGNALS = (
-    Weighted(changes.missed_places, widens=True),
-    Weighted(errors.missing_imports, widens=True),
+    Weighted(diff.missed_places, widens=True),
+    Weighted(error.missing_imports, widens=True),
     Weighted(traps.findings),
 )

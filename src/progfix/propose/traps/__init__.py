@@ -1,40 +1,98 @@
-"""Python's traps: code that runs, and does not do what it seems to. docs/traps.md lists them."""
+"""Python's traps: code that runs, and does not do what it seems to. docs/traps.md says which."""
 
 from __future__ import annotations
 
+import ast
+import itertools
 import subprocess
 from collections.abc import Iterator
 
 from progfix.core.observation import Observation
 from progfix.core.signal import Clue, Evidence
-from progfix.core.source import Context, Entry, Stream
+from progfix.core.source import Context, Stream
 from progfix.localise.changed import just_written
-from progfix.propose.queue import Deferred
+from progfix.propose.offers import Offers, ranked, share_of_line
+from progfix.propose.proposer import proposer_of
+from progfix.propose.traps import linter, sharing, texts
+from progfix.propose.traps.library import Library
+from progfix.worker.errors import places
+from progfix_mutators.code.editing import Editor
+from progfix_mutators.evidence import Offer
+from progfix_mutators.ranker import cost
+from progfix_mutators.templates import library
+from progfix_mutators.templates.engine import editable
 
+FOUND, GUESSED = "traps", "library"  # the families: a trap is a reason for a patch, and a guess is none
 LATE_START = 6.0  # single edits go first in a case file, where they take microseconds, and in a change
 FINDING_WEIGHT = 1.5  # log odds for a line of which ruff warns
+LINES_READ, MOST_FILLINGS = 150, 400  # of the ranking; of all templates together
+CLEAR = 3.0  # a cheaper trap is rare in sound code, and so is evidence in itself
+LINE_SHARE, UNRANKED_COST = 0.3, 5.0
+TRAPS = (*sharing.TRAPS, *texts.TRAPS)
 
 
 def traps(context: Context) -> Stream | None:
-    if len(context.observation.variant.steps) > context.observation.of_tests:
+    observation = context.observation
+    if len(observation.variant.steps) > observation.of_tests:
         return None
-    is_first = context.observation.of_tests and not just_written(context.observation)
-    return Deferred(_entries, context, 0.0 if is_first else LATE_START)
+    clear, unclear = (
+        share_of_line(context, LINE_SHARE, UNRANKED_COST),
+        share_of_line(context, 1.0, 2 * UNRANKED_COST),
+    )
+
+    def line_cost(offer: Offer) -> float:
+        return clear(offer) if offer.family == FOUND else unclear(offer)
+
+    is_first = observation.of_tests and not just_written(observation)
+    stream = Offers(context, FOUND)
+    stream.add(
+        lambda: sorted(_offers(context), key=lambda x: cost(x.features) + line_cost(x)),
+        0.0 if is_first else LATE_START,
+        line_cost,
+    )
+    return stream
+
+
+def _statements(context: Context) -> Iterator[tuple[Editor, ast.stmt]]:
+    """The suspects, and what makes data at import in their files."""
+    project, ranked_lines = (
+        proposer_of(context.observation).project,
+        set(itertools.islice(context.line_costs, LINES_READ)),
+    )
+    files = dict.fromkeys(file for file, _ in itertools.islice(context.line_costs, LINES_READ))
+    for ed in filter(None, map(project.editor, files)):
+        for line, statement in ed.by_line.items():
+            makes_data = isinstance(statement, ast.Assign | ast.AnnAssign) and not ed.function_of(statement)
+            if isinstance(statement, ast.stmt) and (makes_data or (ed.file, line) in ranked_lines):
+                yield ed, statement
+
+
+def _offers(context: Context) -> Iterator[Offer]:
+    proposer, choices = proposer_of(context.observation), Library(context.observation)
+    found = [
+        Offer("ruff", each.why, each.fix, (), {"trap": 1.0})
+        for each in linter.findings_run(context.observation)
+    ]
+    for ed, statement in _statements(context):
+        context.clock.check()
+        engine, handlers = proposer.engine(ed), getattr(statement, "handlers", ())
+        nodes = (node for each in (statement, *handlers) for node in editable(ed, each))
+        found += itertools.islice(engine.offers(engine.drafts(nodes, library.traps(), {})), MOST_FILLINGS)
+        for node in places.parts(statement):
+            found += (each.having({"trap": 1.0}) for trap in TRAPS for each in trap(ed, node))
+            yield from choices.guesses(ed, node)
+    for offer in ranked(proposer.ranker, found):
+        yield offer._replace(family=FOUND if cost(offer.features) < CLEAR else GUESSED)
 
 
 def findings(observation: Observation) -> Evidence:
     """The lines that failing tests ran, and of which ruff warns."""
     if observation.variant.steps or not observation.of_tests:
         return {}
-    from progfix.propose.traps.linter import findings_run
-
     try:
-        return {(each.file, each.line): Clue(FINDING_WEIGHT, each.why) for each in findings_run(observation)}
+        return {
+            (each.file, each.line): Clue(FINDING_WEIGHT, each.why)
+            for each in linter.findings_run(observation)
+        }
     except (OSError, subprocess.CalledProcessError):  # the ranking does without; the source reports it
         return {}
-
-
-def _entries(context: Context) -> Iterator[Entry]:
-    from progfix.propose.traps.rules import entries  # an easy repair need not load them
-
-    return entries(context)

@@ -7,16 +7,12 @@ import math
 from collections.abc import Iterator
 
 from progfix.core.observation import Observation
-from progfix.propose.mends import Mend
 from progfix.worker.errors.records import Usage
 from progfix_mutators.code.editing import Editor, Splice
 from progfix_mutators.code.spelling import likeness, words
 from progfix_mutators.code.trees import Definition, last_name
 from progfix_mutators.code.writing import literal, renamed
-
-GUESS_COST = 3.0  # of all the guesses at one node together
-DECORATOR_COST = 3.0  # more for a decorator, whose line ranks with its function though it seldom is the fault
-NAMED_REWARD = 2.0  # for a guess that has a word of the failing test's name or error
+from progfix_mutators.evidence import Offer
 
 Guess = tuple[str, str, Splice]  # what is new, why, and the change
 
@@ -31,7 +27,7 @@ class Library:
             words(" ".join(f"{each.nodeid.partition('::')[2]} {each.message}" for each in tests))
         )
 
-    def guesses(self, ed: Editor, node: ast.AST) -> Iterator[Mend]:
+    def guesses(self, ed: Editor, node: ast.AST) -> Iterator[Offer]:
         """They share one chance, which falls with their rank: libraries list the usual choices first."""
         found: dict[Splice, Guess] = {}
         for usage in self._usages.get(last_name(node), ()):
@@ -39,9 +35,14 @@ class Library:
                 found.setdefault(guess[2], guess)
         total = sum(1 / rank for rank in range(1, len(found) + 1))
         for rank, (new, why, splice) in enumerate(found.values(), 1):
-            cost = GUESS_COST + math.log(rank * total) - NAMED_REWARD * bool(self._said & set(words(new)))
-            on_definition = isinstance(ed.enclosing(node, ast.stmt), Definition)
-            yield Mend(cost + DECORATOR_COST * on_definition, why, [splice])
+            features = {
+                "library's choice": 1.0,
+                "choice's rank": math.log(rank * total),
+                "choice is named": float(bool(self._said & set(words(new)))),
+                # A decorator's line ranks with its function, though it seldom is the fault.
+                "choice in a decorator": float(isinstance(ed.enclosing(node, ast.stmt), Definition)),
+            }
+            yield Offer("choice", why, [splice], (), features, "library")
 
 
 def _options(ed: Editor, call: ast.Call, usage: Usage) -> Iterator[Guess]:

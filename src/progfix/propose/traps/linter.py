@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 from ruff.__main__ import find_ruff_bin  # type: ignore[import-untyped]  # older ones have it only there
 
 from progfix.core.observation import Observation
+from progfix.propose.proposer import proposer_of
 from progfix.worker.errors import places
 from progfix_mutators.code.editing import Editor, Splice
-from progfix_mutators.code.project import Project
 
 FILES_CHECKED = 6  # those that a failing case left last
 # Rules about what code does rather than how it looks, whose fix is a candidate.
@@ -38,7 +38,7 @@ class Finding(NamedTuple):
 
 
 def findings_run(observation: Observation) -> Iterator[Finding]:
-    project, ran = Project(observation.variant.texts), observation.lines_run
+    project, ran = proposer_of(observation).project, observation.lines_run
     traces = [pair for each in observation.failing for pair in each.traces.items()]
     traces.sort(key=lambda pair: -max(pair[1].last_seen.values(), default=0))
     for file in list(dict(traces))[:FILES_CHECKED]:

@@ -6,6 +6,7 @@ import contextlib
 import re
 from collections.abc import Mapping, Sequence
 
+from progfix.core.limits import MOST_CHANGED_FILES
 from progfix.core.observation import GreenRun
 from progfix.core.sampling import spread
 from progfix.core.variant import Variant
@@ -22,7 +23,6 @@ from progfix_mutators.code.revision import compare
 TESTS_TRIED = 2  # a test that came with the change is red at the base too
 FOLLOWING_SECONDS = 0.2  # beyond the red run's; a longer test is not worth three more runs
 VISITS = 3000  # of statements, in one run
-MOST_FILES = 24
 COLD_BUDGET = 60  # seconds; with less, the search needs those that new sessions would take
 NOT_FOLLOWED = Report(UNMEASURED[LIMIT])
 
@@ -43,7 +43,7 @@ class Green:
         self._old = Variant({**original.texts, **texts})
         self._functions: dict[str, set[str]] = {}
         self._run: tuple[str, Timeline] | None = None
-        if 0 < len(texts) <= MOST_FILES:
+        if 0 < len(texts) <= MOST_CHANGED_FILES:
             with contextlib.suppress(SyntaxError, ValueError):  # of an old text
                 self._functions = _followed(original.texts, texts, files)
         if self._functions:

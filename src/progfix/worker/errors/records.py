@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 MODULE, CLASS, FUNCTION, INSTANCE = "module", "class", "function", "instance"
@@ -19,25 +19,6 @@ class Signature(NamedTuple):
     required: tuple[str, ...]
     more_positional: bool
     more_keywords: bool
-
-    def unfilled(self, count: int, names: Collection[str]) -> list[str]:
-        """The parameters for which a call with so many arguments and these keywords gives nothing."""
-        rest = dict.fromkeys([*self.positional, *self.keywords])
-        return [name for name in rest if name not in names and name not in self.positional[:count]]
-
-    def bound(self) -> Signature:
-        """Without its first parameter."""
-        positional, keywords, required = (
-            tuple(name for name in names if name != self.positional[0]) for names in self[:3]
-        )
-        return self._replace(positional=positional, keywords=keywords, required=required)
-
-    def fits(self, count: int, names: Collection[str]) -> bool:
-        return (
-            (self.more_positional or count <= len(self.positional))
-            and (self.more_keywords or all(name in self.keywords for name in names))
-            and not any(name in self.required for name in self.unfilled(count, names))
-        )
 
 
 class Member(NamedTuple):

@@ -1,0 +1,207 @@
+"""Apply templates to one file: match them, fill their holes, and offer the results, the cheapest first."""
+
+from __future__ import annotations
+
+import ast
+import heapq
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from progfix_mutators import ranker as model
+from progfix_mutators.code import names, trees
+from progfix_mutators.code.editing import Editor, Splice
+from progfix_mutators.edit import Slot
+from progfix_mutators.evidence import Features, Offer
+from progfix_mutators.ranker import Ranker
+from progfix_mutators.templates import habits
+from progfix_mutators.templates import template as holes
+from progfix_mutators.templates.filling import Filler, Filling, Opening
+from progfix_mutators.templates.library import Shelf
+from progfix_mutators.templates.matching import Bindings, match
+from progfix_mutators.templates.rendering import Rendering, code_of
+from progfix_mutators.templates.template import Step, Template, hole
+
+LOOKAHEAD = 24  # offers; the ranker may find one cheaper than its draft, once it sees all of it
+MOST_FAILURES = 8  # of one template at one node, after which no other filling is likely to do
+# Of templates that history can judge by how their code reads. The others have their own reasons.
+LOCAL = ("mined template", "written template", "neighbours", "example")
+LARGEST_STATEMENT = 150  # nodes; of a longer one, such as a table, only the first are edited
+
+
+class Draft(NamedTuple):
+    """A template that matches a node, with some of its holes filled."""
+
+    cost: float
+    template: Template
+    node: ast.AST
+    bound: Bindings
+    features: tuple[Features, ...]
+
+
+def editable(ed: Editor, statement: ast.AST) -> Iterator[ast.AST]:
+    """The nodes of a statement's own lines that a template may take the place of."""
+    if isinstance(statement, ast.stmt) and not ed.is_elif(statement) and ed.starts_line(statement):
+        yield statement
+    for node in trees.parts(statement)[1:LARGEST_STATEMENT]:
+        is_read = isinstance(node, ast.expr) and isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
+        is_receiver = (
+            isinstance(node, ast.Name) and node.id in trees.RECEIVERS and trees.is_own(ed.parents[node])
+        )
+        if is_read and not is_receiver and not isinstance(node, ast.Starred | ast.Slice):
+            if names.is_placed(ed, node) and not names.is_annotation(ed, node):
+                yield node
+
+
+class Engine:
+    def __init__(self, ranker: Ranker, ed: Editor) -> None:
+        self.ranker, self.ed = ranker, ed
+        self._fillers: dict[tuple[int, ast.AST, bool], Filler] = {}
+
+    def filler(self, node: ast.AST) -> Filler:
+        key = self.ed.line(node), names.runs_in(self.ed, node), isinstance(node, ast.stmt)
+        if key not in self._fillers:
+            self._fillers[key] = Filler(self.ranker, self.ed, node)
+        return self._fillers[key]
+
+    def drafts(self, nodes: Iterable[ast.AST], shelf: Shelf, features: Features) -> Iterator[Draft]:
+        """For each template of the shelf that applies to each node."""
+        ed = self.ed
+        for node in nodes:
+            words = map(trees.name_of, trees.parts(node))
+            here = {**features, **self.ranker.at(ed, ed.line(node)).said("has", words)}
+            cost = model.cost(here)
+            for pattern, priced in shelf.at(node, habits.role(ed.parents[node], node)):
+                for bound in match(ed, pattern, node, {}):
+                    for own_cost, template, own in priced:
+                        yield Draft(cost + own_cost, template, node, bound, (here, own))
+
+    def apply(
+        self, template: Template, node: ast.AST, features: Features, given: Mapping[str, str]
+    ) -> Iterator[Draft]:
+        """The drafts of one template at one node, with the code for some of its holes."""
+        for bound in match(self.ed, template.pattern, node, dict(given)):
+            yield Draft(model.cost(features), template, node, bound, (features,))
+
+    def offers(self, drafts: Iterable[Draft]) -> Iterator[Offer]:
+        """Nearly in the order of their costs. Holes are filled only as far as offers are asked for."""
+        waiting: list[tuple[float, int, Offer]] = []
+        for index, offer in enumerate(self._completed(drafts)):
+            heapq.heappush(waiting, (model.cost(offer.features), index, offer))
+            if len(waiting) > LOOKAHEAD:
+                yield heapq.heappop(waiting)[2]
+        yield from (each[2] for each in sorted(waiting))
+
+    def _completed(self, drafts: Iterable[Draft]) -> Iterator[Offer]:
+        """Best first. Each draft in the heap stands for its dearer siblings too."""
+        order, failures = itertools.count(), Counter[tuple[Template, ast.AST]]()
+        heap: list[tuple[float, int, Draft, Iterator[Draft]]] = [(x.cost, next(order), x, iter(())) for x in drafts]
+        heapq.heapify(heap)
+        while heap:
+            _, _, draft, siblings = heapq.heappop(heap)
+            if failures[draft.template, draft.node] >= MOST_FAILURES:
+                continue
+            choices = self.choices(draft)
+            for row in (siblings, self.filled(draft, choices) if choices else iter(())):
+                if following := next(row, None):
+                    heapq.heappush(heap, (following.cost, next(order), following, row))
+            if choices is None and (offer := self.offer(draft)):
+                yield offer
+            elif not choices:
+                failures[draft.template, draft.node] += 1
+
+    def choices(self, draft: Draft) -> list[Filling] | None:
+        """For the next open hole. None if there is no more."""
+        for node, step in draft.template.holes:
+            if hole(node) not in draft.bound:
+                taken = {code_of(self.ed, x) for name, x in draft.bound.items() if _is_rival(name, node)}
+                found = self.filler(draft.node).fillings(self._opening(draft, node, step))
+                return [each for each in found if each.code not in taken] if taken else found
+        return None
+
+    def filled(self, draft: Draft, choices: Iterable[Filling]) -> Iterator[Draft]:
+        name = next(hole(node) for node, _ in draft.template.holes if hole(node) not in draft.bound)
+        for each in choices:
+            bound, features = draft.bound | {name: each}, (*draft.features, each.features)
+            yield Draft(draft.cost + each.cost, draft.template, draft.node, bound, features)
+
+    def _opening(self, draft: Draft, node: ast.AST, step: Step) -> Opening:
+        ed, template, bound = self.ed, draft.template, draft.bound
+        target, kind = bound[step.target], holes.kind_of(hole(node))
+
+        def spell(part: ast.AST | None) -> str:
+            word = habits.word(part)
+            value = bound.get(word.removeprefix(holes.HOLE), "") if word.startswith(holes.HOLE) else word
+            if isinstance(value, ast.AST):
+                return habits.word(value)
+            return "".join(model.WORD.findall(code_of(ed, value))[-1:])
+
+        links, inner = [], node
+        while inner not in step.code:
+            links.append((template.written.parents[inner], inner))
+            inner = template.written.parents[inner]
+        links += [(target, inner)] if step.action == holes.ADD else habits.links(ed, target)
+        holder = links[0][0]
+        call = holder if isinstance(holder, ast.Call) and holder in ed.parents else None
+        if kind == holes.KEYWORD:
+            return Opening(kind, habits.Place("", spell(holder), ""), "", "", call)
+        old = (template.originals or {}).get(hole(node), "")
+        if node in step.code and step.action in (holes.REPLACE, holes.RENAME):
+            old = habits.word(target)
+        subject = ""
+        if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and hole(node.value):
+            subject = code_of(ed, bound[hole(node.value)])
+        place = habits.place(links, spell)
+        return Opening(kind, place, old, subject, call if step.action == holes.ADD else None)
+
+    def offer(self, draft: Draft) -> Offer | None:
+        """None if the edit changes nothing, or if the run rules it out."""
+        ed, template = self.ed, draft.template
+        if not self._is_possible(draft):
+            return None
+        splices = Rendering(ed, template, draft.bound, self.ranker.project.texts).splices()
+        if all(ed.text[each.start : each.end] == each.text for each in splices):
+            return None
+        features: dict[str, float] = {}
+        for name, value in itertools.chain.from_iterable(each.items() for each in draft.features):
+            features[name] = features.get(name, 0.0) + value
+        rule, slot = f"{template.before} -> {template.after}", self._slot(draft.node, splices)
+        offer = Offer(rule, template.why, splices, (), features, template.family, *slot)
+        return self.ranker.weighed(offer, is_local=not features.keys().isdisjoint(LOCAL))
+
+    def _is_possible(self, draft: Draft) -> bool:
+        ed, template, filler = self.ed, draft.template, self.filler(draft.node)
+        if any(step.action == holes.BELOW for step in template.steps) and isinstance(draft.node, trees.EXITS):
+            return False
+        for name, kinds in template.kinds.items() if not template.error else ():
+            if (seen := filler.kind_seen(code_of(ed, draft.bound[name]))) and seen not in kinds:
+                return False
+        for name, attribute in template.attributes:
+            known = filler.members(code_of(ed, draft.bound[name]))
+            if known and not {attribute, f"{attribute}("} & set(known):
+                return False
+        if template.jumps & {ast.Break, ast.Continue} and not ed.enclosing(draft.node, ast.For, ast.While):
+            return False
+        return ast.Return not in template.jumps or bool(ed.function_of(draft.node) or template.error)
+
+    def _slot(self, node: ast.AST, splices: list[Splice]) -> tuple[Slot | None, str]:
+        """Edits of one expression can be evaluated together."""
+        ed = self.ed
+        node = names.call_of(ed, node) or node
+        if not isinstance(node, ast.expr) or isinstance(node, ast.Tuple | ast.GeneratorExp):
+            return None, ""
+        (start, end), (only, *others) = ed.span(node), splices
+        if (
+            others
+            or ed.enclosing(node, ast.JoinedStr, ast.pattern)
+            or not start <= only.start <= only.end <= end
+        ):
+            return None, ""
+        filling = ed.text[start : only.start] + only.text + ed.text[only.end : end]
+        return Slot(start, end, "", "", names.is_tested(ed, node)), filling
+
+
+def _is_rival(name: object, node: ast.AST) -> bool:
+    """Two holes of one kind stand for different things, or they would be one hole."""
+    return isinstance(name, str) and holes.kind_of(name) == holes.kind_of(hole(node))

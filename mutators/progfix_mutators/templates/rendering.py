@@ -1,0 +1,110 @@
+"""Write a template's new code, with its holes filled, as the file would write it."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Collection, Iterator
+
+from progfix_mutators.code import precedence, trees
+from progfix_mutators.code.editing import Editor, Listing, Splice
+from progfix_mutators.code.imports import resolved
+from progfix_mutators.code.writing import indentation_step, literal, renamed
+from progfix_mutators.templates import template as holes
+from progfix_mutators.templates.filling import Filling
+from progfix_mutators.templates.matching import Bindings
+from progfix_mutators.templates.template import Step, Template, hole
+
+NOTHING = "\0"  # stands for an empty rest, until its comma has gone too
+STEP = "    "  # by which templates indent
+
+
+def code_of(ed: Editor, value: ast.AST | Filling | str) -> str:
+    if isinstance(value, ast.AST):
+        return ed.source(value)
+    return value if isinstance(value, str) else value.code
+
+
+class Rendering:
+    def __init__(self, ed: Editor, template: Template, bound: Bindings, files: Collection[str]) -> None:
+        self._ed, self._template, self._bound, self._files = ed, template, bound, files
+        self._imports: list[Splice] = []
+
+    def splices(self) -> list[Splice]:
+        """None if a step cannot be taken here."""
+        made = list(map(self._splice, self._template.steps))
+        return [*filter(None, made), *dict.fromkeys(self._imports)] if all(made) else []
+
+    def _splice(self, step: Step) -> Splice | None:
+        ed, node = self._ed, self._bound[step.target]
+        if step.action == holes.RENAME:
+            name = hole(step.code[0])
+            return renamed(ed, node, code_of(ed, self._bound[name]) if name else trees.name_of(step.code[0]))
+        if step.action == holes.DROP:
+            return ed.take_out(node)
+        if step.action == holes.REMOVE:
+            return ed.remove(node)
+        code = self._code(step, node)
+        if (outer := ed.enclosing(node, ast.JoinedStr)) and {ed.source(outer)[-1], "\\", "\n"} & set(code):
+            return None
+        if step.action == holes.ADD:
+            assert isinstance(node, Listing)
+            return ed.add(node, code, step.index and min(step.index, len(trees.items(node))))
+        if step.action == holes.ABOVE:
+            return ed.insert_before(node, code)
+        if step.action == holes.BELOW:
+            return ed.insert_after(node, "\n" * isinstance(step.code[0], trees.Definition) + code)
+        return precedence.put(ed, node, code)
+
+    def _code(self, step: Step, node: ast.AST) -> str:
+        text, (done, end) = self._template.written.text, step.span
+        margin = indentation_step(self._ed, node) if isinstance(node, ast.stmt) else STEP
+        code = ""
+        for (start, stop), new in [*sorted(self._parts(step, node)), ((end, end), "")]:
+            code += re.sub(f"(?<=\n)(?:{STEP})+", lambda x: x[0].replace(STEP, margin), text[done:start])
+            line = code.rpartition("\n")[2]
+            code += new.replace("\n", "\n" + line[: len(line) - len(line.lstrip())])
+            done = stop
+        return re.sub(f", {NOTHING}|{NOTHING}, |{NOTHING}", "", code)
+
+    def _parts(self, step: Step, target: ast.AST) -> Iterator[tuple[tuple[int, int], str]]:
+        """The spans of the template's text that are written otherwise here."""
+        ed, template, pending = self._ed, self._template, list(step.code)
+        written = template.written
+        while pending:
+            node = pending.pop()
+            if isinstance(node, ast.Starred) and hole(node.value) == holes.REST:
+                yield written.span(node), ", ".join(map(ed.source, self._bound[holes.REST])) or NOTHING
+            elif isinstance(node, ast.Name) and hole(node):
+                yield written.span(node), self._value(node, is_whole=step.code == (node,))
+            elif self._is_imported(node):
+                code, needed = resolved(ed, trees.spelling(node), self._files)
+                self._imports += needed
+                yield written.span(node), code
+            elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+                if not written.enclosing(node, ast.JoinedStr):
+                    yield written.span(node), literal(ed, node.value, target)
+            else:
+                if hole(node):
+                    yield template.name_span(node), code_of(ed, self._bound[hole(node)])
+                pending += ast.iter_child_nodes(node)
+
+    def _is_imported(self, node: ast.AST) -> bool:
+        if not isinstance(node, ast.Attribute) or not trees.is_chain(node):
+            return False
+        return self._template.is_module(trees.name_of(trees.parts(node)[-1])) and not hole(node)
+
+    def _value(self, node: ast.Name, is_whole: bool) -> str:
+        ed, value, parent = self._ed, self._bound[hole(node)], self._template.written.parents[node]
+        if is_whole or isinstance(value, str | ast.stmt):
+            return code_of(ed, value)
+        if isinstance(value, ast.AST) and isinstance(parent, ast.Call) and parent.func is not node:
+            is_alone = trees.items(parent) == [node]
+            return (
+                precedence.argument(ed, value)
+                if is_alone or isinstance(value, ast.Tuple)
+                else ed.source(value)
+            )
+        rank = value.rank if isinstance(value, Filling) else precedence.written_rank(ed, value)
+        is_loose = rank < precedence.least_rank(parent, node) and not isinstance(node.ctx, ast.Store)
+        return f"({code_of(ed, value)})" if is_loose else code_of(ed, value)

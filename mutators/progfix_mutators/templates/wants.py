@@ -1,0 +1,62 @@
+"""What the engine has for two common wants: a value for a parameter, and one for a variable."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import heapq
+import itertools
+from collections.abc import Iterator
+
+from progfix_mutators.code import names, trees
+from progfix_mutators.evidence import Offer
+from progfix_mutators.templates import library
+from progfix_mutators.templates import template as holes
+from progfix_mutators.templates.engine import Draft, Engine
+from progfix_mutators.templates.filling import Filling, Opening
+from progfix_mutators.templates.habits import Place
+
+MOST_VALUES = 15  # that are no constants
+TARGET = "name1"  # the hole that a mined assignment sets
+
+
+def values_for(engine: Engine, call: ast.Call, parameter: str) -> Iterator[Filling]:
+    """The likeliest first."""
+    filler, place = engine.filler(call), Place("argument", parameter, "")
+    return heapq.merge(*(filler.fillings(Opening(kind, place)) for kind in (holes.NAME, holes.CODE)))
+
+
+def assignments(engine: Engine, statement: ast.stmt, target: str, is_above: bool) -> Iterator[Offer]:
+    """Set a variable or an attribute next to the statement, in each way that history shows."""
+    constant: list[Draft] = []
+    filled: list[Draft] = []
+    asked = _asked_of(engine, statement, target)
+    for template in library.general().templates:
+        line, _, rest = template.after.partition("\n")
+        if template.counts and line.startswith(f"${TARGET} = ") and rest == "$statement":
+            features = dict(library.uses(template, max(template.counts, key=template.counts.__getitem__)))
+            placed = template if is_above else _below(rest, line)
+            try:
+                value = ast.literal_eval(line.partition(" = ")[2])
+            except (SyntaxError, ValueError):
+                filled += engine.apply(placed, statement, features, {TARGET: target})
+                continue
+            if all(hasattr(value, each) for each in asked):
+                features |= {"starts as a constant": 1.0, "starts as its uses ask": float(bool(asked))}
+                constant += engine.apply(placed, statement, features, {TARGET: target})
+    found = itertools.chain(engine.offers(constant), itertools.islice(engine.offers(filled), MOST_VALUES))
+    return (each._replace(family="") for each in found)
+
+
+@functools.cache
+def _below(anchor: str, line: str) -> holes.Template:
+    return holes.Template(anchor, f"{anchor}\n{line}", "", "")
+
+
+def _asked_of(engine: Engine, statement: ast.stmt, target: str) -> set[str]:
+    """The attributes that the code asks of it, special methods among them."""
+    ed, name = engine.ed, target.rpartition(".")[2]
+    scope = ed.function_of(statement) if name == target else ed.enclosing(statement, ast.ClassDef)
+    uses = (each for each in names.spelt(ed, name, scope) if trees.spelling(each) == target)
+    holders = (parent for each in uses if getattr(parent := ed.parents[each], "value", None) is each)
+    return {getattr(x, "attr", "__getitem__") for x in holders if isinstance(x, ast.Attribute | ast.Subscript)}

@@ -1,0 +1,76 @@
+"""Bring calls up to date with a changed signature, where they still run and now mean something else."""
+
+from __future__ import annotations
+
+import ast
+import itertools
+from collections.abc import Iterator
+
+from progfix.propose.proposer import Proposer
+from progfix_mutators.code import calls, trees
+from progfix_mutators.code.calls import Call, Signature
+from progfix_mutators.code.editing import Splice
+from progfix_mutators.evidence import Offer, in_each_place
+from progfix_mutators.templates.wants import values_for
+
+MOST_VALUES = 3  # for one parameter at one call
+
+
+def stale_calls(proposer: Proposer) -> Iterator[Offer]:
+    for ed, _, revision in proposer.change.files:
+        for new in (each for each in revision.edited if isinstance(each, trees.Function)):
+            old, rearranged = revision.was[new], []
+            for call in calls.callers(proposer.project, ed, new):
+                before = calls.signature(old, call.is_bound)
+                is_edited = any(
+                    each in proposer.change.fresh for each in (call.node, *trees.items(call.node))
+                )
+                if before.fits(call.node) and not is_edited and not calls.unpacks(call.node):
+                    rearranged += _rearranged(call, before)
+                if proposer.reached(call.ed, call.node):
+                    yield from _gained(proposer, call, before)
+            if rearranged:
+                why = f"your change alters the parameters of `{new.name}`; update this call"
+                yield in_each_place("rearrange the arguments", why, [[each] for each in rearranged], {})
+
+
+def _gained(proposer: Proposer, call: Call, before: Signature) -> Iterator[Offer]:
+    ed, node, taken = call.ed, call.node, call.signature
+    for name in taken.unfilled(node) if len(taken.names) > len(before.names) else ():
+        if name not in before.names:
+            why = f"your change gives `{trees.callee(node)}` the parameter `{name}`; pass it"
+            for value in itertools.islice(values_for(proposer.engine(ed), node, name), MOST_VALUES):
+                for rule, splices in _ways(call, name, value.code):
+                    yield Offer(rule, why, splices, (), value.features)
+
+
+def _ways(call: Call, name: str, code: str) -> Iterator[tuple[str, list[Splice]]]:
+    ed, node, taken = call.ed, call.node, call.signature
+    yield "pass a new parameter", calls.passing(ed, node, taken, {name: code})
+    if not node.keywords and taken.positional[len(node.args) :][:1] == (name,) and name not in taken.required:
+        yield "pass a new parameter by position", [ed.add(node, code)]
+
+
+def _rearranged(call: Call, before: Signature) -> list[Splice]:
+    """Parameters were dropped, reordered or made keyword-only."""
+    ed, node, now = call.ed, call.node, call.signature
+    given = before.bind(node)
+    if (
+        not {*now.names} <= {*before.names}
+        or (now.bind(node) == given and now.fits(node))
+        or now.more_positional
+    ):
+        return []
+    if (
+        len(gone := [each for name, each in given.items() if name in before.names and name not in now.names])
+        == 1
+    ):
+        return [ed.drop(node, trees.items(node).index(gone[0]))]
+    written, by_position = [], True
+    for name in now.names:
+        by_position = by_position and name in now.positional and isinstance(given.get(name), ast.expr)
+        if argument := given.get(name):
+            is_named = by_position or isinstance(argument, ast.keyword)
+            written.append(ed.source(argument) if is_named else f"{name}={ed.source(argument)}")
+    spans = ed.items(node)
+    return [ed.splice(spans[0][0], spans[-1][1], ", ".join(written), node)]

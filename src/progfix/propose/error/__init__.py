@@ -1,0 +1,72 @@
+"""Candidates that give what an exception or a warning wants, read with the live objects around it."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from collections.abc import Iterator
+
+from progfix.core.observation import Observation
+from progfix.core.signal import Clue, Evidence
+from progfix.core.source import Context, Stream
+from progfix.propose.error import coroutines, names
+from progfix.propose.error.answers import FAMILY, answers
+from progfix.propose.error.symptom import Symptom
+from progfix.propose.offers import Offers, in_order, ranked
+from progfix.propose.proposer import proposer_of
+from progfix.worker.errors.records import CAUGHT, RAISED, WARNED, Fault
+from progfix_mutators.evidence import Offer
+
+FAULTS_ANSWERED = 8
+SLIPS = {"NameError", "AttributeError", "TypeError"}  # programs seldom raise and catch these on purpose
+IMPORT_WEIGHT = 12.0  # log odds that put a line which no case ran level with the one that raised
+
+
+def errors(context: Context) -> Stream | None:
+    observation, stream = context.observation, Offers(context, FAMILY)
+    for fault in _faults(observation):
+        stream.add(functools.partial(_answers, observation, fault))
+    if any(each.kind == "AsyncFunctionDef" for x in observation.statements.values() for each in x.values()):
+        stream.add(functools.partial(_awaits, observation))
+    return stream
+
+
+def _answers(observation: Observation, fault: Fault) -> list[Offer]:
+    proposer = proposer_of(observation)
+    # An error that the program caught, or a warning, is less surely why a case fails.
+    doubts = {
+        "not raised": fault.how != RAISED,
+        "handled": fault.how == CAUGHT and SLIPS.isdisjoint(fault.kinds),
+    }
+    return ranked(proposer.ranker, (each.having(doubts) for each in answers(Symptom(fault, proposer))))
+
+
+def _awaits(observation: Observation) -> list[Offer]:
+    proposer = proposer_of(observation)
+    return ranked(proposer.ranker, in_order(coroutines.forgotten_awaits(proposer), FAMILY))
+
+
+def _faults(observation: Observation) -> list[Fault]:
+    """The distinct ones, the most telling first."""
+    found = [fault for outcome in (*observation.failing, *observation.passing) for fault in outcome.errors]
+    distinct: dict[object, Fault] = {}
+    for fault in sorted(found, key=lambda each: (RAISED, CAUGHT, WARNED).index(each.how)):
+        place = [frame[:3] for frame in fault.frames if frame.file][-1:]
+        distinct.setdefault((fault.kinds[0], *place, fault.missing if place else fault.message), fault)
+    return list(distinct.values())[:FAULTS_ANSWERED]
+
+
+def missing_imports(observation: Observation) -> Evidence:
+    """The places at which an import would supply a name that is not defined."""
+    if observation.variant.steps:
+        return {}
+    offers = _imports(observation)
+    return {(each.file, each.line): Clue(IMPORT_WEIGHT, x.why) for x in offers for each in x.splices}
+
+
+def _imports(observation: Observation) -> Iterator[Offer]:
+    for fault in (fault for each in observation.failing for fault in each.errors):
+        if fault.kinds[0] == "NameError" and fault.missing:
+            symptom = Symptom(fault, proposer_of(observation))
+            if symptom.locations and symptom.at.ed.file:
+                yield from itertools.islice(names.imported(symptom, fault.missing), 1)

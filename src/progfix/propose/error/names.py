@@ -1,0 +1,234 @@
+"""A name that is not defined, or not yet: import it, respell it, define it, or take out what is left of it."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import itertools
+from collections.abc import Iterator
+
+from progfix.propose.error import parameters
+from progfix.propose.error.modules import providers
+from progfix.propose.error.renames import renames, stand_ins
+from progfix.propose.error.symptom import Symptom
+from progfix.worker.errors.records import CLASS, FUNCTION, MODULE
+from progfix_mutators.code import calls, names, references, trees
+from progfix_mutators.code.editing import Editor, Splice
+from progfix_mutators.code.imports import Import, add_import, imported_by, imports, refer
+from progfix_mutators.code.precedence import put
+from progfix_mutators.code.project import Mention
+from progfix_mutators.code.writing import at_start, literal
+from progfix_mutators.evidence import GUESS, Offer
+from progfix_mutators.templates.wants import assignments
+
+BUILT_IN = [name for name in dir(builtins) if name[0] != "_"]
+MOST_PLACES, MOST_VALUES = 2, 20  # for a definition
+
+
+def undefined_name(symptom: Symptom) -> Iterator[Offer]:
+    name, at = symptom.fault.missing, symptom.at
+    node = next((each for each in at.parts(ast.Name) if each.id == name), None)
+    if not symptom.is_a("NameError") or node is None or not at.ed.file:
+        return
+    if not symptom.is_a("UnboundLocalError"):
+        yield from imported(symptom, name)
+        yield from _defined_later(symptom, node)
+    yield from _as_member(symptom, node)
+    is_bound = names.scope_at(at.ed, node).owner(name)
+    yield from _unassigned(symptom, node) if is_bound else _respelt(symptom, node)
+    if not is_bound:
+        yield from _left_over(symptom, node)
+        yield from _as_parameter(symptom, node)
+    yield from _assigned(symptom, node)
+    if isinstance(at.ed.parents[node], ast.Subscript | ast.Compare | ast.Dict | ast.keyword):
+        splice = at.ed.replace(node, literal(at.ed, name, node))
+        yield Offer("quote a name", f"quote `{name}`, which is not defined", [splice], (), GUESS)
+
+
+def imported(symptom: Symptom, name: str) -> Iterator[Offer]:
+    ed, project = symptom.at.ed, symptom.project
+    for wanted in providers(symptom, ed, name):
+        spelt, needed = refer(ed, wanted.module, name, project.texts)
+        if wanted.name and not wanted.alias and spelt != name and not needed:  # the file has the module
+            splices = [ed.replace(each, spelt) for each in names.uses(ed, name, None)]
+            yield Offer("qualify a name", f"write `{spelt}`, since `{name}` alone is not defined", splices)
+        splices = add_import(ed, wanted, project.texts)
+        for held, statement in imports(ed).items():  # it may be imported only for type checkers
+            guard = ed.parents[statement]
+            if held.local == name and isinstance(guard, ast.If) and len(statement.names) == 1:
+                splices.append(ed.remove(statement if guard.body[1:] or guard.orelse else guard))
+        others = (each for each in project.editors(name) if each is not ed and _lacks(each, name))
+        elsewhere = [splice for each in others for splice in add_import(each, wanted, project.texts)]
+        yield Offer("import", f"add `{wanted}`, since `{name}` is not defined", splices, elsewhere)
+
+
+def _lacks(ed: Editor, name: str) -> bool:
+    return name in names.inside(ed, ed.tree).unbound and all(each.name != "*" for each in imports(ed))
+
+
+def _defined_later(symptom: Symptom, node: ast.Name) -> Iterator[Offer]:
+    ed, name, body = symptom.at.ed, node.id, symptom.at.ed.tree.body
+    top = [symptom.at.statement, *ed.ancestors(symptom.at.statement)][-2]
+    assert isinstance(top, ast.stmt)
+    later = [each for each in body[body.index(top) :] if name in map(trees.name_of, trees.targets(each))]
+    if later and names.is_annotation(ed, node):
+        splices = add_import(ed, Import("__future__", "annotations"), symptom.project.texts)
+        yield Offer(
+            "postpone", f"postpone annotations, since `{name}` is not defined when they are read", splices
+        )
+    for statement in (each for each in later if each is not top):
+        above, gap = body[body.index(statement) - 1], "\n\n" * isinstance(statement, trees.Definition)
+        cut = ed.splice(ed.insert_after(above, "").end, ed.insert_after(statement, "").end, "", statement)
+        splices = [ed.insert_before(top, ed.source(statement) + gap), cut]
+        yield Offer("define sooner", f"define `{name}` before it is used", splices)
+
+
+def _as_member(symptom: Symptom, node: ast.Name) -> Iterator[Offer]:
+    ed, name, owner = symptom.at.ed, node.id, symptom.fault.owner
+    if (handler := ed.enclosing(node, ast.ExceptHandler)) and handler.type and not handler.name:
+        end = ed.span(handler.type)[1]
+        yield Offer(
+            "name an exception", f"name the exception `{name}`", [ed.splice(end, end, f" as {name}", handler)]
+        )
+    if (cls := ed.enclosing(node, ast.ClassDef)) is None:
+        return
+    if name in references.members(ed, cls) or any(
+        each.name == name for each in (owner.members if owner else ())
+    ):
+        receiver = next(
+            (each for each in sorted(trees.RECEIVERS) if names.is_known(ed, node, each)), cls.name
+        )
+        uses = names.uses(ed, name, names.scope_at(ed, node).owner(name))
+        here = [each for each in uses if ed.function_of(each) is symptom.at.function]
+        rest = [each for each in uses if cls in ed.ancestors(each) and names.is_known(ed, each, receiver)]
+        first, others = ([ed.replace(each, f"{receiver}.{name}") for each in part] for part in (here, rest))
+        yield Offer(
+            "add a receiver", f"write `{receiver}.{name}`, since `{name}` alone is not defined", first, others
+        )
+
+
+def _respelt(symptom: Symptom, node: ast.Name) -> Iterator[Offer]:
+    ed, scope = symptom.at.ed, names.scope_at(symptom.at.ed, node)
+    visible = {name for each in names.inside(ed, ed.tree).walk() for name in each.bound if scope.owner(name)}
+    found = dict(stand_ins(symptom, node.id, [*visible, *symptom.at.frame.names, *BUILT_IN]))
+    # A variable that is set and never read is likely to be the one that was meant, whatever its name.
+    for name in sorted(scope.bound - scope.read_within - trees.RECEIVERS - {"_"}) if scope.parent else ():
+        found.setdefault(name, {"likeness": 0.0, "the change renames it back": 0.0})
+    for other, features in found.items():
+        home = names.home(ed, node, other)
+        owner = home if isinstance(home, trees.Function) else ed.tree
+        yield from renames(symptom, ed, owner, Mention(ed, node), (other, features))
+    for other in ("None", "True", "False") if not found else ():  # as other languages have `null`
+        splices = [ed.replace(each, other) for each in names.uses(ed, node.id, None)]
+        yield Offer(
+            "use a constant", f"use `{other}` for `{node.id}`, which is not defined", splices, (), GUESS
+        )
+
+
+def _left_over(symptom: Symptom, node: ast.Name) -> Iterator[Offer]:
+    """The change deleted its definition."""
+    ed, name = symptom.at.ed, node.id
+    uses = [each for each in names.uses(ed, name, None) if each not in symptom.change.fresh]
+    for _, old, revision in (each for each in symptom.change.files if each.new is ed and node in uses):
+        gone = [x for x in symptom.change.removed if x in old.parents and trees.name_of(x) == name]
+        if ways := [next(_removals(ed, each), None) for each in uses] if gone else []:
+            why = f"your change deletes `{name}`; remove what is left of it"
+            yield Offer("remove the uses", why, [each for each in ways if each] if all(ways) else [])
+            yield from (Offer("remove a use", why, [each]) for each in _removals(ed, node))
+        for statement in (each for each in revision.removed if isinstance(each, ast.Assign)):
+            if statement.targets[0] in gone and names.fits(ed, node, statement.value):
+                splices = [put(ed, each, old.source(statement.value)) for each in uses]
+                yield Offer("inline", f"your change deletes `{name}`; use its value in its place", splices)
+
+
+def _removals(ed: Editor, node: ast.AST) -> Iterator[Splice]:
+    """Ways to be rid of a mention, the smallest first."""
+    for each in (node, *ed.ancestors(node)):
+        holder = ed.parents[each]
+        if isinstance(each, ast.stmt):
+            is_needed = getattr(each, "orelse", None) or ed.is_elif(each) or isinstance(each, trees.EXITS)
+            yield from () if is_needed or isinstance(each, trees.Definition) else [ed.remove(each)]
+            return
+        if isinstance(holder, ast.BoolOp | ast.IfExp):
+            kept = holder.values if isinstance(holder, ast.BoolOp) else [holder.orelse, holder.body]
+            yield from (put(ed, holder, ed.source(x)) for x in kept if x is not each and len(kept) == 2)
+        elif isinstance(holder, ast.Call) and each is holder.func and len(holder.args) == 1:
+            yield put(ed, holder, ed.source(holder.args[0]))
+        elif not isinstance(each, ast.keyword) and (splice := ed.take_out(each)):
+            yield splice
+
+
+def _as_parameter(symptom: Symptom, node: ast.Name) -> Iterator[Offer]:
+    ed, name = symptom.at.ed, node.id
+    for function in (each for each in ed.ancestors(node) if isinstance(each, trees.Function)):
+        if name in trees.RECEIVERS:
+            why = f"give `{function.name}` the `{name}` that it uses"
+            yield Offer("add self", why, [ed.add(function, name, 0)])
+        elif name.islower():
+            yield from parameters.declared(symptom, ed, function, name)
+            callers = calls.callers(symptom.project, ed, function)
+            if callers and all(names.scope_at(each.ed, each.node).owner(name) for each in callers):
+                passed = [x.ed.add(x.node, f"{name}={name}" if x.node.keywords else name) for x in callers]
+                why = f"pass `{name}` to `{function.name}`, which uses its caller's variable"
+                yield Offer("pass a variable", why, [ed.add(function, name), *passed])
+
+
+def _unassigned(symptom: Symptom, node: ast.Name) -> Iterator[Offer]:
+    """It is a variable of this function, which has no value yet."""
+    ed, name, function = symptom.at.ed, node.id, symptom.at.function
+    if function is None or names.home(ed, node, name) is not function:
+        return
+    outer = names.scope_at(ed, function).owner(name)
+    outer = names.inside(ed, ed.tree).owner(name) if outer and isinstance(outer.node, ast.ClassDef) else outer
+    for statement in (each for each in trees.own_statements(function) if outer):
+        if isinstance(statement, ast.Import | ast.ImportFrom) and [
+            x.local for x in imported_by(statement)
+        ] == [name]:
+            yield Offer("unhide", f"drop the import that hides the module's `{name}`", [ed.remove(statement)])
+    if symptom.at.frame.names.get(name) in (FUNCTION, CLASS, MODULE) or (
+        not outer and hasattr(builtins, name)
+    ):
+        mine = names.uses(ed, name, names.inside(ed, function))
+        first = min((ed.line(each) for each in mine if isinstance(each.ctx, ast.Store)), default=0)
+        local = (each for each in mine if isinstance(each.ctx, ast.Store) or ed.line(each) > first)
+        splices = [ed.replace(each, f"{name}_value") for each in local if not names.call_of(ed, each)]
+        yield Offer("unhide", f"rename the variable that hides `{name}`", splices)
+    elif outer:
+        word = "nonlocal" if outer.parent else "global"
+        held = next((each for each in function.body if type(each).__name__.lower() == word), None)
+        splice = (
+            ed.replace(held, f"{ed.source(held)}, {name}")
+            if held
+            else at_start(ed, function, f"{word} {name}")
+        )
+        yield Offer(
+            "declare global", f"declare `{name}` {word}, since assigning to it made it local", [splice]
+        )
+
+
+def _assigned(symptom: Symptom, node: ast.Name) -> Iterator[Offer]:
+    """Give a variable a first value, where that reaches every use."""
+    ed, name, function = symptom.at.ed, node.id, symptom.at.function
+    if names.call_of(ed, node) or names.is_annotation(ed, node):
+        return
+    uses = [each for each in names.spelt(ed, name, function) if isinstance(each, ast.Name)] or [node]
+    holders = [each for each in ed.ancestors(uses[0]) if isinstance(each, ast.stmt) and not ed.is_elif(each)]
+    reaching = [x for x in holders if any(each in ed.block(x) for each in ed.ancestors(uses[-1]))]
+    inner = [each for each in reaching if ed.function_of(each) is function]
+    is_grown = any(
+        isinstance(ed.parents[each], ast.AugAssign | ast.Attribute | ast.Subscript) for each in uses
+    )
+    inner.sort(key=lambda each: is_grown and not isinstance(each, ast.For | ast.While))
+    why = f"set `{name}`, which is read before anything sets it"
+    olds = (
+        (old, x) for _, old, revision in symptom.change.files for x in revision.differences if x.new in uses
+    )
+    replaced = [old.source(each.old) for old, each in olds if isinstance(each.old, ast.expr)]
+    for place in reaching[-1:] if name.isupper() else inner[:MOST_PLACES]:
+        yield from (
+            Offer("name what was there", why, [ed.insert_before(place, f"{name} = {x}")]) for x in replaced
+        )
+        found = itertools.islice(
+            assignments(symptom.proposer.engine(ed), place, name, is_above=True), MOST_VALUES
+        )
+        yield from (each._replace(why=why).having({"sets a variable": 1.0}) for each in found)

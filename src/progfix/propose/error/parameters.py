@@ -1,0 +1,88 @@
+"""Give a function a parameter that its body or its caller wants."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from progfix.propose.error.symptom import Symptom
+from progfix_mutators.code import calls, names, trees
+from progfix_mutators.code.editing import Editor, Splice
+from progfix_mutators.evidence import Offer
+
+MOST_FORMS = 5
+Form = tuple[str, str]  # an annotation and a default; either may be empty
+
+
+def declared(
+    symptom: Symptom, ed: Editor, function: trees.Function, name: str, index: int | None = None
+) -> Iterator[Offer]:
+    """`index` is the position at which callers pass it, if they do."""
+    taken, annotated = calls.signature(function), _is_annotated(function)
+    forms = list(dict.fromkeys(_forms(symptom, ed, function, name)))
+    kind = next((annotation for annotation, _ in forms if annotation), "")
+    optional = [(annotation or kind, default) for annotation, default in forms if default]
+    before = taken.positional if index is None else taken.positional[:index]
+    may_be_required = index is not None and all(each in taken.required for each in before)
+    must_be_required = index is not None and any(each in taken.required for each in taken.positional[index:])
+    chosen = [(kind, "")] if may_be_required else []
+    chosen += [] if must_be_required else optional[:MOST_FORMS]
+    is_read = bool(names.reads(ed, name, function))
+    features = {
+        "is described": float(name in (ast.get_docstring(function) or "").replace(":", " ").split()),
+        "has a namesake": float(bool(symptom.project.nodes(name, ast.arg, ast.keyword))),
+        "is an inner function": float(bool(ed.function_of(function))),
+    }
+    for use in [[]] if is_read else [*_uses(symptom, ed, function, name), []]:
+        for annotation, default in chosen:
+            code = f"{name}: {annotation}" if annotation and annotated else name
+            code += f"{' = ' if ':' in code else '='}{default}" if default else ""
+            why = f"let `{function.name}` take `{name}`"
+            yield Offer("declare a parameter", why, [ed.add(function, code, index), *use], (), features)
+
+
+def _is_annotated(function: trees.Function) -> bool:
+    own = [each for each, _ in trees.parameters(function) if each.arg not in trees.RECEIVERS]
+    return bool(function.returns or any(each.annotation for each in own))
+
+
+def _forms(symptom: Symptom, ed: Editor, function: trees.Function, name: str) -> Iterator[Form]:
+    """The likeliest first: as its namesakes are, then as its use suggests."""
+    namesakes = symptom.project.nodes(name, ast.arg)
+    for home, node in sorted(
+        namesakes, key=lambda each: (each[1] not in symptom.change.fresh, each[0] is not ed)
+    ):
+        if isinstance(holder := home.parents[home.parents[node]], trees.Function):
+            parts = node.annotation, dict(trees.parameters(holder))[node]
+            if all(names.fits(ed, function, each) for each in parts if each):
+                annotation, default = (home.source(each) if each else "" for each in parts)
+                yield annotation, default
+    for home, node in symptom.project.nodes(name, ast.Name):
+        if isinstance(held := home.parents[node], ast.AnnAssign) and names.fits(
+            ed, function, held.annotation
+        ):
+            yield home.source(held.annotation), ""
+    uses = names.reads(ed, name, function)
+    for _, old, revision in symptom.change.files:  # what the name replaced keeps the old behaviour
+        for each in revision.differences:
+            if each.new in uses and each.old and names.fits(ed, function, each.old):
+                value = getattr(each.old, "value", None) if isinstance(each.old, ast.Constant) else None
+                yield "" if value is None else type(value).__name__, old.source(each.old)
+    flags = [("bool", "False"), ("bool", "True")]
+    is_flag = uses and all(names.is_tested(ed, each) for each in uses[:1])
+    yield from [*flags, ("", "None")] if is_flag else [("", "None"), *flags]
+
+
+def _uses(symptom: Symptom, ed: Editor, function: trees.Function, name: str) -> Iterator[list[Splice]]:
+    """A parameter that the body does not read yet is passed on to what takes one of its name, or stored."""
+    for call in (each for each in trees.own_nodes(function) if isinstance(each, ast.Call)):
+        taken = calls.signature_at(symptom.project, ed, call)
+        if fixed := next((each.value for each in call.keywords if each.arg == name), None):
+            yield [ed.replace(fixed, name)]
+        elif taken and name in taken.unfilled(call):
+            is_next = not call.keywords and taken.positional[len(call.args) :][:1] == (name,)
+            yield [ed.add(call, name if is_next else f"{name}={name}")]
+    stores = [each for each in function.body if any(map(trees.is_own, trees.targets(each)))]
+    if function.name == "__init__" and stores:
+        prefix = "_" * trees.name_of(trees.targets(stores[-1])[0]).startswith("_")
+        yield [ed.insert_after(stores[-1], f"self.{prefix}{name} = {name}")]

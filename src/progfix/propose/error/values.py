@@ -1,0 +1,154 @@
+"""A value of the wrong kind or form. The templates of errors.toml say what mends which complaint."""
+
+from __future__ import annotations
+
+import ast
+import itertools
+import pkgutil
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from progfix.propose.error.origins import operands, origins
+from progfix.propose.error.symptom import Symptom
+from progfix.worker.errors.records import Member
+from progfix_mutators.code import names, spelling, trees
+from progfix_mutators.code.editing import Editor
+from progfix_mutators.code.precedence import operand
+from progfix_mutators.code.writing import quoted
+from progfix_mutators.evidence import GUESS, Offer
+from progfix_mutators.templates import habits, library
+from progfix_mutators.templates.engine import editable
+from progfix_mutators.templates.template import Template
+
+MOST_FILLINGS = 4  # of one template at one node
+RESULTS_OFFERED = 5  # variables that a function might have meant to return
+NOT_OF_KIND = ("NameError", "ImportError", "LookupError", "ArithmeticError", "RecursionError", "Warning")
+CONVERTING = re.compile(r"^(?:to|as|iso)|(?:dump|dict|json|item)$")  # how methods that convert are named
+
+
+class Target(NamedTuple):
+    ed: Editor
+    node: ast.AST
+    kinds: tuple[str, ...] = ()  # of its value, where those are known
+
+
+def by_template(symptom: Symptom) -> Iterator[Offer]:
+    fault = symptom.fault
+    asked = symptom.says(r"attribute '(\w+)'") if symptom.is_a("AttributeError") else None
+    for template in library.written("errors"):
+        found = re.search(template.error, f"{fault.kinds[0]}: {fault.message}")
+        if template.gives and asked:
+            is_wanted = hasattr(pkgutil.resolve_name(template.gives), asked[1])
+        else:
+            is_wanted = bool(found) and not (template.gives and symptom.is_a(*NOT_OF_KIND))
+        for target in _targets(symptom, template.on) if is_wanted else ():
+            yield from _applied(symptom, template, target, found.groupdict("") if found else {})
+
+
+def _applied(symptom: Symptom, template: Template, target: Target, given: dict[str, str]) -> Iterator[Offer]:
+    ed, node, kinds = target
+    role = habits.role(ed.parents[node], node)
+    if role not in (template.roles or [role]) or node not in editable(
+        ed, ed.by_line.get(ed.line(node), node)
+    ):
+        return
+    engine, drafts = symptom.proposer.engine(ed), []
+    for draft in engine.apply(template, node, {}, given):
+        for name, wanted in template.kinds.items():
+            value = symptom.at.value(draft.bound[name]) if symptom.locations else None
+            seen = kinds if draft.bound[name] is node else value.kinds if value else ()
+            if not set(seen or symptom.words) & set(wanted):
+                break
+        else:
+            drafts.append(draft)
+    yield from itertools.islice(engine.offers(drafts), MOST_FILLINGS)
+
+
+def _targets(symptom: Symptom, on: str) -> Iterator[Target]:
+    if on == "class":  # the header, the fields and the last method
+        for ed, cls in symptom.named_classes:
+            last = [*trees.methods(cls).values()][-1:]
+            yield from (Target(ed, each) for each in (*cls.decorator_list, *last))
+    elif on == "field":
+        stores = (each for word in sorted(symptom.words) for each in symptom.project.definitions(word))
+        yield from (Target(ed, ed.parents[node]) for ed, node in stores if isinstance(node, ast.Name))
+    elif symptom.locations:
+        yield from (each for each in _at_failure(symptom, on) if each.ed.file)
+
+
+def _at_failure(symptom: Symptom, on: str) -> Iterator[Target]:
+    at = symptom.at
+    trails = [(each, origins(symptom, at, each.node)) for each in operands(symptom)] if on else []
+    if on == "operand":
+        yield from (Target(at.ed, each.node, each.kinds) for each, _ in trails)
+    elif on == "origin":  # passing a value along does not make it, so the end of the trail goes first
+        for each, trail in trails:
+            made = sorted(trail, key=lambda origin: isinstance(origin.node, ast.Name) or not origin.depth)
+            yield from (Target(ed, node, each.kinds) for ed, node, _ in made if _may_be(node, each.kinds))
+    elif on == "nearby":  # in the functions of the traceback, and in those that made the operands
+        homes = [(each.ed, each.function or each.statement) for each in reversed(symptom.locations)]
+        homes += [(ed, ed.function_of(node) or node) for _, trail in trails for ed, node, _ in trail]
+        yield from (
+            Target(ed, node)
+            for ed, home in dict.fromkeys(homes)
+            for node in trees.walk([home])
+            if isinstance(node, ast.Call)
+        )
+    else:
+        yield from (Target(at.ed, each) for each in at.parts(ast.expr, ast.stmt))
+
+
+def _may_be(node: ast.expr, kinds: tuple[str, ...]) -> bool:
+    return not isinstance(node, ast.Constant) or not kinds or type(node.value).__name__ in kinds
+
+
+def by_member(symptom: Symptom) -> Iterator[Offer]:
+    """An object of a library's or the project's may offer what was wanted, as an enum has its `value`."""
+    ed = symptom.at.ed
+    for each in operands(symptom) if ed.file and not symptom.is_a(*NOT_OF_KIND) else ():
+        for culprit in (x for x in symptom.fault.culprits if x.kind in (each.kinds or symptom.words)):
+            for member in sorted(
+                filter(lambda x: _offers(symptom, x), culprit.members), key=lambda x: not x.holds
+            ):
+                code = f"{operand(ed, each.node)}.{member.name}{'()' * member.called}"
+                why = f"write {quoted(code)}, since the {culprit.kind} itself raised {symptom.fault.kinds[0]}"
+                yield Offer(
+                    "ask a member", why, [ed.replace(each.node, code)], (), {} if member.holds else GUESS
+                )
+
+
+def _offers(symptom: Symptom, member: Member) -> bool:
+    if member.holds or member.name[0] == "_":
+        return member.holds
+    if member.called:
+        is_converter = CONVERTING.search("_".join(spelling.words(member.name)))
+        return bool(is_converter) and not (member.signature and member.signature.required)
+    return member.name == "value" or not symptom.words.isdisjoint(member.kinds[:1])
+
+
+def nothing_returned(symptom: Symptom) -> Iterator[Offer]:
+    """None came from a function that forgot to return."""
+    suspects = [each.node for each in operands(symptom) if each.kinds[:1] in ((), ("NoneType",))]
+    for node in suspects if "NoneType" in symptom.words else ():
+        made = [node, *(each.node for each in origins(symptom, symptom.at, node))]
+        for name in dict.fromkeys(map(trees.callee, made)):
+            yield from (offer for each in symptom.project.functions(name) for offer in _returning(*each))
+
+
+def _returning(ed: Editor, function: trees.Function) -> Iterator[Offer]:
+    last, why = function.body[-1], f"since `{function.name}` gives None"
+    for each in trees.own_statements(function):
+        if isinstance(each, ast.Expr) and isinstance(each.value, ast.Call) and ed.block(each)[-1] is each:
+            if trees.callee(each.value) == function.name or (each is last and not trees.returned(function)):
+                splice = ed.replace(each, f"return {ed.source(each)}")
+                yield Offer("return", f"return the call's result, {why}", [splice])
+    scope = names.inside(ed, function)
+    stored = [trees.name_of(node) for each in trees.own_statements(function) for node in trees.targets(each)]
+    found = [name for name in dict.fromkeys(reversed(stored)) if name in scope.bound]
+    found.sort(key=lambda name: name in scope.read_within)
+    for name in found[:RESULTS_OFFERED] if not isinstance(last, trees.EXITS) else ():
+        splice = ed.insert_after(last, "\n" * isinstance(last, trees.Function) + f"return {name}")
+        yield Offer(
+            "return", f"return `{name}`, {why}", [splice], (), GUESS if trees.returned(function) else {}
+        )

@@ -1,0 +1,148 @@
+"""What code like the suspect has, and the suspect lacks. The code that the change took out counts too."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import heapq
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from progfix.core.source import Context, Stream
+from progfix.propose.proposer import Proposer
+from progfix.propose.templates import by_line
+from progfix_mutators.code import trees
+from progfix_mutators.code.editing import Editor
+from progfix_mutators.code.revision import differences
+from progfix_mutators.code.trees import Statement
+from progfix_mutators.evidence import Features, Offer
+from progfix_mutators.templates.abstraction import Example, narrowest
+from progfix_mutators.templates.engine import Draft, editable
+from progfix_mutators.templates.learning import Renaming, applied, renaming, respelt
+
+FAMILY = "neighbours"
+DONORS, PAIRS, REACH = 6, 10, 2  # like statements; like expressions in them; statements on each side of one
+LEAST_LIKENESS = 0.3
+LONGEST = 8  # lines of a statement that is carried over
+INERT = (ast.Import, ast.ImportFrom, ast.Pass, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+
+
+class Donor(NamedTuple):
+    ed: Editor
+    statement: Statement
+    why: str
+    features: Features
+
+
+def neighbours(context: Context) -> Stream | None:
+    return by_line(context, offers, FAMILY)
+
+
+def offers(proposer: Proposer, ed: Editor, statement: Statement) -> Iterator[Offer]:
+    engine, drafts = proposer.engine(ed), list[Draft]()
+    for donor in _donors(proposer, ed, statement):
+        for target, example, names, features in (
+            *_parts(ed, statement, donor),
+            *_around(ed, statement, donor),
+        ):
+            drafts += applied(
+                engine, example, target, names, donor.why, FAMILY, {**donor.features, **features}
+            )
+    return engine.offers(drafts)
+
+
+@functools.lru_cache(maxsize=16)
+def _index(ed: Editor) -> dict[str, list[Statement]]:
+    """The statements by each label of their parts."""
+    found: dict[str, list[Statement]] = {}
+    for statement in ed.by_line.values():
+        for label in trees.labels(statement) if not isinstance(statement, INERT) else ():
+            found.setdefault(label, []).append(statement)
+    return found
+
+
+def _donors(proposer: Proposer, ed: Editor, statement: Statement) -> Iterator[Donor]:
+    """The statements that share the rarest labels with this one."""
+    shared: defaultdict[tuple[Editor, Statement], float] = defaultdict(float)
+    gone = {
+        each.old: set(each.revision.removed) | {*map(each.revision.was.get, each.revision.edited)}
+        for each in proposer.change.files
+    }
+    related = filter(None, map(proposer.project.editor, proposer.ranker.related(ed)))
+    for home in (ed, *related, *(old for old in gone if old.file == ed.file)):
+        for label in trees.labels(statement):
+            users = _index(home).get(label, [])
+            for other in users:
+                if other is not statement and (home not in gone or other in gone[home]):
+                    shared[home, other] += math.log(len(home.by_line) / len(users))
+    for (home, other), weight in heapq.nlargest(DONORS, shared.items(), lambda each: each[1]):
+        line = f"line {other.lineno}" if home is ed else f"{home.file}:{other.lineno}"
+        features = {
+            FAMILY: 1.0,
+            "neighbour's likeness": trees.likeness(statement, other),
+            "neighbour's rare words": math.log1p(weight),
+            "neighbour in the function": float(home.function_of(other) is ed.function_of(statement)),
+            "neighbour is old code": float(home in gone),
+            "neighbour is new code": float(other in proposer.change.fresh),
+        }
+        yield Donor(
+            home, other, "as it was before your change" if home in gone else f"as is done at {line}", features
+        )
+
+
+Lesson = tuple[ast.AST, Example, Renaming, Features]  # where it applies, what it is, and what speaks for it
+
+
+def _parts(ed: Editor, statement: Statement, donor: Donor) -> Iterator[Lesson]:
+    """Each way in which a like expression differs, once its operands have been given our names."""
+    ours = [each for each in editable(ed, statement) if isinstance(each, ast.expr) and trees.children(each)]
+    theirs = [each for each in editable(donor.ed, donor.statement) if isinstance(each, ast.expr)]
+    pairs = [
+        (trees.likeness(one, other), one, other) for one in ours for other in theirs if trees.children(other)
+    ]
+    for likeness, one, other in heapq.nlargest(PAIRS, pairs, lambda each: (0 < each[0] < 1, each[0])):
+        if likeness < LEAST_LIKENESS:
+            break
+        home, made = respelt(other, renaming(other, one))
+        found: list[tuple[ast.AST, ast.AST]] = [(one, made)]
+        for each in differences(one, made, one, made):
+            found.append((each.old, each.new) if each.old and each.new else each[2:])
+        for old, new in dict.fromkeys(found):
+            if (
+                isinstance(old, ast.expr)
+                and isinstance(new, ast.expr)
+                and trees.shape(old) != trees.shape(new)
+            ):
+                example = narrowest(Example(ed, old, home, [new]))
+                yield example.old, example, {}, {"neighbour's expression": 1.0, "its likeness": likeness}
+
+
+def _around(ed: Editor, statement: Statement, donor: Donor) -> Iterator[Lesson]:
+    """What stands before or after a like statement, and the `if`, `with` or `try` that holds only that."""
+    home, theirs = donor.ed, donor.statement
+    if statement not in editable(ed, statement) or not isinstance(theirs, ast.stmt) or home.is_elif(theirs):
+        return
+    names, block = renaming(theirs, statement), home.block(theirs)
+    present = {trees.shape(each) for each in (*ed.block(statement), *ed.ancestors(statement))}  # type: ignore[arg-type]
+    at = block.index(theirs)
+    for index in range(max(at - REACH, 0), min(at + REACH + 1, len(block))):
+        other = block[index]
+        if index != at and is_portable(other) and (names or trees.shape(other) not in present):
+            run = [other, theirs] if index < at else [theirs, other]
+            features = {"neighbour's statement": 1.0, "statements away": float(abs(index - at))}
+            yield statement, Example(home, theirs, home, run), names, features
+    outer = home.parents[theirs]
+    if isinstance(outer, ast.If | ast.With | ast.Try) and outer.body == [theirs] and is_portable(outer):
+        if not getattr(outer, "orelse", None) and (
+            isinstance(outer, ast.Try) or trees.shape(outer) not in present
+        ):
+            yield statement, Example(home, theirs, home, [outer]), names, {"neighbour's enclosure": 1.0}
+
+
+def is_portable(statement: ast.stmt) -> bool:
+    is_short = (statement.end_lineno or 0) - statement.lineno < LONGEST
+    return (
+        is_short and not isinstance(statement, (*INERT, *trees.EXITS)) and not trees.is_docstring(statement)
+    )

@@ -1,0 +1,68 @@
+"""Traps that lie in how code is spelt, which a syntax tree and so a template cannot show."""
+
+from __future__ import annotations
+
+import ast
+import io
+import itertools
+import re
+import tokenize
+from collections.abc import Iterator
+
+from progfix_mutators.code.editing import Editor
+from progfix_mutators.evidence import GUESS, Offer
+
+# Directives of `strftime`, each with those that it is taken for.
+DIRECTIVES = dict(zip("MmDshIHyYGWUbB", "m M d S H H I Y yG Y V VW B b".split(), strict=True))
+
+
+def missing_comma(ed: Editor, node: ast.AST) -> Iterator[Offer]:
+    parent = ed.parents[node]
+    if not isinstance(getattr(node, "value", None), str) or not isinstance(
+        parent, ast.List | ast.Tuple | ast.Set
+    ):
+        return
+    start, end = ed.span(node)
+    source = f"({ed.text[start:end]})"
+    lines = [0, *itertools.accumulate(map(len, io.StringIO(source, newline="").readlines()))]
+    tokens = tokenize.generate_tokens(io.StringIO(source, newline="").readline)
+    ends = [
+        start - 1 + lines[each.end[0] - 1] + each.end[1] for each in tokens if each.type == tokenize.STRING
+    ]
+    for at in ends[:-1]:
+        yield Offer(
+            "comma", "add a comma, without which two strings are joined", [ed.splice(at, at, ",", node)]
+        )
+
+
+def tuple_of_one(ed: Editor, node: ast.AST) -> Iterator[Offer]:
+    if isinstance(node, ast.Constant | ast.Name | ast.Attribute | ast.Subscript):
+        (start, end), parent = ed.span(node), ed.parents[node]
+        has_own_brackets = not isinstance(parent, ast.Call) or ed.span(parent.func)[1] != start - 1
+        if has_own_brackets and ed.text[start - 1 : start] + ed.text[end : end + 1] == "()":
+            yield Offer(
+                "comma", "add a comma, since brackets alone make no tuple", [ed.splice(end, end, ",", node)]
+            )
+    elif isinstance(node, ast.Tuple) and len(node.elts) == 1 and ed.source(node).endswith(","):
+        yield Offer(
+            "comma", "drop the comma, which makes a tuple of it", [ed.replace(node, ed.source(node)[:-1])]
+        )
+
+
+def time_format(ed: Editor, node: ast.AST) -> Iterator[Offer]:
+    if (
+        isinstance(node, ast.Constant)
+        and isinstance(node.value, str)
+        and not isinstance(ed.parents[node], ast.BinOp)
+    ):
+        start, end = ed.span(node)
+        found = list(re.finditer(r"%([A-Za-z])", ed.text[start:end]))
+        letters = [each[1] for each in found]
+        for match in found if set(letters) & set("YyHIM") else ():
+            for other in DIRECTIVES.get(match[1], ""):
+                splice = ed.splice(start + match.start(1), start + match.end(1), other, node)
+                why = f"use `%{other}`, which is easily taken for `{match[0]}`"
+                yield Offer("directive", why, [splice], (), {} if letters.count(match[1]) > 1 else GUESS)
+
+
+TRAPS = (missing_comma, tuple_of_one, time_format)
