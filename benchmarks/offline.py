@@ -35,6 +35,7 @@ from projects import shape, tokens
 
 LONGEST_FILE = 900  # lines; a longer one takes long and adds little
 CHEAPEST, SAMPLED, MOST_SOUGHT = 40, 30, 300
+MOST_ADDED = 12  # tokens
 HEAVIEST = 2000  # offers that one sample may stand for, so that no draw rules the fit
 
 
@@ -190,12 +191,22 @@ def gap_of(subject, proposer, change):
     return "a declaration" if any(isinstance(x, trees.Definition) for x in revision.edited) else "an expression"
 
 
-def trial(change):
+def is_hopeless(subject, change):
+    """A quick test. The fit learns little from such changes, and they are a third of all."""
+    texts = (subject.faulty, change.test, library.MINED.read_text(), *change.old_texts.values())
+    invents = any(all(each not in text for text in texts) for each in subject.added)
+    is_of_imports = all(isinstance(x, ast.Import | ast.ImportFrom) for x in subject.statements()) and not subject.added
+    return invents or is_of_imports or subject.added.total() > MOST_ADDED
+
+
+def trial(change, to_fit=False):
     """None for a change that alters no code but annotations, or that is in a long file."""
     if sum(text.count("\n") for text in change.versions(change.file)) > 2 * LONGEST_FILE:
         return None
     subject = Subject(change)
     if not subject.revision.hunks or not (subject.added or subject.removed or subject.revision.edited):
+        return None
+    if to_fit and is_hopeless(subject, change):
         return None
     proposer = proposer_for(change, subject)
     ed, revision = proposer.project.editor(change.file), subject.revision

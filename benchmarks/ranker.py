@@ -12,6 +12,7 @@ import gc
 import itertools
 import json
 import random
+import re
 import statistics
 import warnings
 from collections import Counter
@@ -33,21 +34,23 @@ SCALE = 10  # a source's own column is this much larger, so that its weight is h
 BY_LINE = ("mutator", "mined template", "written template", "neighbours")
 SOURCES = (*BY_LINE, "example", "diff", "error")
 SMALLEST_WEIGHT = 0.02
+# History is full of deletions that no test needed, and a wrong deletion often passes. These get no cheaper.
+DISCARDING = re.compile(r"deletion|tokens dropped|mutator: (?:delete|drop|value_to|reshape_branches|copy)")
 
 
-def attempt(change):
+def attempt(change, to_fit):
     try:
-        return offline.trial(change)
+        return offline.trial(change, to_fit)
     except (SyntaxError, Unparsable, RecursionError):  # mostly Python 2
         return None
 
 
-def trials(count, path):
+def trials(count, to_fit, path):
     changes = history.read(path)
     random.Random(0).shuffle(changes)
     found = []
     for kind, share in zip(KINDS, SHARES, strict=True):
-        made = filter(None, (attempt(each) for each in changes if each.kind == kind))
+        made = filter(None, (attempt(each, to_fit) for each in changes if each.kind == kind))
         found += itertools.islice(made, count * share // sum(SHARES))
     return found
 
@@ -93,6 +96,7 @@ def level(found, weights):
     are shifted until the mutators' true edits cost what they did, which the rest of the search counts on."""
     true = (row.features for each in found for row in each.rows if row.is_fix and "mutator" in row.features)
     shift = statistics.median(sum(weights[x] * y for x, y in each.items()) - each["mutator's cost"] for each in true)
+    weights = {x: max(y, 0.0) if DISCARDING.match(x) else y for x, y in weights.items()}
     return {x: round(y - shift * (x in BY_LINE), 2) for x, y in weights.items() if abs(y) >= SMALLEST_WEIGHT}
 
 
@@ -112,10 +116,12 @@ def main():
     options = parser.parse_args()
     gc.set_threshold(100_000)  # each parse makes many objects, and collecting often is slow
     warnings.simplefilter("ignore")  # old code has many a bad escape
-    read = functools.partial(trials, options.each)
-    fitted, tested = (
-        [each for path in paths for each in history.cached(options.cache, path, read)] for paths in (options.fit, options.test)
-    )
+
+    def read(paths, to_fit):
+        compute = functools.partial(trials, options.each, to_fit)
+        return [each for path in paths for each in history.cached(options.cache, path, compute)]
+
+    fitted, tested = read(options.fit, to_fit=True), read(options.test, to_fit=False)
     print(f"As shipped, on {len(options.test)} repositories:")
     report(tested)
     if fitted:

@@ -1,6 +1,7 @@
 """An uncommitted change that missed a place is finished there."""
 
 import ast
+import math
 import random
 import subprocess
 import textwrap
@@ -14,8 +15,10 @@ from progfix.program import git
 from progfix.program.history import History
 from progfix.program.source import read_source
 from progfix.program.undoing import undone
-from progfix.propose.changes.mechanisms import proposals
-from progfix.propose.joining import entry
+from progfix.propose.diff import finish
+from progfix.core.clock import Clock
+from progfix.core.options import Options
+from progfix.core.source import Context
 from support import write
 
 # Each is a diff: `-` and `+` are the user's change, and `<` and `>` are the part that they missed.
@@ -320,13 +323,13 @@ def versions(diff, newline="\n"):
     return found
 
 
-def offered(head, texts, error="AssertionError"):
+def offered(head, texts):
+    """With no run to go by, what is wrong is the type checker's to say."""
     committed = {file: text for file, text in head.items() if text != texts[file]}
-    outcomes = [Outcome(0, "raised", shown=error)]
-    observation = Observation(Variant(texts), outcomes, {}, {}, {}, old_texts=committed)
-    for family, each in proposals(observation):
-        if found := entry(texts, each.splices, each.cost, each.why, family):
-            yield family, observation.variant.after(found.candidate).texts
+    observation = Observation(Variant(texts), [Outcome(0, "raised")], {}, {}, {}, old_texts=committed)
+    entries = finish(Context(observation, {}, None, Options(), Clock(math.inf))).take(1000)
+    for each in sorted(entries, key=lambda each: each.cost):
+        yield each.candidate.edit.family, observation.variant.after(each.candidate).texts
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])

@@ -12,7 +12,7 @@ import pytest
 from progfix import api
 from progfix.core.clock import Clock
 from progfix.core.options import Options
-from progfix.propose.errors.answering import answers
+from progfix.propose.error import errors
 from progfix.worker.wire import PASSED
 from projects import opened
 from support import PYTHONS, version, write
@@ -168,7 +168,7 @@ def side(text, which):
 def first_mend(sample):
     observation = sample.suite.observe(sample.variant)
     context = api.assemble(sample.suite, Options(), Clock(120)).context(observation)
-    entries = sorted(answers(context), key=lambda entry: entry.cost)[:TRIED]
+    entries = errors(context).take(TRIED)
     verdicts = sample.suite.validate(observation, [entry.candidate for entry in entries], False, 1)
     return entries[[verdict.status for verdict in verdicts].index(PASSED)]
 

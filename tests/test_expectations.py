@@ -9,7 +9,7 @@ import pytest
 from progfix import api
 from progfix.core.clock import Clock
 from progfix.core.options import Options
-from progfix.propose.expectations import expectations
+from progfix.propose.test import asked_for
 from progfix.suites.opening import open_suite
 
 AMONG_FIRST = 3
@@ -23,7 +23,7 @@ def offered(folder, source, cases):
     with contextlib.closing(open_suite("lib.py", [cases], options, clock)) as suite:
         assert suite.baseline().failing
         setting = api.assemble(suite, options, clock)
-        entries = expectations(setting.context(suite.observe(setting.original))).take(1000, math.inf)
+        entries = asked_for(setting.context(suite.observe(setting.original))).take(1000, math.inf)
     return [setting.original.after(each.candidate).texts["lib.py"] for each in entries]
 
 

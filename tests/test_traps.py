@@ -1,16 +1,16 @@
 """Each trap offers the mend that a person would make. `<<wrong|right>>` marks the mistake."""
 
 import ast
-import functools
 
 import pytest
 
 from progfix import repair
-from progfix.propose.traps.expressions import uncalled
-from progfix.propose.traps.rules import TRAPS
-from progfix_mutators.code.editing import editor
+from progfix.propose.traps import TRAPS
 from projects import lay_out
+from progfix_mutators.code.editing import editor
 from test_errors import side
+from test_templates import edited, results
+from progfix_mutators.templates import library
 
 SAMPLES = [
     "class A:\n<<    xs = []\n\n|>>    def __init__(self):\n        self.n = 0\n<<|        self.xs = []\n>>",
@@ -57,14 +57,10 @@ SAMPLES = [
 @pytest.mark.parametrize("sample", SAMPLES)
 def test_the_mend_is_offered(sample):
     ed, offered = editor("a.py", side(sample, 1)), []
-    traps = (*TRAPS, functools.partial(uncalled, data=()))
-    for mend in (mend for node in ed.parents for trap in traps for mend in trap(ed, node)):
-        text = ed.text
-        for splice in sorted(mend.splices, key=lambda each: (each.start, each.end))[::-1]:
-            text = text[: splice.start] + splice.text + text[splice.end :]
-        ast.parse(text)
+    for offer in (offer for node in ed.parents for trap in TRAPS for offer in trap(ed, node)):
+        ast.parse(text := edited(ed.text, offer))
         offered.append(text)
-    assert side(sample, 2) in offered
+    assert side(sample, 2) in offered + results(library.written("traps"), ed.text)
 
 
 @pytest.mark.parametrize(

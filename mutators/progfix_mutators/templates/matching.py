@@ -101,7 +101,7 @@ def _items(ed: Editor, pattern: ast.AST, node: ast.AST, bound: Bindings) -> Iter
             position = index if rest is None or index < rest else None
             choices = list(_choices(ed, item, position, node))
             states = [
-                (found | {item: taken}, [other for other in left if other is not taken])
+                ({item: taken} | found, [other for other in left if other is not taken])
                 for known, left in states
                 for taken, part, code in choices
                 if taken in left
@@ -129,4 +129,4 @@ def _choices(
         yield from ((each, item, each) for each in chosen)
     elif taken and position < len(taken.positional):
         if isinstance(keyword := bound.get(taken.positional[position]), ast.keyword):
-            yield keyword.value, item, keyword.value
+            yield keyword, item, keyword.value

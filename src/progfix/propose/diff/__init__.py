@@ -20,7 +20,7 @@ FAMILY = "diff"
 MOST_STEPS = 2  # a variant with more edits than this is mostly the search's change, not the user's
 MOST_OFFERS = 200
 LINE_SHARE, DEAREST_LINE = 0.25, 6.0
-CHECKER_START = 3.0  # the type checker takes as long as several candidates, and an error mostly says the same
+CHECKER_START = 6.0  # the type checker takes as long as several candidates, and an error mostly says the same
 # Log odds for a line with an offer of no cost, and what each unit of cost takes off.
 MISSED_WEIGHT, WEIGHT_PER_COST = 9.0, 1.8
 

@@ -16,10 +16,10 @@ from typing import NamedTuple
 from ty import find_ty_bin
 
 from progfix.propose.error.answers import answers
-from progfix.propose.error.symptom import Symptom
+from progfix.propose.error.symptom import DIAGNOSED, Symptom
 from progfix.propose.offers import ranked
 from progfix.propose.proposer import Proposer
-from progfix.worker.errors.records import RAISED, Fault, Frame
+from progfix.worker.errors.records import Fault, Frame
 from progfix_mutators.code import trees
 from progfix_mutators.evidence import Offer
 from progfix_mutators.templates import library
@@ -101,7 +101,7 @@ def _symptoms(proposer: Proposer, seconds: float) -> Iterator[Symptom]:
             )
             frame = Frame(file, line, (line, start, last, end), "", {}, {})
             missing = "".join(re.findall(r"`(\w+)`", message)[-1:]) if ERRORS[rule] != "TypeError" else None
-            symptom = Symptom(Fault(RAISED, (ERRORS[rule],), message, (frame,), missing=missing), proposer)
+            symptom = Symptom(Fault(DIAGNOSED, (ERRORS[rule],), message, (frame,), missing=missing), proposer)
             if symptom.locations and proposer.reached(ed, symptom.at.statement):
                 yield symptom
 

@@ -15,7 +15,7 @@ from progfix_mutators.code.writing import at_start, decorated, indentation_step,
 from progfix_mutators.evidence import GUESS, Offer
 from progfix_mutators.templates.wants import assignments
 
-MOST_VALUES, MOST_COPIES = 20, 3
+MOST_COPIES = 3
 MISSPELT, RENAMED = 0.8, 0.4  # how like a wanted method another must be: a special one, and one that is named
 # What Python says when a class lacks a special method.
 PROTOCOLS = {
@@ -93,7 +93,7 @@ def _set_in(symptom: Symptom, ed: Editor, init: trees.Function, name: str) -> It
     last = (kin if earlier != order and kin else stores or trees.body(init)[:1])[-1]
     found = assignments(symptom.proposer.engine(ed), last, target, is_above=not stores)
     yield from (
-        x._replace(why=why).having({"sets an attribute": 1.0}) for x in itertools.islice(found, MOST_VALUES)
+        x._replace(why=why).having({"sets an attribute": 1.0}) for x in found
     )
     # Where attributes are looked up by their own names, as in `self.a = options.get("a", 0)`.
     codes: dict[str, None] = {}

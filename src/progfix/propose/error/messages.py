@@ -11,7 +11,7 @@ from typing import Any
 from progfix.propose.error.advice import ADVISES, Phrase, phrases
 from progfix.propose.error.modules import import_renamed
 from progfix.propose.error.origins import origins
-from progfix.propose.error.symptom import Symptom
+from progfix.propose.error.symptom import DIAGNOSED, Symptom
 from progfix.propose.error.twins import same_calls
 from progfix_mutators.code import spelling
 from progfix_mutators.code.editing import Editor, Splice
@@ -31,7 +31,7 @@ OWN_WORDS = ("NameError", "UnboundLocalError", "RecursionError")
 
 
 def advice(symptom: Symptom) -> Iterator[Offer]:
-    if symptom.is_a(*OWN_WORDS):
+    if symptom.is_a(*OWN_WORDS) or symptom.says("^cannot import name") or symptom.fault.how == DIAGNOSED:
         return
     said, advises = (
         phrases(symptom.fault.message)[:PHRASES_READ],

@@ -22,7 +22,7 @@ from progfix_mutators.evidence import GUESS, Offer
 from progfix_mutators.templates.wants import assignments
 
 BUILT_IN = [name for name in dir(builtins) if name[0] != "_"]
-MOST_PLACES, MOST_VALUES = 2, 20  # for a definition
+MOST_PLACES = 2  # for a definition
 
 
 def undefined_name(symptom: Symptom) -> Iterator[Offer]:
@@ -228,7 +228,5 @@ def _assigned(symptom: Symptom, node: ast.Name) -> Iterator[Offer]:
         yield from (
             Offer("name what was there", why, [ed.insert_before(place, f"{name} = {x}")]) for x in replaced
         )
-        found = itertools.islice(
-            assignments(symptom.proposer.engine(ed), place, name, is_above=True), MOST_VALUES
-        )
+        found = assignments(symptom.proposer.engine(ed), place, name, is_above=True)
         yield from (each._replace(why=why).having({"sets a variable": 1.0}) for each in found)

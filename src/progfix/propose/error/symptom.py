@@ -16,6 +16,7 @@ from progfix_mutators.code import calls, trees
 from progfix_mutators.code.editing import Editor, editor
 
 N = TypeVar("N", bound=ast.AST)
+DIAGNOSED = "diagnosed"  # how a type checker's fault came about
 BUILT_IN = [name for name in dir(builtins) if name.islower() and callable(getattr(builtins, name))]
 
 
@@ -53,6 +54,8 @@ class Location:
 
 class Symptom:
     def __init__(self, fault: Fault, proposer: Proposer) -> None:
+        if mangled := re.fullmatch(r"_[^_]\w*?(__\w+)", str(fault.missing)):  # as the class spells it
+            fault = fault._replace(missing=mangled[1])
         self.fault, self.proposer = fault, proposer
         self.project, self.change = proposer.project, proposer.change
         self.locations: list[Location] = []  # the innermost last

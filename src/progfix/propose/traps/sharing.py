@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 import itertools
+import types
 from collections.abc import Iterator
 
 from progfix_mutators.code import names, trees
@@ -14,7 +15,13 @@ from progfix_mutators.code.scopes import COMPREHENSIONS
 from progfix_mutators.code.writing import at_start, decorated, indentation_step
 from progfix_mutators.evidence import GUESS, Offer
 
+CHANGING = {*dir(list), *dir(dict), *dir(set)} - {*dir(tuple), *dir(frozenset), *dir(types.MappingProxyType)}
 MUTABLE = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp, ast.Call)
+
+
+def _is_change(holder: ast.AST) -> bool:
+    is_stored = isinstance(getattr(holder, "ctx", None), ast.Store | ast.Del) and isinstance(holder, ast.Subscript)
+    return is_stored or isinstance(holder, ast.AugAssign) or getattr(holder, "attr", "") in CHANGING
 
 
 def class_attribute(ed: Editor, node: ast.AST) -> Iterator[Offer]:
@@ -23,9 +30,7 @@ def class_attribute(ed: Editor, node: ast.AST) -> Iterator[Offer]:
         return
     name, methods = trees.name_of(next(iter(trees.targets(node)), None)), trees.methods(cls)
     uses = [each for each in names.spelt(ed, name, cls) if trees.is_own(each)]
-    if not isinstance(node.value, MUTABLE) or not any(
-        isinstance(ed.parents[x], ast.Attribute | ast.Subscript | ast.AugAssign) for x in uses
-    ):
+    if not isinstance(node.value, MUTABLE) or not any(_is_change(ed.parents[each]) for each in uses):
         return
     code = f"self.{ed.source(node)}"
     if init := methods.get("__init__"):
@@ -40,7 +45,7 @@ def class_attribute(ed: Editor, node: ast.AST) -> Iterator[Offer]:
     if node is cls.body[0] and ed.text.startswith(ed.newline, gone.end):
         gone = gone._replace(end=gone.end + len(ed.newline))
     why = f"give each `{cls.name}` its own `{name}`, which all of them shared"
-    yield Offer("share", why, [gone, added], (), GUESS if trees.items(node.value) else {})
+    yield Offer("share", why, [gone, added])
 
 
 def evaluated_once(ed: Editor, node: ast.AST) -> Iterator[Offer]:

@@ -39,6 +39,7 @@ def tuple_of_one(ed: Editor, node: ast.AST) -> Iterator[Offer]:
     if isinstance(node, ast.Constant | ast.Name | ast.Attribute | ast.Subscript):
         (start, end), parent = ed.span(node), ed.parents[node]
         has_own_brackets = not isinstance(parent, ast.Call) or ed.span(parent.func)[1] != start - 1
+        has_own_brackets &= not isinstance(parent, ast.ClassDef)
         if has_own_brackets and ed.text[start - 1 : start] + ed.text[end : end + 1] == "()":
             yield Offer(
                 "comma", "add a comma, since brackets alone make no tuple", [ed.splice(end, end, ",", node)]

@@ -1,0 +1,119 @@
+"""Templates: the examples beside the written ones, and what the matcher and the filler promise."""
+
+import ast
+import itertools
+import random
+import re
+from pathlib import Path
+
+import pytest
+
+from progfix_mutators import ranker
+from progfix_mutators.code.editing import Editor
+from progfix_mutators.code.project import Project
+from progfix_mutators.evidence import Evidence
+from progfix_mutators.templates import library
+from progfix_mutators.templates.abstraction import Example, abstracted, narrowest
+from progfix_mutators.templates.engine import Engine, editable
+from progfix_mutators.templates.template import Template
+
+ENTRIES = [(name, entry) for name in ("slips", "traps", "errors", "checks") for entry in library.entries(name)]
+IDS = [f"{name}: {entry['before']} -> {entry['after']}"[:70] for name, entry in ENTRIES]
+
+
+def engine_for(text, evidence=None):
+    project = Project({"a.py": text})
+    return Engine(ranker.Ranker(project, evidence or Evidence()), project.editor("a.py"))
+
+
+def edited(text, offer):
+    for _, start, end, code, _ in sorted(offer.splices, key=lambda each: each[1:3], reverse=True):
+        text = text[:start] + code + text[end:]
+    return text
+
+
+def results(templates, text, evidence=None, given=None):
+    """What the templates make of the text, wherever they apply."""
+    engine, shelf = engine_for(text, evidence), library.Shelf(templates, lambda *_: {})
+    nodes = [node for each in engine.ed.by_line.values() for node in editable(engine.ed, each)]
+    drafts = [each._replace(bound=(given or {}) | each.bound) for each in engine.drafts(nodes, shelf, {})]
+    return [edited(text, each) for each in itertools.islice(engine.offers(drafts), 500)]
+
+
+@pytest.mark.parametrize(("name", "entry"), ENTRIES, ids=IDS)
+def test_a_written_template_does_what_its_examples_say(name, entry):
+    templates, (before, after) = library.templates_of(entry), entry["example"]
+    given = {"name1": "n", "number1": "3", "action": "act()"} if name == "checks" else {}
+    assert after in results(templates, before, given=given)
+    if entry["before"] not in ("$value", "$statement", "$code1") or "never" in entry:
+        assert results(templates, entry["never"]) == []
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("import re\nre.sub(a, b, s, F)", "import re\nre.sub(a, b, s, flags=F)"),
+        ("import re as rx\nrx.sub(a, b, s, F)", "import re as rx\nrx.sub(a, b, s, flags=F)"),
+        ("from re import sub as swap\nswap(a, b, s, F)", "from re import sub as swap\nswap(a, b, s, flags=F)"),
+        ("from itertools import groupby\ngroupby(key=f, iterable=x)", "from itertools import groupby\ngroupby(key=f, iterable=sorted(x, key=f))"),
+    ],
+)
+def test_a_call_matches_by_what_it_means(before, after):
+    assert after in results(library.written("traps"), before)
+
+
+@pytest.mark.parametrize(
+    ("template", "before", "after"),
+    [
+        (("$value", "$value.lower()"), "x = a + b", "x = (a + b).lower()"),
+        (("$one * $other", "$one + $other"), "x = -(a * b)", "x = -(a + b)"),
+        (("$value", "list($value)"), "f(x for x in y)", "f(list(x for x in y))"),
+        (("$value", "$value or ''"), 'x = f"{a}"', "x = f\"{a or ''}\""),
+        (("$f(*$rest)", "$f(*$rest, n=1)"), "g(\r\n  a,  # one\r\n)\r\n", "g(\r\n  a,  # one\r\n  n=1,\r\n)\r\n"),
+        (("$statement", "if ok:\n    $statement"), "def f():\n\tg(1,\n\t  2)\n", "def f():\n\tif ok:\n\t\tg(1,\n\t\t  2)\n"),
+    ],
+)
+def test_new_code_is_written_as_the_file_would(template, before, after):
+    assert after in results([Template(*template, "", "")], before)
+
+
+def test_a_hole_takes_no_variable_that_is_set_only_later():
+    text = "def f(a):\n    g(1)\n    late = 2\n"
+    found = results([Template("$number1", "$name1", "", "")], text)
+    assert text.replace("1", "a") in found and text.replace("1", "late") not in found
+
+
+def test_the_run_rules_out_what_an_object_lacks():
+    templates, text = [Template("$name1", "$name1.lower()", "", ""), Template("$name1", "$name1.$attribute1", "", "")], "def f(p):\n    g(p)\n"
+    seen = Evidence(kinds={"a.py": {(2, "p"): "Point"}}, members={"Point": ["x", "move("]})
+    assert results(templates, text, seen) == [text.replace("g(p)", "g(p.x)")]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "patterns"),
+    [
+        ("y = f(a, b)", "y = f(a, b, key=k)", ("$callee1(*$rest)", "$callee1(*$rest, $keyword1=$name1)")),
+        ("y = d[k] + 1", "y = d.get(k) + 1", ("$value1[$value2]", "$value1.$attribute1($value2)")),
+        ("y = s", "y = s.strip('/')", ("$name1", "$name1.$attribute1($text1)")),
+    ],
+)
+def test_an_example_is_abstracted_to_what_it_changes(old, new, patterns):
+    one, other = Editor("", old), Editor("", new)
+    assert abstracted(narrowest(Example(one, one.tree.body[0], other, other.tree.body)))[:2] == patterns
+
+
+def test_mined_templates_recur_and_hold_no_project_s_text():
+    history = library.history()
+    assert len(history["source"]) >= 150
+    for before, after, repositories, _ in history["templates"]:
+        assert repositories >= 4 and not re.search(r"['\"][^'\",)]", f"{before} {after}".replace("''", ""))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_offers_for_real_code_parse(seed):
+    text = Path(ranker.__file__).read_text()
+    engine, chosen = engine_for(text), random.Random(seed)
+    for statement in chosen.sample(list(engine.ed.by_line.values()), 4):
+        drafts = engine.drafts(editable(engine.ed, statement), library.general(), {})
+        for offer in itertools.islice(engine.offers(drafts), 60):
+            assert ast.dump(ast.parse(edited(text, offer))) != ast.dump(engine.ed.tree), offer.rule
