@@ -89,7 +89,9 @@ class Subject:
         """Those that the fix edits, or the two that it goes between."""
         revision = self.revision
         olds = [each for hunk in revision.hunks for each in hunk.old]
-        beside = [revision.was[x] for hunk in revision.hunks for x in (hunk.above, hunk.below) if x in revision.was]
+        beside = [
+            revision.was[x] for hunk in revision.hunks for x in (hunk.above, hunk.below) if x in revision.was
+        ]
         return (olds or beside)[:2]
 
 
@@ -99,13 +101,21 @@ def proposer_for(change, subject):
     tests = []
     for line in change.test.split("\n"):
         with contextlib.suppress(SyntaxError, ValueError):
-            tests += ast.walk(ast.parse(line.strip().removesuffix(",").removeprefix("with ").removesuffix(":")))
+            tests += ast.walk(
+                ast.parse(line.strip().removesuffix(",").removeprefix("with ").removesuffix(":"))
+            )
     observation = Observation(Variant(texts), [], {}, {}, {}, old_texts=change.old_texts)
     unrun, traces = Proposer(observation, ()), {}
     for ed in filter(None, map(unrun.project.editor, texts)):
-        written = [each for each in ed.by_line.values() if not unrun.change.fresh.keys().isdisjoint(trees.parts(each))]
+        written = [
+            each
+            for each in ed.by_line.values()
+            if not unrun.change.fresh.keys().isdisjoint(trees.parts(each))
+        ]
         own = subject.statements() if ed.file == change.file else []
-        functions = {x if isinstance(x, trees.Function) else ed.function_of(x) for x in (*written, *own)} - {None}
+        functions = {x if isinstance(x, trees.Function) else ed.function_of(x) for x in (*written, *own)} - {
+            None
+        }
         visits = {each.lineno: 1 for function in functions for each in trees.statements(function)}
         traces[ed.file] = Trace(visits, {}, {}, set())
     outcomes = [Outcome(0, WRONG, traces=traces)]
@@ -155,7 +165,9 @@ def template_offers(subject, proposer, ed, statement):
 @functools.cache
 def own_words(template):
     """The tokens that a template is sure to add."""
-    before, after = (tokens(re.sub(r"\*{0,2}\$\w+|\b\w+\.(?=\w+\.?\w)", " ", x)) for x in (template.before, template.after))
+    before, after = (
+        tokens(re.sub(r"\*{0,2}\$\w+|\b\w+\.(?=\w+\.?\w)", " ", x)) for x in (template.before, template.after)
+    )
     return {each for each in after - before if each.isidentifier()}
 
 
@@ -171,31 +183,41 @@ def mutator_offers(subject, proposer, statement):
     chance = min(SAMPLED / max(len(found) - CHEAPEST, 1), 1.0)
     for index, priced in enumerate(found):
         offer = mutators.offer_of(subject.file, priced)
-        is_kept = index < CHEAPEST or (tokens(priced[1].text).keys() >= subject.added.keys() and subject.is_fix(offer))
+        is_kept = index < CHEAPEST or (
+            tokens(priced[1].text).keys() >= subject.added.keys() and subject.is_fix(offer)
+        )
         if is_kept or subject.random.random() < chance:
             yield proposer.ranker.weighed(offer, is_local=True), 1.0 if is_kept else 1 / chance
 
 
 def gap_of(subject, proposer, change):
     revision = subject.revision
-    known = {word for text in (*proposer.project.texts.values(), change.test) for word in ranker.WORD.findall(text)}
+    known = {
+        word for text in (*proposer.project.texts.values(), change.test) for word in ranker.WORD.findall(text)
+    }
     if any(each.isidentifier() and each not in known for each in subject.added):
         return "a word that stands nowhere"
     if len(revision.edited) + len(revision.removed) + bool(revision.added) > 1:
         return "several statements"
     if revision.added:
-        return "an import" if isinstance(revision.added[0], ast.Import | ast.ImportFrom) else "a new statement"
+        return (
+            "an import" if isinstance(revision.added[0], ast.Import | ast.ImportFrom) else "a new statement"
+        )
     olds = [each.old for each in revision.differences]
     if any(isinstance(getattr(each, "value", None), str) or isinstance(each, ast.JoinedStr) for each in olds):
         return "a text"
-    return "a declaration" if any(isinstance(x, trees.Definition) for x in revision.edited) else "an expression"
+    return (
+        "a declaration" if any(isinstance(x, trees.Definition) for x in revision.edited) else "an expression"
+    )
 
 
 def is_hopeless(subject, change):
     """A quick test. The fit learns little from such changes, and they are a third of all."""
     texts = (subject.faulty, change.test, library.MINED.read_text(), *change.old_texts.values())
     invents = any(all(each not in text for text in texts) for each in subject.added)
-    is_of_imports = all(isinstance(x, ast.Import | ast.ImportFrom) for x in subject.statements()) and not subject.added
+    is_of_imports = (
+        all(isinstance(x, ast.Import | ast.ImportFrom) for x in subject.statements()) and not subject.added
+    )
     return invents or is_of_imports or subject.added.total() > MOST_ADDED
 
 
@@ -215,10 +237,19 @@ def trial(change, to_fit=False):
         return None
     offers = []
     if change.old_texts:
-        offers += ((each, 1.0) for each in (*diff.finishing(proposer), *checker.diagnosed(proposer, math.inf)))
+        offers += (
+            (each, 1.0) for each in (*diff.finishing(proposer), *checker.diagnosed(proposer, math.inf))
+        )
     for statement in subject.statements():
         offers += template_offers(subject, proposer, ed, statement)
         offers += mutator_offers(subject, proposer, statement)
-        offers += ((each, 1.0) for each in itertools.islice(neighbours.offers(proposer, ed, statement), CHEAPEST))
-    rows = [Row({x: y for x, y in each.features.items() if y}, subject.is_fix(each), weight) for each, weight in offers]
-    return Trial(change.kind, "" if any(each.is_fix for each in rows) else gap_of(subject, proposer, change), rows)
+        offers += (
+            (each, 1.0) for each in itertools.islice(neighbours.offers(proposer, ed, statement), CHEAPEST)
+        )
+    rows = [
+        Row({x: y for x, y in each.features.items() if y}, subject.is_fix(each), weight)
+        for each, weight in offers
+    ]
+    return Trial(
+        change.kind, "" if any(each.is_fix for each in rows) else gap_of(subject, proposer, change), rows
+    )

@@ -1,4 +1,4 @@
-"""For real changes, and with no test run: is the true edit in the space, and at what rank? And fit the ranker.
+"""For real changes, with no test run: is the true edit in the space, and at what rank? Fits the ranker.
 
     python benchmarks/ranker.py --test CHANGES.jsonl... [--fit CHANGES.jsonl... [--write]] [--cache FOLDER]
 
@@ -59,7 +59,9 @@ def rank(trial):
     """Offers of two sources that make the same edit count twice."""
     costs = [ranker.cost(each.features) for each in trial.rows]
     best = min(cost for cost, row in zip(costs, trial.rows, strict=True) if row.is_fix)
-    return 1 + sum(row.weight for cost, row in zip(costs, trial.rows, strict=True) if cost <= best and not row.is_fix)
+    return 1 + sum(
+        row.weight for cost, row in zip(costs, trial.rows, strict=True) if cost <= best and not row.is_fix
+    )
 
 
 def report(found):
@@ -67,14 +69,17 @@ def report(found):
     for kind in (*KINDS, "all"):
         chosen = [each for each in found if kind in (each.kind, "all")]
         ranks = [rank(each) for each in chosen if not each.gap]
-        shares = (sum(each <= top for each in ranks) / max(len(chosen), 1) for top in (1, 10, 100, float("inf")))
+        shares = (
+            sum(each <= top for each in ranks) / max(len(chosen), 1) for top in (1, 10, 100, float("inf"))
+        )
         rows.append([kind, len(chosen), *(f"{each:.1%}" for each in shares)])
     table(["Changes", "Number", "First", "Within 10", "Within 100", "In the space"], rows)
 
 
 def kinds(found):
     makers = Counter(
-        frozenset(name for row in each.rows if row.is_fix for name in SOURCES if name in row.features) for each in found
+        frozenset(name for row in each.rows if row.is_fix for name in SOURCES if name in row.features)
+        for each in found
     )
     rows = ([x, sum(n for made, n in makers.items() if x in made), makers[frozenset([x])]] for x in SOURCES)
     table(["Source", "Makes", "Alone"], rows)
@@ -84,7 +89,9 @@ def kinds(found):
 def fit(found):
     rows = [row for each in found for row in each.rows]
     vectorizer = DictVectorizer()
-    columns = vectorizer.fit_transform({x: y * (SCALE if x in SOURCES else 1) for x, y in each.features.items()} for each in rows)
+    columns = vectorizer.fit_transform(
+        {x: y * (SCALE if x in SOURCES else 1) for x, y in each.features.items()} for each in rows
+    )
     model = LogisticRegression(C=REGULARISATION, fit_intercept=False, solver="newton-cholesky", tol=1e-8)
     model.fit(columns, [each.is_fix for each in rows], sample_weight=[each.weight for each in rows])
     fitted = zip(vectorizer.feature_names_, model.coef_[0], strict=True)
@@ -95,14 +102,19 @@ def level(found, weights):
     """Much of history is beyond any edit, and a repair is about the rest. So the costs of a statement's edits
     are shifted until the mutators' true edits cost what they did, which the rest of the search counts on."""
     true = (row.features for each in found for row in each.rows if row.is_fix and "mutator" in row.features)
-    shift = statistics.median(sum(weights[x] * y for x, y in each.items()) - each["mutator's cost"] for each in true)
+    shift = statistics.median(
+        sum(weights[x] * y for x, y in each.items()) - each["mutator's cost"] for each in true
+    )
     weights = {x: max(y, 0.0) if DISCARDING.match(x) else y for x, y in weights.items()}
     return {x: round(y - shift * (x in BY_LINE), 2) for x, y in weights.items() if abs(y) >= SMALLEST_WEIGHT}
 
 
 def write(weights, paths):
     model = json.loads(ranker.MODEL.read_bytes())
-    model |= {"source": " ".join(path.stem.replace("+", "/") for path in paths), "fitted": dict(sorted(weights.items()))}
+    model |= {
+        "source": " ".join(path.stem.replace("+", "/") for path in paths),
+        "fitted": dict(sorted(weights.items())),
+    }
     ranker.MODEL.write_text(json.dumps(model, indent=0) + "\n")
 
 

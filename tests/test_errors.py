@@ -98,6 +98,18 @@ PROGRAMS = {
         "def g(n: HIDDEN, scale=1):\n    return n * scale\ndef f():\n    return g(2, <<scael|scale>>=3)\n",
         6,
     ),
+    "a property now": (
+        "class A:\n    @property\n    def n(self):\n        return 1\ndef f():\n    return A().n<<()|>>\n",
+        1,
+    ),
+    "one more value": ("def f():\n    a, b<<|, _>> = 1, 2, 3\n    return b\n", 2),
+    "another collection": ("def f():\n    seen = <<[]|set()>>\n    seen.add(1)\n    return len(seen)\n", 1),
+    "private attribute": (
+        "class A:\n    def __init__(self):\n        self.n = 1\n<<|        self.__rows = []\n>>"
+        "    def g(self):\n        self.__rows.append(1)\n        return self.__rows\n"
+        "def f():\n    return A().g()\n",
+        [1],
+    ),
     "mutable field": (
         "from dataclasses import dataclass<<|, field>>\n@dataclass\nclass A:\n"
         "    xs: list = <<[]|field(default_factory=list)>>\ndef f():\n    return A().xs\n",

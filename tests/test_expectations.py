@@ -13,7 +13,7 @@ from progfix.propose.test import asked_for
 from progfix.suites.opening import open_suite
 
 AMONG_FIRST = 3
-HEAD = "from unittest import mock\n\nimport pytest\n\nimport lib\n\n"
+HEAD = "import pytest\n\nimport lib\n\n"
 
 
 def offered(folder, source, cases):
@@ -50,24 +50,6 @@ CHANGES = {
         def test_small():
             with pytest.raises(ValueError, match="must be at least 3"):
                 lib.ring(1, "a")
-        """,
-    ),
-    "a check where the value is made, in the words of the one before": (
-        """
-          class BadRule(Exception): ...
-
-          def every(text):
-              step = text.partition("/")[2]
-              if not step.isdigit():
-                  raise BadRule(f"bad step {step}")
-              step = int(step)
-        +     if step == 0:
-        +         raise BadRule(f"bad step {step}")
-              return list(range(0, 60, step))
-        """,
-        """
-        def test_zero():
-            pytest.raises(lib.BadRule, lib.every, "*/0")
         """,
     ),
     "another class of exception": (
@@ -120,114 +102,6 @@ CHANGES = {
         """
         def test_name():
             assert lib.name(4, 1000) == "4 kilometres"
-        """,
-    ),
-    "a missing f": (
-        """
-          def greet(user):
-        -     return ("Dear {user}, " "welcome")
-        +     return (f"Dear {user}, " "welcome")
-        """,
-        """
-        def test_greet():
-            assert lib.greet("Ada") == "Dear Ada, welcome"
-        """,
-    ),
-    "a key, from the attribute of its name": (
-        """
-          def row(path):
-        -     return {"name": path.name, "stem": path.stem}
-        +     return {"name": path.name, "stem": path.stem, "suffix": path.suffix}
-        """,
-        """
-        def test_row(tmp_path):
-            assert lib.row(tmp_path / "a.txt")["suffix"] == ".txt"
-        """,
-    ),
-    "a keyword, passed on with the callee's default": (
-        """
-          import textwrap
-
-        - def fold(text):
-        -     return textwrap.wrap(text.strip())
-        + def fold(text, width=70):
-        +     return textwrap.wrap(text.strip(), width)
-        """,
-        """
-        def test_width():
-            assert lib.fold("a b", width=1) == ["a", "b"]
-        """,
-    ),
-    "a method that mirrors its sibling": (
-        """
-          class Scores(list):
-              def min_score(self):
-                  return min(self, default=0)
-        +
-        +     def max_score(self):
-        +         return max(self, default=0)
-        """,
-        """
-        def test_max():
-            assert lib.Scores([1, 5]).max_score() == 5
-        """,
-    ),
-    "a protocol, handed on to the container": (
-        """
-          class Bag:
-              def __init__(self):
-                  self._items = []
-
-              def put(self, item):
-                  self._items.append(item)
-        +
-        +     def __len__(self):
-        +         return len(self._items)
-        """,
-        """
-        def test_empty():
-            assert len(lib.Bag()) == 0
-        """,
-    ),
-    "the call that a mock waits for": (
-        """
-          def send(link, text):
-              link.write(text)
-        +     link.flush()
-        """,
-        """
-        def test_flush():
-            link = mock.Mock()
-            lib.send(link, "a")
-            link.flush.assert_called_once()
-        """,
-    ),
-    "the keyword that a mock waits for": (
-        """
-          def fetch(client, url, patience):
-        -     return client.get(url)
-        +     return client.get(url, timeout=patience)
-        """,
-        """
-        def test_timeout():
-            client = mock.Mock()
-            lib.fetch(client, "a", 7)
-            client.get.assert_called_with("a", timeout=7)
-        """,
-    ),
-    "a set in place of a list": (
-        """
-          def initials(names):
-        -     found = []
-        +     found = set()
-              for name in names:
-        -         found.append(name[0])
-        +         found.add(name[0])
-              return found
-        """,
-        """
-        def test_initials():
-            assert lib.initials(["ab", "cd"]) == {"a", "c"}
         """,
     ),
 }

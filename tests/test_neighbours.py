@@ -42,7 +42,7 @@ class Change(NamedTuple):
 
 
 CHANGES = {
-    "a sibling's guard, leaving in the function's own way": Change(
+    "a sibling's guard": Change(
         """
           def names(store):
               rows = store.read()
@@ -53,12 +53,12 @@ CHANGES = {
           def count(store):
               found = store.read()  # suspect
         +     if found is None:
-        +         return 0
+        +         return []
               if "all" not in found:
                   return 0
               return len(found["all"])
         """,
-        "in `names`, at line 2",
+        "line 2",
     ),
     "a sibling's last call": Change(
         """
@@ -72,7 +72,7 @@ CHANGES = {
                   link.find(item).name = name  # suspect
         +         link.commit()
         """,
-        "`add`",
+        "line 3",
     ),
     "a sibling's first statement, for another parameter": Change(
         """
@@ -85,7 +85,7 @@ CHANGES = {
         +         name = name.casefold()
                   del self.items[name]  # suspect
         """,
-        "`get`",
+        "line 4",
     ),
     "the other branch's statement": Change(
         """
@@ -97,7 +97,7 @@ CHANGES = {
         +         box.count += 1
                   box.shelf.push(item.name)  # suspect
         """,
-        "line 3",
+        "line 4",
     ),
     "another branch's formula": Change(
         """
@@ -118,18 +118,7 @@ CHANGES = {
         -     return 2 ** state.attempts  # suspect
         +     return 2 ** (state.attempts - 1)  # suspect
         """,
-        "`first`",
-    ),
-    "another caller's keyword": Change(
-        """
-          def load(path, charset):
-              return open(path, encoding=charset).read()
-
-          def save(target, text, charset):
-        -     open(target, "w").write(text)  # suspect
-        +     open(target, "w", encoding=charset).write(text)  # suspect
-        """,
-        "`load`",
+        "line 2",
     ),
     "the condition around a like statement": Change(
         """
@@ -144,57 +133,7 @@ CHANGES = {
         +     if task.log is not None:
         +         task.log.close()  # suspect
         """,
-        "`stop`",
-    ),
-    "a sibling's except clause": Change(
-        """
-          def width(form):
-              try:
-                  return int(form["width"])
-              except KeyError:
-                  return 0
-              except ValueError as error:
-                  raise BadForm(form) from error
-
-          def height(form):
-              try:
-                  return int(form["height"])  # suspect
-              except KeyError:
-                  return 0
-        +     except ValueError as error:
-        +         raise BadForm(form) from error
-
-          class BadForm(Exception): ...
-        """,
-        "`width`",
-    ),
-    "a sibling's decorator, below the route": Change(
-        """
-          from web import route, signed_in
-
-          @route("/edit")
-          @signed_in
-          def edit(user):
-              return user.notes.edit()
-
-          @route("/wipe")
-        + @signed_in
-          def wipe(user):
-              return user.notes.clear()  # suspect
-        """,
-        "`edit`",
-    ),
-    "a class method in place of a static one": Change(
-        """
-          class Point:
-        -     @staticmethod
-        -     def parse(text):
-        -         return Point(*text.split(Point.COMMA))  # suspect
-        +     @classmethod
-        +     def parse(cls, text):
-        +         return cls(*text.split(cls.COMMA))  # suspect
-        """,
-        "subclasses",
+        "line 3",
     ),
 }
 

@@ -17,7 +17,9 @@ from progfix_mutators.templates.abstraction import Example, abstracted, narrowes
 from progfix_mutators.templates.engine import Engine, editable
 from progfix_mutators.templates.template import Template
 
-ENTRIES = [(name, entry) for name in ("slips", "traps", "errors", "checks") for entry in library.entries(name)]
+ENTRIES = [
+    (name, entry) for name in ("slips", "traps", "errors", "checks") for entry in library.entries(name)
+]
 IDS = [f"{name}: {entry['before']} -> {entry['after']}"[:70] for name, entry in ENTRIES]
 
 
@@ -54,8 +56,14 @@ def test_a_written_template_does_what_its_examples_say(name, entry):
     [
         ("import re\nre.sub(a, b, s, F)", "import re\nre.sub(a, b, s, flags=F)"),
         ("import re as rx\nrx.sub(a, b, s, F)", "import re as rx\nrx.sub(a, b, s, flags=F)"),
-        ("from re import sub as swap\nswap(a, b, s, F)", "from re import sub as swap\nswap(a, b, s, flags=F)"),
-        ("from itertools import groupby\ngroupby(key=f, iterable=x)", "from itertools import groupby\ngroupby(key=f, iterable=sorted(x, key=f))"),
+        (
+            "from re import sub as swap\nswap(a, b, s, F)",
+            "from re import sub as swap\nswap(a, b, s, flags=F)",
+        ),
+        (
+            "from itertools import groupby\ngroupby(key=f, iterable=x)",
+            "from itertools import groupby\ngroupby(key=f, iterable=sorted(x, key=f))",
+        ),
     ],
 )
 def test_a_call_matches_by_what_it_means(before, after):
@@ -69,8 +77,16 @@ def test_a_call_matches_by_what_it_means(before, after):
         (("$one * $other", "$one + $other"), "x = -(a * b)", "x = -(a + b)"),
         (("$value", "list($value)"), "f(x for x in y)", "f(list(x for x in y))"),
         (("$value", "$value or ''"), 'x = f"{a}"', "x = f\"{a or ''}\""),
-        (("$f(*$rest)", "$f(*$rest, n=1)"), "g(\r\n  a,  # one\r\n)\r\n", "g(\r\n  a,  # one\r\n  n=1,\r\n)\r\n"),
-        (("$statement", "if ok:\n    $statement"), "def f():\n\tg(1,\n\t  2)\n", "def f():\n\tif ok:\n\t\tg(1,\n\t\t  2)\n"),
+        (
+            ("$f(*$rest)", "$f(*$rest, n=1)"),
+            "g(\r\n  a,  # one\r\n)\r\n",
+            "g(\r\n  a,  # one\r\n  n=1,\r\n)\r\n",
+        ),
+        (
+            ("$statement", "if ok:\n    $statement"),
+            "def f():\n\tg(1,\n\t  2)\n",
+            "def f():\n\tif ok:\n\t\tg(1,\n\t\t  2)\n",
+        ),
     ],
 )
 def test_new_code_is_written_as_the_file_would(template, before, after):
@@ -84,7 +100,10 @@ def test_a_hole_takes_no_variable_that_is_set_only_later():
 
 
 def test_the_run_rules_out_what_an_object_lacks():
-    templates, text = [Template("$name1", "$name1.lower()", "", ""), Template("$name1", "$name1.$attribute1", "", "")], "def f(p):\n    g(p)\n"
+    templates, text = (
+        [Template("$name1", "$name1.lower()", "", ""), Template("$name1", "$name1.$attribute1", "", "")],
+        "def f(p):\n    g(p)\n",
+    )
     seen = Evidence(kinds={"a.py": {(2, "p"): "Point"}}, members={"Point": ["x", "move("]})
     assert results(templates, text, seen) == [text.replace("g(p)", "g(p.x)")]
 

@@ -6,51 +6,27 @@ import pytest
 
 from progfix import repair
 from progfix.propose.traps import TRAPS
-from projects import lay_out
 from progfix_mutators.code.editing import editor
+from projects import lay_out
 from test_errors import side
-from test_templates import edited, results
-from progfix_mutators.templates import library
+from test_templates import edited
 
+# Those of traps.toml stand beside their templates.
 SAMPLES = [
-    "class A:\n<<    xs = []\n\n|>>    def __init__(self):\n        self.n = 0\n<<|        self.xs = []\n>>",
-    "class A:\n<<    xs = []\n\n|    def __init__(self):\n        self.xs = []\n\n>>"
-    "    def f(self):\n        pass\n",
+    "class A:\n<<    xs = []\n\n|>>    def __init__(self):\n        self.n = 0\n<<|        self.xs = []\n>>"
+    "    def f(self):\n        self.xs.append(1)\n",
+    "class A:\n<<    xs = {}\n\n|    def __init__(self):\n        self.xs = {}\n\n>>"
+    "    def f(self):\n        self.xs[1] = 2\n",
     "def f(at=<<now()|None>>):\n<<|    if at is None:\n        at = now()\n>>    return at\n",
-    "class A:\n    at = Column(default=now<<()|>>)\n",
-    "grid = <<[[0] * w] * h|[[0] * w for _ in range(h)]>>\n",
-    "odd = <<filter(f, xs)|list(filter(f, xs))>>\n",
-    "odd = <<(x for x in xs)|[x for x in xs]>>\n",
     "fs = [lambda x<<|, n=n>>: x * n for n in ns]\n",
     "for n in ns:\n    def f(<<|n=n>>):\n        return n\n",
-    "for x in <<xs|list(xs)>>:\n    xs.remove(x)\n",
-    "def f():\n    a = BASE<<|.copy()>>\n    a.update(b)\n",
-    "<<|import copy\n\n>>a = <<b.copy()|copy.deepcopy(b)>>\na['k'].append(1)\n",
-    "<<a = b = []|a = []\nb = []>>\n",
-    "for x in xs:\n    row['x'] = x\n    rows.append(row<<|.copy()>>)\n",
     "names = [\n    'é'<<|,>>\n    'b',\n]\n",
     "Thread(args=(name<<|,>>))\n",
     "a = b<<,|>>\n",
-    "ok = x == 'a' or <<|x == >>'b'\n",
-    "ok = 'a'<<| in s>> and 'b' in s\n",
-    "try:\n    f()\nexcept <<A or B|(A, B)>>:\n    pass\n",
     "try:\n    f()\nexcept <<Exception|KeyError>>:\n    <<a|b>>()\n"
     "except <<KeyError|Exception>>:\n    <<b|a>>()\n",
-    "def f():\n    try:\n        g()\n    finally:\n        h()\n<<    |>>    return 1\n",
-    "<<|import math\n\n>>ok = <<x == float('nan')|math.isnan(x)>>\n",
-    "n = <<n or 5|5 if n is None else n>>\n",
-    "if s.find('a')<<| != -1>>:\n    pass\n",
-    "if s.isdigit<<|()>>:\n    pass\n",
-    "<<|s = >>s.strip().lower()\n",
-    "a.n <<==|=>> 1\n",
-    "n <<=+|+=>> 1\n",
     "import functools\ndef d(f):\n<<|    @functools.wraps(f)\n>>    def g():\n        f()\n",
     "t.strftime('%Y-%<<M|m>> %H:%M')\n",
-    "name.<<rstrip|removesuffix>>('.txt')\n",
-    "re.sub(a, b, s, <<|flags=>>re.I)\n",
-    "<<|import math\n\n>>n = <<a // b|math.ceil(a / b)>>\n",
-    "groupby(<<xs|sorted(xs, key=f)>>, key=f)\n",
-    "list(<<set|dict.fromkeys>>(xs))\n",
 ]
 
 
@@ -60,7 +36,15 @@ def test_the_mend_is_offered(sample):
     for offer in (offer for node in ed.parents for trap in TRAPS for offer in trap(ed, node)):
         ast.parse(text := edited(ed.text, offer))
         offered.append(text)
-    assert side(sample, 2) in offered + results(library.written("traps"), ed.text)
+    assert side(sample, 2) in offered
+
+
+@pytest.mark.parametrize(
+    "text", ["class A(B):\n    NAMES = {1: 2}\n    def f(self):\n        return self.NAMES.get(1)\n"]
+)
+def test_sound_code_is_left_alone(text):
+    ed = editor("a.py", text)
+    assert not [offer for node in ed.parents for trap in TRAPS for offer in trap(ed, node)]
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """What a proposal costs: the set costs of its tags, and corrections that are fitted on real fixes.
 
 Both files map a mutator's name to costs by feature, where "" is the mutator itself. weights.json has one
-such table for each style of program. benchmarks/ranker.py fits them, with costs.json as its prior.
+such table for each style of program. benchmarks/costs.py fits them, with costs.json as its prior.
 """
 
 from __future__ import annotations

@@ -211,7 +211,9 @@ def assemble(suite: Suite, options: Options, clock: Clock) -> Setting:
     from progfix_mutators.templates.library import written
 
     for name in options.without:
-        families = sorted({"progress", *SOURCES, *(x.family for x in mutators()), *(x.family for x in written("slips"))})
+        families = sorted(
+            {"progress", *SOURCES, *(x.family for x in mutators()), *(x.family for x in written("slips"))}
+        )
         if name not in families:
             raise InputError(f"--without: there is no family {name!r}; choose from {', '.join(families)}")
     sources = [source for name, source in SOURCES.items() if name not in options.without]

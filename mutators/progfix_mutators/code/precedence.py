@@ -43,7 +43,8 @@ def bracketed(ed: Editor, node: ast.AST, code: str) -> str:
         return f"({code})" if "\n" in code else code
     parent = ed.parents[node]
     if isinstance(new, ast.Tuple):
-        needed = not code.startswith("(") and not isinstance(parent, ast.stmt)
+        is_index = isinstance(parent, ast.Subscript) and node is parent.slice
+        needed = not (code.startswith("(") or is_index or isinstance(parent, ast.stmt))
     elif isinstance(new, ast.Yield | ast.YieldFrom):
         needed = not code.startswith("(") and not isinstance(parent, ast.Expr | ast.Assign)
     else:

@@ -53,12 +53,12 @@ def narrowest(example: Example) -> Example:
         if len(differing) != 1 or isinstance(old, ast.JoinedStr):
             break
         old, new = differing[0]
-        if _is_value(old) and _is_value(new):
+        if is_value(old) and is_value(new):
             example = example._replace(old=old, new=[new])
     return example
 
 
-def _is_value(node: ast.AST) -> bool:
+def is_value(node: ast.AST) -> bool:
     is_whole = isinstance(node, ast.expr) and not isinstance(node, ast.Starred | ast.Slice)
     return is_whole and isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
 
@@ -186,5 +186,7 @@ def learnt(example: Example, why: str, family: str) -> Template:
         elif name not in matched & used or kind in (holes.ATTRIBUTE, holes.KEYWORD, CALLEE):
             is_plain = isinstance(original, str) or trees.is_chain(original)
             words[name] = code if is_plain else f"({code})"
-    before, after = found.given(words)
+        elif found.before == f"${name}":  # whatever stands in a like place may be wrapped alike
+            words[name] = f"${KEPT}"
+    before, after = (ast.unparse(holes.parsed(each).tree).replace(HOLE, "$") for each in found.given(words))
     return Template(before, after, why, family, originals=originals)

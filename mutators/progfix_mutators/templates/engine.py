@@ -96,7 +96,9 @@ class Engine:
     def _completed(self, drafts: Iterable[Draft]) -> Iterator[Offer]:
         """Best first. Each draft in the heap stands for its dearer siblings too."""
         order, failures = itertools.count(), Counter[tuple[Template, ast.AST]]()
-        heap: list[tuple[float, int, Draft, Iterator[Draft]]] = [(x.cost, next(order), x, iter(())) for x in drafts]
+        heap: list[tuple[float, int, Draft, Iterator[Draft]]] = [
+            (x.cost, next(order), x, iter(())) for x in drafts
+        ]
         heapq.heapify(heap)
         while heap:
             _, _, draft, siblings = heapq.heappop(heap)

@@ -101,7 +101,9 @@ class Filler:
                 features["named as its anchor"] = float(last.strip("_") == anchor.strip("_"))
             if old and last:
                 features[f"{kind} like the old"] = spelling.overlap(last, old)
-            found.append(Filling(cost + model.cost(features), code, self._ranks.get(code, precedence.ATOM), features))
+            found.append(
+                Filling(cost + model.cost(features), code, self._ranks.get(code, precedence.ATOM), features)
+            )
         return sorted(found)
 
     def _words_of(self, code: str) -> tuple[str, float]:

@@ -23,21 +23,25 @@ def _is_text(node: ast.AST) -> bool:
     return isinstance(node, ast.Constant) and isinstance(node.value, str)
 
 
-def _operands(node: ast.AST) -> Iterator[ast.expr]:
+def _operands(node: ast.AST, whole: bool) -> Iterator[ast.expr]:
     """The variables, attributes of `self` and strings that code works on. What it calls is left out."""
-    if isinstance(node, ast.expr) and (isinstance(node, ast.Name) or trees.is_own(node) or _is_text(node)):
+    is_variable = isinstance(node, ast.Name) or trees.is_own(node) or (whole and trees.is_chain(node))
+    if isinstance(node, ast.expr) and (is_variable or _is_text(node)):
         yield node
     elif not isinstance(node, ast.JoinedStr):
         for child in trees.children(node):
-            is_callee = child is getattr(node, "func", None) and (
-                isinstance(child, ast.Name) or trees.is_own(child)
-            )
-            yield from () if is_callee else _operands(child)
+            if child is not getattr(node, "func", None):
+                yield from _operands(child, whole)
+            elif isinstance(child, ast.Attribute) and not trees.is_own(child):
+                yield from _operands(child.value, whole)
 
 
-def renaming(theirs: ast.AST, ours: ast.AST) -> Renaming:
-    """Pair, in order, the operands that only one of two like pieces of code has."""
-    old, new = ({trees.spelling(x): x for x in _operands(each)} for each in (theirs, ours))
+def renaming(theirs: ast.AST, ours: ast.AST, whole: bool = False) -> Renaming:
+    """Pair, in order, the operands that only one of two like pieces of code has.
+
+    With `whole`, a chain such as `when.day` is one operand.
+    """
+    old, new = ({trees.spelling(x): x for x in _operands(each, whole)} for each in (theirs, ours))
     found: dict[str, ast.expr] = {}
     for is_text in (False, True):
         left = [code for code, node in old.items() if code not in new and _is_text(node) == is_text]

@@ -41,7 +41,13 @@ def match(ed: Editor, pattern: ast.AST, node: ast.AST, bound: Bindings) -> Itera
             yield bound | {pattern: node, name: bound.get(name, node)}
     elif dotted := _dotted(pattern):
         if trees.is_chain(node) and dotted in (qualified(ed, node), trees.spelling(node)):
-            yield bound | dict(zip(trees.parts(pattern), itertools.chain(trees.parts(node), itertools.repeat(node)), strict=False))
+            yield bound | dict(
+                zip(
+                    trees.parts(pattern),
+                    itertools.chain(trees.parts(node), itertools.repeat(node)),
+                    strict=False,
+                )
+            )
     elif type(pattern) is type(node):
         yield from _like(ed, pattern, node, bound | {pattern: node})
 
@@ -56,7 +62,7 @@ def _fills(ed: Editor, name: str, node: ast.AST, bound: Bindings) -> bool:
     return kind not in holes.KINDS or kind == kind_of_node(ed, node)
 
 
-@functools.cache
+@functools.lru_cache(maxsize=trees.NODES_KEPT)
 def _dotted(pattern: ast.AST) -> str:
     is_plain = trees.is_chain(pattern) and not any(map(hole, trees.parts(pattern)))
     return trees.spelling(pattern) if is_plain else ""

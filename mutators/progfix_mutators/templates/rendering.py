@@ -49,7 +49,7 @@ class Rendering:
             return None
         if step.action == holes.ADD:
             assert isinstance(node, Listing)
-            return ed.add(node, code, step.index and min(step.index, len(trees.items(node))))
+            return ed.add(node, code, step.position and min(step.position, len(trees.items(node))))
         if step.action == holes.ABOVE:
             return ed.insert_before(node, code)
         if step.action == holes.BELOW:
@@ -61,7 +61,8 @@ class Rendering:
         margin = indentation_step(self._ed, node) if isinstance(node, ast.stmt) else STEP
         code = ""
         for (start, stop), new in [*sorted(self._parts(step, node)), ((end, end), "")]:
-            code += re.sub(f"(?<=\n)(?:{STEP})+", lambda x: x[0].replace(STEP, margin), text[done:start])
+            plain = text[done:start].replace(holes.HOLE, "$")  # no hole is here, but a text may have a dollar
+            code += re.sub(f"(?<=\n)(?:{STEP})+", lambda x: x[0].replace(STEP, margin), plain)
             line = code.rpartition("\n")[2]
             code += new.replace("\n", "\n" + line[: len(line) - len(line.lstrip())])
             done = stop

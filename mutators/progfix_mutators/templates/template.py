@@ -16,6 +16,7 @@ from progfix_mutators.code.names import is_placed
 from progfix_mutators.code.revision import Difference, differences
 
 HOLE = "HOLE_"  # `$name` is parsed as this and the name, so that a pattern is plain Python
+PATTERNS_KEPT = 4096  # more than are shipped, so that those with one `before` share it
 STATEMENT, REST = "statement", "rest"
 # The stem of a hole's name says what may stand there. With any other stem, any expression may.
 NAME, FUNCTION, ATTRIBUTE, KEYWORD, TEXT, NUMBER, CODE = KINDS = (
@@ -35,7 +36,7 @@ def kind_of(name: str) -> str:
     return name.rstrip("0123456789")
 
 
-@functools.cache
+@functools.lru_cache(maxsize=PATTERNS_KEPT)
 def parsed(pattern: str) -> Editor:
     return Editor("", re.sub(r"\$(?=[a-z])", HOLE, pattern))
 
@@ -45,7 +46,7 @@ class Step(NamedTuple):
     target: ast.AST  # in `before`
     code: tuple[ast.AST, ...] = ()  # in `after`
     span: Span = (0, 0)  # of that code
-    index: int | None = None  # of an item that is added, if it does not go last
+    position: int | None = None  # of an item that is added, if it does not go last
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,12 +144,26 @@ class Template:
     @functools.cached_property
     def attributes(self) -> list[tuple[str, str]]:
         """The holes of which the new code asks an attribute, each with that one."""
-        found = (x for step in self.steps for x in trees.walk(step.code) if isinstance(x, ast.Attribute) and not hole(x))
-        return [(hole(x.value), x.attr) for x in found if isinstance(x.value, ast.Name) and hole(x.value) and x.attr[:2] != "__"]
+        found = (
+            x
+            for step in self.steps
+            for x in trees.walk(step.code)
+            if isinstance(x, ast.Attribute) and not hole(x)
+        )
+        return [
+            (hole(x.value), x.attr)
+            for x in found
+            if isinstance(x.value, ast.Name) and hole(x.value) and x.attr[:2] != "__"
+        ]
 
     @functools.cached_property
     def jumps(self) -> set[type]:
-        return {type(each) for step in self.steps for each in trees.walk(step.code) if isinstance(each, trees.EXITS)}
+        return {
+            type(each)
+            for step in self.steps
+            for each in trees.walk(step.code)
+            if isinstance(each, trees.EXITS)
+        }
 
     def name_span(self, node: ast.AST) -> Span:
         (start, end), length = self.written.span(node), len(trees.name_of(node))

@@ -59,4 +59,6 @@ def _asked_of(engine: Engine, statement: ast.stmt, target: str) -> set[str]:
     scope = ed.function_of(statement) if name == target else ed.enclosing(statement, ast.ClassDef)
     uses = (each for each in names.spelt(ed, name, scope) if trees.spelling(each) == target)
     holders = (parent for each in uses if getattr(parent := ed.parents[each], "value", None) is each)
-    return {getattr(x, "attr", "__getitem__") for x in holders if isinstance(x, ast.Attribute | ast.Subscript)}
+    return {
+        getattr(x, "attr", "__getitem__") for x in holders if isinstance(x, ast.Attribute | ast.Subscript)
+    }

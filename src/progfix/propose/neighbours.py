@@ -15,10 +15,11 @@ from progfix.propose.proposer import Proposer
 from progfix.propose.templates import by_line
 from progfix_mutators.code import trees
 from progfix_mutators.code.editing import Editor
+from progfix_mutators.code.names import call_of, is_tested
 from progfix_mutators.code.revision import differences
 from progfix_mutators.code.trees import Statement
 from progfix_mutators.evidence import Features, Offer
-from progfix_mutators.templates.abstraction import Example, narrowest
+from progfix_mutators.templates.abstraction import Example, is_value, narrowest
 from progfix_mutators.templates.engine import Draft, editable
 from progfix_mutators.templates.learning import Renaming, applied, renaming, respelt
 
@@ -88,34 +89,43 @@ def _donors(proposer: Proposer, ed: Editor, statement: Statement) -> Iterator[Do
             "neighbour is new code": float(other in proposer.change.fresh),
         }
         yield Donor(
-            home, other, "as it was before your change" if home in gone else f"as is done at {line}", features
+            home,
+            other,
+            "as it was before your change" if home in gone else f"as in the like code around {line}",
+            features,
         )
 
 
 Lesson = tuple[ast.AST, Example, Renaming, Features]  # where it applies, what it is, and what speaks for it
 
 
+def _compounds(ed: Editor, statement: Statement) -> dict[ast.expr, bool]:
+    """Its values that have parts, each with whether only its truth matters."""
+    found = (each for each in editable(ed, statement) if isinstance(each, ast.expr) and trees.children(each))
+    return {each: is_tested(ed, each) for each in found if not call_of(ed, each)}
+
+
 def _parts(ed: Editor, statement: Statement, donor: Donor) -> Iterator[Lesson]:
     """Each way in which a like expression differs, once its operands have been given our names."""
-    ours = [each for each in editable(ed, statement) if isinstance(each, ast.expr) and trees.children(each)]
-    theirs = [each for each in editable(donor.ed, donor.statement) if isinstance(each, ast.expr)]
+    ours, theirs = _compounds(ed, statement), _compounds(donor.ed, donor.statement)
     pairs = [
-        (trees.likeness(one, other), one, other) for one in ours for other in theirs if trees.children(other)
+        (trees.likeness(one, other), one, other)
+        for one in ours
+        for other in theirs
+        if ours[one] == theirs[other]
     ]
     for likeness, one, other in heapq.nlargest(PAIRS, pairs, lambda each: (0 < each[0] < 1, each[0])):
         if likeness < LEAST_LIKENESS:
             break
-        home, made = respelt(other, renaming(other, one))
+        home, made = respelt(other, renaming(other, one, whole=True))
         found: list[tuple[ast.AST, ast.AST]] = [(one, made)]
         for each in differences(one, made, one, made):
             found.append((each.old, each.new) if each.old and each.new else each[2:])
         for old, new in dict.fromkeys(found):
-            if (
-                isinstance(old, ast.expr)
-                and isinstance(new, ast.expr)
-                and trees.shape(old) != trees.shape(new)
-            ):
+            if is_value(old) and is_value(new) and trees.shape(old) != trees.shape(new):
                 example = narrowest(Example(ed, old, home, [new]))
+                if trees.is_chain(example.old) and trees.is_chain(example.new[0]):
+                    continue  # the general templates try other names anyway
                 yield example.old, example, {}, {"neighbour's expression": 1.0, "its likeness": likeness}
 
 

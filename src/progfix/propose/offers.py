@@ -72,7 +72,7 @@ class Offers:
     def add(
         self, generate: Generate, start: float = 0.0, line_cost: Callable[[Offer], float] | float = 0.0
     ) -> None:
-        """`generate` gives offers nearly in the order of their costs. It runs once the search costs `start`."""
+        """`generate` gives offers nearly in order of cost. It runs once the search costs `start`."""
         heapq.heappush(self._heap, (start, next(self._order), None, self._entries(generate, line_cost)))
 
     def peek(self) -> float:

@@ -37,7 +37,7 @@ class Proposer:
             for file, seen in observation.kinds.items()
         }
         messages = (each.message[:MESSAGE_CHARACTERS] for x in observation.failing for each in x.errors)
-        # The words of an error have no weight of their own, since history shows no run. They count as a test's.
+        # History shows no run, so the words of an error have no weight of their own. They count as a test's.
         said = words_of(tests).union(*map(WORD.findall, messages))
         written: dict[str, Sequence[ast.AST]] = {
             "the change": list(change.fresh),

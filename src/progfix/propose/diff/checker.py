@@ -50,7 +50,7 @@ class Diagnostic(NamedTuple):
 
 
 def check(texts: Mapping[str, str], files: Collection[str], seconds: float) -> list[Diagnostic]:
-    """It sees only these texts: no settings of the project's, no environment, and none of its own variables."""
+    """It sees only these texts: no settings of the project's, and no environment."""
     if not files:
         return []
     with tempfile.TemporaryDirectory(prefix="progfix-") as name:
@@ -83,7 +83,9 @@ def check(texts: Mapping[str, str], files: Collection[str], seconds: float) -> l
 
 def new_diagnostics(proposer: Proposer, seconds: float) -> list[Diagnostic]:
     texts, old_texts = proposer.project.texts, proposer.ranker.evidence.old_texts
-    files = proposer.ranker.evidence.related[:FILES_CHECKED]
+    gone = {trees.name_of(x) for x in proposer.change.removed if isinstance(x, trees.Definition)}
+    users = (file for file in proposer.project.files if any(name in texts[file] for name in gone))
+    files = list(dict.fromkeys([*proposer.ranker.evidence.related, *users]))[:FILES_CHECKED]
     try:
         now = check(texts, files, min(seconds, LONGEST_WAIT))
         before = check({**texts, **old_texts}, {each.file for each in now}, min(seconds, LONGEST_WAIT))

@@ -20,13 +20,15 @@ from progfix_mutators.code.writing import quoted
 from progfix_mutators.evidence import Features, Offer
 from progfix_mutators.ranker import cost
 from progfix_mutators.templates import habits
-from progfix_mutators.templates.abstraction import Example, learnt
+from progfix_mutators.templates.abstraction import Example, is_value, learnt
 from progfix_mutators.templates.engine import editable
 from progfix_mutators.templates.learning import applied, renaming
 from progfix_mutators.templates.matching import match
+from progfix_mutators.templates.template import HOLE, hole
 
 FAMILY = "diff"
 MOST_EXAMPLES, MOST_PLACES, MOST_FILLINGS = 40, 10, 3  # of one change; for one example; at one place
+VALUES = (ast.Name, ast.Attribute, ast.Call, ast.Subscript)
 ALIKE = 0.5  # a pattern that says little by itself needs so much likeness of the statements
 
 
@@ -50,9 +52,9 @@ def _examples(file: ChangedFile) -> Iterator[Example]:
     for statement, differences in revision.edited.items():
         for each in differences:
             before, after = (each.old, each.new) if each.old and each.new else each[2:]
-            if isinstance(before, ast.keyword):
+            if not (is_value(before) and is_value(after)):
                 before, after = each[2:]
-            if isinstance(before, ast.expr) and isinstance(after, ast.expr):
+            if is_value(before) and is_value(after):
                 if (
                     not names.is_annotation(ed, after)
                     and names.is_placed(ed, after)
@@ -88,13 +90,20 @@ def _offers(
     written = next((each for each in new if each is not old), None)
     made = f"adds {quoted(written)}" if written and old in new else f"takes out {quoted(old)}"
     made = f"turns {quoted(old)} into {quoted(written)}" if written and old not in new else made
-    why = f"your change {made} at {home.file}:{home.line(written) if written else old_ed.line(old)}; do the same here"
+    line = home.line(written) if written else old_ed.line(old)
+    why = f"your change {made} at {home.file}:{line}; do the same here"
     pattern, model = learnt(example, why, FAMILY).pattern, names.statement_of(old_ed, old)
     own_role, is_specific = habits.role(old_ed.parents[old], old), _is_specific(pattern)
-    places = []
-    for ed, node in targets[type(old)]:
+    places: list[tuple[float, int, Editor, ast.AST, dict[str, float]]] = []
+    is_wrapping = isinstance(pattern, ast.Name) and bool(hole(pattern))
+    for ed, node in (
+        each
+        for kind in dict.fromkeys([type(old), *(VALUES if is_wrapping else ())])
+        for each in targets[kind]
+    ):
         is_same = trees.shape(node) == trees.shape(old)
-        if node is not old and next(match(ed, pattern, node, {}), None):
+        is_astray = is_wrapping and not is_same and habits.role(ed.parents[node], node) != own_role
+        if node is not old and not is_astray and next(match(ed, pattern, node, {}), None):
             statement = names.statement_of(ed, node)
             likeness = trees.likeness(model, statement)
             if (is_same or is_specific or likeness >= ALIKE) and node in editable(
@@ -120,7 +129,7 @@ def _offers(
 def _is_specific(pattern: ast.AST) -> bool:
     """Whether the pattern names something, so that it matches only kindred code."""
     words = map(trees.name_of, trees.parts(pattern))
-    return any(word and not word.startswith("HOLE_") for word in words)
+    return any(word and not word.startswith(HOLE) for word in words)
 
 
 def _nearness(home: Editor, written: ast.AST | None, ed: Editor, node: ast.AST) -> Features:

@@ -92,9 +92,7 @@ def _set_in(symptom: Symptom, ed: Editor, init: trees.Function, name: str) -> It
     kin = [x for x in stores if {trees.name_of(y).strip("_") for y in trees.targets(x)} & set(earlier)]
     last = (kin if earlier != order and kin else stores or trees.body(init)[:1])[-1]
     found = assignments(symptom.proposer.engine(ed), last, target, is_above=not stores)
-    yield from (
-        x._replace(why=why).having({"sets an attribute": 1.0}) for x in found
-    )
+    yield from (x._replace(why=why).having({"sets an attribute": 1.0}) for x in found)
     # Where attributes are looked up by their own names, as in `self.a = options.get("a", 0)`.
     codes: dict[str, None] = {}
     for statement in reversed(stores):

@@ -1,10 +1,9 @@
-"""A name that is not defined, or not yet: import it, respell it, define it, or take out what is left of it."""
+"""A name that is not defined, or not yet: import it, respell it, define it, or take it out."""
 
 from __future__ import annotations
 
 import ast
 import builtins
-import itertools
 from collections.abc import Iterator
 
 from progfix.propose.error import parameters

@@ -20,7 +20,9 @@ MUTABLE = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp,
 
 
 def _is_change(holder: ast.AST) -> bool:
-    is_stored = isinstance(getattr(holder, "ctx", None), ast.Store | ast.Del) and isinstance(holder, ast.Subscript)
+    is_stored = isinstance(getattr(holder, "ctx", None), ast.Store | ast.Del) and isinstance(
+        holder, ast.Subscript
+    )
     return is_stored or isinstance(holder, ast.AugAssign) or getattr(holder, "attr", "") in CHANGING
 
 

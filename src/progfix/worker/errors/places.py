@@ -34,7 +34,9 @@ def parts(statement: ast.stmt) -> Iterator[ast.AST]:
         yield node
         children = ast.iter_child_nodes(node)
         pending += [
-            each for each in children if (each.lineno == statement.lineno if isinstance(each, ast.stmt) else each._fields)
+            each
+            for each in children
+            if (each.lineno == statement.lineno if isinstance(each, ast.stmt) else each._fields)
         ]
 
 
