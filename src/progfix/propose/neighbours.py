@@ -88,12 +88,8 @@ def _donors(proposer: Proposer, ed: Editor, statement: Statement) -> Iterator[Do
             "neighbour is old code": float(home in gone),
             "neighbour is new code": float(other in proposer.change.fresh),
         }
-        yield Donor(
-            home,
-            other,
-            "as it was before your change" if home in gone else f"as in the like code around {line}",
-            features,
-        )
+        why = "as it was before your change" if home in gone else f"as in the like code around {line}"
+        yield Donor(home, other, why, features)
 
 
 Lesson = tuple[ast.AST, Example, Renaming, Features]  # where it applies, what it is, and what speaks for it
