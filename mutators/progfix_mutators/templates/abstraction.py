@@ -59,7 +59,9 @@ def narrowest(example: Example) -> Example:
 
 
 def is_value(node: ast.AST) -> bool:
-    is_whole = isinstance(node, ast.expr) and not isinstance(node, ast.Starred | ast.Slice)
+    is_whole = isinstance(node, ast.expr) and not isinstance(
+        node, ast.Starred | ast.Slice | ast.FormattedValue
+    )
     return is_whole and isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
 
 
