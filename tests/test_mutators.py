@@ -8,8 +8,8 @@ import pytest
 
 import programs
 from progfix_mutators import Facts
+from progfix_mutators.costs import SET_COSTS, set_cost, weights
 from progfix_mutators.engine import Engine, applicable
-from progfix_mutators.ranker import SET_COSTS, set_cost, weights
 from progfix_mutators.registry import mutators
 from progfix_mutators.source import Source
 from support import added, write

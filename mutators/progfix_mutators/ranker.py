@@ -24,6 +24,8 @@ MODEL = Path(__file__).with_name("ranker.json")
 _MODEL = json.loads(MODEL.read_bytes())
 SET: dict[str, float] = _MODEL["set"]  # for what only a run shows, which history cannot fit
 WEIGHTS: dict[str, float] = _MODEL["fitted"] | SET
+# These sources take their words from the run, so it says nothing that the run has them.
+UNFITTED = frozenset({"trap", "test", "check", "wording"})
 WORD = re.compile(r"\w+")
 LEAST_CHARACTERS, OTHER_FILES = 6000, 3  # a smaller file borrows its habits from so many others
 MOST_TOKENS = 12  # a longer edit is no less likely for that
@@ -83,7 +85,7 @@ class Ranker:
     def weighed(self, offer: Offer, is_local: bool) -> Offer:
         """With the features that any edit has. Only a local edit is judged by how it reads."""
         first = offer.splices[0]
-        if (ed := self.project.editor(first.file)) is None:
+        if (ed := self.project.editor(first.file)) is None or not UNFITTED.isdisjoint(offer.features):
             return offer
         around, (added, removed) = self.at(ed, first.line), self._tokens(offer.splices)
         features = around.said("adds", added) | around.said("drops", removed)

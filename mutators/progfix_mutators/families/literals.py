@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import difflib
+import functools
+import heapq
 import itertools
 import math
 import os
@@ -14,6 +16,7 @@ import libcst as cst
 
 from progfix_mutators import constants, ingredients
 from progfix_mutators import expressions as codes
+from progfix_mutators.code import spelling
 from progfix_mutators.costs import RATES, tags
 from progfix_mutators.edit import Facts, Proposal
 from progfix_mutators.expressions import Code
@@ -28,6 +31,7 @@ RETYPED_CHARACTERS = 12  # in a longer string, every character in every place is
 LONGEST_NUMBER = 19  # digits; a longer one was pasted, not typed
 LARGEST = 1e300  # the multiples of a larger float would overflow
 LAST_BEFORE_SURROGATES = 0xD7FF  # which no file can hold
+MOST_COMPARED = 60  # of many strings, only the roughly alike are compared letter by letter
 WINDOW, LEAD = 120, 10  # characters compared around the first difference of two long texts
 _NUMBERS = (cst.Integer, cst.Float)
 
@@ -188,7 +192,8 @@ def change_string(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
             growth = RATES["added character"] * abs(len(right) - len(wrong))
             choices.append((old.replace(wrong, right), growth, tags("expected", part=wrong != old)))
     for tag, others in (("own", constants.strings(source)), ("case's", constants.words(source))):
-        alike = Counter({other: ingredients.likeness(old[:SHORT], other[:SHORT]) for other in others})
+        near = set(heapq.nlargest(MOST_COMPARED, others, functools.partial(spelling.overlap, old[:SHORT])))
+        alike = Counter({x: ingredients.likeness(old[:SHORT], x[:SHORT]) for x in others if x in near})
         for other, likeness in alike.most_common(NEARBY + FEW):
             choices.append(
                 (

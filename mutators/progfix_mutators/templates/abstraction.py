@@ -21,6 +21,7 @@ from progfix_mutators.templates.matching import kind_of_node
 from progfix_mutators.templates.template import HOLE, Template
 
 KEPT, GONE, CALLEE = "value", "old", "callee"  # stems of holes that match any expression
+PARTIAL = (ast.Starred, ast.Slice, ast.FormattedValue)  # expressions that cannot stand alone
 MOST_ITEMS = 2  # that an edit of a call or a collection adds or drops
 
 
@@ -59,9 +60,7 @@ def narrowest(example: Example) -> Example:
 
 
 def is_value(node: ast.AST) -> bool:
-    is_whole = isinstance(node, ast.expr) and not isinstance(
-        node, ast.Starred | ast.Slice | ast.FormattedValue
-    )
+    is_whole = isinstance(node, ast.expr) and not isinstance(node, PARTIAL)
     return is_whole and isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
 
 

@@ -9,6 +9,7 @@ import math
 from progfix.core.queue import EXTENDED_BELOW
 from progfix.core.source import Context, Entry
 from progfix.core.variant import Candidate, Place
+from progfix.localise.changed import just_written
 from progfix.propose.engines import Engines
 from progfix.propose.offers import is_new
 from progfix.propose.proposer import proposer_of
@@ -39,9 +40,8 @@ class SingleEdits:
         ]
         self._pending += [(cost + CHEAPEST_MOVE, 0, *place) for place, cost in self._unreached.items()]
         heapq.heapify(self._pending)
-        self._edits: list[
-            tuple[float, int, str, Priced, float | None]
-        ] = []  # with its line's cost, until ranked
+        # The last item is the line's cost, until the ranker has seen the edit.
+        self._edits: list[tuple[float, int, str, Priced, float | None]] = []
         self._order = itertools.count()
 
     def peek(self) -> float:
@@ -56,16 +56,20 @@ class SingleEdits:
                 continue
             cost, order, file, priced, line_cost = heapq.heappop(edits)
             if line_cost is not None:  # most never get so far
-                offer = proposer_of(self._context.observation).ranker.weighed(
-                    offer_of(file, priced), is_local=True
-                )
-                own = max(ranker.cost(offer.features), 0.0)
+                own = self._weighed(file, priced)
                 heapq.heappush(edits, (line_cost + own, order, file, (own, *priced[1:]), None))
                 continue
             candidate = Candidate(file, edit_of(priced))
             if not self._in_project or is_new(self._context, candidate):
                 taken.append(Entry(cost, candidate))
         return taken
+
+    def _weighed(self, file: str, priced: Priced) -> float:
+        """History is mostly old faults and missing parts, so it makes no slip of a fresh line dearer."""
+        observation, offer = self._context.observation, offer_of(file, priced)
+        own = ranker.cost(proposer_of(observation).ranker.weighed(offer, is_local=True).features)
+        is_fresh = (file, offer.splices[0].line) in just_written(observation)
+        return max(min(own, priced[0]) if is_fresh else own, 0.0)
 
     def _generate(self, tier: int, file: str, line: int) -> None:
         context, place = self._context, (file, line)

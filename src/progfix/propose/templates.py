@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 
 from progfix.core.source import Context, Stream
 from progfix.core.variant import Place
+from progfix.localise.changed import just_written
 from progfix.propose.offers import Offers
 from progfix.propose.proposer import Proposer, proposer_of
 from progfix_mutators.code.editing import Editor
@@ -32,7 +33,8 @@ def by_line(context: Context, offers: AtStatement, family: str) -> Stream | None
     def at(place: Place) -> Iterator[Offer]:
         proposer = proposer_of(observation)
         if (ed := proposer.project.editor(place[0])) and (statement := ed.by_line.get(place[1])):
-            yield from offers(proposer, ed, statement)
+            fresh = {"is no slip of the hand": float(place in just_written(observation))}
+            yield from (each.having(fresh) for each in offers(proposer, ed, statement))
 
     stream = Offers(context, family)
     start = FLOOR + (0.0 if observation.of_tests else QUICK_DELAY + STEP_DELAY * steps)

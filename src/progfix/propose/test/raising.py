@@ -14,13 +14,14 @@ from progfix_mutators.code import names, trees
 from progfix_mutators.code.editing import Editor, Splice
 from progfix_mutators.code.imports import module_name, refer, resolved
 from progfix_mutators.code.writing import indentation_step, literal
-from progfix_mutators.evidence import GUESS, Offer
+from progfix_mutators.evidence import Offer
 from progfix_mutators.templates import library
 
 FUNCTIONS, MOST_CHECKS, STACK_DEPTH = 3, 60, 3
 NUMBER = re.compile(r"(?<![\w.])-?\d+(?:\.\d+)?")
 # These show a fault in the code, not in its input, so no other exception should hide them.
 FAULTS = frozenset({"NameError", "UnboundLocalError", "RecursionError", "ImportError", "AssertionError"})
+HIDING = {"hides an error": 1.0}
 
 Suspect = tuple[Editor, trees.Statement]
 
@@ -46,7 +47,7 @@ def _spelt(proposer: Proposer, ed: Editor, name: str) -> tuple[str, list[Splice]
 def checks(proposer: Proposer, test: Expectation, suspects: Sequence[Suspect]) -> Iterator[Offer]:
     """Refuse, or warn of, an argument like the test's."""
     asked = test.warns or test.raises
-    if asked is None or (not test.warns and test.error[0] == asked.name and test.outcome.stack):
+    if asked is None or (not test.warns and test.error[0] in (asked.name, *FAULTS) and test.outcome.stack):
         return
     ran = dict.fromkeys((ed, ed.function_of(each)) for ed, each in (*_frames(proposer, test), *suspects))
     functions = [(ed, each) for ed, each in ran if each]
@@ -116,7 +117,7 @@ def other_exception(proposer: Proposer, test: Expectation) -> Iterator[Offer]:
                 if caught := _spelt(proposer, ed, raised):
                     refusal = f"raise {name}({message or 'str(error)'}) from error"
                     splice = _handled(ed, statement, f"except {caught[0]} as error:", refusal)
-                    yield Offer("convert an exception", why, [splice, *needs, *caught[1]], (), GUESS)
+                    yield Offer("convert an exception", why, [splice, *needs, *caught[1]], (), HIDING)
 
 
 def _handled(ed: Editor, statement: ast.stmt, clause: str, action: str) -> Splice:

@@ -10,6 +10,7 @@ import tokenize
 from collections.abc import Iterator
 
 from progfix_mutators.code.editing import Editor
+from progfix_mutators.code.names import is_placed
 from progfix_mutators.evidence import GUESS, Offer
 
 # Directives of `strftime`, each with those that it is taken for.
@@ -36,7 +37,7 @@ def missing_comma(ed: Editor, node: ast.AST) -> Iterator[Offer]:
 
 
 def tuple_of_one(ed: Editor, node: ast.AST) -> Iterator[Offer]:
-    if isinstance(node, ast.Constant | ast.Name | ast.Attribute | ast.Subscript):
+    if isinstance(node, ast.Constant | ast.Name | ast.Attribute | ast.Subscript) and is_placed(ed, node):
         (start, end), parent = ed.span(node), ed.parents[node]
         has_own_brackets = not isinstance(parent, ast.Call) or ed.span(parent.func)[1] != start - 1
         has_own_brackets &= not isinstance(parent, ast.ClassDef)
