@@ -16,6 +16,7 @@ from progfix_mutators.code.imports import module_name, refer, resolved
 from progfix_mutators.code.writing import indentation_step, literal
 from progfix_mutators.evidence import Offer
 from progfix_mutators.templates import library
+from progfix_mutators.templates.engine import Draft
 
 FUNCTIONS, MOST_CHECKS, STACK_DEPTH = 3, 60, 3
 NUMBER = re.compile(r"(?<![\w.])-?\d+(?:\.\d+)?")
@@ -72,7 +73,7 @@ def _checks(
     )
     warn, needed = resolved(ed, "warnings.warn", proposer.project.texts) if warns else ("", [])
     taken = [name for name in map(trees.name_of, trees.items(function)) if name not in trees.RECEIVERS]
-    engine, drafts, words = proposer.engine(ed), [], set(re.findall(r"\w+", message))
+    engine, drafts, words = proposer.engine(ed), list[Draft](), set(re.findall(r"\w+", message))
     numbers = NUMBER.findall(message)[:2] or ["0"]
     for template, name, number in itertools.product(library.written("checks"), taken or [""], numbers):
         kind, wanted = engine.filler(first).kind_seen(name), template.kinds.get("name1")
