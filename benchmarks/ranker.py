@@ -12,7 +12,6 @@ import gc
 import itertools
 import json
 import random
-import re
 import statistics
 import warnings
 from collections import Counter
@@ -29,13 +28,13 @@ from tables import table
 
 KINDS = (history.UNFINISHED, history.SLIP, history.FIX)
 SHARES = (3, 1, 1)  # of a repository's trials
-REGULARISATION = 0.5  # the inverse of its strength
+REGULARISATION = 0.2  # the inverse of its strength
 SCALE = 10  # a source's own column is this much larger, so that its weight is hardly regularised
 BY_LINE = ("mutator", "mined template", "written template", "neighbours")
 SOURCES = (*BY_LINE, "example", "diff", "error")
 SMALLEST_WEIGHT = 0.02
 # History is full of deletions that no test needed, and a wrong deletion often passes. These get no cheaper.
-DISCARDING = re.compile(r"deletion|tokens dropped|mutator: (?:delete|drop|value_to|reshape_branches|copy)")
+DISCARDING = ("deletion", "tokens dropped")
 
 
 def attempt(change, to_fit):
@@ -105,7 +104,7 @@ def level(found, weights):
     shift = statistics.median(
         sum(weights[x] * y for x, y in each.items()) - each["mutator's cost"] for each in true
     )
-    weights = {x: max(y, 0.0) if DISCARDING.match(x) else y for x, y in weights.items()}
+    weights = {x: max(y, 0.0) if x in DISCARDING else y for x, y in weights.items()}
     return {x: round(y - shift * (x in BY_LINE), 2) for x, y in weights.items() if abs(y) >= SMALLEST_WEIGHT}
 
 

@@ -42,7 +42,7 @@ def edit_of(priced: Priced) -> Edit:
 def offer_of(file: str, priced: Priced) -> Offer:
     """For the ranker, to which the mutator's own cost is one feature."""
     cost, (start, end, text, *_), mutator, line = priced
-    features = {"mutator": 1.0, "mutator's cost": cost, f"mutator: {mutator.name}": 1.0}
+    features = {"mutator": 1.0, "mutator's cost": cost}
     return Offer(mutator.name, mutator.why, [Splice(file, start, end, text, line)], (), features)
 
 

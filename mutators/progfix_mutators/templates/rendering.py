@@ -33,7 +33,19 @@ class Rendering:
     def splices(self) -> list[Splice]:
         """None if a step cannot be taken here."""
         made = list(map(self._splice, self._template.steps))
-        return [*filter(None, made), *dict.fromkeys(self._imports)] if all(made) else []
+        own = self._joined(sorted(filter(None, made), key=lambda each: each[1:3]))
+        return [*own, *dict.fromkeys(self._imports)] if all(made) else []
+
+    def _joined(self, splices: list[Splice]) -> list[Splice]:
+        """The steps within one statement are one edit to their reader."""
+        found = splices[:1]
+        for each in splices[1:]:
+            if (last := found[-1]).line == each.line and last.end <= each.start:
+                text = last.text + self._ed.text[last.end : each.start] + each.text
+                found[-1] = last._replace(end=each.end, text=text)
+            else:
+                found.append(each)
+        return found
 
     def _splice(self, step: Step) -> Splice | None:
         ed, node = self._ed, self._bound[step.target]

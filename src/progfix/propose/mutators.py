@@ -23,6 +23,7 @@ UNREACHED_COST = 0.6  # beyond that of the line before it
 # Few edits cost less. A project has so many lines of about one rank that writing theirs sooner takes seconds.
 LEAST_IN_PROJECT = 2.0
 CHEAPEST_MOVE = 3.0  # so such a line need not be generated sooner
+READING = ("natural replacement", "natural deletion", "natural insertion")
 SLACK = 1.5  # in a project, an edit may turn out so much cheaper once the ranker has seen it
 
 
@@ -65,11 +66,12 @@ class SingleEdits:
         return taken
 
     def _weighed(self, file: str, priced: Priced) -> float:
-        """History is mostly old faults and missing parts, so it makes no slip of a fresh line dearer."""
+        """History is mostly old faults and missing parts. For a fresh slip, only how it reads counts."""
         observation, offer = self._context.observation, offer_of(file, priced)
-        own = ranker.cost(proposer_of(observation).ranker.weighed(offer, is_local=True).features)
-        is_fresh = (file, offer.splices[0].line) in just_written(observation)
-        return max(min(own, priced[0]) if is_fresh else own, 0.0)
+        features = proposer_of(observation).ranker.weighed(offer, is_local=True).features
+        if (file, offer.splices[0].line) not in just_written(observation):
+            return max(ranker.cost(features), 0.0)
+        return max(priced[0] + ranker.cost({x: features[x] for x in READING if x in features}), 0.0)
 
     def _generate(self, tier: int, file: str, line: int) -> None:
         context, place = self._context, (file, line)

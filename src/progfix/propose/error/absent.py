@@ -35,7 +35,8 @@ ALIKE_WORD = 0.65
 
 def absent_helper(symptom: Symptom) -> Iterator[Offer]:
     at, missing = symptom.at, symptom.fault.missing
-    if not symptom.is_a("NameError", "AttributeError") or not at.ed.file:
+    did_exist = missing in symptom.change.words["gone"]
+    if not symptom.is_a("NameError", "AttributeError") or not at.ed.file or did_exist:
         return
     ed, reason = at.ed, f"since there is no `{missing}`"
     for node in at.parts(ast.Attribute):
@@ -88,4 +89,4 @@ def _named(name: str, choices: list[str]) -> list[str]:
     """The choices that the name, or one of its words, spells or nearly spells."""
     words = [name, *spelling.words(name)]
     exact = [each for word in words for each in (word, SYNONYMS.get(word)) if each in choices]
-    return [*exact, *(each for word in words for each in spelling.nearest(word, choices, ALIKE_WORD, 2))]  # type: ignore[list-item]
+    return [*exact, *(each for word in words for each in spelling.nearest(word, choices, ALIKE_WORD, 2))]
