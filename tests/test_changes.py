@@ -184,13 +184,6 @@ CHANGES = {
         <     return url + title
         >     return url + _quote(title)
     """,
-    "use a new flag": """
-        - def merge(rows):
-        + def merge(rows, strict=False):
-        <     if len(rows) == 1:
-        >     if not strict and len(rows) == 1:
-                  return rows
-    """,
     "allow for a wider type": """
         - def lines(text: str | list):
         + def lines(text: str | bytes | list):

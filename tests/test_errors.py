@@ -49,9 +49,9 @@ PROGRAMS = {
     "no return": ("def g():\n    out = [1]\n<<|    return out\n>>def f():\n    return len(g())\n", 1),
     "await": ("async def g():\n    return 1\nasync def f():\n    return <<|await >>g() + 1\n", 2),
     "json": (
-        "import datetime, json\ndef f(day=datetime.date(2020, 1, 2)):\n"
+        "import datetime, json\ndef f(day=datetime.datetime(2020, 1, 2)):\n"
         "    return json.dumps({'a': day<<|.isoformat()>>})\n",
-        '{"a": "2020-01-02"}',
+        '{"a": "2020-01-02T00:00:00"}',
     ),
     "zone": (
         "from datetime import datetime, timezone\nEND = datetime(2000, 1, 1, tzinfo=timezone.utc)\n"

@@ -205,11 +205,9 @@ def test_edits_that_nobody_would_write_are_dear(header, statement, plausible, ab
 
 
 def test_a_projects_file_is_priced_by_the_fixes_of_projects():
-    text = "def f(self, size):\n    return self.max_width + size\ndef g(self):\n    return self.min_width\n"
+    text = "def f(size, max_width):\n    return max_width(size)\n"
     alone, in_package = (edited(head + text, 3) for head in ("import units\n", "from . import units\n"))
-    costs = [
-        next(edit.cost for edit in each.values() if edit.text == "min_width") for each in (alone, in_package)
-    ]
+    costs = [next(x.cost for x in each.values() if x.rule == "add_argument") for each in (alone, in_package)]
     assert costs[1] < costs[0]
 
 

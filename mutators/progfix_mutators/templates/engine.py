@@ -5,12 +5,13 @@ from __future__ import annotations
 import ast
 import heapq
 import itertools
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from progfix_mutators import ranker as model
-from progfix_mutators.code import names, trees
+from progfix_mutators.code import calls, names, trees
 from progfix_mutators.code.editing import Editor, Splice
 from progfix_mutators.edit import Slot
 from progfix_mutators.evidence import Features, Offer
@@ -28,6 +29,7 @@ MOST_FAILURES = 8  # of one template at one node, after which no other filling i
 # Of templates that history can judge by how their code reads. The others have their own reasons.
 LOCAL = ("mined template", "written template", "neighbours", "example")
 LARGEST_STATEMENT = 150  # nodes; of a longer one, such as a table, only the first are edited
+TARGET = re.compile(r"(?!(?:None|True|False)$)[^\W\d][\w.]*(?:\[[^][]*])?")  # what can be assigned to
 
 
 class Draft(NamedTuple):
@@ -119,6 +121,8 @@ class Engine:
             if hole(node) not in draft.bound:
                 taken = {code_of(self.ed, x) for name, x in draft.bound.items() if _is_rival(name, node)}
                 found = self.filler(draft.node).fillings(self._opening(draft, node, step))
+                if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
+                    found = [each for each in found if TARGET.fullmatch(each.code)]
                 return [each for each in found if each.code not in taken] if taken else found
         return None
 
@@ -160,7 +164,7 @@ class Engine:
     def offer(self, draft: Draft) -> Offer | None:
         """None if the edit changes nothing, or if the run rules it out."""
         ed, template = self.ed, draft.template
-        if not self._is_possible(draft):
+        if not template.steps or not self._is_possible(draft):
             return None
         splices = Rendering(ed, template, draft.bound, self.ranker.project.texts).splices()
         if all(ed.text[each.start : each.end] == each.text for each in splices):
@@ -176,6 +180,8 @@ class Engine:
         ed, template, filler = self.ed, draft.template, self.filler(draft.node)
         if any(step.action == holes.BELOW for step in template.steps) and isinstance(draft.node, trees.EXITS):
             return False
+        if self._starves_a_call(draft) or _leaves_a_bare_value(draft):
+            return False
         for name, kinds in template.kinds.items() if not template.error else ():
             if (seen := filler.kind_seen(code_of(ed, draft.bound[name]))) and seen not in kinds:
                 return False
@@ -186,6 +192,15 @@ class Engine:
         if template.jumps & {ast.Break, ast.Continue} and not ed.enclosing(draft.node, ast.For, ast.While):
             return False
         return ast.Return not in template.jumps or bool(ed.function_of(draft.node) or template.error)
+
+    def _starves_a_call(self, draft: Draft) -> bool:
+        """Whether its one step drops an argument that the callee cannot do without."""
+        step, *others = draft.template.steps
+        call = self.ed.parents[draft.bound[step.target]]
+        if others or step.action != holes.DROP or not isinstance(call, ast.Call) or calls.unpacks(call):
+            return False
+        taken = calls.signature_at(self.ranker.project, self.ed, call)
+        return taken is not None and len(trees.items(call)) == len(taken.required)
 
     def _slot(self, node: ast.AST, splices: list[Splice]) -> tuple[Slot | None, str]:
         """Edits of one expression can be evaluated together."""
@@ -202,6 +217,13 @@ class Engine:
             return None, ""
         filling = ed.text[start : only.start] + only.text + ed.text[only.end : end]
         return Slot(start, end, "", "", names.is_tested(ed, node)), filling
+
+
+def _leaves_a_bare_value(draft: Draft) -> bool:
+    """Whether it writes a statement that can have no effect."""
+    lines = (each for step in draft.template.steps for each in step.code if isinstance(each, ast.Expr))
+    kept = (draft.bound.get(hole(each.value)) for each in lines if isinstance(each.value, ast.Name))
+    return any(isinstance(each, ast.expr) and not isinstance(each, ast.Call | ast.Await) for each in kept)
 
 
 def _is_rival(name: object, node: ast.AST) -> bool:

@@ -22,7 +22,7 @@ ROLES: dict[type, str] = {
     ast.AugAssign: "operand", ast.Return: "result", ast.Yield: "result", ast.Assign: "value",
     ast.AnnAssign: "value", ast.For: "iterable", ast.comprehension: "iterable", ast.List: "element",
     ast.Tuple: "element", ast.Set: "element", ast.Dict: "element", ast.Expr: "alone", ast.Raise: "raised",
-    ast.ExceptHandler: "handled", ast.arguments: "default", ast.FormattedValue: "formatted",
+    ast.ExceptHandler: "handled", ast.arguments: "default", ast.FormattedValue: "argument",
 }  # fmt: skip
 
 Link = tuple[ast.AST, ast.AST]  # a parent and its child

@@ -35,7 +35,7 @@ def assignments(engine: Engine, statement: ast.stmt, target: str, is_above: bool
         line, _, rest = template.after.partition("\n")
         if template.counts and line.startswith(f"${TARGET} = ") and rest == "$statement":
             features = dict(library.uses(template, max(template.counts, key=template.counts.__getitem__)))
-            placed = template if is_above else _below(rest, line)
+            placed = template if is_above else _joined(rest, line)
             try:
                 value = ast.literal_eval(line.partition(" = ")[2])
             except (SyntaxError, ValueError):
@@ -44,13 +44,18 @@ def assignments(engine: Engine, statement: ast.stmt, target: str, is_above: bool
             if all(hasattr(value, each) for each in asked):
                 features |= {"starts as a constant": 1.0, "starts as its uses ask": float(bool(asked))}
                 constant += engine.apply(placed, statement, features, {TARGET: target})
+    if asked and all(hasattr(set, each) for each in asked):  # the one empty value that is no literal
+        lines = ["$statement", f"${TARGET} = set()"]
+        features = {"starts as a constant": 1.0, "starts as its uses ask": 1.0}
+        placed = _joined(*(reversed(lines) if is_above else lines))
+        constant += engine.apply(placed, statement, features, {TARGET: target})
     found = itertools.chain(engine.offers(constant), itertools.islice(engine.offers(filled), MOST_VALUES))
     return (each._replace(family="") for each in found)
 
 
 @functools.cache
-def _below(anchor: str, line: str) -> holes.Template:
-    return holes.Template(anchor, f"{anchor}\n{line}", "", "")
+def _joined(first: str, second: str) -> holes.Template:
+    return holes.Template("$statement", f"{first}\n{second}", "", "")
 
 
 def _asked_of(engine: Engine, statement: ast.stmt, target: str) -> set[str]:

@@ -36,10 +36,10 @@ def ranked(ranker: Ranker, offers: Iterable[Offer]) -> list[Offer]:
     return sorted(found, key=lambda each: cost(each.features))
 
 
-def in_order(offers: Iterable[Offer], source: str) -> Iterator[Offer]:
-    """A rule names its likeliest offers first. That order is evidence, and so is the rule."""
+def in_order(offers: Iterable[Offer], source: str, by_rule: bool = True) -> Iterator[Offer]:
+    """A rule names its likeliest offers first. That order is evidence, and within a change so is the rule."""
     for index, offer in enumerate(each for each in offers if each.splices):
-        rule = {} if "->" in offer.rule else {f"rule: {offer.rule}": 1.0}
+        rule = {f"rule: {offer.rule}": 1.0} if by_rule and "->" not in offer.rule else {}
         yield offer.having({source: 1.0, f"{source} order": math.log1p(index), **rule})
 
 

@@ -36,9 +36,10 @@ class Proposer:
             file: {(line, code): kind.partition("[")[0] for line, code, kind in seen}
             for file, seen in observation.kinds.items()
         }
-        messages = (each.message[:MESSAGE_CHARACTERS] for x in observation.failing for each in x.errors)
+        faults = [fault for each in observation.failing for fault in each.errors]
         # History shows no run, so the words of an error have no weight of their own. They count as a test's.
-        said = words_of(tests).union(*map(WORD.findall, messages))
+        told = {word for each in faults for word in WORD.findall(each.message[:MESSAGE_CHARACTERS])}
+        said = words_of(tests) | (told - {each.missing for each in faults})
         written: dict[str, Sequence[ast.AST]] = {
             "the change": list(change.fresh),
             "the old code": change.removed,

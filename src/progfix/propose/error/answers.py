@@ -48,4 +48,4 @@ BY_PLACE: tuple[Reader, ...] = (
 def answers(symptom: Symptom) -> Iterator[Offer]:
     is_placed = symptom.locations and symptom.fault.how != WARNED
     for read in BY_MESSAGE + (BY_PLACE if is_placed else ()):
-        yield from in_order(read(symptom), FAMILY)
+        yield from in_order(read(symptom), FAMILY, by_rule=bool(symptom.change.files))

@@ -51,6 +51,7 @@ def imported(symptom: Symptom, name: str) -> Iterator[Offer]:
         if wanted.name and not wanted.alias and spelt != name and not needed:  # the file has the module
             splices = [ed.replace(each, spelt) for each in names.uses(ed, name, None)]
             yield Offer("qualify a name", f"write `{spelt}`, since `{name}` alone is not defined", splices)
+            continue
         splices = add_import(ed, wanted, project.texts)
         for held, statement in imports(ed).items():  # it may be imported only for type checkers
             guard = ed.parents[statement]

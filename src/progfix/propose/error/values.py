@@ -62,7 +62,20 @@ def _applied(symptom: Symptom, template: Template, target: Target, given: dict[s
                 break
         else:
             drafts.append(draft)
-    yield from itertools.islice(engine.offers(drafts), MOST_FILLINGS)
+    for offer in itertools.islice(engine.offers(drafts), MOST_FILLINGS):
+        twins = _same_use(ed, node) if [ed.span(node)] == [each[1:3] for each in offer.splices] else []
+        yield offer._replace(elsewhere=[ed.replace(each, offer.splices[0].text) for each in twins])
+
+
+def _same_use(ed: Editor, node: ast.AST) -> list[ast.AST]:
+    """Where the function asks a parameter, which it never sets, for the same attribute again."""
+    use, function = ed.parents[node], ed.function_of(node)
+    if not (function and isinstance(node, ast.Name) and isinstance(use, ast.Attribute)):
+        return []
+    others = [each for each in names.spelt(ed, node.id, function) if each is not node]
+    if any(isinstance(getattr(each, "ctx", None), ast.Store) for each in others):
+        return []
+    return [each for each in others if trees.shape(ed.parents[each]) == trees.shape(use)]
 
 
 def _targets(symptom: Symptom, on: str) -> Iterator[Target]:
@@ -87,6 +100,7 @@ def _at_failure(symptom: Symptom, on: str) -> Iterator[Target]:
             made = sorted(trail, key=lambda origin: isinstance(origin.node, ast.Name) or not origin.depth)
             yield from (Target(ed, node, each.kinds) for ed, node, _ in made if _may_be(node, each.kinds))
     elif on == "nearby":  # in the functions of the traceback, and in those that made the operands
+        homes: list[tuple[Editor, ast.AST]]
         homes = [(each.ed, each.function or each.statement) for each in reversed(symptom.locations)]
         homes += [(ed, ed.function_of(node) or node) for _, trail in trails for ed, node, _ in trail]
         yield from (
