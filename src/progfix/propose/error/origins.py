@@ -37,7 +37,7 @@ def operands(symptom: Symptom) -> list[Operand]:
     top = at.ed.parents[at.focus] if isinstance(getattr(at.focus, "ctx", None), ast.Store) else at.focus
     nodes = _inputs(at.focus) + (_inputs(top) if top is not at.focus else [])
     for each in nodes:
-        is_unplaced = at.frame.span is None and at.ed.parents[each] is top
+        is_unplaced = at.focus is at.statement and at.ed.parents[each] is top
         if is_unplaced or isinstance(
             each, (*DISPLAYS, ast.Slice, ast.FormattedValue, ast.Starred, ast.BinOp)
         ):
