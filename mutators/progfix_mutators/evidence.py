@@ -47,4 +47,5 @@ GUESS: Features = {"guess": 1.0}  # of an offer that its evidence allows, and do
 
 def in_each_place(rule: str, why: str, places: Sequence[Sequence[Splice]], features: Features) -> Offer:
     """One offer from the splices for each place. The first place is the one that failed."""
-    return Offer(rule, why, places[0], [splice for each in places[1:] for splice in each], features)
+    first, *others = places or [()]
+    return Offer(rule, why, first, [splice for each in others for splice in each], features)

@@ -111,7 +111,9 @@ def add_import(ed: Editor, wanted: Import, files: Collection[str] = ()) -> list[
     for statement in top:
         if wanted in (absolute(each, ed.file, files) for each in imported_by(statement)):
             return []
-    for statement in top:
+    sources = [(each.level, each.module) for each in top if isinstance(each, ast.ImportFrom)]
+    is_one_a_line = len(set(sources)) < len(sources) and all(len(each.names) == 1 for each in top)
+    for statement in () if is_one_a_line else top:
         held = imported_by(statement)
         same = absolute(held[0], ed.file, files).module == wanted.module
         if wanted.name and same and held[0].name not in ("", "*"):

@@ -15,7 +15,7 @@ from progfix_mutators.code.writing import at_start, decorated, indentation_step,
 from progfix_mutators.evidence import GUESS, Offer
 from progfix_mutators.templates.wants import assignments
 
-MOST_COPIES = 3
+MOST_COPIES = 8
 MISSPELT, RENAMED = 0.8, 0.4  # how like a wanted method another must be: a special one, and one that is named
 # What Python says when a class lacks a special method.
 PROTOCOLS = {

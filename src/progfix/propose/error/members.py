@@ -7,6 +7,7 @@ import builtins
 from collections.abc import Iterator
 
 from progfix.propose.error import classes
+from progfix.propose.error.leftovers import left_over
 from progfix.propose.error.renames import renames, stand_ins
 from progfix.propose.error.symptom import Symptom, signature_of
 from progfix.worker.errors.records import CLASS, INSTANCE, MODULE, Member, Value
@@ -44,6 +45,9 @@ def missing_attribute(symptom: Symptom) -> Iterator[Offer]:
     members = {name: (ed, home) for ed, home in reversed(homes) for name in references.members(ed, home)}
     for found in stand_ins(symptom, node.attr, members):
         yield from renames(symptom, *members[found[0]], Mention(at.ed, node), found)
+    if at.ed.file:
+        here = [each for ed, each in _same_attribute(symptom, node) if ed is at.ed]
+        yield from left_over(symptom, node, [node, *here])
     if owner and at.ed.file:
         same = [(at.ed, node), *_same_attribute(symptom, node)]
         yield from _moved(symptom, owner, same) if owner.role == MODULE else ()

@@ -1,4 +1,4 @@
-"""A name that is not defined, or not yet: import it, respell it, define it, or take it out."""
+"""A name that is not defined, or not yet: import it, respell it, or define it."""
 
 from __future__ import annotations
 
@@ -7,14 +7,14 @@ import builtins
 from collections.abc import Iterator
 
 from progfix.propose.error import parameters
+from progfix.propose.error.leftovers import left_over
 from progfix.propose.error.modules import providers
 from progfix.propose.error.renames import renames, stand_ins
 from progfix.propose.error.symptom import Symptom
 from progfix.worker.errors.records import CLASS, FUNCTION, MODULE
 from progfix_mutators.code import calls, names, references, trees
-from progfix_mutators.code.editing import Editor, Splice
+from progfix_mutators.code.editing import Editor
 from progfix_mutators.code.imports import Import, add_import, imported_by, imports, refer
-from progfix_mutators.code.precedence import put
 from progfix_mutators.code.project import Mention
 from progfix_mutators.code.writing import at_start, literal
 from progfix_mutators.evidence import GUESS, Offer
@@ -29,14 +29,15 @@ def undefined_name(symptom: Symptom) -> Iterator[Offer]:
     node = next((each for each in at.parts(ast.Name) if each.id == name), None)
     if not symptom.is_a("NameError") or node is None or not at.ed.file:
         return
+    is_bound = names.scope_at(at.ed, node).owner(name)
+    if not is_bound:
+        yield from left_over(symptom, node, names.uses(at.ed, name, None))
     if not symptom.is_a("UnboundLocalError"):
         yield from imported(symptom, name)
         yield from _defined_later(symptom, node)
     yield from _as_member(symptom, node)
-    is_bound = names.scope_at(at.ed, node).owner(name)
     yield from _unassigned(symptom, node) if is_bound else _respelt(symptom, node)
     if not is_bound:
-        yield from _left_over(symptom, node)
         yield from _as_parameter(symptom, node)
     yield from _assigned(symptom, node)
     if isinstance(at.ed.parents[node], ast.Subscript | ast.Compare | ast.Dict | ast.keyword):
@@ -46,12 +47,15 @@ def undefined_name(symptom: Symptom) -> Iterator[Offer]:
 
 def imported(symptom: Symptom, name: str) -> Iterator[Offer]:
     ed, project = symptom.at.ed, symptom.project
+    olds = (each.old for each in symptom.change.files if each.new is ed)
+    dropped = {each for old in olds for each in imports(old)} - imports(ed).keys()
     for wanted in providers(symptom, ed, name):
         spelt, needed = refer(ed, wanted.module, name, project.texts)
         if wanted.name and not wanted.alias and spelt != name and not needed:  # the file has the module
             splices = [ed.replace(each, spelt) for each in names.uses(ed, name, None)]
             yield Offer("qualify a name", f"write `{spelt}`, since `{name}` alone is not defined", splices)
-            continue
+            if wanted not in dropped:
+                continue
         splices = add_import(ed, wanted, project.texts)
         for held, statement in imports(ed).items():  # it may be imported only for type checkers
             guard = ed.parents[statement]
@@ -59,7 +63,8 @@ def imported(symptom: Symptom, name: str) -> Iterator[Offer]:
                 splices.append(ed.remove(statement if guard.body[1:] or guard.orelse else guard))
         others = (each for each in project.editors(name) if each is not ed and _lacks(each, name))
         elsewhere = [splice for each in others for splice in add_import(each, wanted, project.texts)]
-        yield Offer("import", f"add `{wanted}`, since `{name}` is not defined", splices, elsewhere)
+        why = f"add `{wanted}`, since `{name}` is not defined"
+        yield Offer("import", why, splices, elsewhere, GUESS if wanted in dropped else {})
 
 
 def _lacks(ed: Editor, name: str) -> bool:
@@ -123,39 +128,6 @@ def _respelt(symptom: Symptom, node: ast.Name) -> Iterator[Offer]:
         yield Offer(
             "use a constant", f"use `{other}` for `{node.id}`, which is not defined", splices, (), GUESS
         )
-
-
-def _left_over(symptom: Symptom, node: ast.Name) -> Iterator[Offer]:
-    """The change deleted its definition."""
-    ed, name = symptom.at.ed, node.id
-    uses = [each for each in names.uses(ed, name, None) if each not in symptom.change.fresh]
-    for _, old, revision in (each for each in symptom.change.files if each.new is ed and node in uses):
-        gone = [x for x in symptom.change.removed if x in old.parents and trees.name_of(x) == name]
-        if ways := [next(_removals(ed, each), None) for each in uses] if gone else []:
-            why = f"your change deletes `{name}`; remove what is left of it"
-            yield Offer("remove the uses", why, [each for each in ways if each] if all(ways) else [])
-            yield from (Offer("remove a use", why, [each]) for each in _removals(ed, node))
-        for statement in (each for each in revision.removed if isinstance(each, ast.Assign)):
-            if statement.targets[0] in gone and names.fits(ed, node, statement.value):
-                splices = [put(ed, each, old.source(statement.value)) for each in uses]
-                yield Offer("inline", f"your change deletes `{name}`; use its value in its place", splices)
-
-
-def _removals(ed: Editor, node: ast.AST) -> Iterator[Splice]:
-    """Ways to be rid of a mention, the smallest first."""
-    for each in (node, *ed.ancestors(node)):
-        holder = ed.parents[each]
-        if isinstance(each, ast.stmt):
-            is_needed = getattr(each, "orelse", None) or ed.is_elif(each) or isinstance(each, trees.EXITS)
-            yield from () if is_needed or isinstance(each, trees.Definition) else [ed.remove(each)]
-            return
-        if isinstance(holder, ast.BoolOp | ast.IfExp):
-            kept = holder.values if isinstance(holder, ast.BoolOp) else [holder.orelse, holder.body]
-            yield from (put(ed, holder, ed.source(x)) for x in kept if x is not each and len(kept) == 2)
-        elif isinstance(holder, ast.Call) and each is holder.func and len(holder.args) == 1:
-            yield put(ed, holder, ed.source(holder.args[0]))
-        elif not isinstance(each, ast.keyword) and (splice := ed.take_out(each)):
-            yield splice
 
 
 def _as_parameter(symptom: Symptom, node: ast.Name) -> Iterator[Offer]:
