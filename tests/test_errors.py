@@ -226,3 +226,14 @@ def test_an_object_that_resists_inspection_costs_only_the_evidence(tmp_path):
     with opened(tmp_path, files, "prog.py", "cases.jsonl") as sample:
         (outcome,) = sample.suite.observe(sample.variant).outcomes
     assert outcome.shown.startswith("AttributeError") and outcome.traces and not outcome.errors
+
+
+def test_one_use_gets_the_right_name_and_no_alias(tmp_path):
+    text = "def f(size=2):\n    return wanted + 1\n"
+    files = {"prog.py": text, "cases.jsonl": json.dumps({"call": "f()", "output": 3})}
+    with opened(tmp_path, files, "prog.py", "cases.jsonl") as sample:
+        observation = sample.suite.observe(sample.variant)
+        context = api.assemble(sample.suite, Options(), Clock(120)).context(observation)
+        found = [sample.variant.after(each.candidate).texts["prog.py"] for each in errors(context).take(200)]
+    assert text.replace("wanted", "size") in found
+    assert not [each for each in found if "wanted = size\n" in each]

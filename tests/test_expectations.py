@@ -11,6 +11,7 @@ from progfix.core.clock import Clock
 from progfix.core.options import Options
 from progfix.propose.test import asked_for
 from progfix.suites.opening import open_suite
+from repositories import Repository
 
 AMONG_FIRST = 3
 HEAD = "import pytest\n\nimport lib\n\n"
@@ -132,3 +133,12 @@ def test_a_case_file_asks_for_an_exception(tmp_path):
     )
     first, *_ = offered(tmp_path, "def area(side):\n    return side * side\n", "cases.jsonl")
     assert '    if side < 0:\n        raise ValueError("side must be at least 0")\n' in first
+
+
+def test_a_slip_in_new_code_is_not_wrapped_in_the_exception_that_the_test_wants(progfix, tmp_path):
+    shop = Repository(tmp_path / "shop")
+    tests = "import pytest, shop\ndef test_a():\n    pytest.raises(KeyError, shop.due, ['a'], 0)\n"
+    (shop.folder / "test_shop.py").write_text(tests)
+    shop.edit("total += price", "total += price * 2")
+    run = progfix("repair", "--doubtful", "--top", "5", "--budget", "8", cwd=shop.folder)
+    assert b"TypeError" in run.stderr and b"except TypeError" not in run.stdout + run.stderr

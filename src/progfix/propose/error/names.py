@@ -184,6 +184,7 @@ def _assigned(symptom: Symptom, node: ast.Name) -> Iterator[Offer]:
     if names.call_of(ed, node) or names.is_annotation(ed, node):
         return
     uses = [each for each in names.spelt(ed, name, function) if isinstance(each, ast.Name)] or [node]
+    reads = [each for each in uses if isinstance(each.ctx, ast.Load)]
     holders = [each for each in ed.ancestors(uses[0]) if isinstance(each, ast.stmt) and not ed.is_elif(each)]
     reaching = [x for x in holders if any(each in ed.block(x) for each in ed.ancestors(uses[-1]))]
     inner = [each for each in reaching if ed.function_of(each) is function]
@@ -201,4 +202,8 @@ def _assigned(symptom: Symptom, node: ast.Name) -> Iterator[Offer]:
             Offer("name what was there", why, [ed.insert_before(place, f"{name} = {x}")]) for x in replaced
         )
         found = assignments(symptom.proposer.engine(ed), place, name, is_above=True)
-        yield from (each._replace(why=why).having({"sets a variable": 1.0}) for each in found)
+        for each in found:
+            # A second name for one use is the long way to write the first name there.
+            other = each.splices[0].text.partition("=")[2].strip()
+            if not (other.isidentifier() and names.scope_at(ed, node).owner(other) and len(reads) < 2):
+                yield each._replace(why=why).having({"sets a variable": 1.0})

@@ -115,7 +115,8 @@ def other_exception(proposer: Proposer, test: Expectation) -> Iterator[Offer]:
                     "another exception", why, [ed.replace(statement, f"raise {name}({message})"), *needs]
                 )
             case _ if raised not in (asked.name, *FAULTS) and not hasattr(statement, "body"):
-                if caught := _spelt(proposer, ed, raised):
+                is_new = not proposer.change.fresh.keys().isdisjoint(trees.parts(frames[0][1]))
+                if not is_new and (caught := _spelt(proposer, ed, raised)):  # new code that fails is a slip
                     refusal = f"raise {name}({message or 'str(error)'}) from error"
                     splice = _handled(ed, statement, f"except {caught[0]} as error:", refusal)
                     yield Offer("convert an exception", why, [splice, *needs, *caught[1]], (), HIDING)
