@@ -33,8 +33,10 @@ def errors(context: Context) -> Stream | None:
 
 def _answers(observation: Observation, fault: Fault) -> list[Offer]:
     proposer = proposer_of(observation)
-    # An error that the program caught, or a warning, is less surely why a case fails.
+    # The ranker knows only a type checker's errors. One that ended a case is more surely why it fails, and a
+    # warning or one that the program caught is less so.
     doubts = {
+        "raised": fault.how == RAISED,
         "not raised": fault.how != RAISED,
         "handled": fault.how == CAUGHT and SLIPS.isdisjoint(fault.kinds),
     }
