@@ -1,4 +1,4 @@
-"""Collect small fixes from the histories of Python repositories, for benchmarks/ranker.py.
+"""Collect small fixes from the histories of Python repositories, for benchmarks/costs.py.
 
     python benchmarks/mine_fixes.py FOLDER NAME=CLONE...
 

@@ -136,3 +136,10 @@ def test_offers_for_real_code_parse(seed):
         drafts = engine.drafts(editable(engine.ed, statement), library.general(), {})
         for offer in itertools.islice(engine.offers(drafts), 60):
             assert ast.dump(ast.parse(edited(text, offer))) != ast.dump(engine.ed.tree), offer.rule
+
+
+@pytest.mark.parametrize("line", ["if a == b: pass", "a = b", "print(a or b)"])
+def test_no_operand_is_set_against_itself(line):
+    found = results([Template("$name1", "$name2", "", "")], f"def f(a, b, c):\n    {line}\n")
+    assert f"def f(a, b, c):\n    {line.replace('b', 'c')}\n" in found
+    assert f"def f(a, b, c):\n    {line.replace('b', 'a')}\n" not in found

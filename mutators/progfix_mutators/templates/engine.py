@@ -169,6 +169,8 @@ class Engine:
         splices = Rendering(ed, template, draft.bound, self.ranker.project.texts).splices()
         if all(ed.text[each.start : each.end] == each.text for each in splices):
             return None
+        if self._repeats_an_operand(draft.node, splices[0]):
+            return None
         features: dict[str, float] = {}
         for name, value in itertools.chain.from_iterable(each.items() for each in draft.features):
             features[name] = features.get(name, 0.0) + value
@@ -201,6 +203,16 @@ class Engine:
             return False
         taken = calls.signature_at(self.ranker.project, self.ed, call)
         return taken is not None and len(trees.items(call)) == len(taken.required)
+
+    def _repeats_an_operand(self, node: ast.AST, splice: Splice) -> bool:
+        """As in `a == a`, `a or a` and `a = a`."""
+        ed, holder = self.ed, self.ed.parents[node]
+        if not isinstance(node, ast.expr) or not isinstance(holder, ast.Compare | ast.BoolOp | ast.Assign):
+            return False
+        start, end = ed.span(node)
+        new = ed.text[start : splice.start] + splice.text + ed.text[splice.end : end]
+        others = (each for each in trees.children(holder) if isinstance(each, ast.expr) and each is not node)
+        return any(ed.source(each) == new for each in others)
 
     def _slot(self, node: ast.AST, splices: list[Splice]) -> tuple[Slot | None, str]:
         """Edits of one expression can be evaluated together."""

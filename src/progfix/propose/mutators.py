@@ -66,10 +66,10 @@ class SingleEdits:
         return taken
 
     def _weighed(self, file: str, priced: Priced) -> float:
-        """History is mostly old faults and missing parts. For a fresh slip, only how it reads counts."""
+        """History is mostly parts that a change missed. For a plain slip, only how it reads counts."""
         observation, offer = self._context.observation, offer_of(file, priced)
         features = proposer_of(observation).ranker.weighed(offer, is_local=True).features
-        if (file, offer.splices[0].line) not in just_written(observation):
+        if observation.old_texts and (file, offer.splices[0].line) not in just_written(observation):
             return max(ranker.cost(features), 0.0)
         return max(priced[0] + ranker.cost({x: features[x] for x in READING if x in features}), 0.0)
 

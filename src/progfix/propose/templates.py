@@ -16,6 +16,7 @@ from progfix_mutators.evidence import Offer
 from progfix_mutators.templates import library
 from progfix_mutators.templates.engine import editable
 
+SLIP_SHARE = 0.5  # with no change to go by, a fault may as well be a slip as an old one
 FLOOR = 3.5  # few offers are cheaper
 # Reading one statement takes as long as a hundred runs of a case file's small function, and the search opens
 # hundreds of partial mends.
@@ -33,7 +34,8 @@ def by_line(context: Context, offers: AtStatement, family: str) -> Stream | None
     def at(place: Place) -> Iterator[Offer]:
         proposer = proposer_of(observation)
         if (ed := proposer.project.editor(place[0])) and (statement := ed.by_line.get(place[1])):
-            fresh = {"is no slip of the hand": float(place in just_written(observation))}
+            share = float(place in just_written(observation)) if observation.old_texts else SLIP_SHARE
+            fresh = {"is no slip of the hand": share}
             yield from (each.having(fresh) for each in offers(proposer, ed, statement))
 
     stream = Offers(context, family)
