@@ -101,6 +101,8 @@ def _signs(text: str, imported: set[str]) -> Iterator[Sign]:
                 | ast.IfExp(ast.Constant())
             ):
                 yield "fixed test", ""
+            case ast.Compare(left, [sign], [right]) if not isinstance(sign, ast.NotEq):  # `x != x` finds NaN
+                yield from [("fixed test", "")] * (ast.dump(left) == ast.dump(right))
         if isinstance(node, ast.stmt) and not isinstance(node, ast.Pass):
             yield "statement", ""
 
