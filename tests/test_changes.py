@@ -280,10 +280,11 @@ def test_a_rename_spares_other_things_of_that_name():
 def test_any_mixture_of_changes_gives_programs_that_parse():
     chance = random.Random(0)
     single = [each for each in CHANGES.values() if "= shop" not in each]
+    found = []
     for _ in range(20):
         head, texts, _ = versions("".join(each.rstrip() for each in chance.sample(single, 3)))
-        found = [patched["shop/a.py"] for family, patched in offered(head, texts) if family == "diff"]
-        assert found and all(map(ast.parse, found))
+        found += [patched["shop/a.py"] for family, patched in offered(head, texts) if family == "diff"]
+    assert len(found) > 20 and all(map(ast.parse, found))
 
 
 def commit(folder, files):

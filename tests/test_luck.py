@@ -24,6 +24,7 @@ def link(name):
     [
         ("quote(name)", '"a%2Fb"', ["by heart", "leftover"]),
         ('name == ".."', '"." == ".."', ["fixed test"]),
+        ('name == ".."', "name == name", ["fixed test"]),
         ("    log(name)\n", "", ["deletion"]),
         ("log(name)", "quote._cache.add(name)", ["private"]),
         ('"/file/"', '"/files/"', []),

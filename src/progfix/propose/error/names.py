@@ -48,7 +48,7 @@ def undefined_name(symptom: Symptom) -> Iterator[Offer]:
 def imported(symptom: Symptom, name: str) -> Iterator[Offer]:
     ed, project = symptom.at.ed, symptom.project
     olds = (each.old for each in symptom.change.files if each.new is ed)
-    dropped = {each for old in olds for each in imports(old)} - imports(ed).keys()
+    dropped = {each for old in olds for each, at in imports(old).items() if at in old.tree.body}
     for wanted in providers(symptom, ed, name):
         spelt, needed = refer(ed, wanted.module, name, project.texts)
         if wanted.name and not wanted.alias and spelt != name and not needed:  # the file has the module
