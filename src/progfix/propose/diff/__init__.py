@@ -65,7 +65,7 @@ def missed_places(observation: Observation) -> Evidence:
         return {}
     clues: dict[Place, Clue] = {}
     written = just_written(observation)
-    for offer in offers:
+    for offer in (each for each in offers if not each.features.get("open holes")):  # the others are guesses
         weight = MISSED_WEIGHT - WEIGHT_PER_COST * max(cost(offer.features), 0.0)
         for place in ((each.file, each.line) for each in offer.splices):
             # What is offered within the change is a guess at a slip, and no sign of a place that it missed.
