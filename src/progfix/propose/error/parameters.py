@@ -57,10 +57,9 @@ def _forms(symptom: Symptom, ed: Editor, function: trees.Function, name: str) ->
             if all(names.fits(ed, function, each) for each in parts if each):
                 annotation, default = (home.source(each) if each else "" for each in parts)
                 yield annotation, default
-    for home, node in symptom.project.nodes(name, ast.Name):
-        if isinstance(held := home.parents[node], ast.AnnAssign) and names.fits(
-            ed, function, held.annotation
-        ):
+    for home, variable in symptom.project.nodes(name, ast.Name):
+        held = home.parents[variable]
+        if isinstance(held, ast.AnnAssign) and names.fits(ed, function, held.annotation):
             yield home.source(held.annotation), ""
     uses = names.reads(ed, name, function)
     for _, old, revision in symptom.change.files:  # what the name replaced keeps the old behaviour
