@@ -14,22 +14,11 @@ import re
 import subprocess
 from pathlib import Path, PurePosixPath
 
+from history import Blobs
+
 WORDS = "fix|bug|error|wrong|correct|handle|crash|issue|fail|broken|regress|missing"
 MOST_LINES = 3  # on either side; no single edit makes a larger change
 NOT_SOURCE = {"doc", "docs", "examples", "setup.py", "version.py", "_version.py"}
-
-
-class Blobs:
-    def __init__(self, clone):
-        command = ["git", "-C", clone, "cat-file", "--batch"]
-        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-
-    def __getitem__(self, name):
-        """Its text, which is empty if the clone lacks it."""
-        self.process.stdin.write(f"{name}\n".encode())
-        self.process.stdin.flush()
-        size = self.process.stdout.readline().split()[-1]
-        return self.process.stdout.read(int(size) + 1)[:-1].decode(errors="replace") if size.isdigit() else ""
 
 
 blobs_of = functools.cache(Blobs)
