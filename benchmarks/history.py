@@ -84,7 +84,7 @@ def cached(folder, path, compute):
         return pickle.loads(kept.read_bytes())
     found = compute(path)
     if kept:
-        folder.mkdir(exist_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
         kept.write_bytes(pickle.dumps(found))
     return found
 

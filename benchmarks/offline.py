@@ -24,6 +24,7 @@ from progfix.worker.wire import WRONG
 from progfix_mutators import engine as mutators
 from progfix_mutators import ranker
 from progfix_mutators.code import names, trees
+from progfix_mutators.code.editing import applied
 from progfix_mutators.code.revision import compare
 from progfix_mutators.code.syntax import parse
 from progfix_mutators.edit import Facts
@@ -79,8 +80,7 @@ class Subject:
             old, new = old + tokens(text[start:end]), new + tokens(code)
         if (new - old).keys() != self.added.keys() or (old - new).keys() != self.removed.keys():
             return False
-        for _, start, end, code, _ in sorted(offer.splices, key=lambda each: each[1:3], reverse=True):
-            text = text[:start] + code + text[end:]
+        text = applied(text, offer.splices)
         with contextlib.suppress(SyntaxError, ValueError):
             return shape(text) == self.wanted
         return False

@@ -20,7 +20,6 @@ import argparse
 import ast
 import contextlib
 import gc
-import heapq
 import json
 import math
 import os
@@ -42,13 +41,13 @@ from progfix.core.errors import InputError, OutOfTime
 from progfix.core.observation import Observation
 from progfix.core.options import Options
 from progfix.program.source import read_source
+from progfix.search.burst import cheapest
 from progfix.suites.opening import open_suite
 from progfix.tuning import tune
 from progfix.worker.layout import is_docstring
 from tables import table
 
 PATIENCE = 600  # seconds for the baseline and the tracing of one bug
-SLICE = 50  # candidates taken from a source at a time
 RATE_SAMPLE = 100  # candidates that are run to time one
 
 
@@ -120,16 +119,9 @@ def offline(bug, observation):
 
 
 def candidates(setting, observation, count):
-    """The cheapest entries of all sources together."""
+    """The first entries of all sources together."""
     context = setting.context(observation)
-
-    def entries(stream):
-        while (cost := stream.peek()) < math.inf:
-            yield from stream.take(SLICE, cost + 0.5)
-
-    streams = filter(None, (source(context) for source in setting.sources))
-    merged = heapq.merge(*map(entries, streams), key=lambda each: each.cost)
-    return [each for _, each in zip(range(count), merged, strict=False)]
+    return list(cheapest([stream for source in setting.sources if (stream := source(context))], count))
 
 
 def line_rank(ranking, places):
@@ -138,11 +130,16 @@ def line_rank(ranking, places):
     return None if best is None else 1 + sum(1 for _ in ahead)
 
 
-def shape(text):
+def without_docstrings(text):
     tree = ast.parse(text)
     for node in ast.walk(tree):
         if isinstance(body := getattr(node, "body", None), list):
             body[:] = [each for each in body if not is_docstring(each)]
+    return tree
+
+
+def shape(text):
+    tree = without_docstrings(text)
     imports = [each for each in tree.body if isinstance(each, ast.Import | ast.ImportFrom)]
     tree.body = [each for each in tree.body if each not in imports]
     return ast.dump(tree), {
@@ -152,6 +149,12 @@ def shape(text):
 
 def tokens(text):
     return Counter(re.findall(r"\w+|[^\w\s,()'\"]", text))
+
+
+def added(old, new):
+    """The number of tokens of code that the new text brings in."""
+    before, after = (tokens(ast.unparse(without_docstrings(each))) for each in (old, new))
+    return (after - before).total()
 
 
 def fix_rank(bug, observation, entries):

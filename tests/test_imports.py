@@ -8,7 +8,7 @@ import pytest
 from progfix_mutators.code.editing import editor
 from progfix_mutators.code.imports import Import, add_import, imports, module_name, refer
 
-FILES = ["src/shop/__init__.py", "src/shop/api.py", "src/shop/db/__init__.py", "src/shop/db/rows.py"]
+FILES = dict.fromkeys([f"src/shop/{name}.py" for name in ("__init__", "api", "db/__init__", "db/rows")], "")
 
 
 def added(text, wanted):
@@ -62,7 +62,7 @@ def test_imports_in_any_order_make_one_valid_file():
     ],
 )
 def test_a_name_is_spelt_through_the_imports_at_hand(text, spelling, needs_import):
-    expression, splices = refer(editor("a.py", text), "datetime", "timezone")
+    expression, splices = refer(editor("a.py", text), "datetime", "timezone", {})
     assert (expression, bool(splices)) == (spelling, needs_import)
 
 

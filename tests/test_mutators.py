@@ -170,7 +170,7 @@ def test_a_very_long_statement_stops_no_edit_of_another(glue, padding):
     text = f"def f(é):\n    y = ({terms})  # fitted\n    return y - é\n" + "\n" * padding
     line = text.count("\n") - padding
     assert text.replace("y - é", "y + é") in edited(text, line)
-    assert Source(text, lines={line}).skipped == {2: "it nests too deeply"}
+    assert Source(text, lines={2, line}).skipped == {2: "it nests too deeply"}
 
 
 @pytest.mark.parametrize("padding", [0, 200])
@@ -186,7 +186,7 @@ def test_a_very_long_statement_stops_no_edit_of_another(glue, padding):
 )
 def test_syntax_of_any_newer_python(newer, padding):
     text = "def f[T](a: T, b):\n    return a - b\n" + "\n" * padding + newer + "\n"
-    assert text.replace("a - b", "b - a") in edited(text, 2, Facts(reference="def f(a, b): return b - a"))
+    assert text.replace("a - b", "b - a") in edited(text, 2)
     edited(text, padding + 3)
 
 

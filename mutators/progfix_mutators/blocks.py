@@ -156,20 +156,8 @@ def active(site: Site) -> Lines | None:
     return lines if lines and not lines.inert and not site.scope.is_class else None
 
 
-def entry(site: Site) -> Gap | None:
-    """The place before the first statement of a function, or of the module, that does anything."""
-    body = block(site) if site.parent is None else body_of(site)
-    return next((each.gap(after=False) for each in body if not each.inert), None)
-
-
 def joined(statements: list[Lines], indent: str) -> str:
     return "".join(each.text(indent) for each in statements)
-
-
-def added_import(site: Site, statement: str, tag: str = "") -> Proposal:
-    source = site.source
-    start = source.starts[source.outline.preamble]
-    return Proposal(start, start, statement + source.newline, tag=tag)
 
 
 def body_of(site: Site) -> list[Lines]:

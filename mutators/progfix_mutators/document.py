@@ -20,7 +20,7 @@ class Document:
         self.text, self.facts, self.outline = text, facts or Facts(), outline_of(text)
         self.lines: list[str] = LINE.findall(text)
         self.starts = [0, *itertools.accumulate(map(len, self.lines))]
-        excerpt = self.outline.excerpt(self.lines, lines)
+        excerpt, deep = self.outline.excerpt(self.lines, lines)
         self.whole, parsed = len(excerpt) == len(self.lines), excerpt.values()
         self._numbers = [0, *excerpt, len(self.lines) + 1]  # from libcst's lines to the file's
         try:
@@ -29,9 +29,7 @@ class Document:
         except (cst.ParserSyntaxError, cst.CSTValidationError, RecursionError) as error:
             raise Unparsable(str(error).partition("\n")[0]) from None
         self.newline, self.indent = self.tree.default_newline, self.tree.default_indent
-        self.skipped = dict.fromkeys(
-            self.outline.too_deep, "it nests too deeply"
-        )  # why a statement gets no edits
+        self.skipped = dict.fromkeys(deep, "it nests too deeply")  # why a statement gets no edits
         # Positions come from libcst's own printing, so they are wrong where that differs from the file.
         for (line, ours), theirs in zip(excerpt.items(), LINE.findall(self.tree.code), strict=False):
             if ours.rstrip() != theirs.rstrip():

@@ -70,5 +70,3 @@ class Facts:
     errors: Sequence[tuple[int, str]] = ()
     # Values in the inputs of failing cases.
     material: Sequence[Any] = ()
-    # The text of a program that is known to be right, if expressions may be borrowed from it.
-    reference: str = ""

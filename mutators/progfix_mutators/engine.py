@@ -9,7 +9,7 @@ from typing import Any
 from progfix_mutators import costs, registry
 from progfix_mutators.code.editing import Splice
 from progfix_mutators.edit import Edit
-from progfix_mutators.evidence import Offer
+from progfix_mutators.evidence import Features, Offer
 from progfix_mutators.registry import TIER_COSTS, Mutator, mutators_for
 from progfix_mutators.site import Proposal, Site
 from progfix_mutators.source import Source
@@ -20,7 +20,7 @@ PRICE_THEIR_CROWD = ("regexes", "tables")
 # A pattern of `case` is no expression, and most edits would make it a syntax error.
 FIT_FOR_PATTERNS = frozenset(
     "change_number retype_digit flip_constant change_string retype_character swap_attribute swap_variable "
-    "respell_name add_import change_pattern".split()
+    "change_pattern".split()
 )
 
 # A priced proposal. Most are never tried, so an Edit is made only on request.
@@ -39,11 +39,14 @@ def edit_of(priced: Priced) -> Edit:
     return Edit(start, end, text, line, cost, mutator.why, mutator.family, mutator.name, slot, filling)
 
 
+def features_of(cost: float) -> Features:
+    """To the ranker, a mutator's own cost is one feature."""
+    return {"mutator": 1.0, "mutator's cost": cost}
+
+
 def offer_of(file: str, priced: Priced) -> Offer:
-    """For the ranker, to which the mutator's own cost is one feature."""
     cost, (start, end, text, *_), mutator, line = priced
-    features = {"mutator": 1.0, "mutator's cost": cost}
-    return Offer(mutator.name, mutator.why, [Splice(file, start, end, text, line)], (), features)
+    return Offer(mutator.name, mutator.why, [Splice(file, start, end, text, line)], (), features_of(cost))
 
 
 class Engine:

@@ -8,8 +8,6 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from progfix_mutators.outline import leaves
-
 (BARE, TUPLE, LAMBDA, CHOICE, OR, AND, NOT, COMPARISON) = range(8)  # BARE: yield, := and generators
 (BIT_OR, BIT_XOR, BIT_AND, SHIFT, SUM, PRODUCT, UNARY, POWER, AWAIT, NUMBER, ATOM) = range(8, 19)
 
@@ -50,6 +48,7 @@ _TAKE_TUPLES = (
     cst.For,
     cst.Index,
 )
+_VARIABLE = re.compile(r"(?<![\w.])[^\W\d]\w*")
 _WORD = re.compile(r"\w+|[^\w\s(),]")
 
 
@@ -60,7 +59,7 @@ class Code(NamedTuple):
     @property
     def names(self) -> frozenset[str]:
         """The variables and functions in it."""
-        return leaves(self.text)
+        return frozenset(_VARIABLE.findall(self.text))
 
     def at(self, level: int) -> str:
         """The text, fit for a place that needs this level."""

@@ -24,6 +24,15 @@ MODEL = Path(__file__).with_name("ranker.json")
 _MODEL = json.loads(MODEL.read_bytes())
 SET: dict[str, float] = _MODEL["set"]  # for what only a run shows, which history cannot fit
 WEIGHTS: dict[str, float] = _MODEL["fitted"] | SET
+RUNS: dict[str, float] = _MODEL["runs"]  # corrections under pytest, which benchmarks/runs.py fits
+# An offer comes from the first of these that it has as a feature.
+SOURCES = (
+    "error", "diff", "example", "test", "check", "wording", "unclear trap", "trap", "library's choice",
+    "neighbours", "flagged", "mined template", "written template", "mutator", "undoes a value", "undoes",
+)  # fmt: skip
+WITHIN, OUTSIDE, UNCHANGED = "in the change", "outside the change", "with no change"
+# In lines that were just written, these may count otherwise.
+OF_WORDS = ("adds", "drops", "natural", "tokens", "orphans", "insertion", "deletion", "replacement")
 # These sources take their words from the run, so it says nothing that the run has them.
 UNFITTED = frozenset({"trap", "test", "check", "wording"})
 WORD = re.compile(r"\w+")
@@ -33,6 +42,23 @@ MOST_TOKENS = 12  # a longer edit is no less likely for that
 
 def cost(features: Features) -> float:
     return sum([WEIGHTS.get(name, 0.0) * value for name, value in features.items()])
+
+
+def source_of(features: Features) -> str:
+    return next(each for each in SOURCES if each in features)
+
+
+def crossed(features: Features) -> Features:
+    """What the corrections see. There are none for undoing, which is tried to expose a stale test."""
+    source = source_of(features)
+    found = {**features, f"cost of {source}": cost(features)}
+    if f"{source} {WITHIN}" in features:
+        found |= {f"{x} {WITHIN}": value for x, value in features.items() if x.startswith(OF_WORDS)}
+    return {} if source.startswith("undoes") else found
+
+
+def cost_in_run(features: Features) -> float:
+    return cost(features) + sum([RUNS.get(name, 0.0) * value for name, value in crossed(features).items()])
 
 
 class Surroundings:

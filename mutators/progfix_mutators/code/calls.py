@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import functools
+import importlib
 import inspect
 import pkgutil
 from collections.abc import Mapping
@@ -15,10 +16,11 @@ from progfix_mutators.code.editing import Editor, Splice
 from progfix_mutators.code.imports import qualified
 from progfix_mutators.code.project import Mention, Project
 
-# Importing these runs nothing, so their signatures can be read here.
+# Importing these runs nothing, so their names and signatures can be read here.
 QUIET_MODULES = frozenset(
-    "base64 codecs collections copy csv datetime decimal functools glob gzip heapq io itertools json logging "
-    "math os pprint re shlex shutil statistics subprocess tempfile textwrap".split()
+    "abc base64 codecs collections collections.abc contextlib copy csv dataclasses datetime decimal enum "
+    "functools glob gzip heapq io itertools json logging math operator os os.path pathlib pprint re shlex "
+    "shutil statistics subprocess tempfile textwrap types typing".split()
 )
 
 
@@ -30,6 +32,7 @@ class Signature(NamedTuple):
     required: tuple[str, ...]
     more_positional: bool
     more_keywords: bool
+    line: int = 0  # of its def, if it is the project's
 
     @property
     def names(self) -> list[str]:
@@ -99,6 +102,7 @@ def signature(definition: ast.AST, is_bound: bool = False) -> Signature:
         tuple(each.arg for each, default in plain if not default),
         bool(args.vararg),
         bool(args.kwarg),
+        definition.lineno,
     )
     return found.bound() if is_bound else found
 
@@ -122,6 +126,10 @@ def standard_signature(dotted: str) -> Signature | None:
         any(each.kind == each.VAR_POSITIONAL for each in listed),
         any(each.kind == each.VAR_KEYWORD for each in listed),
     )
+
+
+def is_standard(module: str, name: str) -> bool:
+    return module in QUIET_MODULES and hasattr(importlib.import_module(module), name)
 
 
 def signature_at(project: Project, ed: Editor, call: ast.Call) -> Signature | None:

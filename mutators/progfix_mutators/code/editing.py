@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import functools
 import itertools
+import os
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeVar
 
@@ -274,6 +275,19 @@ class Editor:
 def editor(file: str, text: str) -> Editor:
     """The shared editor of a text. Raises SyntaxError."""
     return Editor(file, text)
+
+
+def applied(text: str, splices: Iterable[Splice]) -> str:
+    for each in sorted(splices, key=lambda each: each[1:3], reverse=True):
+        text = text[: each.start] + each.text + text[each.end :]
+    return text
+
+
+def difference(old: str, new: str) -> tuple[int, int, str]:
+    """The least span of the old text that differs, and what the new one has there."""
+    head = len(os.path.commonprefix([old, new]))
+    tail = len(os.path.commonprefix([old[head:][::-1], new[head:][::-1]]))
+    return head, len(old) - tail, new[head : len(new) - tail]
 
 
 def _latest(node: Listing, code: str) -> int:

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import functools
 import itertools
 import sys
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from progfix_mutators.code import syntax, trees
-from progfix_mutators.code.editing import Editor, Splice
+from progfix_mutators.code.editing import Editor, Splice, editor
 from progfix_mutators.code.scopes import module_scope
 
+Files = Mapping[str, str]  # the project's texts
 Statement = ast.Import | ast.ImportFrom
 FUTURE, STANDARD, INSTALLED, OWN = range(4)  # the customary groups of imports, in their order
 SOURCE_FOLDERS = ("src", "lib")  # these hold packages without being one
@@ -81,7 +83,7 @@ def qualified(ed: Editor, node: ast.AST) -> str:
     return held.target if held else node.id
 
 
-def module_name(file: str, files: Collection[str], importer: Editor | None = None) -> str:
+def module_name(file: str, files: Files, importer: Editor | None = None) -> str:
     """The dotted name of a file of the project. An importer shows how plain folders count."""
     path = PurePosixPath(file)
     parts = [*path.parent.parts, path.stem]
@@ -96,7 +98,7 @@ def module_name(file: str, files: Collection[str], importer: Editor | None = Non
     return ".".join(parts[start : -1 if path.stem == "__init__" else None])
 
 
-def absolute(wanted: Import, file: str, files: Collection[str]) -> Import:
+def absolute(wanted: Import, file: str, files: Files) -> Import:
     """An import of that file, as any other file could write it."""
     rest = wanted.module.lstrip(".")
     if not (level := len(wanted.module) - len(rest)):
@@ -105,8 +107,8 @@ def absolute(wanted: Import, file: str, files: Collection[str]) -> Import:
     return wanted._replace(module=".".join(filter(None, [*package[: len(package) + 1 - level], rest])))
 
 
-def add_import(ed: Editor, wanted: Import, files: Collection[str] = ()) -> list[Splice]:
-    """The one splice that adds an absolute import, or none if it is there. `files` are the project's."""
+def add_import(ed: Editor, wanted: Import, files: Files) -> list[Splice]:
+    """The one splice that adds an absolute import, or none if it is there."""
     top = [each for each in ed.tree.body if isinstance(each, Statement)]
     for statement in top:
         if wanted in (absolute(each, ed.file, files) for each in imported_by(statement)):
@@ -118,12 +120,12 @@ def add_import(ed: Editor, wanted: Import, files: Collection[str] = ()) -> list[
         same = absolute(held[0], ed.file, files).module == wanted.module
         if wanted.name and same and held[0].name not in ("", "*"):
             return [ed.add(statement, wanted.item, _position([each.name for each in held], wanted.name))]
-    if any(isinstance(each, ast.ImportFrom) and each.level for each in top):
+    if _writes_relative(ed, files):
         wanted = _relative(wanted, _package(ed.file, files))
     return [_new_line(ed, wanted, files)]
 
 
-def refer(ed: Editor, module: str, name: str, files: Collection[str] = ()) -> tuple[str, list[Splice]]:
+def refer(ed: Editor, module: str, name: str, files: Files) -> tuple[str, list[Splice]]:
     """How the file would spell `module.name`, and the import that this needs, if any."""
     if module in ("builtins", module_name(ed.file, files, ed)):
         return name, []
@@ -145,7 +147,7 @@ def drop_import(ed: Editor, unwanted: Import) -> Splice:
     return ed.drop(statement, held.index(unwanted)) if len(held) > 1 else ed.remove(statement)
 
 
-def resolved(ed: Editor, dotted: str, files: Collection[str]) -> tuple[str, list[Splice]]:
+def resolved(ed: Editor, dotted: str, files: Files) -> tuple[str, list[Splice]]:
     """How the file would spell a name such as `datetime.timezone.utc`, whose first part is the module."""
     held = [each for each, at in imports(ed).items() if at in ed.tree.body]
     for each in sorted(held, key=lambda each: -len(each.target)):
@@ -159,7 +161,7 @@ def resolved(ed: Editor, dotted: str, files: Collection[str]) -> tuple[str, list
     return ".".join([spelt, *rest]), needed
 
 
-def swapped_import(ed: Editor, old: Import, new: Import, files: Collection[str]) -> list[Splice]:
+def swapped_import(ed: Editor, old: Import, new: Import, files: Files) -> list[Splice]:
     statement = imports(ed)[old]
     held = [each for each, at in imports(ed).items() if at is statement]
     if new.name and new.module == old.module:
@@ -181,14 +183,36 @@ def unused_imports(ed: Editor, gone: Iterable[ast.AST]) -> list[Import]:
     return [each for each in imports(ed) if each.local in names]
 
 
+def orphaned_imports(old: Editor, new: Editor) -> list[Import]:
+    """Those that the new text no longer uses, or takes from elsewhere. A package's may be for others."""
+    kept = [each for each, at in imports(new).items() if at in new.tree.body and each in imports(old)]
+    again = {each.local for each in imports(new) if each not in imports(old) and each.name}
+    unused = {x.local for x in kept if _is_used(old, x.local) and not _is_used(new, x.local)}
+    return [each for each in kept if each.local in again | unused and not new.file.endswith("__init__.py")]
+
+
+def _is_used(ed: Editor, name: str) -> bool:
+    return any(isinstance(each, ast.Name | ast.Constant) for each in ed.named.get(name, ()))
+
+
 def _is_bound(ed: Editor, name: str) -> bool:
     """Whether any scope of the file has something of that name."""
     return any(name in each.bound for each in module_scope(ed.text).walk())
 
 
-def _package(file: str, files: Collection[str]) -> list[str]:
+def _package(file: str, files: Files) -> list[str]:
     parts = module_name(file, files).split(".")
     return parts if PurePosixPath(file).stem == "__init__" else parts[:-1]
+
+
+def _writes_relative(ed: Editor, files: Files) -> bool:
+    """A file with no import of its own package does as the package's `__init__.py` does."""
+    head, start = "".join(_package(ed.file, files)[:1]), str(PurePosixPath(ed.file).with_name("__init__.py"))
+    own = [each.module for each in imports(ed) if each.module.partition(".")[0] in ("", head)]
+    if not own and start in files:
+        with contextlib.suppress(SyntaxError):
+            own = [each.module for each in imports(editor(start, files[start]))]
+    return any(each.startswith(".") for each in own)
 
 
 def _relative(wanted: Import, package: list[str]) -> Import:
@@ -207,7 +231,7 @@ def _position(names: list[str], name: str) -> int:
     return len(names)
 
 
-def _new_line(ed: Editor, wanted: Import, files: Collection[str]) -> Splice:
+def _new_line(ed: Editor, wanted: Import, files: Files) -> Splice:
     own = {module_name(file, files).partition(".")[0] for file in files} | {""}
 
     def order(each: Import) -> tuple[int, bool, bool, str]:

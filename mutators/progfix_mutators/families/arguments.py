@@ -165,12 +165,12 @@ def add_argument(site: Site, node: cst.Call) -> Iterator[Proposal]:
     source, name = site.source, kinds.callee(node)
     signature = source.outline.signature(name)
     given = [each.keyword for each in node.args if each.keyword]
-    for keyword, other in itertools.product(given, signature.parameters if signature else ()):
+    for keyword, other in itertools.product(given, signature.names if signature else ()):
         if other not in (each.value for each in given):
             yield site.respell(
                 keyword, other, RATES["like keyword"] * ingredients.likeness(keyword.value, other), "keyword"
             )
-    if (signature and len(node.args) >= len(signature.parameters)) or (name in UNARY and node.args):
+    if (signature and len(node.args) >= len(signature.names)) or (name in UNARY and node.args):
         return
     how = tags(room=signature or name in SYMMETRIC, refused=signature and site.raised)
     extras = [(code.text, cost, how) for code, _, cost in ingredients.nearby(site)]

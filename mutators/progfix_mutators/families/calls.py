@@ -95,7 +95,7 @@ def swap_function(site: Site, node: cst.Name) -> Iterator[Proposal]:
         fitting = (
             name
             for name, each in outline.functions.items()
-            if each.required <= len(arguments) <= len(each.parameters)
+            if len(each.required) <= len(arguments) <= len(each.names)
             and ingredients.is_available(site, name)
         )
         yield from (site.replace(name, cost, "own") for name, cost in _most_like(node.value, fitting))
@@ -168,10 +168,10 @@ def add_call(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     if not site.is_value or literal or site.is_test or site.text in CONSTANTS:
         return
     yield from (site.replace(*each) for each in _wrapped(site))
-    unary = (each for each in site.source.outline.functions.items() if each[1].required == 1)
+    unary = (each for each in site.source.outline.functions.items() if len(each[1].required) == 1)
     for name, signature in itertools.islice(unary, NEARBY):
         if ingredients.is_available(site, name):
-            takes = kinds.merged(site.source.kinds_seen(signature.parameters[0], signature.line))
+            takes = kinds.merged(site.source.kinds_seen(signature.required[0], signature.line))
             yield site.replace(codes.call(name, site.code), kinds.distance(site.kind, takes), "own")
 
 
@@ -245,7 +245,7 @@ def mend_brackets(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
         if f"{node.attr.value}(" in real and not isinstance(site.up.node, cst.Subscript):
             yield site.extend("()", tag="method")
     elif isinstance(node, cst.Name) and (signature := source.outline.functions.get(node.value)):
-        needed = signature.parameters[: signature.required]
+        needed = signature.required
         if site.is_value and all(ingredients.is_available(site, name) for name in needed):
             yield site.extend(f"({', '.join(needed)})", tag="function")
 
@@ -267,7 +267,7 @@ def add_attribute(site: Site, node: cst.Name | cst.Attribute) -> Iterator[Propos
     """A missing attribute or method call."""
     plain = site.head in kinds.NUMBERS | kinds.CONTAINERS or site.head.startswith(("module ", "class "))
     if site.is_value and not plain and (names := site.source.facts.attributes.get(site.head)):
-        used = site.source.outline.usage.attributes
+        used = site.source.outline.attributes
         for name in sorted(names, key=lambda name: name not in used)[:OFFERED]:
             called = name.endswith("(")
             yield site.extend(f".{name}{')' * called}", tag=tags(method=called, unused=name not in used))

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import importlib
-import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 import libcst as cst
 
@@ -16,11 +14,6 @@ from progfix_mutators.expressions import Code, symbol
 from progfix_mutators.registry import Example, mutator
 from progfix_mutators.site import Site
 from progfix_mutators.source import CONSTANTS
-
-MODULES = (
-    "math re itertools functools collections heapq bisect string operator sys os json random copy "
-    "statistics fractions decimal datetime hashlib typing"
-).split()
 
 
 @mutator(
@@ -113,30 +106,3 @@ def swap_statement(site: Site, node: cst.Assign | cst.AugAssign | cst.Return) ->
         yield Proposal(*site.inner, call.text, tag=tags("append", clash=site.raised or len(seen) > 1))
     if site.function and isinstance(node, cst.Assign) and (lines := blocks.lines_of(site)) and lines.is_last:
         yield Proposal(site.inner[0], value.outer[0], "return ", tag="return")
-
-
-@mutator(
-    cst.Name,
-    Example("x = math.pi", "import math\nx = math.pi"),
-    Example('"""Doc."""\nx = sqrt(2)', '"""Doc."""\nfrom math import sqrt\nx = sqrt(2)'),
-    Example("import math\nx = sqrt(2)", "import math\nx = math.sqrt(2)"),
-    Example("x = len(a)", None),
-)
-def add_import(site: Site, node: cst.Name) -> Iterator[Proposal]:
-    """A missing import."""
-    name = node.value
-    if (
-        site.stored or len(name) < 2 or ingredients.is_defined(site, name)
-    ):  # a letter is a variable, not math.e
-        return
-    if name in sys.stdlib_module_names and isinstance(site.up.node, cst.Attribute):
-        yield blocks.added_import(site, f"import {name}", "module")
-    elif module := next((each for each in MODULES if name in _exports(each)), None):
-        if module in site.source.outline.imports:
-            yield site.replace(f"{module}.{name}", tag="qualify")
-        yield blocks.added_import(site, f"from {module} import {name}", "name")
-
-
-def _exports(module: str) -> Collection[str]:
-    names = vars(importlib.import_module(module))
-    return names.get("__all__") or names

@@ -70,7 +70,7 @@ def _difference(old: str, new: str) -> tuple[str, str]:
 def _renamed(token: Site, old: str, new: str, known: set[str]) -> Proposal | None:
     node, name = token.node, _spelling(token).replace(old, new)
     if isinstance(node, cst.Attribute):
-        used = token.source.outline.usage.attributes
+        used = token.source.outline.attributes
         fits = name.isidentifier() and (node.attr.value == old or name in used or f"{name}(" in used)
         return token.respell(node.attr, name) if fits else None
     if isinstance(node, cst.Name):

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import builtins
-import difflib
 import itertools
 from collections.abc import Iterator
 
@@ -20,7 +18,6 @@ from progfix_mutators.site import Site
 from progfix_mutators.source import CONSTANTS
 
 LETTERS = 0.3  # the likeness of any two names of one letter
-MISSPELT = 0.6  # the least likeness of a misspelt name to the right one
 _LOOK_ALIKES = {"l": 1, "I": 1, "i": 1, "O": 0, "o": 0}
 _LITERALS = (cst.Integer, cst.Float, cst.SimpleString)
 
@@ -60,24 +57,6 @@ def swap_variable(site: Site, node: cst.Name) -> Iterator[Proposal]:
             )
             misfit = kinds.distance(site.kind, kind) if site.stored else site.misfit(kind)
             yield site.replace(code, cost + misfit - alike, tag + ",itself" * (code.text == beside))
-
-
-@mutator(
-    cst.Name,
-    Example("def total(x):\n    return totl(x[1:])", "def total(x):\n    return total(x[1:])"),
-    Example("ok = true", "ok = True"),
-    Example("print(len)", None),
-)
-def respell_name(site: Site, node: cst.Name) -> Iterator[Proposal]:
-    """A misspelt name."""
-    if site.stored or ingredients.is_defined(site, node.value):
-        return
-    outline = site.source.outline
-    known = {*outline.functions, *outline.classes, *outline.imports, *outline.variables, *dir(builtins)}
-    for name in difflib.get_close_matches(node.value, sorted(known), FEW, MISSPELT):
-        yield site.replace(name, RATES["like spelling"] * ingredients.likeness(node.value, name), "like")
-    if node.value in ("null", "nil"):
-        yield site.replace("None", tag="foreign")
 
 
 @mutator(

@@ -11,7 +11,7 @@ from progfix_mutators.code import names, syntax, trees
 from progfix_mutators.code.editing import Editor
 from progfix_mutators.code.writing import literal
 from progfix_mutators.evidence import Features
-from progfix_mutators.templates.abstraction import Example, learnt
+from progfix_mutators.templates.abstraction import Example, is_value, learnt
 from progfix_mutators.templates.engine import Draft, Engine
 
 MOST_RENAMED, MOST_OPEN = 3, 2
@@ -56,7 +56,7 @@ def respelt(node: ast.expr, operands: Renaming) -> tuple[Editor, ast.expr]:
 
     class Respelling(ast.NodeTransformer):
         def visit(self, node: ast.AST) -> ast.AST:
-            is_operand = trees.is_chain(node) or _is_text(node)
+            is_operand = (trees.is_chain(node) and is_value(node)) or _is_text(node)
             return (is_operand and operands.get(ast.unparse(node))) or self.generic_visit(node)
 
     ed = Editor("", ast.unparse(Respelling().visit(copy.deepcopy(node)) if operands else node))

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 from progfix_mutators.code import precedence, trees
 from progfix_mutators.code.editing import Editor, Listing, Splice
-from progfix_mutators.code.imports import resolved
+from progfix_mutators.code.imports import Files, resolved
 from progfix_mutators.code.writing import indentation_step, literal, renamed
 from progfix_mutators.templates import template as holes
 from progfix_mutators.templates.filling import Filling
@@ -26,7 +26,7 @@ def code_of(ed: Editor, value: ast.AST | Filling | str) -> str:
 
 
 class Rendering:
-    def __init__(self, ed: Editor, template: Template, bound: Bindings, files: Collection[str]) -> None:
+    def __init__(self, ed: Editor, template: Template, bound: Bindings, files: Files) -> None:
         self._ed, self._template, self._bound, self._files = ed, template, bound, files
         self._imports: list[Splice] = []
 

@@ -30,7 +30,7 @@ def assignments(engine: Engine, statement: ast.stmt, target: str, is_above: bool
     """Set a variable or an attribute next to the statement, in each way that history shows."""
     constant: list[Draft] = []
     filled: list[Draft] = []
-    asked = _asked_of(engine, statement, target)
+    asked, later = _asked_of(engine, statement, target)
     for template in library.general().templates:
         line, _, rest = template.after.partition("\n")
         if template.counts and line.startswith(f"${TARGET} = ") and rest == "$statement":
@@ -42,7 +42,15 @@ def assignments(engine: Engine, statement: ast.stmt, target: str, is_above: bool
                 filled += engine.apply(placed, statement, features, {TARGET: target})
                 continue
             if all(hasattr(value, each) for each in asked):
-                features |= {"starts as a constant": 1.0, "starts as its uses ask": float(bool(asked))}
+                features |= {
+                    "starts as a constant": 1.0,
+                    "starts as its uses ask": float(bool(asked)),
+                    "starts as it goes on": float(type(value).__name__ in later),
+                    "starts as an unused collection": float(
+                        isinstance(value, list | dict | tuple) and not asked
+                    ),
+                    "starts as None": float(value is None),
+                }
                 constant += engine.apply(placed, statement, features, {TARGET: target})
     if asked and all(hasattr(set, each) for each in asked):  # the one empty value that is no literal
         lines = ["$statement", f"${TARGET} = set()"]
@@ -58,12 +66,29 @@ def _joined(first: str, second: str) -> holes.Template:
     return holes.Template("$statement", f"{first}\n{second}", "", "")
 
 
-def _asked_of(engine: Engine, statement: ast.stmt, target: str) -> set[str]:
-    """The attributes that the code asks of it, special methods among them."""
+def _asked_of(engine: Engine, statement: ast.stmt, target: str) -> tuple[set[str], set[str]]:
+    """The attributes that the code asks of it, special methods among them; and the classes of its values."""
     ed, name = engine.ed, target.rpartition(".")[2]
     scope = ed.function_of(statement) if name == target else ed.enclosing(statement, ast.ClassDef)
-    uses = (each for each in names.spelt(ed, name, scope) if trees.spelling(each) == target)
-    holders = (parent for each in uses if getattr(parent := ed.parents[each], "value", None) is each)
-    return {
-        getattr(x, "attr", "__getitem__") for x in holders if isinstance(x, ast.Attribute | ast.Subscript)
-    }
+    asked, given = set(), set()
+    for use in (each for each in names.spelt(ed, name, scope) if trees.spelling(each) == target):
+        match ed.parents[use]:
+            case ast.Attribute(_, attribute):
+                asked.add(attribute)
+            case ast.Subscript(whole) if whole is use:
+                asked.add("__getitem__")
+            case ast.For(iter=whole) | ast.comprehension(iter=whole) | ast.Call(ast.Name("len"), [whole]) if (
+                whole is use
+            ):
+                asked.add("__iter__")
+            case ast.Compare(_, [ast.In() | ast.NotIn()], [whole]) if whole is use:
+                asked.add("__contains__")
+            case ast.Assign(_, value) | ast.AugAssign(_, _, value) if value is not use:
+                is_literal = isinstance(value, ast.Constant)
+                given.add(
+                    type(vars(value)["value"]).__name__
+                    if is_literal
+                    else engine.filler(use).kind_seen(ed.source(value))
+                )
+                asked |= {"__add__"} if isinstance(ed.parents[use], ast.AugAssign) else set()
+    return asked, given

@@ -13,10 +13,12 @@ from progfix.assess.static_checks import Doubt, excerpts, nodes_of
 from progfix.core.observation import Observation
 from progfix.core.variant import Variant
 from progfix.localise.changed import just_written
+from progfix_mutators.code.spelling import nearest
 
 # What each sign adds to a patch's cost.
 LOST_STATEMENT, BY_HEART, IDLE_TEST, LEFTOVER, PRIVATE = 1.5, 6.0, 6.0, 1.5, 2.0
 
+UNWRITTEN, MISSPELT = 4.0, 0.75
 TOKEN = re.compile(r"\w+|[^\w\s]")
 
 Sign = tuple[str, object]
@@ -36,6 +38,10 @@ def doubts(root: Observation, variant: Variant) -> Iterator[Doubt]:
         )
     elif dropped := _dropped(root, variant):
         yield Doubt(LOST_STATEMENT, f"It drops `{dropped}`, which you have just written.", "deletion")
+    if lost := _undefined(root, variant):
+        yield Doubt(
+            UNWRITTEN, f"It drops `{lost}`, which you have just written and not yet defined.", "unwritten"
+        )
     expected = [each.expected for each in root.failing]
     if any(kind == "read" for kind, _ in gone) and any(
         kind == "literal" and _is_part(value, expected) for kind, value in new
@@ -60,6 +66,17 @@ def _dropped(root: Observation, variant: Variant) -> str:
     )
     dropped = [word for word in gone if not keyword.iskeyword(word)]
     return dropped[0] if dropped and len(gone) > len(new) else ""
+
+
+def _undefined(root: Observation, variant: Variant) -> str:
+    """A new variable that the error says is missing, if the patch puts nothing like it in its place."""
+    gone, new = tokens_changed(root, variant)
+    missing = {x.missing for each in root.failing for x in each.errors if x.kinds[0] == "NameError"}
+    for name in (each for each in gone if each in missing and root.old_texts):
+        is_new = not any(name in TOKEN.findall(text) for text in root.old_texts.values())
+        if is_new and not nearest(name, new, MISSPELT):
+            return name
+    return ""
 
 
 def tokens_changed(root: Observation, variant: Variant) -> tuple[Counter[str], Counter[str]]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import contextlib
 import functools
+import itertools
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from progfix.program.layout import statements_of
 from progfix.worker import layout
 from progfix_mutators.code.scopes import function_scopes, module_scope
 from progfix_mutators.code.syntax import parse
-from progfix_mutators.code.trees import EXITS
+from progfix_mutators.code.trees import EXITS, shape
 
 # What each sign adds to a patch's cost. A patch that removes the sign from the program earns half.
 IGNORED_INPUT, UNREAD_VARIABLE, SKIPPED_ITEM, SET_ORDER = 3.5, 1.5, 3.5, 3.0
@@ -128,11 +129,18 @@ def _signs(text: str) -> list[Doubt]:
 
 def _idle(node: ast.AST) -> Iterator[Doubt]:
     match node:
-        case ast.Assign([ast.Name(name)], ast.Name(other)) if name == other:
-            yield Doubt(DEAD_STORE, f"It assigns {name} to itself.", "idle")
+        case ast.Assign([target], value) if shape(target) == shape(value):
+            yield Doubt(DEAD_STORE, f"It assigns {ast.unparse(target)} to itself.", "idle")
     for block in (getattr(node, field, None) for field in ("body", "orelse")):
         if isinstance(block, list) and any(isinstance(each, EXITS) for each in block[:-1]):
             yield Doubt(UNREACHABLE, "It leaves code that can never run.", "unreachable")
+        for pair in itertools.pairwise(block if isinstance(block, list) else ()):
+            match pair:
+                case ast.Assign([ast.Attribute() as first]), ast.Assign([second], value):
+                    if shape(first) == shape(second) and shape(first) not in map(shape, ast.walk(value)):
+                        yield Doubt(
+                            UNREACHABLE, f"It sets {ast.unparse(first)} twice running.", "overwritten"
+                        )
 
 
 def _argument(node: ast.AST, *names: str) -> ast.expr | None:

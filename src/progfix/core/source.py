@@ -22,6 +22,7 @@ class Entry:
     cost: float  # the edit's own, and its line's
     candidate: Candidate
     steps: tuple[Candidate, ...] = ()  # the separate edits, if the candidate joins several
+    features: Mapping[str, float] | None = field(default=None, compare=False)  # by which the ranker priced it
 
 
 @dataclass(eq=False)

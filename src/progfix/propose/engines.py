@@ -62,5 +62,5 @@ class Engines:
             if name == file
         ]
         mismatches = [(each.expected, each.actual) for each in failing if each.expected is not UNSET]
-        kinds, reference = observation.kinds.get(file, ()), self._context.reference
-        return Facts(kinds, observation.attributes, mismatches, errors, observation.material, reference)
+        kinds = observation.kinds.get(file, ())
+        return Facts(kinds, observation.attributes, mismatches, errors, observation.material)

@@ -9,12 +9,12 @@ import math
 from progfix.core.queue import EXTENDED_BELOW
 from progfix.core.source import Context, Entry
 from progfix.core.variant import Candidate, Place
-from progfix.localise.changed import just_written
 from progfix.propose.engines import Engines
 from progfix.propose.offers import is_new
+from progfix.propose.pricing import Pricing
 from progfix.propose.proposer import proposer_of
-from progfix_mutators import ranker
-from progfix_mutators.engine import Priced, edit_of, offer_of
+from progfix_mutators.engine import Priced, edit_of, features_of, offer_of
+from progfix_mutators.evidence import Features
 from progfix_mutators.registry import TIER_COSTS
 
 # A statement that no failing case ran can be at fault only by where it stands.
@@ -23,8 +23,6 @@ UNREACHED_COST = 0.6  # beyond that of the line before it
 # Few edits cost less. A project has so many lines of about one rank that writing theirs sooner takes seconds.
 LEAST_IN_PROJECT = 2.0
 CHEAPEST_MOVE = 3.0  # so such a line need not be generated sooner
-READING = ("natural replacement", "natural deletion", "natural insertion")
-SLACK = 1.5  # in a project, an edit may turn out so much cheaper once the ranker has seen it
 
 
 class SingleEdits:
@@ -35,14 +33,14 @@ class SingleEdits:
         self._unreached = {} if context.allowed else _unreached(context)
         least = LEAST_IN_PROJECT if self._in_project else 0.0
         self._pending = [
-            (cost + max(start, least), tier, *place)
-            for place, cost in context.line_costs.items()
+            (self._rough(place, max(start, least)), tier, *place)
+            for place in context.line_costs
             for tier, start in enumerate(TIER_COSTS)
         ]
         self._pending += [(cost + CHEAPEST_MOVE, 0, *place) for place, cost in self._unreached.items()]
         heapq.heapify(self._pending)
-        # The last item is the line's cost, until the ranker has seen the edit.
-        self._edits: list[tuple[float, int, str, Priced, float | None]] = []
+        # The last item is None until the ranker has seen the edit, if it is to.
+        self._edits: list[tuple[float, int, str, Priced, Features | None]] = []
         self._order = itertools.count()
 
     def peek(self) -> float:
@@ -55,35 +53,37 @@ class SingleEdits:
             if pending and (not edits or pending[0][0] < edits[0][0]):
                 self._generate(*heapq.heappop(pending)[1:])
                 continue
-            cost, order, file, priced, line_cost = heapq.heappop(edits)
-            if line_cost is not None:  # most never get so far
-                own = self._weighed(file, priced)
-                heapq.heappush(edits, (line_cost + own, order, file, (own, *priced[1:]), None))
+            cost, order, file, priced, features = heapq.heappop(edits)
+            if features is None:  # most never get so far
+                ranker = proposer_of(self._context.observation).ranker
+                offer = ranker.weighed(offer_of(file, priced), is_local=True)
+                price = self._context.once(Pricing).price(offer.features, offer.splices)
+                heapq.heappush(edits, (price.total, order, file, (price.own, *priced[1:]), price.features))
                 continue
             candidate = Candidate(file, edit_of(priced))
             if not self._in_project or is_new(self._context, candidate):
-                taken.append(Entry(cost, candidate))
+                taken.append(Entry(cost, candidate, (), features))
         return taken
 
-    def _weighed(self, file: str, priced: Priced) -> float:
-        """History is mostly parts that a change missed. For a plain slip, only how it reads counts."""
-        observation, offer = self._context.observation, offer_of(file, priced)
-        features = proposer_of(observation).ranker.weighed(offer, is_local=True).features
-        if observation.old_texts and (file, offer.splices[0].line) not in just_written(observation):
-            return max(ranker.cost(features), 0.0)
-        return max(priced[0] + ranker.cost({x: features[x] for x in READING if x in features}), 0.0)
+    def _rough(self, place: Place, own: float) -> float:
+        """The cost of an edit before the ranker has seen it, which it does only under pytest."""
+        if place in self._unreached:
+            return self._unreached[place] + own
+        if not self._in_project:
+            return self._context.line_costs[place] + own
+        return self._context.once(Pricing).at_line(features_of(own), *place)
 
     def _generate(self, tier: int, file: str, line: int) -> None:
         context, place = self._context, (file, line)
         if engine := context.once(Engines).at(file, line):
             reached, before = place not in self._unreached, engine.ruled_out
-            line_cost = (context.line_costs if reached else self._unreached)[place]
             for priced in engine.offers(line, tier, context.clock.check):
                 if reached or priced[2].name in MOVES:
-                    cost, unranked = line_cost + priced[0], None
-                    if self._in_project and priced[2].built_in:
-                        cost, unranked = cost - SLACK, line_cost
-                    heapq.heappush(self._edits, (cost, next(self._order), file, priced, unranked))
+                    is_final = not (self._in_project and reached and priced[2].built_in)
+                    cost = self._rough(place, priced[0])
+                    heapq.heappush(
+                        self._edits, (cost, next(self._order), file, priced, {} if is_final else None)
+                    )
             context.ruled_out += engine.ruled_out - before
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import heapq
 import itertools
 import math
-import os
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
@@ -13,7 +13,9 @@ from progfix.core.queue import EXTENDED_BELOW
 from progfix.core.source import Context, Entry
 from progfix.core.variant import Candidate
 from progfix.propose.joining import entry
+from progfix.propose.pricing import Price, Pricing
 from progfix.propose.queue import noting_faults
+from progfix_mutators.code.editing import difference
 from progfix_mutators.evidence import Offer
 from progfix_mutators.ranker import Ranker, cost
 
@@ -38,18 +40,20 @@ def ranked(ranker: Ranker, offers: Iterable[Offer]) -> list[Offer]:
 
 def in_order(offers: Iterable[Offer], source: str, by_rule: bool = True) -> Iterator[Offer]:
     """A rule names its likeliest offers first. That order is evidence, and within a change so is the rule."""
-    for index, offer in enumerate(each for each in offers if each.splices):
-        rule = {f"rule: {offer.rule}": 1.0} if by_rule and "->" not in offer.rule else {}
-        yield offer.having({source: 1.0, f"{source} order": math.log1p(index), **rule})
+    counts = Counter[str]()
+    for offer in (each for each in offers if each.splices):
+        rule = f"rule: {offer.rule}" if by_rule and "->" not in offer.rule else ""
+        features = {source: 1.0, f"{source} order": math.log1p(counts[rule])}
+        counts[rule] += 1
+        yield offer.having(features | {rule: 1.0} if rule else features)
 
 
 def is_new(context: Context, candidate: Candidate) -> bool:
     """False for an edit that changes nothing, or that some source has offered already."""
     edit, texts = candidate.edit, context.observation.variant.texts
     old, new = texts[candidate.file][edit.start : edit.end], edit.text
-    head = len(os.path.commonprefix([old, new]))
-    tail = len(os.path.commonprefix([old[head:][::-1], new[head:][::-1]]))
-    key = candidate.file, edit.start + head, edit.end - tail, new[head : len(new) - tail], candidate.others
+    start, end, text = difference(old, new)
+    key = candidate.file, edit.start + start, edit.start + end, text, candidate.others
     seen = context.once(_seen)
     if key in seen or (old == new and not candidate.others):
         return False
@@ -69,11 +73,9 @@ class Offers:
         self._heap: list[tuple[float, int, Entry | None, Iterator[Entry]]] = []
         self._order = itertools.count()
 
-    def add(
-        self, generate: Generate, start: float = 0.0, line_cost: Callable[[Offer], float] | float = 0.0
-    ) -> None:
-        """`generate` gives offers nearly in order of cost. It runs once the search costs `start`."""
-        heapq.heappush(self._heap, (start, next(self._order), None, self._entries(generate, line_cost)))
+    def add(self, generate: Generate, start: float = 0.0) -> None:
+        """`generate` runs once the search costs `start`. It gives a list, or offers nearly in order."""
+        heapq.heappush(self._heap, (start, next(self._order), None, self._entries(generate)))
 
     def peek(self) -> float:
         return self._heap[0][0] if self._heap else math.inf
@@ -91,28 +93,23 @@ class Offers:
                 )
         return taken
 
-    def _entries(self, generate: Generate, line_cost: Callable[[Offer], float] | float) -> Iterator[Entry]:
-        texts = self._context.observation.variant.texts
+    def _entries(self, generate: Generate) -> Iterator[Entry]:
+        texts, pricing = self._context.observation.variant.texts, self._context.once(Pricing)
         with noting_faults(self._context, self._family):
-            for offer in generate():
-                own, family = max(cost(offer.features), 0.0), offer.family or self._family
+            offers = generate()
+            priced: Iterable[tuple[Price, Offer]] = (
+                (pricing.price(x.features, x.splices), x) for x in offers
+            )
+            if isinstance(offers, list):
+                priced = sorted(priced, key=lambda each: each[0].total)
+            for price, offer in priced:
                 is_tied = len(offer.splices) > 1 and TOGETHER not in offer.features
-                if made := entry(texts, offer.splices, own, offer.why, family, is_tied):
+                family = offer.family or self._family
+                if made := entry(texts, offer.splices, price.own, offer.why, family, is_tied):
                     candidate = made.candidate
                     if not made.steps and "->" in offer.rule:
                         edit = replace(
                             candidate.edit, rule=offer.rule, slot=offer.slot, filling=offer.filling
                         )
                         candidate = replace(candidate, edit=edit)
-                    extra = line_cost(offer) if callable(line_cost) else line_cost
-                    yield Entry(own + extra, candidate, made.steps)
-
-
-def share_of_line(context: Context, share: float, dearest: float) -> Callable[[Offer], float]:
-    """For offers whose evidence says where they belong, so that the ranking counts for less."""
-
-    def line_cost(offer: Offer) -> float:
-        costs = (context.line_costs.get((each.file, each.line), dearest) for each in offer.splices)
-        return share * min(dearest, *costs)
-
-    return line_cost
+                    yield Entry(price.total, candidate, made.steps, price.features)

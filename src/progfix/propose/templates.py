@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 
 from progfix.core.source import Context, Stream
 from progfix.core.variant import Place
-from progfix.localise.changed import just_written
 from progfix.propose.offers import Offers
 from progfix.propose.proposer import Proposer, proposer_of
 from progfix_mutators.code.editing import Editor
@@ -16,8 +15,7 @@ from progfix_mutators.evidence import Offer
 from progfix_mutators.templates import library
 from progfix_mutators.templates.engine import editable
 
-SLIP_SHARE = 0.5  # with no change to go by, a fault may as well be a slip as an old one
-FLOOR = 3.5  # few offers are cheaper
+FLOOR = 3.5  # a statement is read once the search is so far past its line, since reading takes time
 # Reading one statement takes as long as a hundred runs of a case file's small function, and the search opens
 # hundreds of partial mends.
 QUICK_DELAY, STEP_DELAY = 3.0, 3.0
@@ -34,14 +32,12 @@ def by_line(context: Context, offers: AtStatement, family: str) -> Stream | None
     def at(place: Place) -> Iterator[Offer]:
         proposer = proposer_of(observation)
         if (ed := proposer.project.editor(place[0])) and (statement := ed.by_line.get(place[1])):
-            share = float(place in just_written(observation)) if observation.old_texts else SLIP_SHARE
-            fresh = {"is no slip of the hand": share}
-            yield from (each.having(fresh) for each in offers(proposer, ed, statement))
+            yield from offers(proposer, ed, statement)
 
     stream = Offers(context, family)
     start = FLOOR + (0.0 if observation.of_tests else QUICK_DELAY + STEP_DELAY * steps)
     for place, cost in context.line_costs.items():
-        stream.add(functools.partial(at, place), cost + start, cost)
+        stream.add(functools.partial(at, place), cost + start)
     return stream
 
 

@@ -15,6 +15,7 @@ from progfix.program.mending import (
     blocks,
     conflicts,
     dialects,
+    duplicates,
     keywords,
     oddities,
     pasted,
@@ -148,7 +149,8 @@ class _Search:
         self, text: str, outline: list[Statement], unsound: Statement | None, fault: Fault | None
     ) -> Iterator[tuple[float, tuple[Mend, ...]]]:
         if fault:
-            yield from ((mend.cost, (mend,)) for mend in blocks.mends(text, outline, fault))
+            found = [*duplicates.mends(text, fault)] or blocks.mends(text, outline, fault)
+            yield from ((mend.cost, (mend,)) for mend in found)
         elif unsound:
             line = line_at(text, unsound.start)
             yield from ((mend.cost, (mend,)) for rule in WIDE_RULES for mend in rule(line))

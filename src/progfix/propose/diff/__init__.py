@@ -10,8 +10,8 @@ from progfix.core.signal import Clue, Evidence
 from progfix.core.source import Context, Stream
 from progfix.core.variant import Place
 from progfix.localise.changed import just_written
-from progfix.propose.diff import companions, examples, signatures, undo
-from progfix.propose.offers import Offers, in_order, ranked, share_of_line
+from progfix.propose.diff import companions, examples, extractions, moves, signatures, undo
+from progfix.propose.offers import Offers, in_order, ranked
 from progfix.propose.proposer import Proposer, proposer_of
 from progfix_mutators.evidence import Offer
 from progfix_mutators.ranker import cost
@@ -19,7 +19,6 @@ from progfix_mutators.ranker import cost
 FAMILY = "diff"
 MOST_STEPS = 2  # a variant with more edits than this is mostly the search's change, not the user's
 MOST_OFFERS = 200
-LINE_SHARE, DEAREST_LINE = 0.25, 6.0
 CHECKER_START = 6.0  # the type checker takes as long as several candidates, and an error mostly says the same
 # Log odds for a line with an offer of no cost, and what each unit of cost takes off.
 MISSED_WEIGHT, WEIGHT_PER_COST = 9.0, 1.8
@@ -30,7 +29,7 @@ def finish(context: Context) -> Stream | None:
     if not observation.old_texts or len(observation.variant.steps) > MOST_STEPS:
         return None
     stream = Offers(context, FAMILY)
-    stream.add(lambda: _finishing(observation), 0.0, share_of_line(context, LINE_SHARE, DEAREST_LINE))
+    stream.add(lambda: _finishing(observation))
     if context.unpatched:
         stream.add(functools.partial(_diagnosed, context), CHECKER_START)
         undo.add_to(stream, context)
@@ -38,7 +37,8 @@ def finish(context: Context) -> Stream | None:
 
 
 def finishing(proposer: Proposer) -> list[Offer]:
-    rules = (*signatures.stale_calls(proposer), *companions.companions(proposer))
+    readers = (signatures.stale_calls, companions.companions, extractions.extractions, moves.moves)
+    rules = (offer for read in readers for offer in read(proposer))
     found = [*(each for offer in rules for each in in_order([offer], FAMILY)), *examples.repeated(proposer)]
     return ranked(proposer.ranker, found)[:MOST_OFFERS]
 

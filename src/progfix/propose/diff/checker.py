@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import itertools
 import json
 import os
@@ -16,9 +17,9 @@ from typing import NamedTuple
 from ty import find_ty_bin
 
 from progfix.propose.error.answers import answers
-from progfix.propose.error.symptom import DIAGNOSED, Symptom
 from progfix.propose.offers import ranked
 from progfix.propose.proposer import Proposer
+from progfix.propose.symptom import DIAGNOSED, Symptom
 from progfix.worker.errors.records import Fault, Frame
 from progfix_mutators.code import trees
 from progfix_mutators.evidence import Offer
@@ -27,9 +28,14 @@ from progfix_mutators.templates.engine import editable
 
 FILES_CHECKED, MOST_DIAGNOSTICS, MOST_EDITS = 12, 6, 20
 LONGEST_WAIT = 10.0  # seconds; it mostly takes a tenth of one
+SETTINGS = """
+analysis.respect-type-ignore-comments = false
+rules.possibly-unresolved-reference = "warn"
+"""
 # The exception that each of its rules foretells. Its other rules are about annotations alone.
 ERRORS = {
     "unresolved-reference": "NameError",
+    "possibly-unresolved-reference": "UnboundLocalError",
     "missing-module-member": "ImportError",
     "missing-attribute": "AttributeError",
     **dict.fromkeys(
@@ -63,7 +69,7 @@ def check(texts: Mapping[str, str], files: Collection[str], seconds: float) -> l
             (folder / file).write_text(text, encoding="utf-8", errors="replace", newline="")
         if not (checked := [file for file in files if file in inside]):
             return []
-        (folder / "ty.toml").write_text("[analysis]\nrespect-type-ignore-comments = false\n")
+        (folder / "ty.toml").write_text(SETTINGS)
         options = (
             "check --config-file ty.toml --output-format gitlab --exit-zero --python-version 3.13 --".split()
         )
@@ -103,7 +109,8 @@ def _symptoms(proposer: Proposer, seconds: float) -> Iterator[Symptom]:
             )
             frame = Frame(file, line, (line, start, last, end), "", {}, {})
             missing = "".join(re.findall(r"`(\w+)`", message)[-1:]) if ERRORS[rule] != "TypeError" else None
-            symptom = Symptom(Fault(DIAGNOSED, (ERRORS[rule],), message, (frame,), missing=missing), proposer)
+            kinds = tuple(each.__name__ for each in getattr(builtins, ERRORS[rule]).mro())
+            symptom = Symptom(Fault(DIAGNOSED, kinds, message, (frame,), missing=missing), proposer)
             if symptom.locations and proposer.reached(ed, symptom.at.statement):
                 yield symptom
 

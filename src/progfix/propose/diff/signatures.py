@@ -20,7 +20,8 @@ def stale_calls(proposer: Proposer) -> Iterator[Offer]:
     for ed, _, revision in proposer.change.files:
         for new in (each for each in revision.edited if isinstance(each, trees.Function)):
             old, rearranged = revision.was[new], []
-            for call in calls.callers(proposer.project, ed, new):
+            callers = calls.callers(proposer.project, ed, new)
+            for call in callers:
                 before = calls.signature(old, call.is_bound)
                 is_edited = any(
                     each in proposer.change.fresh for each in (call.node, *trees.items(call.node))
@@ -28,20 +29,23 @@ def stale_calls(proposer: Proposer) -> Iterator[Offer]:
                 if before.fits(call.node) and not is_edited and not calls.unpacks(call.node):
                     rearranged += _rearranged(call, before)
                 if proposer.reached(call.ed, call.node):
-                    yield from _gained(proposer, call, before)
+                    yield from _gained(proposer, call, before, callers)
             if rearranged:
                 why = f"your change alters the parameters of `{new.name}`; update this call"
                 yield in_each_place("rearrange the arguments", why, [[each] for each in rearranged], {})
 
 
-def _gained(proposer: Proposer, call: Call, before: Signature) -> Iterator[Offer]:
+def _gained(proposer: Proposer, call: Call, before: Signature, callers: list[Call]) -> Iterator[Offer]:
     ed, node, taken = call.ed, call.node, call.signature
     for name in taken.unfilled(node) if len(taken.names) > len(before.names) else ():
         if name not in before.names:
             why = f"your change gives `{trees.callee(node)}` the parameter `{name}`; pass it"
+            passed = [x for each in callers if (x := each.signature.bind(each.node).get(name))]
+            named = {isinstance(each, ast.keyword) for each in passed}
             for value in itertools.islice(values_for(proposer.engine(ed), node, name), MOST_VALUES):
                 for rule, splices in _ways(call, name, value.code):
-                    yield Offer(rule, why, splices, (), value.features)
+                    is_usual = splices[0].text.lstrip(", \t\r\n").startswith(f"{name}=") in named
+                    yield Offer(rule, why, splices, (), {**value.features, "is passed so": float(is_usual)})
 
 
 def _ways(call: Call, name: str, code: str) -> Iterator[tuple[str, list[Splice]]]:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from progfix.core.source import Context
 from progfix.propose.change import Change
-from progfix.propose.offers import Offers, share_of_line
+from progfix.propose.offers import Offers
 from progfix.propose.proposer import proposer_of
 from progfix_mutators.code.editing import Splice
 from progfix_mutators.code.names import is_placed
@@ -28,9 +28,7 @@ def add_to(stream: Offers, context: Context) -> None:
         found = undoings(proposer_of(context.observation).change)
         return [each for each in found if (each.features is VALUE) == is_value][:MOST_UNDOINGS]
 
-    stream.add(
-        functools.partial(offers, True), cost(VALUE), share_of_line(context, 1.0, cost(PART) - cost(VALUE))
-    )
+    stream.add(functools.partial(offers, True), cost(VALUE))
     stream.add(functools.partial(offers, False), cost(PART))
 
 

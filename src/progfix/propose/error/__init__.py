@@ -11,9 +11,9 @@ from progfix.core.signal import Clue, Evidence
 from progfix.core.source import Context, Stream
 from progfix.propose.error import coroutines, names
 from progfix.propose.error.answers import FAMILY, answers
-from progfix.propose.error.symptom import Symptom
 from progfix.propose.offers import Offers, in_order, ranked
 from progfix.propose.proposer import proposer_of
+from progfix.propose.symptom import Symptom
 from progfix.worker.errors.records import CAUGHT, RAISED, WARNED, Fault
 from progfix_mutators.evidence import Offer
 

@@ -9,7 +9,7 @@ import ast
 import builtins
 from collections.abc import Iterator
 
-from progfix.propose.error.symptom import Location, Symptom
+from progfix.propose.symptom import Location, Symptom
 from progfix_mutators.code import spelling, trees
 from progfix_mutators.code.names import scope_at
 from progfix_mutators.code.precedence import operand, put

@@ -17,8 +17,8 @@ from progfix.propose.error import (
     texts,
     values,
 )
-from progfix.propose.error.symptom import Symptom
 from progfix.propose.offers import in_order
+from progfix.propose.symptom import Symptom
 from progfix.worker.errors.records import WARNED
 from progfix_mutators.evidence import Offer
 

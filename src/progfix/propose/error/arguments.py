@@ -9,8 +9,8 @@ from collections.abc import Iterator
 
 from progfix.propose.error import parameters
 from progfix.propose.error.renames import renames, stand_ins
-from progfix.propose.error.symptom import Symptom, signature_of
 from progfix.propose.error.twins import same_calls
+from progfix.propose.symptom import Symptom, signature_of
 from progfix_mutators.code import calls, names, spelling, trees
 from progfix_mutators.code.calls import Call, Signature
 from progfix_mutators.code.project import Mention

@@ -7,7 +7,7 @@ import itertools
 import re
 from collections.abc import Iterator
 
-from progfix.propose.error.symptom import Symptom
+from progfix.propose.symptom import Symptom
 from progfix_mutators.code import calls, names, references, spelling, trees
 from progfix_mutators.code.editing import Editor
 from progfix_mutators.code.imports import resolved

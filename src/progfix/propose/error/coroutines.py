@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from progfix.propose.error.origins import operands, origins
-from progfix.propose.error.symptom import Symptom
+from progfix.propose.origins import operands, origins
 from progfix.propose.proposer import Proposer
+from progfix.propose.symptom import Symptom
 from progfix_mutators.code import names, trees
 from progfix_mutators.code.editing import Editor, Splice
 from progfix_mutators.code.precedence import put

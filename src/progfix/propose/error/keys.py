@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from progfix.propose.error.origins import origins
-from progfix.propose.error.symptom import Location, Symptom
+from progfix.propose.origins import origins
+from progfix.propose.symptom import Location, Symptom
 from progfix_mutators.code import spelling, trees
 from progfix_mutators.code.editing import Editor
 from progfix_mutators.code.precedence import argument, operand

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Sequence
 
-from progfix.propose.error.symptom import Symptom
+from progfix.propose.symptom import Symptom
 from progfix_mutators.code import names, trees
 from progfix_mutators.code.editing import Editor, Splice
 from progfix_mutators.code.precedence import put

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from progfix.propose.error import classes
 from progfix.propose.error.leftovers import left_over
 from progfix.propose.error.renames import renames, stand_ins
-from progfix.propose.error.symptom import Symptom, signature_of
+from progfix.propose.symptom import Symptom, signature_of
 from progfix.worker.errors.records import CLASS, INSTANCE, MODULE, Member, Value
 from progfix_mutators.code import calls, names, references, spelling, trees
 from progfix_mutators.code.editing import Editor, Splice
@@ -53,7 +53,8 @@ def missing_attribute(symptom: Symptom) -> Iterator[Offer]:
         yield from _moved(symptom, owner, same) if owner.role == MODULE else ()
         yield from _other_owner(symptom, owner, same)
         yield from _other_member(owner, same)
-        yield from _as_function(symptom, same) if owner.role == INSTANCE else ()
+        if owner.role == INSTANCE and (names.call_of(at.ed, node) or not trees.is_own(node)):
+            yield from _as_function(symptom, same)
     lineage = [(ed, home) for ed, home in homes if isinstance(home, ast.ClassDef)]
     yield from classes.never_set(symptom, lineage, node.attr)
 

@@ -10,9 +10,9 @@ from typing import Any
 
 from progfix.propose.error.advice import ADVISES, Phrase, phrases
 from progfix.propose.error.modules import import_renamed
-from progfix.propose.error.origins import origins
-from progfix.propose.error.symptom import DIAGNOSED, Symptom
 from progfix.propose.error.twins import same_calls
+from progfix.propose.origins import origins
+from progfix.propose.symptom import DIAGNOSED, Symptom
 from progfix_mutators.code import spelling
 from progfix_mutators.code.editing import Editor, Splice
 from progfix_mutators.code.imports import imports, refer, resolved, swapped_import

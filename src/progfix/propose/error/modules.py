@@ -8,8 +8,8 @@ import sys
 from collections.abc import Iterator
 
 from progfix.propose.error.renames import renames, stand_ins
-from progfix.propose.error.symptom import Location, Symptom
-from progfix_mutators.code import spelling
+from progfix.propose.symptom import Location, Symptom
+from progfix_mutators.code import calls, spelling
 from progfix_mutators.code.editing import Editor, Splice
 from progfix_mutators.code.imports import (
     Import,
@@ -44,11 +44,15 @@ def providers(symptom: Symptom, ed: Editor, name: str) -> list[Import]:
     modules = [module_name(file, files, ed) for file in files if file != ed.file]
     found += [_as(module, name) for module in modules if module.rpartition(".")[2] == name]
     found += [Import(name)] if name in fault.modules or name in sys.stdlib_module_names else []
-    found += [Import(module, name) for module in fault.homes]
+    used = [each.module for each in imports(ed)]
+    found += [Import(module, name) for module in used if calls.is_standard(module, name)]
+    found += [Import(module, name) for module in fault.homes if name == fault.missing]
     # An alias is written only to shorten a module's name, as `np` does.
     found += [_as(module, name) for module in fault.modules if shortens(name, module.rpartition(".")[2])]
     own = module_name(ed.file, files, ed)
-    return [each for each in dict.fromkeys(found) if each.module != own]
+    return sorted(
+        (each for each in dict.fromkeys(found) if each.module != own), key=lambda x: x.module not in used
+    )
 
 
 def _defines(ed: Editor, name: str) -> bool:
@@ -71,13 +75,23 @@ def failed_import(symptom: Symptom) -> Iterator[Offer]:
         if symptom.is_a("ModuleNotFoundError") or symptom.says("relative import"):
             whole = [each for each in held if each.name or each.module == name]
             yield from _other_module(symptom, at, whole) if at.ed.file and whole else ()
-        elif broken := next((each for each in held if each.name == name), None):
+        elif (broken := next((each for each in held if each.name == name), None)) and _is_needed(
+            symptom, broken
+        ):
             yield from _other_name(symptom, broken, at.statement.names[held.index(broken)])
         for each in held if at.ed.file else ():
             if name in (each.name, each.module) and each.local not in module_scope(at.ed.text).read_within:
                 listed = (at.ed.take_out(x) for x in spelt(at.ed, each.local) if is_listed(at.ed, x))
                 splices = [drop_import(at.ed, each), *filter(None, listed)]
                 yield Offer("drop an import", f"drop `{each}`, which fails and is not used", splices)
+
+
+def _is_needed(symptom: Symptom, held: Import) -> bool:
+    """False for what the change has deleted, where the file no longer uses it."""
+    ed = symptom.at.ed
+    is_gone = held.name in symptom.change.words["gone"] and held.name not in dict(symptom.change.renamed)
+    is_unused = held.local not in module_scope(ed.text).read_within and not ed.file.endswith("__init__.py")
+    return not (ed.file and is_gone and is_unused)
 
 
 def _other_name(symptom: Symptom, broken: Import, node: ast.alias) -> Iterator[Offer]:

@@ -4,17 +4,26 @@ from __future__ import annotations
 
 import ast
 import builtins
+import functools
 from collections.abc import Iterator
 
 from progfix.propose.error import parameters
 from progfix.propose.error.leftovers import left_over
 from progfix.propose.error.modules import providers
 from progfix.propose.error.renames import renames, stand_ins
-from progfix.propose.error.symptom import Symptom
+from progfix.propose.symptom import Symptom
 from progfix.worker.errors.records import CLASS, FUNCTION, MODULE
 from progfix_mutators.code import calls, names, references, trees
-from progfix_mutators.code.editing import Editor
-from progfix_mutators.code.imports import Import, add_import, imported_by, imports, refer
+from progfix_mutators.code.editing import Editor, Splice, applied, difference, editor
+from progfix_mutators.code.imports import (
+    Import,
+    add_import,
+    drop_import,
+    imported_by,
+    imports,
+    orphaned_imports,
+    refer,
+)
 from progfix_mutators.code.project import Mention
 from progfix_mutators.code.writing import at_start, literal
 from progfix_mutators.evidence import GUESS, Offer
@@ -54,9 +63,9 @@ def imported(symptom: Symptom, name: str) -> Iterator[Offer]:
         if wanted.name and not wanted.alias and spelt != name and not needed:  # the file has the module
             splices = [ed.replace(each, spelt) for each in names.uses(ed, name, None)]
             yield Offer("qualify a name", f"write `{spelt}`, since `{name}` alone is not defined", splices)
-            if wanted not in dropped:
+            if wanted not in dropped and name not in symptom.change.words["new"]:
                 continue
-        splices = add_import(ed, wanted, project.texts)
+        splices = _with_its_kin(symptom, wanted)
         for held, statement in imports(ed).items():  # it may be imported only for type checkers
             guard = ed.parents[statement]
             if held.local == name and isinstance(guard, ast.If) and len(statement.names) == 1:
@@ -64,7 +73,35 @@ def imported(symptom: Symptom, name: str) -> Iterator[Offer]:
         others = (each for each in project.editors(name) if each is not ed and _lacks(each, name))
         elsewhere = [splice for each in others for splice in add_import(each, wanted, project.texts)]
         why = f"add `{wanted}`, since `{name}` is not defined"
-        yield Offer("import", why, splices, elsewhere, GUESS if wanted in dropped else {})
+        is_used = any(each.module == wanted.module for each in imports(ed))
+        features = {"guess": float(wanted in dropped), "from a module in use": float(is_used)}
+        yield Offer("import", why, splices, elsewhere, features)
+
+
+def _with_its_kin(symptom: Symptom, wanted: Import) -> list[Splice]:
+    """With all that the change needs of that module, and less the imports beside it that it orphaned."""
+    ed, files = symptom.at.ed, symptom.project.texts
+    first = add_import(ed, wanted, files)
+    olds = [each.old for each in symptom.change.files if each.new is ed]
+    if not (first and olds):
+        return first
+    near = (x for x in orphaned_imports(olds[0], ed) if abs(imports(ed)[x].lineno - first[0].line) <= 1)
+    lacking = sorted(names.inside(ed, ed.tree).unbound & symptom.change.words["changed"] - names.GIVEN)
+    kin = [
+        each for name in lacking for each in providers(symptom, ed, name)[:1] if each.module == wanted.module
+    ]
+    steps = [functools.partial(add_import, wanted=x, files=files) for x in kin if x != wanted]
+    steps += [functools.partial(_dropped, x) for x in near]
+    if not steps:
+        return first
+    text = applied(ed.text, first)
+    for step in steps:
+        text = applied(text, step(editor(ed.file, text)))
+    return [Splice(ed.file, *difference(ed.text, text), first[0].line)]
+
+
+def _dropped(unwanted: Import, ed: Editor) -> list[Splice]:
+    return [drop_import(ed, unwanted)]
 
 
 def _lacks(ed: Editor, name: str) -> bool:
@@ -181,7 +218,7 @@ def _unassigned(symptom: Symptom, node: ast.Name) -> Iterator[Offer]:
 def _assigned(symptom: Symptom, node: ast.Name) -> Iterator[Offer]:
     """Give a variable a first value, where that reaches every use."""
     ed, name, function = symptom.at.ed, node.id, symptom.at.function
-    if names.call_of(ed, node) or names.is_annotation(ed, node):
+    if names.call_of(ed, node) or names.is_annotation(ed, node) or name == "_":
         return
     uses = [each for each in names.spelt(ed, name, function) if isinstance(each, ast.Name)] or [node]
     reads = [each for each in uses if isinstance(each.ctx, ast.Load)]

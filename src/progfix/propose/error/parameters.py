@@ -5,12 +5,14 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from progfix.propose.error.symptom import Symptom
+from progfix.propose.symptom import Symptom
 from progfix_mutators.code import calls, names, trees
 from progfix_mutators.code.editing import Editor, Splice
 from progfix_mutators.evidence import Offer
+from progfix_mutators.ranker import WORD
 
 MOST_FORMS = 5
+FLAGS = (("bool", "False"), ("bool", "True"))
 Form = tuple[str, str]  # an annotation and a default; either may be empty
 
 
@@ -20,7 +22,9 @@ def declared(
     """`index` is the position at which callers pass it, if they do."""
     taken, annotated = calls.signature(function), _is_annotated(function)
     forms = list(dict.fromkeys(_forms(symptom, ed, function, name)))
-    kind = next((annotation for annotation, _ in forms if annotation), "")
+    kind = next(
+        (annotation for annotation, default in forms if annotation and (annotation, default) not in FLAGS), ""
+    )
     optional = [(annotation or kind, default) for annotation, default in forms if default]
     before = taken.positional if index is None else taken.positional[:index]
     may_be_required = index is not None and all(each in taken.required for each in before)
@@ -35,10 +39,18 @@ def declared(
     }
     for use in [[]] if is_read else [*_uses(symptom, ed, function, name), []]:
         for annotation, default in chosen:
+            annotation = _or_none(ed, annotation) if default == "None" else annotation
             code = f"{name}: {annotation}" if annotation and annotated else name
             code += f"{' = ' if ':' in code else '='}{default}" if default else ""
             why = f"let `{function.name}` take `{name}`"
             yield Offer("declare a parameter", why, [ed.add(function, code, index), *use], (), features)
+
+
+def _or_none(ed: Editor, annotation: str) -> str:
+    if not annotation or {"None", "Optional", "Any"} & set(WORD.findall(annotation)):
+        return annotation
+    usual = ed.named.get("Optional", [])[-1:]
+    return next((f"{trees.spelling(each)}[{annotation}]" for each in usual), f"{annotation} | None")
 
 
 def _is_annotated(function: trees.Function) -> bool:
@@ -67,9 +79,8 @@ def _forms(symptom: Symptom, ed: Editor, function: trees.Function, name: str) ->
             if each.new in uses and each.old and names.fits(ed, function, each.old):
                 value = getattr(each.old, "value", None) if isinstance(each.old, ast.Constant) else None
                 yield "" if value is None else type(value).__name__, old.source(each.old)
-    flags = [("bool", "False"), ("bool", "True")]
     is_flag = uses and all(names.is_tested(ed, each) for each in uses[:1])
-    yield from [*flags, ("", "None")] if is_flag else [("", "None"), *flags]
+    yield from [*FLAGS, ("", "None")] if is_flag else [("", "None"), *FLAGS]
 
 
 def _uses(symptom: Symptom, ed: Editor, function: trees.Function, name: str) -> Iterator[list[Splice]]:

@@ -6,7 +6,7 @@ import ast
 import math
 from collections.abc import Iterable, Iterator
 
-from progfix.propose.error.symptom import Symptom
+from progfix.propose.symptom import Symptom
 from progfix_mutators.code import names, spelling, trees
 from progfix_mutators.code.editing import Editor
 from progfix_mutators.code.project import Mention
@@ -28,6 +28,7 @@ def stand_ins(symptom: Symptom, missing: str, present: Iterable[str]) -> Iterato
             "likeness": spelling.likeness(missing, name),
             "the change renames it so": float((missing, name) in change.renamed),
             "the change renames it back": float((name, missing) in change.renamed),
+            "the missing name is new": float(missing in change.words["new"]),
         }  # fmt: skip
 
 

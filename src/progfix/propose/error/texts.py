@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 
-from progfix.propose.error.origins import origins
-from progfix.propose.error.symptom import Symptom
+from progfix.propose.origins import origins
+from progfix.propose.symptom import Symptom
 from progfix_mutators.code.writing import literal
 from progfix_mutators.evidence import Offer
 

@@ -6,7 +6,7 @@ import ast
 import sys
 from collections.abc import Iterable
 
-from progfix.propose.error.symptom import Symptom
+from progfix.propose.symptom import Symptom
 from progfix_mutators.code import trees
 from progfix_mutators.code.editing import Editor
 from progfix_mutators.code.imports import imports

@@ -6,15 +6,13 @@ import functools
 
 from progfix.core.source import Context, Stream
 from progfix.program.expectation import Expectation, expectations
-from progfix.propose.offers import Offers, in_order, ranked, share_of_line
+from progfix.propose.offers import Offers, in_order, ranked
 from progfix.propose.proposer import proposer_of
 from progfix.propose.test import raising, texts
 from progfix_mutators.evidence import Offer
 
 FAMILY = "test"
 START, CASE_FILE_START = 1.0, 4.0  # a case says less than a test, and an easy repair is over by then
-# The test says much of where its mend belongs, so the ranking counts for less than it does elsewhere.
-LINE_SHARE, DEAREST_LINE = 0.5, 6.0
 
 
 def asked_for(context: Context) -> Stream | None:
@@ -22,11 +20,7 @@ def asked_for(context: Context) -> Stream | None:
     if observation.of_tests or context.unpatched:
         start = START if observation.of_tests else CASE_FILE_START
         for test in expectations(observation):
-            stream.add(
-                functools.partial(_offers, context, test),
-                start,
-                share_of_line(context, LINE_SHARE, DEAREST_LINE),
-            )
+            stream.add(functools.partial(_offers, context, test), start)
     return stream
 
 

@@ -11,7 +11,7 @@ from progfix.core.observation import Observation
 from progfix.core.signal import Clue, Evidence
 from progfix.core.source import Context, Stream
 from progfix.localise.changed import just_written
-from progfix.propose.offers import Offers, ranked, share_of_line
+from progfix.propose.offers import Offers, ranked
 from progfix.propose.proposer import proposer_of
 from progfix.propose.traps import linter, sharing, texts
 from progfix.propose.traps.library import Library
@@ -27,7 +27,6 @@ LATE_START = 6.0  # single edits go first in a case file, where they take micros
 FINDING_WEIGHT = 1.5  # log odds for a line of which ruff warns
 LINES_READ, MOST_FILLINGS = 150, 400  # of the ranking; of all templates together
 CLEAR = 3.0  # a cheaper trap is rare in sound code, and so is evidence in itself
-LINE_SHARE, UNRANKED_COST = 0.3, 5.0
 TRAPS = (*sharing.TRAPS, *texts.TRAPS)
 
 
@@ -35,21 +34,9 @@ def traps(context: Context) -> Stream | None:
     observation = context.observation
     if len(observation.variant.steps) > observation.of_tests:
         return None
-    clear, unclear = (
-        share_of_line(context, LINE_SHARE, UNRANKED_COST),
-        share_of_line(context, 1.0, 2 * UNRANKED_COST),
-    )
-
-    def line_cost(offer: Offer) -> float:
-        return clear(offer) if offer.family == FOUND else unclear(offer)
-
     is_first = observation.of_tests and not just_written(observation)
     stream = Offers(context, FOUND)
-    stream.add(
-        lambda: sorted(_offers(context), key=lambda x: cost(x.features) + line_cost(x)),
-        0.0 if is_first else LATE_START,
-        line_cost,
-    )
+    stream.add(lambda: list(_offers(context)), 0.0 if is_first else LATE_START)
     return stream
 
 
@@ -82,7 +69,10 @@ def _offers(context: Context) -> Iterator[Offer]:
             found += (each.having({"trap": 1.0}) for trap in TRAPS for each in trap(ed, node))
             yield from choices.guesses(ed, node)
     for offer in ranked(proposer.ranker, found):
-        yield offer._replace(family=FOUND if cost(offer.features) < CLEAR else GUESSED)
+        is_clear = cost(offer.features) < CLEAR
+        yield offer._replace(family=FOUND if is_clear else GUESSED).having(
+            {} if is_clear else {"unclear trap": 1.0}
+        )
 
 
 def findings(observation: Observation) -> Evidence:

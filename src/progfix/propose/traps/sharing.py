@@ -91,7 +91,7 @@ def anonymous_wrapper(ed: Editor, node: ast.AST) -> Iterator[Offer]:
     maker = ed.parents[node]
     if isinstance(node, trees.Function) and isinstance(maker, trees.Function) and not node.decorator_list:
         for wrapped in (each.arg for each in maker.args.args[:1] if each.arg in names.inside(ed, node).read):
-            wraps, needed = resolved(ed, "functools.wraps", ())
+            wraps, needed = resolved(ed, "functools.wraps", {})
             why = f"keep the name, docstring and signature of `{wrapped}`, which `{node.name}` hid"
             yield Offer("wrap", why, [decorated(ed, node, f"{wraps}({wrapped})"), *needed])
 

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from progfix.propose.error.symptom import Location, Symptom
+from progfix.propose.symptom import Location, Symptom
 from progfix.worker.errors import places
 from progfix.worker.errors.records import INSTANCE
 from progfix_mutators.code.editing import Editor

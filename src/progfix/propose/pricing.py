@@ -1,0 +1,78 @@
+"""What an offer costs in one run: by its own features, and by where it stands."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from progfix.core.source import Context
+from progfix.localise.changed import just_written
+from progfix.propose.origins import operands, origins
+from progfix.propose.proposer import proposer_of
+from progfix.propose.symptom import Symptom
+from progfix.worker.errors.records import RAISED
+from progfix_mutators import ranker
+from progfix_mutators.code.editing import Splice
+from progfix_mutators.evidence import Features
+
+UNRANKED = 7.0  # the cost of a line that no failing case ran
+DEAREST = 100.0
+
+
+class Price(NamedTuple):
+    own: float
+    line: float
+    features: Features
+
+    @property
+    def total(self) -> float:
+        return self.own + self.line
+
+
+class Pricing:
+    """Sources share one, through `context.once(Pricing)`."""
+
+    def __init__(self, context: Context) -> None:
+        self._observation, self._line_costs = context.observation, context.line_costs
+
+    def price(self, features: Features, splices: Sequence[Splice]) -> Price:
+        observation, source = self._observation, ranker.source_of(features)
+        places = {(each.file, each.line) for each in splices}
+        line = min(self._line_costs.get(each, UNRANKED) for each in places)
+        setting = ranker.WITHIN if places <= just_written(observation) else ranker.OUTSIDE
+        found = {
+            **features,
+            f"line of {source}": line,
+            f"{source} {setting if observation.old_texts else ranker.UNCHANGED}": 1.0,
+        }
+        if observation.of_tests and (splices[0].end or splices[0].text):
+            found |= {name: 1.0 for name, span in self._trail if any(_meets(x, span) for x in splices)}
+        share = ranker.WEIGHTS.get(f"line of {source}", 0.0) * line
+        total = ranker.cost_in_run(found) if observation.of_tests else ranker.cost(found)
+        # From log odds to the log of a chance, which is never below 0.
+        return Price(math.log1p(math.exp(min(total - share, DEAREST))), share, found)
+
+    def at_line(self, features: Features, file: str, line: int) -> float:
+        """For an edit that has not been made yet."""
+        return self.price(features, [Splice(file, 0, 0, "", line)]).total
+
+    @functools.cached_property
+    def _trail(self) -> list[tuple[str, Splice]]:
+        """The expression that raised the first error, and those that made its operands."""
+        faults = (x for each in self._observation.failing for x in each.errors if x.how == RAISED)
+        found = []
+        for fault in [each for each in faults if "AssertionError" not in each.kinds][:1]:
+            symptom = Symptom(fault, proposer_of(self._observation))
+            if symptom.locations and (at := symptom.at).ed.file:
+                made = (x for each in operands(symptom) for x in origins(symptom, at, each.node) if x.depth)
+                found += [("makes an operand", ed.replace(node, "")) for ed, node, _ in made]
+                found += [("is what failed", at.ed.replace(at.focus, ""))] * (at.focus is not at.statement)
+        return found
+
+
+def _meets(edit: Splice, span: Splice) -> bool:
+    return (
+        (edit.file, edit.line) == (span.file, span.line) and edit.start <= span.end and span.start <= edit.end
+    )
