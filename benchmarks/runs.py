@@ -53,6 +53,7 @@ def gathered(saved, folder):
     entries = [each for each in entries if each.features and ranker.crossed(each.features)]
     rank, _ = projects.fix_rank(bug, observation, entries)
     gc.collect()
+    gc.freeze()  # what is left is in caches, which are slow to search again
     return rank and Run(folder.parent.name, folder.name, [dict(each.features) for each in entries], rank - 1)
 
 

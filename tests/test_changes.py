@@ -67,6 +67,51 @@ CHANGES = {
         > from shop.new import slug
           print(slug)
     """,
+    "a new variable for old code": """
+          def label(row):
+        +     title = row.name.strip().title()
+              size = len(row.items)
+        <     return f"{row.name} ({size})"
+        >     return f"{title} ({size})"
+    """,
+    "a branch that was cut and not pasted": """
+          def sort(item, good, bad, rest):
+        -     if item.error:
+        -         bad.append(item)
+        -     elif item.skip:
+        +     if item.skip:
+                  return
+        >     elif item.error:
+        >         bad.append(item)
+              elif item.done:
+                  good.append(item)
+              else:
+                  rest.append(item)
+    """,
+    "a statement that was copied and not cut": """
+          def send(queue, item):
+        +     queue.count += 1
+              if item.empty:
+                  return
+              queue.put(item)
+        <     queue.count += 1
+    """,
+    "an import that is brought up to date": """
+        < from typing import Callable, List
+        > from typing import Iterable, List, Union
+        - def first(items: List[int], pick: Callable) -> int:
+        -     return pick(items)
+        + def first(items: Union[List[int], Iterable[int]]) -> int:
+        +     return min(items)
+    """,
+    "a variable that may have no value": """
+          def last(items):
+        >     found = None
+              for item in items:
+        +         found = item
+                  print(item)
+        +     return found
+    """,
     "declare a parameter": """
         < def split(text: str, limit: int = 0) -> list:
         > def split(text: str, limit: int = 0, strict: bool = False) -> list:

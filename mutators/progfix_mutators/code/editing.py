@@ -283,10 +283,12 @@ def applied(text: str, splices: Iterable[Splice]) -> str:
     return text
 
 
-def difference(old: str, new: str) -> tuple[int, int, str]:
+def difference(old: str, new: str, whole_lines: bool = False) -> tuple[int, int, str]:
     """The least span of the old text that differs, and what the new one has there."""
     head = len(os.path.commonprefix([old, new]))
+    head = old.rfind("\n", 0, head) + 1 if whole_lines else head
     tail = len(os.path.commonprefix([old[head:][::-1], new[head:][::-1]]))
+    tail = len(old[len(old) - tail :].partition("\n")[2]) if whole_lines else tail
     return head, len(old) - tail, new[head : len(new) - tail]
 
 

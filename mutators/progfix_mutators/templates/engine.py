@@ -182,7 +182,7 @@ class Engine:
         ed, template, filler = self.ed, draft.template, self.filler(draft.node)
         if any(step.action == holes.BELOW for step in template.steps) and isinstance(draft.node, trees.EXITS):
             return False
-        if self._starves_a_call(draft) or _leaves_a_bare_value(draft):
+        if self._starves_a_call(draft) or _is_idle(ed, draft):
             return False
         for name, kinds in template.kinds.items() if not template.error else ():
             if (seen := filler.kind_seen(code_of(ed, draft.bound[name]))) and seen not in kinds:
@@ -231,11 +231,17 @@ class Engine:
         return Slot(start, end, "", "", names.is_tested(ed, node)), filling
 
 
-def _leaves_a_bare_value(draft: Draft) -> bool:
+def _is_idle(ed: Editor, draft: Draft) -> bool:
     """Whether it writes a statement that can have no effect."""
-    lines = (each for step in draft.template.steps for each in step.code if isinstance(each, ast.Expr))
-    kept = (draft.bound.get(hole(each.value)) for each in lines if isinstance(each.value, ast.Name))
-    return any(isinstance(each, ast.expr) and not isinstance(each, ast.Call | ast.Await) for each in kept)
+    for statement in (each for step in draft.template.steps for each in step.code):
+        match statement:
+            case ast.Expr(ast.Name() as value) if isinstance(kept := draft.bound.get(hole(value)), ast.expr):
+                if not isinstance(kept, ast.Call | ast.Await):
+                    return True
+            case ast.Assign([ast.Name() as target], ast.Name() as value) if hole(target) and hole(value):
+                if code_of(ed, draft.bound[hole(target)]) == code_of(ed, draft.bound[hole(value)]):
+                    return True
+    return False
 
 
 def _is_rival(name: object, node: ast.AST) -> bool:

@@ -6,6 +6,7 @@ import ast
 import functools
 import keyword
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -21,6 +22,7 @@ from progfix_mutators.templates.habits import LONGEST, Habits, Place, habits
 from progfix_mutators.templates.matching import kind_of_node
 
 MOST = 40  # of one origin, for one hole
+SEPARATOR, MOST_SEPARATORS = re.compile(r"(?<=\w)[^\w\s](?=\w)"), 3  # of the test's texts
 SMALL_NUMBERS = ("0", "1", "2")
 NONE: Counter[str] = Counter()
 EVALUATED_ONCE = (ast.Await, ast.Yield, ast.YieldFrom, ast.NamedExpr, ast.Starred, ast.Slice, ast.JoinedStr)
@@ -202,6 +204,9 @@ class Filler:
         if kind == holes.TEXT:
             new = self._likeliest(set(self._ranker.evidence.words.get("new", ())))
             yield from (("a new word", literal(ed, word)) for word in new[:MOST])
+            given = (getattr(x, "value", None) for x in self._ranker.evidence.expressions.get("the test", ()))
+            marks = Counter(x for each in given if isinstance(each, str) for x in SEPARATOR.findall(each))
+            yield from (("a separator", literal(ed, each)) for each, _ in marks.most_common(MOST_SEPARATORS))
         if kind not in (holes.NAME, holes.FUNCTION):
             return
         scope, parameters = names.scope_at(ed, self._node), [*map(trees.name_of, trees.items(self._function))]

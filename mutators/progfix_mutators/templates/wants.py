@@ -8,7 +8,7 @@ import heapq
 import itertools
 from collections.abc import Iterator
 
-from progfix_mutators.code import names, trees
+from progfix_mutators.code import names, precedence, trees
 from progfix_mutators.evidence import Offer
 from progfix_mutators.templates import library
 from progfix_mutators.templates import template as holes
@@ -23,7 +23,8 @@ TARGET = "name1"  # the hole that a mined assignment sets
 def values_for(engine: Engine, call: ast.Call, parameter: str) -> Iterator[Filling]:
     """The likeliest first."""
     filler, place = engine.filler(call), Place("argument", parameter, "")
-    return heapq.merge(*(filler.fillings(Opening(kind, place)) for kind in (holes.NAME, holes.CODE)))
+    found = heapq.merge(*(filler.fillings(Opening(kind, place)) for kind in (holes.NAME, holes.CODE)))
+    return (each for each in found if each.rank > precedence.BARE)
 
 
 def assignments(engine: Engine, statement: ast.stmt, target: str, is_above: bool) -> Iterator[Offer]:

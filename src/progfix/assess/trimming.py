@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -11,6 +10,7 @@ from progfix.core.suite import Suite
 from progfix.core.variant import Candidate, Variant
 from progfix.search.loop import Finding
 from progfix.worker.wire import PASSED, WRONG
+from progfix_mutators.code.editing import difference
 
 
 def trimmed(suite: Suite, root: Observation, finding: Finding) -> Finding:
@@ -60,11 +60,7 @@ def _as_one(original: Variant, variant: Variant) -> Candidate:
     """The edits of a variant as one candidate, with one span of whole lines in each file."""
     spans = []
     for file, step in {step.file: step for step in variant.steps}.items():
-        old, new = original.texts[file], variant.texts[file]
-        head = old.rfind("\n", 0, len(os.path.commonprefix([old, new]))) + 1
-        tail = len(os.path.commonprefix([old[head:][::-1], new[head:][::-1]]))
-        edit = replace(
-            step.edit, start=head, end=len(old) - tail, text=new[head : len(new) - tail], slot=None
-        )
+        start, end, text = difference(original.texts[file], variant.texts[file], whole_lines=True)
+        edit = replace(step.edit, start=start, end=end, text=text, slot=None)
         spans.append(Candidate(file, edit))
     return replace(spans[0], others=tuple(spans[1:]))

@@ -22,6 +22,7 @@ MOVES = ("reindent", "swap_keyword", "reshape_branches")
 UNREACHED_COST = 0.6  # beyond that of the line before it
 # Few edits cost less. A project has so many lines of about one rank that writing theirs sooner takes seconds.
 LEAST_IN_PROJECT = 2.0
+USUAL_COST = 4.0  # of an edit, by which the ranker's price for its line is estimated
 CHEAPEST_MOVE = 3.0  # so such a line need not be generated sooner
 
 
@@ -31,6 +32,7 @@ class SingleEdits:
     def __init__(self, context: Context) -> None:
         self._context, self._in_project = context, context.observation.of_tests
         self._unreached = {} if context.allowed else _unreached(context)
+        self._usual: dict[Place, float] = {}
         least = LEAST_IN_PROJECT if self._in_project else 0.0
         self._pending = [
             (self._rough(place, max(start, least)), tier, *place)
@@ -71,7 +73,9 @@ class SingleEdits:
             return self._unreached[place] + own
         if not self._in_project:
             return self._context.line_costs[place] + own
-        return self._context.once(Pricing).at_line(features_of(own), *place)
+        if place not in self._usual:
+            self._usual[place] = self._context.once(Pricing).at_line(features_of(USUAL_COST), *place)
+        return self._usual[place] + own - USUAL_COST
 
     def _generate(self, tier: int, file: str, line: int) -> None:
         context, place = self._context, (file, line)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -11,6 +10,7 @@ from progfix.core.queue import Queue
 from progfix.core.source import Context, Entry
 from progfix.core.variant import Candidate
 from progfix_mutators import Edit
+from progfix_mutators.code import editing
 
 if TYPE_CHECKING:
     from progfix.program.mending import Reading
@@ -22,13 +22,11 @@ LEAST_COST = 2.0  # that of a common slip, for a reading which is as likely as t
 def difference(used: Reading, other: Reading) -> Edit:
     """The edit of whole lines that turns one reading into another."""
     old, new = used.text, other.text
-    head = old.rfind("\n", 0, len(os.path.commonprefix([old, new]))) + 1
-    tail = len(os.path.commonprefix([old[head:][::-1], new[head:][::-1]]))
-    tail = len(old[len(old) - tail :].partition("\n")[2])
+    start, end, text = editing.difference(old, new, whole_lines=True)
     cost = LEAST_COST + max(other.cost - used.cost, 0)
-    line = old.count("\n", 0, head) + 1
+    line = old.count("\n", 0, start) + 1
     why = "the syntax error reads better this way"
-    return Edit(head, len(old) - tail, new[head : len(new) - tail], line, cost, why, FAMILY)
+    return Edit(start, end, text, line, cost, why, FAMILY)
 
 
 def other_readings(context: Context) -> Queue | None:

@@ -33,7 +33,7 @@ WHY = "the failing test needs {} here, and the passing tests' values fit this"
 PROBED = "the failing test gets further with another branch or value here"
 
 
-class Site(NamedTuple):
+class Point(NamedTuple):
     cost: float
     write: Callable[[str], Splice]  # the edit that has this code at the site
     question: Question
@@ -55,17 +55,17 @@ def probes(context: Context) -> Evidence:
     return {place: Clue(math.exp(min(costs.values()) - cost), PROBED) for place, cost in costs.items()}
 
 
-class Steered(SiteBySite[Site]):
+class Steered(SiteBySite[Point]):
     extended_below = 0.0  # a fitted guess that only helps is no ground to build on
 
     def __init__(self, context: Context, suite: Steerable) -> None:
         super().__init__(START, SITES_PER_SLICE)
         self._context, self._suite = context, suite
 
-    def sites(self) -> list[tuple[float, Site]]:
+    def sites(self) -> list[tuple[float, Point]]:
         return [(each.cost, each) for each in _sites(self._context)][::-1]
 
-    def ask(self, due: list[Site]) -> None:
+    def ask(self, due: list[Point]) -> None:
         observation = self._context.observation
         texts = observation.variant.texts
         hooked = [
@@ -81,7 +81,7 @@ class Steered(SiteBySite[Site]):
                     self.put(made, made.cost)
 
 
-def _code(site: Site, found: Found) -> str:
+def _code(site: Point, found: Found) -> str:
     old = site.question.written
     if site.is_new or found.alone or not site.question.is_condition:
         return ast.unparse(syntax.parse_expression(found.code))
@@ -93,7 +93,7 @@ def _code(site: Site, found: Found) -> str:
     return f"{old} {'or' if found.wanted else 'and'} {found.code}"
 
 
-def _sites(context: Context) -> Iterator[Site]:
+def _sites(context: Context) -> Iterator[Point]:
     observation = context.observation
     ran = {
         (file, line)
@@ -112,22 +112,22 @@ def _sites(context: Context) -> Iterator[Site]:
                 yield site._replace(cost=START + LINE_SHARE * line_cost + site.cost)
 
 
-def _at(ed: Editor, function: trees.Function, statement: ast.stmt) -> Iterator[Site]:
+def _at(ed: Editor, function: trees.Function, statement: ast.stmt) -> Iterator[Point]:
     inner = [part for each in trees.statements(function) for part in trees.parts(each)]
     near = _leaves(trees.parts(statement))
     leaves = [*dict.fromkeys([*near, *_leaves([*trees.items(function), *inner])])][:MOST_LEAVES]
     literals = (each.value for each in inner if isinstance(each, ast.Constant))
     constants = [*dict.fromkeys(repr(each) for each in literals if type(each) in (int, str))][:MOST_CONSTANTS]
 
-    def replacing(cost: float, node: ast.expr, is_condition: bool) -> Site:
+    def replacing(cost: float, node: ast.expr, is_condition: bool) -> Point:
         code = ed.source(node)
         is_bare = "\n" in code or isinstance(node, ast.Tuple)
         question = Question(is_condition, leaves, near, constants, f"({code})" if is_bare else code)
-        return Site(cost, lambda new: ed.replace(node, new), question)
+        return Point(cost, lambda new: ed.replace(node, new), question)
 
-    def guarding(write: Callable[[str], Splice], idle: bool) -> Site:
+    def guarding(write: Callable[[str], Splice], idle: bool) -> Point:
         place = [*trees.statements(function)].index(statement)
-        return Site(
+        return Point(
             GUARD_COST + DISTANCE_COST * place,
             write,
             Question(True, leaves, near, constants, str(idle)),

@@ -21,7 +21,7 @@ DEPTH_COSTS = (0.0, 3.0)  # a site is searched twice: briefly, and much later at
 HEAD_START = 1.0  # for an expression that only comes near the values needed, as its search is paid for
 
 
-class Site(NamedTuple):
+class Turn(NamedTuple):
     priority: float
     depth: int
     line_cost: float
@@ -32,23 +32,23 @@ def synthesis(context: Context) -> Synthesis | None:
     return Synthesis(context, calls) if (calls := context.suite.calls) else None
 
 
-class Synthesis(SiteBySite[Site]):
+class Synthesis(SiteBySite[Turn]):
     extended_below = EXTENDED_BELOW + 4  # its entries are dear, but few and aimed at the failing cases
 
     def __init__(self, context: Context, calls: Calls) -> None:
         super().__init__(START, SITES_PER_SLICE)
         self._context, self._calls = context, calls
 
-    def sites(self) -> Iterator[tuple[float, Site]]:
+    def sites(self) -> Iterator[tuple[float, Turn]]:
         engines = self._context.once(Engines)
         for (file, line), line_cost in itertools.islice(self._context.line_costs.items(), LINES):
             if file == self._calls.file.name and (engine := engines.at(file, line)):
                 for opening in openings(engine.source, line):
                     for depth, extra in enumerate(DEPTH_COSTS):
                         priority = START + line_cost + opening.rarity + extra
-                        yield priority, Site(priority, depth, line_cost, opening)
+                        yield priority, Turn(priority, depth, line_cost, opening)
 
-    def ask(self, due: list[Site]) -> None:
+    def ask(self, due: list[Turn]) -> None:
         requests = [(site.depth, *site.opening.request()) for site in due]
         found = self._calls.synthesise(self._context.observation, requests)
         for site, expressions in zip(due, found, strict=True):
