@@ -12,7 +12,7 @@ import functools
 import gc
 import json
 import pickle
-import statistics
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,37 +57,50 @@ def gathered(saved, folder):
     return rank and Run(folder.parent.name, folder.name, [dict(each.features) for each in entries], rank - 1)
 
 
-def fit(runs):
-    rows = [row for each in runs for row in each.rows]
-    vectorizer = DictVectorizer()
-    columns = vectorizer.fit_transform(
-        {**ranker.crossed(each), "cost": SCALE * ranker.cost(each), "base": SCALE} for each in rows
-    )
-    model = LogisticRegression(C=REGULARISATION, fit_intercept=False, solver="newton-cholesky")
-    model.fit(columns, [index == each.fix for each in runs for index in range(len(each.rows))])
-    weights = dict(zip(vectorizer.feature_names_, model.coef_[0], strict=True))
-    slope = SCALE * weights.pop("cost")  # dividing by it keeps the order, and the scale of the costs
-    ranker.RUNS.clear()
-    ranker.RUNS.update(
-        {x: y / slope for x, y in weights.items() if x != "base" and abs(y) >= SMALLEST_WEIGHT}
-    )
-    shift = USUAL_COST - statistics.median(ranker.cost_in_run(each.rows[each.fix]) for each in runs)
-    for source in ranker.SOURCES:
-        for setting in (ranker.WITHIN, ranker.OUTSIDE, ranker.UNCHANGED):
-            ranker.RUNS[f"{source} {setting}"] = ranker.RUNS.get(f"{source} {setting}", 0.0) + shift
+class Rows:
+    """Those of all runs, as one matrix."""
+
+    def __init__(self, runs):
+        rows = [row for each in runs for row in each.rows]
+        self.uncorrected = np.array([ranker.cost(each) for each in rows])
+        self.vectorizer = DictVectorizer()
+        self.columns = self.vectorizer.fit_transform(
+            {**ranker.crossed(each), "cost": SCALE * cost, "base": SCALE}
+            for each, cost in zip(rows, self.uncorrected, strict=True)
+        )
+        self.run = np.array([index for index, each in enumerate(runs) for _ in each.rows])
+        self.is_fix = np.array([index == each.fix for each in runs for index in range(len(each.rows))])
+
+    def fit(self, runs):
+        """The weights of a cost, from the runs with these indexes."""
+        chosen = np.isin(self.run, runs)
+        model = LogisticRegression(C=REGULARISATION, fit_intercept=False, solver="newton-cholesky")
+        return -model.fit(self.columns[chosen], self.is_fix[chosen]).coef_[0]
+
+    def rank(self, run, costs):
+        own = self.run == run
+        return int((costs[own] <= costs[own & self.is_fix][0]).sum())
 
 
-def rank(run, cost):
-    costs = np.array([cost(each) for each in run.rows])
-    return int((costs <= costs[run.fix]).sum())
-
-
-def held_out(runs):
+def held_out(runs, rows):
     ranks = {}
     for seen, unseen in GroupKFold(FOLDS).split(runs, groups=[each.name.rpartition("-")[0] for each in runs]):
-        fit([runs[index] for index in seen])
-        ranks |= {index: rank(runs[index], ranker.cost_in_run) for index in unseen}
+        costs = rows.columns @ rows.fit(seen)
+        ranks |= {index: rows.rank(index, costs) for index in unseen}
     return [ranks[index] for index in range(len(runs))]
+
+
+def corrections(rows):
+    weights = rows.fit(np.unique(rows.run))
+    shift = USUAL_COST - np.median((rows.columns @ weights)[rows.is_fix])
+    found = Counter(dict(zip(rows.vectorizer.feature_names_, map(float, weights), strict=True)))
+    slope, base = (SCALE * found.pop(each) for each in ("cost", "base"))
+    for source in (each for each in ranker.SOURCES if ranker.crossed({each: 1.0})):
+        found.update({f"cost of {source}": slope - 1})
+        found.update(
+            {f"{source} {x}": base + shift for x in (ranker.WITHIN, ranker.OUTSIDE, ranker.UNCHANGED)}
+        )
+    return {x: round(float(y), 2) for x, y in sorted(found.items()) if abs(y) >= SMALLEST_WEIGHT}
 
 
 def report(runs, **ranks):
@@ -111,11 +124,11 @@ def main():
         for bug in (folder / each.stem for each in sorted(saved.glob("*.pickle"))):
             cache = options.cache and options.cache / folder.name
             runs += filter(None, [history.cached(cache, bug, functools.partial(gathered, saved))])
-    report(runs, uncorrected=[rank(each, ranker.cost) for each in runs], corrected=held_out(runs))
+    rows = Rows(runs)
+    before = [rows.rank(index, rows.uncorrected) for index in range(len(runs))]
+    report(runs, uncorrected=before, corrected=held_out(runs, rows))
     if options.write:
-        fit(runs)
-        model = json.loads(ranker.MODEL.read_bytes())
-        model["runs"] = {name: round(float(weight), 2) for name, weight in sorted(ranker.RUNS.items())}
+        model = json.loads(ranker.MODEL.read_bytes()) | {"runs": corrections(rows)}
         ranker.MODEL.write_text(json.dumps(model, indent=0) + "\n")
 
 
