@@ -13,6 +13,7 @@ from progfix.assess.static_checks import Doubt, excerpts, nodes_of
 from progfix.core.observation import Observation
 from progfix.core.variant import Variant
 from progfix.localise.changed import just_written
+from progfix.program.expectation import expectations
 from progfix_mutators.code.spelling import nearest
 
 # What each sign adds to a patch's cost.
@@ -42,10 +43,7 @@ def doubts(root: Observation, variant: Variant) -> Iterator[Doubt]:
         yield Doubt(
             UNWRITTEN, f"It drops `{lost}`, which you have just written and not yet defined.", "unwritten"
         )
-    expected = [each.expected for each in root.failing]
-    if any(kind == "read" for kind, _ in gone) and any(
-        kind == "literal" and _is_part(value, expected) for kind, value in new
-    ):
+    if _is_by_heart(root, gone, new):
         yield Doubt(BY_HEART, "It writes a test's expected result in place of computing it.", "by heart")
     if new["fixed test", ""]:
         yield Doubt(IDLE_TEST, "It makes a condition that always comes out the same.", "fixed test")
@@ -54,6 +52,17 @@ def doubts(root: Observation, variant: Variant) -> Iterator[Doubt]:
     for name in sorted({str(name) for kind, name in gone if kind == "read"}):
         if after["import", name] and not after["read", name]:
             yield Doubt(LEFTOVER, f"Nothing uses the import of {name} any more.", "leftover")
+
+
+def _is_by_heart(root: Observation, gone: Counter[Sign], new: Counter[Sign]) -> bool:
+    """A literal that a test looks for takes the place of a variable, or of a text that is nothing like it."""
+    failed = (node for test in expectations(root) for node in test.failed if isinstance(node, ast.Compare))
+    sought = [each.left.value for each in failed if isinstance(each.left, ast.Constant)]
+    expected = [*(each.expected for each in root.failing), *sought]
+    written = [value for kind, value in new if kind == "literal" and _is_part(value, expected)]
+    old = [str(value) for kind, value in gone if kind == "literal"]
+    is_stranger = any(each in sought and not nearest(str(each), old) for each in written)
+    return is_stranger or bool(written and any(kind == "read" for kind, _ in gone))
 
 
 def _dropped(root: Observation, variant: Variant) -> str:
