@@ -1,13 +1,13 @@
 """Fit the model of a right patch, and show how well it does on bugs that it was not fitted on.
 
-    python benchmarks/confidence.py DIR [DIR ...] [--equivalent FILE] [--change] [--write]
+    python benchmarks/confidence.py DIR [DIR ...] [--equivalent FILE] [--write]
 
 Each DIR holds what juries.py kept of one set. A bug's likeliest patch makes one row. FILE lists, as SET/ID,
 the bugs whose likeliest patch is not the maintainers' but does the same; those count as right.
 
 It is one logistic regression. Each merit has a weight for all suites, and a further one for each kind.
-Patches within a change are few, so their weights are a correction to those for tests.
-With --change, only that correction is fitted.
+Patches within a change are few, so their weights are a correction to those for tests. If no DIR has case files,
+the weights for tests are a correction to the shipped ones.
 The figures come from fits that leave out whole tasks and repositories.
 """
 
@@ -72,7 +72,7 @@ def read(folder, equivalent):
             yield Row(folder.name, group(path.stem, kind), kind, *found, may_be_high, right, exact)
 
 
-def corrected(base, rows):
+def corrected(base, rows, unused=()):
     """The model nearest to `base` that suits these rows."""
     names, right = list(base.weights), np.array([row.right for row in rows])
     values = np.array([[row.merits[name] for name in names] for row in rows])
@@ -83,7 +83,7 @@ def corrected(base, rows):
         misfit = np.logaddexp(0, np.where(right, -logits, logits)).sum()
         return misfit + ((numbers[1:] - start) ** 2).sum() / (2 * FREEDOM)
 
-    bounds = [(0, 0 if name in NOT_ASKED_OF_A_CHANGE else None) for name in names]
+    bounds = [(0, 0 if name in unused else None) for name in names]
     logit, *weights = minimize(loss, [0, *start], bounds=[(None, None), *bounds]).x
     return confidence.Model(named(names, usual), named(names, weights), round(logit, 2))
 
@@ -94,10 +94,12 @@ def named(names, numbers):
 
 def fitted(rows):
     """The model for each kind that the rows hold."""
-    kinds = {row.kind for row in rows}
-    models = broadly_fitted(rows) if "cases" in kinds else {"tests": confidence.model("tests")}
-    within = [row for row in rows if row.kind == CHANGE]
-    return models | ({CHANGE: corrected(models["tests"], within)} if within else {})
+    tests, within = ([row for row in rows if row.kind == kind] for kind in ("tests", CHANGE))
+    if any(row.kind == "cases" for row in rows):
+        models = broadly_fitted(rows)
+    else:
+        models = {"tests": corrected(confidence.model("tests"), tests)}
+    return models | {CHANGE: corrected(models["tests"], within, NOT_ASKED_OF_A_CHANGE)}
 
 
 def broadly_fitted(rows):
@@ -176,14 +178,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folders", type=Path, nargs="+", metavar="DIR")
     parser.add_argument("--equivalent", type=Path, metavar="FILE")
-    parser.add_argument("--change", action="store_true", help="fit only patches within a change")
     parser.add_argument("--write", action="store_true", help="store the model in the package")
     options = parser.parse_args()
     gc.disable()  # the pickles are large, and have few cycles
     equivalent = options.equivalent.read_text().split() if options.equivalent else []
     rows = [row for folder in options.folders for row in read(folder, equivalent)]
-    rows = [row for row in rows if row.kind == CHANGE or not options.change]
-    if missing := set([CHANGE] if options.change else KINDS) - {row.kind for row in rows}:
+    if missing := {"tests", CHANGE} - {row.kind for row in rows}:
         parser.error(f"the folders hold no patch of the kind {missing.pop()}")
     report(rows)
     if options.write:

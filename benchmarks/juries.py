@@ -149,6 +149,7 @@ def main():
                 Keeper(file).dump(hearing)
             print(folder.name, hearing and hearing.right, flush=True)
             gc.collect()
+            gc.freeze()  # what is left is in caches, which are slow to search again
 
 
 if __name__ == "__main__":

@@ -129,7 +129,7 @@ def standard_signature(dotted: str) -> Signature | None:
 
 
 def is_standard(module: str, name: str) -> bool:
-    return module in QUIET_MODULES and hasattr(importlib.import_module(module), name)
+    return module in QUIET_MODULES and name in getattr(importlib.import_module(module), "__all__", ())
 
 
 def signature_at(project: Project, ed: Editor, call: ast.Call) -> Signature | None:

@@ -6,6 +6,7 @@ import ast
 import functools
 import heapq
 import itertools
+import math
 from collections.abc import Iterator
 
 from progfix_mutators.code import names, precedence, trees
@@ -35,7 +36,8 @@ def assignments(engine: Engine, statement: ast.stmt, target: str, is_above: bool
     for template in library.general().templates:
         line, _, rest = template.after.partition("\n")
         if template.counts and line.startswith(f"${TARGET} = ") and rest == "$statement":
-            features = dict(library.uses(template, max(template.counts, key=template.counts.__getitem__)))
+            uses = math.log(sum(template.counts.values()))  # wherever it stood, since the place is given
+            features = {"mined template": 1.0, "uses": uses, "uses in its role": uses}
             placed = template if is_above else _joined(rest, line)
             try:
                 value = ast.literal_eval(line.partition(" = ")[2])
@@ -45,12 +47,8 @@ def assignments(engine: Engine, statement: ast.stmt, target: str, is_above: bool
             if all(hasattr(value, each) for each in asked):
                 features |= {
                     "starts as a constant": 1.0,
-                    "starts as its uses ask": float(bool(asked)),
-                    "starts as it goes on": float(type(value).__name__ in later),
-                    "starts as an unused collection": float(
-                        isinstance(value, list | dict | tuple) and not asked
-                    ),
-                    "starts as None": float(value is None),
+                    "starts as its uses ask": float(bool(asked) or type(value).__name__ in later),
+                    "guess": float(isinstance(value, list | dict | tuple) and not asked),
                 }
                 constant += engine.apply(placed, statement, features, {TARGET: target})
     if asked and all(hasattr(set, each) for each in asked):  # the one empty value that is no literal

@@ -66,7 +66,7 @@ def _base_initialised(
     given += [
         f"{stars}{each.arg}" for stars, each in (("*", init.args.vararg), ("**", init.args.kwarg)) if each
     ]
-    is_set_there = base is None or name in map(trees.name_of, ast.walk(base))
+    is_set_there = name in map(trees.name_of, ast.walk(base)) if base else not name.startswith("__")
     why, splice = (
         f"run the base class's `__init__` first, since `{name}` is not set",
         f"super().__init__({', '.join(given)})",

@@ -203,7 +203,7 @@ def _as_function(symptom: Symptom, same: list[Use]) -> Iterator[Offer]:
                 "call a function", why, places, {"likeness": spelling.likeness(old, member.name)}
             )
     given = [argument(ed, node.value), *map(ed.source, trees.items(call))]
-    alike = [old] if old in functions else spelling.nearest(old, functions, most=2)
+    alike = [old] if old in functions else spelling.nearest(old, functions if call else (), most=2)
     for name in dict.fromkeys([*alike, *(() if given[1:] else ("len", "str", "list"))]):
         code = f"{name}({', '.join(given)})"
         why, features = f"write {quoted(code)}, since `{old}` is no method", {} if name in alike else GUESS

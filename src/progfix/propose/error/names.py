@@ -73,9 +73,7 @@ def imported(symptom: Symptom, name: str) -> Iterator[Offer]:
         others = (each for each in project.editors(name) if each is not ed and _lacks(each, name))
         elsewhere = [splice for each in others for splice in add_import(each, wanted, project.texts)]
         why = f"add `{wanted}`, since `{name}` is not defined"
-        is_used = any(each.module == wanted.module for each in imports(ed))
-        features = {"guess": float(wanted in dropped), "from a module in use": float(is_used)}
-        yield Offer("import", why, splices, elsewhere, features)
+        yield Offer("import", why, splices, elsewhere, GUESS if wanted in dropped else {})
 
 
 def _with_its_kin(symptom: Symptom, wanted: Import) -> list[Splice]:
@@ -97,7 +95,7 @@ def _with_its_kin(symptom: Symptom, wanted: Import) -> list[Splice]:
     text = applied(ed.text, first)
     for step in steps:
         text = applied(text, step(editor(ed.file, text)))
-    return [Splice(ed.file, *difference(ed.text, text), first[0].line)]
+    return [Splice(ed.file, *difference(ed.text, text, whole_lines=True), first[0].line)]
 
 
 def _dropped(unwanted: Import, ed: Editor) -> list[Splice]:
