@@ -33,7 +33,7 @@ from progfix.localise.progress import measure
 from tables import table
 
 KINDS, CHANGE = ("cases", "tests"), "change"
-NOT_ASKED_OF_A_CHANGE = ("strength", "size")  # the change is the reason, however few tests are red
+NOT_ASKED_OF_A_CHANGE = ("strength", "size", "bypassed")  # the change is the reason, however few tests are red
 FREEDOM, FOLDS = 0.25, 10  # scikit-learn's C
 BASE_SCALE = 10  # spares each kind's base rate the penalty
 # What the bugs of one task or repository share in their names, for the sets in which several do.
@@ -65,7 +65,8 @@ def read(folder, equivalent):
         if hearing and hearing.right and hearing.traced:
             jury, rival, exact = hearing.jury, hearing.jury.rivals[0], hearing.right[0]
             kind, right = confidence.kind(jury, rival), exact or f"{folder.name}/{path.stem}" in equivalent
-            rival.bypassed = bypassing.bypassed(jury.root, hearing.traced)
+            if kind != CHANGE:  # a repair does not trace those
+                rival.bypassed = bypassing.bypassed(jury.root, hearing.traced)
             rival.progress = measure(hearing.traced) if kind == "cases" else rival.progress
             may_be_high = confidence.level(jury, rival, chance=1.0) == "high"
             found = merits(jury, rival), oracle.agreement(jury, rival)

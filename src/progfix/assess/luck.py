@@ -129,7 +129,7 @@ def _signs(text: str, imported: set[str]) -> Iterator[Sign]:
                 yield "fixed test", ""
             case ast.Compare(left, [sign], [right]) if not isinstance(sign, ast.NotEq):  # `x != x` finds NaN
                 yield from [("fixed test", "")] * (ast.dump(left) == ast.dump(right))
-        if isinstance(node, ast.stmt) and not isinstance(node, ast.Pass):
+        if isinstance(node, ast.stmt) and not isinstance(node, ast.Pass | ast.Import | ast.ImportFrom):
             yield "statement", ""
 
 

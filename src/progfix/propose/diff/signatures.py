@@ -41,7 +41,7 @@ def _gained(proposer: Proposer, call: Call, before: Signature, callers: list[Cal
         if name not in before.names:
             why = f"your change gives `{trees.callee(node)}` the parameter `{name}`; pass it"
             passed = [x for each in callers if (x := each.signature.bind(each.node).get(name))]
-            named = {isinstance(each, ast.keyword) for each in passed}
+            named = {isinstance(each, ast.keyword) for each in passed} or {bool(node.keywords)}
             for value in itertools.islice(values_for(proposer.engine(ed), node, name), MOST_VALUES):
                 for rule, splices in _ways(call, name, value.code):
                     is_usual = splices[0].text.lstrip(", \t\r\n").startswith(f"{name}=") in named

@@ -23,12 +23,13 @@ def stand_ins(symptom: Symptom, missing: str, present: Iterable[str]) -> Iterato
     change, known = symptom.change, set(present) - {missing}
     shown = [name for pair in change.renamed if missing in pair for name in pair if name in known]
     brought = sorted(known & change.words["new"], key=lambda name: (-spelling.likeness(missing, name), name))
+    is_new = missing in change.words["new"]  # a word that the file had already is no sign of a rename
     for name in dict.fromkeys([*shown, *spelling.nearest(missing, known), *brought[:MOST_UNLIKE]]):
         yield name, {
             "likeness": spelling.likeness(missing, name),
             "the change renames it so": float((missing, name) in change.renamed),
-            "the change renames it back": float((name, missing) in change.renamed),
-            "the missing name is new": float(missing in change.words["new"]),
+            "the change renames it back": float(is_new and (name, missing) in change.renamed),
+            "the missing name is new": float(is_new),
         }  # fmt: skip
 
 
@@ -40,6 +41,8 @@ def renames(
     is_reversed = features["the change renames it back"]
     if failed.ed.file and not is_reversed:
         uses = [each for each in references(project, home, owner, missing) if not names.is_definition(*each)]
+        if isinstance(getattr(failed.node, "ctx", None), ast.Store):  # it can be read, and only not set
+            uses = []
         near = [each for each in uses if each.ed is failed.ed and isinstance(each.node, ast.Name)]
         first, rest = ([renamed(*each, other) for each in x] for x in ([failed, *near], uses))
         yield Offer("rename the uses", f"use `{other}`, since there is no `{missing}`", first, rest, features)
