@@ -33,7 +33,11 @@ from progfix.localise.progress import measure
 from tables import table
 
 KINDS, CHANGE = ("cases", "tests"), "change"
-NOT_ASKED_OF_A_CHANGE = ("strength", "size", "bypassed")  # the change is the reason, however few tests are red
+NOT_ASKED_OF_A_CHANGE = (
+    "strength",
+    "size",
+    "bypassed",
+)  # the change is the reason, however few tests are red
 FREEDOM, FOLDS = 0.25, 10  # scikit-learn's C
 BASE_SCALE = 10  # spares each kind's base rate the penalty
 # What the bugs of one task or repository share in their names, for the sets in which several do.

@@ -44,7 +44,7 @@ def assignments(engine: Engine, statement: ast.stmt, target: str, is_above: bool
             except (SyntaxError, ValueError):
                 filled += engine.apply(placed, statement, features, {TARGET: target})
                 continue
-            if all(hasattr(value, each) for each in asked):
+            if all(hasattr(value, each) and not isinstance(value, bool) for each in asked):
                 features |= {
                     "starts as a constant": 1.0,
                     "starts as its uses ask": float(bool(asked) or type(value).__name__ in later),
@@ -82,12 +82,13 @@ def _asked_of(engine: Engine, statement: ast.stmt, target: str) -> tuple[set[str
                 asked.add("__iter__")
             case ast.Compare(_, [ast.In() | ast.NotIn()], [whole]) if whole is use:
                 asked.add("__contains__")
-            case ast.Assign(_, value) | ast.AugAssign(_, _, value) if value is not use:
+            case ast.BinOp(op=ast.Add() | ast.Sub()) | ast.AugAssign(op=ast.Add() | ast.Sub()):
+                asked.add("__add__")
+            case ast.Assign(_, value) if value is not use:
                 is_literal = isinstance(value, ast.Constant)
                 given.add(
                     type(vars(value)["value"]).__name__
                     if is_literal
                     else engine.filler(use).kind_seen(ed.source(value))
                 )
-                asked |= {"__add__"} if isinstance(ed.parents[use], ast.AugAssign) else set()
     return asked, given
