@@ -6,8 +6,8 @@ Each DIR holds what juries.py kept of one set. A bug's likeliest patch makes one
 the bugs whose likeliest patch is not the maintainers' but does the same; those count as right.
 
 It is one logistic regression. Each merit has a weight for all suites, and a further one for each kind.
-Patches within a change are few, so their weights are a correction to those for tests. If no DIR has case files,
-the weights for tests are a correction to the shipped ones.
+Patches within a change are few, so their weights are a correction to those for tests. If no DIR has case
+files, the weights for tests are a correction to the shipped ones.
 The figures come from fits that leave out whole tasks and repositories.
 """
 
