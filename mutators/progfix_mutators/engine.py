@@ -10,6 +10,7 @@ from progfix_mutators import costs, registry
 from progfix_mutators.code.editing import Splice
 from progfix_mutators.edit import Edit
 from progfix_mutators.evidence import Features, Offer
+from progfix_mutators.outline import outline_of
 from progfix_mutators.registry import TIER_COSTS, Mutator, mutators_for
 from progfix_mutators.site import Proposal, Site
 from progfix_mutators.source import Source
@@ -34,6 +35,11 @@ def applicable(source: Source, line: int, tier: int) -> Iterator[tuple[Site, Mut
                 yield site, mutator
 
 
+def style_of(text: str) -> str:
+    is_exercise = text.count("\n") <= EXERCISE_LINES and not outline_of(text).relative_import
+    return costs.EXERCISES if is_exercise else costs.PROJECTS
+
+
 def edit_of(priced: Priced) -> Edit:
     cost, (start, end, text, _, _, slot, filling), mutator, line = priced
     return Edit(start, end, text, line, cost, mutator.why, mutator.family, mutator.name, slot, filling)
@@ -56,8 +62,7 @@ class Engine:
 
     def __init__(self, source: Source) -> None:
         self.source = source
-        in_project = source.outline.relative_import or len(source.lines) > EXERCISE_LINES
-        self.style = costs.PROJECTS if in_project else costs.EXERCISES
+        self.style = style_of(source.text)
         self.ruled_out = 0  # edits that could only raise, given the types seen
         self._seen: set[Any] = set()
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import heapq
 import itertools
 import math
@@ -13,7 +14,8 @@ from progfix.propose.engines import Engines
 from progfix.propose.offers import is_new
 from progfix.propose.pricing import Pricing
 from progfix.propose.proposer import proposer_of
-from progfix_mutators.engine import Priced, edit_of, features_of, offer_of
+from progfix_mutators.costs import EXERCISES
+from progfix_mutators.engine import Priced, edit_of, features_of, offer_of, style_of
 from progfix_mutators.evidence import Features
 from progfix_mutators.registry import TIER_COSTS
 
@@ -32,6 +34,7 @@ class SingleEdits:
     def __init__(self, context: Context) -> None:
         self._context, self._in_project = context, context.observation.of_tests
         self._unreached = {} if context.allowed else _unreached(context)
+        self._is_ranked = functools.cache(self._find_is_ranked)
         self._usual: dict[Place, float] = {}
         least = LEAST_IN_PROJECT if self._in_project else 0.0
         self._pending = [
@@ -68,14 +71,20 @@ class SingleEdits:
         return taken
 
     def _rough(self, place: Place, own: float) -> float:
-        """The cost of an edit before the ranker has seen it, which it does only under pytest."""
+        """The cost of an edit before the ranker has seen it, if it is to."""
         if place in self._unreached:
             return self._unreached[place] + own
-        if not self._in_project:
+        if not self._is_ranked(place[0]):
             return self._context.line_costs[place] + own
         if place not in self._usual:
             self._usual[place] = self._context.once(Pricing).at_line(features_of(USUAL_COST), *place)
         return self._usual[place] + own - USUAL_COST
+
+    def _find_is_ranked(self, file: str) -> bool:
+        """The ranker was fitted on projects. An exercise with no change has only the mutators' costs."""
+        observation = self._context.observation
+        is_exercise = not observation.old_texts and style_of(observation.variant.texts[file]) == EXERCISES
+        return self._in_project and not is_exercise
 
     def _generate(self, tier: int, file: str, line: int) -> None:
         context, place = self._context, (file, line)
@@ -83,7 +92,7 @@ class SingleEdits:
             reached, before = place not in self._unreached, engine.ruled_out
             for priced in engine.offers(line, tier, context.clock.check):
                 if reached or priced[2].name in MOVES:
-                    is_final = not (self._in_project and reached and priced[2].built_in)
+                    is_final = not (self._is_ranked(file) and reached and priced[2].built_in)
                     cost = self._rough(place, priced[0])
                     heapq.heappush(
                         self._edits, (cost, next(self._order), file, priced, {} if is_final else None)
