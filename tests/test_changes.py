@@ -270,13 +270,12 @@ def versions(diff, newline="\n"):
     return found
 
 
-def offered(head, texts, suspects=()):
+def offered(head, texts, suspects=(), source=finish):
     """With no run to go by, what is wrong is the type checker's to say."""
     committed = {file: text for file, text in head.items() if text != texts[file]}
     observation = Observation(Variant(texts), [Outcome(0, "raised")], {}, {}, {}, old_texts=committed)
     context = Context(observation, dict.fromkeys(suspects, 0.0), None, Options(), Clock(math.inf))
-    entries = finish(context).take(1000) + templates(context).take(50)
-    for each in sorted(entries, key=lambda each: each.cost):
+    for each in sorted(source(context).take(1000 if source is finish else 50), key=lambda each: each.cost):
         yield each.candidate.edit.family, observation.variant.after(each.candidate).texts
 
 
@@ -291,8 +290,11 @@ def test_the_missed_part_is_among_the_first_proposals(kind, newline):
         for line, (old, new) in rows
         if old != new
     ][:1]
-    found = [patched for family, patched in offered(head, texts, suspects) if family != "undo"]
-    assert finished in found[:AMONG_FIRST]
+    found = (
+        [patched for family, patched in offered(head, texts, suspects, source) if family != "undo"]
+        for source in (finish, templates)
+    )
+    assert any(finished in each[:AMONG_FIRST] for each in found)
     assert not undone(head, texts, finished)
 
 

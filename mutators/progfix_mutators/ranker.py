@@ -37,6 +37,7 @@ OF_WORDS = ("adds", "drops", "natural", "tokens", "orphans", "insertion", "delet
 UNFITTED = frozenset({"trap", "test", "check", "wording"})
 WORD = re.compile(r"\w+")
 LEAST_CHARACTERS, OTHER_FILES = 6000, 3  # a smaller file borrows its habits from so many others
+SLIP_TOKENS = 4  # a longer mend within a change is a part that was left out, whatever its length
 MOST_TOKENS = 12  # a longer edit is no less likely for that
 
 
@@ -54,6 +55,7 @@ def crossed(features: Features) -> Features:
     found = {**features, f"cost of {source}": cost(features)}
     if f"{source} {WITHIN}" in features:
         found |= {f"{x} {WITHIN}": value for x, value in features.items() if x.startswith(OF_WORDS)}
+        found[f"tokens added {WITHIN}"] = min(features.get("tokens added", 0), SLIP_TOKENS)
     return {} if source.startswith("undoes") else found
 
 

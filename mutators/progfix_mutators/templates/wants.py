@@ -33,6 +33,7 @@ def assignments(engine: Engine, statement: ast.stmt, target: str, is_above: bool
     constant: list[Draft] = []
     filled: list[Draft] = []
     asked, later = _asked_of(engine, statement, target)
+    is_used = bool(asked or later or "." in target)  # a constant that nothing changes would only be a stub
     for template in library.general().templates:
         line, _, rest = template.after.partition("\n")
         if template.counts and line.startswith(f"${TARGET} = ") and rest == "$statement":
@@ -44,7 +45,7 @@ def assignments(engine: Engine, statement: ast.stmt, target: str, is_above: bool
             except (SyntaxError, ValueError):
                 filled += engine.apply(placed, statement, features, {TARGET: target})
                 continue
-            if all(hasattr(value, each) and not isinstance(value, bool) for each in asked):
+            if is_used and all(hasattr(value, each) and not isinstance(value, bool) for each in asked):
                 features |= {
                     "starts as a constant": 1.0,
                     "starts as its uses ask": float(bool(asked) or type(value).__name__ in later),
@@ -71,6 +72,7 @@ def _asked_of(engine: Engine, statement: ast.stmt, target: str) -> tuple[set[str
     scope = ed.function_of(statement) if name == target else ed.enclosing(statement, ast.ClassDef)
     asked, given = set(), set()
     for use in (each for each in names.spelt(ed, name, scope) if trees.spelling(each) == target):
+        given |= {""} if isinstance(getattr(use, "ctx", None), ast.Store) else set()
         match ed.parents[use]:
             case ast.Attribute(_, attribute):
                 asked.add(attribute)
