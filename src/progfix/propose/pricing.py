@@ -18,7 +18,9 @@ from progfix_mutators.code.editing import Splice
 from progfix_mutators.evidence import Features
 
 UNRANKED = 7.0  # the cost of a line that no failing case ran
-DEAREST = 100.0
+DEAREST = 100.0  # so that its exponential is a float
+# A common slip in a line that was just written costs at most so much more than its mutator says.
+PLAIN_SLIP = 2.0
 
 
 class Price(NamedTuple):
@@ -51,6 +53,8 @@ class Pricing:
             found |= {name: 1.0 for name, span in self._trail if any(_meets(x, span) for x in splices)}
         share = ranker.WEIGHTS.get(f"line of {source}", 0.0) * line
         total = ranker.cost_in_run(found) if observation.of_tests else ranker.cost(found)
+        if f"mutator {ranker.WITHIN}" in found:
+            total = min(total, features["mutator's cost"] + share + PLAIN_SLIP)
         # From log odds to the log of a chance, which is never below 0.
         return Price(math.log1p(math.exp(min(total - share, DEAREST))), share, found)
 
