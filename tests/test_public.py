@@ -28,7 +28,7 @@ FIELDS = {
     "notes sources",
     library.Patch: "diff changes progress doubts",
     progfix_mutators.Edit: "start end text line cost why family rule slot filling",
-    progfix_mutators.Facts: "kinds attributes mismatches errors material reference",
+    progfix_mutators.Facts: "kinds attributes mismatches errors material",
 }
 BOTH_KEYS = "schema_version status cases failing first_failure ranking progress seconds notes"
 KEYS = {
