@@ -31,7 +31,6 @@ class Target(NamedTuple):
     ed: Editor
     node: ast.AST
     kinds: tuple[str, ...] = ()  # of its value, where those are known
-    depth: int = 0  # steps from the operand that it makes
 
 
 def by_template(symptom: Symptom) -> Iterator[Offer]:
@@ -48,14 +47,14 @@ def by_template(symptom: Symptom) -> Iterator[Offer]:
 
 
 def _applied(symptom: Symptom, template: Template, target: Target, given: dict[str, str]) -> Iterator[Offer]:
-    ed, node, kinds, depth = target
+    ed, node, kinds = target
     role = habits.role(ed.parents[node], node)
     if role not in (template.roles or [role]) or node not in editable(
         ed, ed.by_line.get(ed.line(node), node)
     ):
         return
     engine, drafts = symptom.proposer.engine(ed), []
-    for draft in engine.apply(template, node, {"steps from the error": depth}, given):
+    for draft in engine.apply(template, node, {}, given):
         for name, wanted in template.kinds.items():
             value = symptom.at.value(draft.bound[name]) if symptom.locations else None
             seen = kinds if draft.bound[name] is node else value.kinds if value else ()
@@ -99,9 +98,7 @@ def _at_failure(symptom: Symptom, on: str) -> Iterator[Target]:
     elif on == "origin":  # passing a value along does not make it, so the end of the trail goes first
         for each, trail in trails:
             made = sorted(trail, key=lambda origin: isinstance(origin.node, ast.Name) or not origin.depth)
-            yield from (
-                Target(ed, node, each.kinds, depth) for ed, node, depth in made if _may_be(node, each.kinds)
-            )
+            yield from (Target(ed, node, each.kinds) for ed, node, _ in made if _may_be(node, each.kinds))
     elif on == "nearby":  # in the functions of the traceback, and in those that made the operands
         homes: list[tuple[Editor, ast.AST]]
         homes = [(each.ed, each.function or each.statement) for each in reversed(symptom.locations)]
