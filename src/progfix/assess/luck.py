@@ -79,9 +79,11 @@ def _dropped(root: Observation, variant: Variant) -> str:
 
 def _undefined(root: Observation, variant: Variant) -> str:
     """A new variable that the error says is missing, if the patch puts nothing like it in its place."""
-    gone, new = tokens_changed(root, variant)
     missing = {x.missing for each in root.failing for x in each.errors if x.kinds[0] == "NameError"}
-    for name in (each for each in gone if each in missing and root.old_texts):
+    if not (missing and root.old_texts):
+        return ""
+    gone, new = tokens_changed(root, variant)
+    for name in (each for each in gone if each in missing):
         is_new = not any(name in TOKEN.findall(text) for text in root.old_texts.values())
         if is_new and not nearest(name, new, MISSPELT):
             return name
