@@ -21,12 +21,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import oracle
 from scipy.optimize import minimize
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.model_selection import GroupKFold
 
-import oracle
 from progfix.assess import bypassing, confidence
 from progfix.assess.merits import merits
 from progfix.localise.progress import measure

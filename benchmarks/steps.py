@@ -22,7 +22,7 @@ from unittest import mock
 
 import progfix
 from progfix import repairing
-from progfix.assess.rivals import Jury
+from progfix.assess.rivals import Rivals
 from progfix.search.lanes import Lane
 from progfix.search.loop import Search
 from progfix.search.setting import Setting
@@ -39,7 +39,7 @@ STEPS = {
     "rank": [(Setting, "ranking")],
     "write edits": [(Lane, "next_slice")],
     "run edits": [(Search, "advance")],
-    "weigh": [(Jury, "hear"), (Jury, "trace")],
+    "weigh": [(Rivals, "weigh"), (Rivals, "trace")],
     "confirm": [(ProjectSuite, "confirm")],
 }
 RIVALS_SHOWN = 5
@@ -71,11 +71,11 @@ class Stopwatch:
 
 def measure(bug, options):
     """The row of one bug. `fix` is the place of the maintainers' fix among the patches that passed."""
-    row, juries, describe = {"bug": bug.name}, [], repairing.with_findings
+    row, rounds, describe = {"bug": bug.name}, [], repairing.with_findings
 
-    def watched(result, setting, search, jury, decision):
-        juries.append(jury)
-        return describe(result, setting, search, jury, decision)
+    def watched(result, setting, search, rivals, decision):
+        rounds.append(rivals)
+        return describe(result, setting, search, rivals, decision)
 
     with bug.environment(), contextlib.ExitStack() as stack:
         if options.whole:
@@ -94,10 +94,10 @@ def measure(bug, options):
         result = progfix.repair(*paths, root=bug.root, python=options.python, budget=options.budget)
         watch.lap()
     wanted = {name: shape(file.text) for name, file in bug.fixed.items()}
-    variants = [each.finding.variant for jury in juries[-1:] for each in jury.rivals]
+    variants = [each.variant for rivals in rounds[-1:] for each in rivals.ranked]
     right = [wanted == {step.file: shape(each.texts[step.file]) for step in each.steps} for each in variants]
-    if options.rivals and juries:
-        for rival, is_right in zip(juries[-1].rivals[:RIVALS_SHOWN], right, strict=False):
+    if options.rivals and rounds:
+        for rival, is_right in zip(rounds[-1].ranked[:RIVALS_SHOWN], right, strict=False):
             print(
                 f"  {'*' if is_right else ' '} {rival.score:4.1f}",
                 *map(described, rival.slips),

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import progfix as api
-from progfix.assess.rivals import Jury
+from progfix.assess.rivals import Rivals
 from progfix.localise.agreement import agreement
 from progfix.search.fitness import Fitness
 from progfix.search.loop import Finding
@@ -97,13 +97,13 @@ def test_a_lucky_patch_is_doubted_for_differing_from_the_old_version(tmp_path):
     test = "from shop import due\n\ndef test_due():\n    assert due([10, 20], 1) == 34\n"
     Repository(tmp_path, {"shop.py": SHOP, "test_shop.py": test}).edit(*SLIP)
     with opened(tmp_path, {}) as sample:
-        jury = Jury(sample.suite, sample.suite.observe(sample.variant), seed=0)
+        rivals = Rivals(sample.suite, sample.suite.observe(sample.variant), seed=0)
         edits = [sample.candidate("amount + rebate", new) for new in ("amount - 1", "amount - rebate")]
-        jury.hear([Finding(sample.variant.after(each), 1.0) for each in edits])
+        rivals.weigh([Finding(sample.variant.after(each), 1.0) for each in edits])
     right, lucky = (
-        [doubt.sentence for doubt in each.doubts if doubt.kind == "regression"] for each in jury.rivals
+        [sign.sentence for sign in each.signs if sign.kind == "regression"] for each in rivals.ranked
     )
-    assert jury.rivals[0].finding.variant.steps == (edits[1],)
+    assert rivals.ranked[0].variant.steps == (edits[1],)
     assert right == [] and "where the version before your change gave" in lucky[0]
 
 

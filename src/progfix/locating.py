@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any
 
 from progfix.assess.diagnosis import described
-from progfix.assess.rivals import Jury
+from progfix.assess.rivals import Rivals
 from progfix.core.errors import Cancelled, OutOfTime
 from progfix.core.observation import Observation, Outcome
 from progfix.core.results import LocateResult, Progress, RankedLine
@@ -227,9 +227,9 @@ class Inquiry:
                 patches = search.passing
             if len({(step.file, step.edit.line) for each in patches for step in each.variant.steps}) > 1:
                 # It tries them on inputs like a case file's.
-                jury = Jury(suite, root, self._options.seed, records=False)
-                jury.hear(patches)
-                patches = [replace(rival.finding, cost=rival.score) for rival in jury.rivals]
+                rivals = Rivals(suite, root, self._options.seed, records=False)
+                rivals.weigh(patches)
+                patches = [replace(rival.finding, cost=rival.score) for rival in rivals.ranked]
         return trials + [
             trial for each in patches for trial in edits.of_patch(each.variant, each.cost, original)
         ]

@@ -10,7 +10,7 @@ from progfix.assess.acceptance import Acceptance, Decision, NewFailure
 from progfix.assess.diagnosis import causes_of, described
 from progfix.assess.findings import CUT_SHORT, with_findings
 from progfix.assess.oracles import Oracles
-from progfix.assess.rivals import Jury, Rival
+from progfix.assess.rivals import Rival, Rivals
 from progfix.core.clock import Run
 from progfix.core.errors import OutOfTime
 from progfix.core.events import Event, Listener
@@ -70,13 +70,13 @@ class Repair:
         root = self._suite.observe(setting.original)
         self._localise(root)
         search = Search(setting, root)
-        jury = Jury(self._suite, root, setting.options.seed)
+        rivals = Rivals(self._suite, root, setting.options.seed)
         try:
-            decision = Acceptance(setting, search, jury, self).decide()
+            decision = Acceptance(setting, search, rivals, self).decide()
         except NewFailure:
             return True
-        self._result = with_findings(self._result, setting, search, jury, decision)
-        return self._ask(jury, decision)
+        self._result = with_findings(self._result, setting, search, rivals, decision)
+        return self._ask(rivals, decision)
 
     def _localise(self, root: Observation) -> None:
         ranking, result = described(root, self._setting.ranking(root)), self._result
@@ -115,20 +115,20 @@ class Repair:
 
     def confirm(self, rival: Rival) -> bool:
         self._tell(stage="confirming")
-        if not self._suite.confirm(rival.finding.variant):
+        if not self._suite.confirm(rival.variant):
             return False
         try:
-            if self._oracles.refute(rival.finding.variant):
+            if self._oracles.refute(rival.variant):
                 raise NewFailure
         except OutOfTime:  # it passes every case, and every input that was tried
             self._suite.abandon()
             self._result = replace(self._result, notes=(*self._result.notes, CUT_SHORT))
         return True
 
-    def _ask(self, jury: Jury, decision: Decision) -> bool:
+    def _ask(self, rivals: Rivals, decision: Decision) -> bool:
         """Put the rivals' disagreement to the user. True if they answered."""
         with contextlib.suppress(OutOfTime):
-            self._result, dispute = self._oracles.question(self._result, jury, decision)
+            self._result, dispute = self._oracles.question(self._result, rivals, decision)
             return dispute is not None and self._oracles.ask(dispute)
         return False
 

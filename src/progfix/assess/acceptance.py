@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Protocol
 
 from progfix.assess import confidence
-from progfix.assess.rivals import Jury, Rival
+from progfix.assess.polishing import polished
+from progfix.assess.review import is_within
+from progfix.assess.rivals import Rival, Rivals
 from progfix.assess.trimming import surviving
 from progfix.core.errors import OutOfTime
 from progfix.search.loop import Search
@@ -53,10 +55,10 @@ class Decision:
 
 
 class Acceptance:
-    def __init__(self, setting: Setting, search: Search, jury: Jury, overseer: Overseer) -> None:
+    def __init__(self, setting: Setting, search: Search, rivals: Rivals, overseer: Overseer) -> None:
         self._overseer = overseer
         self._suite, self._options, self._clock = setting.suite, setting.options, setting.clock
-        self._search, self._jury = search, jury
+        self._search, self._rivals = search, rivals
         self._trusting = bool(setting.options.reference)  # which will check the patch
         self._spent_at_first: float | None = None
 
@@ -65,7 +67,7 @@ class Acceptance:
         try:
             while self._search.advance():
                 self._overseer.report(self._search)
-                self._jury.hear(self._search.passing)
+                self._rivals.weigh(self._search.passing)
                 self._look_closer()
                 if self._is_disputed():
                     self._widen()
@@ -85,10 +87,10 @@ class Acceptance:
             self._clock.budget = min(self._clock.budget, self._clock.elapsed + self._clock.reserve)
         try:
             self._clock.reserve -= WEIGHING_SECONDS
-            self._jury.hear(self._search.passing)
+            self._rivals.weigh(self._search.passing)
         except OutOfTime:
             self._suite.abandon()
-            self._jury.hear_in_haste(self._search.passing)
+            self._rivals.weigh_in_haste(self._search.passing)
         self._clock.reserve = -GRACE_SECONDS
         try:
             rival = self._accept()
@@ -98,22 +100,22 @@ class Acceptance:
 
     def _is_disputed(self) -> bool:
         """Rivals keep the best patch in doubt, and cases that have not been run yet may rule them out."""
-        jury = self._jury
-        best = next(iter(jury.rivals), None)
+        rivals = self._rivals
+        best = next(iter(rivals.ranked), None)
         return bool(
             best
-            and jury.support(best) < confidence.UNDISPUTED
-            and confidence.odds(jury, best) < confidence.MEDIUM
+            and rivals.support(best) < confidence.UNDISPUTED
+            and confidence.chance(rivals, best) < confidence.MEDIUM
         )
 
     def _widen(self) -> None:
         if (failing := self._overseer.widen()) is None:
             return
-        search, jury = self._search, self._jury
-        findings = [*search.passing, *(each.finding for each in jury.rivals)]
-        kept = set(surviving(self._suite, jury.root, list(dict.fromkeys(findings))))
+        search, rivals = self._search, self._rivals
+        findings = [*search.passing, *(each.finding for each in rivals.ranked)]
+        kept = set(surviving(self._suite, rivals.root, list(dict.fromkeys(findings))))
         search.passing = [each for each in search.passing if each in kept]
-        jury.dismiss(*(each for each in jury.rivals if each.finding not in kept))
+        rivals.dismiss(*(each for each in rivals.ranked if each.finding not in kept))
         if failing and not kept:
             raise NewFailure
 
@@ -125,78 +127,82 @@ class Acceptance:
         )
 
     def _look_closer(self) -> None:
-        jury = self._jury
-        if jury.rivals and not (self._options.first or self._trusting):
-            best = jury.rivals[0]
-            if confidence.level(jury, best) != "high" and not confidence.is_withheld(jury, best):
-                jury.look_closer(best)
+        rivals = self._rivals
+        if rivals.ranked and not (self._options.first or self._trusting):
+            best = rivals.ranked[0]
+            if confidence.level(rivals, best) != "high" and not confidence.is_withheld(rivals, best):
+                rivals.look_closer(best)
 
     def _seen_enough(self) -> bool:
-        search, jury = self._search, self._jury
-        if not jury.rivals:
+        search, rivals = self._search, self._rivals
+        if not rivals.ranked:
             return False
         self._spent_at_first = self._spent_at_first or search.spent
         best = next(self._acceptable(), None)
         if best is None:
             return False
         # What is borrowed from a reference always passes, so a smaller edit needs time to turn up.
-        borrowed = any(step.edit.family == "borrowing" for step in best.finding.variant.steps)
+        borrowed = any(step.edit.family == "borrowing" for step in best.variant.steps)
         if borrowed and not self._options.first:
             return search.frontier > best.score or search.spent - self._spent_at_first > FURTHER_IF_BORROWED
         if self._options.first or self._trusting:
-            return jury.progress(best).monotone or search.spent - self._spent_at_first > FURTHER_IF_SURE
-        odds, further = confidence.odds(jury, best), search.spent - self._spent_at_first
-        if best.within:  # dearer rivals would be too far from what the user wrote to win
-            enough = FURTHER_IF_UNSURE if odds >= confidence.MEDIUM else FURTHER_IF_DOUBTFUL
+            return rivals.progress(best).monotone or search.spent - self._spent_at_first > FURTHER_IF_SURE
+        chance, further = confidence.chance(rivals, best), search.spent - self._spent_at_first
+        if is_within(
+            rivals.root, best.variant
+        ):  # dearer rivals would be too far from what the user wrote to win
+            enough = FURTHER_IF_UNSURE if chance >= confidence.MEDIUM else FURTHER_IF_DOUBTFUL
             return search.frontier > best.score + MARGIN_WITHIN_CHANGE or further > enough
-        if odds < confidence.MEDIUM:
-            is_settled = jury.root.of_tests and search.frontier > best.score + MARGIN_IF_UNDECIDED
+        if chance < confidence.MEDIUM:
+            is_settled = rivals.root.of_tests and search.frontier > best.score + MARGIN_IF_UNDECIDED
             return is_settled or further > FURTHER_IF_DOUBTFUL
-        sure = confidence.level(jury, best) == "high" and jury.progress(best).monotone
+        sure = confidence.level(rivals, best) == "high" and rivals.progress(best).monotone
         margin, enough = (MARGIN_IF_SURE, FURTHER_IF_SURE) if sure else (MARGIN_IF_UNSURE, FURTHER_IF_UNSURE)
         return search.frontier > best.score + margin or further > enough
 
     def _undecidable(self) -> bool:
         """Likely patches pass, but too many to trust any. No dearer one could change that."""
-        jury = self._jury
-        if not jury.rivals or self._options.require_monotone or any(self._acceptable()):
+        rivals = self._rivals
+        if not rivals.ranked or self._options.require_monotone or any(self._acceptable()):
             return False
-        best = jury.rivals[0]
-        likely = confidence.odds(jury, best, alone=True) >= confidence.MEDIUM
+        best = rivals.ranked[0]
+        likely = confidence.lone_chance(rivals, best.score) >= confidence.MEDIUM
         return likely and self._search.frontier > best.score + MARGIN_IF_UNDECIDED
 
     def _acceptable(self) -> Iterator[Rival]:
         """The monotone rivals in rank order, then the others; never one that is probably wrong."""
-        jury, dipping = self._jury, []
+        rivals, dipping = self._rivals, []
         lenient = self._options.doubtful or self._trusting
-        for rival in list(jury.rivals):
-            puts_back = any(edit.family == "undo" for edit in rival.slips)
+        for rival in list(rivals.ranked):
+            puts_back = any(edit.family == "undo" for edit in rival.variant.slips)
             if puts_back and not lenient and not (rival.undoing and rival.undoing.data):
                 continue  # the summary describes it, as the last resort that it is
-            if (lenient and rival is jury.rivals[0]) or self._is_likely(rival):
-                if jury.progress(rival).monotone:
+            if (lenient and rival is rivals.ranked[0]) or self._is_likely(rival):
+                if rivals.progress(rival).monotone:
                     yield rival
                 else:
                     dipping.append(rival)
-            elif lenient and self._options.require_monotone and jury.progress(rival).monotone:
+            elif lenient and self._options.require_monotone and rivals.progress(rival).monotone:
                 yield rival
         if not self._options.require_monotone:
             yield from dipping
 
     def _is_likely(self, rival: Rival) -> bool:
-        if confidence.is_withheld(self._jury, rival):
+        if confidence.is_withheld(self._rivals, rival):
             return False
-        self._jury.trace(rival)
-        return not confidence.is_withheld(self._jury, rival)
+        self._rivals.trace(rival)
+        return not confidence.is_withheld(self._rivals, rival)
 
     def _accept(self) -> Rival | None:
         """The reserve is there for this, so it is released meanwhile."""
         reserve, self._clock.reserve = self._clock.reserve, -GRACE_SECONDS
         try:
             while rival := next(self._acceptable(), None):
+                variant = polished(self._rivals.root.variant, rival.variant)
+                rival.finding = replace(rival.finding, variant=variant)
                 if self._overseer.confirm(rival):
                     return rival
-                self._jury.dismiss(rival)
+                self._rivals.dismiss(rival)
                 self._widen()
             return None
         finally:

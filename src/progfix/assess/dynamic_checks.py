@@ -6,8 +6,8 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 
+from progfix.assess.model import Sign
 from progfix.assess.regularities import Regularities
-from progfix.assess.static_checks import Doubt
 from progfix.core.case import Case
 from progfix.core.observation import Observation, Outcome
 from progfix.core.suite import Calls
@@ -23,10 +23,7 @@ STEP_FACTOR, STEP_SLACK = 8, 700
 TRACED_STEPS = 150  # coverage of longer runs costs more than it tells
 GIVEN_RERUN, CASES_READ = 16, 200
 
-# What each sign adds to a patch's cost. benchmarks/repairs.py measures their effect.
-NEW_CRASH, OLD_CRASH, ODD_TYPE = 3.0, 1.5, 3.0
-DEAD_CODE, IRREGULAR, CHANGE_MISMATCH = 2.0, 3.0, 4.0
-REFUTED = "refuted"  # the kind of doubt that rules a patch out
+REFUTED = "refuted"  # the kind of sign that rules a patch out
 
 
 class Trial(ABC):
@@ -44,9 +41,9 @@ class Trial(ABC):
     def probe(self, variant: Variant, cases: Sequence[Case]) -> Iterator[Outcome]: ...
 
     @abstractmethod
-    def doubts(
+    def signs(
         self, variant: Variant, outcomes: Sequence[Outcome], rivals: Sequence[Sequence[Outcome]]
-    ) -> Iterator[Doubt]:
+    ) -> Iterator[Sign]:
         """`rivals` holds the outcomes of every patch that passes."""
 
     def shows(self, behaviours: tuple[object, ...]) -> bool:
@@ -91,9 +88,9 @@ class CaseTrial(Trial):
     def probe(self, variant: Variant, cases: Sequence[Case]) -> Iterator[Outcome]:
         return self.calls.probe(variant.texts[self._name], cases, self.steps)
 
-    def doubts(
+    def signs(
         self, variant: Variant, outcomes: Sequence[Outcome], rivals: Sequence[Sequence[Outcome]]
-    ) -> Iterator[Doubt]:
+    ) -> Iterator[Sign]:
         text, count, answerable = variant.texts[self._name], len(self.inputs), answered(rivals)
         rows = list(zip(range(count), self.inputs, self.original, outcomes, strict=False))
         raises = any(case.expects == "raises" for case in self.calls.cases[:CASES_READ])
@@ -106,38 +103,34 @@ class CaseTrial(Trial):
         ]
         fresh = [row for row in failed if gives_result(row[2])]
         lasting = [row for row in failed if not gives_result(row[2])]
-        for group, cost, kind in ((fresh, NEW_CRASH, "new crash"), (lasting, OLD_CRASH, "old crash")):
+        for group, kind in ((fresh, "new crash"), (lasting, "old crash")):
             if group:
                 _, case, _, new = group[0]
                 avoidable = any(index in answerable for index, *_ in group)
-                yield crash_doubt(kind, cost, case, new, len(group) / count, avoidable or group is fresh)
+                yield crash_sign(kind, case, new, len(group) / count, avoidable or group is fresh)
         for _, case, _, new in rows[: self._within]:
             if new.actual is UNSET or (entry := _entry(case)) not in self._types:
                 continue
             if broad_type(new.actual) not in self._types[entry]:
-                yield Doubt(
-                    ODD_TYPE,
-                    f"On {case.shown_input()} it gives {new.shown}, unlike any expected result.",
-                    "type",
+                yield Sign(
+                    "type", f"On {case.shown_input()} it gives {new.shown}, unlike any expected result."
                 )
                 break
             if broken := self._regularities[entry].broken_by(case, new.actual):
                 sentence = (
                     f"On {case.shown_input()} it gives {new.shown}, though every expected result {broken}."
                 )
-                yield Doubt(IRREGULAR, sentence, "irregular")
+                yield Sign("irregular", sentence)
                 break
         if (extra := self._unreached(text, outcomes) - self._dead) > 0:
-            yield Doubt(DEAD_CODE * min(extra, 2), "Some code that used to run is never reached now.", "dead")
+            yield Sign("dead", "Some code that used to run is never reached now.", min(extra, 2))
         if self._sampled:
             changed = (
                 sum(behaviour(old) != behaviour(new) for _, _, old, new in rows[: self._sampled])
                 / self._sampled
             )
             failing = (len(self._root.failing) + 0.5) / (len(self._root.outcomes) + 1)
-            yield Doubt(
-                CHANGE_MISMATCH * (changed - failing) ** 2, kind="wider" if changed > failing else "narrower"
-            )
+            yield Sign("wider" if changed > failing else "narrower", "", (changed - failing) ** 2)
 
     def _unreached(self, text: str, outcomes: Sequence[Outcome]) -> int:
         if not self._traced or any(each.partial for each in outcomes):
@@ -146,10 +139,10 @@ class CaseTrial(Trial):
         return len(statements_of(text).keys() - reached)
 
 
-def crash_doubt(kind: str, cost: float, case: Case, outcome: Outcome, share: float, avoidable: bool) -> Doubt:
+def crash_sign(kind: str, case: Case, outcome: Outcome, share: float, avoidable: bool) -> Sign:
     """For a share of the inputs, of which this case is the first."""
     weight = (0.6 + 2 * math.sqrt(share)) * (1 if avoidable else 0.4)
-    return Doubt(cost * weight, f"On {case.shown_input()} it gives {shown_result(outcome)}.", kind)
+    return Sign(kind, f"On {case.shown_input()} it gives {shown_result(outcome)}.", weight)
 
 
 def answered(runs: Sequence[Sequence[Outcome]]) -> set[int]:

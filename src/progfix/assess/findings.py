@@ -10,7 +10,7 @@ from dataclasses import replace
 from progfix.assess import confidence, stale
 from progfix.assess.acceptance import Decision
 from progfix.assess.partial import with_partial
-from progfix.assess.rivals import PROGRESS_SAMPLE, Jury, Rival
+from progfix.assess.rivals import PROGRESS_SAMPLE, Rival, Rivals
 from progfix.core.errors import OutOfTime
 from progfix.core.files import SourceFile
 from progfix.core.results import Patch, RepairResult, Stage
@@ -30,30 +30,30 @@ Files = Mapping[str, SourceFile]
 
 
 def with_findings(
-    result: RepairResult, setting: Setting, search: Search, jury: Jury, decision: Decision
+    result: RepairResult, setting: Setting, search: Search, rivals: Rivals, decision: Decision
 ) -> RepairResult:
     best, files, options = decision.accepted, setting.suite.files, setting.options
-    others = [each for each in jury.rivals if each is not best][:ALTERNATIVES]
+    others = [each for each in rivals.ranked if each is not best][:ALTERNATIVES]
     left_out = (f"The mutator {name} was left out: {why}." for name, why in Engine.failures.items())
     result = replace(
         result,
         stopped=decision.stopped,
         effort=search.effort,
-        alternatives=tuple(filter(None, (_patch(files, jury, each, not best) for each in others))),
+        alternatives=tuple(filter(None, (_patch(files, rivals, each, not best) for each in others))),
         notes=tuple(dict.fromkeys((*result.notes, *setting.notes, *left_out))),
     )
-    shown = best or next(iter(jury.rivals), None)
+    shown = best or next(iter(rivals.ranked), None)
     if shown and shown.undoing:
-        result = replace(result, notes=(*result.notes, stale.note(jury.root, shown.undoing, options)))
+        result = replace(result, notes=(*result.notes, stale.note(rivals.root, shown.undoing, options)))
     if best is None:
         if decision.unconfirmed:
             result = replace(result, notes=(*result.notes, setting.clock.shortfall() or TOO_LATE))
-        return with_partial(result, setting, jury.root, search)
+        return with_partial(result, setting, rivals.root, search)
     level, evidence = (
-        confidence.level(jury, best),
-        [confidence.reason(jury, best), *confidence.evidence(jury, best)],
+        confidence.level(rivals, best),
+        [confidence.reason(rivals, best), *confidence.evidence(rivals, best)],
     )
-    if jury.root.reference and not jury.trial:
+    if rivals.root.reference and not rivals.trial:
         evidence.append(UNCOMPARED)
     elif options.reference:
         level = "medium" if CUT_SHORT in result.notes else "high"
@@ -63,13 +63,13 @@ def with_findings(
         evidence = ["No further search was made for rivals (--first)."]
     passed = f"all but the {len(result.set_aside)} set aside" if result.set_aside else "every case"
     evidence.insert(1, f"Its final text passed {passed} in a fresh process.")
-    patch = _patch(files, jury, best, False)
+    patch = _patch(files, rivals, best, False)
     if patch and result.progress.measure not in (
         "reach",
         "agreement",
     ):  # tracing a pytest suite again takes too long
-        patch = replace(patch, stages=_stages(setting, best.finding.variant))
-    if base := diff.other_base([files[step.file] for step in best.finding.variant.steps]):
+        patch = replace(patch, stages=_stages(setting, best.variant))
+    if base := diff.other_base([files[step.file] for step in best.variant.steps]):
         result = replace(
             result, notes=(*result.notes, f"The diff names its files from {base}; apply it there.")
         )
@@ -90,14 +90,14 @@ def _stages(setting: Setting, patched: Variant) -> tuple[Stage, ...]:
     return ()
 
 
-def _patch(files: Files, jury: Jury, rival: Rival, withheld: bool) -> Patch | None:
-    doubts = [doubt.sentence for doubt in rival.doubts if doubt.sentence]
+def _patch(files: Files, rivals: Rivals, rival: Rival, withheld: bool) -> Patch | None:
+    doubts = confidence.doubts(rivals, rival)
     if rival.progress and not rival.progress.monotone:
         dip = next(point for point in rival.progress.points if point.dip)
         doubts.append(f"It is not monotone: progress dips at line {dip.line}.")
-    if withheld and confidence.is_withheld(jury, rival):
-        doubts.append(confidence.reason(jury, rival))
-    variant = rival.finding.variant
+    if withheld and confidence.is_withheld(rivals, rival):
+        doubts.append(confidence.reason(rivals, rival))
+    variant = rival.variant
     if not diff.fits(files, variant):
         return None
     patch = diff.patch(files, variant, rival.progress, tuple(doubts))

@@ -9,52 +9,43 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from progfix.assess.static_checks import Doubt, excerpts, nodes_of
+from progfix.assess.model import Sign
+from progfix.assess.static_checks import excerpts, nodes_of
 from progfix.core.observation import Observation
 from progfix.core.variant import Variant
 from progfix.localise.changed import just_written
 from progfix.program.expectation import expectations
 from progfix_mutators.code.spelling import nearest
 
-# What each sign adds to a patch's cost.
-LOST_STATEMENT, BY_HEART, IDLE_TEST, LEFTOVER, PRIVATE = 1.5, 6.0, 6.0, 1.5, 2.0
-
-UNWRITTEN, MISSPELT = 4.0, 0.75
+MISSPELT = 0.75
 TOKEN = re.compile(r"\w+|[^\w\s]")
 
-Sign = tuple[str, object]
+Mark = tuple[str, object]
 
 
-def doubts(root: Observation, variant: Variant) -> Iterator[Doubt]:
-    before, after = Counter[Sign](), Counter[Sign]()
-    for file in sorted({step.file for step in variant.steps}):
+def luck_signs(root: Observation, variant: Variant) -> Iterator[Sign]:
+    before, after = Counter[Mark](), Counter[Mark]()
+    for file in variant.files:
         text = root.variant.texts[file]
         old, patched = (_counted(each, text) for each in excerpts(text, variant.texts[file]))
         before += _counted(text, text)
         after += _counted(text, text) + patched - old
     gone, new = before - after, after - before
     if gone["statement", ""]:
-        yield Doubt(
-            LOST_STATEMENT, "It deletes code that may serve a purpose which no test checks.", "deletion"
-        )
+        yield Sign("deletion", "It deletes code that may serve a purpose which no test checks.")
     elif dropped := _dropped(root, variant):
-        yield Doubt(LOST_STATEMENT, f"It drops `{dropped}`, which you have just written.", "deletion")
+        yield Sign("deletion", f"It drops `{dropped}`, which you have just written.")
     if lost := _undefined(root, variant):
-        yield Doubt(
-            UNWRITTEN, f"It drops `{lost}`, which you have just written and not yet defined.", "unwritten"
-        )
+        yield Sign("unwritten", f"It drops `{lost}`, which you have just written and not yet defined.")
     if _is_by_heart(root, gone, new):
-        yield Doubt(BY_HEART, "It writes a test's expected result in place of computing it.", "by heart")
+        yield Sign("by heart", "It writes a test's expected result in place of computing it.")
     if new["fixed test", ""]:
-        yield Doubt(IDLE_TEST, "It makes a condition that always comes out the same.", "fixed test")
+        yield Sign("fixed test", "It makes a condition that always comes out the same.")
     for name in sorted(str(name) for kind, name in new if kind == "private" and not before[kind, name]):
-        yield Doubt(PRIVATE, f"It takes the private name {name} from another module.", "private")
-    for name in sorted({str(name) for kind, name in gone if kind == "read"}):
-        if after["import", name] and not after["read", name]:
-            yield Doubt(LEFTOVER, f"Nothing uses the import of {name} any more.", "leftover")
+        yield Sign("private", f"It takes the private name {name} from another module.")
 
 
-def _is_by_heart(root: Observation, gone: Counter[Sign], new: Counter[Sign]) -> bool:
+def _is_by_heart(root: Observation, gone: Counter[Mark], new: Counter[Mark]) -> bool:
     """A literal that a test looks for takes the place of a variable, or of a text that is nothing like it."""
     failed = (node for test in expectations(root) for node in test.failed if isinstance(node, ast.Compare))
     sought = [each.left.value for each in failed if isinstance(each.left, ast.Constant)]
@@ -67,7 +58,7 @@ def _is_by_heart(root: Observation, gone: Counter[Sign], new: Counter[Sign]) -> 
 
 def _dropped(root: Observation, variant: Variant) -> str:
     """A word of the change that the patch takes out, with none in its place."""
-    if not any((step.file, step.edit.line) in just_written(root) for step in variant.steps):
+    if variant.places.isdisjoint(just_written(root)):
         return ""
     gone, new = (
         [each for each in found.elements() if re.match(r"\w", each)]
@@ -101,8 +92,8 @@ def tokens_changed(root: Observation, variant: Variant) -> tuple[Counter[str], C
 
 
 @functools.lru_cache(maxsize=8)
-def _counted(part: str, whole: str) -> Counter[Sign]:
-    return Counter(_signs(part, _imported(whole) | _imported(part)))
+def _counted(part: str, whole: str) -> Counter[Mark]:
+    return Counter(_marks(part, _imported(whole) | _imported(part)))
 
 
 @functools.lru_cache(maxsize=8)
@@ -110,7 +101,7 @@ def _imported(text: str) -> set[str]:
     return {node.asname or node.name for node in nodes_of(text) if isinstance(node, ast.alias)}
 
 
-def _signs(text: str, imported: set[str]) -> Iterator[Sign]:
+def _marks(text: str, imported: set[str]) -> Iterator[Mark]:
     for node in nodes_of(text):
         match node:
             case ast.Attribute(ast.Name(owner), name) if owner in imported and _is_private(name):
@@ -119,8 +110,6 @@ def _signs(text: str, imported: set[str]) -> Iterator[Sign]:
                 yield from (("private", each.name) for each in names if _is_private(each.name))
             case ast.Name(name, ast.Load()):
                 yield "read", name
-            case ast.alias(name, other):
-                yield "import", other or name
             case ast.Constant(value) if not isinstance(value, bool) and value not in (None, "", 0, 1):
                 yield "literal", value
             case (
@@ -130,7 +119,8 @@ def _signs(text: str, imported: set[str]) -> Iterator[Sign]:
             ):
                 yield "fixed test", ""
             case ast.Compare(left, [sign], [right]) if not isinstance(sign, ast.NotEq):  # `x != x` finds NaN
-                yield from [("fixed test", "")] * (ast.dump(left) == ast.dump(right))
+                if ast.dump(left) == ast.dump(right):
+                    yield "fixed test", ""
         if isinstance(node, ast.stmt) and not isinstance(node, ast.Pass | ast.Import | ast.ImportFrom):
             yield "statement", ""
 

@@ -1,14 +1,15 @@
-"""The evidence about a patch that passes, as numbers. Each is larger where it speaks more for the patch."""
+"""A patch's standing, as numbers. Each is larger where it speaks more for the patch."""
 
 from __future__ import annotations
 
 import math
 from collections import Counter
 
-from progfix.assess.luck import tokens_changed
-from progfix.assess.rivals import Jury, Rival
+from progfix.assess.review import REASONS, is_within
+from progfix.assess.rivals import Rival, Rivals
 from progfix.core.memo import per_observation
 from progfix.core.observation import Observation
+from progfix.core.variant import Variant
 from progfix.localise.causes import causes
 from progfix.worker.layout import split_lines
 from progfix.worker.values import UNSET
@@ -20,48 +21,31 @@ MOST_STRENGTH = 20  # beyond it, what is left of the doubt is about cases that n
 SMALL_LINES, LARGE_LINES = 100, 1200  # outside these, more or less code says nothing further
 LEAST_SUPPORT = 1e-9
 RIVALS_WITHIN = 2.5  # of a patch's score; the search always looks so far, so the count does not hang on it
-# The families whose edits have a reason apart from passing, each with its merit and that reason.
-REASONS = {
-    "error": ("answers", "it answers what the error says"),
-    "traps": ("answers", "it mends a known trap on a line that the failing tests ran"),
-    "guarding": ("answers", "it answers what the error says"),
-    "syntax": ("answers", "it is another reading of the line that did not parse"),
-    "suggestion": ("answers", "it comes from the suggestion that you gave"),
-    "diff": ("finishes", "it finishes your change"),
-    "test": ("asked", "it supplies what the failing test asks for"),
-    "neighbours": ("copied", "it does what the code beside it does"),
-}
 CALLED_FOR = ("answers", "finishes", "asked")
-OF_RIVALS = ("support", "rivals", "unrelated")
 
 
-def merits(jury: Jury, rival: Rival) -> dict[str, float]:
-    slips, root = rival.slips, jury.root
-    own = sum(edit.cost for edit in slips)
-    reasons = Counter(REASONS[edit.family][0] for edit in slips if edit.family in REASONS)
+def merits(rivals: Rivals, rival: Rival) -> dict[str, float]:
+    root, variant, count = rivals.root, rival.variant, len(rival.variant.slips)
     # Each unrelated failure calls for an edit of its own, and multiplies the patches that pass.
-    problems = min(len(causes(root)), len(slips)) or 1
-    near = [each for each in jury.rivals if each.score < rival.score + RIVALS_WITHIN]
-    unrelated = [
-        each for each in near if each.places.isdisjoint(rival.places) and not jury.alike(each, rival)
-    ]
-    return {
-        "edit": -own / len(slips),
-        "line": -max(rival.finding.cost - own, 0) / len(slips),
-        "edits": problems - len(slips),
-        "doubts": -sum(doubt.cost for doubt in rival.doubts),
-        "strength": math.log(min(strength(root), MOST_STRENGTH) + 0.5),
-        "support": math.log(max(jury.support(rival), LEAST_SUPPORT)),
+    problems = min(len(causes(root)), count) or 1
+    near = [each for each in rivals.ranked if each.score < rival.score + RIVALS_WITHIN]
+    unrelated = [x for x in near if x.variant.places.isdisjoint(variant.places) and not x.is_like(rival)]
+    return lone_merits(root, rival.score) | {
+        "further cost": rival.finding.cost * (1 - 1 / count),
+        "edits": problems - count,
+        "within": float(is_within(root, variant)),
+        "size": -_size(root) * _unexplained(root, variant),
+        "bypassed": -math.log1p(rival.bypassed or 0),
+        "progress": -float(bool(rival.progress and not rival.progress.monotone)),
+        "support": math.log(max(rivals.support(rival), LEAST_SUPPORT)),
         "rivals": -math.log(len(near)) / problems,
         "unrelated": -math.log1p(len(unrelated)) / problems,
-        "size": -_size(root) * _unexplained(root, rival),
-        "bypassed": -math.log1p(rival.bypassed or 0),
-        # What a person wrote is mostly there for a reason, though no test may check it.
-        "adds": float(not tokens_changed(root, rival.finding.variant)[0]),
-        "progress": -float(bool(rival.progress and not rival.progress.monotone)),
-        "undoes": -float(bool(rival.undoing and not rival.undoing.whole)),
-        **{name: reasons[name] / len(slips) for name, _ in REASONS.values()},
     }
+
+
+def lone_merits(root: Observation, score: float) -> dict[str, float]:
+    """Of one edit with no rival, and with nothing else against it."""
+    return {"base": 1.0, "score": -score, "strength": math.log(min(strength(root), MOST_STRENGTH) + 0.5)}
 
 
 @per_observation
@@ -99,9 +83,9 @@ def _size(root: Observation) -> float:
     return math.log(min(max(lines, SMALL_LINES), LARGE_LINES) / SMALL_LINES)
 
 
-def _unexplained(root: Observation, rival: Rival) -> float:
+def _unexplained(root: Observation, variant: Variant) -> float:
     """The share of the slips that nothing asked for, and that lie outside what the user has just written."""
-    texts, steps = root.variant.texts, rival.finding.variant.steps
+    texts, steps = root.variant.texts, variant.steps
     fresh = {
         step.edit
         for step in steps
@@ -109,5 +93,5 @@ def _unexplained(root: Observation, rival: Rival) -> float:
         if not {*split_lines(texts[step.file])[step.edit.line - 1 : step.edit.line]}
         <= {*split_lines(root.old_texts[step.file])}
     }
-    reasons = (REASONS.get(edit.family, ("",))[0] for edit in rival.slips if edit not in fresh)
-    return sum(reason not in CALLED_FOR for reason in reasons) / len(rival.slips)
+    reasons = (REASONS.get(edit.family, ("",))[0] for edit in variant.slips if edit not in fresh)
+    return sum(reason not in CALLED_FOR for reason in reasons) / len(variant.slips)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from progfix.assess import questions
 from progfix.assess.acceptance import Decision
-from progfix.assess.rivals import Jury
+from progfix.assess.rivals import Rivals
 from progfix.core.errors import InputError
 from progfix.core.results import Dispute, RepairResult
 from progfix.core.suite import Unreplayable
@@ -62,18 +62,18 @@ class Oracles:
         return case is not None
 
     def question(
-        self, result: RepairResult, jury: Jury, decision: Decision
+        self, result: RepairResult, rivals: Rivals, decision: Decision
     ) -> tuple[RepairResult, Dispute | None]:
         """An input on which the best patch and a rival disagree, and the result with that question in it."""
-        best, calls = decision.accepted or next(iter(jury.rivals), None), self._setting.suite.calls
+        best, calls = decision.accepted or next(iter(rivals.ranked), None), self._setting.suite.calls
         if not best or self._reference or decision.stopped == "interrupted":
             return result, None
         try:
-            dispute = questions.dispute(jury, best, bool(self._options.ask) or result.confidence != "high")
+            dispute = questions.dispute(rivals, best, bool(self._options.ask) or result.confidence != "high")
         except Unreplayable:
             return result, None
-        twin = next((each for each in jury.rivals if each is not best), None)
-        if not dispute and twin and calls and jury.trial and self._options.symbolic:
+        twin = next((each for each in rivals.ranked if each is not best), None)
+        if not dispute and twin and calls and rivals.trial and self._options.symbolic:
             from progfix.assess import symbolic
 
             seconds = min(
@@ -85,5 +85,5 @@ class Oracles:
                 result = replace(
                     result, confidence="medium" if result.confidence == "high" else result.confidence
                 )
-                dispute = questions.put(jury.trial, separation.case, [best, twin])
+                dispute = questions.put(rivals.trial, separation.case, [best, twin])
         return replace(result, question=dispute.question if dispute else None), dispute

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from progfix.assess.dynamic_checks import Trial, behaviour, gives_result, shown_result
-from progfix.assess.rivals import Jury, Rival
+from progfix.assess.rivals import Rival, Rivals
 from progfix.core.case import Case
 from progfix.core.observation import Outcome
 from progfix.core.results import Answer, Dispute, Question
@@ -19,16 +19,16 @@ WORTH_ASKING, WORTH_MENTIONING = 0.001, 0.02
 SHRINK_ROUNDS = 3
 
 
-def contenders(jury: Jury, best: Rival, least: float) -> list[Rival]:
+def contenders(rivals: Rivals, best: Rival, least: float) -> list[Rival]:
     """The likeliest rival of each other behaviour."""
     others = [
-        each for each in jury.rivals if each.behaviour != best.behaviour and jury.support(each) >= least
+        each for each in rivals.ranked if each.behaviour != best.behaviour and rivals.support(each) >= least
     ]
     return list({each.behaviour: each for each in reversed(others)}.values())[::-1]
 
 
-def dispute(jury: Jury, best: Rival, eager: bool) -> Dispute | None:
-    trial, others = jury.trial, contenders(jury, best, WORTH_ASKING if eager else WORTH_MENTIONING)
+def dispute(rivals: Rivals, best: Rival, eager: bool) -> Dispute | None:
+    trial, others = rivals.trial, contenders(rivals, best, WORTH_ASKING if eager else WORTH_MENTIONING)
     if not trial or not others:
         return None
     others.sort(key=lambda each: not _differs_in_a_result(best, each))  # nobody would choose a crash
@@ -43,7 +43,7 @@ def dispute(jury: Jury, best: Rival, eager: bool) -> Dispute | None:
     index = min(split, key=lambda index: (crashes(index), len(trial.inputs[index].shown_input())))
 
     def still_split(cases: list[Case]) -> list[bool]:
-        ours, theirs = (trial.probe(each.finding.variant, cases) for each in (best, other))
+        ours, theirs = (trial.probe(each.variant, cases) for each in (best, other))
         pairs = [(behaviour(one), behaviour(two)) for one, two in zip(ours, theirs, strict=True)]
         return [one != two and (one is None) + (two is None) <= crashes(index) for one, two in pairs]
 
@@ -58,7 +58,7 @@ def _differs_in_a_result(one: Rival, other: Rival) -> bool:
 
 def put(trial: Trial, case: Case, rivals: Sequence[Rival]) -> Dispute | None:
     outcomes: dict[object, Outcome] = {}
-    for run in [trial.probe(each.finding.variant, [case]) for each in rivals]:
+    for run in [trial.probe(each.variant, [case]) for each in rivals]:
         (outcome,) = run
         outcomes.setdefault(behaviour(outcome), outcome)
     if len(outcomes) < 2:

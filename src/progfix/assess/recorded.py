@@ -5,17 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from progfix.assess.dynamic_checks import (
-    NEW_CRASH,
-    ODD_TYPE,
     REFUTED,
     Trial,
     answered,
     behaviour,
     broad_type,
-    crash_doubt,
+    crash_sign,
     gives_result,
 )
-from progfix.assess.static_checks import Doubt
+from progfix.assess.model import Sign
 from progfix.core.case import Case
 from progfix.core.observation import Observation, Outcome
 from progfix.core.suite import Replays, Reply, Unreplayable
@@ -26,7 +24,6 @@ from progfix.worker.wire import LIMIT, PASSED, RAISED
 from progfix_mutators.code import syntax
 
 INPUTS = 48
-DISAGREES = NEW_CRASH  # either breaks what worked
 STEPS, RIVAL_STEPS = 2000, 16_000  # for one call: the trial is to cost about as much as a run of the tests
 
 
@@ -82,7 +79,7 @@ class RecordedTrial(Trial):
 
     def _disagreement(
         self, outcomes: Sequence[Outcome], rivals: Sequence[Sequence[Outcome]]
-    ) -> Iterator[Doubt]:
+    ) -> Iterator[Sign]:
         """What the change itself gives may be meant, unless another patch does without it."""
         for index, old in self._standard.items():
             want, new = behaviour(old), outcomes[index]
@@ -92,13 +89,11 @@ class RecordedTrial(Trial):
                 f"On {[*self.inputs, *self.cases][index].shown_input()} it gives {new.shown}, where the"
             )
             if self._is_right:
-                yield Doubt(DISAGREES, f"{sentence} reference gives {old.shown}.", REFUTED)
+                yield Sign(REFUTED, f"{sentence} reference gives {old.shown}.")
                 return
             is_ours = behaviour(new) != behaviour(self.original[index])
             if is_ours or any(behaviour(each[index]) == want for each in rivals):
-                yield Doubt(
-                    DISAGREES, f"{sentence} version before your change gave {old.shown}.", "regression"
-                )
+                yield Sign("regression", f"{sentence} version before your change gave {old.shown}.")
                 return
 
     def _steady(self, variant: Variant, cases: Sequence[Case]) -> dict[int, Outcome]:
@@ -125,9 +120,9 @@ class RecordedTrial(Trial):
     def written(self, case: Case) -> str:
         return self._replays.as_test(case)
 
-    def doubts(
+    def signs(
         self, variant: Variant, outcomes: Sequence[Outcome], rivals: Sequence[Sequence[Outcome]]
-    ) -> Iterator[Doubt]:
+    ) -> Iterator[Sign]:
         yield from self._disagreement(outcomes, rivals)
         answerable = answered(rivals)
         rows = list(zip(range(self._within), self.inputs, self.original, outcomes, strict=False))
@@ -137,18 +132,16 @@ class RecordedTrial(Trial):
         if crashes:
             _, case, new = crashes[0]
             avoidable = any(index in answerable for index, *_ in crashes)
-            yield crash_doubt("new crash", NEW_CRASH, case, new, len(crashes) / len(self.inputs), avoidable)
+            yield crash_sign("new crash", case, new, len(crashes) / len(self.inputs), avoidable)
         elif not all(map(gives_result, outcomes[: len(self.inputs)])):
-            yield Doubt(
-                0.0, kind="old crash"
-            )  # no fault of the patch's, but it cannot be said never to crash
+            yield Sign("old crash", "", 0.0)  # no fault of the patch's, but it cannot be said never to crash
         for _, case, old, new in rows:
             odd = new.actual is not UNSET and (case.function, broad_type(new.actual)) not in self._types
             if odd and gives_result(old):
                 sentence = (
                     f"On {case.shown_input()} it gives {new.shown}, where the original gave {old.shown}."
                 )
-                yield Doubt(ODD_TYPE, sentence, "type")
+                yield Sign("type", sentence)
                 break
 
     def _is_crash(self, outcome: Outcome) -> bool:

@@ -8,8 +8,8 @@ import functools
 import itertools
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
 
+from progfix.assess.model import Sign
 from progfix.core.variant import Variant
 from progfix.localise.flow import liveness
 from progfix.program.layout import statements_of
@@ -18,36 +18,24 @@ from progfix_mutators.code.scopes import function_scopes, module_scope
 from progfix_mutators.code.syntax import parse
 from progfix_mutators.code.trees import EXITS, shape
 
-# What each sign adds to a patch's cost. A patch that removes the sign from the program earns half.
-IGNORED_INPUT, UNREAD_VARIABLE, SKIPPED_ITEM, SET_ORDER = 3.5, 1.5, 3.5, 3.0
-DEAD_STORE, UNREACHABLE = 1.5, 3.5
-STILL_THERE_SHARE = 0.4
-SPECIAL_CASE = 9.0  # `if n == 7: return 3` only learns a case by heart
 UNUSED_BY_CUSTOM = {"_", "self", "cls"}
 SHORT_FILE_LINES = 120  # a longer one takes more time to analyse than a candidate does to run
 USUAL_EDGES = (0, 1, -1, "", None)
 
 
-@dataclass(frozen=True)
-class Doubt:
-    cost: float
-    sentence: str = ""  # for the user; empty for a sign too slight to mention
-    kind: str = ""
-
-
-def static_doubts(original: Variant, variant: Variant) -> Iterator[Doubt]:
-    for file in sorted({step.file for step in variant.steps}):
+def text_signs(original: Variant, variant: Variant) -> Iterator[Sign]:
+    for file in variant.files:
         before, after = excerpts(original.texts[file], variant.texts[file])
         old, new = _signs(before), _signs(after)
         yield from (sign for sign in new if sign not in old)
-        if gone := [sign.cost for sign in old if sign not in new]:
-            yield Doubt(-max(gone) / 2, kind="revived")
+        if any(sign not in new for sign in old):
+            yield Sign("revived")
         yield from _dead_stores(before, after)
         if after.count("\n") > before.count("\n") and _special_cases(after) > _special_cases(before):
-            yield Doubt(SPECIAL_CASE, "It gives a fixed result for one particular value.", "special case")
+            yield Sign("special case", "It gives a fixed result for one particular value.")
         is_whole = before is original.texts[file]
         if is_whole and len(old) < 3 and any(sign.kind == "ignored" for sign in new if sign in old):
-            yield Doubt(STILL_THERE_SHARE * IGNORED_INPUT, kind="still ignored")
+            yield Sign("still ignored")
 
 
 @functools.lru_cache(maxsize=4)
@@ -70,16 +58,12 @@ def excerpts(old: str, new: str) -> tuple[str, str]:
     return old, new
 
 
-def _dead_stores(old: str, new: str) -> Iterator[Doubt]:
+def _dead_stores(old: str, new: str) -> Iterator[Sign]:
     """A patch that cuts off part of the program leaves assignments whose values nothing can read."""
     before, after = _stored_in_vain(old), _stored_in_vain(new)
     if len(after) > len(before):
         line, name = next((each for each in after if each[1] not in {name for _, name in before}), after[0])
-        yield Doubt(
-            DEAD_STORE,
-            f"It leaves a dead store: nothing reads the {name} that line {line} sets.",
-            "dead store",
-        )
+        yield Sign("dead store", f"It leaves a dead store: nothing reads the {name} that line {line} sets.")
 
 
 @functools.lru_cache(maxsize=32)
@@ -112,7 +96,7 @@ def _special_cases(text: str) -> int:
 
 
 @functools.lru_cache(maxsize=32)
-def _signs(text: str) -> list[Doubt]:
+def _signs(text: str) -> list[Sign]:
     everything = nodes_of(text)
     found = list(_unread(text))
     orderless = {_argument(node, "sorted", "len", "sum", "min", "max", "any", "all") for node in everything}
@@ -123,24 +107,22 @@ def _signs(text: str) -> list[Doubt]:
         found += _idle(node)
         source = _argument(node, "list", "tuple") or getattr(node, "iter", None)
         if source and _argument(source, "set") and orderless.isdisjoint((node, source)):
-            found.append(Doubt(SET_ORDER, "It relies on the order of a set.", "set order"))
+            found.append(Sign("set order", "It relies on the order of a set."))
     return found
 
 
-def _idle(node: ast.AST) -> Iterator[Doubt]:
+def _idle(node: ast.AST) -> Iterator[Sign]:
     match node:
         case ast.Assign([target], value) if shape(target) == shape(value):
-            yield Doubt(DEAD_STORE, f"It assigns {ast.unparse(target)} to itself.", "idle")
+            yield Sign("idle", f"It assigns {ast.unparse(target)} to itself.")
     for block in (getattr(node, field, None) for field in ("body", "orelse")):
         if isinstance(block, list) and any(isinstance(each, EXITS) for each in block[:-1]):
-            yield Doubt(UNREACHABLE, "It leaves code that can never run.", "unreachable")
+            yield Sign("unreachable", "It leaves code that can never run.")
         for pair in itertools.pairwise(block if isinstance(block, list) else ()):
             match pair:
                 case ast.Assign([ast.Attribute() as first]), ast.Assign([second], value):
                     if shape(first) == shape(second) and shape(first) not in map(shape, ast.walk(value)):
-                        yield Doubt(
-                            UNREACHABLE, f"It sets {ast.unparse(first)} twice running.", "overwritten"
-                        )
+                        yield Sign("overwritten", f"It sets {ast.unparse(first)} twice running.")
 
 
 def _argument(node: ast.AST, *names: str) -> ast.expr | None:
@@ -150,7 +132,7 @@ def _argument(node: ast.AST, *names: str) -> ast.expr | None:
     return None
 
 
-def _unread(text: str) -> Iterator[Doubt]:
+def _unread(text: str) -> Iterator[Sign]:
     """Variables that are only ever set or added to, and parameters that are never read."""
     nodes = nodes_of(text)
     calls = (node.value for node in nodes if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call))
@@ -160,17 +142,15 @@ def _unread(text: str) -> Iterator[Doubt]:
         node.id for node in names if isinstance(node.ctx, ast.Load) and node not in receivers
     } | UNUSED_BY_CUSTOM
     for name in sorted({node.id for node in names if isinstance(node.ctx, ast.Store)} - used):
-        yield Doubt(UNREAD_VARIABLE, f"Nothing reads {name} any more.", "unread")
+        yield Sign("unread", f"Nothing reads {name} any more.")
     for scope in module_scope(text).walk():
         if isinstance(function := scope.node, layout.FUNCTIONS):
             for name in (each.arg for each in function.args.args):
                 if name not in scope.read_within and name not in UNUSED_BY_CUSTOM:
-                    yield Doubt(
-                        IGNORED_INPUT, f"{function.name} no longer reads its argument {name}.", "ignored"
-                    )
+                    yield Sign("ignored", f"{function.name} no longer reads its argument {name}.")
 
 
-def _skipped(loop: ast.For | ast.comprehension, nodes: list[ast.AST]) -> Iterator[Doubt]:
+def _skipped(loop: ast.For | ast.comprehension, nodes: list[ast.AST]) -> Iterator[Sign]:
     """A loop that leaves out the first or last item, where nothing else looks at that one."""
     name = _all_but_one_end(loop.iter)
     if name and isinstance(loop.target, ast.Name):
@@ -179,7 +159,7 @@ def _skipped(loop: ast.For | ast.comprehension, nodes: list[ast.AST]) -> Iterato
         bounds = [each for node in nodes if _argument(node, "range") for each in ast.walk(node)]
         reached = any(_is(each, index) for each in bounds) or any(_reaches_an_end(key, index) for key in keys)
         if not reached and (sliced or any(_is(key, index) for key in keys)):
-            yield Doubt(SKIPPED_ITEM, f"A loop leaves out one end of {name}.", "skipped")
+            yield Sign("skipped", f"A loop leaves out one end of {name}.")
 
 
 def _all_but_one_end(over: ast.expr) -> str:

@@ -30,6 +30,21 @@ class Variant:
     texts: Mapping[str, str]  # every file that may be edited, by name
     steps: tuple[Candidate, ...] = ()
 
+    @property
+    def slips(self) -> list[Edit]:
+        """An edit for each mistake. Those that a source made together, for one reason, count as one."""
+        steps = enumerate(self.steps)
+        return list({x.edit.why if x.tied or not x.edit.rule else at: x.edit for at, x in steps}.values())
+
+    @property
+    def places(self) -> set[Place]:
+        return {(step.file, step.edit.line) for step in self.steps}
+
+    @property
+    def files(self) -> list[str]:
+        """Those that are edited."""
+        return sorted({step.file for step in self.steps})
+
     def after(self, candidate: Candidate) -> Variant:
         text = candidate.edit.apply(self.texts[candidate.file])
         step = replace(candidate, others=()) if candidate.others else candidate

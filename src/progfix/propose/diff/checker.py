@@ -4,18 +4,12 @@ from __future__ import annotations
 
 import builtins
 import itertools
-import json
-import os
 import re
 import subprocess
-import tempfile
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Iterator
 
-from ty import find_ty_bin
-
+from progfix.program.diagnostics import Diagnostic, type_check
 from progfix.propose.error.answers import answers
 from progfix.propose.offers import ranked
 from progfix.propose.proposer import Proposer
@@ -27,11 +21,6 @@ from progfix_mutators.templates import library
 from progfix_mutators.templates.engine import editable
 
 FILES_CHECKED, MOST_DIAGNOSTICS, MOST_EDITS = 12, 6, 20
-LONGEST_WAIT = 10.0  # seconds; it mostly takes a tenth of one
-SETTINGS = """
-analysis.respect-type-ignore-comments = false
-rules.possibly-unresolved-reference = "warn"
-"""
 # The exception that each of its rules foretells. Its other rules are about annotations alone.
 ERRORS = {
     "unresolved-reference": "NameError",
@@ -47,54 +36,14 @@ ERRORS = {
 }
 
 
-class Diagnostic(NamedTuple):
-    file: str
-    rule: str
-    message: str
-    start: tuple[int, int]  # line and character, from 1
-    end: tuple[int, int]
-
-
-def check(texts: Mapping[str, str], files: Collection[str], seconds: float) -> list[Diagnostic]:
-    """It sees only these texts: no settings of the project's, and no environment."""
-    if not files:
-        return []
-    with tempfile.TemporaryDirectory(prefix="progfix-") as name:
-        folder = Path(name).resolve()
-        inside = {
-            file: text for file, text in texts.items() if (folder / file).resolve().is_relative_to(folder)
-        }
-        for file, text in inside.items():
-            (folder / file).parent.mkdir(parents=True, exist_ok=True)
-            (folder / file).write_text(text, encoding="utf-8", errors="replace", newline="")
-        if not (checked := [file for file in files if file in inside]):
-            return []
-        (folder / "ty.toml").write_text(SETTINGS)
-        options = (
-            "check --config-file ty.toml --output-format gitlab --exit-zero --python-version 3.13 --".split()
-        )
-        environment = {key: value for key, value in os.environ.items() if key == "SYSTEMROOT"}
-        command = [find_ty_bin(), *options, *checked]
-        run = subprocess.run(
-            command, cwd=folder, env=environment, capture_output=True, check=True, timeout=seconds
-        )
-    found = []
-    for each in json.loads(run.stdout):
-        place, rule = each["location"], each["check_name"]
-        start, end = ((at["line"], at["column"]) for at in map(place["positions"].get, ("begin", "end")))
-        message = each["description"].removeprefix(f"{rule}: ")
-        found.append(Diagnostic(Path(place["path"]).as_posix(), rule, message, start, end))
-    return [each for each in found if each.rule in ERRORS]
-
-
 def new_diagnostics(proposer: Proposer, seconds: float) -> list[Diagnostic]:
     texts, old_texts = proposer.project.texts, proposer.ranker.evidence.old_texts
     gone = {trees.name_of(x) for x in proposer.change.removed if isinstance(x, trees.Definition)}
     users = (file for file in proposer.project.files if any(name in texts[file] for name in gone))
     files = list(dict.fromkeys([*proposer.ranker.evidence.related, *users]))[:FILES_CHECKED]
     try:
-        now = check(texts, files, min(seconds, LONGEST_WAIT))
-        before = check({**texts, **old_texts}, {each.file for each in now}, min(seconds, LONGEST_WAIT))
+        now = [each for each in type_check(texts, files, seconds) if each.rule in ERRORS]
+        before = type_check({**texts, **old_texts}, {each.file for each in now}, seconds)
     except subprocess.TimeoutExpired:
         return []
     gained = Counter(each[:3] for each in now) - Counter(each[:3] for each in before)
@@ -102,7 +51,7 @@ def new_diagnostics(proposer: Proposer, seconds: float) -> list[Diagnostic]:
 
 
 def _symptoms(proposer: Proposer, seconds: float) -> Iterator[Symptom]:
-    for file, rule, message, *places in new_diagnostics(proposer, seconds):
+    for file, rule, message, *places, _ in new_diagnostics(proposer, seconds):
         if ed := proposer.project.editor(file):
             (line, start), (last, end) = (
                 (row, len(ed.lines[row - 1][: at - 1].encode())) for row, at in places

@@ -1,0 +1,163 @@
+"""What a reviewer sees in a patch without running it."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import subprocess
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
+
+from progfix.assess.luck import luck_signs, tokens_changed
+from progfix.assess.model import Sign
+from progfix.assess.stale import undoing
+from progfix.assess.static_checks import text_signs
+from progfix.core.observation import Observation
+from progfix.core.variant import Variant
+from progfix.localise.agreement import agreement
+from progfix.localise.changed import just_written
+from progfix.localise.coverage import statement_at
+from progfix.program.diagnostics import LONGEST_WAIT, lint, type_check
+from progfix.propose.proposer import proposer_of
+from progfix.search.loop import Finding
+from progfix_mutators.code import names, spelling
+from progfix_mutators.code.editing import Editor, difference
+
+MOST_TOKENS = 12  # a longer patch is no less likely for that
+COMMENT_LINES = 4  # above an edit
+# ruff's rules about what code does, or fails to do. The others are a matter of taste.
+LINTS = ("F", "B0", "ARG", "PLE", "PLR0124", "PLR0133", "PLW0127", "RUF034", "SIM2")
+BRANCHING = frozenset({"if", "or", "and", "try", "return", "continue", "get", "getattr"})
+CONSTANTS = frozenset({"None", "True", "False"})
+# The families whose edits have a reason apart from passing, each with its sign and that reason.
+REASONS = {
+    "error": ("answers", "it answers what the error says"),
+    "traps": ("answers", "it mends a known trap on a line that the failing tests ran"),
+    "guarding": ("answers", "it answers what the error says"),
+    "syntax": ("answers", "it is another reading of the line that did not parse"),
+    "suggestion": ("answers", "it comes from the suggestion that you gave"),
+    "diff": ("finishes", "it finishes your change"),
+    "test": ("asked", "it supplies what the failing test asks for"),
+    "neighbours": ("copied", "it does what the code beside it does"),
+}
+
+Messages = Counter[str]
+
+
+def review(root: Observation, findings: Sequence[Finding]) -> list[list[Sign]]:
+    """The signs of each. An exercise has no project to be judged by, and is mended in less time than that."""
+    found = [[*text_signs(root.variant, each.variant), *_of_edits(root, each)] for each in findings]
+    if root.of_tests:
+        variants = [each.variant for each in findings]
+        for signs, variant, typed in zip(found, variants, _of_types(root, variants), strict=True):
+            signs += (*luck_signs(root, variant), *_of_lints(root, variant), *typed)
+            signs += (*_of_place(root, variant), *_of_words(root, variant))
+    return found
+
+
+def is_within(root: Observation, variant: Variant) -> bool:
+    """Whether it edits only lines that were just written, and that a failing test ran."""
+    return root.of_tests and variant.places <= just_written(root)
+
+
+def _of_edits(root: Observation, finding: Finding) -> Iterator[Sign]:
+    slips = finding.variant.slips
+    gone, new = tokens_changed(root, finding.variant)
+    yield Sign("further slip", "", len(slips) - 1)
+    yield Sign("line", "", max(finding.cost - sum(edit.cost for edit in slips), 0))
+    yield from (Sign(REASONS[x.family][0], "", 1 / len(slips)) for x in slips if x.family in REASONS)
+    if not gone:  # what a person wrote is mostly there for a reason, though no test may check it
+        yield Sign("only adds")
+    if not new:
+        yield Sign("only drops")
+    if any(each.isdigit() or each in CONSTANTS for each in new):
+        yield Sign("new constant")
+    if not BRANCHING.isdisjoint(new):
+        yield Sign("new branch")
+    where = "within" if is_within(root, finding.variant) else "outside"
+    yield Sign(f"tokens {where}", "", min((gone + new).total(), MOST_TOKENS))
+
+
+def _of_place(root: Observation, variant: Variant) -> Iterator[Sign]:
+    """Whether it mends where the wrong value arose, or only where that was noticed."""
+    # Some sources take the change for right, and bend the rest of the code to it.
+    if just_written(root) and not is_within(root, variant):
+        yield Sign("astray")
+    if (undo := undoing(root, variant)) and not undo.whole:
+        yield Sign("undoes")
+    raising = {statement_at(root, *each.stack[-1]) for each in root.failing if each.stack}
+    if not raising.isdisjoint(variant.places):
+        is_guard = not BRANCHING.isdisjoint(tokens_changed(root, variant)[1])
+        yield Sign("guards the error" if is_guard else "at the error")
+    agreed = agreement(root) if root.green else None
+    if agreed and any((each.file, each.line) in variant.places for each in agreed.partings[:1]):
+        yield Sign("at the parting")
+
+
+def _of_words(root: Observation, variant: Variant) -> Iterator[Sign]:
+    """How it reads in this project, and beside the function's name, its docstring and the comments."""
+    proposer, step = proposer_of(root), variant.steps[-1]
+    if not (ed := proposer.project.editor(step.file)):
+        return
+    if len(variant.steps) == 1:
+        naturalness = proposer.ranker.at(ed, step.edit.line).naturalness
+        yield Sign("natural", "", naturalness.gain(*difference(ed.text, variant.texts[step.file])))
+    gone, new = ({x for token in each for x in _words(token)} for each in tokens_changed(root, variant))
+    said = _described(ed, step.edit.line)
+    if not said.isdisjoint(new - gone):
+        yield Sign("as described")
+    elif not said.isdisjoint(gone - new):
+        yield Sign("against the description")
+
+
+def _described(ed: Editor, line: int) -> set[str]:
+    texts = [each.partition("#")[2] for each in ed.lines[max(line - 1 - COMMENT_LINES, 0) : line]]
+    if function := names.function_at(ed, line):
+        texts += [function.name, ast.get_docstring(function) or ""]
+    return _words(" ".join(texts))
+
+
+def _words(text: str) -> set[str]:
+    return {each for each in spelling.words(text) if each[2:]} - {"and", "not", "the", "self"}
+
+
+def _of_lints(root: Observation, variant: Variant) -> Iterator[Sign]:
+    def messages(version: Variant) -> Messages:
+        return Counter(each.message for file in variant.files for each in lint(version.texts[file], LINTS))
+
+    with contextlib.suppress(subprocess.CalledProcessError):
+        yield from _compared("lint", "ruff", messages(root.variant), messages(variant))
+
+
+def _of_types(root: Observation, variants: Sequence[Variant]) -> list[list[Sign]]:
+    """One run of the checker sees each version of a file as a module of its own, beside the original."""
+
+    def name(file: str, index: int) -> str:
+        return str(PurePosixPath(file).with_name(f"rival{index}_{PurePosixPath(file).name}"))
+
+    files = {file for each in variants for file in each.files}
+    copies = {name(file, 0): root.variant.texts[file] for file in files}
+    copies |= {name(x, at): each.texts[x] for at, each in enumerate(variants, 1) for x in each.files}
+    try:
+        found = type_check({**root.variant.texts, **copies}, copies, LONGEST_WAIT)
+    except subprocess.SubprocessError:
+        found = []
+
+    def messages(variant: Variant, index: int) -> Messages:
+        own = {name(file, index) for file in variant.files}
+        return Counter(each.message.replace(f"rival{index}_", "") for each in found if each.file in own)
+
+    return [
+        list(_compared("type error", "The type checker", messages(each, 0), messages(each, index)))
+        if len(each.files) == 1  # a copy would import the other files as they were
+        else []
+        for index, each in enumerate(variants, 1)
+    ]
+
+
+def _compared(kind: str, tool: str, before: Messages, after: Messages) -> Iterator[Sign]:
+    if after.total() > before.total():
+        yield Sign(f"new {kind}", f"{tool} says of it: {next(iter(after - before)).rstrip('.')}.")
+    elif after.total() < before.total():
+        yield Sign(f"{kind} gone")
