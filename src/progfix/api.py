@@ -17,11 +17,19 @@ from progfix.core.events import Cancellation, Event, Listener
 from progfix.core.files import SourceFile
 from progfix.core.options import Options
 from progfix.core.results import LocateResult, RepairResult
+from progfix.core.source import CandidateSource
 from progfix.core.suite import Baseline, Suite
 from progfix.core.watchdog import Watchdog
 from progfix.program.screen import Screen
 from progfix.program.source import DoesNotParse, read_source
-from progfix.suites.opening import CASE_SUFFIXES, default_budget, is_case_file, open_case_suite, open_suite
+from progfix.suites.opening import (
+    CASE_SUFFIXES,
+    default_budget,
+    is_case_file,
+    is_script,
+    open_case_suite,
+    open_suite,
+)
 
 if TYPE_CHECKING:
     from progfix.localise.unfinished import Cut
@@ -116,6 +124,7 @@ class _Run:
         cancel: Cancellation | None,
     ) -> None:
         self._program, self._cases = program, cases
+        options = replace(options, script=is_script(program, cases, options))
         self.clock = Clock(options.budget or default_budget(cases, options.folder), cancel)
         self.screen, self._watchdog = Screen(options.folder), Watchdog(self.clock)
         self.tell = self.screen.listener(self._watchdog.spared(listener) if listener else None)
@@ -128,20 +137,45 @@ class _Run:
             return self._watchdog.run(work)
 
     def repair(self) -> RepairResult:
+        program, options = self._program, self._options
+        if is_case_file(self._cases, options.folder):
+            return self._repair({})
+        if options.script:
+            from progfix.crashing import of_script
+
+            return of_script(self._repair({}), str(program), options.pytest_args)
+        from progfix.updating import Updating
+
+        return Updating(self._repair, self._outdated, options).run()
+
+    def _outdated(self) -> Mapping[str, SourceFile]:
+        from progfix.suites.project import bystanders, discovery
+
+        return bystanders.updated(
+            discovery.discover(self._program, self._cases, self._options), self._options
+        )
+
+    def _repair(self, updated: Mapping[str, SourceFile], *sources: CandidateSource) -> RepairResult:
+        def start(
+            mended: Mapping[str, SourceFile],
+        ) -> contextlib.AbstractContextManager[tuple[Suite, Baseline]]:
+            files = {**updated, **mended}
+            return self._started(open_suite(self._program, self._cases, self._options, self.clock, files))
+
+        def search(suite: Suite, baseline: Baseline) -> RepairResult:
+            from progfix.repairing import Repair
+
+            setting = assemble(suite, self._options, self.clock)
+            setting.sources = [*map(self.screen.source, setting.sources), *sources]
+            return Repair(setting, baseline, self.tell).run()
+
         try:
-            with self._start({}) as (suite, baseline):
-                return self._search(suite, baseline)
+            with start({}) as (suite, baseline):
+                return search(suite, baseline)
         except DoesNotParse as error:
             from progfix.unparsed import Mending
 
-            return Mending(self._start, self._search, self._options, self.clock).run(error)
-
-    def _search(self, suite: Suite, baseline: Baseline) -> RepairResult:
-        from progfix.repairing import Repair
-
-        setting = assemble(suite, self._options, self.clock)
-        setting.sources = [*map(self.screen.source, setting.sources)]
-        return Repair(setting, baseline, self.tell).run()
+            return Mending(start, search, self._options, self.clock).run(error)
 
     def locate(self, method: str, model: str | None, tree: bool) -> LocateResult:
         try:
@@ -174,11 +208,6 @@ class _Run:
         from progfix.unparsed import is_slip
 
         return None if is_slip(file, self.clock) else cut
-
-    def _start(
-        self, mended: Mapping[str, SourceFile]
-    ) -> contextlib.AbstractContextManager[tuple[Suite, Baseline]]:
-        return self._started(open_suite(self._program, self._cases, self._options, self.clock, mended))
 
     @contextlib.contextmanager
     def _started(self, suite: Suite) -> Iterator[tuple[Suite, Baseline]]:
@@ -217,6 +246,8 @@ def assemble(suite: Suite, options: Options, clock: Clock) -> Setting:
         if name not in families:
             raise InputError(f"--without: there is no family {name!r}; choose from {', '.join(families)}")
     sources = [source for name, source in SOURCES.items() if name not in options.without]
+    if options.script:  # not to crash is too weak a test for any edit that the error does not point to
+        sources = [SOURCES["error"]]
     if options.ranking:
         from progfix.localise.given import GivenRanking
 

@@ -94,7 +94,7 @@ def _patch(files: Files, rivals: Rivals, rival: Rival, withheld: bool) -> Patch 
     doubts = confidence.doubts(rivals, rival)
     if rival.progress and not rival.progress.monotone:
         dip = next(point for point in rival.progress.points if point.dip)
-        doubts.append(f"It is not monotone: progress dips at line {dip.line}.")
+        doubts.append(f"Its runs still stray at line {dip.line}, so it is not monotone.")
     if withheld and confidence.is_withheld(rivals, rival):
         doubts.append(confidence.reason(rivals, rival))
     variant = rival.variant

@@ -5,12 +5,11 @@ from __future__ import annotations
 import math
 from collections import Counter
 
-from progfix.assess.review import REASONS, is_within
+from progfix.assess.review import REASONS, is_within, problems_of
 from progfix.assess.rivals import Rival, Rivals
 from progfix.core.memo import per_observation
 from progfix.core.observation import Observation
 from progfix.core.variant import Variant
-from progfix.localise.causes import causes
 from progfix.worker.layout import split_lines
 from progfix.worker.values import UNSET
 
@@ -26,8 +25,7 @@ CALLED_FOR = ("answers", "finishes", "asked")
 
 def merits(rivals: Rivals, rival: Rival) -> dict[str, float]:
     root, variant, count = rivals.root, rival.variant, len(rival.variant.slips)
-    # Each unrelated failure calls for an edit of its own, and multiplies the patches that pass.
-    problems = min(len(causes(root)), count) or 1
+    problems = problems_of(root, variant)  # each multiplies the patches that pass
     near = [each for each in rivals.ranked if each.score < rival.score + RIVALS_WITHIN]
     unrelated = [x for x in near if x.variant.places.isdisjoint(variant.places) and not x.is_like(rival)]
     return lone_merits(root, rival.score) | {

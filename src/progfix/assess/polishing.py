@@ -13,8 +13,8 @@ from progfix_mutators.code.syntax import split_lines
 
 # ruff's rules whose fix says the same more plainly, such as `a not in b` for `not a in b`.
 PLAINER = ("E713", "E714", "SIM201", "SIM202", "SIM208", "UP034", "RUF010", "F541")
-# A file is as wide as its longest line. A short one may just not show its limit, so it gets the commoner one.
-NARROW, USUAL, TELLING_LINES = 79, 88, 200
+# A file's limit is the least of the customary ones that it keeps. Only a long file shows the narrowest.
+WIDTHS, TELLING_LINES = (79, 88, 100, 110, 120), 200
 MOST_FIXES = 3
 
 
@@ -46,7 +46,10 @@ def _simplified(file: str, old: str, new: str) -> str:
 
 def _narrowed(old: str, new: str) -> str:
     lines = split_lines(old)
-    width = max(NARROW if len(lines) > TELLING_LINES else USUAL, *(len(each.rstrip()) for each in lines))
+    longest = max((len(each.rstrip()) for each in lines), default=0)
+    widths = WIDTHS if len(lines) > TELLING_LINES else WIDTHS[1:]
+    if not (width := next((each for each in widths if each >= longest), None)):
+        return new
     for number, line in reversed(_new_lines(old, new).items()):
         if len(line.rstrip()) > width:
             text = wrapped(new, number, width)

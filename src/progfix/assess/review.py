@@ -16,6 +16,7 @@ from progfix.assess.static_checks import text_signs
 from progfix.core.observation import Observation
 from progfix.core.variant import Variant
 from progfix.localise.agreement import agreement
+from progfix.localise.causes import causes
 from progfix.localise.changed import just_written
 from progfix.localise.coverage import statement_at
 from progfix.program.diagnostics import LONGEST_WAIT, lint, type_check
@@ -33,7 +34,7 @@ CONSTANTS = frozenset({"None", "True", "False"})
 # The families whose edits have a reason apart from passing, each with its sign and that reason.
 REASONS = {
     "error": ("answers", "it answers what the error says"),
-    "traps": ("answers", "it mends a known trap on a line that the failing tests ran"),
+    "traps": ("answers", "it mends a known kind of mistake on a line that the failing tests ran"),
     "guarding": ("answers", "it answers what the error says"),
     "syntax": ("answers", "it is another reading of the line that did not parse"),
     "suggestion": ("answers", "it comes from the suggestion that you gave"),
@@ -61,10 +62,15 @@ def is_within(root: Observation, variant: Variant) -> bool:
     return root.of_tests and variant.places <= just_written(root)
 
 
+def problems_of(root: Observation, variant: Variant) -> int:
+    """How many of its edits a failure called for. Each unrelated one needs its own."""
+    return min(max(len(causes(root)), variant.answers, 1), len(variant.slips))
+
+
 def _of_edits(root: Observation, finding: Finding) -> Iterator[Sign]:
     slips = finding.variant.slips
     gone, new = tokens_changed(root, finding.variant)
-    yield Sign("further slip", "", len(slips) - 1)
+    yield Sign("further slip", "", len(slips) - problems_of(root, finding.variant))
     yield Sign("line", "", max(finding.cost - sum(edit.cost for edit in slips), 0))
     yield from (Sign(REASONS[x.family][0], "", 1 / len(slips)) for x in slips if x.family in REASONS)
     if not gone:  # what a person wrote is mostly there for a reason, though no test may check it

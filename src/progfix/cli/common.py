@@ -12,6 +12,7 @@ from typing import Annotated, Any
 
 import typer
 
+from progfix.cli import settings
 from progfix.core.errors import InputError
 from progfix.core.options import Options
 from progfix.core.outputs import check_outputs
@@ -87,6 +88,21 @@ Suggest = Annotated[
 ]
 SuggestFrom = Annotated[
     str | None, _option("--suggest-from", "COMMAND", "Give it a brief, and take its output as a suggestion.")
+]
+
+
+def _take_defaults(context: typer.Context, isolated: bool) -> bool:
+    if not isolated:
+        with reporting_errors():
+            context.default_map = settings.defaults(Path.cwd())
+    return isolated
+
+
+Isolated = Annotated[
+    bool,
+    typer.Option(
+        "--isolated", help="Ignore [tool.progfix] in pyproject.toml.", is_eager=True, callback=_take_defaults
+    ),
 ]
 
 

@@ -45,6 +45,7 @@ def locate(
     allow_write: common.AllowWrite = None,
     allow_network: common.AllowNetwork = False,
     without: common.Without = None,
+    isolated: common.Isolated = False,
 ) -> None:
     """Rank the lines that may hold the fault, and say why.
 

@@ -58,6 +58,9 @@ def repair(
     base: common.Base = None,
     allow_write: common.AllowWrite = None,
     allow_network: common.AllowNetwork = False,
+    edit_tests: Annotated[
+        bool, typer.Option("--edit-tests", help="Also update the names in tests, templates and settings.")
+    ] = False,
     require_monotone: common.RequireMonotone = False,
     first: common.First = False,
     doubtful: common.Doubtful = False,
@@ -74,12 +77,13 @@ def repair(
     suggest_from: common.SuggestFrom = None,
     without: common.Without = None,
     ranking: common.Ranking = None,
+    isolated: common.Isolated = False,
 ) -> None:
     """Propose a patch that makes the failing cases pass.
 
     The diff goes to standard output and the summary to standard error. Arguments after -- go to
-    pytest. Exit status: 0 patched or already passing, 1 no patch, 2 unusable input, 3 a partial
-    patch, 130 interrupted.
+    pytest, or to a script. Exit status: 0 patched or already passing, 1 no patch, 2 unusable input,
+    3 a partial patch, 130 interrupted.
     """
     status = StatusLine()
 
@@ -107,7 +111,7 @@ def repair(
     with common.reporting_errors():
         try:
             _show(found, patch, as_json)
-            common.say(text.summary(found, top, status.logged))
+            common.say(text.summary(found, top, status.logged, apply))
         finally:  # what the user asked to be written does not depend on anyone reading
             if apply and patch and not interrupted:
                 _apply(patch)

@@ -13,6 +13,7 @@ from progfix.core.events import Event
 from progfix.report.text import diagnosis, printable
 
 REDRAW_SECONDS, LOG_SECONDS = 0.1, 15.0
+WAIT_SECONDS = 4.0  # a repair that ends sooner needs nothing but its summary
 _COLOURS = {"+++": "1", "---": "1", "@@": "36", "+": "32", "-": "31"}
 
 
@@ -23,27 +24,21 @@ class StatusLine:
         self._lines: list[str] = []
         self.logged = False  # whether the diagnosis was, so that the summary need not repeat it
         self._drawn, self._started = 0, time.monotonic()
-        self._due = self._started + LOG_SECONDS
+        self._due, self._is_located = LOG_SECONDS, False
         self._lock = threading.Lock()
         self._live = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
-        if self._live:
-            threading.Thread(target=self._tick, daemon=True).start()
+        threading.Thread(target=self._tick, daemon=True).start()
 
     def follow(self, event: Event) -> None:
-        tried = f"{event.effort.run + event.effort.merged:,} candidates tried, {event.passing} passing"
+        tried = f"{event.effort.run + event.effort.merged:,} edits tried, {event.passing} passing"
         doing = {"running": "running the cases", "confirming": "confirming a patch"}.get(event.stage, tried)
-        doing += f", at test {event.done + 1:,} of {event.total:,}" * bool(event.total)
-        if self._live:
-            self._lines = [*diagnosis(event.causes, event.ranking, event.sources), doing]
-        elif time.monotonic() > self._due and not (event.stage == "located" and event.causes):
-            say(f"{time.monotonic() - self._started:.0f} s: {doing}")
-            self._due = time.monotonic() + LOG_SECONDS
-        elif event.stage == "located" and event.causes:
-            self.logged = True
-            say(
-                "\n".join(
-                    [*diagnosis(event.causes, event.ranking, event.sources), "Searching for a patch.", ""]
-                )
+        if event.total:
+            doing += f", at test {event.done + 1:,} of {event.total:,}"
+        found = list(diagnosis(event.causes, event.ranking, event.sources))
+        with self._lock:
+            self._lines, self._is_located = (
+                [*found, doing],
+                bool(event.causes) and event.stage != "confirming",
             )
 
     def clear(self) -> None:
@@ -55,8 +50,20 @@ class StatusLine:
         while True:
             with self._lock:
                 if lines := self._lines:
-                    self._draw([*lines[:-1], f"{time.monotonic() - self._started:5.1f} s  {lines[-1]}"])
+                    seconds = time.monotonic() - self._started
+                    if self._live:
+                        self._draw([*lines[:-1], f"{seconds:5.1f} s  {lines[-1]}"])
+                    else:
+                        self._log(lines, seconds)
             time.sleep(REDRAW_SECONDS)
+
+    def _log(self, lines: list[str], seconds: float) -> None:
+        if self._is_located and not self.logged and seconds > WAIT_SECONDS:
+            self.logged = True
+            say("\n".join([*lines[:-1], "Searching for a patch.", ""]))
+        elif seconds > self._due:
+            self._due = seconds + LOG_SECONDS
+            say(f"{seconds:.0f} s: {lines[-1]}")
 
     def _draw(self, lines: list[str]) -> None:
         """Wrapping is off meanwhile, so that each line takes one row however wide its characters are."""

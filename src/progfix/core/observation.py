@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from progfix.core.variant import Variant
-from progfix.worker.errors.records import Fault, Usage
+from progfix.worker.errors.records import Fault, Field, Usage
 from progfix.worker.layout import Statement
 from progfix.worker.project.messages import FailedTest as FailedTest
 from progfix.worker.project.messages import Timeline
@@ -37,6 +37,7 @@ class Outcome:
     test: FailedTest | None = None
     usages: tuple[Usage, ...] = ()  # of libraries, by a failing test of the unpatched project
     errors: tuple[Fault, ...] = ()  # its exceptions and warnings, but for those that other cases have told
+    fields: tuple[Field, ...] = ()  # of the project's Django models, if it failed
 
     @property
     def passed(self) -> bool:

@@ -38,6 +38,7 @@ class Options:
     base: str | None = None
     allow_write: tuple[str | Path, ...] = ()
     allow_network: bool = False
+    edit_tests: bool = False
     require_monotone: bool = False
     first: bool = False
     doubtful: bool = False
@@ -49,6 +50,7 @@ class Options:
     suggest_from: str | None = None
     ranking: str | Path | None = None
     without: tuple[str, ...] = ()
+    script: bool = False  # internal: the program is a script, and its crash the failing case
     peers: tuple[str, ...] = ()  # internal: the texts of other programs that pass the same cases
     # Internal: for a submission, the paths that hold answers. It then reads little but its own files and
     # `allow_read`, and its results are compared outside its process.

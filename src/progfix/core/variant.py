@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:  # workers start before libcst is loaded
     from progfix_mutators import Edit
 
+ANSWERING = ("error", "traps")  # the families of edits that a failure itself points to
 Place = tuple[str, int]  # a file, and the first line of a statement
 
 
@@ -35,6 +36,11 @@ class Variant:
         """An edit for each mistake. Those that a source made together, for one reason, count as one."""
         steps = enumerate(self.steps)
         return list({x.edit.why if x.tied or not x.edit.rule else at: x.edit for at, x in steps}.values())
+
+    @property
+    def answers(self) -> int:
+        """How many slips had a failure of their own, which another may have hidden at first."""
+        return sum(edit.family in ANSWERING for edit in self.slips)
 
     @property
     def places(self) -> set[Place]:

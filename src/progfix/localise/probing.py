@@ -35,7 +35,7 @@ CASES_FLIPPED, TURNS_FLIPPED = 4, 3  # a condition is flipped on its first turns
 SETTING = "_progfix_probe"
 
 
-class Site(NamedTuple):
+class Probe(NamedTuple):
     line: int
     text: str  # the program with a probe on this line, which reads SETTING
 
@@ -111,7 +111,7 @@ def flipped_branches(observation: Observation, run: Run) -> Evidence:
     }
 
 
-def _nudge(site: Site, name: str, rows: Sequence[tuple[Outcome, Step]], run: Run, size: float) -> Clue:
+def _nudge(site: Probe, name: str, rows: Sequence[tuple[Outcome, Step]], run: Run, size: float) -> Clue:
     """Fit the error as the result's slope in this value, times a small change of its formula."""
     errors, slopes, states = [], [], []
     outcomes = [outcome for outcome, _ in rows]
@@ -163,7 +163,7 @@ def _terms(steps: Sequence[Step]) -> Iterator[list[linear.Column]]:
     yield [*others, *(list(map(mul, *pair)) for pair in itertools.product(operands, others))]
 
 
-def _swap(site: Site, name: str, rows: Sequence[tuple[Outcome, Step]], run: Run) -> Clue:
+def _swap(site: Probe, name: str, rows: Sequence[tuple[Outcome, Step]], run: Run) -> Clue:
     """How well the part of the result that this string governs matches the part that is wrong."""
     failing = [
         each for each, _ in rows if not each.passed and type(each.actual) is type(each.expected) is str
@@ -203,9 +203,9 @@ def _start(run: Run, text: str, outcomes: Sequence[Outcome]) -> Iterator[Outcome
     return run(text, outcomes, STEP_FACTOR * max(each.steps for each in outcomes) + 100)
 
 
-def _site(tree: ast.Module, node: ast.stmt, field: str, template: str) -> Site:
+def _site(tree: ast.Module, node: ast.stmt, field: str, template: str) -> Probe:
     original = getattr(node, field)
     setattr(node, field, ast.Name(template.replace("{}", ast.unparse(original))))  # unparse prints any name
-    site = Site(node.lineno, ast.unparse(tree))
+    site = Probe(node.lineno, ast.unparse(tree))
     setattr(node, field, original)
     return site

@@ -40,8 +40,8 @@ def patch(
             after = text[edit.end : edit.end + QUOTED_CHARACTERS].partition("\n")[0].partition("  #")[0]
         if len(before.strip() + edit.text + after) > QUOTED_CHARACTERS - CONTEXT_BELOW:
             before = after = ""
-        action = _action(before + old + after, before + edit.text + after)
-        changes.append(Change(step.file, line, edit.family, f"{action} ({edit.why})"))
+        done = action(before + old + after, before + edit.text + after)
+        changes.append(Change(step.file, line, edit.family, f"{done} ({edit.why})"))
         texts[step.file] = edit.apply(text)
     return Patch(of_rewrites(rewrites), tuple(changes), progress or Progress(), doubts, rewrites)
 
@@ -78,8 +78,13 @@ def other_base(files: Sequence[SourceFile]) -> Path | None:
     return next((folder for folder in (common, *common.parents) if (folder / ".git").exists()), common)
 
 
-def _action(old: str, new: str) -> str:
+def action(old: str, new: str) -> str:
     before, after = " ".join(old.split()), " ".join(new.split())
+    if max(len(before), len(after)) > QUOTED_CHARACTERS:  # so only the words that differ are quoted
+        start = before.rfind(" ", 0, len(os.path.commonprefix([before, after]))) + 1
+        shared = os.path.commonprefix([before[start:][::-1], after[start:][::-1]])
+        end = len(shared.rpartition(" ")[0]) + (" " in shared)
+        before, after = (each[start : len(each) - end] for each in (before, after))
     if max(len(before), len(after)) > QUOTED_CHARACTERS or (
         sorted(before.split()) == sorted(after.split()) and "\n" in old
     ):

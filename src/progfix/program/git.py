@@ -53,9 +53,7 @@ def changed(files: Mapping[str, SourceFile], revision: str) -> dict[str, bytes |
     Line ends do not count, since git may convert them, nor do files that it ignores. Raises GitError.
     """
     folder = Path(os.path.commonpath([file.path.parent for file in files.values()]))
-    listing = run(folder, "ls-tree", "-rz", "--end-of-options", revision)
-    rows = (row.split(b"\t", 1) for row in listing.split(b"\0") if row)
-    held = {folder / os.fsdecode(path): about.split()[2].decode() for about, path in rows}
+    held = _listing(folder, revision)
     found: dict[str, bytes | None] = {}
     hashes: dict[str, str | None] = {}
     inner: dict[Path, dict[str, SourceFile]] = {}
@@ -69,13 +67,28 @@ def changed(files: Mapping[str, SourceFile], revision: str) -> dict[str, bytes |
         found |= changed(its_files, held.get(nested, "HEAD"))
     ignored = _ignored(folder, [files[name].path for name, each in hashes.items() if not each])
     hashes = {name: each for name, each in hashes.items() if files[name].path not in ignored}
-    hashes = {name: each for name, each in hashes.items() if not _is_hash_of(each, files[name].raw)}
+    hashes = {name: each for name, each in hashes.items() if not is_hash_of(each, files[name].raw)}
     blobs = _blobs(folder, filter(None, hashes.values()))
     return found | {
         name: blobs[each] if each else None
         for name, each in hashes.items()
         if not each or blobs[each].splitlines() != files[name].raw.splitlines()
     }
+
+
+def deleted(folder: Path, revision: str) -> dict[Path, bytes]:
+    """What a revision holds of the Python files beneath a folder that are gone. Raises GitError."""
+    held = _listing(folder, revision)
+    gone = {path: each for path, each in held.items() if path.suffix == ".py" and not os.path.lexists(path)}
+    blobs = _blobs(folder, gone.values())
+    return {path: blobs[each] for path, each in gone.items()}
+
+
+def _listing(folder: Path, revision: str) -> dict[Path, str]:
+    """The hash of each file."""
+    listing = run(folder, "ls-tree", "-rz", "--end-of-options", revision)
+    rows = (row.split(b"\t", 1) for row in listing.split(b"\0") if row)
+    return {folder / os.fsdecode(path): about.split()[2].decode() for about, path in rows}
 
 
 def _ignored(folder: Path, paths: list[Path]) -> set[Path]:
@@ -89,7 +102,7 @@ def _ignored(folder: Path, paths: list[Path]) -> set[Path]:
     return {folder / os.fsdecode(each) for each in listing.split(b"\0") if each}
 
 
-def _is_hash_of(name: str | None, raw: bytes) -> bool:
+def is_hash_of(name: str | None, raw: bytes) -> bool:
     """In a repository that does not use SHA-1 this never holds, and the contents are compared."""
     return name == hashlib.sha1(b"blob %d\0%b" % (len(raw), raw), usedforsecurity=False).hexdigest()
 

@@ -95,7 +95,7 @@ class Offers:
 
     def _entries(self, generate: Generate) -> Iterator[Entry]:
         texts, pricing = self._context.observation.variant.texts, self._context.once(Pricing)
-        with noting_faults(self._context, self._family):
+        with noting_faults(self._context):
             offers = generate()
             priced: Iterable[tuple[Price, Offer]] = (
                 (pricing.price(x.features, x.splices), x) for x in offers

@@ -11,20 +11,21 @@ from progfix.core.errors import InputError, OutOfTime
 from progfix.core.queue import Queue
 from progfix.core.source import CandidateSource, Context, Entry
 
+FAULT = "A fault in progfix itself left some edits out; PROGFIX_DEBUG=1 shows it."
 Generator = Callable[[Context], Iterable[Entry]]
 
 
 @contextlib.contextmanager
-def noting_faults(context: Context, name: str) -> Iterator[None]:
+def noting_faults(context: Context) -> Iterator[None]:
     """A fault of progfix's own in one source is noted, since the others may still find the patch."""
     try:
         yield
     except (OutOfTime, InputError):
         raise
-    except Exception as error:
+    except Exception:
         if os.environ.get("PROGFIX_DEBUG"):
             raise
-        context.notes.append(f"Internal error in {name}, so edits were left out: {error!r}")
+        context.notes.append(FAULT)
 
 
 class Deferred(Queue):
@@ -41,7 +42,7 @@ class Deferred(Queue):
     def take(self, count: int, ceiling: float = math.inf) -> list[Entry]:
         if self._start is not None:
             self._start = None
-            with noting_faults(self._context, self._generate.__module__):
+            with noting_faults(self._context):
                 for entry in self._generate(self._context):
                     self._context.clock.check()
                     self.put(entry, entry.cost)

@@ -26,10 +26,6 @@ def _parts(result: RepairResult) -> Iterator[str]:
     if result.patch:
         yield f"### progfix proposes a patch, with {result.confidence} confidence"
         yield _block(result.patch.diff.decode(errors="replace"), "diff")
-        if result.first_failure:
-            yield "Without it:"
-            yield _block("\n".join(text.failure(result.first_failure, result.failing, result.cases)))
-        yield "Why this patch:"
     elif result.status == "already_passing":
         yield "### progfix found nothing to repair"
     else:
@@ -40,12 +36,21 @@ def _parts(result: RepairResult) -> Iterator[str]:
     yield _block(text.summary(result))
 
 
-def _block(content: str, language: str = "text") -> str:
-    whole = text.printable(content).removesuffix("\n")
-    runs = [len(list(run)) for mark, run in itertools.groupby(whole[:BLOCK_CHARACTERS]) if mark == "`"]
+def of_error(message: str) -> str:
+    return f"### progfix could not start\n\n{_block(message)}\n"
+
+
+def fenced(content: str, language: str) -> str:
+    """The content ends with a newline, unless it is empty."""
+    runs = [len(list(run)) for mark, run in itertools.groupby(content) if mark == "`"]
     fence = "`" * max(FENCE, max(runs, default=0) + 1)
-    shown = whole[: BLOCK_CHARACTERS - 2 * len(fence)] if 2 * len(fence) < BLOCK_CHARACTERS else ""
-    if not shown:
-        fence = "`" * FENCE
-    cut = f"\n\n{len(whole) - len(shown):,} more characters are left out." * (shown != whole)
-    return f"{fence}{language}\n{shown}\n{fence}{cut}"
+    return f"{fence}{language}\n{content}{fence}"
+
+
+def _block(content: str, language: str = "text") -> str:
+    shown = whole = text.printable(content).removesuffix("\n")
+    while len(block := fenced(f"{shown}\n", language)) > BLOCK_CHARACTERS:
+        shown = shown[: min(len(shown) * 9 // 10, BLOCK_CHARACTERS)]
+    return (
+        block if shown == whole else f"{block}\n\n{len(whole) - len(shown):,} more characters are left out."
+    )

@@ -5,24 +5,19 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from progfix.core.results import Cause, Failure, Patch, Progress, Question, RankedLine, RepairResult
+from progfix.core.results import Cause, Change, Failure, Patch, Question, RankedLine, RepairResult
 from progfix.worker.layout import split_lines
 
 TOP_LINES, TESTS_NAMED, CASES_NAMED, CODE_CHARACTERS = 5, 2, 20, 70
-POINTS_SHOWN = 20  # of a progress vector; they fit on one line
-_MEASURES = {
-    "fit": "how well the live variables explain the expected result",
-    "nearness": "how near the cases that run it come to their results",
-    "reach": "how far the tests that run it get",
-    "agreement": "how much of the state is as it was when the test passed",
-}
+VALUE_CHARACTERS = 120  # of an input or a result in a sentence; --json has more
+NOTHING_IN_PARTICULAR = ("", "a pass", "no crash")  # as what a case expects
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _STOPS = {
-    "budget": "The budget ran out first; a larger --budget may help.",
-    "exhausted": "No edit is left to try on the lines that the failing cases were seen to run.",
-    "undecided": "Several patches pass, and the cases are too weak to choose between them.",
-    "unlikely": "Little chance was left, so it stopped; with --budget SECONDS it goes on for that long.",
-    "interrupted": "The search was interrupted.",
+    "budget": "the time ran out, so a larger --budget may help",
+    "exhausted": "no edit is left to try on the lines that the failing cases were seen to run",
+    "undecided": "several edits pass, and the cases are too weak to choose between them",
+    "unlikely": "no likely edit is left to try",
+    "interrupted": "the search was interrupted",
 }
 
 
@@ -35,77 +30,93 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def summary(result: RepairResult, top: int = 1, diagnosed: bool = False) -> str:
+def summary(result: RepairResult, top: int = 1, diagnosed: bool = False, applying: bool = False) -> str:
+    """Under a patch it has at most eight lines. With `applying`, the caller says what comes next."""
     if result.status == "already_passing":
-        lines = [f"Nothing to repair: {counted(result.cases, 'case')} ran, and {_none(result)} fails."]
+        none = f"none but perhaps the {len(result.set_aside)} set aside" if result.set_aside else "none"
+        lines = [f"Nothing to repair: {counted(result.cases, 'case')} ran, and {none} fails.", *result.notes]
+    elif result.patch:
+        lines = [" ".join(each.splitlines()) for each in _repaired(result, result.patch)]
+        lines += [] if applying else [f"Next:    {_next(result, result.patch)}"]
     else:
-        lines = list(_repaired(result, result.patch) if result.patch else _not_repaired(result, diagnosed))
-        for number, other in enumerate(result.alternatives[: top - bool(result.patch) if top > 1 else 0], 1):
-            lines += [
-                "",
-                f"Alternative {number}, which also passes:",
-                *_changes(other),
-                *_doubts(other),
-                _diff(other),
-            ]
-    return printable("\n".join([*lines, *result.notes]))
-
-
-def _none(result: RepairResult) -> str:
-    return f"none but perhaps the {len(result.set_aside)} set aside" if result.set_aside else "none"
+        lines = [*_not_repaired(result, diagnosed), *result.notes]
+    room = top - 1 if result.patch or top == 1 else top
+    for number, other in enumerate(result.alternatives[:room], 1):
+        lines += ["", f"Alternative {number}, which also passes:", *_described(other), _diff(other)]
+    return printable("\n".join(lines))
 
 
 def _repaired(result: RepairResult, patch: Patch) -> Iterator[str]:
-    failed = f"{result.failing:,} of {counted(result.cases, 'case')} failed"
-    yield f"Repaired in {result.seconds:.1f} s: {failed}, and now {_none(result)} does."
-    yield from _changes(patch)
-    yield from _progress(result.progress, patch)
-    yield " ".join([f"Confidence: {result.confidence}.", *result.evidence[:1]])
-    yield from (f"  {sentence}" for sentence in result.evidence[1:])
-    yield from _doubts(patch)
-    if result.question:
-        yield from question(result.question)
+    first, *others = patch.changes
+    yield f"Repaired {_change(first)}."
+    if others:
+        yield f"And      {_change(others[0])}" + (f", and {len(others) - 1} more." if others[1:] else ".")
+    if failed := result.first_failure:
+        yield f"Before:  {result.failing:,} of {counted(result.cases, 'case')} failed. {_went_wrong(failed)}"
+    if values := _values(result, first):
+        yield f"Values:  {values}"
+    if result.evidence[1:]:
+        yield f"Checked: {' '.join(result.evidence[1:3])} It all took {result.seconds:.1f} s."
+    reason = "".join(result.evidence[:1])
+    doubts = [each for each in patch.doubts if each[1:-1] not in reason]
+    yield " ".join([f"Confidence: {result.confidence}.", reason, *doubts[:1]])
+    if result.notes:
+        yield f"Note:    {' '.join(result.notes)}"
 
 
-def _progress(before: Progress, patch: Patch) -> Iterator[str]:
-    """A digit for each line near the first change."""
-    first = patch.changes[0]
-    later = [each.progress for each in patch.stages]
-    labels = ["before", *(f"after edit {number}" for number in range(1, len(later) + 1)), "after"]
-    rows = []
-    for label, progress in zip(labels, [before, *later, patch.progress], strict=True):
-        points = [each for each in progress.points if each.file == first.file]
-        near = sorted(
-            sorted(points, key=lambda each: abs(each.line - first.line))[:POINTS_SHOWN],
-            key=lambda each: each.line,
-        )
-        dips = ", ".join(str(each.line) for each in near if each.dip)
-        digits = " ".join(str(round(9 * each.value)) for each in near)
-        rows += [f"  {label:<14}{digits}" + f"   dips at line {dips}" * bool(dips)] * bool(near)
-    if rows:
-        yield f"Progress, line by line from 0 to 9, is {_MEASURES[before.measure]}:"
-        yield from rows
+def _went_wrong(failed: Failure) -> str:
+    asked, actual, expected = map(_short, (failed.input, failed.actual, failed.expected))
+    if not asked:
+        return f"In {failed.case}: {actual}."
+    wanted = "" if expected in NOTHING_IN_PARTICULAR else f", not {expected}"
+    return f"In {failed.case}, `{asked}` gave {actual}{wanted}."
+
+
+def _values(result: RepairResult, change: Change) -> str:
+    """Those of the mended line in a failing run, and of the line at which progress first fell."""
+    values = {(each.file, each.line): each.values for each in result.ranking}
+    mended, sentences = (change.file, change.line), []
+    fell = next(((each.file, each.line) for each in result.progress.points if each.dip), None)
+    if fell:
+        place = f"line {fell[1]}" if fell[0] == change.file else "{}:{}".format(*fell)
+        where = f", where {values[fell]}" if values.get(fell) else ""
+        sentences.append(f"The failing runs first stray from the expected result at {place}{where}.")
+    if mended != fell and values.get(mended):
+        sentences.append(f"At line {change.line}, {values[mended]}.")
+    return " ".join(sentences)
+
+
+def _next(result: RepairResult, patch: Patch) -> str:
+    if asked := result.question:
+        ours, theirs, *_ = asked.answers
+        lines = [each.case_line for each in (ours, theirs) if each.case_line and "\n" not in each.case_line]
+        add = f"Add the right one to the cases: {' or '.join(lines)}" if lines else "--ask settles that."
+        return f"{asked.input} gives {ours.result} with this patch, and {theirs.result} with another. {add}"
+    if patch.objection:
+        return f"Read the diff with care. --apply will not write it, since {patch.objection}."
+    return "Read the diff, then run again with --apply, or pipe it to `git apply`."
 
 
 def _not_repaired(result: RepairResult, diagnosed: bool) -> Iterator[str]:
-    tried = counted(result.effort.run + result.effort.merged, "candidate")
-    why = _STOPS.get(result.stopped or "", "")
-    yield f"No patch after {result.seconds:.1f} s and {tried}. {why}".rstrip()
+    why = _STOPS[result.stopped or "exhausted"]
+    if result.alternatives and result.stopped in ("exhausted", "unlikely"):
+        why = "an edit passes, but it is probably not the right one"
+    tried = counted(result.effort.run + result.effort.merged, "edit")
+    yield f"No patch: {why}. It tried {tried} in {result.seconds:.1f} s."
     if result.first_failure:
         yield from failure(result.first_failure, result.failing, result.cases)
     if not diagnosed:
         yield from diagnosis(result.causes if result.failing > 1 else (), result.ranking, result.sources)
     if result.partial and result.still_failing:
         yield "The diff mends some cases and breaks none:"
-        yield from _changes(result.partial)
+        yield from _described(result.partial)
         yield f"Still failing: {_some(result.still_failing, CASES_NAMED)}."
     elif result.partial and not result.alternatives:
         yield "The best partial edit, which mends some cases but not all (--partial prints it):"
-        yield from _changes(result.partial)
+        yield from _described(result.partial)
     if result.alternatives:
         yield "A patch that passes every case was withheld (--doubtful proposes it, --top 2 shows it):"
-        yield from _changes(result.alternatives[0])
-        yield from _doubts(result.alternatives[0])
+        yield from _described(result.alternatives[0])
     if result.question:
         yield from question(result.question)
 
@@ -151,12 +162,16 @@ def question(asked: Question) -> Iterator[str]:
         yield from (f"    {line}" for line in answer.case_line.splitlines())
 
 
-def _changes(patch: Patch) -> Iterator[str]:
-    for change in patch.changes:
-        yield f"  {change.file}:{change.line}: {change.description}"
+def _short(text: str) -> str:
+    return text if len(text) <= VALUE_CHARACTERS else f"{text[:VALUE_CHARACTERS]}..."
 
 
-def _doubts(patch: Patch) -> Iterator[str]:
+def _change(change: Change) -> str:
+    return f"{change.file}:{change.line}: {change.description}"
+
+
+def _described(patch: Patch) -> Iterator[str]:
+    yield from (f"  {_change(each)}" for each in patch.changes)
     yield from (f"  Doubt: {doubt}" for doubt in patch.doubts)
 
 

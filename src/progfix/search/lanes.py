@@ -46,6 +46,7 @@ class Node:
     fitness: Fitness | None = None  # once it has been traced
     observation: Observation | None = None
     behaviours: dict[int, int] = field(default_factory=dict)  # how many children gave each
+    led: set[int] = field(default_factory=set)  # those for which a child that answers an error has gone ahead
 
 
 @dataclass(eq=False)

@@ -33,6 +33,7 @@ FITTED_ALONE = 16  # variants, before NumPy is worth its import
 # program itself, and the variants with one edit.
 SHALLOW_SHARES = (0.15, 0.3)
 MOST_EDITS = 6  # a longer patch is a rewrite, not the undoing of slips
+MOST_ANSWERS = 40  # edits beyond those, each of which answers an error of its own
 CHILD_SAMPLE = 24  # cases traced for a partial mend: enough to rank its lines
 MOST_OPEN, KEPT_OPEN = 80, 60  # variants whose edits are held at once; each takes about a megabyte
 
@@ -187,7 +188,9 @@ class Search:
         self._shallow_spent[len(lane.node.variant.steps)] += len(entries) * effort
         if context.unpatched and not lane.chance and lane.stream.extended_below:
             context.tried += entries
-        extendable = len(lane.node.variant.steps) + 1 < MOST_EDITS and lane.chance < 2
+        variant = lane.node.variant
+        edits = len(variant.slips) - min(variant.answers, MOST_ANSWERS)
+        extendable = edits + 1 < MOST_EDITS and lane.chance < 2
         dearest = lane.stream.extended_below
         if dearest and len(causes(context.observation)) > 1:
             dearest = math.inf  # no one edit is likely to pass, so each is worth only what it mends

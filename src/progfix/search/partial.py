@@ -7,11 +7,12 @@ from collections.abc import Iterator, Sequence
 
 from progfix.core.source import Entry
 from progfix.core.suite import Verdict
-from progfix.core.variant import Variant
+from progfix.core.variant import ANSWERING, Variant
 from progfix.localise.causes import causes
 from progfix.localise.changed import just_written
 from progfix.search.fitness import Fitness, Screen
 from progfix.search.lanes import Lane, Node
+from progfix.worker.verdicts import RAISED_LATER
 from progfix.worker.wire import LIMIT, WRONG
 
 NEUTRAL_BELOW = 2.3  # an edit this likely is built on even if it changes no result
@@ -32,6 +33,9 @@ UNDECIDED_COST = 2.0  # of building on a candidate that was stopped, before it h
 CHANGE_FIRST = (
     3.0  # a change mostly holds one slip, so its lines are searched in depth before edits are joined
 )
+# An edit that answers an error, and lets the test run on, is followed up before its siblings are tried.
+# So the many breakages of an upgrade are mended one after another.
+ANSWER_LEAD = 2.5
 SURVEYED_CASES = 10  # the failing cases on which a gain is measured
 SHOWN_COST, LEAST_SHOWN = 0.08, 0.1  # of two mends that fix about as many cases, the user sees the likelier
 
@@ -79,7 +83,8 @@ class PartialMends:
         count = 0
         for screened, step, to_trace, entry, verdict in sorted(promising, key=lambda each: each[0]):
             twins = node.behaviours.get(verdict.behaviour, 0)
-            if twins < MOST_TWINS and (variant := new_variant(node, entry, self._known)):
+            leads = _lets_run_on(entry, verdict) and verdict.behaviour not in node.led
+            if (leads or twins < MOST_TWINS) and (variant := new_variant(node, entry, self._known)):
                 node.behaviours[verdict.behaviour], count = twins + 1, count + 1
                 offset = node.offset + max(screened, LEAST_STEP) + TWIN_COST * twins
                 child = Node(
@@ -89,6 +94,9 @@ class PartialMends:
                 child.sure = (
                     helps and not to_trace and (entry.cost < SURE_BELOW or (several and verdict.fixed > 0))
                 )
+                if leads:
+                    node.led.add(verdict.behaviour)
+                    child.sure, child.offset, to_trace = True, node.offset - ANSWER_LEAD, False
                 if not node.parent and just_written(node.observation):
                     child.offset += CHANGE_FIRST
                 if verdict.fixed > 0 and (node.worth > 0 or not node.parent):
@@ -98,6 +106,11 @@ class PartialMends:
                 yield Lane(child, to_trace=to_trace)
                 if count == (FITTED_CHILDREN if traced else CHILDREN_PER_SLICE):
                     return
+
+
+def _lets_run_on(entry: Entry, verdict: Verdict) -> bool:
+    is_answer = entry.candidate.edit.family in ANSWERING and not (entry.features or {}).get("guess")
+    return is_answer and verdict.fixed >= 0 and (verdict.fixed > 0 or verdict.gain >= RAISED_LATER)
 
 
 def is_fitted(node: Node) -> bool:

@@ -18,7 +18,7 @@ from progfix.program.source import parse, read_source
 from progfix.suites.casefile.suite import CaseSuite
 from progfix.suites.pool import interpreter
 
-__all__ = ["CASE_SUFFIXES", "default_budget", "is_case_file", "open_case_suite", "open_suite"]
+__all__ = ["CASE_SUFFIXES", "default_budget", "is_case_file", "is_script", "open_case_suite", "open_suite"]
 TEST_SUFFIXES = (".py", ".rst", ".rest", ".md", ".markdown", ".doctest")
 
 
@@ -33,6 +33,16 @@ def is_case_file(cases: Sequence[str | Path], folder: Path = Path()) -> bool:
         lines = read_bytes(path, limits.CASE_FILE_BYTES).splitlines()
         return not any(line.lstrip().startswith(b">>> ") for line in lines)
     return path.suffix not in TEST_SUFFIXES and (path.exists() or bool(path.suffix))
+
+
+def is_script(program: str | Path | None, cases: Sequence[str | Path], options: Options) -> bool:
+    """Whether a crash of the program is to be the failing case."""
+    if program is None or cases or not options.at(program).is_file():
+        return False
+    from progfix.suites.project import crashes, discovery
+
+    path = options.at(program).resolve()
+    return crashes.is_script(path, discovery.root_of(options.folder, [path]), options.pytest_args)
 
 
 def default_budget(cases: Sequence[str | Path], folder: Path = Path()) -> float:

@@ -125,7 +125,7 @@ class _SideEffect(BaseException):
     """A filling was about to run code that may change something."""
 
 
-class Site:
+class Hole:
     """The fillings of one slot, by item. None stands for one that cannot be evaluated apart from it."""
 
     def __init__(
@@ -211,7 +211,7 @@ class Site:
         """None as soon as the filling would run code of the program's, such as a property."""
 
         def guard(frame: FrameType, event: str, function: Any) -> None:
-            if event == "call" and frame.f_code not in (each.code, Site._key.__code__):
+            if event == "call" and frame.f_code not in (each.code, Hole._key.__code__):
                 raise _SideEffect
             if event == "c_call" and frame.f_code is each.code:
                 owner = getattr(function, "__self__", None)

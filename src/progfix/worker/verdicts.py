@@ -10,6 +10,7 @@ from . import compare
 from .wire import INVALID, LIMIT, PASSED, RAISED, RULED_OUT, RUN, WRONG
 
 FURTHER = 0.8  # the fitness of a test that fails later than it did
+RAISED_LATER = 0.5  # and of one that raises at a later line of the source
 PASS_CHECKSUM, ENDLESS_CHECKSUM = 1, 2
 
 Key = TypeVar("Key")  # what names a case
@@ -32,6 +33,7 @@ class Measure(NamedTuple):
     fitness: float = 0.0
     checksum: int = 0  # equal for equal results
     reach: tuple[int, ...] = ()  # larger when a test got further
+    depth: tuple[int, ...] = ()  # the lines of the source through which it raised, the outermost first
 
 
 class Patience(NamedTuple):
@@ -83,7 +85,7 @@ def _fitness(now: Measure, before: Measure) -> float:
     if now.reach != before.reach and {now.status, before.status} <= {WRONG, RAISED}:
         return FURTHER if now.reach > before.reach else 0.0
     if now.status == RAISED and now.checksum != ENDLESS_CHECKSUM and before.status in (RAISED, LIMIT):
-        return compare.RAISED_ELSEWHERE
+        return RAISED_LATER if now.depth > before.depth > () else compare.RAISED_ELSEWHERE
     return now.fitness
 
 

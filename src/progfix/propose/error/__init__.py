@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+from collections import Counter
 from collections.abc import Iterator
 
 from progfix.core.observation import Observation
@@ -16,16 +17,18 @@ from progfix.propose.proposer import proposer_of
 from progfix.propose.symptom import Symptom
 from progfix.worker.errors.records import CAUGHT, RAISED, WARNED, Fault
 from progfix_mutators.evidence import Offer
+from progfix_mutators.naturalness import tokens
 
 FAULTS_ANSWERED = 8
 SLIPS = {"NameError", "AttributeError", "TypeError"}  # programs seldom raise and catch these on purpose
+DODGING = frozenset("if or and try suppress return continue pass None get getattr setdefault default".split())
 IMPORT_WEIGHT = 12.0  # log odds that put a line which no case ran level with the one that raised
 
 
 def errors(context: Context) -> Stream | None:
     observation, stream = context.observation, Offers(context, FAMILY)
     for fault in _faults(observation):
-        stream.add(functools.partial(_answers, observation, fault))
+        stream.add(functools.partial(_pointed if context.options.script else _answers, observation, fault))
     if any(each.kind == "AsyncFunctionDef" for x in observation.statements.values() for each in x.values()):
         stream.add(functools.partial(_awaits, observation))
     return stream
@@ -41,6 +44,23 @@ def _answers(observation: Observation, fault: Fault) -> list[Offer]:
         "handled": fault.how == CAUGHT and SLIPS.isdisjoint(fault.kinds),
     }
     return ranked(proposer.ranker, (each.having(doubts) for each in answers(Symptom(fault, proposer))))
+
+
+def _pointed(observation: Observation, fault: Fault) -> list[Offer]:
+    """Where passing means only not to crash: no guess, and nothing that dodges or drops the work."""
+    found = []
+    for offer in _answers(observation, fault) if fault.how == RAISED else ():
+        old = Counter(
+            x for at in offer.splices for x in tokens(observation.variant.texts[at.file][at.start : at.end])
+        )
+        new = Counter(x for at in offer.splices for x in tokens(at.text))
+        gone, added = (
+            [each for each in part.elements() if each.isidentifier()] for part in (old - new, new - old)
+        )
+        is_invented = offer.features.get("guess") or offer.features.get("sets a variable")
+        if not is_invented and len(added) >= len(gone) and DODGING.isdisjoint(added):
+            found.append(offer)
+    return found
 
 
 def _awaits(observation: Observation) -> list[Offer]:

@@ -15,6 +15,7 @@ from progfix.propose.offers import Offers, ranked
 from progfix.propose.proposer import proposer_of
 from progfix.propose.traps import linter, sharing, texts
 from progfix.propose.traps.library import Library
+from progfix.propose.traps.queries import Queries
 from progfix.worker.errors import places
 from progfix_mutators.code.editing import Editor
 from progfix_mutators.evidence import Offer
@@ -56,6 +57,7 @@ def _statements(context: Context) -> Iterator[tuple[Editor, ast.stmt]]:
 
 def _offers(context: Context) -> Iterator[Offer]:
     proposer, choices = proposer_of(context.observation), Library(context.observation)
+    queries = Queries(context.observation)
     found = [
         Offer("ruff", each.why, each.fix, (), {"trap": 1.0})
         for each in linter.findings_run(context.observation)
@@ -67,6 +69,7 @@ def _offers(context: Context) -> Iterator[Offer]:
         found += itertools.islice(engine.offers(engine.drafts(nodes, library.traps(), {})), MOST_FILLINGS)
         for node in places.parts(statement):
             found += (each.having({"trap": 1.0}) for trap in TRAPS for each in trap(ed, node))
+            found += queries.offers(ed, node)
             yield from choices.guesses(ed, node)
     for offer in ranked(proposer.ranker, found):
         is_clear = cost(offer.features) < CLEAR

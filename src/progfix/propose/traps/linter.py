@@ -34,10 +34,10 @@ def findings_run(observation: Observation) -> Iterator[Finding]:
     traces.sort(key=lambda pair: -max(pair[1].last_seen.values(), default=0))
     for file in list(dict(traces))[:FILES_CHECKED]:
         if ed := project.editor(file):
-            yield from (each for each in _findings(ed) if each.line in ran[file])
+            yield from (each for each in findings(ed) if each.line in ran[file])
 
 
-def _findings(ed: Editor) -> Iterator[Finding]:
+def findings(ed: Editor) -> Iterator[Finding]:
     for each in lint(ed.text, (*FIXED, *NOTED)):
         if statement := places.statement_at(ed.tree, each.start[0]):
             fix = each.splices(ed, statement.lineno) if each.rule in FIXED else []

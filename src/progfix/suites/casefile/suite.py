@@ -201,7 +201,7 @@ class CaseSuite:
         order = [index for site in sites.values() for index in site]
         slots = {slot: Slot(*slot) for slot in {edit.slot for edit in edits} if slot}
         items = [
-            messages.Edit(
+            messages.Candidate(
                 each.start, each.end, each.text, slots[each.slot] if each.slot else None, each.filling
             )
             for each in map(edits.__getitem__, order)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -28,4 +29,10 @@ def open_project(
     The mended files stand in for those of the same names, from the first run on.
     """
     project = discover(program, cases, options, clock.check)
-    return ProjectSuite(replace(project, files={**project.files, **mended}), options, clock)
+    files, overlay = dict(project.files), dict(project.overlay)
+    for name, file in mended.items():
+        if name in files:
+            files[name] = file
+        else:
+            overlay[os.path.relpath(file.path, project.root)] = file.encode(file.text)
+    return ProjectSuite(replace(project, files=files, overlay=overlay), options, clock)

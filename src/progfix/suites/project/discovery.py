@@ -14,15 +14,13 @@ from progfix.core.errors import InputError
 from progfix.core.files import SourceFile
 from progfix.core.options import Options
 from progfix.program.source import read_source
-from progfix.suites import pool
-from progfix.suites.project import layout, workspace
+from progfix.suites.project import crashes, django, environments, layout, workspace
 from progfix.suites.project.reference import reference_texts
 
 TEXT_SUFFIXES = (".rst", ".txt", ".md", ".markdown", ".doctest", ".rest", ".text")  # files of doctests
 COLLECTED_UNASKED = (".rst", ".txt")  # by pytest, when they are named
 USUAL_DOCTESTS = "test*.txt"  # pytest forgets this pattern when it is given another
 SOURCE_FOLDERS = ("src", "lib")
-LOCAL_ENVIRONMENTS = (".venv", "venv", "env")
 COPY = "<progfix copy>"  # stands for the worker's copy of the root in pytest's arguments
 
 
@@ -35,6 +33,8 @@ class Project:
     python: str
     notes: tuple[str, ...]
     reference: Mapping[str, str]  # right texts of some of the files
+    overlay: Mapping[str, bytes]  # files that only the copy holds so, by their paths from the root
+    edits_tests: bool
 
     def import_roots(self) -> tuple[list[str], list[str]]:
         """Relative folders for the front of `sys.path`, and those of loose modules, for its end."""
@@ -77,25 +77,29 @@ def discover(
     tests = [str(each) for each in cases]
     if program is not None and _names_tests(str(program), options):
         program, tests = None, [str(program), *tests]
-    for given in (program, *map(_path_of, tests)):
-        if given is not None and not options.at(given).exists():
-            raise InputError(f"{given}: there is no such file or folder")
+    for path in (program, *map(_path_of, tests)):
+        if path is not None and not options.at(path).exists():
+            raise InputError(f"{path}: there is no such file or folder")
     here = options.folder
     named = None if program is None else options.at(program).resolve()
     test_paths = [options.at(_path_of(each)).resolve() for each in tests]
-    member = _root(here, [*test_paths, *([named] if named else [])])
+    member = root_of(here, [*test_paths, *([named] if named else [])])
     if named and named.is_file() and named.suffix != ".py":
         raise InputError(f"{program} is not a Python file or a folder; name the source first, then its tests")
     folder = here if here.is_relative_to(member) else member
-    python = _interpreter(options, folder, member)
-    tops = [named] if named else [member, *workspace.siblings(member, python)]
+    python, origin = environments.interpreter(options, folder, member)
+    tops = [named] if named and not options.script else [member, *workspace.siblings(member, python)]
     root = layout.common_folder([member, *tops]) or member
     found = ([top] if top.is_file() else sorted(layout.sources(top, member, check)) for top in tops)
     right = options.at(options.reference) if options.reference else None
     paths = (
         path for paths in found for path in paths if not (right and path.is_relative_to(right.resolve()))
     )
-    files, notes = _read(list(dict.fromkeys(paths)), options, check)
+    manage = django.manage_script(folder, member)
+    editable = [path for path in paths if not (manage and django.is_generated(path))]
+    files, notes = _read(
+        list(dict.fromkeys([*editable, *([named] if named and options.script else [])])), options, check
+    )
     if not files:
         cause = notes[0] if notes else "it holds no Python source besides tests"
         raise InputError(f"{program or root}: {cause}; name the package or file to repair, then its tests")
@@ -104,9 +108,17 @@ def discover(
         for path, each in zip(test_paths, tests, strict=True)
     ]
     args += _doctest_options(test_paths)
-    args += [arg.replace(f"{root}{os.sep}", f"{COPY}{os.sep}") for arg in options.pytest_args]
+    given = [arg.replace(f"{root}{os.sep}", f"{COPY}{os.sep}") for arg in options.pytest_args]
+    overlay: dict[str, bytes] = {}
+    if named and options.script:
+        overlay = crashes.harness(os.path.relpath(named, folder), options.pytest_args)
+        args = crashes.pytest_args(COPY)
+    else:
+        args += [*(django.pytest_args(manage, member, given) if manage else ()), *given]
+    notes += [origin] if origin else []
+    reference = reference_texts(right, files) if right else {}
     return Project(
-        root, folder, files, tuple(args), python, tuple(notes), reference_texts(right, files) if right else {}
+        root, folder, files, tuple(args), python, tuple(notes), reference, overlay, options.edit_tests
     )
 
 
@@ -130,7 +142,7 @@ def _names_tests(given: str, options: Options) -> bool:
     return layout.is_test_file(path.name)
 
 
-def _root(here: Path, paths: list[Path]) -> Path:
+def root_of(here: Path, paths: list[Path]) -> Path:
     """The nearest folder with project settings, from the current one or else from the paths."""
     start = here
     if paths and (layout.is_vast(here) or not all(path.is_relative_to(here) for path in paths)):
@@ -165,21 +177,3 @@ def _read(
         else:
             files[file.name] = file
     return files, notes
-
-
-def _interpreter(options: Options, folder: Path, root: Path) -> str:
-    """The one given, else the active environment's, else one in the project, else our own."""
-    if options.python is not None:
-        return pool.interpreter(options.python, options.folder)
-    if active := os.environ.get("VIRTUAL_ENV"):
-        choices = [Path(active)]
-    else:
-        top = workspace.extent(root)  # a workspace keeps one environment for all its members
-        places = [folder, *(each for each in layout.upwards(root) if each.is_relative_to(top))]
-        choices = [place / name for place in places for name in LOCAL_ENVIRONMENTS]
-    for choice in choices:
-        if (choice / "pyvenv.cfg").exists():
-            return pool.interpreter(choice)
-    return pool.interpreter(
-        os.environ.get("CONDA_PREFIX") if os.environ.get("CONDA_DEFAULT_ENV") != "base" else None
-    )

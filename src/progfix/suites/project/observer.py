@@ -100,7 +100,9 @@ class Observer:
     @functools.cached_property
     def _green(self) -> Green:
         baseline, original = self._baseline, Variant({name: file.text for name, file in self._files.items()})
-        failing = sorted((case for case in baseline.failing if case in baseline.calls), key=self._dearness)
+        failing = sorted(
+            (case for case in baseline.failing if case in baseline.calls), key=self._tracing_cost
+        )
         texts = {} if "progress" in self._workers.options.without else baseline.reference or self._old_texts
         return Green(original, texts, failing, self._coverage.files(failing), self._requests, self._workers)
 
@@ -108,8 +110,8 @@ class Observer:
         """Tests that failed unpatched, the cheapest first, and tests that passed."""
         coverage, requests = self._coverage, self._requests
         callers = coverage.callers(*requests.edited_functions(variant) or ())
-        failing = sorted(self._baseline.failing + requests.slow_among(callers), key=self._dearness)
-        endless = [case for case in failing if self._dearness(case)[0]]
+        failing = sorted(self._baseline.failing + requests.slow_among(callers), key=self._tracing_cost)
+        endless = [case for case in failing if self._tracing_cost(case)[0]]
         failing = failing[: len(failing) - len(endless) + TRACED_ENDLESS]
         most, room = TRACED_FAILING, PASSING_CALLS
         if not self._old_texts.keys().isdisjoint(coverage.files(failing)):
@@ -124,7 +126,7 @@ class Observer:
                 room -= coverage.cost(case)
         return failing, passing
 
-    def _dearness(self, case: str) -> tuple[bool, int]:
+    def _tracing_cost(self, case: str) -> tuple[bool, int]:
         endless = self._baseline.known[case].status == LIMIT
         return endless, 0 if endless else self._coverage.cost(case).bit_length()
 
@@ -215,6 +217,7 @@ class Observer:
             test=told.test,
             errors=told.errors,
             usages=told.usages,
+            fields=told.fields,
         )
 
 

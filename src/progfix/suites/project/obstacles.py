@@ -7,6 +7,7 @@ import re
 from progfix.core.errors import InputError
 from progfix.program.source import parse
 from progfix.suites.pool import Died
+from progfix.suites.project import django
 from progfix.suites.project.discovery import Project
 from progfix.worker.project.messages import SKIPPED, Inventory, Report
 
@@ -20,6 +21,12 @@ def checked(project: Project, inventory: Inventory | Died) -> Inventory:
     python = project.python
     if isinstance(inventory, Died):
         raise InputError(f"importing the tests {inventory.cause}; see why with `{python} -m pytest`")
+    is_django = any(each.startswith(f"{django.FLAG}=") for each in project.args)
+    if is_django and (inventory.lack or f"arguments: {django.FLAG}" in inventory.complaint):
+        raise InputError(
+            f"this Django project's tests need pytest-django; run `{python} -m pip install pytest-django`, "
+            f"{ANOTHER_PYTHON}"
+        )
     if inventory.lack:
         raise InputError(f"{python} {inventory.lack}; install pytest there, {ANOTHER_PYTHON}")
     if inventory.complaint:
@@ -39,7 +46,7 @@ def checked(project: Project, inventory: Inventory | Died) -> Inventory:
             raise InputError(found)
         if each.shown.startswith(("SyntaxError", "IndentationError", "TabError")):
             raise InputError(f"{place} cannot be imported: {each.shown}; mend the syntax first")
-        if not inventory.imported:
+        if not (inventory.imported or project.edits_tests):
             raise InputError(f"{place} fails before it imports any source: {each.shown}; mend that first")
     if not (inventory.tests or inventory.errors or inventory.denied):
         raise InputError(
@@ -57,6 +64,10 @@ def obstacle(project: Project, case: str, failure: Report) -> str:
         return f"{case} {'is skipped' if failure.shown == SKIPPED else 'fails'} because {failure.denial}"
     if failure.shown.startswith(NO_LOCALE):
         return f"{case} fails because it asks for a locale that this machine lacks; install that locale"
+    if failure.unmigrated:
+        return f"{case} fails because {failure.unmigrated}"
+    if project.edits_tests and "." in (failure.missing or ""):  # the package is there, so a module has moved
+        return ""
     if failure.fixture:
         what = f"the fixture {failure.fixture}"
     elif failure.missing and (not failure.similar or _is_declared(project, failure.missing)):

@@ -108,7 +108,9 @@ class Requests:
                 units, span = outline(variant.texts[each.file]).reach(each.edit.start, each.edit.end)
                 start, end, text, slot = each.edit.start, each.edit.end, each.edit.text, each.edit.slot
                 edits.append(
-                    messages.Edit(each.file, start, end, text, span, slot and Slot(*slot), each.edit.filling)
+                    messages.FileEdit(
+                        each.file, start, end, text, span, slot and Slot(*slot), each.edit.filling
+                    )
                 )
                 functions += [(each.file, unit.name) for unit in units]
             key = tuple(functions) if all(edit.span for edit in edits) else None

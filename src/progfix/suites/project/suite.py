@@ -26,7 +26,7 @@ from progfix.suites.project.requests import Requests
 from progfix.suites.project.sensitivity import check_sensitivity
 from progfix.suites.project.workers import Workers
 from progfix.worker.project.messages import VALIDATE, Report
-from progfix.worker.project.sites import STEER, Found, Question, Site
+from progfix.worker.project.sites import STEER, Found, Question, Survey
 from progfix.worker.wire import LIMIT, RAISED, RUN
 
 # What one candidate costs, in calls of a small function.
@@ -79,7 +79,10 @@ class ProjectSuite:
         self._take_stock()
         self._workers.stay_cold = bool(baseline.uncollected)
         if baseline.failing:
-            check_sensitivity(baseline, self._coverage, self._requests, self._files, self._workers)
+            if not (
+                self._options.edit_tests or self._options.script
+            ):  # those may fail before any source runs
+                check_sensitivity(baseline, self._coverage, self._requests, self._files, self._workers)
             self._workers.prepare_to_confirm()
         else:
             self._check_green()
@@ -198,7 +201,7 @@ class ProjectSuite:
         variant, failing = observation.variant, self._failing(observation)
         reports, candidates = self._reports[variant.steps], [each for each, _ in sites]
         request, items = self._requests.validation(variant, reports, failing, candidates, 0, False)
-        asked = [Site(item, question) for item, (_, question) in zip(items, sites, strict=True)]
+        asked = [Survey(item, question) for item, (_, question) in zip(items, sites, strict=True)]
         found = self._workers.warm.run(STEER, request, pool.batches(asked, SITES_PER_BATCH))
         return (each if isinstance(each, list) else [] for each in found)
 

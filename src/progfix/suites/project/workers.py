@@ -10,6 +10,7 @@ from progfix.core.files import SourceFile
 from progfix.core.options import TIMEOUT_SHARE, Options
 from progfix.suites import pool, replies
 from progfix.suites.pool import Died, Pool
+from progfix.suites.project import crashes
 from progfix.suites.project.discovery import COPY, Project
 from progfix.worker.project import messages
 from progfix.worker.project.messages import (
@@ -84,6 +85,8 @@ class Workers:
                 for name, file in project.files.items()
             },
             import_seconds=self.timeout,
+            overlay=project.overlay,
+            spare_libraries=crashes.own_libraries() if self.options.script else "",
             bytecode=self._inventory.bytecode,
             libraries=libraries,
         )

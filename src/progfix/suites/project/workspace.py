@@ -40,22 +40,31 @@ def siblings(member: Path, python: str) -> list[Path]:
 
 
 def _pythonpath(member: Path) -> list[Path]:
-    """From the settings that pytest will choose. It reports a faulty file itself."""
-    import configparser
     import shlex
+
+    folder, settings = pytest_settings(member)
+    given = settings.get("pythonpath", [])
+    with contextlib.suppress(ValueError):
+        return [
+            folder / str(entry) for entry in (given if isinstance(given, list) else shlex.split(str(given)))
+        ]
+    return []
+
+
+def pytest_settings(member: Path) -> tuple[Path, Any]:
+    """Those that pytest will choose, with their folder. It reports a faulty file itself."""
+    import configparser
 
     for folder in upwards(member):
         for name in SETTINGS:
             if (folder / name).is_file() and name != "setup.py":
                 with contextlib.suppress(OSError, ValueError, configparser.Error):
-                    if (settings := _pytest_settings(folder / name)) is not None:
-                        given = settings.get("pythonpath", [])
-                        entries = given if isinstance(given, list) else shlex.split(str(given))
-                        return [folder / str(entry) for entry in entries]
-    return []
+                    if (settings := _read_settings(folder / name)) is not None:
+                        return folder, settings
+    return member, {}
 
 
-def _pytest_settings(path: Path) -> Any:
+def _read_settings(path: Path) -> Any:
     import configparser
     import tomllib
 

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from types import CodeType
 
 from .. import compare, layout, mirror, syntax, values
-from ..errors.witness import Witness
+from ..errors.collecting import FaultCollector
 from ..server import Server
 from ..system import resources
 from ..tracer import Tracer
@@ -20,7 +20,7 @@ from ..verdicts import Verdict
 from ..wire import LIMIT, PASSED, RAISED, WRONG, Handler, Items, Results
 from . import imports, messages
 from .builder import Builder
-from .messages import STATES, Edit, Expression, Opening, Report, Running, Settings, Trial, Validating
+from .messages import STATES, Candidate, Expression, Opening, Report, Running, Settings, Trial, Validating
 from .runner import Case, Runner, lineage
 from .validate import Validation, measure
 
@@ -75,10 +75,10 @@ class Host:
     def run(self, request: Running, items: Items[Trial]) -> Results[Report]:
         runner, server, codes = self._runner, self._runner.server, self._codes(request)
         names = {runner.filename: self._name}
-        tracer, witness = None, Witness(names.get, names.__contains__)
+        tracer, collector = None, FaultCollector(names.get, names.__contains__)
         if request.trace:
             found = (self._name, layout.statements(syntax.parse(request.text)))
-            tracer = Tracer(lambda filename: found if filename == runner.filename else None, witness.caught)
+            tracer = Tracer(lambda filename: found if filename == runner.filename else None, collector.caught)
         self._prepare(request, tracer)
         for item, (which, limits) in items:
             case = self._cases[which] if isinstance(which, int) else Case(which)
@@ -92,13 +92,13 @@ class Host:
             report = self._report(case, status, elapsed, tracer)
             if request.trace == STATES:
                 error = runner.value if status == RAISED else None
-                errors = witness.report({self._name: request.text}, error, status in (RAISED, WRONG))
+                errors = collector.report({self._name: request.text}, error, status in (RAISED, WRONG))
                 report = report._replace(errors=errors)
             server.disarm()
             server.spent |= request.isolate and not runner.reset.tame
             yield item, report
 
-    def validate(self, request: Validating, items: Items[Edit]) -> Results[Verdict]:
+    def validate(self, request: Validating, items: Items[Candidate]) -> Results[Verdict]:
         self._prepare(request)
         return Validation(self._runner, self._builder(request.text), self._cases, request).verdicts(items)
 

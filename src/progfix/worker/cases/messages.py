@@ -82,7 +82,7 @@ class Validating(NamedTuple):
     survey: bool = False
 
 
-class Edit(NamedTuple):
+class Candidate(NamedTuple):
     start: int
     end: int
     text: str
@@ -107,5 +107,5 @@ class Expression(NamedTuple):
 
 
 RUN: Task[Running, Trial, Report] = Task("run")
-VALIDATE: Task[Validating, Edit, Verdict] = Task("validate", waits=True)
+VALIDATE: Task[Validating, Candidate, Verdict] = Task("validate", waits=True)
 SYNTHESISE: Task[Validating, Opening, list[Expression]] = Task("synthesise")

@@ -23,7 +23,7 @@ from ..verdicts import (
 )
 from ..wire import LIMIT, MERGED, PASSED, RAISED, RUN, Items, Results
 from .builder import Builder
-from .messages import Edit, Slot, Validating
+from .messages import Candidate, Slot, Validating
 from .runner import Case, Runner
 
 FILLINGS_WORTH_A_HOLE = 2
@@ -41,7 +41,7 @@ class Validation:
         self._judge = Judge(request.panel, request.panel, request.survey, PATIENCE)
         self._judge.left_out = request.set_aside
 
-    def verdicts(self, items: Items[Edit]) -> Results[Verdict]:
+    def verdicts(self, items: Items[Candidate]) -> Results[Verdict]:
         sites: dict[Slot, dict[int, holes.Filling]] = {}
         edits = dict(items)
         alone = []
@@ -52,7 +52,7 @@ class Validation:
             else:
                 alone.append(item)
         for slot, fillings in sites.items():
-            site, codes = holes.Site(fillings, slot.truth, self._runner.server.cell), None
+            site, codes = holes.Hole(fillings, slot.truth, self._runner.server.cell), None
             if len(fillings) >= FILLINGS_WORTH_A_HOLE:
                 hole = holes.hole(site.names & self._builder.enclosed)
                 codes = self._builder.reused(slot.start, slot.end, slot.before + hole + slot.after)
@@ -67,7 +67,7 @@ class Validation:
         for item in alone:
             yield item, self._alone(item, edits[item])
 
-    def _together(self, site: holes.Site, codes: list[CodeType], items: list[int]) -> dict[int, Tally[int]]:
+    def _together(self, site: holes.Hole, codes: list[CodeType], items: list[int]) -> dict[int, Tally[int]]:
         judge = self._judge
         tallies: dict[int, Tally[int]] = {item: Tally(MERGED) for item in items}
         for position, case in enumerate(judge.panel):
@@ -88,7 +88,7 @@ class Validation:
                 break
         return tallies
 
-    def _alone(self, item: int, edit: Edit) -> Verdict:
+    def _alone(self, item: int, edit: Candidate) -> Verdict:
         codes = self._builder.build(edit.start, edit.end, edit.text)
         if codes is None:
             return DOES_NOT_COMPILE

@@ -15,8 +15,7 @@ from typing import Any, NamedTuple
 
 from ..values import UNSET
 from . import homes, objects, places, wording
-from .records import FUNCTION, INSTANCE, MODULE, WARNED, Fault, Frame, Span, Value
-from .witness import Step, Witness
+from .records import FUNCTION, INSTANCE, MODULE, WARNED, Fault, Files, Frame, Span, Step, Value
 
 FRAMES_KEPT = 5  # of the project's, the innermost
 PARTS_EVALUATED = 80  # of one statement
@@ -40,10 +39,8 @@ class Live(NamedTuple):
     objects: list[Any]
 
 
-def read(
-    witness: Witness, texts: Mapping[str, str], how: str, error: BaseException, steps: list[Step]
-) -> Fault:
-    own = [step for step in steps if witness.is_local(step.frame.f_code.co_filename)]
+def read(files: Files, texts: Mapping[str, str], how: str, error: BaseException, steps: list[Step]) -> Fault:
+    own = [step for step in steps if files.is_local(step.frame.f_code.co_filename)]
     kinds = tuple(cls.__name__ for cls in type(error).__mro__[:-1])
     notes = "".join(f"\n{note}" for note in getattr(error, "__notes__", ()))
     message = wording.usual((str(error) + notes)[:MESSAGE_KEPT])
@@ -51,15 +48,15 @@ def read(
     if how == WARNED or not fault.direct:
         fault = fault._replace(advised=_advised(fault.message, steps[-1].frame if steps else None))
     if how == WARNED:  # its frames have gone on, so their values would mislead
-        named = [(witness.name_of(step.frame.f_code.co_filename), step) for step in own[-FRAMES_KEPT:]]
+        named = [(files.name_of(step.frame.f_code.co_filename), step) for step in own[-FRAMES_KEPT:]]
         return fault._replace(frames=tuple(Frame(n, s.line, _span(s), "", {}, {}) for n, s in named if n))
-    lives = [live for step in own[-FRAMES_KEPT:] if (live := _live(witness, texts, step))]
+    lives = [live for step in own[-FRAMES_KEPT:] if (live := _live(files, texts, step))]
     fault = fault._replace(frames=tuple(live.record for live in lives))
     if not lives:
         return fault
     if reworded := wording.of_with(fault, lives[-1].focus, lives[-1].scope):
         return reworded
-    reader, focus = _Reader(witness, fault, lives[-1]), lives[-1].focus
+    reader, focus = _Reader(files, fault, lives[-1]), lives[-1].focus
     if isinstance(error, NameError):
         return reader.name(error)
     if isinstance(error, ImportError) and isinstance(focus, ast.Import | ast.ImportFrom):
@@ -78,8 +75,8 @@ def _advised(message: str, speaker: FrameType | None) -> tuple[tuple[str, str], 
 
 
 class _Reader:
-    def __init__(self, witness: Witness, fault: Fault, live: Live) -> None:
-        self._witness, self._fault, self._live = witness, fault, live
+    def __init__(self, files: Files, fault: Fault, live: Live) -> None:
+        self._files, self._fault, self._live = files, fault, live
         self._quoted = QUOTED.findall(fault.message)
 
     def name(self, error: NameError) -> Fault:
@@ -146,7 +143,7 @@ class _Reader:
         if type(owner) is dict:  # its values are what it holds, in place of attributes
             inner = {name: each for name, each in owner.items() if type(name) is str}
             members = objects.members(type("Values", (), inner), key)
-            described = objects.describe(owner, self._witness.name_of)._replace(members=members)
+            described = objects.describe(owner, self._files.name_of)._replace(members=members)
             return self._fault._replace(missing=key, owner=described)
         return self._fault._replace(missing=key, owner=self._whole(owner, key))
 
@@ -185,7 +182,7 @@ class _Reader:
             parameters = {name: frame.f_locals.get(name) for name in names}
             owner = parameters.get("self", UNSET) if owner is UNSET else owner
         if called and (met := self._function_called(called[1])) is not UNSET:
-            callee = objects.describe(met, self._witness.name_of)
+            callee = objects.describe(met, self._files.name_of)
         switches = tuple((name, each) for name, each in parameters.items() if type(each) is bool)
         receiver = None if fault.direct and not called else self._whole(owner, None)
         library = str(below[0].f_globals.get("__name__")).partition(".")[0] if below else ""
@@ -210,7 +207,7 @@ class _Reader:
     def _whole(self, value: Any, missing: Any) -> Value | None:
         if value is UNSET:
             return None
-        described = objects.describe(value, self._witness.name_of)
+        described = objects.describe(value, self._files.name_of)
         return described._replace(members=objects.members(value, missing))
 
     def _asked_of(self, name: str) -> list[str]:
@@ -229,9 +226,9 @@ class _Reader:
         return list(dict.fromkeys(module.partition(".")[0] for module in modules))
 
 
-def _live(witness: Witness, texts: Mapping[str, str], step: Step) -> Live | None:
+def _live(files: Files, texts: Mapping[str, str], step: Step) -> Live | None:
     frame, span = step.frame, _span(step)
-    file = witness.name_of(frame.f_code.co_filename) or ""
+    file = files.name_of(frame.f_code.co_filename) or ""
     tree = _parse(texts[file] if file in texts else "".join(linecache.getlines(frame.f_code.co_filename)))
     if (statement := places.statement_at(tree, step.line)) is None:
         return None
@@ -241,7 +238,7 @@ def _live(witness: Witness, texts: Mapping[str, str], step: Step) -> Live | None
     found = {
         ast.unparse(node): each for node in parts if (each := objects.evaluate(node, scope)) is not UNSET
     }
-    described = {code: objects.describe(each, witness.name_of) for code, each in found.items()}
+    described = {code: objects.describe(each, files.name_of) for code, each in found.items()}
     visible = {
         name: each for name, each in variables.items() if str(name).isidentifier() and name[:2] != "__"
     }

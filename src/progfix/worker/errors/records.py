@@ -2,13 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from types import FrameType
 from typing import Any, NamedTuple
 
 MODULE, CLASS, FUNCTION, INSTANCE = "module", "class", "function", "instance"
 RAISED, CAUGHT, WARNED = "raised", "caught", "warned"
 
 Span = tuple[int, int, int, int]  # line, column, last line and end column, as `ast` counts them
+
+
+class Step(NamedTuple):
+    """Where a frame stood. The frame itself may have gone on since."""
+
+    frame: FrameType
+    line: int
+    instruction: int
+
+
+class Files(NamedTuple):
+    """What a code object's filename stands for."""
+
+    name_of: Callable[[str], str | None]  # the source file, if any
+    is_local: Callable[[str], bool]  # whether it is the project's at all
 
 
 class Signature(NamedTuple):
@@ -91,6 +107,16 @@ class Option(NamedTuple):
     name: str
     position: int | None
     choices: tuple[Any, ...]
+
+
+class Field(NamedTuple):
+    """A field of a live Django model, or the other end of a relation."""
+
+    model: str
+    name: str  # as a query spells it
+    kind: str
+    related: str  # the model that it leads to, if any
+    lookups: tuple[str, ...]
 
 
 class Usage(NamedTuple):

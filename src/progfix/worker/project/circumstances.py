@@ -28,7 +28,7 @@ MISSPELT = 0.8  # of a variable's name against one that is set
 def variable_read(frame: FrameType, is_local: Callable[[str], bool]) -> str | None:
     """The variable that a call of LOOKUP reads, if the project's code asks for it by name.
 
-    One that the test has set or unset is no part of the surroundings, and nor is a misspelt one.
+    A test that sets or unsets variables has chosen its surroundings. A misspelt one is no part of them.
     """
     name, caller = frame.f_locals.get("key"), frame.f_back
     while caller and caller.f_globals.get("__name__") in PLUMBING:
@@ -38,9 +38,18 @@ def variable_read(frame: FrameType, is_local: Callable[[str], bool]) -> str | No
     codes = [each.f_code for each, _ in itertools.islice(traceback.walk_stack(caller), CALLERS)]
     words = (each for code in codes for each in code.co_consts if type(each) is str and len(each) > 2)
     names = list(os.environ)
-    if not any(word in name for word in words) or (name in names) != (name in GIVEN):
+    chosen = GIVEN.symmetric_difference(names)
+    if not any(word in name for word in words) or name in chosen or chosen & _texts_of_test(caller):
         return None
     return name if name in names or not difflib.get_close_matches(name, names, 1, MISSPELT) else None
+
+
+def _texts_of_test(frame: FrameType) -> set[str]:
+    """Those that the running test spells out, or was given."""
+    tests = [each for each, _ in traceback.walk_stack(frame) if each.f_code.co_name.startswith("test")]
+    values = [x for each in tests for x in (*each.f_code.co_consts, *each.f_locals.values())]
+    values += [key for each in values if type(each) is dict for key in each]
+    return {each for each in values if type(each) is str}
 
 
 @contextlib.contextmanager

@@ -127,7 +127,8 @@ class Inspection:
             text = ADDRESS.sub("", self.actual) if type(self.actual) is str else ""
             gist = (values.summary(text or self.actual), text[values.TEXT_KEPT :])
         checksum = zlib.crc32(ascii((type(error).__name__, gist, self.reach)).encode())
-        return Measure(status, fitness, checksum, self.reach)
+        depth = (line or 0 for frame, line in self.frames if self._sources.name(frame.f_code.co_filename))
+        return Measure(status, fitness, checksum, self.reach, tuple(depth) if status == RAISED else ())
 
     def through_source(self) -> tuple[BaseException | None, tuple[Place, ...]]:
         """The exception, or one that it replaced, with its way through the source."""
@@ -154,7 +155,8 @@ class Inspection:
         failed_at = next((at for where, at in places if where == path), 0)
         scope = {name: data(value) for name, value in self._scope().items()}
         known = {name: value for name, value in scope.items() if value is not UNSET}
-        found = FailedTest(nodeid, path, line, failed_at, places[-1] if len(places) > 1 else None, known)
+        helper = places[-1] if places and places[-1] != (path, failed_at) else None
+        found = FailedTest(nodeid, path, line, failed_at, helper, known)
         if error := self.through_source()[0]:
             return found._replace(error=type(error).__name__, message=values.message(error)[:LONGEST_MESSAGE])
         return found

@@ -7,7 +7,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ..errors.records import Fault, Usage
+from ..errors.records import Fault, Field, Usage
 from ..holes import Slot
 from ..layout import Statement
 from ..pieces import Cut
@@ -45,6 +45,8 @@ class Settings(NamedTuple):
     pythonpath: list[str]
     sources: Mapping[str, Source]
     import_seconds: float
+    overlay: Mapping[str, bytes]  # what the copy holds of other files than the source, by path from the root
+    spare_libraries: str  # a folder that has pytest, if the project need not
     bytecode: Mapping[bytes, bytes] = {}  # these two are as an inventory gave them
     libraries: Sequence[str] = ()
 
@@ -169,6 +171,7 @@ class Report(NamedTuple):
     hurried: bool = False  # it skipped sleeps, and read no clock that would show it
     errors: tuple[Fault, ...] = ()
     usages: tuple[Usage, ...] = ()
+    fields: tuple[Field, ...] = ()
     # If it failed:
     shown: str = ""
     wanted: str = ""
@@ -184,6 +187,7 @@ class Report(NamedTuple):
     similar: str = ""  # a module that the source may have meant instead
     unparsed: str | None = None  # a source file that Python rejected
     fixture: str | None = None  # a fixture that could not be found
+    unmigrated: str = ""  # the change to a model that its error speaks of, and that no migration makes
 
     @property
     def status(self) -> str:
@@ -225,7 +229,7 @@ class Span(NamedTuple):
     blank_lines: int  # before the head, so that line numbers stay the same
 
 
-class Edit(NamedTuple):
+class FileEdit(NamedTuple):
     file: str
     start: int
     end: int
@@ -243,7 +247,7 @@ class Covering(NamedTuple):
 
 
 class Candidate(NamedTuple):
-    edits: tuple[Edit, ...]  # each in a file of its own
+    edits: tuple[FileEdit, ...]  # each in a file of its own
     covering: Covering
 
 

@@ -11,6 +11,7 @@ import threading
 from collections.abc import Iterator
 from typing import Any
 
+from ..errors import models
 from ..layout import Statement
 from ..tracer import Tracer
 from ..verdicts import UNMEASURED
@@ -29,8 +30,8 @@ NOT_RUN = Report(UNMEASURED[PASSED], skipped=True, ran=False)
 class Runs:
     def __init__(self, session: Session, request: Running) -> None:
         self._session, self._request, self._patience = session, request, request.patience
-        self._witness = session.witness.successor()
-        self._tracer = Tracer(self._find, self._witness.caught)
+        self._faults = session.faults.successor()
+        self._tracer = Tracer(self._find, self._faults.caught)
         self._told: set[str] = set()  # names of libraries' that an earlier report described
         self._fixtures: dict[str, set[Place]] = {}
         session.time.watching = request.trace == CLOCKS
@@ -74,8 +75,8 @@ class Runs:
             session.driver.wide_fixture = functools.partial(self._wide_fixture, calls)
             stack.callback(setattr, session.driver, "wide_fixture", contextlib.nullcontext)
             if trace == LINES:
-                self._witness.listen()
-                stack.callback(self._witness.stop)
+                self._faults.listen()
+                stack.callback(self._faults.stop)
             if trace == LINES and self._request.staging.children:
                 folder = os.path.join(server.private, "children")
                 visits = stack.enter_context(traced_children(folder, server.mirror.path, session.sources))
@@ -86,13 +87,15 @@ class Runs:
         report = session.describe(result, trial.nodeid)._replace(hurried=hurried)
         if trace == LINES and result.status != LIMIT:
             server.arm(item, READING_SECONDS)
-            errors = self._witness.report(self._request.staging.texts, result.error, report.failed)
+            errors = self._faults.report(self._request.staging.texts, result.error, report.failed)
             report = report._replace(errors=errors)
         report = watcher.add_to(report._replace(in_children=visits)) if watcher else report
         if report.recording and report.status in (WRONG, RAISED) and not self._request.staging.originals:
             from ..errors.library import usages
 
             report = report._replace(usages=usages(report.recording, session.sources.paths, self._told))
+        if report.recording and report.failed:
+            report = report._replace(fields=models.fields())
         return report
 
     @contextlib.contextmanager

@@ -12,7 +12,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from .. import mirror, values
-from ..errors.witness import Witness
+from ..errors import models
+from ..errors.collecting import FaultCollector
 from ..server import Server
 from ..surroundings import Surroundings
 from ..system import LINUX
@@ -38,7 +39,7 @@ class Session:
     def __init__(self, server: Server, sources: Sources) -> None:
         self.server, self.sources = server, sources
         self.imports = Imports(sources)
-        self.witness = Witness(sources.name, sources.is_local)  # of collection
+        self.faults = FaultCollector(sources.name, sources.is_local)  # of collection
         self.alarm = Alarm(server, sources)
         self.time = VirtualTime(sources, server.guard)
         self._preludes: Mapping[str, Sequence[str]] = {}
@@ -68,7 +69,7 @@ class Session:
         if watch:
             self.imports.start()
             threading.settrace(self.driver.on_thread_call)  # one that starts now may serve the tests
-        self.witness.listen()
+        self.faults.listen()
         self.driver.launch()
         once()
         if faults:
@@ -89,7 +90,7 @@ class Session:
         """Take note of the state that collection left."""
         self.imports.stop()
         threading.settrace(None)
-        self.witness.stop()
+        self.faults.stop()
         self._importing("")
         self.alarm.clear()
         for collector, result in self.driver.errors.items():
@@ -262,6 +263,7 @@ class Session:
             similar=found.similar_module(missing) if missing else "",
             unparsed=self.sources.name(error.filename or "") if isinstance(error, SyntaxError) else None,
             fixture=getattr(error, "argname", None) if type(error).__name__ == "FixtureLookupError" else None,
+            unmigrated=models.unmigrated(error),
         )
 
 

@@ -14,14 +14,14 @@ from types import SimpleNamespace
 from typing import NamedTuple
 
 from .. import holes
-from ..holes import HELPER, Site, Slot
+from ..holes import HELPER, Hole, Slot
 from ..syntax import Uncompilable
 from ..tracer import Hook
 from ..verdicts import UNMEASURED, Measure
 from ..wire import IDLE, LIMIT
 from . import swap
 from .failures import Inspection, Result
-from .messages import SKIPPED, Edit, Limit, Span, Validating
+from .messages import SKIPPED, FileEdit, Limit, Span, Validating
 from .prefix import Function, Prefix
 from .session import Session
 from .staging import Stage
@@ -38,7 +38,7 @@ class Job(NamedTuple):
 
     items: list[int]
     agreed: int = 0
-    site: Site | None = None
+    site: Hole | None = None
 
 
 class Outcome(NamedTuple):
@@ -50,11 +50,11 @@ class Outcome(NamedTuple):
 class Sharing:
     def __init__(self, session: Session, stage: Stage, request: Validating) -> None:
         self._session, self._stage, self._request = session, stage, request
-        self._watching: list[Site] = []  # by the number in each probe
+        self._watching: list[Hole] = []  # by the number in each probe
         helper = SimpleNamespace(watch=self._watch, locals=locals, globals=globals)
         setattr(builtins, HELPER, helper)
 
-    def measures(self, case: str, edits: Mapping[int, Edit]) -> Iterator[tuple[int, Measure, bool]]:
+    def measures(self, case: str, edits: Mapping[int, FileEdit]) -> Iterator[tuple[int, Measure, bool]]:
         """Each item, its measure, and whether it led the run. Only swaps of code are measured."""
         self._case, self._edits = case, edits
         sites, jobs = self._sites()
@@ -73,10 +73,10 @@ class Sharing:
                 if code := self._code(job := waiting.pop()):
                     yield from _settled(job, self._run_here(job, code), waiting)
 
-    def _sites(self) -> tuple[dict[Unit, dict[Slot, Site]], dict[Unit, list[Job]]]:
+    def _sites(self) -> tuple[dict[Unit, dict[Slot, Hole]], dict[Unit, list[Job]]]:
         """The slots at which the unedited run can lead, and the runs that are needed in any case."""
         slots: dict[tuple[Unit, Slot], list[int]] = {}
-        sites: dict[Unit, dict[Slot, Site]] = {}
+        sites: dict[Unit, dict[Slot, Hole]] = {}
         jobs: dict[Unit, list[Job]] = {}
         for item, edit in self._edits.items():
             if edit.span:
@@ -90,7 +90,7 @@ class Sharing:
             fillings = {item: holes.filling(self._edits[item].filling) for item in items}
             fillings[UNEDITED] = holes.filling(self._request.staging.texts[unit[0]][slot.start : slot.end])
             hidden = self._stage.variables(self._edits[items[0]])
-            site = Site(fillings, slot.truth, self._session.server.cell, hidden)
+            site = Hole(fillings, slot.truth, self._session.server.cell, hidden)
             if slot.before or slot.after:  # a new statement, which the unedited code does not have
                 jobs[unit] += [Job(group, 0, site) for group in site.party(items)]
             else:
@@ -107,7 +107,7 @@ class Sharing:
             )
         return functions
 
-    def _run_unedited(self, sites: dict[Unit, dict[Slot, Site]], prefix: Prefix[Unit] | None) -> Measure:
+    def _run_unedited(self, sites: dict[Unit, dict[Slot, Hole]], prefix: Prefix[Unit] | None) -> Measure:
         """Functions that cannot take their probes are dropped from `sites`, so that their edits run alone."""
         self._watching = []
         probed = {unit: self._swap(self._probed(unit, found)) for unit, found in sites.items()}
@@ -123,7 +123,7 @@ class Sharing:
         base = self._request.base[self._case]
         return now is not None and (now.status, now.reach) == (base.status, base.reach)
 
-    def _probed(self, unit: Unit, sites: Mapping[Slot, Site]) -> Edit:
+    def _probed(self, unit: Unit, sites: Mapping[Slot, Hole]) -> FileEdit:
         name, span = unit
         marks = []
         for slot, site in sites.items():  # slots are expressions, so they nest
@@ -132,9 +132,9 @@ class Sharing:
         for offset, _, mark in sorted(marks):
             parts += [text[done:offset], mark]
             done = offset
-        return Edit(name, span.start, done, "".join(parts), span)
+        return FileEdit(name, span.start, done, "".join(parts), span)
 
-    def _probe(self, site: Site) -> str:
+    def _probe(self, site: Hole) -> str:
         self._watching.append(site)
         return f"({HELPER}.watch({len(self._watching) - 1}, {HELPER}.locals(), {HELPER}.globals()) or ("
 
@@ -150,10 +150,10 @@ class Sharing:
             self._watching = []
             start, end, before, after, _ = edit.slot
             text = f"{before}{self._probe(job.site)}{edit.filling})){after}"
-            edit = Edit(edit.file, start, end, text, edit.span)
+            edit = FileEdit(edit.file, start, end, text, edit.span)
         return self._swap(edit)
 
-    def _swap(self, edit: Edit) -> swap.Swap | None:
+    def _swap(self, edit: FileEdit) -> swap.Swap | None:
         try:
             return self._stage.as_swap(edit)
         except Uncompilable:

@@ -19,7 +19,7 @@ class Question(NamedTuple):
     written: str  # the expression as it stands
 
 
-class Site(NamedTuple):
+class Survey(NamedTuple):
     candidate: Candidate  # it passes the expression through the hook
     question: Question
 
@@ -33,4 +33,4 @@ class Found(NamedTuple):
     alone: bool = False  # it reads what the old condition does, and can take its place
 
 
-STEER: Task[Validating, Site, list[Found]] = Task("steer")
+STEER: Task[Validating, Survey, list[Found]] = Task("steer")

@@ -52,18 +52,21 @@ class Sources:
 
     def write(self, texts: Mapping[str, str]) -> None:
         """The guard does not watch this, since `restore` undoes it."""
-        guard = self._server.guard
-        active, guard.active = guard.active, False
         for name, text in texts.items():
             if text is not self._mended.get(name):
                 self._written.add(name)
                 self._server.cell[wire.LITTERED] = True
-            self._mirror.own(self.paths[name], contents=True)
-            with open(self.paths[name], "wb") as file:
-                file.write(data := text.encode(self.settings.sources[name].encoding))
-            # A child process trusts a .pyc file by its source's size and second, so each text gets its own.
-            second = EARLIEST + zlib.crc32(data) % EARLIEST
-            os.utime(self.paths[name], (second, second))
+            self._store(self.paths[name], text.encode(self.settings.sources[name].encoding))
+
+    def _store(self, path: str, data: bytes) -> None:
+        guard = self._server.guard
+        active, guard.active = guard.active, False
+        self._mirror.own(path, contents=True)
+        with open(path, "wb") as file:
+            file.write(data)
+        # A child process trusts a .pyc file by its source's size and second, so each text gets its own.
+        second = EARLIEST + zlib.crc32(data) % EARLIEST
+        os.utime(path, (second, second))
         guard.active = active
 
     def restore(self) -> None:
@@ -87,6 +90,8 @@ class Sources:
     def enter(self) -> None:
         """Go to the folder of the copy that stands for the user's current one, once it is laid out."""
         self.write(self._mended)
+        for path, data in self.settings.overlay.items():
+            self._store(self.in_copy(path), data)
         os.chdir(self.in_copy(self.settings.folder))
         os.environ["PWD"] = os.getcwd()
 

@@ -11,7 +11,7 @@ from .. import pieces, syntax
 from ..pieces import Pieces
 from ..wire import PASSED
 from . import additions, reload, swap
-from .messages import Candidate, Edit, Span, Staging
+from .messages import Candidate, FileEdit, Span, Staging
 from .reload import Reload
 from .session import Session
 from .swap import Functions
@@ -26,7 +26,7 @@ class BrokenAtImport(Exception):
         self.endless = endless
 
 
-def applied(edit: Edit, texts: Mapping[str, str]) -> str:
+def applied(edit: FileEdit, texts: Mapping[str, str]) -> str:
     text = texts[edit.file]
     return text[: edit.start] + edit.text + text[edit.end :]
 
@@ -93,17 +93,17 @@ class Stage:
             self._write(on_disk)
             yield
 
-    def may_swap(self, edit: Edit) -> bool:
+    def may_swap(self, edit: FileEdit) -> bool:
         return bool(edit.span) and not (self._reloading or self._is_read(edit.file))
 
-    def as_swap(self, edit: Edit) -> swap.Swap | None:
+    def as_swap(self, edit: FileEdit) -> swap.Swap | None:
         """None unless new code in live functions is all that the edit needs. Raises Uncompilable."""
         if not (edit.span and self.may_swap(edit)):
             return None
         planned = self._plan(edit, edit.span)
         return planned if planned.possible and not planned.ran_at_import else None
 
-    def variables(self, edit: Edit) -> frozenset[str]:
+    def variables(self, edit: FileEdit) -> frozenset[str]:
         """Those of the functions that the edit is in."""
         assert edit.span
         return swap.variables(self._unedited(edit.file, edit.span))
@@ -117,7 +117,7 @@ class Stage:
         self._session.sources.write({**needed, **edited})
 
     def _swaps(
-        self, stack: contextlib.ExitStack, item: int, edits: Sequence[Edit], hot: bool
+        self, stack: contextlib.ExitStack, item: int, edits: Sequence[FileEdit], hot: bool
     ) -> list[swap.Swap] | None:
         """None unless new code in live functions, and new names beside them, will show the edits' effect."""
         if self._reloading:
@@ -134,7 +134,7 @@ class Stage:
             return swaps if hot and self._reloader(item, [edit.file for edit in edits]) is None else None
         return swaps
 
-    def _plan(self, edit: Edit, span: Span) -> swap.Swap:
+    def _plan(self, edit: FileEdit, span: Span) -> swap.Swap:
         name, text, head = edit.file, self._texts[edit.file], "\n" * span.blank_lines + span.head
         if (planned := self._plans.get(key := edit[:4])) is None:
             new = head + text[span.start : edit.start] + edit.text + text[edit.end : span.end]
@@ -150,7 +150,7 @@ class Stage:
             self._spans[name, span] = self._functions.compile(name, text)
         return self._spans[name, span]
 
-    def _add(self, stack: contextlib.ExitStack, item: int, edit: Edit) -> swap.Swap | None:
+    def _add(self, stack: contextlib.ExitStack, item: int, edit: FileEdit) -> swap.Swap | None:
         """Give the module the names that an edit adds for its own use. Others may be meant for importers."""
         name, text, cuts = edit.file, self._texts[edit.file], self._staging.cuts[edit.file]
         first, last = pieces.touched(cuts, edit.start, edit.end)
@@ -191,7 +191,7 @@ class Stage:
             self._pieces[name] = Pieces(self._texts[name], filename, self._staging.cuts[name])
         return self._pieces[name]
 
-    def _reload(self, stack: contextlib.ExitStack, item: int, edits: Sequence[Edit]) -> None:
+    def _reload(self, stack: contextlib.ExitStack, item: int, edits: Sequence[FileEdit]) -> None:
         self._session.server.arm(item, self._staging.import_limit.kill)
         codes = {
             each.file: self._compiled(each.file).edited(each.start, each.end, each.text) for each in edits

@@ -20,7 +20,7 @@ from .failures import Inspection, data
 from .fitting import Row
 from .messages import Validating
 from .session import Session
-from .sites import HOOK, Found, Site
+from .sites import HOOK, Found, Survey
 from .staging import BrokenAtImport, NeedsNewSession, Stage
 
 FAILING_STEERED, PASSING_RECORDED = 4, 30  # tests
@@ -45,7 +45,7 @@ Policy = Callable[[int, Any], Any]  # the number of a visit and the value there,
 
 
 class Steering:
-    def __init__(self, session: Session, stage: Stage, request: Validating, item: int, site: Site) -> None:
+    def __init__(self, session: Session, stage: Stage, request: Validating, item: int, site: Survey) -> None:
         self._session, self._stage, self._request, self._item = session, stage, request, item
         self._candidate, self._question = site
         self._leaves = {each: compile(each, "<leaf>", "eval") for each in site.question.leaves}

@@ -19,7 +19,7 @@ from .preload import Bytecode
 from .running import Runs
 from .screening import AS_BEFORE, NO_FURTHER, try_import
 from .session import Session
-from .sites import STEER, Found, Site
+from .sites import STEER, Found, Survey
 from .sources import Sources
 from .staging import BrokenAtImport, NeedsNewSession, Stage, applied
 from .swap import Functions
@@ -85,7 +85,7 @@ class Warm:
         with stage.variant():
             yield from validation.verdicts(stage, items)
 
-    def steer(self, request: Validating, items: Items[Site]) -> Results[list[Found]]:
+    def steer(self, request: Validating, items: Items[Survey]) -> Results[list[Found]]:
         from .steering import Steering  # few repairs come so far
 
         stage = Stage(self._session, self._functions, request.staging)

@@ -11,7 +11,7 @@ from ..syntax import Uncompilable
 from ..verdicts import DOES_NOT_COMPILE, PASS, UNMEASURED, Judge, Measure, Patience, Tally, Verdict
 from ..wire import LIMIT, MERGED, PASSED, RUN, WRONG, Items, Results
 from .failures import Inspection, Result
-from .messages import SKIPPED, Candidate, Edit, Validating
+from .messages import SKIPPED, Candidate, FileEdit, Validating
 from .session import Session
 from .sharing import Sharing
 from .staging import BrokenAtImport, NeedsNewSession, Stage
@@ -52,7 +52,7 @@ class Validation:
             ],
         )
         while waiting:
-            by_case: dict[str, dict[int, Edit]] = {}
+            by_case: dict[str, dict[int, FileEdit]] = {}
             for item in waiting:
                 self._focus(candidates[item])
                 by_case.setdefault(judge.panel[position], {})[item] = candidates[item].edits[0]

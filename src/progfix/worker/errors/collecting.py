@@ -6,40 +6,30 @@ import contextlib
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from types import FrameType
-from typing import Any, NamedTuple
+from typing import Any
 
-from .records import CAUGHT, RAISED, WARNED, Fault
+from .records import CAUGHT, RAISED, WARNED, Fault, Files, Step
 
 CAUGHT_KEPT = 4  # of one run, the latest
 WARNINGS_KEPT = 12  # of one run, the first
 CAUSES_FOLLOWED = 4
-FAULTS_READ = 16  # by one witness, since each takes milliseconds
+FAULTS_READ = 16  # by one collector, since each takes milliseconds
 # These steer a program or end a test, and say nothing that the outcome does not.
 UNTELLING = (StopIteration, StopAsyncIteration, AssertionError, MemoryError)
 
 
-class Step(NamedTuple):
-    """Where a frame stood. The frame itself may have gone on since."""
-
-    frame: FrameType
-    line: int
-    instruction: int
-
-
-class Witness:
+class FaultCollector:
     """It hears warnings between `listen` and `stop`, and a tracer passes it the exceptions that it meets."""
 
     def __init__(self, name_of: Callable[[str], str | None], is_local: Callable[[str], bool]) -> None:
-        """They say which source file a code object's filename is, and whether it is the project's at all."""
-        self.name_of, self.is_local = name_of, is_local
+        self._files = Files(name_of, is_local)
         self._caught: dict[object, BaseException] = {}
         self._warned: dict[object, tuple[Warning, list[Step]]] = {}
         self._told: set[object] = set()
 
-    def successor(self) -> Witness:
-        """A new witness, which will also tell of the warnings that this one heard, such as at import."""
-        successor = Witness(self.name_of, self.is_local)
+    def successor(self) -> FaultCollector:
+        """A new collector, which will also tell of the warnings that this one heard, such as at import."""
+        successor = FaultCollector(*self._files)
         successor._warned = dict(self._warned)
         return successor
 
@@ -61,7 +51,7 @@ class Witness:
     def report(
         self, texts: Mapping[str, str], error: BaseException | None, failed: bool
     ) -> tuple[Fault, ...]:
-        """The faults of the last run that this witness has not told before. It may run the program's code."""
+        """The faults of the last run that have not been told before. It may run the program's code."""
         found: dict[object, tuple[str, BaseException, list[Step]]] = {}
         met = [(RAISED, each) for each in _chain(error) if _telling(each)]
         met += [(CAUGHT, each) for each in reversed(self._caught.values()) if failed]
@@ -78,13 +68,13 @@ class Witness:
                     warnings.simplefilter("ignore")
                     from .reading import read
 
-                    faults.append(read(self, texts, how, each, steps))
+                    faults.append(read(self._files, texts, how, each, steps))
         return tuple(faults)
 
     def _key(self, error: BaseException) -> object:
         """Equal for errors of one class that arose at one place, and left the project's code at one place."""
         places = [(step.frame.f_code.co_filename, *step[1:]) for step in _steps(error)]
-        own = [place for place in places if self.is_local(place[0])]
+        own = [place for place in places if self._files.is_local(place[0])]
         return type(error).__name__, *places[-1:], *own[-1:]
 
     def _hear(self, warning: Any) -> None:
@@ -94,7 +84,7 @@ class Witness:
             while frame:
                 steps.append(Step(frame, frame.f_lineno or 0, frame.f_lasti))
                 frame = frame.f_back
-            if any(self.name_of(step.frame.f_code.co_filename) for step in steps):
+            if any(self._files.name_of(step.frame.f_code.co_filename) for step in steps):
                 self._warned[key] = warning.message, steps[::-1]
         self._show(warning)
 

@@ -1,0 +1,78 @@
+"""Make a test of a script that has none: it passes if the script runs to its end."""
+
+from __future__ import annotations
+
+import ast
+import importlib.util
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from progfix.core.errors import InputError
+from progfix.program.source import parse, read_source
+from progfix.suites.project import layout
+from progfix.worker import survey
+
+TEST, SETTINGS = "progfix_runs_the_script.py", "progfix_runs_the_script.ini"
+HARNESS = """\
+import io, os, runpy, sys
+
+def test_script(monkeypatch):
+    monkeypatch.setattr(sys, "argv", {command!r})
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO()))
+    monkeypatch.syspath_prepend(os.path.dirname(os.path.abspath(sys.argv[0])))
+    try:
+        runpy.run_path(os.path.abspath(sys.argv[0]), run_name="__main__")
+    except SystemExit as stop:
+        assert not stop.code, "the script gave up, with no traceback"
+"""
+PASSIVE = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+MOST_FILES = 2000  # that are searched for a test; with more, the project surely has its own
+
+
+def is_script(path: Path, root: Path, args: Sequence[str]) -> bool:
+    """Whether the file does something when it is run, and no test could be running it."""
+    if not (path.suffix == ".py" and path.is_file()) or layout.is_test_file(path.name):
+        return False
+    try:
+        body = parse(read_source(path)).body
+    except InputError:  # its syntax may yet be mended
+        body = None
+    if body is not None:
+        statements = (each for each in body if not isinstance(each, PASSIVE))
+        acts = any(isinstance(node, ast.Call) for each in statements for node in ast.walk(each))
+        has_tests = any(getattr(each, "name", "").lower().startswith("test") for each in body)
+        if not acts or has_tests:
+            return False
+    if any(each.startswith("--doctest") for each in args) or (others := _python_files(root)) is None:
+        return False
+    is_tested = any(layout.is_test_file(each.name) for each in others)
+    word = os.fsencode(path.parent.name if path.stem.startswith("__") else path.stem)
+    return not (is_tested and any(word in each.read_bytes() for each in others if each != path))
+
+
+def _python_files(root: Path) -> list[Path] | None:
+    found: list[Path] = []
+    for top, folders, names in os.walk(root):
+        folders[:] = [
+            x for x in folders if not (x.startswith(".") or survey.is_foreign(os.path.join(top, x)))
+        ]
+        found += (path for name in names if name.endswith(".py") and (path := Path(top, name)).is_file())
+        if len(found) > MOST_FILES:
+            return None
+    return found
+
+
+def harness(script: str, args: Sequence[str]) -> dict[str, bytes]:
+    return {TEST: HARNESS.format(command=[script, *args]).encode(), SETTINGS: b"[pytest]\n"}
+
+
+def pytest_args(root: str) -> list[str]:
+    """The project's own settings and fixtures have no say in how a script runs."""
+    return [os.path.join(root, TEST), "-c", os.path.join(root, SETTINGS), "--noconftest"]
+
+
+def own_libraries() -> str:
+    """Where progfix's pytest is, since the environment of a script may well have none."""
+    spec = importlib.util.find_spec("pytest")
+    return str(Path(spec.origin).parents[1]) if spec and spec.origin else ""

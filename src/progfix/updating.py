@@ -1,0 +1,137 @@
+"""Around a repair under pytest: it may be a test, a template or a setting that is out of date.
+
+With --edit-tests, each is mended in the workers' copy, and the repair starts again on that. Without it, each
+is named.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import difflib
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+
+from progfix.core.errors import InputError
+from progfix.core.files import SourceFile
+from progfix.core.options import Options
+from progfix.core.results import Change, Patch, RepairResult
+from progfix.core.source import CandidateSource, Context
+from progfix.program import diff
+from progfix.worker.layout import split_lines
+from progfix_mutators.code.editing import applied
+
+FAMILY = "update"
+MOST_STARTS = 12  # each is a new run of the red tests
+PLACES_NAMED = 3
+RENAMED = "your change renamed or moved it"
+UPDATED = "It only updates names, and every assertion and expected value stays as it was."
+
+Files = Mapping[str, SourceFile]
+
+
+class _Updated(Exception):
+    """A test was mended, so the suite must be opened again."""
+
+
+class Updating:
+    def __init__(
+        self,
+        repair: Callable[[Files, CandidateSource], RepairResult],
+        outdated: Callable[[], Files],
+        options: Options,
+    ) -> None:
+        """`repair` opens the suite on mended files, and shows each variant that it opens to one more source.
+
+        `outdated` gives the files that use what the change renamed, each with its new text.
+        """
+        self._repair, self._outdated, self._options = repair, outdated, options
+        self._files: dict[str, SourceFile] = {}
+        self._changes: list[Change] = []
+        self._starts = 0
+
+    def run(self) -> RepairResult:
+        if not self._options.edit_tests:
+            return self._name_only()
+        self._follow_renames()
+        while True:
+            self._starts += 1
+            with contextlib.suppress(_Updated):
+                return self._joined(self._repair(self._files, self._look_at))
+
+    def _name_only(self) -> RepairResult:
+        try:
+            result = self._repair({}, self._look_at)
+        except InputError as error:
+            if " needs the module " in str(error) and (note := self._note()):
+                raise InputError(note) from None
+            raise
+        is_settled = result.status == "already_passing" or (result.patch and not result.patch.undoes)
+        if (is_settled and not result.set_aside) or result.stopped == "interrupted":
+            return result
+        return replace(result, notes=tuple(filter(None, (self._note(), *result.notes))))
+
+    def _note(self) -> str:
+        self._follow_renames()
+        places = [f"{x.file}:{x.line}: {x.description}" for x in self._changes[:PLACES_NAMED]]
+        more = f", and {len(self._changes) - PLACES_NAMED} more" if self._changes[PLACES_NAMED:] else ""
+        return f"Out of date: {'; '.join(places)}{more}. --edit-tests mends that." if places else ""
+
+    def _follow_renames(self) -> None:
+        for name, file in self._outdated().items():
+            self._changes += _changes(name, file.raw.decode(file.encoding), file.text, RENAMED)
+            self._files[name] = file
+
+    def _look_at(self, context: Context) -> None:
+        """As a source, it sees the errors that only show once the source's own are mended."""
+        from progfix.propose.error import in_tests
+
+        variant = context.observation.variant
+        if variant.answers < len(variant.slips) or self._starts > MOST_STARTS:
+            return
+        for file, fault in in_tests.faults(context.observation, self._options.folder):
+            file = self._files.get(file.name, file)
+            if offer := in_tests.mend(context.observation, file, fault):
+                text = applied(file.text, offer.splices)
+                self._changes = list(
+                    dict.fromkeys([*self._changes, *_changes(file.name, file.text, text, offer.why)])
+                )
+                if self._options.edit_tests:
+                    self._changes += diff.patch(context.suite.files, variant).changes
+                    self._files |= {
+                        x: replace(context.suite.files[x], text=variant.texts[x]) for x in variant.files
+                    }
+                    self._files[file.name] = replace(file, text=text)
+                    raise _Updated
+
+    def _joined(self, result: RepairResult) -> RepairResult:
+        if not self._files:
+            return result
+        if result.status == "already_passing":
+            evidence = UPDATED, "Its final text passed every case in a fresh process."
+            result = replace(
+                result, status="repaired", stopped="found", confidence="medium", evidence=evidence
+            )
+            return replace(result, patch=self._with_updates(None))
+        if result.patch:
+            others = tuple(map(self._with_updates, result.alternatives))
+            return replace(result, patch=self._with_updates(result.patch), alternatives=others)
+        return replace(result, partial=self._with_updates(result.partial), alternatives=())
+
+    def _with_updates(self, patch: Patch | None) -> Patch:
+        patch = patch or Patch(b"", ())
+        texts = {name: (file, file.text) for name, file in self._files.items()}
+        texts |= {file.name: (file, text) for file, text in patch._rewrites}
+        rewrites = tuple(
+            (replace(file, text=file.raw.decode(file.encoding)), text) for file, text in texts.values()
+        )
+        changes = (*self._changes, *patch.changes)
+        return replace(patch, diff=diff.of_rewrites(rewrites), changes=changes, stages=(), _rewrites=rewrites)
+
+
+def _changes(file: str, old: str, new: str, why: str) -> Iterator[Change]:
+    before, after = split_lines(old), split_lines(new)
+    for kind, i, j, k, m in difflib.SequenceMatcher(None, before, after).get_opcodes():
+        if kind != "equal":
+            yield Change(
+                file, i + 1, FAMILY, f"{diff.action(''.join(before[i:j]), ''.join(after[k:m]))} ({why})"
+            )
