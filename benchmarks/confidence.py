@@ -1,14 +1,12 @@
-"""Fit the model of a right patch, and show how well it does on bugs that it was not fitted on.
+"""Fit the model of a right patch, and show how well it does on repositories that it was not fitted on.
 
-    python benchmarks/confidence.py DIR [DIR ...] [--equivalent FILE] [--write]
+    python benchmarks/confidence.py DIR... [--equivalent FILE] [--review] [--plot FILE] [--write]
 
-Each DIR holds what juries.py kept of one set. A bug's likeliest patch makes one row. FILE lists, as SET/ID,
-the bugs whose likeliest patch is not the maintainers' but does the same; those count as right.
+Each DIR holds what rivals.py kept of one set. Every patch that passed makes a row. FILE lists, as SET/ID, the
+bugs whose first patch is not the maintainers' but does the same; those count as right.
 
-It is one logistic regression. Each merit has a weight for all suites, and a further one for each kind.
-Patches within a change are few, so their weights are a correction to those for tests. If no DIR has case
-files, the weights for tests are a correction to the shipped ones.
-The figures come from fits that leave out whole tasks and repositories.
+The costs of the signs and the weights of the merits are fitted together, since a cost also decides the
+support that a patch has among its rivals. Each is drawn towards START, which matters for the rare ones.
 """
 
 import argparse
@@ -16,185 +14,202 @@ import gc
 import json
 import pickle
 import re
-from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import oracle
 from scipy.optimize import minimize
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import log_loss
 from sklearn.model_selection import GroupKFold
 
-from progfix.assess import bypassing, confidence
-from progfix.assess.merits import merits
-from progfix.localise.progress import measure
+from progfix.assess import confidence, model
+from progfix.assess.merits import LEAST_SUPPORT, merits
+from progfix.assess.review import review
+from progfix.assess.rivals import Rival, Rivals
 from tables import table
 
-KINDS, CHANGE = ("cases", "tests"), "change"
-NOT_ASKED_OF_A_CHANGE = (
-    "strength",
-    "size",
-    "bypassed",
-)  # the change is the reason, however few tests are red
-FREEDOM, FOLDS = 0.25, 10  # scikit-learn's C
-BASE_SCALE = 10  # spares each kind's base rate the penalty
-# What the bugs of one task or repository share in their names, for the sets in which several do.
-GROUP = re.compile(
-    r"^(?:(wrong_\d+)_|(abc\d+_\w)-|(humanevalfix-\d+)|(?:quixbugs|syntax|reference|logic|multiple)-(.*))"
+START = model.Model(
+    costs={
+        **dict.fromkeys(("further slip", "new lint", "new type error"), 1.0),
+        **dict.fromkeys(("unread", "dead store", "idle", "still ignored", "old crash", "deletion"), 1.5),
+        **dict.fromkeys(("dead", "private", "astray"), 2.0),
+        **dict.fromkeys(("set order", "new crash", "type", "irregular", "regression"), 3.0),
+        **dict.fromkeys(("ignored", "skipped", "unreachable", "overwritten"), 3.5),
+        **dict.fromkeys(("wider", "narrower", "unwritten"), 4.0),
+        **dict.fromkeys(("by heart", "fixed test"), 6.0),
+        **dict.fromkeys(("revived", "lint gone", "type error gone", "answers", "finishes", "copied"), -1.0),
+        "special case": 9.0,
+        "tokens within": 0.35,
+    },
+    weights={
+        **{"base": 3.5, "score": 0.35, "further cost": 0.35, "strength": 0.5, "edits": 0.7, "within": 0.0},
+        **{"size": 0.5, "bypassed": 0.4, "progress": 0.0, "support": 0.7, "rivals": 0.3, "unrelated": 0.3},
+    },
 )
+# How far each number may be expected to lie from its start. A sign that is a count has less room.
+COST_SPREAD, COUNT_SPREAD, WEIGHT_SPREAD, BASE_SPREAD, SCORE_SPREAD = 1.0, 0.2, 0.4, 3.0, 0.15
+COUNTS = ("tokens within", "tokens outside", "natural", "line")
+FOLDS, BINS = 10, (0, 0.2, 0.4, 0.6, 0.8, 0.9, 1)
+LEVELS = ("high", "medium", "low", "withheld")
+# What the bugs of one task or repository share in their names, for the sets in which several do.
+GROUP = re.compile(r"^(?:(wrong_\d+)_|(abc\d+_\w)-|(humanevalfix-\d+)|(.*)-)")
 
 
-class Row(NamedTuple):
+class Bug(NamedTuple):
     set: str
-    group: str
-    kind: str
-    merits: dict[str, float]
-    oracle: float
-    may_be_high: bool
-    right: bool
-    exact: bool  # right with no reading
+    name: str
+    rivals: Rivals
+    right: dict[Rival, bool]
+    exact: set[Rival]  # right with no reading
+
+    @property
+    def group(self):
+        found = GROUP.search(self.name)
+        return found[found.lastindex] if found else self.name
+
+    def first(self, fitted):
+        self.rivals.model = fitted
+        self.rivals.rank(list(self.right))
+        return self.rivals.ranked[0]
 
 
-def group(name, kind):
-    if found := GROUP.search(name):
-        return found[found.lastindex]
-    return (kind != "cases" and name.rpartition("-")[0]) or name
-
-
-def read(folder, equivalent):
+def read(folder, equivalent, again):
     for path in sorted(folder.glob("*.pickle")):
-        hearing = pickle.loads(path.read_bytes())
-        if hearing and hearing.right and hearing.traced:
-            jury, rival, exact = hearing.jury, hearing.jury.rivals[0], hearing.right[0]
-            kind, right = confidence.kind(jury, rival), exact or f"{folder.name}/{path.stem}" in equivalent
-            if kind != CHANGE:  # a repair does not trace those
-                rival.bypassed = bypassing.bypassed(jury.root, hearing.traced)
-            rival.progress = measure(hearing.traced) if kind == "cases" else rival.progress
-            may_be_high = confidence.level(jury, rival, chance=1.0) == "high"
-            found = merits(jury, rival), oracle.agreement(jury, rival)
-            yield Row(folder.name, group(path.stem, kind), kind, *found, may_be_high, right, exact)
+        if (run := pickle.loads(path.read_bytes())) and run.right:
+            right = dict(zip(run.rivals, run.right, strict=False))
+            if again:
+                for rival, signs in zip(right, review(run.root, [x.finding for x in right]), strict=True):
+                    rival.read = signs
+                path.write_bytes(pickle.dumps(run))
+            exact = {each for each in right if right[each]}
+            right[run.rivals[0]] |= f"{folder.name}/{path.stem}" in equivalent
+            yield Bug(folder.name, path.stem, Rivals(None, run.root, 0), right, exact)
 
 
-def corrected(base, rows, unused=()):
-    """The model nearest to `base` that suits these rows."""
-    names, right = list(base.weights), np.array([row.right for row in rows])
-    values = np.array([[row.merits[name] for name in names] for row in rows])
-    usual, start = values.mean(axis=0), np.array([base.weights[name] for name in names])
+def fit(bugs):
+    """A bug's first patch counts as much as all its others, since only that one is proposed."""
+    firsts = {bug.first(START) for bug in bugs}
+    rows = [(index, bug, rival) for index, bug in enumerate(bugs) for rival in bug.right]
+    kinds = sorted({*START.costs, *(sign.kind for *_, rival in rows for sign in rival.signs)})
+    names = list(START.weights)
+    signs = np.array(
+        [[sum(x.amount for x in rival.signs if x.kind == kind) for kind in kinds] for *_, rival in rows]
+    )
+    values = np.array(
+        [[found[name] for name in names] for _, x, rival in rows for found in [merits(x.rivals, rival)]]
+    )
+    found_at = np.array([rival.finding.cost for *_, rival in rows])
+    sides = np.array([1 if bug.right[rival] else -1 for _, bug, rival in rows])
+    shares = np.array([1 if rival in firsts else 1 / (len(bug.right) - 1) for _, bug, rival in rows])
+    owners, places = (
+        np.array([index for index, *_ in rows]),
+        {rival: at for at, (*_, rival) in enumerate(rows)},
+    )
+    behaviours = np.array([places[next(filter(rival.is_like, bug.right))] for _, bug, rival in rows])
+    start = np.array([*(START.costs.get(kind, 0.0) for kind in kinds), *START.weights.values()])
+    spreads = [COUNT_SPREAD if kind in COUNTS else COST_SPREAD for kind in kinds]
+    spreads += [{"base": BASE_SPREAD, "score": SCORE_SPREAD}.get(name, WEIGHT_SPREAD) for name in names]
 
     def loss(numbers):
-        logits = numbers[0] + (values - usual) @ numbers[1:]
-        misfit = np.logaddexp(0, np.where(right, -logits, logits)).sum()
-        return misfit + ((numbers[1:] - start) ** 2).sum() / (2 * FREEDOM)
+        costs, weights = np.split(numbers, [len(kinds)])
+        scores = found_at + signs @ costs
+        beliefs = np.exp(-scores)
+        support = np.bincount(behaviours, beliefs)[behaviours] / np.bincount(owners, beliefs)[owners]
+        values[:, names.index("score")] = -scores
+        values[:, names.index("support")] = np.log(np.maximum(support, LEAST_SUPPORT))
+        misfit = shares @ np.logaddexp(0, -sides * (values @ weights))
+        return misfit + (((numbers - start) / spreads) ** 2).sum() / 2
 
-    bounds = [(0, 0 if name in unused else None) for name in names]
-    logit, *weights = minimize(loss, [0, *start], bounds=[(None, None), *bounds]).x
-    return confidence.Model(named(names, usual), named(names, weights), round(logit, 2))
-
-
-def named(names, numbers):
-    return dict(zip(names, np.round(numbers, 2).tolist(), strict=True))
-
-
-def fitted(rows):
-    """The model for each kind that the rows hold."""
-    tests, within = ([row for row in rows if row.kind == kind] for kind in ("tests", CHANGE))
-    if any(row.kind == "cases" for row in rows):
-        models = broadly_fitted(rows)
-    else:
-        models = {"tests": corrected(confidence.model("tests"), tests)}
-    return models | {CHANGE: corrected(models["tests"], within, NOT_ASKED_OF_A_CHANGE)}
+    # A sign or a merit may turn out useless, but its meaning is not reversed.
+    bounds = [(0 if each > 0 else None, 0 if each < 0 else None) for each in start[: len(kinds)]]
+    numbers = minimize(loss, start, bounds=bounds + [(0, None)] * len(names)).x.round(2).tolist()
+    costs, weights = zip(kinds, numbers, strict=False), zip(names, numbers[len(kinds) :], strict=True)
+    return model.Model({kind: cost for kind, cost in costs if cost}, dict(weights))
 
 
-def broadly_fitted(rows):
-    """For case files and for tests. A merit may turn out useless, but its meaning is not reversed."""
-    names = list(rows[0].merits)
-    values = np.array([[row.merits[name] for name in names] for row in rows])
-    kinds = np.array([[row.kind == "cases", row.kind != "cases"] for row in rows])
-    usual = np.array([values[chosen].mean(axis=0) for chosen in kinds.T])
-    values = values - kinds @ usual
-    columns = np.hstack([values, *(values * chosen[:, None] for chosen in kinds.T)])
-    kept = np.ones(columns.shape[1], bool)
-    while True:
-        model = LogisticRegression(C=FREEDOM, fit_intercept=False, max_iter=1000)
-        model.fit(np.c_[columns * kept, kinds * BASE_SCALE], [row.right for row in rows])
-        weights, bases = np.split(model.coef_[0], [len(kept)])
-        if (weights >= 0).all():
-            break
-        kept &= weights >= 0
-    shared, *own = weights.reshape(1 + len(KINDS), -1)
-
-    return {
-        kind: confidence.Model(
-            named(names, usual[at]), named(names, shared + own[at]), round(bases[at] * BASE_SCALE, 2)
-        )
-        for at, kind in enumerate(KINDS)
-    }
+class Verdict(NamedTuple):
+    bug: Bug
+    chance: float
+    level: str
+    right: bool
+    exact: bool
 
 
-def held_out(rows):
-    logits = np.zeros(len(rows))
-    for seen, unseen in GroupKFold(min(FOLDS, len({row.group for row in rows}))).split(
-        rows, groups=[row.group for row in rows]
-    ):
-        models = fitted([rows[index] for index in seen])
-        for index in unseen:
-            model = models[rows[index].kind]
-            logits[index] = model.logit + sum(model.shares(rows[index].merits).values())
-    return 1 / (1 + np.exp(-logits))
+def held_out(bugs):
+    groups = [bug.group for bug in bugs]
+    for seen, unseen in GroupKFold(min(FOLDS, len(set(groups)))).split(bugs, groups=groups):
+        fitted = fit([bugs[index] for index in seen])
+        for bug in (bugs[index] for index in unseen):
+            first = bug.first(fitted)
+            level = (
+                "withheld"
+                if confidence.is_withheld(bug.rivals, first)
+                else confidence.level(bug.rivals, first)
+            )
+            yield Verdict(
+                bug, confidence.chance(bug.rivals, first), level, bug.right[first], first in bug.exact
+            )
 
 
-def level(row, chance):
-    if chance >= confidence.HIGH[row.kind] and row.may_be_high:
-        return "high"
-    bars = (("medium", confidence.MEDIUM), ("low", confidence.LOW[row.kind]), ("withheld", 0))
-    return next(name for name, bar in bars if chance >= bar)
-
-
-def report(rows):
-    chances = held_out(rows)
-    levels = [*map(level, rows, chances)]
-    lines = []
-    for kind in (*KINDS, CHANGE):
-        for name in ("high", "medium", "low", "withheld"):
-            if chosen := [at for at, row in enumerate(rows) if (row.kind, levels[at]) == (kind, name)]:
-                right = sum(rows[at].right for at in chosen)
-                shares = f"{right / len(chosen):.0%}", f"{chances[chosen].mean():.0%}"
-                lines.append([kind, name, len(chosen), right, *shares])
-    table(["Suite", "Level", "Patches", "Right", "Share", "Mean estimate"], lines)
-    print()
-    proposed = [row for row, name in zip(rows, levels, strict=True) if name != "withheld"]
-    parts = proposed, [row for row in proposed if row.right], [row for row in proposed if row.exact]
-    counts = [Counter(row.set for row in part) for part in parts]
+def report(kind, verdicts):
+    print(f"\nWith {kind}: {sum(len(x.bug.right) for x in verdicts)} patches for {len(verdicts)} bugs\n")
+    levels = {level: found for level in LEVELS if (found := [x for x in verdicts if x.level == level])}
     table(
-        ["Set", "Proposed", "Right", "With no reading"],
-        ([name, *(each[name] for each in counts)] for name in counts[0]),
+        ["Level", "Patches", "Right", "With no reading", "Mean estimate"],
+        (
+            [name, *counts(found), f"{np.mean([x.chance for x in found]):.0%}"]
+            for name, found in levels.items()
+        ),
     )
-    right, of_cases = np.array([row.right for row in rows]), [row.kind == "cases" for row in rows]
-    if not any(of_cases):
-        return
-    with_oracle = held_out([row._replace(merits=row.merits | {"oracle": row.oracle}) for row in rows])
-    losses = (log_loss(right[of_cases], each[of_cases]) for each in (chances, with_oracle))
-    print("\nLog loss on case files: {:.3f}, and with the learned oracle {:.3f}".format(*losses))
+    print()
+    proposed = [each for each in verdicts if each.level != "withheld"]
+    sets = {name: [x for x in proposed if x.bug.set == name] for name in (x.bug.set for x in verdicts)}
+    table(["Set", "Proposed", "Right", "With no reading"], ([name, *counts(x)] for name, x in sets.items()))
+
+
+def counts(verdicts):
+    return len(verdicts), sum(each.right for each in verdicts), sum(each.exact for each in verdicts)
+
+
+def plot(path, verdicts):
+    from matplotlib.figure import Figure
+
+    axes = Figure(figsize=(5, 4), layout="constrained").subplots()
+    axes.plot([0, 1], [0, 1], color="grey", linestyle=":", label="a true estimate")
+    for kind, found in verdicts.items():
+        chances, right = np.array([(each.chance, each.right) for each in found]).T
+        bins = np.digitize(chances, BINS[1:-1])
+        points = [
+            (chances[bins == x].mean(), right[bins == x].mean(), (bins == x).sum()) for x in np.unique(bins)
+        ]
+        (line,) = axes.plot(*np.array(points).T[:2], marker="o", label=f"with {kind}")
+        for *point, count in points:
+            axes.annotate(count, point, xytext=(4, -11), textcoords="offset points", color=line.get_color())
+    axes.set(xlabel="Estimated chance that the first patch is right", ylabel="Share that are right")
+    axes.legend()
+    axes.figure.savefig(path, dpi=110)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folders", type=Path, nargs="+", metavar="DIR")
     parser.add_argument("--equivalent", type=Path, metavar="FILE")
+    parser.add_argument("--review", action="store_true", help="read each patch again, and keep its new signs")
+    parser.add_argument("--plot", type=Path, metavar="FILE", help="draw the calibration")
     parser.add_argument("--write", action="store_true", help="store the model in the package")
     options = parser.parse_args()
     gc.disable()  # the pickles are large, and have few cycles
     equivalent = options.equivalent.read_text().split() if options.equivalent else []
-    rows = [row for folder in options.folders for row in read(folder, equivalent)]
-    if missing := {"tests", CHANGE} - {row.kind for row in rows}:
-        parser.error(f"the folders hold no patch of the kind {missing.pop()}")
-    report(rows)
+    kinds = {}
+    for bug in (bug for folder in options.folders for bug in read(folder, equivalent, options.review)):
+        kinds.setdefault(model.kind_of(bug.rivals.root), []).append(bug)
+    verdicts = {kind: list(held_out(bugs)) for kind, bugs in kinds.items()}
+    for kind, found in verdicts.items():
+        report(kind, found)
+    if options.plot:
+        plot(options.plot, verdicts)
     if options.write:
-        models = json.loads(confidence.MODEL.read_bytes())
-        models |= {kind: model._asdict() for kind, model in fitted(rows).items()}
-        confidence.MODEL.write_text(json.dumps(models, indent=1) + "\n")
+        models = json.loads(model.PATH.read_bytes()) | {x: fit(bugs)._asdict() for x, bugs in kinds.items()}
+        model.PATH.write_text(json.dumps(models, indent=1) + "\n")
 
 
 if __name__ == "__main__":

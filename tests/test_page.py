@@ -151,14 +151,100 @@ def test_the_address_and_the_history_follow_the_reader(visit, report):
         assert shown(page) == ("ann/answer", "ann/answer")
         page.click("td:text('bo b')")
         page.fill("#search", "eve")
-        assert shown(page) == ("eve", "eve")
+        assert shown(page) == ("eve", "eve?search=eve")
         page.go_back()
-        assert (shown(page), page.input_value("#search")) == (("ann/answer", "ann/answer"), "")
-        page.click("#by-mistake .bar")
+        assert (shown(page), page.input_value("#search")) == (("bo b", "bo%20b"), "")
+        page.click("#by-mistake button")
         assert (len(names(page)), page.inner_text("#left-out")) == (3, "Left out: notes.pdf")
     with visit(report, "#nobody%") as page:
         assert "No bug is called “nobody%”" in page.inner_text("#detail")
         assert page.locator(".selected").count() == 0
+
+
+def test_filter_order_and_open_item_survive_back_and_reload(visit, report):
+    def state(page):
+        return names(page), page.inner_text("#detail h2"), page.input_value("#mistake")
+
+    with visit(report) as page:
+        page.select_option("#mistake", "Off by one")
+        page.click("th:has-text('Bug') button")
+        page.click("td:text('ann/answer')")
+        wanted = ["bo b", "ann/answer", "al"], "ann/answer", "Off by one"
+        page.reload()
+        assert state(page) == wanted
+        page.select_option("#mistake", "")
+        page.click("td:text('eve')")
+        page.go_back()
+        page.go_back()
+        assert state(page) == wanted
+
+
+def test_a_narrow_window_can_be_sorted_by_a_column_that_it_hides(visit, tmp_path):
+    rows = [
+        STORED["ann"] | {"id": name, "seconds": seconds}
+        for name, seconds in zip("abc", (2, 3, 1), strict=True)
+    ]
+    save_batch(tmp_path / "index.html", "class", rows, 3)
+    with visit(tmp_path / "index.html", viewport={"width": 360, "height": 640}) as page:
+        page.select_option("#order", "-Time")
+        assert names(page) == ["b", "a", "c"]
+
+
+def test_both_sides_of_a_diff_have_line_numbers(visit, tmp_path):
+    diff = "--- a/p.py\n+++ b/p.py\n@@ -7,3 +7,4 @@\n a = 1\n+x = 0\n-c = 3\n+c = 4\n d = 4\n"
+    save_batch(
+        tmp_path / "index.html",
+        "one",
+        [STORED["ann"] | {"patch": STORED["ann"]["patch"] | {"diff": diff}}],
+        1,
+    )
+    with visit(tmp_path / "index.html") as page:
+        drawn = page.locator(".patch .diff [data-lines]").evaluate_all(
+            "rows => rows.map(row => getComputedStyle(row, '::before').content)"
+        )
+        assert [each.strip('"') for each in drawn[3:]] == [
+            "   7   7",
+            "       8",
+            "   8    ",
+            "       9",
+            "   9  10",
+        ]
+
+
+@pytest.mark.parametrize(
+    ("typed", "found"),
+    [("jose nunez", "Nu\u0301n\u0303ez_Jose\u0301_41"), ("Lovelace, Ada", "s1002"), ("kim", "s1003")],
+)
+def test_a_student_is_found_by_name_whatever_the_filter(visit, tmp_path, typed, found):
+    rows = [
+        STORED["ann"] | {"id": "Nu\u0301n\u0303ez_Jose\u0301_41"},
+        STORED["ann"] | {"id": "s1002", "program": "p.py", "sources": {"p.py": "# Ada Lovelace\nx = 1\n"}},
+        STORED["ann"] | {"id": "s1003", "program": "kim_week1.py"},
+        STORED["eve"],
+    ]
+    save_batch(tmp_path / "index.html", "class", rows, 4)
+    with visit(tmp_path / "index.html", "#?outcome=not_repaired") as page:
+        page.fill("#search", typed)
+        page.click("#matches button")
+        assert names(page) == [found]
+
+
+def test_mistakes_come_commonest_first_with_an_example_and_their_students(visit, tmp_path):
+    kinds = {"al": "A wrong step", "bo": "Off by one", "cy": "Off by one"}
+    save_batch(
+        tmp_path / "index.html", "class", [STORED["ann"] | {"id": x, "groups": [kinds[x]]} for x in kinds], 3
+    )
+    with visit(tmp_path / "index.html") as page:
+        assert page.locator(".group summary").all_inner_texts() == [
+            "Off by one · 2 students",
+            "A wrong step · 1 student",
+        ]
+        first = page.locator(".group").first
+        assert first.locator("a").all_inner_texts() == ["bo", "cy"]
+        assert first.locator(".diff .added").is_visible()
+        first.locator("a").last.click()
+        playwright.expect(page.locator("#detail h2")).to_have_text("cy")
+        assert names(page) == ["bo", "cy"]
 
 
 def test_rows_are_reached_by_keyboard(visit, report):

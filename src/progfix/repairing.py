@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from progfix.assess.acceptance import Acceptance, Decision, NewFailure
-from progfix.assess.diagnosis import causes_of, described
+from progfix.assess.diagnosis import causes_of, described, line_values
 from progfix.assess.findings import CUT_SHORT, with_findings
 from progfix.assess.oracles import Oracles
 from progfix.assess.rivals import Rival, Rivals
@@ -85,9 +85,15 @@ class Repair:
             result, ranking=ranking, progress=measure(root), sources=sources, causes=causes_of(root)
         )
         if self._oracles.learnt and root.failing and (calls := self._suite.calls):
-            first = result.first_failure or calls.describe(root.failing[0])
+            learnt = result.first_failure or calls.describe(root.failing[0])
             failing = max(result.failing, len(root.failing))
-            result = replace(result, cases=len(calls.cases), failing=failing, first_failure=first)
+            result = replace(result, cases=len(calls.cases), failing=failing, first_failure=learnt)
+        first, calls = result.first_failure, self._suite.calls
+        for each in root.failing:
+            name = each.test.nodeid if each.test else calls and calls.describe(each).case
+            if first and name == first.case:
+                result = replace(result, values=line_values(root, each))
+                break
         self._result = result
         self._tell(
             stage="located",

@@ -66,9 +66,13 @@ class Updating:
                 raise InputError(note) from None
             raise
         is_settled = result.status == "already_passing" or (result.patch and not result.patch.undoes)
-        if (is_settled and not result.set_aside) or result.stopped == "interrupted":
+        if (is_settled and not (result.patch and result.set_aside)) or result.stopped == "interrupted":
             return result
-        return replace(result, notes=tuple(filter(None, (self._note(), *result.notes))))
+        if not (note := self._note()):
+            return result
+        return replace(
+            result, notes=(note, *result.notes), stopped=result.stopped if result.patch else "outdated"
+        )
 
     def _note(self) -> str:
         self._follow_renames()
@@ -95,6 +99,7 @@ class Updating:
                 self._changes = list(
                     dict.fromkeys([*self._changes, *_changes(file.name, file.text, text, offer.why)])
                 )
+                context.is_futile = True
                 if self._options.edit_tests:
                     self._changes += diff.patch(context.suite.files, variant).changes
                     self._files |= {

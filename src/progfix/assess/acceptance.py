@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Literal, Protocol
+from typing import Protocol
 
 from progfix.assess import confidence
 from progfix.assess.polishing import polished
@@ -13,6 +13,7 @@ from progfix.assess.review import is_within
 from progfix.assess.rivals import Rival, Rivals
 from progfix.assess.trimming import surviving
 from progfix.core.errors import OutOfTime
+from progfix.core.results import Stop
 from progfix.search.loop import Search
 from progfix.search.setting import Setting
 
@@ -28,8 +29,6 @@ FURTHER_IF_WITHHELD = 60_000  # or so many after a patch that cannot be proposed
 FURTHER_IF_BORROWED = 2500  # it is paid again after each patch that the reference refutes
 # Past the end of the search and of the budget, for patches that are already in hand.
 WEIGHING_SECONDS, GRACE_SECONDS = 0.3, 1.1
-
-Stop = Literal["found", "undecided", "budget", "exhausted", "unlikely", "interrupted"]
 
 
 class NewFailure(Exception):
@@ -121,6 +120,8 @@ class Acceptance:
 
     def _little_chance(self) -> bool:
         search = self._search
+        if search.is_futile and not self._options.partial:
+            return True
         most = min(LIKELY_CANDIDATES, (self._spent_at_first or math.inf) + FURTHER_IF_WITHHELD)
         return self._options.budget is None and (
             search.spent > most or LIKELY_FRONTIER < search.frontier < math.inf

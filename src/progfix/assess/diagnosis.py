@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from progfix.core.observation import Observation, Outcome
-from progfix.core.results import Cause, RankedLine
+from progfix.core.results import Cause, LineValues, RankedLine
 from progfix.localise.causes import causes
 from progfix.localise.coverage import statement_at
 from progfix.worker.values import UNSET, shown
 
 LINES_DESCRIBED, VALUES_SHOWN, VALUE_CHARACTERS = 10, 4, 30
+LINES_FOLLOWED = 60  # all of an exercise
 SIZED = ("list", "tuple", "set", "dict", "deque", "bytes")
 RAISING_PLACE = 2  # the line that raised is among the first three
 
@@ -52,18 +53,28 @@ def described(observation: Observation, ranking: Sequence[RankedLine]) -> tuple[
     return tuple(lines)
 
 
+def line_values(observation: Observation, outcome: Outcome) -> tuple[LineValues, ...]:
+    """Of the lines that one case ran last, in the order in which they are written."""
+    ran = sorted((at, file, line) for file, x in outcome.traces.items() for line, at in x.last_seen.items())
+    found = (
+        LineValues(file, line, outcome.traces[file].visits[line], _state(observation, outcome, file, line))
+        for file, line in sorted(each[1:] for each in ran[-LINES_FOLLOWED:])
+    )
+    return tuple(each for each in found if each.values)
+
+
 def _values(observation: Observation, ranked: RankedLine) -> str:
-    """The line's variables after it last ran, in the first failing case that ran it."""
-    traces = (each.traces[ranked.file] for each in observation.failing if ranked.file in each.traces)
-    state = next((trace.states[ranked.line] for trace in traces if ranked.line in trace.states), None)
-    if state is None:
+    """In the first failing case that ran the line."""
+    found = (_state(observation, each, ranked.file, ranked.line) for each in observation.failing)
+    return next(filter(None, found), "")
+
+
+def _state(observation: Observation, outcome: Outcome, file: str, line: int) -> str:
+    """The line's variables after it last ran."""
+    if file not in outcome.traces or line not in outcome.traces[file].states:
         return ""
-    seen = zip(observation.statements[ranked.file][ranked.line].watched, state, strict=True)
-    values = [
-        f"{name} = {_value(value)}"
-        for name, value in seen
-        if value is not UNSET and name not in ("self", "cls")
-    ]
+    seen = zip(observation.statements[file][line].watched, outcome.traces[file].states[line], strict=True)
+    values = [f"{name} = {_value(x)}" for name, x in seen if x is not UNSET and name not in ("self", "cls")]
     return ", ".join(values[:VALUES_SHOWN])
 
 

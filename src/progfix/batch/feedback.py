@@ -13,6 +13,23 @@ from progfix.report.text import counted, printable
 from progfix.worker.layout import split_lines
 
 BORROWED_WORDS = 2  # enough to mend a slip; more of another's program is that person's work
+MOST_LINES = 300
+# By how the result begins, for a program in which no one mistake could be named.
+HINTS = {
+    "IndexError": "Your program asks for a position that the list does not have. Positions start at 0, "
+    "and the last is one less than the length.",
+    "KeyError": "Your program looks up a key that the dictionary does not hold at that moment.",
+    "NameError": "Your program uses a name that has no value. Check its spelling, and where it is first set.",
+    "UnboundLocalError": "A variable is read before this run has given it a value. Did a loop or an `if` "
+    "skip the line that sets it?",
+    "TypeError": "A value is of another kind than the step needs, such as text in place of a number.",
+    "AttributeError": "Your program asks a value for something that its kind does not have.",
+    "ZeroDivisionError": "Your program divides by zero. Ask what it should do when that value is 0.",
+    "RecursionError": "Your function calls itself for ever. Does each call come nearer to a case that stops?",
+    "no result": "Your program did not finish. Does each turn of the loop come nearer to its end?",
+    "None": "Your function ends without a `return` for this input, or returns something that has no value.",
+}
+BY_HAND = "Work this test out on paper. Then find the first line whose values differ from yours."
 WITHHELD = "The mend that was found draws on someone else's work, so it is not shown."
 
 
@@ -47,6 +64,7 @@ def _body(row: Row, level: str) -> Iterator[str]:
         )
     else:
         yield "Your program does not get through the tests."
+    yield from _own_code(row)
     places = [(row["program"], each["line"]) for each in mistakes]
     places = places or [(each["file"], each["line"]) for each in (row.get("patch") or {}).get("changes", [])]
     if not places and (places := [(each["file"], each["line"]) for each in suspects(row)[:SUSPECTS]]):
@@ -59,8 +77,34 @@ def _body(row: Row, level: str) -> Iterator[str]:
             yield from (
                 f"**{x['kind']}.** {_plain(x['does'])} {x['needed']}" for x in mistakes if x["line"] == line
             )
+    if level != "where" and not mistakes and failure:
+        yield from ("## A hint", _hint(failure["actual"]))
     if level == "fix" and row.get("patch"):
         yield from _fix(row)
+
+
+def _own_code(row: Row) -> Iterator[str]:
+    """With the values of the one test that the page shows, so that no other test is given away."""
+    file = row["program"]
+    lines = split_lines(row.get("sources", {}).get(file, ""))
+    if not lines:
+        return
+    values = {each["line"]: each for each in row.get("values", []) if each["file"] == file}
+    listing = []
+    for number, text in enumerate(lines[:MOST_LINES], 1):
+        cell, line = _in_cell(row, number)
+        listing.append(f"{f'{cell}.{line}' if cell else line:>5}  {text.rstrip()}".rstrip())
+        if found := values.get(number):
+            turn = f", the last of {found['times']:,} times" if found["times"] > 1 else ""
+            listing.append(f"{'':7}{text[: len(text) - len(text.lstrip())]}^ {found['values']}{turn}")
+    yield "## Your code"
+    if values:
+        yield "Under each line, after `^`, are the values that it left when that test ran it."
+    yield _block("\n".join(listing))
+
+
+def _hint(actual: str) -> str:
+    return next((hint for start, hint in HINTS.items() if actual.startswith(start)), BY_HAND)
 
 
 def _fix(row: Row) -> Iterator[str]:
@@ -77,10 +121,16 @@ def _fix(row: Row) -> Iterator[str]:
         yield from ("## A change that passes the tests", _block("\n".join(lines).rstrip(), "diff"))
 
 
+def _in_cell(row: Row, line: int) -> tuple[int, int]:
+    """The cell of a notebook, or 0, and the line within it."""
+    cells = reversed(row.get("cells", []))
+    return next(((cell, line - first + 1) for cell, first in cells if first <= line), (0, line))
+
+
 def _place(row: Row, file: str, line: int) -> str:
-    for cell, first in reversed(row.get("cells", [])):
-        if first <= line:
-            return f"cell {cell}, line {line - first + 1}"
+    cell, within = _in_cell(row, line)
+    if cell:
+        return f"cell {cell}, line {within}"
     return f"line {line}" if file == row["program"] else f"line {line} of {_code(file)}"
 
 

@@ -11,6 +11,7 @@ from progfix.core.errors import InputError
 from progfix.core.files import SourceFile, replace_all
 
 Confidence = Literal["high", "medium", "low"]
+Stop = Literal["found", "undecided", "budget", "exhausted", "unlikely", "outdated", "interrupted"]
 # Of progress: a fit to the live variables, how near results come, how far failing tests get, or how much
 # of the state agrees with a green run.
 Measure = Literal["fit", "nearness", "reach", "agreement"]
@@ -34,6 +35,16 @@ class RankedLine:
     score: float  # from 0 to 1
     reason: str = ""
     values: str = ""  # of its variables in a failing case; only for the first few lines
+
+
+@dataclass(frozen=True)
+class LineValues:
+    """What a line left in its variables, the last time that the first failing case ran it."""
+
+    file: str
+    line: int
+    times: int
+    values: str
 
 
 @dataclass(frozen=True)
@@ -165,7 +176,7 @@ class RepairResult:
     alternatives: tuple[Patch, ...] = ()  # others that pass, best first
     question: Question | None = None
     partial: Patch | None = None  # with no patch, the edits that came nearest
-    stopped: Literal["found", "undecided", "budget", "exhausted", "unlikely", "interrupted"] | None = None
+    stopped: Stop | None = None
     ranking: tuple[RankedLine, ...] = ()
     progress: Progress = Progress()  # of the unpatched program
     effort: Effort = Effort()
@@ -173,6 +184,7 @@ class RepairResult:
     notes: tuple[str, ...] = ()
     sources: Mapping[str, str] = field(default_factory=dict, repr=False)  # the ranked files' texts
     causes: tuple[Cause, ...] = ()
+    values: tuple[LineValues, ...] = ()
     still_failing: tuple[str, ...] = ()  # after `partial`, if that was asked for and confirmed
     set_aside: tuple[str, ...] = ()  # cases that no patch is held to; the notes say why
 

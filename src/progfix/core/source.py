@@ -39,6 +39,7 @@ class Context:
     tried: list[Entry] = field(default_factory=list)  # of the unpatched program only
     notes: list[str] = field(default_factory=list)  # for the user, such as a file that was skipped
     ruled_out: int = 0  # edits that a source dropped unrun, for being sure to fail
+    is_futile: bool = False  # a source has seen a failure that no edit of these files can mend
     _made: dict[object, Any] = field(default_factory=dict)
 
     @property

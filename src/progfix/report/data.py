@@ -34,6 +34,7 @@ def repair_record(result: RepairResult) -> dict[str, Any]:
         "measure": result.progress.measure,
         "set_aside": list(result.set_aside),
         "causes": [asdict(each) for each in result.causes],
+        "values": [asdict(each) for each in result.values],
         "still_failing": list(result.still_failing),
         "candidates": asdict(result.effort),
         "seconds": round(result.seconds, 3),

@@ -24,8 +24,10 @@ from progfix.report import markdown
 from progfix.report.suggestion import Suggestion, of_diff
 
 MARK = "<!-- progfix -->"
-PAGE, RETRIES, BODY_CHARACTERS = 100, 3, 65_536  # the first and the last are GitHub's limits
-NOT_FOUND, UNPROCESSABLE = 404, 422
+PAGE, BODY_CHARACTERS = 100, 65_536  # GitHub's limits
+RETRIES = 3
+WAIT_SECONDS = 120  # for a rate limit to lift
+NOT_FOUND, UNPROCESSABLE, TOO_MANY = 404, 422, 429
 
 Comment = IssueComment | PullRequestComment
 
@@ -42,7 +44,15 @@ def main(result_path: str, comment_path: str) -> None:
     if not (event := json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes()).get("pull_request")):
         return
     try:
-        auth, retry = Auth.Token(os.environ["GITHUB_TOKEN"]), GithubRetry(total=RETRIES)
+        auth = Auth.Token(os.environ["GITHUB_TOKEN"])
+        # Only a refusal is tried again. After a server's error or a lost answer, a comment may exist.
+        retry = GithubRetry(
+            total=RETRIES,
+            read=0,
+            status_forcelist=[TOO_MANY],
+            allowed_methods=None,
+            max_rate_limit_wait=WAIT_SECONDS,
+        )
         api = Github(auth=auth, base_url=os.environ["GITHUB_API_URL"], per_page=PAGE, retry=retry)
         pull = api.get_repo(os.environ["GITHUB_REPOSITORY"]).get_pull(event["number"])
         _publish(pull, event["head"]["sha"], result, f"{MARK}\n{body}")

@@ -7,6 +7,7 @@ import base64
 import contextlib
 import hashlib
 import html
+import itertools
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from importlib import resources
@@ -24,6 +25,7 @@ SCRIPTS = ("dom.js", "charts.js", "detail.js", "page.js")
 # These keep the page small however large the programs are.
 WHOLE_FILE_LINES, EXCERPTS, CONTEXT_LINES, FILES = 150, 20, 3, 5
 LINE_CHARACTERS, TEXT_CHARACTERS, ALTERNATIVES, CURVE_POINTS = 400, 20_000, 3, 300
+HEAD_LINES = 8
 SUSPECTS = 3  # lines that a reader is sent to
 COPIED = (
     *("id", "status", "correct", "confidence", "seconds", "cases", "failing", "fault_rank", "fault_lines"),
@@ -73,9 +75,18 @@ def _entry(row: Mapping[str, Any]) -> dict[str, Any]:
         "alternatives": [_patch(each) for each in row.get("alternatives", [])[:ALTERNATIVES]],
         "before": _curve(row.get("progress", [])),
         "after": _curve(row["patch"]["progress"] if row.get("patch") else []),
+        "names": _names(row),
         "listings": _listings(row),
         "suspects": [[each["file"], each["line"]] for each in suspects(row)[:SUSPECTS]],
     }
+
+
+def _names(row: Mapping[str, Any]) -> list[str]:
+    """Where a student's name may stand but in the id: their file's name, and the comments that head it."""
+    program = row.get("program", "")
+    head = split_lines(row.get("sources", {}).get(program, ""))[:HEAD_LINES]
+    heading = itertools.takewhile(lambda line: not line.startswith(("def ", "class ")), head)
+    return [program, *(_cut(line, LINE_CHARACTERS) for line in heading)]
 
 
 def _patch(patch: Mapping[str, Any] | None) -> dict[str, Any] | None:

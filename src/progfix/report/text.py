@@ -17,6 +17,7 @@ _STOPS = {
     "exhausted": "no edit is left to try on the lines that the failing cases were seen to run",
     "undecided": "several edits pass, and the cases are too weak to choose between them",
     "unlikely": "no likely edit is left to try",
+    "outdated": "a file that is no source is out of date, and only --edit-tests may edit it",
     "interrupted": "the search was interrupted",
 }
 
@@ -81,7 +82,7 @@ def _values(result: RepairResult, change: Change) -> str:
         place = f"line {fell[1]}" if fell[0] == change.file else "{}:{}".format(*fell)
         where = f", where {values[fell]}" if values.get(fell) else ""
         sentences.append(f"The failing runs first stray from the expected result at {place}{where}.")
-    if mended != fell and values.get(mended):
+    if values.get(mended) and values[mended] != values.get(fell or ("", 0)):
         sentences.append(f"At line {change.line}, {values[mended]}.")
     return " ".join(sentences)
 

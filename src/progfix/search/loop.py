@@ -94,6 +94,10 @@ class Search:
         return self._lanes.frontier
 
     @property
+    def is_futile(self) -> bool:
+        return any(context.is_futile for context in self._open.values())
+
+    @property
     def effort(self) -> Effort:
         ruled_out = self._counts[RULED_OUT] + sum(context.ruled_out for context in self._open.values())
         return Effort(self._counts[RUN], self._counts[MERGED], ruled_out, self._before_fix)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import itertools
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from progfix.core.observation import Observation
 from progfix.core.signal import Clue, Evidence
@@ -16,6 +16,7 @@ from progfix.propose.offers import Offers, in_order, ranked
 from progfix.propose.proposer import proposer_of
 from progfix.propose.symptom import Symptom
 from progfix.worker.errors.records import CAUGHT, RAISED, WARNED, Fault
+from progfix_mutators.code.spelling import nearest
 from progfix_mutators.evidence import Offer
 from progfix_mutators.naturalness import tokens
 
@@ -47,20 +48,19 @@ def _answers(observation: Observation, fault: Fault) -> list[Offer]:
 
 
 def _pointed(observation: Observation, fault: Fault) -> list[Offer]:
+    offers = _answers(observation, fault) if fault.how == RAISED else []
+    return [each for each in offers if _is_pointed(each, observation.variant.texts)]
+
+
+def _is_pointed(offer: Offer, texts: Mapping[str, str]) -> bool:
     """Where passing means only not to crash: no guess, and nothing that dodges or drops the work."""
-    found = []
-    for offer in _answers(observation, fault) if fault.how == RAISED else ():
-        old = Counter(
-            x for at in offer.splices for x in tokens(observation.variant.texts[at.file][at.start : at.end])
-        )
-        new = Counter(x for at in offer.splices for x in tokens(at.text))
-        gone, added = (
-            [each for each in part.elements() if each.isidentifier()] for part in (old - new, new - old)
-        )
-        is_invented = offer.features.get("guess") or offer.features.get("sets a variable")
-        if not is_invented and len(added) >= len(gone) and DODGING.isdisjoint(added):
-            found.append(offer)
-    return found
+    old = Counter(x for each in offer.splices for x in tokens(texts[each.file][each.start : each.end]))
+    new = Counter(x for each in offer.splices for x in tokens(each.text))
+    gone, added = ([each for each in part if each.isidentifier()] for part in (old - new, new - old))
+    if offer.features.get("guess") or offer.features.get("sets a variable") or DODGING.intersection(added):
+        return False
+    is_told = offer.features.get("is advised") or offer.features.get("the change renames it so")
+    return bool(is_told) or all(nearest(each, added) for each in gone)
 
 
 def _awaits(observation: Observation) -> list[Offer]:

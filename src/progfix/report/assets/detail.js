@@ -4,6 +4,8 @@ const STOPS = {
   budget: "The budget ran out before a patch was found.",
   exhausted: "No edit is left to try on the lines that the failing cases were seen to run.",
   undecided: "Several patches pass, and the cases are too weak to choose between them.",
+  unlikely: "No likely edit is left to try.",
+  outdated: "A test, a template or a settings file is out of date.",
   interrupted: "The search was interrupted.",
 };
 
@@ -33,9 +35,14 @@ function diffView(diff) {
   );
   const swaps = (index) =>
     kinds[index] === "removed" && kinds[index + 1] === "added" && kinds[index - 1] !== "removed" && kinds[index + 2] !== "added";
+  let [before, after] = [0, 0]; // the numbers of the next line, in the old file and in the new
   const row = (line, index) => {
     const other = swaps(index) ? lines[index + 1] : swaps(index - 1) && lines[index - 1];
-    return el("div", { class: kinds[index] }, other ? marked(line, other) : line);
+    if (kinds[index] === "hunk") [before, after] = (/^@@ -(\d+)\S* \+(\d+)/.exec(line) ?? [0, 0, 0]).slice(1).map(Number);
+    const isKept = line[0] === " ";
+    const numbers = [(isKept || kinds[index] === "removed") && before++, (isKept || kinds[index] === "added") && after++];
+    const gutter = numbers.map((each) => String(each || "").padStart(4)).join("");
+    return el("div", { class: kinds[index], "data-lines": gutter }, other ? marked(line, other) : line);
   };
   return el("div", { class: "code diff" }, el("div", {}, lines.map(row)));
 }
@@ -127,7 +134,7 @@ function detailView(bug) {
   const tried = bug.candidates && bug.candidates.run + bug.candidates.merged;
   const facts = [
     bug.seconds != null && seconds(bug.seconds),
-    tried > 0 && counted(tried, "candidate"),
+    tried > 0 && `${counted(tried, "edit")} tried`,
     bug.fault_rank && `true fault ranked ${bug.fault_rank}`,
     bug.same_as && `identical to ${bug.same_as}`,
   ];

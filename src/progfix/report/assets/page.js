@@ -16,49 +16,83 @@ const COLUMNS = [
   { title: "Time", key: (bug) => bug.seconds, cell: (bug) => seconds(bug.seconds), kind: "numeric optional" },
 ].filter((column) => column.title === "Bug" || bugs.some((bug) => column.key(bug) != null));
 
-const view = { column: COLUMNS[0], direction: 1, matching: [], selected: null };
+// The address holds all of these, after the name of the open bug: "#ann?outcome=wrong&order=-Time".
+const CONTROLS = ["outcome", "family", "mistake", "search", "order"];
+const view = { matching: [], selected: null };
 const body = byId("bugs").tBodies[0];
 
 const hasOutcome = (bug, outcome) => !outcome || bug.status === outcome || outcomeOf(bug) === outcome;
 const countOf = (outcome) => bugs.filter((bug) => hasOutcome(bug, outcome)).length;
 
-function matches(bug, words) {
-  bug.words ??= [bug.id, bug.error, ...(bug.patch?.changes.map((each) => each.description) ?? [])].join("\n").toLowerCase();
-  const family = byId("family").value;
-  return (
-    hasOutcome(bug, byId("outcome").value) &&
-    (!family || familiesOf(bug).includes(family)) &&
-    (!byId("mistake").value || bug.groups?.includes(byId("mistake").value)) &&
-    words.every((word) => bug.words.includes(word))
-  );
+// Names are typed without their accents, and a course's system joins their parts with any sign.
+const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+
+function isFound(bug, words) {
+  bug.words ??= plain([bug.id, ...bug.names, bug.error, ...(bug.patch?.changes.map((each) => each.description) ?? [])].join("\n"));
+  return words.every((word) => bug.words.includes(word));
 }
 
-function compare(one, other) {
-  const [a, b] = [view.column.key(one), view.column.key(other)];
-  if (a == null || b == null) return (a == null) - (b == null);
-  return view.direction * (typeof a === "string" ? compareText(a, b) : a - b);
+function passesFilters(bug) {
+  const [outcome, family, mistake] = CONTROLS.map((name) => byId(name).value);
+  return hasOutcome(bug, outcome) && (!family || familiesOf(bug).includes(family)) && (!mistake || bug.groups?.includes(mistake));
+}
+
+// The first column, rising, needs no mention in the address.
+const orderOf = (column, direction) => (direction < 0 ? `-${column.title}` : column === COLUMNS[0] ? "" : column.title);
+
+function ordering() {
+  const chosen = byId("order").value;
+  return [COLUMNS.find((column) => column.title === chosen.replace("-", "")) ?? COLUMNS[0], chosen.startsWith("-") ? -1 : 1];
 }
 
 function drawTable() {
-  const words = byId("search").value.toLowerCase().split(/\s+/);
-  view.matching = bugs.filter((bug) => matches(bug, words)).sort(compare);
-  byId("matches").textContent = `${number(view.matching.length)} of ${number(bugs.length)}`;
+  const [column, direction] = ordering();
+  const compare = (one, other) => {
+    const [a, b] = [column.key(one), column.key(other)];
+    if (a == null || b == null) return (a == null) - (b == null);
+    return direction * (typeof a === "string" ? compareText(a, b) : a - b);
+  };
+  const search = byId("search").value;
+  const words = plain(search).split(/[\s,]+/);
+  const found = bugs.filter((bug) => isFound(bug, words));
+  view.matching = found.filter(passesFilters).sort(compare);
+  const hidden = search ? found.length - view.matching.length : 0;
+  byId("matches").replaceChildren();
+  fill(byId("matches"), {}, [
+    `${number(view.matching.length)} of ${number(bugs.length)}`,
+    hidden > 0 && el("button", { onclick: () => filterBy({ search }) }, `Show ${number(hidden)} more that the filters hide`),
+  ]);
   byId("bugs").querySelectorAll("th").forEach((cell, index) => {
-    cell.ariaSort = COLUMNS[index] !== view.column ? "none" : view.direction > 0 ? "ascending" : "descending";
+    cell.ariaSort = COLUMNS[index] !== column ? "none" : direction > 0 ? "ascending" : "descending";
   });
   body.replaceChildren();
   byId("scroller").scrollTop = 0;
   addRows(ROWS_AT_ONCE);
 }
 
-// After a filter or a sort. The address follows, but each key typed is no step to go back through.
-function refresh() {
+// After a filter or a sort. Each is a step to go back through, and so is a search, but not its every key.
+function refresh(event) {
+  const wasSearching = addressed().chosen.search;
   drawTable();
   select(view.matching.includes(view.selected) ? view.selected : view.matching[0]);
-  history.replaceState(null, "", linkTo(view.selected));
+  history[event?.type === "input" && wasSearching ? "replaceState" : "pushState"](null, "", linkTo(view.selected));
 }
 
-const linkTo = (bug) => (bug ? `#${bug.id.split("/").map(encodeURIComponent).join("/")}` : location.pathname);
+const pathOf = (bug) => bug?.id.split("/").map(encodeURIComponent).join("/") ?? "";
+
+function linkTo(bug) {
+  const chosen = new URLSearchParams(CONTROLS.map((name) => [name, byId(name).value]).filter(([, value]) => value)).toString();
+  return `#${pathOf(bug)}${chosen && `?${chosen}`}`;
+}
+
+function addressed() {
+  const [, path, query] = /^#?([^?]*)\??(.*)/s.exec(location.hash);
+  let id = path;
+  try {
+    id = decodeURIComponent(path);
+  } catch {} // a "%" that was typed as it is
+  return { path, id, chosen: Object.fromEntries(new URLSearchParams(query)) };
+}
 
 function addRows(count) {
   const cell = (bug, { key, cell = key, kind }) =>
@@ -97,28 +131,44 @@ function revealDetail() {
 }
 
 function openLinked() {
-  let id = location.hash.slice(1);
+  const { path, id, chosen } = addressed();
+  const linked = bugs.find((bug) => bug.id === id) ?? bugs.find((bug) => bug.id === path);
+  setControls(chosen);
+  drawTable();
   if (!id) return select(view.matching[0]);
-  try {
-    id = decodeURIComponent(id);
-  } catch {} // a "%" that was typed as it is
-  const linked = bugs.find((bug) => bug.id === id) ?? bugs.find((bug) => bug.id === location.hash.slice(1));
   if (linked && !view.matching.includes(linked)) {
-    setFilters({});
+    setControls({ order: chosen.order });
     drawTable();
   }
   select(linked, `No bug is called “${id}”. Choose one from the table.`)?.scrollIntoView({ block: "nearest" });
   revealDetail();
 }
 
-function setFilters(chosen) {
-  for (const name of ["outcome", "family", "mistake", "search"]) byId(name).value = chosen[name] ?? "";
+function setControls(chosen) {
+  for (const name of CONTROLS) {
+    byId(name).value = chosen[name] ?? "";
+    if (byId(name).selectedIndex < 0) byId(name).value = ""; // the address is from an earlier report
+  }
 }
 
 function filterBy(chosen) {
-  setFilters(chosen);
+  setControls({ order: byId("order").value, ...chosen });
   refresh();
   byId("list").scrollIntoView({ block: "nearest" });
+}
+
+// The example is the shortest patch of those that mend the least besides.
+function mistakeGroup([name, members], index) {
+  const patched = members.filter((bug) => bug.patch);
+  const [example] = patched.sort((a, b) => a.groups.length - b.groups.length || a.patch.diff.length - b.patch.diff.length);
+  const link = (bug) => el("a", { href: `#${pathOf(bug)}?${new URLSearchParams({ mistake: name })}` }, bug.id);
+  return el(
+    "details",
+    { class: "group", open: !index && "" },
+    el("summary", {}, withCode(name), el("span", { class: "aside" }, ` · ${counted(members.length, "student")}`)),
+    el("p", { class: "students" }, members.map(link), el("button", { onclick: () => filterBy({ mistake: name }) }, "Show in the table")),
+    example && [el("p", { class: "aside" }, `For example, ${example.id}:`), diffView(example.patch.diff)],
+  );
 }
 
 function totals() {
@@ -159,7 +209,8 @@ function showOverview(expected) {
     const groups = names.map((name) => [name, bugs.filter((bug) => kindsOf(bug).includes(name))]);
     groups.sort((a, b) => b[1].length - a[1].length);
     const hidden = !names.length && "";
-    fill(byId(`by-${kind}`), { hidden }, [names.length > 0 && barChart(groups, (name) => filterBy({ [kind]: name }))]);
+    byId(`by-${kind}`).hidden = !names.length;
+    fill(byId(`by-${kind}`), {}, kind === "mistake" ? groups.map(mistakeGroup) : [names.length > 0 && barChart(groups, (family) => filterBy({ family }))]);
     fill(byId(kind), { hidden, onchange: refresh }, [option("", any), names.map((name) => option(name))]);
   }
   if (bugs.length < expected) byId("subtitle").textContent = `Unfinished: ${number(bugs.length)} of ${counted(expected, "bug")}`;
@@ -168,10 +219,12 @@ function showOverview(expected) {
 
 function showTable() {
   const sortBy = (column) => {
-    view.direction = view.column === column ? -view.direction : 1;
-    view.column = column;
+    const [current, direction] = ordering();
+    byId("order").value = orderOf(column, current === column ? -direction : 1);
     refresh();
   };
+  const orders = COLUMNS.map((column) => [1, -1].map((way) => el("option", { value: orderOf(column, way) }, `${column.title} ${way > 0 ? "↑" : "↓"}`)));
+  fill(byId("order"), { onchange: refresh }, orders);
   const heading = (column) =>
     el("th", { class: column.kind, title: column.hint }, el("button", { onclick: () => sortBy(column) }, column.title));
   fill(byId("bugs").tHead.rows[0], {}, COLUMNS.map(heading));
@@ -188,7 +241,6 @@ function showTable() {
   byId("search").addEventListener("input", refresh);
   window.addEventListener("hashchange", openLinked);
   byId("list").hidden = false;
-  drawTable();
   openLinked();
 }
 

@@ -20,6 +20,7 @@ import io, os, runpy, sys
 def test_script(monkeypatch):
     monkeypatch.setattr(sys, "argv", {command!r})
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO()))
+    monkeypatch.setattr(sys, "path", [each for each in sys.path if each not in {spare!r}])
     monkeypatch.syspath_prepend(os.path.dirname(os.path.abspath(sys.argv[0])))
     try:
         runpy.run_path(os.path.abspath(sys.argv[0]), run_name="__main__")
@@ -64,7 +65,10 @@ def _python_files(root: Path) -> list[Path] | None:
 
 
 def harness(script: str, args: Sequence[str]) -> dict[str, bytes]:
-    return {TEST: HARNESS.format(command=[script, *args]).encode(), SETTINGS: b"[pytest]\n"}
+    return {
+        TEST: HARNESS.format(command=[script, *args], spare=own_libraries()).encode(),
+        SETTINGS: b"[pytest]\n",
+    }
 
 
 def pytest_args(root: str) -> list[str]:
@@ -72,7 +76,10 @@ def pytest_args(root: str) -> list[str]:
     return [os.path.join(root, TEST), "-c", os.path.join(root, SETTINGS), "--noconftest"]
 
 
-def own_libraries() -> str:
-    """Where progfix's pytest is, since the environment of a script may well have none."""
+def own_libraries() -> list[str]:
+    """Where progfix's pytest is, since the environment of a script may well have none.
+
+    It ends in a separator, so that the harness can tell it from the script's own folders, and hide it again.
+    """
     spec = importlib.util.find_spec("pytest")
-    return str(Path(spec.origin).parents[1]) if spec and spec.origin else ""
+    return [f"{Path(spec.origin).parents[1]}{os.sep}"] if spec and spec.origin else []

@@ -86,12 +86,14 @@ class Workers:
             },
             import_seconds=self.timeout,
             overlay=project.overlay,
-            spare_libraries=crashes.own_libraries() if self.options.script else "",
+            spare_libraries=crashes.own_libraries() if self.options.script else [],
             bytecode=self._inventory.bytecode,
             libraries=libraries,
         )
         context = pool.common_context("project", project.root, True, self.options, settings)
         environment = {"PYTHONHASHSEED": os.environ.get("PYTHONHASHSEED", str(hash_seed)), "PYTHONPATH": ""}
+        if self.options.script:
+            environment["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
         return Pool(project.python, context, environment, size, self.clock)
 
     def run(

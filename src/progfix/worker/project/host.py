@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import importlib.util
 import os
 import sys
@@ -18,8 +17,7 @@ OLDEST_PYTEST = 7
 def main(server: Server, settings: Settings) -> None:
     sources = Sources(server, settings)
     sources.prefer_copy()
-    if settings.spare_libraries and importlib.util.find_spec("pytest") is None:
-        _borrow_pytest(settings.spare_libraries)
+    sys.path += settings.spare_libraries
     if lack := _lack():
         server.serve(lambda: [COLLECT.by(lambda _, items: iter([(items[0][0], Inventory(lack))]))])
         return
@@ -51,14 +49,6 @@ def main(server: Server, settings: Settings) -> None:
         server.load_in_runners(collect)
     else:
         collect()
-
-
-def _borrow_pytest(folder: str) -> None:
-    """The folder leaves the path again, so that the user's code finds only what is installed for it."""
-    sys.path.append(folder)
-    with contextlib.suppress(ImportError):
-        importlib.import_module("pytest")
-    sys.path.remove(folder)
 
 
 def _lack() -> str:

@@ -46,7 +46,7 @@ class Settings(NamedTuple):
     sources: Mapping[str, Source]
     import_seconds: float
     overlay: Mapping[str, bytes]  # what the copy holds of other files than the source, by path from the root
-    spare_libraries: str  # a folder that has pytest, if the project need not
+    spare_libraries: Sequence[str]  # where pytest is, if the project need not have it
     bytecode: Mapping[bytes, bytes] = {}  # these two are as an inventory gave them
     libraries: Sequence[str] = ()
 
