@@ -40,10 +40,10 @@ START = model.Model(
         "special case": 9.0,
         "tokens within": 0.35,
     },
-    weights={
-        **{"base": 3.5, "score": 0.35, "further cost": 0.35, "strength": 0.5, "edits": 0.7, "within": 0.0},
-        **{"size": 0.5, "bypassed": 0.4, "progress": 0.0, "support": 0.7, "rivals": 0.3, "unrelated": 0.3},
-    },
+    weights=dict.fromkeys(("within", "progress"), 0.0)
+    | dict.fromkeys(("score", "further cost", "bypassed", "rivals", "unrelated"), 0.35)
+    | dict.fromkeys(("strength", "size", "edits", "support"), 0.6)
+    | {"base": 3.5},
 )
 # How far each number may be expected to lie from its start. A sign that is a count has less room.
 COST_SPREAD, COUNT_SPREAD, WEIGHT_SPREAD, BASE_SPREAD, SCORE_SPREAD = 1.0, 0.2, 0.4, 3.0, 0.15

@@ -70,7 +70,7 @@ def test_with_no_budget_the_search_ends_when_only_long_shots_are_left():
 
 
 def test_with_no_budget_the_search_ends_soon_after_a_patch_that_is_withheld(monkeypatch):
-    monkeypatch.setattr("progfix.assess.confidence.LOW", {"cases": 1.0})
+    monkeypatch.setattr("progfix.assess.confidence.LOW", 1.0)
     monkeypatch.setattr("progfix.assess.confidence.MEDIUM", 1.0)
     monkeypatch.setattr("progfix.assess.acceptance.FURTHER_IF_WITHHELD", 0)
     suite = MemorySuite(SUMS)

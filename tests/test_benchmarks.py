@@ -20,7 +20,7 @@ def test_a_patch_that_fails_a_hidden_case_is_not_correct(tmp_path):
         hidden.write('\n{"stdin": "an input of its own", "stdout": "what no patch prints"}\n')
     (row,) = (line for line in run("repairs.py", tmp_path / "set").splitlines() if line.startswith("| set"))
     assert row.startswith("| set | 2 | 2 | 1 |")
-    verdicts = [line.partition(",")[0] for line in run("juries.py", tmp_path / "set", tmp_path).splitlines()]
+    verdicts = [line.partition(",")[0] for line in run("rivals.py", tmp_path / "set", tmp_path).splitlines()]
     assert verdicts == ["right (True", "wrong (False"]
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 import progfix
-from progfix.assess import bypassing, confidence
+from progfix.assess import bypassing, model
 from progfix.report.text import summary
 from projects import lay_out, opened
 from support import added
@@ -65,7 +65,7 @@ def test_one_edit_for_each_unrelated_failure_is_proposed(tmp_path):
     lay_out(tmp_path, files)
     result = progfix.repair(root=tmp_path)
     assert added(result.patch.diff) == ["return width * height", "return held - sold"]
-    assert confidence.AGAINST["edits"] not in result.evidence[0]
+    assert "several edits" not in result.evidence[0]
 
 
 def test_a_doubtful_patch_has_the_reason_against_it(tmp_path):
@@ -73,11 +73,13 @@ def test_a_doubtful_patch_has_the_reason_against_it(tmp_path):
     lay_out(tmp_path, files)
     result = progfix.repair("prog.py", "cases.jsonl", root=tmp_path, doubtful=True, budget=3)
     assert result.confidence != "high"
-    assert result.evidence[0].partition(", but ")[2].removesuffix(".") in confidence.AGAINST.values()
+    assert result.evidence[0].endswith(", but another edit passes too, at prog.py:2.")
 
 
 @pytest.mark.parametrize("kind", ["cases", "tests"])
 def test_no_weight_turns_a_reason_on_its_head(kind):
-    weights = confidence.model(kind).weights
-    assert min(weights.values()) >= 0
-    assert {*confidence.FOR, *confidence.AGAINST} <= weights.keys()
+    fitted = model.shipped(kind)
+    assert min(fitted.weights.values()) >= 0
+    assert all(
+        fitted.costs[each] > 0 for each in ("new crash", "by heart", "idle", "unreachable", "new lint")
+    )

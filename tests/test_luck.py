@@ -23,7 +23,7 @@ def link(name):
 @pytest.mark.parametrize(
     ("old", "new", "kinds"),
     [
-        ("quote(name)", '"a%2Fb"', ["by heart", "leftover"]),
+        ("quote(name)", '"a%2Fb"', ["by heart"]),
         ('name == ".."', '"." == ".."', ["fixed test"]),
         ('name == ".."', "name == name", ["fixed test"]),
         ("    log(name)\n", "", ["deletion"]),
@@ -36,7 +36,7 @@ def test_what_a_person_would_not_write_is_doubted(old, new, kinds):
     root = Observation(Variant({"a.py": TEXT}), [Outcome(0, WRONG, expected="/files/a%2Fb")], {}, {}, {})
     start = TEXT.index(old)
     patched = root.variant.after(Candidate("a.py", Edit(start, start + len(old), new, 1, 1.0, "")))
-    assert [each.kind for each in luck.doubts(root, patched)] == kinds
+    assert [each.kind for each in luck.luck_signs(root, patched)] == kinds
 
 
 @pytest.mark.parametrize(("new", "kinds"), [("name", ["unwritten"]), ("max_size", [])])
@@ -47,4 +47,4 @@ def test_a_new_name_that_is_not_defined_yet_is_not_swapped_for_a_stranger(new, k
     root = Observation(Variant({"a.py": text}), [failure], {}, {}, {}, old_texts={"a.py": old})
     start = text.index("max_sise")
     patched = root.variant.after(Candidate("a.py", Edit(start, start + len("max_sise"), new, 3, 1.0, "")))
-    assert [each.kind for each in luck.doubts(root, patched)] == kinds
+    assert [each.kind for each in luck.luck_signs(root, patched)] == kinds

@@ -117,3 +117,23 @@ def test_a_lone_flaky_test_is_called_flaky(tmp_path):
     files = {"calc.py": DOUBLE, "test_calc.py": test}
     with pytest.raises(InputError, match="is flaky"), opened(tmp_path / "project", files, allow_write=[runs]):
         pass
+
+
+def test_a_test_that_sets_its_own_variables_is_not_excused_by_another(tmp_path):
+    source = """
+        import os
+
+        def has_colour():
+            if os.environ.get("FORCE_COLOUR") == "0":
+                return True
+            return os.environ.get("SCREEN_KIND") == "fancy"
+    """
+    test = """
+        from screen import has_colour
+
+        def test_forced(monkeypatch):
+            monkeypatch.setenv("FORCE_COLOUR", "1")
+            assert has_colour()
+    """
+    with opened(tmp_path, {"screen.py": source, "test_screen.py": test}) as sample:
+        assert (sample.baseline.failing, sample.baseline.set_aside) == (1, ())

@@ -10,7 +10,7 @@ import pytest
 
 import progfix as library
 from conftest import COMMAND
-from progfix.assess.static_checks import static_doubts
+from progfix.assess.static_checks import text_signs
 from progfix.core.variant import Candidate, Variant
 from progfix_mutators import Edit
 from support import added, apply_diff, write
@@ -204,7 +204,7 @@ def test_a_patch_that_leaves_a_dead_store_is_doubted():
     at = text.index("size + a")
     original = Variant({"prog.py": text})
     patched = original.after(Candidate("prog.py", Edit(at, at + len("size"), "b", 3, 1.0, "")))
-    (doubt,) = static_doubts(original, patched)
+    (doubt,) = text_signs(original, patched)
     assert doubt.sentence == "It leaves a dead store: nothing reads the size that line 2 sets."
 
 

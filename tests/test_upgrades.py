@@ -106,7 +106,7 @@ def test_no_assertion_or_expected_value_is_edited(project, check):
 def test_a_move_and_a_rename_are_followed_into_tests_templates_and_settings(progfix, tmp_path):
     files = {
         "club/__init__.py": "",
-        "club/fees.py": "class Fee:\n    amount = 5\ndef rate():\n    return 2\ndef due():\n    return rate()\n",
+        "club/fees.py": "class Fee:\n    amount = 5\ndef rate(): return 2\ndef due(): return rate()\n",
         "club/page.py": "def page(fee):\n    return open('club/templates/fee.txt').read().format(fee=fee)\n",
         "club/templates/fee.txt": "The amount is {fee.amount}",
         "pyproject.toml": '[project.scripts]\ndue = "club.fees:due"\n',

@@ -12,7 +12,7 @@ from progfix_mutators.code.editing import applied, editor
 from progfix_mutators.code.syntax import split_lines
 
 # ruff's rules whose fix says the same more plainly, such as `a not in b` for `not a in b`.
-PLAINER = ("E713", "E714", "SIM201", "SIM202", "SIM208", "UP034", "RUF010", "F541")
+PLAINER = ("E713", "E714", "SIM201", "SIM202", "SIM208", "UP034", "RUF010", "F541", "C400", "C401", "C402")
 # A file's limit is the least of the customary ones that it keeps. Only a long file shows the narrowest.
 WIDTHS, TELLING_LINES = (79, 88, 100, 110, 120), 200
 MOST_FIXES = 3

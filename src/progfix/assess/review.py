@@ -73,9 +73,11 @@ def _of_edits(root: Observation, finding: Finding) -> Iterator[Sign]:
     yield Sign("further slip", "", len(slips) - problems_of(root, finding.variant))
     yield Sign("line", "", max(finding.cost - sum(edit.cost for edit in slips), 0))
     yield from (Sign(REASONS[x.family][0], "", 1 / len(slips)) for x in slips if x.family in REASONS)
-    if not gone:  # what a person wrote is mostly there for a reason, though no test may check it
+    if not (gone or new):
+        yield Sign("only moves")
+    elif not gone:  # what a person wrote is mostly there for a reason, though no test may check it
         yield Sign("only adds")
-    if not new:
+    elif not new:
         yield Sign("only drops")
     if any(each.isdigit() or each in CONSTANTS for each in new):
         yield Sign("new constant")

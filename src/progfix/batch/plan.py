@@ -13,7 +13,7 @@ FEEDBACK_LEVELS = ("where", "why", "fix")
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    """docs/batch.md describes each as a flag."""
+    """Each is a flag of `progfix batch`."""
 
     folder: Path
     out: Path

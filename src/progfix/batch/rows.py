@@ -1,4 +1,4 @@
-"""The rows of results.jsonl. docs/batch.md describes the fields; they may be added to, never changed."""
+"""The rows of results.jsonl. docs/researchers.md has the fields, which may be added to, never changed."""
 
 from __future__ import annotations
 

@@ -19,7 +19,7 @@ MEMORY_SHARE = 1 / 2  # of the machine's, if every worker takes all that it may
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """The keyword arguments of `repair` and `locate`; docs/usage.md describes each as a flag."""
+    """The keyword arguments of `repair` and `locate`; the manual describes each as a flag."""
 
     root: str | Path | None = None
     budget: float | None = None

@@ -1,4 +1,4 @@
-"""Finish the user's change. docs/changes.md says how."""
+"""Finish the user's change: they meant it, and missed a part."""
 
 from __future__ import annotations
 

@@ -12,6 +12,7 @@ from progfix.core.signal import Clue, Evidence
 from progfix.core.source import Context, Stream
 from progfix.propose.error import coroutines, names
 from progfix.propose.error.answers import FAMILY, answers
+from progfix.propose.error.renames import MISSPELT
 from progfix.propose.offers import Offers, in_order, ranked
 from progfix.propose.proposer import proposer_of
 from progfix.propose.symptom import Symptom
@@ -60,7 +61,7 @@ def _is_pointed(offer: Offer, texts: Mapping[str, str]) -> bool:
     if offer.features.get("guess") or offer.features.get("sets a variable") or DODGING.intersection(added):
         return False
     is_told = offer.features.get("is advised") or offer.features.get("the change renames it so")
-    return bool(is_told) or all(nearest(each, added) for each in gone)
+    return bool(is_told) or all(nearest(each, added, MISSPELT) for each in gone)
 
 
 def _awaits(observation: Observation) -> list[Offer]:

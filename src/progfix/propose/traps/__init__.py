@@ -1,4 +1,4 @@
-"""Python's traps: code that runs, and does not do what it seems to. docs/traps.md says which."""
+"""Python's traps: code that runs, and does not do what it seems to."""
 
 from __future__ import annotations
 
