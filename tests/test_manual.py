@@ -41,7 +41,7 @@ SHOP = {
     "bugs/double/fixed.py": DOUBLE.replace("+", "*"),
     "submissions/ann.py": MEAN,
     "submissions/bob.py": MEAN.replace("/", "//"),
-    "test_mean.py": "from stats import mean\n\ndef test_mean():\n    assert [mean([1, 2]), mean([4, 5, 7, 7])] == [1.5, 5.75]\n",
+    "test_mean.py": "from stats import mean\ndef test_mean():\n    assert mean([4, 5, 7, 7]) == 5.75\n",
 }
 
 

@@ -48,7 +48,7 @@ LONG = "first_of_the_arguments, second_of_the_arguments, third_of_the_arguments"
     [
         ("a in b", "not a in b", "a not in b"),
         ("a == b", "not a == b", "a != b"),
-        ("(x for x in b)", "list(x for x in b)", "[x for x in b]"),
+        ("(-x for x in b)", "list(-x for x in b)", "[-x for x in b]"),
         (f"g({LONG})", f"g({LONG}, 'more')", f"g(\n        {LONG}, 'more'\n    )"),
     ],
 )

@@ -57,10 +57,16 @@ def line_values(observation: Observation, outcome: Outcome) -> tuple[LineValues,
     """Of the lines that one case ran last, in the order in which they are written."""
     ran = sorted((at, file, line) for file, x in outcome.traces.items() for line, at in x.last_seen.items())
     found = (
-        LineValues(file, line, outcome.traces[file].visits[line], _state(observation, outcome, file, line))
+        LineValues(file, line, _times(observation, outcome, file, line), _state(observation, outcome, file, line))
         for file, line in sorted(each[1:] for each in ran[-LINES_FOLLOWED:])
     )
     return tuple(each for each in found if each.values)
+
+
+def _times(observation: Observation, outcome: Outcome, file: str, line: int) -> int:
+    """A def is visited once more than it is called."""
+    visits = outcome.traces[file].visits[line]
+    return max(visits - 1, 1) if observation.statements[file][line].kind.endswith("FunctionDef") else visits
 
 
 def _values(observation: Observation, ranked: RankedLine) -> str:
@@ -80,6 +86,8 @@ def _state(observation: Observation, outcome: Outcome, file: str, line: int) -> 
 
 def _value(summary: object) -> str:
     if type(summary) is tuple:
+        if 0 < len(summary[-1]) <= 2 * VALUE_CHARACTERS:
+            return str(summary[-1])
         return f"<{summary[0]} of {summary[1]}>" if summary[0] in SIZED else f"<{summary[0]}>"
     text = shown(summary)
     return text if len(text) <= VALUE_CHARACTERS else text[:VALUE_CHARACTERS] + "..."

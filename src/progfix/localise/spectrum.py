@@ -10,7 +10,7 @@ from progfix.worker import values
 from progfix.worker.layout import FUNCTIONS, Statement
 from progfix.worker.values import UNSET
 
-State = dict[str, Any]  # `values.summary` of each variable, by name
+State = dict[str, Any]  # `values.state` of each variable, by name
 DEFINITIONS = frozenset(each.__name__ for each in FUNCTIONS)
 LARGEST = 1e100  # squares of larger numbers overflow
 
@@ -60,7 +60,7 @@ def result(value: Any) -> Any:
             return value
         if numbers:
             value = numbers if len(numbers) > 1 else numbers[0]
-    return values.summary(value)
+    return values.state(value)
 
 
 def comparable(outcome: Outcome) -> bool:

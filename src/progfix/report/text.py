@@ -48,7 +48,7 @@ def summary(result: RepairResult, top: int = 1, diagnosed: bool = False, applyin
 
 
 def _repaired(result: RepairResult, patch: Patch) -> Iterator[str]:
-    first, *others = patch.changes
+    first, *others = sorted(patch.changes, key=lambda each: (each.file, each.line))
     yield f"Repaired {_change(first)}."
     if others:
         yield f"And      {_change(others[0])}" + (f", and {len(others) - 1} more." if others[1:] else ".")
@@ -74,8 +74,8 @@ def _went_wrong(failed: Failure) -> str:
 
 
 def _values(result: RepairResult, change: Change) -> str:
-    """Those of the mended line in a failing run, and of the line at which progress first fell."""
-    values = {(each.file, each.line): each.values for each in result.ranking}
+    """Those of the mended line in the first failing case, and of the line at which progress first fell."""
+    values = {(each.file, each.line): each.values for each in result.values}
     mended, sentences = (change.file, change.line), []
     fell = next(((each.file, each.line) for each in result.progress.points if each.dip), None)
     if fell:

@@ -23,7 +23,7 @@ class Trace(NamedTuple):
 
     visits: Mapping[int, int]
     last_seen: Mapping[int, int]  # larger is later, across the files of one case
-    states: Mapping[int, tuple[Any, ...]]  # `values.summary` of each of `Statement.watched`, after it
+    states: Mapping[int, tuple[Any, ...]]  # `values.state` of each of `Statement.watched`, after it
     arcs: set[tuple[int, int]]
     first_seen: Mapping[int, int] = {}  # on the same clock; without lines that only ran at import
 
@@ -152,7 +152,7 @@ class Tracer:
                 value = values.watched(name, scope, module)
                 if self._record_kinds and value is not values.UNSET:
                     self._see(trace, statement.line, name, value)
-                state.append(value if value is values.UNSET else values.summary(value))
+                state.append(value if value is values.UNSET else values.state(value))
             except values.UNREADABLE:
                 state.append(values.UNSET)
         trace.states[statement.line] = tuple(state)

@@ -7,6 +7,7 @@ import itertools
 import math
 import reprlib
 import types
+import sys
 import zlib
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -121,6 +122,25 @@ def summary(value: Any, depth: int = 2) -> Any:
     return cls.__name__, size, total, zlib.crc32(ascii(parts).encode())
 
 
+def state(value: Any) -> Any:
+    """The summary of a variable. That of a container ends in its literal, if a reader could take that in."""
+    found = summary(value)
+    if type(found) is not tuple:
+        return found
+    return *found, repr(value) if _is_small(value, SMALL_DEPTH) else ""
+
+
+def _is_small(value: Any, depth: int) -> bool:
+    """Whether it is built-in data, and little of it. No code of the user's runs."""
+    cls = type(value)
+    if cls in SCALARS:
+        return sys.getsizeof(value) <= SMALL_BYTES
+    if cls not in (list, tuple, set, dict) or len(value) > SMALL_ITEMS or not depth:
+        return False
+    return all(_is_small(each, depth - 1) for each in (*value, *(value.values() if cls is dict else ())))
+
+
+SMALL_ITEMS, SMALL_DEPTH, SMALL_BYTES = 8, 2, 100
 _ADDABLE = frozenset({int, float, bool, tuple})
 
 
