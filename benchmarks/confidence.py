@@ -47,6 +47,16 @@ START = model.Model(
 )
 # How far each number may be expected to lie from its start. A sign that is a count has less room.
 COST_SPREAD, COUNT_SPREAD, WEIGHT_SPREAD, BASE_SPREAD, SCORE_SPREAD = 1.0, 0.2, 0.4, 3.0, 0.15
+SENSES = dict.fromkeys(("as described", "natural"), -1) | dict.fromkeys(
+    (
+        "against the description",
+        "guards the error",
+        "tokens outside",
+        "only moves",
+        "line",
+    ),
+    1,
+)
 COUNTS = ("tokens within", "tokens outside", "natural", "line")
 FOLDS, BINS = 10, (0, 0.2, 0.4, 0.6, 0.8, 0.9, 1)
 LEVELS = ("high", "medium", "low", "withheld")
@@ -86,25 +96,26 @@ def read(folder, equivalent, again):
 
 
 def fit(bugs):
-    """A bug's first patch counts as much as all its others, since only that one is proposed."""
-    firsts = {bug.first(START) for bug in bugs}
+    """Which patch comes first depends on the costs, so it is fitted twice."""
+    return fit_to_order(bugs, fit_to_order(bugs, START))
+
+
+def fit_to_order(bugs, ordering):
+    """The right patches of a bug should have its support, and its first patch a true chance."""
+    firsts = [bug.first(ordering) for bug in bugs]
     rows = [(index, bug, rival) for index, bug in enumerate(bugs) for rival in bug.right]
-    kinds = sorted({*START.costs, *(sign.kind for *_, rival in rows for sign in rival.signs)})
+    places = {rival: at for at, (*_, rival) in enumerate(rows)}
+    kinds = sorted({*START.costs, *(sign.kind for rival in places for sign in rival.signs)})
     names = list(START.weights)
     signs = np.array(
-        [[sum(x.amount for x in rival.signs if x.kind == kind) for kind in kinds] for *_, rival in rows]
+        [[sum(x.amount for x in rival.signs if x.kind == kind) for kind in kinds] for rival in places]
     )
-    values = np.array(
-        [[found[name] for name in names] for _, x, rival in rows for found in [merits(x.rivals, rival)]]
-    )
-    found_at = np.array([rival.finding.cost for *_, rival in rows])
-    sides = np.array([1 if bug.right[rival] else -1 for _, bug, rival in rows])
-    shares = np.array([1 if rival in firsts else 1 / (len(bug.right) - 1) for _, bug, rival in rows])
-    owners, places = (
-        np.array([index for index, *_ in rows]),
-        {rival: at for at, (*_, rival) in enumerate(rows)},
-    )
+    found = map(merits, (bug.rivals for bug in bugs), firsts)
+    values = np.array([[each[name] for name in names] for each in found])
+    found_at = np.array([rival.finding.cost for rival in places])
+    owners, is_right = np.array([(index, bug.right[rival]) for index, bug, rival in rows]).T
     behaviours = np.array([places[next(filter(rival.is_like, bug.right))] for _, bug, rival in rows])
+    first, mendable = np.array([places[each] for each in firsts]), np.bincount(owners, is_right) > 0
     start = np.array([*(START.costs.get(kind, 0.0) for kind in kinds), *START.weights.values()])
     spreads = [COUNT_SPREAD if kind in COUNTS else COST_SPREAD for kind in kinds]
     spreads += [{"base": BASE_SPREAD, "score": SCORE_SPREAD}.get(name, WEIGHT_SPREAD) for name in names]
@@ -112,15 +123,17 @@ def fit(bugs):
     def loss(numbers):
         costs, weights = np.split(numbers, [len(kinds)])
         scores = found_at + signs @ costs
-        beliefs = np.exp(-scores)
-        support = np.bincount(behaviours, beliefs)[behaviours] / np.bincount(owners, beliefs)[owners]
-        values[:, names.index("score")] = -scores
+        beliefs = np.exp(-scores) / np.bincount(owners, np.exp(-scores))[owners]
+        misorder = -np.log(np.bincount(owners, beliefs * is_right)[mendable]).sum()
+        support = np.bincount(behaviours, beliefs)[behaviours[first]]
+        values[:, names.index("score")] = -scores[first]
         values[:, names.index("support")] = np.log(np.maximum(support, LEAST_SUPPORT))
-        misfit = shares @ np.logaddexp(0, -sides * (values @ weights))
-        return misfit + (((numbers - start) / spreads) ** 2).sum() / 2
+        misfit = np.logaddexp(0, np.where(is_right[first], -1, 1) * (values @ weights)).sum()
+        return misorder + misfit + (((numbers - start) / spreads) ** 2).sum() / 2
 
     # A sign or a merit may turn out useless, but its meaning is not reversed.
-    bounds = [(0 if each > 0 else None, 0 if each < 0 else None) for each in start[: len(kinds)]]
+    senses = [START.costs.get(kind) or SENSES.get(kind, 0) for kind in kinds]
+    bounds = [(0 if each > 0 else None, 0 if each < 0 else None) for each in senses]
     numbers = minimize(loss, start, bounds=bounds + [(0, None)] * len(names)).x.round(2).tolist()
     costs, weights = zip(kinds, numbers, strict=False), zip(names, numbers[len(kinds) :], strict=True)
     return model.Model({kind: cost for kind, cost in costs if cost}, dict(weights))

@@ -25,6 +25,8 @@ FURTHER_IF_SURE, FURTHER_IF_UNSURE, FURTHER_IF_DOUBTFUL = 200, 6000, 60_000
 # With no --budget, the search ends after so many candidates, or at this cost.
 # Hardly any repair in the benchmarks comes later.
 LIKELY_CANDIDATES, LIKELY_FRONTIER = 150_000, 16.0
+LIKELY_TESTED = 1500  # under pytest, however quick they are
+BEST_SIGNS = 2.5  # what the signs that speak for a patch take off its cost, at about the most
 FURTHER_IF_WITHHELD = 60_000  # or so many after a patch that cannot be proposed
 FURTHER_IF_BORROWED = 2500  # it is paid again after each patch that the reference refutes
 # Past the end of the search and of the budget, for patches that are already in hand.
@@ -119,13 +121,19 @@ class Acceptance:
             raise NewFailure
 
     def _little_chance(self) -> bool:
-        search = self._search
-        if search.is_futile and not self._options.partial:
+        search, options = self._search, self._options
+        if search.is_futile and not options.partial:
+            return True
+        is_tested, frontier = self._rivals.root.of_tests, search.frontier
+        if is_tested and not (options.doubtful or options.partial or self._trusting) and frontier < math.inf:
+            if confidence.lone_chance(self._rivals, frontier - BEST_SIGNS) < confidence.LOW:
+                return True  # whatever passed from here on would be withheld
+        if options.budget is not None:
+            return False
+        if is_tested and search.effort.run + search.effort.merged > LIKELY_TESTED:
             return True
         most = min(LIKELY_CANDIDATES, (self._spent_at_first or math.inf) + FURTHER_IF_WITHHELD)
-        return self._options.budget is None and (
-            search.spent > most or LIKELY_FRONTIER < search.frontier < math.inf
-        )
+        return search.spent > most or LIKELY_FRONTIER < frontier < math.inf
 
     def _look_closer(self) -> None:
         rivals = self._rivals
@@ -153,7 +161,9 @@ class Acceptance:
             rivals.root, best.variant
         ):  # dearer rivals would be too far from what the user wrote to win
             enough = FURTHER_IF_UNSURE if chance >= confidence.MEDIUM else FURTHER_IF_DOUBTFUL
-            return search.frontier > best.score + MARGIN_WITHIN_CHANGE or further > enough
+            is_clear = chance >= confidence.HIGH and not confidence.doubts(rivals, best)
+            margin = MARGIN_WITHIN_CHANGE if is_clear else MARGIN_IF_UNSURE
+            return search.frontier > best.score + margin or further > enough
         if chance < confidence.MEDIUM:
             is_settled = rivals.root.of_tests and search.frontier > best.score + MARGIN_IF_UNDECIDED
             return is_settled or further > FURTHER_IF_DOUBTFUL

@@ -9,7 +9,7 @@ from progfix.assess.review import REASONS, is_within
 from progfix.assess.rivals import Rival, Rivals
 from progfix.core.results import Confidence
 
-HIGH, MEDIUM, LOW = 0.92, 0.8, 0.6  # the least chance for each level
+HIGH, MEDIUM, LOW = 0.93, 0.8, 0.55  # the least chance for each level
 UNDISPUTED = 0.85  # the support that a patch needs to be called high
 COMMON_SLIP = 5.0  # the cost under which an edit is called one
 FEW_FAILING = 2

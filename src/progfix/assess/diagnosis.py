@@ -57,7 +57,9 @@ def line_values(observation: Observation, outcome: Outcome) -> tuple[LineValues,
     """Of the lines that one case ran last, in the order in which they are written."""
     ran = sorted((at, file, line) for file, x in outcome.traces.items() for line, at in x.last_seen.items())
     found = (
-        LineValues(file, line, _times(observation, outcome, file, line), _state(observation, outcome, file, line))
+        LineValues(
+            file, line, _times(observation, outcome, file, line), _state(observation, outcome, file, line)
+        )
         for file, line in sorted(each[1:] for each in ran[-LINES_FOLLOWED:])
     )
     return tuple(each for each in found if each.values)

@@ -112,6 +112,8 @@ def _of_words(root: Observation, variant: Variant) -> Iterator[Sign]:
         naturalness = proposer.ranker.at(ed, step.edit.line).naturalness
         yield Sign("natural", "", naturalness.gain(*difference(ed.text, variant.texts[step.file])))
     gone, new = ({x for token in each for x in _words(token)} for each in tokens_changed(root, variant))
+    if not proposer.change.words["gone"].isdisjoint(tokens_changed(root, variant)[1]):
+        yield Sign("brings back")  # what the change took out
     said = _described(ed, step.edit.line)
     if not said.isdisjoint(new - gone):
         yield Sign("as described")

@@ -6,8 +6,8 @@ import collections
 import itertools
 import math
 import reprlib
-import types
 import sys
+import types
 import zlib
 from collections.abc import Iterator, Mapping
 from typing import Any
