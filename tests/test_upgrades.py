@@ -86,7 +86,10 @@ def test_a_test_that_breaks_behind_the_source_is_named_and_on_request_mended(pro
     source = "import sheets\n\ndef load(rows):\n    return sheets.Table(rows)\n"
     lay_out(project, {"report.py": source, "test_report.py": test})
     named = progfix.repair(root=project)
-    assert named.patch is None and "Out of date: test_report.py:6" in named.notes[0]
+    assert (named.patch, named.stopped) == (
+        None,
+        "outdated",
+    ) and "Out of date: test_report.py:6" in named.notes[0]
     patch = progfix.repair(root=project, edit_tests=True).patch
     assert sorted(added(patch.diff)) == ['other = sheets.Sheet([1], step="day")', "return sheets.Sheet(rows)"]
     patch.apply()
@@ -161,3 +164,18 @@ def test_only_names_of_the_projects_own_are_updated(old, new):
     texts = {"app/__init__.py": "", "app/new.py": book.replace("title", "name")}
     renames = Renames(texts, {"app/old.py": book, "app/new.py": ""})
     assert outdated.updated("test_it.py", old, renames, is_test=True) == (new or old)
+
+
+def test_old_commits_are_not_blamed_for_a_librarys_change(project, monkeypatch):
+    test = "from report import load\n\ndef test_it():\n    assert list(load([1])) == [(0, 1)]\n"
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2020-01-01T00:00:00")
+    repository = Repository(
+        project, {"report.py": "def load(rows):\n    return enumerate(rows)\n", "tests.py": test}
+    )
+    new = "import sheets\n    return sheets.Table(rows).items()"
+    repository.commit("Use sheets", ("return enumerate(rows)", new, "report.py"))
+    monkeypatch.delenv("GIT_COMMITTER_DATE")
+    repository.commit("Add a remark", ("def load", "# Rows by number.\ndef load", "report.py"))
+    result = progfix.repair(root=project)  # pytest by itself would not collect tests.py
+    assert added(result.patch.diff) == ["return sheets.Sheet(rows).items()"]
+    assert not any("your change" in each for each in result.notes)

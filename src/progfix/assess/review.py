@@ -40,7 +40,7 @@ REASONS = {
     "suggestion": ("answers", "it comes from the suggestion that you gave"),
     "diff": ("finishes", "it finishes your change"),
     "test": ("asked", "it supplies what the failing test asks for"),
-    "neighbours": ("copied", "it does what the code beside it does"),
+    "neighbours": ("copied", "it does what like code in the project does, or did"),
 }
 
 Messages = Counter[str]

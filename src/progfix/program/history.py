@@ -19,6 +19,9 @@ TRUNKS = ("main", "master", "trunk", "develop")
 TARGET_VARIABLES = ("GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME")  # of a pull request, in CI
 FETCH = "run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`"
 
+# Nobody commits for longer on a red test. One that is red on older code was broken by a library.
+UNNOTICED_SECONDS = 90 * 24 * 60 * 60
+
 
 class Base(NamedTuple):
     revision: str = "HEAD"
@@ -69,6 +72,12 @@ class History:
             return []
         later = self._ask("rev-list", "--first-parent", revision, f"^{found[-1]}", "--", "*.py")
         return [*later.split(), found[-1]]
+
+    def recent(self, revision: str) -> set[str]:
+        """The commits up to a revision that may have turned a test red unnoticed."""
+        newest = int(self._ask("log", "-1", "--no-show-signature", "--format=%ct", revision, "--") or 0)
+        since = f"--max-age={max(newest - UNNOTICED_SECONDS, 0)}"
+        return set(self._ask("rev-list", "--first-parent", since, revision, "--").split())
 
     def before(self, first: str, last: str, green: str) -> Base:
         """The base for the commits from `first` to `last`. Later edits stay in it, where they can."""

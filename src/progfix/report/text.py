@@ -9,7 +9,7 @@ from progfix.core.results import Cause, Change, Failure, Patch, Question, Ranked
 from progfix.worker.layout import split_lines
 
 TOP_LINES, TESTS_NAMED, CASES_NAMED, CODE_CHARACTERS = 5, 2, 20, 70
-VALUE_CHARACTERS = 120  # of an input or a result in a sentence; --json has more
+VALUE_CHARACTERS = 200  # of an input or a result; --json has more
 NOTHING_IN_PARTICULAR = ("", "a pass", "no crash")  # as what a case expects
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _STOPS = {
@@ -128,7 +128,7 @@ def diagnosis(
     if causes:
         yield "The failing tests, by cause:"
     for cause in causes[:TOP_LINES]:
-        yield f"  {cause.summary}"
+        yield f"  {_short(cause.summary)}"
         yield f"    {_some(cause.tests, TESTS_NAMED)}"
     if ranking:
         yield "Most suspicious lines:"
@@ -153,7 +153,7 @@ def failure(first: Failure, failing: int, cases: int) -> Iterator[str]:
         ("cause", first.advice),
     ):
         if text:
-            yield f"  {label + ':':<10}{text}"
+            yield f"  {label + ':':<10}{_short(text)}"
 
 
 def question(asked: Question) -> Iterator[str]:

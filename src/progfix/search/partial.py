@@ -97,7 +97,8 @@ class PartialMends:
                 if leads:
                     node.led.add(verdict.behaviour)
                     child.sure, child.offset, to_trace = True, node.offset - ANSWER_LEAD, False
-                if not node.parent and just_written(node.observation):
+                written = just_written(node.observation) if not node.parent else set()
+                if written and not (leads and written.isdisjoint(variant.places)):
                     child.offset += CHANGE_FIRST
                 if verdict.fixed > 0 and (node.worth > 0 or not node.parent):
                     child.worth = node.worth + verdict.fixed * max(1 - SHOWN_COST * entry.cost, LEAST_SHOWN)
@@ -109,7 +110,12 @@ class PartialMends:
 
 
 def _lets_run_on(entry: Entry, verdict: Verdict) -> bool:
-    is_answer = entry.candidate.edit.family in ANSWERING and not (entry.features or {}).get("guess")
+    features = entry.features or {}
+    is_answer = entry.candidate.edit.family in ANSWERING and not features.get("guess")
+    # Another source may have offered the same word first.
+    is_answer |= (
+        verdict.fixed > 0 and "is what failed" in features and entry.candidate.edit.text.isidentifier()
+    )
     return is_answer and verdict.fixed >= 0 and (verdict.fixed > 0 or verdict.gain >= RAISED_LATER)
 
 

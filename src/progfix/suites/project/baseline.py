@@ -86,6 +86,8 @@ class BaselineRun(Knowledge):
             self.learn(self._with_earlier([case]))
             if case in self.set_aside:  # there may be more like it, and each would cost a confirmation
                 self.learn_rest()
+        if case in self.slow:
+            self._examiner.settle(case)
         if case in self.passing:
             self._examiner.check_steadiness(case)
 

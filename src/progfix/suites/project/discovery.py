@@ -114,7 +114,10 @@ def discover(
         overlay = crashes.harness(os.path.relpath(named, folder), options.pytest_args)
         args = crashes.pytest_args(COPY)
     else:
-        args += [*(django.pytest_args(manage, member, given) if manage else ()), *given]
+        args += (for_django := django.pytest_args(manage, member, given) if manage else [])
+        if not tests and (for_django or _has_only_unittest_files(member)):
+            args += _unittest_options(member)
+        args += given
     notes += [origin] if origin else []
     reference = reference_texts(right, files) if right else {}
     return Project(
@@ -130,6 +133,18 @@ def _doctest_options(tests: list[Path]) -> list[str]:
     texts = [path for path in tests if path.suffix in TEXT_SUFFIXES and path.suffix not in COLLECTED_UNASKED]
     patterns = [glob.escape(path.name) for path in texts]
     return [f"--doctest-glob={each}" for each in (*patterns, USUAL_DOCTESTS)] if patterns else []
+
+
+def _has_only_unittest_files(root: Path) -> bool:
+    """Such as `tests.py`, which unittest finds and pytest does not."""
+    paths = [path for pattern in ("test*.py", "*/test*.py") for path in root.glob(pattern)]
+    has_folder = any(each.is_dir() and layout.is_test_folder(each.name) for each in root.iterdir())
+    return bool(paths) and not has_folder and not any(each.name.startswith("test_") for each in paths)
+
+
+def _unittest_options(root: Path) -> list[str]:
+    is_set = "python_files" in workspace.pytest_settings(root)[1]
+    return [] if is_set else ["-o", "python_files=test*.py *_test.py *_tests.py"]
 
 
 def _names_tests(given: str, options: Options) -> bool:

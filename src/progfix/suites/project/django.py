@@ -12,7 +12,6 @@ from progfix.program.source import parse, read_source
 from progfix.suites.project import workspace
 
 VARIABLE, FLAG = "DJANGO_SETTINGS_MODULE", "--ds"
-TEST_FILES = "test*.py *_test.py *_tests.py"
 
 
 def manage_script(folder: Path, root: Path) -> Path | None:
@@ -35,8 +34,6 @@ def pytest_args(manage: Path, root: Path, given: Sequence[str]) -> list[str]:
     if not (module := os.environ.get(VARIABLE) or _settings_module(manage)):
         return []
     args = [f"{FLAG}={module}"]
-    if "python_files" not in settings:
-        args += ["-o", f"python_files={TEST_FILES}"]
     if "pythonpath" not in settings and manage.parent != root:
         args += ["-o", f"pythonpath={shlex.quote(os.path.relpath(manage.parent, root))}"]
     return args

@@ -46,8 +46,12 @@ class Earlier:
         is_settled = self.touches(called) or (fork and self.base is nearest)
         commits = [] if is_settled else commits_with(red, self._history, self.base.revision)
         if commits and not self._explains(red, limits):
-            found = turning_point(commits, self._history, lambda old: self._run(old, limits), self._workers)
-            if found is None and not self.old_texts:  # the tests never passed
+            recent = self._history.recent(self.base.revision)
+            last = sum(each in recent for each in commits)
+            found = turning_point(
+                commits[: last + 1], self._history, lambda old: self._run(old, limits), self._workers
+            )
+            if found is None and not self.old_texts and commits[-1] in recent:  # the tests never passed
                 found = self._history.before(commits[-1], commits[-1], f"{commits[-1]}^")
             if found and found.texts:
                 self._adopt(found)

@@ -19,6 +19,7 @@ from progfix.worker.verdicts import Measure
 from progfix.worker.wire import LIMIT
 
 REPEATS, CHEAP_SECONDS = 6, 0.05  # cheap failing tests are rerun this often to find flaky ones, others once
+TRACED_FACTOR = 4  # how much longer a test may take alone and traced
 REPEAT_SECONDS = 1.0  # that a test may take beyond its usual time, in other surroundings or on other source
 RERUN_TESTS = 40
 BISECTED_TESTS = 4  # of those that fail in different files or places
@@ -61,6 +62,16 @@ class Examiner:
         passes = [report.passed for run in runs for _, report in run]
         if any(passes) and not all(passes):
             tests.put_aside([case], FLAKY)
+
+    def settle(self, case: str) -> None:
+        """Give a slow test the user's whole time limit."""
+        tests = self._tests
+        request = tests.request()._replace(trace=messages.CALLS)
+        ((_, report),) = tests.run(request, [case], tests.workers.longest)
+        if report.status != LIMIT:
+            tests.slow = [each for each in tests.slow if each != case]
+            tests.known[case], tests.walls[case] = report, report.wall
+            tests.calls |= {case: report.called} if report.called else {}
 
     def find_base(self) -> None:
         """Once the look for a red test is over, and before the old ones are settled."""
@@ -174,12 +185,16 @@ class Examiner:
         tests = self._tests
         ended = [case for case in failing if tests.known[case].status != LIMIT and case in tests.calls]
         ended = [case for case in ended if case not in tests.uncollected][:RERUN_TESTS]
+        # Caches hid some calls from the whole run, and another test may have paid for the fixtures.
+        traced = dict(
+            tests.run(tests.request(2)._replace(trace=messages.CALLS), ended, tests.workers.longest)
+        )
         cheap = sum(tests.known[case].wall for case in ended) < CHEAP_SECONDS
-        requests = [tests.request(2 + each) for each in range(REPEATS if cheap else 1)]
-        requests[-1] = requests[-1]._replace(trace=messages.CALLS)  # caches hid some calls from the whole run
-        started = [tests.run(each, ended, tests.workers.longest) for each in requests]
-        twice = tests.run(tests.request(2), ended[:1] * 2 * cheap, tests.workers.longest)
-        runs = [dict(run) for run in started]
+        cheap &= sum(each.wall for each in traced.values()) < TRACED_FACTOR * CHEAP_SECONDS
+        rounds = range(3, 2 + REPEATS) if cheap else ()
+        started = [tests.run(tests.request(each), ended, tests.workers.longest) for each in rounds]
+        twice = tests.run(tests.request(3), ended[:1] * 2 if cheap else [], tests.workers.longest)
+        runs = [*map(dict, started), traced]
         if differs := [case for case, each in twice if each.measure != runs[0][case].measure]:
             tests.lingering = len({run[differs[0]].measure for run in runs}) == 1  # and not just random
         flaky, sought = [], 0

@@ -111,7 +111,7 @@ class ProjectSuite:
     def widen(self) -> Baseline | None:
         baseline = self._baseline
         baseline.learn_rest()
-        if (len(baseline.known), len(baseline.set_aside)) == self._stock:
+        if (len(baseline.known), len(baseline.set_aside), len(baseline.slow)) == self._stock:
             return None
         self._take_stock()
         return self._standing()
@@ -119,7 +119,7 @@ class ProjectSuite:
     def _take_stock(self) -> None:
         """These rest on the tests that have been run so far."""
         baseline, files, workers = self._baseline, self._files, self._workers
-        self._stock = len(baseline.known), len(baseline.set_aside)
+        self._stock = len(baseline.known), len(baseline.set_aside), len(baseline.slow)
         self._coverage = Coverage(baseline, files)
         self._requests = Requests(baseline, self._coverage, files, workers)
         self._observer = Observer(baseline, self._coverage, self._requests, files, workers)
