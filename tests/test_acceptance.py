@@ -66,7 +66,7 @@ def test_with_no_budget_the_search_ends_when_only_long_shots_are_left():
     suite = MemorySuite(SUMS)
     result = repair(suite, {(1, 3): 3.0, (1, 4): 25.0})
     assert (result.stopped, suite.tried) == ("unlikely", [(3, 0, 0)])
-    assert "--budget" in summary(result)
+    assert summary(result).startswith("No patch: no likely edit is left to try.")
 
 
 def test_with_no_budget_the_search_ends_soon_after_a_patch_that_is_withheld(monkeypatch):

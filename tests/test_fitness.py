@@ -42,8 +42,8 @@ def test_slips_that_hide_each_other_are_mended_in_fewer_candidates(tmp_path, cou
     assert runpy.run_path(tmp_path / "prog.py")["pay"](70, 100, 9, 1) == (70 * 100 + 9 * 70) * 3 - 1
     assert guided.effort.before_fix < blind.effort.before_fix
     assert len(guided.patch.stages) == len(guided.patch.changes) - 1
-    assert "how well the live variables explain" in summary(guided)
-    assert "after edit 1" in summary(guided)
+    assert guided.progress.measure != "nearness"
+    assert summary(guided).splitlines()[1].startswith("And ")
 
 
 def test_a_family_that_is_left_out_makes_no_edit(tmp_path):

@@ -71,7 +71,7 @@ def test_ruff_heeds_none_of_its_variables(home, monkeypatch):
     write(home, {"lint.json": "kept"})
     monkeypatch.setenv("RUFF_OUTPUT_FILE", "lint.json")
     monkeypatch.setenv("RUFF_OUTPUT_FORMAT", "github")
-    (finding,) = linter._findings(editor("a.py", "def f(a):\n    return a is 'b'\n"))
+    (finding,) = linter.findings(editor("a.py", "def f(a):\n    return a is 'b'\n"))
     assert "F632" in finding.why and finding.fix and Path("lint.json").read_text() == "kept"
 
 

@@ -84,7 +84,7 @@ def problems(*codes, **options):
     return [(code, each.shown, each.denial) for code, each in found if not each.passed]
 
 
-def test_its_own_plumbing_needs_no_flag(home, system):
+def test_own_plumbing(home, system):  # a longer name makes the path of its socket too long
     assert problems(*OWN) == []
     assert_nothing_left(home)
 

@@ -91,7 +91,7 @@ def test_without_a_patch_the_user_gets_lines_a_case_and_the_best_partial_edit(pr
     run = progfix(*REPAIR, "--budget", "6", cwd=tmp_path)
     assert (run.returncode, run.stdout) == (1, b"")
     for part in (
-        b"budget ran out",
+        b"the time ran out, so a larger --budget may help",
         b"expected: 6",
         b"actual:   5",
         b"prog.py:2  return n + 2",

@@ -26,8 +26,8 @@ CALLED_FOR = ("answers", "finishes", "asked")
 def merits(rivals: Rivals, rival: Rival) -> dict[str, float]:
     root, variant, count = rivals.root, rival.variant, len(rival.variant.slips)
     problems = problems_of(root, variant)  # each multiplies the patches that pass
-    near = [each for each in rivals.ranked if each.score < rival.score + RIVALS_WITHIN]
-    unrelated = [x for x in near if x.variant.places.isdisjoint(variant.places) and not x.is_like(rival)]
+    near = [x for x in rivals.ranked if x.score < rival.score + RIVALS_WITHIN and not x.is_like(rival)]
+    unrelated = [each for each in near if each.variant.places.isdisjoint(variant.places)]
     return lone_merits(root, rival.score) | {
         "further cost": rival.finding.cost * (1 - 1 / count),
         "edits": problems - count,
@@ -36,14 +36,19 @@ def merits(rivals: Rivals, rival: Rival) -> dict[str, float]:
         "bypassed": -math.log1p(rival.bypassed or 0),
         "progress": -float(bool(rival.progress and not rival.progress.monotone)),
         "support": math.log(max(rivals.support(rival), LEAST_SUPPORT)),
-        "rivals": -math.log(len(near)) / problems,
+        "rivals": -math.log1p(len(near)) / problems,
         "unrelated": -math.log1p(len(unrelated)) / problems,
     }
 
 
 def lone_merits(root: Observation, score: float) -> dict[str, float]:
     """Of one edit with no rival, and with nothing else against it."""
-    return {"base": 1.0, "score": -score, "strength": math.log(min(strength(root), MOST_STRENGTH) + 0.5)}
+    return {
+        "base": 1.0,
+        "score": -score,
+        "strength": math.log(min(strength(root), MOST_STRENGTH) + 0.5),
+        "within": float(bool(root.old_texts)),
+    }
 
 
 @per_observation

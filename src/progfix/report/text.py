@@ -147,13 +147,13 @@ def failure(first: Failure, failing: int, cases: int) -> Iterator[str]:
     verb = "fails" if failing == 1 else "fail"
     yield f"{failing:,} of {counted(cases, 'case')} {verb}. The first is {first.case}:"
     for label, text in (
-        ("input", first.input),
-        ("expected", first.expected),
-        ("actual", first.actual),
+        ("input", _short(first.input)),
+        ("expected", _short(first.expected)),
+        ("actual", first.actual if "progfix: " in first.actual else _short(first.actual)),  # a denial is ours
         ("cause", first.advice),
     ):
         if text:
-            yield f"  {label + ':':<10}{_short(text)}"
+            yield f"  {label + ':':<10}{text}"
 
 
 def question(asked: Question) -> Iterator[str]:
