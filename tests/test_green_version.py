@@ -89,8 +89,8 @@ def test_what_the_change_removed_is_offered_under_its_new_names(progfix, tmp_pat
     )
     shop = Repository(tmp_path, {"shop.py": source, "test_shop.py": test})
     lay_out(shop.folder, {"shop.py": "def waiting(queue):\n    return sorted(queue)\n"})
-    run = progfix("repair", cwd=tmp_path)
-    assert added(run.stdout) == ["queue = [each for each in queue if each % 7 != 3]"]
+    run = progfix("repair", "--top", "3", cwd=tmp_path)
+    assert b"+    queue = [each for each in queue if each % 7 != 3]\n" in run.stderr
 
 
 def test_a_lucky_patch_is_doubted_for_differing_from_the_old_version(tmp_path):

@@ -90,5 +90,5 @@ def test_the_readme_library_example_runs():
 
 
 def test_ci_runs_the_readme_test_command():
-    command = next(line for line in README.splitlines() if line.endswith(".venv/bin/pytest"))
+    command = next(line for line in README.splitlines() if ".venv/bin/pytest" in line)
     assert command in (ROOT / ".ci" / "run").read_text()
