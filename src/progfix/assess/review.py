@@ -158,12 +158,12 @@ def _of_types(root: Observation, variants: Sequence[Variant]) -> list[list[Sign]
         own = {name(file, index) for file in variant.files}
         return Counter(each.message.replace(f"rival{index}_", "") for each in found if each.file in own)
 
-    return [
-        list(_compared("type error", "The type checker", messages(each, 0), messages(each, index)))
-        if len(each.files) == 1  # a copy would import the other files as they were
-        else []
-        for index, each in enumerate(variants, 1)
-    ]
+    def signs(index: int, variant: Variant) -> list[Sign]:
+        found = _compared("type error", "The type checker", messages(variant, 0), messages(variant, index))
+        # A copy imports the other files as they were, so with several a new error may be none.
+        return [each for each in found if len(variant.files) == 1 or not each.sentence]
+
+    return [signs(*each) for each in enumerate(variants, 1)]
 
 
 def _compared(kind: str, tool: str, before: Messages, after: Messages) -> Iterator[Sign]:

@@ -13,7 +13,7 @@ from progfix.core.events import Event
 from progfix.report.text import diagnosis, printable
 
 REDRAW_SECONDS, LOG_SECONDS = 0.1, 15.0
-WAIT_SECONDS = 4.0  # a repair that ends sooner needs nothing but its summary
+WAIT_SECONDS = 3.0  # a repair that ends sooner needs nothing but its summary
 _COLOURS = {"+++": "1", "---": "1", "@@": "36", "+": "32", "-": "31"}
 
 
@@ -36,10 +36,7 @@ class StatusLine:
             doing += f", at test {event.done + 1:,} of {event.total:,}"
         found = list(diagnosis(event.causes, event.ranking, event.sources))
         with self._lock:
-            self._lines, self._is_located = (
-                [*found, doing],
-                bool(event.causes) and event.stage != "confirming",
-            )
+            self._lines, self._is_located = [*found, doing], bool(event.causes)
 
     def clear(self) -> None:
         with self._lock:
