@@ -10,7 +10,7 @@ from progfix.assess.rivals import Rival, Rivals
 from progfix.core.memo import per_observation
 from progfix.core.observation import Observation
 from progfix.core.variant import Variant
-from progfix.worker.layout import split_lines
+from progfix.localise.changed import just_written
 from progfix.worker.values import UNSET
 
 # How hard a result is to give by luck, as minus the log of the chance.
@@ -88,13 +88,6 @@ def _size(root: Observation) -> float:
 
 def _unexplained(root: Observation, variant: Variant) -> float:
     """The share of the slips that nothing asked for, and that lie outside what the user has just written."""
-    texts, steps = root.variant.texts, variant.steps
-    fresh = {
-        step.edit
-        for step in steps
-        if step.file in root.old_texts
-        if not {*split_lines(texts[step.file])[step.edit.line - 1 : step.edit.line]}
-        <= {*split_lines(root.old_texts[step.file])}
-    }
+    fresh = {step.edit for step in variant.steps if (step.file, step.edit.line) in just_written(root)}
     reasons = (REASONS.get(edit.family, ("",))[0] for edit in variant.slips if edit not in fresh)
     return sum(reason not in CALLED_FOR for reason in reasons) / len(variant.slips)

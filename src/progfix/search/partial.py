@@ -34,7 +34,7 @@ CHANGE_FIRST = (
     3.0  # a change mostly holds one slip, so its lines are searched in depth before edits are joined
 )
 # An edit that answers an error, and lets the test run on, is followed up before its siblings are tried.
-# So the many breakages of an upgrade are mended one after another.
+# So the many breakages of an upgrade are mended one after another. An error in a new line is a slip instead.
 ANSWER_LEAD = 2.5
 SURVEYED_CASES = 10  # the failing cases on which a gain is measured
 SHOWN_COST, LEAST_SHOWN = 0.08, 0.1  # of two mends that fix about as many cases, the user sees the likelier
@@ -83,7 +83,9 @@ class PartialMends:
         count = 0
         for screened, step, to_trace, entry, verdict in sorted(promising, key=lambda each: each[0]):
             twins = node.behaviours.get(verdict.behaviour, 0)
-            leads = _lets_run_on(entry, verdict) and verdict.behaviour not in node.led
+            written = just_written(node.observation) if not node.parent else set()
+            is_slip = (entry.candidate.file, entry.candidate.edit.line) in written
+            leads = _lets_run_on(entry, verdict) and verdict.behaviour not in node.led and not is_slip
             if (leads or twins < MOST_TWINS) and (variant := new_variant(node, entry, self._known)):
                 node.behaviours[verdict.behaviour], count = twins + 1, count + 1
                 offset = node.offset + max(screened, LEAST_STEP) + TWIN_COST * twins
@@ -97,8 +99,7 @@ class PartialMends:
                 if leads:
                     node.led.add(verdict.behaviour)
                     child.sure, child.offset, to_trace = True, node.offset - ANSWER_LEAD, False
-                written = just_written(node.observation) if not node.parent else set()
-                if written and not (leads and written.isdisjoint(variant.places)):
+                if written and not leads:
                     child.offset += CHANGE_FIRST
                 if verdict.fixed > 0 and (node.worth > 0 or not node.parent):
                     child.worth = node.worth + verdict.fixed * max(1 - SHOWN_COST * entry.cost, LEAST_SHOWN)
