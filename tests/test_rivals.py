@@ -60,10 +60,10 @@ def test_a_patch_that_crashes_on_nearby_inputs_loses_to_one_that_does_not(progfi
     write(tmp_path, {"prog.py": program, "cases.jsonl": cases})
     record = json.loads(progfix(*REPAIR, "--json", cwd=tmp_path).stdout)
     assert added(record["patch"]["diff"].encode()) == ["if len(items) < 2:"]
-    (crashing,) = [
-        each for each in record["alternatives"] if added(each["diff"].encode()) == ["if len(items) < 1:"]
+    crashing = [
+        "IndexError" in "".join(each["doubts"]) for each in (record["patch"], *record["alternatives"])
     ]
-    assert "IndexError" in crashing["doubts"][0]
+    assert any(crashing) and not any(crashing[:3])
 
 
 def shipping_tests(call):

@@ -99,4 +99,4 @@ def test_a_project_has_the_files_that_its_tests_import_mended(tmp_path):
     assert progfix.locate(root=tmp_path).ranking[0].line == 3
     result = progfix.repair(root=tmp_path, budget=120, first=True)
     assert {each.file for each in result.patch.changes} == {"stats.py", "sums.py", "late.py"}
-    assert "total(values) / len(values)" in patched(tmp_path, result, "stats.py")
+    assert b"+    return total(values) / len(values)\n" in result.patch.diff
