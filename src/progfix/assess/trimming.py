@@ -18,14 +18,14 @@ def trimmed(suite: Suite, root: Observation, finding: Finding) -> Finding:
         dearest_first = sorted(
             (i for i, step in enumerate(steps) if not step.tied), key=lambda i: -steps[i].edit.cost
         )
-        shorter = [(index, each) for index in dearest_first if (each := _without(root.variant, steps, index))]
-        candidates = [_as_one(root.variant, each) for _, each in shorter]
+        shorter = [each for index in dearest_first if (each := _without(root.variant, steps, index)).steps]
+        candidates = [_as_one(root.variant, each) for each in shorter]
         verdicts = list(suite.validate(root, candidates, survey=False, chance=1)) if candidates else []
-        passing = [pair for pair, verdict in zip(shorter, verdicts, strict=True) if verdict.status == PASSED]
+        passing = [each for each, verdict in zip(shorter, verdicts, strict=True) if verdict.status == PASSED]
         if not passing:
             break
-        index, variant = passing[0]
-        finding = Finding(variant, finding.cost - steps[index].edit.cost)
+        saved = sum(each.edit.cost for each in steps) - sum(each.edit.cost for each in passing[0].steps)
+        finding = Finding(passing[0], finding.cost - saved)
     return finding
 
 
@@ -36,21 +36,22 @@ def surviving(suite: Suite, root: Observation, findings: Sequence[Finding]) -> l
     return [each for each, verdict in zip(findings, verdicts, strict=True) if verdict.status != WRONG]
 
 
-def _without(original: Variant, steps: tuple[Candidate, ...], index: int) -> Variant | None:
-    """None if a later edit builds on the dropped one."""
+def _without(original: Variant, steps: tuple[Candidate, ...], index: int) -> Variant:
+    """The later edits that build on the dropped one go too."""
     variant, dropped = original, steps[index].edit
     low, high = dropped.start, dropped.start + len(dropped.text)
     growth = len(dropped.text) - (dropped.end - dropped.start)
     for position, step in enumerate(steps):
         edit = step.edit
         if position > index and step.file == steps[index].file:
+            shift = len(edit.text) - (edit.end - edit.start)
             if edit.start >= high:
                 edit = replace(edit, start=edit.start - growth, end=edit.end - growth, slot=None)
             elif edit.end <= low:
-                shift = len(edit.text) - (edit.end - edit.start)
                 low, high = low + shift, high + shift
             else:
-                return None
+                low, high, growth = min(low, edit.start), max(high, edit.end) + shift, growth + shift
+                continue
         if position != index:
             variant = variant.after(replace(step, edit=edit))
     return variant
