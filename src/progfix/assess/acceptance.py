@@ -157,9 +157,8 @@ class Acceptance:
         if self._options.first or self._trusting:
             return rivals.progress(best).monotone or search.spent - self._spent_at_first > FURTHER_IF_SURE
         chance, further = confidence.chance(rivals, best), search.spent - self._spent_at_first
-        if is_within(
-            rivals.root, best.variant
-        ):  # dearer rivals would be too far from what the user wrote to win
+        if is_within(rivals.root, best.variant):
+            # Dearer rivals would be too far from what the user wrote to win.
             enough = FURTHER_IF_UNSURE if chance >= confidence.MEDIUM else FURTHER_IF_DOUBTFUL
             is_clear = chance >= confidence.HIGH and not confidence.doubts(rivals, best)
             margin = MARGIN_WITHIN_CHANGE if is_clear else MARGIN_IF_UNSURE

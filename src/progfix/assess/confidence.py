@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from progfix.assess.merits import lone_merits, merits
-from progfix.assess.review import REASONS, is_within
+from progfix.assess.review import REASONS, is_within, problems_of
 from progfix.assess.rivals import Rival, Rivals
 from progfix.core.results import Confidence
 
@@ -74,7 +74,7 @@ def _against(rivals: Rivals, rival: Rival) -> Iterator[str]:
         yield doubt[0].lower() + doubt[1:].removesuffix(".")
     if rival.bypassed:
         yield "the failing cases now skip code that they ran before"
-    if merits(rivals, rival)["edits"] < 0:
+    if problems_of(rivals.root, rival.variant) < len(rival.variant.slips):
         yield "it takes several edits"
     if any(edit.cost >= COMMON_SLIP for edit in rival.variant.slips):
         yield "it is an unusual edit"

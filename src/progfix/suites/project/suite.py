@@ -79,9 +79,8 @@ class ProjectSuite:
         self._take_stock()
         self._workers.stay_cold = bool(baseline.uncollected)
         if baseline.failing:
-            if not (
-                self._options.edit_tests or self._options.script
-            ):  # those may fail before any source runs
+            # An outdated test or a script may fail before any source runs.
+            if not (self._options.edit_tests or self._options.script):
                 check_sensitivity(baseline, self._coverage, self._requests, self._files, self._workers)
             self._workers.prepare_to_confirm()
         else:
