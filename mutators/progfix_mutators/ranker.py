@@ -17,6 +17,7 @@ from progfix_mutators.code import names, trees
 from progfix_mutators.code.editing import Editor, Splice
 from progfix_mutators.code.imports import imported_names
 from progfix_mutators.code.project import Project
+from progfix_mutators.code.syntax import TEXTS_KEPT
 from progfix_mutators.evidence import Evidence, Features, Offer
 from progfix_mutators.naturalness import Naturalness, tokens
 
@@ -63,17 +64,23 @@ def cost_in_run(features: Features) -> float:
     return cost(features) + sum([RUNS.get(name, 0.0) * value for name, value in crossed(features).items()])
 
 
+@functools.lru_cache(maxsize=TEXTS_KEPT)
+def _usage(ed: Editor, function: trees.Function | None) -> tuple[dict[str, int], set[str]]:
+    """How often a function reads each of its variables; and those, and the imports, that nothing reads."""
+    scope = trees.walk(function.body) if function else ()
+    reads = Counter(x.id for x in scope if isinstance(x, ast.Name) and isinstance(x.ctx, ast.Load))
+    variables = names.inside(ed, function).bound - trees.RECEIVERS if function else set()
+    unused = (name for name in imported_names(ed) if len(ed.named.get(name, ())) < 2)
+    return {name: reads[name] for name in variables}, {*unused, *(variables - reads.keys())}
+
+
 class Surroundings:
     """What the ranker knows of one statement."""
 
     def __init__(self, ed: Editor, line: int, evidence: Evidence, corpus: list[str]) -> None:
         self._ed, self._line, self._corpus = ed, line, corpus
-        function = names.function_at(ed, line)
-        scope = trees.walk(function.body) if function else ()
-        self._reads = Counter(x.id for x in scope if isinstance(x, ast.Name) and isinstance(x.ctx, ast.Load))
-        self._variables = names.inside(ed, function).bound - trees.RECEIVERS if function else set()
-        unused = (name for name in imported_names(ed) if len(ed.named.get(name, ())) < 2)
-        self._words = {**evidence.words, "unread": {*unused, *(self._variables - self._reads.keys())}}
+        self._reads, unread = _usage(ed, names.function_at(ed, line))
+        self._words = {**evidence.words, "unread": unread}
 
     @functools.cached_property
     def naturalness(self) -> Naturalness:
@@ -93,7 +100,7 @@ class Surroundings:
 
     def orphans(self, removed: Counter[str]) -> bool:
         """Whether a variable is no longer read."""
-        return any(name in self._variables and 0 < self._reads[name] <= n for name, n in removed.items())
+        return any(0 < self._reads.get(name, 0) <= n for name, n in removed.items())
 
 
 class Ranker:

@@ -18,13 +18,15 @@ from progfix_mutators.evidence import Features, Offer
 from progfix_mutators.ranker import Ranker
 from progfix_mutators.templates import habits
 from progfix_mutators.templates import template as holes
-from progfix_mutators.templates.filling import Filler, Filling, Opening
+from progfix_mutators.templates.filling import Filler, Filling, Opening, Stock
 from progfix_mutators.templates.library import Shelf
 from progfix_mutators.templates.matching import Bindings, match
 from progfix_mutators.templates.rendering import Rendering, code_of
 from progfix_mutators.templates.template import Step, Template, hole
 
-LOOKAHEAD = 24  # offers; the ranker may find one cheaper than its draft, once it sees all of it
+# The ranker may find an offer cheaper than its draft, once it sees all of it. So some are made ahead: few at
+# first, since of most statements only the first offers are asked for.
+LEAST_AHEAD, MOST_AHEAD = 4, 24
 MOST_FAILURES = 8  # of one template at one node, after which no other filling is likely to do
 # Of templates that history can judge by how their code reads. The others have their own reasons.
 LOCAL = ("mined template", "written template", "neighbours", "example")
@@ -58,13 +60,13 @@ def editable(ed: Editor, statement: ast.AST) -> Iterator[ast.AST]:
 
 class Engine:
     def __init__(self, ranker: Ranker, ed: Editor) -> None:
-        self.ranker, self.ed = ranker, ed
+        self.ranker, self.ed, self._stock = ranker, ed, Stock(ranker, ed)
         self._fillers: dict[tuple[int, ast.AST, bool], Filler] = {}
 
     def filler(self, node: ast.AST) -> Filler:
         key = self.ed.line(node), names.runs_in(self.ed, node), isinstance(node, ast.stmt)
         if key not in self._fillers:
-            self._fillers[key] = Filler(self.ranker, self.ed, node)
+            self._fillers[key] = Filler(self._stock, node)
         return self._fillers[key]
 
     def drafts(self, nodes: Iterable[ast.AST], shelf: Shelf, features: Features) -> Iterator[Draft]:
@@ -91,7 +93,7 @@ class Engine:
         waiting: list[tuple[float, int, Offer]] = []
         for index, offer in enumerate(self._completed(drafts)):
             heapq.heappush(waiting, (model.cost(offer.features), index, offer))
-            if len(waiting) > LOOKAHEAD:
+            if len(waiting) > min(LEAST_AHEAD + index // 2, MOST_AHEAD):
                 yield heapq.heappop(waiting)[2]
         yield from (each[2] for each in sorted(waiting))
 
@@ -185,7 +187,8 @@ class Engine:
         if self._starves_a_call(draft) or _is_idle(ed, draft):
             return False
         for name, kinds in template.kinds.items() if not template.error else ():
-            if (seen := filler.kind_seen(code_of(ed, draft.bound[name]))) and seen not in kinds:
+            seen = filler.kind_seen(code_of(ed, draft.bound[name]))
+            if seen not in kinds and (seen or _is_open(template.pattern)):
                 return False
         for name, attribute in template.attributes:
             known = filler.members(code_of(ed, draft.bound[name]))
@@ -229,6 +232,11 @@ class Engine:
             return None, ""
         filling = ed.text[start : only.start] + only.text + ed.text[only.end : end]
         return Slot(start, end, "", "", names.is_tested(ed, node)), filling
+
+
+def _is_open(pattern: ast.AST) -> bool:
+    """Whether it names nothing, so that only the kinds of its holes say where it applies."""
+    return all(hole(each) or not trees.name_of(each) for each in trees.parts(pattern))
 
 
 def _is_idle(ed: Editor, draft: Draft) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import functools
+import itertools
 import keyword
 import math
 import re
@@ -48,20 +49,76 @@ class Opening(NamedTuple):
 Pool = dict[str, dict[str, float]]  # by code, its features
 
 
+@functools.lru_cache(maxsize=trees.NODES_KEPT)
+def _needs(node: ast.expr) -> tuple[set[str], set[str]] | None:
+    """The variables and the attributes of `self` that an expression reads. None if it cannot be repeated."""
+    parts = trees.parts(node)
+    if any(isinstance(each, EVALUATED_ONCE) for each in parts):
+        return None
+    variables = [each for each in parts if isinstance(each, ast.Name)]
+    own = {each.id for each in variables if isinstance(each.ctx, ast.Store) and each is not node}
+    return {each.id for each in variables} - own, {trees.name_of(x) for x in parts if trees.is_own(x)}
+
+
+class Stock:
+    """What the fillers of one file share."""
+
+    def __init__(self, ranker: Ranker, ed: Editor) -> None:
+        self.ranker, self.ed = ranker, ed
+        self.functions = {each.name for each in ed.by_line.values() if isinstance(each, trees.Function)}
+        self.count, self.mentions = functools.cache(self._count), functools.cache(self._mentions)
+        self.members, self.evidence = functools.cache(self._members), functools.cache(self._evidence)
+
+    @functools.cached_property
+    def habits(self) -> list[Habits]:
+        related = filter(None, map(self.ranker.project.editor, self.ranker.related(self.ed)))
+        return [habits(each) for each in (self.ed, *related)]
+
+    def _count(self, *key: str) -> Counter[str]:
+        own, *others = (each.counts.get(key, NONE) for each in self.habits)
+        return sum(filter(None, others), own)
+
+    def _mentions(self, scope: ast.stmt) -> dict[str, list[int]]:
+        """The expressions of a function or a statement, each with the lines of its statements."""
+        ed, found = self.ed, dict[str, list[int]]()
+        for statement in (scope, *trees.statements(scope)):
+            for node in trees.parts(statement):
+                if isinstance(node, ast.arg):
+                    found.setdefault(node.arg, []).append(statement.lineno)
+                elif isinstance(node, ast.expr) and node.lineno == node.end_lineno:
+                    found.setdefault(ed.text[slice(*ed.span(node))], []).append(statement.lineno)
+        return found
+
+    def _members(self, cls: ast.ClassDef) -> set[str]:
+        used = (trees.name_of(each) for each in ast.walk(cls) if trees.is_own(each))
+        lineage = self.ranker.project.lineage(self.ed, cls)
+        return {*used, *(name for pair in lineage for name in references.members(*pair))}
+
+    def _evidence(self, origin: str, kind: str) -> dict[str, ast.expr]:
+        """The expressions of one origin that suit a kind of hole, as this file would write them."""
+        found: dict[str, ast.expr] = {}
+        for node in self.ranker.evidence.expressions[origin]:
+            if isinstance(node, ast.Constant):
+                if kind == kind_of_node(self.ed, node) and len(repr(node.value)) <= 2 * LONGEST:
+                    found[literal(self.ed, node.value)] = node
+            elif kind in ((holes.NAME, holes.FUNCTION) if trees.is_chain(node) else (holes.CODE,)):
+                if len(code := trees.spelling(node)) <= LONGEST:
+                    found.setdefault(code, node)
+        return found
+
+
 class Filler:
     """For the holes of one scope of one statement."""
 
-    def __init__(self, ranker: Ranker, ed: Editor, node: ast.AST) -> None:
-        self._ranker, self._ed, self._node, self._line = ranker, ed, node, ed.line(node)
+    def __init__(self, stock: Stock, node: ast.AST) -> None:
+        self._stock, self._ranker, self._count, ed = stock, stock.ranker, stock.count, stock.ed
+        self._ed, self._node, self._line = ed, node, ed.line(node)
         self._function, self._class = ed.function_of(node), ed.enclosing(node, ast.ClassDef)
+        self._mentions = stock.mentions(self._function or names.statement_of(ed, node))
         self._ranks: dict[str, int] = {}
         self._words, self._is_usable = functools.cache(self._words_of), functools.cache(self.is_at_hand)
         self.fillings, self._pool = functools.cache(self._fillings), functools.cache(self._pool_of)
-
-    @functools.cached_property
-    def _habits(self) -> list[Habits]:
-        related = filter(None, map(self._ranker.project.editor, self._ranker.related(self._ed)))
-        return [habits(each) for each in (self._ed, *related)]
+        self._is_set = functools.cache(self._find_is_set)
 
     def kind_seen(self, code: str) -> str:
         """The class that the run saw for a variable, here or else anywhere in the function."""
@@ -73,10 +130,6 @@ class Filler:
         """The attributes of what was seen there, if those are known. Methods end in "("."""
         found = self._ranker.evidence.members.get(self.kind_seen(code))
         return list(found) if found and self.kind_seen(code) != "None" else None
-
-    def _count(self, *key: str) -> Counter[str]:
-        own, *others = (each.counts.get(key, NONE) for each in self._habits)
-        return sum(filter(None, others), own)
 
     def _fillings(self, opening: Opening) -> list[Filling]:
         """The cheapest first."""
@@ -121,20 +174,7 @@ class Filler:
         taken = calls.signature_at(self._ranker.project, self._ed, call)
         return "".join(taken.positional[len(call.args) :][:1]) if taken else ""
 
-    @functools.cached_property
-    def _mentions(self) -> dict[str, list[int]]:
-        """The function's expressions, each with the lines of its statements."""
-        ed, found = self._ed, dict[str, list[int]]()
-        scope = self._function or names.statement_of(ed, self._node)
-        for statement in (scope, *trees.statements(scope)):
-            for node in trees.parts(statement):
-                if isinstance(node, ast.arg):
-                    found.setdefault(node.arg, []).append(statement.lineno)
-                elif isinstance(node, ast.expr) and node.lineno == node.end_lineno:
-                    found.setdefault(ed.text[slice(*ed.span(node))], []).append(statement.lineno)
-        return found
-
-    def _is_set(self, name: str) -> bool:
+    def _find_is_set(self, name: str) -> bool:
         """Whether a name has a value by now. Within a loop, a later line may have given it one."""
         ed, node = self._ed, self._node
         if names.home(ed, node, name) is not self._function or not self._function:
@@ -144,27 +184,20 @@ class Filler:
         return min(self._mentions.get(name, [0])) <= last
 
     def is_at_hand(self, code: str, node: ast.expr | None = None) -> bool:
-        node = node or next((each.nodes[code] for each in self._habits if code in each.nodes), None)
-        if node is None or any(isinstance(each, EVALUATED_ONCE) for each in trees.parts(node)):
+        node = node or next((each.nodes[code] for each in self._stock.habits if code in each.nodes), None)
+        if node is None or (needs := _needs(node)) is None:
             return False
         self._ranks[code] = precedence.BARE if isinstance(node, ast.Tuple) else precedence.rank(node)
-        variables = [each for each in trees.parts(node) if isinstance(each, ast.Name)]
-        own = {each.id for each in variables if isinstance(each.ctx, ast.Store) and each is not node}
-        members = {trees.name_of(each) for each in trees.parts(node) if trees.is_own(each)}
-        return members <= self._own_members and all(x.id in own or self._is_set(x.id) for x in variables)
+        return all(map(self._is_set, needs[0])) and (not needs[1] or needs[1] <= self._own_members)
 
     @functools.cached_property
     def _own_members(self) -> set[str]:
-        if not self._class:
-            return set()
-        lineage = self._ranker.project.lineage(self._ed, self._class)
-        used = (each.attr for each in ast.walk(self._class) if trees.is_own(each))  # type: ignore[attr-defined]
         live = (each.removesuffix("(") for each in self.members("self") or ())
-        return {*used, *live, *(name for pair in lineage for name in references.members(*pair))}
+        return self._stock.members(self._class).union(live) if self._class else set()
 
     def _pool_of(self, kind: str) -> Pool:
         """What suits a kind of hole, wherever that stands."""
-        own = self._habits[0]
+        own = self._stock.habits[0]
         used = self._count(kind)
         near = [code for code in self._mentions if code in own.counts[kind,]]
         near.sort(key=lambda code: min(abs(line - self._line) for line in self._mentions[code]))
@@ -172,9 +205,9 @@ class Filler:
         pool: Pool = {code: {} for code in (*near[:MOST], *common) if self._is_usable(code)}
         for origin, code in self._declared(kind):
             pool.setdefault(code, {})[f"{kind} is {origin}"] = 1.0
-        for origin, expressions in self._ranker.evidence.expressions.items():
-            codes = (self._spelt(each) for each in expressions if self._is_of(kind, each))
-            for code in list(dict.fromkeys(filter(None, codes)))[:MOST]:
+        for origin in self._ranker.evidence.expressions:
+            found = (x for x, node in self._stock.evidence(origin, kind).items() if self.is_at_hand(x, node))
+            for code in itertools.islice(found, MOST):
                 pool.setdefault(code, {})[f"{kind} from {origin}"] = 1.0
         for code, features in pool.items():
             features[f"{kind} uses"] = math.log1p(used[code])
@@ -183,18 +216,6 @@ class Filler:
                 features[f"{kind} in the statement"] = float(self._line in lines)
                 features[f"{kind} distance"] = math.log1p(min(abs(line - self._line) for line in lines))
         return pool
-
-    def _is_of(self, kind: str, node: ast.expr) -> bool:
-        if trees.is_chain(node):
-            return kind in (holes.NAME, holes.FUNCTION)
-        return kind == kind_of_node(self._ed, node) if isinstance(node, ast.Constant) else kind == holes.CODE
-
-    def _spelt(self, node: ast.expr) -> str:
-        """An expression from elsewhere, as it would be written here. Nothing if it cannot be."""
-        if isinstance(node, ast.Constant):
-            return literal(self._ed, node.value) if len(repr(node.value)) <= 2 * LONGEST else ""
-        code = trees.spelling(node)
-        return code if len(code) <= LONGEST and self.is_at_hand(code, node) else ""
 
     def _declared(self, kind: str) -> Iterator[tuple[str, str]]:
         """What is in scope, though it may never have been used in such a way."""
@@ -215,7 +236,7 @@ class Filler:
             variables = filter(self._is_set, sorted(scope.bound) if is_visible else ())
             yield from (("a parameter" if name in parameters else "a variable", name) for name in variables)
             scope = scope.parent
-        functions = {each.name for each in trees.statements(ed.tree) if isinstance(each, trees.Function)}
+        functions = self._stock.functions
         for name in self._likeliest(scope.bound):
             if (kind == holes.NAME and name not in functions) or (
                 kind == holes.FUNCTION and not name.isupper()

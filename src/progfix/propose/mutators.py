@@ -36,10 +36,13 @@ class SingleEdits:
         self._unreached = {} if context.allowed else _unreached(context)
         self._is_ranked = functools.cache(self._find_is_ranked)
         self._usual: dict[Place, float] = {}
-        least = LEAST_IN_PROJECT if self._in_project else 0.0
         self._pending = [
-            (self._rough(place, max(start, least)), tier, *place)
-            for place in context.line_costs
+            (
+                self._rough(place, max(start, self._in_project * min(LEAST_IN_PROJECT + cost, USUAL_COST))),
+                tier,
+                *place,
+            )
+            for place, cost in context.line_costs.items()
             for tier, start in enumerate(TIER_COSTS)
         ]
         self._pending += [(cost + CHEAPEST_MOVE, 0, *place) for place, cost in self._unreached.items()]

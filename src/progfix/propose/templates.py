@@ -16,6 +16,8 @@ from progfix_mutators.templates import library
 from progfix_mutators.templates.engine import editable
 
 FLOOR = 3.5  # a statement is read once the search is so far past its line, since reading takes time
+# Of nine statements in ten, the best offer costs this much more. Only the likeliest are read for the tenth.
+MOST_DELAY = 2.0
 # Reading one statement takes as long as a hundred runs of a case file's small function, and the search opens
 # hundreds of partial mends.
 QUICK_DELAY, STEP_DELAY = 3.0, 3.0
@@ -37,7 +39,7 @@ def by_line(context: Context, offers: AtStatement, family: str) -> Stream | None
     stream = Offers(context, family)
     start = FLOOR + (0.0 if observation.of_tests else QUICK_DELAY + STEP_DELAY * steps)
     for place, cost in context.line_costs.items():
-        stream.add(functools.partial(at, place), cost + start)
+        stream.add(functools.partial(at, place), cost + start + min(cost, MOST_DELAY))
     return stream
 
 

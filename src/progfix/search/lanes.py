@@ -117,6 +117,14 @@ class Lanes:
             heapq.heapify(self._heap)
         return taken
 
+    def at_full_cost(self) -> None:
+        """A partial mend has a head start only until there is a whole one, with which it must compete."""
+        lanes = [lane for _, _, lane in self._heap]
+        self._heap = []
+        for lane in lanes:
+            lane.node.offset = max(lane.node.offset, lane.node.cost)
+            self.put(lane)
+
     def drop(self, unwanted: Callable[[Lane], bool]) -> None:
         self._heap = [each for each in self._heap if not unwanted(each[2])]
         heapq.heapify(self._heap)

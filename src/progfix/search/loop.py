@@ -237,6 +237,8 @@ class Search:
         traced = is_fitted(node) and not self.passing
         for child in self.mends.children(node, failed, traced):
             self._lanes.put(child)
+        if self.passing and self._slow:
+            self._lanes.at_full_cost()
 
     def _give_up_worst(self) -> None:
         """Keep memory flat in a long search, by dropping the variants whose turn is furthest off."""

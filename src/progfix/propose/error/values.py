@@ -49,8 +49,11 @@ def by_template(symptom: Symptom) -> Iterator[Offer]:
 def _applied(symptom: Symptom, template: Template, target: Target, given: dict[str, str]) -> Iterator[Offer]:
     ed, node, kinds = target
     role = habits.role(ed.parents[node], node)
-    if role not in (template.roles or [role]) or node not in editable(
-        ed, ed.by_line.get(ed.line(node), node)
+    is_assigned = any(isinstance(getattr(each, "ctx", None), ast.Store) for each in ed.ancestors(node))
+    if (
+        (is_assigned and role == "receiver")
+        or role not in (template.roles or [role])
+        or node not in editable(ed, ed.by_line.get(ed.line(node), node))
     ):
         return
     engine, drafts = symptom.proposer.engine(ed), []

@@ -24,7 +24,7 @@ from progfix.worker.wire import LIMIT, WRONG
 TRACED_FAILING, TRACED_ENDLESS, TRACED_PASSING = 12, 4, 60
 VALUED_PASSING = 16  # the rest give coverage alone: recording values is most of what tracing costs
 BESIDE_CHANGE = 6  # passing tests, where a change tells more than they do
-RECHECKED_FAILING = 36  # of a variant, since some may pass by now
+RECHECKED_FAILING = 36  # of a variant, if the first few pass by now
 FAILING_EVENTS, PASSING_EVENTS, ENDLESS_EVENTS = 40_000, 4000, 5000  # statements traced in one test
 PASSING_CALLS = 600_000  # made by all the traced passing tests together
 TRACING_SECONDS = 0.3  # what a tracer may add to one test
@@ -52,6 +52,8 @@ class Observer:
 
     def observe(self, variant: Variant, sample: int) -> tuple[Observation, dict[str, Report]]:
         reports = self._trace(variant, *self._choose(variant, sample))
+        if variant.steps and sample and all(each.passed for each in reports.values()):
+            reports = self._trace(variant, *self._choose(variant, sample, RECHECKED_FAILING))
         failing = [each for each in reports.values() if not each.passed]
         imported = next((each.imported for each in failing if each.imported), None) or self._import_lines(
             variant
@@ -106,7 +108,7 @@ class Observer:
         texts = {} if "progress" in self._workers.options.without else baseline.reference or self._old_texts
         return Green(original, texts, failing, self._coverage.files(failing), self._requests, self._workers)
 
-    def _choose(self, variant: Variant, sample: int) -> tuple[list[str], list[str]]:
+    def _choose(self, variant: Variant, sample: int, least: int = 0) -> tuple[list[str], list[str]]:
         """Tests that failed unpatched, the cheapest first, and tests that passed."""
         coverage, requests = self._coverage, self._requests
         callers = coverage.callers(*requests.edited_functions(variant) or ())
@@ -116,8 +118,7 @@ class Observer:
         most, room = TRACED_FAILING, PASSING_CALLS
         if not self._old_texts.keys().isdisjoint(coverage.files(failing)):
             most, room, sample = most // 3, room // 4, min(sample, BESIDE_CHANGE)
-        if variant.steps and sample:
-            most = RECHECKED_FAILING
+        most = max(most, least)
         failing = failing[:QUICKEST_FAILING] + spread(failing[QUICKEST_FAILING:], most - QUICKEST_FAILING)
         passing: list[str] = []
         for case in requests.alike:

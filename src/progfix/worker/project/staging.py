@@ -39,6 +39,7 @@ class Stage:
         self._loaded = session.imports.modules
         self._reloading = False  # whether the variant itself needs its modules run again
         self.reloaded = False  # whether the staged edit ran at import, so that any test may feel it
+        self.is_partial = False  # whether its functions ran at import too, where the edit does not show
         self._spans: dict[tuple[str, Span], CodeType] = {}
         self._plans: dict[object, swap.Swap] = {}
         self._pieces: dict[str, Pieces] = {}
@@ -85,6 +86,7 @@ class Stage:
         with contextlib.ExitStack() as stack:
             swaps = self._swaps(stack, item, loaded, bool(candidate.covering.failing))
             self.reloaded = swaps is None and bool(loaded)
+            self.is_partial = any(each.ran_at_import for each in swaps or ())
             if swaps is None:
                 self._reload(stack, item, loaded)
             for each in swaps or ():

@@ -77,7 +77,9 @@ class Validation:
             while True:
                 with stage.edited(item, candidate):
                     others = self._request.everything if stage.reloaded else candidate.covering.others
-                    tally = self.judge(item, candidate, others)
+                    tally = self.judge(item, candidate, others, stage.is_partial)
+                if stage.is_partial and tally.status == WRONG and tally.cleared:
+                    return None  # the test that failed may hold what the old code made
                 if tally.status != WRONG or self._is_fair(stage, item, candidate, tally):
                     return tally.verdict()
         except BrokenAtImport as broken:
@@ -87,16 +89,18 @@ class Validation:
         except Uncompilable:
             return DOES_NOT_COMPILE
 
-    def judge(self, item: int, candidate: Candidate, others: Collection[str]) -> Tally[str]:
+    def judge(
+        self, item: int, candidate: Candidate, others: Collection[str], focus: bool = False
+    ) -> Tally[str]:
         """Run the tests on whatever is staged."""
         self._session.seed(self._request.staging.seed)
-        self._focus(candidate)
+        self._focus(candidate, focus)
         sample = itertools.islice((case for case in others if case not in self._request.limits), SURVEYED)
         return self._judge.judge(functools.partial(self._measure, item), others, sample)
 
-    def _focus(self, candidate: Candidate) -> None:
+    def _focus(self, candidate: Candidate, always: bool = False) -> None:
         """Of several unrelated failures, a surveyed candidate may mend any that runs its function."""
-        if self._request.survey:
+        if self._request.survey or always:
             telling = candidate.covering.failing
             self._judge.panel = list(dict.fromkeys([*telling, *self._request.staging.failing]))
             self._judge.failing = len(telling) or len(self._judge.panel)
