@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -28,6 +29,12 @@ def numbers(source: Sites) -> list[float]:
 def strings(source: Sites) -> list[str]:
     found = (string_value(site) for site in itertools.islice(source.sites(cst.SimpleString), VALUES_READ))
     return list(dict.fromkeys(each for each in found if each is not None))
+
+
+@once
+def identifiers(source: Sites) -> list[str]:
+    """The words of the whole file. A string may name an attribute, a key or a pattern's group."""
+    return list(dict.fromkeys(re.findall(r"[^\W\d]\w{3,}", source.text)))
 
 
 def string_value(site: Site) -> str | None:

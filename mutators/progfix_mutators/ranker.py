@@ -13,6 +13,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
+from progfix_mutators.bindings import Bindings
 from progfix_mutators.code import names, trees
 from progfix_mutators.code.editing import Editor, Splice
 from progfix_mutators.code.imports import imported_names
@@ -77,8 +78,10 @@ def _usage(ed: Editor, function: trees.Function | None) -> tuple[dict[str, int],
 class Surroundings:
     """What the ranker knows of one statement."""
 
-    def __init__(self, ed: Editor, line: int, evidence: Evidence, corpus: list[str]) -> None:
-        self._ed, self._line, self._corpus = ed, line, corpus
+    def __init__(
+        self, project: Project, ed: Editor, line: int, evidence: Evidence, corpus: list[str]
+    ) -> None:
+        self._project, self._ed, self._line, self._corpus = project, ed, line, corpus
         self._reads, unread = _usage(ed, names.function_at(ed, line))
         self._words = {**evidence.words, "unread": unread}
 
@@ -90,6 +93,10 @@ class Surroundings:
         start = ed.offset(min(self._line, len(ed.lines)), 0)
         end = max((ed.span(each)[1] for each in header), default=start)
         return Naturalness(ed.text, start, end, self._corpus)
+
+    @functools.cached_property
+    def calls(self) -> Bindings:
+        return Bindings(self._project, self._ed, self._line)
 
     def said(self, verb: str, words: Iterable[str]) -> dict[str, float]:
         """Which of the evidence speaks of these words."""
@@ -110,7 +117,9 @@ class Ranker:
 
     def _at(self, ed: Editor, line: int) -> Surroundings:
         others = [self.project.texts[file] for file in self.related(ed)]
-        return Surroundings(ed, line, self.evidence, [self.evidence.old_texts.get(ed.file, ""), *others])
+        return Surroundings(
+            self.project, ed, line, self.evidence, [self.evidence.old_texts.get(ed.file, ""), *others]
+        )
 
     def related(self, ed: Editor) -> list[str]:
         """The other files whose habits count for edits of this one."""
@@ -131,6 +140,7 @@ class Ranker:
             features["tokens added"] = min(added.total(), MOST_TOKENS)
             features["tokens dropped"] = min(removed.total(), MOST_TOKENS)
             features["orphans a variable"] = float(around.orphans(removed))
+            features |= around.calls.gains(first)
         return offer.having(features)
 
     def _tokens(self, splices: Collection[Splice]) -> tuple[Counter[str], Counter[str]]:

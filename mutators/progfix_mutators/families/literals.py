@@ -191,7 +191,8 @@ def change_string(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
         if wrong in old:
             growth = RATES["added character"] * abs(len(right) - len(wrong))
             choices.append((old.replace(wrong, right), growth, tags("expected", part=wrong != old)))
-    for tag, others in (("own", constants.strings(source)), ("case's", constants.words(source))):
+    own = constants.strings(source) + constants.identifiers(source) * old.isidentifier()
+    for tag, others in (("own", own), ("case's", constants.words(source))):
         near = set(heapq.nlargest(MOST_COMPARED, others, functools.partial(spelling.overlap, old[:SHORT])))
         alike = Counter({x: ingredients.likeness(old[:SHORT], x[:SHORT]) for x in others if x in near})
         for other, likeness in alike.most_common(NEARBY + FEW):

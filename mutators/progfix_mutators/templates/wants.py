@@ -23,9 +23,13 @@ TARGET = "name1"  # the hole that a mined assignment sets
 
 def values_for(engine: Engine, call: ast.Call, parameter: str) -> Iterator[Filling]:
     """The likeliest first."""
-    filler, place = engine.filler(call), Place("argument", parameter, "")
-    found = heapq.merge(*(filler.fillings(Opening(kind, place)) for kind in (holes.NAME, holes.CODE)))
-    return (each for each in found if each.rank > precedence.BARE)
+    anchors = parameter, f"{trees.callee(call)} {len(call.args)}"  # as others pass it by name, or by position
+    kinds = holes.NAME, holes.CODE, holes.TEXT, holes.NUMBER
+    openings = (Opening(kind, Place("argument", each, "")) for kind in kinds for each in anchors)
+    cheapest: dict[str, Filling] = {}
+    for each in heapq.merge(*map(engine.filler(call).fillings, openings)):
+        if each.rank > precedence.BARE and cheapest.setdefault(each.code, each) is each:
+            yield each
 
 
 def assignments(engine: Engine, statement: ast.stmt, target: str, is_above: bool) -> Iterator[Offer]:

@@ -6,15 +6,11 @@ import heapq
 import itertools
 import math
 
-from progfix.core.source import Entry
-
-EXTENDED_BELOW = 8.5  # scoring a partial mend takes several cases, which a long shot does not repay
+from progfix.core.source import Entry, Stream
 
 
-class Queue:
+class Queue(Stream):
     """Entries that are already known, cheapest first."""
-
-    extended_below = EXTENDED_BELOW
 
     def __init__(self) -> None:
         self._heap: list[tuple[float, int, Entry]] = []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar, cast
@@ -13,6 +14,7 @@ from progfix.core.suite import Suite
 from progfix.core.variant import Candidate, Place
 
 T = TypeVar("T")
+EXTENDED_BELOW = 8.5  # scoring a partial mend takes several cases, which a long shot does not repay
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,16 +55,19 @@ class Context:
         return cast(T, self._made[make])
 
 
-class Stream(Protocol):
+class Stream(ABC):
     """Candidates, cheapest first, made only as far as they are asked for."""
 
-    @property
-    def extended_below(self) -> float:
-        """Cheaper entries are built on if they help. Dearer ones are only asked whether they pass."""
+    extended_below = (
+        EXTENDED_BELOW  # cheaper entries are built on if they help; others need only pass or fail
+    )
+    answers = False  # its entries answer an error, so they go first where the edit before did so too
 
+    @abstractmethod
     def peek(self) -> float:
         """No entry to come is cheaper than this; infinite when there is none."""
 
+    @abstractmethod
     def take(self, count: int, ceiling: float) -> list[Entry]:
         """The next entries, none dearer than the ceiling."""
 

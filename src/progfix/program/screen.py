@@ -137,16 +137,15 @@ class Screen:
 
 
 @dataclass
-class _Screened:
+class _Screened(Stream):
     """A stream less the candidates that bring in a secret."""
 
     stream: Stream
     mask: Mask
     texts: Mapping[str, str]
 
-    @property
-    def extended_below(self) -> float:
-        return self.stream.extended_below
+    def __post_init__(self) -> None:
+        self.extended_below, self.answers = self.stream.extended_below, self.stream.answers
 
     def peek(self) -> float:
         return self.stream.peek()

@@ -7,9 +7,9 @@ import heapq
 import itertools
 import math
 
-from progfix.core.queue import EXTENDED_BELOW
-from progfix.core.source import Context, Entry
+from progfix.core.source import Context, Entry, Stream
 from progfix.core.variant import Candidate, Place
+from progfix.localise.changed import just_written
 from progfix.propose.engines import Engines
 from progfix.propose.offers import is_new
 from progfix.propose.pricing import Pricing
@@ -25,12 +25,11 @@ UNREACHED_COST = 0.6  # beyond that of the line before it
 # Few edits cost less. A project has so many lines of about one rank that writing theirs sooner takes seconds.
 LEAST_IN_PROJECT = 2.0
 USUAL_COST = 4.0  # of an edit, by which the ranker's price for its line is estimated
+RANKER_GAIN = 3.0  # what the evidence of a change may take off the cost of an edit in it
 CHEAPEST_MOVE = 3.0  # so such a line need not be generated sooner
 
 
-class SingleEdits:
-    extended_below = EXTENDED_BELOW
-
+class SingleEdits(Stream):
     def __init__(self, context: Context) -> None:
         self._context, self._in_project = context, context.observation.of_tests
         self._unreached = {} if context.allowed else _unreached(context)
@@ -61,17 +60,20 @@ class SingleEdits:
             if pending and (not edits or pending[0][0] < edits[0][0]):
                 self._generate(*heapq.heappop(pending)[1:])
                 continue
-            cost, order, file, priced, features = heapq.heappop(edits)
+            cost, _, file, priced, features = heapq.heappop(edits)
             if features is None:  # most never get so far
-                ranker = proposer_of(self._context.observation).ranker
-                offer = ranker.weighed(offer_of(file, priced), is_local=True)
-                price = self._context.once(Pricing).price(offer.features, offer.splices)
-                heapq.heappush(edits, (price.total, order, file, (price.own, *priced[1:]), price.features))
+                self._weigh(file, priced)
                 continue
             candidate = Candidate(file, edit_of(priced))
             if not self._in_project or is_new(self._context, candidate):
                 taken.append(Entry(cost, candidate, (), features))
         return taken
+
+    def _weigh(self, file: str, priced: Priced) -> None:
+        offer = proposer_of(self._context.observation).ranker.weighed(offer_of(file, priced), is_local=True)
+        price = self._context.once(Pricing).price(offer.features, offer.splices)
+        weighed = price.own, *priced[1:]
+        heapq.heappush(self._edits, (price.total, next(self._order), file, weighed, price.features))
 
     def _rough(self, place: Place, own: float) -> float:
         """The cost of an edit before the ranker has seen it, if it is to."""
@@ -97,6 +99,7 @@ class SingleEdits:
                 if reached or priced[2].name in MOVES:
                     is_final = not (self._is_ranked(file) and reached and priced[2].built_in)
                     cost = self._rough(place, priced[0])
+                    cost -= RANKER_GAIN * (not is_final and place in just_written(context.observation))
                     heapq.heappush(
                         self._edits, (cost, next(self._order), file, priced, {} if is_final else None)
                     )

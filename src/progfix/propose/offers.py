@@ -5,13 +5,12 @@ from __future__ import annotations
 import heapq
 import itertools
 import math
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
-from progfix.core.queue import EXTENDED_BELOW
-from progfix.core.source import Context, Entry
-from progfix.core.variant import Candidate
+from progfix.core.source import Context, Entry, Stream
+from progfix.core.variant import ANSWERING, Candidate
 from progfix.propose.joining import entry
 from progfix.propose.pricing import Price, Pricing
 from progfix.propose.queue import noting_faults
@@ -21,6 +20,7 @@ from progfix_mutators.ranker import Ranker, cost
 
 ALONE = {"leaves its twins": 1.0}  # of mending one place only, in case another was no twin
 TOGETHER = "places"  # the feature of an offer whose splices each stand alone, so that some may be trimmed
+RECENT = 8  # a generator orders its offers before the run has priced them, so one may undercut so many others
 
 Generate = Callable[[], Iterable[Offer]]
 
@@ -65,17 +65,15 @@ def _seen(_: Context) -> set[object]:
     return set()
 
 
-class Offers:
-    extended_below = EXTENDED_BELOW
-
+class Offers(Stream):
     def __init__(self, context: Context, family: str) -> None:
-        self._context, self._family = context, family
-        self._heap: list[tuple[float, int, Entry | None, Iterator[Entry]]] = []
+        self._context, self._family, self.answers = context, family, family in ANSWERING
+        self._heap: list[tuple[float, int, Entry | Iterator[float]]] = []
         self._order = itertools.count()
 
     def add(self, generate: Generate, start: float = 0.0) -> None:
-        """`generate` runs once the search costs `start`. It gives a list, or offers nearly in order."""
-        heapq.heappush(self._heap, (start, next(self._order), None, self._entries(generate)))
+        """`generate` runs once the search costs `start`. It gives a list, or offers roughly in order."""
+        self._push(start, self._queued(generate))
 
     def peek(self) -> float:
         return self._heap[0][0] if self._heap else math.inf
@@ -84,14 +82,25 @@ class Offers:
         taken: list[Entry] = []
         while self._heap and len(taken) < count and self.peek() <= ceiling:
             self._context.clock.check()
-            priority, _, found, rest = heapq.heappop(self._heap)
-            if found and is_new(self._context, found.candidate):
+            found = heapq.heappop(self._heap)[2]
+            if not isinstance(found, Entry):
+                self._push(next(found, math.inf), found)
+            elif is_new(self._context, found.candidate):
                 taken.append(found)
-            if following := next(rest, None):
-                heapq.heappush(
-                    self._heap, (max(following.cost, priority), next(self._order), following, rest)
-                )
         return taken
+
+    def _push(self, priority: float, item: Entry | Iterator[float]) -> None:
+        if priority < math.inf:
+            heapq.heappush(self._heap, (priority, next(self._order), item))
+
+    def _queued(self, generate: Generate) -> Iterator[float]:
+        """Queue one entry after another, and say each time what the next may cost."""
+        recent = deque[float](maxlen=RECENT)
+        for each in self._entries(generate):
+            self._push(each.cost, each)
+            recent.append(each.cost)
+            if len(recent) == RECENT:
+                yield min(recent)
 
     def _entries(self, generate: Generate) -> Iterator[Entry]:
         texts, pricing = self._context.observation.variant.texts, self._context.once(Pricing)

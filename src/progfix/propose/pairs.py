@@ -6,7 +6,7 @@ import heapq
 import math
 from dataclasses import replace
 
-from progfix.core.source import Context, Entry
+from progfix.core.source import Context, Entry, Stream
 from progfix.core.variant import Candidate
 from progfix_mutators import Edit
 
@@ -21,7 +21,7 @@ def pairs(context: Context) -> Pairs | None:
     return Pairs(context) if context.unpatched else None
 
 
-class Pairs:
+class Pairs(Stream):
     """Every two of the likeliest edits that lie near each other, by their summed cost."""
 
     extended_below = 0.0

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterable
 from typing import Generic, TypeVar
 
@@ -13,7 +13,7 @@ from progfix.core.source import Entry
 S = TypeVar("S")
 
 
-class SiteBySite(Queue, ABC, Generic[S]):
+class SiteBySite(Queue, Generic[S]):
     """Sites are found once the search costs `start`, and asked about a few at a time, as their turn comes."""
 
     def __init__(self, start: float, at_once: int) -> None:

@@ -6,8 +6,7 @@ import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from progfix.core.queue import EXTENDED_BELOW
-from progfix.core.source import Context, Entry
+from progfix.core.source import EXTENDED_BELOW, Context, Entry
 from progfix.core.suite import Calls
 from progfix.core.variant import Candidate
 from progfix.propose.engines import Engines

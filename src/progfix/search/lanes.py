@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from progfix.core.observation import Observation
-from progfix.core.queue import EXTENDED_BELOW, Queue
-from progfix.core.source import Entry, Stream
+from progfix.core.queue import Queue
+from progfix.core.source import EXTENDED_BELOW, Entry, Stream
 from progfix.core.variant import Variant
 from progfix.search.fitness import Fitness
 
@@ -39,6 +39,7 @@ class Node:
     variant: Variant
     cost: float = 0.0  # of the edits that made it
     offset: float = 0.0  # what they add to the priority of further edits
+    lead: float = 0.0  # what answers to its error take off that, if its last edit answered one too
     worth: float = 0.0  # to the user, as a partial mend; 0 unless each of its edits mended a case
     sure: bool = False  # its last edit is probably right, so it does not wait to be opened
     parent: Node | None = None
@@ -63,16 +64,20 @@ class Lane:
     retries: Lane | None = None  # the lane of those
 
     @property
+    def offset(self) -> float:
+        return self.node.offset - self.node.lead * (not self.stream or self.stream.answers)
+
+    @property
     def priority(self) -> float:
         waiting = SURE_OPENING_COST if self.node.sure else TRACING_COST if self.to_trace else OPENING_COST
-        return self.node.offset + (self.stream.peek() if self.stream else waiting)
+        return self.offset + (self.stream.peek() if self.stream else waiting)
 
     def next_slice(self, effort: float, horizon: float) -> list[Entry]:
         """`horizon` is the dearest priority that the round is for."""
         assert self.stream is not None
         ceiling = self.stream.peek() + SLICE_WIDTH
         if effort >= SLOW_EFFORT:
-            ceiling = min(ceiling, max(horizon - self.node.offset, self.stream.peek()))
+            ceiling = min(ceiling, max(horizon - self.offset, self.stream.peek()))
         elif self.size == FIRST_SLICE and not self.chance:  # one request settles most repairs
             ceiling = max(ceiling, EXTENDED_BELOW)
         least = SMALLEST_RETRIED_SLICE if self.chance > 1 else SMALLEST_SLICE
@@ -122,7 +127,7 @@ class Lanes:
         lanes = [lane for _, _, lane in self._heap]
         self._heap = []
         for lane in lanes:
-            lane.node.offset = max(lane.node.offset, lane.node.cost)
+            lane.node.offset, lane.node.lead = max(lane.node.offset, lane.node.cost), 0.0
             self.put(lane)
 
     def drop(self, unwanted: Callable[[Lane], bool]) -> None:

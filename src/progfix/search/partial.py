@@ -96,11 +96,12 @@ class PartialMends:
                 child.sure = (
                     helps and not to_trace and (entry.cost < SURE_BELOW or (several and verdict.fixed > 0))
                 )
-                if leads:
-                    node.led.add(verdict.behaviour)
-                    child.sure, child.offset, to_trace = True, node.offset - ANSWER_LEAD, False
                 if written and not leads:
                     child.offset += CHANGE_FIRST
+                if leads:
+                    node.led.add(verdict.behaviour)
+                    child.sure, to_trace = True, False
+                    child.lead = child.offset - (node.offset - node.lead) + ANSWER_LEAD
                 if verdict.fixed > 0 and (node.worth > 0 or not node.parent):
                     child.worth = node.worth + verdict.fixed * max(1 - SHOWN_COST * entry.cost, LEAST_SHOWN)
                 if child.worth > (self._records[-1][0] if self._records else 0):
@@ -117,6 +118,7 @@ def _lets_run_on(entry: Entry, verdict: Verdict) -> bool:
     is_answer |= (
         verdict.fixed > 0 and "is what failed" in features and entry.candidate.edit.text.isidentifier()
     )
+    is_answer &= verdict.status == WRONG  # one that was stopped may need only its next chance
     return is_answer and verdict.fixed >= 0 and (verdict.fixed > 0 or verdict.gain >= RAISED_LATER)
 
 

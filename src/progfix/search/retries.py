@@ -23,7 +23,7 @@ class Retries:
         """The lane of the next chance, with these candidates added to it."""
         assert lane.stream is not None
         chance = lane.chance + 1
-        lane.stopped.extended_below = lane.stream.extended_below
+        lane.stopped.extended_below, lane.stopped.answers = lane.stream.extended_below, lane.stream.answers
         for entry, verdict in stopped:
             priority = entry.cost + CHANCE_COSTS[chance] - CLEARED_REWARD * chance * bool(verdict.cleared)
             if (verdict.cleared and verdict.fixed > 0) or entry.candidate in self._hopeful:

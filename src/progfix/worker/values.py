@@ -157,6 +157,8 @@ def attribute(value: Any, name: str) -> Any:
     if name in (stored := fields(value)):
         return stored[name]
     for cls in value.__mro__ if issubclass(type(value), type) else type(value).__mro__:
+        if name.startswith("__") and (private := f"_{cls.__name__.lstrip('_')}{name}") in stored:
+            return stored[private]
         if name in vars(cls):
             found = vars(cls)[name]
             return UNSET if hasattr(type(found), "__get__") else found

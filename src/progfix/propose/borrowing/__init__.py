@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from progfix.core.queue import Queue
-from progfix.core.source import Context, Entry
+from progfix.core.source import Context, Entry, Stream
 from progfix.core.variant import Candidate
 from progfix.propose.borrowing.grafts import Graft, grafts
 from progfix.propose.borrowing.variables import Values, observed
@@ -42,7 +42,7 @@ class Donor(NamedTuple):
     title: str
 
 
-class Borrowing:
+class Borrowing(Stream):
     extended_below = DUE_BY
 
     def __init__(self, context: Context, donors: Sequence[Donor]) -> None:

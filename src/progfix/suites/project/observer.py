@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 
 from progfix.core.files import SourceFile
 from progfix.core.observation import Observation, Outcome, Trace
@@ -24,7 +24,7 @@ from progfix.worker.wire import LIMIT, WRONG
 TRACED_FAILING, TRACED_ENDLESS, TRACED_PASSING = 12, 4, 60
 VALUED_PASSING = 16  # the rest give coverage alone: recording values is most of what tracing costs
 BESIDE_CHANGE = 6  # passing tests, where a change tells more than they do
-RECHECKED_FAILING = 36  # of a variant, if the first few pass by now
+RECHECKED_FAILING = 36  # of a variant, since some may pass by now
 FAILING_EVENTS, PASSING_EVENTS, ENDLESS_EVENTS = 40_000, 4000, 5000  # statements traced in one test
 PASSING_CALLS = 600_000  # made by all the traced passing tests together
 TRACING_SECONDS = 0.3  # what a tracer may add to one test
@@ -51,9 +51,8 @@ class Observer:
         self._numbers = {case: number for number, case in enumerate(self.cases)}
 
     def observe(self, variant: Variant, sample: int) -> tuple[Observation, dict[str, Report]]:
-        reports = self._trace(variant, *self._choose(variant, sample))
-        if variant.steps and sample and all(each.passed for each in reports.values()):
-            reports = self._trace(variant, *self._choose(variant, sample, RECHECKED_FAILING))
+        mended = self._mended(variant) if variant.steps and sample else {}
+        reports = self._trace(variant, *self._choose(variant, sample, mended))
         failing = [each for each in reports.values() if not each.passed]
         imported = next((each.imported for each in failing if each.imported), None) or self._import_lines(
             variant
@@ -85,7 +84,9 @@ class Observer:
         statements = {name: shape.statements for name, shape in outlines.items()}
         found = (seen.kinds, seen.attributes, material, hints, self._old_texts, self._baseline.uncommitted)
         green = self._green.beside(variant) if failing else None
-        return Observation(variant, outcomes, statements, *found, self._baseline.reference, green), reports
+        return Observation(
+            variant, outcomes, statements, *found, self._baseline.reference, green
+        ), mended | reports
 
     def _changed_at_import(self, variant: Variant, ran: evidence.ImportLines) -> set[Place]:
         """A decorator or a factory runs as tests are collected, and any of them may use what it made."""
@@ -108,17 +109,29 @@ class Observer:
         texts = {} if "progress" in self._workers.options.without else baseline.reference or self._old_texts
         return Green(original, texts, failing, self._coverage.files(failing), self._requests, self._workers)
 
-    def _choose(self, variant: Variant, sample: int, least: int = 0) -> tuple[list[str], list[str]]:
+    def _mended(self, variant: Variant) -> dict[str, Report]:
+        """The red tests that pass by now. A run without the tracer finds them far sooner."""
+        failing = [case for case in self._baseline.failing if not self._tracing_cost(case)[0]]
+        cases = spread(failing, RECHECKED_FAILING)
+        if len(cases) <= QUICKEST_FAILING or self._workers.stay_cold:
+            return {}
+        trials = [Trial(case, self._requests.limit(case, 1)) for case in cases]
+        reports = self._workers.run(Running(self._requests.staging(variant, cases)), [trials])
+        found = dict(zip(cases, reports, strict=True))
+        mended = {case: each for case, each in found.items() if each.passed}
+        return mended if len(mended) < len(failing) else {}  # with none left, a few must show that
+
+    def _choose(self, variant: Variant, sample: int, mended: Container[str]) -> tuple[list[str], list[str]]:
         """Tests that failed unpatched, the cheapest first, and tests that passed."""
         coverage, requests = self._coverage, self._requests
         callers = coverage.callers(*requests.edited_functions(variant) or ())
         failing = sorted(self._baseline.failing + requests.slow_among(callers), key=self._tracing_cost)
+        failing = [case for case in failing if case not in mended]
         endless = [case for case in failing if self._tracing_cost(case)[0]]
         failing = failing[: len(failing) - len(endless) + TRACED_ENDLESS]
         most, room = TRACED_FAILING, PASSING_CALLS
         if not self._old_texts.keys().isdisjoint(coverage.files(failing)):
             most, room, sample = most // 3, room // 4, min(sample, BESIDE_CHANGE)
-        most = max(most, least)
         failing = failing[:QUICKEST_FAILING] + spread(failing[QUICKEST_FAILING:], most - QUICKEST_FAILING)
         passing: list[str] = []
         for case in requests.alike:
