@@ -14,12 +14,12 @@ from progfix.core import secrets
 from progfix.core.files import SourceFile
 from progfix.core.masking import Mask
 from progfix.core.results import Patch, RepairResult
+from progfix.core.source import CandidateSource, Context, Entry, Stream
 
 if TYPE_CHECKING:
     from progfix.core.case import Case
     from progfix.core.events import Event, Listener
     from progfix.core.results import Dispute
-    from progfix.core.source import CandidateSource, Context, Entry, Stream
 
 T = TypeVar("T")
 # Fields that hold progfix's own keywords, or that must match the user's files.
