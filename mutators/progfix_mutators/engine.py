@@ -17,7 +17,6 @@ from progfix_mutators.source import Source
 
 CROWDED_SITES = 40  # in a longer statement, such as a table, each site is that much less likely
 EXERCISE_LINES = 120  # a longer file is taken for part of a project, where people make other mistakes
-PRICE_THEIR_CROWD = ("regexes", "tables")
 # A pattern of `case` is no expression, and most edits would make it a syntax error.
 FIT_FOR_PATTERNS = frozenset(
     "change_number retype_digit flip_constant change_string retype_character swap_attribute swap_variable "
@@ -73,7 +72,7 @@ class Engine:
         crowd = math.log(max(len(self.source.by_line.get(line, ())) / CROWDED_SITES, 1))
         for site, mutator in applicable(self.source, line, tier):
             check()
-            surcharge = 0.0 if mutator.family in PRICE_THEIR_CROWD else crowd
+            surcharge = 0.0 if mutator.family == "regexes" else crowd  # those price their own crowd
             rule = mutator.name if mutator.built_in else ""
             prices = costs.prices(rule, site.setting, self.style)
             for proposal in mutator.function(site, site.node) if rule else self._of_plug_in(mutator, site):

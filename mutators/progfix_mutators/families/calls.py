@@ -13,7 +13,7 @@ from progfix_mutators.costs import RATES, tags
 from progfix_mutators.edit import Facts, Proposal
 from progfix_mutators.expressions import ONE, ZERO, Code
 from progfix_mutators.families.operands import is_arithmetic
-from progfix_mutators.ingredients import FEW, NEARBY, OFFERED
+from progfix_mutators.ingredients import FEW, NEARBY
 from progfix_mutators.registry import Example, mutator
 from progfix_mutators.site import Site
 from progfix_mutators.source import CONSTANTS
@@ -248,26 +248,3 @@ def mend_brackets(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
         needed = signature.required
         if site.is_value and all(ingredients.is_available(site, name) for name in needed):
             yield site.extend(f"({', '.join(needed)})", tag="function")
-
-
-@mutator(cst.Attribute, Example("x = s.split()", None, _TEXT), Example("x = p.a.b", "x = p.b"), tier=1)
-def drop_attribute(site: Site, node: cst.Attribute) -> Iterator[Proposal]:
-    """An attribute too many."""
-    if not site.stored and site.field != "func":
-        yield site.replace(site.source[node.value].code)
-
-
-@mutator(
-    (cst.Name, cst.Attribute),
-    Example("x = p", "x = p.size", Facts(kinds=[(1, "p", "Box")], attributes={"Box": ["size", "open("]})),
-    Example("x = p", "x = p.open()", Facts(kinds=[(1, "p", "Box")], attributes={"Box": ["size", "open("]})),
-    tier=1,
-)
-def add_attribute(site: Site, node: cst.Name | cst.Attribute) -> Iterator[Proposal]:
-    """A missing attribute or method call."""
-    plain = site.head in kinds.NUMBERS | kinds.CONTAINERS or site.head.startswith(("module ", "class "))
-    if site.is_value and not plain and (names := site.source.facts.attributes.get(site.head)):
-        used = site.source.outline.attributes
-        for name in sorted(names, key=lambda name: name not in used)[:OFFERED]:
-            called = name.endswith("(")
-            yield site.extend(f".{name}{')' * called}", tag=tags(method=called, unused=name not in used))

@@ -136,33 +136,6 @@ def _other_bounds(site: Site, node: cst.Slice) -> Iterator[tuple[str, float, str
 
 
 @mutator(
-    (cst.For, cst.CompFor),
-    Example("for i in range(len(a)):\n    f(i)", "for i in a:\n    f(i)"),
-    Example("for i in a:\n    f(i)", "for i in range(len(a)):\n    f(i)"),
-    Example("for i, x in enumerate(a):\n    f(x)", "for x in a:\n    f(x)"),
-    Example("for i, x in a:\n    f(x)", "for i, x in enumerate(a):\n    f(x)"),
-)
-def change_iteration(site: Site, node: cst.For | cst.CompFor) -> Iterator[Proposal]:
-    """Positions and items confused."""
-    over, target, name = site.source[node.iter], site.source[node.target], kinds.callee(node.iter)
-    pair = isinstance(node.target, cst.Tuple) and len(node.target.elements) == 2
-    if not isinstance(node.iter, cst.Call) or name not in ("range", "enumerate"):
-        if pair:
-            yield over.replace(codes.call("enumerate", over.code), tag="enumerate")
-        elif over.kind != "int":
-            yield over.replace(codes.call("range", codes.call("len", over.code)), tag="positions")
-        else:
-            yield over.replace(codes.call("range", over.code), tag="range")
-    elif node.iter.args:
-        argument = site.source[node.iter.args[0].value]
-        if name == "range" and kinds.callee(argument.node) == "len" and len(argument.children) > 1:
-            yield over.replace(argument.children[-1].children[0].code, tag="items")
-        elif name == "enumerate" and pair:
-            item = target.children[1].children[0]
-            yield site.together([target.replace(item.code), over.replace(argument.code)], tag="only items")
-
-
-@mutator(
     (cst.Name, cst.Call, cst.Subscript, cst.BinaryOperation),
     Example("def f(a, k):\n    a += k", "def f(a, k):\n    a += [k]", Facts(errors=[(2, "TypeError")])),
     Example("def f(a, k):\n    return k", "def f(a, k):\n    return [k]"),

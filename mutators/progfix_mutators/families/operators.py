@@ -104,18 +104,6 @@ def flip_boolean(site: Site, node: cst.BooleanOperation) -> Iterator[Proposal]:
 
 
 @mutator(
-    cst.BinaryOperation,
-    Example("x = a == 1 & b == 2", "x = a == 1 and b == 2"),
-    Example("x = a + b", None),
-)
-def bitwise_to_boolean(site: Site, node: cst.BinaryOperation) -> Iterator[Proposal]:
-    """A bitwise operator in place of `and` or `or`."""
-    word = {"&": "and", "|": "or"}.get(symbol(node.operator))
-    if word and not isinstance(site.up.node, cst.StarredElement | cst.StarredDictElement):
-        yield site.respell(node.operator, word)
-
-
-@mutator(
     (cst.AugAssign, cst.Assign),
     Example("x += 1", "x -= 1"),
     Example("x += 1", "x = 1"),

@@ -12,7 +12,6 @@ import libcst as cst
 from progfix_mutators import constants, ingredients, kinds
 from progfix_mutators.costs import tags
 from progfix_mutators.edit import Facts, Proposal
-from progfix_mutators.families.arguments import appended
 from progfix_mutators.ingredients import NEARBY
 from progfix_mutators.registry import Example, mutator
 from progfix_mutators.site import Site
@@ -190,26 +189,3 @@ def _alternatives(site: Site, pattern: str) -> Iterator[Proposal]:
             yield Proposal(start, end, "|".join(merged), tag=tags("add", first=len(options) == 1))
         for option in options if len(options) > 1 else ():
             yield Proposal(start, end, "|".join(each for each in options if each != option), tag="drop")
-
-
-@mutator(
-    cst.Call,
-    Example("m = re.match(p, s)", "m = re.match(p, s, flags=re.IGNORECASE)"),
-    Example("p = re.compile(p, re.I)", "p = re.compile(p, re.I | re.DOTALL)"),
-    Example("m = re.sub(p, '', s)", "m = re.sub(re.escape(p), '', s)"),
-    Example("m = text.split(p)", None),
-)
-def mend_re_call(site: Site, node: cst.Call) -> Iterator[Proposal]:
-    """A regular expression used without a flag, or without escaping."""
-    if not _is_re_call(node) or not node.args:
-        return
-    module, values = site.children[0].children[0].text, [site.source[each.value] for each in node.args]
-    given = next((each for each in values[1:] if module in each.parts and not each.find(cst.Call)), None)
-    for flag in ("IGNORECASE", "DOTALL", "MULTILINE", "ASCII"):
-        if given is None:
-            yield appended(site, node, f"{module}.{flag}", tag=flag, name="flags")
-        elif f"{module}.{flag}" not in given.parts:
-            yield given.replace(f"{given.text} | {module}.{flag}", tag=flag)
-    for part in values[0].find(cst.Name):
-        if part.is_value and part.kind in ("str", ""):
-            yield part.replace(f"{module}.escape({part.text})", tag="escape")

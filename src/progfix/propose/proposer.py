@@ -18,6 +18,7 @@ from progfix_mutators.ranker import WORD, Ranker
 from progfix_mutators.templates.engine import Engine
 
 MESSAGE_CHARACTERS = 300  # the rest of a long message is mostly data
+MOST_GIVEN = 10  # texts among the failing cases' inputs
 
 
 class Proposer:
@@ -40,10 +41,14 @@ class Proposer:
         # History shows no run, so the words of an error have no weight of their own. They count as a test's.
         told = {word for each in faults for word in WORD.findall(each.message[:MESSAGE_CHARACTERS])}
         said = words_of(tests) | (told - {each.missing for each in faults})
+        given = [each for each in observation.material if type(each) is str][:MOST_GIVEN]
         written: dict[str, Sequence[ast.AST]] = {
             "the change": list(change.fresh),
             "the old code": change.removed,
-            "the test": [each for each in tests if isinstance(each, ast.Constant)],
+            "the test": [
+                *(each for each in tests if isinstance(each, ast.Constant)),
+                *map(ast.Constant, given),
+            ],
         }
         expressions = {x: [each for each in nodes if _is_value(each)] for x, nodes in written.items()}
         words = {**change.words, "tested": said}
