@@ -6,17 +6,29 @@ from pathlib import Path
 
 import pytest
 
+import commands
+
 COMMAND = Path(sys.executable).with_name("progfix")
 # A shell starts background jobs with Ctrl-C ignored, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# The sample projects need none of this environment's plugins, and each of their sessions would load them all.
+os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+
+
+@pytest.fixture
+def plugins(monkeypatch):
+    """For a sample project that does need them."""
+    monkeypatch.delenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD")
 
 
 @pytest.fixture(scope="session")
 def progfix():
-    """Runs the installed command."""
+    """Runs the command. With `env`, which may be empty, it is the installed one in a new interpreter."""
 
     def run(*args, cwd, env=None, input=b"", timeout=300):
-        environment = {**os.environ, **(env or {})}
+        if env is None:
+            return commands.forked([*map(str, args)], cwd, input, timeout)
+        environment = {**os.environ, **env}
         command = [COMMAND, *map(str, args)]
         return subprocess.run(
             command, cwd=cwd, env=environment, input=input, capture_output=True, timeout=timeout

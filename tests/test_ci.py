@@ -19,6 +19,7 @@ from progfix.report import markdown, sarif
 from support import added, write
 from trials import snapshot
 
+pytestmark = pytest.mark.usefixtures("plugins")
 ROOT = Path(__file__).parent.parent
 PLUGIN = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["entry-points"]["pytest11"][
     "progfix"

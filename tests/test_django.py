@@ -9,6 +9,7 @@ import progfix
 from projects import lay_out
 from support import added
 
+pytestmark = pytest.mark.usefixtures("plugins")
 QUERY = 'Book.objects.filter(shelf__floor__gte=2).order_by("-pages")'
 PROJECT = {
     "manage.py": """

@@ -54,7 +54,10 @@ def test_each_command_runs(tmp_path, page):
     repository = Repository(tmp_path, SHOP)
     repository.edit(">=", ">", "src/shop/cart.py")
     write(tmp_path, {"cases.jsonl": CASES, "bugs/double/cases.jsonl": CASES})
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    environment = os.environ | {
+        "PYTEST_PLUGINS": "progfix_pytest",
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+    }
     for command in "".join(blocks(page, "sh")).splitlines():
         done = subprocess.run(
             command, shell=True, cwd=tmp_path, env=environment, capture_output=True, text=True

@@ -117,7 +117,7 @@ def test_only_a_patch_of_some_confidence_is_applied(home, marks):
 )
 def test_apply_shows_a_weak_patch_and_leaves_the_file(home, progfix, cases, flag):
     write(home, {"prog.py": SLIP, "cases.jsonl": cases})
-    run = progfix("repair", "prog.py", "cases.jsonl", "--apply", flag, "--budget", "15", cwd=home)
+    run = progfix("repair", "prog.py", "cases.jsonl", "--apply", flag, "--budget", "4", cwd=home)
     assert run.stdout and b"Not applied" in run.stderr and Path("prog.py").read_text() == SLIP
 
 

@@ -47,7 +47,7 @@ def test_an_installed_src_layout_runs_the_edited_copy_under_the_local_venv(tmp_p
         assert sample.confirms("n + 2", "n * 2")
 
 
-def test_coverage_and_xdist_options_are_dropped_and_other_arguments_reach_pytest(tmp_path):
+def test_coverage_and_xdist_options_are_dropped_and_other_arguments_reach_pytest(tmp_path, plugins):
     settings = "[pytest]\naddopts = --cov calc --cov-report=xml --cov-fail-under 100 -n auto --dist load -x\n"
     files = FLAT | {"pytest.ini": settings, "broken.py": "def (:\n"}
     with opened(tmp_path, files, pytest_args=("-k", "five")) as sample:

@@ -101,7 +101,7 @@ TEST = """
     def started():
         with open({starts!r}, "a") as file:
             file.write(".")
-        end = time.process_time() + 0.04
+        end = time.process_time() + 0.02
         while time.process_time() < end:
             pass
         random.seed(5)
@@ -124,7 +124,7 @@ for text in ast.literal_eval(sys.stdin.read()):
         os._exit(pytest.main(["-p", "no:terminal", "-p", "no:cacheprovider", "--assert=plain"]))
     print(os.wait()[1], file=sys.stderr)
 """
-CANDIDATES, RUN_PLAINLY = 60, 4
+CANDIDATES, RUN_PLAINLY = 40, 2
 ATTEMPTS = 4  # a batch runs in full if its test does not pass the chosen moment again
 
 

@@ -153,7 +153,9 @@ def test_a_coupled_pair_where_neither_half_helps(tmp_path, either_worker):
     program = "def both(a, b):\n    first = a < 0\n    second = b < 0\n"
     program += "    return 'yes' if first and second else 'no'\n"
     grid = [(a, b) for a in (0, 1, 4) for b in (0, 1, 7)]
-    result = repaired(tmp_path, program, [[list(each), "yes" if min(each) > 0 else "no"] for each in grid])
+    result = repaired(
+        tmp_path, program, [[list(each), "yes" if min(each) > 0 else "no"] for each in grid], first=True
+    )
     behaves_as(
         tmp_path, result, "both", lambda a, b: "yes" if a > 0 and b > 0 else "no", [(2, 9), (0, 3), (5, 0)]
     )
@@ -165,7 +167,10 @@ def test_an_expression_that_no_template_offers_is_synthesised(tmp_path):
 
     given = [(3, 5, 7), (4, 9, 2), (7, 2, 30), (2, 8, 5), (9, 3, 22), (5, 5, 13), (6, 1, 10), (11, 4, 50)]
     result = repaired(
-        tmp_path, "def f(a, b, c):\n    return 0\n", [[list(each), right(*each)] for each in given]
+        tmp_path,
+        "def f(a, b, c):\n    return 0\n",
+        [[list(each), right(*each)] for each in given],
+        first=True,
     )
     behaves_as(tmp_path, result, "f", right, [(8, 13, 21), (12, 7, 100)])
 

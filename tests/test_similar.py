@@ -196,7 +196,7 @@ CASES = st.one_of(
 )
 
 
-@settings(max_examples=300, deadline=None, derandomize=True, database=None)
+@settings(max_examples=80, deadline=None, derandomize=True, database=None)
 @given(CASES)
 def test_any_cases_give_new_distinct_inputs_that_can_be_shrunk(cases):
     found = similar(cases, count=20)

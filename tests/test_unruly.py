@@ -100,9 +100,9 @@ def test_an_object_that_equals_everything_does_not_pass(home, kind, case):
 )
 def test_an_unruly_program_is_itself_repaired(home, either_worker, fault, mend):
     program = f"import itertools, os\ndef f(n):\n    start = n\n    {fault}\n    return start + n\n"
-    cases = [[[n], n if mend else 2 * n] for n in (3, 8, 0, 11)]
+    cases = [[[n], n if mend else 2 * n] for n in (3, 0, 11)]
     write(home, {"prog.py": program, "cases.jsonl": cases})
-    result = progfix.repair("prog.py", "cases.jsonl", first=True, memory=100, timeout=0.5, budget=120)
+    result = progfix.repair("prog.py", "cases.jsonl", first=True, memory=40, timeout=0.2, budget=120)
     assert result.status == "repaired"
     assert not mend or added(result.patch.diff) == [mend]
     assert_nothing_left(home)

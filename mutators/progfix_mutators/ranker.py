@@ -14,7 +14,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from progfix_mutators.bindings import Bindings
-from progfix_mutators.code import names, trees
+from progfix_mutators.code import names, spelling, trees
 from progfix_mutators.code.editing import Editor, Splice
 from progfix_mutators.code.imports import imported_names
 from progfix_mutators.code.project import Project
@@ -105,6 +105,20 @@ class Surroundings:
             f"{verb} {origin}": 1.0 for origin, known in self._words.items() if not found.isdisjoint(known)
         }
 
+    @functools.cached_property
+    def _subject(self) -> str:
+        """What the statement sets, or the function whose result it gives."""
+        statement = self._ed.by_line.get(self._line)
+        if isinstance(statement, ast.Return):
+            return trees.name_of(self._ed.function_of(statement))
+        targets = trees.targets(statement) if isinstance(statement, ast.Assign | ast.AnnAssign) else []
+        return trees.name_of(targets[0]) if targets else ""
+
+    def kinship(self, words: Iterable[str]) -> float:
+        return max(
+            (spelling.overlap(self._subject, each) for each in words if each.isidentifier()), default=0.0
+        )
+
     def orphans(self, removed: Counter[str]) -> bool:
         """Whether a variable is no longer read."""
         return any(0 < self._reads.get(name, 0) <= n for name, n in removed.items())
@@ -133,6 +147,7 @@ class Ranker:
             return offer
         around, (added, removed) = self.at(ed, first.line), self._tokens(offer.splices)
         features = around.said("adds", added) | around.said("drops", removed)
+        features["adds a word like its subject"] = around.kinship(added) - around.kinship(removed)
         if is_local:
             action = "replacement" if added and removed else "insertion" if added else "deletion"
             features[action] = 1.0

@@ -61,6 +61,7 @@ class ProjectSuite:
 
     def replays(self) -> Replays | None:
         options, workers = self._options, self._workers
+        workers.prepare_to_confirm()  # a patch is in hand, so that worker can load meanwhile
         unconfined = options.allow_network or options.allow_write or pool.confinement_notes()
         hurried = (options.first and not options.ask) or workers.clock.left < REPLAYING_SECONDS
         if not (self._replays or unconfined or hurried or workers.stay_cold):
@@ -82,7 +83,6 @@ class ProjectSuite:
             # An outdated test or a script may fail before any source runs.
             if not (self._options.edit_tests or self._options.script):
                 check_sensitivity(baseline, self._coverage, self._requests, self._files, self._workers)
-            self._workers.prepare_to_confirm()
         else:
             self._check_green()
         return self._standing()

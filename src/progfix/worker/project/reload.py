@@ -31,6 +31,8 @@ class Reload:
         self.names = _with_dependants(set(names), imports)
         ours = [imports.modules[name][1] for name in self.names]
         self._modules = {namespace.get("__name__") for namespace in ours}
+        # A closure of any source module may have been made by way of the edited ones.
+        self._makers = {namespace.get("__name__") for _, namespace in imports.modules.values()}
         homes: dict[int, list[tuple[Namespace, str]]] = {}
         for namespace in ours:
             for key, value in namespace.items():
@@ -78,7 +80,8 @@ class Reload:
         if any(base.__module__ in self._modules for base in cls.__mro__):
             return True
         if type(value) is FunctionType:
-            return value.__globals__.get("__name__") in self._modules  # a wrapper takes another's __module__
+            home = value.__globals__.get("__name__")  # a wrapper takes another's __module__
+            return home in self._modules or (bool(value.__closure__) and home in self._makers)
         if depth and issubclass(type(value), type):
             return any(self._is_old(each, depth - 1) for each in vars(value).values())
         if depth and type(value) in (list, tuple, dict):
