@@ -44,7 +44,7 @@ def project(folder, *slips, **more):
 def test_unrelated_failures_are_told_apart_before_the_search_and_mended_together(progfix, tmp_path):
     wrong = PRICES.replace("gross - rebate", "gross + rebate").replace("last[0]", "last[1]")
     lay_out(tmp_path, {"prices.py": wrong, "test_prices.py": TESTS})
-    run = progfix("repair", cwd=tmp_path)
+    run = progfix("repair", cwd=tmp_path, env={})
     assert added(run.stdout) == ["return gross - rebate", "return first[0] + last[0]"]
     early = run.stderr.decode().partition("Searching for a patch.")[0]
     assert "[110, 57] where [70, 43] was expected\n    test_prices.py::test_net\n" in early

@@ -141,7 +141,8 @@ def test_an_excerpt_gets_the_same_edits_in_the_same_places():
             {(each.start, each.end, each.text) for each in engine.edits(line) if each.family in LOCAL}
             for engine in (part, whole)
         ]
-        assert not part.source.whole and found[0] == found[1] != set()
+        assert found[0] == found[1] != set()
+        assert len(part.source.tree.code) < len(text) / 2
 
 
 def test_every_cost_and_weight_belongs_to_a_mutator():

@@ -142,7 +142,7 @@ def test_a_slip_in_a_line_just_written_is_first_and_sure_with_one_red_test(tmp_p
     test = "from pack import fits\ndef test_full():\n    assert fits(1, 820)\n"
     test += "def test_room():\n    assert fits(1, 900) and not fits(1, 819)\n"
     lay_out(tmp_path, {"pack.py": old + "    return total < room\n", "test_pack.py": test})
-    run = progfix("repair", cwd=tmp_path)
+    run = progfix("repair", cwd=tmp_path, env={})
     assert added(run.stdout) == ["return total <= room"]
     assert b"Most suspicious lines:\n  pack.py:163 " in run.stderr and b"Confidence: low" not in run.stderr
 

@@ -101,7 +101,7 @@ TEST = """
     def started():
         with open({starts!r}, "a") as file:
             file.write(".")
-        end = time.process_time() + 0.02
+        end = time.process_time() + 0.04
         while time.process_time() < end:
             pass
         random.seed(5)

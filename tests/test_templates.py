@@ -15,6 +15,7 @@ from progfix_mutators.evidence import Evidence
 from progfix_mutators.templates import library
 from progfix_mutators.templates.abstraction import Example, abstracted, narrowest
 from progfix_mutators.templates.engine import Engine, editable
+from progfix_mutators.templates.rendering import code_of
 from progfix_mutators.templates.template import Template
 
 ENTRIES = [
@@ -36,9 +37,13 @@ def edited(text, offer):
 
 def results(templates, text, evidence=None, given=None):
     """What the templates make of the text, wherever they apply."""
-    engine, shelf = engine_for(text, evidence), library.Shelf(templates, lambda *_: {})
+    seen, shelf = {}, library.Shelf(templates, lambda *_: {})
+    engine = engine_for(text, evidence or Evidence(kinds={"a.py": seen}))
     nodes = [node for each in engine.ed.by_line.values() for node in editable(engine.ed, each)]
     drafts = [each._replace(bound=(given or {}) | each.bound) for each in engine.drafts(nodes, shelf, {})]
+    for draft in drafts:  # as if a run had seen what the template asks for
+        for name, kinds in draft.template.kinds.items():
+            seen[draft.node.lineno, code_of(engine.ed, draft.bound[name])] = min(kinds)
     return [edited(text, each) for each in itertools.islice(engine.offers(drafts), 500)]
 
 

@@ -21,10 +21,9 @@ class Document:
         self.lines: list[str] = LINE.findall(text)
         self.starts = [0, *itertools.accumulate(map(len, self.lines))]
         excerpt, deep = self.outline.excerpt(self.lines, lines)
-        self.whole, parsed = len(excerpt) == len(self.lines), excerpt.values()
         self._numbers = [0, *excerpt, len(self.lines) + 1]  # from libcst's lines to the file's
         try:
-            self.tree = cst.parse_module("".join(parsed))
+            self.tree = cst.parse_module("".join(excerpt.values()))
             self._positions = _positions(self.tree)
         except (cst.ParserSyntaxError, cst.CSTValidationError, RecursionError) as error:
             raise Unparsable(str(error).partition("\n")[0]) from None

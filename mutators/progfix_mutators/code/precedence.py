@@ -9,6 +9,7 @@ from progfix_mutators.code.editing import Editor, Splice
 
 PRIMARY = (ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.List, ast.Dict, ast.Set, ast.JoinedStr)
 BRACKETED = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_TAKE_BARE_TUPLES = (ast.Assign, ast.AugAssign, ast.Return, ast.Expr, ast.For, ast.AsyncFor, ast.Delete)
 
 # Ranks: an expression of a larger one binds more tightly.
 BARE, _CHOICE, _OR, _AND, _NOT, _COMPARISON, _BIT_OR, _BIT_XOR = range(8)
@@ -44,7 +45,7 @@ def bracketed(ed: Editor, node: ast.AST, code: str) -> str:
     parent = ed.parents[node]
     if isinstance(new, ast.Tuple):
         is_index = isinstance(parent, ast.Subscript) and node is parent.slice
-        needed = not (code.startswith("(") or is_index or isinstance(parent, ast.stmt))
+        needed = not (code.startswith("(") or is_index or isinstance(parent, _TAKE_BARE_TUPLES))
     elif isinstance(new, ast.Yield | ast.YieldFrom):
         needed = not code.startswith("(") and not isinstance(parent, ast.Expr | ast.Assign)
     else:

@@ -235,8 +235,9 @@ class Engine:
 
 
 def _is_open(pattern: ast.AST) -> bool:
-    """Whether it names nothing, so that only the kinds of its holes say where it applies."""
-    return all(hole(each) or not trees.name_of(each) for each in trees.parts(pattern))
+    """Whether it names and indexes nothing, so that only the kinds of its holes say where it applies."""
+    is_plain = all(hole(each) or not trees.name_of(each) for each in trees.parts(pattern))
+    return is_plain and not isinstance(pattern, ast.Subscript)
 
 
 def _is_idle(ed: Editor, draft: Draft) -> bool:

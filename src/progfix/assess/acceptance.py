@@ -130,7 +130,7 @@ class Acceptance:
                 return True  # whatever passed from here on would be withheld
         if options.budget is not None:
             return False
-        if is_tested and search.effort.run + search.effort.merged > LIKELY_TESTED:
+        if is_tested and search.effort.tried > LIKELY_TESTED:
             return True
         most = min(LIKELY_CANDIDATES, (self._spent_at_first or math.inf) + FURTHER_IF_WITHHELD)
         return search.spent > most or LIKELY_FRONTIER < frontier < math.inf

@@ -30,7 +30,7 @@ class StatusLine:
         threading.Thread(target=self._tick, daemon=True).start()
 
     def follow(self, event: Event) -> None:
-        tried = f"{event.effort.run + event.effort.merged:,} edits tried, {event.passing} passing"
+        tried = f"{event.effort.tried:,} edits tried, {event.passing} passing"
         doing = {"running": "running the cases", "confirming": "confirming a patch"}.get(event.stage, tried)
         if event.total:
             doing += f", at test {event.done + 1:,} of {event.total:,}"

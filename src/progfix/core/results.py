@@ -163,6 +163,10 @@ class Effort:
     ruled_out: int = 0  # did not compile, or could only raise given the types seen
     before_fix: int | None = None  # the place of the first passing candidate in the order tried
 
+    @property
+    def tried(self) -> int:
+        return self.run + self.merged
+
 
 @dataclass(frozen=True, kw_only=True)
 class RepairResult:

@@ -45,9 +45,8 @@ class Engines:
                 context.notes += (
                     f"{file}:{at} got no edits: {why}." for at, why in engine.source.skipped.items()
                 )
-            if engine and engine.source.whole:
                 lines |= engine.source.by_line.keys()
-            self._engines |= {(file, at): engine for at in lines}
+            self._engines = {(file, at): engine for at in lines} | self._engines
         return self._engines[file, line]
 
     def _facts(self, file: str) -> Facts:

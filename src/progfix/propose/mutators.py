@@ -26,6 +26,7 @@ UNREACHED_COST = 0.6  # beyond that of the line before it
 LEAST_IN_PROJECT = 2.0
 USUAL_COST = 4.0  # of an edit, by which the ranker's price for its line is estimated
 RANKER_GAIN = 3.0  # what the evidence of a change may take off the cost of an edit in it
+MOST_WEIGHED = 1000  # edits of one statement; a table has too many to weigh them all ahead of their turn
 CHEAPEST_MOVE = 3.0  # so such a line need not be generated sooner
 
 
@@ -95,11 +96,13 @@ class SingleEdits(Stream):
         context, place = self._context, (file, line)
         if engine := context.once(Engines).at(file, line):
             reached, before = place not in self._unreached, engine.ruled_out
-            for priced in engine.offers(line, tier, context.clock.check):
+            offers = engine.offers(line, tier, context.clock.check)
+            is_fresh = place in just_written(context.observation) and len(offers) < MOST_WEIGHED
+            for priced in offers:
                 if reached or priced[2].name in MOVES:
                     is_final = not (self._is_ranked(file) and reached and priced[2].built_in)
                     cost = self._rough(place, priced[0])
-                    cost -= RANKER_GAIN * (not is_final and place in just_written(context.observation))
+                    cost -= RANKER_GAIN * (is_fresh and not is_final)
                     heapq.heappush(
                         self._edits, (cost, next(self._order), file, priced, {} if is_final else None)
                     )

@@ -102,7 +102,7 @@ def _not_repaired(result: RepairResult, diagnosed: bool) -> Iterator[str]:
     why = _STOPS[result.stopped or "exhausted"]
     if result.alternatives and result.stopped in ("exhausted", "unlikely"):
         why = "an edit passes, but it is probably not the right one"
-    tried = counted(result.effort.run + result.effort.merged, "edit")
+    tried = counted(result.effort.tried, "edit")
     yield f"No patch: {why}. It tried {tried} in {result.seconds:.1f} s."
     if result.first_failure:
         yield from failure(result.first_failure, result.failing, result.cases)
