@@ -20,7 +20,7 @@ from .sources import Sources
 
 LOOKUP = type(os.environ).__getitem__.__code__
 PLUMBING = ("os", "collections.abc")  # the modules through which `os.getenv` and `os.environ.get` go
-GIVEN = frozenset(os.environ)
+GIVEN = frozenset({*os.environ, "PWD"})  # the worker sets that one
 CALLERS = 3  # a helper may be handed the name
 MISSPELT = 0.8  # of a variable's name against one that is set
 
@@ -30,10 +30,8 @@ def variable_read(frame: FrameType, is_local: Callable[[str], bool]) -> str | No
 
     A test that sets or unsets variables has chosen its surroundings. A misspelt one is no part of them.
     """
-    name, caller = frame.f_locals.get("key"), frame.f_back
-    while caller and caller.f_globals.get("__name__") in PLUMBING:
-        caller = caller.f_back
-    if not (type(name) is str and caller and is_local(caller.f_code.co_filename)):
+    name, caller = frame.f_locals.get("key"), local_caller(frame, is_local)
+    if not (type(name) is str and caller):
         return None
     codes = [each.f_code for each, _ in itertools.islice(traceback.walk_stack(caller), CALLERS)]
     words = (each for code in codes for each in code.co_consts if type(each) is str and len(each) > 2)
@@ -42,6 +40,13 @@ def variable_read(frame: FrameType, is_local: Callable[[str], bool]) -> str | No
     if not any(word in name for word in words) or name in chosen or chosen & _texts_of_test(caller):
         return None
     return name if name in names or not difflib.get_close_matches(name, names, 1, MISSPELT) else None
+
+
+def local_caller(frame: FrameType, is_local: Callable[[str], bool]) -> FrameType | None:
+    """The frame that uses the environment, if it is the project's."""
+    frames = (each for each, _ in traceback.walk_stack(frame))
+    caller = next((each for each in frames if each.f_globals.get("__name__") not in PLUMBING), None)
+    return caller if caller and is_local(caller.f_code.co_filename) else None
 
 
 def _texts_of_test(frame: FrameType) -> set[str]:
@@ -65,7 +70,7 @@ def entered(circumstance: Circumstance | None, sources: Sources) -> Iterator[Non
             os.chdir(sources.in_copy(folder))
         if days_ago:
             stand_ins = _earlier_clocks(datetime.timedelta(days_ago))
-            for module in (time, datetime, *filter(sources.holds, list(sys.modules.values()))):
+            for module in (time, datetime, *sources.modules()):
                 true = {name: each for name, each in vars(module).items() if id(each) in stand_ins}
                 stack.callback(vars(module).update, true)
                 vars(module).update({name: stand_ins[id(each)] for name, each in true.items()})

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import inspect
 import json
 import os
@@ -21,15 +22,11 @@ from ..tracer import Hook
 from . import properties
 from .failures import Result
 from .launcher import Launcher, Wrapper
+from .snapshot import parameters
 from .sources import Sources
 
 SKIPS = (pytest.skip.Exception, pytest.xfail.Exception)
-WRAPPING_HOOKS = (
-    "pytest_runtest_setup",
-    "pytest_runtest_call",
-    "pytest_pyfunc_call",
-    "pytest_runtest_makereport",
-)
+WRAPPING_HOOKS = ("runtest_setup", "runtest_call", "pyfunc_call", "runtest_makereport")
 
 
 class Driver(Launcher):
@@ -48,7 +45,7 @@ class Driver(Launcher):
         """
         super().__init__(sources)
         files = {os.path.basename(case.partition("::")[0]) for case in cases}
-        self._files = {*files, "__init__.py"} if files and all(map(_is_module, files)) else None
+        self._files = {*files, "__init__.py"} if {Path(each).suffix for each in files} == {".py"} else None
         self._work, self._importing = work, importing
         self.items: dict[str, Any] = {}
         self.skipped: list[str] = []  # collectors
@@ -63,20 +60,22 @@ class Driver(Launcher):
         self._result = Result()
         self._calling = False  # a report that comes meanwhile is that of a subtest
         self._session: Any = None
-        self._plain: dict[str, bool] = {}
+        self.is_plain = functools.cache(_is_plain)
 
     def pytest_addoption(self) -> None:
         self._importing("")
 
-    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
-        name = collection_path.name
-        return True if self._files and _is_module(name) and name not in self._files else None
+    def pytest_ignore_collect(self, collection_path: Path, config: Any) -> bool | None:
+        if self._files and collection_path.suffix == ".py" and collection_path.name not in self._files:
+            return True
+        return super().pytest_ignore_collect(collection_path, config)
 
     def pytest_collectstart(self, collector: Any) -> None:
         self._importing(collector.nodeid.removeprefix("."))
 
     def pytest_collectreport(self, report: Any) -> None:
-        self.skipped += [report.nodeid] * report.skipped
+        if report.skipped:
+            self.skipped.append(report.nodeid)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> bool:
@@ -85,7 +84,7 @@ class Driver(Launcher):
         self.last_failed = self._read_last_failed(session.config)
         for item in session.items:
             self.items[item.nodeid] = item
-            item.repr_failure = item._repr_failure_py = _no_report  # this is most of a failure's cost
+            item.repr_failure = item._repr_failure_py = lambda *_, **__: ""  # most of a failure's cost
             self.spare_seconds[item.nodeid] = properties.repeatable(item)
             if hasattr(item, "dtest"):
                 self.doctest_globals[item.nodeid] = dict(item.dtest.globs)
@@ -120,18 +119,12 @@ class Driver(Launcher):
         self._result = result = Result()
         util._reprcompare = self._compared
         try:
-            item.obj(**(item.callspec.params if hasattr(item, "callspec") else {}))
+            item.obj(**parameters(item))
         except SKIPS as skip:
             result.skipped, result.evaded = "call", self._is_evasion(skip)
         except BaseException as error:
             result.fail(error)
         return result
-
-    def is_plain(self, item: Any) -> bool:
-        """Whether pytest would do nothing but call the function with its parameters."""
-        if item.nodeid not in self._plain:
-            self._plain[item.nodeid] = type(item) is pytest.Function and _is_plain(item)
-        return self._plain[item.nodeid]
 
     def tear_down(self) -> None:
         if self._session is not None and self._session._setupstate.stack:
@@ -166,11 +159,8 @@ class Driver(Launcher):
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any) -> Wrapper:
-        with (
-            contextlib.nullcontext()
-            if fixturedef.scope == "function"
-            else self.wide_fixture(fixturedef.argname)
-        ):
+        around = contextlib.nullcontext if fixturedef.scope == "function" else self.wide_fixture
+        with around(fixturedef.argname):
             yield
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -197,29 +187,24 @@ class Driver(Launcher):
             self._result.compared = (left, right) if operator in ("==", "is") else None
 
 
-def _is_module(name: str) -> bool:
-    return name.endswith(".py")
-
-
-def _no_report(*args: Any, **kwargs: Any) -> str:
-    return ""
-
-
 def _is_plain(item: Any) -> bool:
+    """Whether pytest would do nothing but call the function with its parameters."""
+    if type(item) is not pytest.Function:
+        return False
     config, function = item.config, item.obj
-    given = item.callspec.params if hasattr(item, "callspec") else {}
-    marks = list(item.iter_markers())
     filters = [*config.getini("filterwarnings"), *(config.getoption("pythonwarnings", None) or ())]
-    hooks = [each for name in WRAPPING_HOOKS for each in getattr(config.hook, name).get_hookimpls()]
+    hooks = [
+        each for name in WRAPPING_HOOKS for each in getattr(config.hook, f"pytest_{name}").get_hookimpls()
+    ]
     definitions = [each[-1] for each in item._fixtureinfo.name2fixturedefs.values()]
     return (
         inspect.isfunction(function)
         and not inspect.iscoroutinefunction(function)
         and not hasattr(function, "hypothesis")
         and not item.cls  # each run needs a new instance
-        and set(item.fixturenames) == set(given)
+        and set(item.fixturenames) == set(parameters(item))
         and all(each.func.__name__ == "get_direct_param_fixture_func" for each in definitions)
-        and all(mark.name == "parametrize" for mark in marks)
+        and all(mark.name == "parametrize" for mark in item.iter_markers())
         and not any(each.lstrip().startswith("e") for each in filters)
         and not any(each.plugin_name.endswith("conftest.py") for each in hooks)
     )

@@ -89,9 +89,8 @@ def conditions(question: Question, needed: Sequence[Sequence[Row]], kept: Sequen
                 cost += STRAY_COST * {*test.reads}.isdisjoint(question.near)
                 suffices = all(_holds(test, each) for each in kept if each.value is wanted)
                 code = test.code(test.template if wanted else test.opposite, test.reads)
-                found.setdefault(
-                    code, Found(code, cost, wanted, suffices and {*test.reads} == {*question.near})
-                )
+                alone = suffices and {*test.reads} == {*question.near}
+                found.setdefault(code, Found(code, cost, wanted, alone))
     return sorted(found.values(), key=lambda each: each.cost)[:MOST_FOUND]
 
 
@@ -125,9 +124,8 @@ def _one_way(leaves: Mapping[str, Any], constants: Sequence[str]) -> Iterator[Te
         yield Test(0.0 if value is None else 0.6, "{0} is None", "{0} is not None", reads)
         yield Test(0.3 + 0.9 * (kind in NUMBERS), "{0}", "not {0}", reads)
         if kind in (*NUMBERS, *TEXTS, *COLLECTIONS):
-            yield Test(
-                1.2, "isinstance({0}, {constant})", "not isinstance({0}, {constant})", reads, kind.__name__
-            )
+            check = "isinstance({0}, {constant})"
+            yield Test(1.2, check, f"not {check}", reads, kind.__name__)
         if kind in NUMBERS:
             yield Test(0.8, "{0} < 0", "{0} >= 0", reads)
             yield Test(1.0, "{0} <= 0", "{0} > 0", reads)
@@ -136,9 +134,8 @@ def _one_way(leaves: Mapping[str, Any], constants: Sequence[str]) -> Iterator[Te
         for constant in dict.fromkeys(("0", "1", *constants)):
             other = ast.literal_eval(constant)
             if type(other) is kind and other == value:
-                yield Test(
-                    0.6 if constant == "0" else 1.6, "{0} == {constant}", "{0} != {constant}", reads, constant
-                )
+                cost = 0.6 if constant == "0" else 1.6
+                yield Test(cost, "{0} == {constant}", "{0} != {constant}", reads, constant)
             elif kind is str and type(other) is str and other and other in value:
                 yield Test(2.0, "{constant} in {0}", "{constant} not in {0}", reads, constant)
     for (one, first), (other, second) in itertools.permutations(leaves.items(), 2):

@@ -1,17 +1,38 @@
-"""Start the worker for a pytest project."""
+"""Start the worker for a pytest project, and serve the tasks of a warm one, which collects once.
+
+What is imported here keeps its bytecode from run to run. The modules that need pytest come later.
+"""
 
 from __future__ import annotations
 
+import contextlib
+import functools
 import importlib.util
 import os
 import sys
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
 
 from .. import wire
 from ..server import Server
-from .messages import COLD, COLLECT, RESIDENT, Inventory, Settings
+from ..syntax import Uncompilable
+from ..verdicts import Verdict
+from ..wire import Handler, Items, Results
+from . import circumstances, messages
+from .calls import RECORD, REPLAY, Call, Recording, Replayed, Replaying
+from .cold import Cold
+from .messages import COLLECT, Candidate, Inventory, Report, Running, Settings, Staging, Trial, Validating
+from .running import Runs
+from .session import Session
+from .sites import STEER, Found, Survey
 from .sources import Sources
+from .staging import BrokenAtImport, NeedsNewSession, Stage
+from .swap import Functions
+from .validate import Validation
 
 OLDEST_PYTEST = 7
+
+T = TypeVar("T")
 
 
 def main(server: Server, settings: Settings) -> None:
@@ -21,9 +42,8 @@ def main(server: Server, settings: Settings) -> None:
     if lack := _lack():
         server.serve(lambda: [COLLECT.by(lambda _, items: iter([(items[0][0], Inventory(lack))]))])
         return
+    from .driver import Driver  # noqa: F401 (once, and not in each runner)
     from .preload import Bytecode
-    from .session import Session
-    from .tasks import Cold, Warm
 
     bytecode = Bytecode(sources, settings.bytecode)
 
@@ -31,7 +51,7 @@ def main(server: Server, settings: Settings) -> None:
         server.disarm()
         server.cell[wire.LITTERED] = False  # what collection wrote is part of the session
         try:
-            server.serve(Warm(session, bytecode).tasks)
+            server.serve(Warm(session, bytecode.known).tasks)
         except BaseException:
             server.report_failure()
         finally:
@@ -42,10 +62,10 @@ def main(server: Server, settings: Settings) -> None:
         session = Session(server, sources)
         session.start(lambda: serve(session))
 
-    if settings.mode == COLD:
+    if settings.mode == messages.COLD:
         bytecode.load(settings.libraries)
         server.serve(Cold(server, sources).tasks)
-    elif settings.mode == RESIDENT:
+    elif settings.mode == messages.RESIDENT:
         server.load_in_runners(collect)
     else:
         collect()
@@ -58,3 +78,91 @@ def _lack() -> str:
 
     old = int(pytest.__version__.partition(".")[0]) < OLDEST_PYTEST
     return f"has pytest {pytest.__version__}, and progfix needs {OLDEST_PYTEST} or later" if old else ""
+
+
+class Warm:
+    def __init__(self, session: Session, bytecode: Mapping[bytes, bytes]) -> None:
+        self._session, self._server = session, session.server
+        self._functions = Functions(session.sources, session.imports)
+        self._inventory = session.inventory()._replace(bytecode=bytecode)
+        self._forked = self._server.forks
+
+    def tasks(self) -> list[Handler]:
+        self._session.sources.enter()
+        tasks = [
+            COLLECT.by(lambda _, items: ((item, self._inventory) for item, _ in items)),
+            messages.RUN.by(self.run),
+            messages.VALIDATE.by(self.validate),
+            STEER.by(self.steer),
+            RECORD.by(self.record),
+            REPLAY.by(self.replay),
+        ]
+        return [(name, functools.partial(self._batch, task)) for name, task in tasks]
+
+    def _batch(self, task: Callable[..., Any], request: object, items: Items[Any]) -> Results[Any]:
+        """Each batch gets a new fork of the session, which bounds the reach of state that cannot be reset."""
+        server, results = self._server, task(request, items)
+        for count, result in enumerate(results, 1):
+            server.disarm()
+            if server.spent or count == len(items):
+                results.close()
+                server.disarm()
+                server.spent |= self._session.surroundings.littered or self._forked
+            yield result
+
+    def run(self, request: Running, items: Items[Trial]) -> Results[Report | None]:
+        session, staging = self._session, request.staging
+        runs, files = Runs(session, request), staging.files or session.imports.modules
+        with Stage(session, self._functions, staging).variant() as stage:
+            for group in runs.groups(items):
+                if not self._forked or len(group) < len(items):
+                    session.watch([each.nodeid for _, each in group], files)
+                try:
+                    item, first = group[0]
+                    with stage.edited(item), circumstances.entered(first.circumstance, session.sources):
+                        for result in runs.together(group):
+                            if result[0] != group[-1][0]:
+                                yield result
+                    yield result  # the last, once the session is clean again
+                except (NeedsNewSession, BrokenAtImport):
+                    yield from ((item, None) for item, _ in group)
+
+    def validate(self, request: Validating, items: Items[Candidate]) -> Results[Verdict | None]:
+        with self._variant(request.staging) as stage:
+            yield from Validation(self._session, request).verdicts(stage, items)
+
+    def steer(self, request: Validating, items: Items[Survey]) -> Results[list[Found]]:
+        from .steering import Steering  # few repairs come so far
+
+        with self._variant(request.staging) as stage:
+            for item, site in items:
+                found = []
+                with contextlib.suppress(BrokenAtImport, NeedsNewSession, Uncompilable):
+                    found = Steering(self._session, stage, request, item, site).answers()
+                yield item, found
+
+    def record(self, request: Recording, items: Items[None]) -> Results[list[Call] | None]:
+        from .recording import record
+
+        ((item, _),) = items
+        self._session.watch(request.tests)
+        yield item, self._staged(request.staging, item, lambda: record(self._session, request, item))
+
+    def replay(self, request: Replaying, items: Items[Sequence[str]]) -> Results[list[Replayed] | None]:
+        from .recording import Replay
+
+        ((item, calls),) = items
+        replay = Replay(self._session, request, item)
+        yield item, self._staged(request.staging, item, lambda: replay.results(calls))
+
+    def _variant(self, staging: Staging) -> contextlib.AbstractContextManager[Stage]:
+        stage = Stage(self._session, self._functions, staging)
+        self._session.watch(staging.failing, staging.files)
+        return stage.variant()
+
+    def _staged(self, staging: Staging, item: int, work: Callable[[], T]) -> T | None:
+        if self._forked:  # otherwise made-up calls could spoil the one session for the search
+            unfit = contextlib.suppress(NeedsNewSession, BrokenAtImport)
+            with unfit, self._variant(staging) as stage, stage.edited(item):
+                return work()
+        return None

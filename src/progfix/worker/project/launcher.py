@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
+import contextlib
+import fnmatch
 import os
 import re
 import sys
 import tempfile
+import time
 from collections.abc import Generator
+from pathlib import Path
 from typing import Any
 
 import pytest
 
-from . import bulk, outputs, properties
+from .. import survey
+from ..server import Server
+from . import properties
 from .failures import Result
+from .messages import Confirmed, Confirming
 from .sources import Sources
 
 # Coverage, distribution, shuffling and the debugger: flags that take a value, or may, and those that do not.
@@ -27,9 +34,14 @@ OUR_ARGUMENTS = (
     *("-p", "no:randomly", "-o", "required_plugins=", "--continue-on-collection-errors"),
     *("-W", "ignore::pytest.PytestAssertRewriteWarning"),  # a plugin may have been loaded before the fork
 )
+# Options and settings that name an output, by their names, since any plugin may add one.
+WRITTEN = re.compile(r"report|output|result|junit|xml_?path|html|log_?(file|path|dir)|cache_dir|^debug$")
+READ = re.compile(r"input|expect|baseline|golden|template|config|css")
+USUAL_DOCTESTS = ["test*.txt"]
 COMPLAINT_BYTES = 4000
 
 Wrapper = Generator[None, Any, None]
+PROGRESS_SECONDS = 0.2
 
 
 def neutral(args: list[str]) -> list[str]:
@@ -61,7 +73,7 @@ class Launcher:
         with tempfile.TemporaryFile() as said:
             os.dup2(said.fileno(), 2)
             try:
-                status = pytest.main([*OUR_ARGUMENTS, *args], [self, bulk, outputs])
+                status = pytest.main([*OUR_ARGUMENTS, *args], [self])
             except BaseException as error:  # pytest lets these through from a conftest file
                 self._fail("", error)
                 return pytest.ExitCode.INTERRUPTED
@@ -84,6 +96,36 @@ class Launcher:
         if outcome.excinfo and type(outcome.excinfo[1]).__name__ == "ConftestImportFailure":
             self._fail("", outcome.excinfo[1])
 
+    @pytest.hookimpl(hookwrapper=True, trylast=True)  # innermost, since pytest opens --debug's file here too
+    def pytest_cmdline_parse(self) -> Wrapper:
+        """Reports go to the scratch area. The user's are of their own run, and may not be written over."""
+        outcome = yield
+        if outcome.excinfo:
+            return
+        config = outcome.get_result()
+        config.option.basetemp = config.option.pastebin = None
+        for name in filter(_is_output, list(vars(config.option))):
+            setattr(config.option, name, _moved(name, getattr(config.option, name)))
+        for name in filter(_is_output, config._parser._inidict):
+            with contextlib.suppress(TypeError, ValueError):  # whoever reads a faulty setting reports it
+                config._inicache[name] = _moved(name, config.getini(name))
+
+    def pytest_ignore_collect(self, collection_path: Path, config: Any) -> bool | None:
+        """Pass over a linked folder of data that is sure to hold no test, or pytest weighs its every file."""
+        path = str(collection_path)
+        if not (os.path.islink(path) and os.path.isdir(path)) or survey.is_foreign(path):
+            return None
+        collectors = config.hook.pytest_collect_file.get_hookimpls()
+        if not all(each.function.__module__.startswith("_pytest.") for each in collectors):
+            return None  # another plugin may take any file for a test
+        patterns = ["*.py", *(config.getoption("doctestglob", None) or USUAL_DOCTESTS)]
+        for folder, below, names in os.walk(os.path.realpath(path)):
+            if any(fnmatch.filter(names, os.path.basename(pattern)) for pattern in patterns):
+                return None
+            if any(os.path.islink(os.path.join(folder, name)) for name in below):
+                return None
+        return True
+
     def pytest_internalerror(self, excinfo: Any) -> None:
         self.complaint = excinfo.exconly()
 
@@ -94,3 +136,62 @@ class Launcher:
     def pytest_collection_finish(self, session: Any) -> None:
         for item in session.items:
             properties.without_shrinking(item, self._sources.original(os.getcwd()))
+
+
+def _is_output(name: str) -> bool:
+    return bool(WRITTEN.search(name)) and not READ.search(name)
+
+
+def _moved(name: str, value: Any) -> Any:
+    """A relative path leads into the copy of the project, and stays."""
+    if not isinstance(value, str | os.PathLike):
+        return value
+    path = os.path.expanduser(os.path.expandvars(value))
+    if not os.path.isabs(path) or path == os.devnull:
+        return value
+    moved = os.path.join(tempfile.gettempdir(), f"{name}-{os.path.basename(path)}")
+    return moved if isinstance(value, str) else type(value)(moved)  # type: ignore[call-arg]
+
+
+class Confirmation(Launcher):
+    """The last word on a patch: an ordinary pytest run that is only watched."""
+
+    def __init__(self, server: Server, sources: Sources, item: int, request: Confirming) -> None:
+        super().__init__(sources)
+        self._server, self._item, self._request = server, item, request
+        self._passed: set[str] = set()
+        self._failed = ""
+        self._started, self._due = 0, 0.0
+
+    def run(self) -> Confirmed:
+        self._server.arm(self._item, self._request.seconds)
+        status = self.launch()
+        self._server.disarm()
+        error = min(self.errors.keys() - self._request.set_aside, default=None)
+        status = 0 if self.errors else int(status)
+        return Confirmed(self._failed or error, self._passed, status, self._server.guard.denial)
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+        items[:] = [item for item in items if item.nodeid not in self._request.set_aside]
+
+    def pytest_sessionstart(self, session: Any) -> None:
+        session.config.option.maxfail = 0  # a collector that fails may have been set aside
+        session.config.option.tbstyle = "no"
+
+    def pytest_collection_finish(self, session: Any) -> None:
+        super().pytest_collection_finish(session)
+        session.config.option.maxfail = session.testsfailed + 1
+
+    def pytest_runtest_logstart(self) -> None:
+        self._server.arm(self._item, self._request.seconds)
+        if time.monotonic() > self._due:
+            self._server.report_progress(self._started)
+            self._due = time.monotonic() + PROGRESS_SECONDS
+        self._started += 1
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        if report.failed and not self._failed:
+            self._failed = report.nodeid
+        if report.when == "call" and report.passed and not hasattr(report, "context"):  # not a subtest
+            self._passed.add(report.nodeid)

@@ -21,9 +21,7 @@ UNTRACED, CALLS, LINES, CLOCKS, TIMELINE = range(5)
 WARM, RESIDENT, COLD = range(3)
 SKIPPED = "it was skipped"
 RESULT, EXCEPTION = "the result", "the exception"  # of a statement; no variable has these names
-FORK_SECONDS = (
-    0.03  # a little more than what a fork of a session costs, with the pages that it must then copy
-)
+FORK_SECONDS = 0.03  # a little more than a fork of a session costs, with the pages that it then copies
 
 Place = tuple[str, int]  # a source file, as the controller names it, and a line
 Lines = Mapping[str, set[int]]  # by file
@@ -71,7 +69,7 @@ class Staging(NamedTuple):
     controls: Mapping[str, Limit] = {}  # a few tests that pass
     preludes: Mapping[str, Sequence[str]] = {}  # by test, others that must run first
     hurried: frozenset[str] = frozenset()  # tests whose sleeps are skipped
-    children: bool = False  # tests start processes, which read the disk
+    children: bool = False  # tests start processes or load modules again, and so read the disk
 
 
 class Allowance(NamedTuple):

@@ -13,32 +13,35 @@ import os
 import random
 import select
 import signal
+import stat
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator
+from pathlib import Path
 from types import FrameType
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from .. import wire
+from .. import mirror, wire
 from ..surroundings import threads_linger
 from ..system import LINUX, processes
 from .failures import Result
-from .files import CannotSave, SavedFiles, unforkable
 from .messages import FORK_SECONDS, Limit
 from .session import Session
+from .swap import Swap
 
 CHECK_SECONDS = 0.002  # of the test, between two looks at its descriptors, which take a tenth of that
 THREAD_LOOKS = 2
 
-Key = TypeVar("Key")
 T = TypeVar("T")
+DESCRIPTORS = "/proc/self/fd"
+SAVED_BYTES, SAVED_PATHS = 4 << 20, 300  # putting more back would cost what the fork saves
+PLAIN_KINDS = (stat.S_IFREG, stat.S_IFCHR, stat.S_IFDIR)
 
 
 class Function(NamedTuple):
     file: str
-    first_line: int
-    last_line: int
+    lines: range
 
 
 Call = tuple[tuple[str, int | None, str], int]  # the caller's file and line, the callee, and a count
@@ -51,19 +54,19 @@ class Point(NamedTuple):
     seconds: float
 
 
-class Prefix(Generic[Key]):
+class Prefix:
     """`scout` traces one run to find where to fork, and `follow` traces the run that forks there."""
 
-    def __init__(self, session: Session, functions: Mapping[Key, Function]) -> None:
+    def __init__(self, session: Session, functions: Collection[Function]) -> None:
         self._session, self._guard = session, session.server.guard
-        self._unentered, self._functions = dict(functions), functions
+        self._unentered, self._functions = list(functions), functions
         self._thread = _thread.get_ident()
         self._usual = unforkable() if session.server.forks and LINUX and not _thread._count() else None
         self._calls, self._started = Counter[object](), time.perf_counter()
         self._next_look = 0.0
         self._latest: Point | None = None
-        self._points: dict[Key, Point] = {}
-        self._due: dict[Call, list[Key]] = {}
+        self._points: dict[Function, Point] = {}
+        self._due: dict[Call, list[Function]] = {}
         self._files: SavedFiles | None = None  # while the test is paused, and all that forks did was undone
 
     @property
@@ -73,29 +76,29 @@ class Prefix(Generic[Key]):
     def scout(self, frame: FrameType, event: str, arg: Any) -> None:
         if not (call := self._counted(frame)):
             return
-        for key in self._entered(frame):
+        for function in self._entered(frame):
             if self._latest:
-                self._points[key] = self._latest
+                self._points[function] = self._latest
         seconds = time.perf_counter() - self._started
         if self._unentered and seconds >= self._next_look:
             if self._is_safe():
                 self._latest = Point(call, seconds)
             self._next_look = time.perf_counter() - self._started + CHECK_SECONDS
 
-    def plan(self, wanted: Collection[Key], serve: Callable[[Key], None]) -> bool:
+    def plan(self, wanted: Collection[Function], serve: Callable[[Function], None]) -> bool:
         """Whether any function is worth a fork. `serve` will be called for each, while the test is paused."""
-        self._serve, self._calls, self._unentered = serve, Counter(), dict(self._functions)
+        self._serve, self._calls, self._unentered = serve, Counter(), list(self._functions)
         self._started = time.perf_counter()
-        for key, point in self._points.items():
-            if key in wanted and point.seconds > FORK_SECONDS:
-                self._due.setdefault(point.call, []).append(key)
+        for function, point in self._points.items():
+            if function in wanted and point.seconds > FORK_SECONDS:
+                self._due.setdefault(point.call, []).append(function)
         return bool(self._due) and not _thread._count()
 
     def follow(self, frame: FrameType, event: str, arg: Any) -> None:
         if not (self._due and (call := self._counted(frame))):
             return
         self._entered(frame)
-        due = [key for key in self._due.pop(call, ()) if key in self._unentered]
+        due = [function for function in self._due.pop(call, ()) if function in self._unentered]
         is_slow = time.perf_counter() - self._started > FORK_SECONDS  # the scout also paid for cold caches
         if due and is_slow and self._is_safe():
             guard, alarm = self._guard, self._session.alarm
@@ -103,20 +106,21 @@ class Prefix(Generic[Key]):
             with contextlib.suppress(_InFork, CannotSave, OSError), alarm.restarted():
                 cell = os.path.join(os.path.dirname(self._session.server.tmp), "cell")
                 self._files = SavedFiles(guard.written, cell)
-                for key in due:
-                    self._serve(key)
+                for function in due:
+                    self._serve(function)
             self._due = self._due if self._files else {}
             guard.active, self._files = True, None
 
-    def fork(self, prepare: Callable[[], object], describe: Callable[[Result], T], limit: Limit) -> T | None:
-        """Let a fork go on with the test after `prepare`. None if it does not tell how that went."""
+    def fork(self, code: Swap, describe: Callable[[Result], T], limit: Limit) -> T | None:
+        """Let a fork go on with the test with this code. None if it does not tell how that went."""
         if self._files is None:
             return None
         guard, chance = self._guard, random.getstate()
         reading, writing = map(processes.put_aside, os.pipe())
         if not (pid := os.fork()):
             random.setstate(chance)  # a fork seeds it anew
-            self._go_on(prepare, describe, limit, writing)
+            code.apply(contextlib.ExitStack())  # the fork ends with the test, and undoes nothing
+            self._go_on(describe, limit, writing)
         os.close(writing)
         told, written, started_process = None, set[str](), True
         with contextlib.suppress(EOFError):
@@ -132,9 +136,7 @@ class Prefix(Generic[Key]):
             self._files = files
         return told
 
-    def _go_on(
-        self, prepare: Callable[[], object], describe: Callable[[Result], T], limit: Limit, pipe: int
-    ) -> None:
+    def _go_on(self, describe: Callable[[Result], T], limit: Limit, pipe: int) -> None:
         session, guard = self._session, self._guard
 
         def tell(result: Result) -> None:
@@ -142,13 +144,11 @@ class Prefix(Generic[Key]):
                 session.alarm.clear()
                 if session.alarm.struck:
                     result.status = wire.LIMIT
-                wire.send(
-                    pipe, wire.Answer(0, [(0, (describe(result), guard.written, guard.started_process))])
-                )
+                told = describe(result), guard.written, guard.started_process
+                wire.send(pipe, wire.Answer(0, [(0, told)]))
             finally:
                 processes.exit_now(0)
 
-        prepare()
         self._files, session.driver.hook, session.driver.on_outcome = None, None, tell
         sys.settrace(None)
         guard.written = set()
@@ -164,24 +164,102 @@ class Prefix(Generic[Key]):
         self._calls[place] += 1
         return place, self._calls[place]
 
-    def _entered(self, frame: FrameType) -> list[Key]:
+    def _entered(self, frame: FrameType) -> list[Function]:
         name, line = self._session.sources.name(frame.f_code.co_filename), frame.f_code.co_firstlineno
-        keys = [
-            key
-            for key, (file, first, last) in self._unentered.items()
-            if file == name and first <= line <= last
-        ]
-        for key in keys:
-            del self._unentered[key]
-        return keys
+        found = [each for each in self._unentered if each.file == name and line in each.lines]
+        for each in found:
+            self._unentered.remove(each)
+        return found
 
     def _is_safe(self) -> bool:
         if self._usual is None or self._guard.started_process or _thread.get_ident() != self._thread:
             return False
-        if threads_linger(THREAD_LOOKS):
-            return False
-        return unforkable() == self._usual
+        return not threads_linger(THREAD_LOOKS) and unforkable() == self._usual
 
 
 class _InFork(BaseException):
     """Takes a fork out of its parent's loop over the edits, and back into the test."""
+
+
+class CannotSave(Exception):
+    """The files are too many or too large."""
+
+
+class OpenFile(NamedTuple):
+    offset: int
+    links: int
+    contents: bytes | None  # None if it is open only for reading
+
+
+class SavedFiles:
+    """Puts back the files that a fork has changed: those that the test has open, and those it has made."""
+
+    def __init__(self, written: Collection[str], shared: str) -> None:
+        """`written` are the paths that the test has changed so far. The file `shared` is left alone."""
+        folders = tuple(each + os.sep for each in written)
+        self._roots = [path for path in written if not path.startswith(folders)]
+        self._room = SAVED_BYTES
+        self._paths: dict[str, bytes | None] = {}  # None for a folder or a link
+        for path in self._walk():
+            if len(self._paths) == SAVED_PATHS:
+                raise CannotSave
+            self._paths[path] = self._read(path) if stat.S_ISREG(os.lstat(path).st_mode) else None
+        self._open = {
+            fd: self._save(fd, about)
+            for fd, about in _descriptors().items()
+            if stat.S_ISREG(about.st_mode) and os.readlink(f"{DESCRIPTORS}/{fd}") != shared
+        }
+
+    def put_back(self, written: Iterable[str]) -> bool:
+        """`written` are the paths that the fork changed. False if something could not be undone."""
+        for path in [path for path in self._walk() if path not in self._paths]:
+            mirror.remove(path)
+        for path, contents in self._paths.items():
+            if not os.path.lexists(path):
+                return False
+            if contents is not None and Path(path).read_bytes() != contents:
+                Path(path).write_bytes(contents)
+        for fd, (offset, links, contents) in self._open.items():
+            if os.fstat(fd).st_nlink != links:
+                return False
+            if contents is not None and Path(DESCRIPTORS, str(fd)).read_bytes() != contents:
+                Path(DESCRIPTORS, str(fd)).write_bytes(contents)
+            os.lseek(fd, offset, os.SEEK_SET)
+        return all(any(mirror.beneath(path, root) for root in self._roots) for path in written)
+
+    def _walk(self) -> Iterator[str]:
+        for root in filter(os.path.lexists, self._roots):
+            yield root
+            for folder, folders, files in os.walk(root):
+                yield from (os.path.join(folder, name) for name in (*folders, *files))
+
+    def _save(self, fd: int, about: os.stat_result) -> OpenFile:
+        import fcntl
+
+        is_written = fcntl.fcntl(fd, fcntl.F_GETFL) & os.O_ACCMODE != os.O_RDONLY
+        contents = self._read(f"{DESCRIPTORS}/{fd}") if is_written else None
+        return OpenFile(os.lseek(fd, 0, os.SEEK_CUR), about.st_nlink, contents)
+
+    def _read(self, path: str) -> bytes:
+        self._room -= os.stat(path).st_size
+        if self._room < 0:
+            raise CannotSave
+        return Path(path).read_bytes()
+
+
+def unforkable() -> set[tuple[int, int]]:
+    """The open descriptors that a fork cannot have to itself: sockets, pipes and locked files."""
+    return {
+        (fd, about.st_ino)
+        for fd, about in _descriptors().items()
+        if stat.S_IFMT(about.st_mode) not in PLAIN_KINDS
+        or (stat.S_ISREG(about.st_mode) and b"\nlock:" in Path(f"{DESCRIPTORS}info", str(fd)).read_bytes())
+    }
+
+
+def _descriptors() -> dict[int, os.stat_result]:
+    found = {}
+    for fd in map(int, os.listdir(DESCRIPTORS)):
+        with contextlib.suppress(OSError):  # the listing's own
+            found[fd] = os.fstat(fd)
+    return found

@@ -1,17 +1,24 @@
-"""Write down the calls that tests make, as expressions which need no fixture."""
+"""Write down the calls that tests make, as expressions which need no fixture, and make them again."""
 
 from __future__ import annotations
 
 import contextlib
+import dis
 import enum
+import importlib
 import inspect
 import math
 import sys
+from collections.abc import Sequence
 from types import CodeType, FrameType
 from typing import Any
 
+from .. import values
 from ..errors.objects import parameters
-from .calls import Call, Import, Recording
+from ..wire import LIMIT, PASSED, RAISED
+from .alarm import Overrun
+from .calls import Call, Import, Recording, Replayed, Replaying
+from .messages import Limit
 from .session import Session
 from .sources import Sources
 
@@ -19,12 +26,14 @@ MOST_WRITTEN = 400  # calls in one test; writing them is most of what recording 
 LONGEST_CALL = 300  # characters: a user may have to read it
 ASYNCHRONOUS = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 BRACKETS = {list: "[{}]", tuple: "({})", set: "{{{}}}", dict: "{{{}}}"}
-WRITTEN_BY_REPR = {
-    ("datetime", "date"),
-    ("datetime", "timedelta"),
-    ("decimal", "Decimal"),
-    ("fractions", "Fraction"),
-}
+WRITTEN_BY_REPR = {"datetime.date", "datetime.timedelta", "decimal.Decimal", "fractions.Fraction"}
+BACKSTOP = Limit(0.25, 2.0)  # for work that counts no steps, such as a library's
+RESULT_NODES, RESULT_DEPTH = 500, 4
+# A test may have mocked these. No mock is in place here, and the arguments are made up.
+OUTWARD = frozenset(
+    "subprocess.Popen os.system os.exec os.fork os.posix_spawn os.spawn os.kill os.killpg "
+    "socket.connect socket.bind socket.sendto socket.getaddrinfo socket.gethostbyname".split()
+)
 
 
 class Unwritable(Exception):
@@ -58,9 +67,11 @@ class Recorder:
         resumes = code.co_flags & inspect.CO_GENERATOR and frame.f_lineno != code.co_firstlineno
         if not (file or constructs) or resumes or not self._room:
             return
+        # A dataclass's `__init__` has no file, but it has its module's globals.
+        constructs = constructs and self._sources.is_local(frame.f_globals.get("__file__") or "")
         patched, outermost = (file, code.co_name) in self._patched, bool(file) and self._is_outermost(frame)
         call = None
-        if patched or outermost or (constructs and self._sources.holds(_module_of(frame))):
+        if patched or outermost or constructs:
             self._room -= 1
             with contextlib.suppress(Exception):  # the test must go on, whatever its values do when read
                 call = self._call(frame)
@@ -114,9 +125,8 @@ class Recorder:
             elif value is each.default:
                 by_name = True
             else:
-                parts.append(
-                    f"{each.name}=" * (by_name or each.kind is each.KEYWORD_ONLY) + self._written(value)
-                )
+                keyword = f"{each.name}=" if by_name or each.kind is each.KEYWORD_ONLY else ""
+                parts.append(keyword + self._written(value))
         return ", ".join(parts)
 
     def _written(self, value: Any) -> str:
@@ -125,14 +135,13 @@ class Recorder:
         if value is None or cls in (bool, int, str, bytes) or (cls is float and math.isfinite(value)):
             return repr(value)
         if cls in BRACKETS and len(value) < LONGEST_CALL:
-            items = [
-                self._written(each) + (f": {self._written(value[each])}" if cls is dict else "")
-                for each in value
-            ]
-            text = ", ".join(sorted(items) if cls is set else items) + "," * (
-                cls is tuple and len(items) == 1
+            items = [self._written(each) for each in value]
+            if cls is dict:
+                items = [*map("{}: {}".format, items, map(self._written, value.values()))]
+            brackets = "({},)" if cls is tuple and len(items) == 1 else BRACKETS[cls]
+            return (
+                brackets.format(", ".join(sorted(items) if cls is set else items)) if items else repr(value)
             )
-            return BRACKETS[cls].format(text) if items else repr(value)
         if id(value) in self._made:
             self._imports |= self._made[id(value)][1].imports
             return self._made[id(value)][1].code
@@ -140,7 +149,7 @@ class Recorder:
             return self._named(value)
         if isinstance(value, enum.Enum):
             return f"{self._named(cls)}.{value.name}"
-        if (cls.__module__, cls.__name__) in WRITTEN_BY_REPR:
+        if f"{cls.__module__}.{cls.__name__}" in WRITTEN_BY_REPR:
             return self._named(cls) + repr(value).partition(cls.__name__)[2]
         if cls.__init__ is object.__init__ and cls.__new__ is object.__new__:
             return f"{self._named(cls)}()"
@@ -154,13 +163,89 @@ class Recorder:
         return name
 
 
-def _module_of(constructor: FrameType) -> object:
-    """A dataclass's `__init__` has no file, but it has its module's globals."""
-    return sys.modules.get(constructor.f_globals.get("__name__", ""))
-
-
 def _running(member: Any, code: CodeType) -> Any:
     """The function beneath a member's decorators, if this is its code."""
     wrapped: Any = member.fget if isinstance(member, property) else member
     function = inspect.unwrap(wrapped)
     return function if getattr(function, "__code__", None) is code else None
+
+
+class Replay:
+    """Makes recorded calls again, and calls like them, outside any test."""
+
+    def __init__(self, session: Session, request: Replaying, item: int) -> None:
+        self._session, self._request, self._item = session, request, item
+        self._steps = 0
+        self._is_calling = self._reached_out = False
+
+    def results(self, calls: Sequence[str]) -> list[Replayed] | None:
+        """None if a call reaches beyond the process, or takes long in a way that steps do not show."""
+        session, results = self._session, []
+        sys.addaudithook(self._audit)
+        session.seed(self._request.staging.seed)
+        with session.time.skipping():
+            for code in calls:
+                session.alarm.set(self._item, BACKSTOP)
+                try:
+                    results.append(self._result(code))
+                finally:
+                    session.alarm.clear()
+                if self._reached_out or session.alarm.struck:
+                    return None
+        return results
+
+    def _result(self, code: str) -> Replayed:
+        self._steps, self._is_calling = 0, True
+        try:
+            modules = self._request.modules.items()
+            names = {name: getattr(importlib.import_module(module), name, None) for name, module in modules}
+            sys.settrace(self._on_call)
+            value = eval(code, names)
+            sys.settrace(None)
+            actual = values.data(value, RESULT_NODES)
+            shown = _described(value, RESULT_DEPTH) if actual is values.UNSET else values.shown(actual)
+            return Replayed(PASSED, self._steps, shown, actual)
+        except BaseException as error:
+            sys.settrace(None)
+            return Replayed(LIMIT, self._steps) if self._steps > self._request.steps else self._raised(error)
+        finally:
+            self._is_calling = False
+
+    def _raised(self, error: BaseException) -> Replayed:
+        last = error.__traceback__
+        while last and last.tb_next:
+            last = last.tb_next
+        sources, deliberate = self._session.sources, False
+        if last and sources.name((code := last.tb_frame.f_code).co_filename):
+            deliberate = dis.opname[code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
+        origin = type(error).__name__, type(error).__module__
+        return Replayed(RAISED, self._steps, sources.relative(values.raised(error)), ..., origin, deliberate)
+
+    def _on_call(self, frame: FrameType, event: str, arg: Any) -> Any:
+        return self._on_line if self._session.sources.name(frame.f_code.co_filename) else None
+
+    def _on_line(self, frame: FrameType, event: str, arg: Any) -> Any:
+        self._steps += 1
+        if self._steps > self._request.steps:
+            raise Overrun
+        return self._on_line
+
+    def _audit(self, event: str, args: object) -> None:
+        if self._is_calling and event in OUTWARD:
+            self._reached_out = True
+            raise Overrun
+
+
+def _described(value: Any, depth: int) -> str:
+    """Like repr, but an object shows its fields and never its address."""
+    cls: Any = type(value)
+    if not depth or isinstance(value, values.CODE):
+        return type(value).__name__
+    if isinstance(value, dict):
+        value = list(value.items())
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(_described(each, depth - 1) for each in value[:RESULT_NODES])}]"
+    if cls.__repr__ is not object.__repr__ and not hasattr(cls, "__next__"):
+        return values.shown(value)
+    fields = getattr(value, "__dict__", {}).items()
+    return f"{cls.__name__}({', '.join(f'{name}={_described(each, depth - 1)}' for name, each in fields)})"

@@ -1,4 +1,4 @@
-"""Run an edited module again in its own namespace, for edits to what runs at import.
+"""Give a live module an edit to what runs at import: add the new names, or run it again in its namespace.
 
 The modules that import it run again too, and the tests' own names are pointed at the new objects.
 That costs milliseconds where a new pytest session costs most of a second.
@@ -6,27 +6,31 @@ That costs milliseconds where a new pytest session costs most of a second.
 
 from __future__ import annotations
 
+import ast
+import contextlib
 import itertools
-import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
-from .. import values
-from .driver import Driver
-from .sources import Sources
+from .. import layout, syntax, values
+from .session import Session
+from .snapshot import parameters
+from .swap import nested
 from .tracing import Imports
 
 HELD_DEPTH, HELD_ITEMS = 3, 50  # how far to look into a test's values for objects of the old classes
 
 Namespace = dict[str, Any]
-Saved = list[tuple[Namespace, Namespace]]
+IMPORTS = (ast.Import, ast.ImportFrom)
+DEFINITIONS = (*layout.FUNCTIONS, ast.ClassDef)
 
 
 class Reload:
     """Runs a fixed set of edited files again."""
 
-    def __init__(self, names: Iterable[str], sources: Sources, imports: Imports, driver: Driver) -> None:
+    def __init__(self, names: Iterable[str], session: Session) -> None:
+        imports, driver = session.imports, session.driver
         self._imports = imports
         self.names = _with_dependants(set(names), imports)
         ours = [imports.modules[name][1] for name in self.names]
@@ -38,7 +42,7 @@ class Reload:
             for key, value in namespace.items():
                 if not key.startswith("__") and type(value) is not ModuleType:
                     homes.setdefault(id(value), []).append((namespace, key))
-        others = [vars(module) for module in list(sys.modules.values()) if sources.holds(module)]
+        others = [vars(module) for module in session.sources.modules()]
         others += [getattr(getattr(item, "obj", None), "__globals__", {}) for item in driver.items.values()]
         others += driver.doctest_globals.values()
         self._links: list[tuple[Namespace, str, Namespace, str]] = []
@@ -50,11 +54,10 @@ class Reload:
                     self._links.append((namespace, key, *found[0]))
         self._touched = [*ours, *{id(link[0]): link[0] for link in self._links}.values()]
 
-    def save(self) -> Saved:
-        return [(namespace, namespace.copy()) for namespace in self._touched]
-
-    def run(self, codes: Mapping[str, list[CodeType]]) -> None:
-        """Raises whatever the modules raise."""
+    def run(self, codes: Mapping[str, list[CodeType]], stack: contextlib.ExitStack) -> None:
+        """Raises whatever the modules raise. The stack undoes it."""
+        for namespace in self._touched:
+            restore_later(namespace, stack)
         for name in self.names:
             code, namespace = self._imports.modules[name]
             for key, value in list(namespace.items()):
@@ -68,7 +71,7 @@ class Reload:
     def reaches(self, item: Any) -> bool:
         """False if the test holds objects made from the old modules, which no new run would change."""
         function = getattr(item, "function", None)
-        held = list(item.callspec.params.values()) if hasattr(item, "callspec") else []
+        held = list(parameters(item).values())
         if type(function) is FunctionType:
             linked = {key for namespace, key, _, _ in self._links if namespace is function.__globals__}
             held += [function.__globals__.get(name) for name in names_in(function.__code__) - linked]
@@ -90,10 +93,9 @@ class Reload:
         return False
 
 
-def restore(saved: Saved) -> None:
-    for namespace, contents in saved:
-        namespace.clear()
-        namespace.update(contents)
+def restore_later(namespace: Namespace, stack: contextlib.ExitStack) -> None:
+    stack.callback(namespace.update, namespace.copy())
+    stack.callback(namespace.clear)
 
 
 def _with_dependants(names: set[str], imports: Imports) -> list[str]:
@@ -111,11 +113,64 @@ def _with_dependants(names: set[str], imports: Imports) -> list[str]:
 
 
 def names_in(code: CodeType) -> set[str]:
-    return {name for each in _codes(code) for name in each.co_names}
+    return {name for each in nested(code) for name in each.co_names}
 
 
-def _codes(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if type(constant) is CodeType:
-            yield from _codes(constant)
+class Split(NamedTuple):
+    """An edit as new top-level definitions and changed functions, which a live module can take."""
+
+    old: CodeType  # the functions and classes that both texts have, as they were
+    new: CodeType
+    added: CodeType  # imports, definitions and assignments to plain names
+    used: set[str]  # the names in the new text, outside imports
+
+
+def split(old: str, new: str, compile_: Callable[[ast.Module], CodeType]) -> Split | None:
+    """None if the edit does anything else at the top level. Raises Uncompilable."""
+    before, after = _keyed(old), _keyed(new)
+    removed = [node for key, node in before.items() if key not in after]
+    added = [node for key, node in after.items() if key not in before]
+    if not added or not all(map(_only_binds, added)) or not _imported(removed) <= _imported(added):
+        return None
+    if [key for key in before if key in after] != [key for key in after if key in before]:
+        return None
+    shared = [key for key, node in after.items() if key in before and isinstance(node, DEFINITIONS)]
+    parts = [before[key] for key in shared], [after[key] for key in shared], added
+    used = [layout.names(node) for node in after.values() if not isinstance(node, IMPORTS)]
+    old_code, new_code, added_code = (compile_(ast.Module(body, [])) for body in parts)
+    return Split(old_code, new_code, added_code, set[str]().union(*used))
+
+
+def new_names(found: Split, namespace: dict[str, Any]) -> dict[str, Any] | None:
+    """Run the additions aside. None if they would replace anything. Raises whatever they raise."""
+    bound: dict[str, Any] = {}
+    exec(found.added, namespace, bound)
+    if any(namespace.get(name, value) is not value for name, value in bound.items()):
+        return None
+    return {name: value for name, value in bound.items() if name not in namespace}
+
+
+def _keyed(text: str) -> dict[tuple[str, int], ast.stmt]:
+    """The top-level statements, by what identifies them across an edit."""
+    tree, found = syntax.parse_once(text), dict[tuple[str, int], ast.stmt]()
+    assert isinstance(tree, ast.Module)
+    for node in tree.body:
+        name, repeat = node.name if isinstance(node, DEFINITIONS) else ast.dump(node), 0
+        while (name, repeat) in found:
+            repeat += 1
+        found[name, repeat] = node
+    return found
+
+
+def _only_binds(node: ast.stmt) -> bool:
+    if isinstance(node, ast.Assign):
+        return all(isinstance(target, ast.Name) for target in node.targets)
+    if isinstance(node, DEFINITIONS):
+        return not node.decorator_list  # a decorator may register it somewhere
+    return isinstance(node, IMPORTS) and getattr(node, "module", "") != "__future__"
+
+
+def _imported(nodes: list[ast.stmt]) -> set[str]:
+    """The names that these statements import. Any other statement stands for itself."""
+    names = {each.asname or each.name for node in nodes if isinstance(node, IMPORTS) for each in node.names}
+    return names | {repr(node) for node in nodes if not isinstance(node, IMPORTS)}

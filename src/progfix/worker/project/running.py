@@ -17,7 +17,6 @@ from ..tracer import Tracer
 from ..verdicts import UNMEASURED
 from ..wire import LIMIT, PASSED, RAISED, WRONG, Items, Results
 from . import tracing
-from .children import traced_children
 from .messages import CALLS, CLOCKS, LINES, TIMELINE, Limit, Place, Report, Running, Trial
 from .session import Session
 from .timeline import Follower
@@ -36,9 +35,11 @@ class Runs:
         self._fixtures: dict[str, set[Place]] = {}
         session.time.watching = request.trace == CLOCKS
         # From now on, since a pool's thread may start before the test that it serves.
-        threading.settrace(
-            session.driver.on_thread_call if request.trace in (LINES, CALLS, TIMELINE) else None
-        )
+        is_traced = request.trace in (LINES, CALLS, TIMELINE)
+        threading.settrace(session.driver.on_thread_call if is_traced else None)
+
+    def groups(self, items: Items[Trial]) -> list[Items[Trial]]:
+        return [items] if self._request.together else [[each] for each in items]
 
     def together(self, group: Items[Trial]) -> Results[Report]:
         """The tests share their state and fixtures, as in a plain run."""
@@ -79,10 +80,9 @@ class Runs:
                 stack.callback(self._faults.stop)
             if trace == LINES and self._request.staging.children:
                 folder = os.path.join(server.private, "children")
-                visits = stack.enter_context(traced_children(folder, server.mirror.path, session.sources))
-            result = session.run(
-                trial.nodeid, item, trial.limit, following, watcher.on_call if watcher else None
-            )
+                visits = stack.enter_context(tracing.children(folder, server.mirror.path, session.sources))
+            hook = watcher.on_call if watcher else None
+            result = session.run(trial.nodeid, item, trial.limit, following, hook)
         hurried = session.time.skipped > skipped and not session.time.saw_true_clock
         report = session.describe(result, trial.nodeid)._replace(hurried=hurried)
         if trace == LINES and result.status != LIMIT:
@@ -101,10 +101,8 @@ class Runs:
     @contextlib.contextmanager
     def _wide_fixture(self, calls: tracing.Calls, name: str) -> Iterator[None]:
         """Its time is not that of the test which happens to come first."""
-        with (
-            calls.fixture(name),
-            self._session.alarm.paused() if self._request.together else contextlib.nullcontext(),
-        ):
+        pause = self._session.alarm.paused if self._request.together else contextlib.nullcontext
+        with calls.fixture(name), pause():
             yield
 
     def _lines(self, trial: Trial, test: Any) -> tracing.Lines:

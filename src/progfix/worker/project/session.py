@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import os
 import random
 import sys
@@ -18,13 +19,13 @@ from ..server import Server
 from ..surroundings import Surroundings
 from ..system import LINUX
 from ..tracer import Hook
+from ..verdicts import UNMEASURED, Measure
 from ..wire import LIMIT, PASSED, WRONG
 from .alarm import Alarm
-from .driver import Driver
 from .failures import Inspection, Result, data
 from .messages import SKIPPED, Inventory, Limit, Report, Staging
 from .sleep import VirtualTime
-from .snapshot import Snapshot
+from .snapshot import Snapshot, parameters
 from .sources import Sources
 from .tracing import Imports
 
@@ -52,6 +53,8 @@ class Session:
 
     def start(self, work: Callable[[], T], watch: bool = True, cases: Iterable[str] = ()) -> T:
         """Collect, and call `work` once, from inside pytest if it gets that far. It needs only `cases`."""
+        from .driver import Driver  # the project's pytest loads only once the worker is confined
+
         unseeded = random.getstate()
         results: list[T] = []
         faults: list[BaseException] = []
@@ -114,9 +117,7 @@ class Session:
     def inventory(self) -> Inventory:
         driver, origin = self.driver, self.server.mirror.origin
         tests = {str(item.path) for item in driver.items.values() if hasattr(item, "function")}
-        found = {
-            name: getattr(each, "__dict__", {}).get("__file__") for name, each in list(sys.modules.items())
-        }
+        found = {name: values.fields(each).get("__file__") for name, each in sys.modules.copy().items()}
         files = {name: path for name, path in found.items() if type(path) is str}
         libraries = [name for name in self.imports.libraries or files if name in files]
         return Inventory(
@@ -140,15 +141,13 @@ class Session:
 
     def watch(self, cases: Iterable[str], files: Iterable[str] = ()) -> None:
         """Take note of the state that these cases and source files could change, before they do."""
+        new = [case for case in cases if case not in self._watched]
+        self._watched.update(new)
         roots: list[Any] = []
-        for case in cases:
-            if case not in self._watched:
-                self._watched.add(case)
-                for item in [
-                    test for each in (*self._preludes.get(case, ()), case) for test in self.items(each)
-                ]:
-                    roots += item.callspec.params.values() if hasattr(item, "callspec") else ()
-                    roots.append(getattr(getattr(item, "function", None), "__globals__", None))
+        for case in new:
+            for test in itertools.chain(*map(self.items, (*self._preludes.get(case, ()), case))):
+                roots += parameters(test).values()
+                roots.append(getattr(getattr(test, "function", None), "__globals__", None))
         roots += [self.imports.modules[name][1] for name in files if name in self.imports.modules]
         if roots:
             self.snapshot.watch(roots)
@@ -211,10 +210,8 @@ class Session:
         if self.alarm.struck:
             result.status = LIMIT
         elif result.reason:  # a wide fixture gives its reason again, without trying again
-            denial = (
-                result.denial or self._denied_skips.get(result.reason) or self._denial_around(test.nodeid)
-            )
-            if denial:
+            denial = result.denial or self._denied_skips.get(result.reason)
+            if denial := denial or self._denial_around(test.nodeid):
                 result.denial = self._denied_skips[result.reason] = denial
                 result.fail(None, SKIPPED)
         return result
@@ -236,13 +233,18 @@ class Session:
         self.sources.restore()
         self.surroundings.restore_system()
 
+    def measure(self, result: Result, survey: bool = True) -> Measure:
+        """A candidate fails a test that is skipped. Only a survey needs more than the status."""
+        if result.skipped:
+            result.fail(None, SKIPPED)
+        return Inspection(result, self.sources).measure() if survey else UNMEASURED[result.status]
+
     def describe(self, result: Result, case: str) -> Report:
         found = Inspection(result, self.sources)
         skipped = bool(result.skipped) and result.status == PASSED
         measure = found.measure()
-        report = Report(
-            measure, skipped, result.cpu, result.wall, result.started_process, found.progress(measure)
-        )
+        progress = found.progress(measure)
+        report = Report(measure, skipped, result.cpu, result.wall, result.started_process, progress)
         if result.status == PASSED:
             return report
         error = result.error

@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import builtins
 import contextlib
+import functools
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from types import SimpleNamespace
 from typing import NamedTuple
 
@@ -17,11 +18,11 @@ from .. import holes
 from ..holes import HELPER, Hole, Slot
 from ..syntax import Uncompilable
 from ..tracer import Hook
-from ..verdicts import UNMEASURED, Measure
+from ..verdicts import Measure
 from ..wire import IDLE, LIMIT
 from . import swap
-from .failures import Inspection, Result
-from .messages import SKIPPED, FileEdit, Limit, Span, Validating
+from .failures import Result
+from .messages import FileEdit, Limit, Span, Validating
 from .prefix import Function, Prefix
 from .session import Session
 from .staging import Stage
@@ -58,7 +59,7 @@ class Sharing:
         """Each item, its measure, and whether it led the run. Only swaps of code are measured."""
         self._case, self._edits = case, edits
         sites, jobs = self._sites()
-        prefix = Prefix(self._session, self._functions(jobs)) if case in self._request.forked else None
+        prefix = Prefix(self._session, [*map(self._function, jobs)]) if case in self._request.forked else None
         if sites or prefix:
             if not self._is_as_before(self._run_unedited(sites, prefix)) or self._session.server.spent:
                 return
@@ -71,7 +72,9 @@ class Sharing:
         for waiting in jobs.values():
             while waiting:
                 if code := self._code(job := waiting.pop()):
-                    yield from _settled(job, self._run_here(job, code), waiting)
+                    with self._run([code], job) as result:
+                        outcome = self._outcome(job, result)
+                    yield from _settled(job, outcome, waiting)
 
     def _sites(self) -> tuple[dict[Unit, dict[Slot, Hole]], dict[Unit, list[Job]]]:
         """The slots at which the unedited run can lead, and the runs that are needed in any case."""
@@ -98,25 +101,21 @@ class Sharing:
                 sites.setdefault(unit, {})[slot] = site
         return sites, jobs
 
-    def _functions(self, units: Mapping[Unit, object]) -> dict[Unit, Function]:
-        texts, functions = self._request.staging.texts, {}
-        for name, span in units:
-            first = span.blank_lines + span.head.count("\n") + 1
-            functions[name, span] = Function(
-                name, first, first + texts[name].count("\n", span.start, span.end)
-            )
-        return functions
+    def _function(self, unit: Unit) -> Function:
+        name, span = unit
+        first = span.blank_lines + span.head.count("\n") + 1
+        last = first + self._request.staging.texts[name].count("\n", span.start, span.end)
+        return Function(name, range(first, last + 1))
 
-    def _run_unedited(self, sites: dict[Unit, dict[Slot, Hole]], prefix: Prefix[Unit] | None) -> Measure:
+    def _run_unedited(self, sites: dict[Unit, dict[Slot, Hole]], prefix: Prefix | None) -> Measure:
         """Functions that cannot take their probes are dropped from `sites`, so that their edits run alone."""
         self._watching = []
         probed = {unit: self._swap(self._probed(unit, found)) for unit, found in sites.items()}
         for unit, code in probed.items():
             if not code:
                 del sites[unit]
-        with self._staged(next(iter(self._edits)), *filter(None, probed.values())) as item:
-            result = self._run(item, prefix.scout if prefix else None, slowed=True)
-            return Inspection(result, self._session.sources).measure()
+        with self._run(filter(None, probed.values()), hook=prefix.scout if prefix else None) as result:
+            return self._session.measure(result)
 
     def _is_as_before(self, now: Measure | None) -> bool:
         """Whether the unedited code fails where it did, so that no short cut has disturbed it."""
@@ -159,61 +158,49 @@ class Sharing:
         except Uncompilable:
             return None
 
-    def _run_here(self, job: Job, code: swap.Swap) -> Outcome:
-        with self._staged(job.items[0], code) as item:
-            return self._outcome(job, self._run(item, slowed=len(job.items) > 1))
-
-    def _in_forks(self, prefix: Prefix[Unit], jobs: dict[Unit, list[Job]]) -> list[tuple[int, Measure, bool]]:
+    def _in_forks(self, prefix: Prefix, jobs: dict[Unit, list[Job]]) -> list[tuple[int, Measure, bool]]:
         """Jobs that no fork could be trusted with stay in `jobs`."""
         settled: list[tuple[int, Measure, bool]] = []
         limit = self._request.limits[self._case]
+        wanted = {self._function(unit): waiting for unit, waiting in jobs.items() if len(waiting) > 1}
 
-        def measure(result: Result) -> Measure:
-            return Inspection(result, self._session.sources).measure()
-
-        def serve(unit: Unit) -> None:
-            if not self._is_as_before(prefix.fork(lambda: None, measure, limit)):
+        def serve(function: Function) -> None:
+            if not self._is_as_before(prefix.fork(swap.Swap(), self._session.measure, limit)):
                 return
-            waiting = jobs[unit]
+            waiting = wanted[function]
             while waiting and prefix.can_fork:
                 if code := self._code(job := waiting.pop()):
-                    outcome = prefix.fork(code.apply, lambda result: self._outcome(job, result), limit)
-                    if outcome:
+                    if outcome := prefix.fork(code, functools.partial(self._outcome, job), limit):
                         settled.extend(_settled(job, outcome, waiting))
 
-        if prefix.plan({unit for unit, waiting in jobs.items() if len(waiting) > 1}, serve):
-            with self._staged(next(iter(self._edits))) as item:
-                self._run(item, prefix.follow, slowed=True)
+        if prefix.plan(wanted, serve):
+            with self._run([], hook=prefix.follow):
+                pass  # the forks are served while it runs
         return settled
 
     def _outcome(self, job: Job, result: Result) -> Outcome:
-        if result.skipped:
-            result.fail(None, SKIPPED)
-        measure = UNMEASURED[result.status]
-        if self._request.survey:
-            measure = Inspection(result, self._session.sources).measure()
+        measure = self._session.measure(result, self._request.survey)
         if job.site and len(job.items) > 1:
             return Outcome(measure, job.site.followers, job.site.split_off)
         return Outcome(measure, [], [])
 
     @contextlib.contextmanager
-    def _staged(self, item: int, *codes: swap.Swap) -> Iterator[int]:
+    def _run(
+        self, codes: Iterable[swap.Swap], job: Job | None = None, hook: Hook | None = None
+    ) -> Iterator[Result]:
+        """The session is reset only once the result has been read. With no job, it is the unedited run."""
+        session, limit = self._session, self._request.limits[self._case]
+        item = job.items[0] if job else next(iter(self._edits))
+        if not job or len(job.items) > 1:
+            limit = Limit(PROBED_FACTOR * limit.cpu, PROBED_FACTOR * limit.kill, limit.most)
         with contextlib.ExitStack() as stack:
             for each in codes:
-                stack.callback(swap.revert, each.apply())
-            stack.enter_context(self._stage.unedited(item))
-            self._session.seed(self._request.staging.seed)
-            yield item
-
-    def _run(self, item: int, hook: Hook | None = None, slowed: bool = False) -> Result:
-        limit = self._request.limits[self._case]
-        if slowed:
-            limit = Limit(PROBED_FACTOR * limit.cpu, PROBED_FACTOR * limit.kill, limit.most)
-        threading.settrace(self._session.driver.on_thread_call if hook else None)
-        try:
-            return self._session.run(self._case, item, limit, hook=hook, quickly=not hook)
-        finally:
-            threading.settrace(None)
+                each.apply(stack)
+            stack.enter_context(self._stage.edited(item))
+            session.seed(self._request.staging.seed)
+            threading.settrace(session.driver.on_thread_call if hook else None)
+            stack.callback(threading.settrace, None)
+            yield session.run(self._case, item, limit, hook=hook, quickly=not hook)
 
 
 def _settled(job: Job, outcome: Outcome, waiting: list[Job]) -> Iterator[tuple[int, Measure, bool]]:

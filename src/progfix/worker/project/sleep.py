@@ -53,7 +53,7 @@ class VirtualTime:
         for name in CLOCKS:
             for clock, scale in ((getattr(time, name), 1), (getattr(time, f"{name}_ns"), 10**9)):
                 virtual[id(clock)] = self._shifted(clock, scale)
-        modules = [time, *filter(self._sources.holds, list(sys.modules.values()))]
+        modules = [time, *self._sources.modules()]
         return [
             (vars(module), name, value, virtual[id(value)])
             for module in modules

@@ -7,7 +7,7 @@ import contextlib
 import functools
 import operator
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from types import CellType, FunctionType, ModuleType
 from typing import Any
 
@@ -31,7 +31,6 @@ class Snapshot:
         self._classes: list[tuple[type, dict[str, Any]]] = []
         self._cells: list[tuple[CellType, Any]] = []
         self._caches: list[Any] = []
-        self._local_modules: dict[Any, bool] = {}
 
     def watch(self, roots: Iterable[Any]) -> None:
         level = list(roots)
@@ -78,34 +77,37 @@ class Snapshot:
         return found
 
     def _is_local(self, module: Any) -> bool:
-        if type(module) is not str:
-            return False
-        if module not in self._local_modules:
-            self._local_modules[module] = self._sources.holds(sys.modules.get(module))
-        return self._local_modules[module]
+        return type(module) is str and self._sources.holds(sys.modules.get(module))
 
     def restore(self) -> None:
-        # Items are compared by identity, because equality would run the project's code.
-        same = operator.is_
         for table, saved in self._dicts:
-            if len(table) != len(saved) or not all(map(same, table.values(), saved.values())):
+            if _differ(table.values(), saved.values()):
                 if "__builtins__" in saved:  # code that was generated on first use may need its new helpers
                     saved |= {key: each for key, each in table.items() if key not in saved and callable(each)}
                 table.clear()
                 for key, value in saved.items():
                     table[key] = value
         for items, saved in self._others:
-            if len(items) != len(saved) or not all(map(same, items, saved)):
+            if _differ(items, saved):
                 items.clear()
                 (items.update if type(items) is set else items.extend)(saved)
         for cls, saved in self._classes:
-            now = vars(cls)
-            if len(now) != len(saved) or not all(map(same, now.values(), saved.values())):
+            if _differ(vars(cls).values(), saved.values()):
                 _restore_class(cls, saved)
         for cell, contents in self._cells:
             cell.cell_contents = contents
         for cache in self._caches:
             cache.cache_clear()
+
+
+def parameters(test: Any) -> dict[str, Any]:
+    """Those that pytest gives a parametrised test, and keeps from run to run."""
+    return test.callspec.params if hasattr(test, "callspec") else {}
+
+
+def _differ(now: Collection[Any], saved: Collection[Any]) -> bool:
+    """Items are compared by identity, because equality would run the project's code."""
+    return len(now) != len(saved) or not all(map(operator.is_, now, saved))
 
 
 def _restore_class(cls: type, saved: dict[str, Any]) -> None:

@@ -42,6 +42,9 @@ class Sources:
     def holds(self, module: object) -> bool:
         return isinstance(module, ModuleType) and self.is_local(vars(module).get("__file__") or "")
 
+    def modules(self) -> list[ModuleType]:
+        return [each for each in list(sys.modules.values()) if self.holds(each)]
+
     def original(self, text: str) -> str:
         """A path or a message, with the user's folder in place of the copy."""
         return text.replace(self._mirror.path, self._mirror.origin)
@@ -97,15 +100,12 @@ class Sources:
 
     def _moved(self, entry: str) -> str:
         real, origin = os.path.realpath(entry), self._mirror.origin
-        installed = "site-packages" in real or (
-            mirror.beneath(real, os.path.realpath(sys.base_prefix))
-            and not mirror.beneath(origin, sys.base_prefix)
-        )
-        return (
-            entry
-            if installed or not mirror.beneath(real, origin)
-            else self.in_copy(os.path.relpath(real, origin))
-        )
+        if "site-packages" in real or not mirror.beneath(real, origin):
+            return entry
+        in_python = mirror.beneath(real, os.path.realpath(sys.base_prefix))
+        if in_python and not mirror.beneath(origin, sys.base_prefix):
+            return entry
+        return self.in_copy(os.path.relpath(real, origin))
 
     def in_copy(self, relative: str) -> str:
         return os.path.normpath(os.path.join(self._mirror.path, relative))

@@ -10,11 +10,13 @@ from types import CodeType
 from .. import pieces, syntax
 from ..pieces import Pieces
 from ..wire import PASSED
-from . import additions, reload, swap
-from .messages import Candidate, FileEdit, Span, Staging
+from . import reload, swap
+from .messages import Candidate, Covering, FileEdit, Span, Staging
 from .reload import Reload
 from .session import Session
 from .swap import Functions
+
+NO_EDIT = Candidate((), Covering([], {}))
 
 
 class NeedsNewSession(Exception):
@@ -26,9 +28,8 @@ class BrokenAtImport(Exception):
         self.endless = endless
 
 
-def applied(edit: FileEdit, texts: Mapping[str, str]) -> str:
-    text = texts[edit.file]
-    return text[: edit.start] + edit.text + text[edit.end :]
+def applied(edits: Iterable[FileEdit], texts: Mapping[str, str]) -> dict[str, str]:
+    return {name: texts[name][:start] + new + texts[name][end:] for name, start, end, new, *_ in edits}
 
 
 class Stage:
@@ -40,13 +41,13 @@ class Stage:
         self._reloading = False  # whether the variant itself needs its modules run again
         self.reloaded = False  # whether the staged edit ran at import, so that any test may feel it
         self.is_partial = False  # whether its functions ran at import too, where the edit does not show
-        self._spans: dict[tuple[str, Span], CodeType] = {}
+        self._unedited = functools.cache(lambda name, span: self._compile(name, span, span.end, span.end, ""))
         self._plans: dict[object, swap.Swap] = {}
         self._pieces: dict[str, Pieces] = {}
         self._reloads: dict[frozenset[str], Reload | None] = {}
 
     @contextlib.contextmanager
-    def variant(self) -> Iterator[None]:
+    def variant(self) -> Iterator[Stage]:
         """Swap in the variant's functions, if that is enough. The rest is done for each run."""
         functions = self._functions
         swaps = [
@@ -55,32 +56,19 @@ class Stage:
             if name in self._loaded
         ]
         self._reloading = not all(each.possible and not each.ran_at_import for each in swaps)
-        undo: swap.Undo = []
-        for each in () if self._reloading else swaps:
-            undo += each.apply()
-            functions.follow(each)
-        try:
-            yield
-        finally:
-            swap.revert(undo)
-            functions.forget()
-
-    @contextlib.contextmanager
-    def unedited(self, item: int) -> Iterator[None]:
         with contextlib.ExitStack() as stack:
-            if self._reloading:
-                self._reload(stack, item, ())
-            stack.callback(self._session.reset)
-            self._write({})
-            yield
+            stack.callback(functions.forget)
+            if not self._reloading:
+                for each in swaps:
+                    each.apply(stack)
+                    functions.follow(each)
+            yield self
 
     @contextlib.contextmanager
-    def edited(self, item: int, candidate: Candidate) -> Iterator[None]:
+    def edited(self, item: int, candidate: Candidate = NO_EDIT) -> Iterator[None]:
         """Raises Uncompilable, before anything has changed."""
         loaded = [edit for edit in candidate.edits if edit.file in self._loaded]
-        on_disk = {
-            edit.file: applied(edit, self._texts) for edit in candidate.edits if self._is_read(edit.file)
-        }
+        on_disk = applied([edit for edit in candidate.edits if self._is_read(edit.file)], self._texts)
         for name in on_disk.keys() - self._loaded.keys():
             syntax.compiled(on_disk[name], name)
         with contextlib.ExitStack() as stack:
@@ -90,7 +78,7 @@ class Stage:
             if swaps is None:
                 self._reload(stack, item, loaded)
             for each in swaps or ():
-                stack.callback(swap.revert, each.apply())
+                each.apply(stack)
             stack.callback(self._session.reset)
             self._write(on_disk)
             yield
@@ -108,10 +96,11 @@ class Stage:
     def variables(self, edit: FileEdit) -> frozenset[str]:
         """Those of the functions that the edit is in."""
         assert edit.span
-        return swap.variables(self._unedited(edit.file, edit.span))
+        codes = swap.nested(self._unedited(edit.file, edit.span))
+        return frozenset(name for code in codes for name in (*code.co_varnames, *code.co_cellvars))
 
     def _is_read(self, name: str) -> bool:
-        """Child processes, and modules that are first imported by a test, read the disk."""
+        """Child processes read the disk, and so do tests that load a module themselves."""
         return self._staging.children or name not in self._loaded
 
     def _write(self, edited: Mapping[str, str]) -> None:
@@ -137,42 +126,34 @@ class Stage:
         return swaps
 
     def _plan(self, edit: FileEdit, span: Span) -> swap.Swap:
-        name, text, head = edit.file, self._texts[edit.file], "\n" * span.blank_lines + span.head
-        if (planned := self._plans.get(key := edit[:4])) is None:
-            new = head + text[span.start : edit.start] + edit.text + text[edit.end : span.end]
-            planned = self._functions.plan(
-                name, self._unedited(name, span), self._functions.compile(name, new)
-            )
-            self._plans[key] = planned
-        return planned
+        if (key := edit[:4]) not in self._plans:
+            old, new = self._unedited(edit.file, span), self._compile(edit.file, span, *edit[1:4])
+            self._plans[key] = self._functions.plan(edit.file, old, new)
+        return self._plans[key]
 
-    def _unedited(self, name: str, span: Span) -> CodeType:
-        if (name, span) not in self._spans:
-            text = "\n" * span.blank_lines + span.head + self._texts[name][span.start : span.end]
-            self._spans[name, span] = self._functions.compile(name, text)
-        return self._spans[name, span]
+    def _compile(self, name: str, span: Span, start: int, end: int, new: str) -> CodeType:
+        text, head = self._texts[name], "\n" * span.blank_lines + span.head
+        return self._functions.compile(name, head + text[span.start : start] + new + text[end : span.end])
 
     def _add(self, stack: contextlib.ExitStack, item: int, edit: FileEdit) -> swap.Swap | None:
         """Give the module the names that an edit adds for its own use. Others may be meant for importers."""
         name, text, cuts = edit.file, self._texts[edit.file], self._staging.cuts[edit.file]
         first, last = pieces.touched(cuts, edit.start, edit.end)
         stop = cuts[last + 1].offset if last + 1 < len(cuts) else len(text)
-        head, tail = (
-            "\n" * cuts[first].lines_before + text[cuts[first].offset : edit.start],
-            text[edit.end : stop],
-        )
+        head = "\n" * cuts[first].lines_before + text[cuts[first].offset : edit.start]
+        tail = text[edit.end : stop]
         self._session.server.arm(item, self._staging.import_limit.kill)
         old, new = head + text[edit.start : edit.end] + tail, head + edit.text + tail
-        found = additions.split(old, new, functools.partial(self._functions.compile, name))
+        found = reload.split(old, new, functools.partial(self._functions.compile, name))
         if not found or not (planned := self._functions.plan(name, found.old, found.new)).possible:
             return None
         code, namespace = self._loaded[name]
         stack.callback(self._session.reset_surroundings)
         with self._importing(item):
-            names = additions.new_names(found, namespace)
+            names = reload.new_names(found, namespace)
         if names is None or not names.keys() <= found.used | reload.names_in(code):
             return None
-        stack.callback(reload.restore, [(namespace, namespace.copy())])
+        reload.restore_later(namespace, stack)
         namespace.update(names)
         return planned
 
@@ -195,9 +176,7 @@ class Stage:
 
     def _reload(self, stack: contextlib.ExitStack, item: int, edits: Sequence[FileEdit]) -> None:
         self._session.server.arm(item, self._staging.import_limit.kill)
-        codes = {
-            each.file: self._compiled(each.file).edited(each.start, each.end, each.text) for each in edits
-        }
+        codes = {name: self._compiled(name).edited(start, end, new) for name, start, end, new, *_ in edits}
         reloader = self._reloader(item, codes)
         if reloader is None:
             raise NeedsNewSession
@@ -206,18 +185,15 @@ class Stage:
     def _run(
         self, stack: contextlib.ExitStack, item: int, reloader: Reload, codes: dict[str, list[CodeType]]
     ) -> None:
-        session = self._session
         variant = {name: self._compiled(name).codes for name in self._originals if name in self._loaded}
-        stack.callback(session.snapshot.restore)
-        stack.callback(reload.restore, reloader.save())
+        stack.callback(self._session.snapshot.restore)
         with self._importing(item):
-            reloader.run(variant | codes)
+            reloader.run(variant | codes, stack)
 
     def _reloader(self, item: int, edited: Iterable[str]) -> Reload | None:
         names = frozenset(each for each in (*edited, *self._originals) if each in self._loaded)
         if names not in self._reloads:
-            session = self._session
-            reloader = Reload(names, session.sources, session.imports, session.driver)
+            reloader = Reload(names, self._session)
             self._reloads[names] = reloader if self._is_faithful(item, reloader) else None
         return self._reloads[names]
 

@@ -9,11 +9,10 @@ import builtins
 import contextlib
 import itertools
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from .. import values
-from ..syntax import Uncompilable
 from ..wire import LIMIT, PASSED, RAISED
 from . import fitting
 from .failures import Inspection, data
@@ -21,7 +20,7 @@ from .fitting import Row
 from .messages import Validating
 from .session import Session
 from .sites import HOOK, Found, Survey
-from .staging import BrokenAtImport, NeedsNewSession, Stage
+from .staging import Stage
 
 FAILING_STEERED, PASSING_RECORDED = 4, 30  # tests
 MOST_VISITS = 40  # recorded in one test
@@ -41,9 +40,6 @@ class Run(NamedTuple):
         return self.status == PASSED or (self.status != LIMIT and (self.reach > other.reach or goes_on))
 
 
-Policy = Callable[[int, Any], Any]  # the number of a visit and the value there, to the value to go on with
-
-
 class Steering:
     def __init__(self, session: Session, stage: Stage, request: Validating, item: int, site: Survey) -> None:
         self._session, self._stage, self._request, self._item = session, stage, request, item
@@ -51,12 +47,6 @@ class Steering:
         self._leaves = {each: compile(each, "<leaf>", "eval") for each in site.question.leaves}
 
     def answers(self) -> list[Found]:
-        try:
-            return self._answers()
-        except (BrokenAtImport, NeedsNewSession, Uncompilable):
-            return []
-
-    def _answers(self) -> list[Found]:
         """Most sites cannot help the first failing test, and cost only its few runs."""
         find = self._turned if self._question.is_condition else self._replaced
         needed: list[list[Row]] = []
@@ -79,10 +69,11 @@ class Steering:
         turns = [{index} for index in sorted(latest.values())[::-1][:SINGLE_TURNS]]
         for truth in (True, False):
             alike = {index for index, row in enumerate(plain.rows) if row.value is truth}
-            turns += [alike] * (len(alike) > 1)
+            if len(alike) > 1:
+                turns.append(alike)
         for turn in turns:
             truth = not plain.rows[min(turn)].value
-            if self._run(case, _giving(dict.fromkeys(turn, truth))).is_better_than(plain):
+            if self._run(case, dict.fromkeys(turn, truth)).is_better_than(plain):
                 return [plain.rows[index]._replace(value=truth) for index in sorted(turn)]
         return []
 
@@ -91,16 +82,17 @@ class Steering:
         if values.UNSET is plain.actual or values.UNSET is plain.expected:
             return []
         visits = [index for index, row in enumerate(plain.rows) if repr(row.value) == repr(plain.actual)]
-        if visits and self._run(case, _giving({visits[-1]: data(plain.expected)})).is_better_than(plain):
+        if visits and self._run(case, {visits[-1]: data(plain.expected)}).is_better_than(plain):
             return [plain.rows[visits[-1]]._replace(value=plain.expected)]
         return []
 
-    def _run(self, case: str, policy: Policy = lambda _, value: value) -> Run:
+    def _run(self, case: str, forced: Mapping[int, Any] = {}) -> Run:
+        """`forced` holds the values to go on with, by the number of the visit."""
         session, rows = self._session, list[Row]()
         limit = self._request.limits.get(case, self._request.usual)
         limit = limit._replace(cpu=limit.cpu + HOOK_SECONDS, kill=limit.kill + HOOK_SECONDS)
         session.watch([case])
-        with self._hooked(rows, policy), self._stage.edited(self._item, self._candidate):
+        with self._hooked(rows, forced), self._stage.edited(self._item, self._candidate):
             session.seed(self._request.staging.seed)
             rows.clear()  # of visits at import, where the module had to be run again
             result = session.run(case, self._item, limit, quickly=True)
@@ -110,7 +102,7 @@ class Steering:
             return Run(rows, result.status, found.reach, data(found.actual), data(found.expected))
 
     @contextlib.contextmanager
-    def _hooked(self, rows: list[Row], policy: Policy) -> Iterator[None]:
+    def _hooked(self, rows: list[Row], forced: Mapping[int, Any]) -> Iterator[None]:
         is_reading = False
 
         def hook(value: Any) -> Any:
@@ -121,15 +113,12 @@ class Steering:
             frame, is_reading = sys._getframe(1), True  # a leaf may be a property that comes back here
             try:
                 leaves, seen = dict(self._read(frame.f_globals, frame.f_locals)), fitting.snapshot(value)
-                rows.append(
-                    Row(
-                        leaves if self._question.is_condition else {**leaves, self._question.written: seen},
-                        seen,
-                    )
-                )
+                if not self._question.is_condition:
+                    leaves[self._question.written] = seen
+                rows.append(Row(leaves, seen))
             finally:
                 is_reading = False
-            return policy(len(rows) - 1, value)
+            return forced.get(len(rows) - 1, value)
 
         setattr(builtins, HOOK, hook)
         try:
@@ -141,7 +130,3 @@ class Steering:
         for text, code in self._leaves.items():
             with contextlib.suppress(Exception):
                 yield text, fitting.snapshot(eval(code, namespace, variables))
-
-
-def _giving(forced: Mapping[int, Any]) -> Policy:
-    return lambda visit, value: forced.get(visit, value)

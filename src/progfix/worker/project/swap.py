@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import gc
 from collections import Counter
 from collections.abc import Iterator
@@ -18,28 +19,21 @@ OWN_FIELDS = (
     *("co_argcount", "co_posonlyargcount", "co_kwonlyargcount"),
 )
 
-Undo = list[tuple[FunctionType, CodeType]]
-
 
 class Swap:
     """The difference between two compilations of one text, in terms of live functions."""
 
     def __init__(self) -> None:
-        self.changes: Undo = []
+        self.changes: list[tuple[FunctionType, CodeType]] = []
         self.possible = True  # false if the edit is in a class body, a signature or the module itself
-        self.ran_at_import: list[Key] = []  # changed functions whose work at import a swap would miss
+        self.ran_at_import = False  # a changed function did work at import, which a swap would miss
         self.moved: dict[Key, Key] = {}
 
-    def apply(self) -> Undo:
-        undo = [(function, function.__code__) for function, _ in self.changes]
+    def apply(self, stack: contextlib.ExitStack) -> None:
+        """The old code comes back as the stack unwinds."""
         for function, code in self.changes:
+            stack.callback(setattr, function, "__code__", function.__code__)
             function.__code__ = code
-        return undo
-
-
-def revert(undo: Undo) -> None:
-    for function, code in reversed(undo):
-        function.__code__ = code
 
 
 class Functions:
@@ -70,7 +64,7 @@ class Functions:
             if changed and not before.co_flags & IS_FUNCTION and (before in outer or key in self._ran):
                 swap.possible = False
             elif changed and key in self._ran:
-                swap.ran_at_import.append(key)
+                swap.ran_at_import = True
             for function in self._live.get(key, ()):
                 if alike[key[1:]] > 1 or function.__code__.co_freevars != after.co_freevars:
                     swap.possible &= not changed
@@ -89,9 +83,12 @@ class Functions:
         self._live, self._ran = self._original
 
 
-def variables(code: CodeType) -> frozenset[str]:
-    inner = (variables(each) for each in code.co_consts if type(each) is CodeType)
-    return frozenset(code.co_varnames).union(code.co_cellvars, *inner)
+def nested(code: CodeType) -> Iterator[CodeType]:
+    """A code object, and all that are within it."""
+    yield code
+    for constant in code.co_consts:
+        if type(constant) is CodeType:
+            yield from nested(constant)
 
 
 def _bodies(code: CodeType) -> Iterator[CodeType]:

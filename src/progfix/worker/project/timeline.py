@@ -58,11 +58,10 @@ class Follower:
         def on_event(frame: FrameType, event: str, arg: Any) -> Hook:
             nonlocal current, outcome
             reached = owners.get(frame.f_lineno) if event == "line" else None
+            moves_on = reached and (reached is not current or reached.last_line == reached.line)
             if event == "exception":
                 outcome = {EXCEPTION: arg[0].__name__}
-            elif event == "return" or (
-                reached and (reached is not current or reached.last_line == reached.line)
-            ):
+            elif event == "return" or moves_on:
                 if event == "return" and current and current.kind == "Return" and not outcome:
                     outcome = {RESULT: brief(arg)}
                 if current:
@@ -81,16 +80,13 @@ class Follower:
         known, scope = {}, frame.f_locals
         for name in statement.watched:
             with contextlib.suppress(*values.UNREADABLE):
-                if not _is_fixed(value := values.watched(name, scope, frame.f_globals)):
+                value = values.watched(name, scope, frame.f_globals)
+                if value is not values.UNSET and not issubclass(type(value), values.CODE):
                     known[name] = brief(value)
         self._visits.append(Visit(number, statement.line, known | outcome))
 
     def add_to(self, report: Report) -> Report:
         return report._replace(timeline=Timeline(self._frames, self._visits))
-
-
-def _is_fixed(value: Any) -> bool:
-    return value is values.UNSET or issubclass(type(value), values.CODE)
 
 
 def brief(value: Any, depth: int = DEPTH) -> str:

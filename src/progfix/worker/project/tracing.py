@@ -1,17 +1,22 @@
-"""Three ways to watch the source run: at import, by function, and by line within a test."""
+"""Ways to watch the source run: at import, by function, by line within a test, and in child processes."""
 
 from __future__ import annotations
 
 import ast
 import contextlib
+import os
 import re
 import sys
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any
 
+from ..system import processes
 from ..tracer import Hook, Tracer
-from .circumstances import LOOKUP, variable_read
+from . import child_tracer
+from .circumstances import LOOKUP, local_caller, variable_read
 from .failures import statement_at
 from .messages import Called, Place, Report
 from .sources import Sources
@@ -21,6 +26,8 @@ SETTING = re.compile(r"\w[\w.:/@+-]{0,80}")  # what may be the value of an envir
 STRETCHES = 40  # a test with more assertions than this is cut no further
 
 Key = tuple[str, int, str]  # a code object's source file, first line and name
+_tracing: list[tuple[str, str]] = []  # the log and the prefix, while a test is traced
+processes.after_fork(lambda: child_tracer.trace(*_tracing[0]) if _tracing else None)
 
 
 class Imports:
@@ -31,9 +38,7 @@ class Imports:
         self.lines: dict[str, set[int]] = {}
         self.ran: set[Key] = set()
         self.modules: dict[str, tuple[CodeType, dict[str, Any]]] = {}  # in the order they finished
-        self.libraries: list[str] | None = (
-            None  # the modules that were loaded before the project set a variable
-        )
+        self.libraries: list[str] = []  # those that were loaded before the project set a variable
         self.variables: dict[str, None] = {}
         self._events = 0
         self._active = False
@@ -42,11 +47,13 @@ class Imports:
     def start(self) -> None:
         """Trace only while one of the project's modules runs, since a tracer halves pytest's own speed."""
 
+        is_local = self._sources.is_local
+
         def on_audit(event: str, args: Any) -> None:
-            if event == "os.putenv" and self._outermost and self._in_project(sys._getframe(1)):
+            if event == "os.putenv" and self._outermost and local_caller(sys._getframe(1), is_local):
                 self.libraries = self.libraries or list(sys.modules)
             starts = event == "exec" and self._active and self._outermost is None
-            if starts and self._sources.is_local(getattr(args[0], "co_filename", "")):
+            if starts and is_local(getattr(args[0], "co_filename", "")):
                 self._outermost = args[0]
                 sys.settrace(self._on_call)
 
@@ -56,11 +63,6 @@ class Imports:
     def stop(self) -> None:
         self._active = False
         sys.settrace(None)
-
-    def _in_project(self, frame: FrameType | None) -> bool:
-        while frame and frame.f_globals.get("__name__") in ("os", "collections.abc"):
-            frame = frame.f_back
-        return bool(frame and self._sources.is_local(frame.f_code.co_filename))
 
     def _on_outer_event(self, frame: FrameType, event: str, arg: Any) -> Hook:
         if event == "return" and frame.f_code is self._outermost:
@@ -146,7 +148,7 @@ class Lines:
 
     def __init__(self, tracer: Tracer, test: CodeType | None) -> None:
         self._tracer, self._test = tracer, test
-        self._earlier: dict[str, dict[int, int]] = {}  # visits before the last stretch
+        self._earlier = defaultdict[str, Counter[int]](Counter)  # visits before the last stretch
         self._previous: dict[str, dict[int, int]] = {}  # visits in the stretch before it
         self._stretches = 0
         self._assertion: ast.stmt | None = None
@@ -174,7 +176,8 @@ class Lines:
         if self._stretches >= STRETCHES or not any(trace.visits for trace in files.values()):
             return
         self._stretches += 1
-        _add(self._earlier, self._previous)
+        for name, visits in self._previous.items():
+            self._earlier[name].update(visits)
         self._previous = {name: trace.visits.copy() for name, trace in files.items() if trace.visits}
         for trace in files.values():
             trace.visits = {}  # so that values and types are recorded afresh
@@ -182,12 +185,9 @@ class Lines:
     def add_to(self, report: Report) -> Report:
         self._stretches = 0
         self._cut()
-        everything: dict[str, dict[int, int]] = {}
-        _add(everything, self._earlier)
-        _add(everything, self._previous)
-        for name, visits in everything.items():
-            self._tracer.files[name].visits = visits
         last, earlier = ({name: set(part[name]) for name in part} for part in (self._previous, self._earlier))
+        for name in last.keys() | earlier.keys():
+            self._tracer.files[name].visits = dict(self._earlier[name] + Counter(self._previous.get(name)))
         return report._replace(recording=self._tracer.result(), last=last, earlier=earlier)
 
 
@@ -198,8 +198,24 @@ def _asserts(node: ast.stmt | None) -> bool:
     return isinstance(node, ast.Assert)
 
 
-def _add(total: dict[str, dict[int, int]], more: dict[str, dict[int, int]]) -> None:
-    for name, visits in more.items():
-        counts = total.setdefault(name, {})
-        for line, count in visits.items():
-            counts[line] = counts.get(line, 0) + count
+@contextlib.contextmanager
+def children(folder: str, copy: str, sources: Sources) -> Iterator[list[Place]]:
+    """The list is filled on the way out. Meanwhile our `sitecustomize` stands in for any of the user's."""
+    log = os.path.join(folder, "lines")
+    os.makedirs(folder, exist_ok=True)
+    _tracing.append((log, copy + os.sep))
+    script = Path(child_tracer.__file__).read_bytes() + f"trace{_tracing[0]!a}\n".encode()
+    Path(folder, "sitecustomize.py").write_bytes(script)
+    visits: list[Place] = []
+    path = os.environ.get("PYTHONPATH", "")
+    os.environ["PYTHONPATH"] = folder + os.pathsep + path
+    try:
+        yield visits
+    finally:
+        _tracing.clear()
+        os.environ["PYTHONPATH"] = path
+        with open(log, "a+b") as file:
+            file.seek(0)
+            rows = [os.fsdecode(row).partition(" ") for row in file.read().splitlines()]
+            file.truncate(0)
+        visits += [(name, int(line)) for line, _, where in rows if (name := sources.name(where))]

@@ -8,10 +8,9 @@ import threading
 from collections.abc import Collection
 
 from ..syntax import Uncompilable
-from ..verdicts import DOES_NOT_COMPILE, PASS, UNMEASURED, Judge, Measure, Patience, Tally, Verdict
+from ..verdicts import DOES_NOT_COMPILE, PASS, Judge, Measure, Patience, Tally, Verdict
 from ..wire import LIMIT, MERGED, PASSED, RUN, WRONG, Items, Results
-from .failures import Inspection, Result
-from .messages import SKIPPED, Candidate, FileEdit, Validating
+from .messages import Candidate, FileEdit, Validating
 from .session import Session
 from .sharing import Sharing
 from .staging import BrokenAtImport, NeedsNewSession, Stage
@@ -43,19 +42,13 @@ class Validation:
         """Those that fail the first of the red tests, and get no further in them."""
         sharing, judge = Sharing(self._session, stage, self._request), self._judge
         tallies: dict[int, Tally[str]] = {item: Tally(MERGED) for item in candidates}
-        position, waiting = (
-            0,
-            [
-                item
-                for item, each in candidates.items()
-                if len(each.edits) == 1 and stage.may_swap(each.edits[0])
-            ],
-        )
+        single = {item: each.edits[0] for item, each in candidates.items() if len(each.edits) == 1}
+        position, waiting = 0, [item for item, edit in single.items() if stage.may_swap(edit)]
         while waiting:
             by_case: dict[str, dict[int, FileEdit]] = {}
             for item in waiting:
                 self._focus(candidates[item])
-                by_case.setdefault(judge.panel[position], {})[item] = candidates[item].edits[0]
+                by_case.setdefault(judge.panel[position], {})[item] = single[item]
             waiting = []
             for case, edits in by_case.items():
                 for item, now, has_led in sharing.measures(case, edits):
@@ -113,23 +106,15 @@ class Validation:
         fair = True
         if tally.cleared:
             with stage.edited(item, candidate):
-                fair = self._run(item, case, None).status != PASSED
+                fair = self._measure(item, case).status != PASSED
         if fair and case not in self._trusted:
-            with stage.unedited(item):
-                fair = self._run(item, case, None).status in (PASSED, LIMIT)
+            with stage.edited(item):
+                fair = self._measure(item, case).status in (PASSED, LIMIT)
         (self._trusted if fair else self._judge.left_out).add(case)
         return fair
 
-    def _measure(self, item: int, case: str, following: str | None) -> Measure:
-        result = self._run(item, case, following)
-        if self._request.survey:
-            return Inspection(result, self._session.sources).measure()
-        return UNMEASURED[result.status]
-
-    def _run(self, item: int, case: str, following: str | None) -> Result:
-        self._session.watch([case])
-        limit = self._request.limits.get(case, self._request.usual)
-        result = self._session.run(case, item, limit, following, quickly=True)
-        if result.skipped:
-            result.fail(None, SKIPPED)
-        return result
+    def _measure(self, item: int, case: str, following: str | None = None) -> Measure:
+        session, request = self._session, self._request
+        session.watch([case])
+        result = session.run(case, item, request.limits.get(case, request.usual), following, quickly=True)
+        return session.measure(result, request.survey)
