@@ -7,7 +7,7 @@ import pytest
 
 from progfix.program.history import History, _reverted
 from progfix.program.source import read_source
-from progfix.suites.project.bisecting import GREEN, UNIMPORTABLE, Turn, last_green
+from progfix.suites.project.earlier import GREEN, UNIMPORTABLE, Turn, last_green
 from projects import lay_out
 from repositories import MEND, SHOP, SLIP, Repository
 from support import added

@@ -75,6 +75,14 @@ def test_five():
     DATABASE.execute("create table results (n)")
     assert double(5) == 10
 """,
+    "module that the test loads again": """
+import calc, importlib
+def test_five(): assert importlib.reload(calc).double(5) == 10
+""",
+    "module that the test runs": """
+import runpy
+def test_five(): assert runpy.run_module("calc")["double"](5) == 10
+""",
     "code generated on first use": """
 def lazy(n):
     exec("def compiled(n): return generated_name(n)", globals(), made := {})
@@ -107,13 +115,13 @@ import datetime
 from time import monotonic, sleep
 def test_timed():
     start = monotonic()
-    sleep(0.3)
-    asyncio.run(asyncio.sleep(0.3))
-    assert monotonic() - start > 0.59 and double(5) == 10
+    sleep(0.1)
+    asyncio.run(asyncio.sleep(0.1))
+    assert monotonic() - start > 0.19 and double(5) == 10
 def test_dated():
     start = datetime.datetime.now()
-    time.sleep(0.3)
-    assert double(5) == 10 and (datetime.datetime.now() - start).total_seconds() > 0.29
+    time.sleep(0.1)
+    assert double(5) == 10 and (datetime.datetime.now() - start).total_seconds() > 0.09
 """
     with opened(tmp_path, {"calc.py": DOUBLE, "test_calc.py": IMPORTS + tests}) as sample:
         assert sample.suite._baseline.hurried <= {"test_calc.py::test_timed"}

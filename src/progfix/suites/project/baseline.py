@@ -8,20 +8,14 @@ from __future__ import annotations
 import contextlib
 import statistics
 from collections.abc import Sequence
-from pathlib import Path
 
 from progfix.core.errors import InputError
 from progfix.core.files import SourceFile
 from progfix.program.source import parse
-from progfix.suites.project import obstacles
 from progfix.suites.project.discovery import Project
-from progfix.suites.project.earlier import Earlier
-from progfix.suites.project.examining import CHEAP_SECONDS, Examiner
-from progfix.suites.project.helpers import test_helpers
-from progfix.suites.project.knowledge import Knowledge
+from progfix.suites.project.examining import CHEAP_SECONDS, Examiner, file_of
 from progfix.suites.project.workers import Workers
-from progfix.worker.project import messages
-from progfix.worker.project.messages import Allowance, Limit, Report
+from progfix.worker.project.messages import CALLS, Allowance, Limit, Report
 from progfix.worker.wire import LIMIT
 from progfix_mutators.code import syntax
 
@@ -34,44 +28,30 @@ WHOLE = Allowance()
 WIDENING_SHARE = 1 / 3  # of the time left, so that the suite can still run once more to confirm a patch
 
 
-class BaselineRun(Knowledge):
+class BaselineRun(Examiner):
     """Making one runs the tests, and raises InputError if the set-up is at fault."""
 
     def __init__(self, project: Project, files: dict[str, SourceFile], workers: Workers) -> None:
-        """Files that turn out to be tests, or not to parse, are removed from `files`."""
-        started = workers.clock.elapsed
-        inventory = obstacles.checked(project, workers.collect())
-        self._start_seconds = workers.clock.elapsed - started
-        super().__init__(workers, inventory, project.notes)
-        self._files, self._widened = files, False
+        """Files that turn out not to parse are removed from `files` too."""
+        super().__init__(project, files, workers)
+        self.imported = self.inventory.imported
+        self._widened = False
         self._parsed: set[str] = set()
-        self.imported, self.originals = inventory.imported, inventory.originals
-        for name in inventory.test_files:
-            files.pop(name, None)
-        for name in test_helpers(files, self.imported):
-            del files[name]
-        if not files:
-            raise InputError(
-                "the only source given holds tests, which progfix never edits; keep the two apart"
-            )
-        earlier = Earlier(files, workers)
-        self._examiner = Examiner(self, project, earlier, inventory.variables)
-        self._look_for_red(inventory.last_failed, earlier, project.root)
-        self.old_texts = {name: text for name, text in earlier.old_texts.items() if name in files}
-        self.uncommitted = earlier.base.is_head
+        self._look_for_red(self.inventory.last_failed)
+        self.old_texts = {name: text for name, text in self.earlier.base.texts.items() if name in files}
         self.reference = {name: text for name, text in project.reference.items() if name in files}
 
     @property
     def seconds(self) -> float:
         """One ordinary run, roughly. A test that did not end counts for the time that it was given."""
         walls = [wall for case, wall in self.walls.items() if case not in self.set_aside]
-        return self._start_seconds + sum(walls) + len(self.unknown) * statistics.fmean(walls or [0.0])
+        return self.start_seconds + sum(walls) + len(self.unknown) * statistics.fmean(walls or [0.0])
 
     def learn(self, cases: Sequence[str], allowance: Allowance = WHOLE) -> None:
         """Run these tests in their order, sharing their state as in a plain run."""
         self._take(self._run_together(cases, allowance))
-        self._examiner.examine()
-        self._examiner.settle_old()
+        self.examine()
+        self.settle_old()
 
     def learn_rest(self) -> None:
         """As far as time allows, and only once."""
@@ -87,59 +67,54 @@ class BaselineRun(Knowledge):
             if case in self.set_aside:  # there may be more like it, and each would cost a confirmation
                 self.learn_rest()
         if case in self.slow:
-            self._examiner.settle(case)
+            self.settle(case)
         if case in self.passing:
-            self._examiner.check_steadiness(case)
+            self.check_steadiness(case)
 
     def parses(self, name: str) -> bool:
         """Whether a file may be edited. One that does not parse is named in the notes, once."""
-        if name in self._files and name not in self._parsed:
+        if name in self.files and name not in self._parsed:
             self.workers.clock.check()
             self._parsed.add(name)
             try:
-                if not (name in self.imported and _has_tree(self._files[name].text)):
-                    parse(self._files[name])
+                if not (name in self.imported and _has_tree(self.files[name].text)):
+                    parse(self.files[name])
             except InputError as error:
                 self.notes.append(f"Skipped {error}.")
-                del self._files[name]
-        return name in self._files
+                del self.files[name]
+        return name in self.files
 
     def _with_earlier(self, cases: Sequence[str]) -> list[str]:
         """These tests, and those before them in their files, on which they may depend."""
-        last = {_file(case): case for case in cases}
-        found = []
-        for case in self.tests:
-            if _file(case) in last:
-                found.append(case)
-                if last[_file(case)] == case:
-                    del last[_file(case)]
-        return found
+        places = {case: place for place, case in enumerate(self.tests)}
+        last = {file_of(case): places[case] for case in cases}
+        return [case for case in self.tests if places[case] <= last.get(file_of(case), -1)]
 
-    def _look_for_red(self, last_failed: Sequence[str], earlier: Earlier, root: Path) -> None:
+    def _look_for_red(self, last_failed: Sequence[str]) -> None:
         first_red = GLANCE._replace(after_red=True)
         waiting = list(last_failed)
-        while waiting or (self.failing and not self._examiner.examined):
+        while waiting or (self.failing and not self.examined):
             self._take(self._run_together(waiting, first_red))
             if self.failing:
                 self._look_around()
-                self._examiner.examine()
+                self.examine()
             waiting = [] if self.failing else [case for case in waiting if case not in self.known]
         # Where the cache holds tests that were red before, it would hold those that the change broke too.
         if not (self.failing or (self.old and last_failed)):
-            waiting = earlier.likeliest_first(self.tests, root)
+            waiting = self.earlier.likeliest_first(self.tests, self.project.root)
         while waiting and not self.failing:
             self._take(self._run_together(waiting, first_red))
-            self._examiner.examine()
+            self.examine()
             waiting = [case for case in waiting if case not in self.known]
-        self._examiner.find_base()
-        self._examiner.settle_old()
-        if not self.failing and self._examiner.obstacle:
-            raise InputError(self._examiner.obstacle)
+        self.find_base()
+        self.settle_old()
+        if not self.failing and self.obstacle:
+            raise InputError(self.obstacle)
         if self.tests and not self.failing and not self.passing:
             why = "is flaky" if self.set_aside else "is skipped or expected to fail"
             raise InputError(f"every selected test {why}, so there is nothing to judge a patch by")
         room = PARSED_CHARACTERS
-        for name, file in list(self._files.items()):
+        for name, file in list(self.files.items()):
             if name not in self.imported and (room := room - len(file.text)) > 0:
                 self.parses(name)
 
@@ -147,33 +122,30 @@ class BaselineRun(Knowledge):
         """Run the tests nearest to the red ones. One that fails here may only miss an earlier test."""
         red, tests = set(self.failing), self.tests
         places = [place for place, case in enumerate(tests) if case in red][: int(GLANCE.tests)] or [0]
-        files = {_file(tests[place]) for place in places if tests}
+        files = {file_of(tests[place]) for place in places if tests}
 
         def distance(place: int) -> tuple[bool, int]:
-            return _file(tests[place]) not in files, min(abs(place - each) for each in places)
+            return file_of(tests[place]) not in files, min(abs(place - each) for each in places)
 
         nearest = sorted(sorted(range(len(tests)), key=distance)[: int(GLANCE.tests)])
         slow = {case for case in red if self.walls[case] >= CHEAP_SECONDS}
-        self._examiner.seen_twice |= {case for case in slow if self.known[case].status != LIMIT}
+        self.seen_twice |= {case for case in slow if self.known[case].status != LIMIT}
         # The quick red ones run again, to show what the order does to them.
         around = [tests[place] for place in nearest if tests[place] not in slow]
         reports = self._run_together(around, GLANCE)
-        is_whole = len(reports) == len(tests)
-        self._take(
-            {case: each for case, each in reports.items() if is_whole or case in red or not each.failed}
-        )
+        if len(reports) < len(tests):
+            reports = {case: each for case, each in reports.items() if case in red or not each.failed}
+        self._take(reports)
 
     def _run_together(self, cases: Sequence[str], allowance: Allowance) -> dict[str, Report]:
-        request = self.request()._replace(
-            trace=messages.CALLS, together=True, patience=PATIENCE, allowance=allowance
-        )
+        request = self.request(trace=CALLS)._replace(together=True, patience=PATIENCE, allowance=allowance)
         limit = Limit(min(FIRST_SECONDS, self.workers.timeout), self.workers.timeout)
         with self.workers.clock.running(len(cases)):
             return {case: each for case, each in self.run(request, cases, limit) if each.ran}
 
     def _take(self, reports: dict[str, Report]) -> None:
         """Of a test that was examined, more is known than another run in a crowd can tell."""
-        reports = {case: each for case, each in reports.items() if case not in self._examiner.examined}
+        reports = {case: each for case, each in reports.items() if case not in self.examined}
         self.known |= reports
         self.walls |= {case: each.wall for case, each in reports.items()}
         self.calls |= {case: each.called for case, each in reports.items() if each.called}
@@ -184,7 +156,3 @@ def _has_tree(text: str) -> bool:
     with contextlib.suppress(SyntaxError, RecursionError, MemoryError):
         return bool(syntax.parse(text))
     return False
-
-
-def _file(case: str) -> str:
-    return case.partition("::")[0]

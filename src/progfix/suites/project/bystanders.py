@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import os
 from collections.abc import Iterator
 from dataclasses import replace
@@ -17,7 +18,8 @@ from progfix.program.renames import Renames
 from progfix.program.source import read_source
 from progfix.suites.project import layout
 from progfix.suites.project.discovery import Project
-from progfix.worker import survey
+
+SKIPPED = layout.DEPENDENCIES | {"build", "dist", "migrations"}
 
 
 def updated(project: Project, options: Options) -> dict[str, SourceFile]:
@@ -38,25 +40,20 @@ def updated(project: Project, options: Options) -> dict[str, SourceFile]:
             file = read_source(path, options.folder)
             if any(word in file.text for word in words):
                 text = outdated.updated(file.name, file.text, renames, is_test)
-                if text != file.text and not (
-                    is_test and outdated.checks(text) != outdated.checks(file.text)
-                ):
+                weakened = is_test and outdated.checks(text) != outdated.checks(file.text)
+                if text != file.text and not weakened:
                     found[file.name] = replace(file, text=text)
     return found
 
 
 def _files(root: Path) -> Iterator[tuple[Path, bool]]:
     """Each with whether it is a test's. Data among the tests may be what they expect, so it is left out."""
-    for top, folders, names in os.walk(root):
-        skipped = survey.CACHES | layout.DEPENDENCIES | {"build", "dist", "migrations"}
-        folders[:] = sorted(x for x in folders if x not in skipped and not x.startswith("."))
-        folders[:] = [x for x in folders if not survey.is_foreign(os.path.join(top, x))]
-        among_tests = any(map(layout.is_test_folder, Path(top).relative_to(root).parts))
-        for path in (Path(top, name) for name in sorted(names) if not os.path.islink(Path(top, name))):
-            is_text = path.suffix in outdated.SETTINGS or outdated.is_template(
-                path.relative_to(root).as_posix()
-            )
-            if path.suffix == ".py":
-                yield path, among_tests or layout.is_test_file(path.name)
-            elif is_text and not among_tests:
-                yield path, False
+    for path in itertools.filterfalse(Path.is_symlink, layout.files(root, SKIPPED)):
+        inside = path.relative_to(root)
+        among_tests = any(map(layout.is_test_folder, inside.parent.parts))
+        if path.suffix == ".py":
+            yield path, among_tests or layout.is_test_file(path.name)
+        elif not among_tests and (
+            path.suffix in outdated.SETTINGS or outdated.is_template(inside.as_posix())
+        ):
+            yield path, False

@@ -6,12 +6,15 @@ If it then passes, and the green tests beside it still do, no edit is called for
 
 from __future__ import annotations
 
+import itertools
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
-from progfix.worker.project.messages import Called, Circumstance, Report
+from progfix.suites.project.knowledge import Knowledge
+from progfix.worker.project.messages import Circumstance, Trial
 
 # The names by which code asks for each.
 CLOCK = frozenset({"time", "now", "utcnow", "today"})
@@ -35,71 +38,57 @@ class Suspicion(NamedTuple):
     at_import: bool = False
 
 
-Runner = Callable[[Sequence[tuple[str, Suspicion]]], Iterable[Report]]  # runs each test in its circumstance
-
-
-def explained(
-    red: Mapping[str, Report],
-    green: Sequence[str],
-    calls: Mapping[str, Called],
-    suspect: Suspects,
-    run: Runner,
-) -> dict[str, str]:
+def explained(tests: Knowledge, red: Sequence[str]) -> dict[str, str]:
     """The cause of each red test that passes in other surroundings."""
     causes: dict[str, str] = {}
-    for case in sorted(red.keys() & calls.keys(), key=lambda case: (calls[case].calls, case))[:RED_ASKED]:
-        suspicions = [] if case in causes else list(suspect.suspicions(case, red[case], calls[case]))
-        affordable = max(int(TRYING_SECONDS / (red[case].wall + RUN_SECONDS)), 1)
-        if found := _first_that_helps(case, suspicions[:affordable], run):
+    calls = tests.calls
+    for case in sorted(calls.keys() & red, key=lambda case: (calls[case].calls, case))[:RED_ASKED]:
+        if case not in causes and (found := _first_that_helps(tests, case)):
             functions = calls[case].functions
-            beside = [each for each in green if each in calls and calls[each].functions & functions]
+            beside = [each for each in tests.passing if each in calls and calls[each].functions & functions]
             cases = [*beside[:GREEN_KEPT], *red]
-            reports = dict(zip(cases, run([(each, found) for each in cases]), strict=True))
-            if all(reports[each].passed for each in beside[:GREEN_KEPT]):
-                causes |= {each: found.cause for each in red if reports[each].passed}
+            passes = dict(zip(cases, _passes(tests, [(each, found) for each in cases]), strict=True))
+            if all(passes[each] for each in beside[:GREEN_KEPT]):
+                causes |= {each: found.cause for each in red if passes[each]}
     return causes
 
 
-def _first_that_helps(case: str, suspicions: Sequence[Suspicion], run: Runner) -> Suspicion | None:
+def _first_that_helps(tests: Knowledge, case: str) -> Suspicion | None:
+    affordable = max(int(TRYING_SECONDS / (tests.known[case].wall + RUN_SECONDS)), 1)
+    suspicions = list(_suspicions(tests, case))[:affordable]
     warm = [each for each in suspicions if not each.at_import]
     cold = [[each] for each in suspicions if each.at_import][:COLD_RUNS]
     for batch in filter(None, (warm, *cold)):
-        for suspicion, report in zip(batch, run([(case, each) for each in batch]), strict=True):
-            if report.passed:
-                return suspicion
+        if found := next(itertools.compress(batch, _passes(tests, [(case, each) for each in batch])), None):
+            return found
     return None
 
 
-class Suspects(NamedTuple):
-    """What is known of the project as a whole."""
+def _passes(tests: Knowledge, asked: Sequence[tuple[str, Suspicion]]) -> list[bool]:
+    trials = [
+        Trial(case, tests.limit_to_repeat(case), circumstance=each.circumstance) for case, each in asked
+    ]
+    return [each.passed for each in tests.workers.run(tests.request(), [trials], cold=asked[0][1].at_import)]
 
-    at_import: Sequence[str]  # variables that were read then
-    root: str
-    folder: str  # where pytest starts
 
-    def suspicions(self, case: str, failure: Report, called: Called) -> Iterator[Suspicion]:
-        for name in list(dict.fromkeys([*called.variables, *self.at_import]))[:VARIABLES_TRIED]:
-            yield from _values(name, called.texts, at_import=name not in called.variables)
-        if called.names & CLOCK:
-            for days in DAYS_AGO:
-                yield Suspicion(
-                    Circumstance(days_ago=days), f"of today's date: it passes {days:,} days earlier"
-                )
-        if called.names & (ZONE | {"now", "today"}):
-            for zone in ZONES:
-                yield Suspicion(Circumstance({"TZ": zone}), f"of the time zone: it passes with TZ={zone}")
-        if called.names & LOCALE:
-            for name in LOCALES:
-                yield Suspicion(
-                    Circumstance({"LC_ALL": name}), f"of the locale: it passes with LC_ALL={name}"
-                )
-        if failure.test and (missing := MISSING_FILE.match(failure.shown)):
-            folder = os.path.dirname(failure.test.path)
-            while folder.startswith(self.root) and folder != os.path.dirname(folder):
-                if folder != self.folder and os.path.exists(os.path.join(folder, missing[1])):
-                    cause = f"of the working folder: it passes when pytest starts in {folder}"
-                    yield Suspicion(Circumstance(folder=os.path.relpath(folder, self.root)), cause)
-                folder = os.path.dirname(folder)
+def _suspicions(tests: Knowledge, case: str) -> Iterator[Suspicion]:
+    project, failure, called = tests.project, tests.known[case], tests.calls[case]
+    for name in list(dict.fromkeys([*called.variables, *tests.inventory.variables]))[:VARIABLES_TRIED]:
+        yield from _values(name, called.texts, at_import=name not in called.variables)
+    if called.names & CLOCK:
+        for days in DAYS_AGO:
+            yield Suspicion(Circumstance(days_ago=days), f"of today's date: it passes {days:,} days earlier")
+    if called.names & (ZONE | {"now", "today"}):
+        for zone in ZONES:
+            yield Suspicion(Circumstance({"TZ": zone}), f"of the time zone: it passes with TZ={zone}")
+    if called.names & LOCALE:
+        for name in LOCALES:
+            yield Suspicion(Circumstance({"LC_ALL": name}), f"of the locale: it passes with LC_ALL={name}")
+    if failure.test and (missing := MISSING_FILE.match(failure.shown)):
+        for folder in (each for each in Path(failure.test.path).parents if each.is_relative_to(project.root)):
+            if folder != project.folder and os.path.exists(folder / missing[1]):
+                cause = f"of the working folder: it passes when pytest starts in {folder}"
+                yield Suspicion(Circumstance(folder=os.path.relpath(folder, project.root)), cause)
 
 
 def _values(name: str, texts: Sequence[str], at_import: bool) -> Iterator[Suspicion]:

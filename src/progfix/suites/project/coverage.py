@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
-from progfix.core.files import SourceFile
 from progfix.suites.project.baseline import BaselineRun
 from progfix.suites.project.outline import outline
 
@@ -15,34 +15,32 @@ Function = tuple[str, str]  # a file and a qualified name, which edits leave as 
 
 
 class Coverage:
-    def __init__(self, baseline: BaselineRun, files: Mapping[str, SourceFile]) -> None:
-        self._baseline, self._files = baseline, files
+    def __init__(self, baseline: BaselineRun) -> None:
+        self._baseline = baseline
         self._by_file: dict[str, dict[str, set[int]]] = {}
         for case, called in baseline.calls.items():
             for name, line in called.functions:
                 self._by_file.setdefault(name, {}).setdefault(case, set()).add(line)
-        self._callers: dict[str, dict[str, set[str]]] = {}
+        self._in_file = functools.cache(self._find_callers)
         # What these run cannot be seen, so any edit may matter to them.
-        self._opaque = {
-            case for case, each in baseline.known.items() if each.child or case not in baseline.calls
-        }
+        known = baseline.known
+        self._opaque = {case for case in known if known[case].child or case not in baseline.calls}
 
     def cost(self, case: str) -> int:
         """The calls that a test makes, pytest's own included. Unlike a time, it is the same in every run."""
         return self._baseline.calls.get(case, ((), 0))[1]
 
-    def reads_the_disk(self, case: str) -> bool:
-        """Whether a test starts a process or loads a module itself, and so may pass by the live functions."""
-        return case in self._opaque or any(not line for _, line in self._baseline.calls[case].functions)
+    def loads_again(self, cases: Iterable[str]) -> bool:
+        """Whether a test runs a module that was imported already, and so passes by its live functions."""
+        calls, imported = self._baseline.calls, self._baseline.imported
+        ran = (place for case in cases if case in calls for place in calls[case].functions)
+        return any(not line and name in imported for name, line in ran)
 
     def files(self, cases: Iterable[str]) -> list[str]:
         """The files that these tests run."""
         wanted = set(cases)
-        return [
-            name
-            for name, ran in self._by_file.items()
-            if not wanted.isdisjoint(ran) and self._baseline.parses(name)
-        ]
+        names = [name for name, ran in self._by_file.items() if not wanted.isdisjoint(ran)]
+        return list(filter(self._baseline.parses, names))
 
     def callers(self, *functions: Function) -> set[str]:
         found = [self._in_file(name).get(function, ()) for name, function in functions]
@@ -62,12 +60,9 @@ class Coverage:
                 scores[case] += WHOLE_SCORE // len(callers)
         return sorted((case for case in among if case in scores), key=lambda case: -scores[case])
 
-    def _in_file(self, name: str) -> dict[str, set[str]]:
-        if name not in self._callers:
-            shape = outline(self._files[name].text)
-            callers = self._callers[name] = {}
-            for case, lines in self._by_file.get(name, {}).items():
-                for line in lines:
-                    if unit := shape.at(line):
-                        callers.setdefault(unit.name, set()).add(case)
-        return self._callers[name]
+    def _find_callers(self, name: str) -> dict[str, set[str]]:
+        shape, callers = outline(self._baseline.files[name].text), dict[str, set[str]]()
+        for case, lines in self._by_file.get(name, {}).items():
+            for unit in filter(None, map(shape.at, lines)):
+                callers.setdefault(unit.name, set()).add(case)
+        return callers

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import importlib.util
+import itertools
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,7 +13,6 @@ from pathlib import Path
 from progfix.core.errors import InputError
 from progfix.program.source import parse, read_source
 from progfix.suites.project import layout
-from progfix.worker import survey
 
 TEST, SETTINGS = "progfix_runs_the_script.py", "progfix_runs_the_script.ini"
 HARNESS = """\
@@ -35,33 +36,20 @@ def is_script(path: Path, root: Path, args: Sequence[str]) -> bool:
     """Whether the file does something when it is run, and no test could be running it."""
     if not (path.suffix == ".py" and path.is_file()) or layout.is_test_file(path.name):
         return False
-    try:
+    with contextlib.suppress(InputError):  # its syntax may yet be mended
         body = parse(read_source(path)).body
-    except InputError:  # its syntax may yet be mended
-        body = None
-    if body is not None:
         statements = (each for each in body if not isinstance(each, PASSIVE))
         acts = any(isinstance(node, ast.Call) for each in statements for node in ast.walk(each))
         has_tests = any(getattr(each, "name", "").lower().startswith("test") for each in body)
         if not acts or has_tests:
             return False
-    if any(each.startswith("--doctest") for each in args) or (others := _python_files(root)) is None:
+    found = (each for each in layout.files(root) if each.suffix == ".py" and each.is_file())
+    others = list(itertools.islice(found, MOST_FILES + 1))
+    if any(each.startswith("--doctest") for each in args) or len(others) > MOST_FILES:
         return False
     is_tested = any(layout.is_test_file(each.name) for each in others)
     word = os.fsencode(path.parent.name if path.stem.startswith("__") else path.stem)
     return not (is_tested and any(word in each.read_bytes() for each in others if each != path))
-
-
-def _python_files(root: Path) -> list[Path] | None:
-    found: list[Path] = []
-    for top, folders, names in os.walk(root):
-        folders[:] = [
-            x for x in folders if not (x.startswith(".") or survey.is_foreign(os.path.join(top, x)))
-        ]
-        found += (path for name in names if name.endswith(".py") and (path := Path(top, name)).is_file())
-        if len(found) > MOST_FILES:
-            return None
-    return found
 
 
 def harness(script: str, args: Sequence[str]) -> dict[str, bytes]:

@@ -8,14 +8,14 @@ import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from progfix.core.errors import InputError
 from progfix.core.files import SourceFile
 from progfix.core.options import Options
-from progfix.program.source import read_source
-from progfix.suites.project import crashes, django, environments, layout, workspace
-from progfix.suites.project.reference import reference_texts
+from progfix.program.source import parse, read_source
+from progfix.suites.project import crashes, django, environments, layout
 
 TEXT_SUFFIXES = (".rst", ".txt", ".md", ".markdown", ".doctest", ".rest", ".text")  # files of doctests
 COLLECTED_UNASKED = (".rst", ".txt")  # by pytest, when they are named
@@ -29,9 +29,9 @@ class Project:
     root: Path  # what the workers copy
     folder: Path  # where pytest starts
     files: Mapping[str, SourceFile]
-    args: tuple[str, ...]
+    args: Sequence[str]
     python: str
-    notes: tuple[str, ...]
+    notes: Sequence[str]
     reference: Mapping[str, str]  # right texts of some of the files
     overlay: Mapping[str, bytes]  # files that only the copy holds so, by their paths from the root
     edits_tests: bool
@@ -88,18 +88,16 @@ def discover(
         raise InputError(f"{program} is not a Python file or a folder; name the source first, then its tests")
     folder = here if here.is_relative_to(member) else member
     python, origin = environments.interpreter(options, folder, member)
-    tops = [named] if named and not options.script else [member, *workspace.siblings(member, python)]
+    tops = [named] if named and not options.script else [member, *environments.siblings(member, python)]
     root = layout.common_folder([member, *tops]) or member
     found = ([top] if top.is_file() else sorted(layout.sources(top, member, check)) for top in tops)
     right = options.at(options.reference) if options.reference else None
-    paths = (
-        path for paths in found for path in paths if not (right and path.is_relative_to(right.resolve()))
-    )
+    paths = (path for path in chain(*found) if not (right and path.is_relative_to(right.resolve())))
     manage = django.manage_script(folder, member)
-    editable = [path for path in paths if not (manage and django.is_generated(path))]
-    files, notes = _read(
-        list(dict.fromkeys([*editable, *([named] if named and options.script else [])])), options, check
-    )
+    editable = [path for path in dict.fromkeys(paths) if not (manage and django.is_generated(path))]
+    if named and options.script and named not in editable:
+        editable.append(named)
+    files, notes = _read(editable, options, check)
     if not files:
         cause = notes[0] if notes else "it holds no Python source besides tests"
         raise InputError(f"{program or root}: {cause}; name the package or file to repair, then its tests")
@@ -120,9 +118,7 @@ def discover(
         args += given
     notes += [origin] if origin else []
     reference = reference_texts(right, files) if right else {}
-    return Project(
-        root, folder, files, tuple(args), python, tuple(notes), reference, overlay, options.edit_tests
-    )
+    return Project(root, folder, files, args, python, notes, reference, overlay, options.edit_tests)
 
 
 def _path_of(test: str) -> Path:
@@ -143,7 +139,7 @@ def _has_only_unittest_files(root: Path) -> bool:
 
 
 def _unittest_options(root: Path) -> list[str]:
-    is_set = "python_files" in workspace.pytest_settings(root)[1]
+    is_set = "python_files" in environments.pytest_settings(root)[1]
     return [] if is_set else ["-o", "python_files=test*.py *_test.py *_tests.py"]
 
 
@@ -192,3 +188,38 @@ def _read(
         else:
             files[file.name] = file
     return files, notes
+
+
+def reference_texts(reference: Path, files: Mapping[str, SourceFile]) -> dict[str, str]:
+    """A right version of a file or a folder, by the name of the project's file that each stands for."""
+    if not reference.exists():
+        raise InputError(f"--reference: there is no file or folder {reference}")
+    if reference.is_file():
+        pairs = {_namesake(reference, files): reference}
+    else:
+        pairs = {name: path for name, file in files.items() if (path := _counterpart(file.path, reference))}
+    if not pairs:
+        raise InputError(f"--reference: {reference} holds no file with the path of one that may be edited")
+    found = {name: read_source(path) for name, path in pairs.items()}
+    for each in found.values():
+        try:
+            parse(each)
+        except InputError as error:  # it is not the user's file that needs mending
+            raise InputError(f"--reference: {error}") from None
+    return {name: each.text for name, each in found.items()}
+
+
+def _namesake(reference: Path, files: Mapping[str, SourceFile]) -> str:
+    names = [name for name, file in files.items() if file.path.name == reference.name or len(files) == 1]
+    if len(names) != 1:
+        raise InputError(
+            f"--reference: it is not clear which file {reference} stands for; "
+            "name that file as the program, or give a folder that is laid out as the project is"
+        )
+    return names[0]
+
+
+def _counterpart(path: Path, folder: Path) -> Path | None:
+    """The folder may stand for the project or for a package in it, so the longest end of the path counts."""
+    ends = (folder.joinpath(*path.parts[start:]) for start in range(1, len(path.parts)))
+    return next((each for each in ends if each.is_file()), None)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from progfix.program.source import parse, read_source
-from progfix.suites.project import workspace
+from progfix.suites.project import environments
 
 VARIABLE, FLAG = "DJANGO_SETTINGS_MODULE", "--ds"
 
@@ -26,7 +26,7 @@ def is_generated(path: Path) -> bool:
 
 def pytest_args(manage: Path, root: Path, given: Sequence[str]) -> list[str]:
     """None if the project has seen to it already."""
-    _, settings = workspace.pytest_settings(root)
+    _, settings = environments.pytest_settings(root)
     conftests = (each.read_bytes() for each in (*root.glob("conftest.py"), *root.glob("*/conftest.py")))
     said = " ".join([*given, str(settings.get("addopts", ""))])
     if VARIABLE in settings or FLAG in said or any(b"django.setup" in each for each in conftests):

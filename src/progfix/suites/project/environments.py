@@ -1,4 +1,4 @@
-"""Find the environment that a project's tests run in.
+"""Find the environment that a project's tests run in, and the members of its workspace that they import.
 
 No package manager is asked, since each would run the plugins that the repository's settings name.
 """
@@ -6,24 +6,32 @@ No package manager is asked, since each would run the plugins that the repositor
 from __future__ import annotations
 
 import base64
+import configparser
 import contextlib
 import hashlib
+import json
 import os
 import re
+import shlex
 import sys
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
 
 from progfix.core.options import Options
 from progfix.suites import pool
-from progfix.suites.project import layout, workspace
+from progfix.suites.project.layout import PYTEST_SETTINGS, SETTINGS, upwards
+from progfix.worker import survey
 
 LOCAL = (".venv", "venv", "env")
 MARKS = ("pyvenv.cfg", "conda-meta")
 HASH_CHARACTERS = 8  # by which Poetry and Hatch tell projects of one name apart
 
 Choice = tuple[Path, str]  # a folder, and whose it is
+SITE_PACKAGES = ("lib/python*/site-packages", "Lib/site-packages")
+INI_SECTIONS = {"setup.cfg": "tool:pytest"}  # the others call it "pytest"
 
 
 def interpreter(options: Options, folder: Path, root: Path) -> tuple[str, str]:
@@ -41,8 +49,8 @@ def interpreter(options: Options, folder: Path, root: Path) -> tuple[str, str]:
 def _choices(folder: Path, root: Path) -> Iterator[Choice]:
     if active := os.environ.get("VIRTUAL_ENV"):
         yield Path(active), "the active environment"
-    top = workspace.extent(root)  # a workspace keeps one environment for all its members
-    places = list(dict.fromkeys([folder, *(x for x in layout.upwards(root) if x.is_relative_to(top))]))
+    top = extent(root)  # a workspace keeps one environment for all its members
+    places = list(dict.fromkeys([folder, *(x for x in upwards(root) if x.is_relative_to(top))]))
     if given := os.environ.get("UV_PROJECT_ENVIRONMENT"):
         yield from ((place / given, "uv's environment") for place in places)
     yield from ((place / name, "the project's environment") for place in places for name in LOCAL)
@@ -81,7 +89,7 @@ def _of_hatch(project: Path) -> Iterator[Choice]:
 
     data = Path(os.environ.get("HATCH_DATA_DIR") or user_data_dir("hatch", appauthor=False))
     for each in sorted(data.glob(f"env/virtual/*/{_hash(str(project))}/*")):
-        if any(any(each.glob(f"{site}/pytest")) for site in workspace.SITE_PACKAGES):
+        if any(any(each.glob(f"{site}/pytest")) for site in SITE_PACKAGES):
             yield each, "Hatch's environment"
 
 
@@ -94,3 +102,80 @@ def _of_conda(project: Path) -> Iterator[Choice]:
 
 def _hash(path: str) -> str:
     return base64.urlsafe_b64encode(hashlib.sha256(os.fsencode(path)).digest()).decode()[:HASH_CHARACTERS]
+
+
+def extent(member: Path) -> Path:
+    """The top of the repository, or failing that the outermost folder with a project's settings."""
+    marked = (each for each in upwards(member) if any((each / name).exists() for name in (*SETTINGS, ".git")))
+    return [member, *marked][-1]
+
+
+def siblings(member: Path, python: str) -> list[Path]:
+    """Folders outside the member, but within its repository, that are on the tests' import path."""
+    top = extent(member)
+    if top == member:
+        return []
+    given = map(Path, filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep)))
+    found = dict.fromkeys(each.resolve() for each in (*_pythonpath(member), *given, *_editable(python)))
+    return [
+        folder
+        for folder in found
+        if folder.is_dir()
+        and folder.is_relative_to(top)
+        and not folder.is_relative_to(member)
+        and not any(survey.is_foreign(str(each)) for each in upwards(folder) if each.is_relative_to(top))
+    ]
+
+
+def _pythonpath(member: Path) -> list[Path]:
+
+    folder, settings = pytest_settings(member)
+    given = settings.get("pythonpath", [])
+    with contextlib.suppress(ValueError):
+        entries = given if isinstance(given, list) else shlex.split(str(given))
+        return [folder / str(entry) for entry in entries]
+    return []
+
+
+def pytest_settings(member: Path) -> tuple[Path, Any]:
+    """Those that pytest will choose, with their folder. It reports a faulty file itself."""
+
+    for folder in upwards(member):
+        for name in SETTINGS:
+            if (folder / name).is_file() and name != "setup.py":
+                with contextlib.suppress(OSError, ValueError, configparser.Error):
+                    if (settings := _read_settings(folder / name)) is not None:
+                        return folder, settings
+    return member, {}
+
+
+def _read_settings(path: Path) -> Any:
+
+    text = path.read_text("utf-8")
+    if path.name == "pyproject.toml":
+        table = tomllib.loads(text).get("tool", {}).get("pytest")
+        return table and table.get("ini_options", table)
+    if path.suffix == ".toml":
+        return tomllib.loads(text).get("pytest", {})
+    parser = configparser.ConfigParser(interpolation=None)
+    parser.read_string(text)
+    section = INI_SECTIONS.get(path.name, "pytest")
+    if parser.has_section(section):
+        return parser[section]
+    return {} if path.name in PYTEST_SETTINGS else None
+
+
+def _editable(python: str) -> Iterator[Path]:
+    """What the interpreter's environment imports from outside itself, read without running it."""
+    for prefix in Path(python).parents[:2]:
+        for site in (site for pattern in SITE_PACKAGES for site in prefix.glob(pattern)):
+            for listing in sorted(site.glob("*.pth")):
+                with contextlib.suppress(OSError):
+                    lines = map(os.fsdecode, listing.read_bytes().splitlines())
+                    yield from (site / line for line in lines if line and os.path.isdir(site / line))
+            for record in sorted(site.glob("*.dist-info/direct_url.json")):
+                with contextlib.suppress(OSError, ValueError, KeyError):
+                    if (origin := json.loads(record.read_bytes()))["dir_info"]["editable"]:
+                        from urllib.request import url2pathname  # it is slow to import
+
+                        yield Path(url2pathname(urlsplit(origin["url"]).path))

@@ -57,13 +57,12 @@ class ImportLines:
         )
 
     def used_by(self, traces: Mapping[str, Trace], words: Iterable[str] = ()) -> set[Place]:
-        ran = [
-            (name, self._outlines[name].statements[line]) for name in traces for line in traces[name].visits
-        ]
+        outlines = self._outlines
+        ran = [(name, outlines[name].statements[line]) for name in traces for line in traces[name].visits]
         found: set[Place] = set()
         for name, statement in ran:
-            if statement.kind.endswith("FunctionDef"):  # the decorator or factory that made it
-                found |= self._bodies.get((name, statement.function), set()) if statement.function else set()
+            if statement.kind.endswith("FunctionDef") and statement.function:  # the factory that made it
+                found |= self._bodies.get((name, statement.function), set())
         wanted = set(words).union(*(self._reads(name, each.line) for name, each in ran))
         for _ in range(HOPS):
             found |= (new := {place for word in wanted for place in self._setting.get(word, ())} - found)
@@ -72,13 +71,21 @@ class ImportLines:
                 found |= self._bodies.get((name, self._called(name, line)), set())
         return found
 
+    def changed_since(self, old_texts: Mapping[str, str]) -> set[Place]:
+        """A decorator or a factory runs as tests are collected, and any of them may use what it made."""
+        return {
+            (name, line)
+            for name, line in self.everything
+            if name in old_texts and (statement := self._outlines[name].statements[line]).function
+            if self._outlines[name].text(statement) not in old_texts[name]
+        }
+
     def _find_reads(self, name: str, line: int) -> set[str]:
         statement = self._outlines[name].statements[line]
         if statement.kind.endswith("FunctionDef"):
             return set(statement.reads)
-        return {word for chain in statement.watched for word in chain.split(".")} - set(statement.writes) | (
-            set(statement.reads)
-        )
+        words = {word for chain in statement.watched for word in chain.split(".")}
+        return words.difference(statement.writes).union(statement.reads)
 
     def _find_called(self, name: str, line: int) -> int:
         """The def line of a function of the same file that a statement names, or -1."""
@@ -86,9 +93,7 @@ class ImportLines:
         reads = shape.statements[line].reads
         for unit in shape.units:
             if unit.name in reads:
-                return next(
-                    each for each in range(unit.first_line, unit.last_line + 1) if each in shape.statements
-                )
+                return min(shape.statements.keys() & range(unit.first_line, unit.last_line + 1))
         return -1
 
 
@@ -102,17 +107,16 @@ def _changed_by(node: ast.AST | None) -> set[str]:
     return set()
 
 
-def with_places(traces: Mapping[str, Trace], places: Iterable[Place]) -> dict[str, Trace]:
-    """The traces, as if these statements had run first."""
+def with_places(traces: Mapping[str, Trace], moments: Mapping[Place, int]) -> dict[str, Trace]:
+    """The traces, as if these statements had run too, at these moments of their clock."""
     added: dict[str, dict[int, int]] = {}
-    for name, line in places:
-        added.setdefault(name, {})[line] = 1
+    for (name, line), moment in moments.items():
+        added.setdefault(name, {})[line] = moment
     merged = dict(traces)
-    for name, lines in added.items():
+    for name, seen in added.items():
         old = traces.get(name, UNTOUCHED)
-        merged[name] = old._replace(
-            visits={**lines, **old.visits}, last_seen={**dict.fromkeys(lines, 0), **old.last_seen}
-        )
+        latest = seen | {line: max(moment, seen.get(line, 0)) for line, moment in old.last_seen.items()}
+        merged[name] = old._replace(visits={**dict.fromkeys(seen, 1), **old.visits}, last_seen=latest)
     return merged
 
 
@@ -120,18 +124,12 @@ def with_visits(
     traces: Mapping[str, Trace], outlines: Mapping[str, Outline], visits: Iterable[Place]
 ) -> dict[str, Trace]:
     """The traces, as if these lines had run last, in this order."""
-    merged = dict(traces)
     clock = max((seen for trace in traces.values() for seen in trace.last_seen.values()), default=0)
-    later: dict[str, dict[int, int]] = {}
+    moments = {}
     for moment, (name, line) in enumerate(visits, clock + 1):
         if name in outlines and (statement := outlines[name].owners.get(line)):
-            later.setdefault(name, {})[statement.line] = moment
-    for name, seen in later.items():
-        old = traces.get(name, UNTOUCHED)
-        merged[name] = old._replace(
-            visits={**dict.fromkeys(seen, 1), **old.visits}, last_seen={**old.last_seen, **seen}
-        )
-    return merged
+            moments[name, statement.line] = moment
+    return with_places(traces, moments)
 
 
 def assertion_hints(failing: Sequence[tuple[Report, Mapping[str, Trace]]]) -> dict[Place, float]:
@@ -141,9 +139,7 @@ def assertion_hints(failing: Sequence[tuple[Report, Mapping[str, Trace]]]) -> di
         if not report.recording:
             continue
         last, earlier = report.last, report.earlier
-        order = sorted(
-            (seen, name, line) for name, trace in traces.items() for line, seen in trace.last_seen.items()
-        )
+        order = sorted((seen, name, line) for name in traces for line, seen in traces[name].last_seen.items())
         for position, (_, name, line) in enumerate(order, 1):
             if report.in_children:  # their lines come without the assertion that they served
                 share = ALSO_PASSING if position < len(order) else ONLY_FAILING

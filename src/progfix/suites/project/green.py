@@ -12,7 +12,6 @@ from progfix.core.sampling import spread
 from progfix.core.variant import Variant
 from progfix.suites.project.outline import outline
 from progfix.suites.project.requests import Requests
-from progfix.suites.project.workers import Workers
 from progfix.worker.layout import Statement
 from progfix.worker.project.messages import RUN, TIMELINE, Report, Running, Timeline, Trial
 from progfix.worker.verdicts import UNMEASURED
@@ -28,26 +27,17 @@ NOT_FOLLOWED = Report(UNMEASURED[LIMIT])
 
 
 class Green:
-    """`texts` are that version's, of the files that differ. `files` are those that the red tests run."""
-
-    def __init__(
-        self,
-        original: Variant,
-        texts: Mapping[str, str],
-        failing: Sequence[str],
-        files: Sequence[str],
-        requests: Requests,
-        workers: Workers,
-    ) -> None:
-        self._requests, self._workers = requests, workers
-        self._old = Variant({**original.texts, **texts})
+    def __init__(self, requests: Requests, failing: Sequence[str]) -> None:
+        baseline = requests.baseline
+        self._requests, self._workers = requests, baseline.workers
+        now = {name: file.text for name, file in baseline.files.items()}
+        texts = baseline.reference or baseline.old_texts  # of the files that differ
+        self._old = Variant({**now, **texts})
         self._functions: dict[str, set[str]] = {}
-        self._run: tuple[str, Timeline] | None = None
-        if 0 < len(texts) <= MOST_CHANGED_FILES:
+        if 0 < len(texts) <= MOST_CHANGED_FILES and "progress" not in self._workers.options.without:
             with contextlib.suppress(SyntaxError, ValueError):  # of an old text
-                self._functions = _followed(original.texts, texts, files)
-        if self._functions:
-            self._run = self._find(spread(failing, TESTS_TRIED))
+                self._functions = _followed(now, texts, requests.coverage.files(failing))
+        self._run = self._find(spread(failing, TESTS_TRIED)) if self._functions else None
 
     def _find(self, cases: Sequence[str]) -> tuple[str, Timeline] | None:
         """The test runs twice, so that times, paths and the like can be told from what it computes."""
@@ -56,12 +46,11 @@ class Green:
             if not (first.passed and first.timeline and first.timeline.visits):
                 continue
             if (second := self._follow(self._old, case)).timeline:
-                visits = [
-                    one._replace(values=dict(one.values.items() & other.values.items()))
+                steady = [
+                    one._replace(values=dict(sorted(one.values.items() & other.values.items())))
                     for one, other in zip(first.timeline.visits, second.timeline.visits, strict=False)
                     if one[:2] == other[:2]
                 ]
-                steady = [each._replace(values=dict(sorted(each.values.items()))) for each in visits]
                 return case, first.timeline._replace(visits=steady)
         return None
 
@@ -89,22 +78,18 @@ def _followed(now: Mapping[str, str], old: Mapping[str, str], files: Sequence[st
     for file, text in old.items():
         before, after = outline(text), outline(now[file])
         hunks = compare(text, before.tree, now[file], after.tree).hunks
-        for shape, statements in (
-            (before, [each for hunk in hunks for each in hunk.old]),
-            (after, [each for hunk in hunks for each in hunk.new]),
-        ):
-            for each in statements:
-                unit = shape.at(each.lineno)
-                names |= {*unit.name.split(".")[-1:]} if unit else {*map(trees.name_of, trees.targets(each))}
+        changed = [(before, each) for hunk in hunks for each in hunk.old]
+        changed += [(after, each) for hunk in hunks for each in hunk.new]
+        for shape, each in changed:
+            unit = shape.at(each.lineno)
+            names |= {unit.name.rpartition(".")[2]} if unit else {*map(trees.name_of, trees.targets(each))}
     if not names - {""}:
         return {}
     mention = re.compile(rf"\b(?:{'|'.join(map(re.escape, sorted(names - {''})))})\b")
     found = {}
     for file in (each for each in files if mention.search(now[each])):
         shapes = outline(now[file]), outline(old.get(file, now[file]))
-        found[file] = {
-            unit.name for each in shapes for unit in each.units if mention.search(each.source(unit))
-        }
+        found[file] = {unit.name for x in shapes for unit in x.units if mention.search(x.source(unit))}
     return found
 
 

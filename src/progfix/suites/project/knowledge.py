@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from progfix.suites import pool
-from progfix.suites.project.workers import Workers
+from progfix.suites.project.discovery import Project
+from progfix.suites.project.workers import KILL_FACTOR, Workers
 from progfix.worker.project.messages import (
     SKIPPED,
+    UNTRACED,
     Called,
     Inventory,
     Limit,
@@ -19,17 +22,18 @@ from progfix.worker.verdicts import UNMEASURED
 from progfix.worker.wire import WRONG
 
 TESTS_NAMED = 10
+REPEAT_SECONDS = 1.0  # that a test may take beyond its usual time, in other surroundings or on other source
+BUSY_FACTOR = 3  # how much longer it may take on a busy machine
 
 
 class Knowledge:
-    def __init__(self, workers: Workers, inventory: Inventory, notes: Iterable[str]) -> None:
-        self.workers, self.notes, self._errors = workers, list(notes), inventory.errors
+    def __init__(self, project: Project, workers: Workers, inventory: Inventory) -> None:
+        self.project, self.workers, self.inventory = project, workers, inventory
+        self.notes = list(project.notes)
         self.tests = list(inventory.tests)
         self.known: dict[str, Report] = dict(inventory.errors)
-        self.known |= {
-            case: Report(UNMEASURED[WRONG], shown=SKIPPED, denial=why)
-            for case, why in inventory.denied.items()
-        }
+        for case, why in inventory.denied.items():
+            self.known[case] = Report(UNMEASURED[WRONG], shown=SKIPPED, denial=why)
         self.collectors = list(self.known)
         self.calls: dict[str, Called] = {}
         self.walls = dict.fromkeys(self.known, 0.0)  # with their sleeps
@@ -43,7 +47,7 @@ class Knowledge:
     @property
     def uncollected(self) -> set[str]:
         """The collectors that fail, and that a patch must mend."""
-        return self._errors.keys() - self.set_aside
+        return self.inventory.errors.keys() - self.set_aside
 
     @property
     def unknown(self) -> list[str]:
@@ -59,15 +63,22 @@ class Knowledge:
     def passing(self) -> list[str]:
         return [case for case, each in self.known.items() if each.passed and case not in self.set_aside]
 
-    def request(self, round_: int = 0) -> Running:
-        """Each round has a seed of its own."""
-        unpatched = self.workers.unpatched
-        return Running(unpatched._replace(seed=unpatched.seed + round_, hurried=self.hurried))
+    def request(self, round_: int = 0, trace: int = UNTRACED, **changes: Any) -> Running:
+        """Each round has a seed of its own. The changes are to the staging."""
+        staging = self.workers.unpatched._replace(
+            seed=self.workers.options.seed + round_, hurried=self.hurried
+        )
+        return Running(staging._replace(**changes), trace)
+
+    def limit_to_repeat(self, case: str) -> Limit:
+        seconds = min(REPEAT_SECONDS + BUSY_FACTOR * self.walls[case], self.workers.timeout)
+        return Limit(seconds, KILL_FACTOR * seconds)
 
     def run(
-        self, request: Running, cases: Iterable[str], limit: Limit, size: int = 0
+        self, request: Running, cases: Iterable[str], limit: Limit | None = None, size: int = 0
     ) -> Iterator[tuple[str, Report]]:
-        items = [Trial(case, limit) for case in cases]
+        """By default each has the user's whole time limit, and all share a batch."""
+        items = [Trial(case, limit or self.workers.longest) for case in cases]
         reports = self.workers.run(request, pool.batches(items, size or len(items) or 1))
         return zip((each.nodeid for each in items), reports, strict=True)
 

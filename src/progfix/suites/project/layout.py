@@ -2,36 +2,35 @@
 
 from __future__ import annotations
 
+import ast
 import os
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Collection, Container, Iterator, Mapping
 from pathlib import Path
 
+from progfix.core.files import SourceFile
+from progfix.suites.project.outline import outline
 from progfix.worker import survey
 
 PYTEST_SETTINGS = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini")
 SETTINGS = (*PYTEST_SETTINGS, "pyproject.toml", "tox.ini", "setup.cfg", "setup.py")
 PACKAGING = ("pyproject.toml", "setup.py")  # these mark a member of a workspace
+TEST_STEM = re.compile(r"test_.*|(.*_)?tests?")
 TOOL_FILES = {"conftest.py", "setup.py", "noxfile.py", "versioneer.py"}
 # At the top of a project these hold no source, unless the user names them.
 NOT_SOURCE = {"build", "dist", "doc", "docs", "testing", "unittests"}
 DEPENDENCIES = {"vendor", "_vendor", "vendored", "third_party"}
+TEST_LIBRARIES = frozenset("pytest unittest mock hypothesis factory faker model_bakery polyfactory".split())
+TEST_NAMES = frozenset("factories fixtures fakes mocks stubs testutils testhelpers testing_utils".split())
 
 
 def is_test_file(name: str) -> bool:
     stem = name.removesuffix(".py")
-    return (
-        stem in ("test", "tests", "conftest")
-        or stem.startswith("test_")
-        or stem.endswith(("_test", "_tests"))
-    )
+    return stem == "conftest" or bool(TEST_STEM.fullmatch(stem))
 
 
 def is_test_folder(name: str) -> bool:
-    return (
-        name in ("test", "tests")
-        or name.endswith(("_tests", "_test", "testcases"))
-        or name.startswith("test_")
-    )
+    return name.endswith("testcases") or bool(TEST_STEM.fullmatch(name))
 
 
 def is_vast(folder: Path) -> bool:
@@ -68,9 +67,59 @@ def sources(top: Path, root: Path, check: Callable[[], None] = lambda: None) -> 
                     yield Path(entry.path)
 
 
+def files(top: Path, skipped: Container[str] = ()) -> Iterator[Path]:
+    """Those of any kind beneath a folder, but for hidden folders, caches and environments."""
+    for folder, below, names in os.walk(top):
+        kept = (name for name in below if not (name in skipped or name in survey.CACHES or name[0] == "."))
+        below[:] = sorted(name for name in kept if not survey.is_foreign(os.path.join(folder, name)))
+        yield from (Path(folder, name) for name in sorted(names))
+
+
 def common_folder(paths: list[Path]) -> Path | None:
     """None for paths on different drives."""
     try:
         return Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
     except ValueError:
         return None
+
+
+def test_helpers(files: Mapping[str, SourceFile], imported: Collection[str]) -> list[str]:
+    """Test code by neither name nor folder: what only the tests import, and looks like a test's.
+
+    A project's own top module is imported by tests alone too, so that is not enough.
+    """
+    helpers: list[str] = []
+    while found := [
+        name
+        for name in files
+        if name in imported and name not in helpers
+        if _is_helper(files[name], [file for other, file in files.items() if other not in (name, *helpers)])
+    ]:
+        helpers += found
+    return helpers if any(name in imported and name not in helpers for name in files) else []
+
+
+def _is_helper(file: SourceFile, others: list[SourceFile]) -> bool:
+    stem = file.path.stem
+    is_loose = not (file.path.parent / "__init__.py").exists()
+    words = TEST_LIBRARIES | ({"assert", "AssertionError"} if is_loose else set())
+    if stem == "__init__" or not (stem in TEST_NAMES or any(word in file.text for word in words)):
+        return False  # most files are spared a parse
+    try:
+        shape = outline(file.text)
+        checks = is_loose and any(map(_checks, shape.nodes.values()))
+        uses_source = any(
+            not shape.imported.isdisjoint((each.path.stem, each.path.parent.name)) for each in others
+        )
+        if not (stem in TEST_NAMES or shape.imported & TEST_LIBRARIES or (checks and uses_source)):
+            return False
+        return not any(stem in outline(each.text).imported for each in others if stem in each.text)
+    except SyntaxError:
+        return False
+
+
+def _checks(statement: ast.AST) -> bool:
+    match statement:
+        case ast.Assert() | ast.Raise(ast.Name("AssertionError") | ast.Call(ast.Name("AssertionError"))):
+            return True
+    return False

@@ -5,18 +5,14 @@ from __future__ import annotations
 import functools
 from collections.abc import Container, Iterable, Mapping, Sequence
 
-from progfix.core.files import SourceFile
 from progfix.core.observation import Observation, Outcome, Trace
 from progfix.core.sampling import spread
 from progfix.core.variant import Variant
 from progfix.suites import replies
 from progfix.suites.project import evidence
-from progfix.suites.project.baseline import BaselineRun
-from progfix.suites.project.coverage import Coverage
 from progfix.suites.project.green import Green
 from progfix.suites.project.outline import outline
 from progfix.suites.project.requests import Requests
-from progfix.suites.project.workers import Workers
 from progfix.worker.project.messages import LINES, Place, Report, Running, Trial
 from progfix.worker.verdicts import Measure
 from progfix.worker.wire import LIMIT, WRONG
@@ -35,17 +31,10 @@ SKIPPED = Measure(WRONG, 0.0, 3)
 
 
 class Observer:
-    def __init__(
-        self,
-        baseline: BaselineRun,
-        coverage: Coverage,
-        requests: Requests,
-        files: Mapping[str, SourceFile],
-        workers: Workers,
-    ) -> None:
-        self._baseline, self._coverage, self._requests = baseline, coverage, requests
-        self._files, self._workers = files, workers
-        self._old_texts = baseline.old_texts
+    def __init__(self, requests: Requests) -> None:
+        baseline = requests.baseline
+        self._baseline, self._coverage, self._requests = baseline, requests.coverage, requests
+        self._files, self._workers, self._old_texts = baseline.files, baseline.workers, baseline.old_texts
         # Node ids, by the numbers that outcomes carry.
         self.cases = list(dict.fromkeys([*baseline.collectors, *baseline.tests]))
         self._numbers = {case: number for number, case in enumerate(self.cases)}
@@ -54,60 +43,36 @@ class Observer:
         mended = self._mended(variant) if variant.steps and sample else {}
         reports = self._trace(variant, *self._choose(variant, sample, mended))
         failing = [each for each in reports.values() if not each.passed]
-        imported = next((each.imported for each in failing if each.imported), None) or self._import_lines(
-            variant
-        )
+        imported = next((each.imported for each in failing if each.imported), self._import_lines(variant))
         names = self._suspected_files(variant, failing, imported)
         outlines = {name: outline(variant.texts[name]) for name in names}
         at_import, seen = evidence.ImportLines(outlines, imported), replies.Types()
-        changed = self._changed_at_import(variant, at_import)
+        changed = at_import.changed_since(self._old_texts)
         outcomes, ran = [], []
         tables: set[Place] = set()
         for case, each in reports.items():
-            traces = seen.traces(each.recording)
-            traces = {name: trace for name, trace in traces.items() if name in outlines}
+            traces = {name: trace for name, trace in seen.traces(each.recording).items() if name in outlines}
             traces = evidence.with_visits(traces, outlines, each.in_children)
             places = at_import.used_by(traces, each.names) | changed
             if not each.passed:
                 if case in self._baseline.uncollected or not (traces or places):
                     places = at_import.everything
                 ran.append((each, traces))
-                tables |= {
-                    (name, line)
-                    for name, line in places
-                    if name not in traces or line not in traces[name].visits
-                }
-            outcomes.append(self._outcome(case, each, evidence.with_places(traces, places)))
+                tables |= places - {(name, line) for name in traces for line in traces[name].visits}
+            outcomes.append(self._outcome(case, each, evidence.with_places(traces, dict.fromkeys(places, 0))))
         material = [value for each in failing for value in each.material]
         compared = [value for each in failing for value in (each.expected, each.actual)]
         hints = evidence.table_hints(outlines, tables, [*material, *compared]) | evidence.assertion_hints(ran)
         statements = {name: shape.statements for name, shape in outlines.items()}
-        found = (seen.kinds, seen.attributes, material, hints, self._old_texts, self._baseline.uncommitted)
+        found = (seen.kinds, seen.attributes, material, hints)
+        versions = (self._old_texts, self._baseline.earlier.base.is_head, self._baseline.reference)
         green = self._green.beside(variant) if failing else None
-        return Observation(
-            variant, outcomes, statements, *found, self._baseline.reference, green
-        ), mended | reports
-
-    def _changed_at_import(self, variant: Variant, ran: evidence.ImportLines) -> set[Place]:
-        """A decorator or a factory runs as tests are collected, and any of them may use what it made."""
-        shapes = {
-            name: outline(variant.texts[name]) for name in self._old_texts.keys() & dict(ran.everything)
-        }
-        return {
-            (name, line)
-            for name, line in ran.everything
-            if name in shapes and shapes[name].statements[line].function
-            if shapes[name].text(shapes[name].statements[line]) not in self._old_texts[name]
-        }
+        return Observation(variant, outcomes, statements, *found, *versions, green), mended | reports
 
     @functools.cached_property
     def _green(self) -> Green:
-        baseline, original = self._baseline, Variant({name: file.text for name, file in self._files.items()})
-        failing = sorted(
-            (case for case in baseline.failing if case in baseline.calls), key=self._tracing_cost
-        )
-        texts = {} if "progress" in self._workers.options.without else baseline.reference or self._old_texts
-        return Green(original, texts, failing, self._coverage.files(failing), self._requests, self._workers)
+        failing = [case for case in self._baseline.failing if case in self._baseline.calls]
+        return Green(self._requests, sorted(failing, key=self._tracing_cost))
 
     def _mended(self, variant: Variant) -> dict[str, Report]:
         """The red tests that pass by now. A run without the tracer finds them far sooner."""
@@ -182,15 +147,10 @@ class Observer:
         elif not ran or self._baseline.uncollected:
             more = list(imported)
         else:
-            imports = [
-                outline(variant.texts[name]).imported for name in set(ran) if self._baseline.parses(name)
-            ]
+            imports = [outline(variant.texts[x]).imported for x in filter(self._baseline.parses, set(ran))]
             words = set[str]().union(*imports, *(each.names for each in failing))
             paths = {name: self._files[name].path for name in imported if name in self._files}
-            stems = {
-                name: path.parent.name if path.stem == "__init__" else path.stem
-                for name, path in paths.items()
-            }
+            stems = {name: x.parent.name if x.stem == "__init__" else x.stem for name, x in paths.items()}
             more = [name for name, stem in stems.items() if stem in words][:NEIGHBOURS]
         more += [name for name in imported if name in self._old_texts][:NEIGHBOURS]
         return [name for name in dict.fromkeys([*ran, *more]) if self._baseline.parses(name)]
@@ -198,15 +158,13 @@ class Observer:
     def _import_lines(self, variant: Variant) -> Mapping[str, set[int]]:
         """The lines that ran at import, moved as the variant's edits moved them."""
         lines = dict(self._baseline.imported)
-        texts = {step.file: self._files[step.file].text for step in variant.steps}
-        for step in variant.steps:
-            edit, text = step.edit, texts[step.file]
+        for step, text in self._requests.steps(variant):
+            edit = step.edit
             first = text.count("\n", 0, edit.start) + 1
             shift = edit.text.count("\n") - text.count("\n", edit.start, edit.end)
             old = lines.get(step.file, set())
             lines[step.file] = {line + shift * (line > first) for line in old}
             lines[step.file] |= set(range(first, first + shift + 1)) if first in old else set()
-            texts[step.file] = edit.apply(text)
         return lines
 
     def _outcome(self, case: str, told: Report, traces: Mapping[str, Trace]) -> Outcome:

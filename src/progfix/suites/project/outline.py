@@ -22,7 +22,6 @@ class Unit(NamedTuple):
     name: str
     first_line: int
     last_line: int
-    body: tuple[int, str]  # offset and indentation of a line where a statement can go, or (0, "")
 
 
 class Outline:
@@ -53,10 +52,8 @@ class Outline:
     def imported(self) -> set[str]:
         """The names of the modules and members in its imports."""
         found = [each for each in self.nodes.values() if isinstance(each, ast.Import | ast.ImportFrom)]
-        paths = [
-            path for each in found for path in (getattr(each, "module", ""), *layout.names(each)) if path
-        ]
-        return {name for path in paths for name in path.split(".")}
+        paths = (path for each in found for path in (getattr(each, "module", ""), *layout.names(each)))
+        return {name for path in paths if path for name in path.split(".")}
 
     def reach(self, start: int, end: int) -> tuple[list[Unit], Span | None]:
         """The functions that an edit touches, and the text to compile for it, if it touches any."""
@@ -94,16 +91,10 @@ class Outline:
     def _unit(self, node: ast.FunctionDef | ast.AsyncFunctionDef, classes: tuple[ast.ClassDef, ...]) -> Unit:
         first, last = layout.first_line(node), node.end_lineno or node.lineno
         head = ["if 1:\n"] if (classes[0] if classes else node).col_offset else []
-        head += [f"{self._indentation(each)}class {each.name}:\n" for each in classes]
+        head += [f"{self.lines[each.lineno - 1][: each.col_offset]}class {each.name}:\n" for each in classes]
         name = ".".join(each.name for each in (*classes, node))
-        indentation = self._indentation(node.body[0])
-        own_line = indentation.isspace() and node.body[0].lineno > node.lineno
-        body = (self._offsets[layout.first_line(node.body[0]) - 1], indentation) if own_line else (0, "")
         span = Span(self._offsets[first - 1], self._offsets[last], "".join(head), first - 1 - len(head))
-        return Unit(span, name, first, last, body)
-
-    def _indentation(self, node: ast.stmt) -> str:
-        return self.lines[node.lineno - 1][: node.col_offset]
+        return Unit(span, name, first, last)
 
 
 @functools.lru_cache(maxsize=256)

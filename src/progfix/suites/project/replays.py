@@ -12,10 +12,7 @@ from progfix.core.case import Case, literal
 from progfix.core.suite import Reply, Unreplayable
 from progfix.core.variant import Variant
 from progfix.suites import pool
-from progfix.suites.project.baseline import BaselineRun
-from progfix.suites.project.coverage import Coverage
 from progfix.suites.project.requests import Requests
-from progfix.suites.project.workers import Workers
 from progfix.worker.project.calls import RECORD, REPLAY, Call, Recording, Replaying
 from progfix.worker.wire import Task
 from progfix_mutators.code import syntax
@@ -31,10 +28,8 @@ T = TypeVar("T")
 
 
 class ProjectReplays:
-    def __init__(
-        self, baseline: BaselineRun, coverage: Coverage, requests: Requests, workers: Workers
-    ) -> None:
-        self._baseline, self._coverage, self._requests, self._workers = baseline, coverage, requests, workers
+    def __init__(self, requests: Requests) -> None:
+        self._requests, self._baseline, self._coverage = requests, requests.baseline, requests.coverage
         self._modules: dict[str, str] = {}  # by the name that each supplies to the calls
         self._errors: dict[str, str] = {}  # likewise, for the exceptions that they raised
         self.answers: list[Case] = []
@@ -84,10 +79,10 @@ class ProjectReplays:
 
     def _run(self, task: Task[Any, Any, list[T] | None], request: object, item: object) -> list[T]:
         """A worker that is lost over a made-up input must not take the patch with it."""
-        if self._workers.clock.left < LEAST_SECONDS:
+        if self._baseline.workers.clock.left < LEAST_SECONDS:
             raise Unreplayable
         with contextlib.suppress(pool.WorkerLost, pool.InternalError):
-            (result,) = self._workers.warm.run(task, request, [[item]])
+            (result,) = self._baseline.workers.warm.run(task, request, [[item]])
             if isinstance(result, list):
                 return result
         raise Unreplayable
@@ -103,11 +98,9 @@ class ProjectReplays:
         tree = syntax.parse(check)
         used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
         modules = {**self._errors, **self._modules}
-        lines = ["import pytest"] * ("pytest" in used) + [
-            f"from {modules[name]} import {name}"
-            for name in sorted(used & modules.keys())
-            if modules[name] != "builtins"
-        ]
+        names = sorted(name for name in used if modules.get(name, "builtins") != "builtins")
+        lines = ["import pytest"] if "pytest" in used else []
+        lines += [f"from {modules[name]} import {name}" for name in names]
         # The number keeps the tests for two answers from hiding each other.
         name = f"{case.function.lower().replace('.', '_')}_{zlib.crc32(case.target.encode()) % NAME_NUMBERS}"
         return "\n    ".join([f"def test_{name}():", *lines, check])

@@ -2,26 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from progfix.core.files import SourceFile
 from progfix.core.suite import LAST_CHANCE
 from progfix.core.variant import Candidate, Variant
 from progfix.suites.project.baseline import BaselineRun
 from progfix.suites.project.coverage import Coverage, Function
 from progfix.suites.project.outline import outline
-from progfix.suites.project.workers import KILL_FACTOR, Workers
+from progfix.suites.project.workers import KILL_FACTOR
 from progfix.worker.holes import Slot
 from progfix.worker.project import messages
-from progfix.worker.project.messages import (
-    FORK_SECONDS,
-    Covering,
-    FailedImport,
-    Limit,
-    Report,
-    Staging,
-    Validating,
-)
+from progfix.worker.project.messages import Covering, FileEdit, Limit, Report, Staging, Validating
 from progfix.worker.wire import LIMIT, RAISED
 
 # A candidate's first limits on a test follow what the program itself needed there.
@@ -40,17 +31,18 @@ CONTROLS, CONTROLS_AMONG = 3, 12  # the quickest of the tests that are most like
 
 
 class Requests:
-    def __init__(
-        self, baseline: BaselineRun, coverage: Coverage, files: Mapping[str, SourceFile], workers: Workers
-    ) -> None:
-        self._baseline, self._coverage, self._files, self._workers = baseline, coverage, files, workers
-        self.alike = coverage.most_alike(baseline.failing, baseline.passing)
+    """They rest on the tests that had been run when this was made."""
+
+    def __init__(self, baseline: BaselineRun) -> None:
+        self.baseline, self.coverage, self._workers = baseline, Coverage(baseline), baseline.workers
+        self._loads_again = self.coverage.loads_again(baseline.failing)
+        self.alike = self.coverage.most_alike(baseline.failing, baseline.passing)
         ended = [each for each in baseline.known.values() if each.status != LIMIT]
         self._slowest = max((each.cpu for each in ended), default=0)
         self._longest = max((each.wall for each in ended), default=0)
 
     def limit(self, case: str, chance: int, extra: float = 0.0) -> Limit:
-        reports = [self._baseline.known.get(each) for each in (case, *self._baseline.preludes.get(case, ()))]
+        reports = [self.baseline.known.get(each) for each in (case, *self.baseline.preludes.get(case, ()))]
         ended = [(each.cpu, each.wall) for each in reports if each and each.status != LIMIT] or [(0.0, 0.0)]
         cpu, wall = map(max, zip(*ended, strict=True))
         if reports[0] and reports[0].measure.reach[:1] in UNTIMED:
@@ -63,28 +55,27 @@ class Requests:
         timeout = self._workers.timeout
         soft = (SECONDS_SLACK + SECONDS_FACTOR * cpu + extra) * CHANCE_FACTOR**chance
         soft = timeout if chance >= LAST_CHANCE else min(soft, timeout)
-        return Limit(
-            soft, min(KILL_SLACK_SECONDS + KILL_FACTOR * soft + WALL_FACTOR * wall, KILL_FACTOR * timeout)
-        )
+        kill = KILL_SLACK_SECONDS + KILL_FACTOR * soft + WALL_FACTOR * wall
+        return Limit(soft, min(kill, KILL_FACTOR * timeout))
 
     def staging(self, variant: Variant, failing: Sequence[str], edited: Iterable[str] = ()) -> Staging:
         """What a worker needs to run a variant, and edits to some of its files."""
-        baseline = self._baseline
+        baseline = self.baseline
         changed = [
-            name for name, file in self._files.items() if variant.texts.get(name, file.text) != file.text
+            name for name, file in baseline.files.items() if variant.texts.get(name, file.text) != file.text
         ]
         texts = {name: variant.texts[name] for name in (*changed, *edited)}
-        controls = sorted(self.alike[:CONTROLS_AMONG], key=self._coverage.cost)[:CONTROLS]
+        controls = sorted(self.alike[:CONTROLS_AMONG], key=self.coverage.cost)[:CONTROLS]
         return self._workers.unpatched._replace(
             texts=texts,
-            originals={name: self._files[name].text for name in changed},
+            originals={name: baseline.files[name].text for name in changed},
             cuts={name: outline(text).cuts for name, text in texts.items()},
-            files=list(dict.fromkeys([*texts, *self._coverage.files(failing)])),
+            files=list(dict.fromkeys([*texts, *self.coverage.files(failing)])),
             failing=list(failing),
             controls={case: self.limit(case, 0, GENEROUS_SECONDS) for case in controls},
             preludes=baseline.preludes,
             hurried=baseline.hurried,
-            children=any(each.child for each in baseline.known.values()),
+            children=self._loads_again or any(each.child for each in baseline.known.values()),
             import_limit=self._limit(0, 0, 0, IMPORT_SECONDS),
         )
 
@@ -98,31 +89,25 @@ class Requests:
         survey: bool,
     ) -> tuple[Validating, list[messages.Candidate]]:
         """The request and its items. `failing` are the tests to run first."""
-        baseline, earlier = self._baseline, self.edited_functions(variant)
+        baseline, earlier = self.baseline, self.edited_functions(variant)
         everything = dict.fromkeys([*baseline.failing, *self.alike, *baseline.passing])
         coverings: dict[tuple[Function, ...] | None, Covering] = {None: Covering([], everything)}
         items = []
         for candidate in candidates:
             edits, functions = [], list[Function]()
             for each in _parts(candidate):
-                units, span = outline(variant.texts[each.file]).reach(each.edit.start, each.edit.end)
-                start, end, text, slot = each.edit.start, each.edit.end, each.edit.text, each.edit.slot
-                edits.append(
-                    messages.FileEdit(
-                        each.file, start, end, text, span, slot and Slot(*slot), each.edit.filling
-                    )
-                )
+                edit, slot = each.edit, each.edit.slot and Slot(*each.edit.slot)
+                units, span = outline(variant.texts[each.file]).reach(edit.start, edit.end)
+                edits.append(FileEdit(each.file, edit.start, edit.end, edit.text, span, slot, edit.filling))
                 functions += [(each.file, unit.name) for unit in units]
             key = tuple(functions) if all(edit.span for edit in edits) else None
             if key not in coverings:
-                callers = self._coverage.callers(*functions)
-                wanted = callers.union(baseline.failing, self._coverage.callers(*earlier or ()))
+                callers = self.coverage.callers(*functions)
+                wanted = callers.union(baseline.failing, self.coverage.callers(*earlier or ()))
                 others = [case for case in everything if earlier is None or case in wanted]
                 others += self.slow_among(callers)
-                coverings[key] = Covering(
-                    _one_for_each_cause({case: reports[case] for case in failing if case in callers}),
-                    dict.fromkeys(others),
-                )
+                telling = _one_for_each_cause({case: reports[case] for case in failing if case in callers})
+                coverings[key] = Covering(telling, dict.fromkeys(others))
             items.append(messages.Candidate(tuple(edits), coverings[key]))
         usual = self._limit(self._slowest, self._longest, chance, PASSING_SECONDS)
         # Among quick tests, one that did not end is likely endless.
@@ -136,39 +121,41 @@ class Requests:
         first = reports[failing[0]] if failing else None
         screen = None
         if first and first.test and failing[0] in baseline.uncollected:
-            screen = FailedImport(first.test.path, first.shown, first.measure.reach)
+            screen = messages.FailedImport(first.test.path, first.shown, first.measure.reach)
         # A candidate that needs more time, or a test that leaves state behind, needs a run of its own.
         sharing = bool(failing) and not (chance or baseline.lingering)
-        return Validating(
-            staging, everything, base, limits, usual, survey, screen, sharing, self.forked(failing)
-        ), items
+        forked = frozenset(filter(self._is_worth_a_fork, failing))
+        request = Validating(staging, everything, base, limits, usual, survey, screen, sharing, forked)
+        return request, items
 
-    def forked(self, failing: Iterable[str]) -> frozenset[str]:
-        """The tests that may take longer to reach an edit than a fork does."""
-        baseline = self._baseline
-        ended = (
-            case for case in failing if baseline.known[case].status != LIMIT and case not in baseline.preludes
-        )
-        return frozenset(case for case in ended if baseline.known[case].wall > FORK_SECONDS)
+    def _is_worth_a_fork(self, case: str) -> bool:
+        """Whether the test may take longer to reach an edit than a fork does."""
+        report, preludes = self.baseline.known[case], self.baseline.preludes
+        return report.status != LIMIT and case not in preludes and report.wall > messages.FORK_SECONDS
 
     def slow_among(self, callers: set[str]) -> list[str]:
         """Tests that ran out of time in the edited function may be failing for this very fault."""
-        return [case for case in self._baseline.slow if case in callers][:SLOW_TRIED]
+        return [case for case in self.baseline.slow if case in callers][:SLOW_TRIED]
 
     def edited_functions(self, variant: Variant) -> list[Function] | None:
         """None if a step of the variant may lie outside any function."""
-        texts = {step.file: self._files[step.file].text for step in variant.steps}
         functions = []
-        for step in variant.steps:
+        for step, text in self.steps(variant):
             try:
-                units, span = outline(texts[step.file]).reach(step.edit.start, step.edit.end)
+                units, span = outline(text).reach(step.edit.start, step.edit.end)
             except SyntaxError:  # the steps of one mend need only parse together
                 return None
             if len(units) != 1 or units[0].span != span:
                 return None
             functions.append((step.file, units[0].name))
-            texts[step.file] = step.edit.apply(texts[step.file])
         return functions
+
+    def steps(self, variant: Variant) -> Iterator[tuple[Candidate, str]]:
+        """Each with the text that it edits."""
+        texts = {step.file: self.baseline.files[step.file].text for step in variant.steps}
+        for step in variant.steps:
+            yield step, texts[step.file]
+            texts[step.file] = step.edit.apply(texts[step.file])
 
 
 def _parts(candidate: Candidate) -> list[Candidate]:

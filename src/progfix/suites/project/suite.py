@@ -4,26 +4,21 @@ from __future__ import annotations
 
 import math
 import statistics
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from progfix.core.clock import Clock
-from progfix.core.errors import InputError
-from progfix.core.files import SourceFile
 from progfix.core.observation import Observation, Outcome
 from progfix.core.options import Options
 from progfix.core.results import Failure
-from progfix.core.steering import Steerable
-from progfix.core.suite import Baseline, Calls, Replays, Verdict
+from progfix.core.suite import Baseline, Replays, Verdict
 from progfix.core.variant import Candidate, Variant
 from progfix.program.script import breaks_script
 from progfix.suites import pool, replies
 from progfix.suites.project.baseline import BaselineRun
-from progfix.suites.project.confirmation import Confirmation
-from progfix.suites.project.coverage import Coverage
+from progfix.suites.project.confirmation import check_green, check_sensitivity, objection
 from progfix.suites.project.discovery import Project
 from progfix.suites.project.observer import Observer
 from progfix.suites.project.requests import Requests
-from progfix.suites.project.sensitivity import check_sensitivity
 from progfix.suites.project.workers import Workers
 from progfix.worker.project.messages import VALIDATE, Report
 from progfix.worker.project.sites import STEER, Found, Question, Survey
@@ -47,17 +42,10 @@ class ProjectSuite:
     def __init__(self, project: Project, options: Options, clock: Clock) -> None:
         self._project, self._options = project, options
         self._replays: Replays | None = None
-        self._files = dict(project.files)
+        self.files = dict(project.files)
+        self.calls, self.steering = None, self
         self._workers = Workers(project, options, clock)
         self._reports: dict[tuple[Candidate, ...], dict[str, Report]] = {}  # of each observed variant
-
-    @property
-    def files(self) -> Mapping[str, SourceFile]:
-        return self._files
-
-    @property
-    def calls(self) -> Calls | None:
-        return None
 
     def replays(self) -> Replays | None:
         options, workers = self._options, self._workers
@@ -67,45 +55,18 @@ class ProjectSuite:
         if not (self._replays or unconfined or hurried or workers.stay_cold):
             from progfix.suites.project.replays import ProjectReplays
 
-            self._replays = ProjectReplays(self._baseline, self._coverage, self._requests, workers)
+            self._replays = ProjectReplays(self._requests)
         return self._replays
 
-    @property
-    def steering(self) -> Steerable:
-        return self
-
     def baseline(self) -> Baseline:
-        self._baseline = baseline = BaselineRun(self._project, self._files, self._workers)
-        self._confirmation = Confirmation(baseline, self._workers)
+        self._baseline = baseline = BaselineRun(self._project, self.files, self._workers)
         self._take_stock()
         self._workers.stay_cold = bool(baseline.uncollected)
-        if baseline.failing:
-            # An outdated test or a script may fail before any source runs.
-            if not (self._options.edit_tests or self._options.script):
-                check_sensitivity(baseline, self._coverage, self._requests, self._files, self._workers)
-        else:
-            self._check_green()
+        if not baseline.failing:
+            check_green(baseline)
+        elif not (self._options.edit_tests or self._options.script):  # these may fail before any source runs
+            check_sensitivity(self._requests)
         return self._standing()
-
-    def _check_green(self) -> None:
-        """The user's own pytest must agree, with no folder of ours on its import path."""
-        python, workers = self._project.python, self._workers
-        workers.prepare_to_confirm(finds_source=False)
-        if not (objection := self._confirmation.objection({}, set())):
-            return
-        if any(folders := self._project.import_roots()) and not self._confirmation.objection({}, set()):
-            workers.prepare_to_confirm(finds_source=False)
-            if not self._confirmation.objection({}, set()):
-                self._baseline.notes.append(f"In one ordinary run of three {objection}, so it is flaky.")
-                return
-            raise InputError(
-                f"under `{python} -m pytest` {objection}, since it cannot import the project from "
-                f"{[*folders[0], *folders[1]][0]}; install the project there, or set pytest's pythonpath"
-            )
-        raise InputError(
-            f"no test failed in progfix's own runs, but in an ordinary one {objection}; "
-            f"see why with `{python} -m pytest`, under several values of PYTHONHASHSEED"
-        )
 
     def widen(self) -> Baseline | None:
         baseline = self._baseline
@@ -116,12 +77,10 @@ class ProjectSuite:
         return self._standing()
 
     def _take_stock(self) -> None:
-        """These rest on the tests that have been run so far."""
-        baseline, files, workers = self._baseline, self._files, self._workers
+        baseline = self._baseline
         self._stock = len(baseline.known), len(baseline.set_aside), len(baseline.slow)
-        self._coverage = Coverage(baseline, files)
-        self._requests = Requests(baseline, self._coverage, files, workers)
-        self._observer = Observer(baseline, self._coverage, self._requests, files, workers)
+        self._requests = Requests(baseline)
+        self._observer = Observer(self._requests)
 
     def _standing(self) -> Baseline:
         baseline, failing = self._baseline, self._baseline.failing
@@ -153,44 +112,39 @@ class ProjectSuite:
         first = self._failing(observation)[:TESTS_COSTED]
         if all(each.status == LIMIT for each in observation.failing):
             return ENDLESS_EFFORT
-        known = self._baseline.known
-        costs = [
-            min(self._coverage.cost(case) / CALLS_PER_EFFORT, FORKED_EFFORT)
-            + CHILD_EFFORT * known[case].child
-            for case in first
-        ]
-        return WARM_EFFORT + statistics.median_low(costs)
+        return WARM_EFFORT + statistics.median_low(map(self._effort, first))
+
+    def _effort(self, case: str) -> float:
+        own = min(self._requests.coverage.cost(case) / CALLS_PER_EFFORT, FORKED_EFFORT)
+        return own + CHILD_EFFORT * self._baseline.known[case].child
 
     def validate(
         self, observation: Observation, candidates: Sequence[Candidate], survey: bool, chance: int = 0
     ) -> Iterator[Verdict]:
-        variant, workers = observation.variant, self._workers
-        failing = self._failing(observation)
+        variant, failing, workers = observation.variant, self._failing(observation), self._workers
         reports = self._reports[variant.steps]
         request, items = self._requests.validation(variant, reports, failing, candidates, chance, survey)
-        if workers.stay_cold:
-            judged = workers.cold.run(
-                VALIDATE, request, pool.batches(items, SCREENED_BATCH if request.failed_import else 1)
-            )
-            return (replies.verdict(reply or UNJUDGED) for reply in judged)
         # Sizes do not depend on the number of workers, so that verdicts cannot either.
-        affordable = BATCH_EFFORT / self.effort(observation) / CHANCE_SLOWDOWN**chance
-        size = min(affordable, LARGEST_BATCH, max(len(items) / 2, SMALLEST_BATCH))
-        if self._requests.forked(failing[:1]) and not chance:  # a batch pays for the test's prefix twice
-            size = max(size, FORKED_BATCH)
-        size = 1 if self._baseline.lingering else size  # each batch has a fork of its own
-        results = workers.warm.run(VALIDATE, request, pool.batches(items, math.ceil(size)))
+        if workers.stay_cold:
+            size = SCREENED_BATCH if request.failed_import else 1
+        else:
+            affordable = BATCH_EFFORT / self.effort(observation) / CHANCE_SLOWDOWN**chance
+            size = math.ceil(min(affordable, LARGEST_BATCH, max(len(items) / 2, SMALLEST_BATCH)))
+            if request.forked.intersection(failing[:1]) and not chance:  # a batch pays for the prefix twice
+                size = max(size, FORKED_BATCH)
+            size = 1 if self._baseline.lingering else size  # each batch has a fork of its own
+        chosen = workers.cold if workers.stay_cold else workers.warm
+        judged = chosen.run(VALIDATE, request, pool.batches(items, size))
 
-        def verdicts() -> Iterator[Verdict]:
-            if chance == 0:  # a new session costs hundreds of swaps, so those edits wait their turn
-                yield from (replies.verdict(reply or UNJUDGED) for reply in results)
-                return
-            warm = list(results)
+        def in_new_sessions() -> Iterator[Verdict | pool.Died | None]:
+            warm = list(judged)
             left = [[item] for item, reply in zip(items, warm, strict=True) if reply is None]
             cold = workers.cold.run(VALIDATE, request, left) if left else iter(())
-            yield from (replies.verdict(reply or next(cold) or UNJUDGED) for reply in warm)
+            yield from (reply or next(cold) for reply in warm)
 
-        return verdicts()
+        # A new session costs hundreds of swaps, so the edits that need one wait for a further chance.
+        told = in_new_sessions() if chance and not workers.stay_cold else judged
+        return (replies.verdict(reply or UNJUDGED) for reply in told)
 
     def steer(
         self, observation: Observation, sites: Sequence[tuple[Candidate, Question]]
@@ -205,14 +159,12 @@ class ProjectSuite:
         return (each if isinstance(each, list) else [] for each in found)
 
     def confirm(self, variant: Variant, excused: Sequence[Outcome] = ()) -> bool:
-        texts = {
-            name: text for name, file in self._files.items() if (text := variant.texts[name]) != file.text
-        }
-        if not all(self._files[name].can_hold(text) for name, text in texts.items()):
-            return False
-        if any(breaks_script(self._files[name].text, text) for name, text in texts.items()):
-            return False
-        return not self._confirmation.objection(texts, {self._observer.cases[each.case] for each in excused})
+        files = self.files
+        texts = {name: text for name, file in files.items() if (text := variant.texts[name]) != file.text}
+        for name, text in texts.items():
+            if not files[name].can_hold(text) or breaks_script(files[name].text, text):
+                return False
+        return not objection(self._baseline, texts, [self._observer.cases[each.case] for each in excused])
 
     def abandon(self) -> None:
         self._workers.abandon()

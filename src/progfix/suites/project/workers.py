@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
 from progfix.core.clock import Clock
 from progfix.core.files import SourceFile
@@ -13,17 +14,7 @@ from progfix.suites.pool import Died, Pool
 from progfix.suites.project import crashes
 from progfix.suites.project.discovery import COPY, Project
 from progfix.worker.project import messages
-from progfix.worker.project.messages import (
-    Confirmed,
-    Confirming,
-    Inventory,
-    Limit,
-    Report,
-    Running,
-    Source,
-    Staging,
-    Trial,
-)
+from progfix.worker.project.messages import Confirmed, Confirming, Inventory, Limit, Report, Running, Trial
 from progfix.worker.system import portable
 
 KILL_FACTOR = 1.5  # the kill only backs up the exception, against native code and sleep
@@ -35,17 +26,16 @@ class Workers:
         self._project, self.options, self.clock = project, options, clock
         self.timeout = options.timeout or clock.budget * TIMEOUT_SHARE
         self.longest = Limit(self.timeout, KILL_FACTOR * self.timeout)
-        self.unpatched = Staging(options.seed, self.longest, COLLECTION_TIMEOUTS * self.timeout)
-        self.stay_cold = False  # set when a warm session cannot be trusted to notice edits
+        self.unpatched = messages.Staging(options.seed, self.longest, COLLECTION_TIMEOUTS * self.timeout)
+        self.stay_cold = False  # set when a warm session lacks tests that a patch would let pytest collect
         self._inventory = Inventory()
-        self.warm = self._start(options.workers, messages.WARM)
+        self.warm = self._start(messages.WARM)
         self._cold: Pool | None = None
         self._fresh: Pool | None = None
 
     @property
     def cold(self) -> Pool:
-        libraries = () if self._inventory.threads else self._inventory.libraries
-        self._cold = self._cold or self._start(self.options.workers, messages.COLD, libraries)
+        self._cold = self._cold or self._start(messages.COLD)
         return self._cold
 
     def collect(self) -> Inventory | Died:
@@ -57,18 +47,11 @@ class Workers:
         if isinstance(inventory, Inventory):
             self._inventory = inventory
             if inventory.threads and not portable():
-                forking, self.warm = self.warm, self._start(self.options.workers, messages.RESIDENT)
+                forking, self.warm = self.warm, self._start(messages.RESIDENT)
                 forking.close()
         return inventory
 
-    def _start(
-        self,
-        size: int,
-        mode: int,
-        libraries: Sequence[str] = (),
-        hash_seed: int = 0,
-        finds_source: bool = True,
-    ) -> Pool:
+    def _start(self, mode: int, fresh: bool = False, finds_source: bool = True) -> Pool:
         project = self._project
         import_roots, loose_folders = project.import_roots() if finds_source else ([], [])
         given = os.environ.get("PYTHONPATH", "").split(os.pathsep)
@@ -80,21 +63,19 @@ class Workers:
             import_roots=import_roots,
             loose_folders=loose_folders,
             pythonpath=[os.path.abspath(self.options.at(entry)) for entry in given if entry],
-            sources={
-                name: Source(os.path.relpath(file.path, project.root), file.encoding, _mended(file))
-                for name, file in project.files.items()
-            },
+            sources={name: _source(file, project.root) for name, file in project.files.items()},
             import_seconds=self.timeout,
             overlay=project.overlay,
             spare_libraries=crashes.own_libraries() if self.options.script else [],
             bytecode=self._inventory.bytecode,
-            libraries=libraries,
+            libraries=() if fresh or self._inventory.threads else self._inventory.libraries,
         )
         context = pool.common_context("project", project.root, True, self.options, settings)
-        environment = {"PYTHONHASHSEED": os.environ.get("PYTHONHASHSEED", str(hash_seed)), "PYTHONPATH": ""}
+        hash_seed = os.environ.get("PYTHONHASHSEED", "1" if fresh else "0")
+        environment = {"PYTHONHASHSEED": hash_seed, "PYTHONPATH": ""}
         if self.options.script:
             environment["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-        return Pool(project.python, context, environment, size, self.clock)
+        return Pool(project.python, context, environment, 1 if fresh else self.options.workers, self.clock)
 
     def run(
         self, request: Running, batches: Sequence[Sequence[Trial]], cold: bool = False
@@ -106,17 +87,21 @@ class Workers:
             told = list(started)
             for reply in self.cold.run(messages.RUN, request, batches) if None in told else told:
                 assert reply is not None
-                yield (
-                    Report(replies.death(reply), shown=f"it {reply.cause}")
-                    if isinstance(reply, Died)
-                    else reply
-                )
+                if isinstance(reply, Died):
+                    reply = Report(replies.death(reply), shown=f"it {reply.cause}")
+                yield reply
 
         return completed()
 
+    def run_afresh(self, texts: Mapping[str, str], limits: Mapping[str, Limit]) -> dict[str, Report]:
+        """In a session that starts with these texts in their files."""
+        staging = self.unpatched._replace(texts=texts, originals=dict.fromkeys(texts, ""))
+        trials = [Trial(*each) for each in limits.items()]
+        return dict(zip(limits, self.run(Running(staging, together=True), [trials], cold=True), strict=True))
+
     def prepare_to_confirm(self, finds_source: bool = True) -> Pool:
         """Its hash seed differs from the search's, so a patch cannot rest on the order of a set."""
-        self._fresh = self._fresh or self._start(1, messages.COLD, hash_seed=1, finds_source=finds_source)
+        self._fresh = self._fresh or self._start(messages.COLD, fresh=True, finds_source=finds_source)
         return self._fresh
 
     def confirm(self, request: Confirming) -> Confirmed | Died:
@@ -139,5 +124,6 @@ class Workers:
                 each.close()
 
 
-def _mended(file: SourceFile) -> str | None:
-    return file.text if file.raw.decode(file.encoding) != file.text else None
+def _source(file: SourceFile, root: Path) -> messages.Source:
+    mended = file.text if file.raw.decode(file.encoding) != file.text else None
+    return messages.Source(os.path.relpath(file.path, root), file.encoding, mended)
