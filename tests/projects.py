@@ -32,6 +32,7 @@ class Sample:
     def __init__(self, suite):
         self.suite = suite
         self.baseline = suite.baseline()
+        self._observed = {}
         self.variant = Variant({name: file.text for name, file in suite.files.items()})
 
     def candidate(self, old, new, variant=None):
@@ -40,9 +41,11 @@ class Sample:
         return Candidate(name, Edit(start, start + len(old), new, text.count("\n", 0, start) + 1, 1.0, ""))
 
     def verdicts(self, old, *news, variant=None, survey=False, chance=0):
-        observation = self.suite.observe(variant or self.variant)
+        variant = variant or self.variant
+        if variant.steps not in self._observed:
+            self._observed[variant.steps] = self.suite.observe(variant)
         candidates = [self.candidate(old, new, variant) for new in news]
-        return list(self.suite.validate(observation, candidates, survey, chance))
+        return list(self.suite.validate(self._observed[variant.steps], candidates, survey, chance))
 
     def statuses(self, old, *news, **settings):
         return [verdict.status for verdict in self.verdicts(old, *news, **settings)]

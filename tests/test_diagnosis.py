@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 
 from projects import lay_out
 from support import added, apply_diff
@@ -28,6 +29,13 @@ TESTS = """
     def test_initials():
         assert [initials("Ada", "Byron"), initials("Max", "Noether")] == ["AB", "MN"]
 """
+# The command, without its wait for a quick repair that would need only its summary.
+EAGER = """
+from unittest import mock
+from progfix.cli import main
+with mock.patch("progfix.cli.terminal.WAIT_SECONDS", 0):
+    main()
+"""
 UNWRITTEN = (
     "import prices\n\ndef test_spell():\n    assert [*map(prices.spell, (3, 12))] == ['three', 'twelve']\n"
 )
@@ -41,10 +49,10 @@ def project(folder, *slips, **more):
         (folder / "prices.py").write_text((folder / "prices.py").read_text().replace(right, wrong))
 
 
-def test_unrelated_failures_are_told_apart_before_the_search_and_mended_together(progfix, tmp_path):
+def test_unrelated_failures_are_told_apart_before_the_search_and_mended_together(tmp_path):
     wrong = PRICES.replace("gross - rebate", "gross + rebate").replace("last[0]", "last[1]")
     lay_out(tmp_path, {"prices.py": wrong, "test_prices.py": TESTS})
-    run = progfix("repair", cwd=tmp_path, env={})
+    run = subprocess.run([sys.executable, "-c", EAGER, "repair"], cwd=tmp_path, capture_output=True)
     assert added(run.stdout) == ["return gross - rebate", "return first[0] + last[0]"]
     early = run.stderr.decode().partition("Searching for a patch.")[0]
     assert "[110, 57] where [70, 43] was expected\n    test_prices.py::test_net\n" in early
@@ -78,7 +86,7 @@ def test_an_uncommitted_slip_is_mended(progfix, tmp_path):
 def test_partial_prints_what_mends_some_tests_and_names_the_rest(progfix, tmp_path):
     wrong = PRICES.replace("gross - rebate", "gross + rebate")
     lay_out(tmp_path, {"prices.py": wrong, "test_prices.py": TESTS, "test_later.py": UNWRITTEN})
-    run = progfix("repair", "--partial", "--budget", "12", cwd=tmp_path)
+    run = progfix("repair", "--partial", "--lines", "prices.py:5", "--budget", "6", cwd=tmp_path)
     assert (run.returncode, added(run.stdout)) == (3, ["return gross - rebate"])
     assert b"Still failing: test_later.py::test_spell." in run.stderr
     apply_diff(run.stdout, tmp_path)

@@ -13,7 +13,7 @@ from progfix.suites.opening import open_suite
 from projects import DOUBLE, TEST_DOUBLE, lay_out, opened
 from support import added
 
-CROWD = 150
+CROWD = 50  # more than a first look takes in
 TEST_CROWD = f"""
     import pytest
 
@@ -91,7 +91,7 @@ def test_a_budget_too_short_for_the_suite_is_named_with_one_that_would_do(tmp_pa
     slow += "def test_it(n):\n    time.sleep(0.5)\n"
     lay_out(tmp_path, {"calc.py": DOUBLE, "test_a.py": slow, "test_calc.py": TEST_DOUBLE})
     events = []
-    result = library.repair(root=tmp_path, budget=8, jobs=1, listener=events.append)
+    result = library.repair(root=tmp_path, budget=5, jobs=1, listener=events.append)
     (note,) = (each for each in result.notes if each.startswith("The budget is too short for these tests"))
     assert 200 <= int(note.partition("--budget ")[2].partition(",")[0]) <= 900
     assert {event.total for event in events if event.done} == {202}
@@ -164,7 +164,7 @@ def test_what_was_red_before_the_change_does_not_stand_in_the_way(tmp_path, cach
     old = {
         "calc.py": DOUBLE.replace("+", "*"),
         "test_a.py": "import calc\ndef test_old():\n    assert calc.__name__ == 7\n",
-        "test_b.py": "import pytest\n@pytest.mark.parametrize('n', range(60))\ndef test_it(n):\n    pass\n",
+        "test_b.py": "import pytest\n@pytest.mark.parametrize('n', range(45))\ndef test_it(n):\n    pass\n",
         "test_calc.py": TEST_DOUBLE,
         "test_broken.py": "import calc\n1 / 0\n",
         "test_optional.py": "import a_library_that_is_not_installed\n",

@@ -99,11 +99,12 @@ TEST = """
 
     @pytest.fixture
     def started():
-        with open({starts!r}, "a") as file:
-            file.write(".")
-        end = time.process_time() + 0.04
-        while time.process_time() < end:
-            pass
+        if os.path.exists({starts!r}):  # it is slow only while its starts are counted
+            with open({starts!r}, "a") as file:
+                file.write(".")
+            end = time.process_time() + 0.035
+            while time.process_time() < end:
+                pass
         random.seed(5)
 
     @pytest.fixture
@@ -143,6 +144,7 @@ def passes_plainly(folder, texts):
 def test_short_cuts_give_the_verdicts_of_plain_runs(tmp_path, store):
     folder, starts = tmp_path / "project", tmp_path / "outside" / "starts"
     starts.parent.mkdir()
+    starts.touch()
     files = {"stock.py": STOCK, "test_stock.py": TEST.format(store=STORES[store], starts=str(starts))}
     with opened(folder, files, allow_write=[starts.parent]) as sample:
         root = sample.suite.observe(sample.variant)
@@ -154,9 +156,11 @@ def test_short_cuts_give_the_verdicts_of_plain_runs(tmp_path, store):
             shared = list(sample.suite.validate(root, candidates, survey=False))
             if (set_ups := len(starts.read_text())) < most:
                 break
-        alone = list(sample.suite.validate(root, candidates, survey=False, chance=1))  # nothing is shared
-    decided = [index for index, verdict in enumerate(shared) if verdict.status != LIMIT]
-    assert [shared[index].status for index in decided] == [alone[index].status for index in decided]
+        starts.unlink()
+        decided = [index for index, verdict in enumerate(shared) if verdict.status != LIMIT]
+        again = [candidates[index] for index in decided]
+        alone = list(sample.suite.validate(root, again, survey=False, chance=1))  # nothing is shared
+    assert [shared[index].status for index in decided] == [each.status for each in alone]
     passing = [index for index in decided if shared[index].status == PASSED]
     assert passing and sum(verdict.how == MERGED for verdict in shared) > CANDIDATES / 10
     assert set_ups < most

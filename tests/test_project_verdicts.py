@@ -351,7 +351,7 @@ def test_lines_of_the_failing_assertion_get_the_strongest_hints(tmp_path):
 @pytest.mark.parametrize("body", ["while True: pass", "list(iter(bytearray(9999).copy, 0))"])
 def test_the_unpatched_run_is_capped_in_time_and_memory(tmp_path, body):
     files = {"calc.py": f"def double(n):\n    {body}\n", "test_calc.py": TEST_DOUBLE}
-    with opened(tmp_path, files, timeout=1, memory=300) as sample:
+    with opened(tmp_path, files, timeout=0.5, memory=300) as sample:
         assert (sample.baseline.cases, sample.baseline.failing) == (2, 2)
         assert "--timeout" in sample.baseline.first_failure.actual
         assert sample.statuses(body, "return n * 2") == [PASSED]
