@@ -22,7 +22,7 @@ from scipy.optimize import minimize
 from sklearn.model_selection import GroupKFold
 
 from progfix.assess import confidence, model
-from progfix.assess.merits import LEAST_SUPPORT, merits
+from progfix.assess.confidence import LEAST_SUPPORT, merits
 from progfix.assess.review import review
 from progfix.assess.rivals import Rival, Rivals
 from tables import table
@@ -48,16 +48,10 @@ START = model.Model(
 # How far each number may be expected to lie from its start. A sign that is a count has less room.
 COST_SPREAD, COUNT_SPREAD, WEIGHT_SPREAD, BASE_SPREAD, SCORE_SPREAD = 1.0, 0.2, 0.4, 3.0, 0.15
 SENSES = dict.fromkeys(("as described", "natural"), -1) | dict.fromkeys(
-    (
-        "against the description",
-        "guards the error",
-        "tokens outside",
-        "only moves",
-        "line",
-    ),
+    ("against the description", "guards the error", "tokens outside"),
     1,
 )
-COUNTS = ("tokens within", "tokens outside", "natural", "line")
+COUNTS = ("tokens within", "tokens outside", "natural")
 FOLDS, BINS = 10, (0, 0.2, 0.4, 0.6, 0.8, 0.9, 1)
 LEVELS = ("high", "medium", "low", "withheld")
 # What the bugs of one task or repository share in their names, for the sets in which several do.

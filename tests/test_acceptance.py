@@ -1,9 +1,13 @@
 """Which passing patch is proposed, against a suite in memory."""
 
-from memory import MemorySuite, setting, setting_digits
+from memory import FILE, WIDTH, MemorySuite, digits, setting, setting_digits
+from progfix.assess.rivals import Rivals
 from progfix.core.results import Progress, ProgressPoint
+from progfix.core.variant import Candidate
 from progfix.repairing import Repair
 from progfix.report.text import summary
+from progfix.search.loop import Finding
+from progfix_mutators import Edit
 from support import added
 
 SUMS = [lambda a, b, c: a + b == 4] * 3
@@ -39,6 +43,17 @@ def test_an_edit_that_a_patch_does_not_need_is_dropped():
     cases = [lambda a, b, c: a == 1 or c == 3, lambda a, b, c: b == 2 and (a == 1 or c == 3)]
     result = repair(MemorySuite(cases), {(1, 1): 2.5, (2, 2): 2.5, (3, 9): 0.1}, doubtful=True)
     assert [added(each.diff) for each in (result.patch, *result.alternatives)] == [["a = 1", "b = 2"]]
+
+
+def test_even_in_haste_an_edit_that_a_patch_does_not_need_is_dropped():
+    suite = MemorySuite(SUMS)
+    variant = original = setting(suite).original
+    for line, digit in ((1, "4"), (3, "9")):
+        at = line * WIDTH - 2
+        variant = variant.after(Candidate(FILE, Edit(at, at + 1, digit, line, 2.0, "", rule="digit")))
+    rivals = Rivals(suite, suite.observe(original), seed=0)
+    rivals.weigh_in_haste([Finding(variant, 4.0)])
+    assert [digits(each.text) for each in rivals.ranked] == [(4, 0, 0)]
 
 
 def test_a_far_fetched_patch_is_withheld_unless_asked_for():

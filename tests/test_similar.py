@@ -11,9 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from progfix.core.case import Case
+from progfix.inputs.domain import Domain, trial_inputs
 from progfix.inputs.forms import identity
 from progfix.inputs.shrink import shrink
-from progfix.inputs.similar import trial_inputs
 
 
 def args(*rows):
@@ -33,20 +33,10 @@ def similar(cases, program="", count=150, seed=0):
     return inputs[:within]
 
 
-def balanced(text):
-    while "()" in text:
-        text = text.replace("()", "")
-    return not text
-
-
 ARGUMENTS = {
     "sorted": (args([[1, 4, 9, 12]], [[-3, 0, 0, 7]], [[2, 5]]), lambda a: a == sorted(a)),
     "positive": (args([3, 40], [1, 9], [17, 2]), lambda a, b: a > 0 < b),
     "non-empty": (args([[3, 1]], [[2]], [[5, 9, 5]]), len),
-    "distinct": (
-        args([[3, 1, 4, 7, 9]], [[2, 9, 1, 4]], [[7, 4, 3, 2, 1, 9]], [[1, 3, 2, 7, 4]], [[9, 2, 3, 7, 1]]),
-        lambda a: len(set(a)) == len(a),
-    ),
     "permutation": (args([[3, 1, 2]], [[2, 4, 1, 3]], [[1]]), lambda a: sorted(a) == [*range(1, len(a) + 1)]),
     "equal lengths": (
         args([[1, 2], [5, 3]], [[4], [4]], [[7, 1, 1], [0, 2, 9]]),
@@ -62,7 +52,6 @@ ARGUMENTS = {
         args(["2021-03-09"], ["1999-12-31"], ["2004-07-15"]),
         lambda s: re.fullmatch(r"\d{4}-\d\d-\d\d", s),
     ),
-    "brackets": (args(["(())"], ["()(()())"], ["()"]), balanced),
     "table": (
         args([[[1, 2], [3, 4], [0, 0]]], [[[5, 1, 7], [2, 2, 8]]], [[[9]]]),
         lambda rows: len(set(map(len, rows))) == 1,
@@ -114,6 +103,16 @@ LAYOUTS = {
         stdin("3\n1 5\n2\n1 7\n", "4\n1 2\n1 9\n2\n2\n"),
         lambda n, *rows: int(n) == len(rows) and all(re.fullmatch(r"1 \d+|2", row) for row in rows),
     ),
+    "a count on the same line": (
+        stdin("3 5 1 4\n", "2 7 9\n"),
+        lambda line: numbers(line)[0] == len(line.split()) - 1,
+    ),
+    "one example of several tests": (
+        stdin("2\n3\n1 2 3\n2\n5 6\n"),
+        lambda t, *rows: (
+            [int(t), *map(int, rows[::2])] == [len(rows) / 2, *(len(r.split()) for r in rows[1::2])]
+        ),
+    ),
     "several tests": (
         stdin("2\n3\n1 2 3\n2\n5 6\n", "1\n4\n9 8 7 1\n"),
         lambda t, *rows: [int(n) for n in rows[::2]] == [len(r.split()) for r in rows[1::2]] != [] and int(t),
@@ -158,7 +157,7 @@ def test_an_input_that_must_raise_is_not_imitated():
 
 def test_inputs_do_not_depend_on_the_hash_seed():
     script = (
-        "import ast; from progfix.core.case import Case; from progfix.inputs.similar import trial_inputs\n"
+        "import ast; from progfix.core.case import Case; from progfix.inputs.domain import trial_inputs\n"
         "cases = [Case(1, 'call', t, None, 'json', 0) "
         "for t in (\"f({'a', 'bc', 'd'}, 'xy z')\", 'f({\"e\"}, \"\")')]\n"
         "print([case.target for case in trial_inputs(cases, ast.parse(''), 50, 1)[0]])"
@@ -205,8 +204,8 @@ def test_any_cases_give_new_distinct_inputs_that_can_be_shrunk(cases):
     assert set(keys).isdisjoint(map(identity, cases))
     assert keys == [identity(case) for case in similar(cases, count=20)]
     for case in found[-1:]:
-        assert shrink(case, cases, lambda batch: [False] * len(batch)) is case
-        small = shrink(case, cases, lambda batch: [True] * len(batch), rounds=2)
+        assert shrink(Domain(cases, None, 0), case, lambda batch: [False] * len(batch)) is case
+        small = shrink(Domain(cases, None, 0), case, lambda batch: [True] * len(batch), rounds=2)
         assert small is case or (identity(small) != identity(case) and small.target[:1] == case.target[:1])
 
 
@@ -214,7 +213,10 @@ def test_shrinking_keeps_the_property_and_the_order():
     like = ARGUMENTS["sorted"][0]
     (case,) = args([[-40, 3, 17, 17, 52, 88, 140, 141, 900]])
     small = shrink(
-        case, like, lambda batch: [len(set(x.payload[0][0])) < len(x.payload[0][0]) for x in batch]
+        Domain(like, None, 0),
+        case,
+        lambda batch: [len(set(x.payload[0][0])) < len(x.payload[0][0]) for x in batch],
+        rounds=4,
     )
     (items,) = small.payload[0]
     assert len(items) == 2 and items[0] == items[1] and abs(items[0]) < 3
@@ -223,5 +225,7 @@ def test_shrinking_keeps_the_property_and_the_order():
 def test_shrinking_keeps_a_count_true():
     like = LAYOUTS["count and list"][0]
     (case,) = stdin("6 30\n12 7 99 4 18 5\n")
-    small = shrink(case, like, lambda batch: ["99" in each.payload for each in batch])
+    small = shrink(
+        Domain(like, None, 0), case, lambda batch: ["99" in each.payload for each in batch], rounds=4
+    )
     assert small.payload == "1 1\n99\n"

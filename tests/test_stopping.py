@@ -5,10 +5,15 @@ import json
 import os
 import signal
 import subprocess
+import sys
+import time
 
 import pytest
 
 from conftest import COMMAND
+from progfix.core.clock import Clock
+from progfix.core.errors import OutOfTime
+from progfix.core.watchdog import Watchdog
 from progfix.worker.scratch import sweep
 from support import write
 from trials import assert_nothing_left, eventually, processes_in, snapshot
@@ -93,7 +98,28 @@ def test_ctrl_c_prints_the_best_finding_so_far(home, start):
 @pytest.mark.parametrize("program", [HOPELESS, SLEEPER], ids=["searching", "sleeping"])
 def test_the_budget_ends_the_command(home, start, either_worker, program):
     """benchmarks/scaling.py measures by how much it overruns."""
-    process = start("--budget", "1.5", "--timeout", "3000", "--json", program=program)
+    process = start("--budget", "1", "--timeout", "3000", "--json", program=program)
     out, _ = process.communicate(timeout=120)
     assert (process.returncode, json.loads(out)["stopped"]) == (1, "budget")
     assert_nothing_left(home)
+
+
+def test_the_end_of_the_budget_is_neither_printed_nor_lost_in_a_finaliser(monkeypatch):
+    def spin():
+        deadline = time.monotonic() + 30
+        while time.monotonic() < deadline:
+            pass
+
+    class Slow:
+        def __del__(self):
+            spin()
+
+    def work():
+        Slow()
+        spin()
+
+    printed = []
+    monkeypatch.setattr(sys, "unraisablehook", printed.append)
+    with pytest.raises(OutOfTime):
+        Watchdog(Clock(1, started=time.monotonic() - 60)).run(work)
+    assert (printed, sys.unraisablehook) == ([], printed.append)

@@ -13,17 +13,16 @@ from pathlib import Path
 from progfix.core.case import Case
 from progfix.core.clock import Clock
 from progfix.core.errors import InputError, OutOfTime
-from progfix.core.files import SourceFile
 from progfix.core.observation import Outcome
 from progfix.core.options import CASE_FILE_BUDGET, Options
 from progfix.core.sampling import spread
 from progfix.inputs import guessing
-from progfix.inputs.answers import Answers, writable
+from progfix.inputs.answers import Answers, check_passed, writable
 from progfix.inputs.domain import Domain
 from progfix.inputs.entry import Program
 from progfix.inputs.exploring import Explorer
 from progfix.inputs.forms import identity
-from progfix.inputs.random import LARGER, WITHIN
+from progfix.inputs.random import LARGER
 from progfix.inputs.read import read_cases
 from progfix.program.source import parse, read_source
 from progfix.suites.casefile.allowances import NO_STEP_LIMIT
@@ -35,16 +34,16 @@ LEAST_STEPS, MOST_STEPS = 20_000, 300_000  # a slower case would slow every repa
 TRIAL_STEPS = 3000  # guessed inputs are small, so a longer run means a wrong guess
 LIKE_CHECKED = 200  # enough to show that the cases belong to this reference
 ROUNDS = 12  # of the search for branches; each can get past one more nested condition
-FIRST_ROUND, LARGEST_ROUND, BATCH = 50, 4000, 500  # a round that the budget cuts short is lost
+FIRST_ROUND, LARGEST_ROUND = 50, 4000  # a round that the budget cuts short is lost
 SPARE_ONE_IN, FEWEST = 4, 10  # some inputs are left out, so more are asked for than are needed
 BARREN_INPUTS = 300  # so many in a row that give no case end the search
 WRONG_TYPE = ("TypeError", "AttributeError", "EOFError")
-CRASHED, SLOW, UNWRITABLE, UNSTEADY = (
-    "made it crash",
-    "ran too long",
-    "gave a result that is too large, is not plain data or is only rounding error",
-    "gave another result in a second run",
-)
+LEFT_OUT = {
+    RAISED: "made it crash",
+    LIMIT: "ran too long",
+    WRONG: "gave a result that is too large, is not plain data or is only rounding error",
+}
+UNSTEADY = "gave another result in a second run"
 
 
 @dataclass(frozen=True)
@@ -60,15 +59,12 @@ def generate(
         raise InputError(f"-n must be at least 1, not {count}")
     file = read_source(reference)
     clock = Clock(options.budget or CASE_FILE_BUDGET)
-    tree = parse(file)
-    program = Program(file, tree, options)
+    program = Program(file, parse(file), options)
     given = program.resolve(read_cases(like, program=program), like) if like else []
-    with contextlib.closing(_Writer(file, tree, given, options, clock)) as writer:
+    with contextlib.closing(_Writer(program, given, options, clock)) as writer:
         try:
-            if grammar:
-                writer.take(iter(_from_grammar(grammar, count, program, tree, given, options, clock)), count)
-            else:
-                writer.take(writer.inputs(given or writer.guess(program)), count)
+            inputs = writer.from_grammar(grammar, count) if grammar else writer.like(given or writer.guess())
+            writer.take(inputs, count)
             stop = "no more distinct inputs were found"
         except OutOfTime:
             stop = "the time ran out; raise --budget for more"
@@ -80,49 +76,17 @@ def generate(
     return Generated(tuple(writable(case).as_line() for case in writer.cases), tuple(notes))
 
 
-def _batches(inputs: Iterator[Case]) -> Iterator[list[Case]]:
-    while batch := list(itertools.islice(inputs, BATCH)):
-        yield batch
-
-
-def _from_grammar(
-    path: Path,
-    count: int,
-    program: Program,
-    tree: ast.Module,
-    given: list[Case],
-    options: Options,
-    clock: Clock,
-) -> list[Case]:
-    if given and given[0].form != "call":
-        blank = given[0]
-        entry = program.entry(blank.target.replace("()", ""), None) if blank.form == "args" else None
-    else:
-        blank, entry = guessing.template(program, tree, options.function)
-    inputs = []
-    for text in grammar_texts(path, count + count // SPARE_ONE_IN + FEWEST, options, clock):
-        try:
-            inputs.append(guessing.from_text(blank, entry, text))
-        except ValueError:
-            raise InputError(
-                f"{path} produced {text[:60]!r}, but the program does not take one string; "
-                "make the grammar spell its arguments as Python literals, with commas between them"
-            ) from None
-    return list({identity(case): case for case in inputs}.values())
-
-
 class _Writer:
-    def __init__(
-        self, file: SourceFile, tree: ast.Module, given: list[Case], options: Options, clock: Clock
-    ) -> None:
-        self._file, self._tree, self._options = file, tree, options
+    def __init__(self, program: Program, given: list[Case], options: Options, clock: Clock) -> None:
+        self._program, self._given, self._options, self._clock = program, given, options, clock
+        self._file = file = program.file
         self._answers, self._steps = Answers(given), LEAST_STEPS
         self._suite = CaseSuite(file, [], file.name, options, clock)
         # Its workers order sets as those do that confirm a patch.
         self._second = CaseSuite(file, [], file.name, replace(options, seed=options.seed + 1), clock, 1)
         self._deliberate = {
             line
-            for node in ast.walk(tree)
+            for node in ast.walk(program.tree)
             if isinstance(node, ast.Raise | ast.Assert)
             for line in range(node.lineno, (node.end_lineno or 0) + 1)
         }
@@ -134,11 +98,27 @@ class _Writer:
         self._suite.close()
         self._second.close()
 
-    def guess(self, program: Program) -> list[Case]:
+    def from_grammar(self, path: Path, count: int) -> Iterator[Case]:
+        if self._given and (blank := self._given[0]).form != "call":
+            entry = self._program.entry(blank.target.replace("()", "")) if blank.form == "args" else None
+        else:
+            blank, entry = guessing.template(self._program, self._options.function)
+        inputs = []
+        for text in grammar_texts(path, count + count // SPARE_ONE_IN + FEWEST, self._options, self._clock):
+            try:
+                inputs.append(guessing.from_text(blank, entry, text))
+            except ValueError:
+                raise InputError(
+                    f"{path} produced {text[:60]!r}, but the program does not take one string; "
+                    "make the grammar spell its arguments as Python literals, with commas between them"
+                ) from None
+        return iter({identity(case): case for case in inputs}.values())
+
+    def guess(self) -> list[Case]:
         """Inputs on which the reference runs, of the types that suit it best."""
-        blank, entry = guessing.template(program, self._tree, self._options.function)
+        blank, entry = guessing.template(self._program, self._options.function)
         problem = "no result"
-        for group in guessing.guesses(blank, entry, self._tree):
+        for group in guessing.guesses(blank, entry, self._program.tree):
             inputs = [case for guess in group for case in guess.inputs]
             outcomes = self._suite.probe(self._file.text, inputs, TRIAL_STEPS, trace=True)
             trials = [(guess, list(itertools.islice(outcomes, len(guess.inputs)))) for guess in group]
@@ -160,63 +140,43 @@ class _Writer:
         ran = [each for each in outcomes if each.status == WRONG]
         fits = bool(ran) and not any(each.shown.startswith(WRONG_TYPE) for each in outcomes if each.stack)
         lines = {line for each in ran for trace in each.traces.values() for line in trace.visits}
-        return (
-            fits and len({each.checksum for each in ran}) + len(ran) > 2,
-            len({x.checksum for x in ran}) > 1,
-            len(lines),
-        )
+        results = {each.checksum for each in ran}
+        return fits and len(ran) > 1, len(results) > 1, len(lines)
 
-    def inputs(self, seeds: list[Case]) -> Iterator[Case]:
+    def like(self, seeds: list[Case]) -> Iterator[Case]:
         """First those that cover the reference, so that even a short file does."""
         checked = spread(seeds, LIKE_CHECKED)
-        for case, outcome in zip(
-            checked, self._suite.probe(self._file.text, checked, NO_STEP_LIMIT), strict=True
-        ):
-            if case.expects != "nothing" and not outcome.passed:
-                raise InputError(
-                    f"--like: {self._file.name} fails the case on line {case.line}: "
-                    f"{case.shown_input()} gives {outcome.shown or 'no result in time'}, "
-                    f"not {case.shown_want()}; correct one of the two"
-                )
-            self._steps = min(max(self._steps, 2 * outcome.steps), MOST_STEPS)
-        domain = Domain(seeds, self._tree, self._options.seed)
+        outcomes = self._suite.probe(self._file.text, checked, NO_STEP_LIMIT)
+        steps = check_passed(f"--like: {self._file.name}", checked, outcomes)
+        self._steps = min(max(LEAST_STEPS, 2 * steps), MOST_STEPS)
+        domain = Domain(seeds, self._program.tree, self._options.seed)
         explorer = Explorer(self._suite, self._file.text, domain)
         explorer.search(seeds, ROUNDS)
         explorer.search_beyond(ROUNDS)
         first = {identity(case): case for case in (*explorer.covering(), *explorer.drawn)}
         domain.seen = {*first, *(identity(case) for case in seeds if case.expects != "nothing")}
-        return itertools.chain(
-            first.values(), domain.inputs(WITHIN), domain.inputs(LARGER), domain.widening()
-        )
+        further = itertools.chain(domain.inputs(), domain.inputs(LARGER), domain.widening())
+        return itertools.chain(first.values(), further)
 
     def take(self, inputs: Iterator[Case], count: int) -> None:
         size, barren = FIRST_ROUND, 0
         while len(self.cases) < count and barren < BARREN_INPUTS:
-            before, wanted = len(self.cases), min(size, max(count - len(self.cases), FEWEST))
-            # A probe starts at once, so the workers run one batch while the next is drawn.
-            batches = _batches(itertools.islice(inputs, wanted))
-            runs = [(batch, self._suite.probe(self._file.text, batch, self._steps)) for batch in batches]
-            if not runs:
+            if not (batch := list(itertools.islice(inputs, min(size, max(count - len(self.cases), FEWEST))))):
                 break
-            answers = (list(filter(None, map(self._answered, batch, outcomes))) for batch, outcomes in runs)
-            reruns = [(cases, self._second.probe(self._file.text, cases, self._steps)) for cases in answers]
-            for cases, outcomes in reruns:
-                steady = [case for case, outcome in zip(cases, outcomes, strict=True) if outcome.passed]
-                self.dropped.update([UNSTEADY] * (len(cases) - len(steady)))
-                self.cases += steady[: count - len(self.cases)]
-            size, barren = min(2 * size, LARGEST_ROUND), 0 if len(self.cases) > before else barren + wanted
+            outcomes = self._suite.probe(self._file.text, batch, self._steps)
+            cases = list(filter(None, map(self._answered, batch, outcomes)))
+            again = self._second.probe(self._file.text, cases, self._steps)
+            steady = [case for case, outcome in zip(cases, again, strict=True) if outcome.passed]
+            self.dropped.update([UNSTEADY] * (len(cases) - len(steady)))
+            self.cases += steady[: count - len(self.cases)]
+            size, barren = min(2 * size, LARGEST_ROUND), 0 if steady else barren + len(batch)
 
     def _answered(self, case: Case, outcome: Outcome) -> Case | None:
         if case.line or self._options.function not in (None, case.function):
             case = replace(case, line=0, name="", function=self._options.function or case.function)
-        if outcome.status == RAISED:
-            # An accident, such as an IndexError, is no behaviour that a patch should be made to copy.
-            name = outcome.shown.partition(":")[0]
-            if name in self._answers.exceptions or (
-                outcome.stack and outcome.stack[-1][1] in self._deliberate
-            ):
-                return case.raising(name)
-        elif outcome.status == WRONG and (answered := self._answers.answered(case, outcome.actual)):
-            return answered
-        self.dropped[{RAISED: CRASHED, LIMIT: SLOW}.get(outcome.status, UNWRITABLE)] += 1
-        return None
+        # An accident, such as an IndexError, is no behaviour that a patch should be made to copy.
+        if outcome.error and outcome.stack and outcome.stack[-1][1] in self._deliberate:
+            return case.raising(outcome.error)
+        if not (answered := self._answers.of(case, outcome)):
+            self.dropped[LEFT_OUT.get(outcome.status, LEFT_OUT[WRONG])] += 1
+        return answered

@@ -91,6 +91,7 @@ class Acceptance:
             self._rivals.weigh(self._search.passing)
         except OutOfTime:
             self._suite.abandon()
+            self._clock.reserve -= WEIGHING_SECONDS
             self._rivals.weigh_in_haste(self._search.passing)
         self._clock.reserve = -GRACE_SECONDS
         try:
@@ -102,12 +103,9 @@ class Acceptance:
     def _is_disputed(self) -> bool:
         """Rivals keep the best patch in doubt, and cases that have not been run yet may rule them out."""
         rivals = self._rivals
-        best = next(iter(rivals.ranked), None)
-        return bool(
-            best
-            and rivals.support(best) < confidence.UNDISPUTED
-            and confidence.chance(rivals, best) < confidence.MEDIUM
-        )
+        if not rivals.ranked or rivals.support(best := rivals.ranked[0]) >= confidence.UNDISPUTED:
+            return False
+        return confidence.chance(rivals, best) < confidence.MEDIUM
 
     def _widen(self) -> None:
         if (failing := self._overseer.widen()) is None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 import math
 
-from progfix.core.observation import Observation
+from progfix.core.observation import Observation, Outcome
 from progfix.core.variant import Place
 from progfix.localise.coverage import statement_at
 from progfix.program.expectation import expectations
@@ -38,30 +38,25 @@ def bypassed(root: Observation, patched: Observation) -> int:
 
     Each statement that it now runs instead makes up for one, since to take the other branch skips nothing.
     """
-    files = {step.file for step in patched.variant.steps}
+    files, wanted, counts = patched.variant.files, expected_again(root), []
     moved = {file: _moved(root.variant.texts[file], patched.variant.texts[file]) for file in files}
-    wanted, counts = expected_again(root), []
-    earlier = {each.case: each.traces for each in root.failing}
-    raised = {each.case for each in root.failing if each.status == RAISED}  # these run more in any case
+    earlier = {each.case: each for each in root.failing}
     for outcome in patched.outcomes:
-        if outcome.case in wanted and not outcome.partial:
-            now = [
-                (file, moved[file].get(line) if file in files else line)
-                for file, line in wanted[outcome.case]
-            ]
-            ran = {(file, line) for file, trace in outcome.traces.items() for line in trace.visits}
-            lost = sum(
-                bool(line) and file in patched.statements and (file, line) not in ran for file, line in now
-            )
-            before = {(file, line) for file, trace in earlier[outcome.case].items() for line in trace.visits}
-            instead = ran & {
-                (file, new)
-                for file in files
-                for old, new in moved[file].items()
-                if (file, old) not in before and outcome.case not in raised
-            }
-            counts.append(max(lost - len(instead), 0))
+        if outcome.case not in wanted or outcome.partial:
+            continue
+        ran, before = _ran(outcome), _ran(earlier[outcome.case])
+        now = [
+            (file, moved[file].get(line) if file in files else line) for file, line in wanted[outcome.case]
+        ]
+        due = [(file, line) for file, line in now if line and file in patched.statements]
+        instead = {(x, new) for x in files for old, new in moved[x].items() if (x, old) not in before} & ran
+        made_up = 0 if earlier[outcome.case].status == RAISED else len(instead)  # it runs more in any case
+        counts.append(max(len({*due} - ran) - made_up, 0))
     return min(counts, default=0)
+
+
+def _ran(outcome: Outcome) -> set[Place]:
+    return {(file, line) for file, trace in outcome.traces.items() for line in trace.visits}
 
 
 def _moved(old: str, new: str) -> dict[int, int]:

@@ -29,11 +29,8 @@ def causes_of(observation: Observation) -> tuple[Cause, ...]:
 def _summary(outcome: Outcome) -> str:
     what = outcome.shown.partition("\n")[0] or "no result in time"
     if outcome.expected is not UNSET:
-        return (
-            f"{shown(outcome.actual)} where {shown(outcome.expected)} was expected"
-            if outcome.actual is not UNSET
-            else what
-        )
+        compared = f"{shown(outcome.actual)} where {shown(outcome.expected)} was expected"
+        return what if outcome.actual is UNSET else compared
     return "{}, at {}:{}".format(what, *outcome.stack[-1]) if outcome.stack else what
 
 
@@ -56,19 +53,14 @@ def described(observation: Observation, ranking: Sequence[RankedLine]) -> tuple[
 def line_values(observation: Observation, outcome: Outcome) -> tuple[LineValues, ...]:
     """Of the lines that one case ran last, in the order in which they are written."""
     ran = sorted((at, file, line) for file, x in outcome.traces.items() for line, at in x.last_seen.items())
-    found = (
-        LineValues(
-            file, line, _times(observation, outcome, file, line), _state(observation, outcome, file, line)
-        )
-        for file, line in sorted(each[1:] for each in ran[-LINES_FOLLOWED:])
-    )
-    return tuple(each for each in found if each.values)
-
-
-def _times(observation: Observation, outcome: Outcome, file: str, line: int) -> int:
-    """A def is visited once more than it is called."""
-    visits = outcome.traces[file].visits[line]
-    return max(visits - 1, 1) if observation.statements[file][line].kind.endswith("FunctionDef") else visits
+    found = []
+    for file, line in sorted(each[1:] for each in ran[-LINES_FOLLOWED:]):
+        times = outcome.traces[file].visits[line]
+        if observation.statements[file][line].kind.endswith("FunctionDef"):
+            times = max(times - 1, 1)  # a def is visited once more than it is called
+        if values := _state(observation, outcome, file, line):
+            found.append(LineValues(file, line, times, values))
+    return tuple(found)
 
 
 def _values(observation: Observation, ranked: RankedLine) -> str:

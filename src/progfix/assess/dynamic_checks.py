@@ -7,12 +7,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 
 from progfix.assess.model import Sign
-from progfix.assess.regularities import Regularities
+from progfix.assess.regularities import broken, regularities
 from progfix.core.case import Case
 from progfix.core.observation import Observation, Outcome
 from progfix.core.suite import Calls
 from progfix.core.variant import Variant
-from progfix.inputs.similar import trial_inputs
+from progfix.inputs.domain import trial_inputs
 from progfix.program.layout import statements_of
 from progfix.worker.values import UNSET
 from progfix.worker.wire import LIMIT, RAISED
@@ -31,7 +31,7 @@ class Trial(ABC):
 
     cases: Sequence[Case]  # those that the inputs are like
     inputs: list[Case]
-    steps: int  # allowed for each
+    original: list[Outcome]
 
     @abstractmethod
     def start(self, variant: Variant) -> Iterator[Outcome]:
@@ -54,6 +54,10 @@ class Trial(ABC):
         """What the user would add to their cases."""
         return case.as_line()
 
+    def crash_sign(self, kind: str, outcomes: Sequence[Outcome], crashes: list[int], avoidable: bool) -> Sign:
+        weight = (0.6 + 2 * math.sqrt(len(crashes) / len(self.inputs))) * (1 if avoidable else 0.4)
+        return Sign(kind, f"{gives(self.inputs[crashes[0]], outcomes[crashes[0]])}.", weight)
+
 
 class CaseTrial(Trial):
     """A trial on inputs like those of a case file."""
@@ -71,19 +75,18 @@ class CaseTrial(Trial):
         self.inputs = [*drawn[: self._sampled], *aimed, *drawn[self._sampled :]]
         self._within = self._sampled + len(aimed)
         self._given = [calls.cases[each.case] for each in root.outcomes[:GIVEN_RERUN]] if self._traced else []
-        outcomes = list(self.start(Variant({self._name: text})))
-        self.original = outcomes[: len(self.inputs)]
-        self._dead = self._unreached(text, outcomes)
+        self.original = list(self.start(Variant({self._name: text})))
+        self._dead = self._unreached(text, self.original)
         by_entry: dict[str, list[Case]] = {}
         for case in calls.cases[:CASES_READ]:
-            by_entry.setdefault(_entry(case), []).append(case)
+            by_entry.setdefault(case.callee, []).append(case)
         self._types = {entry: {broad_type(case.want) for case in cases} for entry, cases in by_entry.items()}
-        self._regularities = {entry: Regularities(cases) for entry, cases in by_entry.items()}
+        self._regularities = {entry: regularities(cases) for entry, cases in by_entry.items()}
+        self._oddities: dict[object, Sign | None] = {}  # rivals mostly give the same results
 
     def start(self, variant: Variant) -> Iterator[Outcome]:
-        return self.calls.probe(
-            variant.texts[self._name], [*self.inputs, *self._given], self.steps, self._traced
-        )
+        cases = [*self.inputs, *self._given]
+        return self.calls.probe(variant.texts[self._name], cases, self.steps, self._traced)
 
     def probe(self, variant: Variant, cases: Sequence[Case]) -> Iterator[Outcome]:
         return self.calls.probe(variant.texts[self._name], cases, self.steps)
@@ -92,45 +95,39 @@ class CaseTrial(Trial):
         self, variant: Variant, outcomes: Sequence[Outcome], rivals: Sequence[Sequence[Outcome]]
     ) -> Iterator[Sign]:
         text, count, answerable = variant.texts[self._name], len(self.inputs), answered(rivals)
-        rows = list(zip(range(count), self.inputs, self.original, outcomes, strict=False))
-        raises = any(case.expects == "raises" for case in self.calls.cases[:CASES_READ])
-        failed = [
-            (index, case, old, new) for index, case, old, new in rows if not gives_result(new) and not raises
-        ]
+        raises = any(case.expects == "raises" for case in self.cases[:CASES_READ])
+        failed = [at for at in range(count) if not (raises or gives_result(outcomes[at]))]
         # An input beyond the evident constraints may be invalid, unless both the program and a rival take it.
-        failed = [
-            row for row in failed if row[0] < self._within or (row[0] in answerable and gives_result(row[2]))
+        fresh = [
+            x for x in failed if gives_result(self.original[x]) and (x < self._within or x in answerable)
         ]
-        fresh = [row for row in failed if gives_result(row[2])]
-        lasting = [row for row in failed if not gives_result(row[2])]
-        for group, kind in ((fresh, "new crash"), (lasting, "old crash")):
-            if group:
-                _, case, _, new = group[0]
-                avoidable = any(index in answerable for index, *_ in group)
-                yield crash_sign(kind, case, new, len(group) / count, avoidable or group is fresh)
-        for _, case, _, new in rows[: self._within]:
-            if new.actual is UNSET or (entry := _entry(case)) not in self._types:
-                continue
-            if broad_type(new.actual) not in self._types[entry]:
-                yield Sign(
-                    "type", f"On {case.shown_input()} it gives {new.shown}, unlike any expected result."
-                )
-                break
-            if broken := self._regularities[entry].broken_by(case, new.actual):
-                sentence = (
-                    f"On {case.shown_input()} it gives {new.shown}, though every expected result {broken}."
-                )
-                yield Sign("irregular", sentence)
+        lasting = [at for at in failed if not gives_result(self.original[at]) and at < self._within]
+        if fresh:
+            yield self.crash_sign("new crash", outcomes, fresh, True)
+        if lasting:
+            yield self.crash_sign("old crash", outcomes, lasting, not answerable.isdisjoint(lasting))
+        for at, new in enumerate(outcomes[: self._within]):
+            if (key := (at, new.checksum, new.shown)) not in self._oddities:
+                self._oddities[key] = self._oddity(self.inputs[at], new)
+            if sign := self._oddities[key]:
+                yield sign
                 break
         if (extra := self._unreached(text, outcomes) - self._dead) > 0:
             yield Sign("dead", "Some code that used to run is never reached now.", min(extra, 2))
-        if self._sampled:
-            changed = (
-                sum(behaviour(old) != behaviour(new) for _, _, old, new in rows[: self._sampled])
-                / self._sampled
-            )
-            failing = (len(self._root.failing) + 0.5) / (len(self._root.outcomes) + 1)
-            yield Sign("wider" if changed > failing else "narrower", "", (changed - failing) ** 2)
+        if sampled := self._sampled:
+            changed = sum(behaviour(self.original[x]) != behaviour(outcomes[x]) for x in range(sampled))
+            excess = changed / sampled - (len(self._root.failing) + 0.5) / (len(self._root.outcomes) + 1)
+            yield Sign("wider" if excess > 0 else "narrower", "", excess**2)
+
+    def _oddity(self, case: Case, new: Outcome) -> Sign | None:
+        if new.actual is UNSET or case.callee not in self._types:
+            return None
+        if broad_type(new.actual) not in self._types[case.callee]:
+            return Sign("type", f"{gives(case, new)}, unlike any expected result.")
+        rule = broken(self._regularities[case.callee], case, new.actual)
+        return (
+            Sign("irregular", f"{gives(case, new)}, though every expected result {rule}.") if rule else None
+        )
 
     def _unreached(self, text: str, outcomes: Sequence[Outcome]) -> int:
         if not self._traced or any(each.partial for each in outcomes):
@@ -139,10 +136,8 @@ class CaseTrial(Trial):
         return len(statements_of(text).keys() - reached)
 
 
-def crash_sign(kind: str, case: Case, outcome: Outcome, share: float, avoidable: bool) -> Sign:
-    """For a share of the inputs, of which this case is the first."""
-    weight = (0.6 + 2 * math.sqrt(share)) * (1 if avoidable else 0.4)
-    return Sign(kind, f"On {case.shown_input()} it gives {shown_result(outcome)}.", weight)
+def gives(case: Case, outcome: Outcome) -> str:
+    return f"On {case.shown_input()} it gives {shown_result(outcome)}"
 
 
 def answered(runs: Sequence[Sequence[Outcome]]) -> set[int]:
@@ -169,10 +164,6 @@ def _loose(value: object) -> object:
 
 def shown_result(outcome: Outcome) -> str:
     return "no result in time" if outcome.status == LIMIT else outcome.shown
-
-
-def _entry(case: Case) -> str:
-    return case.target.partition("(")[0]
 
 
 def broad_type(value: object) -> type:

@@ -8,11 +8,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from progfix.assess import confidence, stale
-from progfix.assess.acceptance import Decision
-from progfix.assess.partial import with_partial
+from progfix.assess.acceptance import GRACE_SECONDS, Decision
 from progfix.assess.rivals import PROGRESS_SAMPLE, Rival, Rivals
 from progfix.core.errors import OutOfTime
 from progfix.core.files import SourceFile
+from progfix.core.observation import Observation, Outcome
 from progfix.core.results import Patch, RepairResult, Stage
 from progfix.core.variant import Variant
 from progfix.localise.progress import measure
@@ -22,8 +22,11 @@ from progfix.search.setting import Setting
 from progfix_mutators.engine import Engine
 
 ALTERNATIVES = 9  # with the patch, a top ten
+MENDS_CHECKED = 3  # of the best partial ones; each takes a run of every case
+EVERY_CASE = 1 << 30
 TOO_LATE = "That patch was found too late to be confirmed; a larger --budget would allow it."
 CUT_SHORT = "The budget cut short the comparison with the reference."
+UNCHECKED_MEND = "The budget ran out before a partial mend was confirmed."
 UNCOMPARED = "It was not compared with the reference, since no call of the tests could be replayed."
 
 Files = Mapping[str, SourceFile]
@@ -40,19 +43,17 @@ def with_findings(
         stopped=decision.stopped,
         effort=search.effort,
         alternatives=tuple(filter(None, (_patch(files, rivals, each, not best) for each in others))),
-        notes=tuple(dict.fromkeys((*result.notes, *setting.notes, *left_out))),
     )
+    result = _noted(result, *setting.notes, *left_out)
     shown = best or next(iter(rivals.ranked), None)
     if shown and shown.undoing:
-        result = replace(result, notes=(*result.notes, stale.note(rivals.root, shown.undoing, options)))
+        result = _noted(result, stale.note(rivals.root, shown.undoing, options))
     if best is None:
         if decision.unconfirmed:
-            result = replace(result, notes=(*result.notes, setting.clock.shortfall() or TOO_LATE))
-        return with_partial(result, setting, rivals.root, search)
-    level, evidence = (
-        confidence.level(rivals, best),
-        [confidence.reason(rivals, best), *confidence.evidence(rivals, best)],
-    )
+            result = _noted(result, setting.clock.shortfall() or TOO_LATE)
+        return _with_partial(result, setting, rivals.root, search)
+    level = confidence.level(rivals, best)
+    evidence = [confidence.reason(rivals, best), *confidence.evidence(rivals, best)]
     if rivals.root.reference and not rivals.trial:
         evidence.append(UNCOMPARED)
     elif options.reference:
@@ -64,16 +65,16 @@ def with_findings(
     passed = f"all but the {len(result.set_aside)} set aside" if result.set_aside else "every case"
     evidence.insert(1, f"Its final text passed {passed} in a fresh process.")
     patch = _patch(files, rivals, best, False)
-    if patch and result.progress.measure not in (
-        "reach",
-        "agreement",
-    ):  # tracing a pytest suite again takes too long
+    # Tracing a pytest suite again takes too long.
+    if patch and result.progress.measure not in ("reach", "agreement"):
         patch = replace(patch, stages=_stages(setting, best.variant))
     if base := diff.other_base([files[step.file] for step in best.variant.steps]):
-        result = replace(
-            result, notes=(*result.notes, f"The diff names its files from {base}; apply it there.")
-        )
+        result = _noted(result, f"The diff names its files from {base}; apply it there.")
     return replace(result, status="repaired", patch=patch, confidence=level, evidence=tuple(evidence))
+
+
+def _noted(result: RepairResult, *notes: str) -> RepairResult:
+    return replace(result, notes=tuple(dict.fromkeys((*result.notes, *notes))))
 
 
 def _stages(setting: Setting, patched: Variant) -> tuple[Stage, ...]:
@@ -81,12 +82,9 @@ def _stages(setting: Setting, patched: Variant) -> tuple[Stage, ...]:
     variants = list(itertools.accumulate(patched.steps[:-1], Variant.after, initial=setting.original))[1:]
     with contextlib.suppress(OutOfTime, SyntaxError):
         if 0 < len(variants) < MOST_EDITS:
-            return tuple(
-                Stage(
-                    measure(each), {step.file: each.variant.texts[step.file] for step in each.variant.steps}
-                )
-                for each in setting.suite.observe_each(variants, PROGRESS_SAMPLE)
-            )
+            traced = setting.suite.observe_each(variants, PROGRESS_SAMPLE)
+            changed = ({file: each.texts[file] for file in each.files} for each in variants)
+            return tuple(map(Stage, map(measure, traced), changed))
     return ()
 
 
@@ -102,3 +100,36 @@ def _patch(files: Files, rivals: Rivals, rival: Rival, withheld: bool) -> Patch 
         return None
     patch = diff.patch(files, variant, rival.progress, tuple(doubts))
     return replace(patch, undoes=bool(rival.undoing and rival.undoing.deliberate))
+
+
+def _with_partial(result: RepairResult, setting: Setting, root: Observation, search: Search) -> RepairResult:
+    """With --partial, it must pass in a fresh process all that passed before, and what it claims to mend."""
+    files = setting.suite.files
+    mends = [each for each in search.mends.best(MENDS_CHECKED) if diff.fits(files, each)]
+    if not setting.options.partial:
+        return replace(result, partial=diff.patch(files, mends[0]) if mends else None)
+    setting.clock.reserve = -GRACE_SECONDS
+    try:
+        for variant in mends:
+            if left := _left(setting, root, variant):
+                names = tuple(_name(setting, each) for each in left)
+                return replace(result, partial=diff.patch(files, variant), still_failing=names)
+    except OutOfTime:
+        return _noted(result, UNCHECKED_MEND)
+    return result
+
+
+def _left(setting: Setting, root: Observation, variant: Variant) -> list[Outcome]:
+    """The cases that still fail; none unless the variant mends some and breaks none."""
+    if root.failing[0].test:
+        before, left = root, setting.suite.observe(variant, PROGRESS_SAMPLE).failing
+    else:  # a case file's observation is a sample
+        left = setting.suite.observe(variant, EVERY_CASE).failing
+        before = setting.suite.observe(root.variant, EVERY_CASE)
+    fewer = {each.case for each in left} < {each.case for each in before.failing}
+    return left if fewer and setting.suite.confirm(variant, left) else []
+
+
+def _name(setting: Setting, outcome: Outcome) -> str:
+    calls = setting.suite.calls
+    return outcome.test.nodeid if outcome.test else calls.describe(outcome).case if calls else "a test"

@@ -4,23 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from progfix.assess.dynamic_checks import (
-    REFUTED,
-    Trial,
-    answered,
-    behaviour,
-    broad_type,
-    crash_sign,
-    gives_result,
-)
+from progfix.assess.dynamic_checks import REFUTED, Trial, answered, behaviour, broad_type, gives, gives_result
 from progfix.assess.model import Sign
 from progfix.core.case import Case
 from progfix.core.observation import Observation, Outcome
 from progfix.core.suite import Replays, Reply, Unreplayable
 from progfix.core.variant import Variant
-from progfix.inputs.similar import trial_inputs
+from progfix.inputs.domain import trial_inputs
 from progfix.worker.values import UNSET
-from progfix.worker.wire import LIMIT, PASSED, RAISED
+from progfix.worker.wire import LIMIT, PASSED
 from progfix_mutators.code import syntax
 
 INPUTS = 48
@@ -32,13 +24,11 @@ class RecordedTrial(Trial):
 
     def __init__(self, replays: Replays, root: Observation, patched: Variant, seed: int) -> None:
         """`patched` passes the tests, so it says what their calls should give. Raises Unreplayable."""
-        self._replays, self.steps, original = replays, RIVAL_STEPS, root.variant
+        self._replays, original = replays, root.variant
         calls = replays.record(patched)
         wanted = self._steady(patched, calls)
         self.cases = [
-            calls[index].raising(_error(each))
-            if each.status == RAISED
-            else calls[index].answered(each.actual)
+            calls[index].raising(each.error) if each.error else calls[index].answered(each.actual)
             for index, each in wanted.items()
         ]
         tree = syntax.parse(original.texts[patched.steps[0].file])
@@ -85,9 +75,7 @@ class RecordedTrial(Trial):
             want, new = behaviour(old), outcomes[index]
             if behaviour(new) == want or LIMIT in (old.status, new.status):
                 continue
-            sentence = (
-                f"On {[*self.inputs, *self.cases][index].shown_input()} it gives {new.shown}, where the"
-            )
+            sentence = f"{gives([*self.inputs, *self.cases][index], new)}, where the"
             if self._is_right:
                 yield Sign(REFUTED, f"{sentence} reference gives {old.shown}.")
                 return
@@ -101,18 +89,16 @@ class RecordedTrial(Trial):
         if not cases:
             raise Unreplayable
         first, second = (self._replays.replay(variant, each, STEPS) for each in (cases, cases[::-1]))
-        pairs = list(zip(first, reversed(second), strict=True))
-        if any(
-            behaviour(one) != behaviour(two) for one, two in pairs if LIMIT not in (one.status, two.status)
-        ):
-            raise Unreplayable
+        for one, two in zip(first, reversed(second), strict=True):
+            if LIMIT not in (one.status, two.status) and behaviour(one) != behaviour(two):
+                raise Unreplayable
         return {each.case: each for each in first if each.steps and each.status != LIMIT}
 
     def start(self, variant: Variant) -> Iterator[Outcome]:
         return self.probe(variant, [*self.inputs, *self.cases])
 
     def probe(self, variant: Variant, cases: Sequence[Case]) -> Iterator[Outcome]:
-        return iter(self._replays.replay(variant, cases, self.steps))
+        return iter(self._replays.replay(variant, cases, RIVAL_STEPS))
 
     def shows(self, behaviours: tuple[object, ...]) -> bool:
         return behaviours != self._unchanged
@@ -124,33 +110,19 @@ class RecordedTrial(Trial):
         self, variant: Variant, outcomes: Sequence[Outcome], rivals: Sequence[Sequence[Outcome]]
     ) -> Iterator[Sign]:
         yield from self._disagreement(outcomes, rivals)
-        answerable = answered(rivals)
-        rows = list(zip(range(self._within), self.inputs, self.original, outcomes, strict=False))
-        crashes = [
-            (index, case, new) for index, case, old, new in rows if gives_result(old) and self._is_crash(new)
-        ]
-        if crashes:
-            _, case, new = crashes[0]
-            avoidable = any(index in answerable for index, *_ in crashes)
-            yield crash_sign("new crash", case, new, len(crashes) / len(self.inputs), avoidable)
+        taken = [at for at in range(self._within) if gives_result(self.original[at])]
+        if crashes := [at for at in taken if self._is_crash(outcomes[at])]:
+            yield self.crash_sign("new crash", outcomes, crashes, not answered(rivals).isdisjoint(crashes))
         elif not all(map(gives_result, outcomes[: len(self.inputs)])):
             yield Sign("old crash", "", 0.0)  # no fault of the patch's, but it cannot be said never to crash
-        for _, case, old, new in rows:
-            odd = new.actual is not UNSET and (case.function, broad_type(new.actual)) not in self._types
-            if odd and gives_result(old):
-                sentence = (
-                    f"On {case.shown_input()} it gives {new.shown}, where the original gave {old.shown}."
-                )
-                yield Sign("type", sentence)
+        for case, old, new in ((self.inputs[at], self.original[at], outcomes[at]) for at in taken):
+            if new.actual is not UNSET and (case.function, broad_type(new.actual)) not in self._types:
+                yield Sign("type", f"{gives(case, new)}, where the original gave {old.shown}.")
                 break
 
     def _is_crash(self, outcome: Outcome) -> bool:
-        meant = (isinstance(outcome, Reply) and outcome.deliberate) or _error(outcome) in self._errors
+        meant = (isinstance(outcome, Reply) and outcome.deliberate) or outcome.error in self._errors
         return not (gives_result(outcome) or meant)
-
-
-def _error(outcome: Outcome) -> str:
-    return outcome.shown.partition(":")[0]
 
 
 def contradicts(replays: Replays, variant: Variant) -> bool:
@@ -160,7 +132,7 @@ def contradicts(replays: Replays, variant: Variant) -> bool:
     except Unreplayable:
         return True  # it cannot be shown to agree
     return not all(
-        each.status == RAISED and _error(each) == case.want
+        each.error == case.want
         if case.expects == "raises"
         else behaviour(each) == behaviour(Outcome(0, PASSED, actual=case.want))
         for case, each in zip(replays.answers, outcomes, strict=True)

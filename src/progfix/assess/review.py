@@ -48,9 +48,9 @@ Messages = Counter[str]
 
 def review(root: Observation, findings: Sequence[Finding]) -> list[list[Sign]]:
     """The signs of each. An exercise has no project to be judged by, and is mended in less time than that."""
-    found = [[*text_signs(root.variant, each.variant), *_of_edits(root, each)] for each in findings]
+    variants = [each.variant for each in findings]
+    found = [[*text_signs(root.variant, each), *_of_edits(root, each)] for each in variants]
     if root.of_tests:
-        variants = [each.variant for each in findings]
         for signs, variant, typed in zip(found, variants, _of_types(root, variants), strict=True):
             signs += (*luck_signs(root, variant), *_of_lints(root, variant), *typed)
             signs += (*_of_place(root, variant), *_of_words(root, variant))
@@ -67,23 +67,20 @@ def problems_of(root: Observation, variant: Variant) -> int:
     return min(max(len(causes(root)), variant.answers, 1), len(variant.slips))
 
 
-def _of_edits(root: Observation, finding: Finding) -> Iterator[Sign]:
-    slips = finding.variant.slips
-    gone, new = tokens_changed(root, finding.variant)
-    yield Sign("further slip", "", len(slips) - problems_of(root, finding.variant))
-    yield Sign("line", "", max(finding.cost - sum(edit.cost for edit in slips), 0))
+def _of_edits(root: Observation, variant: Variant) -> Iterator[Sign]:
+    slips = variant.slips
+    gone, new = tokens_changed(root, variant)
+    yield Sign("further slip", "", len(slips) - problems_of(root, variant))
     yield from (Sign(REASONS[x.family][0], "", 1 / len(slips)) for x in slips if x.family in REASONS)
-    if not (gone or new):
-        yield Sign("only moves")
-    elif not gone:  # what a person wrote is mostly there for a reason, though no test may check it
+    if new and not gone:  # what a person wrote is mostly there for a reason, though no test may check it
         yield Sign("only adds")
-    elif not new:
+    elif gone and not new:
         yield Sign("only drops")
     if any(each.isdigit() or each in CONSTANTS for each in new):
         yield Sign("new constant")
     if not BRANCHING.isdisjoint(new):
         yield Sign("new branch")
-    where = "within" if is_within(root, finding.variant) else "outside"
+    where = "within" if is_within(root, variant) else "outside"
     yield Sign(f"tokens {where}", "", min((gone + new).total(), MOST_TOKENS))
 
 

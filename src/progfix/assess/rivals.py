@@ -15,6 +15,7 @@ from progfix.assess.review import is_within, review
 from progfix.assess.stale import Undoing, undoing
 from progfix.assess.trimming import trimmed
 from progfix.core.case import Case
+from progfix.core.errors import OutOfTime
 from progfix.core.observation import Observation, Outcome
 from progfix.core.results import Progress, ProgressPoint
 from progfix.core.suite import Replays, Suite, Unreplayable
@@ -88,10 +89,8 @@ class Rivals:
         within = WITHIN_UNDER_PYTEST if self.root.of_tests else WEIGHED_WITHIN
         for _ in range(WEIGHINGS):
             bar = self.ranked[0].score + within if self.ranked else math.inf
-            waiting = sorted(
-                (each for each in findings if each not in self._weighed), key=lambda each: each.cost
-            )
-            due = [each for each in waiting[:WEIGHED_AT_ONCE] if each.cost < bar]
+            waiting = [each for each in findings if each not in self._weighed and each.cost < bar]
+            due = sorted(waiting, key=lambda each: each.cost)[:WEIGHED_AT_ONCE]
             due = [each for each in due if each.cost < due[0].cost + within]
             if not due:
                 return
@@ -99,18 +98,21 @@ class Rivals:
             self._weighed.update(due)
 
     def weigh_in_haste(self, findings: Sequence[Finding]) -> None:
-        """With no time left for a trial, take the findings at their cost."""
-        if not self.ranked:
-            self.trial, self._has_recorded = None, True
-            self._weigh(sorted(findings, key=lambda each: each.cost)[:WEIGHED_AT_ONCE])
+        """With no time left for a trial, take the findings at their cost, and trim the first if it allows."""
+        if self.ranked:
+            return
+        self.trial, self._has_recorded = None, True
+        due = sorted(findings, key=lambda each: each.cost)[:WEIGHED_AT_ONCE]
+        try:
+            due[:1] = [trimmed(self._suite, self.root, each) for each in due[:1]]
+        except OutOfTime:
+            self._suite.abandon()
+        self._weigh(due)
 
     def look_closer(self, rival: Rival) -> None:
         """Add inputs aimed at the branches and edges of this patch, and weigh every rival again."""
-        if (
-            rival in self._examined
-            or len(self._examined) == CLOSER_LOOKS
-            or not (isinstance(self.trial, CaseTrial) and self.trial.inputs)
-        ):
+        is_due = rival not in self._examined and len(self._examined) < CLOSER_LOOKS
+        if not (is_due and isinstance(self.trial, CaseTrial) and self.trial.inputs):
             return
         from progfix.inputs.exploring import explore
 
@@ -137,14 +139,14 @@ class Rivals:
         from progfix.assess.recorded import RecordedTrial, contradicts
 
         if replays.answers:
-            fresh = [each for each in fresh if not contradicts(replays, each.finding.variant)]
+            fresh = [each for each in fresh if not contradicts(replays, each.variant)]
         if not fresh:
             return
         rivals, trial, is_first = [*self.ranked, *fresh], self.trial, not self._has_recorded
         self._has_recorded = True
         with contextlib.suppress(Unreplayable):
             if is_first:
-                trial = RecordedTrial(replays, self.root, fresh[0].finding.variant, self._seed)
+                trial = RecordedTrial(replays, self.root, fresh[0].variant, self._seed)
             self._try(trial, fresh, self.ranked)
             if not trial or self.root.reference or min(rivals, key=lambda each: each.score).is_shown:
                 return
@@ -152,7 +154,7 @@ class Rivals:
 
     def _try(self, trial: Trial | None, fresh: list[Rival], tried: list[Rival]) -> None:
         """Nothing changes until every run has ended, since the time may run out."""
-        started = [trial.start(rival.finding.variant) if trial else iter(()) for rival in fresh]
+        started = [trial.start(rival.variant) if trial else iter(()) for rival in fresh]
         runs = [list(run) for run in started]
         for rival, run in zip(fresh, runs, strict=True):
             rival.outcomes, rival.behaviour = run, tuple(map(behaviour, run))
@@ -169,19 +171,17 @@ class Rivals:
         return sum(weight for each, weight in weights.items() if each.is_like(rival)) / sum(weights.values())
 
     def progress(self, rival: Rival) -> Progress:
-        if rival.progress is None and (before := measure(self.root)).measure == "reach":
+        if rival.progress is not None:
+            return rival.progress
+        if (before := measure(self.root)).measure == "reach":
             points = (ProgressPoint(each.file, each.line, 1.0) for each in before.points)
             rival.progress = Progress(tuple(points), "reach")  # every test gets to its end
-        if rival.progress is None and before.measure == "agreement":
+        elif before.measure == "agreement":
             rival.progress = Progress((), "agreement")  # a right patch too parts where the change means to
-        if (
-            rival.progress is None
-            and self.root.of_tests
-            and sum(each.steps for each in self.root.outcomes) > FITTED_STEPS
-        ):
+        elif self.root.of_tests and sum(each.steps for each in self.root.outcomes) > FITTED_STEPS:
             rival.progress = Progress((), "reach")
-        if rival.progress is None:
-            traced = self._suite.observe(rival.finding.variant, PROGRESS_SAMPLE)
+        else:
+            traced = self._suite.observe(rival.variant, PROGRESS_SAMPLE)
             rival.progress, rival.bypassed = measure(traced), bypassing.bypassed(self.root, traced)
         return rival.progress
 
@@ -190,7 +190,7 @@ class Rivals:
         self.progress(rival)
         is_due = rival.bypassed is None and not is_within(self.root, rival.variant)
         if is_due and any(bypassing.expected_again(self.root).values()):
-            rival.bypassed = bypassing.bypassed(self.root, self._suite.observe(rival.finding.variant, 0))
+            rival.bypassed = bypassing.bypassed(self.root, self._suite.observe(rival.variant, 0))
 
     def dismiss(self, *rivals: Rival) -> None:
         self.rank([each for each in self.ranked if each not in rivals])

@@ -45,13 +45,12 @@ def require() -> None:
 
 def separate(calls: Calls, first: str, second: str, options: Options, seconds: float) -> Separation:
     """Search for so long, once CrossHair has loaded, for an input on which two texts differ."""
-    require()
     domain = Domain(calls.cases, syntax.parse(first), options.seed)
-    signatures = [each for each in domain.signatures if each.like.form != "stdin"][:FUNCTIONS_SEARCHED]
+    signatures = [each for each in domain.signatures.values() if each.like.form != "stdin"][
+        :FUNCTIONS_SEARCHED
+    ]
     if not signatures:
-        return Separation(
-            None, "Symbolic search needs arguments or variables; it does not apply to these cases."
-        )
+        return _none("needs arguments or variables; it does not apply to these cases")
     context = pool.common_context("symbolic", options.folder, False, options, str(calls.file.path))
     rivals = Rivals((first, second), seconds / len(signatures), ROWS_WANTED)
     clock = Clock(seconds + START_SECONDS)
@@ -64,20 +63,22 @@ def separate(calls: Calls, first: str, second: str, options: Options, seconds: f
             except OutOfTime:
                 reply = Died("ran out of time")
             if reply is None:
-                return Separation(
-                    None, "Symbolic search was skipped: the --python interpreter lacks crosshair-tool."
-                )
+                return _none("was skipped: the --python interpreter lacks crosshair-tool")
             if isinstance(reply, Died):
-                return Separation(None, f"Symbolic search gave no answer: CrossHair {reply.cause}.")
+                return _none(f"gave no answer: CrossHair {reply.cause}")
             rows, tried, exhausted, error = reply
             domain.rng.start(1.0, LARGER)
             if case := _confirmed(calls, first, second, [signature.fitted(row, domain.rng) for row in rows]):
                 return Separation(case, f"Symbolic search found this input among {BOUNDS}.")
             if error:
-                return Separation(None, f"Symbolic search gave no answer: CrossHair stopped with {error}.")
+                return _none(f"gave no answer: CrossHair stopped with {error}")
             paths, complete = paths + tried, complete and exhausted and not rows
     extent = f"all {paths:,} paths" if complete else f"{paths:,} paths, not all that there are,"
-    return Separation(None, f"Symbolic search found no difference on {extent} for {BOUNDS}.")
+    return _none(f"found no difference on {extent} for {BOUNDS}")
+
+
+def _none(why: str) -> Separation:
+    return Separation(None, f"Symbolic search {why}.")
 
 
 def _confirmed(calls: Calls, first: str, second: str, inputs: Sequence[Case | None]) -> Case | None:
@@ -108,10 +109,7 @@ def _request(signature: Signature) -> Target:
     case = signature.case([*map(_Part, range(len(signature.rows[0])))])
     if case.form == "bind":
         return Target(list(case.payload), case.target, bounds)
-    if case.form == "call":
-        return Target([], case.target, bounds)
-    parts = [*map(repr, case.payload[0]), *(f"{name}={part!r}" for name, part in case.payload[1].items())]
-    return Target([], f"{case.target}({', '.join(parts)})", bounds)
+    return Target([], case.target if case.form == "call" else case.as_call(repr), bounds)
 
 
 def bounds_of(values: Sequence[Any]) -> tuple[Any, ...]:
@@ -127,11 +125,8 @@ def bounds_of(values: Sequence[Any]) -> tuple[Any, ...]:
         return ("bool",)
     if kinds <= {int, float}:
         low = min(values, default=0)
-        return (
-            "float" if float in kinds else "int",
-            min(low, 1) if low >= 0 else -LARGEST_NUMBER,
-            LARGEST_NUMBER,
-        )
+        least = min(low, 1) if low >= 0 else -LARGEST_NUMBER
+        return "float" if float in kinds else "int", least, LARGEST_NUMBER
     if not kinds <= {list, tuple} and kinds != {str}:
         return "fixed", values[0]
     lengths = set(map(len, values))

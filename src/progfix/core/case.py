@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -36,6 +36,11 @@ class Case:
     # By size, the last decimal place of each expected float whose value does not show it, as with 2.50.
     places: Mapping[float, int] | None = None
 
+    @property
+    def callee(self) -> str:
+        """What the input is handed to first."""
+        return self.target.partition("(")[0] if self.form == "call" else self.target
+
     def fields(self) -> tuple[Any, ...]:
         """What a worker needs."""
         return self.form, self.target, self.payload, self.expects, self.want, self.places
@@ -53,11 +58,15 @@ class Case:
     def raising(self, exception: str) -> Case:
         return replace(self, expects="raises", want=exception)
 
+    def as_call(self, spell: Callable[[Any], str]) -> str:
+        """The expression for a case of the form `args`."""
+        args, kwargs = self.payload
+        parts = [*map(spell, args), *(f"{key}={spell(value)}" for key, value in kwargs.items())]
+        return f"{self.target}({', '.join(parts)})"
+
     def shown_input(self) -> str:
         if self.form == "args":
-            args, kwargs = self.payload
-            parts = [*map(values.shown, args), *(f"{key}={values.shown(kwargs[key])}" for key in kwargs)]
-            return f"{self.target}({', '.join(parts)})"
+            return self.as_call(values.shown)
         if self.form == "bind":
             return ", ".join(f"{key} = {values.shown(value)}" for key, value in self.payload.items())
         return self.target if self.form == "call" else f"stdin {values.shown(self.payload)}"

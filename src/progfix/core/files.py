@@ -63,13 +63,9 @@ def replace_all(rewrites: Sequence[tuple[SourceFile, str]], what: str = "the pat
             drafts = []
             for file, text in rewrites:
                 folder = folders.enter_context(tempfile.TemporaryDirectory(".progfix", ".", file.path.parent))
-                drafts.append(
-                    [
-                        _draft(file, Path(folder, "new"), file.encode(text)),
-                        _draft(file, Path(folder, "old"), file.raw),
-                    ]
-                )
-            for (file, _), (new, old) in zip(rewrites, drafts, strict=True):
+                new = _draft(file, Path(folder, "new"), file.encode(text))
+                drafts.append((file, new, _draft(file, Path(folder, "old"), file.raw)))
+            for file, new, old in drafts:
                 undo.callback(_restore, file, new, old)
                 new.replace(file.path)
         except OSError as error:

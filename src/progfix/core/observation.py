@@ -14,7 +14,7 @@ from progfix.worker.project.messages import FailedTest as FailedTest
 from progfix.worker.project.messages import Timeline
 from progfix.worker.tracer import Trace as Trace
 from progfix.worker.values import UNSET
-from progfix.worker.wire import LIMIT, PASSED
+from progfix.worker.wire import LIMIT, PASSED, RAISED
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +42,11 @@ class Outcome:
     @property
     def passed(self) -> bool:
         return self.status == PASSED
+
+    @property
+    def error(self) -> str:
+        """The name of the exception, if it raised one."""
+        return self.shown.partition(":")[0] if self.status == RAISED else ""
 
     @property
     def endless(self) -> bool:

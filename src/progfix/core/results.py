@@ -169,11 +169,20 @@ class Effort:
 
 
 @dataclass(frozen=True, kw_only=True)
-class RepairResult:
-    status: Literal["repaired", "already_passing", "not_repaired"]
+class Result:
     cases: int = 0
     failing: int = 0
     first_failure: Failure | None = None
+    ranking: tuple[RankedLine, ...] = ()
+    progress: Progress = Progress()  # of the unpatched program
+    seconds: float = 0.0
+    notes: tuple[str, ...] = ()
+    sources: Mapping[str, str] = field(default_factory=dict, repr=False)  # the ranked files' texts
+
+
+@dataclass(frozen=True, kw_only=True)
+class RepairResult(Result):
+    status: Literal["repaired", "already_passing", "not_repaired"]
     patch: Patch | None = None
     confidence: Confidence | None = None
     evidence: tuple[str, ...] = ()  # the reason for the confidence, and then further sentences
@@ -181,12 +190,7 @@ class RepairResult:
     question: Question | None = None
     partial: Patch | None = None  # with no patch, the edits that came nearest
     stopped: Stop | None = None
-    ranking: tuple[RankedLine, ...] = ()
-    progress: Progress = Progress()  # of the unpatched program
     effort: Effort = Effort()
-    seconds: float = 0.0
-    notes: tuple[str, ...] = ()
-    sources: Mapping[str, str] = field(default_factory=dict, repr=False)  # the ranked files' texts
     causes: tuple[Cause, ...] = ()
     values: tuple[LineValues, ...] = ()
     still_failing: tuple[str, ...] = ()  # after `partial`, if that was asked for and confirmed
@@ -194,15 +198,7 @@ class RepairResult:
 
 
 @dataclass(frozen=True, kw_only=True)
-class LocateResult:
+class LocateResult(Result):
     status: Literal["located", "already_passing"]
-    cases: int = 0
-    failing: int = 0
-    first_failure: Failure | None = None
-    ranking: tuple[RankedLine, ...] = ()
-    progress: Progress = Progress()
     partings: tuple[Parting, ...] = ()  # the first few, in the order in which they came
     explanation: str = ""  # such as "fails when `lo == hi` at line 7"
-    seconds: float = 0.0
-    notes: tuple[str, ...] = ()
-    sources: Mapping[str, str] = field(default_factory=dict, repr=False)

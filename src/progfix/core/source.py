@@ -58,9 +58,7 @@ class Context:
 class Stream(ABC):
     """Candidates, cheapest first, made only as far as they are asked for."""
 
-    extended_below = (
-        EXTENDED_BELOW  # cheaper entries are built on if they help; others need only pass or fail
-    )
+    extended_below = EXTENDED_BELOW  # cheaper entries are built on if they help; others only pass or fail
     answers = False  # its entries answer an error, so they go first where the edit before did so too
 
     @abstractmethod

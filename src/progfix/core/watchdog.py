@@ -7,10 +7,11 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
+import sys
 import threading
 import time
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from progfix.core.clock import Clock
 from progfix.core.errors import OutOfTime
@@ -33,6 +34,12 @@ class Watchdog:
         self._armed, self._not_before = False, 0.0
 
     def run(self, work: Callable[[], T]) -> T:
+        def report(unraisable: Any) -> None:
+            """A finaliser cannot pass the exception on, so Python would print it. It is soon raised again."""
+            if unraisable.exc_type is not OutOfTime:
+                usual(unraisable)
+
+        usual, sys.unraisablehook = sys.unraisablehook, report
         threading.Thread(target=self._watch, daemon=True).start()
         try:
             self._armed = True
@@ -41,6 +48,7 @@ class Watchdog:
             self._armed = False  # before any call, at which the exception could strike
             self._ended.set()
             self._settle()
+            sys.unraisablehook = usual
 
     def spared(self, function: Callable[P, T]) -> Callable[P, T]:
         """For clean-up, and for the caller's own code."""

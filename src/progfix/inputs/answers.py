@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from progfix.core import limits
 from progfix.core.case import Case, is_json, literal
+from progfix.core.errors import InputError
+from progfix.core.observation import Outcome
 from progfix.inputs.literals import python_literal, too_deep
 from progfix.worker.values import UNSET
+from progfix.worker.wire import LIMIT, WRONG
 
 LONGEST_TEXT = 20_000  # a longer result makes a case that nobody can check
 NOISE = 1e-9  # among results of ordinary size, a smaller float is what rounding left of a zero
@@ -20,8 +23,14 @@ NOISE = 1e-9  # among results of ordinary size, a smaller float is what rounding
 class Answers:
     def __init__(self, like: Sequence[Case]) -> None:
         self._manners = {case.expects for case in like} & {"json", "python"}
-        self.exceptions = {case.want.rpartition(".")[2] for case in like if case.expects == "raises"}
+        self._errors = {case.want.rpartition(".")[2] for case in like if case.expects == "raises"}
         self._tiny = Counter(_has_tiny(case.want) for case in like)
+
+    def of(self, case: Case, outcome: Outcome) -> Case | None:
+        """The input with a right program's result, or with an exception that the given cases ask for too."""
+        if outcome.error in self._errors:
+            return case.raising(outcome.error)
+        return self.answered(case, outcome.actual) if outcome.status == WRONG else None
 
     def answered(self, case: Case, value: Any) -> Case | None:
         """None if a case file cannot hold the value, or if a right program need not give it."""
@@ -59,6 +68,18 @@ def writable(case: Case) -> Case:
     """The case as a call expression, if JSON would change its arguments."""
     if case.form != "args" or is_json(list(case.payload)):
         return case
-    args, kwargs = case.payload
-    parts = [*map(literal, args), *(f"{key}={literal(value)}" for key, value in kwargs.items())]
-    return replace(case, form="call", target=f"{case.target}({', '.join(parts)})", payload=None, function="")
+    return replace(case, form="call", target=case.as_call(literal), payload=None, function="")
+
+
+def check_passed(who: str, cases: Sequence[Case], outcomes: Iterable[Outcome]) -> int:
+    """Hold a right program to the given cases. Returns the most steps that it took on one."""
+    steps = 0
+    for case, outcome in zip(cases, outcomes, strict=True):
+        if case.expects != "nothing" and not outcome.passed:
+            got = "no result in time" if outcome.status == LIMIT else outcome.shown
+            raise InputError(
+                f"{who} fails the case on line {case.line}: {case.shown_input()} gives {got}, "
+                f"not {case.shown_want()}; correct one of the two"
+            )
+        steps = max(steps, outcome.steps)
+    return steps

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import codecs
+import contextlib
 import itertools
+import re
 from pathlib import Path
 
 from progfix.core import limits
 from progfix.core.case import Case, literal
 from progfix.core.errors import InputError
 from progfix.core.files import SourceFile, read_bytes, read_text
-from progfix.inputs.formats import folders, json_cases
+from progfix.inputs.formats import folders
 from progfix.inputs.read import TABLE_SUFFIXES, YAML_SUFFIXES, cases_in
 
 
@@ -39,18 +41,27 @@ def _appended(path: Path, case: Case) -> str | None:
         return None
     try:
         text = read_text(path, limits.CASE_FILE_BYTES)
-        wanted = [*cases_in(text, path), *cases_in(line, path.with_suffix(".jsonl"))]
-        if suffix in YAML_SUFFIXES:
-            from progfix.inputs.formats import yaml_cases
-
-            new = yaml_cases.appended(text, line)
-        else:
-            new = json_cases.appended(text, suffix == ".json", line)
-        return new if [*map(_content, cases_in(new, path))] == [*map(_content, wanted)] else None
+        cases = cases_in(text, path)
     except InputError:
         return None
+    wanted = [*map(_content, [*cases, *cases_in(line, path.with_suffix(".jsonl"))])]
+    last, ended = text.split("\n")[cases[-1].line - 1], text.removesuffix("\n") + "\n"
+    indent = last[: len(last) - len(last.lstrip())]
+    if suffix in YAML_SUFFIXES:
+        tries = [f"{ended}{indent}- {line}\n", f"{ended}---\n{line}\n"]
+    else:
+        # Into the last array of objects or pairs, or else on a line of its own.
+        ends = [each.start() for each in re.finditer(r"(?<=[]}])\s*]", text)][-1:]
+        tries = [*(f"{text[:at]},\n{indent}{line}{text[at:]}" for at in ends), f"{ended}{line}\n"]
+    for new in tries:
+        with contextlib.suppress(InputError):
+            if [*map(_content, cases_in(new, path))] == wanted:
+                return new
+    return None
 
 
 def _content(case: Case) -> str:
     """It leaves out the function, which a file may name once for all its cases."""
-    return literal([case.form, case.target * (case.form == "call"), case.payload, case.expects, case.want])
+    return literal(
+        [case.form, case.target if case.form == "call" else "", case.payload, case.expects, case.want]
+    )

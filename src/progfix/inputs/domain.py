@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Sequence
-from typing import Any
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 from progfix.core.case import Case
 from progfix.core.sampling import spread
-from progfix.inputs.forms import Forms, Key, identity
+from progfix.inputs.forms import Split, identity, split
 from progfix.inputs.hints import examples
 from progfix.inputs.random import BEYOND, LARGER, WITHIN, Constants, Random
 from progfix.inputs.shapes import Record
-from progfix_mutators.code.trees import last_word
+from progfix.inputs.stdin import Layout
+from progfix_mutators.code.trees import RECEIVERS, last_word, statements
 
 CASES_READ = 40  # for each function
 CASES_AVOIDED = 400  # beyond so many, a new input may repeat a given one, which is harmless
@@ -21,18 +23,17 @@ MISSES_IN_A_ROW = 60  # then the inputs within reach are taken to be used up
 VARIED_SHARE = 0.35  # of new inputs are changes to a given one
 AGAIN_SHARE = 0.4  # of changes are followed by another
 WIDER, WIDEST = 10, 10**9  # the factor of each step in `widening`, and of all together
+STRAYING_ONE_IN = 3
 SIZES = (0.3, 0.5, 0.7, 1.0, 1.0, 1.0)  # half the inputs are small, since those are easy to read
 
 
-class Signature:
+class Signature(NamedTuple):
     """The inputs that differ only in their values, such as the calls of one function."""
 
-    def __init__(self, like: Case, key: Key, rows: list[list[Any]], shape: Record, forms: Forms) -> None:
-        self.rows, self.shape = rows, shape
-        self.like, self._key, self._forms = like, key, forms
-
-    def case(self, row: Sequence[Any]) -> Case:
-        return self._forms.join(self.like, self._key, row)
+    like: Case
+    rows: list[list[Any]]
+    shape: Record
+    case: Callable[[Sequence[Any]], Case]
 
     def fitted(self, row: Sequence[Any], rng: Random) -> Case | None:
         """The input for a row that was changed by hand, if its constraints can be mended."""
@@ -51,30 +52,28 @@ class Domain:
         self.rng = Random(seed)
         self.seen = {identity(case) for case in spread(cases, CASES_AVOIDED)}
         sample = _sample(cases)
-        self._forms = forms = Forms(sample)
+        texts = [case.payload for case in sample if case.form == "stdin"]
+        self._layout = Layout(texts) if texts else None
         constants = Constants(tree)
-        groups: dict[Key, tuple[Case, list[list[Any]]]] = {}
+        groups: dict[object, list[tuple[Case, Split]]] = {}
         for case in sample:
-            key, row = forms.split(case)
-            groups.setdefault(key, (case, []))[1].append(row)
-        self._signatures: dict[Key, Signature] = {}
-        for key, (like, rows) in groups.items():
-            if rows[0]:
+            parts = split(case, self._layout)
+            groups.setdefault(parts.key, []).append((case, parts))
+        self.signatures: dict[object, Signature] = {}
+        for key, group in groups.items():
+            (like, first), rows = group[0], [parts.row for _, parts in group]
+            if first.row:
                 shape = Record(rows, constants, 0, _hinted(like, rows, tree), counted=like.form == "stdin")
-                self._signatures[key] = Signature(like, key, rows, shape, forms)
-
-    @property
-    def signatures(self) -> list[Signature]:
-        return list(self._signatures.values())
+                self.signatures[key] = Signature(like, rows, shape, first.join)
 
     def place(self, case: Case) -> tuple[Signature, list[Any]] | None:
-        """The signature that an input belongs to, and its row."""
+        """The signature that an input belongs to, and its row, if that is one that could be drawn."""
         try:
-            key, row = self._forms.split(case)
+            key, row, _ = split(case, self._layout)
         except (ValueError, IndexError):
             return None
-        signature = self._signatures.get(key)
-        return (signature, row) if signature and len(row) == len(signature.shape.parts) else None
+        signature = self.signatures.get(key)
+        return (signature, row) if signature and signature.shape.allows(row, BEYOND) else None
 
     def is_new(self, case: Case) -> bool:
         """True once for each input."""
@@ -85,13 +84,9 @@ class Domain:
     def inputs(self, reach: int = WITHIN, parents: Sequence[Case] = ()) -> Iterator[Case]:
         """New inputs, of each signature in turn, until there are no more. With parents, changes to those."""
         rng = self.rng
-        turns: list[tuple[Signature, Any]] = [(signature, None) for signature in self._signatures.values()]
+        turns: list[tuple[Signature, Any]] = [(signature, None) for signature in self.signatures.values()]
         if parents:
-            turns = [
-                place
-                for place in map(self.place, parents)
-                if place and place[0].shape.allows(place[1], BEYOND)
-            ]
+            turns = list(filter(None, map(self.place, parents)))
         misses = 0
         while turns and misses < MISSES_IN_A_ROW + len(turns):
             for signature, parent in turns:
@@ -112,13 +107,21 @@ class Domain:
             yield from self.inputs(LARGER)
 
 
+def trial_inputs(cases: Sequence[Case], tree: ast.Module, count: int, seed: int) -> tuple[list[Case], int]:
+    """Mostly inputs that keep the evident constraints, and how many those are; then some that stray.
+
+    A few cases make many constraints look evident, and rivals often differ just past one.
+    """
+    domain = Domain(cases, tree, seed)
+    within = list(itertools.islice(domain.inputs(), count - count // STRAYING_ONE_IN))
+    return within + list(itertools.islice(domain.inputs(BEYOND), count // STRAYING_ONE_IN)), len(within)
+
+
 def _sample(cases: Sequence[Case]) -> list[Case]:
     """Some cases of each function. A case that expects an exception shows what is not a valid input."""
     by_function: dict[str, list[Case]] = {}
     for case in cases:
-        by_function.setdefault(
-            case.target.partition("(")[0] if case.form == "call" else case.target, []
-        ).append(case)
+        by_function.setdefault(case.callee, []).append(case)
     sample: list[Case] = []
     for group in list(by_function.values())[:FUNCTIONS_READ]:
         some = spread(group, CASES_READ)
@@ -131,14 +134,10 @@ def _hinted(like: Case, rows: list[list[Any]], tree: ast.Module | None) -> list[
     if tree is None or like.form != "args":
         return []
     name, count = like.target.rpartition(".")[2], len(like.payload[0])
-    bodies = [tree.body, *(node.body for node in tree.body if isinstance(node, ast.ClassDef))]
-    functions = [n for body in bodies for n in body if isinstance(n, ast.FunctionDef) and n.name == name]
-    if not functions:
+    function = next((x for x in statements(tree) if isinstance(x, ast.FunctionDef) and x.name == name), None)
+    if not function:
         return []
-    arguments = functions[0].args
-    parameters = [
-        each for each in (*arguments.posonlyargs, *arguments.args) if each.arg not in ("self", "cls")
-    ]
+    parameters = [x for x in (*function.args.posonlyargs, *function.args.args) if x.arg not in RECEIVERS]
     extra = []
     for parameter, column in zip(parameters[:count], zip(*rows, strict=True), strict=False):
         shown = {type(value) for value in column if value or type(value) not in (list, dict, str)}

@@ -6,7 +6,7 @@ import ast
 import builtins
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -17,9 +17,8 @@ from progfix.core.files import SourceFile
 from progfix.core.options import Options
 from progfix.inputs.trees import has_star_import, reads_stdin
 from progfix.program.script import is_main_guard
-from progfix.worker.layout import FUNCTIONS
 from progfix_mutators.code.scopes import module_scope
-from progfix_mutators.code.trees import last_word
+from progfix_mutators.code.trees import Definition, Function, callee, decorators, last_word, methods, walk
 
 PAPER_INPUT = "inputValue"
 MODULE_NAMES = {*dir(builtins), "__file__", "__builtins__", "exit", "quit"}
@@ -29,8 +28,12 @@ MODULE_NAMES = {*dir(builtins), "__file__", "__builtins__", "exit", "quit"}
 class Entry:
     name: str  # "f" or "Class.method"
     expression: str
-    node: ast.FunctionDef | ast.AsyncFunctionDef
+    node: Function
     parameters: tuple[ast.arg, ...]  # the positional ones, less self or cls
+
+    @property
+    def named(self) -> tuple[ast.arg, ...]:
+        return *self.parameters, *self.node.args.kwonlyargs
 
     @property
     def required(self) -> int:
@@ -44,9 +47,9 @@ class Program:
     """What a program offers to its cases."""
 
     def __init__(self, file: SourceFile, tree: ast.Module, options: Options) -> None:
-        self._file, self._tree, self._options = file, tree, options
+        self.file, self.tree, self._options = file, tree, options
         self._entries = {entry.name: entry for entry in _entries(tree)}
-        self._chosen: dict[tuple[str, int | None], Entry] = {}
+        self._served = functools.cache(self._find_served)
 
     def resolve(
         self, cases: list[Case], path: Path, check: Callable[[], object] = lambda: None
@@ -72,9 +75,9 @@ class Program:
             return case
         if not name and self.is_script:
             return replace(case, form="bind", target=self.result, payload=self._bindings(case.payload))
-        entry, value = self.entry(name, None), case.payload
+        entry, value = self.entry(name), case.payload
         several = len(entry.parameters) > 1 or entry.node.args.vararg
-        names = {each.arg for each in (*entry.parameters, *entry.node.args.kwonlyargs)}
+        names = {each.arg for each in entry.named}
         payload = ([value], {})
         if several and type(value) is list and entry.takes(len(value)):
             payload = (value, {})
@@ -86,15 +89,12 @@ class Program:
 
     def called(self, function: str) -> Entry:
         """The function that a case calls, if it names this one or none."""
-        return self.entry(self._options.function or function, None)
+        return self.entry(self._options.function or function)
 
-    def entry(self, name: str, arguments: int | None) -> Entry:
+    def entry(self, name: str, arguments: int | None = None) -> Entry:
         """The function with this name or, given none, the one that the others serve."""
-        if (name, arguments) not in self._chosen:
-            self._chosen[name, arguments] = self._named(name) if name else self._served(arguments)
-        return self._chosen[name, arguments]
-
-    def _named(self, name: str) -> Entry:
+        if not name:
+            return self._served(arguments)
         if name in self._entries:
             return self._entries[name]
         methods = [entry for entry in self._entries.values() if entry.node.name == name]
@@ -102,22 +102,24 @@ class Program:
             return methods[0]
         problem = "more than one method" if methods else "no function"
         raise InputError(
-            f"{self._file.name} has {problem} named {name}; it has {', '.join(self._entries) or 'none'}"
+            f"{self.file.name} has {problem} named {name}; it has {', '.join(self._entries) or 'none'}"
         )
 
-    def _served(self, arguments: int | None) -> Entry:
+    def _find_served(self, arguments: int | None) -> Entry:
         choices = [entry for entry in self._entries.values() if not entry.node.name.startswith("__")]
         if not choices:
             raise InputError(
-                f'{self._file.name} defines no function to call; a script takes "stdin" or "input"'
+                f'{self.file.name} defines no function to call; a script takes "stdin" or "input"'
             )
-        choices = [each for each in choices if not each.node.name.startswith(("_", "test_"))] or choices
+
+        def prefer(wanted: Callable[[Entry], object]) -> None:
+            choices[:] = [*filter(wanted, choices)] or choices
+
+        prefer(lambda each: not each.node.name.startswith(("_", "test_")))
         if arguments is None:
-            choices = [each for each in choices if each.parameters or each.node.args.vararg] or choices
+            prefer(lambda each: each.parameters or each.node.args.vararg)
         else:
-            choices = [
-                each for each in choices if each.takes(arguments) or each.node.args.kwonlyargs
-            ] or choices
+            prefer(lambda each: each.takes(arguments) or each.node.args.kwonlyargs)
         callers = [each for each in self._entries.values() if each in choices or each.parameters]
         serving = {
             name
@@ -126,11 +128,9 @@ class Program:
             for name in map(last_word, ast.walk(each.node))
             if name != each.node.name
         }
-        choices = [each for each in choices if each.node.name not in serving] or choices
+        prefer(lambda each: each.node.name not in serving)
         # The unused methods of a class that a function relies on are no rivals to that function.
-        choices = [
-            each for each in choices if each.name.partition(".")[0] not in serving - _own(each)
-        ] or choices
+        prefer(lambda each: each.name.partition(".")[0] not in serving - _names([each.node]))
         if len(choices) > 1:
             listed = ", ".join(each.name for each in choices)
             raise InputError(
@@ -140,12 +140,12 @@ class Program:
 
     @property
     def _module_names(self) -> set[str]:
-        return module_scope(self._file.text).bound
+        return module_scope(self.file.text).bound
 
     @functools.cached_property
     def takes_stdin(self) -> bool:
         """Whether it is a script on standard input, with no function that a case could call instead."""
-        return reads_stdin(self._tree) and not any(each.parameters for each in self._entries.values())
+        return reads_stdin(self.tree) and not any(each.parameters for each in self._entries.values())
 
     @functools.cached_property
     def is_script(self) -> bool:
@@ -154,26 +154,22 @@ class Program:
             return False
         if not self._entries or self._options.result or PAPER_INPUT in self.free_names:
             return True
-        return bool(self.free_names) and not is_main_guard(self._tree.body[-1])
+        return bool(self.free_names) and not is_main_guard(self.tree.body[-1])
 
     @functools.cached_property
     def free_names(self) -> list[str]:
         """The names that a script reads and nothing defines."""
-        scope = module_scope(self._file.text)
+        scope = module_scope(self.file.text)
         free = scope.unbound - MODULE_NAMES
-        if has_star_import(self._tree):
-            called = {
-                getattr(node.func, "id", "") for node in ast.walk(self._tree) if isinstance(node, ast.Call)
-            }
+        if has_star_import(self.tree):
+            called = set(map(callee, ast.walk(self.tree)))
             free = free - called - set(dir(math)) or free - called
-        top = [node for node in self._tree.body if not isinstance(node, (*FUNCTIONS, ast.ClassDef))]
-        at_top = {node.id for each in top for node in ast.walk(each) if isinstance(node, ast.Name)}
+        at_top = _names(node for node in self.tree.body if not isinstance(node, Definition))
         # An undefined name inside a function is a fault, unless the top level computes with that function.
-        computes = not self._entries.keys().isdisjoint(at_top) and isinstance(self._tree.body[-1], ast.Assign)
+        computes = not self._entries.keys().isdisjoint(at_top) and isinstance(self.tree.body[-1], ast.Assign)
         chosen = free & (at_top | {PAPER_INPUT}) or (free if computes or self._options.result else set())
-        return sorted(
-            chosen or {PAPER_INPUT} & scope.read_within & at_top
-        )  # the paper's name may be set again later
+        # The paper's name may be set again later.
+        return sorted(chosen or {PAPER_INPUT} & scope.read_within & at_top)
 
     def _bindings(self, value: object) -> dict[str, object]:
         free = self.free_names
@@ -183,10 +179,10 @@ class Program:
             return {PAPER_INPUT if len(free) > 1 else free[0]: value}
         if not free:
             raise InputError(
-                f'{self._file.name} reads no undefined name for "input" to set; did you mean "stdin"?'
+                f'{self.file.name} reads no undefined name for "input" to set; did you mean "stdin"?'
             )
         raise InputError(
-            f'{self._file.name} reads {", ".join(free)}; make "input" an object with a key for each'
+            f'{self.file.name} reads {", ".join(free)}; make "input" an object with a key for each'
         )
 
     @functools.cached_property
@@ -194,42 +190,35 @@ class Program:
         """An expression for a script's result."""
         if name := self._options.result:
             if name not in self._module_names:
-                raise InputError(f"--result: {self._file.name} never sets {name}")
+                raise InputError(f"--result: {self.file.name} never sets {name}")
             return name
-        for node in reversed(self._tree.body):
+        for node in reversed(self.tree.body):
             if isinstance(node, ast.Assign | ast.AugAssign | ast.AnnAssign):
                 return ast.unparse(node.targets[0] if isinstance(node, ast.Assign) else node.target)
             assigned = {
                 ast.unparse(each.targets[0] if isinstance(each, ast.Assign) else each.target)
                 for each in ast.walk(node)
-                if isinstance(each, ast.Assign | ast.AugAssign) and not isinstance(node, FUNCTIONS)
+                if isinstance(each, ast.Assign | ast.AugAssign) and not isinstance(node, Function)
             }
             if len(assigned) == 1:
                 return assigned.pop()
             if assigned:
                 break
-        raise InputError(f"it is unclear what {self._file.name} computes; name its variable with --result")
+        raise InputError(f"it is unclear what {self.file.name} computes; name its variable with --result")
 
 
-def _own(entry: Entry) -> set[str]:
-    """The names that an entry's own body mentions."""
-    return {node.id for node in ast.walk(entry.node) if isinstance(node, ast.Name)}
+def _names(roots: Iterable[ast.AST]) -> set[str]:
+    return {node.id for node in walk(roots) if isinstance(node, ast.Name)}
 
 
-def _entries(tree: ast.Module) -> list[Entry]:
-    found = []
+def _entries(tree: ast.Module) -> Iterator[Entry]:
     for node in tree.body:
-        if isinstance(node, FUNCTIONS):
-            found.append(Entry(node.name, node.name, node, (*node.args.posonlyargs, *node.args.args)))
+        if isinstance(node, Function):
+            yield Entry(node.name, node.name, node, (*node.args.posonlyargs, *node.args.args))
         elif isinstance(node, ast.ClassDef):
-            for method in node.body:
-                if isinstance(method, FUNCTIONS):
-                    marks = set(map(last_word, method.decorator_list))
-                    if marks & {"property", "cached_property", "setter"}:
-                        continue
-                    owner = node.name if marks & {"staticmethod", "classmethod"} else f"{node.name}()"
-                    parameters = (*method.args.posonlyargs, *method.args.args)["staticmethod" not in marks :]
-                    found.append(
-                        Entry(f"{node.name}.{method.name}", f"{owner}.{method.name}", method, parameters)
-                    )
-    return found
+            for name, method in methods(node).items():
+                marks, given = decorators(method), (*method.args.posonlyargs, *method.args.args)
+                owner = node.name if marks & {"staticmethod", "classmethod"} else f"{node.name}()"
+                if not marks & {"property", "cached_property", "setter"}:
+                    parameters = given if "staticmethod" in marks else given[1:]
+                    yield Entry(f"{node.name}.{name}", f"{owner}.{name}", method, parameters)

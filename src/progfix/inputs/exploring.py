@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from progfix.core.case import Case
@@ -26,7 +27,7 @@ LARGEST = 1e18  # a guess beyond this has diverged
 LONGEST = 300  # that a collection is made, to meet a comparison of its length
 PRINTABLE = range(ord(" "), ord("~") + 1)
 
-Path = tuple[int, ...]
+Put = Callable[[Any], Any]  # gives a row with another value in one place
 
 
 class Aim(NamedTuple):
@@ -34,9 +35,9 @@ class Aim(NamedTuple):
 
     site: int
     signature: Signature
-    row: Any
-    path: Path
+    put: Put
     before: float
+    now: float
     gap: float  # between the operands before the change
 
 
@@ -50,82 +51,73 @@ class Explorer:
     def __init__(self, calls: Calls, text: str, domain: Domain, steps: int = STEPS) -> None:
         self._instrumented, self._domain = Instrumented(calls, text, steps), domain
         self._steps_left, self._mean_steps = STEPS_IN_ALL, steps
-        self._outcomes: dict[int, int] = {}  # by site, of the runs that did not raise
-        self._raising: dict[int, int] = {}
+        self._outcomes = Counter[int]()  # by site, as bits, of the runs that did not raise
+        self._raising = Counter[int]()
         self._nearest: dict[int, tuple[Any, Case]] = {}
-        self._attempts: dict[int, int] = {}
-        self._parents: list[Case] = []
-        self._useful: list[Case] = []
-        self._branches: dict[int, set[tuple[int, int]]] = {}  # of each useful input, counted from 1
+        self._attempts = Counter[int]()
+        self._useful: list[tuple[Case, Report]] = []
         self.drawn: list[Case] = []  # the ordinary inputs that were tried
         self.raisers: list[Case] = []  # inputs that took a new branch and then raised
 
     def search(self, known: Sequence[Case], rounds: int) -> list[Case]:
         """New inputs that keep the evident constraints, each with an outcome that no earlier one had."""
-        self._run([(case, None) for case in spread(known, GIVEN_RUN)], WITHIN)
-        self.drawn = sorted(
-            itertools.islice(self._domain.inputs(), DRAWN_FIRST), key=lambda c: len(identity(c))
-        )
-        return self._run([(case, None) for case in self.drawn], WITHIN)[0] + self._rounds(rounds, LARGER)
+        self._run(spread(known, GIVEN_RUN), WITHIN)
+        drawn = itertools.islice(self._domain.inputs(), DRAWN_FIRST)
+        self.drawn = sorted(drawn, key=lambda case: len(identity(case)))
+        return self._run(self.drawn, WITHIN)[0] + self._rounds(rounds, LARGER)
 
     def search_beyond(self, rounds: int) -> list[Case]:
         """After `search`: zero, negative and empty inputs, where the program has a branch for them."""
-        drawn = itertools.islice(self._domain.inputs(BEYOND), DRAWN_FIRST)
-        return self._run([(case, None) for case in drawn], BEYOND)[0] + self._rounds(rounds, BEYOND)
+        drawn = list(itertools.islice(self._domain.inputs(BEYOND), DRAWN_FIRST))
+        return self._run(drawn, BEYOND)[0] + self._rounds(rounds, BEYOND)
 
     def covering(self) -> list[Case]:
         """The inputs so far that added coverage, ordered so that the first few take every branch."""
-        left, ordered = self._branches.copy(), []
-        while best := max(left, key=lambda at: len(left[at]), default=0):
-            if not (taken := left.pop(best)):
-                break
-            ordered.append(best)
-            left = {at: branches - taken for at, branches in left.items()}
-        return [self._useful[at - 1] for at in dict.fromkeys((*ordered, *self._branches))]
+        left, ordered = [(case, report.branches) for case, report in self._useful], []
+        while left:
+            case, taken = max(left, key=lambda each: len(each[1]))
+            ordered.append(case)
+            left = [(other, branches - taken) for other, branches in left if other is not case]
+        return ordered
 
     def _rounds(self, rounds: int, reach: int) -> list[Case]:
         found: list[Case] = []
         follow: list[tuple[Case, Aim | None]] = []
         self._attempts.clear()
         for _ in range(rounds):
-            sites = sorted(self._open_sites(), key=lambda site: self._attempts.get(site, 0))
-            if self._steps_left < 0 or not (sites or follow or self._untaken()):
+            sites = sorted(self._open_sites(), key=lambda site: self._attempts[site])
+            untaken = any(seen & (TRUE | FALSE) in (TRUE, FALSE) for seen in self._outcomes.values())
+            if self._steps_left < 0 or not (sites or follow or untaken):
                 break
             self._domain.rng.start(1.0, reach)
             turns = itertools.zip_longest(*(self._aimed(site) for site in sites))
             aimed = itertools.islice(filter(None, itertools.chain.from_iterable(turns)), AIMED_EACH_ROUND)
             batch = follow[:AIMED_EACH_ROUND] + list(aimed)
-            parents = self._parents[-PARENTS:] + [self._nearest[site][1] for site in sites[:PARENTS]]
+            parents = [case for case, report in self._useful if not report.raised][-PARENTS:]
+            parents += [self._nearest[site][1] for site in sites[:PARENTS]]
             varied = itertools.islice(self._domain.inputs(reach, parents), VARIED_EACH_ROUND)
-            new, follow = self._run(batch + [(case, None) for case in varied], reach)
+            new, follow = self._run([*(case for case, _ in batch), *varied], reach, [aim for _, aim in batch])
             found += new
         return found
-
-    def _untaken(self) -> bool:
-        return any(seen & (TRUE | FALSE) in (TRUE, FALSE) for seen in self._outcomes.values())
 
     def _open_sites(self) -> Iterator[int]:
         for site, ((_, left, _), _) in self._nearest.items():
             wanted = EQUAL | BELOW | (ABOVE if type(left) in (int, float) else 0)
-            if wanted & ~self._outcomes.get(site, 0) and self._attempts.get(site, 0) < ATTEMPTS:
+            if wanted & ~self._outcomes[site] and self._attempts[site] < ATTEMPTS:
                 yield site
 
     def _run(
-        self, batch: Sequence[tuple[Case, Aim | None]], reach: int
+        self, cases: list[Case], reach: int, aims: Sequence[Aim | None] = ()
     ) -> tuple[list[Case], list[tuple[Case, Aim | None]]]:
         """The inputs that add coverage, and better guesses for the aims that missed."""
         found: list[Case] = []
         follow: list[tuple[float, Case, Aim]] = []
         self._domain.rng.start(1.0, reach)
-        for (case, aim), report in zip(batch, self._reports([case for case, _ in batch]), strict=False):
+        for index, (case, report) in enumerate(zip(cases, self._reports(cases), strict=False)):
             if self._learn(case, report, reach):
                 (self.raisers if report.raised else found).append(case)
-                self._parents += [case] * (not report.raised)
-                self._useful.append(case)
-                self._branches[len(self._useful)] = {
-                    (site, side) for site, seen, _ in report.sites for side in (TRUE, FALSE) if seen & side
-                }
-            if aim and not self._outcomes.get(aim.site, 0) & EQUAL:
+                self._useful.append((case, report))
+            if index < len(aims) and (aim := aims[index]) and not self._outcomes[aim.site] & EQUAL:
                 follow += self._corrected(aim, report)
         return found, [(case, aim) for _, case, aim in sorted(follow, key=lambda each: each[0])]
 
@@ -143,8 +135,8 @@ class Explorer:
         telling = TRUE | FALSE if reach == BEYOND or report.raised else ~0
         table, new = self._raising if report.raised else self._outcomes, False
         for site, seen, nearest in report.sites:
-            new |= bool(seen & telling & ~table.get(site, 0) & ~self._outcomes.get(site, 0))
-            table[site] = table.get(site, 0) | seen
+            new |= bool(seen & telling & ~table[site] & ~self._outcomes[site])
+            table[site] |= seen
             if nearest and (site not in self._nearest or nearest[0] < self._nearest[site][0][0]):
                 self._nearest[site] = nearest, case
                 self._attempts.pop(site, None)
@@ -154,12 +146,11 @@ class Explorer:
         """The secant method: where the gap would close if it went on changing as it just did."""
         nearest = next((nearest for site, _, nearest in report.sites if site == aim.site), None)
         if nearest and type(nearest[1]) in (int, float) and (gap := nearest[2] - nearest[1]) != aim.gap:
-            now = _at(aim.row, aim.path)
-            guess = now + gap * (now - aim.before) / (aim.gap - gap)
+            guess = aim.now + gap * (aim.now - aim.before) / (aim.gap - gap)
             if abs(guess) < LARGEST:
-                row = _put(aim.row, aim.path, round(guess) if type(now) is int else guess)
-                if case := self._fitted(aim.signature, row):
-                    yield abs(gap), case, aim._replace(row=row, before=now, gap=gap)
+                guess = round(guess) if type(aim.now) is int else guess
+                if case := self._fitted(aim.signature, aim.put(guess)):
+                    yield abs(gap), case, aim._replace(before=aim.now, now=guess, gap=gap)
 
     def _fitted(self, signature: Signature, row: Any) -> Case | None:
         case = signature.fitted(row, self._domain.rng)
@@ -167,29 +158,25 @@ class Explorer:
 
     def _aimed(self, site: int) -> Iterator[tuple[Case, Aim | None]]:
         """Changes to the input that came nearest to a missing outcome at a site."""
-        self._attempts[site] = self._attempts.get(site, 0) + 1
+        self._attempts[site] += 1
         (_, left, right), parent = self._nearest[site]
         if not (place := self._domain.place(parent)):
             return
         signature, row = place
         rng = self._domain.rng
-        if not signature.shape.allows(row, BEYOND):
-            return
-        places = rng.shuffled(list(itertools.islice(_places(row), LONGEST)))
-        places.sort(key=lambda path: _at(row, path) not in (left, right))
-        for path in places[:PLACES_CHANGED]:
-            old = _at(row, path)
+        places = rng.shuffled(list(itertools.islice(_places(row, lambda whole: whole), LONGEST)))
+        places.sort(key=lambda each: each[0] not in (left, right))
+        for old, put in places[:PLACES_CHANGED]:
+            numeric = type(old) in (int, float) and type(left) in (int, float)
             for new in _changes(old, left, right):
-                changed = _put(row, path, new)
-                numeric = type(old) in (int, float) and type(left) in (int, float)
-                if case := self._fitted(signature, changed):
-                    yield case, Aim(site, signature, changed, path, old, right - left) if numeric else None
+                if case := self._fitted(signature, put(new)):
+                    yield case, Aim(site, signature, put, old, new, right - left) if numeric else None
         for at, part in enumerate(row):
             if type(left) is type(right) is int and isinstance(part, str | list | tuple):
                 for length in (len(part) + sign * (right - left) + n for sign in (1, -1) for n in (0, 1)):
                     if 0 <= length <= LONGEST and length != len(part):
                         resized = signature.shape.parts[at].resized(part, length, rng)
-                        if case := self._fitted(signature, _put(row, (at,), resized)):
+                        if case := self._fitted(signature, [*row[:at], resized, *row[at + 1 :]]):
                             yield case, None
 
 
@@ -208,13 +195,8 @@ def _changes(old: Any, left: Any, right: Any) -> list[Any]:
     if type(left) is str:
         if type(old) is not str:
             return []
-        pairs = [
-            (left, right),
-            (right, left),
-            (left, right[:1]),
-            (right, left + right),
-            (right, right + left),
-        ]
+        pairs = [(left, new) for new in (right, right[:1])]
+        pairs += [(right, new) for new in (left, left + right, right + left)]
         found = [old.lower().find(a.lower()) for a, _ in pairs]
         return [old[:at] + b + old[at + len(a) :] for at, (a, b) in zip(found, pairs, strict=True) if at >= 0]
     if isinstance(old, list | tuple):
@@ -222,22 +204,15 @@ def _changes(old: Any, left: Any, right: Any) -> list[Any]:
     return [b for a, b in zip(left, right, strict=False) if a == old != b]
 
 
-def _places(value: Any, path: Path = ()) -> Iterator[Path]:
+def _places(value: Any, put: Put) -> Iterator[tuple[Any, Put]]:
+    """The items of a value, at any depth."""
     if isinstance(value, list | tuple | dict):
-        for at, item in enumerate(value.values() if isinstance(value, dict) else value):
-            yield (*path, at)
-            yield from _places(item, (*path, at))
+        for key in value if isinstance(value, dict) else range(len(value)):
 
+            def put_item(new: Any, key: Any = key) -> Any:
+                if isinstance(value, dict):
+                    return put({**value, key: new})
+                return put(type(value)([*value[:key], new, *value[key + 1 :]]))
 
-def _at(value: Any, path: Path) -> Any:
-    for at in path:
-        value = list(value.values())[at] if isinstance(value, dict) else value[at]
-    return value
-
-
-def _put(value: Any, path: Path, new: Any) -> Any:
-    if not path:
-        return new
-    items = list(value.values() if isinstance(value, dict) else value)
-    items[path[0]] = _put(items[path[0]], path[1:], new)
-    return dict(zip(value, items, strict=True)) if isinstance(value, dict) else type(value)(items)
+            yield value[key], put_item
+            yield from _places(value[key], put_item)

@@ -3,51 +3,42 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Hashable, Sequence
-from typing import Any
+import contextlib
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 from progfix.core.case import Case, literal
 from progfix.inputs.stdin import Layout, loose_words
 from progfix_mutators.code import syntax
 
-Key = tuple[Hashable, ...]  # equal for inputs whose rows mean the same
+
+class Split(NamedTuple):
+    key: tuple[object, ...]  # equal for inputs whose rows mean the same
+    row: list[Any]
+    join: Callable[[Sequence[Any]], Case]  # makes the input that has another row
 
 
-class Forms:
-    def __init__(self, cases: Sequence[Case]) -> None:
-        texts = [case.payload for case in cases if case.form == "stdin"]
-        self._layout = Layout(texts) if texts else None
+def split(case: Case, layout: Layout | None = None) -> Split:
+    """Raises ValueError or IndexError for a text that does not fit the layout."""
+    if case.form == "args":
+        args, kwargs = case.payload
 
-    def split(self, case: Case) -> tuple[Key, list[Any]]:
-        """Raises ValueError or IndexError for a text that does not fit the layout of the given ones."""
-        if case.form == "args":
-            args, kwargs = case.payload
-            return (case.form, case.target, len(args), *kwargs), [*args, *kwargs.values()]
-        if case.form == "bind":
-            return (case.form, case.target, *case.payload), list(case.payload.values())
-        if case.form == "call":
-            pieces, row = _literals(case.target)
-            return (case.form, *pieces), row
-        if self._layout and self._layout.understood:
-            return (case.form,), self._layout.row(case.payload)
-        pieces, row = loose_words(case.payload)
-        return (case.form, *pieces), row
+        def call(row: Sequence[Any]) -> Case:
+            keywords = dict(zip(kwargs, row[len(args) :], strict=True))
+            return case.asking(case.target, (list(row[: len(args)]), keywords))
 
-    def join(self, like: Case, key: Any, row: Sequence[Any]) -> Case:
-        """An input with the key and the form of another."""
-        target = like.target
-        payload: Any = None
-        if like.form == "args":
-            payload = list(row[: key[2]]), dict(zip(key[3:], row[key[2] :], strict=True))
-        elif like.form == "bind":
-            payload = dict(zip(key[2:], row, strict=True))
-        elif like.form == "call":
-            target = _filled(key[1:], [*map(literal, row)])
-        elif self._layout and self._layout.understood:
-            payload = self._layout.text(row)
-        else:
-            payload = _filled(key[1:], [*map(str, row)])
-        return Case(0, like.form, target, payload, "nothing", None, "", like.function)
+        return Split((case.target, len(args), *kwargs), [*args, *kwargs.values()], call)
+    if case.form == "bind":
+        names, values = list(case.payload), list(case.payload.values())
+        key = case.form, case.target, *names
+        return Split(key, values, lambda row: case.asking(case.target, dict(zip(names, row, strict=True))))
+    if case.form == "call":
+        pieces, values = _literals(case.target)
+        return Split(tuple(pieces), values, lambda row: case.asking(_filled(pieces, row, literal), None))
+    if layout and layout.understood:
+        return Split((case.form,), layout.row(case.payload), lambda row: case.asking("", layout.text(row)))
+    pieces, values = loose_words(case.payload)
+    return Split(tuple(pieces), values, lambda row: case.asking("", _filled(pieces, row, str)))
 
 
 def identity(case: Case) -> str:
@@ -55,34 +46,29 @@ def identity(case: Case) -> str:
     return f"{case.target}{literal(case.payload)}"
 
 
-def _filled(pieces: Sequence[str], words: Sequence[str]) -> str:
-    return "".join([piece + word for piece, word in zip(pieces, [*words, ""], strict=True)])
+def _filled(pieces: list[str], row: Sequence[Any], spell: Callable[[Any], str]) -> str:
+    return "".join([piece + word for piece, word in zip(pieces, [*map(spell, row), ""], strict=True)])
 
 
-def _literals(expression: str) -> tuple[tuple[str, ...], list[Any]]:
-    """The literal arguments of the calls in an expression, and the text around them."""
+def _literals(expression: str) -> tuple[list[str], list[Any]]:
+    """The text around the literal arguments of the calls in an expression, and their values."""
     root = syntax.parse_expression(expression)
     if root.end_lineno != 1:  # offsets count from the start of a line
         root = syntax.parse_expression(expression := ast.unparse(root))
-    source, found = expression.encode(), []
-    stack: list[tuple[ast.AST, bool]] = [(root, False)]
-    while stack:
-        node, is_argument = stack.pop()
-        if is_argument and isinstance(node, ast.expr):
-            try:
-                found.append((node.col_offset, node.end_col_offset, ast.literal_eval(node)))
-                continue
-            except (ValueError, TypeError):
-                pass
-        if isinstance(node, ast.Call):
-            stack += [
-                (node.func, False),
-                *((x, True) for x in (*node.args, *(k.value for k in node.keywords))),
-            ]
-        elif not isinstance(node, ast.Lambda | ast.JoinedStr | ast.Name):
-            passes_on = is_argument and isinstance(node, ast.List | ast.Tuple | ast.Starred)
-            stack += [(child, passes_on) for child in ast.iter_child_nodes(node)]
-    found.sort(key=lambda each: each[0])
-    starts, ends = [*(each[0] for each in found), len(source)], [0, *(each[1] for each in found)]
-    pieces = [source[end:start].decode() for end, start in zip(ends, starts, strict=True)]
-    return tuple(", " if piece.strip() == "," else piece for piece in pieces), [each[2] for each in found]
+    source, found = expression.encode(), sorted(_arguments(root, False), key=lambda each: each[0].col_offset)
+    starts, ends = [node.col_offset for node, _ in found], [node.end_col_offset for node, _ in found]
+    pieces = [source[end:start].decode() for end, start in zip([0, *ends], [*starts, None], strict=True)]
+    return [", " if piece.strip() == "," else piece for piece in pieces], [value for _, value in found]
+
+
+def _arguments(node: ast.AST, is_argument: bool) -> list[tuple[ast.expr, Any]]:
+    if is_argument and isinstance(node, ast.expr):
+        with contextlib.suppress(ValueError, TypeError):
+            return [(node, ast.literal_eval(node))]
+    if isinstance(node, ast.Call):
+        given = [*node.args, *(each.value for each in node.keywords)]
+        return _arguments(node.func, False) + [found for each in given for found in _arguments(each, True)]
+    if isinstance(node, ast.Lambda | ast.JoinedStr):
+        return []
+    passes_on = is_argument and isinstance(node, ast.List | ast.Tuple | ast.Starred)
+    return [found for child in ast.iter_child_nodes(node) for found in _arguments(child, passes_on)]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-import itertools
+import contextlib
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ from progfix.inputs.literals import python_literal
 from progfix.inputs.random import Random
 from progfix.inputs.trees import has_star_import, reads_stdin
 from progfix.program.script import is_main_guard
-from progfix_mutators.code import syntax
+from progfix_mutators.code import syntax, trees
 from progfix_mutators.code.trees import last_word
 
 TYPES = (
@@ -50,13 +50,13 @@ class Guess(NamedTuple):
     description: str  # what was assumed, for the user; empty if the program itself says it all
 
 
-def template(program: Program, tree: ast.Module, function: str | None) -> tuple[Case, Entry | None]:
+def template(program: Program, function: str | None) -> tuple[Case, Entry | None]:
     """A case with no input yet, in the form that the program takes, and the function if it has one."""
-    if not function and _takes_stdin(tree):
+    if not function and _takes_stdin(program.tree):
         return Case(0, "stdin", "", "", "nothing", None), None
-    if not function and program.free_names and not has_star_import(tree):
+    if not function and program.free_names and not has_star_import(program.tree):
         return Case(0, "bind", program.result, dict.fromkeys(program.free_names), "nothing", None), None
-    entry = program.entry(function or "", None)
+    entry = program.entry(function or "")
     return Case(0, "args", entry.expression, ([], {}), "nothing", None, function=function or ""), entry
 
 
@@ -78,12 +78,9 @@ def guesses(blank: Case, entry: Entry | None, tree: ast.Module) -> Iterator[list
     else:
         if shown := list(_shown_calls(blank, entry, tree)):
             yield [Guess(shown, "")]
-        arguments = entry.node.args
-        defaults = [None] * entry.required + [*arguments.defaults]
-        pairs = [*zip(entry.parameters, defaults, strict=False)]
-        pairs += zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)
-        parameters = [(each.arg, each.annotation, default) for each, default in pairs]
-        yield list(_typed(blank, parameters, len(entry.parameters)))
+        defaults = dict(trees.parameters(entry.node))
+        named = [(each.arg, each.annotation, defaults[each]) for each in entry.named]
+        yield list(_typed(blank, named, len(entry.parameters)))
 
 
 def _shown_calls(blank: Case, entry: Entry, tree: ast.Module) -> Iterator[Case]:
@@ -92,20 +89,14 @@ def _shown_calls(blank: Case, entry: Entry, tree: ast.Module) -> Iterator[Case]:
 
     roots: list[ast.AST] = [n for n in tree.body if not isinstance(n, ast.FunctionDef | ast.ClassDef)]
     for owner in (tree, entry.node):
-        try:
-            roots += [
-                syntax.parse(x.source)
-                for x in doctest.DocTestParser().get_examples(ast.get_docstring(owner) or "")
-            ]
-        except (SyntaxError, ValueError):
-            continue
+        with contextlib.suppress(SyntaxError, ValueError):
+            shown = doctest.DocTestParser().get_examples(ast.get_docstring(owner) or "")
+            roots += [syntax.parse(each.source) for each in shown]
     for node in (node for root in roots for node in ast.walk(root)):
         if isinstance(node, ast.Call) and last_word(node.func) == entry.node.name:
-            try:
+            with contextlib.suppress(ValueError, TypeError):
                 keywords = {each.arg: ast.literal_eval(each.value) for each in node.keywords if each.arg}
                 yield blank.asking(blank.target, ([*map(ast.literal_eval, node.args)], keywords))
-            except (ValueError, TypeError):
-                continue
 
 
 def _typed(blank: Case, parameters: Sequence[Any], positional: int) -> Iterator[Guess]:
@@ -114,14 +105,13 @@ def _typed(blank: Case, parameters: Sequence[Any], positional: int) -> Iterator[
     # A parameter with a default that cannot be imitated is left out, with the positional ones after it.
     gap = next((at for at, each in enumerate(choices[:positional]) if not each), positional)
     kept = [at for at, each in enumerate(choices) if each and not gap < at < positional]
-    for combination in itertools.islice(_likeliest([choices[at] for at in kept]), GUESSES_AT_MOST):
+    for combination in _likeliest([choices[at] for at in kept]):
         rng, inputs = Random(0), []
         columns = [rng.shuffled((values * ROWS)[: max(ROWS, len(values))]) for _, values in combination]
         for row in zip(*columns, strict=False) if columns else [()]:
             named = {names[at]: value for at, value in zip(kept, row, strict=True) if at >= positional}
-            inputs.append(
-                blank.asking(blank.target, named if blank.form == "bind" else (list(row[:gap]), named))
-            )
+            payload = named if blank.form == "bind" else (list(row[:gap]), named)
+            inputs.append(blank.asking(blank.target, payload))
         assumed = [f"{names[at]} is {kind}" for at, (kind, _) in zip(kept, combination, strict=True) if kind]
         yield Guess(inputs, ", ".join(assumed))
 
@@ -140,18 +130,13 @@ def _choices(name: str, hint: ast.expr | None, default: ast.expr | None) -> list
     return [(kind, examples(syntax.parse_expression(kind))) for kind in dict.fromkeys((*custom, *TYPES))]
 
 
-def _likeliest(choices: Sequence[Sequence[Any]]) -> Iterator[tuple[Any, ...]]:
-    """Every combination, by the sum of its members' ranks."""
-
-    def with_sum(rest: Sequence[Sequence[Any]], total: int) -> Iterator[tuple[Any, ...]]:
-        if not rest:
-            yield from [()] * (total == 0)
-        elif total <= sum(len(each) - 1 for each in rest):
-            for rank, choice in enumerate(rest[0][: total + 1]):
-                yield from ((choice, *others) for others in with_sum(rest[1:], total - rank))
-
-    for total in range(sum(map(len, choices)) + 1):
-        yield from with_sum(choices, total)
+def _likeliest(choices: Sequence[Sequence[Any]]) -> list[list[Any]]:
+    """The first combinations, by the sum of their members' ranks."""
+    best: list[tuple[int, ...]] = [()]
+    for each in choices:
+        longer = [(*ranks, rank) for ranks in sorted(best) for rank in range(len(each))]
+        best = sorted(longer, key=sum)[:GUESSES_AT_MOST]
+    return [[each[rank] for each, rank in zip(choices, ranks, strict=True)] for ranks in best]
 
 
 def from_text(blank: Case, entry: Entry | None, text: str) -> Case:

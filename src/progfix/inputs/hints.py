@@ -19,8 +19,11 @@ SCALARS: dict[str, list[Any]] = {
     "None": [None],
 }
 SCALARS |= {"Any": SCALARS["int"], "object": SCALARS["int"], "Number": SCALARS["float"]}
-LISTS = {"list", "List", "Sequence", "MutableSequence", "Iterable", "Collection"}
-SETS = {"set", "Set", "AbstractSet", "MutableSet"}
+COLLECTIONS: dict[str, type] = {
+    **dict.fromkeys(("list", "List", "Sequence", "MutableSequence", "Iterable", "Collection"), list),
+    **dict.fromkeys(("set", "Set", "AbstractSet", "MutableSet"), set),
+    **dict.fromkeys(("tuple", "Tuple"), tuple),
+}
 DICTS = {"dict", "Dict", "Mapping", "MutableMapping"}
 SIZES = (0, 1, 3, 2, 5, 4)  # in no order, so that no tie to another argument shows
 
@@ -64,9 +67,6 @@ def _collections(name: str, inner: list[ast.expr]) -> list[Any]:
     try:
         if name in DICTS:
             return [{key: next(values) for key in group} for group in groups]
-        kind = (
-            list if name in LISTS else set if name in SETS else tuple if name in ("tuple", "Tuple") else None
-        )
-        return [kind(group) for group in groups] if kind else []
+        return [COLLECTIONS[name](group) for group in groups] if name in COLLECTIONS else []
     except TypeError:  # the hint asks for keys that cannot be hashed
         return []

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from progfix.core.case import Case
 from progfix.core.suite import Calls
 from progfix.inputs.trees import copied
-from progfix.worker.comparisons import MARK
+from progfix.worker.comparisons import FALSE, MARK, TRUE
 from progfix_mutators.code import syntax
 
 WATCH = "__watch__"
@@ -22,6 +22,10 @@ class Report(NamedTuple):
     raised: bool
     sites: Sequence[tuple[int, int, Any]]  # a site, its outcomes, and None or (distance, left, right)
     steps: int
+
+    @property
+    def branches(self) -> set[tuple[int, int]]:
+        return {(site, side) for site, seen, _ in self.sites for side in (TRUE, FALSE) if seen & side}
 
 
 class Instrumented:
@@ -35,21 +39,17 @@ class Instrumented:
 
     def reports(self, cases: Sequence[Case]) -> list[Report]:
         """A run that hit a limit, or a script that raised, reports no sites."""
-        found: dict[int, Report] = {}
-        for script in (False, True):
-            chosen = [i for i, case in enumerate(cases) if (case.form == "stdin") == script]
-            if not chosen:
-                continue
-            text = f"{self._head}\n{PRELUDE.format(script=script)}\n{self._body}\n"
-            outcomes = self._calls.probe(text, [_reporting(cases[i]) for i in chosen], self._steps)
-            for index, outcome in zip(chosen, outcomes, strict=True):
-                said = outcome.actual if type(outcome.actual) is str else ""
-                try:
-                    raised, sites = json.loads(said.split(MARK)[1] if script else said)
-                except (IndexError, ValueError):
-                    raised, sites = True, ()
-                found[index] = Report(raised, sites, outcome.steps or self._steps * (not sites))
-        return [found[index] for index in range(len(cases))]
+        prelude = PRELUDE.format(script=any(case.form == "stdin" for case in cases))
+        text, found = f"{self._head}\n{prelude}\n{self._body}\n", []
+        outcomes = self._calls.probe(text, [*map(_reporting, cases)], self._steps)
+        for case, outcome in zip(cases, outcomes, strict=True):
+            said = outcome.actual if type(outcome.actual) is str else ""
+            try:
+                raised, sites = json.loads(said.split(MARK)[1] if case.form == "stdin" else said)
+            except (IndexError, ValueError):
+                raised, sites = True, ()
+            found.append(Report(raised, sites, outcome.steps or (0 if sites else self._steps)))
+        return found
 
 
 def _reporting(case: Case) -> Case:

@@ -9,7 +9,6 @@ from typing import Any
 from progfix.inputs.random import BEYOND, LARGER, WITHIN, Constants, Random, Shape
 
 CLOSED_AFTER = 8  # among so many values, a greatest one that recurs is taken for a bound
-MULTIPLES_AFTER = 8  # so many different values share a factor by chance less than once in 100
 FAR_AFTER = 12  # so many values far from zero, such as years, show that zero is not meant
 SMALL = 4  # the narrowest window, in which ties and exact sums come often
 OPEN_TOP = 16  # numbers with no evident bound go at least so far
@@ -32,8 +31,6 @@ class Number(Shape):
         self.floats = len(floats) / len(seen)
         self.places = max((_places(value) for value in floats[:FLOATS_READ]), default=0)
         distinct = set(seen)
-        self.factor = math.gcd(*distinct) if not floats and len(distinct) >= MULTIPLES_AFTER else 1
-
         self.floor: float
         if low < 0:
             self.floor = -math.inf
@@ -91,7 +88,7 @@ class Number(Shape):
 
     def _typed(self, value: Any, rng: Random) -> Any:
         if not self.floats:
-            return int(value) + -int(value) % self.factor
+            return int(value)
         if not rng.chance(self.floats) or (rng.size < WHOLE_BELOW_SIZE and self.floats < 1):
             return math.ceil(value)
         rounded = round(float(value), self.places if rng.chance(GIVEN_PLACES_SHARE) else rng.between(0, 1))
@@ -109,7 +106,7 @@ class Number(Shape):
     def allows(self, value: Any, reach: int) -> bool:
         if type(value) is not int and not (type(value) is float and self.floats):
             return False
-        return reach == BEYOND or (not value < self.floor and (self.factor == 1 or value % self.factor == 0))
+        return reach == BEYOND or not value < self.floor
 
 
 def _places(value: float) -> int:

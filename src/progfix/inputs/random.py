@@ -7,11 +7,13 @@ import random
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
+from progfix_mutators.code.trees import walk
+
 T = TypeVar("T")
 
 # How far a new input may stray from the given ones.
 WITHIN = 0  # every evident constraint holds
-LARGER = 1  # longer, larger and with repeats, but the same signs, order and ties between arguments
+LARGER = 1  # longer and larger, but with the same signs, order and ties between arguments
 BEYOND = 2  # also zero, negative and empty
 
 CONSTANTS_KEPT = 60  # beyond so many they are a table of data, and each is too rare to hit
@@ -34,32 +36,22 @@ class Constants:
     """The numbers and texts that a program spells out."""
 
     def __init__(self, tree: ast.AST | None = None) -> None:
-        numbers: dict[float, None] = {}
-        texts: dict[str, None] = {}
-        self.tables: list[list[str]] = []  # texts that stand together, and so may stand in for each other
-        compared: dict[str, list[str]] = {}
-        stack: list[Any] = [tree] if tree else []
-        while stack:
-            node = stack.pop()
-            kind = type(node)
-            if kind is ast.Constant:
-                if type(node.value) is str and 0 < len(node.value) <= LONGEST_CONSTANT:
-                    texts[node.value] = None
-                elif type(node.value) in (int, float) and node.value < LARGEST_CONSTANT:
-                    numbers[node.value] = None
-            elif kind is list:
-                stack += node
-            elif kind is ast.Name or (kind is ast.Expr and type(node.value) is ast.Constant):
-                continue
-            elif isinstance(node, ast.AST):
-                if kind in (ast.List, ast.Tuple, ast.Set, ast.Dict):
-                    self.tables.append(_texts(getattr(node, "keys", None) or getattr(node, "elts", [])))
-                elif type(node) is ast.Compare and type(node.left) is ast.Name:
-                    compared.setdefault(node.left.id, []).extend(_texts(node.comparators))
-                stack += [getattr(node, field, None) for field in node._fields]
-        texts.pop("__main__", None)
-        self.tables = [table for table in (*self.tables, *compared.values()) if len(table) > 1]
-        self.numbers, self.texts = list(numbers)[-CONSTANTS_KEPT:], list(texts)[-CONSTANTS_KEPT:]
+        nodes = [*walk([tree])][::-1] if tree else []
+        remarks = {node.value for node in nodes if type(node) is ast.Expr}
+        values: list[Any] = [x.value for x in nodes if type(x) is ast.Constant and x not in remarks]
+        numbers = [x for x in values if type(x) in (int, float) and x < LARGEST_CONSTANT]
+        texts = [x for x in values if type(x) is str and 0 < len(x) <= LONGEST_CONSTANT and x != "__main__"]
+        self.numbers = list(dict.fromkeys(numbers))[-CONSTANTS_KEPT:]
+        self.texts = list(dict.fromkeys(texts))[-CONSTANTS_KEPT:]
+        tables: dict[object, list[str]] = {}
+        for node in nodes:
+            match node:
+                case ast.List(members) | ast.Tuple(members) | ast.Set(members) | ast.Dict(members):
+                    tables[node] = _texts(members)
+                case ast.Compare(ast.Name(name), _, others):
+                    tables.setdefault(name, []).extend(_texts(others))
+        # Texts that stand together, and so may stand in for each other.
+        self.tables = [table for table in tables.values() if len(table) > 1]
 
 
 def _texts(nodes: Sequence[Any]) -> list[str]:
@@ -184,15 +176,11 @@ def styled(items: list[T], rng: Random) -> list[T]:
         few = items[: rng.between(2, 3)]
         return [rng.pick(few) for _ in items]
     if style == "palindrome":
-        return mirrored(items)
+        return items[: (len(items) + 1) // 2] + items[: len(items) // 2][::-1]
     try:
         return sorted(items, reverse=style == "descending")  # type: ignore[type-var]
     except TypeError:
         return items
-
-
-def mirrored(items: list[T]) -> list[T]:
-    return items[: (len(items) + 1) // 2] + items[: len(items) // 2][::-1]
 
 
 def edited(items: Sequence[T], new: T, rng: Random) -> list[T]:

@@ -101,11 +101,8 @@ def check_consistent(
     for case in cases:
         check()
         other = first.setdefault(hash(_input_of(case)), case)
-        if (
-            other is not case
-            and _input_of(other) == _input_of(case)
-            and not _compatible(other, case, matcher)
-        ):
+        is_twin = other is not case and _input_of(other) == _input_of(case)
+        if is_twin and not _compatible(other, case, matcher):
             both = f"{other.name} and {case.name}" if path.is_dir() else f"lines {other.line} and {case.line}"
             raise InputError(
                 f"{path}: {both} have the same input but expect "

@@ -4,30 +4,35 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from progfix.inputs.numbers import LARGEST
 from progfix.inputs.random import WITHIN, Random, Shape
 
 Row = Sequence[Any]
+Size = tuple[int, Callable[[Any], int], list[int]]  # a part, a measure of it, and that in each row
 SIZED = (list, tuple, str)
 
 PARTS_RELATED = 8  # the work grows with the square
 # How many different inputs must agree before each kind of constraint is believed.
-SAME_LENGTH_AFTER, BOUND_AFTER, MEMBER_AFTER, ORDER_AFTER, UNEQUAL_AFTER = 3, 3, 5, 7, 7
+SAME_LENGTH_AFTER, BOUND_AFTER, ORDER_AFTER = 3, 3, 7
 INSIDE_SHARE = 0.7  # of values that are brought under a bound; the rest lie on it, where faults are
 
 
+@dataclass
 class Relation:
-    """A constraint on the part at `at`, given the one at `on`."""
+    """A constraint on the part at `at`, given the one at `on` or a measure of it."""
 
-    def __init__(self, at: int, on: int, measure: Callable[[Any], Any], offset: int = 0) -> None:
-        self.at, self.on, self.measure, self.offset = at, on, measure, offset
+    at: int
+    on: int
+    offset: int
+    measure: Callable[[Any], int] = int
 
-    def limit(self, row: Row) -> Any:
+    def limit(self, row: Row) -> int:
         return self.measure(row[self.on]) + self.offset
 
-    def holds(self, row: Row, reach: int) -> bool:
+    def holds(self, row: Row) -> bool:
         raise NotImplementedError
 
     def mended(self, row: Row, shape: Shape, rng: Random) -> Any:
@@ -36,7 +41,7 @@ class Relation:
 
 
 class Counts(Relation):
-    def holds(self, row: Row, reach: int) -> bool:
+    def holds(self, row: Row) -> bool:
         return bool(row[self.at] == self.limit(row))
 
     def mended(self, row: Row, shape: Shape, rng: Random) -> Any:
@@ -44,15 +49,15 @@ class Counts(Relation):
 
 
 class HasLength(Relation):
-    def holds(self, row: Row, reach: int) -> bool:
-        return bool(len(row[self.at]) == self.limit(row))
+    def holds(self, row: Row) -> bool:
+        return len(row[self.at]) == self.limit(row)
 
     def mended(self, row: Row, shape: Shape, rng: Random) -> Any:
         return shape.resized(row[self.at], max(self.limit(row), 0), rng)
 
 
 class AtMost(Relation):
-    def holds(self, row: Row, reach: int) -> bool:
+    def holds(self, row: Row) -> bool:
         return bool(row[self.at] <= self.limit(row))
 
     def mended(self, row: Row, shape: Shape, rng: Random) -> Any:
@@ -61,13 +66,14 @@ class AtMost(Relation):
         return value if shape.allows(value, WITHIN) else limit
 
 
+@dataclass
 class ItemsAtMost(Relation):
     """The numbers in a collection, or in some columns of a table, as when they name the nodes of a graph."""
 
     columns: Sequence[int] = ()
-    least = 0
+    least: int = 0
 
-    def holds(self, row: Row, reach: int) -> bool:
+    def holds(self, row: Row) -> bool:
         limit = self.limit(row)
         return all(n <= limit for n in _numbers(row[self.at], self.columns) if type(n) is int)
 
@@ -84,22 +90,6 @@ class ItemsAtMost(Relation):
         return shape.resized(type(whole)(items), len(items), rng)
 
 
-class Among(Relation):
-    def holds(self, row: Row, reach: int) -> bool:
-        return reach != WITHIN or row[self.at] in self.measure(row[self.on])
-
-    def mended(self, row: Row, shape: Shape, rng: Random) -> Any:
-        return rng.pick(self.measure(row[self.on]) or [row[self.at]])
-
-
-class Unequal(Relation):
-    def holds(self, row: Row, reach: int) -> bool:
-        return bool(row[self.at] != row[self.on])
-
-    def mended(self, row: Row, shape: Shape, rng: Random) -> Any:
-        return shape.draw(rng)
-
-
 def find_relations(rows: Sequence[Row], counted: bool) -> list[Relation]:
     """The constraints that all these distinct rows keep, in the order in which to mend them.
 
@@ -109,9 +99,7 @@ def find_relations(rows: Sequence[Row], counted: bool) -> list[Relation]:
     kinds = [set(map(type, column)) for column in columns]
     sized = [i for i, kind in enumerate(kinds) if kind.issubset(SIZED)]
     whole = [i for i, kind in enumerate(kinds) if kind == {int}]
-    sizes: list[tuple[int, Callable[[Any], Any], list[int]]] = [
-        (i, len, [*map(len, columns[i])]) for i in sized
-    ]
+    sizes: list[Size] = [(i, len, [*map(len, columns[i])]) for i in sized]
     sizes += [(i, _width, [*map(_width, columns[i])]) for i in sized if all(map(_is_table, columns[i]))]
     found: list[Relation] = []
     for at, measure, lengths in sizes:
@@ -125,16 +113,15 @@ def find_relations(rows: Sequence[Row], counted: bool) -> list[Relation]:
     free = [at for at in whole if at not in counts]
     if len(rows) >= BOUND_AFTER:
         found += _length_bounds(columns, free, sizes)
-    found += _orders(columns, free)
+    if len(rows) >= ORDER_AFTER:
+        found += _orders(columns, free)
     if len(rows) >= BOUND_AFTER or counted:
         found += _item_bounds(columns, [i for i in sized if str not in kinds[i]], whole)
-    if len(rows) >= MEMBER_AFTER:
-        found += _members(columns, [i for i in sized if str not in kinds[i]], counts)
     return found
 
 
 def _ties(
-    kind: type[Relation], at: int, ours: Sequence[int], sizes: Sequence[Any], counted: bool
+    kind: type[Relation], at: int, ours: Sequence[int], sizes: list[Size], counted: bool
 ) -> Iterator[Relation]:
     varied = len(set(ours))
     for offset in (0, 1, -1):
@@ -142,26 +129,23 @@ def _ties(
         for on, measure, theirs in sorted(sizes, key=lambda size: size[0] < at):
             evident = varied > 1 or (counted and kind is Counts and ours[0] > 1 and not offset)
             if evident and all(a == b + offset for a, b in zip(ours, theirs, strict=True)):
-                yield kind(at, on, measure, offset)
+                yield kind(at, on, offset, measure)
 
 
-def _length_bounds(columns: Sequence[Row], free: list[int], sizes: Sequence[Any]) -> Iterator[Relation]:
+def _length_bounds(columns: Sequence[Row], free: list[int], sizes: list[Size]) -> Iterator[Relation]:
     for at, (on, measure, lengths) in itertools.product(free, sizes):
         gap = min(length - value for value, length in zip(columns[at], lengths, strict=True))
         if gap >= 0 and min(columns[at]) >= 0:
-            yield AtMost(at, on, measure, -min(gap, 1))
+            yield AtMost(at, on, -min(gap, 1), measure)
 
 
 def _orders(columns: Sequence[Row], free: list[int]) -> Iterator[Relation]:
     for at, on in itertools.permutations(free, 2):
         ours, theirs = columns[at], columns[on]
-        if len(ours) < min(ORDER_AFTER, UNEQUAL_AFTER) or max(ours) < min(theirs):
-            continue  # ranges that never meet say nothing about each other
         gaps = [b - a for a, b in zip(ours, theirs, strict=True)]
-        if min(gaps) >= 0 < max(gaps):
-            yield AtMost(at, on, _itself, -min(*gaps, 1))
-        elif at > on and 0 not in gaps and len(gaps) > 2 * len({*ours, *theirs}):
-            yield Unequal(at, on, _itself)
+        # Ranges that never meet say nothing about each other.
+        if min(gaps) >= 0 < max(gaps) and max(ours) >= min(theirs):
+            yield AtMost(at, on, -min(*gaps, 1))
 
 
 def _item_bounds(columns: Sequence[Row], collections: list[int], whole: list[int]) -> Iterator[Relation]:
@@ -183,15 +167,7 @@ def _item_bounds(columns: Sequence[Row], collections: list[int], whole: list[int
                 gaps.append(gap)
                 least = min(least, *numbers)
         if kept:
-            relation = ItemsAtMost(at, on, _itself, -min(gaps))
-            relation.columns, relation.least = [index for choice in kept for index in choice], least
-            yield relation
-
-
-def _members(columns: Sequence[Row], collections: list[int], counts: set[int]) -> Iterator[Relation]:
-    for at, on in itertools.product(range(len(columns)), collections):
-        if at not in counts and all(a in b for a, b in zip(columns[at], columns[on], strict=True)):
-            yield Among(at, on, _itself)
+            yield ItemsAtMost(at, on, -min(gaps), columns=[*itertools.chain(*kept)], least=least)
 
 
 def _numbers(items: Row, columns: Sequence[int]) -> Row:
@@ -204,7 +180,3 @@ def _is_table(value: Row) -> bool:
 
 def _width(table: Row) -> int:
     return len(table[0]) if table else 0
-
-
-def _itself(value: Any) -> Any:
-    return value

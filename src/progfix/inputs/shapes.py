@@ -2,49 +2,32 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections.abc import Sequence
+from itertools import pairwise, zip_longest
 from typing import Any
 
 from progfix.core.case import literal
 from progfix.inputs.numbers import LARGEST, Number
-from progfix.inputs.random import WITHIN, Choice, Constants, Lengths, Random, Shape, edited, mirrored, styled
+from progfix.inputs.random import Choice, Constants, Lengths, Random, Shape, edited, styled
 from progfix.inputs.relations import SIZED, Counts, find_relations
 from progfix.inputs.texts import learn_text
 
 ITEMS_READ = 150  # of all the collections in one place
 DEPTH_READ = 6
 RECORD_PARTS = 6  # a longer row of one type is a sequence that happens to have a fixed length
-# The odds below which a regularity is no accident. People write distinct items by habit, and a
-# wrong belief in that hides every fault with ties, so it needs far more evidence than order does.
-ORDER_ODDS, DISTINCT_ODDS, DISTINCT_AFTER = 0.02, 1e-3, 4
-REDRAWS = 6  # for each repeated item; a narrow range may have no other
+ROWS_ALIKE = 3  # so many tuples, or inner lists, of one length are records
+ORDER_ODDS = 0.02  # below which it is no accident that lists are sorted
 ORDERED_ITEMS = 5  # more items in order add no evidence, since people write runs
-MIRRORED_AFTER = 4  # so many mirrored pairs of items are no accident
-ITEMS_READ_EACH, ITEMS_TIED = (
-    4,
-    8,
-)  # of one collection: the least that are read, and those a new item may equal
+ITEMS_READ_EACH = 4  # of one collection, at the least
+ITEMS_TIED = 8  # of one collection, which a new item may equal
 # The shares of changes that keep a value's structure and move one part of it a little.
 NEAR_PART_SHARE, NEAR_ITEM_SHARE = 0.8, 0.3
 NOTHING_SEEN = (0, 1, 2, 5, 9)  # the items of collections that were always empty
 
 
-class Tagged(tuple[Any, ...]):
-    """A line whose first word says what the others mean, such as a query."""
-
-    __slots__ = ()
-
-
 class Parts(tuple[Any, ...]):
     """Known to be a record, however alike its parts are."""
-
-    __slots__ = ()
-
-
-class Section(Parts):
-    """The values of one test, where standard input holds several."""
 
     __slots__ = ()
 
@@ -57,10 +40,8 @@ def learn(values: Sequence[Any], constants: Constants, depth: int = 0) -> Shape:
     return Either(shapes, [*map(_kind, values)]) if len(shapes) > 1 else shapes.popitem()[1]
 
 
-def _kind(value: Any) -> Any:
+def _kind(value: Any) -> type:
     kind = type(value)
-    if kind is Tagged:
-        return value[:1], len(value)
     return int if kind is float else list if kind is tuple else kind
 
 
@@ -71,17 +52,11 @@ def _learn_kind(kind: Any, values: list[Any], constants: Constants, depth: int) 
         return learn_text(values, constants, nested=depth > 0)
     if kind is bool:
         return Choice((False, True))
-    if kind in (Parts, Section):
-        return Record(values, constants, depth + 1, counted=kind is Section)
-    if type(kind) is tuple:
-        record = Record(values, constants, depth + 1)
-        record.parts[:1] = [Choice(tag) for tag in (kind[0],) if tag]
-        return record
-    if depth > DEPTH_READ or kind not in (list, set, dict):
+    if kind is not Parts and (depth > DEPTH_READ or kind not in (list, set, dict)):
         return Choice(values)
     if kind is dict:
         return Mapping(values, constants, depth)
-    if kind is list and _are_records(values, depth):
+    if kind is Parts or (kind is list and _are_records(values, depth)):
         return Record(values, constants, depth + 1)
     return Items(values, constants, depth)
 
@@ -93,13 +68,14 @@ def _are_records(values: list[Any], depth: int) -> bool:
     kinds = [*map(_kind, first)]
     if len(set(kinds)) > 1:
         return (len(values) > 1 or type(first) is tuple) and all([*map(_kind, x)] == kinds for x in values)
-    enough = (
-        1 if type(first) is tuple and depth else 3 if depth or type(first) is tuple else Lengths.FIXED_AFTER
-    )
+    if type(first) is tuple:
+        enough = 1 if depth else ROWS_ALIKE
+    else:
+        enough = ROWS_ALIKE if depth else Lengths.FIXED_AFTER
     return len(first) <= RECORD_PARTS and len(values) >= enough and (depth > 0 or kinds[0] is not list)
 
 
-def distinct(values: Sequence[Any]) -> list[Any]:
+def _distinct(values: Sequence[Any]) -> list[Any]:
     return list({literal(value): value for value in values}.values())
 
 
@@ -132,8 +108,8 @@ class Record(Shape):
         counted: bool = False,
     ) -> None:
         """`extra` holds further values for each part, which belong to no row."""
-        self._type, rows = type(rows[0]), distinct(rows)
-        columns = itertools.zip_longest(zip(*rows, strict=True), extra, fillvalue=())
+        self._type, rows = type(rows[0]), _distinct(rows)
+        columns = zip_longest(zip(*rows, strict=True), extra, fillvalue=())
         self.parts = [learn([*column, *more], constants, depth) for column, more in columns]
         self._relations = find_relations(rows, counted) if len(self.parts) > 1 and not any(extra) else []
         counts = {each.at for each in self._relations if type(each) is Counts}
@@ -148,16 +124,15 @@ class Record(Shape):
             at = rng.pick(self._free)
             rng.numbers += [each for each in row if type(each) is int and abs(each) < LARGEST]
             rng.texts += [each for each in row if type(each) is str]
-            row[at] = (
-                self.parts[at].vary(row[at], rng) if rng.chance(NEAR_PART_SHARE) else self.parts[at].draw(rng)
-            )
+            part = self.parts[at]
+            row[at] = part.vary(row[at], rng) if rng.chance(NEAR_PART_SHARE) else part.draw(rng)
         return self.mended(row, rng)
 
     def mended(self, parts: Sequence[Any], rng: Random) -> Any:
         """These parts, changed where they break a constraint between them."""
         row = list(parts)
         for relation in self._relations:
-            if not relation.holds(row, rng.reach):
+            if not relation.holds(row):
                 row[relation.at] = relation.mended(row, self.parts[relation.at], rng)
         return self._type(row)
 
@@ -166,7 +141,7 @@ class Record(Shape):
             return False
         if not all(self.parts[at].allows(value[at], reach) for at in self._free):
             return False
-        return all(relation.holds(value, reach) for relation in self._relations)
+        return all(relation.holds(value) for relation in self._relations)
 
 
 class Items(Shape):
@@ -174,21 +149,15 @@ class Items(Shape):
 
     def __init__(self, values: list[Any], constants: Constants, depth: int) -> None:
         self._types = [type(value) for value in values]
-        self._seen = seen = distinct([sorted(x, key=repr) if type(x) is set else list(x) for x in values])
+        seen = _distinct([sorted(x, key=repr) if type(x) is set else list(x) for x in values])
         self._lengths = Lengths([len(each) for each in seen])
         share = max(ITEMS_READ // len(seen), ITEMS_READ_EACH)
-        items = [
-            item for each in seen for item in (each if len(each) <= share else [*each[: share - 1], each[-1]])
-        ]
+        items = [x for each in seen for x in (each if len(each) <= share else [*each[: share - 1], each[-1]])]
         self._item = learn(items, constants, depth + 1)
         kinds = set(map(_kind, items))
         plain = kinds in ({int}, {str}) and all(len(set(map(_kind, each))) < 2 for each in seen)
         self._descending = _order(seen) if plain and set not in self._types else None
         self._first = _permuted_from(seen) if plain and kinds == {int} else None
-        self._unique = plain and _all_differ(seen, items)
-        self._mirrored = sum(len(x) // 2 for x in seen) > MIRRORED_AFTER and all(x == x[::-1] for x in seen)
-        # Operands and operators stand in an order that only the given inputs can show.
-        self._formula = kinds == {int, str} and not any(type(x) is str and x.isalnum() for x in items)
         tables = [each for each in seen if len(each) > 1]
         sized = bool(tables) and all(type(item) in SIZED for each in seen for item in each)
         self._even = sized and all(len(set(map(len, each))) == 1 for each in tables)
@@ -197,17 +166,15 @@ class Items(Shape):
         self._square &= not isinstance(self._item, Record)
 
     def draw(self, rng: Random) -> Any:
-        if self._formula:
-            return self._arranged([self._item.vary(item, rng) for item in rng.pick(self._seen)], rng)
         draw = self._item.draw
         return self._arranged(styled([draw(rng) for _ in range(self._lengths.draw(rng))], rng), rng)
 
     def vary(self, value: Any, rng: Random) -> Any:
         items = sorted(value, key=repr) if type(value) is set else list(value)
-        if items and (self._formula or rng.chance(NEAR_ITEM_SHARE)):
+        if items and rng.chance(NEAR_ITEM_SHARE):
             at = rng.index(items)
             items[at] = self._item.vary(items[at], rng)
-        elif not self._formula:
+        else:
             rng.numbers += [item for item in items[:ITEMS_TIED] if type(item) is int and abs(item) < LARGEST]
             items = edited(items, self._item.draw(rng), rng)
         return self._arranged(items, rng)
@@ -220,16 +187,8 @@ class Items(Shape):
         if self._first is not None:
             ranks = sorted(range(len(items)), key=items.__getitem__)
             items = [rank + self._first for rank in sorted(range(len(items)), key=ranks.__getitem__)]
-        elif self._unique and rng.reach == WITHIN:
-            kept = dict.fromkeys(items)
-            for _ in range(REDRAWS * (len(items) - len(kept))):
-                if len(kept) < len(items):
-                    kept[self._item.draw(rng)] = None
-            items = list(kept)
         if self._descending is not None:
             items.sort(reverse=self._descending)
-        if self._mirrored:
-            items = mirrored(items)
         if self._even and items:
             width = len(items if self._square else items[0])
             items = [each if len(each) == width else self._item.resized(each, width, rng) for each in items]
@@ -241,17 +200,11 @@ class Items(Shape):
         items, allows = list(value), self._item.allows
         if not all(allows(item, reach) for item in items):
             return False
-        if self._formula:
-            return any([*map(_kind, items)] == [*map(_kind, each)] for each in self._seen)
         if self._even and any(len(each) != len(items if self._square else items[0]) for each in items):
             return False
         if self._first is not None and sorted(items) != [*range(self._first, self._first + len(items))]:
             return False
-        if self._descending is not None and items != sorted(items, reverse=self._descending):
-            return False
-        if self._mirrored and items != items[::-1]:
-            return False
-        return not self._unique or reach != WITHIN or len(set(items)) == len(items)
+        return self._descending is None or items == sorted(items, reverse=self._descending)
 
 
 def _order(seen: list[list[Any]]) -> bool | None:
@@ -268,9 +221,7 @@ def _order(seen: list[list[Any]]) -> bool | None:
 
 
 def _is_run(items: list[Any]) -> bool:
-    return len(items) > 1 and all(
-        type(a) is type(b) is int and b - a == 1 for a, b in itertools.pairwise(items)
-    )
+    return len(items) > 1 and all(type(a) is type(b) is int and b - a == 1 for a, b in pairwise(items))
 
 
 def _permuted_from(seen: list[list[Any]]) -> int | None:
@@ -279,13 +230,6 @@ def _permuted_from(seen: list[list[Any]]) -> int | None:
             if all(sorted(each) == [*range(first, first + len(each))] for each in seen):
                 return first
     return None
-
-
-def _all_differ(seen: list[list[Any]], items: list[Any]) -> bool:
-    if len(seen) < DISTINCT_AFTER or any(len(set(each)) < len(each) for each in seen):
-        return False
-    pairs = sum(len(each) * (len(each) - 1) // 2 for each in seen)
-    return (1 - 1 / len(set(items))) ** pairs < DISTINCT_ODDS
 
 
 class Mapping(Shape):
@@ -297,12 +241,8 @@ class Mapping(Shape):
         mixed = len(set(map(_kind, first.values()))) > 1
         self._keys = list(first) if first and alike and (len(values) > 1 or mixed) else None
         rows = [self._parts(each) for each in values]
-        if self._keys:
-            self._shape: Shape = Record(rows, constants, depth + 1)
-        else:
-            self._shape = Items(
-                rows if any(rows) else [[], [Parts(("a", 1)), Parts(("b", 2))]], constants, depth
-            )
+        rows = rows if any(rows) else [[], [Parts(("a", 1)), Parts(("b", 2))]]
+        self._shape = Record(rows, constants, depth + 1) if self._keys else Items(rows, constants, depth)
         # In a graph, whatever a value lists is itself a key.
         lists = [(each, value) for each in values for value in each.values()]
         self._closed = not self._keys and any(value for _, value in lists)

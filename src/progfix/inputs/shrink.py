@@ -19,29 +19,20 @@ LIGHT_NUMBERS = 1000  # up to here a smaller number is lighter, even with as man
 ITEMS_SHRUNK = 12  # of a longer collection, only the length shrinks
 
 
-def shrink(
-    case: Case, like: Sequence[Case], holds: Callable[[list[Case]], list[bool]], rounds: int = 4
-) -> Case:
+def shrink(domain: Domain, case: Case, holds: Callable[[list[Case]], list[bool]], rounds: int = 3) -> Case:
     """The smallest input found of which `holds` is true, or the case itself. It is called once a round."""
-    return shrink_in(Domain(like or [case], None, 0), case, holds, rounds)
-
-
-def shrink_in(domain: Domain, case: Case, holds: Callable[[list[Case]], list[bool]], rounds: int) -> Case:
     tried = {identity(case)}
     for _ in range(rounds):
         if not (place := domain.place(case)):
             break
         signature, row = place
-        # The input may rest on what only the program shows, such as a letter that no case has.
-        reach = next((each for each in (WITHIN, LARGER, BEYOND) if signature.shape.allows(row, each)), None)
-        if reach is None:
-            break
+        reach = next(each for each in (WITHIN, LARGER, BEYOND) if signature.shape.allows(row, each))
         domain.rng.start(SMALL_SIZE, reach)
-        batch, limit = [], _weight(row)
-        for weight, smaller in sorted(_tries(signature, row, domain.rng), key=lambda each: each[0]):
-            if weight < limit and identity(new := signature.case(smaller)) not in tried:
-                tried.add(identity(new))
-                batch.append(new)
+        limit = _weight(row)
+        lighter = [each for each in _tries(signature, row, domain.rng) if _weight(each) < limit]
+        inputs = {identity(each): each for each in map(signature.case, sorted(lighter, key=_weight))}
+        batch = [each for key, each in inputs.items() if key not in tried]
+        tried |= inputs.keys()
         kept = next(itertools.compress(batch, holds(batch)), None) if batch else None
         if kept is None:
             break
@@ -49,21 +40,21 @@ def shrink_in(domain: Domain, case: Case, holds: Callable[[list[Case]], list[boo
     return case
 
 
-def _tries(signature: Signature, row: list[Any], rng: Random) -> Iterator[tuple[float, Any]]:
+def _tries(signature: Signature, row: list[Any], rng: Random) -> Iterator[Any]:
     def valid(changed: Any) -> Any:
         mended = signature.shape.mended(changed, rng)
         return mended if signature.shape.allows(mended, rng.reach) else None
 
     changes = [*_renumbered(row), *itertools.islice(_parts_smaller(row), 4 * STEPS_TRIED)]
     steps = list(itertools.islice(filter(None, map(valid, changes)), STEPS_TRIED))
-    yield from ((_weight(step), step) for step in steps)
+    yield from steps
     for _ in range(WALKS_TRIED if steps else 0):
         walked = rng.pick(steps)
         for _ in range(rng.between(1, WALK_LENGTH)):
             at = rng.between(0, len(walked) - 1)
             if options := list(itertools.islice(_smaller(walked[at]), STEPS_TRIED // 3)):
                 walked = valid([*walked[:at], rng.pick(options), *walked[at + 1 :]]) or walked
-        yield _weight(walked), walked
+        yield walked
 
 
 def _parts_smaller(items: Sequence[Any]) -> Iterator[Any]:

@@ -1,4 +1,4 @@
-"""Texts like the given ones: words of a vocabulary, a fixed pattern, nested brackets or free text."""
+"""Texts like the given ones: words of a vocabulary, a fixed pattern or free text."""
 
 from __future__ import annotations
 
@@ -12,11 +12,9 @@ from progfix.inputs.random import WITHIN, Choice, Constants, Lengths, Random, Sh
 
 LOWER, DIGITS = "abcdefghijklmnopqrstuvwxyz", "0123456789"
 CLASSES = (LOWER, LOWER.upper(), DIGITS)
-BRACKETS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 FIELD = r"((?:^-)?[0-9]{1,18}|[A-Za-z]+)"
 PATTERN_SHARE = 0.6  # cases for a validator hold some texts that break its pattern
 CHARACTERS_READ = 120  # of each text
-BRACKETS_AFTER = 6  # fewer characters may all close by chance
 # Texts are a vocabulary if they are words, and there are enough of them, each so many times over.
 LONGEST_WORD, WORDS_AFTER, REPEATS = 12, 6, 3
 LONGEST_NUMERAL = 4  # a longer string of digits is more often a code than a number
@@ -35,9 +33,6 @@ def learn_text(values: Sequence[str], constants: Constants, nested: bool) -> Sha
         return Choice(words)
     if any(" " in each for each in distinct) and (sentence := _sentence(distinct, constants)):
         return sentence
-    filled = [each for each in distinct if each]
-    if filled and all(map(_balanced, filled)) and sum(map(len, filled)) > BRACKETS_AFTER:
-        return Nested(distinct)
     return _pattern(distinct, constants) or Free(distinct, constants)
 
 
@@ -77,39 +72,6 @@ class Sentence(Shape):
             return False
         words = value.split(" ") if value else []
         return self._lengths.allows(len(words), reach) and all(self._word.allows(w, reach) for w in words)
-
-
-def _balanced(text: str) -> bool:
-    due = []
-    for character in text:
-        if character in BRACKETS:
-            due.append(BRACKETS[character])
-        elif not due or due.pop() != character:
-            return False
-    return not due
-
-
-class Nested(Shape):
-    """Brackets that all close."""
-
-    def __init__(self, distinct: list[str]) -> None:
-        self._openers = [each for each in BRACKETS if any(each in text for text in distinct)]
-        self._lengths = Lengths([len(each) // 2 for each in distinct])
-        self._whole = all(_balanced(each[1:-1]) for each in distinct)  # one outer pair holds the rest
-
-    def draw(self, rng: Random) -> str:
-        pairs, text = self._lengths.draw(rng), ""
-        for done in range(pairs):
-            opener = rng.pick(self._openers)
-            inside = int(self._whole and done > 0)
-            at = rng.between(inside, len(text) - inside)
-            text = text[:at] + opener + BRACKETS[opener] + text[at:]
-        return text
-
-    def allows(self, value: Any, reach: int) -> bool:
-        if type(value) is not str or not _balanced(value) or (self._whole and not _balanced(value[1:-1])):
-            return False
-        return self._lengths.allows(len(value) // 2, reach)
 
 
 def _skeleton(parts: list[str]) -> tuple[Any, ...]:

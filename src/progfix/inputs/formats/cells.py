@@ -37,13 +37,9 @@ def value_of(text: str, decimal_comma: bool = False) -> Any:
         except (ValueError, RecursionError):
             continue
         # Python would also take `1,234` for a tuple, `(5)` for 5 and `1 # of 2` for 1.
-        bracketed = text.startswith("(")
-        plain = (
-            (type(value) is tuple) == bracketed
-            and value is not ...
-            and (text[0] in "'\"[({" or "#" not in text)
-        )
-        return value if plain else TEXT
+        is_commented = "#" in text and text[0] not in "'\"[({"
+        is_plain = (type(value) is tuple) == text.startswith("(") and value is not ... and not is_commented
+        return value if is_plain else TEXT
     return TEXT
 
 
@@ -52,10 +48,11 @@ def column_values(heading: str, cells: Sequence[Cell], is_text: bool, decimal_co
     if is_text:
         return [cell.text for cell in cells]
     found = [value_of(cell.text, decimal_comma) for cell in cells]
-    for cell, value in zip(cells, found, strict=True):
+    pairs = list(zip(cells, found, strict=True))
+    for cell, value in pairs:
         if too_deep(value):
             raise Fault(TOO_DEEP, cell.line)
-    texts = [cell for cell, value in zip(cells, found, strict=True) if value is TEXT]
+    texts = [cell for cell, value in pairs if value is TEXT]
     if not texts:
         return found
     as_text = f'if the column is all text, head it "{heading}:str"'
@@ -65,13 +62,11 @@ def column_values(heading: str, cells: Sequence[Cell], is_text: bool, decimal_co
             f"write numbers plainly, as in 1234.5, or {as_text}",
             texts[0].line,
         )
-    for cell, value in zip(cells, found, strict=True):
+    for cell, value in pairs:
         if not (value is TEXT or value is BLANK or value is None or type(value) is str):
             raise Fault(
                 f'column "{heading}" has both text ({texts[0].text[:QUOTED]}) and, on line {cell.line}, '
                 f"{cell.text[:QUOTED]}; put each text in 'quotes', or {as_text}",
                 texts[0].line,
             )
-    return [
-        cell.text if each is TEXT or each is BLANK else each for cell, each in zip(cells, found, strict=True)
-    ]
+    return [cell.text if value is TEXT or value is BLANK else value for cell, value in pairs]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fnmatch
 import os
 import re
 from pathlib import Path
@@ -18,9 +19,7 @@ def is_case_folder(folder: Path) -> bool:
     """A project may keep such files beside the tests that read them, and then pytest is meant."""
     found = False
     for _, _, names in os.walk(folder):
-        if any(
-            name.endswith("_test.py") or (name.startswith("test") and name.endswith(".py")) for name in names
-        ):
+        if fnmatch.filter(names, "test*.py") or fnmatch.filter(names, "*_test.py"):
             return False
         found = found or any(name.lower().endswith(OUTPUTS) for name in names)
         found = found or (bool(names) and all(name.lower().endswith(INPUT) for name in names))
@@ -29,9 +28,7 @@ def is_case_folder(folder: Path) -> bool:
 
 def case_files(folder: Path) -> list[Path]:
     """At any depth, with 2 before 10."""
-    found = [
-        path for path in folder.rglob("[!.]*") if path.suffix.lower() in (INPUT, *OUTPUTS) and path.is_file()
-    ]
+    found = [x for x in folder.rglob("[!.]*") if x.suffix.lower() in (INPUT, *OUTPUTS) and x.is_file()]
     return sorted(found, key=lambda path: _natural(path.relative_to(folder).as_posix()))
 
 

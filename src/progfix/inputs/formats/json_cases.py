@@ -15,7 +15,7 @@ from progfix.inputs.literals import too_deep
 
 OBJECTS = re.compile(r"\[\s*(\{|\]\s*$)")  # a pair starts with two brackets instead
 SPELLING = json.JSONDecoder(parse_float=str)
-SPACE = re.compile(r"\s*")
+FILLED = re.compile(r"\S")
 # What stands where the JSON breaks off, and the mend.
 SLIPS = (
     (r"'", "JSON needs double quotes, not single ones"),
@@ -36,18 +36,6 @@ def read(text: str, one_document: bool) -> Records:
     for at, name, record in reader.members(start):
         line, counted = line + text.count("\n", counted, at), at
         yield line, records.completed(record, name, function), reader.written(at)
-
-
-def appended(text: str, one_document: bool, record: str) -> str:
-    """The text with one more case. Among named cases it comes out wrong, so the caller must check it."""
-    reader = _Reader(text)
-    start, _ = reader.container(one_document)
-    if start is None:
-        return text + "\n" * (not text.endswith("\n")) + record + "\n"
-    *_, (last, _, _) = reader.members(start)
-    end, before = reader.value(last)[1], text[text.rfind("\n", 0, last) + 1 : last]
-    gap = " " if before.strip() else "\n" + before
-    return f"{text[:end]},{gap}{record}{text[end:]}"
 
 
 class _Reader:
@@ -121,9 +109,8 @@ class _Reader:
         return str(records.expected_of(record)) if records.is_case(record) else ""
 
     def _skip(self, at: int) -> int:
-        space = SPACE.match(self._text, at)
-        assert space is not None
-        return space.end()
+        found = FILLED.search(self._text, at)
+        return found.start() if found else len(self._text)
 
     def _line(self, at: int) -> int:
         return self._text.count("\n", 0, at) + 1

@@ -24,12 +24,9 @@ OUTPUT_KEYS: dict[str, Expects] = {
     "stdout": "stdout",
     "raises": "raises",
 }
-KEY_TYPES = dict.fromkeys(
-    ("call", "stdin", "output_py", "stdout", "raises", "function"), (str, "a string")
-) | {
-    "args": (list, "an array"),
-    "kwargs": (dict, "an object"),
-}
+TEXT_KEYS = ("call", "stdin", "output_py", "stdout", "raises", "function")
+KEY_TYPES: dict[str, type] = dict.fromkeys(TEXT_KEYS, str) | {"args": list, "kwargs": dict}
+TYPE_NAMES: dict[type, str] = {str: "a string", list: "an array", dict: "an object"}
 KEYS = (*INPUT_KEYS, *OUTPUT_KEYS, "kwargs", "name", "function")
 # A float with a last zero or an exponent, whose value does not show how many digits it was given to.
 PADDED = re.compile(
@@ -106,11 +103,11 @@ def case_of(line: int, record: Any, written: str = "") -> Case:
             close = difflib.get_close_matches(str(key).strip().lower(), KEYS, 1)
             mend = f'did you mean "{close[0]}"?' if close else f"the keys are {', '.join(KEYS)}"
             raise Fault(f'unknown key "{key}"; {mend}')
-        if key in KEY_TYPES and type(value) is not KEY_TYPES[key][0]:
-            raise Fault(f'"{key}" must be {KEY_TYPES[key][1]}, not {values.shown(value)[:QUOTED]}')
-    given = _one_of(
-        record if record.keys() & INPUT_KEYS or "kwargs" not in record else {"args": []}, INPUT_KEYS, "input"
-    )
+        if key in KEY_TYPES and type(value) is not KEY_TYPES[key]:
+            raise Fault(f'"{key}" must be {TYPE_NAMES[KEY_TYPES[key]]}, not {values.shown(value)[:QUOTED]}')
+    if "kwargs" in record and record.keys().isdisjoint(INPUT_KEYS):
+        record = {"args": [], **record}
+    given = _one_of(record, INPUT_KEYS, "input")
     if "kwargs" in record and given != "args":
         raise Fault(f'"kwargs" goes with "args", not with "{given}"')
     wanted = _one_of(record, tuple(OUTPUT_KEYS), "expected result")
@@ -123,7 +120,7 @@ def case_of(line: int, record: Any, written: str = "") -> Case:
     function = record.get("function", "")
     form: Form
     if given == "args":
-        form, target, payload = "args", function, (record.get("args", []), record.get("kwargs", {}))
+        form, target, payload = "args", function, (record["args"], record.get("kwargs", {}))
     elif given == "call":
         form, target, payload = "call", _expression(record["call"]), None
     elif given == "input":
@@ -133,9 +130,8 @@ def case_of(line: int, record: Any, written: str = "") -> Case:
     want = record[wanted]
     places = _places(want if wanted == "output_py" else written)
     want = _literal(want) if wanted == "output_py" else tidy(want) if wanted == "stdout" else want
-    return Case(
-        line, form, target, payload, OUTPUT_KEYS[wanted], want, str(record.get("name", "")), function, places
-    )
+    name = str(record.get("name", ""))
+    return Case(line, form, target, payload, OUTPUT_KEYS[wanted], want, name, function, places)
 
 
 def _one_of(record: dict[str, Any], keys: tuple[str, ...], what: str) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import contextlib
 import csv
 import io
@@ -17,7 +16,7 @@ from progfix.core.case import is_json, literal
 from progfix.core.errors import InputError
 from progfix.inputs.entry import Entry, Program
 from progfix.inputs.formats.cells import BLANK, DECIMAL_COMMA, TEXT, Cell, column_values, value_of
-from progfix.inputs.formats.records import Fault, Records
+from progfix.inputs.formats.records import TEXT_KEYS, Fault, Records
 from progfix_mutators.code.trees import last_word
 
 DELIMITERS = "\t;,"
@@ -26,9 +25,9 @@ ROWS_SAMPLED = 30  # to find the delimiter and the header, under any title
 RESULTS = "expected output result answer want returns expected_output expected_result expected_value"
 LABELS = "name id case test label title description note notes comment comments remark remarks"
 TOTALS = ("total", "totals", "sum", "grand_total")
-TEXT_KEYS = ("stdin", "stdout", "call", "output_py", "raises", "function")
 ROLES = dict.fromkeys(RESULTS.split(), "output") | dict.fromkeys(LABELS.split(), "name")
 ROLES |= {key: key for key in (*TEXT_KEYS, "args", "kwargs", "input")}
+MAY_BE_EMPTY = ("stdin", "stdout", "input", "output")
 RESULT_ROLES = frozenset({"output", "output_py", "stdout"})
 
 
@@ -51,12 +50,11 @@ def read(
     if not rows:
         return
     entry = _entry(program, "")
-    parameters = {*(_hints(entry) if entry else map(_key, program.free_names) if program else ())} - {
-        "return"
-    }
+    hints = {_key(each.arg): last_word(each.annotation) for each in entry.named} if entry else {}
+    parameters = {*map(_key, program.free_names)} if program and not entry else {*hints}
     headings, rows = _header(rows, parameters)
     roles = _roles(headings, parameters, bool(program and program.takes_stdin), rows[0].line if rows else 1)
-    hints, columns = _hints(entry) if entry else {}, []
+    hints["return"], columns = last_word(entry.node.returns if entry else None), []
     positions = iter(_key(each.arg) for each in entry.parameters) if entry else iter(())
     for at, (heading, role) in enumerate(zip(headings, roles, strict=True)):
         name, _, declared = heading.partition(":")
@@ -65,10 +63,9 @@ def read(
         hint = "str" if heading in as_text else hint
         is_text = role in TEXT_KEYS or role == "name" or (hint == "str" and role not in ("args", "kwargs"))
         cells = [Cell(row.line, row.cells[at]) for row in rows]
-        columns.append(
-            Column(name.strip(), role, column_values(name.strip(), cells, is_text, delimiter == ";"))
-        )
-        if doubtful is not None and not hint and {int, float, bool} & {*map(type, columns[-1].values)}:
+        values = column_values(name.strip(), cells, is_text, delimiter == ";")
+        columns.append(Column(name.strip(), role, values))
+        if doubtful is not None and not hint and {int, float, bool} & {*map(type, values)}:
             doubtful.append(heading)
     if len(rows) > 2 and _key(rows[-1].cells[0]) in TOTALS and any(_ends_in_sum(x.values) for x in columns):
         raise Fault("this row adds up the others, and is no case; delete it", rows[-1].line)
@@ -173,15 +170,9 @@ def _roles(headings: Sequence[str], parameters: Collection[str], stdin: bool, li
 
 
 def _record(cells: Sequence[tuple[Column, Any]], program: Program | None) -> dict[str, Any]:
-    record = {
-        column.role: value for column, value in cells if column.role != "argument" and value is not BLANK
-    }
+    record = {each.role: value for each, value in cells if each.role != "argument" and value is not BLANK}
     record["name"] = next((value for column, value in cells if column.role == "name" and column.heading), "")
-    record = {
-        key: value
-        for key, value in record.items()
-        if value != "" or key in ("stdin", "stdout", "input", "output")
-    }
+    record = {key: value for key, value in record.items() if value != "" or key in MAY_BE_EMPTY}
     if "raises" in record:
         record = {key: value for key, value in record.items() if key not in RESULT_ROLES or value != ""}
     elif RESULT_ROLES.isdisjoint(record):
@@ -208,24 +199,20 @@ def _arguments(given: dict[str, Any], entry: Entry | None) -> tuple[list[Any], d
     if entry is None:
         return list(_filled(given).values()), {}
     order = [each.arg for each in entry.parameters]
-    names = {_key(name): name for name in (*order, *(each.arg for each in entry.node.args.kwonlyargs))}
+    names = {_key(each.arg): each.arg for each in entry.named}
     named = {names[_key(heading)]: value for heading, value in given.items() if _key(heading) in names}
-    strange = [head for head, value in given.items() if _key(head) not in names and value is not BLANK]
-    if (
-        named
-        and all(given[heading] == "" for heading in strange)
-        and named.keys() >= {*order[: entry.required]}
-    ):
-        _filled({name: named[name] for name in order[: entry.required]})
+    is_strange = any(_key(head) not in names and value not in (BLANK, "") for head, value in given.items())
+    required = order[: entry.required]
+    if named and not is_strange and named.keys() >= {*required}:
+        _filled({name: named[name] for name in required})
         named = {name: value for name, value in named.items() if value is not BLANK}
         count = next((at for at, name in enumerate(order) if name not in named), len(order))
         return [named.pop(name) for name in order[:count]], named
     values = list(given.items())
     while len(values) > entry.required and values[-1][1] is BLANK:
         values.pop()
-    placed = all(
-        names.get(_key(heading)) in (None, *order[at : at + 1]) for at, (heading, _) in enumerate(values)
-    )
+    headed = [names.get(_key(heading)) for heading, _ in values]
+    placed = all(name in (None, *order[at : at + 1]) for at, name in enumerate(headed))
     if not placed or not entry.takes(len(values)):
         raise Fault(
             f"the columns {', '.join(given)} do not fit {entry.name}({', '.join(names.values())}); "
@@ -243,18 +230,10 @@ def _filled(given: dict[str, Any]) -> dict[str, Any]:
 
 def _entry(program: Program | None, function: str) -> Entry | None:
     """None where the parameters cannot be seen. `Program.resolve` says why, if that is a fault."""
-    try:
-        return (
-            program.called(function) if program and not (program.takes_stdin or program.is_script) else None
-        )
-    except InputError:
-        return None
-
-
-def _hints(entry: Entry) -> dict[str, str]:
-    parameters: list[ast.arg] = [*entry.parameters, *entry.node.args.kwonlyargs]
-    hints = {_key(each.arg): last_word(each.annotation) for each in parameters}
-    return hints | {"return": last_word(entry.node.returns)}
+    if program and not (program.takes_stdin or program.is_script):
+        with contextlib.suppress(InputError):
+            return program.called(function)
+    return None
 
 
 def _key(heading: str) -> str:

@@ -14,8 +14,6 @@ from progfix.inputs.formats import records
 from progfix.inputs.formats.records import Fault, Records
 
 TAG = "tag:yaml.org,2002:"
-# These keys take the text as it is written, so that `stdout: 7` and `stdout: Yes` need no quotes.
-TEXT_KEYS = frozenset({"stdin", "stdout", "call", "output_py", "raises", "function", "name"})
 COLLECTIONS = {"seq": list, "python/list": list, "python/tuple": tuple, "map": dict, "set": set}
 # YAML 1.1 and 1.2 disagree on whether these are text, or on their base.
 DISPUTED = re.compile(r"yes|no|on|off|[-+]?0o?[0-9_]+|[-+]?[0-9_]+(:[0-5]?[0-9])+(\.[0-9_]*)?", re.IGNORECASE)
@@ -39,20 +37,6 @@ def read(text: str) -> Records:
         raise Fault(records.TOO_DEEP) from None
 
 
-def appended(text: str, record: str) -> str:
-    """The text with one more case at its end, where the list may not be; the caller must check it."""
-    *_, (last, _, _) = read(text)
-    line = text.split("\n")[last - 1]
-    indent, body = line[: len(line) - len(line.lstrip())], line.lstrip()
-    return (
-        text
-        + "\n" * (not text.endswith("\n"))
-        + (f"{indent}- " if body[:1] == "-" else "---\n")
-        + record
-        + "\n"
-    )
-
-
 class _Loader(yaml.SafeLoader):
     """PyYAML parses. Values are built here, to keep their lines and to refuse what is ambiguous."""
 
@@ -66,31 +50,30 @@ class _Loader(yaml.SafeLoader):
         """The node of each case in a document, its name if it is under one, and the document's function."""
         outline, function = self._outline(node, depth=3), None
         if type(outline) is dict and not records.is_case(outline) and (key := records.key_of_cases(outline)):
-            node, function, outline = self._entries(node)[key], outline.get("function"), outline[key]
+            node, function, outline = _entries(node)[key], outline.get("function"), outline[key]
         if type(outline) is list:
             yield from ((each, None, function) for each in node.value)
         elif not records.is_case(outline) and records.holds_cases(outline):
-            yield from ((each, name, function) for name, each in self._entries(node).items())
+            yield from ((each, name, function) for name, each in _entries(node).items())
         elif outline:
             yield node, None, None
 
     def record(self, node: Any) -> Any:
         if isinstance(node, yaml.MappingNode):
-            return {key: self._field(key, each) for key, each in self._entries(node).items()}
+            return {key: self._field(key, each) for key, each in _entries(node).items()}
         if isinstance(node, yaml.SequenceNode) and len(node.value) == 2:
             return [self._field("args", node.value[0]), self._field("output", node.value[1])]
         return self._value(node)
 
     def _field(self, key: str, node: Any) -> Any:
-        if key in TEXT_KEYS and isinstance(node, yaml.ScalarNode):
-            return node.value
+        if key in (*records.TEXT_KEYS, "name") and isinstance(node, yaml.ScalarNode):
+            return node.value  # as it is written, so that `stdout: 7` and `stdout: Yes` need no quotes
         self._floats.clear()
         value = self._value(node)
-        if key in ("output", "expected"):
-            self.written = " ".join(self._floats)
         if value is None and not node.value:
             raise Fault(f'"{key}" is left empty; give its value, which may be null', _line(node))
-        if key in ("output", "expected") and isinstance(value, list | tuple | dict | set):
+        if key in ("output", "expected"):
+            self.written = " ".join(self._floats)
             try:
                 return _as_json(value)
             except TypeError:
@@ -101,33 +84,22 @@ class _Loader(yaml.SafeLoader):
         """Enough of a node's structure to tell where the cases are."""
         self._count(node)
         if isinstance(node, yaml.MappingNode):
-            return (
-                {key: self._outline(each, depth - 1) for key, each in self._entries(node).items()}
-                if depth
-                else {}
-            )
+            entries = _entries(node) if depth else {}
+            return {key: self._outline(each, depth - 1) for key, each in entries.items()}
         if isinstance(node, yaml.SequenceNode):
             return [self._outline(each, depth - 1) for each in node.value] if depth else []
         return node.value
 
-    def _entries(self, node: Any) -> dict[str, Any]:
-        return {str(key.value): value for key, value in self._pairs(node)}
-
-    def _pairs(self, node: Any) -> list[tuple[Any, Any]]:
-        if not hasattr(node, "merged"):  # a merged key may be given again, but only a merged one
-            seen = set()
-            for key, _ in node.value:
-                if not isinstance(key, yaml.ScalarNode):
-                    raise Fault("a key must be a text or a number", _line(key))
-                if (key.tag, key.value) in seen:
-                    raise Fault(f'the key "{key.value}" appears twice; keep one', _line(key))
-                seen.add((key.tag, key.value))
-        return list(node.value)
-
-    def flatten_mapping(self, node: Any) -> None:
-        self._pairs(node)
-        node.merged = True
-        super().flatten_mapping(node)
+    def compose_mapping_node(self, anchor: Any) -> Any:
+        """Keys are checked before any merge, since a merged one may be given again."""
+        node, seen = super().compose_mapping_node(anchor), set()
+        for key, _ in node.value:
+            if not isinstance(key, yaml.ScalarNode):
+                raise Fault("a key must be a text or a number", _line(key))
+            if (key.tag, key.value) in seen:
+                raise Fault(f'the key "{key.value}" appears twice; keep one', _line(key))
+            seen.add((key.tag, key.value))
+        return node
 
     def _count(self, node: Any) -> None:
         self._values_left -= 1
@@ -175,6 +147,10 @@ def _as_json(value: Any) -> Any:
     if type(value) is set:
         return sorted(value, key=repr)
     return [_as_json(each) for each in value] if isinstance(value, list | tuple) else value
+
+
+def _entries(node: Any) -> dict[str, Any]:
+    return {key.value: value for key, value in node.value}
 
 
 def _line(node: Any) -> int:
