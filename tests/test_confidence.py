@@ -1,5 +1,7 @@
 """The model of a right patch: its evidence, and the reason that it gives."""
 
+from dataclasses import replace
+
 import pytest
 
 import progfix
@@ -8,6 +10,7 @@ from progfix.report.text import summary
 from projects import lay_out, opened
 from support import added
 
+DEAR = ("templates", "pairs", "steering", "synthesis")  # sources that these slips do not need
 PRICES = """
     def price(amount, member):
         if member:
@@ -17,23 +20,26 @@ PRICES = """
 """
 
 
-@pytest.mark.parametrize(
-    ("check", "old", "new", "count"),
-    [
-        ("assert price(1000, True) == 1000", "if member:", "if not member:", 2),
-        ("assert price(1000, True) == 900", "// 100", "// 10", 0),
-        ("assert price(1000, True) == 900", "if member:", "\n    if member:", 0),
-        ("assert price(100, True) == 1", "if member:", "return 1\n    if member:", 4),
-        ("with pytest.raises(OSError): price(1, True)", "if member:", "raise OSError\n    if member:", 0),
-    ],
-    ids=["turned away", "mended", "moved", "cut short", "an exception was asked for"],
-)
-def test_code_that_the_failing_test_no_longer_runs_is_counted(tmp_path, check, old, new, count):
-    test = f"import pytest\nfrom calc import *\n\ndef test_it():\n    {check}\n"
-    with opened(tmp_path, {"calc.py": PRICES, "test_calc.py": test}, "calc.py") as sample:
+# The failing check, an edit, and how many statements it makes that check skip.
+BYPASSES = {
+    "turned_away": ("assert price(1000, True) == 1000", "if member:", "if not member:", 2),
+    "mended": ("assert price(1000, True) == 900", "// 100", "// 10", 0),
+    "moved": ("assert price(1000, True) == 900", "if member:", "\n    if member:", 0),
+    "cut_short": ("assert price(100, True) == 1", "if member:", "return 1\n    if member:", 4),
+    "raising": ("with raises(OSError): price(1, True)", "if member:", "raise OSError\n    if member:", 0),
+}
+
+
+def test_code_that_the_failing_test_no_longer_runs_is_counted(tmp_path):
+    tests = "from pytest import raises\nfrom calc import *\n"
+    tests += "".join(f"def test_{name}():\n    {check}\n" for name, (check, *_) in BYPASSES.items())
+    with opened(tmp_path, {"calc.py": PRICES, "test_calc.py": tests}, "calc.py") as sample:
         root = sample.suite.observe(sample.variant)
-        patched = sample.suite.observe(sample.variant.after(sample.candidate(old, new)), 0)
-        assert bypassing.bypassed(root, patched) == count
+        for name, (_, old, new, count) in BYPASSES.items():
+            (red,) = [each for each in root.failing if each.test.nodeid.endswith(name)]
+            patched = sample.suite.observe(sample.variant.after(sample.candidate(old, new)), 0)
+            assert red.case in {each.case for each in patched.outcomes}, name
+            assert bypassing.bypassed(replace(root, outcomes=[red]), patched) == count, name
 
 
 def test_the_summary_gives_the_reason_beside_the_confidence(tmp_path):
@@ -42,7 +48,7 @@ def test_the_summary_gives_the_reason_beside_the_confidence(tmp_path):
         "test_calc.py": "from calc import root\n\ndef test_root():\n    assert root(9) == 3\n",
     }
     lay_out(tmp_path, files)
-    result = progfix.repair(root=tmp_path)
+    result = progfix.repair(root=tmp_path, without=DEAR)
     assert result.evidence[0].startswith("It answers what the error says")
     assert f"Confidence: {result.confidence}. {result.evidence[0]}\n" in summary(result)
 
@@ -63,7 +69,7 @@ def test_one_edit_for_each_unrelated_failure_is_proposed(tmp_path):
         """,
     }
     lay_out(tmp_path, files)
-    result = progfix.repair(root=tmp_path)
+    result = progfix.repair(root=tmp_path, without=DEAR)
     assert added(result.patch.diff) == ["return width * height", "return held - sold"]
     assert "several edits" not in result.evidence[0]
 
@@ -71,7 +77,7 @@ def test_one_edit_for_each_unrelated_failure_is_proposed(tmp_path):
 def test_a_doubtful_patch_has_the_reason_against_it(tmp_path):
     files = {"prog.py": "def big(n):\n    return n > 9\n", "cases.jsonl": "[[7], true]\n[[1], false]\n"}
     lay_out(tmp_path, files)
-    result = progfix.repair("prog.py", "cases.jsonl", root=tmp_path, doubtful=True, budget=3)
+    result = progfix.repair("prog.py", "cases.jsonl", root=tmp_path, doubtful=True, without=DEAR)
     assert result.confidence != "high"
     assert result.evidence[0].endswith(", but another edit passes too, at prog.py:2.")
 

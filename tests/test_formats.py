@@ -48,11 +48,19 @@ SAME = {
 }
 
 
-def resolved(name, content, program=REPEAT):
-    write(Path(), {"prog.py": program, name: content})
+def program_of(text):
+    write(Path(), {"prog.py": text})
     file = read_source(Path("prog.py"))
-    offered = Program(file, parse(file), Options())
+    return Program(file, parse(file), Options())
+
+
+def cases_for(offered, name, content):
+    write(Path(), {name: content})
     return offered.resolve(read_cases(Path(name), program=offered), Path(name))
+
+
+def resolved(name, content, program=REPEAT):
+    return cases_for(program_of(program), name, content)
 
 
 @pytest.mark.parametrize("name", SAME)
@@ -128,13 +136,13 @@ def test_what_is_wrong_or_ambiguous_is_named(name, content, message):
 
 
 def test_a_damaged_file_of_any_format_is_read_or_refused():
-    chance, read = random.Random(0), 0
+    chance, read, offered = random.Random(0), 0, program_of(REPEAT)
     for _ in range(1500):
         name = chance.choice(list(SAME))
         text, at = SAME[name], chance.randrange(len(SAME[name]))
         noise = "".join(chance.choices("{}[]\"',;:\n\t -&*!?1e", k=chance.randrange(3)))
         with contextlib.suppress(progfix.InputError):
-            read += bool(resolved(name, text[:at] + noise + text[at + chance.randrange(4) :]))
+            read += bool(cases_for(offered, name, text[:at] + noise + text[at + chance.randrange(4) :]))
     assert 300 < read < 1400
 
 

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from progfix import repair
 from progfix.core.clock import Clock
 from progfix.core.errors import InputError
 from progfix.core.options import Options
@@ -34,8 +35,7 @@ def cases(progfix, tmp_path):
         done = progfix("cases", "ref.py", *flags, cwd=tmp_path)
         assert done.returncode == 0, done.stderr
         write(tmp_path, {"out.jsonl": done.stdout})
-        check = progfix("repair", "ref.py", "out.jsonl", "--json", cwd=tmp_path)
-        assert json.loads(check.stdout)["status"] == "already_passing"
+        assert repair("ref.py", "out.jsonl", root=tmp_path).status == "already_passing"
         run.said = done.stderr.decode()
         return [json.loads(line) for line in done.stdout.splitlines()]
 

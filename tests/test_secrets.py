@@ -6,6 +6,7 @@ import os
 import random
 import reprlib
 import string
+import threading
 from pathlib import Path
 from urllib.parse import quote_plus
 
@@ -118,7 +119,7 @@ def client(home, monkeypatch):
 def test_no_report_holds_a_secret(home, client, progfix):
     reports = {"--html": "r.html", "--markdown": "r.md", "--sarif": "r.sarif"}
     flags = [each for pair in reports.items() for each in pair] + ["--suggest-from", "cat > ../brief"]
-    run = progfix("repair", "--json", "--budget", "8", "--top", "5", *flags, cwd=home)
+    run = progfix("repair", "--json", "--top", "5", *flags, cwd=home)
     outputs = [run.stdout, run.stderr, *(Path(name).read_bytes() for name in (*reports.values(), "../brief"))]
     assert all(b"Bearer ***" in each for each in outputs)
     assert_hidden(*outputs)
@@ -126,7 +127,9 @@ def test_no_report_holds_a_secret(home, client, progfix):
 
 def test_nor_does_an_event_a_ranking_or_an_error(home, client):
     events = []
-    result = locate(listener=events.append, tree=False)
+    result = locate(
+        listener=events.append, tree=False, without=("mutators", "templates", "pairs", "steering")
+    )
     assert "token = '***'" in repr(result.ranking)
     write(home, {"conftest.py": "import os\nraise ValueError(os.environ['API_TOKEN'])\n"})
     with pytest.raises(InputError, match=r"ValueError: \*\*\*") as refusal:
@@ -140,7 +143,14 @@ def test_a_patch_never_spells_out_a_secret(home, monkeypatch, suggested):
     test = "import os\nfrom auth import token\ndef test_it():\n    assert token() == os.getenv('API_TOKEN')\n"
     write(home, {"auth.py": "def token():\n    return 'changeme'\n", "test_auth.py": test})
     write(home, {"../answer": f"def token():\n    return {TOKEN!r}\n"})
-    result = repair(doubtful=True, first=True, budget=6, suggest=("../answer",) * suggested)
+    cancel = threading.Event()
+
+    def stop_after_the_likely_edits(event):
+        if event.effort.tried > 100:
+            cancel.set()
+
+    options = {"cancel": cancel, "listener": stop_after_the_likely_edits}
+    result = repair(doubtful=True, first=True, suggest=("../answer",) * suggested, **options)
     assert result.failing == 1
     assert_hidden(repr(result))
 
