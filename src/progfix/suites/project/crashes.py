@@ -48,7 +48,7 @@ def is_script(path: Path, root: Path, args: Sequence[str]) -> bool:
     if any(each.startswith("--doctest") for each in args) or len(others) > MOST_FILES:
         return False
     is_tested = any(layout.is_test_file(each.name) for each in others)
-    word = os.fsencode(path.parent.name if path.stem.startswith("__") else path.stem)
+    word = os.fsencode(layout.module_name(path))
     return not (is_tested and any(word in each.read_bytes() for each in others if each != path))
 
 

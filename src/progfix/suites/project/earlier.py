@@ -143,7 +143,8 @@ class Earlier:
 
     def _is_old(self, test: FailedTest) -> bool:
         changes = self._changes((path := Path(test.path)).parent)
-        if changes is None or not all(layout.is_test_file(x.name) and x.stem != "conftest" for x in changes):
+        names = {each.name for each in changes or ()}
+        if changes is None or "conftest.py" in names or not all(map(layout.is_test_file, names)):
             return False
         if path not in changes:
             return True

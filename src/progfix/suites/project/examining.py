@@ -7,7 +7,6 @@ from collections.abc import Hashable, Iterable
 from progfix.core.errors import InputError
 from progfix.core.files import SourceFile
 from progfix.suites.project import layout, obstacles
-from progfix.suites.project.circumstances import explained
 from progfix.suites.project.discovery import Project
 from progfix.suites.project.earlier import Earlier, fail_alike
 from progfix.suites.project.knowledge import BUSY_FACTOR, Knowledge
@@ -106,7 +105,7 @@ class Examiner(Knowledge):
 
     def _set_aside_circumstantial(self, failing: list[str]) -> None:
         """A test that passes at the base is red for the change, whatever else would mend it."""
-        causes = explained(self, [case for case in failing if self.known[case].status != LIMIT])
+        causes = obstacles.explained(self, [case for case in failing if self.known[case].status != LIMIT])
         before = self.earlier.reports(self._limits(causes))
         unmendable = [case for case in causes if not (case in before and before[case].passed)]
         said = {case: f"{case} fails because {causes[case]}" for case in unmendable}

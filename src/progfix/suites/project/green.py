@@ -89,7 +89,8 @@ def _followed(now: Mapping[str, str], old: Mapping[str, str], files: Sequence[st
     found = {}
     for file in (each for each in files if mention.search(now[each])):
         shapes = outline(now[file]), outline(old.get(file, now[file]))
-        found[file] = {unit.name for x in shapes for unit in x.units if mention.search(x.source(unit))}
+        units = ((unit.name, shape.source(unit)) for shape in shapes for unit in shape.units)
+        found[file] = {name for name, source in units if mention.search(source)}
     return found
 
 

@@ -33,6 +33,10 @@ def is_test_folder(name: str) -> bool:
     return name.endswith("testcases") or bool(TEST_STEM.fullmatch(name))
 
 
+def module_name(path: Path) -> str:
+    return path.parent.name if path.stem in ("__init__", "__main__") else path.stem
+
+
 def is_vast(folder: Path) -> bool:
     return folder in (Path.home().resolve(), Path(folder.anchor))
 

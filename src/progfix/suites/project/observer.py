@@ -9,7 +9,7 @@ from progfix.core.observation import Observation, Outcome, Trace
 from progfix.core.sampling import spread
 from progfix.core.variant import Variant
 from progfix.suites import replies
-from progfix.suites.project import evidence
+from progfix.suites.project import evidence, layout
 from progfix.suites.project.green import Green
 from progfix.suites.project.outline import outline
 from progfix.suites.project.requests import Requests
@@ -147,11 +147,10 @@ class Observer:
         elif not ran or self._baseline.uncollected:
             more = list(imported)
         else:
-            imports = [outline(variant.texts[x]).imported for x in filter(self._baseline.parses, set(ran))]
-            words = set[str]().union(*imports, *(each.names for each in failing))
+            shapes = (outline(variant.texts[name]) for name in set(ran) if self._baseline.parses(name))
+            words = set[str]().union(*(each.imported for each in shapes), *(each.names for each in failing))
             paths = {name: self._files[name].path for name in imported if name in self._files}
-            stems = {name: x.parent.name if x.stem == "__init__" else x.stem for name, x in paths.items()}
-            more = [name for name, stem in stems.items() if stem in words][:NEIGHBOURS]
+            more = [name for name, path in paths.items() if layout.module_name(path) in words][:NEIGHBOURS]
         more += [name for name in imported if name in self._old_texts][:NEIGHBOURS]
         return [name for name in dict.fromkeys([*ran, *more]) if self._baseline.parses(name)]
 
@@ -163,8 +162,9 @@ class Observer:
             first = text.count("\n", 0, edit.start) + 1
             shift = edit.text.count("\n") - text.count("\n", edit.start, edit.end)
             old = lines.get(step.file, set())
-            lines[step.file] = {line + shift * (line > first) for line in old}
-            lines[step.file] |= set(range(first, first + shift + 1)) if first in old else set()
+            lines[step.file] = {line + shift if line > first else line for line in old}
+            if first in old:
+                lines[step.file].update(range(first, first + shift + 1))
         return lines
 
     def _outcome(self, case: str, told: Report, traces: Mapping[str, Trace]) -> Outcome:

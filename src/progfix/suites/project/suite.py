@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import math
+import os
 import statistics
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 
 from progfix.core.clock import Clock
+from progfix.core.files import SourceFile
 from progfix.core.observation import Observation, Outcome
 from progfix.core.options import Options
 from progfix.core.results import Failure
@@ -16,7 +20,7 @@ from progfix.program.script import breaks_script
 from progfix.suites import pool, replies
 from progfix.suites.project.baseline import BaselineRun
 from progfix.suites.project.confirmation import check_green, check_sensitivity, objection
-from progfix.suites.project.discovery import Project
+from progfix.suites.project.discovery import Project, discover
 from progfix.suites.project.observer import Observer
 from progfix.suites.project.requests import Requests
 from progfix.suites.project.workers import Workers
@@ -36,6 +40,27 @@ TESTS_COSTED = 3  # most candidates meet no more
 REPLAYING_SECONDS = 3.0  # with less left, the time is better spent on the search
 UNJUDGED = Verdict(LIMIT, RUN)
 NO_RESULT = "no result within the limits on time and memory (--timeout, --memory)"
+
+
+def open_project(
+    program: str | Path | None,
+    cases: Sequence[str | Path],
+    options: Options,
+    clock: Clock,
+    mended: Mapping[str, SourceFile] = {},
+) -> ProjectSuite:
+    """With no program, all source may be edited. With no cases, the project's settings choose the tests.
+
+    The mended files stand in for those of the same names, from the first run on.
+    """
+    project = discover(program, cases, options, clock.check)
+    files, overlay = dict(project.files), dict(project.overlay)
+    for name, file in mended.items():
+        if name in files:
+            files[name] = file
+        else:
+            overlay[os.path.relpath(file.path, project.root)] = file.encode(file.text)
+    return ProjectSuite(replace(project, files=files, overlay=overlay), options, clock)
 
 
 class ProjectSuite:

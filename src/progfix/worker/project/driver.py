@@ -19,9 +19,8 @@ from _pytest import runner
 from _pytest.assertion import util
 
 from ..tracer import Hook
-from . import properties
 from .failures import Result
-from .launcher import Launcher, Wrapper
+from .launcher import Launcher, Wrapper, repeatable
 from .snapshot import parameters
 from .sources import Sources
 
@@ -85,7 +84,7 @@ class Driver(Launcher):
         for item in session.items:
             self.items[item.nodeid] = item
             item.repr_failure = item._repr_failure_py = lambda *_, **__: ""  # most of a failure's cost
-            self.spare_seconds[item.nodeid] = properties.repeatable(item)
+            self.spare_seconds[item.nodeid] = repeatable(item)
             if hasattr(item, "dtest"):
                 self.doctest_globals[item.nodeid] = dict(item.dtest.globs)
         self._work()
@@ -193,9 +192,7 @@ def _is_plain(item: Any) -> bool:
         return False
     config, function = item.config, item.obj
     filters = [*config.getini("filterwarnings"), *(config.getoption("pythonwarnings", None) or ())]
-    hooks = [
-        each for name in WRAPPING_HOOKS for each in getattr(config.hook, f"pytest_{name}").get_hookimpls()
-    ]
+    hooks = [getattr(config.hook, f"pytest_{name}") for name in WRAPPING_HOOKS]
     definitions = [each[-1] for each in item._fixtureinfo.name2fixturedefs.values()]
     return (
         inspect.isfunction(function)
@@ -206,5 +203,7 @@ def _is_plain(item: Any) -> bool:
         and all(each.func.__name__ == "get_direct_param_fixture_func" for each in definitions)
         and all(mark.name == "parametrize" for mark in item.iter_markers())
         and not any(each.lstrip().startswith("e") for each in filters)
-        and not any(each.plugin_name.endswith("conftest.py") for each in hooks)
+        and not any(
+            each.plugin_name.endswith("conftest.py") for hook in hooks for each in hook.get_hookimpls()
+        )
     )
