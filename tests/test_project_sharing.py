@@ -77,6 +77,7 @@ STORES = {
     """,
     "socket": """
         near, far = socket.socketpair()
+        near.setblocking(False)  # an endless edit would wait for room
         near.sendall(b"0 ")
         with near, far:
             yield lambda n: near.sendall(b"%d " % n), lambda: [*map(int, far.recv(999).split())][1:]
@@ -93,7 +94,8 @@ STORES = {
     """,
 }
 TEST = """
-    import concurrent.futures, os, pathlib, random, socket, sqlite3, time
+    import concurrent.futures, os, pathlib, random, socket, sqlite3
+    from time import process_time
     import pytest
     from stock import Shelf, restock
 
@@ -102,8 +104,8 @@ TEST = """
         if os.path.exists({starts!r}):  # it is slow only while its starts are counted
             with open({starts!r}, "a") as file:
                 file.write(".")
-            end = time.process_time() + 0.035
-            while time.process_time() < end:
+            end = process_time() + 0.035
+            while process_time() < end:
                 pass
         random.seed(5)
 
