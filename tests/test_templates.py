@@ -12,6 +12,7 @@ from progfix_mutators import ranker
 from progfix_mutators.code.editing import Editor
 from progfix_mutators.code.project import Project
 from progfix_mutators.evidence import Evidence
+from progfix_mutators.naturalness import Naturalness
 from progfix_mutators.templates import library
 from progfix_mutators.templates.abstraction import Example, abstracted, narrowest
 from progfix_mutators.templates.engine import Engine, editable
@@ -148,3 +149,32 @@ def test_no_operand_is_set_against_itself(line):
     found = results([Template("$name1", "$name2", "", "")], f"def f(a, b, c):\n    {line}\n")
     assert f"def f(a, b, c):\n    {line.replace('b', 'c')}\n" in found
     assert f"def f(a, b, c):\n    {line.replace('b', 'a')}\n" not in found
+
+
+def general_offers(text, line, count=12):
+    engine = engine_for(text)
+    drafts = engine.drafts(editable(engine.ed, engine.ed.by_line[line]), library.general(), {})
+    return [edited(text, each) for each in itertools.islice(engine.offers(drafts), count)]
+
+
+def test_passing_a_name_on_reads_naturally_though_that_name_never_was():
+    text = "def f(self, a, b, size):\n    self.a = a\n    self.b = b\n    self.size = a\n"
+    start = text.rindex("self")
+    assert Naturalness(text, start, len(text), []).gain(len(text) - 2, len(text) - 1, "size") > 0
+
+
+def test_a_private_helper_that_nothing_calls_is_a_likely_callee():
+    helpers = "".join(f"def {name}(x): ...\n" for name in ("_add", "_bend", "_cut", "_dye", "_zip"))
+    text = helpers + "g = _add, _bend, _cut, _dye\ndef f(a):\n    return hold(a)\n"
+    found = [each for each in general_offers(text, 8, 40) if re.search(r"return _\w+\(a\)", each)]
+    assert found[0] == text.replace("hold", "_zip")
+
+
+def test_no_offer_calls_a_module_or_breaks_a_call():
+    found = general_offers("import os\ndef f(a, b):\n    return divmod(a, b)\n", 3, 300)
+    assert found and not any(re.search(r"\bos\(|divmod\(\w\)$", each) for each in found)
+
+
+def test_an_edit_that_was_made_in_many_roles_is_tried_in_another():
+    text = "def has(name): ...\ndef f():\n    if 'x':\n        return has('y')\n"
+    assert text.replace("if 'x'", "if has('x')") in general_offers(text, 3, 100)

@@ -16,6 +16,8 @@ from progfix_mutators.code.editing import Editor, Splice
 from progfix_mutators.code.project import Project
 from progfix_mutators.evidence import Features
 
+FITS = "fits its callee"  # -1 for an edit that breaks a call
+
 
 class Bindings:
     def __init__(self, project: Project, ed: Editor, line: int) -> None:
@@ -34,7 +36,7 @@ class Bindings:
                 with contextlib.suppress(SyntaxError), warnings.catch_warnings(action="ignore"):
                     if isinstance(new := ast.parse(text, mode="eval").body, ast.Call):
                         return {
-                            "fits its callee": taken.fits(new) - taken.fits(call),
+                            FITS: taken.fits(new) - taken.fits(call),
                             "named as its parameters": _likeness(taken, new) - _likeness(taken, call),
                         }
         return {}

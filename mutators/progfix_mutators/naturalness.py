@@ -12,6 +12,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 TOKEN = re.compile(r"""#.*|\w+|[=!<>]=|[^\s,'"\w]|,(?!\s*[)\]}])""")
+PASSED_ON = re.compile(r"\b(\w+) ?= ?\1(?=[,)\r\n]|$)")
 ORDER = 4  # tokens in the longest run that is counted
 LONGER_SHARE = 0.5  # of a token's chance, for the longest context that has been seen
 REACH = 60  # characters on each side of an edit, which hold its context
@@ -26,6 +27,11 @@ def tokens(text: str) -> list[str]:
     return [each for each in TOKEN.findall(text) if each[0] != "#"]
 
 
+def _words(text: str) -> list[str]:
+    """`self.size = size` and `f(key=key)` are one idiom, whatever the name."""
+    return tokens(PASSED_ON.sub(r"\1 = ITSELF", text))
+
+
 def _count(words: Sequence[str]) -> Counter[Gram]:
     counts: Counter[Gram] = Counter({(): len(words)})
     for length in range(1, ORDER + 1):
@@ -35,7 +41,7 @@ def _count(words: Sequence[str]) -> Counter[Gram]:
 
 @functools.lru_cache(maxsize=TEXTS_KEPT)
 def _counts(text: str) -> Counter[Gram]:
-    return _count(tokens(text))
+    return _count(_words(text))
 
 
 class Naturalness:
@@ -43,8 +49,8 @@ class Naturalness:
 
     def __init__(self, text: str, start: int, end: int, others: Iterable[str]) -> None:
         self._text, self._corpus = text, [_counts(each) for each in (text, *others)]
-        before, after = tokens(text[max(start - REACH, 0) : start]), tokens(text[end : end + REACH])
-        own = [*before[1 - ORDER :], *tokens(text[start:end]), *after[: ORDER - 1]]
+        before, after = _words(text[max(start - REACH, 0) : start]), _words(text[end : end + REACH])
+        own = [*before[1 - ORDER :], *_words(text[start:end]), *after[: ORDER - 1]]
         self._own = _count(own)
         self._seen = functools.cache(self._count)
         self._surprise = functools.cache(self._find_surprise)
@@ -53,7 +59,7 @@ class Naturalness:
         """The log odds that the code gains with `new` in place of start..end."""
         text = self._text
         head, tail = text[max(start - REACH, 0) : start], text[end : end + REACH]
-        gain = self._total(tokens(head + text[start:end] + tail)) - self._total(tokens(head + new + tail))
+        gain = self._total(_words(head + text[start:end] + tail)) - self._total(_words(head + new + tail))
         return min(max(gain, -MOST_GAIN), MOST_GAIN)
 
     def _total(self, words: list[str]) -> float:

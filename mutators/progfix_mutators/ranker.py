@@ -37,7 +37,7 @@ WITHIN, OUTSIDE, UNCHANGED = "in the change", "outside the change", "with no cha
 OF_WORDS = ("adds", "drops", "natural", "tokens", "orphans", "insertion", "deletion", "replacement")
 # These sources take their words from the run, so it says nothing that the run has them.
 UNFITTED = frozenset({"trap", "test", "check", "wording"})
-WORD = re.compile(r"\w+")
+WORD, PRIVATE = re.compile(r"\w+"), re.compile(r"_\w*[^_]")
 LEAST_CHARACTERS, OTHER_FILES = 6000, 3  # a smaller file borrows its habits from so many others
 SLIP_TOKENS = 4  # a longer mend within a change is a part that was left out, whatever its length
 MOST_TOKENS = 12  # a longer edit is no less likely for that
@@ -67,12 +67,22 @@ def cost_in_run(features: Features) -> float:
 
 @functools.lru_cache(maxsize=TEXTS_KEPT)
 def _usage(ed: Editor, function: trees.Function | None) -> tuple[dict[str, int], set[str]]:
-    """How often a function reads each of its variables; and those, and the imports, that nothing reads."""
+    """How often a function reads each of its variables; and the names that nothing reads."""
     scope = trees.walk(function.body) if function else ()
     reads = Counter(x.id for x in scope if isinstance(x, ast.Name) and isinstance(x.ctx, ast.Load))
     variables = names.inside(ed, function).bound - trees.RECEIVERS if function else set()
-    unused = (name for name in imported_names(ed) if len(ed.named.get(name, ())) < 2)
-    return {name: reads[name] for name in variables}, {*unused, *(variables - reads.keys())}
+    return {name: reads[name] for name in variables}, _unread(ed) | (variables - reads.keys())
+
+
+@functools.lru_cache(maxsize=TEXTS_KEPT)
+def _unread(ed: Editor) -> set[str]:
+    """The imports and the private definitions that the file mentions only once."""
+    private = (
+        name
+        for name, (first, *_) in ed.named.items()
+        if PRIVATE.fullmatch(name) and names.is_definition(ed, first)
+    )
+    return {name for name in (*imported_names(ed), *private) if len(ed.named.get(name, ())) < 2}
 
 
 class Surroundings:

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from progfix_mutators import ranker as model
+from progfix_mutators.bindings import FITS
 from progfix_mutators.code import calls, names, trees
 from progfix_mutators.code.editing import Editor, Splice
 from progfix_mutators.edit import Slot
@@ -125,8 +126,22 @@ class Engine:
                 found = self.filler(draft.node).fillings(self._opening(draft, node, step))
                 if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
                     found = [each for each in found if TARGET.fullmatch(each.code)]
+                if call := self._call_made(draft, node, step):
+                    found = [each for each in found if self._stock.takes(each.code, call)]
+                if step.action in (holes.RENAME, holes.REPLACE) and node in step.code:
+                    taken.add(self.ed.source(draft.bound[step.target]))
                 return [each for each in found if each.code not in taken] if taken else found
         return None
+
+    def _call_made(self, draft: Draft, node: ast.AST, step: Step) -> ast.Call | None:
+        """That whose callee the hole is, if its arguments are known."""
+        if holes.kind_of(hole(node)) != holes.FUNCTION:
+            return None
+        call = names.call_of(draft.template.written, node)
+        if call is None and node in step.code:
+            call = names.call_of(self.ed, draft.bound[step.target])
+        is_known = call and not calls.unpacks(call) and not any(map(hole, call.keywords))
+        return call if is_known else None
 
     def filled(self, draft: Draft, choices: Iterable[Filling]) -> Iterator[Draft]:
         name = next(hole(node) for node, _ in draft.template.holes if hole(node) not in draft.bound)
@@ -164,7 +179,7 @@ class Engine:
         return Opening(kind, place, old, subject, call if step.action == holes.ADD else None)
 
     def offer(self, draft: Draft) -> Offer | None:
-        """None if the edit changes nothing, or if the run rules it out."""
+        """None if the edit changes nothing, if it breaks a call, or if the run rules it out."""
         ed, template = self.ed, draft.template
         if not template.steps or not self._is_possible(draft):
             return None
@@ -178,13 +193,14 @@ class Engine:
             features[name] = features.get(name, 0.0) + value
         rule, slot = f"{template.before} -> {template.after}", self._slot(draft.node, splices)
         offer = Offer(rule, template.why, splices, (), features, template.family, *slot)
-        return self.ranker.weighed(offer, is_local=not features.keys().isdisjoint(LOCAL))
+        offer = self.ranker.weighed(offer, is_local=not features.keys().isdisjoint(LOCAL))
+        return offer if offer.features.get(FITS, 0) >= 0 else None
 
     def _is_possible(self, draft: Draft) -> bool:
         ed, template, filler = self.ed, draft.template, self.filler(draft.node)
         if any(step.action == holes.BELOW for step in template.steps) and isinstance(draft.node, trees.EXITS):
             return False
-        if self._starves_a_call(draft) or _is_idle(ed, draft):
+        if _is_idle(ed, draft):
             return False
         for name, kinds in template.kinds.items() if not template.error else ():
             seen = filler.kind_seen(code_of(ed, draft.bound[name]))
@@ -197,15 +213,6 @@ class Engine:
         if template.jumps & {ast.Break, ast.Continue} and not ed.enclosing(draft.node, ast.For, ast.While):
             return False
         return ast.Return not in template.jumps or bool(ed.function_of(draft.node) or template.error)
-
-    def _starves_a_call(self, draft: Draft) -> bool:
-        """Whether its one step drops an argument that the callee cannot do without."""
-        step, *others = draft.template.steps
-        call = self.ed.parents[draft.bound[step.target]]
-        if others or step.action != holes.DROP or not isinstance(call, ast.Call) or calls.unpacks(call):
-            return False
-        taken = calls.signature_at(self.ranker.project, self.ed, call)
-        return taken is not None and len(trees.items(call)) == len(taken.required)
 
     def _repeats_an_operand(self, node: ast.AST, splice: Splice) -> bool:
         """As in `a == a`, `a or a` and `a = a`."""
@@ -246,6 +253,9 @@ def _is_idle(ed: Editor, draft: Draft) -> bool:
         match statement:
             case ast.Expr(ast.Name() as value) if isinstance(kept := draft.bound.get(hole(value)), ast.expr):
                 if not isinstance(kept, ast.Call | ast.Await):
+                    return True
+            case ast.Expr(ast.Name() as value) if isinstance(made := draft.bound.get(hole(value)), Filling):
+                if not made.code.endswith(")"):
                     return True
             case ast.Assign([ast.Name() as target], ast.Name() as value) if hole(target) and hole(value):
                 if code_of(ed, draft.bound[hole(target)]) == code_of(ed, draft.bound[hole(value)]):

@@ -15,6 +15,7 @@ from typing import NamedTuple
 from progfix_mutators import ranker as model
 from progfix_mutators.code import calls, names, precedence, references, spelling, trees
 from progfix_mutators.code.editing import Editor
+from progfix_mutators.code.imports import imported_names
 from progfix_mutators.code.writing import literal
 from progfix_mutators.evidence import Features
 from progfix_mutators.ranker import Ranker
@@ -25,6 +26,7 @@ from progfix_mutators.templates.matching import kind_of_node
 MOST = 40  # of one origin, for one hole
 SEPARATOR, MOST_SEPARATORS = re.compile(r"(?<=\w)[^\w\s](?=\w)"), 3  # of the test's texts
 SMALL_NUMBERS = ("0", "1", "2")
+DATA = ("bool", "int", "float", "str", "bytes", "list", "tuple", "set", "dict")
 NONE: Counter[str] = Counter()
 EVALUATED_ONCE = (ast.Await, ast.Yield, ast.YieldFrom, ast.NamedExpr, ast.Starred, ast.Slice, ast.JoinedStr)
 
@@ -65,7 +67,10 @@ class Stock:
 
     def __init__(self, ranker: Ranker, ed: Editor) -> None:
         self.ranker, self.ed = ranker, ed
-        self.functions = {each.name for each in ed.by_line.values() if isinstance(each, trees.Function)}
+        self.functions: dict[str, list[trees.Function]] = {}
+        for each in ed.by_line.values():
+            if isinstance(each, trees.Function):
+                self.functions.setdefault(each.name, []).append(each)
         self.count, self.mentions = functools.cache(self._count), functools.cache(self._mentions)
         self.members, self.evidence = functools.cache(self._members), functools.cache(self._evidence)
 
@@ -73,6 +78,15 @@ class Stock:
     def habits(self) -> list[Habits]:
         related = filter(None, map(self.ranker.project.editor, self.ranker.related(self.ed)))
         return [habits(each) for each in (self.ed, *related)]
+
+    def takes(self, callee: str, call: ast.Call) -> bool:
+        """False if the callee is known, and could not be given the arguments of that call."""
+        owner, _, name = callee.rpartition(".")
+        is_method = owner == "self"
+        if name not in self.functions or (owner and not is_method):
+            taken = None if callee in imported_names(self.ed) else calls.standard_signature(callee)
+            return taken is None or taken.fits(call)
+        return any(x.decorator_list or calls.signature(x, is_method).fits(call) for x in self.functions[name])
 
     def _count(self, *key: str) -> Counter[str]:
         own, *others = (each.counts.get(key, NONE) for each in self.habits)
@@ -209,6 +223,8 @@ class Filler:
             found = (x for x, node in self._stock.evidence(origin, kind).items() if self.is_at_hand(x, node))
             for code in itertools.islice(found, MOST):
                 pool.setdefault(code, {})[f"{kind} from {origin}"] = 1.0
+        if kind == holes.FUNCTION:
+            pool = {code: features for code, features in pool.items() if self._may_be_called(code)}
         for code, features in pool.items():
             features[f"{kind} uses"] = math.log1p(used[code])
             if lines := self._mentions.get(code):
@@ -216,6 +232,11 @@ class Filler:
                 features[f"{kind} in the statement"] = float(self._line in lines)
                 features[f"{kind} distance"] = math.log1p(min(abs(line - self._line) for line in lines))
         return pool
+
+    def _may_be_called(self, code: str) -> bool:
+        imported = imported_names(self._ed).get(code)
+        is_module = imported is not None and not imported.name
+        return not is_module and self.kind_seen(code) not in DATA
 
     def _declared(self, kind: str) -> Iterator[tuple[str, str]]:
         """What is in scope, though it may never have been used in such a way."""

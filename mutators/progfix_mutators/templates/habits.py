@@ -46,6 +46,8 @@ def role(parent: ast.AST, node: ast.AST) -> str:
         return TEST
     if isinstance(parent, ast.Subscript) and parent.value is node:
         return ROLES[ast.Attribute]
+    if isinstance(getattr(parent, "op", None), ast.BitOr):  # a union lists its members, as a tuple does
+        return ROLES[ast.Tuple]
     return ROLES.get(type(parent), "other")
 
 

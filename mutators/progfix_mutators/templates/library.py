@@ -17,6 +17,9 @@ from progfix_mutators.templates.template import Template, hole
 
 MINED = Path(__file__).with_name("mined.json")
 MINED_FAMILY = "templates"
+# An edit that people have made in so many roles may suit any other in which a value is used.
+GENERAL_ROLES, UNSEEN_USES = 6, 0.5
+VALUE_ROLES = ("argument", "compared", "element", "index", "iterable", "operand", "result", "test", "value")
 
 Priced = list[tuple[float, Template, Features]]
 
@@ -32,11 +35,17 @@ class Shelf:
         if (key := (type(node), role)) not in self._found:
             groups: dict[ast.AST, Priced] = {}
             for each in self.templates:
-                if role in (each.counts or each.roles or [role]) and _may_match(each.pattern, node):
+                if _suits(each, role) and _may_match(each.pattern, node):
                     features = self._features(each, role)
                     groups.setdefault(each.pattern, []).append((ranker.cost(features), each, features))
             self._found[key] = list(groups.items())
         return self._found[key]
+
+
+def _suits(template: Template, role: str) -> bool:
+    if len(template.counts) >= GENERAL_ROLES and role in VALUE_ROLES:
+        return True
+    return role in (template.counts or template.roles or [role])
 
 
 def _may_match(pattern: ast.AST, node: ast.AST) -> bool:
@@ -85,7 +94,7 @@ def uses(template: Template, role: str) -> Features:
         return features | {"written template": 1.0}
     counts = {
         "uses": math.log(sum(template.counts.values())),
-        "uses in its role": math.log(template.counts[role]),
+        "uses in its role": math.log(template.counts.get(role, UNSEEN_USES)),
     }
     return features | counts | {"mined template": 1.0}
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 
 from progfix.core.source import Context, Stream
 from progfix.core.variant import Place
+from progfix.localise.changed import just_written
 from progfix.propose.offers import Offers
 from progfix.propose.proposer import Proposer, proposer_of
 from progfix_mutators.code.editing import Editor
@@ -39,7 +40,8 @@ def by_line(context: Context, offers: AtStatement, family: str) -> Stream | None
     stream = Offers(context, family)
     start = FLOOR + (0.0 if observation.of_tests else QUICK_DELAY + STEP_DELAY * steps)
     for place, cost in context.line_costs.items():
-        stream.add(functools.partial(at, place), cost + start + min(cost, MOST_DELAY))
+        delay = 0.0 if place in just_written(observation) else min(cost, MOST_DELAY)
+        stream.add(functools.partial(at, place), cost + start + delay)
     return stream
 
 
