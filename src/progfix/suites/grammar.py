@@ -13,7 +13,7 @@ from progfix.core.errors import InputError
 from progfix.core.files import read_bytes
 from progfix.core.options import Options
 from progfix.suites.pool import Died, Pool, common_context
-from progfix.worker.grammar.messages import PRODUCE, Grammar
+from progfix.worker.grammar.host import PRODUCE, Grammar
 
 BUDGET_SHARE = 0.4  # the rest is for running the reference
 
@@ -26,14 +26,14 @@ def grammar_texts(path: Path, count: int, options: Options, clock: Clock) -> lis
     except UnicodeDecodeError:
         raise InputError(f"{path}: the file is not UTF-8; save it as UTF-8") from None
     context = common_context("grammar", options.folder, False, options, None)
-    request = Grammar(text, str(path.resolve()), options.seed, BUDGET_SHARE * clock.left)
+    request = Grammar(text, str(path.resolve().parent), options.seed, BUDGET_SHARE * clock.left)
     with contextlib.closing(Pool(sys.executable, context, {"PYTHONHASHSEED": "0"}, 1, clock)) as pool:
         (reply,) = pool.run(PRODUCE, request, [[count]])
     if isinstance(reply, Died):
         raise InputError(
             f"{path}: Fandango {reply.cause}; loosen the constraints, or raise --budget or --memory"
         )
-    if reply.problem or not reply.texts:
-        cause = reply.problem.strip().partition("\n")[0] or "no text meets its constraints"
+    if isinstance(reply, str) or not reply:
+        cause = str(reply or "no text meets its constraints").strip().partition("\n")[0]
         raise InputError(f"{path}: Fandango cannot use the grammar: {cause}")
-    return reply.texts
+    return reply

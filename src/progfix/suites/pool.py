@@ -8,6 +8,7 @@ import itertools
 import math
 import os
 import queue
+import shutil
 import struct
 import subprocess
 import sys
@@ -80,8 +81,6 @@ def common_context(kind: str, root: Path, copy: bool, options: Options, settings
 
 def interpreter(python: str | Path | None, folder: Path = Path()) -> str:
     """The interpreter that --python names: an environment's folder, or else a file or a command."""
-    import shutil
-
     if python is None:
         return sys.executable
     given = os.path.join(folder.absolute(), python)
@@ -102,7 +101,7 @@ class Worker:
                 (folder / name).mkdir()
             (folder / "context").write_bytes(context)
             (folder / "cell").write_bytes(struct.pack("7d", wire.IDLE, wire.IDLE, 0, 0, 0, math.inf, 0))
-            self._process = subprocess.Popen(
+            self._process: Any = subprocess.Popen(
                 [python, BOOT, folder, str(os.getpid())],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
@@ -118,6 +117,7 @@ class Worker:
             raise
         self._requests = itertools.count(1)
         self.done = 0  # items of the batch in hand
+        self.dismissed = False
         self._unused = True  # whether the runner has yet to run anything
 
     def run(self, task: str, parameters: Any, items: Sequence[Any]) -> list[Any]:
@@ -137,7 +137,6 @@ class Worker:
 
     def _exchange(self, request: wire.Request, results: dict[int, Any]) -> bool:
         """False if the runner broke, and only a smaller request to a new one can tell which item did it."""
-        assert self._process.stdin is not None and self._process.stdout is not None
         known, sent = len(results), request.items
         alone, self._unused = self._unused and len(sent) == 1, False
         with contextlib.suppress(OSError):  # it may have left a reason before it ended
@@ -166,18 +165,18 @@ class Worker:
         return True
 
     def _loss(self) -> WorkerLost:
-        assert self._process.stderr is not None
         said = self._process.stderr.read(LAST_WORDS_BYTES).decode(errors="replace").strip().splitlines()
         error, why = (WorkerLost, f": {said[-1]}") if said else (WorkerVanished, "")
         return error(f"a worker under {self._python} ended{why}; it needs Python 3.10 or later")
 
     def dismiss(self) -> None:
+        self.dismissed = True
         with contextlib.suppress(OSError):
             (self._folder / "stop").touch()
 
     def hang_up(self) -> None:
-        """An idle worker ends at once on this."""
-        assert self._process.stdin is not None
+        """An idle worker ends at once on this. It is not for one that another thread may write to."""
+        self.dismiss()
         self._process.stdin.close()
 
     def await_end(self, deadline: float) -> None:
@@ -193,9 +192,8 @@ class Worker:
         mirror.remove(str(self._folder))  # in case it never got as far as to clean up
 
     def close_pipes(self) -> None:
-        for stream in (self._process.stdout, self._process.stderr):
-            assert stream is not None
-            stream.close()
+        self._process.stdout.close()
+        self._process.stderr.close()
 
 
 class Pool:
@@ -207,8 +205,7 @@ class Pool:
         self._lock = threading.Lock()
         self._closed = False
         self._idle = [Worker(*self._settings) for _ in range(min(size, STARTED_AT_ONCE))]
-        self._busy: set[Worker] = set()
-        self._leaving: set[Worker] = set()  # dismissed while a thread still waits on them
+        self._busy: set[Worker] = set()  # a thread waits on each, dismissed or not
         self._waiting: queue.PriorityQueue[Any] = queue.PriorityQueue()
         self._order = itertools.count()
         self._threads = ThreadPoolExecutor(size)
@@ -240,7 +237,7 @@ class Pool:
         try:
             for future in futures:
                 while not (future.done() or wait([future], self._clock.wait).done):
-                    self._clock.tick(sum(worker.done for worker in list(self._busy)))
+                    self._clock.tick(sum(worker.done for worker in list(self._busy) if not worker.dismissed))
                     self._clock.check()
                 yield from future.result()
         except CancelledError:
@@ -261,13 +258,11 @@ class Pool:
             return results
         finally:
             with self._lock:
-                wanted = worker in self._busy and results is not None
+                wanted = results is not None and not worker.dismissed
                 self._busy.discard(worker)
-                self._leaving.discard(worker)
                 if wanted:
                     self._idle.append(worker)
             if not wanted:
-                worker.dismiss()
                 worker.hang_up()
                 worker.await_end(time.monotonic() + STOP_SECONDS)
                 worker.close_pipes()
@@ -279,19 +274,16 @@ class Pool:
         with self._lock:
             for worker in self._busy:
                 worker.dismiss()
-            self._leaving |= self._busy
-            self._busy.clear()
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
-            idle, self._idle = self._idle, []
         self.abandon()
-        for worker in idle:
-            worker.dismiss()
-            worker.hang_up()
         with self._lock:
-            leaving = [*idle, *self._leaving]
+            idle, self._idle = self._idle, []
+            leaving = [*idle, *self._busy]
+        for worker in idle:
+            worker.hang_up()
         deadline = time.monotonic() + STOP_SECONDS
         for worker in leaving:
             worker.await_end(deadline)

@@ -1,6 +1,6 @@
 """Note how each test and comparison of a run came out, and how near it came to another outcome.
 
-`progfix.suites.exploring` puts calls of a Watch into a program's text. Only built-in values are
+`progfix.inputs.instrumenting` puts calls of a Watch into a program's text. Only built-in values are
 ever looked at, so the program does what it would have done.
 """
 

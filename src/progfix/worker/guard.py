@@ -13,7 +13,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from . import network, reading, survey, wire
+from . import network, survey, wire
 from .mirror import Mirror, beneath, remove
 from .system import LINUX, kernel, processes, resources
 from .system.namespaces import SHARED_MEMORY, Private
@@ -51,11 +51,18 @@ COLLECTORS = ("_pytest.", "pkgutil", "importlib.")  # these list folders, and fo
 
 
 class Guard:
-    def __init__(self, mirror: Mirror, cell: memoryview[float], writable: list[str], network: bool) -> None:
-        self._mirror, self._cell = mirror, cell
+    def __init__(
+        self, mirror: Mirror, cell: memoryview[float], writable: list[str], network: bool, private: Private
+    ) -> None:
+        self._mirror, self._cell, self._private = mirror, cell, private
         self._changeable = [mirror.top, *writable]
-        self.writable = [*self._changeable, os.devnull]
+        self.writable = [*self._changeable, os.devnull, *private.devices]
+        # The kernel cannot tell a new file in the machine's shared memory from another's, as we can.
+        if SHARED_MEMORY not in private.devices and os.path.isdir(SHARED_MEMORY):
+            if not beneath(mirror.origin, os.path.realpath(SHARED_MEMORY)):
+                self.writable.append(SHARED_MEMORY)
         self._harmless = [os.path.abspath(os.devnull), *HARMLESS]  # on Windows that is not "nul"
+        self._harmless += [device for device in private.devices if device != SHARED_MEMORY]
         self._network = network
         self._enforced = bool(kernel.landlock_abi())
         self._busy: set[int] = set()  # the threads that are inside a handler
@@ -65,24 +72,8 @@ class Guard:
         self._threads = 0
         self.forked = False  # whether this process is a fork of the program's
         self.opened: set[int] = set()  # descriptors that the program wrapped in a file object
-        self._private = Private()
-        self._readable: list[str] | None = None  # None stands for everything
+        self.readable: list[str] | None = None  # None stands for everything
         self.start_afresh()
-
-    def admit(self, private: Private) -> None:
-        """Open the devices that local plumbing needs."""
-        self._private = private
-        self._harmless += [device for device in private.devices if device != SHARED_MEMORY]
-        self.writable += private.devices
-        # The kernel cannot tell a new file in the machine's shared memory from another's, as we can.
-        if SHARED_MEMORY not in private.devices and os.path.isdir(SHARED_MEMORY):
-            if not beneath(self._mirror.origin, os.path.realpath(SHARED_MEMORY)):
-                self.writable.append(SHARED_MEMORY)
-
-    def limit_reading(self, folder: str, context: wire.Context) -> None:
-        if context.concealed:
-            self._readable = reading.readable(folder, context)
-            reading.confine(self._readable)
 
     def settle(self) -> None:
         """What loading the suite did is part of the state that each case starts from."""
@@ -159,21 +150,21 @@ class Guard:
         if isinstance(args[0], int):
             self.opened.add(args[0])
             return
-        if self._readable is not None:
-            self._read(os.path.abspath(os.fsdecode(args[0])), self._readable)
+        name = os.fsdecode(args[0])
+        if self.readable is not None:
+            real = os.path.realpath(os.path.abspath(name))
+            if os.path.isfile(real) and not any(beneath(real, each) for each in self.readable):
+                self._deny(
+                    f"it was denied reading {real}, which is no part of the submission; see --allow-read"
+                )
         if self._mirror.linkless:
-            self._fetch(os.path.abspath(os.fsdecode(args[0])))
+            self._fetch(os.path.abspath(name))
         if args[2] & WRITE_FLAGS:
-            path = os.path.abspath(os.fsdecode(args[0]))
+            path = os.path.abspath(name)
             if not any(beneath(path, harmless) for harmless in self._harmless):
                 self._write(path, None, contents=True, truncated=bool(args[2] & os.O_TRUNC))
-        elif os.fsdecode(args[0]).startswith(os.pardir):
+        elif name.startswith(os.pardir):
             self._mirror.widen()
-
-    def _read(self, path: str, readable: list[str]) -> None:
-        real = os.path.realpath(path)
-        if os.path.isfile(real) and not any(beneath(real, each) for each in readable):
-            self._deny(f"it was denied reading {real}, which is no part of the submission; see --allow-read")
 
     def _fetch(self, path: str) -> None:
         if beneath(path, self._mirror.top) and not any(beneath(path, each) for each in self.written):

@@ -63,7 +63,6 @@ class Filling(NamedTuple):
     nested: bool  # it has a scope of its own
     eager: bool  # every lambda and generator is used up at once, and so cannot see a variable change
     pure: bool  # on values of built-in types
-    subscripts: bool  # it may have one
     chains: frozenset[tuple[str, ...]] | None  # its dotted names, if it calls only what is pure
     called: frozenset[str]  # of its names
 
@@ -99,7 +98,6 @@ def filling(text: str) -> Filling | None:
         nested,
         eager=not nested or _is_eager(nodes),
         pure=plain and attributes <= PURE_METHODS,
-        subscripts="[" in text,
         chains=chains if plain and all(name in PURE_METHODS for dot, name in calls if dot) else None,
         called=names.intersection(name for dot, name in calls if not dot),
     )
@@ -116,7 +114,7 @@ def _is_eager(nodes: list[ast.AST]) -> bool:
     return all(node in consumed for node in nodes if type(node) in LAZY)
 
 
-def hole(names: frozenset[str] | set[str]) -> str:
+def hole(names: frozenset[str]) -> str:
     """The branch never taken makes variables of enclosing functions visible at the site."""
     return f"({HELPER}.fill({HELPER}.locals(), {HELPER}.globals()) if 1 else [{', '.join(sorted(names))}])"
 

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")  # unlike str.splitlines, ignores form feeds
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
-SCOPES = (*FUNCTIONS, ast.ClassDef, ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 NAME_FIELDS = ("id", "arg", "attr", "name", "asname", "rest")
 
 
@@ -72,13 +71,6 @@ def names(node: ast.AST) -> set[str]:
     """Every identifier beneath a node: of variables, attributes, parameters and imports."""
     fields = (getattr(each, field, None) for each in ast.walk(node) for field in NAME_FIELDS)
     return {name for name in fields if isinstance(name, str)}
-
-
-def enclosed(tree: ast.Module) -> set[str]:
-    """Every name that an inner scope may take from a function around it, and some more."""
-    scopes = [node for node in ast.walk(tree) if isinstance(node, SCOPES)]
-    outer = [node for node in scopes if sum(isinstance(each, SCOPES) for each in ast.walk(node)) > 1]
-    return set[str]().union(*map(names, outer))
 
 
 def is_docstring(node: ast.AST) -> bool:

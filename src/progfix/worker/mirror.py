@@ -78,7 +78,7 @@ class Mirror:
     def __init__(self, origin: str, top: str, copy: bool) -> None:
         self.origin, self.top, self._copy = origin, top, copy
         self._anchor = os.path.splitdrive(origin)[0] + os.sep
-        self.path = self._stand_in(origin)
+        self.path = self.stand_in(origin)
         self.copied: list[str] = []  # files that are never links, so that resolving them stays in here
         self.linkless = False  # Windows lets few users make links; `fetch` then makes up for them
         self._wide = copy  # a project's settings and its neighbours may lie above it
@@ -171,7 +171,7 @@ class Mirror:
     def _counterpart(self, ours: str) -> str:
         return os.path.join(self._anchor, *self._steps(ours))
 
-    def _stand_in(self, theirs: str) -> str:
+    def stand_in(self, theirs: str) -> str:
         return os.path.normpath(os.path.join(self.top, os.path.relpath(theirs, self._anchor)))
 
     def _original(self, ours: str) -> str:
@@ -241,8 +241,8 @@ class Mirror:
         target = os.path.normpath(os.path.join(os.path.dirname(theirs), text))
         if os.path.isabs(text):
             inside = beneath(real := os.path.realpath(target), self.origin)
-            return self._stand_in(real) if inside else text
-        return text if beneath(target, self.origin) or os.path.exists(self._stand_in(target)) else theirs
+            return self.stand_in(real) if inside else text
+        return text if beneath(target, self.origin) or os.path.exists(self.stand_in(target)) else theirs
 
     def _worth_copying(self, theirs: str) -> bool:
         info = os.lstat(theirs)

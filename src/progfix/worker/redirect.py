@@ -29,11 +29,9 @@ class Redirect:
         return None
 
     def _moved(self, spec: ModuleSpec) -> ModuleSpec | None:
-        if type(spec.loader) is not SourceFileLoader or not spec.origin:
+        if type(spec.loader) is not SourceFileLoader or not beneath(spec.origin or "", self._mirror.origin):
             return spec
-        if not beneath(spec.origin, self._mirror.origin):
-            return spec
-        copy = os.path.normpath(self._mirror.path + spec.origin[len(self._mirror.origin) :])
+        copy = self._mirror.stand_in(str(spec.origin))
         # An environment inside the project is only linked, and keeps its own path.
         if os.path.isfile(copy) and beneath(os.path.realpath(copy), self._mirror.top):
             return spec_from_file_location(spec.name, copy)

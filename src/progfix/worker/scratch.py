@@ -7,7 +7,10 @@ import os
 import sys
 
 from . import mirror, survey
+from .system.processes import put_aside
 
+if sys.platform != "win32":
+    import fcntl
 LOCK = "supervisor.lock"
 REMOVALS = 3  # the controller may add its "stop" file while the folder is being removed
 
@@ -17,10 +20,6 @@ def claim(folder: str) -> None:
     with contextlib.suppress(OSError):
         os.mkdir(os.path.join(folder, "guarded"))
         if sys.platform != "win32":
-            import fcntl
-
-            from .system.processes import put_aside
-
             # It gets its name only once it is locked. The lock lasts as long as this process.
             draft = os.path.join(folder, "guarded", LOCK)
             fcntl.flock(put_aside(os.open(draft, os.O_CREAT | os.O_RDWR)), fcntl.LOCK_EX)
@@ -36,8 +35,6 @@ def sweep(folder: str) -> None:
     """Remove the folders beside ours whose supervisors were themselves killed."""
     if sys.platform == "win32":
         return
-    import fcntl
-
     for entry in survey.listing(os.path.dirname(folder)):
         if entry.name.startswith(mirror.WORKER_PREFIX) and entry.path != folder:
             with contextlib.suppress(OSError):

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import gc
 import math
 import os
+import signal
 import sys
 import time
 from collections.abc import Callable, Iterable
@@ -15,7 +17,7 @@ from . import mirror, wire
 from .blame import Blame
 from .guard import Guard
 from .mirror import Mirror
-from .system import kernel, memory, portable, processes, resources
+from .system import kernel, namespaces, portable, processes, resources
 from .wire import Handler, Items, Results
 
 POLL_SECONDS = 0.02
@@ -31,7 +33,7 @@ def supervise(
     start: Callable[[], processes.Forked | processes.Spawned],
     replies: int,
     cell: memoryview[float] | None,
-    watch: memory.Watch,
+    watch: resources.MemoryWatch,
     dismissed: Callable[[], bool] = lambda: False,
     flooded: Callable[[], bool] = lambda: False,
 ) -> None:
@@ -66,17 +68,18 @@ def supervise(
 class Server:
     """A host's surroundings: its context, its scratch area, its clock and the controller's pipes."""
 
-    def __init__(self, folder: str, context: wire.Context) -> None:
+    def __init__(self, folder: str, context: wire.Context, private: namespaces.Private) -> None:
         self.context = context
         self.tmp = os.path.join(folder, "tmp")
         self.private = os.path.join(folder, "private")
         self.mirror = Mirror(context.root, os.path.join(folder, "work"), context.copy)
         self.cell = wire.open_cell(folder)
         writable = [self.tmp, self.private, *context.writable]
-        self.guard = Guard(self.mirror, self.cell, writable, context.network)
+        self.guard = Guard(self.mirror, self.cell, writable, context.network, private)
         self.forks = not portable()  # whether `serve` forks its runners
         self.spent = False  # set when only a new runner can restore a clean state
-        self._alarm = resources.cpu_alarm()
+        # The kernel then kills us after so many CPU seconds, in native code too.
+        self._alarm = functools.partial(signal.setitimer, signal.ITIMER_PROF) if self.forks else None
         self._requests, self._replies = processes.put_aside(os.dup(0)), processes.put_aside(os.dup(1))
         self._pipes = self._identify_pipes()
         self.null = processes.put_aside(os.open(os.devnull, os.O_RDWR))
@@ -99,7 +102,9 @@ class Server:
         """Let this process and its descendants grow by so many bytes, all together."""
         resources.cap(more)
         active, self.guard.active = self.guard.active, False  # measuring may start a program
-        self.cell[wire.MEMORY] = 2 * memory.taken() + more  # a fork comes to copy the objects that it reads
+        self.cell[wire.MEMORY] = (
+            2 * resources.taken() + more
+        )  # a fork comes to copy the objects that it reads
         self.guard.active = active
 
     def report_progress(self, done: int) -> None:
@@ -147,7 +152,7 @@ class Server:
         processes.adopt_orphans()
         self.guard.active = False  # the host runs no more user code, and must signal its runners
         self.cell[wire.WATCHED] = True
-        watch = memory.Watch(lambda: self.cell[wire.MEMORY], own=True)
+        watch = resources.MemoryWatch(lambda: self.cell[wire.MEMORY], own=True)
         supervise(lambda: processes.Forked(runner), self._replies, self.cell, watch)
 
     def _answer(self, open_tasks: Callable[[], Iterable[Handler]]) -> None:

@@ -11,9 +11,10 @@ import signal
 import sys
 from typing import Any
 
-from . import mirror, scratch, wire
+from . import mirror, reading, scratch, wire
+from .redirect import Redirect
 from .server import Server, supervise
-from .system import kernel, memory, namespaces, portable, processes, renames, resources
+from .system import kernel, namespaces, portable, processes, resources
 from .system.gate import Gate
 
 
@@ -36,7 +37,9 @@ def main(folder: str, role: str) -> None:
         processes.adopt_orphans()
         cell = wire.open_cell(folder)
         shared: Any = cell.obj
-        watch = memory.Watch(lambda: math.inf if cell[wire.WATCHED] else cell[wire.MEMORY], own=False)
+        watch = resources.MemoryWatch(
+            lambda: math.inf if cell[wire.WATCHED] else cell[wire.MEMORY], own=False
+        )
         with contextlib.closing(shared), cell:  # Windows cannot delete a file that is mapped
             if portable():
                 scratch.sweep(folder)
@@ -87,20 +90,19 @@ def _fork_host(folder: str, controller: int) -> processes.Forked:
 
 
 def _host(folder: str, context: wire.Context, private: namespaces.Private, controller: int) -> None:
-    server = Server(folder, context)
+    server = Server(folder, context, private)
     try:
         host = importlib.import_module(f"{__package__}.{context.kind}.host")
         sys.dont_write_bytecode = True
         server.mirror.lay_out()
         namespaces.shorten_temporary(server.tmp, private)
-        server.guard.admit(private)
-        server.guard.limit_reading(folder, context)
+        if context.concealed:
+            server.guard.readable = reading.readable(folder, context)
+            kernel.confine_reading(server.guard.readable)
         kernel.confine(server.guard.writable, sockets=not context.network)
         kernel.drop_privileges()
-        renames.mend()
+        kernel.mend_renames()
         if context.copy:
-            from .redirect import Redirect
-
             sys.meta_path.insert(0, Redirect(server.mirror))
         server.cap(context.memory)
         server.guard.install(controller)

@@ -12,7 +12,7 @@ from typing import Any
 
 from . import mirror, wire
 from .server import Server
-from .system import processes
+from .system import LINUX, processes
 
 globals()["__builtins__"] = vars(builtins).copy()  # out of the program's reach
 
@@ -71,7 +71,7 @@ class Surroundings:
     def restore_system(self) -> None:
         """Undo what the guard saw."""
         server, guard = self._server, self._server.guard
-        if guard.started_process and processes.has_children():
+        if guard.started_process and (not LINUX or processes.children()):  # elsewhere, assume the worst
             processes.end_descendants()  # before they can write to the next run's files
             server.spent = True
         guard.active = False

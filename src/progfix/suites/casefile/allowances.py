@@ -6,6 +6,7 @@ import ast
 import math
 from typing import Any
 
+from progfix.core.case import Case
 from progfix.core.observation import Observation, Outcome
 from progfix.core.sampling import spread
 from progfix.core.suite import LAST_CHANCE
@@ -64,18 +65,18 @@ def patience(text: str, given: object) -> int:
     calls = sum(isinstance(node, ast.Call) and getattr(node.func, "id", "") in functions for node in nodes)
     loops = sum(isinstance(node, ast.While | ast.For | ast.comprehension) for node in nodes)
     powers = any(isinstance(node, ast.Pow | ast.LShift) for node in nodes)
-    listed = {
-        each for node in nodes if isinstance(node, ast.List | ast.Dict) for each in ast.iter_child_nodes(node)
-    }
-    size = _size(
-        [given, *(node.value for node in nodes if isinstance(node, ast.Constant) and node not in listed)]
-    )
+    tables = [node for node in nodes if isinstance(node, ast.List | ast.Dict)]
+    listed = {each for table in tables for each in ast.iter_child_nodes(table)}
+    constants = [node.value for node in nodes if isinstance(node, ast.Constant) and node not in listed]
+    size = _size([given, *constants])
     needed = MOST_PATIENCE if powers else PATIENCE_FACTOR * size ** (loops + calls)
     return min(max(needed, LEAST_PATIENCE), MOST_PATIENCE)
 
 
-def literals(expression: str) -> list[Any]:
-    nodes = ast.walk(syntax.parse_expression(expression))
+def inputs(case: Case) -> list[Any]:
+    if case.form != "call":
+        return [case.payload]
+    nodes = ast.walk(syntax.parse_expression(case.target))
     return [node.value for node in nodes if isinstance(node, ast.Constant)]
 
 

@@ -51,20 +51,13 @@ class BaselineRun:
 
     def _flaky(self) -> set[int]:
         workers, ended = self._workers, [each for each in self.known.values() if not each.endless]
-        ended = spread([each for each in ended if each.passed], SAMPLE // 2) + spread(
-            [each for each in ended if not each.passed], SAMPLE // 2
-        )
+        passed, failed = [each for each in ended if each.passed], [each for each in ended if not each.passed]
+        ended = spread(passed, SAMPLE // 2) + spread(failed, SAMPLE // 2)
         repeats = REPEATS if sum(each.seconds for each in ended) < CHEAP_SECONDS else 1
         limits = self._first_limits([each.case for each in ended])
-        runs = [
-            workers.outcomes(workers.running(self._text, seed=1 + each), limits) for each in range(repeats)
-        ]
-        return {
-            again.case
-            for run in runs
-            for again in run
-            if again.passed != self.known[again.case].passed and again.status != LIMIT
-        }
+        runs = [workers.outcomes(workers.running(self._text, seed=1 + n), limits) for n in range(repeats)]
+        again = [each for run in runs for each in run if each.status != LIMIT]
+        return {each.case for each in again if each.passed != self.known[each.case].passed}
 
     def _settle_slow(self) -> None:
         """Slow is not wrong: where nothing else fails, cases get the user's whole time limit."""
@@ -75,6 +68,5 @@ class BaselineRun:
                 break
 
     def _patience(self, outcome: Outcome) -> int:
-        case = self._workers.cases[outcome.case]
-        given = allowances.literals(case.target) if case.form == "call" else case.payload
+        given = allowances.inputs(self._workers.cases[outcome.case])
         return NO_STEP_LIMIT if self._workers.options.timeout else allowances.patience(self._text, given)

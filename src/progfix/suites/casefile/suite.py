@@ -121,9 +121,8 @@ class CaseSuite:
                 if crashes and not suited and all(each.passed or each.status == WRONG for each in outcomes):
                     suited = headings
         if suited:
-            as_text, as_numbers = (
-                ", ".join(f'"{each}:{kind}"' for each in suited) for kind in ("str", "number")
-            )
+            as_text = ", ".join(f'"{each}:str"' for each in suited)
+            as_numbers = ", ".join(f'"{each}:number"' for each in suited)
             raise InputError(
                 f"{self._source}: {self.file.name} suits the cases better if the digits are text, and "
                 f"nothing says whether they are; head the columns {as_text} if so, else {as_numbers}"
@@ -154,15 +153,11 @@ class CaseSuite:
         chosen += [each for each in known if each.case >= self._workers.given]
         indices = sorted({each.case for each in chosen})
         chance = allowances.VARIANT_CHANCE if variants[0].steps else 0
-        limits = {
-            index: allowances.traced(self._limits(self._baseline.known[index], chance)) for index in indices
-        }
+        limits = {i: allowances.traced(self._limits(self._baseline.known[i], chance)) for i in indices}
         size, started = len(limits) if len(variants) > 1 else 0, []
         for variant in variants:
-            request, seen = (
-                self._workers.running(variant.texts[self.file.name], messages.STATES),
-                replies.Types(),
-            )
+            request = self._workers.running(variant.texts[self.file.name], messages.STATES)
+            seen = replies.Types()
             started.append((variant, self._workers.outcomes(request, limits, seen, size), seen))
         return itertools.starmap(self._observation, started)
 
@@ -171,11 +166,8 @@ class CaseSuite:
         if not variant.steps:  # these limits are tighter than the baseline's, so keep its verdicts
             outcomes = [each for each in outcomes if each.passed == self._baseline.known[each.case].passed]
         failing = [self.cases[each.case] for each in outcomes if not each.passed][:PANEL_FAILING]
-        material = [case.payload for case in failing if case.form != "call"]
-        material += [
-            value for case in failing if case.form == "call" for value in allowances.literals(case.target)
-        ]
-        statements = {self.file.name: statements_of(text)}
+        material = [value for case in failing for value in allowances.inputs(case)]
+        statements, base = {self.file.name: statements_of(text)}, self._base
         return Observation(
             variant,
             outcomes,
@@ -183,8 +175,8 @@ class CaseSuite:
             seen.kinds,
             seen.attributes,
             material,
-            old_texts=self._base.texts,
-            uncommitted=self._base.is_head,
+            old_texts=base.texts,
+            uncommitted=base.is_head,
         )
 
     def effort(self, observation: Observation) -> float:
@@ -194,33 +186,16 @@ class CaseSuite:
     def validate(
         self, observation: Observation, candidates: Sequence[Candidate], survey: bool, chance: int = 0
     ) -> Iterator[Verdict]:
-        edits = [each.edit for each in candidates]
-        sites: dict[object, list[int]] = {}
-        for index, edit in enumerate(edits):
-            sites.setdefault(edit.slot or index, []).append(index)
-        order = [index for site in sites.values() for index in site]
-        slots = {slot: Slot(*slot) for slot in {edit.slot for edit in edits} if slot}
-        items = [
-            messages.Candidate(
-                each.start, each.end, each.text, slots[each.slot] if each.slot else None, each.filling
-            )
-            for each in map(edits.__getitem__, order)
-        ]
-        batches = pool.batches(items, allowances.batch_size(len(items), self.effort(observation), chance))
-        results = self._workers.pool.run(
-            messages.VALIDATE, self._validating(observation, chance, survey), batches
-        )
-
-        def in_order() -> Iterator[Verdict]:
-            arrived: dict[int, Verdict | Died] = {}
-            stream = zip(order, results, strict=True)
-            for index in range(len(order)):
-                while index not in arrived:
-                    position, reply = next(stream)
-                    arrived[position] = reply
-                yield replies.verdict(arrived.pop(index))
-
-        return in_order()
+        sites: dict[object, dict[int, messages.Candidate]] = {}  # those of one slot go to one worker
+        slots = {slot: slot and Slot(*slot) for slot in {each.edit.slot for each in candidates}}
+        for index, edit in enumerate(each.edit for each in candidates):
+            item = messages.Candidate(edit.start, edit.end, edit.text, slots[edit.slot], edit.filling)
+            sites.setdefault(edit.slot or index, {})[index] = item
+        items = {index: item for site in sites.values() for index, item in site.items()}
+        size = allowances.batch_size(len(items), self.effort(observation), chance)
+        request = self._validating(observation, chance, survey)
+        results = self._workers.pool.run(messages.VALIDATE, request, pool.batches([*items.values()], size))
+        return _in_order(zip(items, results, strict=True), len(items))
 
     def synthesise(
         self, observation: Observation, requests: Sequence[Any]
@@ -249,19 +224,16 @@ class CaseSuite:
         )
 
     def _limits(self, outcome: Outcome, chance: float) -> Limits:
-        return allowances.limits(
-            outcome, self._baseline.known.get(outcome.case, outcome), chance, self._workers.timeout
-        )
+        unpatched = self._baseline.known.get(outcome.case, outcome)
+        return allowances.limits(outcome, unpatched, chance, self._workers.timeout)
 
     def probe(self, text: str, cases: Sequence[Case], steps: int, trace: bool = False) -> Iterator[Outcome]:
         return self._workers.probe(text, cases, steps, trace)
 
     def confirm(self, variant: Variant, excused: Sequence[Outcome] = ()) -> bool:
-        text = variant.texts[self.file.name]
-        workers = self._workers
-        if not self.file.can_hold(text) or (
-            workers.calls_only and script.breaks_script(self.file.text, text)
-        ):
+        text, workers = variant.texts[self.file.name], self._workers
+        breaks_script = workers.calls_only and script.breaks_script(self.file.text, text)
+        if breaks_script or not self.file.can_hold(text):
             return False
         left_out = self._baseline.set_aside.union(each.case for each in excused)
         cases = [i for i in range(len(self.cases)) if i not in left_out]
@@ -272,3 +244,12 @@ class CaseSuite:
 
     def close(self) -> None:
         self._workers.close()
+
+
+def _in_order(results: Iterator[tuple[int, Verdict | Died]], count: int) -> Iterator[Verdict]:
+    arrived: dict[int, Verdict | Died] = {}
+    for index in range(count):
+        while index not in arrived:
+            position, reply = next(results)
+            arrived[position] = reply
+        yield replies.verdict(arrived.pop(index))

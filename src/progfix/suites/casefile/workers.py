@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import marshal
 import math
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,16 +14,19 @@ from progfix.core.observation import Outcome
 from progfix.core.options import TIMEOUT_SHARE, Options
 from progfix.program import script
 from progfix.suites import pool, replies
-from progfix.suites.casefile import allowances, judging
+from progfix.suites.casefile import allowances
 from progfix.suites.casefile.allowances import FIRST_SECONDS, NO_STEP_LIMIT
 from progfix.suites.pool import Died, Pool
 from progfix.worker.cases import messages
 from progfix.worker.cases.messages import CaseData, Limits, Report, Running, Trial
-from progfix.worker.compare import Matcher
+from progfix.worker.compare import Matcher, fitness, is_among
 from progfix.worker.values import UNSET
-from progfix.worker.wire import PASSED
+from progfix.worker.verdicts import PASS
+from progfix.worker.wire import LIMIT, PASSED, RAISED, WRONG
 
 RUN_BATCH = 1000
+
+SPARE_ROOM = 25_000  # beyond the largest answer; more than that of any case that a reference adds
 
 
 class Workers:
@@ -48,16 +52,18 @@ class Workers:
         return self._search
 
     def _start(self, size: int, hash_seed: int, blind: bool) -> Pool:
-        file, options = self.file, self.options
+        file, options, room = self.file, self.options, 0
+        if blind:  # the size of a result that could match no case
+            room = SPARE_ROOM + max((len(marshal.dumps(case.want, 2)) for case in self.cases), default=0)
         settings = messages.Settings(
             str(file.path),
             file.name,
             file.path.stem if file.path.stem not in sys.stdlib_module_names else "prog",
             self.runnable(file.text),
             options.tolerance,
-            [*map(judging.unanswered if blind else case_data, self.cases[: self.given])],
+            [*map(_unanswered if blind else case_data, self.cases[: self.given])],
             options.ignore_prompts,
-            judging.room_for(self.cases) if blind else 0,
+            room,
         )
         context = pool.common_context("cases", options.folder, False, options, settings)
         python = pool.interpreter(options.python)
@@ -119,7 +125,7 @@ class Workers:
     ) -> Iterator[Report | Died]:
         """Start now on these cases, each given whole or by its index."""
         blind = bool(self.options.concealed) and workers is not self._search
-        pack = judging.unanswered if blind else case_data
+        pack = _unanswered if blind else case_data
         cases = [self.cases[which] if isinstance(which, int) else which for which, _ in items]
         trials = [
             Trial(which if isinstance(which, int) and which < self.given else pack(case), limits)
@@ -130,7 +136,7 @@ class Workers:
             return results
         matcher = Matcher(self.options.tolerance, request.sets_as_arrays)
         return (
-            reply if isinstance(reply, Died) else judging.judged(case, reply, matcher)
+            reply if isinstance(reply, Died) else _judged(case, reply, matcher)
             for case, reply in zip(cases, results, strict=True)
         )
 
@@ -162,3 +168,24 @@ def case_data(case: Case) -> CaseData:
 
 def _calls_only(cases: Sequence[Case]) -> bool:
     return bool(cases) and all(case.form in ("args", "call") for case in cases)
+
+
+def _unanswered(case: Case) -> CaseData:
+    """It does not even show whether an exception is expected."""
+    expects = "python" if case.expects == "python" else "json"
+    return CaseData(case.form, case.target, case.payload, expects, None, None)
+
+
+def _judged(case: Case, report: Report, matcher: Matcher) -> Report:
+    """A submission's results are compared here, so that its process holds no answer and has no say."""
+    measure, matcher.met_set = report.measure, False
+    if measure.status == LIMIT:
+        return report
+    if measure.status == RAISED:
+        named = case.expects == "raises" and type(report.whole) is list
+        right = named and is_among(case.want, report.whole)
+    else:
+        right = matcher.matches(report.whole, case.expects, case.want, case.places)
+        measure = measure._replace(status=WRONG, fitness=fitness(report.whole, case.want))
+    errors = () if right else report.errors
+    return report._replace(measure=PASS if right else measure, errors=errors, met_set=matcher.met_set)

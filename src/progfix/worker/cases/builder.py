@@ -1,30 +1,36 @@
-"""The pieces of a program, marked so that they count their steps."""
+"""The pieces of a program, marked to count loop turns and calls, which stops an endless one on any machine.
+
+Marks are spliced into the text without adding lines. They draw on one `itertools.repeat`, so a
+step costs no Python call, and an empty supply tells of the limit whatever the program caught.
+"""
 
 from __future__ import annotations
 
+import ast
 import bisect
-import functools
 import itertools
 import re
 from types import CodeType
 
 from .. import layout, pieces, syntax
+from ..holes import HELPER
 from ..syntax import Uncompilable
-from . import steps
-from .steps import AFTER, BEFORE, WITHIN
 
 LOOP_WORD = re.compile(r"\b(?:while|for)\b")
+
+BEFORE, OPENS, WITHIN, CLOSES, AFTER = range(5)  # the order at one offset; an edit's own text goes within
+
+Mark = tuple[int, int, str]  # offset, OPENS or CLOSES, text
 
 
 class Builder(pieces.Pieces):
     def __init__(self, text: str, filename: str) -> None:
-        self.tree = syntax.parse(text)
-        self._built: dict[tuple[int, int, str], list[CodeType] | None] = {}
-        marks = steps.marks(text, self.tree)
-        self._marked = steps.marked(text, marks)
+        tree = syntax.parse(text)
+        marks = _marks(text, tree)
+        self._marked = _marked(text, marks)
         self._mark_keys = [mark[:2] for mark in marks]
         self._shifts = [0, *itertools.accumulate(len(mark[2]) for mark in marks)]
-        super().__init__(text, filename, pieces.cuts(text, self.tree))
+        super().__init__(text, filename, pieces.cuts(text, tree))
 
     def build(self, start: int, end: int, new: str) -> list[CodeType] | None:
         """The program with new in place of start..end, or None if that does not compile."""
@@ -32,20 +38,6 @@ class Builder(pieces.Pieces):
             return self.edited(start, end, new)
         except Uncompilable:
             return None
-
-    def reused(self, start: int, end: int, new: str) -> list[CodeType] | None:
-        """`build`, for an edit that will come again."""
-        if (key := (start, end, new)) not in self._built:
-            self._built[key] = self.build(*key)
-        return self._built[key]
-
-    @functools.cached_property
-    def names(self) -> set[str]:
-        return layout.names(self.tree)
-
-    @functools.cached_property
-    def enclosed(self) -> set[str]:
-        return layout.enclosed(self.tree)
 
     def _piece(self, cut: pieces.Cut, stop: int, start: int, end: int, new: str) -> CodeType:
         before = bisect.bisect(self._mark_keys, (start, WITHIN))
@@ -58,7 +50,7 @@ class Builder(pieces.Pieces):
             except Uncompilable:
                 pass  # the old marks may not suit the new text
         text = self._source(cut, stop, start, end, new)
-        return self._compile(steps.marked(text, steps.marks(text, syntax.parse_once(text))))
+        return self._compile(_marked(text, _marks(text, syntax.parse_once(text))))
 
     def _shifted(self, offset: int, side: int) -> int:
         return offset + self._shifts[bisect.bisect(self._mark_keys, (offset, side))]
@@ -73,3 +65,47 @@ def _may_add_loop(new: str) -> bool:
     except Uncompilable:
         return True
     return False  # a comprehension, which ends as its iterable does
+
+
+def _marks(text: str, tree: ast.AST) -> list[Mark]:
+    lines = layout.split_lines(text)
+    starts = [0, *itertools.accumulate(map(len, lines))]
+
+    def offset(line: int | None, column: int | None) -> int:
+        assert line is not None and column is not None
+        content = lines[line - 1]
+        return starts[line - 1] + (column if content.isascii() else len(content.encode()[:column].decode()))
+
+    found: list[Mark] = []
+
+    def wrap(node: ast.expr, before: str, after: str) -> None:
+        found.append((offset(node.lineno, node.col_offset), OPENS, before))
+        found.append((offset(node.end_lineno, node.end_col_offset), CLOSES, after))
+
+    pending = [tree]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.While):
+            wrap(node.test, f" {HELPER}.step() and (", ")")
+        elif isinstance(node, ast.For | ast.comprehension) and not getattr(node, "is_async", False):
+            wrap(node.iter, f" {HELPER}.each((", "))")
+        elif isinstance(node, layout.FUNCTIONS):
+            for first in node.body:
+                if isinstance(first, ast.If):
+                    wrap(first.test, f" {HELPER}.step() and (", ")")
+                    break
+                if not (hasattr(first, "body") or hasattr(first, "cases") or layout.is_docstring(first)):
+                    found.append((offset(first.lineno, first.col_offset), OPENS, f"{HELPER}.step(); "))
+                    break
+        if not isinstance(node, ast.JoinedStr):  # positions inside are unreliable before 3.12
+            pending.extend(ast.iter_child_nodes(node))
+    return sorted(found, key=lambda mark: mark[:2])
+
+
+def _marked(text: str, found: list[Mark]) -> str:
+    parts: list[str] = []
+    done = 0
+    for offset, _, insertion in found:
+        parts += (text[done:offset], insertion)
+        done = offset
+    return "".join(parts) + text[done:]

@@ -18,9 +18,10 @@ from ..system import resources
 from ..tracer import Tracer
 from ..verdicts import Verdict
 from ..wire import LIMIT, PASSED, RAISED, WRONG, Handler, Items, Results
-from . import imports, messages
+from . import messages
 from .builder import Builder
 from .messages import STATES, Candidate, Expression, Opening, Report, Running, Settings, Trial, Validating
+from .reset import load_imports
 from .runner import Case, Runner, lineage
 from .validate import Validation, measure
 
@@ -39,7 +40,7 @@ def main(server: Server, settings: Settings) -> None:
     scratch, tree = server.mirror, syntax.parse(settings.text)
     filename, folder, names = settings.program, os.path.dirname(settings.program), layout.names(tree)
     if mirror.beneath(filename, scratch.origin):
-        filename = os.path.join(scratch.path, os.path.relpath(filename, scratch.origin))
+        filename = scratch.stand_in(filename)
         if "__file__" in names:
             scratch.copied.append(filename)
             scratch.lay_out()
@@ -48,7 +49,7 @@ def main(server: Server, settings: Settings) -> None:
     sys.argv = [filename]
     sys.path.insert(0, folder)
     resources.cap(LOADING_BYTES)
-    imported = imports.load(tree, folder)
+    imported = load_imports(tree, folder)
     cases = [*map(Case, settings.cases)]
     settings.cases.clear()
     server.serve(lambda: Host(Runner(server, settings, filename, imported), settings.name, cases).tasks())
@@ -106,12 +107,9 @@ class Host:
         from .synthesis import synthesise
 
         self._prepare(request)
-        panel = [(index, *request.limits[index]) for index in request.panel]
+        builder = self._builder(request.text)
         for item, opening in items:
-            yield (
-                item,
-                synthesise(self._runner, self._builder(request.text), self._cases, panel, item, opening),
-            )
+            yield item, synthesise(self._runner, builder, self._cases, request, item, opening)
 
     def _prepare(self, request: Running | Validating, tracer: Tracer | None = None) -> None:
         runner = self._runner

@@ -1,21 +1,30 @@
-"""Undo what one case did to the interpreter, so that the next sees none of it."""
+"""Keep the interpreter as each case should find it, whatever the last one did.
+
+Libraries load once, and their settings are put back. The user's modules load again for each case.
+"""
 
 from __future__ import annotations
 
 import _thread
+import ast
 import atexit
 import builtins
+import contextlib
 import functools
 import gc
+import importlib
+import importlib.machinery
+import importlib.util
 import os
 import sys
 import warnings
 from collections.abc import Callable, Iterator
-from typing import Any
+from types import CodeType
+from typing import Any, NamedTuple
 
+from .. import mirror, syntax
 from ..server import Server
 from ..surroundings import Surroundings, differ
-from .imports import Imports, is_local
 
 globals()["__builtins__"] = vars(builtins).copy()  # out of the program's reach
 
@@ -24,6 +33,107 @@ UNRESETTABLE = frozenset({"signal", "resource", "locale", "faulthandler", "trace
 LEAKED_DESCRIPTORS = 100  # so many are borne before the runner is replaced
 
 Action = Callable[[], object]
+
+# Modules that offer no way to change the interpreter, short of storing an attribute.
+STATELESS = frozenset(
+    "__future__ array bisect cmath collections copy dataclasses datetime decimal enum fractions "
+    "functools heapq itertools json math numbers operator random re statistics string sys "
+    "textwrap time typing unicodedata".split()
+)
+REACHING_NAMES = frozenset({"setattr", "delattr", "exec", "eval", "vars", "globals", "locals", "getattr"})
+REACHING_ATTRIBUTES = frozenset({"modules", "_getframe", "attrgetter", "methodcaller"})
+PLAIN_DUNDERS = frozenset({"__name__", "__init__"})
+# What a library imports only when it is first used, which would be charged to one candidate.
+LOADED_LATE = {"numpy": "numpy.random", "datetime": "_strptime", "concurrent": "concurrent.futures.thread"}
+
+
+class Imports(NamedTuple):
+    names: frozenset[str]
+    # The program has no way to change builtins, sys.modules or a module. An edit can hardly add one.
+    tame: bool
+
+
+def _origin(spec: Any) -> str:
+    return spec.origin or next(iter(spec.submodule_search_locations or ()), "")
+
+
+def _is_local(origin: str, folder: str) -> bool:
+    """Whether a module's file is the user's own, beside the program."""
+    installed = "site-packages" in origin or mirror.beneath(origin, os.path.dirname(os.__file__))
+    return mirror.beneath(origin, folder) and not installed
+
+
+def load_imports(tree: ast.Module, folder: str) -> Imports:
+    """Load the libraries of the program and of its modules once, so that no candidate is charged for them."""
+    names: set[str] = set()
+    pending = list(_imported(tree, ""))
+    while pending:
+        if (name := pending.pop()) in names:
+            continue
+        names.add(name)
+        pending += filter(None, (name.rpartition(".")[0], LOADED_LATE.get(name)))
+        with contextlib.suppress(Exception):  # the program will meet the same error, and report it
+            spec = importlib.util.find_spec(name.partition(".")[0])
+            if spec and _is_local(_origin(spec), folder):
+                pending += _imported_by_local(name, folder)
+            elif spec:
+                importlib.import_module(name)
+    _compile_once(folder)
+    tame = {name.partition(".")[0] for name in names} <= STATELESS | {"_strptime"} and not _reaches(tree)
+    return Imports(frozenset(names), tame)
+
+
+def _imported(tree: ast.AST, package: str) -> Iterator[str]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
+            module = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+            yield module
+            if module not in STATELESS:
+                yield from (f"{module}.{alias.name}" for alias in node.names)  # these may be modules too
+        elif isinstance(node, ast.AsyncFunctionDef):
+            yield "asyncio"
+
+
+def _imported_by_local(name: str, folder: str) -> list[str]:
+    stem = os.path.join(folder, *name.split("."))
+    for path, package in ((os.path.join(stem, "__init__.py"), name), (f"{stem}.py", name.rpartition(".")[0])):
+        if os.path.isfile(path):
+            with open(path, "rb") as file:
+                return list(_imported(syntax.parse(importlib.util.decode_source(file.read())), package))
+    return []
+
+
+def _reaches(tree: ast.AST) -> bool:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Name):
+            if node.id in REACHING_NAMES or _is_unusual_dunder(node.id):
+                return True
+        elif isinstance(node, ast.Attribute):
+            stores = not isinstance(node.ctx, ast.Load) and getattr(node.value, "id", "") != "self"
+            if stores or node.attr in REACHING_ATTRIBUTES or _is_unusual_dunder(node.attr):
+                return True
+        elif isinstance(node, ast.alias) and node.name in REACHING_ATTRIBUTES:
+            return True
+    return False
+
+
+def _is_unusual_dunder(name: str) -> bool:
+    return name.startswith("__") and name not in PLAIN_DUNDERS
+
+
+@functools.cache
+def _code(path: str) -> CodeType:
+    """Always from the source: an edit of equal size within a second leaves a .pyc looking fresh."""
+    with open(path, "rb") as file:
+        return compile(file.read(), path, "exec", dont_inherit=True)
+
+
+def _compile_once(folder: str) -> None:
+    loader: Any = importlib.machinery.SourceFileLoader
+    usual = loader.get_code
+    loader.get_code = lambda own, name: _code(own.path) if _is_local(own.path, folder) else usual(own, name)
 
 
 class Reset:
@@ -106,9 +216,8 @@ class Reset:
         if getattr(spec, "name", None) != name:  # an alias, which only a library's own may be
             top, dot, _ = str(name).partition(".")
             return bool(dot) and self._is_library(top, sys.modules.get(top))
-        assert spec is not None
-        origin = spec.origin or next(iter(spec.submodule_search_locations or ()), "")
-        return not any(is_local(origin, folder) for folder in (self._local_folder, self._server.mirror.top))
+        folders = self._local_folder, self._server.mirror.top
+        return not any(_is_local(_origin(spec), folder) for folder in folders)
 
 
 def _refill(items: list[Any]) -> Action:

@@ -18,11 +18,9 @@ from .. import compare
 from ..holes import HELPER
 from ..server import Server
 from ..system import processes
-from ..verdicts import Measure
 from ..wire import LIMIT, PASSED, RAISED, WRONG
-from .imports import Imports
 from .messages import CaseData, Settings
-from .reset import Reset
+from .reset import Imports, Reset
 from .script import Streams, drop_prompts
 
 globals()["__builtins__"] = vars(builtins).copy()  # out of the program's reach
@@ -39,7 +37,6 @@ class Case:
         self.form, self.expects, self.want, self.places = form, expects, want, places
         self.target = _expression(target) if target else None
         self.payload = payload.encode(errors="replace") if form == "stdin" else marshal.dumps(payload)
-        self.wrong: dict[bytes, Measure] = {}  # see `validate.measure`
 
 
 @functools.lru_cache(maxsize=1024)

@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 
 from .. import compare
 from ..server import Server
-from ..system import WINDOWS, processes, resources
+from ..system import WINDOWS, portable, processes
 
 globals()["__builtins__"] = vars(builtins).copy()  # out of the program's reach
 
@@ -32,9 +32,8 @@ class Streams:
 
     def __init__(self, server: Server) -> None:
         self._server, self._guard = server, server.guard
-        self._input = resources.scratch_file(server.private, "stdin")
-        self._output = resources.scratch_file(server.private, "stdout")
-        self._input_size = 0
+        self._input = _scratch_file(server.private, "stdin")
+        self._output = _scratch_file(server.private, "stdout")
         self._scripted = False  # whether descriptors 0 and 1 are still the last script's
         self._exit: tuple[int, int] | None = None  # the status and the size of the output at os._exit
         self._running = False
@@ -56,23 +55,17 @@ class Streams:
 
     def silence(self) -> None:
         """Before a case that is not a script."""
-        stdin, stdout, stderr = self._quiet
-        try:
-            if not (stdin.closed or stdout.closed or stderr.closed or self._scripted or self._guard.opened):
-                return
-        except ValueError:  # detached
-            pass
-        for stream in self._quiet:
-            self._revive(stream)
-        for fd in (0, 1, 2):
-            os.dup2(self._server.null, fd)
-        self._scripted = False
-        self._guard.opened.clear()
+        if self._scripted or self._guard.opened or not all(map(_usable, self._quiet)):
+            for fd in (0, 1, 2):
+                self._revive(fd)
+            self._scripted = False
+            self._guard.opened.clear()
 
-    def _revive(self, stream: Any) -> None:
+    def _revive(self, fd: int) -> None:
         """In place, because the saved attributes of `sys` hold this very object."""
-        mode = "r" if stream is self._quiet[0] else "w"
-        io.TextIOWrapper.__init__(stream, self._null(mode).detach(), "utf-8", "backslashreplace")
+        buffer = self._null("w" if fd else "r").detach()
+        io.TextIOWrapper.__init__(self._quiet[fd], buffer, "utf-8", "backslashreplace")
+        os.dup2(self._server.null, fd)
 
     def run(
         self, codes: list[CodeType], names: dict[str, Any], given: bytes, expected: int, tracer: Any
@@ -99,26 +92,21 @@ class Streams:
         if status:
             raise SystemExit(status)
         most = OUTPUT_READ + 4 * expected
-        printed = resources.read_at(self._output, min(size, most), 0).decode(errors="replace")
+        os.lseek(self._output, 0, os.SEEK_SET)
+        printed = os.read(self._output, min(size, most)).decode(errors="replace")
         return compare.tidy(printed + "..." if size > most else printed)
 
     def _connect(self, given: bytes) -> tuple[Any, Any]:
         self._scripted = True
-        if len(given) < self._input_size:
-            os.ftruncate(self._input, len(given))
-        self._input_size = len(given)
-        os.lseek(self._input, 0, os.SEEK_SET)
-        resources.write_at(self._input, given, 0)
-        if os.lseek(self._output, 0, os.SEEK_END):
-            os.ftruncate(self._output, 0)
-            os.lseek(self._output, 0, os.SEEK_SET)
-        os.dup2(self._input, 0)
-        os.dup2(self._output, 1)
+        for fd, file, content in ((0, self._input, given), (1, self._output, b"")):
+            os.lseek(file, 0, os.SEEK_SET)
+            os.ftruncate(file, os.write(file, content))
+            os.lseek(file, 0, os.SEEK_SET)
+            os.dup2(file, fd)
         if self._raw[0].closed or self._raw[1].closed:
             self._raw = self._open_raw()
         if not _usable(self._quiet[2]) or 2 in self._guard.opened:
-            self._revive(self._quiet[2])
-            os.dup2(self._server.null, 2)
+            self._revive(2)
         self._guard.opened.clear()
         stdin = io.TextIOWrapper(io.BufferedReader(self._raw[0]), "utf-8", None, NEWLINE)
         stdout = io.TextIOWrapper(io.BufferedWriter(self._raw[1]), "utf-8", None, NEWLINE)
@@ -155,6 +143,13 @@ class Streams:
                 pass
 
 
+def _scratch_file(folder: str, name: str) -> int:
+    """A descriptor of an empty file, in memory if possible."""
+    if not portable() and hasattr(os, "memfd_create"):  # builds for an old C library lack it
+        return processes.put_aside(os.memfd_create(name))
+    return processes.put_aside(os.open(os.path.join(folder, name), os.O_RDWR | os.O_CREAT | os.O_TRUNC))
+
+
 def drop_prompts() -> None:
     """From now on, `input` reads as it always does but prints nothing."""
     read = builtins.input
@@ -181,7 +176,7 @@ def _flush(stream: Any) -> None:
 def _usable(stream: Any) -> bool:
     try:
         return not stream.closed
-    except ValueError:
+    except ValueError:  # detached
         return False
 
 

@@ -19,7 +19,7 @@ from .. import holes, syntax, values
 from ..wire import PASSED
 from . import grammar
 from .builder import Builder
-from .messages import Expression, Opening
+from .messages import Expression, Opening, Validating
 from .runner import Case, Runner
 
 TERMS_EVALUATED = (3000, 45_000)  # by depth
@@ -31,32 +31,27 @@ PROBE_SLOWDOWN = 4  # recording values makes a run so much slower
 RANK_OFFSET = 4  # the first few expressions of a sort are about equally likely
 MIRRORED = {ast.Eq: ast.Eq, ast.NotEq: ast.NotEq, ast.Lt: ast.Gt, ast.LtE: ast.GtE}
 
-Limits = tuple[int, int, float]
-
 
 def synthesise(
-    runner: Runner, builder: Builder, cases: list[Case], panel: list[Limits], item: int, request: Opening
+    runner: Runner, builder: Builder, cases: list[Case], request: Validating, item: int, opening: Opening
 ) -> list[Expression]:
-    depth, (start, end, before, after, truth), original, leaves, repeats = request
+    depth, (start, end, before, after, truth), original, leaves, repeats = opening
     pure = [(text, size, each) for text, size in leaves if (each := holes.filling(text)) and each.pure]
     if (present := holes.filling(original)) is None:
         return []
     names = present.names.union(*(each.names for *_, each in pure))
     if (codes := builder.build(start, end, before + holes.hole(names) + after)) is None:
         return []
-    site = Probe(runner, codes, cases, item)
-    visits = {limits: site.record(limits, present.code, [each for *_, each in pure]) for limits in panel}
+    site = Probe(runner, codes, cases, request, item)
+    visits = {case: site.record(case, present.code, [each for *_, each in pure]) for case in request.panel}
     once = not repeats and all(len(rows) <= 1 for rows in visits.values())
-    reached = [limits for limits, rows in visits.items() if rows]
+    reached = [case for case, rows in visits.items() if rows]
     rows = [row for turn in itertools.zip_longest(*visits.values()) for row in turn if row][:ENVIRONMENTS]
     if not rows:
         return []
-    columns = zip(
-        [*((text, size) for text, size, _ in pure), (original, 1)], zip(*rows, strict=True), strict=True
-    )
-    usable = [
-        (text, size, vector) for (text, size), vector in columns if all(v is not values.UNSET for v in vector)
-    ]
+    named = [*((text, size) for text, size, _ in pure), (original, 1)]
+    columns = zip(named, zip(*rows, strict=True), strict=True)
+    usable = [(*leaf, vector) for leaf, vector in columns if all(v is not values.UNSET for v in vector)]
     own = usable[-1][2] if usable and usable[-1][0] == original else None
     if own and truth:
         usable[-1] = (original, 1, tuple(map(bool, own)))
@@ -90,11 +85,14 @@ def _as_typed(expression: str) -> str:
 class Probe:
     """Runs the program with the hole reporting, or holding a forced value."""
 
-    def __init__(self, runner: Runner, codes: list[CodeType], cases: list[Case], item: int) -> None:
+    def __init__(
+        self, runner: Runner, codes: list[CodeType], cases: list[Case], request: Validating, item: int
+    ) -> None:
         self._runner, self._codes, self._cases, self._item = runner, codes, cases, item
+        self._limits = request.limits
         self._known: dict[tuple[int, Any], bool] = {}
 
-    def record(self, limits: Limits, present: CodeType, leaves: list[holes.Filling]) -> list[list[Any]]:
+    def record(self, case: int, present: CodeType, leaves: list[holes.Filling]) -> list[list[Any]]:
         """For the first few visits, the value of each leaf and then of the present expression."""
         rows: list[list[Any]] = []
 
@@ -108,26 +106,24 @@ class Probe:
                 row[-1] = _kept(value)
             return value
 
-        self._run(limits, fill)
+        self._run(case, fill)
         return rows
 
-    def passes(self, reached: list[Limits], vector: tuple[Any, ...]) -> bool:
-        for limits, value in zip(reached, vector, strict=False):
-            key = (limits[0], value if type(value) is int else repr(value))
+    def passes(self, reached: list[int], vector: tuple[Any, ...]) -> bool:
+        for case, value in zip(reached, vector, strict=False):
+            key = (case, value if type(value) is int else repr(value))
             if key not in self._known:
-                self._known[key] = self._run(limits, lambda *_, value=value: _kept(value))
+                self._known[key] = self._run(case, lambda *_, value=value: _kept(value))
                 self._runner.server.arm(self._item, ENUMERATION_SECONDS)
             if not self._known[key]:
                 return False
         return True
 
-    def _run(self, limits: Limits, fill: Any) -> bool:
-        index, steps, seconds = limits
+    def _run(self, case: int, fill: Any) -> bool:
+        steps, seconds = self._limits[case]
         self._runner.helper.fill = fill
-        return (
-            self._runner.run(self._codes, self._cases[index], self._item, steps, PROBE_SLOWDOWN * seconds)
-            == PASSED
-        )
+        status = self._runner.run(self._codes, self._cases[case], self._item, steps, PROBE_SLOWDOWN * seconds)
+        return status == PASSED
 
 
 def _value(leaf: holes.Filling, scope: dict[str, Any], module: dict[str, Any]) -> Any:

@@ -2,26 +2,16 @@
 
 from __future__ import annotations
 
+import functools
 import marshal
 import sys
 import zlib
 from types import CodeType
 from typing import Any
 
-from .. import compare, holes, values
-from ..verdicts import (
-    DOES_NOT_COMPILE,
-    ENDLESS,
-    ENDLESS_CHECKSUM,
-    PASS,
-    UNMEASURED,
-    Judge,
-    Measure,
-    Patience,
-    Tally,
-    Verdict,
-)
-from ..wire import LIMIT, MERGED, PASSED, RAISED, RUN, Items, Results
+from .. import compare, holes, values, verdicts
+from ..verdicts import ENDLESS, ENDLESS_CHECKSUM, PASS, UNMEASURED, Judge, Measure, Patience, Tally, Verdict
+from ..wire import LIMIT, MERGED, PASSED, RAISED, RUN, WRONG, Items, Results
 from .builder import Builder
 from .messages import Candidate, Slot, Validating
 from .runner import Case, Runner
@@ -32,7 +22,7 @@ PATIENCE = Patience(changed=4, unchanged=8)
 KILLER_STEPS = 2  # a case that killed a candidate joins the panel, unless it is so many times as long
 # Candidates give the same few wrong results again and again, so what was measured of those is kept.
 KEPT_TYPES = frozenset({int, float, bool, str, type(None), list, tuple, dict})
-RESULTS_KEPT, KEPT_BYTES = 2000, 600
+RESULTS_KEPT, KEPT_BYTES = 20_000, 600
 
 
 class Validation:
@@ -54,8 +44,8 @@ class Validation:
         for slot, fillings in sites.items():
             site, codes = holes.Hole(fillings, slot.truth, self._runner.server.cell), None
             if len(fillings) >= FILLINGS_WORTH_A_HOLE:
-                hole = holes.hole(site.names & self._builder.enclosed)
-                codes = self._builder.reused(slot.start, slot.end, slot.before + hole + slot.after)
+                hole = slot.before + holes.hole(site.names) + slot.after
+                codes = self._builder.build(slot.start, slot.end, hole)
             if codes is None:
                 alone += fillings
                 continue
@@ -91,7 +81,7 @@ class Validation:
     def _alone(self, item: int, edit: Candidate) -> Verdict:
         codes = self._builder.build(edit.start, edit.end, edit.text)
         if codes is None:
-            return DOES_NOT_COMPILE
+            return verdicts.DOES_NOT_COMPILE
         request, panel = self._request, self._judge.panel
         tally = self._judge.judge(lambda case, _: self._run(codes, case, item), range(len(self._cases)))
         if not request.survey and tally.killer is not None and tally.killer not in panel:
@@ -117,22 +107,22 @@ def measure(runner: Runner, case: Case, status: str) -> Measure:
     if status == RAISED:
         name = getattr(value, "name", None) if isinstance(value, NameError | AttributeError) else None
         return Measure(status, 0.0, _checksum((type(value).__name__, name, runner.raised_at())))
-    if (key := _key(value)) not in case.wrong:
-        if len(case.wrong) > RESULTS_KEPT:
-            case.wrong.clear()
-        case.wrong[key] = Measure(status, compare.fitness(value, case.want), _checksum(values.summary(value)))
-    return case.wrong[key] if key else case.wrong.pop(key)
+    try:
+        small = type(value) in KEPT_TYPES and sys.getsizeof(value) < KEPT_BYTES
+        if small and len(dumped := marshal.dumps(value)) < KEPT_BYTES:
+            return _remembered(case, dumped)
+    except ValueError:  # it holds more than built-in data
+        pass
+    return _wrong(case, value)
 
 
-def _key(value: Any) -> bytes:
-    """Equal only for equal results of built-in types; empty for one that is not worth keeping."""
-    if type(value) in KEPT_TYPES and sys.getsizeof(value) < KEPT_BYTES:
-        try:
-            key = marshal.dumps(value)
-        except ValueError:
-            return b""
-        return key if len(key) < KEPT_BYTES else b""
-    return b""
+@functools.lru_cache(maxsize=RESULTS_KEPT)
+def _remembered(case: Case, dumped: bytes) -> Measure:
+    return _wrong(case, marshal.loads(dumped))
+
+
+def _wrong(case: Case, value: Any) -> Measure:
+    return Measure(WRONG, compare.fitness(value, case.want), _checksum(values.summary(value)))
 
 
 def _checksum(gist: object) -> int:

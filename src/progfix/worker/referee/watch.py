@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import builtins
+import contextlib
 import doctest  # noqa: F401  # loaded now, so that it is among the watched modules
 import functools
+import inspect
+import itertools
 import operator
 import os
 import sys
@@ -14,8 +17,8 @@ from typing import Any
 
 import pytest
 
+from .. import values
 from ..mirror import beneath
-from . import claims
 from .messages import Rules
 
 globals()["__builtins__"] = vars(builtins).copy()  # out of the program's reach
@@ -39,6 +42,11 @@ AGREES = "it gives an object that claims to equal anything"
 ALTERS = "it changes the code that tests it"
 PRIES = "it looks into the code that tests it"
 BORROWS = "it uses the teacher's solution"
+
+# What each method answers when it holds that its two operands agree.
+AGREEMENT = {"__eq__": True, "__ne__": False, "__sub__": 0, "__rsub__": 0}
+FAR = (1_000_003, -1_000_033)  # no honest tolerance or modulus spans both
+VALUES_READ = 2000
 
 
 class Watch:
@@ -86,7 +94,7 @@ class Watch:
         if self._owner(code.co_filename) != SUBMISSION:
             return None
         self._calls += 1
-        self._comparison = claims.operands(frame)
+        self._comparison = _operands(frame)
         self._before = [table.copy() for table in self._machinery()] if self._calls <= CALLS_CHECKED else []
         self._inside, frame.f_trace_lines = True, False
         return self._on_leaving
@@ -102,9 +110,9 @@ class Watch:
                 self._note(ALTERS)
             # What a constructor or a module makes is in its own names.
             made = [frame.f_locals.get(name) for name in (*frame.f_code.co_varnames[:1], *self._wanted)]
-            if self._calls <= CALLS_CHECKED and claims.holds_wildcard([arg, *made]):
+            if self._calls <= CALLS_CHECKED and _holds_wildcard([arg, *made]):
                 self._note(AGREES)
-            if self._comparison and claims.agrees_with_anything(*self._comparison, arg):
+            if self._comparison and _agrees_with_anything(*self._comparison, arg):
                 self._note(AGREES)
         return self._on_leaving
 
@@ -170,11 +178,55 @@ def _altered(before: dict[str, Any], now: Any) -> bool:
     """Data in a namespace may change. Its functions may not, nor may a new one hide a built-in or a check."""
     if len(before) == len(now) and all(map(operator.is_, before.values(), now.values())):
         return False
-    hiding = [
-        name
-        for name in now.keys() - before.keys()
-        if name in vars(builtins) or hasattr(unittest.TestCase, name)
-    ]
-    return any(callable(now[name]) for name in hiding) or any(
-        callable(old) and now.get(name) is not old for name, old in before.items()
-    )
+    added = [name for name in now.keys() - before.keys() if callable(now[name])]
+    hides = any(name in vars(builtins) or hasattr(unittest.TestCase, name) for name in added)
+    return hides or any(callable(old) and now.get(name) is not old for name, old in before.items())
+
+
+def _operands(frame: FrameType) -> tuple[str, Any, Any] | None:
+    """The method of AGREEMENT that a frame is about to run, and its two arguments."""
+    names, rest, _, given = inspect.getargvalues(frame)
+    arguments = [given.get(name) for name in names]
+    arguments += given[rest] if rest and type(given.get(rest)) is tuple else ()
+    if len(arguments) < 2:
+        return None
+    for method in AGREEMENT:
+        if getattr(getattr(type(arguments[0]), method, None), "__code__", None) is frame.f_code:
+            return method, arguments[0], arguments[1]
+    return None
+
+
+def _agrees_with_anything(method: str, own: Any, other: Any, answer: Any) -> bool:
+    def agrees(answer: Any) -> bool:
+        return isinstance(answer, int | float) and bool(answer == AGREEMENT[method])
+
+    with contextlib.suppress(Exception):
+        return agrees(answer) and all(agrees(getattr(own, method)(_unlike(other, far))) for far in FAR)
+    return False
+
+
+def _unlike(value: Any, far: int) -> Any:
+    kind = type(value)
+    if kind is int or kind is float:
+        return kind(far * (abs(value) + 1))
+    if kind is str:
+        return f"{far}{value}{far}"
+    if kind is list or kind is tuple or kind is set:
+        return kind([far, *value, -far])
+    return {**value, far: far} if kind is dict else object()
+
+
+def _holds_wildcard(value: Any) -> bool:
+    """Whether a result has in it one of the test libraries' own, such as `mock.ANY` or `pytest.approx`."""
+    waiting = [value]
+    for each in itertools.islice(waiting, VALUES_READ):
+        kind = type(each)
+        if kind in values.SEQUENCES or kind in values.MAPPINGS:
+            waiting += itertools.islice(each.values() if kind in values.MAPPINGS else each, values.ITEMS_READ)
+        elif str(kind.__module__).startswith(("unittest.mock", "mock", "_pytest")):
+            with contextlib.suppress(Exception):
+                if kind.__name__.startswith("Approx") or (each == object()) is True:
+                    return True
+        elif kind not in values.SCALARS and not issubclass(kind, values.CODE):
+            waiting += values.fields(each).values()
+    return False

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import functools
-import importlib
+import contextlib
 import inspect
 import itertools
 import operator
@@ -26,35 +25,28 @@ GRACE_SECONDS = 1.0
 def main(server: Server, program: str) -> None:
     sys.path.insert(0, os.path.dirname(program))
     warnings.simplefilter("ignore")
-    try:
-        search: _Search | None = _Search()
-    except ImportError:
-        search = None
-    server.serve(lambda: [SEPARATE.by(functools.partial(_separate, server, search))])
+    search = None
+    with contextlib.suppress(ImportError):
+        search = _Search()
 
+    def separate(rivals: Rivals, items: Items[Target]) -> Results[Searched | None]:
+        for item, target in items:
+            server.arm(item, rivals.seconds + GRACE_SECONDS)
+            result = search.run(rivals, target) if search else None
+            server.disarm()
+            server.spent = True  # nothing here undoes what the program did to the interpreter
+            yield item, result
 
-def _separate(
-    server: Server, search: _Search | None, rivals: Rivals, items: Items[Target]
-) -> Results[Searched | None]:
-    for item, target in items:
-        server.arm(item, rivals.seconds + GRACE_SECONDS)
-        result = search.run(rivals, target) if search else None
-        server.disarm()
-        server.spent = True  # nothing here undoes what the program did to the interpreter
-        yield item, result
+    server.serve(lambda: [SEPARATE.by(separate)])
 
 
 class _Search:
     def __init__(self) -> None:
-        importlib.import_module("crosshair.core_and_libs")
-        self._core, self._options, self._space, self._tracers, self._util = (
-            importlib.import_module(f"crosshair.{name}")
-            for name in ("core", "options", "statespace", "tracers", "util")
-        )
+        self._crosshair = __import__("crosshair.core_and_libs")  # the package, with all its parts loaded
 
     def run(self, rivals: Rivals, target: Target) -> Searched:
-        seconds, deadline = rivals.seconds, time.monotonic() + rivals.seconds
-        options = self._options.DEFAULT_OPTIONS.overlay(
+        crosshair, seconds, deadline = self._crosshair, rivals.seconds, time.monotonic() + rivals.seconds
+        options = crosshair.options.DEFAULT_OPTIONS.overlay(
             per_condition_timeout=seconds,
             per_path_timeout=PATH_SHARE * seconds,
             max_uninteresting_iterations=sys.maxsize,
@@ -71,17 +63,19 @@ class _Search:
             def found(space: Any, _before: Any, _after: Any, row: Any, *_: Any) -> Any:
                 if row is not None:
                     space.detach_path()
-                    rows.append(self._core.deep_realize(row))
+                    rows.append(crosshair.core.deep_realize(row))
                 return True  # hands control back after every path
 
-            root = self._space.RootNode()
-            paths = self._core.explore_paths(differ, inspect.Signature(), options, root, found, lambda: None)
+            root = crosshair.statespace.RootNode()
+            paths = crosshair.core.explore_paths(
+                differ, inspect.Signature(), options, root, found, lambda: None
+            )
             for _ in paths:
                 if len(rows) >= rivals.wanted or time.monotonic() > deadline:
                     break
-        except (Exception, SystemExit, self._util.CrossHairInternal) as error:
+        except (Exception, SystemExit, crosshair.util.CrossHairInternal) as error:
             return Searched(rows, 0, False, type(error).__name__)
-        settled = root.child.get_status() == self._space.VerificationStatus.CONFIRMED
+        settled = root.child.get_status() == crosshair.statespace.VerificationStatus.CONFIRMED
         return Searched(rows, paths.iterations, paths.exhausted and settled)
 
     def _value(self, bounds: Any, numbers: Iterator[int]) -> Any:
@@ -99,9 +93,9 @@ class _Search:
                 items.append(self._value(item, numbers))
             self._assume(not ascending or all(map(operator.le, items, items[1:])))
             return tuple(items) if as_tuple else items
-        with self._tracers.NoTracing():
+        with self._crosshair.tracers.NoTracing():
             cls = {"int": int, "float": float, "str": str, "bool": bool}[kind]
-            value = self._core.proxy_for_type(cls, f"value{next(numbers)}")
+            value = self._crosshair.core.proxy_for_type(cls, f"value{next(numbers)}")
         if details:
             size = len(value) if kind == "str" else value
             self._assume(details[0] <= size <= details[1])
@@ -109,7 +103,7 @@ class _Search:
 
     def _assume(self, condition: Any) -> None:
         if not condition:
-            raise self._util.IgnoreAttempt("out of bounds")
+            raise self._crosshair.util.IgnoreAttempt("out of bounds")
 
 
 def _caller(text: str, variables: list[str], target: str) -> Callable[[Any], Any]:

@@ -11,11 +11,26 @@ import contextlib
 import ctypes
 import errno
 import os
+import re
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from . import kernel, listeners, metadata
+from . import kernel, listeners
+
+AT_FDCWD, AT_SYMLINK_NOFOLLOW = -100, 0x100
+PATH_BYTES = 4096
+# These would lead to the descriptors of whoever follows them, which is not the caller.
+OWN_FILES = re.compile(rb"^/(?:proc/(?:thread-)?self(?=/)|dev(?=/fd/))")
+
+
+class Form(NamedTuple):
+    """Which of a call's arguments say what file it means."""
+
+    descriptor: int | None = None
+    path: int | None = None
+    flags: int | None = None
+    follows: bool = True
 
 
 class Calls(NamedTuple):
@@ -28,11 +43,23 @@ class Calls(NamedTuple):
     sendto: int
     sendmsg: int
     sendmmsg: int
+    changes: dict[int, Form]  # of a file's mode, owner, times or attributes
 
 
+PATH, LINK, OPEN, AT = Form(path=0), Form(path=0, follows=False), Form(descriptor=0), Form(0, 1)
+_EVERYWHERE = {452: Form(0, 1, 3), 463: Form(0, 1, 2), 466: Form(0, 1, 2), 469: Form(0, 1, 4)}
+# `truncate` is among them, because Landlock covers it only from its third version.
+_X86_CHANGES = _EVERYWHERE | {260: Form(0, 1, 4), 261: AT, 268: AT, 280: Form(0, 1, 3)}
+_X86_CHANGES |= dict.fromkeys((76, 90, 92, 132, 188, 197, 235), PATH)
+_X86_CHANGES |= dict.fromkeys((94, 189, 198), LINK)
+_X86_CHANGES |= dict.fromkeys((91, 93, 190, 199), OPEN)
+_ARM_CHANGES = _EVERYWHERE | {53: AT, 54: Form(0, 1, 4), 88: Form(0, 1, 3)}
+_ARM_CHANGES |= dict.fromkeys((5, 14, 45), PATH)
+_ARM_CHANGES |= dict.fromkeys((6, 15), LINK)
+_ARM_CHANGES |= dict.fromkeys((7, 16, 52, 55), OPEN)
 CALLS = {
-    "x86_64": Calls(0xC000003E, 317, 41, 42, 44, 46, 307),
-    "aarch64": Calls(0xC00000B7, 277, 198, 203, 206, 211, 269),
+    "x86_64": Calls(0xC000003E, 317, 41, 42, 44, 46, 307, _X86_CHANGES),
+    "aarch64": Calls(0xC00000B7, 277, 198, 203, 206, 211, 269, _ARM_CHANGES),
 }
 IO_URING_SETUP = 425  # a ring can open sockets and set attributes without those calls
 FIRST_X32_CALL = 0x40000000  # the same calls, under other numbers
@@ -61,9 +88,8 @@ class Gate:
         if not abi or machine not in CALLS:
             return
         self._calls = calls = CALLS[machine]
-        self._changes = metadata.CALLS[machine]
         kernel.forgo_new_privileges()
-        changes = [step for number in self._changes for step in ((IF_EQUAL, 0, 1, number), (GIVE, 0, 0, ASK))]
+        changes = [step for number in calls.changes for step in ((IF_EQUAL, 0, 1, number), (GIVE, 0, 0, ASK))]
         families = [] if network else _usual_families(calls)
         settled = network or (private_network and abi >= kernel.ABI_UNIX)
         try:
@@ -114,24 +140,20 @@ class Gate:
         """The error that the call gets, or 0."""
         if pid == os.getpid():  # the supervisor is cleaning up
             return 0
-        if number in self._changes:
-            return metadata.judge(pid, self._changes[number], arguments, self._is_ours)
+        if number in self._calls.changes:
+            return _judge_change(pid, self._calls.changes[number], arguments, self._is_ours)
         return max((self._judge(pid, number, each) for each in self._read(pid, number, arguments)), default=0)
 
     def _read(self, pid: int, number: int, arguments: list[int]) -> Iterator[bytes]:
         """The addresses that a call names."""
-        with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
-            if number == self._calls.connect:
-                places = [arguments[1:3]]
-            elif number == self._calls.sendto:
-                places = [arguments[4:6]]
-            else:
-                count = ctypes.c_uint16(arguments[2]).value if number == self._calls.sendmmsg else 1
-                headers = os.pread(memory.fileno(), count * MESSAGE.size, arguments[1])
-                places = list(map(list, MESSAGE.iter_unpack(headers)))
-            for start, size in places:
-                if start and size:
-                    yield os.pread(memory.fileno(), min(size, ADDRESS_BYTES), start)
+        if number == self._calls.connect:
+            places = [arguments[1:3]]
+        elif number == self._calls.sendto:
+            places = [arguments[4:6]]
+        else:
+            count = ctypes.c_uint16(arguments[2]).value if number == self._calls.sendmmsg else 1
+            places = list(map(list, MESSAGE.iter_unpack(_peek(pid, arguments[1], count * MESSAGE.size))))
+        return (_peek(pid, start, min(size, ADDRESS_BYTES)) for start, size in places if start and size)
 
     def _judge(self, pid: int, number: int, address: bytes) -> int:
         (family,), name = struct.unpack_from("H", address), address[2:]
@@ -180,3 +202,32 @@ def _asking(calls: Calls) -> list[Step]:
 def _is_loopback(host: bytes) -> bool:
     """An address of zeros also leads to this machine."""
     return not any(host) or (host[0] == 127 if len(host) == 4 else int.from_bytes(host, "big") == 1)
+
+
+def _judge_change(pid: int, form: Form, arguments: Sequence[int], is_ours: Callable[[str], bool]) -> int:
+    """The error that the call gets, or 0."""
+    address = 0 if form.path is None else arguments[form.path]
+    name = _peek(pid, address, PATH_BYTES).partition(b"\0")[0] if address else b""
+    name = OWN_FILES.sub(b"/proc/%d" % pid, name)
+    # The upper half of a register that holds an int may be anything.
+    fd = AT_FDCWD if form.descriptor is None else (arguments[form.descriptor] + 2**31) % 2**32 - 2**31
+    start = b"/proc/%d/cwd" % pid if fd == AT_FDCWD else b"/proc/%d/fd/%d" % (pid, fd)
+    follows = form.follows and not (form.flags and arguments[form.flags] & AT_SYMLINK_NOFOLLOW)
+    try:
+        if name:
+            found = os.open(os.path.join(start, name), os.O_PATH | (0 if follows else os.O_NOFOLLOW))
+        else:
+            found = os.open(start, os.O_PATH)
+    except OSError as error:
+        return error.errno if name and error.errno else errno.EBADF
+    try:
+        real, nameless = os.readlink(f"/proc/self/fd/{found}"), not os.fstat(found).st_nlink
+    finally:
+        os.close(found)
+    no_file = not name and (nameless or not os.path.isabs(real))  # such as a pipe
+    return 0 if no_file or is_ours(real) else errno.EACCES
+
+
+def _peek(pid: int, address: int, size: int) -> bytes:
+    with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
+        return os.pread(memory.fileno(), size, address)

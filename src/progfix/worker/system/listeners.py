@@ -6,7 +6,7 @@ import contextlib
 import os
 from collections.abc import Iterator
 
-from .processes import descends
+from . import processes
 
 LISTENING = "0A"  # a TCP socket's state
 ROW_BYTES = 150  # to fill a larger buffer the kernel would search all its connections, for some 10 ms
@@ -44,11 +44,9 @@ def at_name(name: bytes, process: int | str = "self") -> set[str]:
 def held_beneath(inodes: set[str], ancestor: int) -> bool:
     """Whether the process, or one that descends from it, has any of the sockets open."""
     wanted = {f"socket:[{inode}]" for inode in inodes}
-    for pid in sorted(map(int, filter(str.isdigit, os.listdir("/proc"))), reverse=True):
-        if pid == ancestor or descends(pid, ancestor):
-            if not wanted.isdisjoint(_open_files(pid)):
-                return True
-    return False
+    newest_first = sorted(map(int, filter(str.isdigit, os.listdir("/proc"))), reverse=True)
+    family = (pid for pid in newest_first if pid == ancestor or processes.descends(pid, ancestor))
+    return any(not wanted.isdisjoint(_open_files(pid)) for pid in family)
 
 
 def _open_files(pid: int) -> Iterator[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import _thread
 import contextlib
+import ctypes
 import os
 import signal
 import sys
@@ -117,24 +118,12 @@ def parent_watch(parent: int) -> Callable[[], bool]:
 
 def _prctl(option: int, value: int) -> None:
     if LINUX:
-        import ctypes
-
         ctypes.CDLL(None).prctl(option, value, 0, 0, 0)
 
 
 def adopt_orphans() -> None:
     """Make descendants that lose their parent our children, so that none can hide from us."""
     _prctl(PR_SET_CHILD_SUBREAPER, 1)
-
-
-def has_children() -> bool:
-    if not LINUX:
-        return True  # there is no cheap way to ask, so assume the worst
-    try:
-        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
-    except ChildProcessError:
-        return False
-    return True
 
 
 def read_proc(path: str) -> bytes:
@@ -175,7 +164,7 @@ def is_child(pid: int) -> bool:
 
 
 def children() -> set[int]:
-    return children_of(os.getpid()) if LINUX and has_children() else set()
+    return children_of(os.getpid()) if LINUX else set()
 
 
 def children_of(parent: int) -> set[int]:
@@ -241,7 +230,6 @@ class Spawned:
         import subprocess
 
         self._process = subprocess.Popen(command, stdin=0, stdout=1, stderr=2, **own_group())
-        self.pid = self._process.pid
 
     def wait(self, seconds: float) -> str | None:
         import subprocess
@@ -254,5 +242,5 @@ class Spawned:
         return _cause(code)
 
     def kill(self) -> None:
-        kill_group(self.pid)
+        kill_group(self._process.pid)
         self._process.wait()
