@@ -11,7 +11,7 @@ import pytest
 import progfix
 from progfix.worker.system import kernel
 from support import added, write
-from trials import BUDGET, SUMS, assert_nothing_left, failures, opened, outcomes, snapshot
+from trials import BUDGET, BULK, SUMS, assert_nothing_left, failures, opened, outcomes, snapshot
 
 pytestmark = pytest.mark.usefixtures("home")
 needs_landlock = pytest.mark.skipif(kernel.landlock_abi() < kernel.ABI_SCOPES, reason="needs Landlock 6")
@@ -193,7 +193,7 @@ def add(a, b):
 """
     write(home, {"prog.py": program, "cases.jsonl": SUMS})
     before = snapshot(home)
-    result = progfix.repair("prog.py", "cases.jsonl", first=True, jobs=1, budget=BUDGET)
+    result = progfix.repair("prog.py", "cases.jsonl", first=True, jobs=1, budget=BUDGET, without=BULK)
     assert added(result.patch.diff) == ["file.write(str(a + b))"]
     assert snapshot(home) == before
 

@@ -53,14 +53,14 @@ def test_a_huge_case_file_is_refused_unread(home):
 )
 def test_a_deeply_nested_program_is_repaired(home, filler):
     write(home, {"prog.py": SLIP.replace("    return", filler + "    return"), "cases.jsonl": SUMS})
-    assert added(progfix.repair("prog.py", "cases.jsonl").patch.diff) == ["return a + b"]
+    assert added(progfix.repair("prog.py", "cases.jsonl", first=True).patch.diff) == ["return a + b"]
 
 
 def test_large_values_are_compared_whole(home):
     text = "ab" * 500_000
     cases = [[[text, "c"], text + "c"], [["x", "y"], "xy"], [["", "z"], "z"]]
     write(home, {"prog.py": "def join(a, b):\n    return b + a\n", "cases.jsonl": cases})
-    assert added(progfix.repair("prog.py", "cases.jsonl").patch.diff) == ["return a + b"]
+    assert added(progfix.repair("prog.py", "cases.jsonl", first=True).patch.diff) == ["return a + b"]
 
 
 @pytest.mark.parametrize("command", [progfix.repair, progfix.locate])
@@ -71,12 +71,13 @@ def test_the_budget_holds_for_the_longest_file(home, command):
     write(home, {"prog.py": SLIP + "".join(functions), "cases.jsonl": [[[1, 2], "three"]]})
     started = time.thread_time()  # which a busy machine does not stretch
     with contextlib.suppress(progfix.InputError):
-        command("prog.py", "cases.jsonl", function="add", budget=3)
-    assert time.thread_time() - started < 3 + 2
+        command("prog.py", "cases.jsonl", function="add", budget=2)
+    assert time.thread_time() - started < 2 + 2
     assert_nothing_left(home)
 
 
-def test_work_that_never_looks_at_the_clock_is_ended_but_not_the_callers_own():
+def test_work_that_never_looks_at_the_clock_is_ended_but_not_the_callers_own(monkeypatch):
+    monkeypatch.setattr("progfix.core.watchdog.OVERTIME_SECONDS", 0.1)
     watchdog, steps = Watchdog(Clock(0.01)), []
 
     def spin(seconds):
@@ -86,7 +87,7 @@ def test_work_that_never_looks_at_the_clock_is_ended_but_not_the_callers_own():
         steps.append(seconds)
 
     def work():
-        watchdog.spared(spin)(1.6)
+        watchdog.spared(spin)(0.5)
         with contextlib.suppress(OutOfTime):
             spin(30)
         spin(30)
@@ -94,4 +95,4 @@ def test_work_that_never_looks_at_the_clock_is_ended_but_not_the_callers_own():
     with pytest.raises(OutOfTime):
         watchdog.run(work)
     spin(0.4)
-    assert steps == [1.6, 0.4]
+    assert steps == [0.5, 0.4]

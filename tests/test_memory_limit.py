@@ -16,7 +16,7 @@ PRELUDE = """
 import mmap, os, subprocess, sys, threading, time
 MB = 1 << 20
 
-def forks(count, work):
+def forks(count, work, meanwhile=lambda: None):
     children = []
     for _ in range(count):
         if (pid := os.fork()) == 0:
@@ -24,6 +24,7 @@ def forks(count, work):
             time.sleep(1.5)
             os._exit(0)
         children.append(pid)
+    meanwhile()
     for pid in children:
         os.waitpid(pid, 0)
 
@@ -54,8 +55,11 @@ def threads():
 
 def sharing():
     kept = b"x" * (70 * MB)
-    forks(12, lambda: None)
-    for _ in range(300):
+    forks(12, lambda: None, meanwhile=churn)
+
+def churn():
+    end = time.monotonic() + 1.5
+    while time.monotonic() < end:
         forks(1, lambda: os._exit(0))
         subprocess.run("true")
 

@@ -14,9 +14,10 @@ from progfix.core.files import replace_all
 from progfix.core.outputs import check_outputs
 from progfix.program.source import read_source
 from support import added, write
-from trials import BUDGET, SLIP, SUMS, snapshot
+from trials import BUDGET, BULK, SLIP, SUMS, snapshot
 
 pytestmark = pytest.mark.usefixtures("home")
+NARROW = [f"--without={each}" for each in BULK]
 FILES = {"a.py": "a = 1\n", "sub/b.py": "b = 1\n", "cases.jsonl": "[[], 1]", "sub/page.html": "<p>{{ x }}"}
 
 
@@ -56,7 +57,7 @@ def test_a_report_replaces_only_an_earlier_one(home, progfix, plot):
 
 def test_a_file_that_appears_during_the_search_is_not_replaced(home, progfix):
     write(home, {"prog.py": SLIP, "cases.jsonl": [[[1, 2], "three"], [[2, 2], "four"]]})
-    flags = ("--markdown", "r.md", "--suggest-from", "echo mine > r.md", "--budget", "4")
+    flags = ("--markdown", "r.md", "--suggest-from", "echo mine > r.md", *NARROW)
     run = progfix("repair", "prog.py", "cases.jsonl", *flags, cwd=home)
     assert (run.returncode, Path("r.md").read_text()) == (2, "mine\n")
 
@@ -117,7 +118,7 @@ def test_only_a_patch_of_some_confidence_is_applied(home, marks):
 )
 def test_apply_shows_a_weak_patch_and_leaves_the_file(home, progfix, cases, flag):
     write(home, {"prog.py": SLIP, "cases.jsonl": cases})
-    run = progfix("repair", "prog.py", "cases.jsonl", "--apply", flag, "--budget", "4", cwd=home)
+    run = progfix("repair", "prog.py", "cases.jsonl", "--apply", flag, *NARROW, cwd=home)
     assert run.stdout and b"Not applied" in run.stderr and Path("prog.py").read_text() == SLIP
 
 

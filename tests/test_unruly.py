@@ -5,7 +5,7 @@ import pytest
 import progfix
 from progfix.worker.wire import LIMIT, PASSED
 from support import added, write
-from trials import assert_nothing_left, failures, outcomes
+from trials import BULK, assert_nothing_left, failures, outcomes
 
 # What the function does when its argument is 1.
 STOPPED = {
@@ -33,6 +33,7 @@ FAILED = {
     "iterator without end": "return itertools.count()",
     "a tracer that is none": "sys.settrace(x); raise ValueError",
 }
+ONLY_TIME_ENDS = ("huge power", "native loop", "sleep", "deadlock")
 HEAD = "import ctypes, itertools, os, sys, threading, time\n"
 ECHOES = [[[0], 0], [[1], 1], [[2], 2]]
 # What the first case leaves behind, and what the second must find.
@@ -68,7 +69,8 @@ IMPOSTORS = {
 @pytest.mark.parametrize("kind", [*STOPPED, *FAILED])
 def test_one_case_pays(home, either_worker, kind):
     program = f"{HEAD}def f(x):\n if x == 1:\n  {(STOPPED | FAILED)[kind]}\n return x\n"
-    before, unruly, after = outcomes(program, ECHOES, steps=100_000, memory=200)
+    steps = 10_000 if kind in ONLY_TIME_ENDS else 100_000  # the time limit follows the steps
+    before, unruly, after = outcomes(program, ECHOES, steps=steps, memory=200)
     assert (before.status, after.status) == (PASSED, PASSED)
     assert unruly.status == LIMIT if kind in STOPPED else not unruly.passed
     assert_nothing_left(home)
@@ -83,10 +85,10 @@ def test_the_next_case_sees_nothing(home, either_worker, kind):
 
 
 @pytest.mark.parametrize("kind", IMPOSTORS)
-@pytest.mark.parametrize("case", [{"output": 7}, {"output": [7]}, {"output_py": "7"}, {"output_py": "[7]"}])
-def test_an_object_that_equals_everything_does_not_pass(home, kind, case):
-    (outcome,) = outcomes(IMPOSTORS[kind], [{"call": "f()", **case}])
-    assert not outcome.passed
+def test_an_object_that_equals_everything_does_not_pass(home, kind):
+    wanted = [{"output": 7}, {"output": [7]}, {"output_py": "7"}, {"output_py": "[7]"}]
+    cases = [{"call": f"({n}, f())[1]", **each} for n, each in enumerate(wanted)]
+    assert [each.passed for each in outcomes(IMPOSTORS[kind], cases)] == [False] * len(wanted)
 
 
 @pytest.mark.parametrize(
@@ -102,7 +104,10 @@ def test_an_unruly_program_is_itself_repaired(home, either_worker, fault, mend):
     program = f"import itertools, os\ndef f(n):\n    start = n\n    {fault}\n    return start + n\n"
     cases = [[[n], n if mend else 2 * n] for n in (3, 0, 11)]
     write(home, {"prog.py": program, "cases.jsonl": cases})
-    result = progfix.repair("prog.py", "cases.jsonl", first=True, memory=40, timeout=0.2, budget=120)
+    narrow = {"lines": "4", "without": BULK}  # since each wrong candidate may cost a process
+    result = progfix.repair(
+        "prog.py", "cases.jsonl", first=True, memory=40, timeout=0.2, budget=120, **narrow
+    )
     assert result.status == "repaired"
     assert not mend or added(result.patch.diff) == [mend]
     assert_nothing_left(home)

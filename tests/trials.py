@@ -14,6 +14,11 @@ BUDGET = 120  # never reached: it only keeps a busy machine from deciding a test
 STEPS = 100_000
 SLIP = "def add(a, b):\n    return a - b\n"
 SUMS = [[[a, b], a + b] for a, b in ((3, 4), (10, 1), (2, 9), (5, 7), (0, 6))]
+# Without these, little but operators is tried, so that a search soon ends by itself.
+BULK = (
+    *"templates traps synthesis pairs variables pasted operands literals calls arguments".split(),
+    *"indexing conditions statements insertions effects".split(),
+)
 
 
 @contextlib.contextmanager
