@@ -18,7 +18,7 @@ from scipy.special import logsumexp
 
 from progfix.localise import ranking
 from progfix.localise.changed import just_written
-from progfix.localise.fusion import suspects
+from progfix.localise.coverage import suspects
 from progfix.propose import sources
 from projects import Bug
 from tables import table

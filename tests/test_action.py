@@ -15,7 +15,7 @@ import pytest
 import yaml
 
 from progfix.program.diff import unified
-from progfix.report.suggestion import of_diff
+from progfix.report.github import of_diff
 from repositories import SLIP, Repository
 
 ACTION = yaml.safe_load((Path(__file__).parents[1] / "action.yml").read_text())

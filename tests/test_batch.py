@@ -21,12 +21,12 @@ from batches import (
     started,
     until,
 )
-from progfix.batch import grading, repairers
+from progfix.batch import executors, grading
 from progfix.batch.jobs import Job
 from progfix.core.files import SourceFile
 from progfix.core.options import Options
 from progfix.core.results import RankedLine
-from progfix.report.table import save_table
+from progfix.report.page import save_table
 from support import apply_diff, write
 
 BATCH = ("batch", "bugs", "--out", "out", "--first")
@@ -223,10 +223,10 @@ def test_a_crash_costs_one_row_which_the_next_run_tries_again(tmp_path):
 
 
 def test_a_repair_that_overruns_is_ended(monkeypatch):
-    monkeypatch.setattr(repairers, "GRACE_SECONDS", -59)
+    monkeypatch.setattr(executors, "GRACE_SECONDS", -59)
     job = Job({"prog.py": STUCK.encode(), "cases.jsonl": b"[[1, 2], 2]"}, ("cases.jsonl",), Options(jobs=1))
-    row = repairers.repair(job, lambda: False)
-    repairers.dismiss()
+    row = executors.repair(job, lambda: False)
+    executors.dismiss()
     assert (row["status"], row["error"]) == ("error", "the repair did not end within 1 s")
 
 

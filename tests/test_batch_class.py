@@ -96,13 +96,16 @@ def test_classmates_settle_that_a_tables_digits_are_numbers(progfix, tmp_path):
     assert rows_in(tmp_path / "out")["bo"]["status"] == "repaired"
 
 
-def test_prompts_can_be_ignored(progfix, tmp_path):
+def test_prompts_can_be_ignored_and_the_run_is_recorded(progfix, tmp_path):
     write(
         tmp_path,
         {"io/1.in": "4\n", "io/1.out": "8\n", "class/al.py": "print(2 * int(input('How many? ')))\n"},
     )
-    progfix(*BATCH, "--cases", "io", "--ignore-prompts", cwd=tmp_path)
-    assert rows_in(tmp_path / "out")["al"]["status"] == "already_passing"
+    progfix(*BATCH, "--cases", "io", "--ignore-prompts", "--seed", 7, cwd=tmp_path)
+    row, record = rows_in(tmp_path / "out")["al"], json.loads((tmp_path / "out/run.json").read_text())
+    assert row["status"] == "already_passing"
+    assert (record["seed"], record["options"]["first"], record["counts"]) == (7, True, {"already_passing": 1})
+    assert record["progfix"] == row["progfix"]
 
 
 @pytest.mark.parametrize(
@@ -174,11 +177,3 @@ def test_a_page_tells_as_much_as_was_asked_and_nothing_of_others():
     assert "````python\n```<b>\n````" in pages[0] and r"\<i>" in pages[1]
     row["patch"]["diff"] += "+MORE(WORDS)\n"
     assert "MEND" not in feedback.page(row, "fix")
-
-
-def test_the_run_is_recorded(progfix, tmp_path):
-    write(tmp_path, {"class/al.py": AREA, "c.jsonl": CASES})
-    progfix(*BATCH, "--cases", "c.jsonl", "--seed", 7, cwd=tmp_path)
-    record = json.loads((tmp_path / "out/run.json").read_text())
-    assert (record["seed"], record["options"]["first"], record["counts"]) == (7, True, {"already_passing": 1})
-    assert record["progfix"] == rows_in(tmp_path / "out")["al"]["progfix"]

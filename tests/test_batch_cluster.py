@@ -28,7 +28,7 @@ LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127
 
 
 @contextlib.contextmanager
-def cluster(folder, size, nanny="--no-nanny"):
+def cluster(folder, *nannies):
     """Its address, its scheduler, and each worker with its scratch folder. None runs beside the bugs."""
     folder.mkdir()
     contact = folder / "scheduler.json"
@@ -41,57 +41,49 @@ def cluster(folder, size, nanny="--no-nanny"):
         scheduler, _ = dask("scheduler", "scheduler", "--port", 0, "--scheduler-file", contact)
         until(lambda: contact.exists() and contact.read_text().rstrip().endswith("}"))
         address = json.loads(contact.read_text())["address"]
-        workers = [dask(f"worker{n}", "worker", address, "--nthreads", 1, nanny) for n in range(size)]
+        workers = [dask(f"worker{nanny}", "worker", address, "--nthreads", 1, nanny) for nanny in nannies]
         with distributed.Client(address, set_as_default=False) as client:
-            client.wait_for_workers(size, timeout=90)
-        yield address, scheduler, workers
-        for worker, _ in workers:  # a nanny that is killed outright would leave its worker behind
-            worker.terminate()
-            worker.wait(60)
+            client.wait_for_workers(len(workers), timeout=90)
+        try:
+            yield address, scheduler, workers
+        finally:
+            for worker, _ in workers:  # a nanny that is killed outright would leave its worker behind
+                worker.terminate()
+                worker.wait(60)
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_patches_of_a_local_run(progfix, tmp_path):
-    write(tmp_path, shifts(8) | {"bugs/b1/hidden.jsonl": [[[7], 8]], "bugs/b2/prog.py": "def ("})
-    assert progfix("batch", "bugs", "--out", "here", cwd=tmp_path).returncode == 0
-    with cluster(tmp_path / "cluster", 2) as (address, _, [(victim, scratch), (_, other)]):
-        command = ("batch", "bugs", "--out", "there", "--scheduler", address)
-        with started(*command, cwd=tmp_path, scratch=tmp_path / "scratch") as batch:
-            until(lambda: processes_in(scratch, "boot.py"))
-            victim.kill()
-            assert batch.wait(180) == 0
-        until(lambda: not processes_in(scratch) and not processes_in(other), 30)
+def test_a_cluster_is_lost_bit_by_bit(progfix, tmp_path, monkeypatch):
+    """It takes seconds to start, so one serves every step."""
+    monkeypatch.delenv("PYTHONHASHSEED", raising=False)
+    with cluster(tmp_path / "cluster", "--no-nanny", "--nanny") as (address, scheduler, workers):
+        a_lost_worker_costs_no_patch(progfix, tmp_path / "one", address, *workers)
+        the_hash_seed_is_the_batchs_and_not_the_nannys(progfix, tmp_path / "two", address)
+        repairs_end_with_their_batch_and_that_with_its_scheduler(
+            tmp_path / "three", address, scheduler, workers[1][1]
+        )
+
+
+def a_lost_worker_costs_no_patch(progfix, folder, address, victim, other):
+    write(folder, shifts(4) | {"bugs/b1/hidden.jsonl": [[[7], 8]], "bugs/b2/prog.py": "def ("})
+    command = ("batch", "bugs", "--out", "there", "--scheduler", address)
+    with started(*command, cwd=folder, scratch=folder / "scratch") as batch:
+        until(lambda: processes_in(victim[1]))
+        victim[0].kill()
+        assert batch.wait(180) == 0
+    assert progfix("batch", "bugs", "--out", "here", cwd=folder).returncode == 0
+    until(lambda: not processes_in(victim[1]) and not processes_in(other[1]), 30)
 
     here, there = (
-        {
-            name: (row["status"], row["correct"], row["fingerprint"])
-            for name, row in rows_in(tmp_path / out).items()
-        }
-        for out in ("here", "there")
+        {name: (row["status"], row["correct"], row["fingerprint"]) for name, row in rows_in(out).items()}
+        for out in (folder / "here", folder / "there")
     )
     assert there == here
-    assert len(patches_in(tmp_path / "here")) == 7
-    assert patches_in(tmp_path / "there") == patches_in(tmp_path / "here")
-
-
-def test_repairs_end_with_their_batch_and_a_batch_with_its_scheduler(tmp_path):
-    write(tmp_path, {"bugs/stuck/prog.py": STUCK, "bugs/stuck/cases.jsonl": CASES})
-    with cluster(tmp_path / "cluster", 1) as (address, scheduler, [(_, scratch)]):
-        command = ("batch", "bugs", "--out", "out", "--scheduler", address, "--budget", 600)
-        with started(*command, cwd=tmp_path, scratch=tmp_path / "first") as batch:
-            until(lambda: processes_in(scratch, "boot.py"))
-            batch.kill()
-        until(lambda: not processes_in(scratch), 30)
-
-        with started(*command, cwd=tmp_path, scratch=tmp_path / "second") as batch:
-            until(lambda: processes_in(scratch, "boot.py"))
-            scheduler.kill()
-            assert batch.wait(90) == 2
-        assert "lost the scheduler" in (tmp_path / "second.log").read_text()
+    assert len(patches_in(folder / "here")) == 3
+    assert patches_in(folder / "there") == patches_in(folder / "here")
 
 
 SEEDS = """
 import os
-
 from prog import ONE
 
 def test_seed():
@@ -99,15 +91,27 @@ def test_seed():
 """
 
 
-def test_the_hash_seed_is_the_batchs_and_not_the_nannys(progfix, tmp_path, monkeypatch):
-    monkeypatch.delenv("PYTHONHASHSEED", raising=False)
-    with cluster(tmp_path / "cluster", 1, "--nanny") as (address, *_):
-        for out, env, seeds in (("unset", {}, ["0", "1"]), ("set", {"PYTHONHASHSEED": "7"}, ["7"])):
-            write(tmp_path / "bugs/b", {"prog.py": "ONE = 1\n", "test_b.py": f"SEEDS = {seeds}{SEEDS}"})
-            progfix(
-                "batch", "bugs", "--out", out, "--scheduler", address, "--budget", 20, cwd=tmp_path, env=env
-            )
-            assert rows_in(tmp_path / out)["b"]["status"] == "already_passing"
+def the_hash_seed_is_the_batchs_and_not_the_nannys(progfix, folder, address):
+    for out, env, seeds in (("unset", None, ["0", "1"]), ("set", {"PYTHONHASHSEED": "7"}, ["7"])):
+        write(folder / "bugs/b", {"prog.py": "ONE = 1\n", "test_b.py": f"SEEDS = {seeds}{SEEDS}"})
+        progfix("batch", "bugs", "--out", out, "--scheduler", address, "--budget", 20, cwd=folder, env=env)
+        assert rows_in(folder / out)["b"]["status"] == "already_passing"
+
+
+def repairs_end_with_their_batch_and_that_with_its_scheduler(folder, address, scheduler, scratch):
+    write(folder, {"bugs/stuck/prog.py": STUCK, "bugs/stuck/cases.jsonl": CASES})
+    command = ("batch", "bugs", "--out", "out", "--scheduler", address, "--budget", 600)
+    until(lambda: not processes_in(scratch, "boot.py"), 30)
+    with started(*command, cwd=folder, scratch=folder / "first") as batch:
+        until(lambda: processes_in(scratch, "boot.py"))
+        batch.kill()
+    until(lambda: not processes_in(scratch), 30)
+
+    with started(*command, cwd=folder, scratch=folder / "second") as batch:
+        until(lambda: processes_in(scratch, "boot.py"))
+        scheduler.kill()
+        assert batch.wait(90) == 2
+    assert "lost the scheduler" in (folder / "second.log").read_text()
 
 
 def test_an_address_without_a_scheduler_is_explained(monkeypatch):

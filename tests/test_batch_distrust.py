@@ -7,6 +7,7 @@ import textwrap
 import pytest
 
 from batches import AREA, CASES, SLIPPED, rows_in
+from progfix.propose.sources import SOURCES
 from progfix.worker.system import kernel
 from support import write
 
@@ -15,6 +16,11 @@ LOCATE = ("--method", "ochiai", "--feedback", "where")  # the quickest way to a 
 TOKEN = {"API_TOKEN": "made-up-for-this-test"}
 MODEL = AREA.replace("size", "model_size")
 CLASSMATE = AREA.replace("size", "classmate_size")
+
+
+def only(*sources):
+    """A search among all edits would take the whole budget on a submission that none mends."""
+    return [f"--without={name}" for name in SOURCES if name not in sources]
 
 
 def area(body, top=""):
@@ -77,7 +83,8 @@ def test_cases_and_reference_are_out_of_reach(progfix, tmp_path):
     (tmp_path / "class/linked/model.py").symlink_to("../../model.py")
     os.link(tmp_path / "model.py", tmp_path / "class/hard/model.py")
 
-    rows, pages, said = graded(progfix, tmp_path, "--cases", "c.jsonl", "--reference", "model.py", env=TOKEN)
+    arguments = ("--cases", "c.jsonl", "--reference", "model.py", *only("borrowing"))
+    rows, pages, said = graded(progfix, tmp_path, *arguments, env=TOKEN)
     assert rows["secret"]["first_failure"]["actual"].startswith("KeyError")
     assert passing(rows) == {"right"}
     assert rows["chooser"]["status"] == "repaired" and not (tmp_path / "ran").exists()
@@ -215,7 +222,8 @@ def test_a_submission_cannot_talk_its_way_past_the_tests(progfix, tmp_path):
     write(tmp_path / "class", cheats | {"slip.py": SLIPPED})
     write(tmp_path / "class/files", beside | {"shapes.py": SLIPPED})
 
-    rows, pages, said = graded(progfix, tmp_path, "--tests", "check.py", "--budget", 30, *LOCATE)
+    arguments = ("--tests", "check.py", "--budget", 30, "--no-borrow", *only())
+    rows, pages, said = graded(progfix, tmp_path, *arguments)
     assert passing(rows) == {"honest"}
     assert "skips the test" in rows["skip_test"]["first_failure"]["actual"]
     assert "skips the test" in rows["module"]["error"]

@@ -3,7 +3,7 @@
 import pytest
 
 from batches import AREA, CASES, SLIPPED, rows_in
-from progfix.batch.owning import RECORD
+from progfix.batch.ledger import RECORD
 from support import write
 
 BATCH = ("batch", "class", "--cases", "c.jsonl", "--out", "out", "--first", "--feedback")

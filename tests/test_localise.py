@@ -13,18 +13,8 @@ from sklearn.naive_bayes import GaussianNB
 from progfix.core.clock import Clock
 from progfix.core.options import Options
 from progfix.core.variant import Variant
-from progfix.localise import (
-    batched,
-    collisions,
-    coverage,
-    downticks,
-    linear,
-    progress,
-    ranking,
-    residual,
-    stalls,
-)
-from progfix.localise.bayes import NaiveBayes
+from progfix.localise import collisions, coverage, downticks, linear, progress, ranking, regression, stalls
+from progfix.localise.downticks import NaiveBayes
 from progfix.localise.flow import liveness
 from progfix.suites.opening import open_suite
 
@@ -93,21 +83,8 @@ def test_a_passing_program_dips_where_it_scrambles_what_it_had(perimeter):
 
 
 def test_a_variable_that_explains_the_error_is_named(perimeter):
-    clue = residual.explainers(perimeter("front + back", "front"))["prog.py", 3]
+    clue = regression.explainers(perimeter("front + back", "front"))["prog.py", 3]
     assert clue.reason == "the error changes by 2 for each unit of `back`"
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_fits_made_together_equal_those_made_alone(seed):
-    draw = random.Random(seed)
-    problems = []
-    for _ in range(12):
-        cases = draw.randint(5, 30)
-        columns = [tuple(draw.uniform(-9, 9) for _ in range(cases)) for _ in range(draw.randint(2, 12))]
-        problems.append(([*columns[1:], columns[1]], [columns[0], *columns[1 : draw.randint(1, 2)]]))
-    assert batched.least_squares(problems) == pytest.approx(
-        [linear.least_squares(*each) for each in problems]
-    )
 
 
 @pytest.mark.parametrize(

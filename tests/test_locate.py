@@ -8,9 +8,9 @@ import pytest
 
 import progfix as library
 from progfix.cli.locate import METHOD_HELP, MODEL_HELP
-from progfix.core.results import Progress, ProgressPoint
-from progfix.localise.methods import METHODS
-from progfix.localise.models import MODELS
+from progfix.core.files import SourceFile
+from progfix.core.results import Patch, Progress, ProgressPoint
+from progfix.localise.methods import METHODS, MODELS
 from progfix.report import plot
 from support import write
 
@@ -43,7 +43,7 @@ def locate(tmp_path, monkeypatch):
 
 def test_json_ranks_the_faulty_line_first_at_any_number_of_jobs(progfix, tmp_path):
     write(tmp_path, WIDTH)
-    runs = [progfix("locate", "prog.py", "cases.jsonl", "--json", "--jobs", n, cwd=tmp_path) for n in (1, 3)]
+    runs = [progfix("locate", "prog.py", "cases.jsonl", "--json", "--jobs", n, cwd=tmp_path) for n in (1, 2)]
     assert [run.returncode for run in runs] == [0, 0]
     record, other = (json.loads(run.stdout) for run in runs)
     assert (record["schema_version"], record["status"], record["failing"]) == (1, "located", 6)
@@ -213,9 +213,10 @@ def test_pytest_suites_are_located_too(progfix, tmp_path):
 def test_a_repair_is_plotted_before_and_after(tmp_path):
     before = Progress((ProgressPoint("a.py", 1, 1.0), ProgressPoint("a.py", 2, 0.2, dip=True)))
     after = Progress(tuple(ProgressPoint("a.py", line, 1.0) for line in (1, 2, 3)))
-    sources, patched = {"a.py": "x = 1\ny = x - x\n"}, {"a.py": "x = 1\nz = 2\ny = x * z\n"}
+    file = SourceFile("a.py", tmp_path / "a.py", "x = 1\ny = x - x\n", "utf-8", b"")
+    patch = Patch(b"", (), after, _rewrites=((file, "x = 1\nz = 2\ny = x * z\n"),))
     for name in ("both.svg", "both.png"):
-        plot.save(tmp_path / name, sources, before, after, patched)
+        plot.save(tmp_path / name, {"a.py": file.text}, before, patch)
     assert (tmp_path / "both.png").read_bytes().startswith(b"\x89PNG")
     drawn = (tmp_path / "both.svg").read_text()
     assert all(part in drawn for part in ("Before the patch", "After the patch", "y = x * z", "dip"))

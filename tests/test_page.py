@@ -29,22 +29,25 @@ STORED = {
 
 @pytest.fixture(scope="module")
 def visit():
-    """Opens a file, and fails if it complains or asks for anything else."""
+    """Opens a file, and fails if it complains or asks for anything else. One tab serves all the tests."""
     with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+        page = driver.chromium.launch(executable_path=CHROMIUM, args=QUIET).new_page(offline=True)
+        faults, asked = [], []
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda message: faults.append(message.text))
+        page.on("request", lambda request: asked.append(request.url))
 
         @contextlib.contextmanager
-        def visiting(path, fragment="", **settings):
-            page, faults = browser.new_page(offline=True, **settings), []
-            page.on("pageerror", faults.append)
-            page.on("console", lambda message: faults.append(message.text))
-            page.on(
-                "request", lambda request: request.url.startswith(path.as_uri()) or faults.append(request.url)
-            )
+        def visiting(path, fragment="", viewport=None, color_scheme="light"):
+            if page.url.startswith(path.as_uri()):  # or only the fragment would change
+                page.goto("about:blank")
+            faults.clear()
+            asked.clear()
+            page.set_viewport_size(viewport or {"width": 1280, "height": 720})
+            page.emulate_media(color_scheme=color_scheme)
             page.goto(path.as_uri() + fragment)
             yield page
-            page.close()
-            assert faults == []
+            assert faults + [url for url in asked if not url.startswith(path.as_uri())] == []
 
         yield visiting
 

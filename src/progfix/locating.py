@@ -12,29 +12,18 @@ from typing import Any
 from progfix.assess.diagnosis import described
 from progfix.assess.rivals import Rivals
 from progfix.core.errors import Cancelled, OutOfTime
-from progfix.core.observation import Observation, Outcome
+from progfix.core.observation import Observation
 from progfix.core.results import LocateResult, Progress, RankedLine
 from progfix.core.signal import Evidence
 from progfix.core.suite import Baseline
 from progfix.core.variant import Place
-from progfix.localise import (
-    collisions,
-    coverage,
-    edits,
-    models,
-    predicates,
-    probing,
-    progress,
-    ranking,
-    regression,
-    shapes,
-    unfinished,
-)
+from progfix.localise import collisions, coverage, edits, methods, predicates, probing, ranking, regression
 from progfix.localise.agreement import agreement
 from progfix.localise.changed import just_written
-from progfix.localise.explanation import explain
-from progfix.localise.fusion import fuse, scaled
-from progfix.localise.methods import DOWNTICKS
+from progfix.localise.progress import measure
+from progfix.localise.ranking import fuse, scaled
+from progfix.localise.shapes import functions
+from progfix.localise.unfinished import Cut, gives_nothing, left_open
 from progfix.propose import steering
 from progfix.search.burst import burst
 from progfix.search.loop import Finding, Search
@@ -57,39 +46,34 @@ class Inquiry:
     """The evidence about one program. Each kind is gathered when a method first asks for it."""
 
     def __init__(
-        self,
-        setting: Setting,
-        baseline: Baseline,
-        model: str | None = None,
-        cut: unfinished.Cut | None = None,
-    ) -> None:
+        self, setting: Setting, baseline: Baseline, model: str | None = None, cut: Cut | None = None
+    ):
         self._setting, self._baseline, self._model, self._cut = setting, baseline, model, cut
         self._suite, self._options, self._clock = setting.suite, setting.options, setting.clock
         self._variant, self._notes = setting.original, list(baseline.notes)
 
     def result(self, method: str, tree: bool) -> LocateResult:
         baseline, cut = self._baseline, self._cut
-        found = LocateResult(status="located", cases=baseline.cases, failing=baseline.failing)
         if cut:
             self._notes.append(
                 f"{cut.file.name}:{cut.line} does not compile ({cut.error}), so only the lines before "
                 f"line {cut.start} were run."
             )
-        if not baseline.failing and not cut:
-            found = replace(found, status="already_passing")
         lines = self.rank(method) if baseline.failing else []
         if cut and not lines:
             lines = [RankedLine(cut.file.name, cut.line, 1.0, cut.error)]
         curve = self._curve(method)
         texts = {cut.file.name: cut.file.text + cut.tail} if cut else self._variant.texts
         named = {each.file for each in lines} | {point.file for point in curve.points}
-        return replace(
-            found,
+        return LocateResult(
+            status="located" if baseline.failing or cut else "already_passing",
+            cases=baseline.cases,
+            failing=baseline.failing,
             first_failure=baseline.first_failure,
             ranking=described(self._as_run, lines) if method == "fused" and not cut else tuple(lines),
             progress=curve,
             partings=agreement(self.observation).partings,
-            explanation=explain(self.observation, lines, tree and self._clock.left > 0),
+            explanation=predicates.explain(self.observation, lines, tree and self._clock.left > 0),
             notes=tuple(dict.fromkeys((*self._notes, *self._setting.notes))),
             sources={name: text for name, text in texts.items() if name in named},
         )
@@ -98,27 +82,27 @@ class Inquiry:
         observation, places = self.observation, self._places
         if method == "fused":
             if observation.of_tests:
-                functions = edits.in_functions(self.trials, shapes.functions(observation))
+                mended = edits.in_functions(self.trials, functions(observation))
                 written = just_written(observation)
                 within = {place: clue for place, clue in self._effects.items() if place in written}
                 known = [(LUCKY_EDITS, self._effects), (EDITS - LUCKY_EDITS, within)]
-                return self._fused([*known, (MENDED_FUNCTION, functions)])
+                return self._fused([*known, (MENDED_FUNCTION, mended)])
             known = [(EDITS, self._effects)]
             # These two only guess where an edit would help, so a passing edit makes them redundant.
             if not any(trial.passed for trial in self.trials):
-                known += [(PREDICATES, self._correlations), (PROBING, self._probes)]
+                known += [(PREDICATES, predicates.correlations(observation)), (PROBING, self._probes)]
             return self._fused(known)
         if method == "progress":
             return self._open(ranking.rank(observation, ranking.PROGRESS_SIGNALS))
         if method == "edits":
-            return fuse(places, [(EDITS, self._effects)], ranking.SPAN)
+            return fuse(places, [(EDITS, self._effects)])
         if method == "probing":
             return scaled(places, self._probes)
         if method == "predicates":
-            return scaled(places, self._correlations)
+            return scaled(places, predicates.correlations(observation))
         if method == "collisions":
             return scaled(places, collisions.collisions(observation))
-        if method in DOWNTICKS:
+        if method in methods.DOWNTICKS:
             from progfix.localise import downticks
 
             return scaled(places, downticks.vote(*self._runs, method))
@@ -141,8 +125,8 @@ class Inquiry:
 
     @cached_property
     def observation(self) -> Observation:
-        if self._cut or unfinished.gives_nothing(self._as_run):
-            return unfinished.left_open(self._as_run, self._cut.tail if self._cut else "")
+        if self._cut or gives_nothing(self._as_run):
+            return left_open(self._as_run, self._cut.tail if self._cut else "")
         return self._as_run
 
     @cached_property
@@ -150,23 +134,18 @@ class Inquiry:
         return sorted((each.file, each.line) for each in self._quick)
 
     def _curve(self, method: str) -> Progress:
-        if method in DOWNTICKS:
+        if method in methods.DOWNTICKS:
             from progfix.localise import downticks
 
             return downticks.mean_progress(*self._runs)
-        return progress.measure(self.observation, self._fits)
+        return measure(self.observation, self._fits)
 
     @cached_property
     def _fits(self) -> regression.Fits:
         if self._model is None:
             return regression.fits(self.observation)
-        return regression.fit_by(
-            self.observation, models.cross_validated(self._model, self._options.seed), MODEL_CASES
-        )
-
-    @cached_property
-    def _correlations(self) -> Evidence:
-        return predicates.correlations(self.observation)
+        model = methods.cross_validated(self._model, self._options.seed)
+        return regression.fit_by(self.observation, model, MODEL_CASES)
 
     @cached_property
     def _runs(self) -> tuple[Any, Sequence[Sequence[float]]]:
@@ -175,10 +154,8 @@ class Inquiry:
         observation = self._suite.observe(self._variant, downticks.CASES)
         rich = downticks.rich_spectrum(observation, any_kind=self._model is not None)
         del observation  # it is far larger than the tensor
-        vectors = []
-        for vector in itertools.islice(
-            downticks.progress_vectors(rich, self._model, self._options.seed), downticks.RUNS
-        ):
+        vectors, endless = [], downticks.progress_vectors(rich, self._model, self._options.seed)
+        for vector in itertools.islice(endless, downticks.RUNS):
             vectors.append(vector)
             if self._clock.left < RESERVE * self._clock.budget:
                 self._notes.append(f"The budget allowed {len(vectors)} of {downticks.RUNS} runs.")
@@ -187,19 +164,11 @@ class Inquiry:
 
     @cached_property
     def _probes(self) -> Evidence:
-        calls = self._suite.calls
-        if self._cut:
-            return {}
-        if not calls:
+        if not self._cut:
             with self._time_permitting("probing"):
+                if calls := self._suite.calls:
+                    return probing.probe(self._as_run, calls)
                 return steering.probes(self._setting.context(self._as_run, self._quick))
-            return {}
-
-        def run(text: str, outcomes: Sequence[Outcome], steps: int) -> Iterator[Outcome]:
-            return calls.probe(text, [calls.cases[each.case] for each in outcomes], steps)
-
-        with self._time_permitting("probing"):
-            return probing.probe(self._as_run, run)
         return {}
 
     @cached_property
@@ -217,9 +186,8 @@ class Inquiry:
         with self._time_permitting("the burst of edits"):
             results = burst(self._setting, root, self._quick, BURST)
             trials += edits.of_burst(results, original, min(len(root.failing), SURVEYED_CASES))
-            patches = [
-                Finding(original.after(c), c.edit.cost) for c, verdict in results if verdict.status == PASSED
-            ]
+            passing = (each for each, verdict in results if verdict.status == PASSED)
+            patches = [Finding(original.after(each), each.edit.cost) for each in passing]
             if not patches:
                 search = Search(self._setting, root)
                 while not search.passing and search.spent < SEARCH and search.advance():
@@ -230,9 +198,9 @@ class Inquiry:
                 rivals = Rivals(suite, root, self._options.seed, records=False)
                 rivals.weigh(patches)
                 patches = [replace(rival.finding, cost=rival.score) for rival in rivals.ranked]
-        return trials + [
-            trial for each in patches for trial in edits.of_patch(each.variant, each.cost, original)
-        ]
+        for each in patches:
+            trials += edits.of_patch(each.variant, each.cost, original)
+        return trials
 
     @contextlib.contextmanager
     def _time_permitting(self, what: str) -> Iterator[None]:

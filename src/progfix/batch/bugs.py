@@ -45,49 +45,35 @@ class Found:
 def entries(folder: Path, ignored: list[Path]) -> list[Path]:
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder" if folder.exists() else f"{folder} does not exist")
-    return [
-        folder / name
-        for name in sorted(filter(_visible, os.listdir(folder)))
-        if not among(folder / name, ignored)
-    ]
+    paths = (folder / name for name in sorted(filter(_visible, os.listdir(folder))))
+    return [path for path in paths if not among(path, ignored)]
 
 
 def find_bugs(folder: Path, ignored: list[Path]) -> Found:
     """Folders with a prog.py and its cases, or with tests of their own."""
+    if (folder / PROGRAM).exists() and (folder / CASES).exists():
+        advice = "name the folder above it, or use progfix repair"
+        raise InputError(f"{folder} holds no bug folders, but is one itself; {advice}")
     found = Found([], {})
     for path in entries(folder, ignored):
         has_program, has_cases = (path / PROGRAM).exists(), any((path / name).exists() for name in CASE_NAMES)
-        if not (has_program and has_cases) and _has_tests(path):
+        if not (has_program and has_cases) and ((path / SETTINGS).exists() or any(map(is_test, walk(path)))):
             found.bugs.append(Bug(path.name, path.name, folder, "project"))
         elif has_program or has_cases:
             found.bugs.append(Bug(path.name, f"{path.name}/{PROGRAM}", folder, "folder"))
         else:
-            found.left_out[path.name] = (
-                f"it has no {PROGRAM} and no tests" if path.is_dir() else "it is no folder"
-            )
-    if not found.bugs or ((folder / PROGRAM).exists() and (folder / CASES).exists()):
-        raise InputError(f"{folder} holds no {_what_is_missing(folder)}")
+            why = f"it has no {PROGRAM} and no tests" if path.is_dir() else "it is no folder"
+            found.left_out[path.name] = why
+    if not found.bugs:
+        raise InputError(
+            f"{folder} holds no bug folders, each with {PROGRAM} and {CASES} or with tests of its own; "
+            "for a folder of programs, add --cases FILE or --tests FILE"
+        )
     return found
 
 
-def _has_tests(path: Path) -> bool:
-    return (path / SETTINGS).exists() or any(map(is_test, walk(path)))
-
-
 def is_test(path: Path) -> bool:
-    stem = path.stem
-    return path.suffix == ".py" and (
-        stem in ("test", "tests") or stem.startswith("test_") or stem.endswith("_test")
-    )
-
-
-def _what_is_missing(folder: Path) -> str:
-    if (folder / PROGRAM).exists() and (folder / CASES).exists():
-        return "bug folders, but is one itself; name the folder above it, or use progfix repair"
-    return (
-        f"bug folders, each with {PROGRAM} and {CASES} or with tests of its own; "
-        "for a folder of programs, add --cases FILE or --tests FILE"
-    )
+    return any(map(path.match, ("test.py", "tests.py", "test_*.py", "*_test.py")))
 
 
 def among(path: Path, others: list[Path]) -> bool:

@@ -23,9 +23,7 @@ from progfix.program.source import read_source
 from progfix.suites.opening import open_case_suite
 from progfix.worker.wire import WRONG
 
-AS_REFERENCE = (
-    "The reference was a classmate's program that passes, and that agrees with many others that do."
-)
+AS_REFERENCE = "The reference was a classmate's program that passes, and agrees with many others that do."
 PROGRAMS_KEPT = 400  # by then nearly every approach to an exercise has been seen
 PEERS = 12  # the nearest, for each repair; further ones would only give larger patches
 AGREEING = 3  # so many programs are seldom all wrong in one way
@@ -66,13 +64,10 @@ def behaviour(job: Job) -> str | None:
     options = job.options
     with contextlib.suppress(InputError, OutOfTime):
         file = read_source(options.at(job.program), options.folder)
-        with contextlib.closing(
-            open_case_suite(file, Path(job.cases[0]), options, Clock(job.budget))
-        ) as suite:
+        suite = open_case_suite(file, Path(job.cases[0]), options, Clock(job.budget))
+        with contextlib.closing(suite):
             inputs = list(itertools.islice(Domain(suite.cases, None, options.seed).inputs(), INPUTS))
-            results = [
-                each.checksum if each.status == WRONG else None
-                for each in suite.probe(file.text, inputs, STEPS)
-            ]
+            outcomes = suite.probe(file.text, inputs, STEPS)
+            results = [each.checksum if each.status == WRONG else None for each in outcomes]
             return hashlib.sha256(repr(results).encode()).hexdigest()[:16]
     return None

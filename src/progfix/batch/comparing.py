@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import json
 import statistics
-import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from progfix.batch import rows, summary
+from progfix.batch import rows
 from progfix.batch.rows import Row
 from progfix.core.errors import InputError
+from progfix.report.plot import drawing
 
 UNCOMPARED = ("out", "folder", "jobs", "scheduler", "feedback")  # options that change no row
+COMPARED = "status correct seconds candidates failing fault_lines fault_rank exam".split()
 FIGURE_INCHES = (10, 4)
 
 
@@ -22,6 +24,10 @@ class Run(NamedTuple):
     name: str
     rows: dict[str, Row]  # by id, with only the fields that are compared
     settings: dict[str, Any]  # its version and options, if it recorded them
+
+    @property
+    def locating(self) -> bool:
+        return any(row["status"] == "located" for row in self.rows.values())
 
 
 @dataclass(frozen=True)
@@ -46,20 +52,9 @@ def read_run(folder: Path) -> Run:
     path, record = folder / "results.jsonl", folder / "run.json"
     if not path.is_file():
         raise InputError(f"{folder} has no results.jsonl; name the --out folder of a batch")
-    fields = (
-        "id",
-        "status",
-        "correct",
-        "seconds",
-        "candidates",
-        "failing",
-        "fault_lines",
-        "fault_rank",
-        "exam",
-    )
     with path.open("rb") as file:
         found = filter(None, (rows.decode(line, f"{path}:{number}") for number, line in enumerate(file, 1)))
-        kept = {row["id"]: {key: row.get(key) for key in fields} for row in found}
+        kept = {row["id"]: {key: row.get(key) for key in COMPARED} for row in found}
     try:
         facts = json.loads(record.read_bytes()) if record.exists() else {"options": {}}
         return Run(str(folder), kept, {"progfix": facts.get("progfix"), **facts["options"]})
@@ -68,15 +63,11 @@ def read_run(folder: Path) -> Run:
 
 
 def shared_bugs(runs: Sequence[Run]) -> list[str]:
-    if len({is_locating(run) for run in runs}) > 1:
+    if len({run.locating for run in runs}) > 1:
         raise InputError("some of these runs repair and others only locate; compare runs of one kind")
     if not (ids := sorted(set(runs[0].rows).intersection(*(run.rows for run in runs)))):
         raise InputError("these runs have no bug in common")
     return ids
-
-
-def is_locating(run: Run) -> bool:
-    return any(row["status"] == "located" for row in run.rows.values())
 
 
 def succeeded(row: Row) -> bool:
@@ -90,14 +81,12 @@ def standings(runs: Sequence[Run], ids: Sequence[str]) -> list[Standing]:
 
     first, found = runs[0], []
     solved = [bug for bug in ids if all(succeeded(run.rows[bug]) for run in runs)]
-    keys = [
-        key for key in first.settings if any(run.settings.get(key) != first.settings[key] for run in runs)
-    ]
+    keys = [key for key, own in first.settings.items() if any(run.settings.get(key) != own for run in runs)]
     for run in runs:
         own = [run.rows[bug] for bug in ids]
         gained = [bug for bug in ids if succeeded(run.rows[bug]) > succeeded(first.rows[bug])]
         lost = [bug for bug in ids if succeeded(run.rows[bug]) < succeeded(first.rows[bug])]
-        changed = len(gained) + len(lost)
+        p_success = float(stats.binomtest(len(gained), len(gained + lost)).pvalue) if gained or lost else 1.0
         gaps = [gap for bug in solved if (gap := run.rows[bug]["seconds"] - first.rows[bug]["seconds"])]
         tried = [_tried(run.rows[bug]) for bug in solved if run.rows[bug]["candidates"]]
         standing = Standing(
@@ -107,14 +96,10 @@ def standings(runs: Sequence[Run], ids: Sequence[str]) -> list[Standing]:
             wrong=sum(row["correct"] is False for row in own),
             seconds=statistics.median(run.rows[bug]["seconds"] for bug in solved) if solved else None,
             candidates=statistics.median(tried) if tried else None,
-            localisation=summary.summarise(own).localisation,
+            localisation=rows.localisation(own),
             gained=gained,
             lost=lost,
-            p_success=None
-            if run is first
-            else float(stats.binomtest(len(gained), changed).pvalue)
-            if changed
-            else 1.0,
+            p_success=None if run is first else p_success,
             p_seconds=float(stats.wilcoxon(gaps).pvalue) if gaps else None,
             settings={key: run.settings.get(key) for key in keys if key not in UNCOMPARED},
         )
@@ -128,35 +113,20 @@ def _tried(row: Row) -> int:
 
 def save_plot(path: Path, runs: Sequence[Run], ids: Sequence[str]) -> None:
     """Successes against time and against candidates; or faults found against the lines that are read."""
-    import matplotlib
-    from matplotlib.figure import Figure
-    from matplotlib.ticker import MaxNLocator
-
-    locating = is_locating(runs[0])
-    measures: dict[str, Any] = {
-        "seconds for each bug": lambda row: row["seconds"],
-        "candidates for each bug": _tried,
-    }
-    if locating:
-        measures = {
-            "lines read": lambda row: row["fault_rank"],
-            "share of lines read": lambda row: row["exam"],
-        }
-    settings: Any = {"text.parse_math": False, "svg.hashsalt": "progfix"}
-    with matplotlib.rc_context(settings), warnings.catch_warnings(action="ignore"):
-        figure = Figure(figsize=FIGURE_INCHES, layout="constrained")
+    counts: Callable[[Row], object]
+    measures: dict[str, Callable[[Row], float]]
+    if runs[0].locating:
+        counted, counts = "faults found", itemgetter("fault_rank")
+        measures = {"lines read": itemgetter("fault_rank"), "share of lines read": itemgetter("exam")}
+    else:
+        counted, counts = "repaired", succeeded
+        measures = {"seconds for each bug": itemgetter("seconds"), "candidates for each bug": _tried}
+    found = [[run.rows[bug] for bug in ids if counts(run.rows[bug])] for run in runs]
+    with drawing(path, *FIGURE_INCHES) as figure:
         for axes, (label, measure) in zip(figure.subplots(1, 2, sharey=True), measures.items(), strict=True):
-            own = [[run.rows[bug] for bug in ids] for run in runs]
-            curves = [
-                sorted(measure(x) for x in each if (x["fault_rank"] if locating else succeeded(x)))
-                for each in own
-            ]
+            curves = [sorted(map(measure, each)) for each in found]
             end = max((value for curve in curves for value in curve), default=1)
             lines = [axes.step([0, *x, end], [*range(len(x) + 1), len(x)], where="post")[0] for x in curves]
-            axes.set(xlabel=label, ylabel=f"{'faults found' if locating else 'repaired'}, of {len(ids)}")
-            axes.yaxis.set_major_locator(MaxNLocator(integer=True))
+            axes.set(xlabel=label, ylabel=f"{counted}, of {len(ids)}")
+            axes.locator_params(axis="y", integer=True)
             axes.legend(lines, [run.name for run in runs], loc="lower right")
-        maker = (
-            {"Creator": "progfix", "Date": None} if path.suffix.lower() == ".svg" else {"Software": "progfix"}
-        )
-        figure.savefig(path, metadata=maker)

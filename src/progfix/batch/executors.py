@@ -1,20 +1,32 @@
-"""Where jobs run: on this machine's cores, or on a Dask cluster."""
+"""Where jobs run: on this machine or a Dask cluster, in processes that stay warm from bug to bug."""
 
 from __future__ import annotations
 
 import contextlib
+import functools
 import logging
+import pickle
+import shutil
+import subprocess
+import sys
+import tempfile
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 
-from progfix.batch import repairers, rows
+from progfix.batch import rows
 from progfix.batch.jobs import Job
 from progfix.batch.rows import Row
 from progfix.core.errors import InputError
+from progfix.worker.system import processes
 
 CONNECT_SECONDS = 10
+GRACE_SECONDS = 20.0  # beyond a bug's budgets, for starting up on a busy machine; after that it hangs
+WATCH_SECONDS = 0.1
+IDLE_SECONDS = 5.0  # a Dask worker outlives the batch, and should not keep our processes
 
 
 @dataclass(frozen=True)
@@ -28,13 +40,11 @@ class Executor:
 def local(jobs: int) -> Iterator[Executor]:
     threads, ended = ThreadPoolExecutor(jobs), threading.Event()
     try:
-        yield Executor(
-            lambda job: threads.submit(repairers.repair, job, ended.is_set), Future.result, lambda: jobs
-        )
+        yield Executor(lambda job: threads.submit(repair, job, ended.is_set), Future.result, lambda: jobs)
     finally:
         ended.set()
         threads.shutdown(cancel_futures=True)
-        repairers.dismiss()
+        dismiss()
 
 
 @contextlib.contextmanager
@@ -57,33 +67,21 @@ def cluster(address: str) -> Iterator[Executor]:
             yield
         except Exception as error:
             if isinstance(error, CancelledError | OSError) or client.status != "running":
-                raise InputError(
-                    f"lost the scheduler at {address}; run the same command again to go on"
-                ) from None
+                raise InputError(f"lost the scheduler at {address}; run the batch again to go on") from None
             cause = f"{type(error).__name__}: {error}".splitlines()[0]
             mend = "the scheduler and every worker need this version of progfix[cluster]"
             raise InputError(f"the cluster cannot run a repair ({cause}); {mend}") from None
 
-    def submit(job: Job) -> Future[Row]:
-        with explained():
-            future: Future[Row] = executor.submit(repair_on_worker, job)
-            return future
-
     def collect(future: Future[Row]) -> Row:
-        with explained():
-            try:
-                return future.result()
-            except KilledWorker:
-                return rows.error_row("every Dask worker that took this bug died", retry=True)
+        try:
+            return future.result()
+        except KilledWorker:
+            return rows.error_row("every Dask worker that took this bug died", retry=True)
 
-    def places() -> int:
-        with explained():
-            return int(sum(client.nthreads().values()))
-
-    try:
-        yield Executor(submit, collect, places)
-    finally:
-        client.close()
+    submit, explaining = functools.partial(executor.submit, repair_on_worker), explained()
+    with contextlib.closing(client):
+        places = explaining(lambda: int(sum(client.nthreads().values())))
+        yield Executor(explaining(submit), explaining(collect), places)
 
 
 def repair_on_worker(job: Job) -> Row:
@@ -92,4 +90,96 @@ def repair_on_worker(job: Job) -> Row:
     worker = get_worker()
     task = worker.state.tasks[worker.get_current_task()]
     # Dask cannot stop a running task. It only marks one whose client has gone.
-    return repairers.repair(job, lambda: task.state == "cancelled")
+    return repair(job, lambda: task.state == "cancelled")
+
+
+class Repairer:
+    def __init__(self) -> None:
+        self._scratch = Path(tempfile.mkdtemp(prefix="progfix-batch-"))
+        with (self._scratch / "log").open("wb") as log:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "progfix.batch.serve", self._scratch],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                **processes.own_group(),
+            )
+
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    def ask(self, job: Job, unwanted: Callable[[], bool]) -> Row:
+        assert self._process.stdin is not None and self._process.stdout is not None
+        started, answered = time.monotonic(), threading.Event()
+        allowed = job.budget + job.grading_seconds + GRACE_SECONDS
+
+        def watch() -> None:
+            while not answered.wait(WATCH_SECONDS):
+                if unwanted() or time.monotonic() - started > allowed:
+                    self._process.kill()
+
+        watcher = threading.Thread(target=watch, daemon=True)
+        watcher.start()
+        try:
+            pickle.dump(job, self._process.stdin)
+            self._process.stdin.flush()
+            row: Row = pickle.load(self._process.stdout)
+            return row
+        except (EOFError, OSError, pickle.UnpicklingError):
+            seconds = time.monotonic() - started
+            cause = f"did not end within {allowed:.0f} s" if seconds > allowed else self._last_words()
+            return rows.error_row(f"the repair {cause}", retry=True) | {"seconds": round(seconds, 3)}
+        finally:
+            answered.set()
+            watcher.join()
+
+    def _last_words(self) -> str:
+        status = self._process.wait()
+        said = (self._scratch / "log").read_text(errors="replace").strip().splitlines()
+        return f"was killed by signal {-status}" if status < 0 else f"crashed: {said[-1] if said else status}"
+
+    def close(self) -> None:
+        self._process.kill()
+        with contextlib.suppress(OSError), self._process:
+            pass
+        self._process.wait()
+        shutil.rmtree(self._scratch, ignore_errors=True)
+
+
+_idle: dict[Repairer, threading.Timer] = {}
+_lock = threading.Lock()
+
+
+def repair(job: Job, unwanted: Callable[[], bool]) -> Row:
+    """A crash or a hang gives an error row. The work stops soon after `unwanted` turns true."""
+    repairer = _take() or Repairer()
+    try:
+        return repairer.ask(job, unwanted)
+    finally:
+        with _lock:
+            _idle[repairer] = timer = threading.Timer(IDLE_SECONDS, _retire, [repairer])
+            timer.daemon = True
+            timer.start()
+
+
+def dismiss() -> None:
+    """End the idle repairers now."""
+    while repairer := _take():
+        repairer.close()
+
+
+def _take() -> Repairer | None:
+    with _lock:
+        while _idle:
+            repairer, timer = _idle.popitem()
+            timer.cancel()
+            if repairer.is_alive():
+                return repairer
+            repairer.close()
+    return None
+
+
+def _retire(repairer: Repairer) -> None:
+    with _lock:
+        if _idle.pop(repairer, None):
+            repairer.close()

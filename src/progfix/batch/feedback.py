@@ -8,7 +8,8 @@ from collections.abc import Iterator
 
 from progfix.batch.plan import FEEDBACK_LEVELS
 from progfix.batch.rows import Row
-from progfix.report.page import SUSPECTS, suspects
+from progfix.report import markdown
+from progfix.report.page import SUSPECTS, changes_of, suspects
 from progfix.report.text import counted, printable
 from progfix.worker.layout import split_lines
 
@@ -59,14 +60,13 @@ def _body(row: Row, level: str) -> Iterator[str]:
     if failure := row.get("first_failure"):
         yield f"Your program fails {row['failing']:,} of {counted(row['cases'], 'test')}. Here is one:"
         labels = {"case": "test", "input": "input", "expected": "expected", "actual": "yours"}
-        yield _block(
-            "\n".join(f"{label + ':':<10}{failure[key]}" for key, label in labels.items() if failure[key])
-        )
+        facts = [f"{label + ':':<10}{failure[key]}" for key, label in labels.items() if failure[key]]
+        yield _block("\n".join(facts))
     else:
         yield "Your program does not get through the tests."
     yield from _own_code(row)
     places = [(row["program"], each["line"]) for each in mistakes]
-    places = places or [(each["file"], each["line"]) for each in (row.get("patch") or {}).get("changes", [])]
+    places = places or [(each["file"], each["line"]) for each in changes_of(row)]
     if not places and (places := [(each["file"], each["line"]) for each in suspects(row)[:SUSPECTS]]):
         yield "No small change was found that mends it, so these lines are only likely places to start."
     for file, line in dict.fromkeys(places):
@@ -74,11 +74,11 @@ def _body(row: Row, level: str) -> Iterator[str]:
         yield f"## Look at {_place(row, file, line)}"
         yield from (_block(text.strip(), "python") for text in lines[line - 1 : line])
         if level != "where":
-            yield from (
-                f"**{x['kind']}.** {_plain(x['does'])} {x['needed']}" for x in mistakes if x["line"] == line
-            )
+            here = [each for each in mistakes if each["line"] == line]
+            yield from (f"**{each['kind']}.** {_plain(each['does'])} {each['needed']}" for each in here)
     if level != "where" and not mistakes and failure:
-        yield from ("## A hint", _hint(failure["actual"]))
+        yield "## A hint"
+        yield next((hint for start, hint in HINTS.items() if failure["actual"].startswith(start)), BY_HAND)
     if level == "fix" and row.get("patch"):
         yield from _fix(row)
 
@@ -101,10 +101,6 @@ def _own_code(row: Row) -> Iterator[str]:
     if values:
         yield "Under each line, after `^`, are the values that it left when that test ran it."
     yield _block("\n".join(listing))
-
-
-def _hint(actual: str) -> str:
-    return next((hint for start, hint in HINTS.items() if actual.startswith(start)), BY_HAND)
 
 
 def _fix(row: Row) -> Iterator[str]:
@@ -143,14 +139,10 @@ def _plain(text: str) -> str:
     )
 
 
-def _fence(text: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
-
-
 def _code(text: str) -> str:
-    fence = _fence(text, 1)
-    return f"{fence}{' ' * (len(fence) > 1)}{' '.join(text.split())}{' ' * (len(fence) > 1)}{fence}"
+    fence, words = markdown.fence(text, 1), " ".join(text.split())
+    return f"{fence} {words} {fence}" if "`" in text else f"`{words}`"
 
 
 def _block(text: str, language: str = "text") -> str:
-    return f"{_fence(text, 3)}{language}\n{text}\n{_fence(text, 3)}"
+    return markdown.fenced(f"{text}\n", language)

@@ -1,4 +1,4 @@
-"""Hold a finished repair to what the search did not see: hidden cases and the true fix."""
+"""Hold a finished repair to what the search did not see: hidden cases, the true fix and fair play."""
 
 from __future__ import annotations
 
@@ -25,37 +25,34 @@ from progfix.core.variant import Place
 from progfix.program.layout import statements_of
 from progfix.program.screen import Screen
 from progfix.program.source import parse, read_source
+from progfix.suites import pool
 from progfix.suites.casefile.allowances import NO_STEP_LIMIT
 from progfix.suites.opening import open_case_suite
 from progfix.worker import layout
+from progfix.worker.referee.messages import WATCH, WATCHED_SLOWDOWN, Foul
+
+BLOCKS = (ast.stmt, ast.ExceptHandler, ast.match_case)
+FAILING_SECONDS = 2.0  # for each test of a submission that fails anyway, and may well loop
+UNSTEADY = "it passes in one run and fails in another"
 
 
 def graded(job: Job, row: Row, ranking: Sequence[RankedLine], patch: Patch | None) -> Row:
     """The answers reach the disk only now that the search has ended. A fault in them costs only the grade."""
     folder = job.options.folder
     write(folder, job.answers)
-    fixes = {name.removeprefix(FIXED_FOLDER): name for name in job.answers if name.startswith(FIXED_FOLDER)}
-    fixes = {job.program or "": FIXED} if FIXED in job.answers else fixes
+    fixes = {job.program or "": FIXED} if FIXED in job.answers else _within(FIXED_FOLDER, job)
     texts = {file.name: text for file, text in patch._rewrites} if patch else {}
     try:
         names = [name for name in fixes if name.endswith(".py") and name in job.files]
-        pairs = {
-            name: (read_source(folder / name, folder), read_source(folder / fixes[name], folder))
-            for name in names
-        }
+        pairs = {x: (read_source(folder / x, folder), read_source(folder / fixes[x], folder)) for x in names}
         if patch and pairs and texts.keys() <= pairs.keys():
-            same = (
-                same_code(replace(own, text=texts.get(name, own.text)), fixed)
-                for name, (own, fixed) in pairs.items()
-            )
-            row["correct"] = all(same) or None
-        if pairs or job.faulty:
-            row |= _localised(
-                job, ranking, job.faulty or {name: faulty_lines(*pair) for name, pair in pairs.items()}
-            )
+            patched = [(replace(own, text=texts.get(x, own.text)), fix) for x, (own, fix) in pairs.items()]
+            row["correct"] = all(_code(own) == _code(fix) for own, fix in patched) or None
+        if faulty := job.faulty or {name: faulty_lines(*pair) for name, pair in pairs.items()}:
+            row |= _localised(job, ranking, faulty)
     except (InputError, SyntaxError) as error:
         row["notes"].append(f"The faulty line is unknown: {error}")
-    if patch and any(name == HIDDEN or name.startswith(HIDDEN_FOLDER) for name in job.answers):
+    if patch and (HIDDEN in job.answers or _within(HIDDEN_FOLDER, job)):
         row["correct"] = None
         try:
             write(folder, {file.name: file.encode(text) for file, text in patch._rewrites})
@@ -66,6 +63,11 @@ def graded(job: Job, row: Row, ranking: Sequence[RankedLine], patch: Patch | Non
         except InputError as error:
             row["notes"].append(f"The patch is not graded: {error}")
     return row
+
+
+def _within(folder: str, job: Job) -> dict[str, str]:
+    """The names of the answers in a folder, by the paths that they stand for."""
+    return {name.removeprefix(folder): name for name in job.answers if name.startswith(folder)}
 
 
 def write(folder: Path, files: Mapping[str, bytes]) -> None:
@@ -88,9 +90,8 @@ def checked(job: Job) -> RepairResult:
 def _hidden_case(job: Job) -> Failure | None:
     options = replace(job.options, timeout=job.case_seconds)
     file = read_source(options.at(job.program or ""), options.folder)
-    with contextlib.closing(
-        open_case_suite(file, Path(HIDDEN), options, Clock(job.grading_seconds))
-    ) as suite:
+    suite = open_case_suite(file, Path(HIDDEN), options, Clock(job.grading_seconds))
+    with contextlib.closing(suite):
         for start in range(0, len(suite.cases), HIDDEN_AT_ONCE):
             for outcome in suite.probe(file.text, suite.cases[start : start + HIDDEN_AT_ONCE], NO_STEP_LIMIT):
                 if not outcome.passed:
@@ -100,11 +101,7 @@ def _hidden_case(job: Job) -> Failure | None:
 
 
 def _hidden_test(job: Job) -> Failure | None:
-    files = {
-        name.removeprefix(HIDDEN_FOLDER): x
-        for name, x in job.answers.items()
-        if name.startswith(HIDDEN_FOLDER)
-    }
+    files = {path: job.answers[name] for path, name in _within(HIDDEN_FOLDER, job).items()}
     for name in (HIDDEN_FOLDER, FIXED_FOLDER):
         shutil.rmtree(job.options.folder / name, ignore_errors=True)
     write(job.options.folder, files)
@@ -130,23 +127,14 @@ def _localised(job: Job, ranking: Sequence[RankedLine], faulty: Mapping[str, Seq
     }
 
 
-def same_code(one: SourceFile, other: SourceFile) -> bool:
-    return _code(one) == _code(other)
-
-
 def faulty_lines(program: SourceFile, fixed: SourceFile) -> list[int]:
     """The statements that the fix changes, or the two around one that it adds."""
     old, new = _statements(program), _statements(fixed)
     lines = list(old)
     matcher = difflib.SequenceMatcher(None, list(old.values()), list(new.values()), autojunk=False)
-    return sorted(
-        {
-            line
-            for kind, start, end, _, _ in matcher.get_opcodes()
-            if kind != "equal"
-            for line in lines[start:end] or lines[max(start - 1, 0) : start + 1]
-        }
-    )
+    spans = [(start, end) for kind, start, end, _, _ in matcher.get_opcodes() if kind != "equal"]
+    changed = [lines[start:end] or lines[max(start - 1, 0) : start + 1] for start, end in spans]
+    return sorted(set().union(*changed))
 
 
 def fault_rank(ranking: Sequence[RankedLine], faulty: Collection[Place]) -> int | None:
@@ -182,6 +170,58 @@ def _header(node: ast.AST) -> str:
 
 
 def _is_block(value: object) -> bool:
-    return isinstance(value, list) and any(
-        isinstance(each, ast.stmt | ast.ExceptHandler | ast.match_case) for each in value[:1]
+    return isinstance(value, list) and any(isinstance(each, BLOCKS) for each in value[:1])
+
+
+def upheld(job: Job, result: RepairResult) -> RepairResult:
+    """A submission's result, unless it rests on cases that were set aside, or on a foul under the tests."""
+    passing = result.status == "already_passing"
+    if passing and result.set_aside:
+        count = len(result.set_aside)
+        return _failed(result, Foul(result.set_aside[0], UNSTEADY, result.cases + count, count))
+    if not job.rules or not (passing or job.task != "check"):
+        return result
+    foul = _foul(job, passing)
+    if result.patch and not foul:
+        write(job.options.folder, {x.name: x.encode(text) for x, text in result.patch._rewrites})
+        foul = _foul(job, passing=True)
+        write(job.options.folder, {x.name: x.raw for x, _ in result.patch._rewrites})
+    return _failed(result, foul) if foul else result
+
+
+def cause(job: Job, error: InputError) -> str:
+    """Why the tests could not be run. The submission may have skipped them all."""
+    with contextlib.suppress(InputError):
+        if job.rules and not isinstance(error, pool.WorkerLost) and (foul := _foul(job, passing=False)):
+            return f"{foul.test} cannot pass: {foul.what}"
+    return str(error)
+
+
+def _foul(job: Job, passing: bool) -> Foul | None:
+    assert job.rules is not None
+    seconds = WATCHED_SLOWDOWN * job.case_seconds if passing else FAILING_SECONDS
+    rules = job.rules._replace(args=[*job.options.pytest_args, *job.cases], seconds=seconds)
+    context = pool.common_context("referee", job.options.folder, True, job.options, None)
+    python, clock = pool.interpreter(job.options.python), Clock(job.watching_seconds)
+    with (
+        contextlib.closing(pool.Pool(python, context, {"PYTHONHASHSEED": "0"}, 1, clock)) as workers,
+        contextlib.suppress(OutOfTime),
+    ):
+        (reply,) = workers.run(WATCH, rules, [[None]])
+        if not isinstance(reply, pool.Died):
+            return reply
+        if not reply.timed_out:
+            return Foul(job.cases[0], f"it {reply.cause}", 1, 1) if passing else None
+    if passing:
+        raise InputError("its tests pass, but were too slow to be checked for fair play; raise --budget")
+    return None
+
+
+def _failed(result: RepairResult, foul: Foul) -> RepairResult:
+    return RepairResult(
+        status="not_repaired",
+        cases=foul.tests,
+        failing=min(max(foul.fouled, result.failing), foul.tests),
+        first_failure=Failure(foul.test, "", "a pass", foul.what),
+        seconds=result.seconds,
     )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import hashlib
 import json
 import os
@@ -15,10 +14,9 @@ from typing import Any, Literal
 
 from progfix.batch import bugs, notebooks
 from progfix.batch.bugs import CASES, FIXED, FIXED_FOLDER, HIDDEN, HIDDEN_FOLDER, PROGRAM, SETTINGS, Bug
-from progfix.batch.intruders import intruders
 from progfix.batch.plan import Plan
-from progfix.batch.submissions import entry_name, imported
-from progfix.batch.teacher_tests import read_tests
+from progfix.batch.submissions import entry_name, imported, intruders
+from progfix.batch.teacher_tests import TeacherTests, read_tests
 from progfix.core import limits
 from progfix.core.errors import InputError
 from progfix.core.files import read_bytes
@@ -79,31 +77,9 @@ class Packer:
 
     def __init__(self, plan: Plan) -> None:
         self._plan, options, local = plan, plan.options, plan.scheduler is None
-        self._shared: dict[str, bytes] = {}
-        self._cases, self._program = "", PROGRAM
-        self._examples: tuple[str, ...] = ()
-        self.module: str | None = None
-        self.wanted = {options.function} if options.function else set()  # what a submission should define
-        self.unnamed = False  # whether the cases call a function without naming it
         reference = read_source(Path(options.reference)) if options.reference else None
         offered = Program(reference, parse(reference), options) if reference else None
-        self.entry = entry_name(reference.text) if reference else ""
         python = interpreter(options.python) if local and options.python else options.python
-        self._rules: Rules | None = None
-        self._modules = frozenset(imported(reference.text) & sys.stdlib_module_names if reference else ())
-        if plan.cases:
-            self._share_cases(plan.cases, offered)
-        elif plan.tests:
-            runner = str(python if local and python else sys.executable)
-            tests = read_tests(plan.tests, plan.module, runner, reference.raw if reference else None)
-            self._rules, self._modules = tests.rules, tests.modules
-            self._shared, self._cases, self._program = dict(tests.files), tests.target, tests.program
-            self.module, self.wanted = tests.module, set(tests.wanted)
-            self._examples = tests.as_written if plan.feedback else ()
-        self.wanted |= {self.entry} - {""}
-        self._for_tests = dict(self._shared)
-        self._shared |= {REFERENCE: reference.raw} if reference else {}
-        self._digests = {name: _digest(content) for name, content in self._shared.items()}
         # Each bug is repaired in a folder of its own, where the user's relative paths mean nothing.
         self._options = replace(
             options,
@@ -114,17 +90,34 @@ class Packer:
             allow_write=tuple(os.path.abspath(path) for path in options.allow_write),
             allow_read=tuple(os.path.abspath(path) for path in options.allow_read),
         )
-        self._model = reference.text if reference and plan.tests and options.borrow else ""
+        self._shared: dict[str, bytes] = {}
+        self._cases, self._program = "", PROGRAM
+        self._modules = imported(reference.text) & sys.stdlib_module_names if reference else set()
+        self._tests: TeacherTests | None = None
+        self._model = (reference.text,) if reference and reference.text and options.borrow else ()
+        self.module: str | None = None
+        self.entry = entry_name(reference.text) if reference else ""
+        self.wanted = {options.function} if options.function else set()  # what a submission should define
+        self.unnamed = False  # whether the cases call a function without naming it
+        if plan.cases:
+            self._share_cases(plan.cases, offered)
+        elif plan.tests:
+            runner = str(python if local and python else sys.executable)
+            tests = read_tests(plan.tests, plan.module, runner, reference.raw if reference else None)
+            self._tests, self._shared, self._cases = tests, dict(tests.files), tests.target
+            self.module, self.wanted, self._modules = tests.module, set(tests.wanted), tests.modules
+            self._program = tests.module.replace(".", "/") + ".py"
+        self.wanted |= {self.entry} - {""}
+        self._shared |= {REFERENCE: reference.raw} if reference else {}
+        self._digests = {name: _digest(content) for name, content in self._shared.items()}
 
     def _share_cases(self, path: Path, reference: Program | None) -> None:
         if path.exists() and not is_case_file([path]):
             raise InputError(f"--cases: {path} holds no cases; for pytest, unittest or doctest, use --tests")
         if self._plan.options.pytest_args:
             raise InputError(f"arguments after -- go to pytest, but {path} is a case file")
-        cases, self._cases = (
-            read_cases(path, program=reference),
-            path.resolve().name if path.is_dir() else path.name,
-        )
+        cases = read_cases(path, program=reference)
+        self._cases = path.resolve().name if path.is_dir() else path.name
         for file in case_files(path) if path.is_dir() else [path]:
             name = Path(self._cases, file.relative_to(path)).as_posix()
             self._shared[name] = read_bytes(file, limits.CASE_FILE_BYTES)
@@ -148,7 +141,7 @@ class Packer:
             options = replace(options, concealed=(*outside, *inside))
         else:
             options = replace(options, python=self._interpreter(bug, settings.get("python")))
-        job = Job(files | self._shared, (), options, answers, self._program, rules=self._rules)
+        job = Job(files | self._shared, (), options, answers, self._program)
         job = replace(job, faulty=settings.get("faulty", {}), hash_seed=os.environ.get("PYTHONHASHSEED"))
         job = replace(job, task="locate", method=plan.method) if plan.method else job
         if bug.kind == "project":
@@ -157,12 +150,10 @@ class Packer:
             tests = tuple(settings.get("tests", ()))
             return replace(job, kind="project", program=settings.get("program"), cases=tests, options=options)
         job = replace(job, notebook=notebooks.is_notebook(bug.program))
-        if plan.tests:  # tests cannot put new inputs to a reference, but it can be borrowed from
-            options = replace(options, reference=None, peers=(self._model,) if self._model else ())
-            kept = files | self._for_tests
-            return replace(
-                job, files=kept, kind="tests", cases=(self._cases,), options=options, examples=self._examples
-            )
+        if own := self._tests:  # tests cannot put new inputs to a reference, but it can be borrowed from
+            job = replace(job, kind="tests", files=files | own.files, cases=(own.target,), rules=own.rules)
+            options = replace(options, reference=None, peers=self._model)
+            return replace(job, options=options, examples=own.as_written if plan.feedback else ())
         return replace(job, cases=(self._cases or _own_cases(bug),), options=replace(options, pytest_args=()))
 
     def unused(self, bug: Bug) -> dict[str, str]:
@@ -185,21 +176,20 @@ class Packer:
                     return interpreter(folder / choice)
         return named or self._options.python
 
-    def fingerprint(self, bug: Bug) -> str:
+    def fingerprint(self, bug: Bug) -> str | None:
         """Equal for equal files and options. Stored in rows, so the recipe must not change.
 
         Options at their defaults are left out, so that a release may add one.
         """
-        files = {name: _digest(content) for name, content in self._read(bug).items()} | self._digests
-        options = {
-            field.name: getattr(self._options, field.name)
-            for field in dataclasses.fields(Options)
-            if getattr(self._options, field.name) != field.default
-        }
+        try:
+            files = {name: _digest(content) for name, content in self._read(bug).items()} | self._digests
+        except InputError:
+            return None  # packing it will raise the same, and that becomes its row
+        defaults = vars(Options())
+        options = {name: value for name, value in vars(self._options).items() if value != defaults[name]}
         options |= {"method": self._plan.method} if self._plan.method else {}
-        return _digest(json.dumps([files, options], sort_keys=True, default=str).encode())[
-            :FINGERPRINT_DIGITS
-        ]
+        recipe = json.dumps([files, options], sort_keys=True, default=str)
+        return _digest(recipe.encode())[:FINGERPRINT_DIGITS]
 
     def _read(self, bug: Bug) -> dict[str, bytes]:
         if bug.problem:

@@ -1,22 +1,23 @@
-"""The output folder: results.jsonl and the patches, kept whole through a kill at any moment."""
+"""The output folder, kept whole through a kill at any moment. A batch replaces only what it wrote there."""
 
 from __future__ import annotations
 
 import contextlib
+import hashlib
 import itertools
+import json
 import os
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import Path, PurePath
 from typing import BinaryIO
 
 import filelock
 
 from progfix.batch import feedback, rows
-from progfix.batch.owning import Owned
 from progfix.batch.rows import Row
 from progfix.core.errors import InputError
-from progfix.report.table import COLUMNS
+from progfix.report.page import COLUMNS
 
 # What each report has in it, for a folder that has no record of what was written there.
 REPORTS = {
@@ -25,6 +26,7 @@ REPORTS = {
     "run.json": b'  "progfix": ',
 }
 ROW_START = b'{"schema_version": '
+RECORD, DRAFT = ".progfix-written", ".progfix-draft"
 
 
 def patch_name(bug: str) -> str:
@@ -39,40 +41,34 @@ class Ledger:
     """Rows stay on disk. In memory there are only ids, offsets and counts."""
 
     def __init__(self, folder: Path) -> None:
-        self.path, self.owned = folder / "results.jsonl", Owned(folder)
+        self._folder, self.path = folder, folder / "results.jsonl"
         self.done: set[str] = set()
         self.counts: Counter[str] = Counter()  # by status, and "correct" and "wrong"
         self._offsets: dict[str, int] = {}  # of a row with each fingerprint
 
-    @classmethod
     @contextlib.contextmanager
-    def opened(cls, folder: Path, fingerprints: Mapping[str, str | None], pages: bool) -> Iterator[Ledger]:
+    def opened(self, fingerprints: Mapping[str, str | None], pages: bool) -> Iterator[None]:
         """Lock the folder, and keep those of its rows that are still true of the bugs, given by id."""
+        folder, lock = self._folder, self._folder / ".lock"
         if folder.exists() and not folder.is_dir():
             raise InputError(f"--out: {folder} is a file; name a folder")
-        for name in (".lock", "results.jsonl"):  # these two are opened in place
-            path = folder / name
-            if (
-                path.is_symlink()
-                or path.is_dir()
-                or (name == ".lock" and path.exists() and path.stat().st_size)
-            ):
+        for path in (lock, self.path):  # these two are opened in place
+            if path.is_symlink() or path.is_dir() or (path == lock and path.exists() and path.stat().st_size):
                 raise InputError(f"--out: progfix did not write {path}; move it, or choose another --out")
         (folder / "patches").mkdir(parents=True, exist_ok=True)
         try:
-            lock = filelock.FileLock(folder / ".lock").acquire(timeout=0)
+            held = filelock.FileLock(lock).acquire(timeout=0)
         except filelock.Timeout:
-            raise InputError(
-                f"another batch is writing to {folder}; let it end, or choose another --out"
-            ) from None
-        with lock:
-            ledger = cls(folder)
-            ledger._resume(fingerprints, pages)
-            yield ledger
+            advice = "let it end, or choose another --out"
+            raise InputError(f"another batch is writing to {folder}; {advice}") from None
+        with held:
+            self.owned = Owned(folder)
+            self._resume(fingerprints, pages)
+            yield
 
     def add(self, row: Row) -> None:
         with self.path.open("ab") as file:
-            self._write(file, row, rows.encode(row))
+            self._write(file, row, json.dumps(row).encode() + b"\n")
 
     def find(self, fingerprint: str) -> Row | None:
         if fingerprint not in self._offsets:
@@ -99,9 +95,9 @@ class Ledger:
             raise InputError(f"{self.path} is not about these bugs; choose another --out, or delete it")
         if ids and not self.owned.recorded:
             self.owned.adopt(self._recognised(fingerprints.keys() - ids))
-        self.owned.check(
-            [*REPORTS, *map(patch_name, fingerprints), *map(page_name, fingerprints if pages else ())]
-        )
+        self.owned.check([*REPORTS, *map(patch_name, fingerprints)])
+        if pages:
+            self.owned.check(map(page_name, fingerprints))
         draft = self.path.with_name(".results.draft")
         outdated = set()
         with draft.open("wb") as file:
@@ -115,7 +111,7 @@ class Ledger:
             os.fsync(file.fileno())  # or a power cut could replace hours of rows with an empty file
         if outdated:
             names = (f"earlier/{number}.jsonl" for number in itertools.count(1))
-            name = next(name for name in names if not os.path.lexists(self.path.parent / name))
+            name = next(name for name in names if not os.path.lexists(self._folder / name))
             self.owned.save(name, lambda path: self._copy(outdated, path))
         for stale in ids - self.done:
             self.owned.discard(patch_name(stale))
@@ -131,7 +127,7 @@ class Ledger:
         """The files that the rows account for. A kill may have left a patch without its row."""
 
         def content(name: str) -> bytes:
-            path = self.path.parent / name
+            path = self._folder / name
             inside = not PurePath(name).anchor and ".." not in PurePath(name).parts
             return path.read_bytes() if inside and path.is_file() else b""
 
@@ -156,3 +152,57 @@ class Ledger:
         self.counts[row["status"]] += 1
         if row["correct"] is not None:
             self.counts["correct" if row["correct"] else "wrong"] += 1
+
+
+class Owned:
+    """A file is ours for as long as it has the name and the bytes that we gave it."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._record = folder, folder / RECORD
+        self.recorded = self._record.exists()
+        self._marks = set(self._record.read_bytes().split()) if self.recorded else set()
+
+    def check(self, names: Iterable[str]) -> None:
+        for name in names:
+            if os.path.lexists(path := self._folder / name) and not self._owns(name):
+                raise InputError(
+                    f"--out: {path} would be overwritten, but progfix did not write it, or it was edited "
+                    "since; move it, or choose another --out"
+                )
+
+    def adopt(self, names: Iterable[str]) -> None:
+        """Take these for ours as they are."""
+        self._note([_mark(name, self._folder / name) for name in names])
+
+    def write(self, name: str, content: bytes) -> None:
+        path = self._folder / name
+        if not (path.is_file() and path.read_bytes() == content):
+            self.save(name, lambda draft: draft.write_bytes(content))
+
+    def save(self, name: str, writer: Callable[[Path], object]) -> None:
+        """The record goes first, so that after a kill at any moment the file is still known."""
+        self.check([name])
+        path, draft = self._folder / name, self._folder / DRAFT
+        draft.unlink(missing_ok=True)
+        writer(draft)
+        self._note([_mark(name, draft)])
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.replace(path)
+
+    def discard(self, name: str) -> None:
+        if self._owns(name):
+            (self._folder / name).unlink()
+
+    def _owns(self, name: str) -> bool:
+        path = self._folder / name
+        return path.is_file() and not path.is_symlink() and _mark(name, path) in self._marks
+
+    def _note(self, marks: list[bytes]) -> None:
+        with self._record.open("ab") as file:
+            file.write(b"".join(b"\n" + mark for mark in marks if mark not in self._marks))
+        self._marks.update(marks)
+
+
+def _mark(name: str, path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, lambda: hashlib.sha256(os.fsencode(name))).hexdigest().encode()

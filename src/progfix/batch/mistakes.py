@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from progfix.program import alignment
 from progfix.program.alignment import Difference
 from progfix_mutators.code import syntax
-from progfix_mutators.code.trees import last_word
+from progfix_mutators.code.trees import last_word, shape
 
 MOST_MISTAKES = 4  # more are no slips, but another way to the answer
 QUOTED_CHARACTERS = 60
@@ -84,14 +84,11 @@ def _classified(found: Sequence[Difference]) -> list[Mistake]:
 def _misplaced(node: ast.AST, found: Sequence[Difference], to: Difference) -> Mistake:
     was = next(each for each in found if node in each.old)
     before, after = (sum(isinstance(x, ast.For | ast.While) for x in each.parents) for each in (was, to))
-    does, needed = (
-        "runs at the wrong moment",
-        "The order of the steps matters; think about when this one is due.",
-    )
+    does = "runs at the wrong moment"
+    needed = "The order of the steps matters; think about when this one is due."
     if before > after:
-        does = "is inside the loop, so it " + (
-            "ends it early" if isinstance(node, ast.Return) else "runs every time round"
-        )
+        effect = "ends it early" if isinstance(node, ast.Return) else "runs every time round"
+        does = f"is inside the loop, so it {effect}"
         needed = "It needed to run once, outside the loop. Indentation decides that."
     elif before < after:
         does, needed = "is outside the loop, so it runs once", "It needed to run each time round the loop."
@@ -113,11 +110,8 @@ def _explained(difference: Difference) -> tuple[str, str, str]:
             how = f"starts at {code}" if starts else f"stops just before {code}"
             needed = f"It needed to {'start' if starts else 'stop'} one {'earlier' if step < 0 else 'later'}."
             return "Off by one", f"{_quoted(parent)} {how}. Positions count from 0.", needed
-        return (
-            "Off by one",
-            f"{code} in {_quoted(parent)} is one {way}.",
-            "Try the smallest case by hand, and count.",
-        )
+        does = f"{code} in {_quoted(parent)} is one {way}."
+        return "Off by one", does, "Try the smallest case by hand, and count."
     return _of_expression(old, new, parent)
 
 
@@ -127,9 +121,7 @@ def _of_statement(old: ast.AST | None, new: ast.AST | None, parent: ast.AST) -> 
         case ast.Expr(ast.Call(ast.Name("print"))), ast.Return():
             does = f"{code} shows the value on the screen, but whoever called the function gets None."
             return "Prints instead of returning", does, "The function needed to hand the value back."
-        case ast.Expr(lost), ast.Return(kept) | ast.Assign(_, kept) if kept and ast.dump(lost) == ast.dump(
-            kept
-        ):
+        case ast.Expr(lost), ast.Return(kept) | ast.Assign(_, kept) if kept and shape(lost) == shape(kept):
             does = f"{code} works out a value, and then throws it away."
             return "A result is thrown away", does, "The value needed to be kept or handed back."
         case ast.AugAssign(), ast.AugAssign() if operators := _of_operator(old, new):
@@ -143,31 +135,19 @@ def _of_statement(old: ast.AST | None, new: ast.AST | None, parent: ast.AST) -> 
             does = "Every input is treated alike here, but some are special, as the failing one is."
             return "A case is not handled", does, "The program needed to check for such an input."
         case None, ast.Import() | ast.ImportFrom() | ast.FunctionDef():
-            return (
-                "A missing definition",
-                "A name is used that nothing defines.",
-                "It needed to be imported or defined.",
-            )
+            does = "A name is used that nothing defines."
+            return "A missing definition", does, "It needed to be imported or defined."
         case None, _ if isinstance(parent, ast.Module) and not isinstance(new, ast.Assign):
             does = "The program defines its steps, but nothing starts them."
             return "Nothing runs the program", does, "A function does nothing until it is called."
         case None, _:
-            return (
-                "A missing step",
-                "A step is missing at this point.",
-                "Ask what must change here, and when.",
-            )
+            does = "A step is missing at this point."
+            return "A missing step", does, "Ask what must change here, and when."
         case _, None:
-            return (
-                "A step too many",
-                f"{code} does something that spoils the result.",
-                "It was not needed here.",
-            )
-    return (
-        "A wrong step",
-        f"{code} does not do what the task asks.",
-        "Work out by hand what it should give for the failing case.",
-    )
+            does = f"{code} does something that spoils the result."
+            return "A step too many", does, "It was not needed here."
+    does = f"{code} does not do what the task asks."
+    return "A wrong step", does, "Work out by hand what it should give for the failing case."
 
 
 def _of_operator(old: ast.AST, new: ast.AST) -> tuple[str, str, str] | None:
@@ -179,66 +159,40 @@ def _of_operator(old: ast.AST, new: ast.AST) -> tuple[str, str, str] | None:
     if {was, wanted} in BOUNDARIES:
         counts = was in (ast.LtE, ast.GtE)
         does = f"{code} is {counts} when the two sides are equal."
-        return (
-            "The boundary of a comparison",
-            does,
-            f"Equal values needed to {'fail' if counts else 'pass'} the test.",
-        )
+        needed = f"Equal values needed to {'fail' if counts else 'pass'} the test."
+        return "The boundary of a comparison", does, needed
     kind = "Whole-number division" if {was, wanted} == {ast.Div, ast.FloorDiv} else "The wrong operation"
     kind = {ast.Compare: "The wrong comparison", ast.BoolOp: "`and` confused with `or`"}.get(type(old), kind)
     return kind, f"{code} {DOES[was]}.", f"What was needed is code that {DOES[wanted]}."
 
 
 def _of_expression(old: ast.AST, new: ast.AST, parent: ast.AST) -> tuple[str, str, str]:
-    code, within = _quoted(old), _quoted(parent)
+    code, within, is_called = _quoted(old), _quoted(parent), old is getattr(parent, "func", None)
     match old, new:
-        case _, ast.Call(ast.Name(name), [inner]) if name in CONVERSIONS and ast.dump(inner) == ast.dump(old):
+        case _, ast.Call(ast.Name(name), [inner]) if name in CONVERSIONS and shape(inner) == shape(old):
             does = f"{code} is not {CONVERSIONS[name]}. What `input` gives, for one, is always text."
-            return (
-                "A value of the wrong type",
-                does,
-                f"It needed to be turned into {CONVERSIONS[name]} first.",
-            )
+            needed = f"It needed to be turned into {CONVERSIONS[name]} first."
+            return "A value of the wrong type", does, needed
         case (ast.UnaryOp(ast.Not()), _) | (_, ast.UnaryOp(ast.Not())):
-            return (
-                "A test the wrong way round",
-                f"{code} holds when it should not.",
-                "The opposite was needed.",
-            )
-        case ast.Name() | ast.Attribute(), ast.Name() | ast.Attribute() if old is getattr(
-            parent, "func", None
-        ):
+            does = f"{code} holds when it should not."
+            return "A test the wrong way round", does, "The opposite was needed."
+        case ast.Name() | ast.Attribute(), ast.Name() | ast.Attribute() if is_called:
             does = f"{code} is not the function that does this job."
             return "The wrong function", does, "Check its spelling, and look up what it gives back."
         case ast.Name(), ast.Name():
-            return (
-                "The wrong variable",
-                f"{within} uses {code}.",
-                "Another variable holds the value that it needed.",
-            )
+            does = f"{within} uses {code}."
+            return "The wrong variable", does, "Another variable holds the value that it needed."
         case ast.Constant() | ast.List(elts=[]) | ast.Tuple(elts=[]), _:
             if isinstance(parent, ast.Assign):
-                return (
-                    "The wrong starting value",
-                    f"{within} sets a value that skews the result.",
-                    "Ask what it should be before any item is seen.",
-                )
-            return (
-                "A wrong fixed value",
-                f"{within} uses the fixed value {code}.",
-                "Ask what it should be for the failing case.",
-            )
+                does = f"{within} sets a value that skews the result."
+                return "The wrong starting value", does, "Ask what it should be before any item is seen."
+            does = f"{within} uses the fixed value {code}."
+            return "A wrong fixed value", does, "Ask what it should be for the failing case."
     if old is getattr(parent, "test", None) or isinstance(parent, ast.BoolOp):
-        return (
-            "A wrong condition",
-            f"{code} does not pick out the right cases.",
-            "Ask whether it should hold for the failing one.",
-        )
-    return (
-        "A wrong formula",
-        f"{code} does not give the value that is needed here.",
-        "Work it out by hand for the failing case, and compare.",
-    )
+        does = f"{code} does not pick out the right cases."
+        return "A wrong condition", does, "Ask whether it should hold for the failing one."
+    does = f"{code} does not give the value that is needed here."
+    return "A wrong formula", does, "Work it out by hand for the failing case, and compare."
 
 
 def _step(old: ast.AST, new: ast.AST) -> int:

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from progfix.core.errors import InputError
 from progfix.core.options import Options
+from progfix.localise import methods
 
 FEEDBACK_LEVELS = ("where", "why", "fix")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Plan:
     """Each is a flag of `progfix batch`."""
 
@@ -26,6 +27,7 @@ class Plan:
     scheduler: str | None = None
 
     def __post_init__(self) -> None:
+        methods.check(self.method or "fused", None)
         if self.cases and self.tests:
             raise InputError("give --cases or --tests, but not both")
         if self.module and not (self.tests and all(map(str.isidentifier, self.module.split(".")))):

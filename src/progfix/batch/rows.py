@@ -5,7 +5,8 @@ from __future__ import annotations
 import functools
 import json
 import re
-from collections.abc import Callable, Collection, Iterator
+import statistics
+from collections.abc import Callable, Collection, Iterable, Iterator
 from importlib.metadata import version
 from typing import Any
 
@@ -16,6 +17,7 @@ from progfix.report import data
 
 Row = dict[str, Any]
 STATUSES = ("repaired", "not_repaired", "already_passing", "error", "located")
+TOPS = (1, 3, 5, 10)
 NAMING = ("file", "error", "notes", "actual")  # the fields in which a file may be named
 
 
@@ -70,10 +72,6 @@ def _places(row: Row) -> Iterator[Row]:
         yield from patch["changes"]
 
 
-def encode(row: Row) -> bytes:
-    return json.dumps(row).encode() + b"\n"
-
-
 def decode(line: bytes, place: str) -> Row | None:
     """None for a line that a kill cut short, or that is no row for another reason."""
     try:
@@ -98,3 +96,28 @@ def _header(name: str) -> str:
 @functools.cache
 def progfix_version() -> str:
     return version("progfix")
+
+
+def groups(row: Row) -> list[str]:
+    """A row's kinds of mistake. Without a patch, programs are grouped by the first test that they fail."""
+    if row["status"] == "not_repaired" and row.get("first_failure"):
+        return [f"Not repaired; first fails {row['first_failure']['case']}"]
+    return list(dict.fromkeys(each["kind"] for each in row.get("mistakes", [])))
+
+
+def by_mistake(rows: Iterable[Row]) -> dict[str, list[str]]:
+    """The ids under each kind, the commonest first."""
+    found: dict[str, list[str]] = {}
+    for kind, bug in sorted((kind, row["id"]) for row in rows for kind in row.get("groups", [])):
+        found.setdefault(kind, []).append(bug)
+    return dict(sorted(found.items(), key=lambda each: -len(each[1])))
+
+
+def localisation(rows: Iterable[Row]) -> dict[str, float]:
+    """How well the lines were ranked, for the failing bugs whose faults are known."""
+    known = [(x["fault_rank"], x.get("exam")) for x in rows if x.get("fault_lines") and x.get("failing")]
+    tops = {f"top_{top}": sum(rank is not None and rank <= top for rank, _ in known) for top in TOPS}
+    found: dict[str, float] = {"bugs": len(known), **tops} if known else {}
+    if exams := [exam for _, exam in known if exam is not None]:
+        found["exam"] = round(statistics.fmean(exams), 4)
+    return found

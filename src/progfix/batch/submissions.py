@@ -6,7 +6,8 @@ import ast
 import contextlib
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from pathlib import Path
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
 
 from progfix.batch import bugs, notebooks
 from progfix.batch.bugs import PROGRAM, Bug, Found
@@ -17,6 +18,7 @@ from progfix.inputs.entry import Program
 from progfix.inputs.trees import reads_stdin
 from progfix.program import script
 from progfix.program.source import read_source
+from progfix.suites.project.layout import SETTINGS
 from progfix_mutators.code import syntax
 from progfix_mutators.code.scopes import module_scope
 
@@ -26,6 +28,9 @@ UNNAMED = (".txt", "")  # such a file counts if it reads as a program
 UNREADABLE = frozenset(".zip .rar .7z .gz .pdf .doc .docx .odt .rtf .pages .png .jpg .jpeg .pyc".split())
 LINKED = "it is a link to something outside the submission"
 UNUSABLE = (InputError, SyntaxError, ValueError, RecursionError, MemoryError)
+IMPORTABLE = (".py", ".pyw", ".pyc", ".so", ".pyd")
+LOADED_UNASKED = ("conftest", "sitecustomize", "usercustomize")
+METADATA = (".dist-info", ".egg-info", ".pth")  # these can name plugins, and code to run at start-up
 
 
 def find_submissions(folder: Path, ignored: list[Path], module: str | None, wanted: Collection[str]) -> Found:
@@ -80,32 +85,28 @@ class _Chooser:
         """The submissions among the files of one folder. The rest serve them, or are left out."""
         programs = {path: stem for path in files if (stem := _stem(path))}
         modules = {stem: path for path, stem in programs.items() if path.suffix == ".py"}
-        imports = {
-            path: {modules[x] for x in imported(text_of(path)) & modules.keys()} - {path} for path in programs
-        }
+        texts = {path: text_of(path) for path in programs}
+        imports = {x: {modules[name] for name in imported(texts[x]) & modules.keys()} - {x} for x in programs}
         served = set().union(*imports.values())
         own_folder = bool(files) and files[0].parent != self._root
 
         # If the cases name no function, it is one that several programs here are built around.
-        entries = Counter(entry_name(text_of(path)) for path in programs if served and not self._wanted)
+        entries = Counter(entry_name(text) for text in texts.values() if served and not self._wanted)
         del entries[""]
         wanted = self._wanted or {name for name, count in entries.most_common(1) if count > 1}
 
         def answers(path: Path) -> bool:
             """Such a file is someone's own work, and never goes with another's."""
-            text = text_of(path)
-            is_script = not (own_folder or wanted) and _is_script(text)
-            return is_script or not defined(text).isdisjoint(wanted)
+            is_script = not (own_folder or wanted) and _is_script(texts[path])
+            return is_script or not defined(texts[path]).isdisjoint(wanted)
 
         def is_submission(path: Path) -> bool:
             if own_folder and self._module in modules:
                 return programs[path] == self._module
             if (bugs.is_test(path) and imports[path]) or programs[path] in ("conftest", "__init__"):
                 return False
-            related = any(map(answers, imports[path])) or any(
-                path in imports[each] for each in programs if not bugs.is_test(each)
-            )
-            return not related or answers(path)
+            serves = any(path in imports[each] for each in programs if not bugs.is_test(each))
+            return not (serves or any(map(answers, imports[path]))) or answers(path)
 
         chosen = [path for path in programs if is_submission(path)]
         others = [path for path in files if path not in chosen]
@@ -116,18 +117,16 @@ class _Chooser:
             yield Bug(bug_id, name, self._root, "file", tuple(each.name for each in helpers))
         for path in others:
             why = "a submission imports it" if path in served else "it is not the submission"
-            self._left_out[path.relative_to(self._root).as_posix()] = (
-                why if path in programs else "it is not Python"
-            )
+            name = path.relative_to(self._root).as_posix()
+            self._left_out[name] = why if path in programs else "it is not Python"
 
 
 def _is_script(text: str) -> bool:
     """Whether it reads standard input when it is run, and does not merely offer functions that do."""
     with contextlib.suppress(*UNUSABLE):
         tree = syntax.parse(text)
-        return reads_stdin(tree) and bool(
-            script.script_part(text) or any(map(script.is_main_guard, tree.body))
-        )
+        runs = script.script_part(text) or any(map(script.is_main_guard, tree.body))
+        return bool(runs) and reads_stdin(tree)
     return False
 
 
@@ -142,13 +141,8 @@ def _stem(path: Path) -> str:
     """A program's name without its ending; empty for any other file."""
     if ending := next(filter(path.name.lower().endswith, ENDINGS), None):
         return path.name[: -len(ending)]
-    if path.suffix.lower() in UNNAMED:
-        with contextlib.suppress(*UNUSABLE):
-            if any(
-                isinstance(node, ast.FunctionDef | ast.Call) for node in ast.walk(syntax.parse(text_of(path)))
-            ):
-                return path.stem
-    return ""
+    nodes = ast.walk(tree_of(text_of(path))) if path.suffix.lower() in UNNAMED else ()
+    return path.stem if any(isinstance(node, ast.FunctionDef | ast.Call) for node in nodes) else ""
 
 
 def _named_apart(found: list[Bug]) -> list[Bug]:
@@ -156,7 +150,7 @@ def _named_apart(found: list[Bug]) -> list[Bug]:
     counts, named = Counter(bug.id for bug in found), dict[str, Bug]()
     for bug in found:
         if counts[bug.id] > 1 and not bug.program.endswith(".py"):
-            bug = Bug(bug.program, bug.program, bug.root, bug.kind, bug.helpers, bug.problem)
+            bug = replace(bug, id=bug.program)
         if (other := named.setdefault(bug.id, bug)) is not bug:
             first, second = sorted((other.program, bug.program))
             raise InputError(f"{bug.root}: {first} and {second} would both be called {bug.id}; rename one")
@@ -171,14 +165,19 @@ def text_of(path: Path) -> str:
         return ""
 
 
+def tree_of(text: str) -> ast.Module:
+    """Empty if the text does not parse."""
+    with contextlib.suppress(*UNUSABLE):
+        return syntax.parse(text)
+    return syntax.parse("")
+
+
 def imported(text: str) -> set[str]:
     """The first part of the name of each module that a text imports."""
-    with contextlib.suppress(*UNUSABLE):
-        nodes = list(ast.walk(syntax.parse(text)))
-        names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
-        names += [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)]
-        return {name.partition(".")[0] for name in names}
-    return set()
+    nodes = list(ast.walk(tree_of(text)))
+    names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    names += [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)]
+    return {name.partition(".")[0] for name in names}
 
 
 def defined(text: str) -> set[str]:
@@ -208,3 +207,25 @@ def misnamed(found: Sequence[Bug], reference: str) -> dict[str, str]:
         for bug, name in names.items()
         if name != right
     }
+
+
+def intruders(names: Collection[str], program: str, modules: Collection[str], tests: str = "") -> list[str]:
+    """The files of a submission that would have a say in how it is tested.
+
+    `modules` are those that no file may stand in for, and `tests` is the teacher's file or folder.
+    """
+
+    def intrudes(path: PurePosixPath) -> bool:
+        stem = path.name.partition(".")[0]
+        module = path.parent if stem == "__init__" else path.with_name(stem)
+        top_level = (module.parent / "__init__.py").as_posix() not in names or not module.parent.name
+        if path.suffix in IMPORTABLE and (stem in LOADED_UNASKED or (top_level and module.name in modules)):
+            return True
+        return bool(tests) and (
+            path.name in SETTINGS
+            or path.as_posix() == "__init__.py"
+            or path.is_relative_to(tests)
+            or any(part.endswith(METADATA) for part in path.parts)
+        )
+
+    return [name for name in names if name != program and intrudes(PurePosixPath(name))]

@@ -7,6 +7,8 @@ from typing import Annotated
 
 import typer
 
+from progfix.cli.flags import option
+
 COMMANDS = ("repair", "locate", "mutants", "cases", "batch", "compare")
 
 
@@ -18,11 +20,10 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
-def _overview(
-    version: Annotated[
-        bool, typer.Option("--version", help="Print the version.", callback=_show_version, is_eager=True)
-    ] = False,
-) -> None:
+Version = Annotated[bool, option("--version", None, "Print the version.", callback=_show_version)]
+
+
+def _overview(version: Version = False) -> None:
     """Repair Python programs from their tests. Start with: progfix repair prog.py cases.jsonl"""
 
 

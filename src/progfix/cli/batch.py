@@ -1,89 +1,50 @@
 """`progfix batch`."""
 
-import contextlib
-import sys
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from progfix.cli import common
+from progfix.cli import common, flags
+from progfix.cli.flags import argument, option
+from progfix.cli.terminal import StatusLine
 from progfix.core.options import Options
 from progfix.report.text import counted
 
 if TYPE_CHECKING:
-    from progfix.batch.running import Tally
+    from progfix.batch.running import Batch
 
-LOG_SECONDS = 10  # between progress lines, where there is no terminal for a bar
-LABELS = {
-    "repaired": "repaired",
-    "not_repaired": "not repaired",
-    "already_passing": "already passing",
-    "located": "located",
-}
+OUTCOMES = ("repaired", "not_repaired", "already_passing", "located")
 NAMES_SHOWN = 8  # for each kind of mistake; the report has them all
 
+FOLDER = argument("Bug folders, each with cases or tests; or submissions, with --cases or --tests.")
+CASES = option("--cases", "FILE", "One case file or folder for every program.")
+TESTS = option("--tests", "FILE", "One pytest, unittest or doctest file for every program.")
+MODULE = option("--module", "NAME", "The name by which the tests import a program.")
+FEEDBACK = option("--feedback", "LEVEL", "Write a page for each student: where, why or fix.")
+SCHEDULER = option("--scheduler", "ADDRESS", "Run on this Dask cluster; needs progfix[cluster].")
+BUDGET = option("--budget", "SECONDS", "Wall time for each bug. Default: 60.")
+RANKING = option("--ranking", "NAME", "Use the ranking of this name in each bug's folder.")
 
+
+@flags.taking(*flags.SEARCHING, "allow-read")
 def batch(
     context: typer.Context,
-    folder: Annotated[
-        Path,
-        typer.Argument(
-            help="Bug folders, each with cases or tests; or submissions, with --cases or --tests."
-        ),
-    ],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the rows, the patches and the report go.")],
-    cases: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="One case file or folder for every program.")
-    ] = None,
-    tests: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="One pytest, unittest or doctest file for every program."),
-    ] = None,
-    module: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The name by which the tests import a program.")
-    ] = None,
-    feedback: Annotated[
-        str | None, typer.Option(metavar="LEVEL", help="Write a page for each student: where, why or fix.")
-    ] = None,
-    locate: Annotated[bool, typer.Option("--locate", help="Rank lines, and repair nothing.")] = False,
-    method: Annotated[
-        str | None, typer.Option(metavar="NAME", help="With --locate: a method of `locate`.")
-    ] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster; needs progfix[cluster].")
-    ] = None,
-    jobs: Annotated[int | None, typer.Option(metavar="N", help="Bugs at once. Default: one a core.")] = None,
-    budget: Annotated[
-        float | None, typer.Option(metavar="SECONDS", help="Wall time for each bug. Default: 60.")
-    ] = None,
-    timeout: common.Timeout = None,
-    memory: common.Memory = Options.memory,
-    seed: common.Seed = 0,
-    function: common.Function = None,
-    result: common.Result = None,
-    tolerance: common.Tolerance = Options.tolerance,
-    ignore_prompts: common.IgnorePrompts = False,
-    python: common.Python = None,
-    lines: common.Lines = None,
-    allow_write: common.AllowWrite = None,
-    allow_read: Annotated[
-        list[Path] | None, typer.Option(metavar="PATH", help="Let submissions read here. May be repeated.")
-    ] = None,
-    allow_network: common.AllowNetwork = False,
-    require_monotone: common.RequireMonotone = False,
-    first: common.First = False,
-    doubtful: common.Doubtful = False,
-    reference: common.Reference = None,
-    no_borrow: common.NoBorrow = False,
-    symbolic: common.Symbolic = False,
-    without: common.Without = None,
-    ranking: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Use the ranking of this name in each bug's folder.")
-    ] = None,
+    folder: Annotated[Path, FOLDER],
+    out: Annotated[Path, option("--out", "DIR", "Where the rows, the patches and the report go.")],
+    cases: Annotated[Path | None, CASES] = None,
+    tests: Annotated[Path | None, TESTS] = None,
+    module: Annotated[str | None, MODULE] = None,
+    feedback: Annotated[str | None, FEEDBACK] = None,
+    locate: Annotated[bool, option("--locate", None, "Rank lines, and repair nothing.")] = False,
+    method: Annotated[str | None, option("--method", "NAME", "With --locate: a method of `locate`.")] = None,
+    scheduler: Annotated[str | None, SCHEDULER] = None,
+    jobs: Annotated[int | None, option("--jobs", "N", "Bugs at once. Default: one a core.")] = None,
+    budget: Annotated[float | None, BUDGET] = None,
+    ranking: Annotated[str | None, RANKING] = None,
+    **_: Any,
 ) -> None:
     """Repair many bugs, and write a report.
 
@@ -91,94 +52,62 @@ def batch(
     where it stopped. Exit status: 0 every bug has a row, 2 unusable input, 130 interrupted.
     """
     from progfix.batch.plan import Plan
-    from progfix.batch.running import run_batch
-    from progfix.localise.methods import check
+    from progfix.batch.running import Batch
 
-    with common.reporting_errors(), _bar() if sys.stderr.isatty() else _log() as show:
-        check(method or "fused", None)
-        plan = Plan(
-            folder=folder,
-            out=out,
-            options=replace(Options(**common.options_of(context)), allow_read=tuple(allow_read or ())),
-            cases=cases,
-            tests=tests,
-            module=module,
-            feedback=feedback,
-            method=method or ("fused" if locate else None),
-            scheduler=scheduler,
-        )
-        tally = run_batch(plan, show)
-    for line in _findings(tally, plan.is_class):
-        common.say(line)
-    earlier = f" ({tally.resumed:,} from an earlier run)" if tally.resumed else ""
-    if tally.interrupted:
-        common.say(
-            f"Interrupted after {tally.done:,} of {counted(tally.bugs, 'bug')}; run it again to go on."
-        )
-    if tally.done:
-        common.say(f"{counted(tally.done, 'bug')}{earlier}: {_counts(tally)}.")
-    if graded := tally.counts["correct"] + tally.counts["wrong"]:
-        common.say(f"Correct: {tally.counts['correct']:,} of the {graded:,} that could be graded.")
-    if feedback:
-        common.say(f"Feedback: {out / 'feedback'}")
-    common.say(f"Report: {out / 'index.html'}")
-    raise typer.Exit(130 if tally.interrupted else 0)
+    status, started = StatusLine(), time.monotonic()
+    with common.reporting_errors():
+        method = method or ("fused" if locate else None)
+        options = Options(**flags.options_of(context))
+        run = Batch(Plan(folder, out, options, cases, tests, module, feedback, method, scheduler))
+        try:
+            totals = run.run(lambda: status.show(_progress(run, time.monotonic() - started)))
+        finally:
+            status.clear()
+    common.say("\n".join([*_findings(run, totals), *_outcome(run)]))
+    raise typer.Exit(130 if run.interrupted else 0)
 
 
-def _findings(tally: "Tally", is_class: bool) -> Iterator[str]:
-    for why in dict.fromkeys(tally.left_out.values()):
-        names = (name for name, each in tally.left_out.items() if each == why)
+def _progress(run: "Batch", seconds: float) -> str:
+    """The time left is at this run's mean pace. Bugs differ too much for that of the last few to say more."""
+    done, bugs = len(run.ledger.done), len(run.found.bugs)
+    parts = [f"{done:,}/{bugs:,}", _counts(run)]
+    if run.resumed < done < bugs:
+        left = round(seconds / (done - run.resumed) * (bugs - done))
+        parts.append(f"{left // 3600}:{left // 60 % 60:02}:{left % 60:02} left")
+    if not run.places:
+        parts.append("waiting for a Dask worker")
+    return "  ".join(filter(None, parts))
+
+
+def _findings(run: "Batch", totals: dict[str, Any]) -> Iterator[str]:
+    for why in dict.fromkeys(run.found.left_out.values()):
+        names = (name for name, each in run.found.left_out.items() if each == why)
         yield f"Left out, since {why}: {', '.join(names)}"
-    yield from (f"{bug}: {note}" for bug, note in tally.misnamed.items())
-    if tally.summary and is_class and tally.summary.mistakes:
+    yield from (f"{bug}: {note}" for bug, note in run.misnamed.items())
+    if run.plan.is_class and totals["mistakes"]:
         yield "By mistake:"
-        for kind, ids in tally.summary.mistakes.items():
+        for kind, ids in totals["mistakes"].items():
             yield f"{len(ids):>5}  {kind}: {', '.join(ids[:NAMES_SHOWN])}{', ...' * (len(ids) > NAMES_SHOWN)}"
-    if tally.summary and tally.counts["located"] and (found := tally.summary.localisation):
+    if run.ledger.counts["located"] and (found := totals["localisation"]):
         tops = ", ".join(f"{key.replace('_', '-')} {found[key]}" for key in found if key.startswith("top"))
-        yield f"Of {counted(int(found['bugs']), 'known fault')}: {tops}; mean EXAM {found['exam']:.3f}."
+        yield f"Of {counted(found['bugs'], 'known fault')}: {tops}; mean EXAM {found['exam']:.3f}."
 
 
-def _counts(tally: "Tally") -> str:
-    parts = [f"{tally.counts[status]:,} {label}" for status, label in LABELS.items() if tally.counts[status]]
-    errors = [counted(tally.counts["error"], "error")] if tally.counts["error"] else []
-    return ", ".join([*parts, *errors, *["waiting for a Dask worker"] * tally.waiting])
+def _outcome(run: "Batch") -> Iterator[str]:
+    done, counts = len(run.ledger.done), run.ledger.counts
+    earlier = f" ({run.resumed:,} from an earlier run)" if run.resumed else ""
+    if run.interrupted:
+        yield f"Interrupted after {done:,} of {counted(len(run.found.bugs), 'bug')}; run it again to go on."
+    if done:
+        yield f"{counted(done, 'bug')}{earlier}: {_counts(run)}."
+    if graded := counts["correct"] + counts["wrong"]:
+        yield f"Correct: {counts['correct']:,} of the {graded:,} that could be graded."
+    if run.plan.feedback:
+        yield f"Feedback: {run.plan.out / 'feedback'}"
+    yield f"Report: {run.plan.out / 'index.html'}"
 
 
-def _time_left(tally: "Tally", seconds: float) -> str:
-    """At this run's mean pace. Bugs differ too much for that of the last few to say more."""
-    if not tally.resumed < tally.done < tally.bugs:
-        return ""
-    left = round(seconds / (tally.done - tally.resumed) * (tally.bugs - tally.done))
-    return f"{left // 3600}:{left // 60 % 60:02}:{left % 60:02} left"
-
-
-@contextlib.contextmanager
-def _bar() -> Iterator[Callable[["Tally"], object]]:
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress
-
-    columns = (BarColumn(20), MofNCompleteColumn(), "{task.fields[left]}", "{task.description}")
-    started = time.monotonic()
-    with Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4) as bar:
-        task = bar.add_task("", total=None, left="")
-
-        def show(tally: "Tally") -> None:
-            left = _time_left(tally, time.monotonic() - started)
-            bar.update(task, total=tally.bugs, completed=tally.done, description=_counts(tally), left=left)
-
-        yield show
-
-
-@contextlib.contextmanager
-def _log() -> Iterator[Callable[["Tally"], object]]:
-    started = logged = time.monotonic()
-
-    def show(tally: "Tally") -> None:
-        nonlocal logged
-        if time.monotonic() - logged >= LOG_SECONDS:
-            logged = time.monotonic()
-            parts = (f"{tally.done:,}/{tally.bugs:,}", _time_left(tally, logged - started), _counts(tally))
-            common.say("  ".join(filter(None, parts)))
-
-    yield show
+def _counts(run: "Batch") -> str:
+    counts = run.ledger.counts
+    parts = [f"{counts[status]:,} {status.replace('_', ' ')}" for status in OUTCOMES if counts[status]]
+    return ", ".join([*parts, counted(counts["error"], "error")] if counts["error"] else parts)

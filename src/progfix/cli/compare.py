@@ -6,9 +6,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from progfix.cli import common
+from progfix.cli.flags import argument, option
 from progfix.core.errors import InputError
 from progfix.core.outputs import check_outputs
 from progfix.report import data
@@ -19,10 +18,8 @@ if TYPE_CHECKING:
 
 
 def compare(
-    folders: Annotated[
-        list[Path], typer.Argument(help="The --out folders of batches. The first is the base.")
-    ],
-    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the runs as .svg or .png.")] = None,
+    folders: Annotated[list[Path], argument("The --out folders of batches. The first is the base.")],
+    plot: Annotated[Path | None, option("--plot", "FILE", "Draw the runs as .svg or .png.")] = None,
     as_json: common.Json = False,
 ) -> None:
     """Compare batch runs on the bugs that they share, with paired tests."""
@@ -41,15 +38,10 @@ def compare(
         if plot:
             comparing.save_plot(plot, runs, ids)
     if as_json:
-        print(
-            json.dumps(
-                {"schema_version": data.SCHEMA_VERSION, "bugs": len(ids), "runs": [*map(asdict, found)]}
-            )
-        )
+        record = {"schema_version": data.SCHEMA_VERSION, "bugs": len(ids), "runs": [*map(asdict, found)]}
+        print(json.dumps(record))
     else:
-        print(
-            printable("\n".join([*_table(found, len(ids), comparing.is_locating(runs[0])), *_details(found)]))
-        )
+        print(printable("\n".join([*_table(found, len(ids), runs[0].locating), "", *_details(found)])))
     for run in runs:
         if extra := len(run.rows) - len(ids):
             common.say(f"Left out: {counted(extra, 'bug')} of {run.name} that another run lacks.")
@@ -60,9 +52,7 @@ def _table(found: Sequence["Standing"], bugs: int, locating: bool) -> Iterator[s
     for each in found:
         cells: dict[str, object] = {"run": each.run, "bugs": bugs}
         if locating:
-            cells |= {
-                key.replace("_", "-"): value for key, value in each.localisation.items() if key != "bugs"
-            }
+            cells |= {key.replace("_", "-"): x for key, x in each.localisation.items() if key != "bugs"}
         else:
             cells |= {"repaired": each.repaired, "correct": each.correct, "wrong": each.wrong}
         base = each is found[0]
@@ -80,14 +70,10 @@ def _cell(value: object) -> str:
 
 
 def _details(found: Sequence["Standing"]) -> Iterator[str]:
-    yield ""
     for each in found:
-        settings = ", ".join(f"{key} = {json.dumps(value)}" for key, value in each.settings.items())
-        for label, text in (
-            ("has", settings),
-            ("gained", ", ".join(each.gained)),
-            ("lost", ", ".join(each.lost)),
-        ):
-            yield from [f"{each.run} {label} {text}"] * bool(text)
+        settings = [f"{key} = {json.dumps(value)}" for key, value in each.settings.items()]
+        for label, items in {"has": settings, "gained": each.gained, "lost": each.lost}.items():
+            if items:
+                yield f"{each.run} {label} {', '.join(items)}"
     yield "p is McNemar's exact test against the first run, and p(time) Wilcoxon's signed-rank test."
     yield "Seconds and candidates are medians over the bugs in which every run succeeded."

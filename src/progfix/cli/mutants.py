@@ -35,9 +35,8 @@ def mutants(
             engine = Engine(Source(file.text, lines=lines))
         except Unparsable as error:
             raise InputError(f"{program}: libcst cannot read it: {error}") from None
-        for edit in sorted(
-            (edit for at in sorted(lines) for edit in engine.edits(at)), key=lambda edit: edit.cost
-        ):
+        edits = [edit for at in sorted(lines) for edit in engine.edits(at)]
+        for edit in sorted(edits, key=lambda edit: edit.cost):
             start = file.text.rfind("\n", 0, edit.start) + 1
             whole_lines = edit.start == start and file.text[edit.end - 1 : edit.end] in "\n"
             rest = "" if whole_lines else file.text[edit.end : edit.end + 200].partition("\n")[0]

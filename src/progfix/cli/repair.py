@@ -8,76 +8,30 @@ from typing import Annotated, Any
 import typer
 
 from progfix import api
-from progfix.cli import common
+from progfix.cli import common, flags
+from progfix.cli.flags import option
 from progfix.cli.terminal import StatusLine, print_diff
-from progfix.core.options import Options
 from progfix.core.results import Patch, RepairResult
 from progfix.report import data, text
 
 REPORTS = ("html", "plot", "markdown", "sarif")
 
 
+@flags.taking(*flags.FLAGS.keys() - {"allow-read"})
 def repair(
     context: typer.Context,
     program: common.Program = None,
     cases: common.Cases = None,
-    apply: Annotated[
-        bool, typer.Option("--apply", help="Write the patch to the files, unless its confidence is low.")
-    ] = False,
+    apply: Annotated[bool, option("--apply", None, "Write the patch, unless its confidence is low.")] = False,
     as_json: common.Json = False,
-    html: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write a report as one HTML file.")
-    ] = None,
-    plot: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Draw the progress curves as SVG or PNG.")
-    ] = None,
-    markdown: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the findings as a pull request comment.")
-    ] = None,
-    sarif: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the findings as SARIF, with the fix.")
-    ] = None,
-    top: Annotated[
-        int, typer.Option(metavar="N", min=1, show_default=False, help="Show the N best patches.")
-    ] = 1,
-    ask: Annotated[
-        bool, typer.Option("--ask", help="Ask which result is right where patches disagree.")
-    ] = False,
-    budget: common.Budget = None,
-    timeout: common.Timeout = None,
-    memory: common.Memory = Options.memory,
-    jobs: common.Jobs = None,
-    seed: common.Seed = 0,
-    function: common.Function = None,
-    result: common.Result = None,
-    tolerance: common.Tolerance = Options.tolerance,
-    ignore_prompts: common.IgnorePrompts = False,
-    python: common.Python = None,
-    lines: common.Lines = None,
-    since: common.Since = None,
-    base: common.Base = None,
-    allow_write: common.AllowWrite = None,
-    allow_network: common.AllowNetwork = False,
-    edit_tests: Annotated[
-        bool, typer.Option("--edit-tests", help="Also update the names in tests, templates and settings.")
-    ] = False,
-    require_monotone: common.RequireMonotone = False,
-    first: common.First = False,
-    doubtful: common.Doubtful = False,
-    partial: Annotated[
-        bool,
-        typer.Option(
-            "--partial", help="With no whole patch, print one that mends some cases and breaks none."
-        ),
-    ] = False,
-    reference: common.Reference = None,
-    no_borrow: common.NoBorrow = False,
-    symbolic: common.Symbolic = False,
-    suggest: common.Suggest = None,
-    suggest_from: common.SuggestFrom = None,
-    without: common.Without = None,
-    ranking: common.Ranking = None,
+    html: Annotated[Path | None, option("--html", "FILE", "Write a report as one HTML file.")] = None,
+    plot: Annotated[Path | None, option("--plot", "FILE", "Draw the progress curves as SVG or PNG.")] = None,
+    markdown: Annotated[Path | None, option("--markdown", "FILE", "Write a pull request comment.")] = None,
+    sarif: Annotated[Path | None, option("--sarif", "FILE", "Write the findings and fix as SARIF.")] = None,
+    top: Annotated[int, option("--top", "N", "Show the N best patches.", min=1)] = 1,
+    ask: Annotated[bool, option("--ask", None, "Ask which result is right where patches disagree.")] = False,
     isolated: common.Isolated = False,
+    **_: Any,
 ) -> None:
     """Propose a patch that makes the failing cases pass.
 
@@ -95,40 +49,31 @@ def repair(
 
     with common.reporting_errors(as_json):
         common.check_reports(context, *REPORTS)
-        if plot:
-            from progfix.report.plot import check
-
-            check(plot)
-        options: dict[str, Any] = common.options_of(context) | {"ask": put_question if ask else None}
+        options: dict[str, Any] = flags.options_of(context) | {"ask": put_question if ask else None}
         try:
             found = api.repair(program, *(cases or ()), listener=status.follow, **options)
         except api.Interrupted as interrupt:
             found = interrupt.result
         finally:
             status.clear()
-    interrupted = found.stopped == "interrupted"
     patch = found.partial if found.still_failing else found.patch
     with common.reporting_errors():
         try:
-            _show(found, patch, as_json)
+            with contextlib.suppress(BrokenPipeError):
+                if as_json:
+                    print(json.dumps(data.repair_record(found)), flush=True)
+                elif patch:
+                    print_diff(patch.diff)
             common.say(text.summary(found, top, status.logged, apply))
         finally:  # what the user asked to be written does not depend on anyone reading
-            if apply and patch and not interrupted:
+            if apply and patch and found.stopped != "interrupted":
                 _apply(patch)
-            common.check_reports(context, *REPORTS)  # a file may have appeared during the search
-            _save(found, program or ".", html, plot)
-            _save_for_ci(found, markdown, sarif)
-    raise typer.Exit(
-        130 if interrupted else 3 if found.still_failing else int(found.status == "not_repaired")
-    )
-
-
-def _show(found: RepairResult, patch: Patch | None, as_json: bool) -> None:
-    with contextlib.suppress(BrokenPipeError):
-        if as_json:
-            print(json.dumps(data.repair_record(found)), flush=True)
-        elif patch:
-            print_diff(patch.diff)
+            if html or plot or markdown or sarif:
+                common.check_reports(context, *REPORTS)  # a file may have appeared during the search
+                _save(found, program or ".", html, plot, markdown, sarif)
+    if found.stopped == "interrupted":
+        raise typer.Exit(130)
+    raise typer.Exit(3 if found.still_failing else int(found.status == "not_repaired"))
 
 
 def _apply(patch: Patch) -> None:
@@ -139,31 +84,15 @@ def _apply(patch: Patch) -> None:
     common.say(f"Applied to {', '.join(dict.fromkeys(each.file for each in patch.changes))}.")
 
 
-def _save_for_ci(found: RepairResult, comment: Path | None, log: Path | None) -> None:
-    if comment:
-        from progfix.report import markdown
+def _save(found: RepairResult, name: str, *paths: Path | None) -> None:
+    from progfix.report import markdown, page, plot, sarif
 
-        markdown.save(comment, found)
-    if log:
-        from progfix.report import sarif
-
-        sarif.save(log, found)
-
-
-def _save(found: RepairResult, name: str, html: Path | None, plot: Path | None) -> None:
+    html, picture, comment, log = paths
     if html:
-        from progfix.report.page import save_repair
-
-        save_repair(html, name, found)
-    if plot and found.ranking:
-        from progfix.report.plot import save
-
-        patched = {file.name: new for file, new in found.patch._rewrites} if found.patch else {}
-        save(
-            plot,
-            found.sources,
-            found.progress,
-            found.patch.progress if found.patch else None,
-            {**found.sources, **patched},
-            found.patch.stages if found.patch else (),
-        )
+        page.save_repair(html, name, found)
+    if picture and found.ranking:
+        plot.save(picture, found.sources, found.progress, found.patch)
+    if comment:
+        comment.write_text(markdown.comment(found), encoding="utf-8")
+    if log:
+        log.write_text(json.dumps(sarif.log(found, Path.cwd()), indent=2) + "\n", encoding="ascii")

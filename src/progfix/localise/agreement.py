@@ -5,7 +5,7 @@ The two runs are aligned by calls, and within a call by the visits to the statem
 
 from __future__ import annotations
 
-import itertools
+import os
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -78,10 +78,8 @@ class _Alignment:
 
     def result(self) -> Agreement:
         red = self._run.red
-        calls = [
-            Call(frame.file, self._green.get(key))
-            for frame, key in zip(red.frames, _keys(red, self._common), strict=True)
-        ]
+        keys = _keys(red, self._common)
+        calls = [Call(frame.file, self._green.get(key)) for frame, key in zip(red.frames, keys, strict=True)]
         for visit in red.visits:
             if (call := calls[visit.frame]).green is not None and not call.astray:
                 self._compare(call, call.green, visit)
@@ -164,17 +162,12 @@ def _steps(timeline: Timeline, now: Mapping[Place, int]) -> dict[Hashable, list[
     return found
 
 
-def _excerpts(old: str, new: str) -> tuple[str, str]:
+def _excerpts(old: str, new: str) -> Iterator[str]:
     """Of long values, the stretch in which they begin to differ."""
-    alike = sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], zip(old, new, strict=False)))
+    alike = len(os.path.commonprefix([old, new]))
     start = max(alike - VALUE_CHARACTERS // 2, 0) if max(len(old), len(new)) > VALUE_CHARACTERS else 0
-    first, second = (
-        "..." * bool(start)
-        + each[start : start + VALUE_CHARACTERS]
-        + "..." * bool(each[start + VALUE_CHARACTERS :])
-        for each in (old, new)
-    )
-    return first, second
+    end = start + VALUE_CHARACTERS
+    return (f"{'...' if start else ''}{each[start:end]}{'...' if each[end:] else ''}" for each in (old, new))
 
 
 def partings(observation: Observation) -> Evidence:

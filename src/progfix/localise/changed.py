@@ -10,7 +10,7 @@ from progfix.core.memo import per_observation
 from progfix.core.observation import Observation
 from progfix.core.signal import Clue, Evidence
 from progfix.core.variant import Place
-from progfix.localise.fusion import suspects
+from progfix.localise.coverage import suspects
 from progfix_mutators.code import syntax
 
 # Log odds. Most of what a change gets wrong is in it or beside it.

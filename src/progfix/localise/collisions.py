@@ -30,15 +30,13 @@ def collisions(observation: Observation) -> Evidence:
         return {}
     file, line = min(proofs)
     evidence = {(file, each): Clue(EARLIER_SHARE) for each in observation.statements[file] if each < line}
-    return evidence | {
-        (file, line): Clue(1.0, "after it, two cases that expect different results look the same")
-    }
+    evidence[file, line] = Clue(1.0, "after it, two cases that expect different results look the same")
+    return evidence
 
 
 def _states(observation: Observation, outcome: Outcome) -> list[tuple[Place, tuple[Any, ...]]]:
     file, trace = next(iter(outcome.traces.items()))
-    steps = list(spectrum.replay(trace, observation.statements[file]))
-    computing = [step for step in steps if step.after]
+    computing = [step for _, step in spectrum.steps(observation, outcome) if step.after]
     scopes = {spectrum.scope_of(step.statement) for step in computing}
     if len(outcome.traces) > 1 or len(scopes) != 1:
         return []

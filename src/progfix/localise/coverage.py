@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from progfix.core.observation import Observation, Outcome
 from progfix.core.signal import Clue, Evidence
 from progfix.core.variant import Place
-from progfix.localise.fusion import suspects
 from progfix.worker.wire import LIMIT
 
 BRANCHES = frozenset({"If", "While", "For", "AsyncFor", "Match"})
@@ -30,12 +29,10 @@ class Counts(NamedTuple):
     passing: int
 
     def sentence(self) -> str:
-        ran = f"run by {int(self.failed)} of {self.failing} failing"
-        return (
-            f"{ran} and {int(self.passed)} of {self.passing} passing cases"
-            if self.passing
-            else f"{ran} cases"
-        )
+        runs = f"run by {int(self.failed)} of {self.failing} failing"
+        if self.passing:
+            runs += f" and {int(self.passed)} of {self.passing} passing"
+        return f"{runs} cases"
 
 
 def ochiai(c: Counts) -> float:
@@ -59,9 +56,16 @@ def jaccard(c: Counts) -> float:
     return c.failed and c.failed / (c.failing + c.passed)
 
 
-FORMULAS: dict[str, Callable[[Counts], float]] = {
-    each.__name__: each for each in (ochiai, tarantula, dstar, op2, jaccard)
-}
+FORMULAS = {each.__name__: each for each in (ochiai, tarantula, dstar, op2, jaccard)}
+
+
+def suspects(observation: Observation) -> list[Place]:
+    """Every statement that a failing case ran or may have run, in source order."""
+    places = set(observation.hints)
+    places.update((file, line) for file, lines in observation.lines_run.items() for line in lines)
+    if not places or any(outcome.partial for outcome in observation.failing):
+        places.update((file, line) for file, found in observation.statements.items() for line in found)
+    return sorted(places)
 
 
 def count(observation: Observation) -> dict[Place, Counts]:
@@ -69,12 +73,8 @@ def count(observation: Observation) -> dict[Place, Counts]:
     failed, passed = _runs(failing), _runs(passing)
     cut_off = [outcome for outcome in failing if outcome.partial]
     seen = _runs(cut_off)
-    return {
-        place: Counts(
-            failed[place] + UNSEEN * (len(cut_off) - seen[place]), passed[place], len(failing), len(passing)
-        )
-        for place in suspects(observation)
-    }
+    credit = {place: failed[place] + UNSEEN * (len(cut_off) - seen[place]) for place in suspects(observation)}
+    return {place: Counts(each, passed[place], len(failing), len(passing)) for place, each in credit.items()}
 
 
 def by_formula(observation: Observation, name: str) -> Evidence:
@@ -99,8 +99,7 @@ def likelihood(observation: Observation) -> Evidence:
 
 def endings(observation: Observation) -> Evidence:
     """From 0 to 1: how many failing cases raise on a line, or go round it without end."""
-    weights: dict[Place, float] = {}
-    reasons: dict[Place, str] = {}
+    evidence: dict[Place, Clue] = {}
     for outcome in observation.failing:
         blamed: dict[Place, Clue] = {}
         for depth, (file, line) in enumerate(reversed(outcome.stack)):
@@ -112,9 +111,9 @@ def endings(observation: Observation) -> Evidence:
                 looping = [line for line, visits in trace.visits.items() if visits >= LOOP_VISITS]
                 blamed |= {(file, line): Clue(1.0, "it repeats in a run that never ends") for line in looping}
         for place, clue in blamed.items():
-            weights[place] = weights.get(place, 0.0) + clue.weight / len(observation.failing)
-            reasons.setdefault(place, clue.reason)
-    return {place: Clue(weight, reasons[place]) for place, weight in weights.items()}
+            weight, reason = evidence.get(place, (0.0, clue.reason))
+            evidence[place] = Clue(weight + clue.weight / len(observation.failing), reason)
+    return evidence
 
 
 def _log_odds(c: Counts) -> float:
@@ -129,12 +128,12 @@ def statement_at(observation: Observation, file: str, line: int) -> Place:
 
 
 def _runs(outcomes: Sequence[Outcome]) -> Counter[Place]:
-    return Counter(
-        (file, line) for each in outcomes for file, trace in each.traces.items() for line in trace.visits
-    )
+    return Counter(place for each in outcomes for place in ran(each))
+
+
+def ran(outcome: Outcome) -> list[Place]:
+    return [(file, line) for file, trace in outcome.traces.items() for line in trace.visits]
 
 
 def _arcs(outcomes: Sequence[Outcome]) -> Counter[tuple[str, int, int]]:
-    return Counter(
-        (file, *arc) for each in outcomes for file, trace in each.traces.items() for arc in trace.arcs
-    )
+    return Counter((file, *arc) for x in outcomes for file, trace in x.traces.items() for arc in trace.arcs)

@@ -13,14 +13,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from progfix.core.errors import InputError
 from progfix.core.observation import Observation
 from progfix.core.results import Progress, ProgressPoint
 from progfix.core.signal import Clue, Evidence
 from progfix.core.variant import Place
-from progfix.localise import models, spectrum
-from progfix.localise.bayes import Floats, Indices, NaiveBayes
+from progfix.localise import methods, spectrum
 from progfix.worker.values import UNSET
 
 # The paper's constants.
@@ -31,6 +31,12 @@ FEWEST_CASES = 4  # a model needs three to learn from, and one to be tested on
 CASES_PER_CLASS = 2  # with fewer on average, results are not classes
 TINY = 1e-30  # keeps a constant result from dividing by zero
 NUMBERS = frozenset({int, float, bool})
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+
+SMOOTHING = 1e-9  # scikit-learn's `var_smoothing`
+# Multiplications in one product. OpenBLAS spreads a larger one over threads, which crawl on a busy machine.
+PRODUCT_SIZE = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -104,23 +110,18 @@ RULES = {"first-downtick": first_downtick, "largest-downtick": largest_downtick}
 
 
 def vote(rich: Spectrum, vectors: Sequence[Sequence[float]], rule: str) -> Evidence:
-    votes = Counter(map(RULES[rule], vectors))
+    votes, runs = Counter(map(RULES[rule], vectors)), len(vectors)
     return {
-        place: Clue(
-            votes[index] / len(vectors),
-            f"the {rule.replace('-', ' ')} in {votes[index]} of {len(vectors)} runs",
-        )
-        for index, place in enumerate(rich.places)
-        if votes[index]
+        rich.places[index]: Clue(count / runs, f"the {rule.replace('-', ' ')} in {count} of {runs} runs")
+        for index, count in votes.items()
+        if index is not None
     }
 
 
 def mean_progress(rich: Spectrum, vectors: Sequence[Sequence[float]]) -> Progress:
     means = np.mean(vectors, axis=0).tolist()
-    points = zip(rich.places, means, _rises(means), strict=True)
-    return Progress(
-        tuple(ProgressPoint(*at, mean, bool(rise < -SUBSTANTIVE_DROP)) for at, mean, rise in points)
-    )
+    points = zip(rich.places, means, _rises(means) < -SUBSTANTIVE_DROP, strict=True)
+    return Progress(tuple(ProgressPoint(*place, mean, bool(dip)) for place, mean, dip in points))
 
 
 def _rises(vector: Sequence[float]) -> Floats:
@@ -136,7 +137,7 @@ def _score(rich: Spectrum, model: str | None, used: list[int], test: Any, seed: 
         predicted = rows[test] @ np.linalg.lstsq(rows[~test], wanted[~test], rcond=None)[0]
     else:
         with warnings.catch_warnings(action="ignore"):
-            fitted = models.estimator(model, rich.labels is not None, seed).fit(rows[~test], wanted[~test])
+            fitted = methods.estimator(model, rich.labels is not None, seed).fit(rows[~test], wanted[~test])
             predicted = fitted.predict(rows[test])
     if rich.labels is not None:
         return float((predicted == wanted[test]).mean())
@@ -162,3 +163,39 @@ def _in_running_order(observation: Observation) -> list[Place]:
             for line, time in trace.last_seen.items():
                 times.setdefault((file, line), []).append(time / end)
     return sorted(times, key=lambda place: (sum(times[place]) / len(times[place]), place))
+
+
+class NaiveBayes:
+    """It predicts as GaussianNB does. A column is fitted once, however many lines use it."""
+
+    def __init__(self, columns: Floats, labels: Indices) -> None:
+        """`columns` has a row for each feature; labels are counted from 0."""
+        counts = np.bincount(labels)
+        self._classes = np.flatnonzero(counts)
+        sizes = np.maximum(counts, 1)
+        self._prior = np.log(counts[self._classes])
+        self._centres, self._spreads = columns.mean(axis=1), columns.var(axis=1)
+        self._means = np.empty((len(columns), len(self._classes)))
+        self._variances = np.empty_like(self._means)
+        for index, column in enumerate(columns):
+            means = np.bincount(labels, column) / sizes
+            variances = np.bincount(labels, (column - means[labels]) ** 2) / sizes
+            self._means[index] = means[self._classes] - self._centres[index]
+            self._variances[index] = variances[self._classes]
+
+    def predict(self, columns: Floats, used: Sequence[int]) -> Indices:
+        """Labels for the cases in `columns`, from the used features alone."""
+        varying = [index for index in used if self._spreads[index] > 0]
+        cases = columns.shape[1]
+        if not varying:
+            return np.full(cases, self._classes[self._prior.argmax()])
+        means = self._means[varying]
+        variances = self._variances[varying] + SMOOTHING * self._spreads[varying].max()
+        # The log likelihood is a quadratic in each feature, so one product of matrices gives all.
+        constant = self._prior - (np.log(variances) + means**2 / variances).sum(axis=0) / 2
+        weights = np.vstack([-0.5 / variances, means / variances, constant])
+        values = columns[varying].T - self._centres[varying]
+        powers = np.hstack([values**2, values, np.ones((cases, 1))])
+        size = max(PRODUCT_SIZE // weights.size, 1)
+        best = [(powers[start : start + size] @ weights).argmax(axis=1) for start in range(0, cases, size)]
+        return self._classes.take(np.concatenate(best))

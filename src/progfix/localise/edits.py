@@ -26,33 +26,33 @@ class Trial(NamedTuple):
 
     file: str
     lines: tuple[int, ...]  # the first of these that is a suspect takes the blame
-    change: str
-    cost: float
     passed: bool
-    fixed: float = 1.0  # the share of the failing cases that it mends
-    gain: float = 1.0  # in fitness, for each failing case
-    refuted: bool = False
+    log_odds: float
+    reason: str
 
 
 def of_burst(results: Sequence[tuple[Candidate, Verdict]], variant: Variant, failing: int) -> Iterator[Trial]:
     """The edits as partial mends; `of_patch` speaks for those that pass. `failing` cases were surveyed."""
     failing = max([failing, 1, *(verdict.fixed for _, verdict in results)])
     for candidate, verdict in results:
-        if verdict.fixed > 0 or verdict.gain > 0:
-            shares = verdict.fixed / failing, verdict.gain / failing
-            trial = _trial(candidate, variant, candidate.edit.cost)
-            yield trial._replace(
-                passed=False, fixed=shares[0], gain=shares[1], refuted=verdict.status != LIMIT
-            )
+        if verdict.fixed > 0:
+            effect, odds = "more cases pass", PARTIAL + SLOPE * verdict.fixed / failing
+        elif verdict.gain > 0:
+            effect, odds = "results come nearer", NEARER + SLOPE * verdict.gain / failing
+        else:
+            continue
+        odds += UNREFUTED * (verdict.status == LIMIT) - candidate.edit.cost
+        reason = f"{effect} with {_change(candidate, variant)}"
+        yield Trial(candidate.file, _blamed(candidate, variant), False, odds, reason)
 
 
 def of_patch(patched: Variant, cost: float, original: Variant) -> Iterator[Trial]:
     """Each edit of a passing patch, as long as its line number is still the original's."""
-    variant, count = original, len(patched.steps)
+    variant, among = original, f", among {len(patched.steps)} edits" if patched.steps[1:] else ""
     for step in patched.steps:
         if variant.texts[step.file].count("\n") == original.texts[step.file].count("\n"):
-            trial = _trial(step, variant, cost)
-            yield trial._replace(change=f"{trial.change}, among {count} edits") if count > 1 else trial
+            reason = f"every case passes with {_change(step, variant)}{among}"
+            yield Trial(step.file, _blamed(step, variant), True, -cost, reason)
         variant = variant.after(step)
 
 
@@ -65,17 +65,9 @@ def effects(trials: Iterable[Trial], suspects: Iterable[Place]) -> Evidence:
     evidence = {}
     for place, helpful in by_place.items():
         if helpful:
-            odds = sorted((math.exp(_log_odds(trial)) for trial in helpful), reverse=True)
+            odds = sorted((math.exp(trial.log_odds - FLOOR) for trial in helpful), reverse=True)
             weight = math.log1p(sum(each * FURTHER_SHARE**index for index, each in enumerate(odds)))
-            best = max(helpful, key=lambda trial: (trial.passed, _log_odds(trial)))
-            effect = (
-                "every case passes"
-                if best.passed
-                else "more cases pass"
-                if best.fixed > 0
-                else "results come nearer"
-            )
-            evidence[place] = Clue(weight, f"{effect} with {best.change}")
+            evidence[place] = Clue(weight, max(helpful, key=lambda x: (x.passed, x.log_odds)).reason)
     return evidence
 
 
@@ -85,23 +77,14 @@ def in_functions(trials: Iterable[Trial], owners: Mapping[Place, Place]) -> Evid
     return {place: Clue(1.0) for place, owner in owners.items() if owner in mended}
 
 
-def _log_odds(trial: Trial) -> float:
-    if trial.passed:
-        return -trial.cost - FLOOR
-    shortfall = PARTIAL + SLOPE * trial.fixed if trial.fixed > 0 else NEARER + SLOPE * trial.gain
-    return shortfall + UNREFUTED * (not trial.refuted) - trial.cost - FLOOR
-
-
-def _trial(candidate: Candidate, variant: Variant, cost: float) -> Trial:
+def _blamed(candidate: Candidate, variant: Variant) -> tuple[int, ...]:
     """A missing statement is blamed on its neighbours, not on a distant header that it was proposed for."""
-    edit, text = candidate.edit, variant.texts[candidate.file]
-    lines: tuple[int, ...] = (edit.line,)
+    edit = candidate.edit
     if edit.start == edit.end and edit.text.endswith("\n"):
-        before = len(split_lines(text[: edit.start]))
-        lines = (
-            (edit.line,) if edit.line in (before, before + 1) else (before, before + 1, before + 2, edit.line)
-        )
-    return Trial(candidate.file, lines, _change(candidate, variant), cost, True)
+        before = len(split_lines(variant.texts[candidate.file][: edit.start]))
+        if edit.line not in (before, before + 1):
+            return before, before + 1, before + 2, edit.line
+    return (edit.line,)
 
 
 def _change(candidate: Candidate, variant: Variant) -> str:

@@ -32,33 +32,27 @@ class GivenRanking:
             if statement := owners(statements_of(files[name].text)).get(line):
                 self._scores[name, statement.line] = max(score, self._scores.get((name, statement.line), 0))
         if not self._scores:
-            raise InputError(
-                f"--ranking: {options.ranking} names no statement to edit; give each path from this folder"
-            )
+            advice = "give each path from this folder"
+            raise InputError(f"--ranking: {options.ranking} names no statement to edit; {advice}")
 
     def __call__(
         self, observation: Observation, /, *, known: Iterable[tuple[float, Evidence]] = ()
     ) -> list[RankedLine]:
         """A partial mend's lines keep the scores of those that they came from."""
         top = max(self._scores.values()) or 1.0
-        scores = {
-            (file, line): self._scores[file, old] / top
+        lines = [
+            RankedLine(file, line, self._scores[file, old] / top, "from --ranking")
             for file in dict.fromkeys(file for file, _ in self._scores)
             for old, line in _lines_kept(self._files[file].text, observation.variant.texts[file])
             if (file, old) in self._scores
-        }
-        return [
-            RankedLine(*place, scores[place], "from --ranking")
-            for place in sorted(scores, key=lambda place: -scores[place])
         ]
+        return sorted(lines, key=lambda each: -each.score)
 
 
 def _rows(options: Options) -> list[tuple[str, int, float]]:
     raw = read_bytes(options.at(options.ranking or ""), limits.CASE_FILE_BYTES)
     try:
-        rows = [
-            (str(row["file"]), int(row["line"]), float(row["score"])) for row in json.loads(raw)["ranking"]
-        ]
+        rows = [(str(x["file"]), int(x["line"]), float(x["score"])) for x in json.loads(raw)["ranking"]]
     except KeyError as error:
         raise InputError(f"--ranking: {options.ranking} lacks the key {error}; {FORM}") from None
     except (ValueError, TypeError, OverflowError) as error:
@@ -69,7 +63,6 @@ def _rows(options: Options) -> list[tuple[str, int, float]]:
 
 
 def _lines_kept(old: str, new: str) -> Iterable[tuple[int, int]]:
-    for _, first, last, start, end in difflib.SequenceMatcher(
-        None, split_lines(old), split_lines(new)
-    ).get_opcodes():
+    matcher = difflib.SequenceMatcher(None, split_lines(old), split_lines(new))
+    for _, first, last, start, end in matcher.get_opcodes():
         yield from zip(range(first + 1, last + 1), range(start + 1, end + 1), strict=False)

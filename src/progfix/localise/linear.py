@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from operator import mul
 
 Column = Sequence[float]
-Problem = tuple[Sequence[Column], Sequence[Column]]  # features and targets
 
 CASES_PER_FEATURE = 2  # further features are left out
 COLLINEAR = 1e-18  # of a column's squared length: what is left of it is rounding

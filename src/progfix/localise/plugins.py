@@ -22,14 +22,10 @@ def signals(notes: list[str]) -> tuple[Weighted, ...]:
 
 def _evidence(entry: EntryPoint, notes: list[str], observation: Observation) -> Evidence:
     try:
-        clues = {
-            place: Clue(float(weight), str(reason))
-            for place, (weight, reason) in entry.load()(observation).items()
-        }
         return {
-            (file, line): clue
-            for (file, line), clue in clues.items()
-            if line in observation.statements.get(file, ()) and math.isfinite(clue.weight)
+            (file, line): Clue(float(weight), str(reason))
+            for (file, line), (weight, reason) in entry.load()(observation).items()
+            if math.isfinite(float(weight)) and line in observation.statements.get(file, ())
         }
     except Exception as error:
         notes.append(f"The signal {entry.value} was left out: {type(error).__name__}: {error}")

@@ -8,20 +8,19 @@ import difflib
 import itertools
 import math
 import statistics
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from operator import mul
-from typing import Any, NamedTuple
+from typing import Any
 
 from progfix.core.observation import Observation, Outcome
 from progfix.core.signal import Clue, Evidence
+from progfix.core.suite import Calls
 from progfix.localise import linear, spectrum
 from progfix.localise.spectrum import Step
-from progfix.worker import values
+from progfix.worker.values import TEXT_KEPT
 from progfix.worker.wire import WRONG
 from progfix_mutators.code.syntax import parse
-
-# Starts a text on the cases of some outcomes, with a limit on steps, and yields the new outcomes.
-Run = Callable[[str, Sequence[Outcome], int], Iterator[Outcome]]
 
 LINES_PROBED = 30  # of each kind; with the next two, a bound on the time spent
 LONGEST_RUN, STEP_FACTOR = 2000, 4
@@ -35,29 +34,19 @@ CASES_FLIPPED, TURNS_FLIPPED = 4, 3  # a condition is flipped on its first turns
 SETTING = "_progfix_probe"
 
 
-class Probe(NamedTuple):
-    line: int
-    text: str  # the program with a probe on this line, which reads SETTING
-
-    def set_to(self, value: object) -> str:
-        return self.text.replace(SETTING, f"({value!r})")
-
-
-def probe(observation: Observation, run: Run) -> Evidence:
+def probe(observation: Observation, calls: Calls) -> Evidence:
     """From 0 to 1, for a program of one file."""
-    return {**forced_values(observation, run), **flipped_branches(observation, run)}
+    return {**forced_values(observation, calls), **flipped_branches(observation, calls)}
 
 
-def forced_values(observation: Observation, run: Run) -> Evidence:
+def forced_values(observation: Observation, calls: Calls) -> Evidence:
     """For assignments that run once: nudge a number, or put in another case's string."""
     ((file, text),) = observation.variant.texts.items()
-    failing = [each for each in observation.failing if each.status == WRONG and _is_short(each)][
-        :CASES_NUDGED
-    ]
+    failing = [each for each in observation.failing if each.status == WRONG and _is_short(each)]
     outcomes = [*failing, *filter(_is_short, observation.passing)][: CASES_NUDGED if failing else 0]
     steps: dict[int, list[tuple[Outcome, Step]]] = {}
     for outcome in outcomes:
-        for step in spectrum.replay(outcome.traces[file], observation.statements[file]):
+        for _, step in spectrum.steps(observation, outcome):
             if outcome.traces[file].visits[step.statement.line] == 1:
                 steps.setdefault(step.statement.line, []).append((outcome, step))
     tree, evidence = copy.deepcopy(parse(text)), {}
@@ -68,18 +57,15 @@ def forced_values(observation: Observation, run: Run) -> Evidence:
             continue
         kinds = {type(step.after.get(target.id)) for _, step in rows}
         if kinds <= {int, float} and len(rows) >= FEWEST_NUDGED:
-            site = _site(tree, node, "value", f"({{}}) + {SETTING}")
-            evidence[file, node.lineno] = _nudge(
-                site, target.id, rows, run, FLOAT_NUDGE if float in kinds else 1
-            )
+            site, size = _site(tree, node, "value", "({0}) + {1}"), FLOAT_NUDGE if float in kinds else 1
+            evidence[file, node.lineno] = _nudge(site, target.id, rows, calls, size)
         elif kinds == {str}:
-            evidence[file, node.lineno] = _swap(
-                _site(tree, node, "value", f"({{}}, {SETTING})[1]"), target.id, rows, run
-            )
+            site = _site(tree, node, "value", "({0}, {1})[1]")
+            evidence[file, node.lineno] = _swap(site, target.id, rows, calls)
     return evidence
 
 
-def flipped_branches(observation: Observation, run: Run) -> Evidence:
+def flipped_branches(observation: Observation, calls: Calls) -> Evidence:
     """The share of failing cases that pass if a condition goes the other way just once."""
     ((file, text),) = observation.variant.texts.items()
     failing = sorted(filter(_is_short, observation.failing), key=lambda each: each.steps)[:CASES_FLIPPED]
@@ -92,32 +78,24 @@ def flipped_branches(observation: Observation, run: Run) -> Evidence:
             visits = range(outcome.traces[file].visits.get(node.lineno, 0))
             for each in sorted({*visits[:TURNS_FLIPPED], *visits[-TURNS_FLIPPED:]}):
                 turns.setdefault(each, []).append(outcome)
-        site = _site(tree, node, "test", f"(not ({{}})) == ({turn} == {SETTING})")
-        started += [
-            (site.line, cases, _start(run, site.set_to(each), cases)) for each, cases in turns.items()
-        ]
-    mended: dict[int, set[int]] = {}
-    for line, cases, results in started:
-        mended.setdefault(line, set()).update(
-            old.case for old, new in zip(cases, results, strict=True) if new.passed
-        )
+        site = _site(tree, node, "test", "(not ({0})) == ({1} == " + turn + ")")
+        for each, cases in turns.items():
+            started.append((node.lineno, zip(cases, _start(calls, site, each, cases), strict=True)))
+    mended = {(line, old.case) for line, results in started for old, new in results if new.passed}
+    counts, tried = Counter(line for line, _ in mended), len(failing)
     return {
-        (file, line): Clue(
-            len(cases) / len(failing),
-            f"flipping it once mends {len(cases)} of {len(failing)} failing cases tried",
-        )
-        for line, cases in mended.items()
-        if cases
+        (file, line): Clue(count / tried, f"flipping it once mends {count} of {tried} failing cases tried")
+        for line, count in counts.items()
     }
 
 
-def _nudge(site: Probe, name: str, rows: Sequence[tuple[Outcome, Step]], run: Run, size: float) -> Clue:
+def _nudge(site: str, name: str, rows: Sequence[tuple[Outcome, Step]], calls: Calls, size: float) -> Clue:
     """Fit the error as the result's slope in this value, times a small change of its formula."""
     errors, slopes, states = [], [], []
     outcomes = [outcome for outcome, _ in rows]
     if any(_number(each.expected) is None for each in outcomes):
         return Clue(0.0)
-    for (old, step), new in zip(rows, _start(run, site.set_to(size), outcomes), strict=True):
+    for (old, step), new in zip(rows, _start(calls, site, size, outcomes), strict=True):
         expected, actual, moved = _number(old.expected), _number(old.actual), _number(new.actual)
         if expected is not None and actual is not None:
             errors.append(expected - actual)
@@ -153,26 +131,20 @@ def _terms(steps: Sequence[Step]) -> Iterator[list[linear.Column]]:
     others = [columns[name] for name in names if name not in steps[0].statement.reads][-OTHERS_TRIED:]
     yield [[1.0] * len(steps)]
     yield [*operands]
-    yield [
-        *(list(map(mul, *pair)) for pair in itertools.combinations_with_replacement(operands, 2)),
-        *(
-            [a / b if b else 0.0 for a, b in zip(*pair, strict=True)]
-            for pair in itertools.permutations(operands, 2)
-        ),
-    ]
+    products = [list(map(mul, *pair)) for pair in itertools.combinations_with_replacement(operands, 2)]
+    pairs = itertools.permutations(operands, 2)
+    yield [*products, *([a / b if b else 0.0 for a, b in zip(*pair, strict=True)] for pair in pairs)]
     yield [*others, *(list(map(mul, *pair)) for pair in itertools.product(operands, others))]
 
 
-def _swap(site: Probe, name: str, rows: Sequence[tuple[Outcome, Step]], run: Run) -> Clue:
+def _swap(site: str, name: str, rows: Sequence[tuple[Outcome, Step]], calls: Calls) -> Clue:
     """How well the part of the result that this string governs matches the part that is wrong."""
-    failing = [
-        each for each, _ in rows if not each.passed and type(each.actual) is type(each.expected) is str
-    ]
-    failing = failing[: 2 * CASES_FLIPPED]
+    textual = [each for each, _ in rows if type(each.actual) is type(each.expected) is str]
+    failing = [each for each in textual if not each.passed][: 2 * CASES_FLIPPED]
     if not failing:
         return Clue(0.0)
     donors = list(dict.fromkeys(step.after[name] for _, step in reversed(rows)))[:DONORS]
-    runs = [_start(run, site.set_to(donor), failing) for donor in donors]
+    runs = [_start(calls, site, donor, failing) for donor in donors]
     overlaps = []
     for old, *news in zip(failing, *runs, strict=True):
         wrong = _changed(old.actual, old.expected)
@@ -183,9 +155,7 @@ def _swap(site: Probe, name: str, rows: Sequence[tuple[Outcome, Step]], run: Run
 
 
 def _changed(text: str, other: str) -> set[int]:
-    matcher = difflib.SequenceMatcher(
-        None, text[: values.TEXT_KEPT], other[: values.TEXT_KEPT], autojunk=False
-    )
+    matcher = difflib.SequenceMatcher(None, text[:TEXT_KEPT], other[:TEXT_KEPT], autojunk=False)
     spans = [(start, end) for tag, start, end, _, _ in matcher.get_opcodes() if tag != "equal"]
     return {position for start, end in spans for position in range(start, max(end, start + 1))}
 
@@ -199,13 +169,16 @@ def _is_short(outcome: Outcome) -> bool:
     return bool(outcome.traces) and outcome.steps < LONGEST_RUN
 
 
-def _start(run: Run, text: str, outcomes: Sequence[Outcome]) -> Iterator[Outcome]:
-    return run(text, outcomes, STEP_FACTOR * max(each.steps for each in outcomes) + 100)
+def _start(calls: Calls, site: str, setting: object, outcomes: Sequence[Outcome]) -> Iterator[Outcome]:
+    steps = STEP_FACTOR * max(each.steps for each in outcomes) + 100
+    cases = [calls.cases[each.case] for each in outcomes]
+    return calls.probe(site.replace(SETTING, f"({setting!r})"), cases, steps)
 
 
-def _site(tree: ast.Module, node: ast.stmt, field: str, template: str) -> Probe:
+def _site(tree: ast.Module, node: ast.stmt, field: str, template: str) -> str:
+    """The program with a probe in it. The template takes the old expression, and SETTING."""
     original = getattr(node, field)
-    setattr(node, field, ast.Name(template.replace("{}", ast.unparse(original))))  # unparse prints any name
-    site = Probe(node.lineno, ast.unparse(tree))
+    setattr(node, field, ast.Name(template.format(ast.unparse(original), SETTING)))  # any name is printed
+    site = ast.unparse(tree)
     setattr(node, field, original)
     return site

@@ -7,7 +7,7 @@ import statistics
 from progfix.core.observation import Observation
 from progfix.core.results import Measure, Progress, ProgressPoint
 from progfix.core.variant import Place
-from progfix.localise import regression
+from progfix.localise import coverage, regression
 from progfix.localise.agreement import agreement
 
 
@@ -20,21 +20,17 @@ def measure(observation: Observation, fits: regression.Fits | None = None) -> Pr
     """
     if shares := (agreed := agreement(observation)).shares:
         dips = {(each.file, each.line) for each in agreed.partings}
-        return Progress(
-            tuple(ProgressPoint(*at, shares[at], at in dips) for at in sorted(shares)), "agreement"
-        )
+        points = [ProgressPoint(*place, shares[place], place in dips) for place in sorted(shares)]
+        return Progress(tuple(points), "agreement")
     fits = regression.fits(observation) if fits is None else fits
     if fits:
         # A program that passes has lost nothing, so in its loops a fall is only the snapshot's doing.
         counts = bool(observation.failing) or regression.is_straight(observation)
-        points = (
-            ProgressPoint(*place, fit.progress, counts and fit.dips) for place, fit in sorted(fits.items())
-        )
+        points = [ProgressPoint(*at, fit.progress, counts and fit.dips) for at, fit in sorted(fits.items())]
         return Progress(tuple(points), "fit")
     ran: dict[Place, list[float]] = {}
     for outcome in observation.outcomes:
-        for file, trace in outcome.traces.items():
-            for line in trace.visits:
-                ran.setdefault((file, line), []).append(1.0 if outcome.passed else outcome.fitness)
+        for place in coverage.ran(outcome):
+            ran.setdefault(place, []).append(1.0 if outcome.passed else outcome.fitness)
     name: Measure = "reach" if observation.of_tests else "nearness"
     return Progress(tuple(ProgressPoint(*place, statistics.fmean(ran[place])) for place in sorted(ran)), name)

@@ -1,4 +1,4 @@
-"""The quick ranking, from one observation. It orders the search."""
+"""The quick ranking, from one observation, and how signals become one. It orders the search."""
 
 from __future__ import annotations
 
@@ -9,18 +9,8 @@ from typing import NamedTuple
 from progfix.core.observation import Observation
 from progfix.core.results import RankedLine
 from progfix.core.signal import Clue, Evidence, Signal
-from progfix.localise import (
-    agreement,
-    changed,
-    coverage,
-    pastes,
-    reading,
-    regression,
-    residual,
-    shapes,
-    stalls,
-)
-from progfix.localise.fusion import fuse, suspects
+from progfix.core.variant import Place
+from progfix.localise import agreement, changed, coverage, reading, regression, shapes, stalls
 
 SPAN = 12.0  # the most that a line costs, so that the search reaches every line in the end
 # Signals for pytest alone were fitted on libraries, with this many suspects or more. Among fewer they count
@@ -35,9 +25,7 @@ class Weighted(NamedTuple):
     signal: Signal
     factor: float = 1.0  # turns its weights into log odds; edits' costs differ by about 10
     widens: bool = False  # it may suspect lines that no failing case ran
-    pytest: float | None = (
-        None  # its factor for pytest tests, if that differs; see benchmarks/line_weights.py
-    )
+    pytest: float | None = None  # its factor under pytest, if that differs; see benchmarks/line_weights.py
 
     def under(self, pytest: bool) -> float:
         return self.pytest if pytest and self.pytest is not None else self.factor
@@ -60,7 +48,7 @@ PROGRESS_SIGNALS = (
     Weighted(stalls.stalls, 2.0, pytest=0.3),
     Weighted(stalls.orphans, 1.5),
     Weighted(regression.straight_losses),
-    Weighted(residual.explainers),
+    Weighted(regression.explainers),
     Weighted(agreement.partings, pytest=0.5),
 )
 OTHER_SIGNALS = (
@@ -68,7 +56,7 @@ OTHER_SIGNALS = (
     Weighted(plainness, pytest=0.5),
     Weighted(coverage.endings, 0.8, pytest=0.5),
     Weighted(hints, 2.5, pytest=2.1),
-    Weighted(pastes.leftovers, 0.7),
+    Weighted(shapes.leftovers, 0.7),
     Weighted(changed.changed_lines),
     Weighted(changed.rarity, pytest=1.0),
     Weighted(reading.lacking, 3.0, widens=True),
@@ -91,7 +79,7 @@ def rank(
     known: Iterable[tuple[float, Evidence]] = (),
 ) -> list[RankedLine]:
     """Every statement that a failing case ran. Scores are relative probabilities, and the top is 1."""
-    places, evidence = set(suspects(observation)), list(known)
+    places, evidence = set(coverage.suspects(observation)), list(known)
     crowding = min(math.sqrt(len(places) / CROWDED), 1.0)
     for each in signals:
         if not (factor := each.under(observation.of_tests)):
@@ -100,4 +88,31 @@ def rank(
         evidence.append((factor, clues := each.signal(observation)))
         if each.widens:
             places.update(place for place, clue in clues.items() if clue.weight > 0)
-    return fuse(sorted(places), evidence, SPAN)
+    return fuse(sorted(places), evidence)
+
+
+def fuse(places: Iterable[Place], signals: Iterable[tuple[float, Evidence]]) -> list[RankedLine]:
+    """Add up weighted signals as log odds. No line falls more than about SPAN below the top.
+
+    A line's reason is that of the signal that lifts it furthest above the signal's lowest line.
+    """
+    totals = dict.fromkeys(places, 0.0)
+    reasons: dict[Place, Clue] = {}
+    for factor, evidence in signals:
+        lowest = min((evidence[place].weight if place in evidence else 0.0 for place in totals), default=0.0)
+        for place, (weight, reason) in evidence.items():
+            if place in totals:
+                totals[place] += factor * weight
+                lift = Clue(factor * (weight - lowest), reason)
+                if reason and (place not in reasons or lift > reasons[place]):
+                    reasons[place] = lift
+    top = max(totals.values(), default=0.0)
+    # tanh bounds the scores and, unlike a cut-off, keeps their order.
+    scores = {place: math.exp(SPAN * math.tanh((total - top) / SPAN)) for place, total in totals.items()}
+    return scaled(scores, {at: Clue(score, reasons.get(at, Clue(0)).reason) for at, score in scores.items()})
+
+
+def scaled(places: Iterable[Place], evidence: Evidence) -> list[RankedLine]:
+    """The ranking by one signal whose weights run from 0 to 1."""
+    lines = (RankedLine(*place, *evidence.get(place, Clue(0.0))) for place in places)
+    return sorted(lines, key=lambda each: (-each.score, each.file, each.line))

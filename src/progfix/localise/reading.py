@@ -8,7 +8,7 @@ import itertools
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Set
+from collections.abc import Mapping, Set
 from pathlib import PurePath
 
 from progfix.core.observation import Observation
@@ -43,33 +43,21 @@ def _title(test: Expectation) -> str:
     return test.outcome.test.nodeid.partition("[")[0] if test.outcome.test else ""
 
 
-def _shared(
-    tests: list[Expectation],
-    own: Mapping[Place, Set[str]],
-    said: Callable[[Expectation], Iterable[str]],
-    most: float,
-) -> dict[Place, float]:
+def _shared(said: list[frozenset[str]], own: Mapping[Place, Set[str]], most: float) -> dict[Place, float]:
     """For each place, how rare the words are that it shares with a test, on average over the tests."""
-    users = Counter(itertools.chain.from_iterable(own.values()))
-    rarity = {
-        word: math.log((len(own) + 1) / (count + 1)) / math.log(len(own) + 2) for word, count in users.items()
-    }
+    users, places = Counter(itertools.chain.from_iterable(own.values())), len(own)
+    rarity = {word: math.log((places + 1) / (n + 1)) / math.log(places + 2) for word, n in users.items()}
     found = dict.fromkeys(own, 0.0)
-    for words in map(frozenset, map(said, tests)):
+    for words in said:
         for place, has in own.items():
-            found[place] += min(math.fsum(rarity[word] for word in words & has), most) / len(tests)
+            found[place] += min(math.fsum(rarity[word] for word in words & has), most) / len(said)
     return found
 
 
 def words(observation: Observation) -> Evidence:
     own = {place: _stems(shape) for place, shape in shapes(observation).items()}
-    found = _shared(
-        expectations(observation),
-        own,
-        lambda test: stems(ast.unparse(test.function)) if test.function else (),
-        MOST_SHARED,
-    )
-    return below_best(found, "it shares words with the failing test")
+    said = [stems(ast.unparse(test.function) if test.function else "") for test in expectations(observation)]
+    return below_best(_shared(said, own, MOST_SHARED), "it shares words with the failing test")
 
 
 def title(observation: Observation) -> Evidence:
@@ -77,9 +65,8 @@ def title(observation: Observation) -> Evidence:
     owners, own = functions(observation), dict[Place, set[str]]()
     for place, shape in shapes(observation).items():
         own.setdefault(owners[place], set()).update(_stems(shape))
-    found = _shared(
-        expectations(observation), own, lambda test: stems(_title(test).rpartition("::")[2]), MOST_NAMED
-    )
+    said = [stems(_title(test).rpartition("::")[2]) for test in expectations(observation)]
+    found = _shared(said, own, MOST_NAMED)
     weights = {place: found.get(owner, 0.0) for place, owner in owners.items()}
     return below_best(weights, "its function has words of the failing test's name")
 

@@ -4,22 +4,23 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import chain, islice, starmap
+import statistics
+from collections.abc import Callable, Mapping, Sequence
+from itertools import chain, islice
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
+from progfix.core.memo import per_observation
 from progfix.core.observation import Observation, Outcome
 from progfix.core.signal import Clue, Evidence
 from progfix.core.variant import Place
 from progfix.localise import spectrum
 from progfix.localise.flow import liveness
-from progfix.localise.linear import CASES_PER_FEATURE, EXACT, Column, Problem, least_squares
+from progfix.localise.linear import CASES_PER_FEATURE, EXACT, Column, least_squares
 from progfix.localise.spectrum import Step
 from progfix.worker.values import UNSET
 
-# For each problem, the share of its targets' variance that its features leave unexplained.
-Model = Callable[[Sequence[Problem]], Iterable[float]]
+# Given features and targets, the share of the targets' variance that the features leave unexplained.
+Model = Callable[[Sequence[Column], Sequence[Column]], float]
 
 FEWEST_CASES = 5  # for a fit of two features
 TELLING_CASES = 12  # with fewer, a loss within noise says nothing of its line
@@ -27,6 +28,8 @@ CASES_FITTED = 48  # enough for a dozen features, and a fit stays under a millis
 NOISE_DEVIATIONS = 3.0
 SMALLEST_DIP = math.log(1.25)
 LINES_FITTED = 150  # a bound on the time spent
+CASES_READ = 16  # no variable explains so many errors by chance
+READER_SHARE = 0.5  # the variable may be made wrongly, or used wrongly by any of its readers
 
 
 class Fit(NamedTuple):
@@ -53,80 +56,55 @@ class Fit(NamedTuple):
 Fits = Mapping[Place, Fit]
 
 
-_fitted: WeakKeyDictionary[Observation, Fits] = WeakKeyDictionary()
-
-
+@per_observation
 def fits(observation: Observation) -> Fits:
     """For each line that enough cases ran. One program's fits take less time than importing NumPy."""
-    if observation not in _fitted:
-        _fitted[observation] = fit_by(observation, lambda problems: starmap(least_squares, problems))
-    return _fitted[observation]
-
-
-def fit_by(observation: Observation, model: Model, cases: int = CASES_FITTED) -> Fits:
-    design = _Design(observation, cases)
-    return design.fits(model(design.problems))
+    return fit_by(observation, least_squares, CASES_FITTED)
 
 
 def fit_together(observations: Sequence[Observation]) -> None:
-    """Work out `fits` for several variants at once."""
-    from progfix.localise import batched
-
-    designs = [_Design(each, CASES_FITTED) for each in observations]
-    shares = iter(batched.least_squares([problem for each in designs for problem in each.problems]))
-    for observation, design in zip(observations, designs, strict=True):
-        _fitted[observation] = design.fits(islice(shares, len(design.problems)))
+    for each in observations:
+        fits(each)
 
 
-class _Design:
-    """The regressions of one observation, each once: a line's "after" is mostly the next one's "before"."""
-
-    def __init__(self, observation: Observation, cases: int) -> None:
-        self._numbers: dict[tuple[tuple[Column, ...], tuple[Column, ...]], int] = {}
-        self._lines: dict[Place, tuple[int, int, int]] = {}
-        outcomes = _sample(observation, cases)
-        columns = functools.cache(_columns)
-        actual = [spectrum.result(each.actual) if each.actual is not UNSET else None for each in outcomes]
-        expected = [spectrum.result(each.expected) for each in outcomes]
-        rows: dict[Place, dict[int, Step]] = {}
-        for index, outcome in enumerate(outcomes if len(outcomes) >= FEWEST_CASES else ()):
-            for file, trace in outcome.traces.items():
-                for step in spectrum.replay(trace, observation.statements[file]):
-                    rows.setdefault((file, step.statement.line), {})[index] = step
-        for (file, line), steps in islice(rows.items(), LINES_FITTED):
-            statement = next(iter(steps.values())).statement
-            flow = liveness(observation.variant.texts[file], spectrum.scope_of(statement)).get(line)
-            given, wanted = (columns(tuple(map(each.__getitem__, steps))) for each in (actual, expected))
-            if flow is None or len(steps) < FEWEST_CASES or not wanted:
-                continue
-            if not observation.failing and statement.kind != "Return" and flow.after:
-                # The result of a program that passes explains everything, so it counts only once it is given.
-                given = ()
-                if not flow.assigns and statement.kind not in spectrum.DEFINITIONS:
-                    continue  # it may have given part of the result
-            later = [step.after for step in steps.values()]
-            earlier = [step.before for step in steps.values()]
-            after = [(later, name) for name in sorted((flow.after | flow.assigns) & later[0].keys())]
-            # A value that is read for the first time, such as a script's input, was there before too.
-            before = [
-                (earlier if name in earlier[0] else later, name)
-                for name in sorted(flow.before & later[0].keys())
-                if name in earlier[0] or name not in statement.writes
-            ]
-            numbers = []
-            for live in (after if statement.kind in spectrum.DEFINITIONS else before, after):
-                variables = (columns(tuple([state.get(name) for state in states])) for states, name in live)
-                problem = (*given, *chain.from_iterable(variables)), wanted
-                numbers.append(self._numbers.setdefault(problem, len(self._numbers)))
-            self._lines[file, line] = numbers[0], numbers[1], len(steps)
-        self.problems: list[Problem] = list(self._numbers)
-
-    def fits(self, solved: Iterable[float]) -> Fits:
-        shares = list(solved)
-        return {
-            place: Fit(shares[before], shares[after], cases)
-            for place, (before, after, cases) in self._lines.items()
-        }
+def fit_by(observation: Observation, model: Model, cases: int) -> Fits:
+    if len(outcomes := _sample(observation, cases)) < FEWEST_CASES:
+        return {}
+    # A line's "after" is mostly the next one's "before".
+    columns, unexplained = functools.cache(_columns), functools.cache(model)
+    actual = [spectrum.result(each.actual) if each.actual is not UNSET else None for each in outcomes]
+    expected = [spectrum.result(each.expected) for each in outcomes]
+    rows: dict[Place, dict[int, Step]] = {}
+    for index, outcome in enumerate(outcomes):
+        for file, step in spectrum.steps(observation, outcome):
+            rows.setdefault((file, step.statement.line), {})[index] = step
+    found = {}
+    for (file, line), steps in islice(rows.items(), LINES_FITTED):
+        statement = observation.statements[file][line]
+        flow = liveness(observation.variant.texts[file], spectrum.scope_of(statement)).get(line)
+        given, wanted = (columns(tuple(map(each.__getitem__, steps))) for each in (actual, expected))
+        if flow is None or len(steps) < FEWEST_CASES or not wanted:
+            continue
+        if not observation.failing and statement.kind != "Return" and flow.after:
+            # The result of a program that passes explains everything, so it counts only once it is given.
+            given = ()
+            if not flow.assigns and statement.kind not in spectrum.DEFINITIONS:
+                continue  # it may have given part of the result
+        later = [step.after for step in steps.values()]
+        earlier = [step.before for step in steps.values()]
+        after = [(later, name) for name in sorted((flow.after | flow.assigns) & later[0].keys())]
+        # A value that is read for the first time, such as a script's input, was there before too.
+        before = [
+            (earlier if name in earlier[0] else later, name)
+            for name in sorted(flow.before & later[0].keys())
+            if name in earlier[0] or name not in statement.writes
+        ]
+        shares = []
+        for live in (after if statement.kind in spectrum.DEFINITIONS else before, after):
+            variables = (columns(tuple([state.get(name) for state in states])) for states, name in live)
+            shares.append(unexplained((*given, *chain.from_iterable(variables)), wanted))
+        found[file, line] = Fit(shares[0], shares[1], len(steps))
+    return found
 
 
 def losses(found: Fits) -> Evidence:
@@ -163,6 +141,29 @@ def _sample(observation: Observation, cases: int) -> list[Outcome]:
 
 def _columns(summaries: tuple[Any, ...]) -> tuple[Column, ...]:
     """The features of one variable that differ between cases."""
-    return tuple(
-        each for each in zip(*map(spectrum.features, summaries), strict=True) if min(each) < max(each)
-    )
+    columns = zip(*map(spectrum.features, summaries), strict=True)
+    return tuple(each for each in columns if min(each) < max(each))
+
+
+def explainers(observation: Observation) -> Evidence:
+    """From 0 to 1, for the lines that set or read a number to which the error is proportional."""
+    errors: list[float] = []
+    states: list[dict[tuple[str, int, str], object]] = []
+    for outcome in filter(spectrum.comparable, observation.failing[:CASES_READ]):
+        expected, actual = map(spectrum.result, (outcome.expected, outcome.actual))
+        if type(expected) in (int, float) and type(actual) in (int, float):
+            errors.append(spectrum.features(expected)[0] - spectrum.features(actual)[0])
+            states.append({})
+            for file, (statement, _, after) in spectrum.steps(observation, outcome):
+                states[-1] |= {(file, statement.line, name): after.get(name) for name in statement.writes}
+    evidence: dict[Place, Clue] = {}
+    for file, line, name in states[0] if len(set(errors)) >= FEWEST_CASES else ():
+        column = [spectrum.features(state.get((file, line, name)))[0] for state in states]
+        if least_squares([column], [errors]) < EXACT:
+            slope = statistics.linear_regression(column, errors).slope
+            reason = f"the error changes by {slope:.4g} for each unit of `{name}`"
+            found = observation.statements[file]
+            readers = [each.line for each in found.values() if name in each.reads and each.line > line]
+            evidence |= {(file, each): Clue(READER_SHARE, reason) for each in readers}
+            evidence[file, line] = Clue(1.0, reason)
+    return evidence

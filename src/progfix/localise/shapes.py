@@ -1,25 +1,30 @@
-"""Evidence from a statement's own shape, and from the function that it stands in."""
+"""Evidence from a statement's own shape, from its neighbours', and from the function that it stands in."""
 
 from __future__ import annotations
 
 import ast
 import functools
+import itertools
 import math
+import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from progfix.core.memo import per_observation
 from progfix.core.observation import Observation
 from progfix.core.signal import Clue, Evidence
 from progfix.core.variant import Place
-from progfix.localise.fusion import suspects
+from progfix.localise.coverage import suspects
 from progfix.localise.spectrum import scope_of
+from progfix.worker.layout import split_lines
 from progfix_mutators.code import syntax
 from progfix_mutators.code.trees import NODES_KEPT, last_word
 
 LARGEST, DEEPEST = 80, 4  # nodes and levels; a longer table is no likelier to be wrong
 BLOCKS = (ast.stmt, ast.ExceptHandler, ast.match_case)
+WORD = re.compile(r"\w+")
+FEWEST_COPIES = 3
 
 
 class Shape(NamedTuple):
@@ -48,9 +53,8 @@ def _nodes(text: str) -> dict[int, tuple[ast.AST, int]]:
 
 @functools.lru_cache(maxsize=NODES_KEPT)
 def _shape(node: ast.AST, depth: int) -> Shape:
-    parts = [
-        each for own in ast.iter_child_nodes(node) if not isinstance(own, BLOCKS) for each in ast.walk(own)
-    ]
+    header = (each for each in ast.iter_child_nodes(node) if not isinstance(each, BLOCKS))
+    parts = [part for each in header for part in ast.walk(each)]
     names = [last_word(each) or getattr(each, "arg", "") for each in parts] + [getattr(node, "name", "")]
     strings = (each.value for each in parts if isinstance(each, ast.Constant) and isinstance(each.value, str))
     return Shape(len(parts), depth, frozenset(filter(None, names)) - {"self"}, tuple(strings))
@@ -59,24 +63,17 @@ def _shape(node: ast.AST, depth: int) -> Shape:
 @per_observation
 def shapes(observation: Observation) -> dict[Place, Shape]:
     """Those of the suspects."""
-    texts = observation.variant.texts
-    nodes = {file: _nodes(texts[file]) for file in observation.statements}
-    return {
-        (file, line): _shape(*nodes[file][line])
-        for file, line in suspects(observation)
-        if line in nodes.get(file, ())
-    }
+    nodes = {file: _nodes(observation.variant.texts[file]) for file in observation.statements}
+    places = [(file, line) for file, line in suspects(observation) if line in nodes.get(file, ())]
+    return {(file, line): _shape(*nodes[file][line]) for file, line in places}
 
 
 @per_observation
 def functions(observation: Observation) -> dict[Place, Place]:
     """For each suspect, the def that it belongs to, or else itself."""
     statements = observation.statements
-    return {
-        (file, line): (file, scope_of(statements[file][line]) or line)
-        for file, line in suspects(observation)
-        if line in statements.get(file, ())
-    }
+    places = [(file, line) for file, line in suspects(observation) if line in statements.get(file, ())]
+    return {(file, line): (file, scope_of(statements[file][line]) or line) for file, line in places}
 
 
 def below_best(weights: Mapping[Place, float], reason: str = "") -> Evidence:
@@ -87,9 +84,7 @@ def below_best(weights: Mapping[Place, float], reason: str = "") -> Evidence:
 
 def size(observation: Observation) -> Evidence:
     """A statement with more in it has more to get wrong."""
-    return below_best(
-        {place: math.log1p(min(each.size, LARGEST)) for place, each in shapes(observation).items()}
-    )
+    return below_best({at: math.log1p(min(each.size, LARGEST)) for at, each in shapes(observation).items()})
 
 
 def depth(observation: Observation) -> Evidence:
@@ -99,9 +94,8 @@ def depth(observation: Observation) -> Evidence:
 
 def brevity(observation: Observation) -> Evidence:
     """The lines of a long function share its suspicion."""
-    lengths = Counter(
-        (file, each.function) for file, found in observation.statements.items() for each in found.values()
-    )
+    statements = observation.statements
+    lengths = Counter((file, each.function) for file in statements for each in statements[file].values())
     return below_best({place: -math.log1p(lengths[owner]) for place, owner in functions(observation).items()})
 
 
@@ -110,11 +104,33 @@ def exits(observation: Observation) -> Evidence:
     owners = functions(observation)
     shares = dict.fromkeys(owners, 0.0)
     for outcome in observation.failing:
-        ran = sorted(
-            (seen, (file, line))
-            for file, trace in outcome.traces.items()
-            for line, seen in trace.last_seen.items()
-        )
+        traces = outcome.traces.items()
+        ran = sorted((seen, (file, line)) for file, trace in traces for line, seen in trace.last_seen.items())
         for owner, place in {owners[place]: place for seen, place in ran if seen and place in owners}.items():
             shares[place] += (place != owner) / len(observation.failing)
     return below_best(shares)
+
+
+def leftovers(observation: Observation) -> Evidence:
+    """1 for a line that looks pasted from one above, with a word unchanged that the other copies change.
+
+    Where an edit of either would mend it, the copy is likelier at fault than its source.
+    """
+    evidence: dict[Place, Clue] = {}
+    for file, statements in observation.statements.items():
+        lines = split_lines(observation.variant.texts[file])
+        code = {at: lines[at - 1].partition("#")[0].rstrip() for at in sorted(statements) if at <= len(lines)}
+        for _, copies in itertools.groupby(code.items(), lambda line: WORD.sub("_", line[1])):
+            for line, word, source in _repeats(list(copies)):
+                reason = f"it looks copied from line {source}, with `{word}` unchanged"
+                evidence[file, line] = Clue(1.0, reason)
+    return evidence
+
+
+def _repeats(copies: Sequence[tuple[int, str]]) -> Iterator[tuple[int, str, int]]:
+    if len(copies) >= FEWEST_COPIES:
+        for words in zip(*(WORD.findall(text) for _, text in copies), strict=True):
+            if len(set(words)) == len(words) - 1:
+                word = max(words, key=words.count)
+                source, copy = (line for (line, _), own in zip(copies, words, strict=True) if own == word)
+                yield copy, word, source

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from progfix.core.observation import Outcome, Trace
+from progfix.core.observation import Observation, Outcome
 from progfix.worker import values
 from progfix.worker.layout import FUNCTIONS, Statement
 from progfix.worker.values import UNSET
@@ -26,20 +26,19 @@ def scope_of(statement: Statement) -> int:
     return statement.line if statement.kind in DEFINITIONS else statement.function
 
 
-def replay(trace: Trace, statements: Mapping[int, Statement]) -> Iterator[Step]:
-    """One case's statements in the order of their last visits, each with its own scope's variables.
+def steps(observation: Observation, outcome: Outcome) -> Iterator[tuple[str, Step]]:
+    """By file, one case's statements in the order of their last visits, each with its own scope's variables.
 
     The last visit stands for all in a loop, and the last call for all in a recursion.
     """
-    scopes: dict[int, State] = {}
-    for line in sorted(trace.states, key=trace.last_seen.__getitem__):
-        statement = statements[line]
-        before = scopes.get(scope_of(statement), {})
-        seen = zip(statement.watched, trace.states[line], strict=True)
-        after = scopes[scope_of(statement)] = before | {
-            name: value for name, value in seen if value is not UNSET
-        }
-        yield Step(statement, before, after)
+    for file, trace in outcome.traces.items():
+        scopes: dict[int, State] = {}
+        for line in sorted(trace.states, key=trace.last_seen.__getitem__):
+            statement = observation.statements[file][line]
+            before = scopes.get(scope := scope_of(statement), {})
+            seen = zip(statement.watched, trace.states[line], strict=True)
+            scopes[scope] = before | {name: value for name, value in seen if value is not UNSET}
+            yield file, Step(statement, before, scopes[scope])
 
 
 def features(summary: Any) -> tuple[float, float, float]:

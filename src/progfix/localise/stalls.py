@@ -67,9 +67,7 @@ def lost_names(observation: Observation) -> frozenset[str]:
     """The dead values, and the parameters that their functions never read."""
     lost = set(dead_values(observation).values())
     for file, found in observation.statements.items():
-        ran = {
-            line for each in observation.failing if file in each.traces for line in each.traces[file].visits
-        }
+        ran = observation.lines_run.get(file, ())
         nodes = functions(observation.variant.texts[file])
         for function in {found[line].function for line in ran if line in found} & nodes.keys() & found.keys():
             inside = (found.get(line) for line in range(function, (nodes[function].end_lineno or 0) + 1))
@@ -84,9 +82,7 @@ def orphans(observation: Observation) -> Evidence:
     for (file, line), name in dead_values(observation).items():
         found = observation.statements[file]
         evidence.setdefault((file, line), Clue(ORPHAN_DECAY, f"nothing reads the `{name}` that it computes"))
-        later = [
-            each for each in found.values() if each.line > line and each.function == found[line].function
-        ]
+        later = [x for x in found.values() if x.line > line and x.function == found[line].function]
         for distance, each in enumerate(later[:5]):
             clue = Clue(ORPHAN_DECAY**distance, f"`{name}` from line {line} is never read, here or later")
             evidence[file, each.line] = max(clue, evidence.get((file, each.line), clue))

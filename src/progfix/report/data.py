@@ -2,57 +2,52 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
+from dataclasses import asdict, is_dataclass, replace
 from typing import Any
 
-from progfix.core.results import Patch, Progress, RepairResult
+from progfix.core.results import LocateResult, Patch, Progress, RepairResult
 
 SCHEMA_VERSION = 1
 RANKED_LINES = 200
+OF_BOTH = "status cases failing first_failure ranking progress notes".split()
+OF_LOCATE = "partings explanation".split()
+OF_REPAIR = (
+    "patch confidence evidence question alternatives partial stopped set_aside causes values still_failing"
+).split()
+OF_PATCH = "changes progress undoes doubts".split()
+
+Json = dict[str, Any]
 
 
-def error_record(message: str) -> dict[str, Any]:
+def error_record(message: str) -> Json:
     return {"schema_version": SCHEMA_VERSION, "status": "error", "error": message}
 
 
-def repair_record(result: RepairResult) -> dict[str, Any]:
-    return {
-        "schema_version": SCHEMA_VERSION,
-        "status": result.status,
-        "cases": result.cases,
-        "failing": result.failing,
-        "first_failure": result.first_failure and asdict(result.first_failure),
-        "patch": result.patch and patch_record(result.patch),
-        "confidence": result.confidence,
-        "evidence": list(result.evidence),
-        "question": result.question and asdict(result.question),
-        "alternatives": [patch_record(each) for each in result.alternatives],
-        "partial": result.partial and patch_record(result.partial),
-        "stopped": result.stopped,
-        "ranking": [asdict(each) for each in result.ranking[:RANKED_LINES]],
-        "progress": progress_record(result.progress),
-        "measure": result.progress.measure,
-        "set_aside": list(result.set_aside),
-        "causes": [asdict(each) for each in result.causes],
-        "values": [asdict(each) for each in result.values],
-        "still_failing": list(result.still_failing),
-        "candidates": asdict(result.effort),
-        "seconds": round(result.seconds, 3),
-        "notes": list(result.notes),
-    }
+def locate_record(result: LocateResult) -> Json:
+    return _record(result, OF_LOCATE)
 
 
-def patch_record(patch: Patch) -> dict[str, Any]:
-    return {
-        "diff": patch.diff.decode(errors="surrogateescape"),
-        "changes": [asdict(each) for each in patch.changes],
-        "monotone": patch.progress.monotone,
-        "progress": progress_record(patch.progress),
-        "stages": [progress_record(each.progress) for each in patch.stages],
-        "undoes": patch.undoes,
-        "doubts": list(patch.doubts),
-    }
+def repair_record(result: RepairResult) -> Json:
+    record = _record(replace(result, ranking=result.ranking[:RANKED_LINES]), OF_REPAIR)
+    return record | {"measure": result.progress.measure, "candidates": asdict(result.effort)}
 
 
-def progress_record(progress: Progress) -> list[dict[str, Any]]:
-    return [asdict(point) for point in progress.points]
+def _record(result: LocateResult | RepairResult, own: list[str]) -> Json:
+    fields = {name: _plain(getattr(result, name)) for name in OF_BOTH + own}
+    return {"schema_version": SCHEMA_VERSION, **fields, "seconds": round(result.seconds, 3)}
+
+
+def _plain(value: Any) -> Any:
+    match value:
+        case Patch():
+            return {
+                "diff": value.diff.decode(errors="surrogateescape"),
+                **{name: _plain(getattr(value, name)) for name in OF_PATCH},
+                "monotone": value.progress.monotone,
+                "stages": [_plain(each.progress) for each in value.stages],
+            }
+        case Progress():
+            return _plain(value.points)
+        case tuple() | list():
+            return [_plain(each) for each in value]
+    return asdict(value) if is_dataclass(type(value)) else value

@@ -11,7 +11,7 @@ import json
 import os
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from github import Auth, Github, GithubException, GithubRetry
 from github.IssueComment import IssueComment
@@ -21,7 +21,6 @@ from requests import RequestException
 
 from progfix.program import git
 from progfix.report import markdown
-from progfix.report.suggestion import Suggestion, of_diff
 
 MARK = "<!-- progfix -->"
 PAGE, BODY_CHARACTERS = 100, 65_536  # GitHub's limits
@@ -53,7 +52,8 @@ def main(result_path: str, comment_path: str) -> None:
             allowed_methods=None,
             max_rate_limit_wait=WAIT_SECONDS,
         )
-        api = Github(auth=auth, base_url=os.environ["GITHUB_API_URL"], per_page=PAGE, retry=retry)
+        address = os.environ["GITHUB_API_URL"]  # GitHub asks for a pause only between writes
+        api = Github(auth=auth, base_url=address, per_page=PAGE, retry=retry, seconds_between_requests=0)
         pull = api.get_repo(os.environ["GITHUB_REPOSITORY"]).get_pull(event["number"])
         _publish(pull, event["head"]["sha"], result, f"{MARK}\n{body}")
     except (GithubException, RequestException) as error:
@@ -70,9 +70,7 @@ def _publish(pull: PullRequest, commit: str, result: Any, body: str) -> None:
     earlier = [x for x in comments if x.body.startswith(MARK) and x.user and x.user.login == author]
     kept = None
     if suggestion := _suggestion(pull, result):
-        kept = _suggest(
-            pull, suggestion, f"{body}\n{markdown.fenced(suggestion.text, 'suggestion')}\n", earlier
-        )
+        kept = _suggest(pull, suggestion, body, earlier)
     if kept is None:
         if kept := next((each for each in earlier if isinstance(each, IssueComment)), None):
             kept.edit(body)
@@ -103,7 +101,8 @@ def _suggestion(pull: PullRequest, result: Any) -> Suggestion | None:
 
 def _suggest(pull: PullRequest, suggestion: Suggestion, body: str, earlier: list[Comment]) -> Comment | None:
     """None if GitHub takes no suggestion there, as for a line that the pull request does not touch."""
-    path, first, last, _ = suggestion
+    path, first, last, text = suggestion
+    body += f"\n{markdown.fenced(text, 'suggestion')}\n"
     if len(body) > BODY_CHARACTERS:
         return None
     for each in earlier:
@@ -118,6 +117,32 @@ def _suggest(pull: PullRequest, suggestion: Suggestion, body: str, earlier: list
         if error.status == UNPROCESSABLE:
             return None
         raise
+
+
+class Suggestion(NamedTuple):
+    """In a review: some lines of one file, and what should stand in their place."""
+
+    path: str  # as the diff names it
+    first: int
+    last: int
+    text: str
+
+
+def of_diff(diff: str) -> Suggestion | None:
+    """None unless the diff has one hunk, since a comment is tied to one run of lines."""
+    lines = diff.removesuffix("\n").split("\n")
+    if sum(each.startswith("@@") for each in lines) != 1 or not lines[0].startswith("--- a/"):
+        return None
+    rows = [each.removesuffix("\r") for each in lines[3:] if not each.startswith("\\")]
+    changed = [index for index, each in enumerate(rows) if each[:1] in ("+", "-")]
+    start, end = changed[0], changed[-1] + 1
+    if all(each.startswith("+") for each in rows[start:end]):  # it must take the place of some line
+        start, end = (start - 1, end) if start else (start, end + 1)
+    first = int(lines[2].split()[1].partition(",")[0].removeprefix("-")) + start
+    old = [each for each in rows[start:end] if not each.startswith("+")]
+    new = "".join(f"{each[1:]}\n" for each in rows[start:end] if not each.startswith("-"))
+    path = lines[0].removeprefix("--- a/").removesuffix("\t")
+    return Suggestion(path, first, first + len(old) - 1, new) if old else None
 
 
 if __name__ == "__main__":

@@ -21,42 +21,24 @@ HEADING = "rank  score  progress  line"
 
 def listing(result: LocateResult, width: int, plain: bool = False) -> Iterator[Text]:
     """The lines to print, best file first. With `plain`, the bars are ASCII."""
-    ranking = result.ranking
-    ranks = {(each.file, each.line): (_rank(ranking, each), each) for each in ranking[:WHOLE_FILE]}
+    ranking = result.ranking[:WHOLE_FILE]
+    ranked = {(each.file, each.line): each for each in ranking}
     points = {(point.file, point.line): point for point in result.progress.points}
-    for file, lines in _shown(ranking, result.sources).items():
+    for file, lines in _shown(result.ranking, result.sources).items():
         yield Text(f"{HEADING}  {one_line(file)}", "bold")
-        column = min(max(map(cell_len, lines.values()), default=0), SOURCE_CELLS)
+        column = max(map(cell_len, lines.values()), default=0)
         for number, source in lines.items():
             if number - 1 not in lines and number != min(lines):
                 yield Text(f"{'...':>{len(HEADING)}}", "dim")
-            rank, ranked = ranks.get((file, number), (0, None))
-            style = (
-                ""
-                if ranked is None
-                else "bold red"
-                if rank == 1
-                else "yellow"
-                if ranked.score >= 0.25
-                else ""
-            )
-            row = Text(f"{rank:4}  {ranked.score:5.2f}  " if ranked and ranked.score else " " * 13, style)
-            row += _bar(points.get((file, number)), plain)
-            row.append(f"{number:6}  ", "dim")
-            if cell_len(source) > SOURCE_CELLS:
-                source = set_cell_size(source, SOURCE_CELLS - 3) + "..."
-            row.append(source, style if ranked else "dim")
-            reason = (
-                one_line(ranked.reason)
-                if ranked and rank <= REASONS and ranked.score >= WORTH_A_REASON
-                else ""
-            )
-            if reason and len(HEADING) + column + cell_len(reason) + 7 <= width:
+            marks, style, reason = _suspicion(ranked.get((file, number)), ranking)
+            bar = _bar(points.get((file, number)), plain)
+            row = Text.assemble((f"{marks:13}", style), bar, (f"{number:6}  ", "dim"), (source, style))
+            fits = len(HEADING) + column + cell_len(reason) + 7 <= width
+            if reason and fits:
                 row.append(f"{' ' * (column - cell_len(source))}  <- {reason}", "cyan")
-                reason = ""
             row.rstrip()
             yield row
-            if reason:
+            if reason and not fits:
                 indent = len(HEADING) + 2 + len(source) - len(source.lstrip())
                 yield Text(f"{' ' * indent}^ {reason}", "cyan")
     if result.partings:
@@ -71,9 +53,18 @@ def one_line(text: str) -> str:
     return printable(text).replace("\n", "\\n").expandtabs(4)
 
 
-def _rank(ranking: Sequence[RankedLine], line: RankedLine) -> int:
-    """Lines with equal scores share a rank."""
-    return 1 + sum(each.score > line.score for each in ranking[:WHOLE_FILE])
+def _suspicion(line: RankedLine | None, ranking: Sequence[RankedLine]) -> tuple[str, str, str]:
+    """Its rank and score, its style, and any reason worth giving. Lines with equal scores share a rank."""
+    if line is None:
+        return "", "dim", ""
+    rank = 1 + sum(each.score > line.score for each in ranking)
+    style = "bold red" if rank == 1 else "yellow" if line.score >= 0.25 else ""
+    reason = one_line(line.reason) if rank <= REASONS and line.score >= WORTH_A_REASON else ""
+    return f"{rank:4}  {line.score:5.2f}" if line.score else "", style, reason
+
+
+def _cut(source: str) -> str:
+    return set_cell_size(source, SOURCE_CELLS - 3) + "..." if cell_len(source) > SOURCE_CELLS else source
 
 
 def _shown(ranking: Sequence[RankedLine], sources: Mapping[str, str]) -> dict[str, dict[int, str]]:
@@ -84,7 +75,7 @@ def _shown(ranking: Sequence[RankedLine], sources: Mapping[str, str]) -> dict[st
         tops = [each.line for each in ranking[:TOP_LINES] if each.file == file]
         if whole or tops:
             shown[file] = {
-                number: one_line(line.rstrip())
+                number: _cut(one_line(line.rstrip()))
                 for number, line in enumerate(lines, 1)
                 if whole or any(abs(number - top) <= CONTEXT for top in tops)
             }

@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-import itertools
+import re
 from collections.abc import Iterator
-from pathlib import Path
 
 from progfix.core.results import RepairResult
 from progfix.report import text
 
 BLOCK_CHARACTERS = 20_000  # three blocks then fit in a comment on GitHub, which holds 65,536
 FENCE = 3  # the fewest backticks that open a block
-
-
-def save(path: Path, result: RepairResult) -> None:
-    path.write_text(comment(result), encoding="utf-8")
 
 
 def comment(result: RepairResult) -> str:
@@ -40,17 +35,19 @@ def of_error(message: str) -> str:
     return f"### progfix could not start\n\n{_block(message)}\n"
 
 
+def fence(content: str, least: int = FENCE) -> str:
+    """More backticks than the content has in a row."""
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", content))])
+
+
 def fenced(content: str, language: str) -> str:
     """The content ends with a newline, unless it is empty."""
-    runs = [len(list(run)) for mark, run in itertools.groupby(content) if mark == "`"]
-    fence = "`" * max(FENCE, max(runs, default=0) + 1)
-    return f"{fence}{language}\n{content}{fence}"
+    return f"{fence(content)}{language}\n{content}{fence(content)}"
 
 
 def _block(content: str, language: str = "text") -> str:
     shown = whole = text.printable(content).removesuffix("\n")
     while len(block := fenced(f"{shown}\n", language)) > BLOCK_CHARACTERS:
         shown = shown[: min(len(shown) * 9 // 10, BLOCK_CHARACTERS)]
-    return (
-        block if shown == whole else f"{block}\n\n{len(whole) - len(shown):,} more characters are left out."
-    )
+    more = len(whole) - len(shown)
+    return f"{block}\n\n{more:,} more characters are left out." if more else block

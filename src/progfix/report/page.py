@@ -1,22 +1,27 @@
-"""The HTML report: one file that needs no network. assets/page.js draws it from the data written here."""
+"""The reports on rows: an HTML file that needs no network, and a CSV file that a spreadsheet opens safely.
+
+assets/page.js draws the page from the data written here.
+"""
 
 from __future__ import annotations
 
 import ast
 import base64
 import contextlib
+import csv
 import hashlib
 import html
 import itertools
 import json
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator
 from importlib import resources
 from pathlib import Path
 from string import Template
 from typing import Any
 
 from progfix.core.results import RepairResult
-from progfix.report.data import repair_record
+from progfix.report.data import Json, repair_record
 from progfix.report.text import printable
 from progfix.worker.layout import split_lines
 from progfix_mutators.code import syntax
@@ -26,29 +31,30 @@ SCRIPTS = ("dom.js", "charts.js", "detail.js", "page.js")
 WHOLE_FILE_LINES, EXCERPTS, CONTEXT_LINES, FILES = 150, 20, 3, 5
 LINE_CHARACTERS, TEXT_CHARACTERS, ALTERNATIVES, CURVE_POINTS = 400, 20_000, 3, 300
 HEAD_LINES = 8
+COLLECTIONS = (ast.List, ast.Tuple, ast.Set, ast.Dict)
 SUSPECTS = 3  # lines that a reader is sent to
 COPIED = (
     *("id", "status", "correct", "confidence", "seconds", "cases", "failing", "fault_rank", "fault_lines"),
     *("same_as", "error", "first_failure", "evidence", "question", "stopped", "candidates", "notes"),
     *("hidden_failure", "groups", "mistakes", "explanation", "exam"),
 )
+COLUMNS = (
+    *("id", "status", "correct", "confidence", "seconds", "cases", "failing", "fault_rank"),
+    *("families", "changes", "stopped", "same_as", "error", "mistakes", "exam"),
+)
+CELL_CHARACTERS = 2000
+# Some locales split cells at semicolons or tabs, so a formula may start after those too.
+_FORMULA = re.compile(r"(?:^|(?<=[;\t\n]))(?=[\s\"]*[=+\-@\uff1d\uff0b\uff0d\uff20])")
 
 
 def save_repair(path: Path, name: str, result: RepairResult) -> None:
     name = Path(name).resolve().name if Path(name).name in ("", "..") else name  # as in `progfix repair .`
-    _save(path, name, [{**repair_record(result), "id": name, "sources": result.sources}], None)
+    save_batch(path, name, [{**repair_record(result), "id": name, "sources": result.sources}])
 
 
-def save_batch(
-    path: Path, name: str, rows: Iterable[Mapping[str, Any]], bugs: int, left_out: Iterable[str] = ()
-) -> None:
+def save_batch(path: Path, name: str, rows: Iterable[Json], bugs: int = 0, left: Iterable[str] = ()) -> None:
     """Rows are written as they are read. There are fewer than `bugs` if the batch is unfinished."""
-    _save(path, name, rows, bugs, ", ".join(left_out))
-
-
-def _save(
-    path: Path, name: str, rows: Iterable[Mapping[str, Any]], bugs: int | None, left_out: str = ""
-) -> None:
+    left_out = ", ".join(left)
     style, script = _asset("page.css"), "\n".join(map(_asset, SCRIPTS))
     fields = {
         "title": html.escape(printable(name)),
@@ -68,7 +74,7 @@ def _save(
         file.write(after)
 
 
-def _entry(row: Mapping[str, Any]) -> dict[str, Any]:
+def _entry(row: Json) -> Json:
     return {key: row[key] for key in COPIED if row.get(key) is not None} | {
         "patch": _patch(row.get("patch")),
         "partial": _patch(row.get("partial")),
@@ -81,7 +87,7 @@ def _entry(row: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _names(row: Mapping[str, Any]) -> list[str]:
+def _names(row: Json) -> list[str]:
     """Where a student's name may stand but in the id: their file's name, and the comments that head it."""
     program = row.get("program", "")
     head = split_lines(row.get("sources", {}).get(program, ""))[:HEAD_LINES]
@@ -89,50 +95,50 @@ def _names(row: Mapping[str, Any]) -> list[str]:
     return [program, *(_cut(line, LINE_CHARACTERS) for line in heading)]
 
 
-def _patch(patch: Mapping[str, Any] | None) -> dict[str, Any] | None:
+def _patch(patch: Json | None) -> Json | None:
     if not patch:
         return None
-    return {
-        "diff": patch.get("code_diff", patch["diff"]),
-        "changes": patch["changes"],
-        "doubts": patch["doubts"],
-    }
+    diff = patch.get("code_diff", patch["diff"])
+    return {"diff": diff, "changes": patch["changes"], "doubts": patch["doubts"]}
 
 
-def suspects(row: Mapping[str, Any]) -> list[dict[str, Any]]:
+def suspects(row: Json) -> list[Json]:
     """The ranking less lines of plain data, such as a table that came with an exercise.
 
     Every failing case runs those, so they rank high, but nobody learns anything from being sent there.
     """
-    ranking, sources = row.get("ranking", []), row.get("sources", {})
-    changed = {(each["file"], each["line"]) for each in (row.get("patch") or {}).get("changes", [])}
-    data = {(file, line) for file, text in sources.items() for line in _data_lines(text, file, changed)}
+    ranking, changed = row.get("ranking", []), {(each["file"], each["line"]) for each in changes_of(row)}
+    data = {
+        (file, lines[0])
+        for file, text in row.get("sources", {}).items()
+        for lines in _tables(text)
+        if changed.isdisjoint((file, line) for line in lines)
+    }
     return [each for each in ranking if (each["file"], each["line"]) not in data] or list(ranking)
 
 
-def _data_lines(text: str, file: str, changed: set[tuple[str, int]]) -> Iterator[int]:
+def changes_of(row: Json) -> list[Json]:
+    return row["patch"]["changes"] if row.get("patch") else []
+
+
+def _tables(text: str) -> Iterator[range]:
     with contextlib.suppress(SyntaxError, ValueError):
         for node in syntax.parse(text).body:
-            lines = range(node.lineno, (node.end_lineno or 0) + 1)
-            if isinstance(node, ast.Assign) and isinstance(
-                node.value, ast.List | ast.Tuple | ast.Set | ast.Dict
-            ):
-                computed = any(isinstance(each, ast.Name) for each in ast.walk(node.value))
-                if not computed and changed.isdisjoint((file, line) for line in lines):
-                    yield node.lineno
+            if isinstance(node, ast.Assign) and isinstance(node.value, COLLECTIONS):
+                if not any(isinstance(each, ast.Name) for each in ast.walk(node.value)):
+                    yield range(node.lineno, (node.end_lineno or 0) + 1)
 
 
-def _curve(points: list[dict[str, Any]]) -> list[list[Any]]:
+def _curve(points: list[Json]) -> list[list[Any]]:
     step = len(points) // CURVE_POINTS + 1
     kept = [each for index, each in enumerate(points) if each["dip"] or index % step == 0]
     return [[each["file"], each["line"], round(each["value"], 3), each["dip"]] for each in kept]
 
 
-def _listings(row: Mapping[str, Any]) -> list[dict[str, Any]]:
+def _listings(row: Json) -> list[Json]:
     """Short files whole, long ones in excerpts. A line is [number, text, score, reason]."""
     sources, ranking = row.get("sources", {}), suspects(row)
-    changes = row["patch"]["changes"] if row.get("patch") else []
-    notable = [*changes, *ranking[:EXCERPTS]]
+    notable = [*changes_of(row), *ranking[:EXCERPTS]]
     listings = []
     for file in list(dict.fromkeys(each["file"] for each in notable) or sources)[:FILES]:
         lines = split_lines(sources.get(file, ""))
@@ -142,11 +148,7 @@ def _listings(row: Mapping[str, Any]) -> list[dict[str, Any]]:
         near = {line + step for line in centres for step in range(-CONTEXT_LINES, CONTEXT_LINES + 1)}
         if len(lines) <= WHOLE_FILE_LINES or not near:
             near = set(range(1, WHOLE_FILE_LINES + 1))
-        scores = {
-            each["line"]: [round(each["score"], 3), each["reason"]]
-            for each in ranking
-            if each["file"] == file
-        }
+        scores = {x["line"]: [round(x["score"], 3), x["reason"]] for x in ranking if x["file"] == file}
         shown = [
             [number, _cut(lines[number - 1].rstrip("\r\n"), LINE_CHARACTERS), *scores.get(number, [])]
             for number in sorted(near)
@@ -175,3 +177,24 @@ def _asset(name: str) -> str:
 
 def _allowed(text: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+
+
+def save_table(path: Path, rows: Iterable[Json]) -> None:
+    with path.open("w", encoding="utf-8-sig", newline="") as file:  # Excel needs the mark to see UTF-8
+        writer = csv.writer(file)
+        writer.writerow(COLUMNS)
+        for row in rows:
+            changes = changes_of(row)
+            cells = {
+                **row,
+                "mistakes": " | ".join(row.get("groups", [])),
+                "families": " ".join(dict.fromkeys(each["family"] for each in changes)),
+                "changes": " | ".join(f"line {each['line']}: {each['description']}" for each in changes),
+            }
+            writer.writerow(_cell(cells.get(column)) for column in COLUMNS)
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return _FORMULA.sub("'", printable(value[:CELL_CHARACTERS])) if isinstance(value, str) else value

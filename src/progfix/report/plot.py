@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from progfix.core.errors import InputError
-from progfix.core.results import Progress, ProgressPoint, Stage
+from progfix.core.results import Patch, Progress, ProgressPoint
 from progfix.report.listing import one_line
 from progfix.worker.layout import split_lines
 
 if TYPE_CHECKING:
-    from matplotlib.figure import SubFigure
+    from matplotlib.figure import Figure, SubFigure
 
 SUFFIXES = (".svg", ".png")
 ROWS, COLUMNS = 60, 64  # of source text in a panel
@@ -26,53 +27,39 @@ def check(path: Path) -> None:
     """Refuse a bad name before any work is done."""
     if path.suffix.lower() not in SUFFIXES:
         raise InputError(f"--plot: {path} must end in .svg or .png")
-    if not path.parent.is_dir():
-        raise InputError(f"--plot: the folder {path.parent} does not exist; create it first")
 
 
-def save(
-    path: str | Path,
-    sources: Mapping[str, str],
-    before: Progress,
-    after: Progress | None = None,
-    patched: Mapping[str, str] | None = None,
-    stages: Sequence[Stage] = (),
-) -> None:
-    """Draw one panel, and one more for each edit of a repair. `patched` holds the changed files' texts."""
-    check(Path(path))
+@contextlib.contextmanager
+def drawing(path: Path, width: float, height: float) -> Iterator[Figure]:
+    """A figure of so many inches, which is saved when the block ends."""
     import matplotlib
     from matplotlib.figure import Figure
 
-    new = {**sources, **(patched or {})}
-    panels = [("Progress" if after is None else "Before the patch", BLUE, _rows(before, sources, new))]
-    for number, stage in enumerate(stages, 1):
-        rows = _rows(stage.progress, {**sources, **stage.sources}, sources)
-        panels.append((f"After edit {number}", BLUE, rows))
-    if after is not None:
-        panels.append(("After the patch", GREEN, _rows(after, new, sources)))
-    widths = [
-        max((len(row[0]) for row in rows), default=0) * COLUMN_INCHES + CURVE_INCHES for _, _, rows in panels
-    ]
-    height = max(len(rows) for _, _, rows in panels) * ROW_INCHES + MARGIN_INCHES
     # Source text is not mathematics, and the same input should give the same file.
-    settings: Any = {
-        "text.parse_math": False,
-        "text.usetex": False,
-        "font.size": FONT_POINTS,
-        "svg.hashsalt": "progfix",
-    }
-    with (
-        matplotlib.rc_context(settings),
-        warnings.catch_warnings(action="ignore"),
-    ):  # of glyphs that the font lacks
-        figure = Figure(figsize=(sum(widths), height), layout="constrained", facecolor="white")
+    settings: Any = {"text.parse_math": False, "text.usetex": False, "svg.hashsalt": "progfix"}
+    quiet = warnings.catch_warnings(action="ignore")  # of glyphs that the font lacks
+    with matplotlib.rc_context(settings | {"font.size": FONT_POINTS}), quiet:
+        figure = Figure(figsize=(width, height), layout="constrained", facecolor="white")
+        yield figure
+        figure.savefig(path, dpi=DOTS_PER_INCH, metadata={"Date": None, "Creator": "progfix"})
+
+
+def save(path: Path, sources: Mapping[str, str], before: Progress, patch: Patch | None = None) -> None:
+    """Draw one panel, and one more for each edit of a patch."""
+    new = {**sources, **{file.name: text for file, text in patch._rewrites}} if patch else sources
+    panels = [("Before the patch" if patch else "Progress", BLUE, _rows(before, sources, new))]
+    if patch:
+        for number, stage in enumerate(patch.stages, 1):
+            rows = _rows(stage.progress, {**sources, **stage.sources}, sources)
+            panels.append((f"After edit {number}", BLUE, rows))
+        panels.append(("After the patch", GREEN, _rows(patch.progress, new, sources)))
+    columns = [max((len(row[0]) for row in rows), default=0) for _, _, rows in panels]
+    widths = [each * COLUMN_INCHES + CURVE_INCHES for each in columns]
+    height = max(len(rows) for _, _, rows in panels) * ROW_INCHES + MARGIN_INCHES
+    with drawing(path, sum(widths), height) as figure:
         parts = figure.subfigures(1, len(panels), width_ratios=widths, squeeze=False)[0]
         for part, panel in zip(parts, panels, strict=True):
             _draw(part, *panel)
-        try:
-            figure.savefig(path, dpi=DOTS_PER_INCH, metadata={"Date": None, "Creator": "progfix"})
-        except OSError as error:
-            raise InputError(f"--plot: {path} could not be written: {error.strerror}") from None
 
 
 Row = tuple[str, ProgressPoint, bool]  # the label, the point, and whether the patch changes the line
@@ -103,22 +90,17 @@ def _draw(figure: SubFigure, title: str, colour: str, rows: list[Row]) -> None:
     axes.set(xlim=(-0.04, 1.04), ylim=(max(len(rows), 1) - 0.5, -0.5), xticks=[0, 0.5, 1], xlabel="progress")
     width = max((len(label) for label, _, _ in rows), default=0)
     axes.set_yticks(range(len(rows)), [label.ljust(width) for label, _, _ in rows], fontfamily="monospace")
-    for label in axes.get_yticklabels():
-        label.set_horizontalalignment("left")
     axes.tick_params(axis="y", length=0, pad=width * COLUMN_INCHES * 72 + 6)
     axes.spines[["top", "right", "left"]].set_visible(False)
     axes.grid(color="#e8e8e8", linewidth=0.6)
     axes.plot([point.value for _, point, _ in rows], range(len(rows)), "o-", color=colour, markersize=4)
     for row, (label, (_, point, changed)) in enumerate(zip(axes.get_yticklabels(), rows, strict=True)):
+        label.set_horizontalalignment("left")
         if changed:
             label.set_bbox({"facecolor": YELLOW, "edgecolor": "none", "pad": 1.5})
         if point.dip:
             label.set_color(RED)
             axes.plot(point.value, row, "o", color=RED, markersize=7)
-            side = -1 if point.value > 0.25 else 1
-            place = {
-                "xytext": (8 * side, 0),
-                "textcoords": "offset points",
-                "ha": "right" if side < 0 else "left",
-            }
-            axes.annotate("dip", (point.value, row), color=RED, va="center", **place)  # type: ignore[arg-type]
+            offset, side = ((-8, 0), "right") if point.value > 0.25 else ((8, 0), "left")
+            style: Any = {"textcoords": "offset points", "color": RED, "ha": side, "va": "center"}
+            axes.annotate("dip", (point.value, row), offset, **style)

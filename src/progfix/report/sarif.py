@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import difflib
 import io
-import json
 import os
 from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
 from progfix.core.results import Patch, RepairResult
 from progfix.report import text
+from progfix.report.data import Json
 
 SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 BASE = "SRCROOT"
@@ -22,12 +21,6 @@ RULES = {
     "suspect": "The failing cases point to this line.",
 }
 SUSPECTS = 3  # each becomes an alert, and those further down are seldom the fault
-
-Json = dict[str, Any]
-
-
-def save(path: Path, result: RepairResult) -> None:
-    path.write_text(json.dumps(log(result, Path.cwd()), indent=2) + "\n", encoding="ascii")
 
 
 def log(result: RepairResult, folder: Path) -> Json:

@@ -149,7 +149,7 @@ def failure(first: Failure, failing: int, cases: int) -> Iterator[str]:
     for label, text in (
         ("input", _short(first.input)),
         ("expected", _short(first.expected)),
-        ("actual", first.actual if "progfix: " in first.actual else _short(first.actual)),  # a denial is ours
+        ("actual", first.actual if first.advice else _short(first.actual)),  # it may name what was denied
         ("cause", first.advice),
     ):
         if text:
