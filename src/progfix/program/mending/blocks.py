@@ -2,30 +2,39 @@
 
 from __future__ import annotations
 
+import ast
 import bisect
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
 from progfix.program.mending.checks import Fault, Statement
 from progfix.program.mending.mend import GUESS, LIKELY, PLAUSIBLE, POSSIBLE, SURE, Mend, Splice, joined
-from progfix.program.mending.tokens import Line, indent_at, line_at, newline_of, row_end, tokens_between
+from progfix.program.mending.rows import continuations
+from progfix.program.mending.tokens import line_at, line_between, newline_of, row_end
+from progfix_mutators.code import names, trees
+from progfix_mutators.code.editing import Editor, editor
+from progfix_mutators.code.writing import renamed
 
 USUAL_STEP = "    "
 TAB_WIDTHS = ((4, SURE), (8, LIKELY), (2, PLAUSIBLE))
 COLUMN_COST = 0.1  # a line is more often a little out than far out
 SIBLINGS = 6  # a shifted run may end after any of its first so many statements
 DEFINITIONS = ("def", "class", "async", "@")
+UNATTACHED = {"nonlocal": "global", "elif": "if"}
+DUPLICATE = re.compile(r"(?:duplicate argument '|keyword argument repeated: )(\w+)")
 
 
 def mends(text: str, outline: list[Statement], fault: Fault) -> Iterator[Mend]:
-    if not outline:
-        return
-    at = min(bisect.bisect_right([each.end for each in outline], fault.offset), len(outline) - 1)
-    yield from _tabs(text, outline)
-    yield from _shifts(text, outline, at)
-    yield from _words(text, outline, at)
-    yield from continuations(line_at(text, outline[at].start))
+    if twice := DUPLICATE.match(fault.message):
+        yield from _duplicates(editor("", text), twice[1])
+    elif outline:
+        at = min(bisect.bisect_right([each.end for each in outline], fault.offset), len(outline) - 1)
+        yield from _tabs(text, outline)
+        yield from _shifts(text, outline, at)
+        yield from _words(text, outline, at)
+        yield from continuations(line_at(text, outline[at].start))
 
 
 def _width(indent: str) -> int:
@@ -112,9 +121,7 @@ def _ends(outline: list[Statement], first: int) -> list[tuple[int, float]]:
 
 def _reindent(text: str, start: int, end: int, old: str, new: str) -> Iterator[Splice]:
     """Comments and continuation rows move too, but the rows of a string are its value."""
-    strings = [
-        each for each in tokens_between(text, start, end) if each.kind == "string" and "\n" in each.text
-    ]
+    strings = [each for each in line_between(text, start, end).tokens if "\n" in each.text]
     while start < end:
         stop = row_end(text, start)
         if text[start:stop].strip() and text.startswith(old, start):
@@ -124,28 +131,29 @@ def _reindent(text: str, start: int, end: int, old: str, new: str) -> Iterator[S
 
 
 def _words(text: str, outline: list[Statement], at: int) -> Iterator[Mend]:
-    here = outline[at]
-    start = here.start + len(here.indent)
-    for each in (outline[index] for index in _ancestors(outline, at)[1:]):
-        if each.first == "def":
-            offset = each.start + len(each.indent)
-            yield Mend(offset, offset, "async ", LIKELY, "only an `async` function can wait")
-            break
-    for old, new in (("nonlocal", "global"), ("elif", "if")):
-        if here.first == old:
-            yield Mend(start, start + len(old), new, POSSIBLE, f"`{old}` has nothing to refer to")
+    here, newline = outline[at], newline_of(text)
+    functions = [outline[each] for each in _ancestors(outline, at)[1:] if outline[each].first == "def"]
+    for start in (each.start + len(each.indent) for each in functions[:1]):
+        yield Mend(start, start, "async ", LIKELY, "only an `async` function can wait")
+    if new := UNATTACHED.get(old := here.first):
+        start = here.start + len(here.indent)
+        yield Mend(start, start + len(old), new, POSSIBLE, f"`{old}` has nothing to refer to")
     for each in outline[max(at - 1, 0) : at + 1]:
-        if each.header and each.end <= len(text):
-            ending = "" if text[each.end - 1] in "\r\n" else newline_of(text)
-            new = f"{ending}{each.indent}{_step(outline)}pass{newline_of(text)}"
-            yield Mend(each.end, each.end, new, GUESS + LIKELY, "a block cannot be empty")
+        if each.header:
+            ending = "" if text[each.end - 1] in "\r\n" else newline
+            body = f"{ending}{each.indent}{_step(outline)}pass{newline}"
+            yield Mend(each.end, each.end, body, GUESS + LIKELY, "a block cannot be empty")
 
 
-def continuations(line: Line) -> Iterator[Mend]:
-    """A row that is indented further may be the rest of the statement above it."""
-    text = line.text
-    end = len(text[: line.start].rstrip())
-    if not end or len(indent_at(text, line.start)) <= len(indent_at(text, end)):
-        return
-    if not line.tokens[0].starts_value:
-        yield Mend(end, row_end(text, end), " \\", PLAUSIBLE, "the statement goes on in the next line")
+def _duplicates(ed: Editor, name: str) -> Iterator[Mend]:
+    """A parameter or a keyword is given twice."""
+    why = f"`{name}` is given twice"
+    for node in (each for each in ed.named.get(name, ()) if isinstance(each, ast.arg | ast.keyword)):
+        holder = ed.parents[node] if isinstance(node, ast.keyword) else ed.parents[ed.parents[node]]
+        twins = [x for x in trees.items(holder) if type(x) is type(node) and trees.name_of(x) == name]
+        if len(twins) > 1:
+            lacking = names.inside(ed, holder).unbound - names.GIVEN if isinstance(node, ast.arg) else ()
+            yield from (Mend(*renamed(ed, node, other)[1:4], LIKELY, why) for other in sorted(lacking))
+            if splice := ed.take_out(node):
+                is_same = len({*map(ast.dump, twins)}) == 1
+                yield Mend(*splice[1:4], PLAUSIBLE if is_same else POSSIBLE, why)

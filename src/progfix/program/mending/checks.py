@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import ast
 import io
+from collections.abc import Callable
 from typing import NamedTuple
 
 from progfix.program.mending.tokens import Line, indent_at, line_at, row_end
@@ -68,12 +69,14 @@ class Statement(NamedTuple):
 class Checker:
     """Remembers each line that it has judged, since the texts of one search share nearly all."""
 
-    def __init__(self, newer: bool) -> None:
+    def __init__(self, check: Callable[[], object], newer: bool) -> None:
+        self.check = check  # it raises when the time is up
         self._known: dict[str, dict[str, Statement]] = {}  # by first row, then by whole text
         self._newer = newer  # whether the syntax of a newer Python counts as sound
         self.met_newer = False
 
     def outline(self, text: str) -> list[Statement]:
+        self.check()
         found, start = [], 0
         while start < len(text):
             known = self._known.setdefault(text[start : row_end(text, start)], {})
@@ -97,18 +100,14 @@ class Checker:
         sound = not isinstance(parse_line(line), Fault)
         # Python 3.14 takes `except A, B:`, but with a variable for B it is Python 2.
         old = line.words[0] == "except" and line.words[-2:][0].islower()
-        if (
-            not sound
-            and self._newer
-            and not old
-            and not line.defects
-            and _is_newer_syntax(line.code.join(framed(line)) + "\n")
-        ):
-            sound = self.met_newer = True
+        if self._newer and not (sound or old or line.defects):
+            sound = _is_newer_syntax(line.code.join(framed(line)) + "\n")
+            self.met_newer |= sound
         return Statement(0, 0, indent_at(line.text, line.start), line.words[0], line.words[-1] == ":", sound)
 
     def fault(self, text: str) -> Fault | None:
         """The compiler's first complaint about a whole text."""
+        self.check()
         try:
             compile(text, "", "exec", dont_inherit=True)
         except SyntaxError as error:

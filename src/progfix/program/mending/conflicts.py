@@ -25,21 +25,16 @@ BLEND, DROPPED_PART, ONE_SIDE = POSSIBLE, 0.2, POSSIBLE + 0.8
 EXIT = re.compile(r"([ \t]*)(?:return|raise|break|continue)\b")
 
 
-def resolutions(text: str) -> Iterator[Reading]:
+def resolutions(text: str) -> list[Reading]:
     """The likeliest first. They need not compile."""
-    found: list[tuple[float, tuple[Mend, ...]]] = [(0.0, ())]
+    found = [Reading(text)]
     for conflict in reversed(list(CONFLICT.finditer(text))):  # so that no mend moves the next
         ways: dict[str, Mend] = {}
         for cost, code, why in sorted(_ways(*conflict.group("ours", "base", "theirs")), key=lambda x: x[0]):
             ways.setdefault(code, Mend(*conflict.span(), code, cost, f"resolve the conflict with {why}"))
-        longer = ((cost + way.cost, (*mends, way)) for cost, mends in found for way in ways.values())
-        found = heapq.nsmallest(MOST_READINGS, longer, key=lambda each: each[0])
-    for cost, mends in found:
-        resolved = text
-        for mend in mends:
-            resolved = mend.apply(resolved)
-        if mends:
-            yield Reading(resolved, mends, cost)
+        longer = (reading.after(way) for reading in found for way in ways.values())
+        found = heapq.nsmallest(MOST_READINGS, longer, key=lambda each: each.cost)
+    return [each for each in found if each.mends]
 
 
 def _ways(ours: str, base: str | None, theirs: str) -> Iterator[tuple[float, str, str]]:

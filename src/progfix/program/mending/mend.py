@@ -42,11 +42,14 @@ def joined(text: str, splices: Iterable[Splice], cost: float, why: str) -> Mend:
 
 @dataclass(frozen=True)
 class Reading:
-    """A text that compiles. Each mend is made to the text that the one before it left."""
+    """A text after some mends. Each is made to the text that the one before it left."""
 
     text: str
-    mends: tuple[Mend, ...]
-    cost: float  # of the mends, and of what is odd in the result
+    mends: tuple[Mend, ...] = ()
+    cost: float = 0.0  # of the mends, and of what is odd in the result
+
+    def after(self, mend: Mend) -> Reading:
+        return Reading(mend.apply(self.text), (*self.mends, mend), self.cost + mend.cost)
 
     @property
     def guessed(self) -> bool:

@@ -8,17 +8,16 @@ import functools
 import inspect
 import math
 import symtable
-from collections.abc import Iterator
 from itertools import pairwise
 
 from progfix.program.mending.mend import LIKELY, PLAUSIBLE, SURE
 from progfix.program.mending.spot import Vocabulary
-from progfix.program.mending.tokens import CLOSER, OPENER, Line, tokens_between
+from progfix.program.mending.tokens import CLOSER, OPENER, Line, line_between
+from progfix_mutators.code import syntax, trees
 
 FAMILIAR_PHRASES = 3  # beyond so many, a line is no likelier for being like the rest of its file
 LITERALS = (ast.Constant, ast.JoinedStr, ast.List, ast.Tuple, ast.Dict, ast.Set, ast.ListComp, ast.Compare)
 EFFECTS = (ast.Call, ast.Await, ast.Yield, ast.YieldFrom)
-EXITS = (ast.Return, ast.Raise, ast.Break, ast.Continue)
 
 
 def of_line(line: Line, tree: ast.Module, broken: Line, vocabulary: Vocabulary) -> float:
@@ -57,7 +56,7 @@ def _string_cost(content: str, vocabulary: Vocabulary) -> float:
     head = content.partition("(")[0].partition("[")[0].partition(".")[0]
     calls = any(
         name.is_identifier and mark.text == "(" and name.end == mark.start
-        for name, mark in pairwise(tokens_between(content, 0, len(content)))
+        for name, mark in pairwise(line_between(content, 0, len(content)).tokens)
     )
     named = head.isidentifier() and vocabulary.knows(head)
     _, comma, tail = content.rpartition(", ")
@@ -104,26 +103,18 @@ def _fits_builtin(name: str, count: int) -> bool:
     return True
 
 
-def of_module(text: str, tree: ast.Module) -> float:
+def of_module(text: str) -> float:
     """The cost of code that cannot be reached, methods outside a class, and names that nothing defines."""
-    count = len(_undefined(text))
-    for owner, block in _blocks(tree):
-        count += any(isinstance(each, EXITS) for each, _ in pairwise(block))
-        count += (
-            isinstance(owner, (ast.For, ast.While)) and block is owner.body and isinstance(block[-1], EXITS)
-        )
+    tree, count = syntax.parse(text), len(_undefined(text))
+    for owner in (tree, *trees.statements(tree)):
+        body = getattr(owner, "body", [])
+        for block in (body, getattr(owner, "orelse", [])):
+            count += any(isinstance(each, trees.EXITS) for each in block[:-1])
+        count += isinstance(owner, ast.For | ast.While) and isinstance(body[-1], trees.EXITS)
         if not isinstance(owner, ast.ClassDef):
-            functions = (each for each in block if isinstance(each, (ast.FunctionDef, ast.AsyncFunctionDef)))
+            functions = (each for each in body if isinstance(each, trees.Function))
             count += sum(argument.arg == "self" for each in functions for argument in each.args.args[:1])
     return LIKELY * count
-
-
-def _blocks(owner: ast.AST) -> Iterator[tuple[ast.AST, list[ast.stmt]]]:
-    for field in ("body", "orelse", "finalbody", "handlers", "cases"):
-        if block := getattr(owner, field, None):
-            yield owner, block
-            for each in block:
-                yield from _blocks(each)
 
 
 def _undefined(text: str) -> set[str]:

@@ -8,37 +8,18 @@ import heapq
 import itertools
 import math
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
-from progfix.program.mending import (
-    blocks,
-    conflicts,
-    dialects,
-    duplicates,
-    keywords,
-    oddities,
-    pasted,
-    punctuation,
-    quotes,
-)
+from progfix.program.mending import blocks, conflicts, oddities, rows, spelling, templates
 from progfix.program.mending.checks import Checker, Fault, Statement, misfits, parse_line
-from progfix.program.mending.mend import GUESS, LIKELY, PLAUSIBLE, POSSIBLE, Mend, Reading
+from progfix.program.mending.mend import GUESS, LIKELY, PLAUSIBLE, POSSIBLE, SURE, Mend, Reading, Splice
 from progfix.program.mending.spot import Spot, Vocabulary
-from progfix.program.mending.tokens import OPENER, Line, line_at, tokens_between
+from progfix.program.mending.tokens import OPENER, Line, line_at, line_between
 from progfix_mutators.code import syntax
 
-Rule = Callable[[Spot], Iterator[Mend]]
-
-LINE_RULES: tuple[Rule, ...] = (
-    *pasted.RULES,
-    *dialects.RULES,
-    *punctuation.RULES,
-    *quotes.RULES,
-    *keywords.RULES,
-)
 # These change more than one logical line, so only the whole text can judge them.
-WIDE_RULES = (quotes.long_strings, dialects.block_comments, blocks.continuations)
+WIDE_RULES = (rows.long_strings, rows.block_comments, rows.continuations)
 
 READINGS, RESOLUTIONS = 16, 64
 MARGIN = 3.5  # a mend dearer than the best by this much is some thirty times less likely
@@ -57,164 +38,130 @@ def readings(text: str, check: Callable[[], object] = lambda: None) -> tuple[Rea
 
     The syntax of a newer Python is first taken to be meant, and then to be one more mistake.
     """
-    checker = Checker(newer=True)
-    if resolved := list(conflicts.resolutions(text)):
-        with warnings.catch_warnings(action="ignore"):
-            return tuple(each for each in resolved if _compiles(each, checker, check))[:RESOLUTIONS]
-    found = _ranked(text, checker, check)
-    return found + _ranked(text, Checker(newer=False), check) if checker.met_newer else found
-
-
-def _compiles(reading: Reading, checker: Checker, check: Callable[[], object]) -> bool:
-    check()
-    return not checker.fault(reading.text)
-
-
-def _ranked(text: str, checker: Checker, check: Callable[[], object]) -> tuple[Reading, ...]:
+    checker = Checker(check, newer=True)
     with warnings.catch_warnings(action="ignore"):
-        found = sorted(_Search(text, checker, check).run(), key=lambda each: each[0].cost)
-    distinct: dict[str, Reading] = {}
-    for reading, meaning in found:
-        if reading.mends:
-            distinct.setdefault(meaning, reading)
-    return tuple(distinct.values())[:READINGS]
-
-
-@dataclass(order=True)
-class _Step:
-    priority: float
-    order: int
-    cost: float = field(compare=False)
-    text: str = field(compare=False)
-    mends: tuple[Mend, ...] = field(compare=False)
+        if resolved := conflicts.resolutions(text):
+            return tuple(each for each in resolved if not checker.fault(each.text))[:RESOLUTIONS]
+        found = _Search(text, checker).ranked()
+        return found + _Search(text, Checker(check, newer=False)).ranked() if checker.met_newer else found
 
 
 class _Search:
-    def __init__(self, text: str, checker: Checker, check: Callable[[], object]) -> None:
-        self._text, self._check = text, check
-        self._checker, self._vocabulary = checker, Vocabulary(text)
+    def __init__(self, text: str, checker: Checker) -> None:
+        self._text, self._checker, self._vocabulary = text, checker, Vocabulary(text)
         self._order = itertools.count()
-        self._mended: dict[str, list[tuple[float, tuple[Mend, ...]]]] = {}
         self._work = 0
+        # Other readings meet the same line again, further along or further back.
+        self._mended = functools.cache(self._mend_line)
 
-    def run(self) -> Iterator[tuple[Reading, str]]:
-        """Each reading, with a dump of its syntax tree."""
-        queue, seen = [_Step(0.0, 0, 0.0, self._text, ())], {self._text}
-        best, limit, count = math.inf, FILE_LINES, 0
-        while queue and count < 2 * READINGS:
-            step = heapq.heappop(queue)
-            if step.cost + LIKELY * (step.priority - step.cost) / FAULT_COST > best + MARGIN:
-                continue
-            outline = self._checker.outline(step.text)
-            unsound = next((each for each in outline if not each.sound), None)
-            fault = None if unsound else self._checker.fault(step.text)
-            if not unsound and not fault:
-                tree = syntax.parse(step.text)
-                cost = step.cost + oddities.of_module(step.text, tree)
-                yield Reading(step.text, step.mends, cost), ast.dump(tree)
-                best, limit, count = (
-                    min(best, step.cost),
-                    min(limit, self._work + FILE_LINES // 10),
-                    count + 1,
-                )
-                continue
-            for cost, mends in (
-                self._choices(step.text, outline, unsound, fault) if self._work < limit else ()
-            ):
-                text = _applied(step.text, mends)
-                if text not in seen and step.cost + cost <= best + MARGIN:
-                    seen.add(text)
-                    faults = self._faults(text, fault)
-                    if step.cost + cost + LIKELY * faults > best + MARGIN:
-                        continue
-                    priority = step.cost + cost + FAULT_COST * faults
-                    heapq.heappush(
-                        queue, _Step(priority, next(self._order), step.cost + cost, text, step.mends + mends)
-                    )
-            if self._work >= limit:
-                queue = [each for each in queue if each.priority == each.cost]
-                heapq.heapify(queue)
+    def ranked(self) -> tuple[Reading, ...]:
+        distinct: dict[str, Reading] = {}
+        for reading in sorted(itertools.islice(self._compiling(), 2 * READINGS), key=lambda each: each.cost):
+            if reading.mends:
+                distinct.setdefault(ast.dump(syntax.parse(reading.text)), reading)
+        return tuple(distinct.values())[:READINGS]
 
-    def _faults(self, text: str, before: Fault | None) -> int:
-        self._check()
+    def _compiling(self) -> Iterator[Reading]:
+        queue, seen = [(0.0, 0, 0, Reading(self._text))], {self._text}
+        ceiling, limit = math.inf, FILE_LINES
+        while queue:
+            _, _, faults, reading = heapq.heappop(queue)
+            if reading.cost + LIKELY * faults > ceiling or (faults and self._work >= limit):
+                continue
+            outline = self._checker.outline(reading.text)
+            fault = next((each for each in outline if not each.sound), None)
+            if not (cause := fault or self._checker.fault(reading.text)):
+                yield replace(reading, cost=reading.cost + oddities.of_module(reading.text))
+                ceiling = min(ceiling, reading.cost + MARGIN)
+                limit = min(limit, self._work + FILE_LINES // 10)
+            elif self._work < limit:
+                for each in self._further(reading, outline, cause):
+                    if each.text not in seen and each.cost <= ceiling:
+                        seen.add(each.text)
+                        faults = self._faults(each.text, cause)
+                        heapq.heappush(
+                            queue, (each.cost + FAULT_COST * faults, next(self._order), faults, each)
+                        )
+
+    def _faults(self, text: str, before: Statement | Fault) -> int:
         outline = self._checker.outline(text)
         self._work += max(len(outline), LEAST_LINES)
         count = sum(not each.sound for each in outline) + misfits(outline)
-        if count == 0 and before:  # the outline does not show faults such as a `return` outside a function
+        # The outline does not show faults such as a `return` outside a function.
+        if count == 0 and isinstance(before, Fault):
             self._work += 4 * len(outline)
             return int(self._checker.fault(text) is not None)
         return count
 
-    def _choices(
-        self, text: str, outline: list[Statement], unsound: Statement | None, fault: Fault | None
-    ) -> Iterator[tuple[float, tuple[Mend, ...]]]:
-        if fault:
-            found = [*duplicates.mends(text, fault)] or blocks.mends(text, outline, fault)
-            yield from ((mend.cost, (mend,)) for mend in found)
-        elif unsound:
-            line = line_at(text, unsound.start)
-            yield from ((mend.cost, (mend,)) for rule in WIDE_RULES for mend in rule(line))
-            if run := _run_on(text, outline, unsound):
-                yield from self._mend_line(run, (punctuation.unopened_brackets,))
-            # Other readings meet the same line again, further along or further back.
-            key = text[line.start :]
-            if key not in self._mended:
-                self._mended[key] = [
-                    (cost, _moved(mends, -line.start)) for cost, mends in self._mend_line(line, LINE_RULES)
-                ]
-            yield from ((cost, _moved(mends, line.start)) for cost, mends in self._mended[key])
+    def _further(
+        self, reading: Reading, outline: list[Statement], cause: Statement | Fault
+    ) -> Iterator[Reading]:
+        """Ways to mend a line that does not parse, or else the compiler's complaint of the whole."""
+        text = reading.text
+        if isinstance(cause, Fault):
+            yield from map(reading.after, blocks.mends(text, outline, cause))
+            return
+        unsound = line_at(text, cause.start)
+        yield from (reading.after(mend) for rule in WIDE_RULES for mend in rule(unsound))
+        for line in filter(None, (_run_on(text, outline, cause), unsound)):
+            for each in self._mended(text[line.start :], line.end - line.start):
+                mends = (replace(x, start=x.start + line.start, end=x.end + line.start) for x in each.mends)
+                yield Reading(
+                    text[: line.start] + each.text, (*reading.mends, *mends), reading.cost + each.cost
+                )
 
-    def _mend_line(self, broken: Line, rules: Sequence[Rule]) -> list[tuple[float, tuple[Mend, ...]]]:
-        """Ways to make a line parse alone. A mend that only gets the parser further is built upon."""
-        found: list[tuple[float, tuple[Mend, ...]]] = []
-        fault = parse_line(broken)
-        if not isinstance(fault, Fault):
+    def _mend_line(self, text: str, end: int) -> list[Reading]:
+        """Ways to make the start of a text parse alone. A mend that gets the parser further is built upon."""
+        broken, found = line_between(text, 0, end), list[Reading]()
+        if not isinstance(fault := parse_line(broken), Fault):
             return found
+        # Rows that have to become one line must all stay in it.
+        most_left = len(text) - end if line_at(text, 0).end < end else math.inf
         # An entry with no mend stands for all the mends of its spot, which are made only when it is reached.
         queue: list[tuple[float, int, Spot, tuple[Mend, ...], Mend | None]]
         queue = [(0.0, 0, Spot(broken, fault, self._vocabulary), (), None)]
-        seen, ceiling, work = set(), DEAREST_LINE, 0
-        while queue and queue[0][0] <= ceiling and work < LINE_TOKENS:
+        seen, ceiling, limit = {(text[:end], len(text))}, DEAREST_LINE, self._work + LINE_TOKENS
+        while queue and queue[0][0] <= ceiling and self._work < limit:
             cost, _, spot, earlier, mend = heapq.heappop(queue)
             if mend is None:
-                # Once something parses, only what takes no choosing is still built upon.
-                if found and earlier[-1].cost >= LIKELY and spot.line.defects >= broken.defects:
-                    continue
-                self._check()
+                self._checker.check()
                 spent = sum(each.cost + LIKELY * (each.cost > LIKELY) for each in earlier)
-                for each in (each for rule in rules for each in rule(spot)):
+                # Once something parses, a mend that took choosing is followed only by those that take none.
+                choosing = PLAUSIBLE if spot.line.defects < broken.defects else LIKELY
+                dearest = SURE if found and earlier[-1].cost >= choosing else ceiling - spent
+                for each in _mends(spot, dearest):
                     heapq.heappush(queue, (spent + each.cost, next(self._order), spot, earlier, each))
-                work += 10 * len(spot.suspects)
+                self._work += 10 * len(spot.suspects)
                 continue
-            line = line_at(mend.apply(spot.line.text), broken.start)
-            if (key := (line.text[line.start : line.end], len(line.text))) in seen:
+            line, mends = line_at(mend.apply(spot.line.text), 0), (*earlier, mend)
+            key = line.text[: line.end], len(line.text)
+            if key in seen or len(line.text) - line.end > most_left:
                 continue
             seen.add(key)
-            work += len(line.tokens) + 10
-            if line.end < broken.end + len(line.text) - len(broken.text) and rules is not LINE_RULES:
-                continue
-            removed = mend.start == line.start and spot.line.text.endswith("\n", mend.start, mend.end)
-            parsed = ast.Module([], []) if removed or not line.tokens else parse_line(line)
+            self._work += len(line.tokens) + 10
+            is_gone = not line.tokens or (mend.start, mend.end, mend.text) == (0, spot.line.end, "")
+            parsed = None if is_gone else parse_line(line)
             if not isinstance(parsed, Fault):
-                cost += 0 if removed else oddities.of_line(line, parsed, broken, self._vocabulary)
-                found.append((max(cost, 0.1), (*earlier, mend)))
-                ceiling = min(ceiling, cost + MARGIN)
+                oddity = oddities.of_line(line, parsed, broken, self._vocabulary) if parsed else 0
+                if cost + oddity <= DEAREST_LINE:
+                    found.append(Reading(line.text, mends, max(cost + oddity, 0.1)))
+                    # Most of what is odd in one reading of a line is in the others too.
+                    ceiling = min(ceiling, cost + min(oddity, LIKELY) + MARGIN)
             elif _advances(spot, mend, line, parsed):
-                further = Spot(line, parsed, self._vocabulary)
-                heapq.heappush(
-                    queue,
-                    (
-                        cost + LIKELY + min(mend.cost, PLAUSIBLE),
-                        next(self._order),
-                        further,
-                        (*earlier, mend),
-                        None,
-                    ),
-                )
-        self._work += work
-        return sorted((each for each in found if each[0] <= ceiling), key=lambda each: each[0])[
-            : 2 * READINGS
-        ]
+                cost += LIKELY + min(mend.cost, PLAUSIBLE)
+                further = replace(spot, line=line, fault=parsed)
+                heapq.heappush(queue, (cost, next(self._order), further, mends, None))
+        found.sort(key=lambda each: each.cost)
+        return [each for each in found[: 2 * READINGS] if each.cost <= found[0].cost + MARGIN]
+
+
+def _mends(spot: Spot, dearest: float) -> Iterable[Mend]:
+    """Each edit once, at its lowest cost."""
+    found: dict[Splice, Mend] = {}
+    every = (*spelling.pasted(spot), *templates.mends(spot, dearest), *spelling.names(spot))
+    for each in sorted((each for each in every if each.cost <= dearest), key=lambda each: each.cost):
+        found.setdefault((each.start, each.end, each.text), each)
+    return found.values()
 
 
 def _run_on(text: str, outline: list[Statement], unsound: Statement) -> Line | None:
@@ -232,8 +179,7 @@ def _run_on(text: str, outline: list[Statement], unsound: Statement) -> Line | N
             if each.header or closes:
                 break
         if first < last >= at:
-            end = outline[last].end
-            line = Line(text, head.start, end, tuple(tokens_between(text, head.start, end)))
+            line = line_between(text, head.start, outline[last].end)
             if min(line.surplus.values()) < 0:
                 return line
     return None
@@ -245,13 +191,3 @@ def _advances(before: Spot, mend: Mend, line: Line, fault: Fault) -> bool:
     if line.defects != before.line.defects:
         return line.defects < before.line.defects
     return len(line.text) - fault.offset < len(before.line.text) - max(before.fault.offset, mend.end)
-
-
-def _applied(text: str, mends: tuple[Mend, ...]) -> str:
-    for mend in mends:
-        text = mend.apply(text)
-    return text
-
-
-def _moved(mends: tuple[Mend, ...], by: int) -> tuple[Mend, ...]:
-    return tuple(replace(each, start=each.start + by, end=each.end + by) for each in mends)

@@ -6,7 +6,6 @@ import keyword
 import re
 import token
 import tokenize
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -115,16 +114,12 @@ class Line:
             )
         return stacks
 
-    def outermost(self, word: str) -> list[int]:
-        """The places of a token outside all brackets."""
-        return [index for index, each in enumerate(self.words) if each == word and not self.enclosing[index]]
-
     @cached_property
     def surplus(self) -> dict[str, int]:
         """For each opening bracket, how many more there are than of its closing one."""
         return {each: self.words.count(each) - self.words.count(CLOSER[each]) for each in CLOSER}
 
-    @property
+    @cached_property
     def defects(self) -> int:
         """How many tokens are wrong whatever the grammar says."""
         return sum(map(abs, self.surplus.values())) + sum(
@@ -166,7 +161,8 @@ def line_at(text: str, start: int) -> Line:
     return Line(text, start, len(text), tuple(tokens))
 
 
-def tokens_between(text: str, start: int, end: int) -> Iterator[Token]:
-    for found in _TOKEN.finditer(text, start, end):
-        if (kind := found.lastgroup or "") not in ("newline", "comment"):
-            yield Token(kind, *found.span(kind), found[kind])
+def line_between(text: str, start: int, end: int, pattern: re.Pattern[str] = _TOKEN) -> Line:
+    """Any stretch of a text, taken for one line."""
+    found = ((each.lastgroup or "", each) for each in pattern.finditer(text, start, end))
+    tokens = (Token(kind, *x.span(kind), x[kind]) for kind, x in found if kind not in ("newline", "comment"))
+    return Line(text, start, end, tuple(tokens))
