@@ -32,6 +32,18 @@ PROGRAMS = {
     ),
     "key for attribute": ('def f(u={"age": 3}):\n    return <<u.age|u["age"]>>\n', 3),
     "key": ('def f(u={"port": 3}):\n    return u["<<prot|port>>"]\n', 3),
+    "another form of a key": ('def f(u={"1": 3}, n=1):\n    return u[<<n|str(n)>>]\n', 3),
+    "a function for a method": ("def f(xs=(2, 1)):\n    return <<xs.sorted()|sorted(xs)>>\n", [1, 2]),
+    "a length": ("def f(xs=(2, 1)):\n    return <<xs.length|len(xs)>>\n", 2),
+    "a class for its module": (
+        "from datetime import datetime<<|, timedelta>>\nA = datetime.min\n"
+        "def f():\n    return <<datetime.|>>timedelta(2).days\n",
+        2,
+    ),
+    "an enum's value": (
+        "import enum\nclass A(enum.Enum):\n    X = 'x'\ndef f(a=A.X):\n    return a<<|.value>> + '!'\n",
+        "x!",
+    ),
     "caught": (
         "def f():\n    try:\n        return 'a'.<<uper|upper>>()\n    except Exception:\n        pass\n",
         "A",
@@ -66,11 +78,6 @@ PROGRAMS = {
     "enter": (
         "class A:\n    def <<__entr__|__enter__>>(self):\n        return 1\n    def __exit__(self, *_):\n"
         "        pass\ndef f():\n    with A() as n:\n        return n\n",
-        1,
-    ),
-    "generator in a with": (
-        "import contextlib\n<<|@contextlib.contextmanager\n>>def g():\n    yield 1\n"
-        "def f():\n    with g() as n:\n        return n\n",
         1,
     ),
     "plain with": (
@@ -137,6 +144,12 @@ LIBRARY = """
             warnings.warn("`strict` has been renamed to `exact`")
         return settings.get("exact")
 
+    class Time:
+        ZONE = "utc"
+        def now(zone=None):
+            return zone
+        def utcnow():
+            warnings.warn("utcnow() is deprecated. Use lib.Time.now(lib.Time.ZONE) instead.")
     def serve(view):
         try:
             return 200, view()
@@ -155,6 +168,10 @@ PROJECTS = {
     ),
     "message at import": ({"main": "import lib\nUNIT = lib.bucket('<<M|month>>')\n"}, "UNIT"),
     "warning at import": ({"main": "import lib\nON = lib.configure(<<strict|exact>>=True)\n"}, "ON"),
+    "advice with an argument": (
+        {"main": "import lib\ndef f():\n    return lib.Time.<<utcnow()|now(lib.Time.ZONE)>>\n"},
+        "f() == 'utc'",
+    ),
     "turned into a 500": (
         {"main": "<<|import json\n\n>>import lib\ndef f():\n    return lib.serve(lambda: json.dumps(1))\n"},
         "f() == (200, '1')",

@@ -44,13 +44,8 @@ def neighbours(context: Context) -> Stream | None:
 def offers(proposer: Proposer, ed: Editor, statement: Statement) -> Iterator[Offer]:
     engine, drafts = proposer.engine(ed), list[Draft]()
     for donor in _donors(proposer, ed, statement):
-        for target, example, names, features in (
-            *_parts(ed, statement, donor),
-            *_around(ed, statement, donor),
-        ):
-            drafts += applied(
-                engine, example, target, names, donor.why, FAMILY, {**donor.features, **features}
-            )
+        for node, example, names, found in (*_parts(ed, statement, donor), *_around(ed, statement, donor)):
+            drafts += applied(engine, example, node, names, donor.why, FAMILY, {**donor.features, **found})
     return engine.offers(drafts)
 
 
@@ -67,12 +62,10 @@ def _index(ed: Editor) -> dict[str, list[Statement]]:
 def _donors(proposer: Proposer, ed: Editor, statement: Statement) -> Iterator[Donor]:
     """The statements that share the rarest labels with this one."""
     shared: defaultdict[tuple[Editor, Statement], float] = defaultdict(float)
-    gone = {
-        each.old: set(each.revision.removed) | {*map(each.revision.was.get, each.revision.edited)}
-        for each in proposer.change.files
-    }
+    revisions = {each.old: each.revision for each in proposer.change.files if each.new is ed}
+    gone = {old: {*each.removed, *map(each.was.get, each.edited)} for old, each in revisions.items()}
     related = filter(None, map(proposer.project.editor, proposer.ranker.related(ed)))
-    for home in (ed, *related, *(old for old in gone if old.file == ed.file)):
+    for home in (ed, *related, *gone):
         for label in trees.labels(statement):
             users = _index(home).get(label, [])
             for other in users:
@@ -104,12 +97,7 @@ def _compounds(ed: Editor, statement: Statement) -> dict[ast.expr, bool]:
 def _parts(ed: Editor, statement: Statement, donor: Donor) -> Iterator[Lesson]:
     """Each way in which a like expression differs, once its operands have been given our names."""
     ours, theirs = _compounds(ed, statement), _compounds(donor.ed, donor.statement)
-    pairs = [
-        (trees.likeness(one, other), one, other)
-        for one in ours
-        for other in theirs
-        if ours[one] == theirs[other]
-    ]
+    pairs = [(trees.likeness(x, y), x, y) for x in ours for y in theirs if ours[x] == theirs[y]]
     for likeness, one, other in heapq.nlargest(PAIRS, pairs, lambda each: (0 < each[0] < 1, each[0])):
         if likeness < LEAST_LIKENESS:
             break
@@ -141,14 +129,11 @@ def _around(ed: Editor, statement: Statement, donor: Donor) -> Iterator[Lesson]:
             yield statement, Example(home, theirs, home, run), names, features
     outer = home.parents[theirs]
     if isinstance(outer, ast.If | ast.With | ast.Try) and outer.body == [theirs] and is_portable(outer):
-        if not getattr(outer, "orelse", None) and (
-            isinstance(outer, ast.Try) or trees.shape(outer) not in present
-        ):
+        is_lacking = isinstance(outer, ast.Try) or trees.shape(outer) not in present
+        if is_lacking and not getattr(outer, "orelse", None):
             yield statement, Example(home, theirs, home, [outer]), names, {"neighbour's enclosure": 1.0}
 
 
 def is_portable(statement: ast.stmt) -> bool:
     is_short = (statement.end_lineno or 0) - statement.lineno < LONGEST
-    return (
-        is_short and not isinstance(statement, (*INERT, *trees.EXITS)) and not trees.is_docstring(statement)
-    )
+    return is_short and not (isinstance(statement, (*INERT, *trees.EXITS)) or trees.is_docstring(statement))

@@ -10,7 +10,7 @@ from progfix.core.signal import Clue, Evidence
 from progfix.core.source import Context, Stream
 from progfix.core.variant import Place
 from progfix.localise.changed import just_written
-from progfix.propose.diff import companions, examples, extractions, moves, signatures, undo
+from progfix.propose.diff import companions, examples, moves, signatures, undo
 from progfix.propose.offers import Offers, in_order, ranked
 from progfix.propose.proposer import Proposer, proposer_of
 from progfix_mutators.evidence import Offer
@@ -37,7 +37,7 @@ def finish(context: Context) -> Stream | None:
 
 
 def finishing(proposer: Proposer) -> list[Offer]:
-    readers = (signatures.stale_calls, companions.companions, extractions.extractions, moves.moves)
+    readers = (signatures.stale_calls, companions.companions, moves.moves)
     rules = (offer for read in readers for offer in read(proposer))
     found = [*(each for offer in rules for each in in_order([offer], FAMILY)), *examples.repeated(proposer)]
     return ranked(proposer.ranker, found)[:MOST_OFFERS]

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from progfix.program.diagnostics import Diagnostic, type_check
-from progfix.propose.error.answers import answers
+from progfix.propose.error import answers
 from progfix.propose.offers import ranked
 from progfix.propose.proposer import Proposer
 from progfix.propose.symptom import DIAGNOSED, Symptom
@@ -54,7 +54,7 @@ def _symptoms(proposer: Proposer, seconds: float) -> Iterator[Symptom]:
     for file, rule, message, *places, _ in new_diagnostics(proposer, seconds):
         if ed := proposer.project.editor(file):
             (line, start), (last, end) = (
-                (row, len(ed.lines[row - 1][: at - 1].encode())) for row, at in places
+                (row, len(ed.lines[row - 1][: x - 1].encode())) for row, x in places
             )
             frame = Frame(file, line, (line, start, last, end), "", {}, {})
             missing = "".join(re.findall(r"`(\w+)`", message)[-1:]) if ERRORS[rule] != "TypeError" else None

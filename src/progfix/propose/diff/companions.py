@@ -19,6 +19,7 @@ BEFORE, AFTER = 3, 2  # how many of a new name's neighbours are followed
 MOST_NEWCOMERS = 12
 MOST_MENTIONS = 80  # a neighbour with more is too common a word to follow
 LARGEST_COPY = 30  # nodes; more is logic of the neighbour's own, not bookkeeping
+ROLLS = (ast.List, ast.Tuple, ast.Set, ast.Dict, ast.ImportFrom)
 SIMPLE = (ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Expr, ast.Delete)
 
 Neighbours = dict[str, bool]  # the nearest first, each with whether it comes before the new name
@@ -35,12 +36,9 @@ def companions(proposer: Proposer) -> Iterator[Offer]:
         for (ed, holder), found in copies.items():
             (neighbour, item), roll = found[0], len(dict(found))
             row = ed.block(item) if isinstance(item, ast.stmt) else trees.items(holder)
-            is_export = names.is_listed(ed, item) or (
-                ed.file.endswith("__init__.py") and isinstance(item, ast.alias)
-            )
-            if any(names.spelt(ed, name, each) for each in row) or (
-                isinstance(item, ast.alias) and not is_export
-            ):
+            is_import = isinstance(item, ast.alias)
+            is_export = names.is_listed(ed, item) or (is_import and ed.file.endswith("__init__.py"))
+            if any(names.spelt(ed, name, each) for each in row) or (is_import and not is_export):
                 continue
             code = _copy(proposer.project, ed, item, neighbour, name)
             if (needed := _needs(proposer.project, ed, item, code, name)) is not None:
@@ -60,10 +58,8 @@ def _newcomers(proposer: Proposer) -> dict[str, Neighbours]:
         for node, row in rows:
             if name := _subject(ed, node):
                 index = row.index(node)
-                for side, most, precedes in (
-                    (row[:index][::-1], BEFORE, True),
-                    (row[index + 1 :], AFTER, False),
-                ):
+                sides = (row[:index][::-1], BEFORE, True), (row[index + 1 :], AFTER, False)
+                for side, most, precedes in sides:
                     others = filter(None, (_subject(ed, each) for each in side if each not in revision.fresh))
                     found[name] |= dict.fromkeys(itertools.islice(others, most), precedes)
     return found
@@ -83,19 +79,16 @@ def _item(ed: Editor, node: ast.AST) -> ast.AST | None:
     """The smallest element, entry, keyword or statement that is there for this name."""
     for each in (node, *ed.ancestors(node)):
         holder = ed.parents.get(each)
-        if len(trees.parts(each)) > LARGEST_COPY or (
-            isinstance(each, ast.stmt) and not isinstance(each, SIMPLE)
-        ):
+        is_compound = isinstance(each, ast.stmt) and not isinstance(each, SIMPLE)
+        if is_compound or len(trees.parts(each)) > LARGEST_COPY:
             return None
         if isinstance(each, ast.Assign | ast.AnnAssign | ast.AugAssign):
             target = each.targets[0] if isinstance(each, ast.Assign) else each.target
             return each if node in trees.parts(target) and not isinstance(target, ast.Name) else None
         if isinstance(holder, ast.Dict) and each in holder.values:
             return holder.keys[holder.values.index(each)]
-        is_listed = isinstance(holder, ast.List | ast.Tuple | ast.Set | ast.Dict | ast.ImportFrom)
-        if isinstance(each, ast.stmt) or (
-            (is_listed or isinstance(each, ast.keyword)) and each in trees.items(holder)
-        ):
+        is_listed = isinstance(holder, ROLLS) or isinstance(each, ast.keyword)
+        if isinstance(each, ast.stmt) or (is_listed and each in trees.items(holder)):
             return each
     return None
 
@@ -114,9 +107,8 @@ def _copy(project: Project, ed: Editor, item: ast.AST, old: str, new: str) -> st
 def _needs(project: Project, ed: Editor, item: ast.AST, code: str, name: str) -> list[Splice] | None:
     """The import that the copy needs, if any. None if the copy cannot work here."""
     if isinstance(holder := ed.parents[item], ast.ImportFrom):
-        source = project.module(
-            imports.absolute(imports.imported_by(holder)[0], ed.file, project.texts).module, ed
-        )
+        held = imports.absolute(imports.imported_by(holder)[0], ed.file, project.texts)
+        source = project.module(held.module, ed)
         return [] if source and name in names.inside(source, source.tree).bound else None
     brackets = {ast.Dict: "{{{}}}", ast.Call: "dict({})"}.get(type(holder), "{}")
     is_exported = names.is_listed(ed, item) and not ed.enclosing(item, ast.ClassDef)

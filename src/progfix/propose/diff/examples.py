@@ -54,19 +54,12 @@ def _examples(file: ChangedFile) -> Iterator[Example]:
             before, after = (each.old, each.new) if each.old and each.new else each[2:]
             if not (is_value(before) and is_value(after)):
                 before, after = each[2:]
-            if is_value(before) and is_value(after):
-                if (
-                    not names.is_annotation(ed, after)
-                    and names.is_placed(ed, after)
-                    and names.is_placed(old, before)
-                ):
+            if is_value(before) and is_value(after) and not names.is_annotation(ed, after):
+                if names.is_placed(ed, after) and names.is_placed(old, before):
                     yield Example(old, before, ed, [after])
         is_whole = len(differences) > 1 or any(isinstance(each.old, ast.stmt) for each in differences)
-        if (
-            is_whole
-            and not hasattr(statement, "body")
-            and not isinstance(statement, ast.Import | ast.ImportFrom)
-        ):
+        is_import = isinstance(statement, ast.Import | ast.ImportFrom)
+        if is_whole and not is_import and not hasattr(statement, "body"):
             yield Example(old, revision.was[statement], ed, [statement])
     for hunk in revision.hunks:
         added = [x for x in hunk.new if x in revision.added and ed.parents[x] not in revision.added]
@@ -96,29 +89,25 @@ def _offers(
     own_role, is_specific = habits.role(old_ed.parents[old], old), _is_specific(pattern)
     places: list[tuple[float, int, Editor, ast.AST, dict[str, float]]] = []
     is_wrapping = isinstance(pattern, ast.Name) and bool(hole(pattern))
-    for ed, node in (
-        each
-        for kind in dict.fromkeys([type(old), *(VALUES if is_wrapping else ())])
-        for each in targets[kind]
-    ):
-        is_same = trees.shape(node) == trees.shape(old)
-        is_astray = is_wrapping and not is_same and habits.role(ed.parents[node], node) != own_role
-        if node is not old and not is_astray and next(match(ed, pattern, node, {}), None):
-            statement = names.statement_of(ed, node)
-            likeness = trees.likeness(model, statement)
-            if (is_same or is_specific or likeness >= ALIKE) and node in editable(
-                ed, ed.by_line[ed.line(node)]
-            ):
-                found = {
-                    "example": 1.0,
-                    "example's likeness": likeness,
-                    "example's very code": float(is_same) * math.log1p(len(trees.parts(old))),
-                    "example's role": float(habits.role(ed.parents[node], node) == own_role),
-                    "example is a constant": float(isinstance(old, ast.Constant)),
-                    "example is an insertion": float(old in new),
-                    **_nearness(home, written, ed, node),
-                }
-                places.append((cost(found), len(places), ed, node, found))
+    kinds = dict.fromkeys([type(old), *(VALUES if is_wrapping else ())])
+    function = written and home.function_of(written)
+    for ed, node in (each for kind in kinds for each in targets[kind] if each.node is not old):
+        is_same, role = trees.shape(node) == trees.shape(old), habits.role(ed.parents[node], node)
+        if (is_wrapping and not is_same and role != own_role) or not next(match(ed, pattern, node, {}), None):
+            continue
+        likeness = trees.likeness(model, names.statement_of(ed, node))
+        if (is_same or is_specific or likeness >= ALIKE) and node in editable(ed, ed.by_line[ed.line(node)]):
+            found = {
+                "example": 1.0,
+                "example's likeness": likeness,
+                "example's very code": float(is_same) * math.log1p(len(trees.parts(old))),
+                "example's role": float(role == own_role),
+                "example is a constant": float(isinstance(old, ast.Constant)),
+                "example is an insertion": float(old in new),
+                "example in the file": float(ed is home),
+                "example in the function": float(bool(function) and function is ed.function_of(node)),
+            }
+            places.append((cost(found), len(places), ed, node, found))
     for *_, ed, node, found in heapq.nsmallest(MOST_PLACES, places):
         engine, operands = proposer.engine(ed), renaming(model, names.statement_of(ed, node))
         here = {**features, **found, "example's places": math.log(len(places))}
@@ -130,14 +119,6 @@ def _is_specific(pattern: ast.AST) -> bool:
     """Whether the pattern names something, so that it matches only kindred code."""
     words = map(trees.name_of, trees.parts(pattern))
     return any(word and not word.startswith(HOLE) for word in words)
-
-
-def _nearness(home: Editor, written: ast.AST | None, ed: Editor, node: ast.AST) -> Features:
-    function = written and home.function_of(written)
-    return {
-        "example in the file": float(ed is home),
-        "example in the function": float(bool(function) and function is ed.function_of(node)),
-    }
 
 
 def _together(offers: list[Offer], proposer: Proposer) -> Iterator[Offer]:

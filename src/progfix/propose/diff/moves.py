@@ -1,4 +1,4 @@
-"""Half of a move: code that was cut and not pasted, or copied and not cut."""
+"""Half of a move: code that was cut and not pasted, copied and not cut, or named and still spelt out."""
 
 from __future__ import annotations
 
@@ -14,7 +14,9 @@ from progfix_mutators.code.editing import Editor, Splice
 from progfix_mutators.code.imports import drop_import, orphaned_imports
 from progfix_mutators.code.writing import quoted
 from progfix_mutators.evidence import Offer
+from progfix_mutators.templates.engine import editable
 
+MOST_USES = 12  # of one new name
 MOST_MOVED, MOST_PLACES = 6, 10  # statements of one file; places for one
 
 
@@ -22,6 +24,12 @@ def moves(proposer: Proposer) -> Iterator[Offer]:
     for file in proposer.change.files:
         yield from _pasted(proposer, file)
         yield from _left_behind(proposer, file)
+        for statement in (
+            each for each in file.revision.added if isinstance(each, ast.Assign | ast.AnnAssign)
+        ):
+            target = next(iter(trees.targets(statement)), None)
+            if statement.value and target and (isinstance(target, ast.Name) or trees.is_own(target)):
+                yield from _uses(proposer, file.new, target, statement.value)
         for held in orphaned_imports(file.old, file.new):
             why = f"since your change, nothing needs `{held}`"
             yield Offer("drop an orphaned import", why, [drop_import(file.new, held)])
@@ -45,14 +53,12 @@ def _pasted(proposer: Proposer, file: ChangedFile) -> Iterator[Offer]:
         if was and function and _clause(statement) not in map(_clause, trees.statements(function)):
             line = function.lineno + statement.lineno - was.lineno
             places = (each for each in trees.own_statements(function) if proposer.reached(ed, each))
+            work = ast.Module(statement.body, []) if isinstance(statement, ast.If) else statement
+            why = f"your change cuts {quoted(old.source(statement))}; put it here"
             for place in sorted(places, key=lambda each: abs(each.lineno - line))[:MOST_PLACES]:
-                if names.fits(
-                    ed, place, ast.Module(statement.body, []) if isinstance(statement, ast.If) else statement
-                ):
-                    for splice in _placings(old, statement, ed, place):
-                        why = f"your change cuts {quoted(old.source(statement))}; put it here"
-                        features = {"lines moved": math.log1p(abs(place.lineno - line))}
-                        yield Offer("paste what was cut", why, [splice], (), features)
+                features = {"lines moved": math.log1p(abs(place.lineno - line))}
+                for splice in _placings(old, statement, ed, place) if names.fits(ed, place, work) else ():
+                    yield Offer("paste what was cut", why, [splice], (), features)
 
 
 def _placings(old: Editor, statement: ast.stmt, ed: Editor, place: ast.stmt) -> Iterator[Splice]:
@@ -62,9 +68,8 @@ def _placings(old: Editor, statement: ast.stmt, ed: Editor, place: ast.stmt) -> 
             if ed.block(place)[-1] is place and not isinstance(place, trees.EXITS):
                 yield ed.insert_after(place, old.source(statement))
         return
-    code = old.excerpt((old.span(statement)[0], old.span(statement.body[-1])[1]), statement).removeprefix(
-        "el"
-    )
+    span = old.span(statement)[0], old.span(statement.body[-1])[1]
+    code = old.excerpt(span, statement).removeprefix("el")
     if code.count("\n") < LONGEST:
         if isinstance(place, ast.If) and place.orelse:  # as the next branch
             last = ed.insert_after(place.body[-1], "")
@@ -75,15 +80,32 @@ def _placings(old: Editor, statement: ast.stmt, ed: Editor, place: ast.stmt) -> 
 
 def _left_behind(proposer: Proposer, file: ChangedFile) -> Iterator[Offer]:
     ed, _, revision = file
-    added = {
-        trees.shape(each): each for each in revision.added if isinstance(each, ast.stmt) and is_portable(each)
-    }
+    added = {trees.shape(x): x for x in revision.added if isinstance(x, ast.stmt) and is_portable(x)}
     for statement in proposer.untouched(ed) if added else ():
         twin = added.get(trees.shape(statement))
         if twin and isinstance(statement, ast.stmt) and ast.dump(twin) == ast.dump(statement):
+            features = {"moved within a function": float(ed.function_of(twin) is ed.function_of(statement))}
+            why = f"your change has this at {ed.file}:{twin.lineno} now; take it out here"
             if not ed.is_elif(statement):
-                features = {
-                    "moved within a function": float(ed.function_of(twin) is ed.function_of(statement))
-                }
-                why = f"your change has this at {ed.file}:{twin.lineno} now; take it out here"
                 yield Offer("cut what was copied", why, [ed.remove(statement)], (), features)
+
+
+def _uses(proposer: Proposer, ed: Editor, target: ast.AST, value: ast.expr) -> Iterator[Offer]:
+    """The name may stand for its whole value, or for what that was made from."""
+    name, line = trees.spelling(target), ed.line(value)
+    inner = (each for each in trees.parts(value) if not isinstance(each, ast.Constant))
+    shares = {trees.shape(x): len(trees.parts(x)) / len(trees.parts(value)) for x in (*inner, value)}
+    scope = ed.enclosing(target, ast.ClassDef) if trees.is_own(target) else names.runs_in(ed, target)
+    reached = (each for each in trees.statements(scope or ed.tree) if proposer.reached(ed, each))
+    later = (x for x in reached if x.lineno > line or ed.function_of(x) is not ed.function_of(target))
+    same = (node for each in later for node in editable(ed, each) if trees.shape(node) in shares)
+    old = (x for x in same if x not in proposer.change.fresh and trees.spelling(x) != name)
+    found = [x for x in old if not names.call_of(ed, x) and names.is_known(ed, x, name.partition(".")[0])]
+    found.sort(key=lambda each: -shares[trees.shape(each)])
+    for node in found[:MOST_USES]:
+        features = {
+            "share of the value": shares[trees.shape(node)],
+            "places for the name": math.log(len(found)),
+        }
+        why = f"your change makes `{name}` from {quoted(node)} at {ed.file}:{line}; use it here"
+        yield Offer("use a new name", why, [ed.replace(node, name)], (), features)

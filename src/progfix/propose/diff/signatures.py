@@ -23,9 +23,7 @@ def stale_calls(proposer: Proposer) -> Iterator[Offer]:
             callers = calls.callers(proposer.project, ed, new)
             for call in callers:
                 before = calls.signature(old, call.is_bound)
-                is_edited = any(
-                    each in proposer.change.fresh for each in (call.node, *trees.items(call.node))
-                )
+                is_edited = any(x in proposer.change.fresh for x in (call.node, *trees.items(call.node)))
                 if before.fits(call.node) and not is_edited and not calls.unpacks(call.node):
                     rearranged += _rearranged(call, before)
                 if proposer.reached(call.ed, call.node):
@@ -59,16 +57,11 @@ def _rearranged(call: Call, before: Signature) -> list[Splice]:
     """Parameters were dropped, reordered or made keyword-only."""
     ed, node, now = call.ed, call.node, call.signature
     given = before.bind(node)
-    if (
-        not {*now.names} <= {*before.names}
-        or (now.bind(node) == given and now.fits(node))
-        or now.more_positional
-    ):
+    is_unchanged = now.bind(node) == given and now.fits(node)
+    if is_unchanged or now.more_positional or not {*now.names} <= {*before.names}:
         return []
-    if (
-        len(gone := [each for name, each in given.items() if name in before.names and name not in now.names])
-        == 1
-    ):
+    gone = [each for name, each in given.items() if name in before.names and name not in now.names]
+    if len(gone) == 1:
         return [ed.drop(node, trees.items(node).index(gone[0]))]
     written, by_position = [], True
     for name in now.names:

@@ -10,8 +10,19 @@ from collections.abc import Iterator, Mapping
 from progfix.core.observation import Observation
 from progfix.core.signal import Clue, Evidence
 from progfix.core.source import Context, Stream
-from progfix.propose.error import coroutines, names
-from progfix.propose.error.answers import FAMILY, answers
+from progfix.core.variant import Place
+from progfix.propose.error import (
+    absent,
+    arguments,
+    classes,
+    coroutines,
+    keys,
+    members,
+    messages,
+    modules,
+    names,
+    values,
+)
 from progfix.propose.error.renames import MISSPELT
 from progfix.propose.offers import Offers, in_order, ranked
 from progfix.propose.proposer import proposer_of
@@ -21,22 +32,43 @@ from progfix_mutators.code.spelling import nearest
 from progfix_mutators.evidence import Offer
 from progfix_mutators.naturalness import tokens
 
+FAMILY = "error"
 FAULTS_ANSWERED = 8
 SLIPS = {"NameError", "AttributeError", "TypeError"}  # programs seldom raise and catch these on purpose
 DODGING = frozenset("if or and try suppress return continue pass None get getattr setdefault default".split())
 IMPORT_WEIGHT = 12.0  # log odds that put a line which no case ran level with the one that raised
 
+# These read the message alone, so they serve for warnings, and for errors raised far from the program.
+BY_MESSAGE = (messages.advice, classes.misspelt_method, values.by_template)
+BY_PLACE = (
+    names.undefined_name,
+    modules.failed_import,
+    members.missing_attribute,
+    absent.absent_helper,
+    keys.missing_key,
+    arguments.misfitting_call,
+    coroutines.plain_statement,
+    values.nothing_returned,
+    values.unparsed_time,
+)
+
 
 def errors(context: Context) -> Stream | None:
     observation, stream = context.observation, Offers(context, FAMILY)
     for fault in _faults(observation):
-        stream.add(functools.partial(_pointed if context.options.script else _answers, observation, fault))
+        stream.add(functools.partial(_weighed, observation, fault, bool(context.options.script)))
     if any(each.kind == "AsyncFunctionDef" for x in observation.statements.values() for each in x.values()):
         stream.add(functools.partial(_awaits, observation))
     return stream
 
 
-def _answers(observation: Observation, fault: Fault) -> list[Offer]:
+def answers(symptom: Symptom) -> Iterator[Offer]:
+    is_placed = symptom.locations and symptom.fault.how != WARNED
+    for read in BY_MESSAGE + (BY_PLACE if is_placed else ()):
+        yield from in_order(read(symptom), FAMILY, by_rule=bool(symptom.change.files))
+
+
+def _weighed(observation: Observation, fault: Fault, is_script: bool) -> list[Offer]:
     proposer = proposer_of(observation)
     # The ranker knows only a type checker's errors. One that ended a case is more surely why it fails, and a
     # warning or one that the program caught is less so.
@@ -45,12 +77,10 @@ def _answers(observation: Observation, fault: Fault) -> list[Offer]:
         "not raised": fault.how != RAISED,
         "handled": fault.how == CAUGHT and SLIPS.isdisjoint(fault.kinds),
     }
-    return ranked(proposer.ranker, (each.having(doubts) for each in answers(Symptom(fault, proposer))))
-
-
-def _pointed(observation: Observation, fault: Fault) -> list[Offer]:
-    offers = _answers(observation, fault) if fault.how == RAISED else []
-    return [each for each in offers if _is_pointed(each, observation.variant.texts)]
+    found = ranked(proposer.ranker, (each.having(doubts) for each in answers(Symptom(fault, proposer))))
+    if is_script:
+        return [each for each in found if fault.how == RAISED and _is_pointed(each, proposer.project.texts)]
+    return found
 
 
 def _is_pointed(offer: Offer, texts: Mapping[str, str]) -> bool:
@@ -81,15 +111,13 @@ def _faults(observation: Observation) -> list[Fault]:
 
 def missing_imports(observation: Observation) -> Evidence:
     """The places at which an import would supply a name that is not defined."""
-    if observation.variant.steps:
-        return {}
-    offers = _imports(observation)
-    return {(each.file, each.line): Clue(IMPORT_WEIGHT, x.why) for x in offers for each in x.splices}
-
-
-def _imports(observation: Observation) -> Iterator[Offer]:
+    clues: dict[Place, Clue] = {}
     for fault in (fault for each in observation.failing for fault in each.errors):
-        if fault.kinds[0] == "NameError" and fault.missing:
+        if fault.kinds[0] == "NameError" and fault.missing and not observation.variant.steps:
             symptom = Symptom(fault, proposer_of(observation))
             if symptom.locations and symptom.at.ed.file:
-                yield from itertools.islice(names.imported(symptom, fault.missing), 1)
+                for offer in itertools.islice(names.imported(symptom, fault.missing), 1):
+                    clues |= {
+                        (each.file, each.line): Clue(IMPORT_WEIGHT, offer.why) for each in offer.splices
+                    }
+    return clues

@@ -1,6 +1,6 @@
 """A call of a helper that exists nowhere, as when it is another language's or was never written.
 
-The words of its name and its arguments tell what Python already has for the job.
+The words of its name tell which function or method Python has for the job. errors.toml has the operators.
 """
 
 from __future__ import annotations
@@ -17,18 +17,6 @@ from progfix_mutators.code.trees import RECEIVERS, last_name
 from progfix_mutators.code.writing import quoted
 from progfix_mutators.evidence import GUESS, Offer
 
-# What a helper's name says of it, where Python says that in another way.
-OPERATORS = {
-    "+": "add sum plus concat",
-    "-": "sub subtract minus diff difference",
-    "*": "mul multiply times product",
-    "/": "div divide",
-    "//": "div divide",
-    "%": "mod modulo remainder",
-    "==": "eq equal equals same",
-    "<": "lt less smaller",
-    ">": "gt greater larger",
-}
 SYNONYMS = {"size": "len", "count": "len", "unique": "set", "distinct": "set", "total": "sum", "log": "print"}
 ALIKE_WORD = 0.65
 
@@ -42,9 +30,8 @@ def absent_helper(symptom: Symptom) -> Iterator[Offer]:
     for node in at.parts(ast.Attribute):
         if isinstance(node.value, ast.Name) and missing in (node.value.id, node.attr):
             if scope_at(ed, node).owner(node.attr) or isinstance(node.ctx, ast.Store):
-                yield Offer(
-                    "drop a receiver", f"write `{node.attr}` alone, {reason}", [ed.replace(node, node.attr)]
-                )
+                splice = ed.replace(node, node.attr)
+                yield Offer("drop a receiver", f"write `{node.attr}` alone, {reason}", [splice])
     for call in at.parts(ast.Call):
         receiver = getattr(call.func, "value", None)
         # A missing method of the data itself is `members`' to answer.
@@ -62,15 +49,7 @@ def absent_helper(symptom: Symptom) -> Iterator[Offer]:
 
 def _stand_ins(at: Location, call: ast.Call) -> Iterator[str]:
     ed, name = at.ed, last_name(call)
-    said, given = set(spelling.words(name)), list(map(ed.source, trees.items(call)))
-    if len(given) == len(call.args) == 2:
-        for sign in (sign for sign, spellings in OPERATORS.items() if said & set(spellings.split())):
-            sign += "=" * (sign in "<>" and bool(said & {"equal", "eq"}))
-            compares = sign[0] in "<>="
-            sides = (
-                ed.source(x) if compares and isinstance(x, ast.BinOp) else operand(ed, x) for x in call.args
-            )
-            yield f" {sign} ".join(sides)
+    given = list(map(ed.source, trees.items(call)))
     for function in _named(name, at.callables):
         yield f"{function}({', '.join(given)})"
         if len(given) == 1 and function in ("set", "reversed"):

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from progfix.propose.error import parameters
 from progfix.propose.error.renames import renames, stand_ins
-from progfix.propose.error.twins import same_calls
+from progfix.propose.error.twins import same_calls, written
 from progfix.propose.symptom import Symptom, signature_of
 from progfix_mutators.code import calls, names, spelling, trees
 from progfix_mutators.code.calls import Call, Signature
@@ -36,7 +36,7 @@ def misfitting_call(symptom: Symptom) -> Iterator[Offer]:
             yield from _unknown(symptom, node, taken, keyword, own)
         if taken and (missing := taken.missing(node)) and not (unknown or taken.unknown(node)):
             yield from _missing(symptom, node, taken, missing)
-            yield from (offer for each in own for offer in _no_longer_passed(each, missing))
+            yield from (offer for each in own for offer in _made_optional(each, missing))
         if taken and (taken.surplus(node) or taken.twice(node)):
             yield from (offer for each in own for offer in _one_more(symptom, each))
             yield from _surplus(symptom, node, taken)
@@ -47,16 +47,11 @@ def _own_callees(symptom: Symptom, node: ast.Call) -> list[Call]:
     found = calls.callees(symptom.project, symptom.at.ed, node)
     defined = symptom.fault.callee.defined if symptom.fault.callee else ()
     for ed, function in symptom.project.defined(defined[:1]):
-        is_method = isinstance(ed.parents[function], ast.ClassDef) and "staticmethod" not in trees.decorators(
-            function
-        )
+        is_method = isinstance(ed.parents[function], ast.ClassDef)
+        is_bound = is_method and "staticmethod" not in trees.decorators(function)
         same = [each for each in found if each.callee.node is function]
-        found = same or [Call(symptom.at.ed, node, Mention(ed, function), is_method)]
-    return [
-        each
-        for each in found
-        if isinstance(each.callee.node, trees.Function) and not each.signature.fits(node)
-    ]
+        found = same or [Call(symptom.at.ed, node, Mention(ed, function), is_bound)]
+    return [x for x in found if isinstance(x.callee.node, trees.Function) and not x.signature.fits(node)]
 
 
 def _signature(symptom: Symptom, node: ast.Call, own: list[Call]) -> Signature | None:
@@ -74,9 +69,7 @@ def _unknown(
 ) -> Iterator[Offer]:
     old, callee, owner = keyword.arg or "", trees.callee(node), symptom.fault.owner
     members = {each.name: signature_of(each) for each in owner.members} if owner else {}
-    refusing = [
-        name for name, each in members.items() if each and old not in each.keywords and not each.more_keywords
-    ]
+    refusing = [name for name, x in members.items() if x and old not in x.keywords and not x.more_keywords]
     same = [
         (ed, x) for ed, call in same_calls(symptom, node, refusing) for x in call.keywords if x.arg == old
     ]
@@ -90,16 +83,11 @@ def _unknown(
             found = renames(symptom, *call.callee, Mention(symptom.at.ed, keyword), (name, alike[name]))
             yield from (each for each in found if each.rule == "rename the definition")
     # An option that has become a method of its own: `fillna(method="ffill")` is `ffill()`.
-    if getattr(keyword.value, "value", None) in members:
-        chosen = [
-            (ed, x, vars(x.value)["value"]) for ed, x in same if getattr(x.value, "value", None) in members
-        ]
-        places = [
-            [renamed(ed, vars(ed.parents[x])["func"], name), *filter(None, [ed.take_out(x)])]
-            for ed, x, name in chosen
-        ]
+    if isinstance(method := getattr(keyword.value, "value", None), str) and method in members:
+        before, after = f"$value.$attribute1(*$rest, {old}={method!r})", f"$value.{method}(*$rest)"
+        places = written(symptom, same_calls(symptom, node), before, after)
         yield in_each_place(
-            "call what it names", f"call the method that `{old}` names", places, {"likeness": 1.0}
+            "call a function", f"call the method that `{old}` names", places, {"likeness": 1.0}
         )
     for ed, function in (each.callee for each in own):
         assert isinstance(function, trees.Function)
@@ -116,41 +104,30 @@ def _missing(symptom: Symptom, node: ast.Call, taken: Signature, missing: list[s
     # Arguments that bear their parameters' names show which one was left out, wherever that is.
     named = list(map(trees.last_name, node.args))
     if named and set(named) <= set(taken.positional):
-        missing = [
-            each for each in taken.positional[: len(named) + len(missing)] if each not in named
-        ] or missing
-    given = set(map(ed.source, node.args))
-    values = [
-        (x for x in values_for(symptom.proposer.engine(ed), node, name) if x.code not in given)
-        for name in missing
-    ]
+        leading = taken.positional[: len(named) + len(missing)]
+        missing = [each for each in leading if each not in named] or missing
+    given, engine = set(map(ed.source, node.args)), symptom.proposer.engine(ed)
+    values = [(x for x in values_for(engine, node, name) if x.code not in given) for name in missing]
     for chosen in itertools.islice(zip(*values, strict=False), MOST_TRIED if len(missing) == 1 else 1):
         codes = {name: each.code for name, each in zip(missing, chosen, strict=True)}
         why = f"pass {quoted(', '.join(codes.values()))}, since `{callee}` needs `{', '.join(missing)}`"
-        yield Offer(
-            "pass what is missing", why, calls.passing(ed, node, taken, codes), (), chosen[0].features
-        )
-    owner = symptom.fault.owner
-    fitting = [
-        x.name for x in (owner.members if owner else ()) if (own := signature_of(x)) and own.fits(node)
-    ]
-    for name in spelling.nearest(callee, (each for each in fitting if each[0] != "_")):
-        places = [[renamed(at, each.func, name)] for at, each in same_calls(symptom, node, alike=True)]
+        splices = calls.passing(ed, node, taken, codes)
+        yield Offer("pass what is missing", why, splices, (), chosen[0].features)
+    members = symptom.fault.owner.members if symptom.fault.owner else ()
+    fitting = [x.name for x in members if x.name[0] != "_" and (own := signature_of(x)) and own.fits(node)]
+    for name in spelling.nearest(callee, fitting):
+        places = [
+            [renamed(at, each.func, name)] for at, each in same_calls(symptom, node) if taken.missing(each)
+        ]
         why = f"call `{name}`, since `{callee}` refused these arguments"
         yield in_each_place("call a twin", why, places, {"likeness": spelling.likeness(callee, name)})
 
 
-def _no_longer_passed(call: Call, missing: list[str]) -> Iterator[Offer]:
-    """The parameter goes, or becomes optional."""
+def _made_optional(call: Call, missing: list[str]) -> Iterator[Offer]:
     ed, function = call.callee
-    assert isinstance(function, trees.Function)
-    listed = [each for each, _ in trees.parameters(function) if each.arg in call.signature.required]
-    for each in (x for x in listed if not names.reads(ed, x.arg, function)):
-        why = f"drop the parameter `{each.arg}`, which `{function.name}` is not passed and does not read"
-        yield Offer("drop a parameter", why, [*filter(None, [ed.take_out(each)])])
+    listed = [each for each in trees.items(function) if isinstance(each, ast.arg) and each.arg in missing]
     for default in ("None", "False", "0"):
-        wanted = (each for each in listed if each.arg in missing)
-        splices = [ed.replace(x, f"{ed.source(x)}{' = ' if x.annotation else '='}{default}") for x in wanted]
+        splices = [ed.replace(x, f"{ed.source(x)}{' = ' if x.annotation else '='}{default}") for x in listed]
         why = f"let `{', '.join(missing)}` default to `{default}`, since a caller leaves it out"
         yield Offer("give a default", why, splices, (), GUESS)
 
@@ -165,14 +142,8 @@ def _one_more(symptom: Symptom, call: Call) -> Iterator[Offer]:
         why = f"give `{function.name}` its `{name}`, which Python passes to every method"
         yield Offer("add self", why, [ed.add(function, name, 0)], (), {"likeness": 1.0})
     unbound = sorted(names.inside(ed, function).unbound - trees.RECEIVERS - {*dir(builtins)})
-    strangers = [each for each in given if trees.last_word(each) not in own]
-    strangers.sort(
-        key=lambda each: (
-            trees.last_word(each) not in unbound,
-            each not in symptom.change.fresh,
-            -given.index(each),
-        )
-    )
+    fresh, strangers = symptom.change.fresh, [x for x in reversed(given) if trees.last_word(x) not in own]
+    strangers.sort(key=lambda each: (trees.last_word(each) not in unbound, each not in fresh))
     for argument in strangers[:2]:
         for name in (unbound or [trees.last_word(argument)])[:2]:
             index = min(given.index(argument) + call.is_bound, len(own))
@@ -181,28 +152,18 @@ def _one_more(symptom: Symptom, call: Call) -> Iterator[Offer]:
 
 
 def _surplus(symptom: Symptom, node: ast.Call, taken: Signature) -> Iterator[Offer]:
-    ed, room = symptom.at.ed, len(taken.positional)
+    ed = symptom.at.ed
     if calls.unpacks(node):
         return
     why = f"since `{trees.callee(node)}` takes fewer arguments by position"
     if extra := taken.surplus(node):
         free = [name for name in taken.unfilled(node) if name in taken.keywords]
         for chosen in itertools.islice(itertools.combinations(free, len(extra)), MOST_TRIED):
-            places = [
-                [
-                    at.replace(x, f"{name}={at.source(x)}")
-                    for name, x in zip(chosen, other.args[room:], strict=True)
-                ]
-                for at, other in same_calls(symptom, node, alike=True)
-            ]
-            yield in_each_place("pass by name", f"pass `{', '.join(chosen)}` by name, {why}", places, {})
+            splices = [ed.replace(x, f"{name}={ed.source(x)}") for name, x in zip(chosen, extra, strict=True)]
+            yield Offer("pass by name", f"pass `{', '.join(chosen)}` by name, {why}", splices)
     for index, each in reversed(list(enumerate(node.args))):
         features = {
             "is a stranger": float(trees.last_name(each) not in taken.positional),
             "the change wrote it": float(each in symptom.change.fresh),
         }
         yield Offer("drop an argument", f"drop {quoted(each)}, {why}", [ed.drop(node, index)], (), features)
-    if room and extra:
-        start, end = ed.items(node)[room - 1][0], ed.items(node)[len(node.args) - 1][1]
-        splice = ed.splice(start, end, f"({ed.text[start:end]})", node)
-        yield Offer("pass as one", f"pass them as one, {why}", [splice], (), GUESS)

@@ -11,7 +11,7 @@ from progfix.core.observation import Observation
 from progfix.core.variant import Variant
 from progfix.program.outdated import checks
 from progfix.program.source import read_source
-from progfix.propose.error.answers import answers
+from progfix.propose.error import answers
 from progfix.propose.offers import ranked
 from progfix.propose.proposer import Proposer
 from progfix.propose.symptom import Symptom
@@ -22,10 +22,7 @@ from progfix_mutators.code.imports import module_name
 from progfix_mutators.evidence import Offer
 
 # These put the library's new spelling in place of its old one, and do nothing else.
-RESPELLING = frozenset(
-    {"ruff", "follow advice", "import", "rename the uses", "rename a keyword", "call what it names"}
-    | {"call a function", "call it", "read it"}
-)
+RESPELLING = ("ruff", "follow advice", "import", "rename the uses", "rename a keyword", "call a function")
 
 
 def faults(observation: Observation, folder: Path) -> Iterator[tuple[SourceFile, Fault]]:

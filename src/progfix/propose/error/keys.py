@@ -3,18 +3,29 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+import contextlib
+from collections.abc import Callable, Iterator
+from typing import Any
 
+from progfix.propose.error.twins import same_words, written
 from progfix.propose.origins import origins
-from progfix.propose.symptom import Location, Symptom
-from progfix_mutators.code import spelling, trees
+from progfix.propose.symptom import Symptom
+from progfix_mutators.code import spelling
 from progfix_mutators.code.editing import Editor
-from progfix_mutators.code.precedence import argument, operand
-from progfix_mutators.code.writing import literal, quoted
-from progfix_mutators.evidence import GUESS, Offer
+from progfix_mutators.code.precedence import operand
+from progfix_mutators.code.writing import literal
+from progfix_mutators.evidence import GUESS, Offer, in_each_place
 
 FEW_KEYS = 8  # with more, a key that is unlike the missing one is a blind guess
-TIDYING = ("lower", "upper", "strip", "title")
+FORMS: dict[str, Callable[[Any], object]] = {
+    "str($key)": str,
+    "int($key)": int,
+    "$key.lower()": str.lower,
+    "$key.upper()": str.upper,
+    "$key.title()": str.title,
+    "$key.strip()": str.strip,
+    "$key.decode()": bytes.decode,
+}
 
 
 def missing_key(symptom: Symptom) -> Iterator[Offer]:
@@ -28,7 +39,7 @@ def missing_key(symptom: Symptom) -> Iterator[Offer]:
         nodes = ((ed, node) for ed in symptom.proposer.running for node in ed.parents)
         keys = [node.value for ed, node in nodes if isinstance(node, ast.Constant) and _makes_key(ed, node)]
     for node in at.suspects(ast.Subscript):
-        yield from _converted(at, node, key, keys)
+        yield from _converted(symptom, node.slice, keys)
         for member in fault.owner.members if fault.owner and fault.owner.kind == "dict" else ():
             code = f"{operand(at.ed, node.value)}[{literal(at.ed, member.name, node.slice)}]"
             why = f"look in `{member.name}`, which is where the key `{key}` is"
@@ -43,28 +54,18 @@ def _constants(symptom: Symptom, text: str) -> list[tuple[Editor, ast.Constant]]
 
 
 def _respelt(symptom: Symptom, key: str, keys: list[str]) -> Iterator[Offer]:
-    at, written = symptom.at, _constants(symptom, key)
+    at, spelt = symptom.at, _constants(symptom, key)
     made = {each.node for node in at.suspects(ast.Subscript) for each in origins(symptom, at, node.slice)}
-    asking = [(ed, node) for ed, node in written if node in made or node in at.parts(ast.Constant)]
-    near = [new for old, new in symptom.change.renamed if old == key and new in keys] + spelling.nearest(
-        key, keys
-    )
-    is_stray = not any(_makes_key(*each) for each in written)
+    asking = [(ed, node) for ed, node in spelt if node in made or node in at.parts(ast.Constant)]
+    shown = [new for old, new in symptom.change.renamed if old == key and new in keys]
+    near, is_stray = shown + spelling.nearest(key, keys), not any(_makes_key(*each) for each in spelt)
     for other in dict.fromkeys([*near, *(keys if len(keys) <= FEW_KEYS else ())]):
         features = {"likeness": spelling.likeness(key, other)} if other in near else GUESS
-        for ed, node in asking:
-            lookup = trees.shape(ed.parents[node])
-            twins = [
-                x for home, x in written if home is ed and is_stray and trees.shape(ed.parents[x]) == lookup
-            ]
-            first, *rest = (ed.replace(each, literal(ed, other, each)) for each in (node, *twins))
-            yield Offer(
-                "rename the uses",
-                f"use the key `{other}`, since there is no `{key}`",
-                [first],
-                rest,
-                features,
-            )
+        why = f"use the key `{other}`, since there is no `{key}`"
+        for place in asking:
+            same = same_words(symptom, *place) if is_stray else [place]
+            places = [[ed.replace(node, literal(ed, other, node))] for ed, node in same]
+            yield in_each_place("rename the uses", why, places, features)
         # The spelling that the project has only once may be the one that slipped.
         if other in near and len(theirs := _constants(symptom, other)) == 1 and _makes_key(*theirs[0]):
             ed, node = theirs[0]
@@ -80,20 +81,13 @@ def _makes_key(ed: Editor, node: ast.Constant) -> bool:
     return is_stored or (isinstance(parent, ast.Dict) and node in parent.keys)
 
 
-def _converted(at: Location, node: ast.Subscript, key: object, keys: list[object]) -> Iterator[Offer]:
+def _converted(symptom: Symptom, index: ast.expr, keys: list[object]) -> Iterator[Offer]:
     """Only a form of the key that is there is offered."""
-    ed, index = at.ed, node.slice
-    if isinstance(index, ast.Slice | ast.Tuple):
-        return
-    forms: dict[str, object] = {f"str({argument(ed, index)})": str(key)}
-    if isinstance(key, str):
-        forms |= {f"{operand(ed, index)}.{name}()": getattr(key, name)() for name in TIDYING}
-        forms[f"{operand(ed, index)}.strip().lower()"] = key.strip().lower()
-        forms[f"int({argument(ed, index)})"] = int(key) if key.strip().isdecimal() else None
-    elif isinstance(key, bytes):
-        forms[f"{operand(ed, index)}.decode()"] = key.decode(errors="replace")
-    for written, form in forms.items():
-        if form in keys:
-            code = literal(ed, form, index) if isinstance(index, ast.Constant) else written
-            why = f"look up {quoted(code)}, since the key is `{form!r}` and not `{key!r}`"
-            yield Offer("convert a key", why, [ed.replace(index, code)])
+    ed, key = symptom.at.ed, symptom.fault.missing
+    for after, convert in FORMS.items():
+        with contextlib.suppress(TypeError, ValueError, OverflowError):
+            if (form := convert(key)) in keys:
+                (splices,) = written(symptom, [(ed, index)], "$key", after)
+                if isinstance(index, ast.Constant):
+                    splices = [ed.replace(index, literal(ed, form, index))]
+                yield Offer("convert a key", f"look up `{form!r}`, since there is no `{key!r}`", splices)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import itertools
 import sys
 from collections.abc import Iterator
 
@@ -21,7 +20,7 @@ from progfix_mutators.code.imports import (
     module_name,
     swapped_import,
 )
-from progfix_mutators.code.names import is_listed, spelt, uses
+from progfix_mutators.code.names import is_listed, scope_at, spelt, uses
 from progfix_mutators.code.project import Mention
 from progfix_mutators.code.references import members
 from progfix_mutators.code.scopes import module_scope
@@ -50,9 +49,7 @@ def providers(symptom: Symptom, ed: Editor, name: str) -> list[Import]:
     # An alias is written only to shorten a module's name, as `np` does.
     found += [_as(module, name) for module in fault.modules if shortens(name, module.rpartition(".")[2])]
     own = module_name(ed.file, files, ed)
-    return sorted(
-        (each for each in dict.fromkeys(found) if each.module != own), key=lambda x: x.module not in used
-    )
+    return sorted((x for x in dict.fromkeys(found) if x.module != own), key=lambda x: x.module not in used)
 
 
 def _defines(ed: Editor, name: str) -> bool:
@@ -72,26 +69,21 @@ def failed_import(symptom: Symptom) -> Iterator[Offer]:
         yield from (offer for each in symptom.locations for offer in _postponed(each))
     elif symptom.is_a("ImportError") and isinstance(at.statement, ast.Import | ast.ImportFrom):
         held = imported_by(at.statement)
+        idle = [
+            each for each in held if at.ed.file and each.local not in module_scope(at.ed.text).read_within
+        ]
+        is_deleted = name in symptom.change.words["gone"] and name not in dict(symptom.change.renamed)
         if symptom.is_a("ModuleNotFoundError") or symptom.says("relative import"):
             whole = [each for each in held if each.name or each.module == name]
-            yield from _other_module(symptom, at, whole) if at.ed.file and whole else ()
-        elif (broken := next((each for each in held if each.name == name), None)) and _is_needed(
-            symptom, broken
-        ):
-            yield from _other_name(symptom, broken, at.statement.names[held.index(broken)])
-        for each in held if at.ed.file else ():
-            if name in (each.name, each.module) and each.local not in module_scope(at.ed.text).read_within:
+            yield from _other_module(symptom, whole) if at.ed.file and whole else ()
+        elif broken := next((each for each in held if each.name == name), None):
+            if not (is_deleted and broken in idle) or at.ed.file.endswith("__init__.py"):
+                yield from _other_name(symptom, broken, at.statement.names[held.index(broken)])
+        for each in idle:
+            if name in (each.name, each.module):
                 listed = (at.ed.take_out(x) for x in spelt(at.ed, each.local) if is_listed(at.ed, x))
                 splices = [drop_import(at.ed, each), *filter(None, listed)]
                 yield Offer("drop an import", f"drop `{each}`, which fails and is not used", splices)
-
-
-def _is_needed(symptom: Symptom, held: Import) -> bool:
-    """False for what the change has deleted, where the file no longer uses it."""
-    ed = symptom.at.ed
-    is_gone = held.name in symptom.change.words["gone"] and held.name not in dict(symptom.change.renamed)
-    is_unused = held.local not in module_scope(ed.text).read_within and not ed.file.endswith("__init__.py")
-    return not (ed.file and is_gone and is_unused)
 
 
 def _other_name(symptom: Symptom, broken: Import, node: ast.alias) -> Iterator[Offer]:
@@ -102,11 +94,7 @@ def _other_name(symptom: Symptom, broken: Import, node: ast.alias) -> Iterator[O
     same = [(other, each) for other, each in everywhere if absolute(each, other.file, files)[:2] == full[:2]]
     module = project.module(full.module, ed)
     for home in (each for each in providers(symptom, ed, broken.name) if each[:2] != full[:2]):
-        splices = [
-            x
-            for other, each in same
-            for x in swapped_import(other, each, _styled(other, each, home, symptom), files)
-        ]
+        splices = [x for other, each in same for x in import_moved(symptom, other, each, home)]
         why = f"take `{broken.name}` from `{home.module}`, since `{full.module}` has no such name"
         yield Offer("import", why, splices if ed.file else [])
         if module:
@@ -115,17 +103,11 @@ def _other_name(symptom: Symptom, broken: Import, node: ast.alias) -> Iterator[O
     if module:
         for found in stand_ins(symptom, broken.name, members(module, module.tree)):
             yield from renames(symptom, module, module.tree, Mention(ed, node), found)
-    for name, features in stand_ins(
-        symptom, broken.name, [x.name for x in owner.members] if owner and not module else []
-    ):
-        splices = [splice for pair in same for splice in import_renamed(*pair, name)]
-        yield Offer(
-            "rename the uses",
-            f"import `{name}`, since `{full.module}` has no `{broken.name}`",
-            splices,
-            (),
-            features,
-        )
+    elif owner:
+        for name, features in stand_ins(symptom, broken.name, [each.name for each in owner.members]):
+            splices = [splice for pair in same for splice in import_renamed(*pair, name)]
+            why = f"import `{name}`, since `{full.module}` has no `{broken.name}`"
+            yield Offer("rename the uses", why, splices, (), features)
 
 
 def import_renamed(ed: Editor, held: Import, name: str) -> Iterator[Splice]:
@@ -136,9 +118,12 @@ def import_renamed(ed: Editor, held: Import, name: str) -> Iterator[Splice]:
     else:
         yield renamed(ed, statement.names[imported_by(statement).index(held)], name)
     if not held.alias:
-        scopes = module_scope(ed.text).walk()
-        owner = next((each for each in scopes if each.node is ed.enclosing(statement, ast.FunctionDef)), None)
-        yield from (ed.replace(each, name) for each in uses(ed, held.name, owner or module_scope(ed.text)))
+        owner = scope_at(ed, statement).owner(held.name)
+        yield from (ed.replace(each, name) for each in uses(ed, held.name, owner))
+
+
+def import_moved(symptom: Symptom, ed: Editor, old: Import, new: Import) -> list[Splice]:
+    return swapped_import(ed, old, _styled(ed, old, new, symptom), symptom.project.texts)
 
 
 def _styled(ed: Editor, old: Import, new: Import, symptom: Symptom) -> Import:
@@ -150,40 +135,27 @@ def _styled(ed: Editor, old: Import, new: Import, symptom: Symptom) -> Import:
     return new._replace(alias=old.alias or new.alias)
 
 
-def _other_module(symptom: Symptom, at: Location, held: list[Import]) -> Iterator[Offer]:
-    project, files, ed = symptom.project, symptom.project.texts, at.ed
+def _other_module(symptom: Symptom, held: list[Import]) -> Iterator[Offer]:
+    project, files, ed = symptom.project, symptom.project.texts, symptom.at.ed
     old, last = held[0].module, held[0].module.rpartition(".")[2]
-    own = {module_name(file, files, ed): file for file in files if file != ed.file}
-    offering = [
-        module for module, file in own.items() if all(each.name and each.name in files[file] for each in held)
-    ]
-    offering = [
-        x
-        for x in offering
-        if (other := project.editor(own[x])) and all(_defines(other, each.name) for each in held)
-    ]
-    alike = spelling.nearest(last, (module.rpartition(".")[2] for module in own), MISSPELT)
-    everywhere = (
-        (other, each) for other in project.editors(last) for each in imports(other) if each.module == old
-    )
-    same = [(other, each) for other, each in everywhere if other is ed or not old.startswith(".")]
-    for module in dict.fromkeys(
-        [*offering, *symptom.fault.modules, *(x for x in own if x.rpartition(".")[2] in (last, *alike))]
-    ):
-        splices = [splice for other, each in same for splice in _moved(symptom, other, each, module)]
+    holders = project.editors(held[0].name) if held[0].name else []
+    offering = [module_name(x.file, files, ed) for x in holders if all(_defines(x, y.name) for y in held)]
+    own = [module_name(file, files, ed) for file in files if file != ed.file]
+    alike = [last, *spelling.nearest(last, (module.rpartition(".")[2] for module in own), MISSPELT)]
+    named = [module for module in own if module.rpartition(".")[2] in alike]
+    others = [ed] if old.startswith(".") else project.editors(last)
+    same = [(other, each) for other in others for each in imports(other) if each.module == old]
+    for module in dict.fromkeys([*offering, *symptom.fault.modules, *named]):
+        splices = [splice for other, each in same for splice in _respelt(symptom, other, each, module)]
         yield Offer("import", f"import `{module}`, since there is no module `{old}`", splices)
 
 
-def _moved(symptom: Symptom, ed: Editor, held: Import, module: str) -> Iterator[Splice]:
+def _respelt(symptom: Symptom, ed: Editor, held: Import, module: str) -> Iterator[Splice]:
     statement = imports(ed)[held]
     if held.name:
         new = _styled(ed, held, held._replace(module=module), symptom).module
         start = ed.text.index(held.module, ed.span(statement)[0] + len("from"))
         yield ed.splice(start, start + len(held.module), new, statement)
-        return
-    package, _, last = module.rpartition(".")
-    if package and last == held.local and len(statement.names) == 1:
-        yield ed.replace(statement, str(Import(package, last)))
         return
     yield renamed(ed, statement.names[imported_by(statement).index(held)], module)
     for node in ed.parents if not held.alias else ():
@@ -199,17 +171,12 @@ def _postponed(at: Location) -> Iterator[Offer]:
     needs: dict[Function, dict[Import, None]] = {}
     for each in imported_by(statement):
         for node in uses(ed, each.local, module_scope(ed.text)):
-            chain = [node, *ed.ancestors(node)]
-            pairs = itertools.pairwise(chain)
-            inside = [outer for inner, outer in pairs if isinstance(outer, Function) and inner in outer.body]
-            if inside:
-                needs.setdefault(inside[-1], {})[each] = None
-            else:
+            holders = [
+                x for x in ed.ancestors(node) if isinstance(x, Function) and x.body[0].lineno <= node.lineno
+            ]
+            if not holders:
                 return
-    inner = [at_start(ed, function, _joined(list(held)) + "\n") for function, held in needs.items()]
+            needs.setdefault(holders[-1], {})[each] = None
+    inner = [at_start(ed, function, "".join(f"{x}\n" for x in held)) for function, held in needs.items()]
     why = "import it where it is used, since the two modules import each other"
     yield Offer("import later", why, [ed.remove(statement), *inner])
-
-
-def _joined(held: list[Import]) -> str:
-    return ", ".join([str(held[0]), *(each.item for each in held[1:])])

@@ -4,29 +4,25 @@ from __future__ import annotations
 
 import ast
 import builtins
-import functools
 from collections.abc import Iterator
 
 from progfix.propose.error import parameters
-from progfix.propose.error.leftovers import left_over
 from progfix.propose.error.modules import providers
-from progfix.propose.error.renames import renames, stand_ins
+from progfix.propose.error.renames import left_over, renames, stand_ins
 from progfix.propose.symptom import Symptom
-from progfix.worker.errors.records import CLASS, FUNCTION, MODULE
-from progfix_mutators.code import calls, names, references, trees
+from progfix_mutators.code import names, references, trees
 from progfix_mutators.code.editing import Editor, Splice, applied, difference, editor
 from progfix_mutators.code.imports import (
     Import,
     add_import,
     drop_import,
-    imported_by,
     imports,
     orphaned_imports,
     refer,
 )
 from progfix_mutators.code.project import Mention
 from progfix_mutators.code.writing import at_start, literal
-from progfix_mutators.evidence import GUESS, Offer
+from progfix_mutators.evidence import GUESS, Offer, in_each_place
 from progfix_mutators.templates.wants import assignments
 
 BUILT_IN = [name for name in dir(builtins) if name[0] != "_"]
@@ -43,10 +39,15 @@ def undefined_name(symptom: Symptom) -> Iterator[Offer]:
         yield from left_over(symptom, node, names.uses(at.ed, name, None))
     if not symptom.is_a("UnboundLocalError"):
         yield from imported(symptom, name)
-        yield from _defined_later(symptom, node)
+        if names.is_annotation(at.ed, node):
+            splices = add_import(at.ed, Import("__future__", "annotations"), symptom.project.texts)
+            why = f"postpone annotations, since `{name}` is not defined when they are read"
+            yield Offer("postpone", why, splices if is_bound else [])
     yield from _as_member(symptom, node)
-    yield from _unassigned(symptom, node) if is_bound else _respelt(symptom, node)
-    if not is_bound:
+    if is_bound:
+        yield from _made_local(symptom, node)
+    else:
+        yield from _respelt(symptom, node)
         yield from _as_parameter(symptom, node)
     yield from _assigned(symptom, node)
     if isinstance(at.ed.parents[node], ast.Subscript | ast.Compare | ast.Dict | ast.keyword):
@@ -80,71 +81,34 @@ def _with_its_kin(symptom: Symptom, wanted: Import) -> list[Splice]:
     """With all that the change needs of that module, and less the imports beside it that it orphaned."""
     ed, files = symptom.at.ed, symptom.project.texts
     first = add_import(ed, wanted, files)
-    olds = [each.old for each in symptom.change.files if each.new is ed]
-    if not (first and olds):
+    old = next((each.old for each in symptom.change.files if each.new is ed), None)
+    if not (first and old):
         return first
-    near = (x for x in orphaned_imports(olds[0], ed) if abs(imports(ed)[x].lineno - first[0].line) <= 1)
-    lacking = sorted(names.inside(ed, ed.tree).unbound & symptom.change.words["changed"] - names.GIVEN)
-    kin = [
-        each for name in lacking for each in providers(symptom, ed, name)[:1] if each.module == wanted.module
-    ]
-    steps = [functools.partial(add_import, wanted=x, files=files) for x in kin if x != wanted]
-    steps += [functools.partial(_dropped, x) for x in near]
-    if not steps:
-        return first
-    text = applied(ed.text, first)
-    for step in steps:
-        text = applied(text, step(editor(ed.file, text)))
-    return [Splice(ed.file, *difference(ed.text, text, whole_lines=True), first[0].line)]
-
-
-def _dropped(unwanted: Import, ed: Editor) -> list[Splice]:
-    return [drop_import(ed, unwanted)]
+    text = alone = applied(ed.text, first)
+    for name in sorted(names.inside(ed, ed.tree).unbound & symptom.change.words["changed"] - names.GIVEN):
+        for each in (x for x in providers(symptom, ed, name)[:1] if x.module == wanted.module):
+            text = applied(text, add_import(editor(ed.file, text), each, files))
+    for each in (x for x in orphaned_imports(old, ed) if abs(imports(ed)[x].lineno - first[0].line) <= 1):
+        text = applied(text, [drop_import(editor(ed.file, text), each)])
+    whole = Splice(ed.file, *difference(ed.text, text, whole_lines=True), first[0].line)
+    return first if text == alone else [whole]
 
 
 def _lacks(ed: Editor, name: str) -> bool:
     return name in names.inside(ed, ed.tree).unbound and all(each.name != "*" for each in imports(ed))
 
 
-def _defined_later(symptom: Symptom, node: ast.Name) -> Iterator[Offer]:
-    ed, name, body = symptom.at.ed, node.id, symptom.at.ed.tree.body
-    top = [symptom.at.statement, *ed.ancestors(symptom.at.statement)][-2]
-    assert isinstance(top, ast.stmt)
-    later = [each for each in body[body.index(top) :] if name in map(trees.name_of, trees.targets(each))]
-    if later and names.is_annotation(ed, node):
-        splices = add_import(ed, Import("__future__", "annotations"), symptom.project.texts)
-        yield Offer(
-            "postpone", f"postpone annotations, since `{name}` is not defined when they are read", splices
-        )
-    for statement in (each for each in later if each is not top):
-        above, gap = body[body.index(statement) - 1], "\n\n" * isinstance(statement, trees.Definition)
-        cut = ed.splice(ed.insert_after(above, "").end, ed.insert_after(statement, "").end, "", statement)
-        splices = [ed.insert_before(top, ed.source(statement) + gap), cut]
-        yield Offer("define sooner", f"define `{name}` before it is used", splices)
-
-
 def _as_member(symptom: Symptom, node: ast.Name) -> Iterator[Offer]:
     ed, name, owner = symptom.at.ed, node.id, symptom.fault.owner
-    if (handler := ed.enclosing(node, ast.ExceptHandler)) and handler.type and not handler.name:
-        end = ed.span(handler.type)[1]
-        yield Offer(
-            "name an exception", f"name the exception `{name}`", [ed.splice(end, end, f" as {name}", handler)]
-        )
-    if (cls := ed.enclosing(node, ast.ClassDef)) is None:
-        return
-    if name in references.members(ed, cls) or any(
-        each.name == name for each in (owner.members if owner else ())
-    ):
-        receiver = next(
-            (each for each in sorted(trees.RECEIVERS) if names.is_known(ed, node, each)), cls.name
-        )
+    cls, live = ed.enclosing(node, ast.ClassDef), [each.name for each in owner.members] if owner else []
+    if cls and name in (*live, *references.members(ed, cls)):
+        receiver = next((x for x in sorted(trees.RECEIVERS) if names.is_known(ed, node, x)), cls.name)
         uses = names.uses(ed, name, names.scope_at(ed, node).owner(name))
         here = [each for each in uses if ed.function_of(each) is symptom.at.function]
         rest = [each for each in uses if cls in ed.ancestors(each) and names.is_known(ed, each, receiver)]
-        first, others = ([ed.replace(each, f"{receiver}.{name}") for each in part] for part in (here, rest))
-        yield Offer(
-            "add a receiver", f"write `{receiver}.{name}`, since `{name}` alone is not defined", first, others
-        )
+        places = [[ed.replace(each, f"{receiver}.{name}") for each in part] for part in (here, rest)]
+        why = f"write `{receiver}.{name}`, since `{name}` alone is not defined"
+        yield in_each_place("add a receiver", why, places, {})
 
 
 def _respelt(symptom: Symptom, node: ast.Name) -> Iterator[Offer]:
@@ -158,11 +122,6 @@ def _respelt(symptom: Symptom, node: ast.Name) -> Iterator[Offer]:
         home = names.home(ed, node, other)
         owner = home if isinstance(home, trees.Function) else ed.tree
         yield from renames(symptom, ed, owner, Mention(ed, node), (other, features))
-    for other in ("None", "True", "False") if not found else ():  # as other languages have `null`
-        splices = [ed.replace(each, other) for each in names.uses(ed, node.id, None)]
-        yield Offer(
-            "use a constant", f"use `{other}` for `{node.id}`, which is not defined", splices, (), GUESS
-        )
 
 
 def _as_parameter(symptom: Symptom, node: ast.Name) -> Iterator[Offer]:
@@ -173,41 +132,21 @@ def _as_parameter(symptom: Symptom, node: ast.Name) -> Iterator[Offer]:
             yield Offer("add self", why, [ed.add(function, name, 0)])
         elif name.islower():
             yield from parameters.declared(symptom, ed, function, name)
-            callers = calls.callers(symptom.project, ed, function)
-            if callers and all(names.scope_at(each.ed, each.node).owner(name) for each in callers):
-                passed = [x.ed.add(x.node, f"{name}={name}" if x.node.keywords else name) for x in callers]
-                why = f"pass `{name}` to `{function.name}`, which uses its caller's variable"
-                yield Offer("pass a variable", why, [ed.add(function, name), *passed])
 
 
-def _unassigned(symptom: Symptom, node: ast.Name) -> Iterator[Offer]:
-    """It is a variable of this function, which has no value yet."""
+def _made_local(symptom: Symptom, node: ast.Name) -> Iterator[Offer]:
+    """It has no value yet, because assigning to it hid an outer variable."""
     ed, name, function = symptom.at.ed, node.id, symptom.at.function
     if function is None or names.home(ed, node, name) is not function:
         return
     outer = names.scope_at(ed, function).owner(name)
-    outer = names.inside(ed, ed.tree).owner(name) if outer and isinstance(outer.node, ast.ClassDef) else outer
-    for statement in (each for each in trees.own_statements(function) if outer):
-        if isinstance(statement, ast.Import | ast.ImportFrom) and [
-            x.local for x in imported_by(statement)
-        ] == [name]:
-            yield Offer("unhide", f"drop the import that hides the module's `{name}`", [ed.remove(statement)])
-    if symptom.at.frame.names.get(name) in (FUNCTION, CLASS, MODULE) or (
-        not outer and hasattr(builtins, name)
-    ):
-        mine = names.uses(ed, name, names.inside(ed, function))
-        first = min((ed.line(each) for each in mine if isinstance(each.ctx, ast.Store)), default=0)
-        local = (each for each in mine if isinstance(each.ctx, ast.Store) or ed.line(each) > first)
-        splices = [ed.replace(each, f"{name}_value") for each in local if not names.call_of(ed, each)]
-        yield Offer("unhide", f"rename the variable that hides `{name}`", splices)
-    elif outer:
+    if outer and isinstance(outer.node, ast.ClassDef):
+        outer = names.inside(ed, ed.tree).owner(name)
+    if outer:
         word = "nonlocal" if outer.parent else "global"
-        held = next((each for each in function.body if type(each).__name__.lower() == word), None)
-        splice = (
-            ed.replace(held, f"{ed.source(held)}, {name}")
-            if held
-            else at_start(ed, function, f"{word} {name}")
-        )
+        splice = at_start(ed, function, f"{word} {name}")
+        if held := next((each for each in function.body if type(each).__name__.lower() == word), None):
+            splice = ed.replace(held, f"{ed.source(held)}, {name}")
         yield Offer(
             "declare global", f"declare `{name}` {word}, since assigning to it made it local", [splice]
         )
@@ -223,21 +162,13 @@ def _assigned(symptom: Symptom, node: ast.Name) -> Iterator[Offer]:
     holders = [each for each in ed.ancestors(uses[0]) if isinstance(each, ast.stmt) and not ed.is_elif(each)]
     reaching = [x for x in holders if any(each in ed.block(x) for each in ed.ancestors(uses[-1]))]
     inner = [each for each in reaching if ed.function_of(each) is function]
-    is_grown = any(
-        isinstance(ed.parents[each], ast.AugAssign | ast.Attribute | ast.Subscript) for each in uses
-    )
+    is_grown = any(isinstance(ed.parents[x], ast.AugAssign | ast.Attribute | ast.Subscript) for x in uses)
     inner.sort(key=lambda each: is_grown and not isinstance(each, ast.For | ast.While))
     why = f"set `{name}`, which is read before anything sets it"
-    olds = (
-        (old, x) for _, old, revision in symptom.change.files for x in revision.differences if x.new in uses
-    )
-    replaced = [old.source(each.old) for old, each in olds if isinstance(each.old, ast.expr)]
     for place in reaching[-1:] if name.isupper() else inner[:MOST_PLACES]:
-        yield from (
-            Offer("name what was there", why, [ed.insert_before(place, f"{name} = {x}")]) for x in replaced
-        )
-        found = assignments(symptom.proposer.engine(ed), place, name, is_above=True)
-        for each in found:
+        for _, code in parameters.replaced(symptom, uses):
+            yield Offer("name what was there", why, [ed.insert_before(place, f"{name} = {code}")])
+        for each in assignments(symptom.proposer.engine(ed), place, name, is_above=True):
             # A second name for one use is the long way to write the first name there.
             other = each.splices[0].text.partition("=")[2].strip()
             if not (other.isidentifier() and names.scope_at(ed, node).owner(other) and len(reads) < 2):

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from progfix.propose.symptom import Symptom
 from progfix_mutators.code import calls, names, trees
 from progfix_mutators.code.editing import Editor, Splice
 from progfix_mutators.evidence import Offer
 from progfix_mutators.ranker import WORD
+from progfix_mutators.templates.abstraction import is_value
 
 MOST_FORMS = 5
 FLAGS = (("bool", "False"), ("bool", "True"))
@@ -20,11 +21,10 @@ def declared(
     symptom: Symptom, ed: Editor, function: trees.Function, name: str, index: int | None = None
 ) -> Iterator[Offer]:
     """`index` is the position at which callers pass it, if they do."""
-    taken, annotated = calls.signature(function), _is_annotated(function)
+    taken = calls.signature(function)
+    annotated = function.returns or any(each.annotation for each, _ in trees.parameters(function))
     forms = list(dict.fromkeys(_forms(symptom, ed, function, name)))
-    kind = next(
-        (annotation for annotation, default in forms if annotation and (annotation, default) not in FLAGS), ""
-    )
+    kind = next((form[0] for form in forms if form[0] and form not in FLAGS), "")
     optional = [(annotation or kind, default) for annotation, default in forms if default]
     before = taken.positional if index is None else taken.positional[:index]
     may_be_required = index is not None and all(each in taken.required for each in before)
@@ -53,17 +53,19 @@ def _or_none(ed: Editor, annotation: str) -> str:
     return next((f"{trees.spelling(each)}[{annotation}]" for each in usual), f"{annotation} | None")
 
 
-def _is_annotated(function: trees.Function) -> bool:
-    own = [each for each, _ in trees.parameters(function) if each.arg not in trees.RECEIVERS]
-    return bool(function.returns or any(each.annotation for each in own))
+def replaced(symptom: Symptom, uses: Sequence[ast.AST]) -> Iterator[tuple[ast.AST, str]]:
+    """The old expressions, with their code, in whose place the change put these uses of a name."""
+    for _, old, revision in symptom.change.files:
+        for each in revision.differences:
+            if each.new in uses and each.old and is_value(each.old) and names.is_placed(old, each.old):
+                yield each.old, old.source(each.old)
 
 
 def _forms(symptom: Symptom, ed: Editor, function: trees.Function, name: str) -> Iterator[Form]:
     """The likeliest first: as its namesakes are, then as its use suggests."""
     namesakes = symptom.project.nodes(name, ast.arg)
-    for home, node in sorted(
-        namesakes, key=lambda each: (each[1] not in symptom.change.fresh, each[0] is not ed)
-    ):
+    namesakes.sort(key=lambda each: (each[1] not in symptom.change.fresh, each[0] is not ed))
+    for home, node in namesakes:
         if isinstance(holder := home.parents[home.parents[node]], trees.Function):
             parts = node.annotation, dict(trees.parameters(holder))[node]
             if all(names.fits(ed, function, each) for each in parts if each):
@@ -74,11 +76,10 @@ def _forms(symptom: Symptom, ed: Editor, function: trees.Function, name: str) ->
         if isinstance(held, ast.AnnAssign) and names.fits(ed, function, held.annotation):
             yield home.source(held.annotation), ""
     uses = names.reads(ed, name, function)
-    for _, old, revision in symptom.change.files:  # what the name replaced keeps the old behaviour
-        for each in revision.differences:
-            if each.new in uses and each.old and names.fits(ed, function, each.old):
-                value = getattr(each.old, "value", None) if isinstance(each.old, ast.Constant) else None
-                yield "" if value is None else type(value).__name__, old.source(each.old)
+    for old, code in replaced(symptom, uses):  # as the default, that keeps the old behaviour
+        if names.fits(ed, function, old):
+            is_typed = isinstance(old, ast.Constant) and old.value is not None
+            yield type(vars(old)["value"]).__name__ if is_typed else "", code
     is_flag = uses and all(names.is_tested(ed, each) for each in uses[:1])
     yield from [*FLAGS, ("", "None")] if is_flag else [("", "None"), *FLAGS]
 

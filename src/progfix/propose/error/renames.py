@@ -1,14 +1,15 @@
-"""A name is missing where a like one stands: either the uses have the wrong one, or the definition has."""
+"""A name is missing: it was renamed in its uses or its definition, or the change deleted the definition."""
 
 from __future__ import annotations
 
 import ast
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from progfix.propose.symptom import Symptom
 from progfix_mutators.code import names, spelling, trees
-from progfix_mutators.code.editing import Editor
+from progfix_mutators.code.editing import Editor, Splice
+from progfix_mutators.code.precedence import put
 from progfix_mutators.code.project import Mention
 from progfix_mutators.code.references import references
 from progfix_mutators.code.writing import renamed
@@ -25,12 +26,13 @@ def stand_ins(symptom: Symptom, missing: str, present: Iterable[str]) -> Iterato
     brought = sorted(known & change.words["new"], key=lambda name: (-spelling.likeness(missing, name), name))
     is_new = missing in change.words["new"]  # a word that the file had already is no sign of a rename
     for name in dict.fromkeys([*shown, *spelling.nearest(missing, known), *brought[:MOST_UNLIKE]]):
-        yield name, {
+        features = {
             "likeness": spelling.likeness(missing, name),
             "the change renames it so": float((missing, name) in change.renamed),
             "the change renames it back": float(is_new and (name, missing) in change.renamed),
             "the missing name is new": float(is_new),
-        }  # fmt: skip
+        }
+        yield name, features
 
 
 def renames(
@@ -51,6 +53,41 @@ def renames(
         if any(names.is_definition(*each) or isinstance(owner, trees.Function) for each in bearers):
             why = f"call it `{missing}`, as it is used, in place of `{other}`"
             counted = {**features, "uses of the old name": math.log(len(bearers))}
-            yield Offer(
-                "rename the definition", why, [renamed(*each, missing) for each in bearers], (), counted
-            )
+            splices = [renamed(*each, missing) for each in bearers]
+            yield Offer("rename the definition", why, splices, (), counted)
+
+
+def left_over(symptom: Symptom, node: ast.expr, mentions: Sequence[ast.expr]) -> Iterator[Offer]:
+    """`mentions` are those of the same thing in the node's file."""
+    ed, name, change = symptom.at.ed, trees.name_of(node), symptom.change
+    uses = [each for each in mentions if each not in change.fresh]
+    gone = [each for each in change.removed if trees.name_of(each) == name]
+    if node not in uses or all(isinstance(getattr(each, "ctx", None), ast.Load) for each in gone):
+        return
+    ways = [next(_removals(ed, each), None) for each in uses]
+    why = f"your change deletes `{name}`; remove what is left of it"
+    yield Offer("remove the uses", why, [each for each in ways if each] if all(ways) else [])
+    yield from (Offer("remove a use", why, [each]) for each in _removals(ed, node))
+    for _, old, revision in change.files:
+        for statement in (each for each in revision.removed if isinstance(each, ast.Assign)):
+            is_callable = not (names.call_of(ed, node) and isinstance(statement.value, ast.Constant))
+            if statement.targets[0] in gone and is_callable and names.fits(ed, node, statement.value):
+                splices = [put(ed, each, old.source(statement.value)) for each in uses]
+                yield Offer("inline", f"your change deletes `{name}`; use its value in its place", splices)
+
+
+def _removals(ed: Editor, node: ast.AST) -> Iterator[Splice]:
+    """Ways to be rid of a mention, the smallest first."""
+    for each in (node, *ed.ancestors(node)):
+        holder = ed.parents[each]
+        if isinstance(each, ast.stmt):
+            is_needed = getattr(each, "orelse", None) or ed.is_elif(each) or isinstance(each, trees.EXITS)
+            yield from () if is_needed or isinstance(each, trees.Definition) else [ed.remove(each)]
+            return
+        if isinstance(holder, ast.BoolOp | ast.IfExp):
+            kept = holder.values if isinstance(holder, ast.BoolOp) else [holder.orelse, holder.body]
+            yield from (put(ed, holder, ed.source(x)) for x in kept if x is not each and len(kept) == 2)
+        elif isinstance(holder, ast.Call) and each is holder.func and len(holder.args) == 1:
+            yield put(ed, holder, ed.source(holder.args[0]))
+        elif not isinstance(each, ast.keyword) and (splice := ed.take_out(each)):
+            yield splice

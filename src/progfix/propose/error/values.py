@@ -7,15 +7,14 @@ import itertools
 import pkgutil
 import re
 from collections.abc import Iterator
+from datetime import datetime
 from typing import NamedTuple
 
 from progfix.propose.origins import operands, origins
 from progfix.propose.symptom import Symptom
-from progfix.worker.errors.records import Member
-from progfix_mutators.code import names, spelling, trees
+from progfix_mutators.code import names, trees
 from progfix_mutators.code.editing import Editor
-from progfix_mutators.code.precedence import operand
-from progfix_mutators.code.writing import quoted
+from progfix_mutators.code.writing import literal
 from progfix_mutators.evidence import GUESS, Offer
 from progfix_mutators.templates import habits, library
 from progfix_mutators.templates.engine import editable
@@ -24,7 +23,12 @@ from progfix_mutators.templates.template import Template
 MOST_FILLINGS = 4  # of one template at one node
 RESULTS_OFFERED = 5  # variables that a function might have meant to return
 NOT_OF_KIND = ("NameError", "ImportError", "LookupError", "ArithmeticError", "RecursionError", "Warning")
-CONVERTING = re.compile(r"^(?:to|as|iso)|(?:dump|dict|json|item)$")  # how methods that convert are named
+
+DIRECTIVE = re.compile(r"%[A-Za-z]")
+TWINS = {"%y": "%Y", "%Y": "%y", "%I": "%H", "%H": "%I", "%b": "%B", "%B": "%b", "%m": "%b", "%M": "%m"}
+ENDINGS = ("", ":%S", ".%f", "%z", ".%f%z", " %p", " %H:%M", " %H:%M:%S", "T%H:%M:%S")
+DATE_FIELDS = 3  # year, month and day
+FORMATS_OFFERED = 4
 
 
 class Target(NamedTuple):
@@ -50,11 +54,8 @@ def _applied(symptom: Symptom, template: Template, target: Target, given: dict[s
     ed, node, kinds = target
     role = habits.role(ed.parents[node], node)
     is_assigned = any(isinstance(getattr(each, "ctx", None), ast.Store) for each in ed.ancestors(node))
-    if (
-        (is_assigned and role == "receiver")
-        or role not in (template.roles or [role])
-        or node not in editable(ed, ed.by_line.get(ed.line(node), node))
-    ):
+    is_in_role = role in (template.roles or [role]) and not (is_assigned and role == "receiver")
+    if not is_in_role or node not in editable(ed, ed.by_line.get(ed.line(node), node)):
         return
     engine, drafts = symptom.proposer.engine(ed), []
     for draft in engine.apply(template, node, {}, given):
@@ -106,42 +107,14 @@ def _at_failure(symptom: Symptom, on: str) -> Iterator[Target]:
         homes: list[tuple[Editor, ast.AST]]
         homes = [(each.ed, each.function or each.statement) for each in reversed(symptom.locations)]
         homes += [(ed, ed.function_of(node) or node) for _, trail in trails for ed, node, _ in trail]
-        yield from (
-            Target(ed, node)
-            for ed, home in dict.fromkeys(homes)
-            for node in trees.walk([home])
-            if isinstance(node, ast.Call)
-        )
+        for ed, home in dict.fromkeys(homes):
+            yield from (Target(ed, node) for node in trees.walk([home]) if isinstance(node, ast.Call))
     else:
         yield from (Target(at.ed, each) for each in at.parts(ast.expr, ast.stmt))
 
 
 def _may_be(node: ast.expr, kinds: tuple[str, ...]) -> bool:
     return not isinstance(node, ast.Constant) or not kinds or type(node.value).__name__ in kinds
-
-
-def by_member(symptom: Symptom) -> Iterator[Offer]:
-    """An object of a library's or the project's may offer what was wanted, as an enum has its `value`."""
-    ed = symptom.at.ed
-    for each in operands(symptom) if ed.file and not symptom.is_a(*NOT_OF_KIND) else ():
-        for culprit in (x for x in symptom.fault.culprits if x.kind in (each.kinds or symptom.words)):
-            for member in sorted(
-                filter(lambda x: _offers(symptom, x), culprit.members), key=lambda x: not x.holds
-            ):
-                code = f"{operand(ed, each.node)}.{member.name}{'()' * member.called}"
-                why = f"write {quoted(code)}, since the {culprit.kind} itself raised {symptom.fault.kinds[0]}"
-                yield Offer(
-                    "ask a member", why, [ed.replace(each.node, code)], (), {} if member.holds else GUESS
-                )
-
-
-def _offers(symptom: Symptom, member: Member) -> bool:
-    if member.holds or member.name[0] == "_":
-        return member.holds
-    if member.called:
-        is_converter = CONVERTING.search("_".join(spelling.words(member.name)))
-        return bool(is_converter) and not (member.signature and member.signature.required)
-    return member.name == "value" or not symptom.words.isdisjoint(member.kinds[:1])
 
 
 def nothing_returned(symptom: Symptom) -> Iterator[Offer]:
@@ -166,6 +139,36 @@ def _returning(ed: Editor, function: trees.Function) -> Iterator[Offer]:
     found.sort(key=lambda name: name in scope.read_within)
     for name in found[:RESULTS_OFFERED] if not isinstance(last, trees.EXITS) else ():
         splice = ed.insert_after(last, "\n" * isinstance(last, trees.Function) + f"return {name}")
-        yield Offer(
-            "return", f"return `{name}`, {why}", [splice], (), GUESS if trees.returned(function) else {}
-        )
+        features = GUESS if trees.returned(function) else {}
+        yield Offer("return", f"return `{name}`, {why}", [splice], (), features)
+
+
+def unparsed_time(symptom: Symptom) -> Iterator[Offer]:
+    """The message quotes the text, so each format is tried here first."""
+    at = symptom.at
+    for call in at.suspects(ast.Call) if symptom.says("does not match format|unconverted data") else ():
+        given = at.value(call.args[0]) if len(call.args) == 2 else None
+        text = said[1] if (said := symptom.says("time data '(.+)' does")) else given.text if given else ""
+        for ed, node, _ in origins(symptom, at, call.args[-1]) if text and call.args else ():
+            if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                fitting = (each for each in dict.fromkeys(_formats(node.value, text)) if _reads(each, text))
+                for each in itertools.islice(fitting, FORMATS_OFFERED):
+                    why = f"use the format `{each}`, which can read `{text}`"
+                    yield Offer("read a time", why, [ed.replace(node, literal(ed, each, node))])
+
+
+def _formats(old: str, text: str) -> Iterator[str]:
+    """The format with the text's separators, the date in any order, a twin directive or a longer end."""
+    parts = DIRECTIVE.findall(old)
+    gaps = re.split(r"\d+|[A-Za-z]{3,}", text)[: len(parts)]
+    orders = [[*date, *parts[DATE_FIELDS:]] for date in itertools.permutations(parts[:DATE_FIELDS])]
+    orders[1:1] = [[*parts[:at], TWINS[x], *parts[at + 1 :]] for at, x in enumerate(parts) if x in TWINS]
+    for ending, order in itertools.product(ENDINGS, orders):
+        yield "".join(itertools.chain(*zip(gaps, order, strict=False))) + ending
+
+
+def _reads(pattern: str, text: str) -> bool:
+    try:
+        return bool(datetime.strptime(text, pattern))
+    except (ValueError, re.error):
+        return False

@@ -26,14 +26,11 @@ def asked_for(context: Context) -> Stream | None:
 
 def _offers(context: Context, test: Expectation) -> list[Offer]:
     proposer, traces = proposer_of(context.observation), test.outcome.traces
-    ran = [
+    ran = (
         (file, line) for file, line in context.line_costs if file in traces and line in traces[file].visits
-    ]
-    suspects = [
-        (ed, ed.by_line[line])
-        for file, line in ran
-        if (ed := proposer.project.editor(file)) and line in ed.by_line
-    ]
+    )
+    placed = ((proposer.project.editor(file), line) for file, line in ran)
+    suspects = [(ed, ed.by_line[line]) for ed, line in placed if ed and line in ed.by_line]
     found = [*texts.wordings(test, suspects, context.observation.material)]
     found += in_order(raising.other_exception(proposer, test), FAMILY)
     found += raising.checks(proposer, test, suspects)

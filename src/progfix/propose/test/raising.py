@@ -52,9 +52,7 @@ def checks(proposer: Proposer, test: Expectation, suspects: Sequence[Suspect]) -
         return
     ran = dict.fromkeys((ed, ed.function_of(each)) for ed, each in (*_frames(proposer, test), *suspects))
     functions = [(ed, each) for ed, each in ran if each]
-    functions.sort(
-        key=lambda pair: test.named.isdisjoint(map(trees.name_of, (pair[1], pair[0].parents[pair[1]])))
-    )
+    functions.sort(key=lambda x: test.named.isdisjoint(map(trees.name_of, (x[1], x[0].parents[x[1]]))))
     for index, (ed, function) in enumerate(functions[:FUNCTIONS]):
         if spelt := _spelt(proposer, ed, asked.name):
             found = _checks(proposer, ed, function, asked, spelt[0], bool(test.warns))
@@ -68,9 +66,7 @@ def _checks(
     proposer: Proposer, ed: Editor, function: trees.Function, asked: Asked, spelt: str, warns: bool
 ) -> Iterator[Offer]:
     body, message = trees.body(function), " ".join(asked.pieces)
-    first = next(
-        (x for x in body if not (trees.is_guard(x) and isinstance(vars(x)["body"][-1], ast.Raise))), body[0]
-    )
+    first = next((x for x in body if not _is_refusal(x)), body[0])
     warn, needed = resolved(ed, "warnings.warn", proposer.project.texts) if warns else ("", [])
     taken = [name for name in map(trees.name_of, trees.items(function)) if name not in trees.RECEIVERS]
     engine, drafts, words = proposer.engine(ed), list[Draft](), set(re.findall(r"\w+", message))
@@ -93,6 +89,10 @@ def _checks(
     return (each._replace(splices=[*each.splices, *needed], family="") for each in engine.offers(drafts))
 
 
+def _is_refusal(statement: ast.stmt) -> bool:
+    return trees.is_guard(statement) and isinstance(vars(statement)["body"][-1], ast.Raise)
+
+
 def other_exception(proposer: Proposer, test: Expectation) -> Iterator[Offer]:
     """The code fails where the test wants it to, with another class or in other words."""
     asked, raised, frames = test.raises, test.error[0], _frames(proposer, test)
@@ -102,18 +102,15 @@ def other_exception(proposer: Proposer, test: Expectation) -> Iterator[Offer]:
         (name, needs), why = spelt, f"raise the `{asked.name}` that {test.name} expects"
         message = literal(ed, " ".join(asked.pieces)) if asked.pieces else ""
         match statement:
-            case ast.Raise(ast.Call(function, given) as call) if (
-                not index and trees.last_word(function) == raised
-            ):
-                retyped = [ed.replace(function, name), *needs] if raised != asked.name else []
+            case ast.Raise(ast.Call(_, given) as call) if not index and trees.callee(call) == raised:
+                retyped = [ed.replace(call.func, name), *needs] if raised != asked.name else []
                 yield Offer("another exception", why, retyped)
                 if message and all(isinstance(each, ast.Constant) for each in given):  # so no value is lost
                     reworded = ed.replace(given[0], message) if given else ed.add(call, message)
                     yield Offer("another exception", why, [reworded, *retyped])
             case ast.Raise(None | ast.Name(), None) if not index:
-                yield Offer(
-                    "another exception", why, [ed.replace(statement, f"raise {name}({message})"), *needs]
-                )
+                splice = ed.replace(statement, f"raise {name}({message})")
+                yield Offer("another exception", why, [splice, *needs])
             case _ if raised not in (asked.name, *FAULTS) and not hasattr(statement, "body"):
                 is_new = not proposer.change.fresh.keys().isdisjoint(trees.parts(frames[0][1]))
                 if not is_new and (caught := _spelt(proposer, ed, raised)):  # new code that fails is a slip

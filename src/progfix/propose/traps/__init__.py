@@ -13,9 +13,7 @@ from progfix.core.source import Context, Stream
 from progfix.localise.changed import just_written
 from progfix.propose.offers import Offers, ranked
 from progfix.propose.proposer import proposer_of
-from progfix.propose.traps import linter, sharing, texts
-from progfix.propose.traps.library import Library
-from progfix.propose.traps.queries import Queries
+from progfix.propose.traps import choices, linter, sharing, texts
 from progfix.worker.errors import places
 from progfix_mutators.code.editing import Editor
 from progfix_mutators.evidence import Offer
@@ -28,6 +26,7 @@ LATE_START = 6.0  # single edits go first in a case file, where they take micros
 FINDING_WEIGHT = 1.5  # log odds for a line of which ruff warns
 LINES_READ, MOST_FILLINGS = 150, 400  # of the ranking; of all templates together
 CLEAR = 3.0  # a cheaper trap is rare in sound code, and so is evidence in itself
+UNCLEAR = {"unclear trap": 1.0}
 TRAPS = (*sharing.TRAPS, *texts.TRAPS)
 
 
@@ -43,25 +42,18 @@ def traps(context: Context) -> Stream | None:
 
 def _statements(context: Context) -> Iterator[tuple[Editor, ast.stmt]]:
     """The suspects, and what makes data at import in their files."""
-    project, ranked_lines = (
-        proposer_of(context.observation).project,
-        set(itertools.islice(context.line_costs, LINES_READ)),
-    )
-    files = dict.fromkeys(file for file, _ in itertools.islice(context.line_costs, LINES_READ))
-    for ed in filter(None, map(project.editor, files)):
+    project, suspects = proposer_of(context.observation).project, list(context.line_costs)[:LINES_READ]
+    for ed in filter(None, map(project.editor, dict(suspects))):
         for line, statement in ed.by_line.items():
             makes_data = isinstance(statement, ast.Assign | ast.AnnAssign) and not ed.function_of(statement)
-            if isinstance(statement, ast.stmt) and (makes_data or (ed.file, line) in ranked_lines):
+            if isinstance(statement, ast.stmt) and (makes_data or (ed.file, line) in suspects):
                 yield ed, statement
 
 
 def _offers(context: Context) -> Iterator[Offer]:
-    proposer, choices = proposer_of(context.observation), Library(context.observation)
-    queries = Queries(context.observation)
-    found = [
-        Offer("ruff", each.why, each.fix, (), {"trap": 1.0})
-        for each in linter.findings_run(context.observation)
-    ]
+    observation, proposer = context.observation, proposer_of(context.observation)
+    found = [Offer("ruff", x.why, x.fix, (), {"trap": 1.0}) for x in linter.findings_run(observation)]
+    known = choices.Choices(observation)
     for ed, statement in _statements(context):
         context.clock.check()
         engine, handlers = proposer.engine(ed), getattr(statement, "handlers", ())
@@ -69,13 +61,11 @@ def _offers(context: Context) -> Iterator[Offer]:
         found += itertools.islice(engine.offers(engine.drafts(nodes, library.traps(), {})), MOST_FILLINGS)
         for node in places.parts(statement):
             found += (each.having({"trap": 1.0}) for trap in TRAPS for each in trap(ed, node))
-            found += queries.offers(ed, node)
-            yield from choices.guesses(ed, node)
+            found += known.queries(ed, node)
+            yield from known.guesses(ed, node)
     for offer in ranked(proposer.ranker, found):
         is_clear = cost(offer.features) < CLEAR
-        yield offer._replace(family=FOUND if is_clear else GUESSED).having(
-            {} if is_clear else {"unclear trap": 1.0}
-        )
+        yield offer._replace(family=FOUND) if is_clear else offer._replace(family=GUESSED).having(UNCLEAR)
 
 
 def findings(observation: Observation) -> Evidence:
@@ -83,9 +73,6 @@ def findings(observation: Observation) -> Evidence:
     if observation.variant.steps or not observation.of_tests:
         return {}
     try:
-        return {
-            (each.file, each.line): Clue(FINDING_WEIGHT, each.why)
-            for each in linter.findings_run(observation)
-        }
+        return {(x.file, x.line): Clue(FINDING_WEIGHT, x.why) for x in linter.findings_run(observation)}
     except (OSError, subprocess.CalledProcessError):  # the ranking does without; the source reports it
         return {}

@@ -16,13 +16,12 @@ from progfix_mutators.code.writing import at_start, decorated, indentation_step
 from progfix_mutators.evidence import GUESS, Offer
 
 CHANGING = {*dir(list), *dir(dict), *dir(set)} - {*dir(tuple), *dir(frozenset), *dir(types.MappingProxyType)}
+LOOPS = (ast.For, ast.AsyncFor, ast.While, *COMPREHENSIONS)
 MUTABLE = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp, ast.Call)
 
 
 def _is_change(holder: ast.AST) -> bool:
-    is_stored = isinstance(getattr(holder, "ctx", None), ast.Store | ast.Del) and isinstance(
-        holder, ast.Subscript
-    )
+    is_stored = isinstance(holder, ast.Subscript) and not isinstance(holder.ctx, ast.Load)
     return is_stored or isinstance(holder, ast.AugAssign) or getattr(holder, "attr", "") in CHANGING
 
 
@@ -40,9 +39,8 @@ def class_attribute(ed: Editor, node: ast.AST) -> Iterator[Offer]:
         added = at_start(ed, init, code) if is_needed else ed.insert_after(init.body[-1], code)
     else:
         lines = ["def __init__(self):", *(["super().__init__()"] if cls.bases else []), code]
-        added = ed.insert_before(
-            next(iter(methods.values())), f"\n{indentation_step(ed, node)}".join(lines) + "\n"
-        )
+        separator = f"\n{indentation_step(ed, node)}"
+        added = ed.insert_before(next(iter(methods.values())), separator.join(lines) + "\n")
     gone = ed.remove(node)
     if node is cls.body[0] and ed.text.startswith(ed.newline, gone.end):
         gone = gone._replace(end=gone.end + len(ed.newline))
@@ -56,21 +54,14 @@ def evaluated_once(ed: Editor, node: ast.AST) -> Iterator[Offer]:
         if isinstance(default, ast.Call | ast.BinOp) and isinstance(node, trees.Function):
             step, name = indentation_step(ed, node.body[0]), parameter.arg
             check = at_start(ed, node, f"if {name} is None:\n{step}{name} = {ed.source(default)}")
-            yield Offer(
-                "share",
-                "make the default each time, since it was made once, at import",
-                [ed.replace(default, "None"), check],
-            )
+            why = "make the default each time, since it was made once, at import"
+            yield Offer("share", why, [ed.replace(default, "None"), check])
 
 
 def late_binding(ed: Editor, node: ast.AST) -> Iterator[Offer]:
     if not isinstance(node, trees.Function | ast.Lambda) or node.args.kwarg:
         return
-    loops = [
-        each
-        for each in ed.ancestors(node)
-        if isinstance(each, (ast.For, ast.AsyncFor, ast.While, *COMPREHENSIONS))
-    ]
+    loops = [each for each in ed.ancestors(node) if isinstance(each, LOOPS)]
     stores = (each for loop in loops for each in trees.own_nodes(loop) if isinstance(each, ast.Name))
     changing, scope = {each.id for each in stores if isinstance(each.ctx, ast.Store)}, names.inside(ed, node)
     if late := sorted(changing & scope.read_within - scope.bound):
@@ -80,11 +71,8 @@ def late_binding(ed: Editor, node: ast.AST) -> Iterator[Offer]:
             splice = ed.splice(at, at, (", " if trees.parameters(node) else " ") + code, node)
         else:
             splice = ed.add(node, code)
-        yield Offer(
-            "share",
-            f"bind `{', '.join(late)}` now, since the function would see only the loop's last value",
-            [splice],
-        )
+        why = f"bind `{', '.join(late)}` now, since the function would see only the loop's last value"
+        yield Offer("share", why, [splice])
 
 
 def anonymous_wrapper(ed: Editor, node: ast.AST) -> Iterator[Offer]:
@@ -98,18 +86,11 @@ def anonymous_wrapper(ed: Editor, node: ast.AST) -> Iterator[Offer]:
 
 def hidden_handler(ed: Editor, node: ast.AST) -> Iterator[Offer]:
     for first, second in itertools.combinations(node.handlers, 2) if isinstance(node, ast.Try) else ():
-        wide, narrow = (
-            getattr(builtins, trees.last_name(each.type or each), None) for each in (first, second)
-        )
+        wide, narrow = (getattr(builtins, trees.last_name(x.type or x), None) for x in (first, second))
         if not isinstance(wide, type) or not isinstance(narrow, type) or issubclass(narrow, wide):
             splices = [ed.replace(first, ed.source(second)), ed.replace(second, ed.source(first))]
-            yield Offer(
-                "reorder",
-                "put the narrower handler first, since the wider one hid it",
-                splices,
-                (),
-                {} if wide else GUESS,
-            )
+            why = "put the narrower handler first, since the wider one hid it"
+            yield Offer("reorder", why, splices, (), {} if wide else GUESS)
 
 
 TRAPS = (class_attribute, evaluated_once, late_binding, anonymous_wrapper, hidden_handler)

@@ -3,37 +3,25 @@
 from __future__ import annotations
 
 import ast
-import io
-import itertools
 import re
-import tokenize
 from collections.abc import Iterator
 
 from progfix_mutators.code.editing import Editor
 from progfix_mutators.code.names import is_placed
 from progfix_mutators.evidence import GUESS, Offer
 
+# A comment, or a string.
+STRING = re.compile(r"""#.*|(?P<quote>'{3}|"{3}|'|")(?s:\\.|[^\\])*?(?P=quote)""")
 # Directives of `strftime`, each with those that it is taken for.
 DIRECTIVES = dict(zip("MmDshIHyYGWUbB", "m M d S H H I Y yG Y V VW B b".split(), strict=True))
 
 
 def missing_comma(ed: Editor, node: ast.AST) -> Iterator[Offer]:
-    parent = ed.parents[node]
-    if not isinstance(getattr(node, "value", None), str) or not isinstance(
-        parent, ast.List | ast.Tuple | ast.Set
-    ):
-        return
-    start, end = ed.span(node)
-    source = f"({ed.text[start:end]})"
-    lines = [0, *itertools.accumulate(map(len, io.StringIO(source, newline="").readlines()))]
-    tokens = tokenize.generate_tokens(io.StringIO(source, newline="").readline)
-    ends = [
-        start - 1 + lines[each.end[0] - 1] + each.end[1] for each in tokens if each.type == tokenize.STRING
-    ]
-    for at in ends[:-1]:
-        yield Offer(
-            "comma", "add a comma, without which two strings are joined", [ed.splice(at, at, ",", node)]
-        )
+    if isinstance(node, ast.Constant) and isinstance(ed.parents[node], ast.List | ast.Tuple | ast.Set):
+        for each in list(STRING.finditer(ed.text, *ed.span(node)))[:-1]:
+            if each["quote"]:
+                splice = ed.splice(each.end(), each.end(), ",", node)
+                yield Offer("comma", "add a comma, without which two strings are joined", [splice])
 
 
 def tuple_of_one(ed: Editor, node: ast.AST) -> Iterator[Offer]:
@@ -42,19 +30,17 @@ def tuple_of_one(ed: Editor, node: ast.AST) -> Iterator[Offer]:
         has_own_brackets = not isinstance(parent, ast.Call) or ed.span(parent.func)[1] != start - 1
         has_own_brackets &= not isinstance(parent, ast.ClassDef)
         if has_own_brackets and ed.text[start - 1 : start] + ed.text[end : end + 1] == "()":
-            yield Offer(
-                "comma", "add a comma, since brackets alone make no tuple", [ed.splice(end, end, ",", node)]
-            )
+            splice = ed.splice(end, end, ",", node)
+            yield Offer("comma", "add a comma, since brackets alone make no tuple", [splice])
     elif isinstance(node, ast.Tuple) and len(node.elts) == 1 and ed.source(node).endswith(","):
-        yield Offer(
-            "comma", "drop the comma, which makes a tuple of it", [ed.replace(node, ed.source(node)[:-1])]
-        )
+        splice = ed.replace(node, ed.source(node)[:-1])
+        yield Offer("comma", "drop the comma, which makes a tuple of it", [splice])
 
 
 def time_format(ed: Editor, node: ast.AST) -> Iterator[Offer]:
     if (
         isinstance(node, ast.Constant)
-        and isinstance(node.value, str)
+        and "%" in str(node.value)
         and not isinstance(ed.parents[node], ast.BinOp)
     ):
         start, end = ed.span(node)

@@ -69,9 +69,7 @@ def makers(package: str, words: Collection[str]) -> Iterator[str]:
             if type(made) is str:
                 made = next((each[made] for each in own if made in each), None)
             kinds = {
-                cls.__name__.lower()
-                for cls in getattr(made, "__mro__", ())
-                if _top(cls.__module__) == package
+                x.__name__.lower() for x in getattr(made, "__mro__", ()) if _top(x.__module__) == package
             }
             if kinds.intersection(words) and (found := signature(function)) and len(found.required) == 1:
                 yield name

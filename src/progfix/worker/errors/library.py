@@ -29,18 +29,12 @@ QUOTED = re.compile(r"""(?<!\w)['"]([\w-]{0,20})['"](?!\w)""")
 
 def usages(recording: Recording, paths: Mapping[str, str], told: set[str]) -> tuple[Usage, ...]:
     """`paths` has the file of each source. `told` has the names that need no answer, and gains these."""
-    ran = sorted(
-        (at, file, line) for file, each in recording.files.items() for line, at in each.last_seen.items()
-    )
+    ran = sorted((at, file, line) for file, x in recording.files.items() for line, at in x.last_seen.items())
     names: dict[str, list[str]] = {}
     for _, file, line in ran[-LINES_READ:]:
         text = "".join(linecache.getlines(paths[file])[line - 1 : line + 2])
         names.setdefault(paths[file], []).extend(map("".join, USED.findall(text)))
-    spaces = {
-        space.get("__file__"): space
-        for _, space in objects.loaded_modules()
-        if space.get("__file__") in names
-    }
+    spaces = {each["__file__"]: each for _, each in objects.loaded_modules() if each.get("__file__") in names}
     found, own = [], set(paths.values())
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -66,25 +60,18 @@ def _owners(namespace: Mapping[str, Any], own: set[str]) -> list[Any]:
         if type(value) is types.ModuleType:
             modules.append(value)
         elif issubclass(type(value), type | types.FunctionType | types.BuiltinFunctionType):
-            modules += [
-                sys.modules.get(name) for name in (str(value.__module__).partition(".")[0], value.__module__)
-            ]
+            modules += map(sys.modules.get, (str(value.__module__).partition(".")[0], value.__module__))
     modules = [each for each in dict.fromkeys(modules) if each and vars(each).get("__file__") not in own]
     public = (each for module in modules[1:] for name, each in list(vars(module).items()) if name[0] != "_")
-    return [
-        *modules[1:],
-        builtins,
-        *PLAIN_CLASSES,
-        *dict.fromkeys(each for each in public if issubclass(type(each), type)),
-    ]
+    classes = dict.fromkeys(each for each in public if issubclass(type(each), type))
+    return [*modules[1:], builtins, *PLAIN_CLASSES, *classes]
 
 
 def _usage(owner: Any, name: str) -> Usage:
     others = [each for each in dir(owner) if each[0] != "_" and each != name and _are_twins(name, each)]
     twins = [(each, callable(getattr(owner, each, None))) for each in sorted(others, key=len)[:TWINS_KEPT]]
-    return Usage(
-        name, owner.__name__, tuple(_options(getattr(owner, name), isinstance(owner, type))), tuple(twins)
-    )
+    options = _options(getattr(owner, name), isinstance(owner, type))
+    return Usage(name, owner.__name__, tuple(options), tuple(twins))
 
 
 def _are_twins(first: str, second: str) -> bool:
@@ -107,11 +94,8 @@ def _options(function: Any, of_class: bool) -> Iterator[Option]:
         if each.default is not each.empty and each.kind != each.POSITIONAL_ONLY:
             choices = [one for one in dict.fromkeys(_choices(each, doc)) if repr(one) != repr(each.default)]
             if choices:
-                yield Option(
-                    each.name,
-                    None if each.kind == each.KEYWORD_ONLY else index,
-                    tuple(choices[:CHOICES_KEPT]),
-                )
+                position = None if each.kind == each.KEYWORD_ONLY else index
+                yield Option(each.name, position, tuple(choices[:CHOICES_KEPT]))
 
 
 def _choices(parameter: inspect.Parameter, doc: str) -> Iterator[Any]:
@@ -123,9 +107,7 @@ def _choices(parameter: inspect.Parameter, doc: str) -> Iterator[Any]:
     elif type(default) is int and -1 <= default <= 1:
         yield int(default != 1)
     literals = [
-        each
-        for each in (annotation, *typing.get_args(annotation))
-        if typing.get_origin(each) is typing.Literal
+        x for x in (annotation, *typing.get_args(annotation)) if typing.get_origin(x) is typing.Literal
     ]
     yield from (one for each in literals for one in typing.get_args(each) if type(one) in (str, int, bool))
     # The paragraph of the docstring that starts with the parameter's name.

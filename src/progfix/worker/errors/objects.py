@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import collections
 import contextlib
 import inspect
 import itertools
@@ -18,10 +17,8 @@ from ..values import UNSET
 from .records import CLASS, FUNCTION, INSTANCE, MODULE, Member, Signature, Value
 
 KEYS_KEPT = 200
-ITEMS_SEEN = 300  # inside a container, at all depths together
 PROPERTIES_READ = 40  # an object with more is a library's large one, whose properties may be slow
 LITERALS = (str, int, bytes, float, bool)
-CONTAINERS = (list, tuple, set, frozenset, collections.deque)
 
 NameOf = Callable[[str], "str | None"]
 
@@ -35,9 +32,8 @@ def evaluate(node: ast.AST, scope: Mapping[str, Any]) -> Any:
             return getattr(owner, node.attr)
         if isinstance(node, ast.Subscript) and (owner := evaluate(node.value, scope)) is not UNSET:
             key = evaluate(node.slice, scope)
-            absent = key is UNSET or (
-                isinstance(owner, dict) and key not in owner
-            )  # a defaultdict would grow
+            # A defaultdict would grow.
+            absent = key is UNSET or (isinstance(owner, dict) and key not in owner)
             return UNSET if absent else owner[key]
         if isinstance(node, ast.Call) and ast.unparse(node) == "super()":
             return super(scope["__class__"], scope["self"])
@@ -53,17 +49,13 @@ def describe(value: Any, name_of: NameOf) -> Value:
     module = getattr(named, "__module__", None) or "builtins"
     name = value.__name__ if role == MODULE else f"{module}.{getattr(named, '__qualname__', '')}"
     defined = [_definition(each, name_of) for each in ([value] if role in (MODULE, FUNCTION) else bases)]
-    timed = any(cls.__module__ == "datetime" and hasattr(cls, "tzinfo") for cls in type(value).__mro__)
-    return Value(
-        role,
-        _kinds(bases),
-        str(name),
-        tuple(filter(None, defined)),
-        signature(value),
+    held, text = (
         keys(value) if role == INSTANCE else None,
-        tuple(dict.fromkeys(type(each).__name__ for each in contents(value))),
-        str.__str__(value)[: values.TEXT_KEPT] if isinstance(value, str) else "",
-        value.tzinfo is not None if timed else None,
+        str.__str__(value) if isinstance(value, str) else "",
+    )
+    places = tuple(filter(None, defined))
+    return Value(
+        role, _kinds(bases), str(name), places, signature(value), held, text=text[: values.TEXT_KEPT]
     )
 
 
@@ -105,15 +97,6 @@ def keys(value: Any) -> tuple[Any, ...] | None:
         return tuple(key for key in itertools.islice(value.keys(), KEYS_KEPT) if type(key) in LITERALS)
     except Exception:
         return None
-
-
-def contents(value: Any) -> Iterator[Any]:
-    pending = [value]
-    for each in pending:
-        items = itertools.chain(*each.items()) if type(each) in values.MAPPINGS else each
-        if type(each) in values.MAPPINGS or type(each) in CONTAINERS:
-            pending += itertools.islice(items, max(ITEMS_SEEN - len(pending), 0))
-    return iter(pending[1:])
 
 
 def members(value: Any, missing: Any = None) -> tuple[Member, ...]:

@@ -32,12 +32,9 @@ def parts(statement: ast.stmt) -> Iterator[ast.AST]:
     pending: list[ast.AST] = [statement]
     for node in pending:
         yield node
-        children = ast.iter_child_nodes(node)
-        pending += [
-            each
-            for each in children
-            if (each.lineno == statement.lineno if isinstance(each, ast.stmt) else each._fields)
-        ]
+        for each in ast.iter_child_nodes(node):
+            if each.lineno == statement.lineno if isinstance(each, ast.stmt) else each._fields:
+                pending.append(each)
 
 
 def focus(statement: ast.stmt, span: Span | None) -> ast.AST:
@@ -49,7 +46,6 @@ def focus(statement: ast.stmt, span: Span | None) -> ast.AST:
     exact = [node for node in ending if (node.lineno, node.col_offset) == span[:2]]
     # In a chain of calls over several lines, Python starts the span at the last link.
     links = [node for node in ending if isinstance(node, ast.Call | ast.Attribute) and node.lineno < span[0]]
-    formatted = [
-        node for node in exact if isinstance(node, ast.JoinedStr)
-    ]  # its parts share its span in 3.11
+    # The parts of an f-string share its span in 3.11.
+    formatted = [node for node in exact if isinstance(node, ast.JoinedStr)]
     return (formatted[:1] or exact or links or [statement])[-1]

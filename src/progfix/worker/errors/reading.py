@@ -14,19 +14,22 @@ from types import FrameType
 from typing import Any, NamedTuple
 
 from ..values import UNSET
-from . import homes, objects, places, wording
+from . import homes, objects, places
 from .records import FUNCTION, INSTANCE, MODULE, WARNED, Fault, Files, Frame, Span, Step, Value
 
 FRAMES_KEPT = 5  # of the project's, the innermost
 PARTS_EVALUATED = 80  # of one statement
 MESSAGE_KEPT = 3000  # characters
-CULPRITS_KEPT = 3
 QUOTED = re.compile(r"'([\w.]+)'")
 ADVISED_KEPT = 6
 ADVISED = re.compile(r"(?<![\w.])([^\W\d]\w+)\(|[`'\"]@?([^\W\d]\w+)[`'\"]")  # written as a call, or quoted
 CALLEE = re.compile(r"([\w.<>]+)\(\) (?:got|takes|missing)")
-# A message that names one of these is answered by the language's conversions, not by their members.
-PLAIN = (str, bytes, int, float, bool, list, tuple, dict, set, type(None), type)
+# Later versions word these otherwise than 3.12, which the rules read. No attribute says the same.
+LATER = (
+    (r"^(.* got an unexpected keyword argument '\w+')\. Did you mean '\w+'\?", r"\1"),
+    (r"^cannot use '[\w.]+' as a (?:dict key|set element) \((unhashable type: .*)\)", r"\1"),
+    (r"^(argument of type '[\w.]+' is not) a container or (iterable)", r"\1 \2"),
+)
 
 
 class Live(NamedTuple):
@@ -43,7 +46,9 @@ def read(files: Files, texts: Mapping[str, str], how: str, error: BaseException,
     own = [step for step in steps if files.is_local(step.frame.f_code.co_filename)]
     kinds = tuple(cls.__name__ for cls in type(error).__mro__[:-1])
     notes = "".join(f"\n{note}" for note in getattr(error, "__notes__", ()))
-    message = wording.usual((str(error) + notes)[:MESSAGE_KEPT])
+    message = (str(error) + notes)[:MESSAGE_KEPT]
+    for later, earlier in LATER:
+        message = re.sub(later, earlier, message)
     fault = Fault(how, kinds, message, (), bool(own) and own[-1] is steps[-1])
     if how == WARNED or not fault.direct:
         fault = fault._replace(advised=_advised(fault.message, steps[-1].frame if steps else None))
@@ -54,9 +59,9 @@ def read(files: Files, texts: Mapping[str, str], how: str, error: BaseException,
     fault = fault._replace(frames=tuple(live.record for live in lives))
     if not lives:
         return fault
-    if reworded := wording.of_with(fault, lives[-1].focus, lives[-1].scope):
-        return reworded
     reader, focus = _Reader(files, fault, lives[-1]), lives[-1].focus
+    if isinstance(focus, ast.With | ast.AsyncWith) and re.fullmatch("__a?(enter|exit)__", message):
+        return reader.protocol(focus)
     if isinstance(error, NameError):
         return reader.name(error)
     if isinstance(error, ImportError) and isinstance(focus, ast.Import | ast.ImportFrom):
@@ -91,19 +96,15 @@ class _Reader:
         owner = scope.get("self", scope.get("cls", UNSET))
         # Searching every module takes a while, and for one letter would find only chance hits.
         far = name[1:] and name not in dir(owner)
-        return fault._replace(
-            owner=self._whole(owner, name),
-            homes=homes.homes(name, packages) if far else (),
-            modules=modules,
-        )
+        found = homes.homes(name, packages) if far else ()
+        return fault._replace(owner=self._whole(owner, name), homes=found, modules=modules)
 
     def imported(self, error: ImportError) -> Fault:
         node, packages = self._live.focus, self._packages()
         wanted = [each.name for each in node.names] if isinstance(node, ast.ImportFrom) else []
         if isinstance(error, ModuleNotFoundError) and error.name:
-            module = (
-                (node.module or "") if isinstance(node, ast.ImportFrom) and not node.level else error.name
-            )
+            is_absolute = isinstance(node, ast.ImportFrom) and not node.level
+            module = vars(node)["module"] if is_absolute else error.name
             for alias in node.names if isinstance(node, ast.Import) else ():
                 if f"{alias.name}.".startswith(f"{error.name}."):
                     module, wanted = alias.name, self._asked_of(alias.asname or alias.name)
@@ -137,6 +138,14 @@ class _Reader:
         library = UNSET if described.defined or top == "builtins" else sys.modules.get(top, UNSET)
         return fault._replace(package=self._whole(library, name))
 
+    def protocol(self, statement: ast.With | ast.AsyncWith) -> Fault:
+        """In 3.10, `with` on the wrong object raises an AttributeError that holds only the method's name."""
+        made = (getattr(each.context_expr, "func", each.context_expr) for each in statement.items)
+        found = (_classes(objects.evaluate(each, self._live.scope))[0] for each in made)
+        name = next((cls.__name__ for cls in found if not hasattr(cls, self._fault.message)), "object")
+        message = f"'{name}' object does not support the context manager protocol"
+        return self._fault._replace(kinds=("TypeError", *self._fault.kinds[1:]), message=message)
+
     def key(self, key: Any) -> Fault:
         node = self._live.focus
         owner = objects.evaluate(node.value, self._live.scope) if isinstance(node, ast.Subscript) else UNSET
@@ -150,47 +159,22 @@ class _Reader:
     def misfit(self, below: list[FrameType]) -> Fault:
         """A call or an operation that did not suit what it was given. The frames are a library's."""
         fault, live = self._fault, self._live
-        words = set(re.findall(r"\w+", fault.message))
-        around = [
-            *live.objects,
-            *(each for frame in below[-FRAMES_KEPT:] for each in frame.f_locals.values()),
-        ]
-        around += [each for holder in live.objects for each in objects.contents(holder)]
-        named = {type(each): each for each in around[::-1] if type(each).__name__ in words}
-        if isinstance(live.focus, ast.Subscript | ast.Call):  # the message may name only a base class
-            operands = live.focus.args if isinstance(live.focus, ast.Call) else [live.focus.value]
-            found = (objects.evaluate(each, live.scope) for each in operands)
-            named |= {type(each): each for each in found if each is not UNSET}
-        key = live.focus.slice if isinstance(live.focus, ast.Subscript) else None
-        wanted = key.value if isinstance(key, ast.Constant) else None
-        odd = [each for cls, each in named.items() if cls not in PLAIN and objects.role_of(each) == INSTANCE]
-        culprits = tuple(filter(None, (self._whole(each, wanted) for each in odd[:CULPRITS_KEPT])))
-        owner: Any = UNSET
-        callee, function = None, getattr(live.focus, "func", None)
-        called = CALLEE.search(fault.message)
+        function, called = getattr(live.focus, "func", None), CALLEE.search(fault.message)
         if called and isinstance(live.focus, ast.stmt):  # 3.10 does not say which call it was
             functions = (each.func for each in places.parts(live.focus) if isinstance(each, ast.Call))
             last = called[1].rpartition(".")[2]
             function = next((each for each in functions if getattr(each, "attr", None) == last), None)
-        if isinstance(function, ast.Attribute):
-            owner = objects.evaluate(function.value, live.scope)
+        owner = objects.evaluate(function.value, live.scope) if isinstance(function, ast.Attribute) else UNSET
         entered = [each for each in below if each.f_code.co_name == getattr(function, "attr", None)] or below
-        parameters = {}
-        for frame in entered[:1]:
-            code = frame.f_code
-            names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
-            parameters = {name: frame.f_locals.get(name) for name in names}
-            owner = parameters.get("self", UNSET) if owner is UNSET else owner
+        if owner is UNSET and entered:
+            owner = entered[0].f_locals.get("self", UNSET)
+        if called or not fault.direct:
+            fault = fault._replace(owner=self._whole(owner, None))
         if called and (met := self._function_called(called[1])) is not UNSET:
-            callee = objects.describe(met, self._files.name_of)
-        switches = tuple((name, each) for name, each in parameters.items() if type(each) is bool)
-        receiver = None if fault.direct and not called else self._whole(owner, None)
+            fault = fault._replace(callee=objects.describe(met, self._files.name_of))
         library = str(below[0].f_globals.get("__name__")).partition(".")[0] if below else ""
-        makers = homes.makers(library, {word.lower() for word in words})
-        fault = fault._replace(
-            makers=tuple((library, name) for name in itertools.islice(makers, ADVISED_KEPT))
-        )
-        return fault._replace(culprits=culprits, callee=callee, owner=receiver, switches=switches)
+        makers = homes.makers(library, set(re.findall(r"\w+", fault.message.lower())))
+        return fault._replace(makers=tuple((library, x) for x in itertools.islice(makers, ADVISED_KEPT)))
 
     def _function_called(self, qualified: str) -> Any:
         """The function as it was defined, with its `self`. Messages give its name without the module."""
@@ -235,20 +219,18 @@ def _live(files: Files, texts: Mapping[str, str], step: Step) -> Live | None:
     variables = {**frame.f_locals, **frame.f_globals, **frame.f_locals}
     scope = collections.ChainMap(variables, frame.f_builtins)
     parts = [node for node in places.parts(statement) if isinstance(node, ast.expr)][:PARTS_EVALUATED]
-    found = {
-        ast.unparse(node): each for node in parts if (each := objects.evaluate(node, scope)) is not UNSET
-    }
+    evaluated = ((node, objects.evaluate(node, scope)) for node in parts)
+    found = {ast.unparse(node): each for node, each in evaluated if each is not UNSET}
     described = {code: objects.describe(each, files.name_of) for code, each in found.items()}
-    visible = {
-        name: each for name, each in variables.items() if str(name).isidentifier() and name[:2] != "__"
-    }
-    names = {
-        name: type(each).__name__ if (role := objects.role_of(each)) == INSTANCE else role
-        for name, each in visible.items()
-    }
+    visible = (name for name in variables if str(name).isidentifier() and name[:2] != "__")
+    names = {name: _kind(variables[name]) for name in visible}
     focus = places.focus(statement, span)
     record = Frame(file, step.line, span, "" if file else ast.unparse(focus), described, names)
     return Live(record, tree, focus, scope, list(found.values()))
+
+
+def _kind(value: Any) -> str:
+    return type(value).__name__ if (role := objects.role_of(value)) == INSTANCE else role
 
 
 def _span(step: Step) -> Span | None:

@@ -1,4 +1,4 @@
-"""A query that spells a path through the models, such as `author__born__gte`, and gets a step of it wrong."""
+"""The other choices that a library's live objects show: options, near-twins, and the steps of a query."""
 
 from __future__ import annotations
 
@@ -8,26 +8,50 @@ import re
 from collections.abc import Iterator
 
 from progfix.core.observation import Observation
-from progfix.worker.errors.records import Field
+from progfix.worker.errors.records import Field, Usage
 from progfix_mutators.code import trees
-from progfix_mutators.code.editing import Editor
+from progfix_mutators.code.editing import Editor, Splice
 from progfix_mutators.code.names import is_placed
-from progfix_mutators.code.spelling import likeness
+from progfix_mutators.code.spelling import likeness, words
 from progfix_mutators.code.writing import literal, renamed
 from progfix_mutators.evidence import Offer
 
 PATH = re.compile(r"(-?)([a-z]\w*)")
-MOST_CHOICES = 8  # for one step
+MOST_CHOICES = 8  # for one step of a path
 
-Choice = tuple[str, int, str]  # the new path, its rank among those for its step, and why
+Path = tuple[str, int, str]  # a new one, its rank among those for its step, and why
+Guess = tuple[str, str, Splice]  # what is new, why, and the change
 
 
-class Queries:
+class Choices:
     def __init__(self, observation: Observation) -> None:
+        self._usages: dict[str, list[Usage]] = {}
+        for usage in dict.fromkeys(usage for each in observation.failing for usage in each.usages):
+            self._usages.setdefault(usage.name, []).append(usage)
+        tests = [each.test for each in observation.failing if each.test]
+        self._said = {x for each in tests for x in words(f"{each.nodeid.partition('::')[2]} {each.message}")}
         self._fields = next((each.fields for each in observation.failing if each.fields), ())
         self._refused = {word for each in observation.failing for word in re.findall(r"\w+", each.shown)}
 
-    def offers(self, ed: Editor, node: ast.AST) -> Iterator[Offer]:
+    def guesses(self, ed: Editor, node: ast.AST) -> Iterator[Offer]:
+        """They share one chance, which falls with their rank: libraries list the usual choices first."""
+        found: dict[Splice, Guess] = {}
+        for usage in self._usages.get(trees.last_name(node), ()):
+            for guess in _options(ed, node, usage) if isinstance(node, ast.Call) else _twins(ed, node, usage):
+                found.setdefault(guess[2], guess)
+        total = sum(1 / rank for rank in range(1, len(found) + 1))
+        for rank, (new, why, splice) in enumerate(found.values(), 1):
+            features = {
+                "library's choice": 1.0,
+                "choice's rank": math.log(rank * total),
+                "choice is named": float(bool(self._said & set(words(new)))),
+                # A decorator's line ranks with its function, though it seldom is the fault.
+                "choice in a decorator": float(isinstance(ed.enclosing(node, ast.stmt), trees.Definition)),
+            }
+            yield Offer("choice", why, [splice], (), features, "library")
+
+    def queries(self, ed: Editor, node: ast.AST) -> Iterator[Offer]:
+        """For a path through Django's models, such as `author__born__gte`."""
         text = node.arg if isinstance(node, ast.keyword) else getattr(node, "value", None)
         if not (self._fields and isinstance(text, str) and (path := PATH.fullmatch(text))):
             return
@@ -42,7 +66,7 @@ class Queries:
             splice = renamed(ed, node, new) if is_keyword else ed.replace(node, literal(ed, new, node))
             yield Offer("query", why, [splice], (), {"trap": 1.0, "trap's matches": math.log(rank)})
 
-    def _paths(self, steps: list[str], spelt: set[str], may_look_up: bool) -> Iterator[Choice]:
+    def _paths(self, steps: list[str], spelt: set[str], may_look_up: bool) -> Iterator[Path]:
         """Each step may be another of those that the step before it allows."""
         owners = {each.model for each in self._fields if each.name == steps[0]}
         models = {each.model for each in self._fields}
@@ -67,6 +91,34 @@ class Queries:
                 yield "__".join([*steps, other]), rank, f"compare by `{other}`"
             if not found and steps[1:]:
                 yield "__".join(steps[:-1]), 2, f"compare for equality, and not by `{steps[-1]}`"
+
+
+def _options(ed: Editor, call: ast.Call, usage: Usage) -> Iterator[Guess]:
+    given = {each.arg: each.value for each in call.keywords}
+    by_position: dict[int | None, ast.expr] = dict(enumerate(call.args))
+    for name, position, choices in usage.options:
+        old = given.get(name) or by_position.get(position)
+        for choice in choices if old is None or isinstance(old, ast.Constant) else ():
+            code = literal(ed, choice, old or call)
+            if getattr(old, "value", ...) != choice:
+                why = f"pass `{name}={code}`, another of the choices that `{usage.name}` offers"
+                splice = ed.replace(old, code) if old else ed.add(call, f"{name}={code}")
+                yield choice if isinstance(choice, str) else name, why, splice
+
+
+def _twins(ed: Editor, node: ast.AST, usage: Usage) -> Iterator[Guess]:
+    if not isinstance(node, ast.Attribute) or not isinstance(node.ctx, ast.Load):
+        return
+    is_called = getattr(ed.parents[node], "func", None) is node
+    # A name that holds the whole of this one comes before one that only shares a word with it.
+    twins = sorted(
+        usage.twins, key=lambda each: (node.attr not in words(each[0]), -likeness(node.attr, each[0]))
+    )
+    for name, called in twins:
+        if called or not is_called:
+            code = name + "()" * (called and not is_called)
+            why = f"use `{code}`, the near-twin of `{usage.owner}.{usage.name}`"
+            yield name.replace(usage.name, ""), why, renamed(ed, node, code)
 
 
 def _others(step: str, found: list[Field], allowed: list[Field], lookups: tuple[str, ...]) -> list[str]:
