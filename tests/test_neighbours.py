@@ -21,12 +21,12 @@ from progfix.propose.neighbours import neighbours
 AMONG_FIRST = 6
 
 
-def offered(text, *lines):
+def offered(text, *lines, most=1000):
     """Each text that is offered for these suspects, with its reason, the cheapest first."""
     variant = Variant({"a.py": text})
     observation = Observation(variant, [], {"a.py": statements_of(text)}, {}, {})
     context = Context(observation, {("a.py", line): 0.0 for line in lines}, None, Options(), Clock(math.inf))
-    entries = neighbours(context).take(1000, math.inf)
+    entries = neighbours(context).take(most, math.inf)
     return [(variant.after(each.candidate).texts["a.py"], each.candidate.edit.why) for each in entries]
 
 
@@ -168,9 +168,9 @@ def test_code_that_needs_what_the_suspect_lacks_stays_where_it_is():
 def test_every_offer_compiles_and_changes_the_text(module):
     text = Path(module.__file__).read_text()
     lines = random.Random(0).sample(sorted(statements_of(text)), 12)
-    found = offered(text, *lines)
+    found = offered(text, *lines, most=40)
     assert found
-    for new, why in found[:40]:
+    for new, why in found:
         assert new != text, why
         compile(new, why, "exec")
 
@@ -190,6 +190,6 @@ def test_repair_takes_a_call_from_a_sibling(tmp_path):
         "def test_lend():\n    shelf = Shelf()\n    shelf.add('a')\n    assert shelf.count() == 1\n"
         "    shelf.lend('a')\n    assert shelf.count() == 0\n"
     )
-    result = progfix.repair("shelf.py", "test_shelf.py", root=tmp_path, budget=120)
+    result = progfix.repair("shelf.py", "test_shelf.py", root=tmp_path, budget=120, jobs=1, first=True)
     added = [line for line in result.patch.diff.decode().splitlines()[2:] if line.startswith(("+", "-"))]
     assert added == ["+        self.count.cache_clear()"]
