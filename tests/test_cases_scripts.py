@@ -1,5 +1,6 @@
 """A script on standard input behaves as under `python prog.py`, and may import its neighbours."""
 
+import functools
 import os
 import py_compile
 import subprocess
@@ -54,6 +55,7 @@ SCRIPTS = [
 ]
 
 
+@functools.cache  # both kinds of worker are held to it
 def as_python_runs_it(text, given):
     with open("given", "wb") as file:
         file.write(given.encode())

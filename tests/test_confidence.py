@@ -10,7 +10,7 @@ from progfix.report.text import summary
 from projects import lay_out, opened
 from support import added
 
-DEAR = ("templates", "pairs", "steering", "synthesis")  # sources that these slips do not need
+DEAR = ("templates", "pairs", "steering", "synthesis")  # sources that a wrong threshold does not need
 PRICES = """
     def price(amount, member):
         if member:
@@ -48,7 +48,7 @@ def test_the_summary_gives_the_reason_beside_the_confidence(tmp_path):
         "test_calc.py": "from calc import root\n\ndef test_root():\n    assert root(9) == 3\n",
     }
     lay_out(tmp_path, files)
-    result = progfix.repair(root=tmp_path, without=DEAR)
+    result = progfix.repair(root=tmp_path)
     assert result.evidence[0].startswith("It answers what the error says")
     assert f"Confidence: {result.confidence}. {result.evidence[0]}\n" in summary(result)
 
@@ -69,7 +69,7 @@ def test_one_edit_for_each_unrelated_failure_is_proposed(tmp_path):
         """,
     }
     lay_out(tmp_path, files)
-    result = progfix.repair(root=tmp_path, without=DEAR)
+    result = progfix.repair(root=tmp_path)
     assert added(result.patch.diff) == ["return width * height", "return held - sold"]
     assert "several edits" not in result.evidence[0]
 

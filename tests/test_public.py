@@ -69,7 +69,10 @@ def test_the_keys_of_json(progfix, slip, command):
 def test_paths_and_the_diff_count_from_the_root(slip):
     result = library.repair("prog.py", "cases.jsonl", root=slip, lines="prog.py:2")
     assert result.patch.diff.startswith(b"--- a/prog.py\n")
-    assert library.locate("prog.py", "cases.jsonl", root=slip, tree=False).ranking[0].file == "prog.py"
+    assert (
+        library.locate("prog.py", "cases.jsonl", root=slip, method="ochiai", tree=False).ranking[0].file
+        == "prog.py"
+    )
 
 
 def test_a_project_is_found_from_the_root(tmp_path):

@@ -8,9 +8,6 @@ import pytest
 
 from support import added, apply_diff, write
 
-# Under pytest, every rival here is a single slip, so the search need not go through dearer edits.
-DEAR = "templates pairs steering synthesis neighbours statements insertions calls variables".split()
-SLIPS_ONLY = [f"--without={name}" for name in DEAR]
 REPAIR = ("repair", "prog.py", "cases.jsonl")
 # The comparison is the wrong way round, and nothing tests which side 50 itself is on.
 SHIPPING = "def shipping(total):\n    if total < 50:\n        return 0\n    return 5\n"
@@ -90,7 +87,7 @@ class Order:
 
 def repaired(progfix, folder, program, tests):
     write(folder, {"pytest.ini": "", "prog.py": program, "test_prog.py": tests})
-    return json.loads(progfix("repair", "--json", "--doubtful", *SLIPS_ONLY, cwd=folder).stdout)
+    return json.loads(progfix("repair", "--json", "--doubtful", "--budget", "20", cwd=folder).stdout)
 
 
 @pytest.mark.parametrize(("program", "call"), [(SHIPPING, "shipping({})"), (ORDER, "Order({}).shipping()")])
@@ -108,7 +105,7 @@ def test_under_pytest_each_answer_is_a_test_to_paste(progfix, tmp_path, program,
 def test_under_pytest_an_answer_rules_out_rivals_and_no_file_is_written(progfix, tmp_path):
     files = {"pytest.ini": "", "prog.py": SHIPPING, "test_prog.py": shipping_tests("shipping({})")}
     write(tmp_path, files)
-    run = progfix("repair", "--ask", "--doubtful", *SLIPS_ONLY, cwd=tmp_path, input=b"b\n")
+    run = progfix("repair", "--ask", "--doubtful", cwd=tmp_path, input=b"b\n")
     assert {name: (tmp_path / name).read_text() for name in files} == files
     kept = run.stderr.decode().partition("add this to your tests:\n")[2].splitlines()[:3]
     assert kept[0].startswith("def test_shipping")

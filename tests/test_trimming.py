@@ -1,7 +1,5 @@
 """A patch keeps only the edits that it needs."""
 
-import pytest
-
 from progfix.assess.trimming import trimmed
 from progfix.search.loop import Finding
 from projects import opened
@@ -11,11 +9,13 @@ TEST = "from calc import double\n\ndef test_double():\n    assert double(5) == 1
 IDLE = [("set()", "list(set())"), ("list(set())", "set(list(set()))")]
 
 
-@pytest.mark.parametrize("place", range(3))
-def test_needless_edits_that_build_on_each_other_go_together(tmp_path, place):
+def test_needless_edits_that_build_on_each_other_go_together(tmp_path):
+    mended = SOURCE.replace("n + 2", "n * 2")
     with opened(tmp_path, {"calc.py": SOURCE, "test_calc.py": TEST}) as sample:
-        variant = sample.variant
-        for old, new in [*IDLE[:place], ("n + 2", "n * 2"), *IDLE[place:]]:
-            variant = variant.after(sample.candidate(old, new, variant))
-        found = trimmed(sample.suite, sample.suite.observe(sample.variant), Finding(variant, 3.0))
-    assert (found.variant.texts["calc.py"], found.cost) == (SOURCE.replace("n + 2", "n * 2"), 1.0)
+        root = sample.suite.observe(sample.variant)
+        for place in range(3):
+            variant = sample.variant
+            for old, new in [*IDLE[:place], ("n + 2", "n * 2"), *IDLE[place:]]:
+                variant = variant.after(sample.candidate(old, new, variant))
+            found = trimmed(sample.suite, root, Finding(variant, 3.0))
+            assert (found.variant.texts["calc.py"], found.cost) == (mended, 1.0), place
