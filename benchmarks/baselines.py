@@ -41,7 +41,7 @@ def rebuild(job):
     from progfix_mutators.source import Source
 
     source = Source(job["text"])
-    nodes = {site.outer: site.node for site in source.sites(cst.BaseExpression)}
+    nodes = {site.outer: site.node for site in source.root.find(cst.BaseExpression)}
     edits = [
         (nodes[start, end], cst.parse_expression(f"({new})"))
         for start, end, new in job["edits"]

@@ -44,7 +44,6 @@ SMALLEST_WEIGHT, SLOPES = 0.1, (-0.3, 1.5)  # a run adds evidence to the passed 
 NEED_A_KIND = {
     "add_one",
     "add_operand",
-    "add_term",
     "clamp",
     "flip_unary",
     "value_to_constant",
@@ -52,7 +51,7 @@ NEED_A_KIND = {
 }
 # History is full of deletions that no test needed, and a wrong deletion often passes. These get no cheaper.
 DISCARDING = {"delete_statement", "copy_statement", "reshape_branches", "value_to_constant"}
-DISCARDING |= {"drop_operand", "drop_call", "drop_argument", "drop_attribute"}
+DISCARDING |= {"drop_operand", "drop_call", "drop_argument"}
 TOKEN = re.compile(r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|#.*|\w+|\S""")
 KNOWN = {
     *dir(builtins),
@@ -117,7 +116,7 @@ def guess_kinds(source):
     def kind(node):
         return known.get(node.value, "") if isinstance(node, cst.Name) else kinds.infer(node, kind)
 
-    for site in source.sites(
+    for site in source.root.find(
         cst.Assign, cst.For, cst.Param, cst.BinaryOperation, cst.Comparison, cst.AugAssign
     ):
         match site.node:

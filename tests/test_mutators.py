@@ -77,7 +77,7 @@ def styles(text):
 
 @pytest.mark.parametrize("text", [*styles(programs.VARIED), *styles(programs.SCRIPT), MATCH], ids=range(5))
 def test_every_edit_compiles_and_keeps_the_rest_of_the_file(text):
-    generator = random.Random(1)
+    generator = random.Random(text)
     kinds = ["int", "str", "list[int]", "list[tuple[int]]", "dict[str]", "bool", "float"]
     names = sorted(set(re.findall(r"[a-z_]+", text)))
     lines = range(1, text.count("\n") + 2)
@@ -89,6 +89,7 @@ def test_every_edit_compiles_and_keeps_the_rest_of_the_file(text):
         material=["a\\b {c}"],
     )
     broken, count = {}, 0
+    drawn = 1 if len(lines) > 50 else 3  # the long program has many more statements, each slower to check
     for known in (None, facts):
         engine = Engine(Source(text, known))
         by_rule = {}
@@ -96,7 +97,7 @@ def test_every_edit_compiles_and_keeps_the_rest_of_the_file(text):
             for edit in engine.edits(line):
                 by_rule.setdefault((line, edit.rule), []).append(edit)
         for edit in (
-            each for edits in by_rule.values() for each in generator.sample(edits, min(len(edits), 3))
+            each for edits in by_rule.values() for each in generator.sample(edits, min(len(edits), drawn))
         ):
             count += 1
             patched = edit.apply(text)
@@ -206,9 +207,9 @@ def test_edits_that_nobody_would_write_are_dear(header, statement, plausible, ab
 
 
 def test_a_projects_file_is_priced_by_the_fixes_of_projects():
-    text = "def f(size, max_width):\n    return max_width(size)\n"
+    text = "def f(size):\n    return wrap(size, strict=True)\n"
     alone, in_package = (edited(head + text, 3) for head in ("import units\n", "from . import units\n"))
-    costs = [next(x.cost for x in each.values() if x.rule == "add_argument") for each in (alone, in_package)]
+    costs = [next(x.cost for x in each.values() if x.rule == "flip_constant") for each in (alone, in_package)]
     assert costs[1] < costs[0]
 
 

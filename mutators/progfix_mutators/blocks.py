@@ -2,25 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from dataclasses import dataclass
 
 import libcst as cst
 
-from progfix_mutators.edit import Slot
+from progfix_mutators.edit import UNUSABLE, Proposal, Slot
 from progfix_mutators.expressions import LAMBDA, Code
-from progfix_mutators.site import UNUSABLE, Proposal, Site
+from progfix_mutators.site import Site
 
+HOLE = "\0"  # stands for the filling, in the text of a proposal that is to become a slot
 JUMPS = (cst.Return, cst.Break, cst.Continue, cst.Raise)
 STATEMENTS = (cst.SimpleStatementLine, cst.If, cst.For, cst.While, cst.With, cst.Try)
 _INERT = (cst.Import, cst.ImportFrom, cst.Global, cst.Nonlocal, cst.FunctionDef, cst.ClassDef, cst.Pass)
 
 
+@dataclass
 class Lines:
     """A statement that has its lines to itself."""
 
-    def __init__(self, site: Site) -> None:
-        self.site, self.source = site, site.source
-        self.first, self.last = self.source.line_range(site.node)
+    site: Site
+
+    def __post_init__(self) -> None:
+        self.source = self.site.source
+        self.first, self.last = self.source.line_range(self.site.node)
         self.start, self.end = self.source.starts[self.first - 1], self.source.starts[self.last]
         line = self.source.lines[self.first - 1]
         self.indent = line.removesuffix(line.lstrip(" \t\f"))
@@ -46,16 +50,16 @@ class Lines:
         return self.site.up.parent
 
     def siblings(self) -> list[Lines]:
-        return block(self.site.up)
+        return list(map(Lines, self.site.up.children))
 
     @property
     def is_first(self) -> bool:
         """Nothing before it in its block does anything."""
-        return self is next((each for each in self.siblings() if not each.inert), None)
+        return self == next((each for each in map(Lines, self.site.up.children) if not each.inert), None)
 
     @property
     def is_last(self) -> bool:
-        return self is self.siblings()[-1]
+        return self.site is self.site.up.children[-1]
 
     @property
     def opens_function(self) -> bool:
@@ -63,22 +67,22 @@ class Lines:
 
     def onward(self) -> list[Lines]:
         """Itself and the rest of its block."""
-        return self.siblings()[self.siblings().index(self) :]
+        return [each for each in self.siblings() if each.start >= self.start]
 
-    def neighbour(self, step: int) -> Lines | None:
-        siblings = self.siblings()
-        index = siblings.index(self) + step
-        return siblings[index] if 0 <= index < len(siblings) else None
+    @property
+    def above(self) -> Lines | None:
+        index = self.site.up.children.index(self.site)
+        return Lines(self.site.up.children[index - 1]) if index else None
 
-    def text(self, indent: str | None = None) -> str:
-        """Its lines, ending in a newline, at its own indent or another."""
-        lines = self.source.lines[self.first - 1 : self.last]
-        if indent is not None:
-            own = self.indent
-            lines = [
-                indent + line[len(own) :] if line.startswith(own) and line.strip() else line for line in lines
-            ]
-        text = "".join(lines)
+    @property
+    def sides(self) -> list[bool]:
+        """Where statements are added on its account, as values of `after`."""
+        return [after for after, is_open in ((False, self.is_first), (True, not self.jumps)) if is_open]
+
+    def text(self, indent: str) -> str:
+        """Its lines at this indent, ending in a newline."""
+        own, lines = self.indent, self.source.lines[self.first - 1 : self.last]
+        text = "".join(indent + x.removeprefix(own) if x.startswith(own) and x.strip() else x for x in lines)
         return text if text.endswith(("\n", "\r")) else text + self.source.newline
 
     def rewrite(self, text: str, cost: float = 0.0, tag: str = "", through: Lines | None = None) -> Proposal:
@@ -88,40 +92,29 @@ class Lines:
             text = text.removesuffix(self.source.newline)
         return Proposal(self.start, end, text, cost, tag)
 
-    def removal(self, cost: float = 0.0, tag: str = "") -> Proposal:
-        alone = len(self.siblings()) == 1 and self.owner is not None
-        return self.rewrite(f"{self.indent}pass{self.source.newline}" if alone else "", cost, tag)
+    def add_lines(self, text: str, after: bool, cost: float = 0.0, tag: str = "") -> Proposal:
+        """Put whole lines after it, or before it."""
+        at, newline = self.end if after else self.start, self.source.newline
+        if at == len(self.source.text) and not self.source.text.endswith(("\n", "\r")):
+            text = newline + text.removesuffix(newline)
+        return Proposal(at, at, text, cost, tag)
 
-    def gap(self, after: bool) -> Gap:
-        return Gap(self.site, self.end if after else self.start, self.indent)
+    def add(self, statement: str, after: bool, cost: float = 0.0, tag: str = "") -> Proposal:
+        return self.add_lines(self.indent + statement + self.source.newline, after, cost, tag)
+
+    def guard(self, action: str) -> Slot:
+        """For the condition of an `if` before it."""
+        body = self.source.newline + self.indent + self.source.indent + action
+        return slot_of(self.add(f"if {HOLE}:{body}", after=False), truth=True)
+
+    def move(self, target: Lines, after: bool, cost: float = 0.0, tag: str = "") -> Proposal:
+        parts = [target.add_lines(self.text(target.indent), after), self.rewrite("")]
+        return self.site.together(parts, cost, tag)
 
 
-class Gap:
-    """A place between lines where statements can be added."""
-
-    def __init__(self, site: Site, offset: int, indent: str) -> None:
-        self.site, self.offset, self.indent = site, offset, indent
-        source = site.source
-        self._newline, self._step = source.newline, source.indent
-        unended = offset == len(source.text) and not source.text.endswith(("\n", "\r"))
-        self._open, self._close = (self._newline, "") if unended else ("", self._newline)
-
-    def _lay_out(self, template: str) -> str:
-        body = template.replace("\t", self._step).replace("\n", self._newline + self.indent)
-        return self._open + self.indent + body + self._close
-
-    def add(self, template: str, cost: float = 0.0, tag: str = "") -> Proposal:
-        """In the template, a newline starts a line and a tab indents it."""
-        return Proposal(self.offset, self.offset, self._lay_out(template), cost, tag)
-
-    def add_lines(self, text: str, cost: float = 0.0, tag: str = "") -> Proposal:
-        """Add text that is already indented and ends in a newline."""
-        text = self._open + text.removesuffix(self._newline) + self._close
-        return Proposal(self.offset, self.offset, text, cost, tag)
-
-    def slot(self, before: str, after: str, truth: bool) -> Slot:
-        head, _, tail = self._lay_out(f"{before}\0{after}").partition("\0")
-        return Slot(self.offset, self.offset, head, tail, truth)
+def slot_of(proposal: Proposal, truth: bool) -> Slot:
+    before, _, after = proposal.text.partition(HOLE)
+    return Slot(proposal.start, proposal.end, before, after, truth)
 
 
 def filled(slot: Slot, code: Code, cost: float = 0.0, tag: str = "") -> Proposal:
@@ -131,23 +124,13 @@ def filled(slot: Slot, code: Code, cost: float = 0.0, tag: str = "") -> Proposal
     return Proposal(slot.start, slot.end, slot.before + text + slot.after, cost, tag, slot, text)
 
 
-def block(site: Site) -> list[Lines]:
-    """The statements of a module or an indented block; none for a body on its header's line."""
-    key = (block, site)
-    if key not in site.source.memo:
-        whole = isinstance(site.node, cst.IndentedBlock | cst.Module)
-        site.source.memo[key] = [Lines(child) for child in site.children] if whole else []
-    statements: list[Lines] = site.source.memo[key]
-    return statements
-
-
 def lines_of(site: Site) -> Lines | None:
     """None for an `elif`, and for a statement that shares its line."""
     if isinstance(site.node, cst.BaseSmallStatement):
         if len(site.up.children) > 1:
             return None
         site = site.up
-    return next((each for each in block(site.up) if each.site is site), None)
+    return Lines(site) if isinstance(site.up.node, cst.IndentedBlock | cst.Module) else None
 
 
 def active(site: Site) -> Lines | None:
@@ -162,7 +145,7 @@ def joined(statements: list[Lines], indent: str) -> str:
 
 def body_of(site: Site) -> list[Lines]:
     body = getattr(site.node, "body", None)
-    return block(site.source[body]) if isinstance(body, cst.IndentedBlock) else []
+    return list(map(Lines, site.source[body].children)) if isinstance(body, cst.IndentedBlock) else []
 
 
 def last_clause(site: Site) -> Site:
@@ -181,13 +164,3 @@ def enclosing(lines: Lines) -> Lines | None:
         if isinstance(site.node, cst.BaseCompoundStatement) and (found := lines_of(site)):
             return found
     return None
-
-
-def gaps(site: Site) -> Iterator[Gap]:
-    """Where statements are added on account of this one: after it, and before it if it is first."""
-    if not (lines := active(site)):
-        return
-    if lines.is_first:
-        yield lines.gap(after=False)
-    if not lines.jumps:
-        yield lines.gap(after=True)

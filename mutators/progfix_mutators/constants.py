@@ -12,29 +12,29 @@ from typing import Any
 import libcst as cst
 
 from progfix_mutators.ingredients import SHORT, VALUES_READ
-from progfix_mutators.memo import once
-from progfix_mutators.site import Site, Sites
+from progfix_mutators.memo import per_file
+from progfix_mutators.site import Site
 
 NUMBERS_KEPT, WORDS_KEPT = 12, 60
 
 
-@once
-def numbers(source: Sites) -> list[float]:
+@per_file
+def numbers(site: Site) -> list[float]:
     """The program's own numbers, the commonest first."""
-    found = [site.node.evaluated_value for site in source.sites(cst.Integer, cst.Float)]  # type: ignore[attr-defined]
+    found = [x.node.evaluated_value for x in site.source.root.find(cst.Integer, cst.Float)]  # type: ignore[attr-defined]
     return [each for each, _ in Counter(found[:VALUES_READ]).most_common(NUMBERS_KEPT) if each < math.inf]
 
 
-@once
-def strings(source: Sites) -> list[str]:
-    found = (string_value(site) for site in itertools.islice(source.sites(cst.SimpleString), VALUES_READ))
+@per_file
+def strings(site: Site) -> list[str]:
+    found = map(string_value, site.source.root.find(cst.SimpleString)[:VALUES_READ])
     return list(dict.fromkeys(each for each in found if each is not None))
 
 
-@once
-def identifiers(source: Sites) -> list[str]:
+@per_file
+def identifiers(site: Site) -> list[str]:
     """The words of the whole file. A string may name an attribute, a key or a pattern's group."""
-    return list(dict.fromkeys(re.findall(r"[^\W\d]\w{3,}", source.text)))
+    return list(dict.fromkeys(re.findall(r"[^\W\d]\w{3,}", site.source.text)))
 
 
 def string_value(site: Site) -> str | None:
@@ -57,10 +57,10 @@ def scalars(value: Any) -> Iterator[Any]:
         yield value
 
 
-@once
-def words(source: Sites) -> list[str]:
+@per_file
+def words(site: Site) -> list[str]:
     """Strings, and the words in them, from the failing cases: expected results first, then inputs."""
-    values = [[want for want, _ in source.facts.mismatches], list(source.facts.material)]
+    values = [[want for want, _ in site.source.facts.mismatches], list(site.source.facts.material)]
     texts = [each for each in itertools.islice(scalars(values), VALUES_READ) if isinstance(each, str)]
     found = [part for text in texts for part in (text, *text[:VALUES_READ].split()) if len(part) <= SHORT]
     return list(dict.fromkeys(found))[:WORDS_KEPT]

@@ -1,10 +1,12 @@
-"""A file's text, libcst's one parse of it, and what its runs showed."""
+"""A file's text, libcst's one parse of it, its habits of style, and what its runs showed."""
 
 from __future__ import annotations
 
 import itertools
+from collections import Counter
 from collections.abc import Collection, Mapping
-from typing import cast
+from functools import cached_property
+from typing import Any, Generic, TypeVar, cast
 
 import libcst as cst
 from libcst.metadata import CodeRange, MetadataWrapper, PositionProvider
@@ -14,8 +16,12 @@ from progfix_mutators.code.syntax import LINE
 from progfix_mutators.edit import Facts
 from progfix_mutators.outline import Unparsable, outline_of
 
+S = TypeVar("S")  # a site
 
-class Document:
+
+class Document(Generic[S]):
+    root: S
+
     def __init__(self, text: str, facts: Facts | None, lines: Collection[int] | None) -> None:
         self.text, self.facts, self.outline = text, facts or Facts(), outline_of(text)
         self.lines: list[str] = LINE.findall(text)
@@ -39,6 +45,29 @@ class Document:
         self.seen: dict[str, dict[int, list[str]]] = {}  # by name and line, the kinds of its values
         for line, name, kind in self.facts.kinds:
             self.seen.setdefault(name, {}).setdefault(line, []).append(kind)
+        self.by_node: dict[cst.CSTNode, S] = {}
+        self.by_line: dict[int, list[S]] = {}
+        self.memo: dict[Any, Any] = {}  # for mutators' helpers
+
+    def __getitem__(self, node: cst.CSTNode) -> S:
+        return self.by_node[node]
+
+    @cached_property
+    def gap(self) -> str:
+        """What the file puts around an operator."""
+        operations = (x for x in self.by_node if type(x) in (cst.BinaryOperation, cst.ComparisonTarget))
+        spaced = Counter(not each.operator.whitespace_before.empty for each in operations)  # type: ignore[attr-defined]
+        return "" if spaced[False] > spaced[True] else " "
+
+    @cached_property
+    def _quote(self) -> str:
+        used = Counter(each.value[-1] for each in self.by_node if type(each) is cst.SimpleString)
+        return "'" if used["'"] > used['"'] else '"'
+
+    def quoted(self, value: str, quote: str = "") -> str:
+        """A string literal in the given quotes, or the file's own."""
+        quote, literal = quote or self._quote, repr(value)
+        return literal if quote in value or literal[0] == quote else quote + literal[1:-1] + quote
 
     def span(self, node: cst.CSTNode) -> tuple[int, int]:
         start, end = self._positions[node].start, self._positions[node].end

@@ -8,11 +8,11 @@ from typing import Any
 
 from progfix_mutators import costs, registry
 from progfix_mutators.code.editing import Splice
-from progfix_mutators.edit import Edit
+from progfix_mutators.edit import Edit, Proposal
 from progfix_mutators.evidence import Features, Offer
 from progfix_mutators.outline import outline_of
 from progfix_mutators.registry import TIER_COSTS, Mutator, mutators_for
-from progfix_mutators.site import Proposal, Site
+from progfix_mutators.site import Site
 from progfix_mutators.source import Source
 
 CROWDED_SITES = 40  # in a longer statement, such as a table, each site is that much less likely

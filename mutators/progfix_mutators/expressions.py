@@ -26,40 +26,17 @@ LEVELS = {
     **dict.fromkeys(("*", "/", "//", "%", "@"), PRODUCT),
     **dict.fromkeys(COMPARISONS, COMPARISON),
 }
-_SYMBOLS = {
-    "Add": "+", "Subtract": "-", "Multiply": "*", "Divide": "/", "FloorDivide": "//", "Modulo": "%",
-    "Power": "**", "MatrixMultiply": "@", "LeftShift": "<<", "RightShift": ">>", "BitOr": "|",
-    "BitXor": "^", "BitAnd": "&", "And": "and", "Or": "or", "Equal": "==", "NotEqual": "!=",
-    "LessThan": "<", "LessThanEqual": "<=", "GreaterThan": ">", "GreaterThanEqual": ">=", "In": "in",
-    "NotIn": "not in", "Is": "is", "IsNot": "is not", "Not": "not", "Minus": "-", "Plus": "+",
-    "BitInvert": "~",
-}  # fmt: skip
 _OWN_LEVELS: dict[type, int] = {
     cst.Yield: BARE, cst.NamedExpr: BARE, cst.GeneratorExp: BARE, cst.Tuple: TUPLE, cst.Lambda: LAMBDA,
     cst.IfExp: CHOICE, cst.Comparison: COMPARISON, cst.Await: AWAIT, cst.Integer: NUMBER,
 }  # fmt: skip
-_TAKE_TUPLES = (
-    cst.Return,
-    cst.Assign,
-    cst.AugAssign,
-    cst.AnnAssign,
-    cst.Expr,
-    cst.AssignTarget,
-    cst.For,
-    cst.Index,
-)
-_VARIABLE = re.compile(r"(?<![\w.])[^\W\d]\w*")
+_TAKE_OPERANDS = (cst.Comparison, cst.ComparisonTarget, cst.StarredElement, cst.StarredDictElement)
 _WORD = re.compile(r"\w+|[^\w\s(),]")
 
 
 class Code(NamedTuple):
     text: str
     level: int = ATOM
-
-    @property
-    def names(self) -> frozenset[str]:
-        """The variables and functions in it."""
-        return frozenset(_VARIABLE.findall(self.text))
 
     def at(self, level: int) -> str:
         """The text, fit for a place that needs this level."""
@@ -71,7 +48,12 @@ NONE, ZERO, ONE, TWO = Code("None"), Code("0", NUMBER), Code("1", NUMBER), Code(
 
 def symbol(operator: cst.CSTNode) -> str:
     """An operator's spelling; that of an augmented assignment comes without its "="."""
-    return _SYMBOLS[type(operator).__name__.removesuffix("Assign")]
+    return _symbol(type(operator).__name__.removesuffix("Assign"))
+
+
+@functools.cache
+def _symbol(name: str) -> str:
+    return cst.Module([]).code_for_node(getattr(cst, name)()).strip()
 
 
 def operand_levels(operator: str) -> tuple[int, int]:
@@ -106,10 +88,6 @@ def minus(value: Code) -> Code:
     return Code(f"-{value.at(UNARY)}", UNARY)
 
 
-def choice(value: Code, test: Code, otherwise: Code) -> Code:
-    return Code(f"{value.at(OR)} if {test.at(OR)} else {otherwise.at(CHOICE)}", CHOICE)
-
-
 def number(value: float) -> Code:
     return Code(repr(value), UNARY if value < 0 else NUMBER)
 
@@ -128,9 +106,7 @@ def level_needed(parent: cst.CSTNode, field: str) -> int:
         return operand_levels(symbol(parent.operator))[field == "right"]
     if isinstance(parent, cst.UnaryOperation):
         return level_of(parent)
-    if isinstance(
-        parent, cst.Comparison | cst.ComparisonTarget | cst.StarredElement | cst.StarredDictElement
-    ):
+    if isinstance(parent, _TAKE_OPERANDS):
         return BIT_OR
     if isinstance(parent, cst.Attribute | cst.Subscript | cst.Call | cst.Await):
         return ATOM
@@ -138,7 +114,9 @@ def level_needed(parent: cst.CSTNode, field: str) -> int:
         return TUPLE if field == "target" else OR
     if isinstance(parent, cst.FormattedStringExpression):
         return CHOICE
-    return TUPLE if isinstance(parent, _TAKE_TUPLES) else LAMBDA
+    if isinstance(parent, cst.BaseSmallStatement | cst.AssignTarget | cst.For | cst.Index):
+        return LAMBDA if isinstance(parent, cst.Assert | cst.Raise) else TUPLE
+    return LAMBDA
 
 
 @functools.lru_cache(maxsize=4096)
@@ -158,5 +136,6 @@ def contains(text: str, part: str) -> bool:
     return f" {_words(part)} " in f" {_words(text)} "
 
 
+@functools.lru_cache(maxsize=4096)
 def _words(expression: str) -> str:
     return " ".join(_WORD.findall(expression.replace("'", '"')))

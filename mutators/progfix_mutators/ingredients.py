@@ -1,4 +1,4 @@
-"""What edits are made of: the variables and expressions near a site."""
+"""What edits are made of: the variables and expressions near a site, and tests of them."""
 
 from __future__ import annotations
 
@@ -16,16 +16,19 @@ from progfix_mutators import expressions as codes
 from progfix_mutators import kinds
 from progfix_mutators.costs import SET_COSTS
 from progfix_mutators.expressions import Code
-from progfix_mutators.memo import once, per_place
+from progfix_mutators.memo import per_function, per_place
 from progfix_mutators.site import Site
 
 # Each limit bounds the number of edits at one site. What it cuts off is the least likely.
 FEW, NEARBY, OFFERED = 4, 10, 24  # pieces: where they multiply with others, for long shots, and at most
 PAIRED = 7  # variables that are compared with each other
+LENIENT_MISFIT = 0.7  # the most that a kind counts where the line raises, or only truth matters
 SHORT = 40  # characters; nobody retypes a longer expression or word by mistake
 VALUES_READ, SITES_READ = 400, 3000  # of a large value or function, the start stands for the whole
 _COMPOUND = (cst.Call, cst.Subscript, cst.BinaryOperation, cst.Attribute, cst.Comparison, cst.UnaryOperation)
 _IDLE = {"+": (0,), "-": (0,), "*": (0, 1), "//": (0, 1), "/": (0,), "**": (0, 1), "%": (0, 1)}
+_WITH_NUMBERS = [(op, codes.ZERO) for op in ("==", "<", ">", "<=", ">=", "!=")]
+_WITH_NUMBERS += [(op, codes.ONE) for op in ("==", "<=", ">")]
 COSTS = SET_COSTS["ingredients"]
 
 
@@ -42,9 +45,7 @@ def variables(site: Site) -> list[Piece]:
     here = source.starts[site.line] if isinstance(site.node, cst.BaseStatement) else site.inner[0]
     horizon = max(here, site.loops[-1].inner[1] if site.loops else 0)
     chain = site.scope.chain
-    running = next(
-        each for each in chain if each.owner is None or isinstance(each.owner.node, cst.BaseStatement)
-    )
+    running = next(x for x in chain if x.owner is None or isinstance(x.owner.node, cst.BaseStatement))
     for scope in chain:
         for name, bound_from in scope.bound.items():
             if name in found or name == "_" or (scope is running and bound_from > horizon):
@@ -83,13 +84,13 @@ def is_defined(site: Site, name: str) -> bool:
 
 def is_available(site: Site, name: str) -> bool:
     """Whether an edit can use the name here."""
-    home, outline = site.scope.home_of(name), site.source.outline
-    return name in home.bound or name in home.definitions or outline.defines(name) or hasattr(builtins, name)
+    return hasattr(builtins, name) or is_bound(site, name)
 
 
-def is_builtin(site: Site, name: str) -> bool:
-    """Whether the name still means the built-in here."""
-    return name not in site.scope.home_of(name).bound and not site.source.outline.defines(name)
+def is_bound(site: Site, name: str) -> bool:
+    """Whether the program gives the name a meaning of its own here."""
+    function = site.function.line if site.function else 0
+    return name in site.scope.home_of(name).bound or site.source.outline.binds(name, function)
 
 
 @per_place
@@ -97,36 +98,35 @@ def expressions(site: Site) -> list[Piece]:
     """Sub-expressions of the same function that can be evaluated here, and lengths of its containers."""
     known = {piece.code.text for piece in variables(site)}
     found: dict[str, Piece] = {}
-    for other in _expression_sites(site.function or site.source.root):
-        if other.text not in found and all(
-            name.text in known for name in names_in(other) if name.scope is other.scope
-        ):
+    for other in _expression_sites(site):
+        needed = (name.text for name in other.variables if name.scope is other.scope)
+        if other.text not in found and known.issuperset(needed):
             cost = COSTS["expression away"] * math.log1p(abs(other.line - site.line))
             found[other.text] = Piece(other.code, other.kind, cost + COSTS["character"] * len(other.text))
     return cheapest(({each.code.text: each for each in lengths(site)} | found).values())[:OFFERED]
 
 
-@once
-def attributes(top: Site) -> dict[str, list[Site]]:
-    """Those in it, by the text of the receiver."""
-    found: dict[str, list[Site]] = {}
-    for each in top.find(cst.Attribute):
-        found.setdefault(each.children[0].text, []).append(each)
-    return found
-
-
-def places(site: Site) -> list[Piece]:
-    """Those of the expressions that can be assigned to."""
-    top = site.function or site.source.root
-    texts = {
-        each.text for each in _expression_sites(top) if isinstance(each.node, cst.Attribute | cst.Subscript)
-    }
-    return [piece for piece in expressions(site) if piece.code.text in texts]
-
-
 def bulk(site: Site) -> float:
     """What it costs to throw an expression away: the more was written, the less likely it is all wrong."""
     return min(COSTS["discarded character"] * len(site.text), COSTS["discarded"])
+
+
+def misfit(site: Site, kind: str) -> float:
+    """What it costs to put a value of this kind here: infinite if that can only raise."""
+    gap = kinds.distance(site.kind, kind)
+    if site.raised or site.is_test:
+        return min(gap, LENIENT_MISFIT)
+    if gap < kinds.UNLIKE or not {site.head, kinds.head(kind)} <= kinds.NUMBERS | kinds.CONTAINERS:
+        return gap
+    parent = site.up.node
+    operator = codes.symbol(parent.operator) if isinstance(parent, cst.BinaryOperation) else "*"
+    demanding = isinstance(parent, cst.Subscript | cst.Slice | cst.Attribute) or site.field == "iter"
+    return math.inf if demanding or operator not in ("*", "%") else gap
+
+
+def strain(site: Site, kind: str) -> float:
+    """A milder misfit, for an edit whose purpose may be to change the kind."""
+    return min(misfit(site, kind), kinds.UNLIKE) / 2
 
 
 def is_idle(site: Site, value: float) -> bool:
@@ -138,10 +138,8 @@ def is_idle(site: Site, value: float) -> bool:
 
 
 def is_number(site: Site) -> bool:
-    node = site.node
-    return isinstance(
-        node.expression if isinstance(node, cst.UnaryOperation) else node, cst.Integer | cst.Float
-    )
+    node = site.node.expression if isinstance(site.node, cst.UnaryOperation) else site.node
+    return isinstance(node, cst.Integer | cst.Float)
 
 
 @per_place
@@ -150,37 +148,19 @@ def lengths(site: Site) -> list[Piece]:
     return [
         Piece(codes.call("len", code), "int", cost + COSTS["length"])
         for code, kind, cost in variables(site)
-        if kinds.head(kind) in kinds.CONTAINERS and is_builtin(site, "len")
+        if kinds.head(kind) in kinds.CONTAINERS and not is_bound(site, "len")
     ]
 
 
-@once
-def _expression_sites(top: Site) -> list[Site]:
+@per_function
+def _expression_sites(site: Site) -> list[Site]:
     return [
         each
-        for each in itertools.islice(top.descendants(), SITES_READ)
+        for each in site.top.subtree[:SITES_READ]
         if isinstance(each.node, _COMPOUND) and each.is_value and len(each.text) <= SHORT
         if not (each.multiline or each.calls("input") or each.find(cst.Await, cst.NamedExpr, cst.Yield))
         and each.kind != "None"
     ]
-
-
-@once
-def names_in(site: Site) -> list[Site]:
-    """The mentions of variables in an expression, or in a statement's own line."""
-    return [
-        each
-        for each in site.find(cst.Name)
-        if each.line == site.line and each.text in each.scope.home_of(each.text).bound
-    ]
-
-
-def renamings(site: Site) -> Iterator[tuple[str, str, float]]:
-    """Each variable that it mentions, with one of the same kind that might stand in, and a cost."""
-    mentioned = {each.text: each.kind for each in names_in(site)}
-    for old, (code, kind, cost) in itertools.product(mentioned, nearby(site)):
-        if code.text != old and kinds.alike(mentioned[old], kind):
-            yield old, code.text, cost
 
 
 @functools.lru_cache(maxsize=20_000)
@@ -196,11 +176,6 @@ def of_kind(pieces: list[Piece], wanted: Collection[str]) -> list[Piece]:
         for piece in pieces
         if not piece.kind or kinds.head(piece.kind) in wanted
     ]
-
-
-def empties(site: Site) -> list[Code]:
-    """What usually stands in for a missing value."""
-    return [codes.ZERO, codes.NONE, Code("[]"), Code(site.source.quoted(""))]
 
 
 @per_place
@@ -223,15 +198,55 @@ def results(site: Site) -> list[Piece]:
     for piece in (*variables(site)[:PAIRED], *lengths(site)[:FEW]):
         if unknown or not piece.kind or kinds.head(piece.kind) in wanted:
             found[piece.code.text] = piece._replace(cost=piece.cost + COSTS["result"])
-    for value in returned(site.function) if site.function else ():
-        if not value.multiline and not names_in(value):
+    for value in returned(site):
+        if not value.multiline and not value.variables:
             found.setdefault(value.code.text, Piece(value.code, value.kind, COSTS["result"]))
     return cheapest(found.values())[:NEARBY]
 
 
-@once
-def returned(function: Site) -> list[Site]:
-    """The values of a function's own `return` statements."""
-    return [
-        each.children[0] for each in function.find(cst.Return) if each.children and each.function is function
-    ]
+def returned(site: Site) -> list[Site]:
+    """The values of its function's `return` statements."""
+    return [x.children[0] for x in site.top.find(cst.Return) if x.children and x.function is site.function]
+
+
+@per_place
+def conditions(site: Site) -> list[Piece]:
+    """Simple tests of the variables here, the likeliest first."""
+    found: list[tuple[Code, float, str]] = []
+    paired = variables(site)[:PAIRED]
+    for code, kind, cost in variables(site)[: 2 * PAIRED]:
+        found += [(test, cost, tag) for test, tag in _tests(site, code, kinds.head(kind))]
+    for first, second in itertools.combinations(paired, 2):
+        found += _relations(site, first, second)
+    for code, kind, cost in expressions(site)[:NEARBY]:
+        if kind == "bool":
+            found += [(code, cost, "test"), (codes.negated(code), cost, "not test")]
+    for other, length in itertools.product(of_kind(paired, {"int"}), lengths(site)[:FEW]):
+        found += _relations(site, other, length)
+    return cheapest(Piece(code, "bool", cost + COSTS[tag]) for code, cost, tag in found)
+
+
+def _tests(site: Site, code: Code, head: str) -> Iterator[tuple[Code, str]]:
+    if head in kinds.ARITHMETIC:
+        yield from ((site.binary(code, op, limit), f"{op} {limit.text}") for op, limit in _WITH_NUMBERS)
+    if head == "int":
+        for rest in (codes.ZERO, codes.ONE):
+            yield site.binary(site.binary(code, "%", codes.TWO), "==", rest), "parity"
+    if head not in ("int", "float"):
+        yield from ((codes.negated(code), "false"), (code, "true"))
+    if head in kinds.CONTAINERS and not is_bound(site, "len"):
+        for op in ("==", "<=", ">"):
+            yield site.binary(codes.call("len", code), op, codes.ONE), "single"
+    if head not in kinds.NUMBERS | kinds.CONTAINERS or site.raised:
+        yield from ((site.binary(code, op, codes.NONE), "is None") for op in ("is", "is not"))
+
+
+def _relations(site: Site, first: Piece, second: Piece) -> Iterator[tuple[Code, float, str]]:
+    cost = first.cost + second.cost
+    if kinds.alike(first.kind, second.kind):
+        ordered = kinds.head(first.kind) in kinds.ARITHMETIC
+        for op in ("==", "!=", "<", "<=", ">", ">=") if ordered else ("==", "!="):
+            yield site.binary(first.code, op, second.code), cost, "equal" if op == "==" else "unequal"
+    for item, whole in ((first, second), (second, first)):
+        if kinds.head(whole.kind) in kinds.CONTAINERS and kinds.alike(kinds.element(whole.kind), item.kind):
+            yield from ((site.binary(item.code, op, whole.code), cost, op) for op in ("in", "not in"))

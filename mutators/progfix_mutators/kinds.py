@@ -91,9 +91,7 @@ def infer(node: cst.CSTNode, kind: Kind) -> str:
     if type(node) in _LITERALS:
         return _LITERALS[type(node)]
     if type(node) in _COLLECTIONS:
-        first = getattr(node, "elt", None) or next(
-            (each.value for each in getattr(node, "elements", ())), None
-        )
+        first = next((each.value for each in getattr(node, "elements", ())), getattr(node, "elt", None))
         return holding(_COLLECTIONS[type(node)], kind(first) if first else "")
     match node:
         case cst.UnaryOperation():

@@ -3,40 +3,36 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import TypeVar
 
 import libcst as cst
 
-from progfix_mutators.site import Site, Sites
+from progfix_mutators.site import Site
 
 T = TypeVar("T")
-S = TypeVar("S", Site, Sites)
+
+
+def _shared(function: Callable[[Site], T], place_of: Callable[[Site], Hashable]) -> Callable[[Site], T]:
+    @functools.wraps(function)
+    def cached(site: Site) -> T:
+        memo, key = site.source.memo, (function, place_of(site))
+        if key not in memo:
+            memo[key] = function(site)
+        result: T = memo[key]
+        return result
+
+    return cached
 
 
 def per_place(function: Callable[[Site], T]) -> Callable[[Site], T]:
     """Sites of one statement and scope share their ingredients."""
-
-    @functools.wraps(function)
-    def cached(site: Site) -> T:
-        key = (function, site.line, site.scope, isinstance(site.node, cst.BaseStatement))
-        if key not in site.source.memo:
-            site.source.memo[key] = function(site)
-        result: T = site.source.memo[key]
-        return result
-
-    return cached
+    return _shared(function, lambda site: (site.line, site.scope, isinstance(site.node, cst.BaseStatement)))
 
 
-def once(function: Callable[[S], T]) -> Callable[[S], T]:
-    """Compute it once for each site, or for each source."""
+def per_function(function: Callable[[Site], T]) -> Callable[[Site], T]:
+    return _shared(function, lambda site: site.function)
 
-    @functools.wraps(function)
-    def cached(subject: S) -> T:
-        memo = subject.source.memo if isinstance(subject, Site) else subject.memo
-        if (function, subject) not in memo:
-            memo[function, subject] = function(subject)
-        result: T = memo[function, subject]
-        return result
 
-    return cached
+def per_file(function: Callable[[Site], T]) -> Callable[[Site], T]:
+    return _shared(function, lambda _: None)

@@ -14,7 +14,8 @@ from progfix_mutators import expressions as codes
 from progfix_mutators.costs import SET_COSTS
 from progfix_mutators.edit import Edit, Slot
 from progfix_mutators.ingredients import FEW, NEARBY, PAIRED
-from progfix_mutators.site import Site, Sites
+from progfix_mutators.site import Site
+from progfix_mutators.source import Source
 
 _COSTS = SET_COSTS["synthesise"]  # by the type of the node that holds the expression
 CONSTANTS = 3  # of each type; every leaf multiplies the expressions to try
@@ -34,14 +35,14 @@ class Opening:
         """The slot, what fills it now, and the leaves with their sizes, as plain data."""
         site, source = self.site, self.site.source
         original = "False" if self._added else site.code.text
-        inside = [each for each in site.descendants() if each.is_value and each.scope is site.scope]
+        inside = [each for each in site.subtree if each.is_value and each.scope is site.scope]
         leaves = {piece.code.text: 1 for piece in ingredients.variables(site)[:PAIRED]}
         leaves |= {
             each.code.text: 1 for each in inside[1 : NEARBY + 2] if not (self._added or each.multiline)
         } | {"0": 1, "1": 1}
         others = [piece.code.text for piece in ingredients.expressions(site)[: FEW + 1]]
-        others += ["2", *map(repr, constants.numbers(source)[:CONSTANTS])]
-        others += map(source.quoted, constants.strings(source)[:CONSTANTS])
+        others += ["2", *map(repr, constants.numbers(site)[:CONSTANTS])]
+        others += map(source.quoted, constants.strings(site)[:CONSTANTS])
         leaves = dict.fromkeys(others, 2) | leaves
         repeats = isinstance(site.up.node, cst.While) and not self._added
         return tuple(self.slot), original, list(leaves.items()), repeats
@@ -64,7 +65,7 @@ class Opening:
         return None if math.isnan(cost) else edit
 
 
-def openings(source: Sites, line: int) -> Iterator[Opening]:
+def openings(source: Source, line: int) -> Iterator[Opening]:
     for site in source.by_line.get(line, ()):
         if site.is_value and not site.quotes and (rarity := _rarity(site)) is not None:
             if not site.calls("input"):
@@ -72,7 +73,7 @@ def openings(source: Sites, line: int) -> Iterator[Opening]:
         lines = blocks.lines_of(site) if isinstance(site.node, cst.BaseStatement) else None
         if lines and lines.opens_function:
             for code, _, cost in ingredients.results(site.children[0])[:CONSTANTS]:
-                slot = lines.gap(after=False).slot("if ", f":\n\treturn {code.text}", truth=True)
+                slot = lines.guard(f"return {code.text}")
                 yield Opening(site.children[0], slot, _COSTS["guard"] + max(cost, 0))
 
 

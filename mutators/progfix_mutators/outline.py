@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import ast
 import functools
-from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
 from progfix_mutators.code import calls, syntax, trees
-from progfix_mutators.code.scopes import module_scope
+from progfix_mutators.code.scopes import function_scopes
 
 WHOLE_FILE_LINES = 120  # of a longer file, only the top-level statements and methods in question are parsed
 WHOLE_FUNCTION_LINES = 400  # and so for the statements of a longer function
@@ -38,18 +37,10 @@ class Outline:
         self.star_import = any(each.names[0].name == "*" for each in sources)
         self.relative_import = any(each.level for each in sources)
 
-    def defines(self, name: str) -> bool:
-        return name in module_scope(self._text).bound
-
-    def signature(self, name: str) -> calls.Signature | None:
-        return self.functions.get(name) or self.methods.get(name)
-
-    @functools.cached_property
-    def attributes(self) -> Counter[str]:
-        """How often the file uses each. One that is called ends in "("."""
-        nodes = list(ast.walk(self._tree))
-        called = {each.func for each in nodes if isinstance(each, ast.Call)}
-        return Counter(x.attr + "(" * (x in called) for x in nodes if isinstance(x, ast.Attribute))
+    def binds(self, name: str, function: int) -> bool:
+        """Whether the file gives the name a meaning in the def on this line, or with 0 in the module."""
+        scopes = function_scopes(self._text)
+        return scopes.get(function, scopes[0]).owner(name) is not None
 
     def excerpt(self, lines: list[str], wanted: Collection[int] | None) -> tuple[dict[int, str], list[int]]:
         """By number, the lines that make a program with these statements; and those that nest too deeply."""

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from progfix_mutators.edit import Facts
-from progfix_mutators.site import Proposal, Site
+from progfix_mutators.edit import Facts, Proposal
+from progfix_mutators.site import Site
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoints

@@ -2,26 +2,20 @@
 
 from __future__ import annotations
 
-import math
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from functools import cache, cached_property
-from typing import Any
 
 import libcst as cst
 
 from progfix_mutators import expressions as codes
 from progfix_mutators import kinds
 from progfix_mutators.document import Document
-from progfix_mutators.edit import UNUSABLE, Facts, Proposal, Slot
+from progfix_mutators.edit import UNUSABLE, Proposal, Slot
 from progfix_mutators.expressions import ATOM, Code
-from progfix_mutators.scope import Scope
-
-__all__ = ["UNUSABLE", "Proposal", "Site", "Sites"]
 
 ANCHOR_CHARACTERS = 48  # a longer filling costs more to compile than its merging saves
-LENIENT_MISFIT = 0.7  # the most that a kind counts where the line raises, or only truth matters
 _OPERATIONS = (cst.BinaryOperation, cst.BooleanOperation, cst.UnaryOperation, cst.Comparison)
+_ANCHORS = (*_OPERATIONS, cst.Call, cst.Subscript, cst.Attribute)
 _PARTS = (cst.ComparisonTarget, cst.Arg, cst.Index, cst.Slice, cst.SubscriptElement)
 _PURE = frozenset(
     "abs all any int len max min ord sum str range count index lower upper isinstance isdigit isalpha "
@@ -29,50 +23,31 @@ _PURE = frozenset(
 )
 _LOOPS = (cst.For, cst.While)
 _CONSTANT_KINDS = {"True": "bool", "False": "bool", "None": "None"}
+_OTHER_QUOTES = str.maketrans("'\"", "\"'")
 _is_a = cache(issubclass)  # libcst's classes are abstract ones, for which `isinstance` is slow
 
 
-class Sites(Document):
-    """A document's sites, which Source fills in, and its habits of style."""
+class Scope:
+    """The variables of a module, a class, a function, a lambda or a comprehension."""
 
-    root: Site
+    def __init__(self, owner: Site | None) -> None:
+        self.owner, self.is_class = owner, bool(owner and isinstance(owner.node, cst.ClassDef))
+        self.bound: dict[str, int] = {}  # the offset from which each has a value
+        self.uses: dict[str, list[Site]] = {}
+        self.declared: set[str] = set()  # as global or nonlocal
+        around = owner.scope.chain if owner else []
+        self.chain: list[Scope] = [self, *(each for each in around if not each.is_class)]  # those it can see
 
-    def __init__(self, text: str, facts: Facts | None, lines: Collection[int] | None) -> None:
-        super().__init__(text, facts, lines)
-        self.by_node: dict[cst.CSTNode, Site] = {}
-        self.by_line: dict[int, list[Site]] = {}
-        self.names: list[Site] = []  # every mention of a name
-        self.memo: dict[Any, Any] = {}  # for mutators' helpers
-
-    def __getitem__(self, node: cst.CSTNode) -> Site:
-        return self.by_node[node]
-
-    def sites(self, *types: type) -> Iterator[Site]:
-        return (site for site in self.by_node.values() if _is_a(type(site.node), types))
-
-    @cached_property
-    def gap(self) -> str:
-        """What the file puts around an operator."""
-        operations = self.sites(cst.BinaryOperation, cst.ComparisonTarget)
-        spaced = Counter(not each.node.operator.whitespace_before.empty for each in operations)  # type: ignore[attr-defined]
-        return "" if spaced[False] > spaced[True] else " "
-
-    @cached_property
-    def _quote(self) -> str:
-        used = Counter(site.text[-1] for site in self.sites(cst.SimpleString))
-        return "'" if used["'"] > used['"'] else '"'
-
-    def quoted(self, value: str, quote: str = "") -> str:
-        """A string literal in the given quotes, or the file's own."""
-        quote, literal = quote or self._quote, repr(value)
-        return literal if quote in value or literal[0] == quote else quote + literal[1:-1] + quote
+    def home_of(self, name: str) -> Scope:
+        """The module, if no other has the name."""
+        return next((scope for scope in self.chain if name in scope.bound), self.chain[-1])
 
 
 class Site:
     """`node` is the libcst node and `text` its source. `replace` proposes another expression."""
 
     def __init__(
-        self, source: Sites, node: cst.CSTNode, parent: Site | None, field: str, scope: Scope[Site]
+        self, source: Document[Site], node: cst.CSTNode, parent: Site | None, field: str, scope: Scope
     ) -> None:
         self.source, self.node, self.parent, self.field, self.scope = source, node, parent, field, scope
         self.stored = False  # the target of an assignment or a del
@@ -130,7 +105,7 @@ class Site:
         if (home, name) not in source.memo:
             lines = {use.line for use in uses} | {home.owner.line if home.owner else 0}
             seen = [kind for line in lines for kind in source.kinds_seen(name, line)]
-            source.memo[home, name] = kinds.merged(seen if seen or home.outer else source.kinds_seen(name))
+            source.memo[home, name] = kinds.merged(seen if seen or home.owner else source.kinds_seen(name))
         kind: str = source.memo[home, name]
         return kind
 
@@ -164,20 +139,12 @@ class Site:
         return self.field in ("test", "guard") or isinstance(getattr(parent.node, "operator", None), cst.Not)
 
     @cached_property
-    def context(self) -> str:
-        """Where it stands, such as "Arg.value"."""
-        return f"{type(self.parent.node).__name__}.{self.field}" if self.parent else ""
-
-    @cached_property
     def setting(self) -> tuple[str, ...]:
         """What the ranker knows of its place."""
         around = (each for each in (self, *self.ancestors()) if each.field in ("body", "orelse", "handlers"))
         statement = next((each for each in around if not isinstance(each.node, cst.BaseExpression)), self)
-        return (
-            f"in {self.context}",
-            f"at {type(self.node).__name__}",
-            f"within {type(statement.node).__name__}",
-        )
+        context = f"{type(self.parent.node).__name__}.{self.field}" if self.parent else ""
+        return f"in {context}", f"at {type(self.node).__name__}", f"within {type(statement.node).__name__}"
 
     @property
     def up(self) -> Site:
@@ -190,12 +157,9 @@ class Site:
             yield site
             site = site.parent
 
-    def descendants(self) -> Iterator[Site]:
-        """Itself and all that is beneath it, in the order of the tree."""
-        return iter(self._subtree)
-
     @cached_property
-    def _subtree(self) -> list[Site]:
+    def subtree(self) -> list[Site]:
+        """Itself and all that is beneath it, in the order of the tree."""
         found, pending = [], [self]
         while pending:
             found.append(site := pending.pop())
@@ -203,19 +167,27 @@ class Site:
         return found
 
     def find(self, *types: type) -> list[Site]:
-        return [each for each in self._subtree if _is_a(type(each.node), types)]
+        if (self, types) not in self.source.memo:
+            self.source.memo[self, types] = [x for x in self.subtree if _is_a(type(x.node), types)]
+        found: list[Site] = self.source.memo[self, types]
+        return found
+
+    @cached_property
+    def variables(self) -> list[Site]:
+        """The mentions of variables in an expression, or in a statement's own line."""
+        names = (each for each in self.find(cst.Name) if each.line == self.line)
+        return [each for each in names if each.text in each.scope.home_of(each.text).bound]
 
     def calls(self, name: str) -> bool:
         return any(kinds.callee(each.node) == name for each in self.find(cst.Call))
 
     @cached_property
-    def parts(self) -> set[str]:
-        """The texts of the expressions in it."""
-        return {each.text for each in self.find(cst.BaseExpression)}
-
-    @cached_property
     def function(self) -> Site | None:
         return next((each for each in self.ancestors() if isinstance(each.node, cst.FunctionDef)), None)
+
+    @property
+    def top(self) -> Site:
+        return self.function or self.source.root
 
     @cached_property
     def loops(self) -> list[Site]:
@@ -228,22 +200,6 @@ class Site:
                 found.append(site)
             child = site
         return found
-
-    def misfit(self, kind: str) -> float:
-        """What it costs to put a value of this kind here: infinite if that can only raise."""
-        gap = kinds.distance(self.kind, kind)
-        if self.raised or self.is_test:
-            return min(gap, LENIENT_MISFIT)
-        if gap < kinds.UNLIKE or not {self.head, kinds.head(kind)} <= kinds.NUMBERS | kinds.CONTAINERS:
-            return gap
-        parent = self.up.node
-        operator = codes.symbol(parent.operator) if isinstance(parent, cst.BinaryOperation) else "*"
-        demanding = isinstance(parent, cst.Subscript | cst.Slice | cst.Attribute) or self.field == "iter"
-        return math.inf if demanding or operator not in ("*", "%") else gap
-
-    def strain(self, kind: str) -> float:
-        """A milder misfit, for an edit whose purpose may be to change the kind."""
-        return min(self.misfit(kind), kinds.UNLIKE) / 2
 
     @cached_property
     def _liftable(self) -> bool:
@@ -264,9 +220,7 @@ class Site:
         for site in anchor.ancestors():
             if isinstance(site.node, _PARTS):
                 continue
-            if site.stored or not isinstance(
-                site.node, (*_OPERATIONS, cst.Call, cst.Subscript, cst.Attribute)
-            ):
+            if site.stored or not isinstance(site.node, _ANCHORS):
                 break
             # A new operator may regroup its neighbours, so they must be inside too.
             regroups = isinstance(site.node, _OPERATIONS) and isinstance(anchor.node, _OPERATIONS)
@@ -286,17 +240,11 @@ class Site:
                 text = " " + text
             if _is_word(whole[end : end + 1]) and _is_word(text[-1]):
                 text += " "
-        if self.quotes and (any(mark in text for mark in self.quotes + "\\\n{#")):
-            swapped = text.translate({34: "'", 39: '"'})
-            if any(mark in swapped for mark in self.quotes + "\\\n{#"):
+        if self.quotes and not (banned := set(self.quotes + "\\\n{#")).isdisjoint(text):
+            text = text.translate(_OTHER_QUOTES)
+            if not banned.isdisjoint(text):
                 return UNUSABLE
-            text = swapped
-        slot = self._anchor
-        if slot is None:
-            return Proposal(start, end, text, cost, tag)
-        return Proposal(
-            start, end, text, cost, tag, slot, whole[slot.start : start] + text + whole[end : slot.end]
-        )
+        return _placed(whole, self._anchor, start, end, text, cost, tag)
 
     def replace(self, new: Code | str, cost: float = 0.0, tag: str = "") -> Proposal:
         """Put another expression here. Costs run from about 2 (a common slip) to 12 (a long shot)."""
@@ -323,13 +271,6 @@ class Site:
         """Add an attribute, a call or a subscript."""
         return self.replace(codes.suffixed(self.code, suffix), cost, tag)
 
-    def rewritten(self, changes: Iterable[tuple[Site, str]]) -> str:
-        """Its text, with some of the sites in it changed."""
-        text, start = self.text, self.inner[0]
-        for part, new in sorted(changes, key=lambda change: change[0].inner, reverse=True):
-            text = text[: part.inner[0] - start] + new + text[part.inner[1] - start :]
-        return text
-
     @cached_property
     def _needed(self) -> int:
         return codes.level_needed(self.up.node, self.field)
@@ -340,7 +281,7 @@ class Site:
 
     def exchange(self, one: Site, other: Site, cost: float = 0.0, tag: str = "") -> Proposal:
         """Swap two expressions beneath this site; `one` comes first."""
-        first, second = one.replace(other.code, cost), other.replace(one.code, cost)
+        first, second = one.replace(other.code), other.replace(one.code)
         if first is UNUSABLE or second is UNUSABLE or one.text == other.text:
             return UNUSABLE
         text = first.text + self.source.text[first.end : second.start] + second.text
@@ -355,10 +296,15 @@ class Site:
                 return UNUSABLE
             text, done = text + self.source.text[done : part.start] + part.text, part.end
         slot = parts[0].slot
-        if slot and not slot.before and all(part.slot == slot for part in parts):
-            filling = self.source.text[slot.start : parts[0].start] + text + self.source.text[done : slot.end]
-            return Proposal(parts[0].start, done, text, cost, tag, slot, filling)
-        return Proposal(parts[0].start, done, text, cost, tag)
+        is_shared = slot and not slot.before and all(part.slot == slot for part in parts)
+        return _placed(self.source.text, slot if is_shared else None, parts[0].start, done, text, cost, tag)
+
+
+def _placed(
+    whole: str, slot: Slot | None, start: int, end: int, text: str, cost: float, tag: str
+) -> Proposal:
+    filling = whole[slot.start : start] + text + whole[end : slot.end] if slot else ""
+    return Proposal(start, end, text, cost, tag, slot, filling)
 
 
 def _is_word(character: str) -> bool:

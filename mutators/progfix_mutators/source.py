@@ -9,10 +9,10 @@ from collections.abc import Collection
 
 import libcst as cst
 
+from progfix_mutators.document import Document
 from progfix_mutators.edit import Facts
 from progfix_mutators.outline import Unparsable
-from progfix_mutators.scope import Scope
-from progfix_mutators.site import Site, Sites
+from progfix_mutators.site import Scope, Site
 
 __all__ = ["CONSTANTS", "Source", "Unparsable"]
 
@@ -24,22 +24,22 @@ _FIELDS_NOT_EDITED = re.compile(
 )
 _BINDS_ITS_NAME = (cst.ExceptHandler, cst.ExceptStarHandler, cst.AsName, cst.MatchAs, cst.MatchStar)
 _UNPACKS = (cst.Tuple, cst.List, cst.Element, cst.StarredElement, cst.AsName)
-_OPENS_SCOPE = (cst.Lambda, cst.ListComp, cst.SetComp, cst.DictComp, cst.GeneratorExp)
+_OPENS_SCOPE = (cst.FunctionDef, cst.ClassDef, cst.Lambda, cst.BaseComp)
 _STATEMENTS = (cst.BaseSmallStatement, cst.BaseStatement, cst.ExceptHandler, cst.ExceptStarHandler)
 
 
-class Source(Sites):
+class Source(Document[Site]):
     def __init__(self, text: str, facts: Facts | None = None, lines: Collection[int] | None = None) -> None:
         """With `lines`, only statements that start on those lines are sure to have sites."""
         super().__init__(text, facts, lines)
-        self.root = self._visit(self.tree, None, "", Scope(None, None), 0, False)
-        for site in self.names:
+        self.root = self._visit(self.tree, None, "", Scope(None), 0, False)
+        for site in self.root.find(cst.Name):
             site.scope.home_of(site.text).uses.setdefault(site.text, []).append(site)
         for line in self.skipped:
             self.by_line.pop(line, None)
 
     def _visit(
-        self, node: cst.CSTNode, parent: Site | None, field: str, scope: Scope[Site], line: int, stored: bool
+        self, node: cst.CSTNode, parent: Site | None, field: str, scope: Scope, line: int, stored: bool
     ) -> Site:
         site = self.by_node[node] = Site(self, node, parent, field, scope)
         if isinstance(node, _STATEMENTS):
@@ -58,31 +58,19 @@ class Source(Sites):
                     site.children.append(self._visit(child, site, name, where, line, stores))
         return site
 
-    def _enter(self, site: Site) -> Scope[Site]:
+    def _enter(self, site: Site) -> Scope:
         """Note what the node binds, and return the scope of its children."""
         node, scope = site.node, site.scope
-        if isinstance(node, cst.Name) and node.value not in CONSTANTS:
-            self.names.append(site)
-            if site.stored and node.value not in scope.declared:
-                statement = next(
-                    each for each in site.ancestors() if each.line != site.line or each.field == "body"
-                )
-                whole = isinstance(statement.node, cst.BaseSmallStatement)
-                scope.bound.setdefault(node.value, statement.inner[1] if whole else site.inner[1])
+        if isinstance(node, cst.Name) and site.stored and node.value not in scope.declared:
+            statement = next(x for x in site.ancestors() if x.line != site.line or x.field == "body")
+            whole = isinstance(statement.node, cst.BaseSmallStatement)
+            scope.bound.setdefault(node.value, statement.inner[1] if whole else site.inner[1])
         elif isinstance(node, cst.Param):
             scope.bound[node.name.value] = 0
-            scope.parameters[node.name.value] = node.star if isinstance(node.star, str) else ""
-        elif isinstance(node, cst.Global | cst.Nonlocal) and scope.outer:
+        elif isinstance(node, cst.Global | cst.Nonlocal) and scope.owner:
             scope.declared |= {each.name.value for each in node.names}
-        elif isinstance(node, cst.Import | cst.ImportFrom) and not isinstance(node.names, cst.ImportStar):
-            scope.definitions |= {
-                (each.evaluated_alias or each.evaluated_name).split(".")[0] for each in node.names
-            }
-        elif isinstance(node, cst.FunctionDef | cst.ClassDef):
-            scope.definitions.add(node.name.value)
-            return Scope(site, scope, isinstance(node, cst.ClassDef))
         elif isinstance(node, _OPENS_SCOPE):
-            return Scope(site, scope)
+            return Scope(site)
         elif type(node).__name__ in ("FormattedString", "TemplatedString"):  # older libcst lacks the second
             site.quotes += site.text[-1]
         return scope

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterator
 
 import libcst as cst
 
+from progfix_mutators import Example, Facts, Proposal, Site, ingredients, kinds, mutator
 from progfix_mutators import expressions as codes
-from progfix_mutators import ingredients, kinds
 from progfix_mutators.costs import RATES, tags
-from progfix_mutators.edit import Facts, Proposal
 from progfix_mutators.expressions import ONE, ZERO, Code
 from progfix_mutators.families.operands import is_arithmetic
 from progfix_mutators.ingredients import FEW, NEARBY
-from progfix_mutators.registry import Example, mutator
-from progfix_mutators.site import Site
 from progfix_mutators.source import CONSTANTS
 
 SIBLING_FUNCTIONS = (
@@ -34,27 +32,19 @@ SIBLING_METHODS = (
     "issubset issuperset", "split rsplit", "ljust rjust center zfill", "match search fullmatch",
     "get pop setdefault", "partition rpartition", *SIBLING_FUNCTIONS,
 )  # fmt: skip
-_TEXT = Facts(kinds=[(1, "s", "str")], attributes={"str": ["lower(", "upper(", "zfill(", "split("]})
+_TEXT = Facts(kinds=[(1, "s", "str")])
+_LACKING = Facts(_TEXT.kinds, {"str": ["lower(", "split("]}, errors=[(1, "AttributeError")])
 # By the type of a value: the functions that it may have needed to go through, and the methods.
 _ON_ITERABLES = "sorted list set len reversed tuple sum max min"
 _WRAPPERS = dict.fromkeys(kinds.ITERABLES, _ON_ITERABLES) | {
     "int": "abs str range chr bin", "float": "abs int round str", "bool": "int str",
     "str": f"int float ord {_ON_ITERABLES}", "": "abs int round str sorted list set len",
 }  # fmt: skip
-_GIVES = {
-    "abs": "int",
-    "sorted": "list",
-    "reversed": "list",
-    "sum": "int",
-    "max": "",
-    "min": "",
-    "range": "range",
-}
+_GIVES = kinds.RESULTS | {"sum": "int", "max": "", "min": "", "sorted": "list", "reversed": "list"}
 _METHODS = {
     "str": "lower upper strip split rstrip encode", "list": "copy", "set": "copy",
     "dict": "values items keys copy",
 }  # fmt: skip
-LIKE_NAMES = 12  # of an object's attributes or a file's functions, so many that look most like the old one
 
 
 def _siblings(name: str, groups: tuple[str, ...]) -> Iterator[tuple[str, float]]:
@@ -63,74 +53,39 @@ def _siblings(name: str, groups: tuple[str, ...]) -> Iterator[tuple[str, float]]
             yield from ((other, RATES["sibling"] * len(group)) for other in group if other != name)
 
 
-def _most_like(old: str, names: Iterable[str]) -> list[tuple[str, float]]:
-    """With what their likeness takes off a cost."""
-    found = [(name, RATES["like member"] * ingredients.likeness(old, name)) for name in names if name != old]
-    return sorted(found, key=lambda each: each[::-1])[:LIKE_NAMES]
-
-
-@mutator(
-    cst.Name,
-    Example("x = min(a)", "x = max(a)"),
-    Example("def f(a): pass\ndef g(a): pass\nx = f(1)", "def f(a): pass\ndef g(a): pass\nx = g(1)"),
-)
+@mutator(cst.Name, Example("x = min(a)", "x = max(a)"))
 def swap_function(site: Site, node: cst.Name) -> Iterator[Proposal]:
     """The wrong function."""
-    outline, parent = site.source.outline, site.up.node
-    passed = isinstance(parent, cst.Arg) and node.value not in site.scope.home_of(node.value).bound
-    if site.field != "func" and not passed:
+    if site.field != "func" and (site.variables or not isinstance(site.up.node, cst.Arg)):
         return
-    arguments = parent.args if isinstance(parent, cst.Call) else ()
     for name, cost in _siblings(node.value, SIBLING_FUNCTIONS):
-        if ingredients.is_available(site, name) or outline.star_import:
+        if ingredients.is_available(site, name) or site.source.outline.star_import:
             was, now = kinds.RESULTS.get(node.value), kinds.RESULTS.get(name)
-            if name in ("min", "max") and len(arguments) == 1:
-                now = kinds.element(site.source[arguments[0].value].kind)
-            yield site.replace(
-                name,
-                cost + (RATES["other result"] * kinds.distance(was, now) if was and now else 0),
-                "sibling",
-            )
-    if not passed and node.value in outline.functions:
-        fitting = (
-            name
-            for name, each in outline.functions.items()
-            if len(each.required) <= len(arguments) <= len(each.names)
-            and ingredients.is_available(site, name)
-        )
-        yield from (site.replace(name, cost, "own") for name, cost in _most_like(node.value, fitting))
+            unlike = kinds.distance(was, now) if was and now else 0
+            yield site.replace(name, cost + RATES["other result"] * unlike, "sibling")
 
 
 @mutator(
     cst.Attribute,
     Example("x = s.lower()", "x = s.upper()"),
-    Example("x = s.splt()", "x = s.split()", _TEXT),
+    Example("x = s.splt()", "x = s.split()", _LACKING),
     Example("x = p.left + p.left\ny = p.right", "x = p.left + p.right\ny = p.right"),
 )
 def swap_attribute(site: Site, node: cst.Attribute) -> Iterator[Proposal]:
     """The wrong method or attribute."""
-    source, old, receiver = site.source, node.attr.value, site.source[node.value]
-    called, real = site.field == "func", source.facts.attributes.get(receiver.head, ())
-    names = {name.removesuffix("(") for name in real}
-    for name, cost in _siblings(old, SIBLING_METHODS):
-        if name in names or not real:
+    source, receiver, called = site.source, site.children[0], site.field == "func"
+    real = {name.removesuffix("(") for name in source.facts.attributes.get(receiver.head, ())}
+    for name, cost in _siblings(node.attr.value, SIBLING_METHODS):
+        if name in real or not real:
             yield site.respell(node.attr, name, cost, "sibling")
-    tag = (
-        "lacking"
-        if old not in names and site.raised
-        else "built-in"
-        if receiver.head in kinds.CONTAINERS
-        else "real"
-    )
-    for name, cost in _most_like(
-        old, (name.removesuffix("(") for name in real if name.endswith("(") == called)
-    ):
-        yield site.respell(node.attr, name, cost, tag)
-    for other in ingredients.attributes(site.function or source.root).get(receiver.text, ()):
-        if isinstance(other.node, cst.Attribute) and (other.field == "func") == called:
-            yield site.respell(
-                node.attr, other.node.attr.value, kinds.distance(site.kind, other.kind), "used"
-            )
+    if site.raised and node.attr.value not in real:
+        likeness = Counter({name: ingredients.likeness(node.attr.value, name) for name in sorted(real)})
+        for name, alike in likeness.most_common(NEARBY):
+            yield site.respell(node.attr, name, RATES["like member"] * alike, "lacking")
+    for other in site.top.find(cst.Attribute):
+        if other.children[0].text == receiver.text and (other.field == "func") == called:
+            name = cst.ensure_type(other.node, cst.Attribute).attr.value
+            yield site.respell(node.attr, name, kinds.distance(site.kind, other.kind), "used")
 
 
 @mutator(
@@ -147,10 +102,10 @@ def drop_call(site: Site, node: cst.Call) -> Iterator[Proposal]:
     for position, argument in enumerate(plain[:FEW]):
         tag = tags("argument", among=len(node.args) > 1, later=position)
         code = Code(f"({argument.text})") if argument.code.level == codes.BARE else argument.code
-        yield site.replace(code, site.strain(argument.kind), tag)
+        yield site.replace(code, ingredients.strain(site, argument.kind), tag)
     if isinstance(node.func, cst.Attribute):
         receiver = site.source[node.func.value]
-        yield site.replace(receiver.code, site.strain(receiver.kind), "receiver")
+        yield site.replace(receiver.code, ingredients.strain(site, receiver.kind), "receiver")
 
 
 @mutator(
@@ -180,20 +135,13 @@ def _wrapped(site: Site) -> Iterator[tuple[Code, float, str]]:
     outer = kinds.callee(site.up.up.node) if isinstance(site.up.node, cst.Arg) else ""
     of = ",of bool" if head == "bool" else "" if head else ",untyped"
     for name in _WRAPPERS.get(head, "").split():
-        if name not in (inner, outer) and ingredients.is_builtin(site, name):
-            result = site.kind if name == "abs" and head else _GIVES.get(name, kinds.RESULTS.get(name, name))
-            yield (
-                codes.call(name, site.code),
-                0 if site.raised else RATES["wrapped misfit"] * site.misfit(result),
-                name + of,
-            )
+        if name not in (inner, outer) and not ingredients.is_bound(site, name):
+            result = (site.kind or "int") if name == "abs" else _GIVES.get(name, name)
+            cost = 0 if site.raised else RATES["wrapped misfit"] * ingredients.misfit(site, result)
+            yield codes.call(name, site.code), cost, name + of
     for name in _METHODS.get(head, "").split():
         if name != inner:
-            yield (
-                codes.suffixed(site.code, f".{name}()"),
-                0,
-                f"{name}()" + ",method raising" * bool(site.raised),
-            )
+            yield codes.suffixed(site.code, f".{name}()"), 0, tags(f"{name}()", raising=site.raised)
     if head in kinds.ITERABLES - {"str"} and kinds.element(site.kind) in ("str", ""):
         for glue in ("", " "):
             yield codes.call(f"{site.source.quoted(glue)}.join", site.code), 0, "join"
@@ -225,26 +173,14 @@ def clamp(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     if isinstance(parent, cst.Assign) and not isinstance(parent.targets[0].target, cst.Tuple):
         bounds.append((site.source[parent.targets[0].target].code, 0.0, "target"))
     for name, (bound, cost, sort) in itertools.product(("max", "min"), bounds):
-        if bound.text != site.text and ingredients.is_builtin(site, name):
+        if bound.text != site.text and not ingredients.is_bound(site, name):
             tag = tags(name, sort, where, cap=name == "min" and bound in (ZERO, ONE))
             yield site.replace(codes.call(name, bound, site.code), cost, tag)
 
 
-@mutator(
-    (cst.Attribute, cst.Name),
-    Example("x = s.lower", "x = s.lower()", _TEXT),
-    Example("def f(a): pass\na = f", "def f(a): pass\na = f(a)"),
-)
-def mend_brackets(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
+@mutator(cst.Name, Example("def f(a): pass\na = f", "def f(a): pass\na = f(a)"))
+def mend_brackets(site: Site, node: cst.Name) -> Iterator[Proposal]:
     """A function that is named and not called."""
-    source = site.source
-    if site.stored or site.field == "func":
-        return
-    if isinstance(node, cst.Attribute):
-        real = source.facts.attributes.get(source[node.value].head, ())
-        if f"{node.attr.value}(" in real and not isinstance(site.up.node, cst.Subscript):
-            yield site.extend("()", tag="method")
-    elif isinstance(node, cst.Name) and (signature := source.outline.functions.get(node.value)):
-        needed = signature.required
-        if site.is_value and all(ingredients.is_available(site, name) for name in needed):
-            yield site.extend(f"({', '.join(needed)})", tag="function")
+    signature = site.source.outline.functions.get(node.value)
+    if signature and site.is_value and all(ingredients.is_available(site, x) for x in signature.required):
+        yield site.extend(f"({', '.join(signature.required)})", tag="function")

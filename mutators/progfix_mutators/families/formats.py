@@ -7,8 +7,7 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from progfix_mutators.registry import Example, mutator
-from progfix_mutators.site import Proposal, Site
+from progfix_mutators import Example, Proposal, Site, mutator
 
 # Python's format specification mini-language; a `%` format is a part of it.
 SPEC = re.compile(
@@ -28,11 +27,8 @@ def _changed(spec: str) -> Iterator[tuple[str, str]]:
     choices = [("type", each, "far") for each in RETYPED.get(old["type"], "")]
     for field, prefix in (("width", ""), ("precision", ".")):
         if digits := old[field].removeprefix("."):
-            steps = (each for each in (1, -1, 2, -2) if int(digits) + each >= 0)
-            choices += [
-                (field, f"{prefix}{int(digits) + each}", "near" if abs(each) == 1 else "far")
-                for each in steps
-            ]
+            for step in (each for each in (1, -1, 2, -2) if int(digits) + each >= 0):
+                choices.append((field, f"{prefix}{int(digits) + step}", "near" if abs(step) == 1 else "far"))
     if old["width"]:
         choices += [("align", old["align"][:-1] + each, "far") for each in "<>^"]
         choices.append(("zero", "" if old["zero"] else "0", "far"))
@@ -41,16 +37,14 @@ def _changed(spec: str) -> Iterator[tuple[str, str]]:
     if old["type"] in ("f", "%") and not old["precision"]:
         choices += [("precision", f".{digits}", "far") for digits in range(3)]
     if old["type"] in ("d", "f"):
-        choices += [
-            ("group", "" if old["group"] else ",", "far"),
-            ("sign", "" if old["sign"] else "+", "missing"),
-        ]
+        choices.append(("group", "" if old["group"] else ",", "far"))
+        choices.append(("sign", "" if old["sign"] else "+", "missing"))
     for field, new, tag in choices:
         yield "".join((old | {field: new}).values()), tag
 
 
 @mutator(
-    (cst.FormattedString, cst.SimpleString),
+    (cst.FormattedStringExpression, cst.SimpleString),
     Example("x = f'{n:03d}'", "x = f'{n:04d}'"),
     Example("x = f'{n:2f} kg'", "x = f'{n:.2f} kg'"),
     Example("x = f'{n}'", "x = f'{n:.2f}'"),
@@ -60,16 +54,14 @@ def _changed(spec: str) -> Iterator[tuple[str, str]]:
 )
 def change_format(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
     """The wrong width, precision or padding."""
-    start = site.inner[0]
-    for field in FIELD.finditer(site.text) if isinstance(node, cst.SimpleString) else ():
-        group = field.lastindex or 0
-        for new, tag in _changed(field[group]):
-            yield Proposal(start + field.start(group), start + field.end(group), new, tag=tag)
-    for part in node.parts if isinstance(node, cst.FormattedString) else ():
-        if isinstance(part, cst.FormattedStringExpression):
-            end = site.source[part].inner[1] - 1
-            match part.format_spec:
-                case [cst.FormattedStringText(value=spec)]:
-                    yield from (Proposal(end - len(spec), end, new, tag=tag) for new, tag in _changed(spec))
-                case None:
-                    yield from (Proposal(end, end, f":{new}", tag="missing") for new in USUAL)
+    start, end = site.inner
+    match node:
+        case cst.FormattedStringExpression(format_spec=None):
+            yield from (Proposal(end - 1, end - 1, f":{new}", tag="missing") for new in USUAL)
+        case cst.FormattedStringExpression(format_spec=[cst.FormattedStringText(spec)]):
+            yield from (Proposal(end - 1 - len(spec), end - 1, new, tag=tag) for new, tag in _changed(spec))
+        case cst.SimpleString():
+            for field in FIELD.finditer(site.text):
+                first, last = field.span(field.lastindex or 0)
+                for new, tag in _changed(site.text[first:last]):
+                    yield Proposal(start + first, start + last, new, tag=tag)

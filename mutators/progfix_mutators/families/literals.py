@@ -8,31 +8,30 @@ import heapq
 import itertools
 import math
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 import libcst as cst
 
-from progfix_mutators import constants, ingredients
+from progfix_mutators import Example, Facts, Proposal, Site, constants, ingredients, mutator
 from progfix_mutators import expressions as codes
 from progfix_mutators.code import spelling
 from progfix_mutators.costs import RATES, tags
-from progfix_mutators.edit import Facts, Proposal
 from progfix_mutators.expressions import Code
 from progfix_mutators.ingredients import FEW, NEARBY, OFFERED, SHORT
-from progfix_mutators.memo import once
-from progfix_mutators.registry import Example, mutator
-from progfix_mutators.site import Site, Sites
+from progfix_mutators.memo import per_file
 
 LOOK_ALIKES = ("0Oo", "1lIi", "()", "[]", "{}", "<>", "([{<", ")]}>", ".,", "-_", ":;", "/\\", "+-", " _")
 COMMON_CHARACTERS = 40  # of the cases and the program, so many may be typed in
 RETYPED_CHARACTERS = 12  # in a longer string, every character in every place is too many edits
 LONGEST_NUMBER = 19  # digits; a longer one was pasted, not typed
 LARGEST = 1e300  # the multiples of a larger float would overflow
-LAST_BEFORE_SURROGATES = 0xD7FF  # which no file can hold
+LAST_PLAIN = 0xD7FF  # surrogates follow it, which no file can hold
 MOST_COMPARED = 60  # of many strings, only the roughly alike are compared letter by letter
 WINDOW, LEAD = 120, 10  # characters compared around the first difference of two long texts
+_PRINTED_NUMBER = re.compile(f"-?[0-9]{{1,{LONGEST_NUMBER}}}")
 _NUMBERS = (cst.Integer, cst.Float)
 
 
@@ -63,40 +62,26 @@ def change_number(site: Site, node: cst.Integer | cst.Float) -> Iterator[Proposa
     choices += [(0, "0"), (1, "1"), (2, "2"), (0.5, "half")]
     for by in (10, 2) if fraction or old >= 10 else ():
         choices.append((old / by if fraction else old // by, tags(f"/{by}", fraction=fraction)))
-    choices += [(other, "own") for other in constants.numbers(site.source)]
-    difference, ratio = _discrepancy(site.source)
-    choices += [(old + difference, "shift"), (old - difference, "back"), (old * ratio, "scale")]
+    choices += [(other, "own") for other in constants.numbers(site)]
+    choices += [(old + _discrepancy(site), "shift"), (old - _discrepancy(site), "back")]
     for value, tag in choices:
         if value != old and not ingredients.is_idle(site, value):
-            yield _number(
-                site, int(value) if not fraction and value == int(value) else float(f"{value:.12g}"), tag
-            )
+            is_whole = not fraction and value == int(value)
+            yield _number(site, int(value) if is_whole else float(f"{value:.12g}"), tag)
     if fraction:
         yield _number(site, int(old), "whole")
 
 
-@once
-def _discrepancy(source: Sites) -> tuple[float, float]:
-    """The difference and the ratio between expected and actual, if most failing cases share one."""
-    numeric = (map(_as_number, pair) for pair in source.facts.mismatches)
-    pairs = [(want, got) for want, got in numeric if want is not None and got is not None]
-
-    def shared(values: list[float], neutral: float) -> float:
-        counts = Counter(round(value, 9) for value in values)
-        return next((value for value, count in counts.items() if 2 * count > len(pairs)), neutral)
-
-    return shared([want - got for want, got in pairs], 0), shared(
-        [want / got for want, got in pairs if got], 1
-    )
+@per_file
+def _discrepancy(site: Site) -> float:
+    """The difference between expected and actual, if most failing cases share one."""
+    pairs = (map(_as_number, pair) for pair in site.source.facts.mismatches)
+    counts = Counter(round(want - got, 9) for want, got in pairs if want is not None and got is not None)
+    return next((value for value, count in counts.items() if 2 * count > counts.total()), 0)
 
 
 def _as_number(value: Any) -> float | None:
-    if (
-        isinstance(value, str)
-        and len(value) < LONGEST_NUMBER
-        and value.isascii()
-        and value.removeprefix("-").isdigit()
-    ):
+    if isinstance(value, str) and _PRINTED_NUMBER.fullmatch(value):
         return int(value)
     return value if type(value) in (int, float) and abs(value) < 10**LONGEST_NUMBER else None
 
@@ -106,7 +91,6 @@ def _as_number(value: Any) -> float | None:
     Example("x = 1234", "x = 1324"),
     Example("x = 256", "x = 356"),
     Example("x = 3.14", "x = 3.74"),
-    Example("x = 0", 'x = float("inf")'),
     tier=1,
 )
 def retype_digit(site: Site, node: cst.Integer | cst.Float) -> Iterator[Proposal]:
@@ -126,13 +110,6 @@ def retype_digit(site: Site, node: cst.Integer | cst.Float) -> Iterator[Proposal
     for new, cost, tag in choices:
         if new.strip(".") and (new[0] != "0" or new == "0" or new[:2] == "0."):
             yield site.replace(Code(new, codes.NUMBER), cost, f"digit,{tag}")
-    for want, _ in site.source.facts.mismatches[:FEW]:
-        if (value := _as_number(want)) is not None and isinstance(
-            site.up.node, cst.Return | cst.Arg | cst.Assign
-        ):
-            yield _number(site, value, "expected")
-    for word in ("inf", "-inf") if isinstance(site.up.node, cst.Assign) else ():
-        yield site.replace(Code(f"float({site.source.quoted(word)})"), tag="infinity")
 
 
 @mutator(cst.Name, Example("x = True", "x = False"), Example("x = None", "x = 0"), Example("x = y", None))
@@ -175,8 +152,7 @@ def _editable(site: Site) -> str | None:
 )
 def change_string(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
     """The wrong string."""
-    old, source = _editable(site), site.source
-    if old is None:
+    if (old := _editable(site)) is None:
         return
     choices = [
         ("", min(RATES["emptied character"] * len(old), RATES["emptied, at most"]), "empty"),
@@ -187,33 +163,27 @@ def change_string(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
     for position, character in enumerate(old[:SHORT]):
         for other in dict.fromkeys("".join(group for group in LOOK_ALIKES if character in group)):
             choices.append((old[:position] + other + old[position + 1 :], math.log(len(old)), "look-alike"))
-    for wrong, right in _corrections(source):
+    for wrong, right in _corrections(site):
         if wrong in old:
             growth = RATES["added character"] * abs(len(right) - len(wrong))
             choices.append((old.replace(wrong, right), growth, tags("expected", part=wrong != old)))
-    own = constants.strings(source) + constants.identifiers(source) * old.isidentifier()
-    for tag, others in (("own", own), ("case's", constants.words(source))):
+    own = constants.strings(site) + constants.identifiers(site) * old.isidentifier()
+    for tag, others in (("own", own), ("case's", constants.words(site))):
         near = set(heapq.nlargest(MOST_COMPARED, others, functools.partial(spelling.overlap, old[:SHORT])))
         alike = Counter({x: ingredients.likeness(old[:SHORT], x[:SHORT]) for x in others if x in near})
         for other, likeness in alike.most_common(NEARBY + FEW):
-            choices.append(
-                (
-                    other,
-                    RATES["like spelling"] * likeness**2,
-                    tags(tag, as_long=len(other) == len(old), word=len(other) >= FEW),
-                )
-            )
+            sort = tags(tag, as_long=len(other) == len(old), word=len(other) >= FEW)
+            choices.append((other, RATES["like spelling"] * likeness**2, sort))
     yield from (_string(site, *choice) for choice in choices if choice[0] != old)
 
 
-@once
-def _corrections(source: Sites) -> list[tuple[str, str]]:
+@per_file
+def _corrections(site: Site) -> list[tuple[str, str]]:
     """Pieces of the actual results, each with what the expected result has in its place."""
     found: Counter[tuple[str, str]] = Counter()
-    for want, got in source.facts.mismatches[:NEARBY]:
-        for right, wrong in itertools.islice(
-            zip(constants.scalars(want), constants.scalars(got), strict=False), NEARBY
-        ):
+    for want, got in site.source.facts.mismatches[:NEARBY]:
+        pairs = zip(constants.scalars(want), constants.scalars(got), strict=False)
+        for right, wrong in itertools.islice(pairs, NEARBY):
             if isinstance(right, str) and isinstance(wrong, str) and right != wrong:
                 found.update(dict.fromkeys(_differences(wrong, right), 1))
     return [pair for pair, _ in found.most_common(OFFERED)]
@@ -226,11 +196,7 @@ def _differences(wrong: str, right: str) -> Iterator[tuple[str, str]]:
         yield from (pair for pair in zip(wrong.split(), right.split(), strict=True) if pair[0] != pair[1])
     same = len(os.path.commonprefix([wrong, right]))
     wrong, right = (text[max(same - LEAD, 0) :][:WINDOW] for text in (wrong, right))
-    changes = [
-        each
-        for each in difflib.SequenceMatcher(None, wrong, right, False).get_opcodes()
-        if each[0] != "equal"
-    ]
+    changes = [x for x in difflib.SequenceMatcher(None, wrong, right, False).get_opcodes() if x[0] != "equal"]
     for _, start, end, other_start, other_end in changes[:FEW]:
         for before, after in ((0, 0), (1, 0), (0, 1), (2, 2)):
             left, rest = wrong[max(start - before, 0) : start], wrong[end : end + after]
@@ -252,13 +218,11 @@ def retype_character(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
     if old is None or len(old) > SHORT:
         return
     crowd = math.log(len(old) + 1)
-    seen = Counter("".join(constants.words(site.source) + constants.strings(site.source)[:OFFERED]))
+    seen = Counter("".join(constants.words(site) + constants.strings(site)[:OFFERED]))
     alphabet = [character for character, _ in seen.most_common(COMMON_CHARACTERS)]
     if len(old) <= 1:
-        alphabet += [
-            *(chr(ord(old) + step) for step in (-1, 1) if old and 0 < ord(old) < LAST_BEFORE_SURROGATES),
-            *",-_\n0",
-        ]
+        alphabet += [chr(ord(old) + step) for step in (-1, 1) if old and 0 < ord(old) < LAST_PLAIN]
+        alphabet += ",-_\n0"
     for position in range(len(old)):
         head, here, tail = old[:position], old[position], old[position + 1 :]
         yield _string(site, head + tail, crowd, "delete")

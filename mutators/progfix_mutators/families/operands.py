@@ -7,14 +7,10 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from progfix_mutators import constants, ingredients, kinds
-from progfix_mutators import expressions as codes
+from progfix_mutators import Example, Facts, Proposal, Site, ingredients, kinds, mutator
 from progfix_mutators.costs import RATES, tags
-from progfix_mutators.edit import Facts, Proposal
 from progfix_mutators.expressions import ONE, TWO, Code, symbol
 from progfix_mutators.ingredients import FEW, OFFERED
-from progfix_mutators.registry import Example, mutator
-from progfix_mutators.site import Site
 
 _INTS = Facts(kinds=[(1, "a", "int"), (1, "b", "int")])
 
@@ -45,9 +41,8 @@ def add_one(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
         return  # changing that number does it
     bound = isinstance(site.up.node, cst.Slice | cst.Index) or kinds.callee(site.up.up.node) == "range"
     for operator in "+-":
-        yield site.replace(
-            site.binary(site.code, operator, ONE), tag=tags(operator, bound=bound, untyped=site.kind != "int")
-        )
+        tag = tags(operator, bound=bound, untyped=site.kind != "int")
+        yield site.replace(site.binary(site.code, operator, ONE), tag=tag)
 
 
 @mutator(
@@ -59,12 +54,8 @@ def add_one(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
 def drop_operand(site: Site, node: cst.BinaryOperation | cst.BooleanOperation) -> Iterator[Proposal]:
     """An operand too many."""
     for kept, dropped in itertools.permutations(site.children):
-        tag = tags(
-            f"{symbol(node.operator)} {dropped.field}",
-            dropped.field,
-            one=dropped.text == "1",
-            leaves_number=isinstance(kept.node, cst.Integer),
-        )
+        how = tags(one=dropped.text == "1", leaves_number=isinstance(kept.node, cst.Integer))
+        tag = tags(f"{symbol(node.operator)} {dropped.field}", dropped.field, how)
         yield site.replace(kept.code, RATES["dropped bulk"] * ingredients.bulk(dropped), tag)
 
 
@@ -92,37 +83,22 @@ def swap_operands(site: Site, node: cst.BinaryOperation | cst.Comparison | cst.I
     Example("x = [1, 2, 3]", "x = [1, 3]"),
     Example("def f(n):\n    return []", "def f(n):\n    return [n]"),
     Example("x = []", "x = [[]]"),
-    Example("x = (1, 2)", "x = [1, 2]"),
 )
 def change_elements(site: Site, node: cst.Tuple | cst.List | cst.Set) -> Iterator[Proposal]:
     """An element missing, extra or out of place."""
     if any(isinstance(each, cst.StarredElement) for each in node.elements):
         return
     items, is_tuple = [site.source[each.value] for each in node.elements], isinstance(node, cst.Tuple)
-    for one, other in (
-        itertools.combinations(items, 2) if len(items) <= FEW else itertools.pairwise(items[:OFFERED])
-    ):
-        yield site.exchange(one, other, RATES["element"] * len(items), "swap")
+    pairs = itertools.combinations(items, 2) if len(items) <= FEW else itertools.pairwise(items[:OFFERED])
+    yield from (site.exchange(one, other, RATES["element"] * len(items), "swap") for one, other in pairs)
     if site.stored:
         return
     for index in range(min(len(items), OFFERED) if len(items) > 1 + is_tuple else 0):
         yield site.splice(*without(items, index), "", tag="drop")
     if not items:
-        for code in (*ingredients.empties(site), Code("()")):
-            yield site.replace(code, tag=tags("empty", rarer=code.text not in ("[]", "0")))
-    elif len(items) == 1:
-        yield site.replace(items[0].code, tag="unwrap")
-        yield site.replace(codes.call(site.head, items[0].code), tag="brackets")
-    elif not isinstance(node, cst.Set) and not site.multiline:
-        inside = ", ".join(each.code.at(codes.LAMBDA) for each in items)
-        yield site.replace(Code(f"[{inside}]" if is_tuple else f"({inside})"), tag="brackets")
-    extras = [(code.text, cost, "variable") for code, _, cost in ingredients.nearby(site)]
-    extras += [(text, 0, "constant") for text in ("0", "1", *(() if items else ("[]", "()")))]
-    for text, cost, tag in extras if len(items) <= FEW else ():
-        if items:
-            yield site.splice(items[-1].outer[1], items[-1].outer[1], f", {text}", cost, f"add,{tag}")
-        else:
-            yield site.replace(Code(f"({text},)" if is_tuple else f"[{text}]"), cost, f"fill,{tag}")
+        extras = [(code.text, cost, "fill,variable") for code, _, cost in ingredients.nearby(site)]
+        for text, cost, tag in extras + [(text, 0, "fill,constant") for text in ("0", "1", "[]", "()")]:
+            yield site.replace(Code(f"({text},)" if is_tuple else f"[{text}]"), cost, tag)
 
 
 def without(items: list[Site], index: int) -> tuple[int, int]:
@@ -148,9 +124,6 @@ def add_operand(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
         for code, _, cost in ingredients.nearby(site, {head}):
             yield site.replace(site.binary(own, "+", code), cost, "append")
             yield site.replace(site.binary(code, "+", own), cost, "prepend")
-        for text in (" ", *constants.strings(site.source)[:FEW]) if head == "str" else ():
-            yield site.replace(site.binary(own, "+", Code(site.source.quoted(text))), tag="text")
-            yield site.replace(site.binary(Code(site.source.quoted(text)), "+", own), tag="text,before")
     elif is_arithmetic(site):
         how, term = tags(number=isinstance(node, cst.Integer), untyped=not head), _is_term(site)
         for code, _, cost in ingredients.nearby(site, kinds.NUMBERS):

@@ -7,22 +7,22 @@ from collections.abc import Iterator
 
 import libcst as cst
 
+from progfix_mutators import Example, Proposal, Site, kinds, mutator
 from progfix_mutators import expressions as codes
-from progfix_mutators import kinds
 from progfix_mutators.costs import tags
-from progfix_mutators.edit import Proposal
 from progfix_mutators.expressions import symbol
 from progfix_mutators.families.operands import is_arithmetic
-from progfix_mutators.registry import Example, mutator
-from progfix_mutators.site import Site
 
 ARITHMETIC = ("+", "-", "*", "//", "/", "%", "**")
 BITWISE = ("&", "|", "^", "<<", ">>")
-ORDERINGS = ("<", "<=", ">", ">=", "==", "!=")
 _NEAR = [set(pair.split()) for pair in ("+ -", "/ //", "* **", "// %", "& |", "& ^", "| ^", "<< >>", "^ **")]
-_BOUNDARY = [{"<", "<="}, {">", ">="}]
-_REVERSED = [{"<", ">"}, {"<=", ">="}, {"==", "!="}, {"in", "not in"}, {"is", "is not"}]
-_OPPOSED = [{"<", ">="}, {">", "<="}, {"is", "=="}, {"is not", "!="}]
+_COMPARISONS = {
+    "boundary": [{"<", "<="}, {">", ">="}],
+    "reversed": [{"<", ">"}, {"<=", ">="}, {"==", "!="}, {"in", "not in"}, {"is", "is not"}],
+    "opposed": [{"<", ">="}, {">", "<="}, {"is", "=="}, {"is not", "!="}],
+    "other": [{equality, order} for equality in ("==", "!=") for order in ("<", "<=", ">", ">=")],
+    "member": [{"==", "in"}, {"!=", "not in"}],
+}
 _ON_CONTAINERS = {"set": "-&|^", "frozenset": "-&|^", "dict": "|+-&", "str": "+*%"}
 
 
@@ -41,21 +41,14 @@ def _flips(site: Site, old: str, left: str, right: str) -> Iterator[tuple[str, f
     cst.BinaryOperation,
     Example("x = a + b", "x = a - b"),
     Example("x = a*b + c", "x = a*b * c"),
-    Example("x = a * b * c", "x = (a + b) * c"),
     Example("x = a ^ b", "x = a & b"),
 )
 def flip_arithmetic(site: Site, node: cst.BinaryOperation) -> Iterator[Proposal]:
     """The wrong arithmetic operator."""
     old, (left, right) = symbol(node.operator), site.children
     for new, cost, tag in _flips(site, old, left.kind, right.kind):
-        if right.text == "1" and new in ("*", "//", "/", "%", "**"):
-            continue  # dropping the operand says it better
-        yield site.respell(node.operator, new, cost, f"{tag},{old} {new}")
-        loose = site.outer == site.inner and codes.LEVELS[new] < codes.level_needed(site.up.node, site.field)
-        needs = zip(site.children, codes.operand_levels(new), strict=True)
-        if (old in BITWISE) == (new in BITWISE) and not cost:
-            if loose or any(side.code.level < level and side.outer == side.inner for side, level in needs):
-                yield site.replace(site.binary(left.code, new, right.code), tag=f"{tag},grouped")
+        if right.text != "1" or new not in ("*", "//", "/", "%", "**"):  # dropping the operand says it better
+            yield site.respell(node.operator, new, cost, f"{tag},{old} {new}")
 
 
 @mutator(
@@ -67,22 +60,15 @@ def flip_arithmetic(site: Site, node: cst.BinaryOperation) -> Iterator[Proposal]
 def flip_comparison(site: Site, node: cst.ComparisonTarget) -> Iterator[Proposal]:
     """The wrong comparison."""
     old, kind = symbol(node.operator), site.children[0].head
-    for new in codes.COMPARISONS:
-        pair, cost = {old, new}, 0.0
-        if pair in _BOUNDARY:
-            tag = "boundary"
-        elif pair in _REVERSED:
-            tag = "reversed"
-        elif pair in _OPPOSED and new not in ("is", "is not"):
-            tag = "opposed"
-        elif pair <= set(ORDERINGS) and new != old:
+    is_equality = old in ("==", "!=")
+    for sort, pairs in _COMPARISONS.items():
+        for new in (min(pair - {old}) for pair in pairs if old in pair):
             # Text and containers are seldom put in order where they were tested for equality.
-            tag = tags("other", unordered=old in ("==", "!=") and kind not in kinds.ARITHMETIC)
-        elif pair in ({"==", "in"}, {"!=", "not in"}):
-            tag, cost = "member", math.inf if old in ("==", "!=") and kind in kinds.NUMBERS else 0
-        else:
-            continue
-        yield site.up.respell(node.operator, new, cost, f"{tag},{old} {new}")
+            unordered = is_equality and sort == "other" and kind not in kinds.ARITHMETIC
+            cost = math.inf if is_equality and sort == "member" and kind in kinds.NUMBERS else 0
+            if not (is_equality and new.startswith("is")):
+                tag = tags(sort, f"{old} {new}", unordered=unordered)
+                yield site.up.respell(node.operator, new, cost, tag)
 
 
 @mutator(
@@ -96,7 +82,7 @@ def flip_boolean(site: Site, node: cst.BooleanOperation) -> Iterator[Proposal]:
     old, (left, right) = symbol(node.operator), site.children
     new = "or" if old == "and" else "and"
     yield site.respell(node.operator, new, tag="one")
-    chain = [each.node.operator for each in site.descendants() if isinstance(each.node, cst.BooleanOperation)]
+    chain = [each.node.operator for each in site.subtree if isinstance(each.node, cst.BooleanOperation)]
     if len(parts := [site.respell(each, new) for each in chain if symbol(each) == old]) > 1:
         yield site.together(parts, tag="all")
     if "bool" not in (left.kind, right.kind):
@@ -128,17 +114,11 @@ def flip_assignment(site: Site, node: cst.AugAssign | cst.Assign) -> Iterator[Pr
     Example("x = -a", "x = a"),
     Example("x = a * b", "x = -a * b"),
     Example("x = not (a or b)", "x = a or b"),
-    Example("x = ~a", "x = not a"),
 )
 def flip_unary(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     """A sign or a `not` too many or too few."""
     if isinstance(node, cst.UnaryOperation):
-        operand, old = site.children[0].code, symbol(node.operator)
-        yield site.replace(operand, tag=f"drop,drop {old}")
-        if old in ("~", "+"):
-            yield from (
-                site.replace(code, tag="other") for code in (codes.minus(operand), codes.negated(operand))
-            )
+        yield site.replace(site.children[0].code, tag=f"drop,drop {symbol(node.operator)}")
     elif is_arithmetic(site) and site.field != "expression" and site.text != "0":
         tag = tags("minus", whole=isinstance(node, cst.BinaryOperation), untyped=not site.kind)
         yield site.replace(codes.minus(site.code), tag=tag)
@@ -160,10 +140,7 @@ def regroup(site: Site, node: cst.BinaryOperation | cst.BooleanOperation) -> Ite
         if operator == outer and outer in ("+", "*", "and", "or"):
             continue
         if side is left:
-            yield site.replace(
-                site.binary(first, operator, site.binary(second, outer, right.code)), tag="right"
-            )
+            regrouped = site.binary(first, operator, site.binary(second, outer, right.code))
         else:
-            yield site.replace(
-                site.binary(site.binary(left.code, outer, first), operator, second), tag="left"
-            )
+            regrouped = site.binary(site.binary(left.code, outer, first), operator, second)
+        yield site.replace(regrouped, tag="right" if side is left else "left")

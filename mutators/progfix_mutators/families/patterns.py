@@ -7,12 +7,9 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from progfix_mutators import constants, predicates
+from progfix_mutators import Example, Facts, Proposal, Site, constants, ingredients, mutator
 from progfix_mutators.blocks import Lines
-from progfix_mutators.edit import Facts, Proposal
 from progfix_mutators.ingredients import FEW, NEARBY, OFFERED, SHORT
-from progfix_mutators.registry import Example, mutator
-from progfix_mutators.site import Site
 
 
 def _example(before: str, after: str | None, facts: Facts | None = None) -> Example:
@@ -23,47 +20,31 @@ def _example(before: str, after: str | None, facts: Facts | None = None) -> Exam
 
 
 @mutator(
-    (cst.MatchValue, cst.MatchOr, cst.MatchSequence, cst.MatchStar),
+    (cst.MatchValue, cst.MatchOr, cst.MatchSequence),
     _example("1 | 2 | 3", "1 | 3"),
     _example("401", "401 | 403", Facts(material=[403])),
     _example("'y' | 'yes'", "'y' | 'yes' | 'ok'", Facts(material=["ok"])),
     _example("[a, b]", "[b, a]"),
     _example("[a, b]", "[a, b, *_]"),
-    _example("[a, b]", "[a, *b]"),
-    _example("[a, *b]", "[a, b]"),
-    _example("[a, *_]", "[a]"),
     _example("_", None),
 )
 def change_pattern(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
     """A pattern that matches too much or too little."""
-    source, parts, sequence = site.source, site.children, isinstance(node, cst.MatchSequence)
-    if isinstance(node, cst.MatchValue | cst.MatchOr) and not isinstance(site.up.node, cst.MatchOrElement):
-        last = site.find(cst.MatchValue)[-1:]
-        for value in _inputs(site, last[0].children[0]) if last else ():
-            yield Proposal(site.inner[1], site.inner[1], f" | {value}", tag="add")
-    if sequence or isinstance(node, cst.MatchOr):
-        spans = [_span(each) for each in parts]
-        for one, other in itertools.pairwise(spans):
-            yield from (Proposal(*span, "", tag="drop") for span in ((one[0], other[0]), (one[1], other[1])))
-        for one, other in itertools.combinations(spans[:FEW] if sequence else (), 2):
+    source, sequence = site.source, isinstance(node, cst.MatchSequence)
+    if not sequence and not isinstance(site.up.node, cst.MatchOrElement):
+        for last in site.find(cst.MatchValue)[-1:]:
+            for value in _inputs(site, last.children[0]):
+                yield Proposal(site.inner[1], site.inner[1], f" | {value}", tag="add")
+    if isinstance(node, cst.MatchValue) or site.find(cst.MatchStar):
+        return
+    spans = [each.children[0].outer for each in site.children]
+    for one, other in itertools.pairwise(spans):
+        yield from (Proposal(*span, "", tag="drop") for span in ((one[0], other[0]), (one[1], other[1])))
+    if sequence and spans:
+        yield Proposal(spans[-1][1], spans[-1][1], ", *_", tag="star")
+        for one, other in itertools.combinations(spans[:FEW], 2):
             swapped = [Proposal(*one, source.text[slice(*other)]), Proposal(*other, source.text[slice(*one)])]
             yield site.together(swapped, tag="swap")
-        if sequence and parts and not any(isinstance(each.node, cst.MatchStar) for each in parts):
-            start, end = spans[-1]
-            yield Proposal(end, end, ", *_", tag="star")
-            if isinstance(last_item := parts[-1].children[0].node, cst.MatchAs) and not last_item.pattern:
-                yield Proposal(start, start, "*", tag="star")
-    elif isinstance(node, cst.MatchStar):
-        yield Proposal(site.inner[0], site.inner[0] + 1, "", tag="star")
-
-
-def _span(part: Site) -> tuple[int, int]:
-    """Of an item or an alternative, less the separator after it."""
-    if isinstance(part.node, cst.MatchStar):
-        return part.inner[0], part.children[0].inner[1] if part.children else part.source.span(
-            part.node.whitespace_before_name
-        )[1] + len("_")
-    return part.children[0].outer
 
 
 def _inputs(site: Site, like: Site) -> list[str]:
@@ -86,11 +67,9 @@ def change_case(site: Site, node: cst.MatchCase) -> Iterator[Proposal]:
     takes_all = isinstance(pattern.node, cst.MatchAs) and not pattern.node.pattern  # only the last one may
     if node.guard and (not takes_all or site is cases[-1]):
         yield Proposal(end, site.source[node.guard].outer[1], "", tag="unguard")
-    for code, _, cost in (
-        predicates.conditions(site.source[node.body].children[0])[:OFFERED] if not node.guard else ()
-    ):
-        yield Proposal(end, end, f" if {code.text}", cost, "guard")
+    elif not node.guard:
+        for code, _, cost in ingredients.conditions(site.source[node.body].children[0])[:OFFERED]:
+            yield Proposal(end, end, f" if {code.text}", cost, "guard")
     lines = Lines(site)
     for earlier in map(Lines, cases[1 : cases.index(site)][-FEW:] if node.guard or not takes_all else ()):
-        parts = [earlier.gap(after=False).add_lines(lines.text()), lines.rewrite("")]
-        yield site.together(parts, tag="earlier")
+        yield lines.move(earlier, after=False, tag="earlier")

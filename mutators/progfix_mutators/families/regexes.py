@@ -9,12 +9,10 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from progfix_mutators import constants, ingredients, kinds
+from progfix_mutators import Example, Facts, Proposal, Site, constants, ingredients, mutator
 from progfix_mutators.costs import tags
-from progfix_mutators.edit import Facts, Proposal
 from progfix_mutators.ingredients import NEARBY
-from progfix_mutators.registry import Example, mutator
-from progfix_mutators.site import Site
+from progfix_mutators.memo import per_place
 
 TAKE_PATTERNS = frozenset("compile match fullmatch search sub subn split findall finditer".split())
 PATTERN_CHARACTERS = 400  # a longer pattern has too many edits, each slow to compile
@@ -40,30 +38,11 @@ def _pattern(site: Site) -> str | None:
     text = constants.string_value(site)
     if not text or len(text) > PATTERN_CHARACTERS or site.quotes:
         return None
-    call = site.up.up.node if isinstance(site.up.node, cst.Arg) else None
-    passed = isinstance(call, cst.Call) and call.args[0] is site.up.node and _is_re_call(call)
-    return text if passed or _LOOKS_LIKE_ONE.search(text) else None
-
-
-def _is_re_call(node: cst.Call) -> bool:
-    owner = getattr(node.func, "value", None)
-    return kinds.callee(node) in TAKE_PATTERNS and getattr(owner, "value", "") in ("re", "regex")
-
-
-def _proposals(site: Site, pattern: str, changes: Iterator[Proposal]) -> Iterator[Proposal]:
-    """Edits of the pattern's value, as edits of its literal."""
-    node = site.node
-    assert isinstance(node, cst.SimpleString)
-    distance = _distance(site, pattern)
-    for change in changes:
-        edited = pattern[: change.start] + change.text + pattern[change.end :]
-        if not _compiles(edited) or node.quote[0] in change.text:
-            continue
-        if "r" in node.prefix or (node.raw_value == pattern and "\\" in change.text and not node.prefix):
-            literal = f"{site.text[: len(node.prefix)] or 'r'}{node.quote}{edited}{node.quote}"
-        else:
-            literal = site.source.quoted(edited, node.quote[0])
-        yield site.splice(*site.inner, literal, change.cost + distance, change.tag)
+    match site.up.up.node:
+        case cst.Call(cst.Attribute(cst.Name("re" | "regex"), cst.Name(name)), [first, *_]):
+            if name in TAKE_PATTERNS and first is site.up.node:
+                return text
+    return text if _LOOKS_LIKE_ONE.search(text) else None
 
 
 def _compiles(pattern: str) -> bool:
@@ -77,15 +56,15 @@ def _compiles(pattern: str) -> bool:
 
 def _distance(site: Site, pattern: str) -> float:
     """In a table of patterns, those with the letters of the failing values come first."""
-    key = (_distance, site.line)
-    if key not in site.source.memo:
-        here = site.source.by_line.get(site.line, ())
-        site.source.memo[key] = sum(_pattern(each) is not None for each in here)
-    crowd = math.log(max(site.source.memo[key], 1))
     letters = re.findall(r"[^\W\d]+", re.sub(r"\\.|\(\?\w+\)", " ", pattern))
-    words = constants.words(site.source)[:NEARBY]
+    words = constants.words(site)[:NEARBY]
     alike = max((ingredients.likeness(one, other) for one in letters for other in words), default=0.0)
-    return crowd * (1 - alike)
+    return _crowd(site) * (1 - alike)
+
+
+@per_place
+def _crowd(site: Site) -> float:
+    return math.log(max(sum(_pattern(each) is not None for each in site.source.by_line[site.line]), 1))
 
 
 @mutator(
@@ -96,12 +75,25 @@ def _distance(site: Site, pattern: str) -> float:
     Example("re.match('[a-z]{2}', s)", "re.match('[a-z]{2,}', s)"),
     Example("re.match('[a-z]+', s)", "re.match('[a-z]+$', s)"),
     Example("re.match('[a-z]+', s)", "re.match('[a-z_]+', s)", Facts(material=["a_b"])),
+    Example("re.match('(cat|rat)s', x)", "re.match('(cat|dog|rat)s', x)", Facts(material=["dog"])),
+    Example("re.match('(rat|cat)s', x)", "re.match('(rat)s', x)"),
+    Example("re.match('on|off', x)", "re.match('on|off|auto', x)", Facts(material=["auto"])),
     Example("x = 'plain text'", None),
 )
 def mend_pattern(site: Site, node: cst.SimpleString) -> Iterator[Proposal]:
-    """The wrong anchor, repeat or character class in a regular expression."""
-    if pattern := _pattern(site):
-        yield from _proposals(site, pattern, _changes(site, pattern))
+    """The wrong anchor, repeat, class or alternative in a regular expression."""
+    if not (pattern := _pattern(site)):
+        return
+    distance = _distance(site, pattern)
+    for start, end, new, cost, tag, *_ in (*_changes(site, pattern), *_alternatives(site, pattern)):
+        edited = pattern[:start] + new + pattern[end:]
+        if not _compiles(edited) or node.quote[0] in new:
+            continue
+        if "r" in node.prefix or (node.raw_value == pattern and "\\" in new and not node.prefix):
+            literal = f"{site.text[: len(node.prefix)] or 'r'}{node.quote}{edited}{node.quote}"
+        else:
+            literal = site.source.quoted(edited, node.quote[0])
+        yield site.splice(*site.inner, literal, cost + distance, tag)
 
 
 def _changes(site: Site, pattern: str) -> Iterator[Proposal]:
@@ -109,10 +101,8 @@ def _changes(site: Site, pattern: str) -> Iterator[Proposal]:
     crowd = math.log(len(tokens) + 1) / 2
     for token, following in zip(tokens, [*tokens[1:], None], strict=False):
         text, sort = token[0], token.lastgroup
-        choices = [
-            (new, tags("swap", rarer=rank, open=sort == "open"))
-            for rank, new in enumerate(_INSTEAD.get(text, ()))
-        ]
+        instead = enumerate(_INSTEAD.get(text, ()))
+        choices = [(new, tags("swap", rarer=rank, open=sort == "open")) for rank, new in instead]
         if sort in ("anchor", "count"):
             choices.append(("", "drop"))
         if sort == "count" and text[0] == "{":
@@ -146,10 +136,8 @@ def _sets(site: Site, text: str) -> Iterator[tuple[str, str]]:
     yield ("[" if negated else "[^") + body + "]", "negate"
     tail = "-" if body.endswith("-") and not body.endswith("\\-") else ""
     for extra in (each for each in (*_RANGES, *_characters(site)) if each not in body):
-        yield (
-            f"{head}{body.removesuffix(tail)}{_member(extra)}{tail}]",
-            "range" if extra in _RANGES else "member",
-        )
+        tag = "range" if extra in _RANGES else "member"
+        yield f"{head}{body.removesuffix(tail)}{_member(extra)}{tail}]", tag
     members = list(re.finditer(r"\w-\w|\\.|.", body))
     for member in members if len(members) > 1 else ():
         yield f"{head}{body[: member.start()]}{body[member.end() :]}]", "fewer"
@@ -161,31 +149,17 @@ def _member(character: str) -> str:
 
 def _characters(site: Site) -> list[str]:
     """Those of the failing values, punctuation first."""
-    found = dict.fromkeys(
-        each for word in constants.words(site.source) for each in word if each.isprintable()
-    )
+    found = dict.fromkeys(each for word in constants.words(site) for each in word if each.isprintable())
     return sorted(found, key=str.isalnum)[:CHARACTERS_TRIED]
 
 
-@mutator(
-    cst.SimpleString,
-    Example("re.match('(cat|rat)s', x)", "re.match('(cat|dog|rat)s', x)", Facts(material=["dog"])),
-    Example("re.match('(rat|cat)s', x)", "re.match('(rat)s', x)"),
-    Example("re.match('on|off', x)", "re.match('on|off|auto', x)", Facts(material=["auto"])),
-)
-def change_alternatives(site: Site, node: cst.SimpleString) -> Iterator[Proposal]:
-    """An alternative missing from a regular expression, or one too many."""
-    if pattern := _pattern(site):
-        yield from _proposals(site, pattern, _alternatives(site, pattern))
-
-
 def _alternatives(site: Site, pattern: str) -> Iterator[Proposal]:
-    words = dict.fromkeys(word for text in constants.words(site.source) for word in re.findall(r"\w+", text))
+    words = dict.fromkeys(word for text in constants.words(site) for word in re.findall(r"\w+", text))
     for group in _WORD_GROUP.finditer(pattern):
         start, end = group.span(group.lastindex or 0)
         options = pattern[start:end].split("|")
         for word in [each for each in words if each not in options][:NEARBY]:
             merged = sorted([*options, word]) if options == sorted(options) else [*options, word]
-            yield Proposal(start, end, "|".join(merged), tag=tags("add", first=len(options) == 1))
+            yield Proposal(start, end, "|".join(merged), tag=tags("alternative", first=len(options) == 1))
         for option in options if len(options) > 1 else ():
-            yield Proposal(start, end, "|".join(each for each in options if each != option), tag="drop")
+            yield Proposal(start, end, "|".join(each for each in options if each != option), tag="option")

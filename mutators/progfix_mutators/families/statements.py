@@ -6,16 +6,12 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from progfix_mutators import blocks, ingredients, kinds
-from progfix_mutators.blocks import STATEMENTS, Gap, Lines
+from progfix_mutators import Example, Proposal, Site, blocks, ingredients, kinds, mutator
+from progfix_mutators.blocks import STATEMENTS, Lines
 from progfix_mutators.costs import RATES, tags
-from progfix_mutators.edit import Proposal
 from progfix_mutators.families.operands import without
 from progfix_mutators.ingredients import FEW, NEARBY
-from progfix_mutators.registry import Example, mutator
-from progfix_mutators.site import Site
 
-MOVE_LINES = 14  # a misplaced statement is seldom further than this from where it belongs
 _KEYWORDS: dict[type, str] = {cst.If: "if", cst.While: "while", cst.Break: "break", cst.Continue: "continue"}
 
 
@@ -37,7 +33,8 @@ def delete_statement(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
         if alone and owner and isinstance(owner.node, cst.Else):
             yield lines.rewrite("", cost, tags(print=prints))._replace(start=Lines(owner).start)
         else:
-            yield lines.removal(cost, tags(type(node).__name__, print=prints, alone=alone))
+            filler = f"{lines.indent}pass{source.newline}" if alone and owner else ""
+            yield lines.rewrite(filler, cost, tags(type(node).__name__, print=prints, alone=alone))
     elif isinstance(node, cst.BaseSmallStatement) and len(site.up.children) > 1:
         yield Proposal(*without(site.up.children, site.up.children.index(site)), "")
     elif isinstance(node, cst.If) and site.field == "orelse":
@@ -53,7 +50,6 @@ def delete_statement(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
     Example("for x in a:\n    f(x)\ng()", "for x in a:\n    f(x)\n    g()"),
     Example("for x in a:\n    f(x)\n    g()\n    h()", "for x in a:\n    f(x)\ng()\nh()"),
     Example("for x in a:\n    n = 0\n    f(x)", "n = 0\nfor x in a:\n    f(x)"),
-    Example("n = 0\nfor x in a:\n    f(x)", "for x in a:\n    n = 0\n    f(x)"),
 )
 def reindent(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
     """A statement in the wrong block."""
@@ -67,24 +63,16 @@ def reindent(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
         if rest[-1].end == outer.end:
             yield lines.rewrite(text, cost, tag, rest[-1])
         else:
-            parts = [lines.rewrite("", through=rest[-1]), outer.gap(after=True).add_lines(text)]
+            parts = [lines.rewrite("", through=rest[-1]), outer.add_lines(text, after=True)]
             yield site.together(parts, cost, f"{tag},past")
     if outer and len(siblings) > 1 and lines.simple and not lines.jumps:
-        yield _moved(lines, outer.gap(after=False), 0, tags("hoist", later=lines is not siblings[0]))
-    above = lines.neighbour(-1)
+        yield lines.move(outer, after=False, tag=tags("hoist", later=len(rest) < len(siblings)))
+    above = lines.above
     while above and (body := blocks.body_of(blocks.last_clause(above.site))) and not above.inert:
         for count, last in enumerate(rest[: FEW - 1], 1):
-            yield lines.rewrite(
-                blocks.joined(rest[:count], body[0].indent), RATES["statement in"] * count, "in", last
-            )
+            text = blocks.joined(rest[:count], body[0].indent)
+            yield lines.rewrite(text, RATES["statement in"] * count, "in", last)
         above = body[-1]
-    for below in rest[1:FEW] if lines.simple and not lines.jumps else ():
-        if isinstance(below.site.node, cst.For | cst.While) and (body := blocks.body_of(below.site)):
-            yield _moved(lines, body[0].gap(after=False), 0, "sink")
-
-
-def _moved(lines: Lines, gap: Gap, cost: float, tag: str) -> Proposal:
-    return lines.site.together([gap.add_lines(lines.text(gap.indent)), lines.rewrite("")], cost, tag)
 
 
 @mutator(
@@ -111,9 +99,8 @@ def finish_loop_first(site: Site, node: cst.For | cst.While) -> Iterator[Proposa
             if lines.end == loop.end:
                 yield lines.rewrite(text)._replace(start=start)
             else:
-                yield site.together(
-                    [Proposal(start, lines.end, ""), loop.gap(after=True).add_lines(text)], tag="past"
-                )
+                parts = [Proposal(start, lines.end, ""), loop.add_lines(text, after=True)]
+                yield site.together(parts, tag="past")
 
 
 @mutator(
@@ -128,22 +115,7 @@ def move_statement(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
     index = siblings.index(lines)
     for other, target in enumerate(siblings):
         if 0 < abs(other - index) <= FEW and not target.inert and not (target.jumps and other > index):
-            low, high = (lines, target) if other > index else (target, lines)
-            between = site.source.text[low.end : high.start]
-            text = (
-                between + target.text() + lines.text()
-                if other > index
-                else lines.text() + target.text() + between
-            )
-            yield low.rewrite(text, RATES["statement passed"] * abs(other - index), "along", high)
-    for place in (
-        (site.function or site.source.root).find(*STATEMENTS) if lines.simple and len(siblings) > 1 else ()
-    ):
-        away = abs(place.line - site.line)
-        if away <= MOVE_LINES and place.scope is site.scope and place.up is not site.up:
-            for gap in blocks.gaps(place):
-                if not lines.start <= gap.offset <= lines.end:
-                    yield _moved(lines, gap, RATES["line moved"] * away, "across")
+            yield lines.move(target, other > index, RATES["statement passed"] * abs(other - index), "along")
 
 
 @mutator(
@@ -159,12 +131,8 @@ def swap_keyword(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
     choices = {"elif": ["if"], "break": ["continue"], "continue": ["break"]}.get(old, [])
     if old in ("if", "while") and not getattr(node, "orelse", None) and not _jumps_in(site, site):
         choices.append("while" if old == "if" else "if")
-    above = (lines := blocks.lines_of(site)) and lines.neighbour(-1)
-    if (
-        old == "if"
-        and above
-        and all(isinstance(each.node, cst.If) for each in (above.site, blocks.last_clause(above.site)))
-    ):
+    above = (lines := blocks.lines_of(site)) and lines.above
+    if above and all(isinstance(x.node, cst.If) for x in (site, above.site, blocks.last_clause(above.site))):
         choices.append("elif")
     for new in choices:
         yield Proposal(site.inner[0], site.inner[0] + len(old), new, tag=f"{old} {new}")
@@ -178,10 +146,8 @@ def _jumps_in(site: Site, loop: Site) -> bool:
 @mutator(
     cst.If,
     Example("if a:\n    f()\ng()", "f()\ng()"),
-    Example("if a:\n    f()\nelse:\n    g()", "if a:\n    f()\ng()"),
     Example("if a:\n    f()\ng()", "if a:\n    f()\nelse:\n    g()"),
     Example("if a:\n    f()\nelif b:\n    g()", "if a:\n    f()\nelse:\n    g()"),
-    Example("if a:\n    f()\nelif b:\n    g()\n", "if b:\n    g()\nelif a:\n    f()\n"),
 )
 def reshape_branches(site: Site, node: cst.If) -> Iterator[Proposal]:
     """Branches arranged wrongly."""
@@ -190,13 +156,7 @@ def reshape_branches(site: Site, node: cst.If) -> Iterator[Proposal]:
         yield lines.rewrite(blocks.joined(body, indent), tag=tags("unguard", loses_else=node.orelse))
     if site.field == "orelse" and not node.orelse:
         yield Proposal(site.inner[0], source[node.test].outer[1], "else", tag="else")
-    if isinstance(node.orelse, cst.Else) and (other := blocks.body_of(source[node.orelse])):
-        yield Lines(source[node.orelse]).rewrite(blocks.joined(other, indent), tag="always")
-    elif isinstance(node.orelse, cst.If):
-        one, two = ((source[each.test].outer[0], source[each.body].inner[1]) for each in (node, node.orelse))
-        parts = [Proposal(*one, source.text[slice(*two)]), Proposal(*two, source.text[slice(*one)])]
-        yield site.together(parts, tag="order")
-    elif node.orelse is None and body and not body[-1].jumps:
+    if node.orelse is None and body and not body[-1].jumps:
         rest = next(filter(None, map(blocks.lines_of, (site, *site.ancestors())))).onward()[1:FEW]
         for count, last in enumerate(rest, 1):
             text = f"{indent}else:{source.newline}{blocks.joined(rest[:count], body[0].indent)}"
@@ -214,12 +174,8 @@ def exchange_results(site: Site, node: cst.Return) -> Iterator[Proposal]:
     """Two results given the wrong way round."""
     if not node.value or not site.function:
         return
-    own, values = site.children[0], ingredients.returned(site.function)[:NEARBY]
+    own, values = site.children[0], ingredients.returned(site)[:NEARBY]
     for text, other in {each.text: each for each in values if each.text != own.text}.items():
         swap = {own.text: other.code, text: own.code}
         parts = [each.replace(swap[each.text]) for each in values if each.text in swap]
-        yield site.together(
-            parts, tag=tags("all", constant=not (ingredients.names_in(own) or ingredients.names_in(other)))
-        )
-        if len(parts) > 2:
-            yield site.together([own.replace(other.code), other.replace(own.code)], tag="pair")
+        yield site.together(parts, tag=tags("all", constant=not (own.variables or other.variables)))

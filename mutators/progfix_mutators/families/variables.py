@@ -7,19 +7,20 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from progfix_mutators import constants, ingredients, kinds
+from progfix_mutators import Example, Proposal, Site, constants, ingredients, kinds, mutator
 from progfix_mutators import expressions as codes
 from progfix_mutators.costs import RATES, tags
-from progfix_mutators.edit import Proposal
 from progfix_mutators.expressions import Code
-from progfix_mutators.ingredients import FEW, OFFERED
-from progfix_mutators.registry import Example, mutator
-from progfix_mutators.site import Site
+from progfix_mutators.ingredients import FEW, OFFERED, misfit
 from progfix_mutators.source import CONSTANTS
 
 LETTERS = 0.3  # the likeness of any two names of one letter
 _LOOK_ALIKES = {"l": 1, "I": 1, "i": 1, "O": 0, "o": 0}
 _LITERALS = (cst.Integer, cst.Float, cst.SimpleString)
+
+
+def _is_literal(site: Site) -> bool:
+    return isinstance(site.node, _LITERALS) or site.text in CONSTANTS
 
 
 def _other_operand(site: Site) -> Site | None:
@@ -55,8 +56,8 @@ def swap_variable(site: Site, node: cst.Name) -> Iterator[Proposal]:
             alike = (
                 ingredients.likeness(name, code.text) if len(name) > 1 else LETTERS * (len(code.text) == 1)
             )
-            misfit = kinds.distance(site.kind, kind) if site.stored else site.misfit(kind)
-            yield site.replace(code, cost + misfit - alike, tag + ",itself" * (code.text == beside))
+            unlike = kinds.distance(site.kind, kind) if site.stored else misfit(site, kind)
+            yield site.replace(code, cost + unlike - alike, tag + ",itself" * (code.text == beside))
 
 
 @mutator(
@@ -67,17 +68,14 @@ def swap_variable(site: Site, node: cst.Name) -> Iterator[Proposal]:
 )
 def constant_to_variable(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     """A constant in place of a variable."""
-    if site.is_value and (not isinstance(node, cst.Name) or node.value in CONSTANTS):
+    if site.is_value and _is_literal(site):
         beside, quoted = (other := _other_operand(site)) and other.text, constants.string_value(site)
         for code, kind, cost in ingredients.variables(site):
             if code.text == quoted and len(quoted) > 1:
                 yield site.replace(code, tag=tags(site.kind, "quoted"))
-            tag = tags(
-                site.kind,
-                resembles=str(_LOOK_ALIKES.get(code.text, "")) == site.text,
-                itself=code.text == beside,
-            )
-            yield site.replace(code, cost + (0 if site.text == "None" else site.misfit(kind)), tag)
+            resembles = str(_LOOK_ALIKES.get(code.text, "")) == site.text
+            tag = tags(site.kind, resembles=resembles, itself=code.text == beside)
+            yield site.replace(code, cost + (0 if site.text == "None" else misfit(site, kind)), tag)
 
 
 @mutator(
@@ -90,21 +88,15 @@ def value_to_constant(site: Site, node: cst.BaseExpression) -> Iterator[Proposal
     if not site.is_value or site.text in CONSTANTS or (site.field == "value" and site.up.field == "func"):
         return
     other = _other_operand(site)
-    literal = other and (
-        ingredients.is_number(other) or isinstance(other.node, _LITERALS) or other.text in CONSTANTS
-    )
+    literal = other and (ingredients.is_number(other) or _is_literal(other))
     how = tags(test=site.is_test, compound=not isinstance(node, cst.Name), itself=literal)
     if site.kind in kinds.ARITHMETIC:
-        for value in dict.fromkeys((0, 1, 2, -1, *constants.numbers(site.source)[:FEW])):
-            tag = tags(
-                how,
-                idle=ingredients.is_idle(site, value),
-                rarer=value not in (0, 1),
-                resembles=value == _LOOK_ALIKES.get(site.text),
-            )
+        for value in dict.fromkeys((0, 1, 2, -1, *constants.numbers(site)[:FEW])):
+            idle, resembles = ingredients.is_idle(site, value), value == _LOOK_ALIKES.get(site.text)
+            tag = tags(how, idle=idle, rarer=value not in (0, 1), resembles=resembles)
             yield site.replace(codes.number(value), tag=tag)
     elif site.kind == "str":
-        for text in ("", *constants.strings(site.source)[: ingredients.PAIRED]):
+        for text in ("", *constants.strings(site)[: ingredients.PAIRED]):
             yield site.replace(Code(site.source.quoted(text)), tag=tags(how, text=text))
     elif site.kind == "bool":
         yield from (site.replace(text, tag=f"truth,{how}") for text in ("True", "False"))
@@ -114,22 +106,18 @@ def value_to_constant(site: Site, node: cst.BaseExpression) -> Iterator[Proposal
     cst.BaseExpression,
     Example("def f(xs, m):\n    return len(xs) / m", "def f(xs, m):\n    return m / m"),
     Example("def f(a, b):\n    c = a[0]\n    return b", "def f(a, b):\n    c = a[0]\n    return a[0]"),
-    Example("def f(self):\n    n = self.n + 1", "def f(self):\n    self.n = self.n + 1"),
     tier=1,
 )
 def swap_operand(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     """The wrong operand."""
     size, leaf = ingredients.bulk(site), isinstance(node, (*_LITERALS, cst.Name))
-    if isinstance(site.up.node, cst.AssignTarget):
-        for code, kind, cost in ingredients.places(site):
-            yield site.replace(code, cost + kinds.distance(site.kind, kind), "target")
     if not site.is_value or site.is_test:
         return
     for code, kind, cost in ingredients.variables(site) if not leaf else ():
-        yield site.replace(code, size + cost + site.misfit(kind), "variable")
+        yield site.replace(code, size + cost + misfit(site, kind), "variable")
     for code, kind, cost in ingredients.expressions(site):
-        if not (leaf and site.text in code.names):
-            yield site.replace(code, size + cost + site.misfit(kind), "expression")
+        if not (isinstance(node, cst.Name) and codes.contains(code.text, site.text)):
+            yield site.replace(code, size + cost + misfit(site, kind), "expression")
 
 
 @mutator(
@@ -139,12 +127,11 @@ def swap_operand(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
 )
 def exchange_variables(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
     """Two variables confused with each other."""
-    mentions = ingredients.names_in(site)
+    mentions = site.variables
     kind_of = {each.text: each.kind for each in mentions}
     for one, other in itertools.islice(itertools.combinations(kind_of, 2), OFFERED):
         swapped = {one: other, other: one}
         for group in (mentions, [each for each in mentions if not each.stored]):
             if len(parts := [each.replace(swapped[each.text]) for each in group if each.text in swapped]) > 1:
-                yield site.together(
-                    parts, RATES["exchanged misfit"] * kinds.distance(kind_of[one], kind_of[other])
-                )
+                unlike = kinds.distance(kind_of[one], kind_of[other])
+                yield site.together(parts, RATES["exchanged misfit"] * unlike)
