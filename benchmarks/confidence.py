@@ -47,10 +47,7 @@ START = model.Model(
 )
 # How far each number may be expected to lie from its start. A sign that is a count has less room.
 COST_SPREAD, COUNT_SPREAD, WEIGHT_SPREAD, BASE_SPREAD, SCORE_SPREAD = 1.0, 0.2, 0.4, 3.0, 0.15
-SENSES = dict.fromkeys(("as described", "natural"), -1) | dict.fromkeys(
-    ("against the description", "guards the error", "tokens outside"),
-    1,
-)
+SENSES = {"natural": -1, "guards the error": 1, "tokens outside": 1}
 COUNTS = ("tokens within", "tokens outside", "natural")
 FOLDS, BINS = 10, (0, 0.2, 0.4, 0.6, 0.8, 0.9, 1)
 LEVELS = ("high", "medium", "low", "withheld")

@@ -39,10 +39,11 @@ def opened(bug, budget, without=()):
 
 
 def places(bug, methods, budget):
-    faulty = grading.faulty_lines(read_source(bug / "prog.py"), read_source(bug / "fixed.py"))
+    changed = grading.faulty_lines(read_source(bug / "prog.py"), read_source(bug / "fixed.py"))
     found = dict.fromkeys(methods, 0)
     with opened(bug, budget) as opening:
         inquiry = Inquiry(*opening)
+        faulty = {(file, line) for file in inquiry.observation.variant.texts for line in changed}
         for method in methods:
             with contextlib.suppress(InputError):  # such as too few cases for the paper's split
                 lines = (

@@ -10,7 +10,7 @@ from projects import lay_out
 from support import added
 
 pytestmark = pytest.mark.usefixtures("plugins")
-QUERY = 'Book.objects.filter(shelf__floor__gte=2).order_by("-pages")'
+QUERY = 'Book.objects.filter(shelf__floor__gte=lowest).order_by("-pages")'
 PROJECT = {
     "manage.py": """
         import os
@@ -36,7 +36,7 @@ PROJECT = {
     "stacks/search.py": f"""
         from stacks.models import Book, Shelf
 
-        def upstairs():
+        def upstairs(lowest):
             return {QUERY}
 
         def holding(pages):
@@ -52,7 +52,7 @@ PROJECT = {
             def test_it(self):
                 for floor, pages in [(1, 10), (2, 30), (3, 20), (3, 50)]:
                     Book.objects.create(shelf=Shelf.objects.create(floor=floor), pages=pages)
-                self.assertEqual([each.pages for each in upstairs()], [50, 30, 20])
+                self.assertEqual([each.pages for each in upstairs(2)], [50, 30, 20])
                 self.assertEqual(holding(20), 1)
     """,
 }

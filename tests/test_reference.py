@@ -74,6 +74,7 @@ def test_an_endless_run_and_a_missing_exception_are_disagreements(differences):
         ("def f(x): return min(x, 9)\n", "def g(y): return y\n", {"call": "f(2)", "output": 2}),
         ("class A:\n    def f(self, x): return min(x, 9)\n", "def g(y): return y\n", [[2], 2]),
         ("out = min(inputValue, 9)\n", "result = n\n", {"input": 2, "output": 2}),
+        ("out = min(x, 9)\n", "from __future__ import annotations\nresult = n\n", {"input": 2, "output": 2}),
         ("print(min(int(input()), 9))\n", "print(input())\n", {"stdin": "2\n", "stdout": "2\n"}),
     ],
 )

@@ -17,6 +17,11 @@ CRATES = '''
         """The greatest weight, rounded up."""
         total = crates.top()
         return math.ceil(total) + spare
+
+
+    class Van:
+        def load(self):
+            return 0 if self.full else 1
 '''
 SIGNS = [
     ("crates.top()", "max(crates)", {"type error gone", "at the error"}),
@@ -25,7 +30,7 @@ SIGNS = [
     ("+ spare", "+ spare.real.imaginary", {"new type error"}),
     (" + spare", "", {"new lint", "ignored", "only drops"}),
     ("total = crates.top()", "crates = crates; total = crates.top()", {"idle", "new lint"}),
-    ("crates.top()", "crates.greatest()", {"as described"}),
+    ("if self.full", "if self.load", {"unreachable"}),
 ]
 
 

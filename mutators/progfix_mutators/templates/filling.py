@@ -252,12 +252,13 @@ class Filler:
         if kind not in (holes.NAME, holes.FUNCTION):
             return
         scope, parameters = names.scope_at(ed, self._node), [*map(trees.name_of, trees.items(self._function))]
+        functions = self._stock.functions
         while scope.parent:
             is_visible = kind == holes.NAME and not isinstance(scope.node, ast.ClassDef)
-            variables = filter(self._is_set, sorted(scope.bound) if is_visible else ())
+            bound = filter(self._is_set, sorted(scope.bound) if is_visible else ())
+            variables = (name for name in bound if name in parameters or name not in functions)
             yield from (("a parameter" if name in parameters else "a variable", name) for name in variables)
             scope = scope.parent
-        functions = self._stock.functions
         for name in self._likeliest(scope.bound):
             if (kind == holes.NAME and name not in functions) or (
                 kind == holes.FUNCTION and not name.isupper()

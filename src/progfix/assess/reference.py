@@ -179,7 +179,10 @@ def _adapted(program: Program, own: str, cases: Sequence[Case]) -> str:
     except InputError as error:
         problem = str(error).partition(";")[0]
         raise InputError(f"--reference: {problem}; use the names that the program has") from None
-    return f"{head}{program.file.text}{tail}\n"
+    lines = syntax.split_lines(program.file.text)
+    futures = (each for each in program.tree.body if getattr(each, "module", "") == "__future__")
+    lines.insert(max((each.end_lineno or 0 for each in futures), default=0), head)
+    return "".join([*lines, tail, "\n"])
 
 
 def _top_names(text: str) -> set[str]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import contextlib
 import subprocess
 from collections import Counter
@@ -22,14 +21,14 @@ from progfix.localise.coverage import statement_at
 from progfix.program.diagnostics import LONGEST_WAIT, lint, type_check
 from progfix.propose.proposer import proposer_of
 from progfix.search.loop import Finding
-from progfix_mutators.code import names, spelling
-from progfix_mutators.code.editing import Editor, difference
+from progfix_mutators.code import names, trees
+from progfix_mutators.code.editing import Editor, difference, editor
 
 MOST_TOKENS = 12  # a longer patch is no less likely for that
-COMMENT_LINES = 4  # above an edit
 # ruff's rules about what code does, or fails to do. The others are a matter of taste.
 LINTS = ("F", "B0", "ARG", "PLE", "PLR0124", "PLR0133", "PLW0127", "RUF034", "SIM2")
 BRANCHING = frozenset({"if", "or", "and", "try", "return", "continue", "get", "getattr"})
+STILL_METHODS = {"classmethod", "staticmethod"}  # other decorators may make a property
 CONSTANTS = frozenset({"None", "True", "False"})
 # The families whose edits have a reason apart from passing, each with its sign and that reason.
 REASONS = {
@@ -101,32 +100,30 @@ def _of_place(root: Observation, variant: Variant) -> Iterator[Sign]:
 
 
 def _of_words(root: Observation, variant: Variant) -> Iterator[Sign]:
-    """How it reads in this project, and beside the function's name, its docstring and the comments."""
+    """How it reads in this project."""
     proposer, step = proposer_of(root), variant.steps[-1]
     if not (ed := proposer.project.editor(step.file)):
         return
     if len(variant.steps) == 1:
         naturalness = proposer.ranker.at(ed, step.edit.line).naturalness
         yield Sign("natural", "", naturalness.gain(*difference(ed.text, variant.texts[step.file])))
-    gone, new = ({x for token in each for x in _words(token)} for each in tokens_changed(root, variant))
-    if not proposer.change.words["gone"].isdisjoint(tokens_changed(root, variant)[1]):
+    _, new = tokens_changed(root, variant)
+    if not proposer.change.words["gone"].isdisjoint(new):
         yield Sign("brings back")  # what the change took out
-    said = _described(ed, step.edit.line)
-    if not said.isdisjoint(new - gone):
-        yield Sign("as described")
-    elif not said.isdisjoint(gone - new):
-        yield Sign("against the description")
+    for name in (each for each in new if _is_method(ed, each)):
+        patched = editor(step.file, variant.texts[step.file])
+        if _times_tested(patched, name) > _times_tested(ed, name):
+            yield Sign("unreachable", f"It tests the method {name} without calling it, which is always true.")
 
 
-def _described(ed: Editor, line: int) -> set[str]:
-    texts = [each.partition("#")[2] for each in ed.lines[max(line - 1 - COMMENT_LINES, 0) : line]]
-    if function := names.function_at(ed, line):
-        texts += [function.name, ast.get_docstring(function) or ""]
-    return _words(" ".join(texts))
+def _is_method(ed: Editor, name: str) -> bool:
+    found = [each for each in ed.named.get(name, ()) if names.is_definition(ed, each)]
+    plain = (x for x in found if isinstance(x, trees.Function) and trees.decorators(x) <= STILL_METHODS)
+    return bool(found) and found == list(plain)
 
 
-def _words(text: str) -> set[str]:
-    return {each for each in spelling.words(text) if each[2:]} - {"and", "not", "the", "self"}
+def _times_tested(ed: Editor, name: str) -> int:
+    return sum(trees.is_own(each) and names.is_tested(ed, each) for each in ed.named.get(name, ()))
 
 
 def _of_lints(root: Observation, variant: Variant) -> Iterator[Sign]:

@@ -62,11 +62,6 @@ def fits(observation: Observation) -> Fits:
     return fit_by(observation, least_squares, CASES_FITTED)
 
 
-def fit_together(observations: Sequence[Observation]) -> None:
-    for each in observations:
-        fits(each)
-
-
 def fit_by(observation: Observation, model: Model, cases: int) -> Fits:
     if len(outcomes := _sample(observation, cases)) < FEWEST_CASES:
         return {}

@@ -14,7 +14,6 @@ from progfix.core.results import Effort
 from progfix.core.source import Context, Entry
 from progfix.core.suite import LAST_CHANCE, Verdict
 from progfix.core.variant import Variant
-from progfix.localise import regression
 from progfix.localise.causes import causes
 from progfix.search.fitness import Fitness
 from progfix.search.lanes import CHANCE_EFFORT, OPENING_COST, ROUND_WIDTH, SLOW_EFFORT, Lane, Lanes, Node
@@ -28,7 +27,6 @@ SINGLE_ROUNDS = 3  # the first rounds have one slice each, since most repairs en
 KEPT_WITHIN = 2.0  # of the frontier: a traced variant this near its turn keeps its traces
 # Overlapping rounds delay each partial mend by one, which only a long search of quick candidates repays.
 OVERLAP_FROM = 7
-FITTED_ALONE = 16  # variants, before NumPy is worth its import
 # Chains of partial mends may all lead astray. So at least these shares of the candidates edit the
 # program itself, and the variants with one edit.
 SHALLOW_SHARES = (0.15, 0.3)
@@ -82,7 +80,6 @@ class Search:
         self._open: dict[Node, Context] = {}
         self._lanes, self._retries, self._rounds = Lanes(), Retries(), 0
         self._by_progress = "progress" not in setting.options.without
-        self._traced = 0
         self._shallow_spent: defaultdict[int, float] = defaultdict(float)  # by the number of edits
         self._running: list[Round] = []
         self._slow = self._suite.effort(root) >= SLOW_EFFORT
@@ -174,9 +171,6 @@ class Search:
         return due
 
     def _weigh(self, nodes: list[Node], observations: list[Observation]) -> None:
-        self._traced += len(nodes)
-        if self._traced > FITTED_ALONE:
-            regression.fit_together(observations)
         for node, observation in zip(nodes, observations, strict=True):
             reweigh(node, Fitness.of(observation))
             lane = Lane(node)
