@@ -67,6 +67,13 @@ MENDS = [
     ),
     ("def f(a):\n    b = a\nreturn b\n", "def f(a):\n    b = a\n    return b\n"),
     ("def f(a):\n    return await a\n", "async def f(a):\n    return await a\n"),
+    ("a = 1\nprint a,\n", 'a = 1\nprint(a, end=" ")\n'),
+    ("if a &lt; b:\n    c = `a`\n", "if a < b:\n    c = repr(a)\n"),
+    (">>> if a:\n...     b = 2\n", "if a:\n    b = 2\n"),
+    ("b = []\na = list(range('len(b')))\n", "b = []\na = list(range(len(b)))\n"),
+    ('a = ["b", "c, "d"]\n', 'a = ["b", "c", "d"]\n'),
+    ('def f():\n    ""Call g(a).\n    """\n', 'def f():\n    """Call g(a).\n    """\n'),
+    ("if a not is None:\n    pass\n", "if a is not None:\n    pass\n"),
     ("a = 1 +\n    2\n", "a = 1 + \\\n    2\n"),
     ("def f(a)\r\n\treturn (a\r\n", "def f(a):\r\n\treturn (a)\r\n"),
 ]

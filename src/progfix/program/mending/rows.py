@@ -73,7 +73,7 @@ def continuations(line: Line) -> Iterator[Mend]:
     """A row that is indented further may be the rest of the statement above it."""
     text, last = line.text, line.tokens[-1]
     breaks = [] if line.tokens[0].starts_value else [(line.start, PLAUSIBLE)]
-    if not last.ends_value and last.text not in (*HEADS, ":"):
+    if not last.ends_value and last.text not in (*HEADS, ":", ";", "(", "[", "{"):
         breaks.append((line.end, LIKELY))
     for start, cost in breaks:
         end = len(text[:start].rstrip(" \t\r\n\\"))

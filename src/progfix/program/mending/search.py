@@ -28,6 +28,7 @@ FAULT_COST = POSSIBLE + LIKELY  # above the price of most mends, so that the sea
 # Work is counted, not timed, so that the readings are the same on every machine. These are about a second.
 LINE_TOKENS = 60_000  # read in the search for one line's mends
 FILE_LINES = 400_000  # outlined in the search for a first reading, and a tenth as many for the others
+MATCHING = 30  # the work of trying the templates at a token, where reading it is 1
 LONGEST_RUN = 200  # rows between a closing bracket and where it should have been opened
 LEAST_LINES = 100  # what a text counts for, however short
 
@@ -124,14 +125,15 @@ class _Search:
         while queue and queue[0][0] <= ceiling and self._work < limit:
             cost, _, spot, earlier, mend = heapq.heappop(queue)
             if mend is None:
+                # Once something parses, the more choosing a mend took, the less is built upon it.
+                doubt = earlier[-1].cost if found else 0
+                if doubt >= LIKELY and spot.line.defects >= broken.defects:
+                    continue
                 self._checker.check()
                 spent = sum(each.cost + LIKELY * (each.cost > LIKELY) for each in earlier)
-                # Once something parses, a mend that took choosing is followed only by those that take none.
-                choosing = PLAUSIBLE if spot.line.defects < broken.defects else LIKELY
-                dearest = SURE if found and earlier[-1].cost >= choosing else ceiling - spent
-                for each in _mends(spot, dearest):
+                for each in _mends(spot, SURE if doubt >= PLAUSIBLE else ceiling - spent):
                     heapq.heappush(queue, (spent + each.cost, next(self._order), spot, earlier, each))
-                self._work += 10 * len(spot.suspects)
+                self._work += MATCHING * len(spot.suspects)
                 continue
             line, mends = line_at(mend.apply(spot.line.text), 0), (*earlier, mend)
             key = line.text[: line.end], len(line.text)
