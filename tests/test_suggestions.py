@@ -8,7 +8,7 @@ import pytest
 
 import progfix
 from progfix.program.source import read_source
-from progfix.propose.suggestions import parts
+from progfix.propose.suggestions import command, parts
 from progfix.propose.suggestions.answers import understand
 from support import write
 
@@ -122,16 +122,17 @@ def test_the_command_is_asked_again_with_what_still_fails(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("script", "budget", "message"),
+    ("script", "share", "message"),
     [
-        ("import sys; sys.exit('no key is set')", 60, "ended with status 1: no key is set"),
-        ("print('I am sorry, but I cannot.')", 60, "holds neither a diff nor new code"),
-        ("while True: print('y' * 9999)", 60, "printed more than"),
-        ("import time; time.sleep(99)", 9, "had not ended after"),
+        ("import sys; sys.exit('no key is set')", 0.5, "ended with status 1: no key is set"),
+        ("print('I am sorry, but I cannot.')", 0.5, "holds neither a diff nor new code"),
+        ("while True: print('y' * 9999)", 0.5, "printed more than"),
+        ("import time; time.sleep(99)", 0.005, "had not ended after"),
     ],
 )
-def test_the_search_goes_on_after_a_bad_command(tmp_path, script, budget, message):
-    result = repair(tmp_path, RIGHT.replace("upper", "lower"), suggest_from=python(script), budget=budget)
+def test_the_search_goes_on_after_a_bad_command(tmp_path, monkeypatch, script, share, message):
+    monkeypatch.setattr(command, "TIME_SHARE", share)
+    result = repair(tmp_path, RIGHT.replace("upper", "lower"), suggest_from=python(script))
     assert message in " ".join(result.notes)
     assert patched(tmp_path, result) == RIGHT
 
@@ -173,5 +174,5 @@ def test_a_change_to_another_file_stays_out_of_the_source(tmp_path, other):
 @pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
 def test_a_suggestion_in_another_encoding_is_named_and_not_garbled(tmp_path, encoding):
     (tmp_path / "fix.diff").write_bytes(DIFF.replace("())\n", "())  # né\n").encode(encoding))
-    result = repair(tmp_path, suggest=("fix.diff",), budget=5)
+    result = repair(tmp_path, RIGHT.replace("upper", "lower"), suggest=("fix.diff",), first=True)
     assert any("fix.diff" in note and "save it as UTF-8" in note for note in result.notes)

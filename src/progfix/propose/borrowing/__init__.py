@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from progfix.core.queue import Queue
-from progfix.core.source import Context, Entry, Stream
+from progfix.core.source import Context, Entry
 from progfix.core.variant import Candidate
 from progfix.propose.borrowing.grafts import Graft, grafts
 from progfix.propose.borrowing.variables import Values, observed
@@ -19,7 +19,7 @@ from progfix_mutators.code import syntax
 from progfix_mutators.code.editing import editor
 
 START = 3.0  # the likeliest slips are tried first, and need no other program
-SIZE_COST, USUAL_SIZE = 1.0, 4  # the cost grows with the log of the syntax nodes that change
+USUAL_SIZE = 4  # the cost grows with the log of the syntax nodes that change
 DUE_BY = 4.5  # the whole of another's method always passes, so it must be in hand early
 SUBSETS = 150  # of one program's differences; beyond them, all are made and then trimmed
 FAMILY = "borrowing"
@@ -42,26 +42,24 @@ class Donor(NamedTuple):
     title: str
 
 
-class Borrowing(Stream):
+class Borrowing(Queue):
     extended_below = DUE_BY
 
     def __init__(self, context: Context, donors: Sequence[Donor]) -> None:
+        super().__init__()
         self._context, self._donors = context, donors
-        self._queue: Queue | None = None
 
     def peek(self) -> float:
-        return self._queue.peek() if self._queue else START
+        return START if self._donors else super().peek()
 
-    def take(self, count: int, ceiling: float) -> list[Entry]:
-        if self._queue is None:
-            self._queue = Queue()
-            unique = {
-                (x.candidate.file, x.candidate.edit.start, x.candidate.edit.end, x.candidate.edit.text): x
-                for x in self._entries()
-            }
+    def take(self, count: int, ceiling: float = math.inf) -> list[Entry]:
+        if self._donors:
+            edits = ((each.candidate.edit, each) for each in self._entries())
+            unique = {(each.candidate.file, edit.start, edit.end, edit.text): each for edit, each in edits}
             for entry in unique.values():
-                self._queue.put(entry, START + (DUE_BY - START) * (1 - START / entry.cost))
-        return self._queue.take(count, ceiling)
+                self.put(entry, START + (DUE_BY - START) * (1 - START / entry.cost))
+            self._donors = ()
+        return super().take(count, ceiling)
 
     def _entries(self) -> Iterator[Entry]:
         context, calls = self._context, self._context.suite.calls
@@ -75,12 +73,10 @@ class Borrowing(Stream):
             except (SyntaxError, ValueError):
                 continue
             whole = script or not any(isinstance(node, ast.FunctionDef | ast.ClassDef) for node in tree.body)
-            units = grafts(
-                editor(file, texts[file]), donor, whole, ours, observed(calls, donor) if calls else {}
-            )
-            for chosen in _choices(units):
+            theirs = observed(calls, donor) if calls else {}
+            for chosen in _choices(grafts(editor(file, texts[file]), donor, whole, ours, theirs)):
                 size = sum(each.size for each in chosen)
-                cost = SIZE_COST * math.log1p(size / USUAL_SIZE)
+                cost = math.log1p(size / USUAL_SIZE)
                 edits = [
                     Candidate(file, Edit(*at[1:], cost * part / size, f"do it as {source} does", FAMILY))
                     for at, part in chosen
@@ -97,4 +93,5 @@ def _choices(units: Sequence[Sequence[Graft]]) -> Iterator[Sequence[Graft]]:
     for count in range(1, len(units)):
         for some in itertools.islice(itertools.combinations(units, count), SUBSETS // len(units)):
             yield [graft for unit in some for graft in unit]
-    yield from [every] if every else []
+    if every:
+        yield every

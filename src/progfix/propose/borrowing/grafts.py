@@ -16,7 +16,7 @@ from progfix_mutators.code import syntax
 from progfix_mutators.code.editing import Editor, Splice
 from progfix_mutators.code.precedence import put
 from progfix_mutators.code.scopes import Scope, module_scope
-from progfix_mutators.code.trees import Function, callee
+from progfix_mutators.code.trees import Function, callee, name_of
 
 
 class Graft(NamedTuple):
@@ -47,7 +47,7 @@ def grafts(own: Editor, donor: str, whole: bool, ours: Values, theirs: Values) -
         _renamed(node, shared)
         for node in tree.body
         if node not in renamed and node not in script_part(donor) and not is_main_guard(node)
-        if not _bound(node) <= module_scope(own.text).bound
+        if not module_scope(ast.unparse(node)).bound <= module_scope(own.text).bound
     ]
     first = next((node for node in own.tree.body if isinstance(node, ast.FunctionDef | ast.ClassDef)), None)
     for node in lacking if first else ():
@@ -65,19 +65,16 @@ def _paired(ours: ast.Module, theirs: ast.Module) -> list[tuple[Function, Functi
     """By name. If no name is shared, the last of each is taken for the same function."""
     own, other = _functions(ours), _functions(theirs)
     pairs = [(own[name], other[name]) for name in own if name in other]
-    left = [[each[name] for name in each if name not in rest] for each, rest in ((own, other), (other, own))]
-    if not pairs and left[0] and left[1]:
-        pairs.append((left[0][-1], left[1][-1]))
-    return pairs
+    return pairs or list(zip([*own.values()][-1:], [*other.values()][-1:], strict=False))
 
 
 def _functions(tree: ast.Module) -> dict[tuple[str, str], Function]:
-    owners: list[tuple[str, ast.Module | ast.ClassDef]] = [
-        ("", tree),
-        *((node.name, node) for node in tree.body if isinstance(node, ast.ClassDef)),
-    ]
+    owners = [tree, *(node for node in tree.body if isinstance(node, ast.ClassDef))]
     return {
-        (name, node.name): node for name, owner in owners for node in owner.body if isinstance(node, Function)
+        (name_of(x), node.name): node
+        for x in owners
+        for node in vars(x)["body"]
+        if isinstance(node, Function)
     }
 
 
@@ -93,24 +90,23 @@ def _renaming(
     names |= matched(ours.node, theirs.node, free, values)
     for name in sorted(other - names.keys()):
         taken = {*_parameters(ours.node)} | outer | {*names.values()} | (other - {name})
-        names[name] = next(
-            x for x in itertools.chain([name], (f"{name}{n}" for n in itertools.count(2))) if x not in taken
-        )
+        spellings = itertools.chain([name], (f"{name}{n}" for n in itertools.count(2)))
+        names[name] = next(each for each in spellings if each not in taken)
     return names
 
 
 def _variables(scope: Scope) -> set[str]:
     """What it and the expressions in it assign. Functions, classes and imports keep their names."""
-    nodes = [node for node in ast.walk(scope.node) if scope.parent or node is not scope.node]
+    nodes = list(ast.walk(scope.node))
     stored = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
     stored |= {node.arg for node in nodes if isinstance(node, ast.arg)}
     return stored - scope.declared if scope.parent else stored & scope.bound
 
 
 def _parameters(node: ast.AST) -> list[str]:
-    return (
-        [each.arg for each in (*node.args.posonlyargs, *node.args.args)] if isinstance(node, Function) else []
-    )
+    if not isinstance(node, Function):
+        return []
+    return [each.arg for each in (*node.args.posonlyargs, *node.args.args)]
 
 
 def _renamed(root: ast.stmt, names: dict[str, str]) -> ast.stmt:
@@ -125,10 +121,6 @@ def _renamed(root: ast.stmt, names: dict[str, str]) -> ast.stmt:
         elif isinstance(node, ast.Global | ast.Nonlocal):
             node.names = [names.get(name, name) for name in node.names]
     return root
-
-
-def _bound(node: ast.stmt) -> set[str]:
-    return module_scope(ast.unparse(node)).bound
 
 
 def _grafts(own: Editor, old: ast.AST, new: ast.AST) -> Iterator[Graft]:

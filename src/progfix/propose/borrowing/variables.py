@@ -82,12 +82,10 @@ def matched(
 def _uses(root: ast.AST) -> dict[str, Counter[object]]:
     found: dict[str, Counter[object]] = {}
     for parent in ast.walk(root):
+        given = type(getattr(parent, "iter", None) or getattr(parent, "value", None))
         for field, value in ast.iter_fields(parent):
             for node in value if isinstance(value, list) else [value]:
                 if isinstance(node, ast.Name):
-                    given = getattr(parent, "iter", None) or getattr(parent, "value", None)
-                    detail = getattr(parent, "attr", None) or (
-                        isinstance(node.ctx, ast.Store) and type(given)
-                    )
+                    detail = getattr(parent, "attr", None) or (isinstance(node.ctx, ast.Store) and given)
                     found.setdefault(node.id, Counter()).update([(type(parent), field), (field, detail)])
     return found

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import os
 import textwrap
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,8 +16,10 @@ from progfix.core import limits
 from progfix.core.files import SourceFile, read_text
 from progfix.program.mending import readings
 from progfix.program.mending.tokens import newline_of
-from progfix.propose.suggestions import definitions, diffs
-from progfix_mutators.code import syntax
+from progfix.propose.suggestions import diffs
+from progfix.propose.suggestions.definitions import defined, everywhere, merged
+from progfix.propose.suggestions.parts import tree_of
+from progfix_mutators.code import syntax, trees
 
 BLOCKS = 8  # the most fenced blocks of one answer that are read; the last are likeliest to be its conclusion
 LEAST_SHARED = 0.3  # of a text's lines, for it to be a file's new text when the two define nothing alike
@@ -36,12 +39,11 @@ def understand(text: str, files: Mapping[str, SourceFile]) -> Answer:
     answer = Answer()
     blocks = [each.content for each in MarkdownIt().parse(text) if each.type == "fence"][-BLOCKS:]
     # Bare code or a bare diff can have fences of its own, in a docstring.
-    bare = not blocks or _tree(text) is not None or text.startswith(diffs.OPENINGS)
+    bare = not blocks or tree_of(text) is not None or text.startswith(diffs.OPENINGS)
     together: dict[str, str] = {}
     for block in [text] if bare else blocks:
-        for version in (
-            _diffed(block, files, answer) if diffs.is_diff(block) else _written(block, files, bare)
-        ):
+        found = _diffed(block, files, answer) if diffs.is_diff(block) else _written(block, files, bare)
+        for version in found:
             answer.versions.append(version)
             together |= version
     if len(together) > max(map(len, answer.versions), default=0):  # a block for each file
@@ -52,16 +54,9 @@ def understand(text: str, files: Mapping[str, SourceFile]) -> Answer:
     return answer
 
 
-def _tree(text: str) -> ast.Module | None:
-    try:
-        return syntax.parse(text)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
-
-
 def _compiling(text: str) -> str | None:
     """A suggestion may have a syntax slip of its own."""
-    if _tree(text):
+    if tree_of(text):
         return text
     return next((each.text for each in readings(text) if not each.guessed), None)
 
@@ -71,10 +66,8 @@ def _diffed(block: str, files: Mapping[str, SourceFile], answer: Answer) -> Iter
     for header, hunks in diffs.read(block).items():
         file = _named(header, files, hunks)
         if file is None:
-            path = header.old if header.new == diffs.NO_FILE else header.new
-            answer.problems.append(
-                f"its change to {path or 'a file'} was left out, as only existing source is edited"
-            )
+            path = (header.old if header.new == diffs.NO_FILE else header.new) or "a file"
+            answer.problems.append(f"its change to {path} was left out, as only existing source is edited")
             continue
         # The two differ if progfix has mended the file's syntax.
         bases = (file.text, file.raw.decode(file.encoding))
@@ -123,40 +116,26 @@ def _written(block: str, files: Mapping[str, SourceFile], bare: bool) -> Iterato
     """Code is a file's whole new text, or new versions of some of its definitions."""
     block = textwrap.dedent(block.replace("\r\n", "\n"))
     likeness = {name: _shared_lines(block, file.text) for name, file in files.items()}
-    code = _compiling(block) if _tree(block) or max(likeness.values()) > 0 else None
-    if code is None or not syntax.parse(code).body:
+    code = _compiling(block) if tree_of(block) or max(likeness.values()) > 0 else None
+    if code is None or not (new := syntax.parse(code)).body:
         return
-    names = definitions.names(code)
-    alike = {
-        name: len(names & definitions.names(file.text))
-        for name, file in files.items()
-        if _mentions(file, names)
-    }
-    name = max(files, key=lambda each: (alike.get(each, 0), likeness[each]))
-    old = files[name].text
-    if (
-        not alike.get(name)
-        and likeness[name] < LEAST_SHARED
-        and not (len(files) == 1 and _is_script(code, bare))
-    ):
-        return
-    texts = [definitions.merged(old, code)] if alike.get(name) else []
-    # Less than this would delete definitions that the answer merely left out.
-    if not texts or definitions.top_names(old) <= definitions.top_names(code):
+    names, alike = everywhere(new).keys(), Counter[str]()
+    for name, file in files.items():
+        # The test on the text spares a large project the parsing of every file.
+        if any(each in file.text for each in names) and (tree := tree_of(file.text)):
+            alike[name] = len(names & everywhere(tree))
+    name = max(files, key=lambda each: (alike[each], likeness[each]))
+    old, texts = files[name].text, []
+    is_script = not bare or any(map(trees.callee, ast.walk(new)))  # a lone word is valid Python too
+    if alike[name]:
+        texts.append(merged(old, code))
+        # Less than this would delete definitions that the answer merely left out.
+        if defined(syntax.parse(old).body).keys() <= defined(new.body).keys():
+            texts.append(code)
+    elif likeness[name] >= LEAST_SHARED or (len(files) == 1 and is_script):
         texts.append(code)
-    for text in dict.fromkeys(texts):
-        if _tree(text):
-            yield {name: text.replace("\r\n", "\n").replace("\n", newline_of(old))}
-
-
-def _mentions(file: SourceFile, names: set[str]) -> bool:
-    """A quick test, which spares a large project the parsing of every file."""
-    return any(name in file.text for name in names) and _tree(file.text) is not None
-
-
-def _is_script(code: str, bare: bool) -> bool:
-    """A lone word is valid Python too."""
-    return not bare or any(isinstance(each, ast.Call) for each in ast.walk(syntax.parse(code)))
+    for text in filter(tree_of, dict.fromkeys(texts)):
+        yield {name: text.replace("\r\n", "\n").replace("\n", newline_of(old))}
 
 
 def _shared_lines(new: str, old: str) -> float:

@@ -79,9 +79,8 @@ def _suspects(context: Context) -> Iterator[str]:
         trace = observation.failing[0].traces.get(name)
         if trace and line in trace.states and (statement := observation.statements[name].get(line)):
             seen = zip(statement.watched, trace.states[line], strict=False)
-            if told := [
-                f"{each} = {values.shown(value)}" for each, value in seen if type(value) in values.SCALARS
-            ]:
+            told = [f"{x} = {values.shown(value)}" for x, value in seen if type(value) in values.SCALARS]
+            if told:
                 yield f"  after it, in the first failing test: {', '.join(told)}"
 
 
@@ -93,7 +92,6 @@ def _code(context: Context) -> Iterator[str]:
         reach = ROWS_AROUND if len(rows) > WHOLE_FILE_ROWS else len(rows)
         near = {line for each in centres for line in range(each - reach, each + reach + 1)}
         for shown, run in itertools.groupby(range(1, len(rows) + 1), near.__contains__):
-            first, *_, last = list(run) * 2
-            if shown:
-                yield f"{name}, lines {first} to {last} of {len(rows)}:"
-                yield fenced("".join(rows[first - 1 : last]), "python")
+            if shown and (lines := list(run)):
+                yield f"{name}, lines {lines[0]} to {lines[-1]} of {len(rows)}:"
+                yield fenced("".join(rows[line - 1] for line in lines), "python")

@@ -5,45 +5,30 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from progfix.worker.layout import first_line, split_lines
 from progfix_mutators.code import syntax
+from progfix_mutators.code.syntax import split_lines
+from progfix_mutators.code.trees import Definition, first_line, is_docstring
 
-Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
-
-def _defined(body: list[ast.stmt]) -> dict[str, Definition]:
+def defined(body: list[ast.stmt]) -> dict[str, Definition]:
     return {each.name: each for each in body if isinstance(each, Definition)}
 
 
-def top_names(text: str) -> set[str]:
-    return set(_defined(syntax.parse(text).body))
-
-
-def _everywhere(text: str) -> dict[str, Definition]:
+def everywhere(tree: ast.Module) -> dict[str, Definition]:
     """Those at the top hide methods of the same name."""
-    top = _defined(syntax.parse(text).body)
-    classes = [each for each in top.values() if isinstance(each, ast.ClassDef)]
-    return {name: each for owner in classes for name, each in _defined(owner.body).items()} | top
-
-
-def names(text: str) -> set[str]:
-    return set(_everywhere(text))
+    members = [each for owner in tree.body if isinstance(owner, ast.ClassDef) for each in owner.body]
+    return defined([*members, *tree.body])
 
 
 def merged(text: str, excerpt: str) -> str:
     """Whatever else the excerpt holds, such as an example of use, is left out."""
     rows, source = split_lines(text.rstrip("\r\n") + "\n"), split_lines(excerpt.rstrip("\n") + "\n")
-    old, new = syntax.parse(text).body, syntax.parse(excerpt).body
-    changes = list(_replacements(old, new, _everywhere(text), source))
-    imports = [each for each in old if isinstance(each, ast.Import | ast.ImportFrom)]
-    # After the imports, or else after a docstring.
-    leading: list[ast.stmt] = [*imports] or [
-        each for each in old[:1] if ast.get_docstring(syntax.parse(text))
-    ]
-    top = max((each.end_lineno or 0 for each in leading), default=0)
-    known = set(map(ast.dump, imports))
-    for each in new:
-        if isinstance(each, ast.Import | ast.ImportFrom) and ast.dump(each) not in known:
+    old, new = syntax.parse(text), syntax.parse(excerpt)
+    changes = list(_replacements(old.body, new.body, everywhere(old), source))
+    imports = [each for each in old.body if isinstance(each, ast.Import | ast.ImportFrom)]
+    top = max((each.end_lineno or 0 for each in (*imports, *filter(is_docstring, old.body[:1]))), default=0)
+    for each in new.body:
+        if isinstance(each, ast.Import | ast.ImportFrom) and ast.dump(each) not in map(ast.dump, imports):
             changes.append((top, top, _rows(each, source, 0)))
     for start, stop, lines in sorted(changes, key=lambda each: each[:2])[::-1]:
         rows[start:stop] = lines
@@ -54,12 +39,12 @@ def _replacements(
     old: list[ast.stmt], new: list[ast.stmt], known: dict[str, Definition], source: list[str]
 ) -> Iterator[tuple[int, int, list[str]]]:
     """Rows to replace, and with what. What the file lacks goes before the first definition that it has."""
-    anchor = next((known[name] for name in _defined(new) if name in known), old[-1])
+    anchor = next((known[name] for name in defined(new) if name in known), old[-1])
     assigned = {_target(each): each for each in old}
     for each in new:
         twin = known.get(each.name) if isinstance(each, Definition) else assigned.get(_target(each) or "")
         if isinstance(each, ast.ClassDef) and isinstance(twin, ast.ClassDef):
-            yield from _replacements(twin.body, each.body, _defined(twin.body), source)
+            yield from _replacements(twin.body, each.body, defined(twin.body), source)
         elif twin:
             yield first_line(twin) - 1, twin.end_lineno or 0, _rows(each, source, twin.col_offset)
         elif isinstance(each, Definition) or _target(each):

@@ -7,7 +7,6 @@ Here a hunk is placed by its text, and the number only chooses between equal pla
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from progfix.program.mending.tokens import newline_of
@@ -19,10 +18,9 @@ FUZZ = 2  # context lines that may be ignored at each end of a hunk, as in patch
 _HUNK = re.compile(r"@@(?: -(\d{1,9}))?")
 
 
-@dataclass
-class Hunk:
+class Hunk(NamedTuple):
     near: int
-    lines: list[tuple[str, str]] = field(default_factory=list)  # a sign, and the text without its line end
+    lines: list[tuple[str, str]]  # a sign, and the text without its line end
 
 
 class Header(NamedTuple):
@@ -46,7 +44,7 @@ def read(text: str) -> dict[Header, list[Hunk]]:
         elif row.startswith("+++ ") and hunk is None:
             path = path._replace(new=_path(row))
         elif head := _HUNK.match(row):
-            found.setdefault(path, []).append(hunk := Hunk(int(head[1] or 1)))
+            found.setdefault(path, []).append(hunk := Hunk(int(head[1] or 1), []))
         elif hunk is not None and row[:1] in " +-":
             hunk.lines.append((row[:1] or " ", row[1:]))
         elif not row.startswith("\\"):
@@ -87,9 +85,8 @@ def _place(rows: list[str], hunk: Hunk, shift: int) -> tuple[int, list[tuple[str
         old = [line.strip() for sign, line in lines if sign != "+"]
         if not old:
             return (min(hunk.near + shift, len(rows)), lines) if lines == hunk.lines else None
-        if places := [
-            at for at in range(len(rows)) if rows[at] == old[0] and rows[at : at + len(old)] == old
-        ]:
+        places = [at for at, row in enumerate(rows) if row == old[0] and rows[at : at + len(old)] == old]
+        if places:
             return min(places, key=lambda at: abs(at + 1 - hunk.near - shift)), lines
         lines = lines[lines[0][0] == " " : len(lines) - (lines[-1][0] == " ")]
     return None

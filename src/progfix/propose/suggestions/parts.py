@@ -9,9 +9,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from progfix.core.variant import Candidate
+from progfix.program.mending.tokens import newline_of
 from progfix.worker.layout import split_lines
 from progfix_mutators import Edit
-from progfix_mutators.code import syntax
+from progfix_mutators.code import syntax, trees
 
 FAMILY = "suggestion"
 MOST_PARTS = 24  # more are joined with their neighbours, since each takes a run to judge
@@ -37,7 +38,7 @@ def split(texts: Mapping[str, str], version: Mapping[str, str], why: str) -> Par
 def _hunks(old: str, new: str) -> Iterator[tuple[int, int, str, int]]:
     """Start, end, new text and line. Where as many rows come as go, each is a hunk."""
     before, after = split_lines(old), split_lines(new)
-    ending = before[0][len(before[0].rstrip("\r\n")) :] if before else "\n"
+    ending = newline_of(old)
     after = [row if row.endswith(("\n", "\r")) else row + ending for row in after]
     offsets = [0, *itertools.accumulate(map(len, before))]
     old_keys, new_keys = ([row.rstrip() for row in rows] for rows in (before, after))
@@ -62,11 +63,7 @@ def grouped(texts: Mapping[str, str], parts: Parts, most: int) -> Parts:
     found = list(parts)
     while len(found) > most:
         pairs = enumerate(itertools.pairwise(found))
-        gaps = [
-            (second.edit.start - first.edit.end, at)
-            for at, (first, second) in pairs
-            if first.file == second.file
-        ]
+        gaps = [(other.edit.start - one.edit.end, at) for at, (one, other) in pairs if one.file == other.file]
         if not gaps:
             break
         at = min(gaps)[1]
@@ -76,46 +73,42 @@ def grouped(texts: Mapping[str, str], parts: Parts, most: int) -> Parts:
     return tuple(found)
 
 
-def _docstrings(tree: ast.Module) -> list[str]:
-    owners = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
-    return [text for each in ast.walk(tree) if isinstance(each, owners) and (text := ast.get_docstring(each))]
-
-
-def _meaning(text: str) -> list[object] | None:
-    """Equal for texts that run alike; None if it does not parse."""
+def tree_of(text: str) -> ast.Module | None:
     try:
-        pending: list[object] = [syntax.parse(text)]
-    except SyntaxError:
+        return syntax.parse(text)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
+
+
+def _meaning(text: str) -> list[object]:
+    """Equal for texts that run alike."""
     found: list[object] = []
-    while pending:
-        match item := pending.pop():
-            case ast.AST():
-                found.append(type(item))
-                pending += [value for _, value in ast.iter_fields(item)]
-            case list():
-                kept = [each for each in item if not _is_text(each)]
-                found.append(len(kept))
-                pending += kept
-            case _:
-                found.append(repr(item))
+    pending: list[object] = [tree_of(text)]
+    for item in pending:
+        if isinstance(item, ast.AST):
+            found.append(type(item))
+            pending += [value for _, value in ast.iter_fields(item)]
+        elif isinstance(item, list):
+            kept = [each for each in item if not trees.is_docstring(each)]
+            found.append(len(kept))
+            pending += kept
+        else:
+            found.append(repr(item))
     return found
-
-
-def _is_text(node: object) -> bool:
-    return isinstance(node, ast.Expr) and isinstance(getattr(node.value, "value", None), str)
 
 
 def usable(texts: Mapping[str, str], parts: Parts) -> bool:
     """Whether the result parses and keeps every doctest, since those are tests too."""
     for name, own in itertools.groupby(parts, lambda each: each.file):
-        try:
-            new = _docstrings(syntax.parse(applied(texts[name], tuple(own))))
-        except SyntaxError:
-            return False
-        if any(">>>" in each and each not in new for each in _docstrings(syntax.parse(texts[name]))):
+        new = tree_of(applied(texts[name], tuple(own)))
+        if not new or _doctests(syntax.parse(texts[name])) - _doctests(new):
             return False
     return bool(parts)
+
+
+def _doctests(tree: ast.Module) -> set[str]:
+    owners = (each for each in ast.walk(tree) if isinstance(each, ast.Module | trees.Definition))
+    return {text for text in map(ast.get_docstring, owners) if text and ">>>" in text}
 
 
 def subsets(parts: Parts) -> list[Parts]:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from progfix.core.errors import InputError
 from progfix.core.queue import Queue
 from progfix.core.source import Context, Entry
+from progfix.core.variant import Candidate
 from progfix.program import diff
 from progfix.propose.joining import joined
 from progfix.propose.suggestions import brief, command, parts
@@ -70,9 +71,8 @@ class Suggestions(Queue):
     def _consider(self, text: str, origin: str) -> bool:
         """Queue what is of use in one answer. True if it passes."""
         answer = understand(text, self._context.suite.files)
-        versions = [
-            self._allowed(parts.split(self._texts, each, f"from {origin}")) for each in answer.versions
-        ]
+        splits = (parts.split(self._texts, each, f"from {origin}") for each in answer.versions)
+        versions = [tuple(filter(self._is_allowed, each)) for each in splits]
         usable = [each for each in dict.fromkeys(versions) if parts.usable(self._texts, each)]
         if answer.versions and not usable:
             answer.problems.append("it changes no code that may be edited")
@@ -89,13 +89,10 @@ class Suggestions(Queue):
         self._context.notes.append(f"The suggestion from {origin} {verdict}{problems}.")
         return bool(cut)
 
-    def _allowed(self, found: Parts) -> Parts:
-        context = self._context
-        return tuple(
-            each
-            for each in found
-            if context.suite.files[each.file].can_hold(each.edit.text)
-            and (context.allowed is None or each.edit.line in context.allowed.get(each.file, ()))
+    def _is_allowed(self, part: Candidate) -> bool:
+        allowed, file = self._context.allowed, self._context.suite.files[part.file]
+        return file.can_hold(part.edit.text) and (
+            allowed is None or part.edit.line in allowed.get(part.file, ())
         )
 
     def _entry(self, some: Parts, cost: float, tied: bool = False) -> Entry:
@@ -114,15 +111,13 @@ class Suggestions(Queue):
     def _accept(self, passing: Parts, whole: bool) -> str:
         needed = parts.needed(passing, self._passing)
         self.put(self._entry(needed, COST, tied=True), COST)
-        if whole and needed == passing:
+        if not whole:
+            return "passes only without some of its changes"
+        if needed == passing:
             return "passes as it is"
-        if whole and self._context.suite.calls and not self._context.options.first:
+        if self._context.suite.calls and not self._context.options.first:
             self.put(self._entry(passing, COST + UNCUT_COST, tied=True), COST)
-        return (
-            "passes, and some of its changes are not needed"
-            if whole
-            else "passes only without some of its changes"
-        )
+        return "passes, and some of its changes are not needed"
 
     def _keep(self, versions: Sequence[Parts]) -> str:
         """The search builds on whatever helps. The command is told what still fails."""
@@ -134,15 +129,10 @@ class Suggestions(Queue):
                     self.put(self._entry(some, PART_COST), PART_COST)
         if self._turns:
             variant = context.observation.variant.after(self._entry(versions[0], COST).candidate)
-            changes = [
-                diff.unified(name, self._texts[name].encode(), text.encode()).decode()
-                for name, text in variant.texts.items()
-                if text != self._texts[name]
-            ]
+            changes = (
+                diff.unified(x, self._texts[x].encode(), variant.texts[x].encode()) for x in variant.files
+            )
+            self._history.append(brief.fenced(b"".join(changes).decode(), "diff"))
             failures = brief.failures(context.suite, context.suite.observe(variant))
-            self._history += [
-                brief.fenced("".join(changes), "diff"),
-                "With that change, these fail:",
-                *failures,
-            ]
+            self._history += ["With that change, these fail:", *failures]
         return "does not pass as it is"
