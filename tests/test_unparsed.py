@@ -5,6 +5,7 @@ import json
 import pytest
 
 import progfix
+from progfix.propose.sources import SOURCES
 
 MEAN = """\
 def mean(values):
@@ -57,7 +58,10 @@ def test_readings_that_the_cases_cannot_tell_apart_lower_the_confidence(tmp_path
 
 def test_with_no_patch_the_error_and_its_mend_are_told(tmp_path):
     result = repair(
-        tmp_path, "def f(a)\n    return a\n", [[[0], 0], [[1], "one, I think"], [[2], "or two"]], budget=3
+        tmp_path,
+        "def f(a)\n    return a\n",
+        [[[0], 0], [[1], "one, I think"], [[2], "or two"]],
+        without=tuple(SOURCES.keys() - {"syntax"}),
     )
     assert result.patch is None
     assert "prog.py:1: the program does not parse" in result.notes[0]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -42,11 +43,14 @@ class _Broken:
     def file(self) -> SourceFile:
         return self.error.file
 
-    def steps(self, reading: Reading) -> tuple[Candidate, ...]:
-        edits = (
-            Edit(each.start, each.end, each.text, 0, each.cost, each.why, FAMILY) for each in reading.mends
-        )
-        return tuple(Candidate(self.file.name, each) for each in edits)
+    def steps(self, reading: Reading) -> Iterator[Candidate]:
+        for each in reading.mends:
+            yield Candidate(
+                self.file.name, Edit(each.start, each.end, each.text, 0, each.cost, each.why, FAMILY)
+            )
+
+    def toward(self, other: Reading) -> Candidate:
+        return Candidate(self.file.name, difference(self.readings[0], other))
 
 
 def _read(error: DoesNotParse, clock: Clock) -> _Broken:
@@ -90,10 +94,6 @@ def _ranking(patch: Patch) -> tuple[RankedLine, ...]:
 
 def _opened(suite: Suite) -> Variant:
     return Variant({name: file.text for name, file in suite.files.items()})
-
-
-def _failure(error: DoesNotParse) -> Failure:
-    return Failure(error.file.name, "", "", str(error))
 
 
 def is_slip(file: SourceFile, clock: Clock) -> bool:
@@ -165,7 +165,7 @@ class Mending:
 
     def _check_allowed(self, suite: Suite) -> None:
         allowed = allowed_lines(suite.files, self._options)
-        for each in _patch(self._broken).changes if allowed is not None else ():
+        for each in _patch(self._broken).changes:
             if allowed is not None and each.line not in allowed.get(each.file, ()):
                 raise InputError(f"--lines or --since keeps {each.file}:{each.line} from being edited")
 
@@ -176,9 +176,7 @@ class Mending:
             each.weighed = True
         if not others or not (root := suite.observe(_opened(suite))).failing:
             return False
-        candidates = [
-            Candidate(each.file.name, difference(each.readings[0], other)) for each, other in others
-        ]
+        candidates = [each.toward(other) for each, other in others]
         verdicts = list(suite.validate(root, candidates, survey=False, chance=1))
         for (broken, reading), verdict in zip(others, verdicts, strict=True):
             if verdict.status == PASSED:
@@ -198,8 +196,7 @@ class Mending:
         found = []
         with contextlib.suppress(OutOfTime):
             for broken, other in close[:RIVALS]:
-                step = Candidate(broken.file.name, difference(broken.readings[0], other))
-                if suite.confirm(_opened(suite).after(step)):
+                if suite.confirm(_opened(suite).after(broken.toward(other))):
                     found.append({broken.file.name: other})
         return found
 
@@ -237,7 +234,7 @@ class Mending:
         return replace(
             result,
             failing=result.cases,
-            first_failure=_failure(self._broken[0].error),
+            first_failure=Failure(self._broken[0].file.name, "", "", str(self._broken[0].error)),
             ranking=(*mends, *rest),
             sources={**result.sources, **{each.file.name: each.file.text for each in self._broken}},
         )
@@ -245,11 +242,9 @@ class Mending:
     def _with_mends(self, result: RepairResult) -> RepairResult:
         """Turn the repair of the mended program into one of the user's own."""
         mends = _patch(self._broken)
-        result = replace(
-            result,
-            patch=result.patch and _joined(mends, result.patch),
-            alternatives=tuple(_joined(mends, each) for each in result.alternatives),
-        )
+        join = functools.partial(diff.joined, mends._rewrites, mends.changes)
+        others = tuple(map(join, result.alternatives))
+        result = replace(result, patch=result.patch and join(result.patch), alternatives=others)
         if result.patch:
             return self._with_failure(result)
         helps = result.failing < result.cases
@@ -259,7 +254,7 @@ class Mending:
             self._with_failure(result),
             failing=result.failing,
             first_failure=result.first_failure,
-            partial=_joined(mends, result.partial) if result.partial else mends if helps else None,
+            partial=join(result.partial) if result.partial or helps else None,
             notes=(f"{errors} {self._advice()}{rest}", *result.notes),
         )
 
@@ -267,11 +262,3 @@ class Mending:
         changes = [f"{each.file}:{each.line}: {each.description}" for each in _patch(self._broken).changes]
         more = f"; and {len(changes) - MENDS_NAMED} more" * (len(changes) > MENDS_NAMED)
         return f"The likely mend: {'; '.join(changes[:MENDS_NAMED])}{more}."
-
-
-def _joined(mends: Patch, later: Patch) -> Patch:
-    """Both patches as one. The later one's files still carry the user's bytes, so its texts are final."""
-    rewrites = tuple({each[0].name: each for each in (*mends._rewrites, *later._rewrites)}.values())
-    return replace(
-        later, diff=diff.of_rewrites(rewrites), changes=mends.changes + later.changes, _rewrites=rewrites
-    )

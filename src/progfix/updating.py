@@ -11,7 +11,7 @@ import difflib
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
-from progfix.core.errors import InputError
+from progfix.core.errors import InputError, MissingModule
 from progfix.core.files import SourceFile
 from progfix.core.options import Options
 from progfix.core.results import Change, Patch, RepairResult
@@ -61,8 +61,8 @@ class Updating:
     def _name_only(self) -> RepairResult:
         try:
             result = self._repair({}, self._look_at)
-        except InputError as error:
-            if " needs the module " in str(error) and (note := self._note()):
+        except MissingModule:
+            if note := self._note():
                 raise InputError(note) from None
             raise
         is_settled = result.status == "already_passing" or (result.patch and not result.patch.undoes)
@@ -96,15 +96,13 @@ class Updating:
             file = self._files.get(file.name, file)
             if offer := in_tests.mend(context.observation, file, fault):
                 text = applied(file.text, offer.splices)
-                self._changes = list(
-                    dict.fromkeys([*self._changes, *_changes(file.name, file.text, text, offer.why)])
-                )
+                changes = _changes(file.name, file.text, text, offer.why)
+                self._changes += [each for each in changes if each not in self._changes]
                 context.is_futile = True
                 if self._options.edit_tests:
                     self._changes += diff.patch(context.suite.files, variant).changes
-                    self._files |= {
-                        x: replace(context.suite.files[x], text=variant.texts[x]) for x in variant.files
-                    }
+                    for name in variant.files:
+                        self._files[name] = replace(context.suite.files[name], text=variant.texts[name])
                     self._files[file.name] = replace(file, text=text)
                     raise _Updated
 
@@ -123,20 +121,13 @@ class Updating:
         return replace(result, partial=self._with_updates(result.partial), alternatives=())
 
     def _with_updates(self, patch: Patch | None) -> Patch:
-        patch = patch or Patch(b"", ())
-        texts = {name: (file, file.text) for name, file in self._files.items()}
-        texts |= {file.name: (file, text) for file, text in patch._rewrites}
-        rewrites = tuple(
-            (replace(file, text=file.raw.decode(file.encoding)), text) for file, text in texts.values()
-        )
-        changes = (*self._changes, *patch.changes)
-        return replace(patch, diff=diff.of_rewrites(rewrites), changes=changes, stages=(), _rewrites=rewrites)
+        texts = [(file, file.text) for file in self._files.values()]
+        return replace(diff.joined(texts, self._changes, patch), stages=())
 
 
 def _changes(file: str, old: str, new: str, why: str) -> Iterator[Change]:
     before, after = split_lines(old), split_lines(new)
     for kind, i, j, k, m in difflib.SequenceMatcher(None, before, after).get_opcodes():
         if kind != "equal":
-            yield Change(
-                file, i + 1, FAMILY, f"{diff.action(''.join(before[i:j]), ''.join(after[k:m]))} ({why})"
-            )
+            action = diff.action("".join(before[i:j]), "".join(after[k:m]))
+            yield Change(file, i + 1, FAMILY, f"{action} ({why})")

@@ -5,6 +5,10 @@ class InputError(Exception):
     """The program, the cases or an option cannot be used. The message says where, why and what to do."""
 
 
+class MissingModule(InputError):
+    """A test imports a module that is not there. It may be one that the user has renamed."""
+
+
 class OutOfTime(Exception):
     """The budget ran out while workers were busy. It never leaves progfix."""
 

@@ -5,7 +5,9 @@ from __future__ import annotations
 import difflib
 import io
 import os
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from progfix.core.files import SourceFile
@@ -44,6 +46,14 @@ def patch(
         changes.append(Change(step.file, line, edit.family, f"{done} ({edit.why})"))
         texts[step.file] = edit.apply(text)
     return Patch(of_rewrites(rewrites), tuple(changes), progress or Progress(), doubts, rewrites)
+
+
+def joined(texts: Iterable[tuple[SourceFile, str]], changes: Iterable[Change], later: Patch | None) -> Patch:
+    """New texts that the suite was opened on, and a patch of those, as one patch of the user's own files."""
+    later = later or Patch(b"", ())
+    final = {file.name: (file, text) for file, text in (*texts, *later._rewrites)}.values()
+    rewrites = tuple((replace(file, text=file.raw.decode(file.encoding)), text) for file, text in final)
+    return replace(later, diff=of_rewrites(rewrites), changes=(*changes, *later.changes), _rewrites=rewrites)
 
 
 def of_rewrites(rewrites: Sequence[tuple[SourceFile, str]], context: int = CONTEXT_LINES) -> bytes:
@@ -111,10 +121,6 @@ def unified(name: str, old: bytes, new: bytes, context: int = CONTEXT_LINES) -> 
 
 def _label(side: str, name: str) -> bytes:
     label = os.fsencode(f"{side}/{name}")
-    if any(byte < 32 or byte in b'"\\' for byte in label):
-        return (
-            b'"'
-            + b"".join(b"\\%03o" % byte if byte < 32 or byte in b'"\\' else bytes([byte]) for byte in label)
-            + b'"'
-        )
+    if (escaped := re.sub(rb'[\0-\37"\\]', lambda found: b"\\%03o" % ord(found[0]), label)) != label:
+        return b'"%b"' % escaped
     return label + b"\t" * (b" " in label)  # without the tab, patch takes a space for the end of the name

@@ -39,11 +39,8 @@ class Expectation:
 
     @property
     def name(self) -> str:
-        return (
-            f"`{self.outcome.test.nodeid.rpartition('::')[2].partition('[')[0]}`"
-            if self.outcome.test
-            else "a case"
-        )
+        test = self.outcome.test
+        return f"`{test.nodeid.rpartition('::')[2].partition('[')[0]}`" if test else "a case"
 
     @property
     def values(self) -> Mapping[str, Any]:
@@ -61,13 +58,12 @@ class Expectation:
     def path(self) -> list[ast.stmt]:
         """The statement that failed, after those around it."""
         found: list[ast.stmt] = []
-        if self.module and self.outcome.test:
-            line, node = self.outcome.test.failed_at, ast.AST()
-            inner: ast.AST | None = self.module
-            while inner:
-                node = inner
-                found += [node] if isinstance(node, ast.stmt) else []
-                inner = next((each for each in ast.iter_child_nodes(node) if _holds(each, line)), None)
+        node: ast.AST | None = self.module
+        line = self.outcome.test.failed_at if self.outcome.test else 0
+        while node:
+            if isinstance(node, ast.stmt):
+                found.append(node)
+            node = next((each for each in ast.iter_child_nodes(node) if _holds(each, line)), None)
         return found
 
     @functools.cached_property

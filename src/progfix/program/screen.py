@@ -98,11 +98,9 @@ class Screen:
 
         def screened(context: Context) -> Stream | None:
             stream = source(context)
-            return (
-                _Screened(stream, self._mask, context.observation.variant.texts)
-                if stream is not None and self._mask
-                else stream
-            )
+            if stream is None or not self._mask:
+                return stream
+            return _Screened(stream, self._mask, context.observation.variant.texts)
 
         return screened
 

@@ -109,7 +109,7 @@ class BaselineRun(Examiner):
         self.find_base()
         self.settle_old()
         if not self.failing and self.obstacle:
-            raise InputError(self.obstacle)
+            raise self.obstacle
         if self.tests and not self.failing and not self.passing:
             why = "is flaky" if self.set_aside else "is skipped or expected to fail"
             raise InputError(f"every selected test {why}, so there is nothing to judge a patch by")

@@ -43,7 +43,7 @@ class Examiner(Knowledge):
         self.files, self.earlier = files, Earlier(files, workers)
         self.examined: set[str] = set()
         self.seen_twice: set[str] = set()  # slow tests that the user saw fail too
-        self.obstacle = ""  # the latest cause that no edit can mend
+        self.obstacle: InputError | None = None  # the latest cause that no edit can mend
 
     def examine(self) -> None:
         """Look into the tests that have been run since the last time."""
@@ -108,10 +108,10 @@ class Examiner(Knowledge):
         causes = obstacles.explained(self, [case for case in failing if self.known[case].status != LIMIT])
         before = self.earlier.reports(self._limits(causes))
         unmendable = [case for case in causes if not (case in before and before[case].passed)]
-        said = {case: f"{case} fails because {causes[case]}" for case in unmendable}
+        said = {case: InputError(f"{case} fails because {causes[case]}") for case in unmendable}
         self._obstructed(said, "for failing where the code is not at fault")
 
-    def _obstructed(self, causes: dict[str, str], why: str) -> None:
+    def _obstructed(self, causes: dict[str, InputError], why: str) -> None:
         if causes:
             self.obstacle = next(iter(causes.values()))
             self.put_aside(list(causes), why)

@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from progfix.core.errors import InputError
+from progfix.core.errors import InputError, MissingModule
 from progfix.program.source import parse
 from progfix.suites.pool import Died
 from progfix.suites.project import django
@@ -67,7 +67,7 @@ def checked(project: Project, inventory: Inventory | Died) -> Inventory:
         if each.denial:
             raise InputError(f"{place} cannot be imported: {each.denial}")
         if found := obstacle(project, place, each):
-            raise InputError(found)
+            raise found
         if each.shown.startswith(("SyntaxError", "IndentationError", "TabError")):
             raise InputError(f"{place} cannot be imported: {each.shown}; mend the syntax first")
         if not (inventory.imported or project.edits_tests):
@@ -80,26 +80,30 @@ def checked(project: Project, inventory: Inventory | Died) -> Inventory:
     return inventory
 
 
-def obstacle(project: Project, case: str, failure: Report) -> str:
+def obstacle(project: Project, case: str, failure: Report) -> InputError | None:
     """The permission or library that a test needs, if any. Raises if it met source that does not parse."""
     if failure.unparsed:
         parse(project.files[failure.unparsed])
     if failure.denial:
-        return f"{case} {'is skipped' if failure.shown == SKIPPED else 'fails'} because {failure.denial}"
+        outcome = "is skipped" if failure.shown == SKIPPED else "fails"
+        return InputError(f"{case} {outcome} because {failure.denial}")
     if failure.shown.startswith(NO_LOCALE):
-        return f"{case} fails because it asks for a locale that this machine lacks; install that locale"
+        return InputError(
+            f"{case} fails because it asks for a locale that this machine lacks; install that locale"
+        )
     if failure.unmigrated:
-        return f"{case} fails because {failure.unmigrated}"
+        return InputError(f"{case} fails because {failure.unmigrated}")
     if project.edits_tests and "." in (failure.missing or ""):  # the package is there, so a module has moved
-        return ""
+        return None
     if failure.fixture:
         what = f"the fixture {failure.fixture}"
     elif failure.missing and (not failure.similar or _is_declared(project, failure.missing)):
         what = f"the module {failure.missing}"
         what += ", imported at {}:{}".format(*failure.stack[-1]) if failure.stack else ""
     else:
-        return ""
-    return f"{case} needs {what}, which {project.python} lacks; install it there, {ANOTHER_PYTHON}"
+        return None
+    kind = InputError if failure.fixture else MissingModule
+    return kind(f"{case} needs {what}, which {project.python} lacks; install it there, {ANOTHER_PYTHON}")
 
 
 def _is_declared(project: Project, module: str) -> bool:
