@@ -1,6 +1,8 @@
 """Small sample projects, opened as suites."""
 
 import contextlib
+import subprocess
+import sys
 import textwrap
 
 from progfix.core.clock import Clock
@@ -20,6 +22,19 @@ TEST_DOUBLE = """
     def test_five():
         assert double(5) == 10
 """
+
+
+# The command, without its wait for a quick repair that would need only its summary.
+EAGER = """
+from unittest import mock
+from progfix.cli import main
+with mock.patch("progfix.cli.terminal.WAIT_SECONDS", 0):
+    main()
+"""
+
+
+def repair_with_diagnosis(folder):
+    return subprocess.run([sys.executable, "-c", EAGER, "repair"], cwd=folder, capture_output=True)
 
 
 def lay_out(folder, files):

@@ -2,9 +2,8 @@
 
 import json
 import subprocess
-import sys
 
-from projects import lay_out
+from projects import lay_out, repair_with_diagnosis
 from support import added, apply_diff
 
 PRICES = """
@@ -29,13 +28,6 @@ TESTS = """
     def test_initials():
         assert [initials("Ada", "Byron"), initials("Max", "Noether")] == ["AB", "MN"]
 """
-# The command, without its wait for a quick repair that would need only its summary.
-EAGER = """
-from unittest import mock
-from progfix.cli import main
-with mock.patch("progfix.cli.terminal.WAIT_SECONDS", 0):
-    main()
-"""
 UNWRITTEN = (
     "import prices\n\ndef test_spell():\n    assert [*map(prices.spell, (3, 12))] == ['three', 'twelve']\n"
 )
@@ -52,7 +44,7 @@ def project(folder, *slips, **more):
 def test_unrelated_failures_are_told_apart_before_the_search_and_mended_together(tmp_path):
     wrong = PRICES.replace("gross - rebate", "gross + rebate").replace("last[0]", "last[1]")
     lay_out(tmp_path, {"prices.py": wrong, "test_prices.py": TESTS})
-    run = subprocess.run([sys.executable, "-c", EAGER, "repair"], cwd=tmp_path, capture_output=True)
+    run = repair_with_diagnosis(tmp_path)
     assert added(run.stdout) == ["return gross - rebate", "return first[0] + last[0]"]
     early = run.stderr.decode().partition("Searching for a patch.")[0]
     assert "[110, 57] where [70, 43] was expected\n    test_prices.py::test_net\n" in early

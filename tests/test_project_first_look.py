@@ -10,7 +10,7 @@ import progfix as library
 from progfix.core.clock import Clock
 from progfix.core.options import Options
 from progfix.suites.opening import open_suite
-from projects import DOUBLE, TEST_DOUBLE, lay_out, opened
+from projects import DOUBLE, TEST_DOUBLE, lay_out, opened, repair_with_diagnosis
 from support import added
 
 CROWD = 50  # more than a first look takes in
@@ -134,7 +134,7 @@ def commit(folder):
     subprocess.run(script, shell=True, cwd=folder, check=True)
 
 
-def test_a_slip_in_a_line_just_written_is_first_and_sure_with_one_red_test(tmp_path, progfix):
+def test_a_slip_in_a_line_just_written_is_first_and_sure_with_one_red_test(tmp_path):
     old = "".join(f"def step_{n}(size):\n    return size + {n}\n\n\n" for n in range(40))
     old += f"def fits(size, room):\n    total = {' + '.join(f'step_{n}(size)' for n in range(40))}\n"
     lay_out(tmp_path, {"pack.py": old + "    return total > 0\n"})
@@ -142,7 +142,7 @@ def test_a_slip_in_a_line_just_written_is_first_and_sure_with_one_red_test(tmp_p
     test = "from pack import fits\ndef test_full():\n    assert fits(1, 820)\n"
     test += "def test_room():\n    assert fits(1, 900) and not fits(1, 819)\n"
     lay_out(tmp_path, {"pack.py": old + "    return total < room\n", "test_pack.py": test})
-    run = progfix("repair", cwd=tmp_path, env={})
+    run = repair_with_diagnosis(tmp_path)
     assert added(run.stdout) == ["return total <= room"]
     assert b"Most suspicious lines:\n  pack.py:163 " in run.stderr and b"Confidence: low" not in run.stderr
 
