@@ -404,3 +404,22 @@ def test_a_variant_whose_steps_parse_only_together_is_traced(tmp_path):
         opening = sample.variant.after(sample.candidate("n + 2", "(n * 2"))
         closed = opening.after(sample.candidate("* 2", "* 2)", opening))
         assert not sample.suite.observe(closed).failing
+
+
+def test_a_test_that_was_parametrised_with_an_old_value_does_not_reject_the_mend(tmp_path):
+    files = {
+        "calc.py": 'def mode():\n    return "slow"\n\nMODE = mode()\n',
+        "test_calc.py": """
+            import calc, pytest
+            from calc import MODE
+
+            def test_mode():
+                assert calc.MODE == "fast"
+
+            @pytest.mark.parametrize("mode", [MODE], ids=["usual"])
+            def test_same(mode):
+                assert calc.mode() == mode
+        """,
+    }
+    with opened(tmp_path, files) as sample:
+        assert sample.statuses('"slow"', '"idle"', '"fast"', chance=1) == [WRONG, PASSED]

@@ -3,8 +3,6 @@
 People name an argument much as the parameter is named, as DeepBugs (Pradel and Sen) found.
 """
 
-from __future__ import annotations
-
 import ast
 import contextlib
 import functools

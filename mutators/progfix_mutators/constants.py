@@ -1,7 +1,5 @@
 """The numbers, strings and words of the program and of its failing cases."""
 
-from __future__ import annotations
-
 import itertools
 import math
 import re

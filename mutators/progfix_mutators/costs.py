@@ -4,8 +4,6 @@ Both files map a mutator's name to costs by feature, where "" is the mutator its
 such table for each style of program. benchmarks/costs.py fits them, with costs.json as its prior.
 """
 
-from __future__ import annotations
-
 import functools
 import json
 from collections.abc import Iterable, Mapping

@@ -1,7 +1,5 @@
 """A file's text, libcst's one parse of it, its habits of style, and what its runs showed."""
 
-from __future__ import annotations
-
 import itertools
 from collections import Counter
 from collections.abc import Collection, Mapping

@@ -1,7 +1,5 @@
 """What a mutator yields, and what it may know of the program's runs."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

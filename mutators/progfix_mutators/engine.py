@@ -1,7 +1,5 @@
 """Run the mutators over a line and price what they propose."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator
 from typing import Any

@@ -1,7 +1,5 @@
 """Expressions as text that knows how tightly it binds, so parentheses appear only where needed."""
 
-from __future__ import annotations
-
 import functools
 import re
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """What edits are made of: the variables and expressions near a site, and tests of them."""
 
-from __future__ import annotations
-
 import builtins
 import difflib
 import functools

@@ -3,8 +3,6 @@
 The empty string means unknown, and never counts against an edit.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 
 import libcst as cst

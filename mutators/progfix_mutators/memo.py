@@ -1,7 +1,5 @@
 """Work that mutators share, kept for as long as the source is."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable, Hashable
 from typing import TypeVar

@@ -3,8 +3,6 @@
 A slip leaves code that the project would not write, and its mend is mostly like code that it has written.
 """
 
-from __future__ import annotations
-
 import functools
 import math
 import re

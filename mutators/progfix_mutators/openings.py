@@ -1,7 +1,5 @@
 """Places where a whole expression may be built anew, and the parts to build it from."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass

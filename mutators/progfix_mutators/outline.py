@@ -1,7 +1,5 @@
 """What a whole file defines, and which parts of it are worth parsing with libcst, which is slow."""
 
-from __future__ import annotations
-
 import ast
 import functools
 from collections.abc import Collection, Iterator, Sequence

@@ -3,8 +3,6 @@
 A cost is minus the log odds that the edit is the mend: the sum of its features, each times its weight.
 """
 
-from __future__ import annotations
-
 import ast
 import functools
 import json

@@ -1,7 +1,5 @@
 """The one walk over a file's tree, which gives each node its site and each name its scope."""
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 import re

@@ -1,7 +1,5 @@
 """Tell the repair of a script's crash in the script's own terms, since no user wrote its test."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Write cases from a program that is known to be right."""
 
-from __future__ import annotations
-
 import ast
 import collections
 import contextlib

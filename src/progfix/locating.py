@@ -1,7 +1,5 @@
 """Gather the evidence that a method of `locate` needs, and rank the lines."""
 
-from __future__ import annotations
-
 import contextlib
 import itertools
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """The repair loop."""
 
-from __future__ import annotations
-
 import contextlib
 from dataclasses import replace
 from typing import Any

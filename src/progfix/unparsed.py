@@ -1,7 +1,5 @@
 """Repair a program that does not parse: mend its syntax, and repair the rest as for any other."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence

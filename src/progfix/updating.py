@@ -4,8 +4,6 @@ With --edit-tests, each is mended in the workers' copy, and the repair starts ag
 is named.
 """
 
-from __future__ import annotations
-
 import contextlib
 import difflib
 from collections.abc import Callable, Iterator, Mapping

@@ -1,7 +1,5 @@
 """Run `progfix repair` under a red pytest run, on the same tests, in a process of its own."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import shlex

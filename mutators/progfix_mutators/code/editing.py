@@ -1,7 +1,5 @@
 """Small edits to one file's text, placed by its syntax tree and laid out as their neighbours are."""
 
-from __future__ import annotations
-
 import ast
 import functools
 import itertools

@@ -1,7 +1,5 @@
 """What the names of one file mean at a node."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 import functools

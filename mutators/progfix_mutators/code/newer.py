@@ -3,8 +3,6 @@
 Every byte keeps its line and column, and every name that runs stays. The result is only ever analysed.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Where an expression needs brackets."""
 
-from __future__ import annotations
-
 import ast
 
 from progfix_mutators.code import syntax

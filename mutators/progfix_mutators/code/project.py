@@ -1,7 +1,5 @@
 """Look things up in a project's files. Only those whose text has the word are parsed."""
 
-from __future__ import annotations
-
 import ast
 import itertools
 from collections.abc import Iterable, Iterator, Mapping

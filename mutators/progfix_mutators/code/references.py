@@ -1,7 +1,5 @@
 """The mentions, anywhere in a project, of one member of a module or a class."""
 
-from __future__ import annotations
-
 import ast
 
 from progfix_mutators.code import calls, names, trees

@@ -1,7 +1,5 @@
 """How one version of a file became the next: statement by statement, and then part by part."""
 
-from __future__ import annotations
-
 import ast
 import difflib
 import functools

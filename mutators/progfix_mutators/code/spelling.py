@@ -1,7 +1,5 @@
 """How alike two names are, as a slip of the hand or a rename would leave them."""
 
-from __future__ import annotations
-
 import difflib
 import functools
 import re

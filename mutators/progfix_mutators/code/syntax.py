@@ -1,7 +1,5 @@
 """The one parse of each text, and its lines."""
 
-from __future__ import annotations
-
 import ast
 import functools
 import re

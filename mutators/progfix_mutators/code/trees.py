@@ -1,7 +1,5 @@
 """Walking and comparing syntax trees. In a comparison, a compound statement counts as its header alone."""
 
-from __future__ import annotations
-
 import ast
 import functools
 from collections import Counter

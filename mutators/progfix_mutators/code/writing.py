@@ -1,7 +1,5 @@
 """Small pieces of code, written as the file writes its own."""
 
-from __future__ import annotations
-
 import ast
 import functools
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,5 @@
 """Arguments in the wrong order, missing or extra."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """The wrong function or method, and a call too many or too few."""
 
-from __future__ import annotations
-
 import itertools
 from collections import Counter
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Conditions that are inverted, too strict or too loose."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import libcst as cst

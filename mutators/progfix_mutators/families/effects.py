@@ -1,7 +1,5 @@
 """A result that is thrown away, or taken from a call that gives none."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import libcst as cst

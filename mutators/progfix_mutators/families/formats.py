@@ -1,7 +1,5 @@
 """Format specifications: `{n:03d}`, `{x:.2f}` and `%5s`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

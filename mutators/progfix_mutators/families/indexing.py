@@ -1,7 +1,5 @@
 """An index or a slice that was left out."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """A statement that was left out."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import libcst as cst

@@ -1,7 +1,5 @@
 """Typos in numbers, strings and booleans."""
 
-from __future__ import annotations
-
 import difflib
 import functools
 import heapq

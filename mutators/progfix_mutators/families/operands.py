@@ -1,7 +1,5 @@
 """An operand too many, too few or on the wrong side."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterator
 

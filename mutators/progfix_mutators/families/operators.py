@@ -1,7 +1,5 @@
 """The wrong operator, or the wrong grouping."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Copies that were not adapted, and one slip made in several places."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import libcst as cst

@@ -1,7 +1,5 @@
 """The patterns of `match`. Their literals and names are edited by the same mutators as any others."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Regular expressions that match too much or too little."""
 
-from __future__ import annotations
-
 import math
 import re
 import warnings

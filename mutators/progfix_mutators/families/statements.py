@@ -1,7 +1,5 @@
 """A statement that should go, or stand elsewhere."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import libcst as cst

@@ -1,7 +1,5 @@
 """The wrong variable, or a variable where something else belongs."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterator
 

@@ -4,8 +4,6 @@ Mining then gives back to a hole the word on which its examples agree, and `lear
 variables.
 """
 
-from __future__ import annotations
-
 import ast
 import copy
 import re

@@ -1,7 +1,5 @@
 """What may fill a hole: names in scope, live members, texts of the evidence, and the project's habits."""
 
-from __future__ import annotations
-
 import ast
 import functools
 import itertools

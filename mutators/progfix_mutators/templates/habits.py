@@ -1,7 +1,5 @@
 """What a file writes in each kind of place: as an argument of this function, after this object's dot, ..."""
 
-from __future__ import annotations
-
 import ast
 import functools
 from collections import Counter, defaultdict

@@ -1,7 +1,5 @@
 """Carry an example's edit to other code, under the names that things have there."""
 
-from __future__ import annotations
-
 import ast
 import copy
 import functools

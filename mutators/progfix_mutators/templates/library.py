@@ -1,7 +1,5 @@
 """The templates that are shipped: those that were mined, and those that we wrote."""
 
-from __future__ import annotations
-
 import ast
 import functools
 import json

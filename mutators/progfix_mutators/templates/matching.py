@@ -1,7 +1,5 @@
 """Match a pattern against code. A name matches by what it resolves to, and an argument by its parameter."""
 
-from __future__ import annotations
-
 import ast
 import functools
 import itertools

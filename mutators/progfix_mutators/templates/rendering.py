@@ -1,7 +1,5 @@
 """Write a template's new code, with its holes filled, as the file would write it."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """A template, and the steps that turn what its `before` matches into its `after`."""
 
-from __future__ import annotations
-
 import ast
 import functools
 import re

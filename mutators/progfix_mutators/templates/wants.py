@@ -1,7 +1,5 @@
 """What the engine has for two common wants: a value for a parameter, and one for a variable."""
 
-from __future__ import annotations
-
 import ast
 import functools
 import heapq
@@ -73,9 +71,13 @@ def _joined(first: str, second: str) -> holes.Template:
 def _asked_of(engine: Engine, statement: ast.stmt, target: str) -> tuple[set[str], set[str]]:
     """The attributes that the code asks of it, special methods among them; and the classes of its values."""
     ed, name = engine.ed, target.rpartition(".")[2]
-    scope = ed.function_of(statement) if name == target else ed.enclosing(statement, ast.ClassDef)
+    uses: list[ast.AST]
+    if name == target:
+        uses = [x for x in names.spelt(ed, name, ed.function_of(statement)) if isinstance(x, ast.Name)]
+    else:  # others reach an attribute through any expression
+        uses = [x for x in names.spelt(ed, name) if isinstance(x, ast.Attribute)]
     asked, given = set(), set()
-    for use in (each for each in names.spelt(ed, name, scope) if trees.spelling(each) == target):
+    for use in uses:
         given |= {""} if isinstance(getattr(use, "ctx", None), ast.Store) else set()
         match ed.parents[use]:
             case ast.Attribute(_, attribute):

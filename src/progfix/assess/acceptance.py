@@ -1,7 +1,5 @@
 """Search until a patch is good enough, and decide which one is proposed."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

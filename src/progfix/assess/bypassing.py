@@ -1,7 +1,5 @@
 """A patch may pass by steering the failing cases round some code, where a right one mends that code."""
 
-from __future__ import annotations
-
 import difflib
 import math
 

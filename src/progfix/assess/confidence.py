@@ -1,7 +1,5 @@
 """How far a patch can be trusted, and why."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """What the user can be told before any edit is tried: the causes, the likeliest lines and their values."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 

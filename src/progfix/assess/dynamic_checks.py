@@ -1,7 +1,5 @@
 """What can be said against a patch from how it runs on generated inputs."""
 
-from __future__ import annotations
-
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence

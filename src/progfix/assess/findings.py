@@ -1,7 +1,5 @@
 """What a search found, as the fields of a result."""
 
-from __future__ import annotations
-
 import contextlib
 import itertools
 from collections.abc import Mapping

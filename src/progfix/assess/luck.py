@@ -1,7 +1,5 @@
 """Signs that a patch passes a loose suite by luck, for where no generated inputs can show it."""
 
-from __future__ import annotations
-
 import ast
 import functools
 import keyword

@@ -4,8 +4,6 @@ Signs add to the cost at which the search found a patch, and that score orders t
 the patch's standing among them then give its chance of being right.
 """
 
-from __future__ import annotations
-
 import functools
 import json
 import math

@@ -1,7 +1,5 @@
 """Write a patch as a person would: no more roundabout, and no wider, than the rest of its file."""
 
-from __future__ import annotations
-
 import contextlib
 import subprocess
 from collections import Counter

@@ -1,7 +1,5 @@
 """A trial under pytest: the calls that the tests make, varied, and what the original gives for them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from progfix.assess.dynamic_checks import REFUTED, Trial, answered, behaviour, broad_type, gives, gives_result

@@ -1,7 +1,5 @@
 """What holds of every expected result, and so probably of right results on other inputs too."""
 
-from __future__ import annotations
-
 import contextlib
 import itertools
 from collections import Counter

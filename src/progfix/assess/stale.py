@@ -1,7 +1,5 @@
 """When the only mend takes back a change, it may be the test that is out of date."""
 
-from __future__ import annotations
-
 import ast
 import os
 from dataclasses import dataclass

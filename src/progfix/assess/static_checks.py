@@ -1,7 +1,5 @@
 """What can be said against a patch from its text alone."""
 
-from __future__ import annotations
-
 import ast
 import contextlib
 import functools

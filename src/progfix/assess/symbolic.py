@@ -1,7 +1,5 @@
 """Separate two rivals by symbolic execution, which needs the optional extra `symbolic`."""
 
-from __future__ import annotations
-
 import contextlib
 import importlib.util
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Run passing patches again: without the edits that they do not need, and on cases that are new."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """What a bug is made of, and the bugs of a benchmark."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass

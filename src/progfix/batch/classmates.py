@@ -1,7 +1,5 @@
 """What a class can teach: the programs that pass, as references and as ingredients for those that fail."""
 
-from __future__ import annotations
-
 import contextlib
 import hashlib
 import itertools

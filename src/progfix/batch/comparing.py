@@ -1,7 +1,5 @@
 """Batch runs side by side. Each is held to the first, on the bugs that all of them have."""
 
-from __future__ import annotations
-
 import json
 import statistics
 from collections.abc import Callable, Sequence

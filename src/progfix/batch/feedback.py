@@ -1,7 +1,5 @@
 """A Markdown page for one student, which tells as much as the teacher chose and no more."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterator

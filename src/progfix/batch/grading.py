@@ -1,7 +1,5 @@
 """Hold a finished repair to what the search did not see: hidden cases, the true fix and fair play."""
 
-from __future__ import annotations
-
 import ast
 import contextlib
 import difflib

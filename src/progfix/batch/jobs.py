@@ -1,7 +1,5 @@
 """One bug as a parcel of bytes and options, which needs no shared file system."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os

@@ -1,7 +1,5 @@
 """The output folder, kept whole through a kill at any moment. A batch replaces only what it wrote there."""
 
-from __future__ import annotations
-
 import contextlib
 import hashlib
 import itertools

@@ -1,7 +1,5 @@
 """Name the mistakes that a patch undoes, and explain each to a beginner without showing the mend."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -3,8 +3,6 @@
 IPython says which lines are its own.
 """
 
-from __future__ import annotations
-
 import ast
 import contextlib
 import copy

@@ -1,7 +1,5 @@
 """What a batch is asked to do."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """The rows of results.jsonl. docs/researchers.md has the fields, which may be added to, never changed."""
 
-from __future__ import annotations
-
 import functools
 import json
 import re

@@ -1,7 +1,5 @@
 """A batch from start to end: find the bugs, skip those that are done, repair the rest, report."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import platform

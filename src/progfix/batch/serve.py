@@ -1,7 +1,5 @@
 """The main program of a repairer: it turns pickled jobs into pickled rows, until its input closes."""
 
-from __future__ import annotations
-
 import contextlib
 import gc
 import importlib

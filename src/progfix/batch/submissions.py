@@ -1,7 +1,5 @@
 """Find a class's submissions as they come: a file or a folder for each student."""
 
-from __future__ import annotations
-
 import ast
 import contextlib
 from collections import Counter

@@ -1,7 +1,5 @@
 """One pytest, unittest or doctest file for a whole class, with a submission as the module that it imports."""
 
-from __future__ import annotations
-
 import ast
 import doctest
 import subprocess

@@ -1,7 +1,5 @@
 """The typer application."""
 
-from __future__ import annotations
-
 import importlib
 from typing import Annotated
 

@@ -1,7 +1,5 @@
 """The arguments that several commands share, and how every command reports bad input."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import sys

@@ -1,7 +1,5 @@
 """The flags that set a field of Options. Each is declared once, whichever commands take it."""
 
-from __future__ import annotations
-
 import dataclasses
 import inspect
 from collections.abc import Callable

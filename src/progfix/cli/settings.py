@@ -1,7 +1,5 @@
 """The defaults that a project keeps in `[tool.progfix]`. Anyone who can push to it may have written them."""
 
-from __future__ import annotations
-
 import difflib
 import tomllib
 from pathlib import Path

@@ -1,7 +1,5 @@
 """What is shown while a repair or a batch runs, and the diff's colours."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import sys

@@ -1,7 +1,5 @@
 """The seam through which a front end follows a run, and ends it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, Protocol

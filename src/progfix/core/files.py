@@ -1,7 +1,5 @@
 """A file of the user's: held without loss, and written only on request."""
 
-from __future__ import annotations
-
 import contextlib
 import io
 import os

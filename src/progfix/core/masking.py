@@ -1,7 +1,5 @@
 """Find known values in a text, even where it holds them cut short, escaped or encoded."""
 
-from __future__ import annotations
-
 import binascii
 import json
 import re

@@ -1,7 +1,5 @@
 """Work that is done once for each observation, whichever signal or source asks first."""
 
-from __future__ import annotations
-
 import functools
 import weakref
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """The settings of one run."""
 
-from __future__ import annotations
-
 import math
 import os
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Keep what progfix writes off what it reads and off others' files, whatever path leads there."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import re

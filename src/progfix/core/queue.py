@@ -1,7 +1,5 @@
 """The simplest stream of candidates."""
 
-from __future__ import annotations
-
 import heapq
 import itertools
 import math

@@ -1,7 +1,5 @@
 """What `repair` and `locate` return."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal

@@ -1,7 +1,5 @@
 """Which values of the environment and of .env files are secrets."""
 
-from __future__ import annotations
-
 import contextlib
 import fnmatch
 import io

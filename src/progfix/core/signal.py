@@ -1,7 +1,5 @@
 """The seam through which evidence about lines reaches the ranking."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 

@@ -1,7 +1,5 @@
 """The seam through which a source asks what value an expression would need for the cases to pass."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 

@@ -1,7 +1,5 @@
 """The seam through which cases are run: what may be asked of a suite, and what it answers."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol

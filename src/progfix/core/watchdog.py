@@ -3,8 +3,6 @@
 One pass over a very long file takes seconds, and there are too many such passes for each to check.
 """
 
-from __future__ import annotations
-
 import contextlib
 import ctypes
 import sys

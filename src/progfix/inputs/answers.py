@@ -1,7 +1,5 @@
 """Give a generated input its expected result, in the manner of the user's own cases."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from collections.abc import Iterable, Sequence

@@ -1,7 +1,5 @@
 """Add a case to the user's own file, in that file's format."""
 
-from __future__ import annotations
-
 import codecs
 import contextlib
 import itertools

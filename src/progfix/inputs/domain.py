@@ -1,7 +1,5 @@
 """The inputs that a program evidently takes, learnt from its cases and its type hints."""
 
-from __future__ import annotations
-
 import ast
 import itertools
 from collections.abc import Callable, Iterator, Sequence

@@ -1,7 +1,5 @@
 """Generate inputs that reach every branch of a program, and both sides and the edge of every comparison."""
 
-from __future__ import annotations
-
 import itertools
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence

@@ -1,7 +1,5 @@
 """First inputs for a program that comes with no cases: from its doctests, its hints, or a trial of types."""
 
-from __future__ import annotations
-
 import ast
 import contextlib
 import re

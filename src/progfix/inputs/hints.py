@@ -1,7 +1,5 @@
 """Example values for a type hint, read from its syntax so that none of the program runs."""
 
-from __future__ import annotations
-
 import ast
 import itertools
 from typing import Any

@@ -1,7 +1,5 @@
 """Run a program with its tests and comparisons watched; `progfix.worker.comparisons` is the other half."""
 
-from __future__ import annotations
-
 import ast
 import json
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Python literals as users write them, and how deeply a value nests."""
 
-from __future__ import annotations
-
 import ast
 import re
 import sys

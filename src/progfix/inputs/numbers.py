@@ -1,7 +1,5 @@
 """Numbers like the given ones."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Any

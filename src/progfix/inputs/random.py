@@ -1,7 +1,5 @@
 """Seeded random choices, and the interface of everything that draws values with them."""
 
-from __future__ import annotations
-
 import ast
 import random
 from collections.abc import Mapping, Sequence

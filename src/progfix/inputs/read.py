@@ -1,7 +1,5 @@
 """Turn a case file or folder into cases, or say which line is wrong and how to mend it."""
 
-from __future__ import annotations
-
 import builtins
 import contextlib
 import itertools

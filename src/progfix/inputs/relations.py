@@ -1,7 +1,5 @@
 """Constraints between the parts of one input, such as a count and the items that it counts."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass

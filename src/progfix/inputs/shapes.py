@@ -1,7 +1,5 @@
 """Learn the shape of some values: their types, their nesting and the order of their items."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from itertools import pairwise, zip_longest

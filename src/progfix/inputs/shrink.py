@@ -1,7 +1,5 @@
 """Make an input small enough to read, while it keeps its constraints and what made it of interest."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any

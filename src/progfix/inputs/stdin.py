@@ -1,7 +1,5 @@
 """Find the layout of standard input: which lines hold single values, a list, or the rows of a table."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Texts like the given ones: words of a vocabulary, a fixed pattern or free text."""
 
-from __future__ import annotations
-
 import collections
 import re
 from collections.abc import Sequence

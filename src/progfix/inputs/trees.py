@@ -1,7 +1,5 @@
 """Questions about a program's syntax tree that several ways of reading its inputs share."""
 
-from __future__ import annotations
-
 import ast
 import pickle
 from typing import TypeVar

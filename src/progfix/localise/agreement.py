@@ -3,8 +3,6 @@
 The two runs are aligned by calls, and within a call by the visits to the statements that both versions have.
 """
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping

@@ -1,7 +1,5 @@
 """What the user has just been editing is suspect, and so are the functions around it."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

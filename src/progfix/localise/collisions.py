@@ -1,7 +1,5 @@
 """Two cases with the same live variables and different expected results prove a fault before that point."""
 
-from __future__ import annotations
-
 import builtins
 from typing import Any
 

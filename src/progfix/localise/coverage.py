@@ -1,7 +1,5 @@
 """Evidence from which cases ran which statements and took which branches."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Sequence

@@ -4,8 +4,6 @@ Each run splits the cases, fits a model of the expected result to the variables 
 and votes for a line where the model's accuracy falls.
 """
 
-from __future__ import annotations
-
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence

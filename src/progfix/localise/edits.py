@@ -1,7 +1,5 @@
 """Evidence from a burst of edits: a line is suspicious if a likely edit of it mends failing cases."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Which variables are live around each statement: those that something later may read."""
 
-from __future__ import annotations
-
 import ast
 import functools
 from collections.abc import Iterable, Sequence

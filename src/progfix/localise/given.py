@@ -1,7 +1,5 @@
 """A ranking from elsewhere, in the form that `locate --json` prints."""
 
-from __future__ import annotations
-
 import difflib
 import json
 import math

@@ -1,7 +1,5 @@
 """Small least-squares fits by Gram-Schmidt. All of a program's fits cost far less than importing NumPy."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from operator import mul
 

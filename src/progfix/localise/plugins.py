@@ -1,7 +1,5 @@
 """Signals that other packages add through an entry point."""
 
-from __future__ import annotations
-
 import functools
 import math
 from importlib.metadata import EntryPoint

@@ -1,7 +1,5 @@
 """The progress vector, by the best measure that a suite's cases allow."""
 
-from __future__ import annotations
-
 import statistics
 
 from progfix.core.observation import Observation

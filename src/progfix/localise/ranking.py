@@ -1,7 +1,5 @@
 """The quick ranking, from one observation, and how signals become one. It orders the search."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Evidence from what a failing test says: a test and the code that it is about use the same words."""
 
-from __future__ import annotations
-
 import ast
 import functools
 import itertools

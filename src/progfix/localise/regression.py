@@ -1,7 +1,5 @@
 """How much of the expected result the live variables still explain, before and after each line."""
 
-from __future__ import annotations
-
 import functools
 import math
 import statistics

@@ -1,7 +1,5 @@
 """Evidence from a statement's own shape, from its neighbours', and from the function that it stands in."""
 
-from __future__ import annotations
-
 import ast
 import functools
 import itertools

@@ -1,7 +1,5 @@
 """The rich spectrum: for each case, the variables as they stood around each statement."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 

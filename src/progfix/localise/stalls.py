@@ -1,7 +1,5 @@
 """Statements that make no progress: their values are constant, known already or never read."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import Any
 

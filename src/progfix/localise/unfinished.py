@@ -1,7 +1,5 @@
 """Programs whose end is missing or does not compile: measure the part that runs."""
 
-from __future__ import annotations
-
 import ast
 import keyword
 import re

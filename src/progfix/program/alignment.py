@@ -1,7 +1,5 @@
 """Line up two syntax trees, and find the smallest parts in which they differ."""
 
-from __future__ import annotations
-
 import ast
 import contextlib
 import functools

@@ -1,7 +1,5 @@
 """Ask ruff and the type checker ty about texts. Neither sees the project's settings or its environment."""
 
-from __future__ import annotations
-
 import functools
 import json
 import os

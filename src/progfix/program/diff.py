@@ -1,7 +1,5 @@
 """Variants as patches: unified diffs that apply byte for byte, and their edits in words."""
 
-from __future__ import annotations
-
 import difflib
 import io
 import os

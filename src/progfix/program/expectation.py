@@ -1,7 +1,5 @@
 """What a failing test asks for, read from its own text."""
 
-from __future__ import annotations
-
 import ast
 import functools
 import re

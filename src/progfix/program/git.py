@@ -3,8 +3,6 @@
 Only objects are read: `git diff` and `git status` may run the repository's filters and rewrite its index.
 """
 
-from __future__ import annotations
-
 import hashlib
 import io
 import os

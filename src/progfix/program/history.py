@@ -1,7 +1,5 @@
 """The versions from which the user's change may count, as far as git alone can tell."""
 
-from __future__ import annotations
-
 import contextlib
 import difflib
 import functools

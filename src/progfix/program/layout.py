@@ -1,7 +1,5 @@
 """The controller's one account of the statements of each text."""
 
-from __future__ import annotations
-
 import functools
 
 from progfix.worker import layout

@@ -1,7 +1,5 @@
 """Which lines --lines and --since leave open to edits."""
 
-from __future__ import annotations
-
 import difflib
 import re
 from collections.abc import Mapping

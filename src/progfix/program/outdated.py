@@ -1,7 +1,5 @@
 """Bring the names in a test, a template or a settings file up to date. No value is touched."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterator

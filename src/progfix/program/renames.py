@@ -1,7 +1,5 @@
 """What a change renamed or moved, so that its old name now means nothing."""
 
-from __future__ import annotations
-
 import ast
 import contextlib
 import difflib

@@ -1,7 +1,5 @@
 """Read a source file, and check that it is a program that progfix can take."""
 
-from __future__ import annotations
-
 import ast
 import io
 import os

@@ -1,7 +1,5 @@
 """Whether a patch takes back some of what the user has changed since the base."""
 
-from __future__ import annotations
-
 import ast
 from collections import Counter
 from collections.abc import Iterator, Mapping

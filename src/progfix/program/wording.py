@@ -1,7 +1,5 @@
 """Where an actual text differs from the expected one."""
 
-from __future__ import annotations
-
 import difflib
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The user's change: how each file differs from the base, and the words that came and went."""
 
-from __future__ import annotations
-
 import ast
 import functools
 from collections.abc import Iterable, Iterator, Mapping

@@ -1,7 +1,5 @@
 """The mutators' engines for one variant, each told what the variant's runs showed."""
 
-from __future__ import annotations
-
 import itertools
 import math
 

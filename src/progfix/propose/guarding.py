@@ -1,7 +1,5 @@
 """Start a script at the right time: guard one that a test imports, or call one that nothing does."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 

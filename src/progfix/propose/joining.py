@@ -1,7 +1,5 @@
 """Several edits as one candidate."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterable, Mapping
 from dataclasses import replace

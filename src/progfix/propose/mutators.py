@@ -1,7 +1,5 @@
 """Single edits from the mutators, likeliest first, generated only as far as they are asked for."""
 
-from __future__ import annotations
-
 import functools
 import heapq
 import itertools

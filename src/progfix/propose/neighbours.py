@@ -1,7 +1,5 @@
 """What code like the suspect has, and the suspect lacks. The code that the change took out counts too."""
 
-from __future__ import annotations
-
 import ast
 import functools
 import heapq

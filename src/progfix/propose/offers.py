@@ -1,7 +1,5 @@
 """A stream of the offers of many generators, each started when the search reaches it."""
 
-from __future__ import annotations
-
 import heapq
 import itertools
 import math

@@ -1,7 +1,5 @@
 """What a failing operation worked on, and the expressions that may have made those values."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """What an offer costs in one run: by its own features, and by where it stands."""
 
-from __future__ import annotations
-
 import functools
 import math
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """What the sources share for one observation: the project, the change, the evidence, and the engines."""
 
-from __future__ import annotations
-
 import ast
 import functools
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Make a source of candidates from a plain generator function."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 import os

@@ -1,7 +1,5 @@
 """A stream whose entries come from asking the workers about one site after another."""
 
-from __future__ import annotations
-
 import math
 from abc import abstractmethod
 from collections.abc import Iterable

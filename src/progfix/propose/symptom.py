@@ -1,7 +1,5 @@
 """An exception, a warning or a diagnostic, set in the program's text."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 import functools

@@ -1,7 +1,5 @@
 """Results as JSON objects. docs/usage.md describes the fields."""
 
-from __future__ import annotations
-
 from dataclasses import asdict, is_dataclass, replace
 from typing import Any
 

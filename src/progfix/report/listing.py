@@ -1,7 +1,5 @@
 """The source with each line's suspicion, progress and reason, for a terminal."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 
 from rich.cells import cell_len, set_cell_size

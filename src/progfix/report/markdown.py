@@ -1,7 +1,5 @@
 """The findings as a comment for a pull request."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -3,8 +3,6 @@
 assets/page.js draws the page from the data written here.
 """
 
-from __future__ import annotations
-
 import ast
 import base64
 import contextlib

@@ -1,7 +1,5 @@
 """The summary of a repair, in plain words."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping, Sequence
 

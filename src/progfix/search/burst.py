@@ -1,7 +1,5 @@
 """A short burst of edits, as evidence of where the fault is."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 

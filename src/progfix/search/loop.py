@@ -1,7 +1,5 @@
 """A best-first search over edits, and over edits of the variants that partly mend the program."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections import Counter, defaultdict

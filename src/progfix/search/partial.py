@@ -1,7 +1,5 @@
 """Which failing candidates are partial mends, and how soon each is built on."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 

@@ -1,7 +1,5 @@
 """Further chances, with looser limits, for candidates that were stopped before they failed a case."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from progfix.core.source import Entry

@@ -1,7 +1,5 @@
 """What stays the same throughout one run."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

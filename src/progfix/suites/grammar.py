@@ -1,7 +1,5 @@
 """Inputs from a Fandango grammar, which needs the optional extra `grammar`."""
 
-from __future__ import annotations
-
 import contextlib
 import importlib.util
 import sys

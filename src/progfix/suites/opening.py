@@ -1,7 +1,5 @@
 """Choose the kind of suite that the user's paths describe, and start its workers."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Long-lived workers, and the recovery of work from those that die."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import itertools

@@ -1,7 +1,5 @@
 """Turn what workers send into the values of the protocol."""
 
-from __future__ import annotations
-
 from progfix.core.observation import Trace
 from progfix.core.suite import Verdict
 from progfix.suites.pool import Died

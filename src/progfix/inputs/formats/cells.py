@@ -1,7 +1,5 @@
 """The values in a table's column, where nothing marks a cell as text or as a number."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Sequence

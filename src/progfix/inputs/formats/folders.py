@@ -1,7 +1,5 @@
 """A folder of NAME.in and NAME.out files: a script's standard input, and what it should print."""
 
-from __future__ import annotations
-
 import fnmatch
 import os
 import re

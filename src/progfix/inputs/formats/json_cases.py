@@ -1,7 +1,5 @@
 """JSON cases: one on each line, or all in one array, which may stand under a key."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections import Counter

@@ -1,7 +1,5 @@
 """Turn a record of any format into a case, or say what is wrong with it."""
 
-from __future__ import annotations
-
 import difflib
 import json
 import re

@@ -1,7 +1,5 @@
 """YAML cases: a list of them, which may stand under a key, or one in each document."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator

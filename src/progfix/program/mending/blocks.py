@@ -1,7 +1,5 @@
 """Mends for a text whose lines each parse, but do not fit together."""
 
-from __future__ import annotations
-
 import ast
 import bisect
 import re

@@ -3,8 +3,6 @@
 Lines are judged alone because Python names one error a file, and not always the first.
 """
 
-from __future__ import annotations
-
 import ast
 import io
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Readings of a text in which a merge has left its markers: for each conflict either side, or both."""
 
-from __future__ import annotations
-
 import difflib
 import heapq
 import itertools

@@ -1,7 +1,5 @@
 """What compiles, but nobody would write. Each oddity makes a reading less likely."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 import functools

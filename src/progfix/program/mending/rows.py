@@ -1,7 +1,5 @@
 """Mends for what spans rows: long strings, block comments and continued statements."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

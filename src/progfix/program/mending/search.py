@@ -1,7 +1,5 @@
 """Best-first search for texts that compile: over the mends of one line, and over the faults of a file."""
 
-from __future__ import annotations
-
 import ast
 import functools
 import heapq

@@ -1,7 +1,5 @@
 """Mends within tokens: misspelt keywords, names that are split or run together, and pasted characters."""
 
-from __future__ import annotations
-
 import difflib
 import functools
 import keyword

@@ -1,7 +1,5 @@
 """A logical line that does not parse, with what the rules for mending it need to know."""
 
-from __future__ import annotations
-
 import bisect
 import builtins
 import keyword

@@ -1,7 +1,5 @@
 """Every edit of a few tokens that a template allows. templates.toml holds them, and gives their form."""
 
-from __future__ import annotations
-
 import functools
 import re
 import string

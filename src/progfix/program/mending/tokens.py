@@ -1,7 +1,5 @@
 """Tokens and logical lines of any text. Python's own tokenizer gives up at the first error."""
 
-from __future__ import annotations
-
 import keyword
 import re
 import token

@@ -1,7 +1,5 @@
 """The edits that turn our program into another, in our names, and keeping our text where they can."""
 
-from __future__ import annotations
-
 import ast
 import itertools
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """Which variable of another program plays the part of which of ours: by their values, and by their uses."""
 
-from __future__ import annotations
-
 import ast
 import json
 from collections import Counter

@@ -1,7 +1,5 @@
 """Finish the user's change: they meant it, and missed a part."""
 
-from __future__ import annotations
-
 import functools
 
 from progfix.core.memo import per_observation

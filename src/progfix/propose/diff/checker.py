@@ -1,7 +1,5 @@
 """Ask the type checker ty what is wrong now and was not at the base. Each diagnostic is read as an error."""
 
-from __future__ import annotations
-
 import builtins
 import itertools
 import re

@@ -1,7 +1,5 @@
 """A new name goes wherever its neighbours go: into imports, `__all__`, tables, and copying code."""
 
-from __future__ import annotations
-
 import ast
 import itertools
 import math

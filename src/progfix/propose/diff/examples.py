@@ -1,7 +1,5 @@
 """Each edit of the user's is an example. Its template is applied to the like places that they missed."""
 
-from __future__ import annotations
-
 import ast
 import heapq
 import itertools

@@ -1,7 +1,5 @@
 """Half of a move: code that was cut and not pasted, copied and not cut, or named and still spelt out."""
 
-from __future__ import annotations
-
 import ast
 import math
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Bring calls up to date with a changed signature, where they still run and now mean something else."""
 
-from __future__ import annotations
-
 import ast
 import itertools
 from collections.abc import Iterator

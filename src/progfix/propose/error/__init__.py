@@ -1,7 +1,5 @@
 """Candidates that give what an exception or a warning wants, read with the live objects around it."""
 
-from __future__ import annotations
-
 import functools
 import itertools
 from collections import Counter

@@ -3,8 +3,6 @@
 The words of its name tell which function or method Python has for the job. errors.toml has the operators.
 """
 
-from __future__ import annotations
-
 import ast
 import builtins
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """A call that does not fit its callee's signature: mend the arguments, or the def."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 import itertools

@@ -1,7 +1,5 @@
 """What a class leaves unset, lacks or misspells."""
 
-from __future__ import annotations
-
 import ast
 import itertools
 import re

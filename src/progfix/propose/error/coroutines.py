@@ -1,7 +1,5 @@
 """A coroutine that nothing awaits, and a `for` or `with` that is not `async` though its object is."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """An error in a test's own code, for using a library as an older version of it allowed."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path

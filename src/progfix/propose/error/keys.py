@@ -1,7 +1,5 @@
 """A key that is not there: respell it on either side, convert it, or look one level in."""
 
-from __future__ import annotations
-
 import ast
 import contextlib
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """An attribute that is not there: use another, find where it went, or see that it is set."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 from collections.abc import Iterator

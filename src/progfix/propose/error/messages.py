@@ -1,7 +1,5 @@
 """A message or a warning that names the replacement: put the new name where the program has the old."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 import itertools

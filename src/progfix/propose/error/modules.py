@@ -1,7 +1,5 @@
 """Imports that fail, and the imports that would supply a missing name."""
 
-from __future__ import annotations
-
 import ast
 import sys
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """A name that is not defined, or not yet: import it, respell it, or define it."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Give a function a parameter that its body or its caller wants."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator, Sequence
 

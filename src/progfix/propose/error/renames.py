@@ -1,7 +1,5 @@
 """A name is missing: it was renamed in its uses or its definition, or the change deleted the definition."""
 
-from __future__ import annotations
-
 import ast
 import math
 from collections.abc import Iterable, Iterator, Sequence

@@ -3,8 +3,6 @@
 Each list starts with the place that failed.
 """
 
-from __future__ import annotations
-
 import ast
 import sys
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,7 +1,5 @@
 """A value of the wrong kind or form. The templates of errors.toml say what mends which complaint."""
 
-from __future__ import annotations
-
 import ast
 import itertools
 import pkgutil

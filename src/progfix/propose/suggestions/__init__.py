@@ -1,7 +1,5 @@
 """Candidates from outside: a colleague's diff, or what another tool answers."""
 
-from __future__ import annotations
-
 from progfix.core.source import Context, Stream
 
 

@@ -1,7 +1,5 @@
 """From the text of an answer to new texts of the program's files."""
 
-from __future__ import annotations
-
 import ast
 import os
 import textwrap

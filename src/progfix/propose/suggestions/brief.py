@@ -1,7 +1,5 @@
 """What another tool is told of the fault."""
 
-from __future__ import annotations
-
 import itertools
 import re
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """Ask the user's command for a suggestion."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import subprocess

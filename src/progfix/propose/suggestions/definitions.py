@@ -1,7 +1,5 @@
 """Put the functions and imports of an excerpt in their places in a file."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 

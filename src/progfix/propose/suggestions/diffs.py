@@ -4,8 +4,6 @@ Their counts and line numbers are often wrong, which `git apply` and the diff li
 Here a hunk is placed by its text, and the number only chooses between equal places.
 """
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

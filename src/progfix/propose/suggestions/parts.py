@@ -1,7 +1,5 @@
 """A suggestion as separate edits, and the fewest of them that pass."""
 
-from __future__ import annotations
-
 import ast
 import difflib
 import itertools

@@ -1,7 +1,5 @@
 """Suggestions as candidates: judged whole, cut down to what is needed, or left for the search to mend."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Candidates from the failing test's own text: what it asks for, put where the code should supply it."""
 
-from __future__ import annotations
-
 import functools
 
 from progfix.core.source import Context, Stream

@@ -1,7 +1,5 @@
 """The exception or the warning that a test waits for. The templates of checks.toml say when to give it."""
 
-from __future__ import annotations
-
 import ast
 import itertools
 import re

@@ -1,7 +1,5 @@
 """A piece of text in the source that differs from what a test expects just where the result does."""
 
-from __future__ import annotations
-
 import ast
 import contextlib
 import difflib

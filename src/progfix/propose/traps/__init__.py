@@ -1,7 +1,5 @@
 """Python's traps: code that runs, and does not do what it seems to."""
 
-from __future__ import annotations
-
 import ast
 import itertools
 import subprocess

@@ -1,7 +1,5 @@
 """The other choices that a library's live objects show: options, near-twins, and the steps of a query."""
 
-from __future__ import annotations
-
 import ast
 import math
 import re

@@ -1,7 +1,5 @@
 """Ask ruff what it finds in the files that failing cases ran, and what it would change."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

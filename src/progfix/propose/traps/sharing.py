@@ -1,7 +1,5 @@
 """Traps in which one object, or one moment, serves where each use was meant to have its own."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 import itertools

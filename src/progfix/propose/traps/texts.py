@@ -1,7 +1,5 @@
 """Traps that lie in how code is spelt, which a syntax tree and so a template cannot show."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Which cases a candidate meets first, and how many steps and seconds it gets on each."""
 
-from __future__ import annotations
-
 import ast
 import math
 from typing import Any

@@ -1,7 +1,5 @@
 """The first runs of the unpatched program: which cases fail, which are flaky, and what each needs."""
 
-from __future__ import annotations
-
 import statistics
 from collections.abc import Mapping, Sequence
 

@@ -1,7 +1,5 @@
 """A program and a case file as a suite."""
 
-from __future__ import annotations
-
 import functools
 import itertools
 import statistics

@@ -1,7 +1,5 @@
 """The workers of a case file, and the running of one text on some cases."""
 
-from __future__ import annotations
-
 import marshal
 import math
 import sys

@@ -1,7 +1,5 @@
 """The tests, templates and settings files that still use what a change renamed or moved."""
 
-from __future__ import annotations
-
 import contextlib
 import itertools
 import os

@@ -1,7 +1,5 @@
 """Check against new sessions what the short cuts say: of a patch, of a green suite, and of what tests run."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Mapping
 

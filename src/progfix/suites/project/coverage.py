@@ -1,7 +1,5 @@
 """Which tests call which functions, from the unpatched run."""
 
-from __future__ import annotations
-
 import functools
 from collections import Counter
 from collections.abc import Iterable

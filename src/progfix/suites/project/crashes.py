@@ -1,7 +1,5 @@
 """Make a test of a script that has none: it passes if the script runs to its end."""
 
-from __future__ import annotations
-
 import ast
 import contextlib
 import importlib.util

@@ -1,7 +1,5 @@
 """Work out from the user's paths what the project is: its root, source, tests and interpreter."""
 
-from __future__ import annotations
-
 import functools
 import glob
 import os

@@ -1,7 +1,5 @@
 """Run under pytest the tests of a project that is set up only for `manage.py test`."""
 
-from __future__ import annotations
-
 import ast
 import os
 import shlex

@@ -3,8 +3,6 @@
 The commit that turned them red is found in few runs, of today's tests on each commit's source.
 """
 
-from __future__ import annotations
-
 import bisect
 import contextlib
 import functools

@@ -3,8 +3,6 @@
 No package manager is asked, since each would run the plugins that the repository's settings name.
 """
 
-from __future__ import annotations
-
 import base64
 import configparser
 import contextlib

@@ -1,7 +1,5 @@
 """What a pytest suite can add to coverage: lines that ran at import, and hints from the failing tests."""
 
-from __future__ import annotations
-
 import ast
 import functools
 import re

@@ -1,7 +1,5 @@
 """Find out why a test fails: by chance, by its order, for its surroundings, or for a fault."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable
 
 from progfix.core.errors import InputError

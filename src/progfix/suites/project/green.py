@@ -1,7 +1,5 @@
 """Follow a red test through the code that changed, on a version that passes it and on the variants."""
 
-from __future__ import annotations
-
 import contextlib
 import re
 from collections.abc import Mapping, Sequence

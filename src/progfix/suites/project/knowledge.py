@@ -1,7 +1,5 @@
 """What is known of each test of the unpatched project, and the way to run it again."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 

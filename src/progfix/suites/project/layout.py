@@ -1,7 +1,5 @@
 """Which of a project's files are tests, which are source, and which belong to neither."""
 
-from __future__ import annotations
-
 import ast
 import os
 import re

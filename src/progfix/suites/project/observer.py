@@ -1,7 +1,5 @@
 """Trace a variant on its failing tests, and on the passing ones most like them."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Container, Iterable, Mapping, Sequence
 

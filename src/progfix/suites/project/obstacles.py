@@ -4,8 +4,6 @@ A test that reads a variable, the clock, the time zone, the locale or a relative
 If it then passes, and the green tests beside it still do, no edit is called for.
 """
 
-from __future__ import annotations
-
 import itertools
 import os
 import re

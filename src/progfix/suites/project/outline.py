@@ -1,7 +1,5 @@
 """The shape of one source file: what can be compiled alone, and what each statement names."""
 
-from __future__ import annotations
-
 import ast
 import bisect
 import functools

@@ -1,7 +1,5 @@
 """The calls that a project's tests make, kept so that any patch can be run on them and on others."""
 
-from __future__ import annotations
-
 import ast
 import contextlib
 import zlib

@@ -1,7 +1,5 @@
 """Turn a variant and its candidates into what a worker needs to run them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from progfix.core.suite import LAST_CHANCE

@@ -52,6 +52,7 @@ class Reload:
                 same = [home for home in found if home[1] == key]
                 if found := same or ([] if type(value) in values.SCALARS else found):
                     self._links.append((namespace, key, *found[0]))
+        self._olds = [namespace[key] for namespace, key, _, _ in self._links]
         self._touched = [*ours, *{id(link[0]): link[0] for link in self._links}.values()]
 
     def run(self, codes: Mapping[str, list[CodeType]], stack: contextlib.ExitStack) -> None:
@@ -77,6 +78,14 @@ class Reload:
             held += [function.__globals__.get(name) for name in names_in(function.__code__) - linked]
         held += vars(getattr(item, "cls", None) or object).values()
         return not any(self._is_old(value, HELD_DEPTH) for value in held)
+
+    def has_outdated(self, item: Any) -> bool:
+        """After a run: whether the test was parametrised with a module's value that is now another."""
+        given = set(map(id, parameters(item).values()))
+        for old, (namespace, key, _, _) in zip(self._olds, self._links, strict=True):
+            if id(old) in given and (type(old) not in values.SCALARS or repr(old) != repr(namespace[key])):
+                return True
+        return False
 
     def _is_old(self, value: Any, depth: int) -> bool:
         cls = value if issubclass(type(value), type) else type(value)

@@ -44,6 +44,7 @@ class Stage:
         self._unedited = functools.cache(lambda name, span: self._compile(name, span, span.end, span.end, ""))
         self._plans: dict[object, swap.Swap] = {}
         self._pieces: dict[str, Pieces] = {}
+        self._last_reloader: Reload | None = None
         self._reloads: dict[frozenset[str], Reload | None] = {}
 
     @contextlib.contextmanager
@@ -82,6 +83,11 @@ class Stage:
             stack.callback(self._session.reset)
             self._write(on_disk)
             yield
+
+    def has_outdated(self, case: str) -> bool:
+        """While an edit is staged: whether the test was collected with a value that the edit replaces."""
+        reloader = self._last_reloader if self.reloaded else None
+        return reloader is not None and any(map(reloader.has_outdated, self._session.items(case)))
 
     def may_swap(self, edit: FileEdit) -> bool:
         return bool(edit.span) and not (self._reloading or self._is_read(edit.file))
@@ -180,6 +186,7 @@ class Stage:
         reloader = self._reloader(item, codes)
         if reloader is None:
             raise NeedsNewSession
+        self._last_reloader = reloader
         self._run(stack, item, reloader, codes)
 
     def _run(

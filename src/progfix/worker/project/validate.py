@@ -71,8 +71,9 @@ class Validation:
                 with stage.edited(item, candidate):
                     others = self._request.everything if stage.reloaded else candidate.covering.others
                     tally = self.judge(item, candidate, others, stage.is_partial)
-                if stage.is_partial and tally.status == WRONG and tally.cleared:
-                    return None  # the test that failed may hold what the old code made
+                    is_near = tally.status == WRONG and tally.cleared
+                    if is_near and (stage.is_partial or (tally.killer and stage.has_outdated(tally.killer))):
+                        return None  # the test that failed may hold what the old code made
                 if tally.status != WRONG or self._is_fair(stage, item, candidate, tally):
                     return tally.verdict()
         except BrokenAtImport as broken:
