@@ -99,6 +99,11 @@ def test_new_code_is_written_as_the_file_would(template, before, after):
     assert after in results([Template(*template, "", "")], before)
 
 
+def test_only_the_last_argument_can_become_a_keyword():
+    template = Template("$f(*$rest, $value)", "$f(*$rest, n=$value)", "", "")
+    assert results([template], "g(a, b)") == ["g(a, n=b)"]
+
+
 def test_a_hole_takes_no_variable_that_is_set_only_later():
     text = "def f(a):\n    g(1)\n    late = 2\n"
     found = results([Template("$number1", "$name1", "", "")], text)

@@ -64,6 +64,9 @@ class Rendering:
             return ed.insert_before(node, code)
         if step.action == holes.BELOW:
             return ed.insert_after(node, "\n" * isinstance(step.code[0], trees.Definition) + code)
+        given = getattr(ed.parents[node], "args", ()) if isinstance(step.code[0], ast.keyword) else ()
+        if node in given[:-1]:  # a keyword cannot precede the other arguments
+            return None
         return precedence.put(ed, node, code)
 
     def _code(self, step: Step, node: ast.AST) -> str:
