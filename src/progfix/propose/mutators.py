@@ -4,6 +4,7 @@ import functools
 import heapq
 import itertools
 import math
+from pathlib import PurePosixPath
 
 from progfix.core.source import Context, Entry, Stream
 from progfix.core.variant import Candidate, Place
@@ -32,6 +33,7 @@ class SingleEdits(Stream):
     def __init__(self, context: Context) -> None:
         self._context, self._in_project = context, context.observation.of_tests
         self._unreached = {} if context.allowed else _unreached(context)
+        self._is_small = functools.cache(self._find_is_small)
         self._is_ranked = functools.cache(self._find_is_ranked)
         self._usual: dict[Place, float] = {}
         self._pending = [
@@ -70,7 +72,7 @@ class SingleEdits(Stream):
 
     def _weigh(self, file: str, priced: Priced) -> None:
         offer = proposer_of(self._context.observation).ranker.weighed(offer_of(file, priced), is_local=True)
-        price = self._context.once(Pricing).price(offer.features, offer.splices)
+        price = self._context.once(Pricing).price(offer.features, offer.splices, self._is_small(file))
         weighed = price.own, *priced[1:]
         heapq.heappush(self._edits, (price.total, next(self._order), file, weighed, price.features))
 
@@ -82,12 +84,18 @@ class SingleEdits(Stream):
             return self._context.line_costs[place] + own
         if place not in self._usual:
             self._usual[place] = self._context.once(Pricing).at_line(features_of(USUAL_COST), *place)
-        return self._usual[place] + own - USUAL_COST
+        rough = self._usual[place] + own - USUAL_COST
+        return min(rough, self._context.line_costs[place] + own) if self._is_small(place[0]) else rough
+
+    def _find_is_small(self, file: str) -> bool:
+        """Whether it is short and there is no change, so that any of its lines may be new."""
+        observation = self._context.observation
+        return not observation.old_texts and style_of(observation.variant.texts[file]) == EXERCISES
 
     def _find_is_ranked(self, file: str) -> bool:
-        """The ranker was fitted on projects. An exercise with no change has only the mutators' costs."""
-        observation = self._context.observation
-        is_exercise = not observation.old_texts and style_of(observation.variant.texts[file]) == EXERCISES
+        """The ranker was fitted on projects. An exercise has only the mutators' costs."""
+        package = str(PurePosixPath(file).with_name("__init__.py"))
+        is_exercise = self._is_small(file) and package not in self._context.observation.variant.texts
         return self._in_project and not is_exercise
 
     def _generate(self, tier: int, file: str, line: int) -> None:

@@ -37,7 +37,7 @@ class Pricing:
     def __init__(self, context: Context) -> None:
         self._observation, self._line_costs = context.observation, context.line_costs
 
-    def price(self, features: Features, splices: Sequence[Splice]) -> Price:
+    def price(self, features: Features, splices: Sequence[Splice], may_be_new: bool = False) -> Price:
         observation, source = self._observation, ranker.source_of(features)
         places = {(each.file, each.line) for each in splices}
         line = min(self._line_costs.get(each, UNRANKED) for each in places)
@@ -51,7 +51,7 @@ class Pricing:
             found |= {name: 1.0 for name, span in self._trail if any(_meets(x, span) for x in splices)}
         share = ranker.WEIGHTS.get(f"line of {source}", 0.0) * line
         total = ranker.cost_in_run(found) if observation.of_tests else ranker.cost(found)
-        if f"mutator {ranker.WITHIN}" in found:
+        if source == "mutator" and (may_be_new or f"mutator {ranker.WITHIN}" in found):
             total = min(total, features["mutator's cost"] + share + PLAIN_SLIP)
         # From log odds to the log of a chance, which is never below 0.
         return Price(math.log1p(math.exp(min(total - share, DEAREST))), share, found)
