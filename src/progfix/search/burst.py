@@ -34,9 +34,8 @@ def burst(
 
 def cheapest(streams: Sequence[Stream], count: int) -> Iterator[Entry]:
     """The first entries of several streams together."""
-    while count > 0 and (
-        ready := sorted((each for each in streams if each.peek() < math.inf), key=lambda each: each.peek())
-    ):
+    while count > 0 and (ready := [each for each in streams if each.peek() < math.inf]):
+        ready.sort(key=lambda each: each.peek())
         taken = ready[0].take(count, ready[1].peek() if ready[1:] else math.inf)
         count -= len(taken)
         yield from taken

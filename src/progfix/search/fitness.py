@@ -64,11 +64,9 @@ class Fitness:
         """The worth of the change in the vector. It may be a step forward though no case turns green."""
         if before.agreement:
             gained = (self.agreement.total if self.agreement else 1.0) - before.agreement.total
-            return (
-                AGREED_WORTH * math.sqrt(gained / (1 - before.agreement.total))
-                if gained > 0
-                else -BROKEN_WORTH
-            )
+            if gained <= 0:
+                return -BROKEN_WORTH
+            return AGREED_WORTH * math.sqrt(gained / (1 - before.agreement.total))
         if self.answered < before.answered:  # a run that is cut short loses nothing after that point
             return -BROKEN_WORTH
         worth = FOUND_WORTH * (len(before.lost) - len(self.lost))
@@ -89,22 +87,13 @@ class Screen:
     def __init__(self, observation: Observation, fitness: Fitness) -> None:
         self._texts, self._lost = observation.variant.texts, fitness.lost
         self._statements = observation.statements
-        self._variables = {
-            name
-            for found in observation.statements.values()
-            for each in found.values()
-            for name in each.writes
-        }
+        statements = (each for found in observation.statements.values() for each in found.values())
+        self._variables = {name for each in statements for name in each.writes}
 
     def worth(self, candidate: Candidate) -> float:
-        edit = candidate.edit
-        old, new = (
-            set(WORD.findall(text))
-            for text in (self._texts[candidate.file][edit.start : edit.end], edit.text)
-        )
-        losses = sum(
-            _readers(self._texts[candidate.file])[name] == 1 for name in (old - new) & self._variables
-        )
+        edit, text = candidate.edit, self._texts[candidate.file]
+        old, new = set(WORD.findall(text, edit.start, edit.end)), set(WORD.findall(edit.text))
+        losses = sum(_readers(text)[name] == 1 for name in (old - new) & self._variables)
         statement = self._statements.get(candidate.file, {}).get(edit.line)
         found = ((new - old) & self._lost).difference(statement.writes if statement else ())
         return FOUND_WORTH * (len(found) - losses)

@@ -5,13 +5,14 @@ from __future__ import annotations
 import heapq
 import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from progfix.core.observation import Observation
 from progfix.core.queue import Queue
 from progfix.core.source import EXTENDED_BELOW, Entry, Stream
-from progfix.core.variant import Variant
+from progfix.core.suite import Verdict
+from progfix.core.variant import Candidate, Variant
 from progfix.search.fitness import Fitness
 
 # Slices are counted in candidates at an effort of 1. They grow, so that an easy repair wastes
@@ -30,6 +31,10 @@ CHANCE_EFFORT = 8  # each further chance lets a candidate run about so many time
 OPENING_COST = 5.5  # generating a variant's edits takes as long as many candidates
 SURE_OPENING_COST = 2.5  # about that of the likeliest edits
 TRACING_COST = 3.6  # tracing it takes a tenth of that
+CHANCE_COSTS = (0.0, 2.5, 7.0, 12.0)  # most of what was stopped is endless, and each chance is dearer
+CLEARED_REWARD = 2.2  # per chance, for a candidate that passed some case before it met its limit
+# One that mended a failing case and failed none is probably right, and only slower than the fault.
+HOPEFUL_SHARE, HOPEFUL_COSTS = 0.5, (0.0, 0.5, 1.5, 4.0)
 
 
 @dataclass(eq=False)
@@ -87,6 +92,20 @@ class Lane:
         if entries:
             self.size = min(self.size * GROWTH, LARGEST_SLICE)
         return sorted(entries, key=lambda entry: entry.cost)
+
+    def retry(self, stopped: Iterable[tuple[Entry, Verdict]], hopeful: set[Candidate]) -> Lane:
+        """The lane of the next chance, with looser limits, to which these candidates are added."""
+        assert self.stream is not None
+        chance = self.chance + 1
+        self.stopped.extended_below, self.stopped.answers = self.stream.extended_below, self.stream.answers
+        for entry, verdict in stopped:
+            priority = entry.cost + CHANCE_COSTS[chance] - CLEARED_REWARD * chance * bool(verdict.cleared)
+            if (verdict.cleared and verdict.fixed > 0) or entry.candidate in hopeful:
+                hopeful.add(entry.candidate)
+                priority = HOPEFUL_SHARE * entry.cost + HOPEFUL_COSTS[chance]
+            self.stopped.put(entry, priority)
+        self.retries = self.retries or Lane(self.node, self.stopped, chance=chance)
+        return self.retries
 
 
 class Lanes:

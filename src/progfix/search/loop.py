@@ -11,12 +11,11 @@ from progfix.core.observation import Observation
 from progfix.core.results import Effort
 from progfix.core.source import Context, Entry
 from progfix.core.suite import LAST_CHANCE, Verdict
-from progfix.core.variant import Variant
+from progfix.core.variant import Candidate, Variant
 from progfix.localise.causes import causes
 from progfix.search.fitness import Fitness
 from progfix.search.lanes import CHANCE_EFFORT, OPENING_COST, ROUND_WIDTH, SLOW_EFFORT, Lane, Lanes, Node
-from progfix.search.partial import PartialMends, is_fitted, new_variant, reweigh
-from progfix.search.retries import Retries
+from progfix.search.partial import PartialMends, new_variant, reweigh
 from progfix.search.setting import Setting
 from progfix.worker.wire import LIMIT, MERGED, PASSED, RULED_OUT, RUN
 
@@ -50,20 +49,12 @@ class Part(NamedTuple):
     survey: bool
 
 
-@dataclass(frozen=True)
-class Slice:
-    """Candidates that the workers have started on."""
+class Round(NamedTuple):
+    """What the workers have started on."""
 
-    lane: Lane
-    entries: list[Entry]
-    verdicts: Iterator[Verdict]
-
-
-@dataclass(frozen=True)
-class Round:
     untraced: list[Node]
     traces: Iterator[Observation]
-    slices: list[Slice]
+    slices: list[tuple[Part, Iterator[Verdict]]]
 
 
 class Search:
@@ -76,7 +67,8 @@ class Search:
         self._before_fix: int | None = None
         self._passed: set[tuple[str, ...]] = set()
         self._open: dict[Node, Context] = {}
-        self._lanes, self._retries, self._rounds = Lanes(), Retries(), 0
+        self._lanes, self._rounds = Lanes(), 0
+        self._hopeful: set[Candidate] = set()
         self._by_progress = "progress" not in setting.options.without
         self._shallow_spent: defaultdict[int, float] = defaultdict(float)  # by the number of edits
         self._running: list[Round] = []
@@ -137,15 +129,17 @@ class Search:
         return Round(untraced, traces, slices)
 
     def _finish(self, ended: Round) -> None:
-        self._weigh(ended.untraced, list(ended.traces))
-        for each in ended.slices:
-            self._digest(each)
+        for node, observation in zip(ended.untraced, list(ended.traces), strict=True):
+            reweigh(node, Fitness.of(observation))
+            lane = Lane(node)
+            node.observation = observation if lane.priority < self.frontier + KEPT_WITHIN else None
+            self._lanes.put(lane)
+        for part, verdicts in ended.slices:
+            self._digest(part, verdicts)
 
     def _due(self) -> list[Lane]:
         """The likeliest lanes, or the likeliest with few edits if those have had less than their share."""
-        room = float(
-            ROUND_SLICES if self._slow else min(max(self._rounds + 2 - SINGLE_ROUNDS, 1), ROUND_SLICES)
-        )
+        room = ROUND_SLICES if self._slow else min(max(self._rounds + 2 - SINGLE_ROUNDS, 1), ROUND_SLICES)
         if self._is_long:
             for edits, share in enumerate(SHALLOW_SHARES):
                 if self._shallow_spent[edits] < share * self.spent:
@@ -168,13 +162,6 @@ class Search:
                 self._lanes.put(lane)
         return due
 
-    def _weigh(self, nodes: list[Node], observations: list[Observation]) -> None:
-        for node, observation in zip(nodes, observations, strict=True):
-            reweigh(node, Fitness.of(observation))
-            lane = Lane(node)
-            node.observation = observation if lane.priority < self.frontier + KEPT_WITHIN else None
-            self._lanes.put(lane)
-
     def _draw(self, lane: Lane, horizon: float) -> Iterator[Part]:
         context = self._open[lane.node]
         assert lane.stream is not None
@@ -195,13 +182,11 @@ class Search:
             if part:
                 yield Part(lane, part, survey)
 
-    def _start(self, parts: list[Part]) -> list[Slice]:
+    def _start(self, parts: list[Part]) -> list[tuple[Part, Iterator[Verdict]]]:
         lane, _, survey = parts[0]
         candidates = [entry.candidate for each in parts for entry in each.entries]
         verdicts = self._suite.validate(self._open[lane.node].observation, candidates, survey, lane.chance)
-        return [
-            Slice(each.lane, each.entries, itertools.islice(verdicts, len(each.entries))) for each in parts
-        ]
+        return [(each, itertools.islice(verdicts, len(each.entries))) for each in parts]
 
     def _is_allowed(self, entry: Entry) -> bool:
         setting = self._setting
@@ -210,23 +195,23 @@ class Search:
             for step in entry.steps or (entry.candidate,)
         )
 
-    def _digest(self, started: Slice) -> None:
-        lane, node = started.lane, started.lane.node
-        failed, stopped = [], []
-        for entry, verdict in zip(started.entries, started.verdicts, strict=True):
+    def _digest(self, part: Part, verdicts: Iterator[Verdict]) -> None:
+        lane, node = part.lane, part.lane.node
+        failed = []
+        for entry, verdict in zip(part.entries, verdicts, strict=True):
             self._counts[verdict.how] += not lane.chance
             if verdict.status != PASSED:
                 failed.append((entry, verdict))
-                stopped += [(entry, verdict)] * (verdict.status == LIMIT and lane.chance < LAST_CHANCE)
             elif variant := new_variant(node, entry, self._passed):
                 self._before_fix = self._before_fix or self._counts.total()
                 self.passing.append(Finding(variant, node.cost + entry.cost))
-        if stopped:
-            retries = self._retries.add(lane, stopped)
+        stopped = [(entry, verdict) for entry, verdict in failed if verdict.status == LIMIT]
+        if stopped and lane.chance < LAST_CHANCE:
+            retries = lane.retry(stopped, self._hopeful)
             self._lanes.drop(lambda each: each is retries)
             self._lanes.put(retries)
         # With a patch in hand, the search is only for its rivals, which take few edits.
-        traced = is_fitted(node) and not self.passing
+        traced = node.fitness is not None and node.fitness.telling and not self.passing
         for child in self.mends.children(node, failed, traced):
             self._lanes.put(child)
         if self.passing and self._slow:
@@ -235,7 +220,7 @@ class Search:
     def _give_up_worst(self) -> None:
         """Keep memory flat in a long search, by dropping the variants whose turn is furthest off."""
         ahead = dict.fromkeys(lane.node for lane in self._lanes if lane.node in self._open)
-        busy = (each.lane.node for running in self._running for each in running.slices)
+        busy = (part.lane.node for running in self._running for part, _ in running.slices)
         for node in self._open.keys() - {self._root, *busy, *itertools.islice(ahead, KEPT_OPEN)}:
             self._counts[RULED_OUT] += self._open.pop(node).ruled_out
             node.observation = None

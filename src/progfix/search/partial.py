@@ -1,5 +1,6 @@
 """Which failing candidates are partial mends, and how soon each is built on."""
 
+import functools
 import math
 from collections.abc import Iterator, Sequence
 
@@ -28,9 +29,8 @@ OVERTAKING = 0.2  # unless by this share of a measured gain in progress
 FITTED_CHILDREN, NEARNESS_SHARE, FITTED_CARRIED, FITTED_STEP = 30, 0.7, 1.1, -2.1
 LEAST_FITTED = 2.0  # or any likely edit would be built on, though it gained nothing
 UNDECIDED_COST = 2.0  # of building on a candidate that was stopped, before it has had its chances
-CHANGE_FIRST = (
-    3.0  # a change mostly holds one slip, so its lines are searched in depth before edits are joined
-)
+# A change mostly holds one slip, so its lines are searched in depth before edits are joined.
+CHANGE_FIRST = 3.0
 # An edit that answers an error, and lets the test run on, is followed up before its siblings are tried.
 # So the many breakages of an upgrade are mended one after another. An error in a new line is a slip instead.
 ANSWER_LEAD = 2.5
@@ -51,49 +51,34 @@ class PartialMends:
         """The most promising, by what their runs showed and by a guess at their progress."""
         assert node.observation is not None
         screen = Screen(node.observation, node.fitness) if node.fitness and node.fitness.lost else None
-        # To mend one cause of several is a whole step.
-        missing = min(
-            sum(1 - each.fitness for each in group[:SURVEYED_CASES]) for group in causes(node.observation)
-        )
-        several = len(causes(node.observation)) > 1
+        groups = causes(node.observation)  # to mend one cause of several is a whole step
+        missing = min(sum(1 - each.fitness for each in group[:SURVEYED_CASES]) for group in groups)
+        written = just_written(node.observation) if not node.parent else set()
         promising = []
-
-        def may_agree(entry: Entry) -> bool:
-            return entry.cost < COMPARED_BELOW and bool(
-                node.fitness and node.fitness.parts_at(entry.candidate)
-            )
-
         for entry, verdict in failed:
-            edit = entry.candidate.edit
+            edit, is_wrong = entry.candidate.edit, verdict.status == WRONG
             # A new branch splits the cases, and so lifts any fit. Only slips within a line are judged by one.
             slip = "\n" not in edit.text
-            found = screen.worth(entry.candidate) if screen and slip and verdict.status == WRONG else 0.0
+            found = screen.worth(entry.candidate) if screen and slip and is_wrong else 0.0
             # A later fault may hide its effect from the test, but not from a comparison with the green run.
-            compared = verdict.status == WRONG and verdict.gain <= 0 and may_agree(entry)
-            if (
-                verdict.behaviour
-                or found > 0
-                or compared
-                or (verdict.status == WRONG and edit.cost < NEUTRAL_BELOW)
-            ):
+            may_agree = is_wrong and verdict.gain <= 0 and entry.cost < COMPARED_BELOW
+            compared = may_agree and node.fitness is not None and node.fitness.parts_at(entry.candidate)
+            if verdict.behaviour or found > 0 or compared or (is_wrong and edit.cost < NEUTRAL_BELOW):
                 step = _step(entry, verdict, missing, traced and slip)
                 promising.append((step - found, step, compared or (traced and slip), entry, verdict))
         count = 0
         for screened, step, to_trace, entry, verdict in sorted(promising, key=lambda each: each[0]):
             twins = node.behaviours.get(verdict.behaviour, 0)
-            written = just_written(node.observation) if not node.parent else set()
             is_slip = (entry.candidate.file, entry.candidate.edit.line) in written
             leads = _lets_run_on(entry, verdict) and verdict.behaviour not in node.led and not is_slip
             if (leads or twins < MOST_TWINS) and (variant := new_variant(node, entry, self._known)):
                 node.behaviours[verdict.behaviour], count = twins + 1, count + 1
-                offset = node.offset + max(screened, LEAST_STEP) + TWIN_COST * twins
-                child = Node(
-                    variant, node.cost + entry.cost, offset, parent=node, step=step + TWIN_COST * twins
-                )
+                twin_cost = TWIN_COST * twins
+                offset = node.offset + max(screened, LEAST_STEP) + twin_cost
+                child = Node(variant, node.cost + entry.cost, offset, parent=node, step=step + twin_cost)
                 helps = verdict.gain > 0 and verdict.fixed >= 0 and not twins
-                child.sure = (
-                    helps and not to_trace and (entry.cost < SURE_BELOW or (several and verdict.fixed > 0))
-                )
+                mends_a_cause = len(groups) > 1 and verdict.fixed > 0
+                child.sure = helps and not to_trace and (entry.cost < SURE_BELOW or mends_a_cause)
                 if written and not leads:
                     child.offset += CHANGE_FIRST
                 if leads:
@@ -110,19 +95,13 @@ class PartialMends:
 
 
 def _lets_run_on(entry: Entry, verdict: Verdict) -> bool:
-    features = entry.features or {}
-    is_answer = entry.candidate.edit.family in ANSWERING and not features.get("guess")
+    edit, features = entry.candidate.edit, entry.features or {}
+    if verdict.status != WRONG or verdict.fixed < 0:  # one that was stopped may need only its next chance
+        return False
+    if edit.family in ANSWERING and not features.get("guess"):
+        return verdict.fixed > 0 or verdict.gain >= RAISED_LATER
     # Another source may have offered the same word first.
-    is_answer |= (
-        verdict.fixed > 0 and "is what failed" in features and entry.candidate.edit.text.isidentifier()
-    )
-    is_answer &= verdict.status == WRONG  # one that was stopped may need only its next chance
-    return is_answer and verdict.fixed >= 0 and (verdict.fixed > 0 or verdict.gain >= RAISED_LATER)
-
-
-def is_fitted(node: Node) -> bool:
-    """Whether a trace of its children would tell more than their verdicts did."""
-    return node.fitness is not None and node.fitness.telling
+    return verdict.fixed > 0 and "is what failed" in features and edit.text.isidentifier()
 
 
 def reweigh(node: Node, fitness: Fitness) -> None:
@@ -144,9 +123,7 @@ def _step(entry: Entry, verdict: Verdict, missing: float, fitted: bool) -> float
 
 def new_variant(node: Node, entry: Entry, known: set[tuple[str, ...]]) -> Variant | None:
     """The node's variant after the entry, unless its texts are known already."""
-    variant = node.variant
-    for step in entry.steps or (entry.candidate,):
-        variant = variant.after(step)
+    variant = functools.reduce(Variant.after, entry.steps or (entry.candidate,), node.variant)
     key = tuple(variant.texts.values())
     if key in known:
         return None

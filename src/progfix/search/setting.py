@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from progfix.core.clock import Clock
 from progfix.core.observation import Observation
@@ -33,18 +33,12 @@ class Setting:
     notes: list[str] = field(default_factory=list)  # for the user, from any part of the run
 
     def __post_init__(self) -> None:
-        self._ranked: tuple[Observation, Sequence[RankedLine]] | None = None
+        self.ranking = lru_cache(maxsize=1)(self.rank)  # the diagnosis and the search start from the same one
         self.allowed: Mapping[str, set[int]] | None = allowed_lines(self.suite.files, self.options)
 
     @cached_property
     def original(self) -> Variant:
         return Variant({name: file.text for name, file in self.suite.files.items()})
-
-    def ranking(self, observation: Observation) -> Sequence[RankedLine]:
-        """The last one is kept, since the diagnosis and the search both start from it."""
-        if self._ranked is None or self._ranked[0] is not observation:
-            self._ranked = observation, self.rank(observation)
-        return self._ranked[1]
 
     def allows(self, file: str, line: int) -> bool:
         return self.allowed is None or line in self.allowed.get(file, ())
@@ -59,13 +53,9 @@ class Setting:
             least = min(costs[place] for place in written)
             costs |= {place: WITHIN_CHANGE * (costs[place] - least) for place in written}
             costs = dict(sorted(costs.items(), key=lambda each: each[1]))
-        return Context(
-            observation,
-            costs,
-            self.suite,
-            self.options,
-            self.clock,
-            self.allowed,
-            self.reference,
-            notes=self.notes if not observation.variant.steps else [],
+        context = Context(
+            observation, costs, self.suite, self.options, self.clock, self.allowed, self.reference
         )
+        if context.unpatched:
+            context.notes = self.notes
+        return context
