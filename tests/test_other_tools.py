@@ -14,7 +14,7 @@ from progfix.program.source import read_source
 from progfix.propose.traps import linter
 from progfix.suites.pool import interpreter
 from progfix_mutators.code.editing import editor
-from progfix_pytest.findings import split
+from progfix_pytest import split
 from support import write
 
 pytestmark = pytest.mark.usefixtures("home")
