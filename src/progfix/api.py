@@ -2,34 +2,29 @@
 
 from __future__ import annotations
 
-import contextlib
 import importlib
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from progfix.core.clock import Clock
+from progfix.core.clock import Cancellation, Clock, Run
 from progfix.core.errors import Cancelled, InputError, OutOfTime
-from progfix.core.events import Cancellation, Event, Listener
+from progfix.core.events import Event, Listener
 from progfix.core.files import SourceFile
 from progfix.core.options import Options
 from progfix.core.results import LocateResult, RepairResult
 from progfix.core.source import CandidateSource
 from progfix.core.suite import Baseline, Suite
 from progfix.core.watchdog import Watchdog
+from progfix.crashing import of_script
+from progfix.inputs.read import CASE_SUFFIXES
 from progfix.program.screen import Screen
 from progfix.program.source import DoesNotParse, read_source
-from progfix.suites.opening import (
-    CASE_SUFFIXES,
-    default_budget,
-    is_case_file,
-    is_script,
-    open_case_suite,
-    open_suite,
-)
+from progfix.suites.opening import default_budget, is_case_file, is_script, open_case_suite, open_suite
 
 if TYPE_CHECKING:
     from progfix.localise.unfinished import Cut
@@ -100,15 +95,7 @@ def locate(
         raise InputError(f"{problem}; raise --budget, or give fewer cases") from None
     except Cancelled:
         result = LocateResult(status="located", notes=("It was cancelled before any line was ranked.",))
-    run.tell(
-        Event(
-            stage="located",
-            cases=result.cases,
-            failing=result.failing,
-            first_failure=result.first_failure,
-            ranking=result.ranking,
-        )
-    )
+    run.tell(Event.located(result))
     return run.screen.masked(replace(result, seconds=run.clock.elapsed))
 
 
@@ -125,11 +112,21 @@ class _Run:
     ) -> None:
         self._program, self._cases = program, cases
         options = replace(options, script=is_script(program, cases, options))
-        self.clock = Clock(options.budget or default_budget(cases, options.folder), cancel)
+        self.clock = Clock(
+            options.budget or default_budget(cases, options.folder), cancel, on_tick=self._tick
+        )
         self.screen, self._watchdog = Screen(options.folder), Watchdog(self.clock)
-        self.tell = self.screen.listener(self._watchdog.spared(listener) if listener else None)
+        self._listener = self.screen.listener(self._watchdog.spared(listener) if listener else None)
         ask = options.ask and self.screen.asking(self._watchdog.spared(options.ask))
         self._options = replace(options, ask=ask) if ask else options
+
+    def tell(self, event: Event) -> None:
+        self._event = event
+        self._listener(event)
+
+    def _tick(self, run: Run) -> None:
+        event = replace(self._event, done=run.done, total=run.total)
+        self._listener(replace(event, stage="searching") if event.stage == "located" else event)
 
     def guarded(self, work: Callable[[], T]) -> T:
         """It ends with the budget, and no error of its tells a secret."""
@@ -141,24 +138,13 @@ class _Run:
         if is_case_file(self._cases, options.folder):
             return self._repair({})
         if options.script:
-            from progfix.crashing import of_script
-
             return of_script(self._repair({}), str(program), options.pytest_args)
         from progfix.updating import Updating
 
-        return Updating(self._repair, self._outdated, options).run()
-
-    def _outdated(self) -> Mapping[str, SourceFile]:
-        from progfix.suites.project import bystanders, discovery
-
-        return bystanders.updated(
-            discovery.discover(self._program, self._cases, self._options), self._options
-        )
+        return Updating(self._repair, program, self._cases, options).run()
 
     def _repair(self, updated: Mapping[str, SourceFile], *sources: CandidateSource) -> RepairResult:
-        def start(
-            mended: Mapping[str, SourceFile],
-        ) -> contextlib.AbstractContextManager[tuple[Suite, Baseline]]:
+        def start(mended: Mapping[str, SourceFile]) -> AbstractContextManager[tuple[Suite, Baseline]]:
             files = {**updated, **mended}
             return self._started(open_suite(self._program, self._cases, self._options, self.clock, files))
 
@@ -209,7 +195,7 @@ class _Run:
 
         return None if is_slip(file, self.clock) else cut
 
-    @contextlib.contextmanager
+    @contextmanager
     def _started(self, suite: Suite) -> Iterator[tuple[Suite, Baseline]]:
         """libcst loads while the workers start and run the unpatched program."""
         close = self._watchdog.spared(suite.close)
@@ -219,9 +205,6 @@ class _Run:
             loading.start()
             try:
                 self.tell(Event(stage="running"))
-                self.clock.on_tick = lambda run: self.tell(
-                    Event(stage="running", done=run.done, total=run.total)
-                )
                 baseline = suite.baseline()
             finally:
                 loading.join()

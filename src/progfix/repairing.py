@@ -4,12 +4,11 @@ import contextlib
 from dataclasses import replace
 from typing import Any
 
-from progfix.assess.acceptance import Acceptance, Decision, NewFailure
+from progfix.assess.acceptance import Acceptance, NewFailure
 from progfix.assess.diagnosis import causes_of, described, line_values
-from progfix.assess.findings import CUT_SHORT, with_findings
+from progfix.assess.findings import CUT_SHORT, name_of, with_findings
 from progfix.assess.oracles import Oracles
 from progfix.assess.rivals import Rival, Rivals
-from progfix.core.clock import Run
 from progfix.core.errors import OutOfTime
 from progfix.core.events import Event, Listener
 from progfix.core.observation import Observation
@@ -31,18 +30,16 @@ class Repair:
         self._event = Event(stage="running")
         self._result = RepairResult(status="not_repaired", stopped="budget")
         self._adopt(baseline)
-        setting.clock.on_tick = self._tick
 
     def _adopt(self, baseline: Baseline) -> None:
         seconds = self._first_seconds / BASELINE_RUNS if baseline.seconds is None else baseline.seconds
         confirming = RESERVED_RUNS * seconds + REFERENCE_SECONDS * bool(self._setting.options.reference)
         self._reserve = min(confirming, RESERVE_SHARE * self._setting.clock.budget)
         self._result = replace(
-            self._result,
+            self._result.noted(*baseline.notes),
             cases=baseline.cases,
             failing=baseline.failing,
             first_failure=baseline.first_failure,
-            notes=tuple(dict.fromkeys((*self._result.notes, *baseline.notes))),
             set_aside=baseline.set_aside,
         )
 
@@ -74,34 +71,25 @@ class Repair:
         except NewFailure:
             return True
         self._result = with_findings(self._result, setting, search, rivals, decision)
-        return self._ask(rivals, decision)
+        with contextlib.suppress(OutOfTime):
+            self._result, dispute = self._oracles.question(self._result, rivals, decision)
+            return dispute is not None and self._oracles.ask(dispute)
+        return False
 
     def _localise(self, root: Observation) -> None:
-        ranking, result = described(root, self._setting.ranking(root)), self._result
+        ranking, calls = described(root, self._setting.ranking(root)), self._suite.calls
         sources = {each.file: root.variant.texts[each.file] for each in ranking}
-        result = replace(
-            result, ranking=ranking, progress=measure(root), sources=sources, causes=causes_of(root)
-        )
-        if self._oracles.learnt and root.failing and (calls := self._suite.calls):
+        result = replace(self._result, ranking=ranking, progress=measure(root), sources=sources)
+        if self._oracles.learnt and root.failing and calls:
             learnt = result.first_failure or calls.describe(root.failing[0])
             failing = max(result.failing, len(root.failing))
             result = replace(result, cases=len(calls.cases), failing=failing, first_failure=learnt)
-        first, calls = result.first_failure, self._suite.calls
-        for each in root.failing:
-            name = each.test.nodeid if each.test else calls and calls.describe(each).case
-            if first and name == first.case:
-                result = replace(result, values=line_values(root, each))
-                break
-        self._result = result
-        self._tell(
-            stage="located",
-            cases=result.cases,
-            failing=result.failing,
-            first_failure=result.first_failure,
-            ranking=ranking,
-            causes=result.causes,
-            sources=sources,
-        )
+        first = result.first_failure
+        if shown := next((x for x in root.failing if first and name_of(self._suite, x) == first.case), None):
+            result = replace(result, values=line_values(root, shown))
+        self._result = replace(result, causes=causes_of(root))
+        self._event = Event.located(self._result)
+        self._listener(self._event)
 
     def report(self, search: Search) -> None:
         """Time is kept back only once there is something to confirm."""
@@ -126,19 +114,8 @@ class Repair:
                 raise NewFailure
         except OutOfTime:  # it passes every case, and every input that was tried
             self._suite.abandon()
-            self._result = replace(self._result, notes=(*self._result.notes, CUT_SHORT))
+            self._result = self._result.noted(CUT_SHORT)
         return True
-
-    def _ask(self, rivals: Rivals, decision: Decision) -> bool:
-        """Put the rivals' disagreement to the user. True if they answered."""
-        with contextlib.suppress(OutOfTime):
-            self._result, dispute = self._oracles.question(self._result, rivals, decision)
-            return dispute is not None and self._oracles.ask(dispute)
-        return False
-
-    def _tick(self, run: Run) -> None:
-        event = replace(self._event, done=run.done, total=run.total)
-        self._listener(replace(event, stage="searching") if event.stage == "located" else event)
 
     def _tell(self, **news: Any) -> None:
         self._event = replace(self._event, **news)

@@ -41,12 +41,6 @@ class _Broken:
     def file(self) -> SourceFile:
         return self.error.file
 
-    def steps(self, reading: Reading) -> Iterator[Candidate]:
-        for each in reading.mends:
-            yield Candidate(
-                self.file.name, Edit(each.start, each.end, each.text, 0, each.cost, each.why, FAMILY)
-            )
-
     def toward(self, other: Reading) -> Candidate:
         return Candidate(self.file.name, difference(self.readings[0], other))
 
@@ -77,10 +71,14 @@ def _compiles(file: SourceFile, reading: Reading) -> bool:
     return True
 
 
-def _patch(files: Sequence[_Broken], instead: Mapping[str, Reading] | None = None) -> Patch:
+def _patch(files: Sequence[_Broken], instead: Mapping[str, Reading] = {}) -> Patch:
     """The syntax mends alone."""
-    chosen = {each.file.name: each.readings[0] for each in files} | dict(instead or {})
-    steps = tuple(step for each in files for step in each.steps(chosen[each.file.name]))
+    chosen = {each.file.name: instead.get(each.file.name, each.readings[0]) for each in files}
+    steps = tuple(
+        Candidate(name, Edit(each.start, each.end, each.text, 0, each.cost, each.why, FAMILY))
+        for name, reading in chosen.items()
+        for each in reading.mends
+    )
     texts = {name: reading.text for name, reading in chosen.items()}
     return diff.patch({each.file.name: each.file for each in files}, Variant(texts, steps))
 
@@ -257,6 +255,6 @@ class Mending:
         )
 
     def _advice(self) -> str:
-        changes = [f"{each.file}:{each.line}: {each.description}" for each in _patch(self._broken).changes]
+        changes = [str(each) for each in _patch(self._broken).changes]
         more = f"; and {len(changes) - MENDS_NAMED} more" * (len(changes) > MENDS_NAMED)
         return f"The likely mend: {'; '.join(changes[:MENDS_NAMED])}{more}."

@@ -6,8 +6,9 @@ is named.
 
 import contextlib
 import difflib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from progfix.core.errors import InputError, MissingModule
 from progfix.core.files import SourceFile
@@ -24,7 +25,8 @@ PLACES_NAMED = 3
 RENAMED = "your change renamed or moved it"
 UPDATED = "It only updates names, and every assertion and expected value stays as it was."
 
-Files = Mapping[str, SourceFile]
+# It opens the suite on mended files, and shows each variant that it opens to one more source.
+Repair = Callable[[Mapping[str, SourceFile], CandidateSource], RepairResult]
 
 
 class _Updated(Exception):
@@ -33,16 +35,9 @@ class _Updated(Exception):
 
 class Updating:
     def __init__(
-        self,
-        repair: Callable[[Files, CandidateSource], RepairResult],
-        outdated: Callable[[], Files],
-        options: Options,
-    ) -> None:
-        """`repair` opens the suite on mended files, and shows each variant that it opens to one more source.
-
-        `outdated` gives the files that use what the change renamed, each with its new text.
-        """
-        self._repair, self._outdated, self._options = repair, outdated, options
+        self, repair: Repair, program: str | Path | None, cases: Sequence[str | Path], options: Options
+    ):
+        self._repair, self._program, self._cases, self._options = repair, program, cases, options
         self._files: dict[str, SourceFile] = {}
         self._changes: list[Change] = []
         self._starts = 0
@@ -68,18 +63,20 @@ class Updating:
             return result
         if not (note := self._note()):
             return result
-        return replace(
-            result, notes=(note, *result.notes), stopped=result.stopped if result.patch else "outdated"
-        )
+        stopped = result.stopped if result.patch else "outdated"
+        return replace(result, notes=(note, *result.notes), stopped=stopped)
 
     def _note(self) -> str:
         self._follow_renames()
-        places = [f"{x.file}:{x.line}: {x.description}" for x in self._changes[:PLACES_NAMED]]
+        places = [str(each) for each in self._changes[:PLACES_NAMED]]
         more = f", and {len(self._changes) - PLACES_NAMED} more" if self._changes[PLACES_NAMED:] else ""
         return f"Out of date: {'; '.join(places)}{more}. --edit-tests mends that." if places else ""
 
     def _follow_renames(self) -> None:
-        for name, file in self._outdated().items():
+        from progfix.suites.project import bystanders, discovery
+
+        project = discovery.discover(self._program, self._cases, self._options)
+        for name, file in bystanders.updated(project, self._options).items():
             self._changes += _changes(name, file.raw.decode(file.encoding), file.text, RENAMED)
             self._files[name] = file
 
@@ -109,10 +106,8 @@ class Updating:
             return result
         if result.status == "already_passing":
             evidence = UPDATED, "Its final text passed every case in a fresh process."
-            result = replace(
-                result, status="repaired", stopped="found", confidence="medium", evidence=evidence
-            )
-            return replace(result, patch=self._with_updates(None))
+            result = replace(result, status="repaired", stopped="found", confidence="medium")
+            return replace(result, evidence=evidence, patch=self._with_updates(None))
         if result.patch:
             others = tuple(map(self._with_updates, result.alternatives))
             return replace(result, patch=self._with_updates(result.patch), alternatives=others)

@@ -3,9 +3,9 @@
 import difflib
 import math
 
-from progfix.core.observation import Observation, Outcome
+from progfix.core.observation import Observation
 from progfix.core.variant import Place
-from progfix.localise.coverage import statement_at
+from progfix.localise.coverage import ran, statement_at
 from progfix.program.expectation import expectations
 from progfix.worker.layout import split_lines
 from progfix.worker.wire import RAISED
@@ -42,19 +42,15 @@ def bypassed(root: Observation, patched: Observation) -> int:
     for outcome in patched.outcomes:
         if outcome.case not in wanted or outcome.partial:
             continue
-        ran, before = _ran(outcome), _ran(earlier[outcome.case])
+        after, before = set(ran(outcome)), set(ran(earlier[outcome.case]))
         now = [
             (file, moved[file].get(line) if file in files else line) for file, line in wanted[outcome.case]
         ]
         due = [(file, line) for file, line in now if line and file in patched.statements]
-        instead = {(x, new) for x in files for old, new in moved[x].items() if (x, old) not in before} & ran
-        made_up = 0 if earlier[outcome.case].status == RAISED else len(instead)  # it runs more in any case
-        counts.append(max(len({*due} - ran) - made_up, 0))
+        instead = {(x, new) for x in files for old, new in moved[x].items() if (x, old) not in before}
+        made_up = 0 if earlier[outcome.case].status == RAISED else len(instead & after)  # it runs more anyway
+        counts.append(max(len({*due} - after) - made_up, 0))
     return min(counts, default=0)
-
-
-def _ran(outcome: Outcome) -> set[Place]:
-    return {(file, line) for file, trace in outcome.traces.items() for line in trace.visits}
 
 
 def _moved(old: str, new: str) -> dict[int, int]:

@@ -42,9 +42,9 @@ def described(observation: Observation, ranking: Sequence[RankedLine]) -> tuple[
             between = (lines[RAISING_PLACE - 1].score + lines[RAISING_PLACE].score) / 2
             reason = f"{outcome.shown.partition(':')[0]} is raised here"
             lines.insert(RAISING_PLACE, replace(lines.pop(index), score=between, reason=reason))
-    lines[:LINES_DESCRIBED] = [
-        replace(each, values=_values(observation, each)) for each in lines[:LINES_DESCRIBED]
-    ]
+    for index, each in enumerate(lines[:LINES_DESCRIBED]):
+        states = (_state(observation, outcome, each.file, each.line) for outcome in observation.failing)
+        lines[index] = replace(each, values=next(filter(None, states), ""))  # in the first case that ran it
     return tuple(lines)
 
 
@@ -59,12 +59,6 @@ def line_values(observation: Observation, outcome: Outcome) -> tuple[LineValues,
         if values := _state(observation, outcome, file, line):
             found.append(LineValues(file, line, times, values))
     return tuple(found)
-
-
-def _values(observation: Observation, ranked: RankedLine) -> str:
-    """In the first failing case that ran the line."""
-    found = (_state(observation, each, ranked.file, ranked.line) for each in observation.failing)
-    return next(filter(None, found), "")
 
 
 def _state(observation: Observation, outcome: Outcome, file: str, line: int) -> str:

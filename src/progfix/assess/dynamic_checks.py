@@ -22,6 +22,7 @@ TRACED_STEPS = 150  # coverage of longer runs costs more than it tells
 GIVEN_RERUN, CASES_READ = 16, 200
 
 REFUTED = "refuted"  # the kind of sign that rules a patch out
+Outcomes = Sequence[Outcome]  # of one variant in a trial
 
 
 class Trial(ABC):
@@ -31,17 +32,15 @@ class Trial(ABC):
     inputs: list[Case]
     original: list[Outcome]
 
-    @abstractmethod
     def start(self, variant: Variant) -> Iterator[Outcome]:
         """Outcomes for the inputs, and then for some given cases."""
+        return self.probe(variant, [*self.inputs, *self.cases])
 
     @abstractmethod
     def probe(self, variant: Variant, cases: Sequence[Case]) -> Iterator[Outcome]: ...
 
     @abstractmethod
-    def signs(
-        self, variant: Variant, outcomes: Sequence[Outcome], rivals: Sequence[Sequence[Outcome]]
-    ) -> Iterator[Sign]:
+    def signs(self, variant: Variant, outcomes: Outcomes, rivals: Sequence[Outcomes]) -> Iterator[Sign]:
         """`rivals` holds the outcomes of every patch that passes."""
 
     def shows(self, behaviours: tuple[object, ...]) -> bool:
@@ -52,7 +51,7 @@ class Trial(ABC):
         """What the user would add to their cases."""
         return case.as_line()
 
-    def crash_sign(self, kind: str, outcomes: Sequence[Outcome], crashes: list[int], avoidable: bool) -> Sign:
+    def crash_sign(self, kind: str, outcomes: Outcomes, crashes: list[int], avoidable: bool) -> Sign:
         weight = (0.6 + 2 * math.sqrt(len(crashes) / len(self.inputs))) * (1 if avoidable else 0.4)
         return Sign(kind, f"{gives(self.inputs[crashes[0]], outcomes[crashes[0]])}.", weight)
 
@@ -89,9 +88,7 @@ class CaseTrial(Trial):
     def probe(self, variant: Variant, cases: Sequence[Case]) -> Iterator[Outcome]:
         return self.calls.probe(variant.texts[self._name], cases, self.steps)
 
-    def signs(
-        self, variant: Variant, outcomes: Sequence[Outcome], rivals: Sequence[Sequence[Outcome]]
-    ) -> Iterator[Sign]:
+    def signs(self, variant: Variant, outcomes: Outcomes, rivals: Sequence[Outcomes]) -> Iterator[Sign]:
         text, count, answerable = variant.texts[self._name], len(self.inputs), answered(rivals)
         raises = any(case.expects == "raises" for case in self.cases[:CASES_READ])
         failed = [at for at in range(count) if not (raises or gives_result(outcomes[at]))]
@@ -122,12 +119,11 @@ class CaseTrial(Trial):
             return None
         if broad_type(new.actual) not in self._types[case.callee]:
             return Sign("type", f"{gives(case, new)}, unlike any expected result.")
-        rule = broken(self._regularities[case.callee], case, new.actual)
-        return (
-            Sign("irregular", f"{gives(case, new)}, though every expected result {rule}.") if rule else None
-        )
+        if rule := broken(self._regularities[case.callee], case, new.actual):
+            return Sign("irregular", f"{gives(case, new)}, though every expected result {rule}.")
+        return None
 
-    def _unreached(self, text: str, outcomes: Sequence[Outcome]) -> int:
+    def _unreached(self, text: str, outcomes: Outcomes) -> int:
         if not self._traced or any(each.partial for each in outcomes):
             return 0
         reached = {line for each in outcomes for trace in each.traces.values() for line in trace.visits}
@@ -138,7 +134,7 @@ def gives(case: Case, outcome: Outcome) -> str:
     return f"On {case.shown_input()} it gives {shown_result(outcome)}"
 
 
-def answered(runs: Sequence[Sequence[Outcome]]) -> set[int]:
+def answered(runs: Sequence[Outcomes]) -> set[int]:
     """The inputs for which any of these gives a result."""
     return {index for run in runs for index, each in enumerate(run) if gives_result(each)}
 

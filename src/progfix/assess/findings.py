@@ -12,6 +12,7 @@ from progfix.core.errors import OutOfTime
 from progfix.core.files import SourceFile
 from progfix.core.observation import Observation, Outcome
 from progfix.core.results import Patch, RepairResult, Stage
+from progfix.core.suite import Suite
 from progfix.core.variant import Variant
 from progfix.localise.progress import measure
 from progfix.program import diff
@@ -36,19 +37,15 @@ def with_findings(
     best, files, options = decision.accepted, setting.suite.files, setting.options
     others = [each for each in rivals.ranked if each is not best][:ALTERNATIVES]
     left_out = (f"The mutator {name} was left out: {why}." for name, why in Engine.failures.items())
-    result = replace(
-        result,
-        stopped=decision.stopped,
-        effort=search.effort,
-        alternatives=tuple(filter(None, (_patch(files, rivals, each, not best) for each in others))),
-    )
-    result = _noted(result, *setting.notes, *left_out)
+    patches = tuple(filter(None, (_patch(files, rivals, each, not best) for each in others)))
+    result = replace(result, stopped=decision.stopped, effort=search.effort, alternatives=patches)
+    result = result.noted(*setting.notes, *left_out)
     shown = best or next(iter(rivals.ranked), None)
     if shown and shown.undoing:
-        result = _noted(result, stale.note(rivals.root, shown.undoing, options))
+        result = result.noted(stale.note(rivals.root, shown.undoing, options))
     if best is None:
         if decision.unconfirmed:
-            result = _noted(result, setting.clock.shortfall() or TOO_LATE)
+            result = result.noted(setting.clock.shortfall() or TOO_LATE)
         return _with_partial(result, setting, rivals.root, search)
     level = confidence.level(rivals, best)
     evidence = [confidence.reason(rivals, best), *confidence.evidence(rivals, best)]
@@ -67,12 +64,8 @@ def with_findings(
     if patch and result.progress.measure not in ("reach", "agreement"):
         patch = replace(patch, stages=_stages(setting, best.variant))
     if base := diff.other_base([files[step.file] for step in best.variant.steps]):
-        result = _noted(result, f"The diff names its files from {base}; apply it there.")
+        result = result.noted(f"The diff names its files from {base}; apply it there.")
     return replace(result, status="repaired", patch=patch, confidence=level, evidence=tuple(evidence))
-
-
-def _noted(result: RepairResult, *notes: str) -> RepairResult:
-    return replace(result, notes=tuple(dict.fromkeys((*result.notes, *notes))))
 
 
 def _stages(setting: Setting, patched: Variant) -> tuple[Stage, ...]:
@@ -110,10 +103,10 @@ def _with_partial(result: RepairResult, setting: Setting, root: Observation, sea
     try:
         for variant in mends:
             if left := _left(setting, root, variant):
-                names = tuple(_name(setting, each) for each in left)
+                names = tuple(name_of(setting.suite, each) for each in left)
                 return replace(result, partial=diff.patch(files, variant), still_failing=names)
     except OutOfTime:
-        return _noted(result, UNCHECKED_MEND)
+        return result.noted(UNCHECKED_MEND)
     return result
 
 
@@ -128,6 +121,6 @@ def _left(setting: Setting, root: Observation, variant: Variant) -> list[Outcome
     return left if fewer and setting.suite.confirm(variant, left) else []
 
 
-def _name(setting: Setting, outcome: Outcome) -> str:
-    calls = setting.suite.calls
+def name_of(suite: Suite, outcome: Outcome) -> str:
+    calls = suite.calls
     return outcome.test.nodeid if outcome.test else calls.describe(outcome).case if calls else "a test"

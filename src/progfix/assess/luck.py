@@ -16,6 +16,7 @@ from progfix.program.expectation import expectations
 from progfix_mutators.code.spelling import nearest
 
 MISSPELT = 0.75
+WORD = re.compile(r"\w+")
 TOKEN = re.compile(r"\w+|[^\w\s]")
 
 Mark = tuple[str, object]
@@ -58,10 +59,7 @@ def _dropped(root: Observation, variant: Variant) -> str:
     """A word of the change that the patch takes out, with none in its place."""
     if variant.places.isdisjoint(just_written(root)):
         return ""
-    gone, new = (
-        [each for each in found.elements() if re.match(r"\w", each)]
-        for found in tokens_changed(root, variant)
-    )
+    gone, new = (list(filter(WORD.match, each.elements())) for each in tokens_changed(root, variant))
     dropped = [word for word in gone if not keyword.iskeyword(word)]
     return dropped[0] if dropped and len(gone) > len(new) else ""
 

@@ -1,10 +1,9 @@
 """What can give new cases during a repair: a reference program, and the user."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 
+from progfix.assess import symbolic
 from progfix.assess.acceptance import Decision
 from progfix.assess.dynamic_checks import Trial, behaviour, gives_result, shown_result
 from progfix.assess.rivals import Rival, Rivals
@@ -34,8 +33,6 @@ class Oracles:
         if options.symbolic:
             if calls is None:
                 raise InputError("--symbolic needs a case file; it does not work with pytest")
-            from progfix.assess import symbolic
-
             symbolic.require()
         self._reference = None
         if options.reference and calls:
@@ -83,8 +80,6 @@ class Oracles:
             return result, None
         twin = next((each for each in rivals.ranked if each is not best), None)
         if not dispute and twin and calls and rivals.trial and self._options.symbolic:
-            from progfix.assess import symbolic
-
             left = self._setting.clock.left
             seconds = min(SYMBOLIC_SECONDS, max(left - PRINTING_SECONDS, LEAST_SYMBOLIC_SECONDS))
             separation = symbolic.separate(calls, best.text, twin.text, self._options, seconds)

@@ -2,7 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
-from progfix.assess.dynamic_checks import REFUTED, Trial, answered, behaviour, broad_type, gives, gives_result
+from progfix.assess.dynamic_checks import (
+    REFUTED,
+    Outcomes,
+    Trial,
+    answered,
+    behaviour,
+    broad_type,
+    gives,
+    gives_result,
+)
 from progfix.assess.model import Sign
 from progfix.core.case import Case
 from progfix.core.observation import Observation, Outcome
@@ -65,9 +74,7 @@ class RecordedTrial(Trial):
             if case.function not in meant and gives_result(outcomes[index])
         }
 
-    def _disagreement(
-        self, outcomes: Sequence[Outcome], rivals: Sequence[Sequence[Outcome]]
-    ) -> Iterator[Sign]:
+    def _disagreement(self, outcomes: Outcomes, rivals: Sequence[Outcomes]) -> Iterator[Sign]:
         """What the change itself gives may be meant, unless another patch does without it."""
         for index, old in self._standard.items():
             want, new = behaviour(old), outcomes[index]
@@ -92,9 +99,6 @@ class RecordedTrial(Trial):
                 raise Unreplayable
         return {each.case: each for each in first if each.steps and each.status != LIMIT}
 
-    def start(self, variant: Variant) -> Iterator[Outcome]:
-        return self.probe(variant, [*self.inputs, *self.cases])
-
     def probe(self, variant: Variant, cases: Sequence[Case]) -> Iterator[Outcome]:
         return iter(self._replays.replay(variant, cases, RIVAL_STEPS))
 
@@ -104,9 +108,7 @@ class RecordedTrial(Trial):
     def written(self, case: Case) -> str:
         return self._replays.as_test(case)
 
-    def signs(
-        self, variant: Variant, outcomes: Sequence[Outcome], rivals: Sequence[Sequence[Outcome]]
-    ) -> Iterator[Sign]:
+    def signs(self, variant: Variant, outcomes: Outcomes, rivals: Sequence[Outcomes]) -> Iterator[Sign]:
         yield from self._disagreement(outcomes, rivals)
         taken = [at for at in range(self._within) if gives_result(self.original[at])]
         if crashes := [at for at in taken if self._is_crash(outcomes[at])]:

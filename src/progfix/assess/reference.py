@@ -1,7 +1,5 @@
 """Find inputs on which a patched program differs from one that is known to be right."""
 
-from __future__ import annotations
-
 import ast
 import difflib
 import functools
@@ -188,9 +186,8 @@ def _adapted(program: Program, own: str, cases: Sequence[Case]) -> str:
 def _top_names(text: str) -> set[str]:
     """What a module and its classes define, outside any function."""
     module = module_scope(text)
-    return module.bound.union(
-        *(each.bound for each in module.children if isinstance(each.node, ast.ClassDef))
-    )
+    classes = (each for each in module.children if isinstance(each.node, ast.ClassDef))
+    return module.bound.union(*(each.bound for each in classes))
 
 
 def _likeness(one: ast.Module, other: ast.Module) -> float:

@@ -1,7 +1,5 @@
 """What a reviewer sees in a patch without running it."""
 
-from __future__ import annotations
-
 import contextlib
 import subprocess
 from collections import Counter

@@ -11,6 +11,7 @@ from functools import cached_property
 from progfix.assess import bypassing
 from progfix.assess.dynamic_checks import REFUTED, CaseTrial, Trial, behaviour
 from progfix.assess.model import Sign, kind_of, shipped
+from progfix.assess.recorded import RecordedTrial, contradicts
 from progfix.assess.review import is_within, review
 from progfix.assess.stale import Undoing, undoing
 from progfix.assess.trimming import trimmed
@@ -136,8 +137,6 @@ class Rivals:
 
     def _try_recorded(self, replays: Replays, fresh: list[Rival]) -> None:
         """The trial is made for the first patch that passes, and given up for good if it fails any rival."""
-        from progfix.assess.recorded import RecordedTrial, contradicts
-
         if replays.answers:
             fresh = [each for each in fresh if not contradicts(replays, each.variant)]
         if not fresh:

@@ -136,10 +136,10 @@ def _unread(text: str) -> Iterator[Sign]:
     calls = (node.value for node in nodes if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call))
     receivers = {getattr(getattr(call, "func", None), "value", None) for call in calls}
     names = [node for node in nodes if isinstance(node, ast.Name)]
-    used = {
-        node.id for node in names if isinstance(node.ctx, ast.Load) and node not in receivers
-    } | UNUSED_BY_CUSTOM
-    for name in sorted({node.id for node in names if isinstance(node.ctx, ast.Store)} - used):
+    used = {node.id for node in names if isinstance(node.ctx, ast.Load) and node not in receivers}
+    for name in sorted(
+        {node.id for node in names if isinstance(node.ctx, ast.Store)} - used - UNUSED_BY_CUSTOM
+    ):
         yield Sign("unread", f"Nothing reads {name} any more.")
     for scope in module_scope(text).walk():
         if isinstance(function := scope.node, layout.FUNCTIONS):

@@ -44,9 +44,8 @@ def require() -> None:
 def separate(calls: Calls, first: str, second: str, options: Options, seconds: float) -> Separation:
     """Search for so long, once CrossHair has loaded, for an input on which two texts differ."""
     domain = Domain(calls.cases, syntax.parse(first), options.seed)
-    signatures = [each for each in domain.signatures.values() if each.like.form != "stdin"][
-        :FUNCTIONS_SEARCHED
-    ]
+    signatures = [each for each in domain.signatures.values() if each.like.form != "stdin"]
+    del signatures[FUNCTIONS_SEARCHED:]
     if not signatures:
         return _none("needs arguments or variables; it does not apply to these cases")
     context = pool.common_context("symbolic", options.folder, False, options, str(calls.file.path))

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from progfix.batch import rows
+from progfix.batch.ledger import Ledger
 from progfix.batch.rows import Row
 from progfix.core.errors import InputError
 from progfix.report.plot import drawing
@@ -47,12 +48,10 @@ class Standing:
 
 
 def read_run(folder: Path) -> Run:
-    path, record = folder / "results.jsonl", folder / "run.json"
-    if not path.is_file():
+    ledger, record = Ledger(folder), folder / "run.json"
+    if not ledger.path.is_file():
         raise InputError(f"{folder} has no results.jsonl; name the --out folder of a batch")
-    with path.open("rb") as file:
-        found = filter(None, (rows.decode(line, f"{path}:{number}") for number, line in enumerate(file, 1)))
-        kept = {row["id"]: {key: row.get(key) for key in COMPARED} for row in found}
+    kept = {row["id"]: {key: row.get(key) for key in COMPARED} for row in ledger}
     try:
         facts = json.loads(record.read_bytes()) if record.exists() else {"options": {}}
         return Run(str(folder), kept, {"progfix": facts.get("progfix"), **facts["options"]})

@@ -1,7 +1,5 @@
 """Where jobs run: on this machine or a Dask cluster, in processes that stay warm from bug to bug."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import logging

@@ -36,13 +36,12 @@ def page_name(bug: str) -> str:
 
 
 class Ledger:
-    """Rows stay on disk. In memory there are only ids, offsets and counts."""
+    """Rows stay on disk. In memory there are only ids and counts."""
 
     def __init__(self, folder: Path) -> None:
         self._folder, self.path = folder, folder / "results.jsonl"
         self.done: set[str] = set()
         self.counts: Counter[str] = Counter()  # by status, and "correct" and "wrong"
-        self._offsets: dict[str, int] = {}  # of a row with each fingerprint
 
     @contextlib.contextmanager
     def opened(self, fingerprints: Mapping[str, str | None], pages: bool) -> Iterator[None]:
@@ -67,13 +66,6 @@ class Ledger:
     def add(self, row: Row) -> None:
         with self.path.open("ab") as file:
             self._write(file, row, json.dumps(row).encode() + b"\n")
-
-    def find(self, fingerprint: str) -> Row | None:
-        if fingerprint not in self._offsets:
-            return None
-        with self.path.open("rb") as file:
-            file.seek(self._offsets[fingerprint])
-            return rows.decode(file.readline(), str(self.path))
 
     def __iter__(self) -> Iterator[Row]:
         return (row for _, row in self._lines() if row)
@@ -143,8 +135,6 @@ class Ledger:
             self.owned.write(patch_name(row["id"]), patch)
         else:
             self.owned.discard(patch_name(row["id"]))
-        if row["fingerprint"]:
-            self._offsets.setdefault(row["fingerprint"], file.tell())
         file.write(line)
         self.done.add(row["id"])
         self.counts[row["status"]] += 1

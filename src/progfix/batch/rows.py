@@ -4,7 +4,7 @@ import functools
 import json
 import re
 import statistics
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from importlib.metadata import version
 from typing import Any
 
@@ -52,16 +52,8 @@ def issue(row: Row, bug: Bug, fingerprint: str | None) -> Row:
 
     own = {"id": bug.id, "program": new, "fingerprint": fingerprint, "same_as": row["same_as"] or row["id"]}
     sources = {names.get(name, name): text for name, text in row["sources"].items()}
-    return {**rewritten(rewritten(row, renamed), headed, ("diff", "code_diff")), **own, "sources": sources}
-
-
-def rewritten(value: Any, change: Callable[[str], str], keys: Collection[str] = NAMING, key: str = "") -> Any:
-    """A row with a change made to the texts that stand under these keys, at any depth."""
-    if isinstance(value, dict):
-        return {name: rewritten(each, change, keys, name) for name, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [rewritten(each, change, keys, key) for each in value]
-    return change(value) if key in keys and isinstance(value, str) else value
+    row = data.rewritten(row, renamed, NAMING)
+    return {**data.rewritten(row, headed, ("diff", "code_diff")), **own, "sources": sources}
 
 
 def _places(row: Row) -> Iterator[Row]:

@@ -63,6 +63,9 @@ class Batch:
         for bug in self.found.bugs:
             if bug.id not in self.ledger.done:
                 self._twins.setdefault(self._identity(bug), []).append(bug)
+        for row in self.ledger:  # a new bug may be identical to one from an earlier run
+            if same := self._twins.get(row["fingerprint"]):
+                self._record(same[0], row)
         bugs = [same[0] for same in self._twins.values()]
         varied = len({*self._fingerprints.values()}) > 1
         if plan.is_class and plan.options.borrow and not plan.method and varied:
@@ -78,7 +81,7 @@ class Batch:
         """First find the programs that pass, and then repair the rest with their help."""
         failing: dict[str, Row] = {}
         for bug, row in self._rows(bugs, lambda job, _: replace(job, task="check")):
-            if row["status"] == "already_passing" or row["id"] or not self._fingerprints[bug.id]:
+            if row["status"] == "already_passing" or not self._fingerprints[bug.id]:
                 self._record(bug, row)
             else:
                 # A repair also counts the cases that it learns from a reference, which are not the teacher's.
@@ -90,7 +93,7 @@ class Batch:
             bugs, size = bugs[size:], size * WAVE_GROWTH
 
     def _record(self, first: Bug, row: Row) -> None:
-        for bug in self._twins[self._identity(first)]:
+        for bug in self._twins.pop(self._identity(first)):
             row = rows.issue(row, bug, self._fingerprints[bug.id])
             if (note := self.misnamed.get(bug.id)) and note not in row.get("notes", [note]):
                 row |= {"misnamed": note, "notes": [*row["notes"], note]}
@@ -104,9 +107,6 @@ class Batch:
             self._tick()
             while waiting and len(running) < QUEUED_PER_PLACE * max(self.places, 1):
                 bug = waiting.popleft()
-                if known := self.ledger.find(self._identity(bug)):
-                    yield bug, known
-                    continue
                 try:
                     job = prepare(self._packer.pack(bug), bug)
                 except InputError as error:

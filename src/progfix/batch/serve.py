@@ -100,7 +100,7 @@ def _attempt(job: Job, scratch: str) -> Row:
             row = rows.error_row(f"progfix itself failed: {type(error).__name__}: {error}", retry=True)
     row["seconds"] = row["seconds"] or round(time.monotonic() - started, 3)
     # The temporary folder means nothing to the user.
-    row = rows.rewritten(row, lambda text: text.replace(f"{folder}{os.sep}", ""))
+    row = data.rewritten(row, lambda text: text.replace(f"{folder}{os.sep}", ""), rows.NAMING)
     return {**row, "program": name, "sources": sources or row["sources"]}
 
 
@@ -136,7 +136,7 @@ class _Submission:
 
 
 def _repaired(job: Job, own: _Submission | None) -> Row:
-    found = _search(job)
+    found = grading.checked(job) if job.task == "check" else _search(job)
     result = grading.upheld(job, found) if job.options.concealed else found
     row = rows.new_row(data.repair_record(result))
     patch = result.patch
@@ -159,13 +159,11 @@ def _repaired(job: Job, own: _Submission | None) -> Row:
 
 
 def _search(job: Job) -> RepairResult:
-    if job.task == "check":
-        return grading.checked(job)
     if job.classmate:
         (job.options.folder / REFERENCE).write_text(job.classmate, encoding="utf-8", newline="")
         try:
             result = api.repair(job.program, *job.cases, **vars(replace(job.options, reference=REFERENCE)))
-            return replace(result, notes=(*result.notes, classmates.AS_REFERENCE))
+            return result.noted(classmates.AS_REFERENCE)
         except InputError:  # it may not fit this program's names; if the fault is elsewhere, it comes again
             pass
     return api.repair(job.program, *job.cases, **vars(job.options))

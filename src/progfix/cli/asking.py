@@ -1,22 +1,17 @@
 """`repair --ask`: put the rivals' disagreement to the user."""
 
-from __future__ import annotations
-
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from progfix.cli.common import say
 from progfix.core.case import Case
 from progfix.core.errors import InputError
+from progfix.core.results import Dispute
 from progfix.inputs import appending
 from progfix.inputs.answers import writable
 from progfix.inputs.literals import python_literal
 from progfix.worker.compare import tidy
-
-if TYPE_CHECKING:
-    from progfix.core.results import Dispute
 
 
 def _reply(prompt: str) -> str:

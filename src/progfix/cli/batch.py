@@ -3,18 +3,17 @@
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+from progfix.batch.plan import Plan
+from progfix.batch.running import Batch
 from progfix.cli import common, flags
 from progfix.cli.flags import argument, option
 from progfix.cli.terminal import StatusLine
 from progfix.core.options import Options
 from progfix.report.text import counted
-
-if TYPE_CHECKING:
-    from progfix.batch.running import Batch
 
 OUTCOMES = ("repaired", "not_repaired", "already_passing", "located")
 NAMES_SHOWN = 8  # for each kind of mistake; the report has them all
@@ -51,9 +50,6 @@ def batch(
     Writes results.jsonl, results.csv, run.json, patches/ID.diff and index.html to DIR. Run again, it goes on
     where it stopped. Exit status: 0 every bug has a row, 2 unusable input, 130 interrupted.
     """
-    from progfix.batch.plan import Plan
-    from progfix.batch.running import Batch
-
     status, started = StatusLine(), time.monotonic()
     with common.reporting_errors():
         method = method or ("fused" if locate else None)
@@ -67,7 +63,7 @@ def batch(
     raise typer.Exit(130 if run.interrupted else 0)
 
 
-def _progress(run: "Batch", seconds: float) -> str:
+def _progress(run: Batch, seconds: float) -> str:
     """The time left is at this run's mean pace. Bugs differ too much for that of the last few to say more."""
     done, bugs = len(run.ledger.done), len(run.found.bugs)
     parts = [f"{done:,}/{bugs:,}", _counts(run)]
@@ -79,7 +75,7 @@ def _progress(run: "Batch", seconds: float) -> str:
     return "  ".join(filter(None, parts))
 
 
-def _findings(run: "Batch", totals: dict[str, Any]) -> Iterator[str]:
+def _findings(run: Batch, totals: dict[str, Any]) -> Iterator[str]:
     for why in dict.fromkeys(run.found.left_out.values()):
         names = (name for name, each in run.found.left_out.items() if each == why)
         yield f"Left out, since {why}: {', '.join(names)}"
@@ -93,7 +89,7 @@ def _findings(run: "Batch", totals: dict[str, Any]) -> Iterator[str]:
         yield f"Of {counted(found['bugs'], 'known fault')}: {tops}; mean EXAM {found['exam']:.3f}."
 
 
-def _outcome(run: "Batch") -> Iterator[str]:
+def _outcome(run: Batch) -> Iterator[str]:
     done, counts = len(run.ledger.done), run.ledger.counts
     earlier = f" ({run.resumed:,} from an earlier run)" if run.resumed else ""
     if run.interrupted:
@@ -107,7 +103,7 @@ def _outcome(run: "Batch") -> Iterator[str]:
     yield f"Report: {run.plan.out / 'index.html'}"
 
 
-def _counts(run: "Batch") -> str:
+def _counts(run: Batch) -> str:
     counts = run.ledger.counts
     parts = [f"{counts[status]:,} {status.replace('_', ' ')}" for status in OUTCOMES if counts[status]]
     return ", ".join([*parts, counted(counts["error"], "error")] if counts["error"] else parts)

@@ -11,6 +11,7 @@ from progfix.cli.flags import argument, option
 from progfix.core.errors import InputError
 from progfix.core.options import Options
 from progfix.core.outputs import check_not_redirected
+from progfix.generating import generate
 from progfix.program.screen import Screen
 
 GRAMMAR_HELP = "A Fandango grammar of inputs; needs progfix[grammar]."
@@ -26,8 +27,6 @@ def cases(
     **_: Any,
 ) -> None:
     """Print a case file made from a program known to be right."""
-    from progfix.generating import generate
-
     with common.reporting_errors():
         options = Options(**flags.options_of(context))
         if options.pytest_args:

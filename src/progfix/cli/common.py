@@ -13,6 +13,7 @@ from progfix.cli import settings
 from progfix.cli.flags import argument, option
 from progfix.core.errors import InputError
 from progfix.core.outputs import check_outputs
+from progfix.report import plot
 from progfix.report.data import error_record
 from progfix.report.text import printable
 from progfix.suites.pool import InternalError
@@ -63,6 +64,4 @@ def check_reports(context: typer.Context, *names: str) -> None:
     inputs += [*(given["cases"] or ()), *(given.get("suggest") or ())]
     check_outputs({f"--{name}": Path(given[name]) for name in names if given[name]}, inputs)
     if given["plot"]:
-        from progfix.report import plot
-
         plot.check(Path(given["plot"]))

@@ -4,17 +4,17 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
+from progfix.batch import comparing
+from progfix.batch.comparing import Standing
 from progfix.cli import common
 from progfix.cli.flags import argument, option
 from progfix.core.errors import InputError
 from progfix.core.outputs import check_outputs
 from progfix.report import data
+from progfix.report.plot import check
 from progfix.report.text import counted, printable
-
-if TYPE_CHECKING:
-    from progfix.batch.comparing import Standing
 
 
 def compare(
@@ -23,9 +23,6 @@ def compare(
     as_json: common.Json = False,
 ) -> None:
     """Compare batch runs on the bugs that they share, with paired tests."""
-    from progfix.batch import comparing
-    from progfix.report.plot import check
-
     with common.reporting_errors(as_json):
         if len(folders) < 2:
             raise InputError("name at least two runs")
@@ -47,7 +44,7 @@ def compare(
             common.say(f"Left out: {counted(extra, 'bug')} of {run.name} that another run lacks.")
 
 
-def _table(found: Sequence["Standing"], bugs: int, locating: bool) -> Iterator[str]:
+def _table(found: Sequence[Standing], bugs: int, locating: bool) -> Iterator[str]:
     table = []
     for each in found:
         cells: dict[str, object] = {"run": each.run, "bugs": bugs}
@@ -69,7 +66,7 @@ def _cell(value: object) -> str:
     return "-" if value is None else f"{value:.3g}" if isinstance(value, float) else str(value)
 
 
-def _details(found: Sequence["Standing"]) -> Iterator[str]:
+def _details(found: Sequence[Standing]) -> Iterator[str]:
     for each in found:
         settings = [f"{key} = {json.dumps(value)}" for key, value in each.settings.items()]
         for label, items in {"has": settings, "gained": each.gained, "lost": each.lost}.items():

@@ -11,6 +11,7 @@ from progfix.cli import common, flags
 from progfix.cli.flags import option
 from progfix.core.results import LocateResult
 from progfix.report import data, text
+from progfix.report.plot import save
 
 METHOD_HELP = (
     "fused (the default), edits, probing, predicates, progress, collisions, ochiai, tarantula, dstar, op2, "
@@ -40,8 +41,6 @@ def locate(
         options = flags.options_of(context)
         found = api.locate(program, *(cases or ()), method=method, model=model, tree=not as_json, **options)
         if plot:
-            from progfix.report.plot import save
-
             common.check_reports(context, "plot")  # a file may have appeared meanwhile
             save(plot, found.sources, found.progress)
         if as_json:
@@ -60,9 +59,7 @@ def _show(found: LocateResult) -> None:
     for row in listing(found, console.width, plain):
         row.plain = row.plain.encode(console.encoding, "replace").decode(console.encoding)
         console.print(row)
-    said = []
     if found.status == "already_passing":
-        said.append(f"Nothing to locate: {text.counted(found.cases, 'case')} ran, and none fails.")
-    if found.first_failure:
-        said += text.failure(found.first_failure, found.failing, found.cases)
-    common.say("\n".join([*said, *found.notes]))
+        common.say(f"Nothing to locate: {text.counted(found.cases, 'case')} ran, and none fails.")
+    for line in (*text.failure(found), *found.notes):
+        common.say(line)

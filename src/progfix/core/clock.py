@@ -1,23 +1,24 @@
 """The budget of one run, and its cancellation."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from progfix.core.errors import Cancelled, OutOfTime
-
-if TYPE_CHECKING:
-    from progfix.core.events import Cancellation
 
 CANCEL_SECONDS = 0.05  # the longest wait before a cancellation is noticed
 TICK_SECONDS = 0.25  # between two reports of a long run
 # A repair may need the tests twice, once to learn which fail and once to confirm, and a search between.
 RUNS_NEEDED, SEARCH_SECONDS = 2.5, 20
+
+
+class Cancellation(Protocol):
+    """A `threading.Event` is one."""
+
+    def is_set(self) -> bool: ...
 
 
 @dataclass

@@ -1,10 +1,10 @@
 """The seam through which a front end follows a run, and ends it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from typing import Literal
 
-from progfix.core.results import Cause, Effort, Failure, RankedLine
+from progfix.core.results import Cause, Effort, Failure, RankedLine, Result
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,13 +23,11 @@ class Event:
     total: int = 0  # and how many it holds; 0 if none is under way
     passing: int = 0  # patches found that pass every case
 
+    @classmethod
+    def located(cls, result: Result) -> "Event":
+        """With the fields that an event shares with a result."""
+        shared = vars(result).keys() & {each.name for each in fields(cls)}
+        return cls(stage="located", **{name: getattr(result, name) for name in shared})
 
-class Listener(Protocol):
-    def __call__(self, event: Event, /) -> object:
-        """Called in the thread that runs the repair, which waits for it."""
 
-
-class Cancellation(Protocol):
-    """A `threading.Event` is one."""
-
-    def is_set(self) -> bool: ...
+Listener = Callable[[Event], object]  # called in the thread that runs the repair, which waits for it

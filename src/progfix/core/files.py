@@ -34,18 +34,15 @@ class SourceFile:
             return False
         return True
 
-    def check_unchanged(self, what: str = "the patch") -> None:
-        if read_bytes(self.path, limits.CASE_FILE_BYTES) != self.raw:
-            raise InputError(f"{self.name} changed during the search, so {what} was not applied; run again")
-
-    def replace(self, text: str, what: str = "the patch") -> None:
+    def replace(self, text: str, what: str) -> None:
         replace_all([(self, text)], what)
 
 
 def replace_all(rewrites: Sequence[tuple[SourceFile, str]], what: str = "the patch") -> None:
     """Give every file its new text, or none. Each keeps its mode, attributes and, if allowed, owner."""
     for file, _ in rewrites:
-        file.check_unchanged(what)
+        if read_bytes(file.path, limits.CASE_FILE_BYTES) != file.raw:
+            raise InputError(f"{file.name} changed during the search, so {what} was not applied; run again")
         # An administrator may write to any file, but has still marked this one as not to be written.
         if not os.access(file.path, os.W_OK) or not file.path.stat().st_mode & ANY_WRITE:
             raise InputError(f"{file.name} is read-only, so {what} was not applied; no file was changed")

@@ -23,38 +23,29 @@ REPORTS = (
 )
 
 
-def check_apart(outputs: Iterable[tuple[str, Path]], inputs: Iterable[Path]) -> None:
-    """Refuse an output, given with its option, that is one of these files or is another output."""
-    written: dict[object, tuple[str, Path]] = {}
-    for option, path in outputs:
-        if (other := written.setdefault(_identity(path), (option, path))) != (option, path):
-            if path.is_file() or not path.exists():  # two may share a terminal or the null device
-                raise InputError(f"{other[0]} and {option} would both write {path}; give each its own file")
-    for path in inputs:
-        if clash := written.get(_identity(path)):
-            option, output = clash
-            same = "" if output == path else f" is {path}, which"
-            raise InputError(
-                f"{option}: {output}{same} is an input, and would be overwritten; choose another name"
-            )
-
-
 def check_outputs(outputs: Mapping[str, Path | None], inputs: Iterable[str | Path | None]) -> None:
     """Check that a command's reports can be written. Only an empty file or an earlier report is replaced."""
-    chosen = [(option, path) for option, path in outputs.items() if path]
-    paths = [Path(str(each).partition("::")[0]) for each in inputs if each]
-    for option, path in chosen:
+    paths = (Path(str(each).partition("::")[0]) for each in inputs if each)
+    read = {_identity(path): path for path in paths}
+    chosen = {option: path for option, path in outputs.items() if path}
+    writers: dict[object, str] = {}
+    for option, path in chosen.items():
         if path.is_dir() or not Path(os.path.realpath(path)).parent.is_dir():
             cause = "it is a folder" if path.is_dir() else "its folder does not exist"
             raise InputError(f"{option}: {path} cannot be written: {cause}")
         if not os.access(path if path.exists() else path.parent, os.W_OK):
             raise InputError(f"{option}: {path} cannot be written: it or its folder is read-only")
-    check_apart(chosen, paths)
-    for option, path in chosen:
+        first = writers.setdefault(_identity(path), option)
+        if first != option and (path.is_file() or not path.exists()):  # two may share a terminal or a device
+            raise InputError(f"{first} and {option} would both write {path}; give each its own file")
+        if clash := read.get(_identity(path)):
+            subject = path if clash == path else f"{path} is {clash}, which"
+            advice = "choose another name"
+            raise InputError(f"{option}: {subject} is an input, and would be overwritten; {advice}")
         if path.is_file() and not _is_replaceable(path.resolve()):
+            advice = "choose another name, or delete it"
             raise InputError(
-                f"{option}: {path} is not a report of progfix's, and would be overwritten; "
-                "choose another name, or delete it"
+                f"{option}: {path} is not a report of progfix's, and would be overwritten; {advice}"
             )
 
 

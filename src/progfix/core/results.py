@@ -1,8 +1,8 @@
 """What `repair` and `locate` return."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
 
 from progfix.core.case import Case
 from progfix.core.errors import InputError
@@ -91,6 +91,9 @@ class Change:
     family: str
     description: str
 
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: {self.description}"
+
 
 @dataclass(frozen=True)
 class Stage:
@@ -176,6 +179,9 @@ class Result:
     seconds: float = 0.0
     notes: tuple[str, ...] = ()
     sources: Mapping[str, str] = field(default_factory=dict, repr=False)  # the ranked files' texts
+
+    def noted(self, *notes: str) -> Self:
+        return replace(self, notes=tuple(dict.fromkeys((*self.notes, *notes))))
 
 
 @dataclass(frozen=True, kw_only=True)

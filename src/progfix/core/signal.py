@@ -1,6 +1,6 @@
 """The seam through which evidence about lines reaches the ranking."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from progfix.core.observation import Observation
@@ -14,11 +14,7 @@ class Clue(NamedTuple):
 
 
 Evidence = Mapping[Place, Clue]
-
-
-class Signal(Protocol):
-    def __call__(self, observation: Observation, /) -> Evidence:
-        """A clue for each line that the signal has something to say of."""
+Signal = Callable[[Observation], Evidence]  # a clue for each line that it has something to say of
 
 
 class Ranker(Protocol):

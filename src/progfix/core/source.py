@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Protocol, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from progfix.core.clock import Clock
 from progfix.core.observation import Observation
@@ -70,6 +70,5 @@ class Stream(ABC):
         """The next entries, none dearer than the ceiling."""
 
 
-class CandidateSource(Protocol):
-    def __call__(self, context: Context, /) -> Stream | None:
-        """The candidates for one variant. This must be quick: the work belongs in `Stream.take`."""
+# It gives the candidates for one variant, and must be quick: the work belongs in `Stream.take`.
+CandidateSource = Callable[[Context], Stream | None]

@@ -30,13 +30,8 @@ class Baseline:
 class Calls(Protocol):
     """Inputs that can be replayed and varied. Synthesis, rivals and references rest on them."""
 
-    @property
-    def file(self) -> SourceFile:
-        """The file that holds what is called."""
-
-    @property
-    def cases(self) -> Sequence[Case]:
-        """The calls, with what each should give. `Outcome.case` indexes them."""
+    file: SourceFile  # which holds what is called
+    cases: list[Case]  # the calls, with what each should give; `Outcome.case` indexes them
 
     def probe(self, text: str, cases: Sequence[Case], steps: int, trace: bool = False) -> Iterator[Outcome]:
         """Run any text of the file on any cases, which the outcomes number from 0. `trace` adds coverage."""

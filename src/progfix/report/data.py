@@ -1,5 +1,6 @@
 """Results as JSON objects. docs/usage.md describes the fields."""
 
+from collections.abc import Callable, Collection
 from dataclasses import asdict, is_dataclass, replace
 from typing import Any
 
@@ -7,11 +8,6 @@ from progfix.core.results import LocateResult, Patch, Progress, RepairResult
 
 SCHEMA_VERSION = 1
 RANKED_LINES = 200
-OF_BOTH = "status cases failing first_failure ranking progress notes".split()
-OF_LOCATE = "partings explanation".split()
-OF_REPAIR = (
-    "patch confidence evidence question alternatives partial stopped set_aside causes values still_failing"
-).split()
 OF_PATCH = "changes progress undoes doubts".split()
 
 Json = dict[str, Any]
@@ -22,17 +18,19 @@ def error_record(message: str) -> Json:
 
 
 def locate_record(result: LocateResult) -> Json:
-    return _record(result, OF_LOCATE)
+    return _record(result)
 
 
 def repair_record(result: RepairResult) -> Json:
-    record = _record(replace(result, ranking=result.ranking[:RANKED_LINES]), OF_REPAIR)
-    return record | {"measure": result.progress.measure, "candidates": asdict(result.effort)}
+    record = _record(replace(result, ranking=result.ranking[:RANKED_LINES]))
+    record["candidates"] = record.pop("effort")
+    return record | {"measure": result.progress.measure}
 
 
-def _record(result: LocateResult | RepairResult, own: list[str]) -> Json:
-    fields = {name: _plain(getattr(result, name)) for name in OF_BOTH + own}
-    return {"schema_version": SCHEMA_VERSION, **fields, "seconds": round(result.seconds, 3)}
+def _record(result: LocateResult | RepairResult) -> Json:
+    head = {"schema_version": SCHEMA_VERSION, "status": result.status}
+    fields = {name: _plain(value) for name, value in vars(result).items() if name != "sources"}
+    return head | fields | {"seconds": round(result.seconds, 3)}
 
 
 def _plain(value: Any) -> Any:
@@ -49,3 +47,12 @@ def _plain(value: Any) -> Any:
         case tuple() | list():
             return [_plain(each) for each in value]
     return asdict(value) if is_dataclass(type(value)) else value
+
+
+def rewritten(value: Any, change: Callable[[str], str], keys: Collection[str] = (), key: str = "") -> Any:
+    """A record with a change made to its texts at any depth: to all, or to those under these keys."""
+    if isinstance(value, dict):
+        return {name: rewritten(each, change, keys, name) for name, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [rewritten(each, change, keys, key) for each in value]
+    return change(value) if isinstance(value, str) and (key in keys or not keys) else value

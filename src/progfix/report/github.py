@@ -5,15 +5,13 @@
 It is a process of its own, so that the code under test never runs beside the token.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from github import Auth, Github, GithubException, GithubRetry
+from github import Auth, Github, GithubException, GithubRetry, UnknownObjectException
 from github.IssueComment import IssueComment
 from github.PullRequest import PullRequest
 from github.PullRequestComment import PullRequestComment
@@ -26,9 +24,18 @@ MARK = "<!-- progfix -->"
 PAGE, BODY_CHARACTERS = 100, 65_536  # GitHub's limits
 RETRIES = 3
 WAIT_SECONDS = 120  # for a rate limit to lift
-NOT_FOUND, UNPROCESSABLE, TOO_MANY = 404, 422, 429
+UNPROCESSABLE, TOO_MANY = 422, 429
 
 Comment = IssueComment | PullRequestComment
+
+
+class Suggestion(NamedTuple):
+    """In a review: some lines of one file, and what should stand in their place."""
+
+    path: str  # as the diff names it
+    first: int
+    last: int
+    text: str
 
 
 def main(result_path: str, comment_path: str) -> None:
@@ -91,10 +98,8 @@ def _suggestion(pull: PullRequest, result: Any) -> Suggestion | None:
     name = path.relative_to(top).as_posix()
     try:
         held = pull.base.repo.get_contents(name, pull.head.sha)
-    except GithubException as error:
-        if error.status == NOT_FOUND:
-            return None
-        raise
+    except UnknownObjectException:
+        return None
     is_same = not isinstance(held, list) and git.is_hash_of(held.sha, path.read_bytes())
     return found._replace(path=name) if is_same else None
 
@@ -117,15 +122,6 @@ def _suggest(pull: PullRequest, suggestion: Suggestion, body: str, earlier: list
         if error.status == UNPROCESSABLE:
             return None
         raise
-
-
-class Suggestion(NamedTuple):
-    """In a review: some lines of one file, and what should stand in their place."""
-
-    path: str  # as the diff names it
-    first: int
-    last: int
-    text: str
 
 
 def of_diff(diff: str) -> Suggestion | None:

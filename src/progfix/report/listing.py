@@ -6,7 +6,7 @@ from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from progfix.core.results import LocateResult, ProgressPoint, RankedLine
-from progfix.report.text import printable
+from progfix.report.text import one_line
 from progfix.worker.layout import split_lines
 
 WHOLE_FILE = 60  # lines; of a longer program, only the surroundings of the top lines are shown
@@ -45,10 +45,6 @@ def listing(result: LocateResult, width: int, plain: bool = False) -> Iterator[T
         yield Text(one_line(f"  {each.file}:{each.line}  {each.name}: was {each.old}, is {each.new}"))
     if result.explanation:
         yield Text(f"It {one_line(result.explanation)}.", "bold")
-
-
-def one_line(text: str) -> str:
-    return printable(text).replace("\n", "\\n").expandtabs(4)
 
 
 def _suspicion(line: RankedLine | None, ranking: Sequence[RankedLine]) -> tuple[str, str, str]:

@@ -19,8 +19,8 @@ from string import Template
 from typing import Any
 
 from progfix.core.results import RepairResult
-from progfix.report.data import Json, repair_record
-from progfix.report.text import printable
+from progfix.report.data import Json, repair_record, rewritten
+from progfix.report.text import printable, shortened
 from progfix.worker.layout import split_lines
 from progfix_mutators.code import syntax
 
@@ -66,8 +66,10 @@ def save_batch(path: Path, name: str, rows: Iterable[Json], bugs: int = 0, left:
     with path.open("w", encoding="utf-8", newline="") as file:
         file.write(before)
         for index, row in enumerate(rows):
+            # Characters that would hide or reorder code are spelt out.
+            entry = rewritten(_entry(row), lambda text: printable(shortened(text, TEXT_CHARACTERS)))
             # With no "<" in it, no text of the user's can end the element that holds it.
-            text = json.dumps(_printable(_entry(row)), separators=(",", ":")).replace("<", "\\u003c")
+            text = json.dumps(entry, separators=(",", ":")).replace("<", "\\u003c")
             file.write(f"{',' * bool(index)}\n{text}")
         file.write(after)
 
@@ -90,7 +92,7 @@ def _names(row: Json) -> list[str]:
     program = row.get("program", "")
     head = split_lines(row.get("sources", {}).get(program, ""))[:HEAD_LINES]
     heading = itertools.takewhile(lambda line: not line.startswith(("def ", "class ")), head)
-    return [program, *(_cut(line, LINE_CHARACTERS) for line in heading)]
+    return [program, *(shortened(line, LINE_CHARACTERS) for line in heading)]
 
 
 def _patch(patch: Json | None) -> Json | None:
@@ -148,25 +150,12 @@ def _listings(row: Json) -> list[Json]:
             near = set(range(1, WHOLE_FILE_LINES + 1))
         scores = {x["line"]: [round(x["score"], 3), x["reason"]] for x in ranking if x["file"] == file}
         shown = [
-            [number, _cut(lines[number - 1].rstrip("\r\n"), LINE_CHARACTERS), *scores.get(number, [])]
+            [number, shortened(lines[number - 1].rstrip("\r\n"), LINE_CHARACTERS), *scores.get(number, [])]
             for number in sorted(near)
             if 0 < number <= len(lines)
         ]
         listings.append({"file": file, "length": len(lines), "lines": shown, "faulty": faulty})
     return listings
-
-
-def _printable(value: Any) -> Any:
-    """Characters that would hide or reorder code are spelt out."""
-    if isinstance(value, dict):
-        return {key: _printable(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [_printable(each) for each in value]
-    return printable(_cut(value, TEXT_CHARACTERS)) if isinstance(value, str) else value
-
-
-def _cut(text: str, length: int) -> str:
-    return text if len(text) <= length else text[:length] + "\N{HORIZONTAL ELLIPSIS}"
 
 
 def _asset(name: str) -> str:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from progfix.core.errors import InputError
 from progfix.core.results import Patch, Progress, ProgressPoint
-from progfix.report.listing import one_line
+from progfix.report.text import one_line, shortened
 from progfix.worker.layout import split_lines
 
 if TYPE_CHECKING:
@@ -78,8 +78,7 @@ def _rows(progress: Progress, texts: Mapping[str, str], others: Mapping[str, str
     places = [f"{Path(point.file).name}:{point.line}" if several else str(point.line) for point, _ in shown]
     rows = []
     for place, (point, is_changed) in zip(places, shown, strict=True):
-        source = one_line(lines[point.file][point.line - 1].rstrip())
-        source = source if len(source) <= COLUMNS else source[: COLUMNS - 1] + "…"
+        source = shortened(one_line(lines[point.file][point.line - 1].rstrip()), COLUMNS)
         rows.append((f"{one_line(place):>{max(map(len, places))}}  {source}", point, is_changed))
     return rows
 

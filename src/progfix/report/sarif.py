@@ -1,7 +1,5 @@
 """The findings as SARIF 2.1.0, which code scanning services and editors read."""
 
-from __future__ import annotations
-
 import difflib
 import io
 import os
@@ -55,7 +53,7 @@ class _Places:
 
 
 def _patched(result: RepairResult, patch: Patch, places: _Places) -> Json:
-    edits = [f"{each.file}:{each.line}: {each.description}" for each in patch.changes]
+    edits = [str(each) for each in patch.changes]
     doubts = [f"Doubt: {doubt}" for doubt in patch.doubts]
     changes = [
         {"artifactLocation": places.file(file.name), "replacements": list(_replacements(file.text, new))}
@@ -65,7 +63,7 @@ def _patched(result: RepairResult, patch: Patch, places: _Places) -> Json:
     return {
         "ruleId": "patch",
         "level": "error",
-        "message": _message(*edits, f"Confidence: {result.confidence}.", *doubts, *_failure(result)),
+        "message": _message(*edits, f"Confidence: {result.confidence}.", *doubts, *text.failure(result)),
         "locations": [places.line(*first)],
         "relatedLocations": [places.line(*each) for each in others],
         "fixes": [{"description": _message(*edits), "artifactChanges": changes}],
@@ -78,16 +76,11 @@ def _suspects(result: RepairResult, places: _Places) -> list[Json]:
             "ruleId": "suspect",
             "level": "warning" if place == 1 else "note",
             "rank": round(100 * each.score, 1),
-            "message": _message(f"Suspect {place}: {each.reason or RULES['suspect']}", *_failure(result)),
+            "message": _message(f"Suspect {place}: {each.reason or RULES['suspect']}", *text.failure(result)),
             "locations": [places.line(each.file, each.line)],
         }
         for place, each in enumerate(result.ranking[:SUSPECTS], 1)
     ]
-
-
-def _failure(result: RepairResult) -> Iterator[str]:
-    if result.first_failure:
-        yield from text.failure(result.first_failure, result.failing, result.cases)
 
 
 def _message(*lines: str) -> Json:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from progfix.core.results import Cause, Change, Failure, Patch, Question, RankedLine, RepairResult
+from progfix.core.results import Cause, Change, Failure, Patch, RankedLine, RepairResult, Result
 from progfix.worker.layout import split_lines
 
 TOP_LINES, TESTS_NAMED, CASES_NAMED, CODE_CHARACTERS = 5, 2, 20, 70
@@ -25,6 +25,14 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda match: ascii(match.group())[1:-1], text.replace("\r\n", "\n"))
 
 
+def one_line(text: str) -> str:
+    return printable(text).replace("\n", "\\n").expandtabs(4)
+
+
+def shortened(text: str, length: int = VALUE_CHARACTERS) -> str:
+    return text if len(text) <= length else f"{text[:length]}..."
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
@@ -41,15 +49,16 @@ def summary(result: RepairResult, top: int = 1, diagnosed: bool = False, applyin
         lines = [*_not_repaired(result, diagnosed), *result.notes]
     room = top - 1 if result.patch or top == 1 else top
     for number, other in enumerate(result.alternatives[:room], 1):
-        lines += ["", f"Alternative {number}, which also passes:", *_described(other), _diff(other)]
+        diff = other.diff.decode(errors="replace").rstrip("\n")
+        lines += ["", f"Alternative {number}, which also passes:", *_described(other), diff]
     return printable("\n".join(lines))
 
 
 def _repaired(result: RepairResult, patch: Patch) -> Iterator[str]:
     first, *others = sorted(patch.changes, key=lambda each: (each.file, each.line))
-    yield f"Repaired {_change(first)}."
+    yield f"Repaired {first}."
     if others:
-        yield f"And      {_change(others[0])}" + (f", and {len(others) - 1} more." if others[1:] else ".")
+        yield f"And      {others[0]}" + (f", and {len(others) - 1} more." if others[1:] else ".")
     if failed := result.first_failure:
         yield f"Before:  {result.failing:,} of {counted(result.cases, 'case')} failed. {_went_wrong(failed)}"
     if values := _values(result, first):
@@ -64,7 +73,7 @@ def _repaired(result: RepairResult, patch: Patch) -> Iterator[str]:
 
 
 def _went_wrong(failed: Failure) -> str:
-    asked, actual, expected = map(_short, (failed.input, failed.actual, failed.expected))
+    asked, actual, expected = map(shortened, (failed.input, failed.actual, failed.expected))
     if not asked:
         return f"In {failed.case}: {actual}."
     wanted = "" if expected in NOTHING_IN_PARTICULAR else f", not {expected}"
@@ -102,8 +111,7 @@ def _not_repaired(result: RepairResult, diagnosed: bool) -> Iterator[str]:
         why = "an edit passes, but it is probably not the right one"
     tried = counted(result.effort.tried, "edit")
     yield f"No patch: {why}. It tried {tried} in {result.seconds:.1f} s."
-    if result.first_failure:
-        yield from failure(result.first_failure, result.failing, result.cases)
+    yield from failure(result)
     if not diagnosed:
         yield from diagnosis(result.causes if result.failing > 1 else (), result.ranking, result.sources)
     if result.partial and result.still_failing:
@@ -116,8 +124,12 @@ def _not_repaired(result: RepairResult, diagnosed: bool) -> Iterator[str]:
     if result.alternatives:
         yield "A patch that passes every case was withheld (--doubtful proposes it, --top 2 shows it):"
         yield from _described(result.alternatives[0])
-    if result.question:
-        yield from question(result.question)
+    if asked := result.question:
+        undecided = f"The cases cannot decide between patches that differ on {asked.input}."
+        yield f"{undecided} Add the one that is right:"
+        for index, answer in enumerate(asked.answers):
+            yield f"  {'another patch' if index else 'this patch':<14}gives {answer.result}"
+            yield from (f"    {line}" for line in answer.case_line.splitlines())
 
 
 def diagnosis(
@@ -126,7 +138,7 @@ def diagnosis(
     if causes:
         yield "The failing tests, by cause:"
     for cause in causes[:TOP_LINES]:
-        yield f"  {_short(cause.summary)}"
+        yield f"  {shortened(cause.summary)}"
         yield f"    {_some(cause.tests, TESTS_NAMED)}"
     if ranking:
         yield "Most suspicious lines:"
@@ -141,38 +153,21 @@ def _some(names: Sequence[str], most: int) -> str:
     return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
 
 
-def failure(first: Failure, failing: int, cases: int) -> Iterator[str]:
-    verb = "fails" if failing == 1 else "fail"
-    yield f"{failing:,} of {counted(cases, 'case')} {verb}. The first is {first.case}:"
+def failure(result: Result) -> Iterator[str]:
+    if not (first := result.first_failure):
+        return
+    verb = "fails" if result.failing == 1 else "fail"
+    yield f"{result.failing:,} of {counted(result.cases, 'case')} {verb}. The first is {first.case}:"
     for label, text in (
-        ("input", _short(first.input)),
-        ("expected", _short(first.expected)),
-        ("actual", first.actual if first.advice else _short(first.actual)),  # it may name what was denied
+        ("input", shortened(first.input)),
+        ("expected", shortened(first.expected)),
+        ("actual", first.actual if first.advice else shortened(first.actual)),  # it may name what was denied
         ("cause", first.advice),
     ):
         if text:
             yield f"  {label + ':':<10}{text}"
 
 
-def question(asked: Question) -> Iterator[str]:
-    yield f"The cases cannot decide between patches that differ on {asked.input}. Add the one that is right:"
-    for index, answer in enumerate(asked.answers):
-        yield f"  {'another patch' if index else 'this patch':<14}gives {answer.result}"
-        yield from (f"    {line}" for line in answer.case_line.splitlines())
-
-
-def _short(text: str) -> str:
-    return text if len(text) <= VALUE_CHARACTERS else f"{text[:VALUE_CHARACTERS]}..."
-
-
-def _change(change: Change) -> str:
-    return f"{change.file}:{change.line}: {change.description}"
-
-
 def _described(patch: Patch) -> Iterator[str]:
-    yield from (f"  {_change(each)}" for each in patch.changes)
+    yield from (f"  {each}" for each in patch.changes)
     yield from (f"  Doubt: {doubt}" for doubt in patch.doubts)
-
-
-def _diff(patch: Patch) -> str:
-    return patch.diff.decode(errors="replace").rstrip("\n")
