@@ -6,6 +6,7 @@ import pytest
 
 import progfix
 from progfix.propose.sources import SOURCES
+from progfix.report import plot
 
 MEAN = """\
 def mean(values):
@@ -35,6 +36,9 @@ def test_two_syntax_errors_and_a_slip_are_one_patch(tmp_path):
         meant.replace("in values:", "in values").replace("(values)\r", "(values\r").replace("+=", "-="),
     )
     assert [each.family for each in result.patch.changes][:2] == ["syntax", "syntax"]
+    assert [bool(each.progress.points) for each in result.patch.stages] == [False, True]
+    assert result.patch.stages[1].sources == {"prog.py": meant.replace("+=", "-=")}
+    plot.save(tmp_path / "stages.svg", result.sources, result.progress, result.patch)
     assert b"-    for value in values\r\n" in result.patch.diff
     assert patched(tmp_path, result) == meant
 

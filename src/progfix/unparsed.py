@@ -9,7 +9,16 @@ from progfix.core.clock import Clock
 from progfix.core.errors import InputError, OutOfTime
 from progfix.core.files import SourceFile
 from progfix.core.options import Options
-from progfix.core.results import Confidence, Failure, LocateResult, Patch, RankedLine, RepairResult
+from progfix.core.results import (
+    Confidence,
+    Failure,
+    LocateResult,
+    Patch,
+    Progress,
+    RankedLine,
+    RepairResult,
+    Stage,
+)
 from progfix.core.suite import Baseline, Suite
 from progfix.core.variant import Candidate, Variant
 from progfix.program import diff
@@ -81,6 +90,14 @@ def _patch(files: Sequence[_Broken], instead: Mapping[str, Reading] = {}) -> Pat
     )
     texts = {name: reading.text for name, reading in chosen.items()}
     return diff.patch({each.file.name: each.file for each in files}, Variant(texts, steps))
+
+
+def _stages(mends: Patch, progress: Progress, later: Patch) -> tuple[Stage, ...]:
+    """Nothing runs before the last mend. `progress` is that of the mended program, which `later` edits."""
+    texts = {file.name: text for file, text in mends._rewrites}
+    unparsed = (Stage(Progress(), {}) for _ in mends.changes[1:])
+    edited = (replace(each, sources={**texts, **each.sources}) for each in later.stages)
+    return (*unparsed, Stage(progress, texts), *edited)
 
 
 def _ranking(patch: Patch) -> tuple[RankedLine, ...]:
@@ -232,6 +249,7 @@ class Mending:
             failing=result.cases,
             first_failure=Failure(self._broken[0].file.name, "", "", str(self._broken[0].error)),
             ranking=(*mends, *rest),
+            progress=replace(result.progress, points=()) if moved else result.progress,
             sources={**result.sources, **{each.file.name: each.file.text for each in self._broken}},
         )
 
@@ -240,9 +258,10 @@ class Mending:
         mends = _patch(self._broken)
         join = functools.partial(diff.joined, mends._rewrites, mends.changes)
         others = tuple(map(join, result.alternatives))
-        result = replace(result, patch=result.patch and join(result.patch), alternatives=others)
-        if result.patch:
-            return self._with_failure(result)
+        result = replace(result, alternatives=others)
+        if patch := result.patch:
+            patch = replace(join(patch), stages=_stages(mends, result.progress, patch))
+            return self._with_failure(replace(result, patch=patch))
         helps = result.failing < result.cases
         errors = " ".join(f"{each.error}." for each in self._broken)
         rest = " The failure above is what remains after that." * bool(result.first_failure)

@@ -51,7 +51,8 @@ def save(path: Path, sources: Mapping[str, str], before: Progress, patch: Patch 
     if patch:
         for number, stage in enumerate(patch.stages, 1):
             rows = _rows(stage.progress, {**sources, **stage.sources}, sources)
-            panels.append((f"After edit {number}", BLUE, rows))
+            if rows:  # none while the program does not parse
+                panels.append((f"After edit {number}", BLUE, rows))
         panels.append(("After the patch", GREEN, _rows(patch.progress, new, sources)))
     columns = [max((len(row[0]) for row in rows), default=0) for _, _, rows in panels]
     widths = [each * COLUMN_INCHES + CURVE_INCHES for each in columns]
