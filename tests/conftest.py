@@ -1,7 +1,9 @@
+import gc
 import os
 import signal
 import subprocess
 import sys
+from multiprocessing import forkserver
 from pathlib import Path
 
 import pytest
@@ -11,8 +13,20 @@ import commands
 COMMAND = Path(sys.executable).with_name("progfix")
 # A shell starts background jobs with Ctrl-C ignored, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
-# The sample projects need none of this environment's plugins, and each of their sessions would load them all.
-os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+
+
+def pytest_configure(config):
+    """Each of xdist's workers keeps to one core, or every repair would start a process for each core."""
+    worker = os.environ.get("PYTEST_XDIST_WORKER")
+    if worker and hasattr(os, "sched_setaffinity"):
+        cores = sorted(os.sched_getaffinity(0))
+        os.sched_setaffinity(0, [cores[int(worker.removeprefix("gw")) % len(cores)]])
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or the libraries that the tests import are searched for garbage again and again
+    # The sample projects need none of this environment's plugins. xdist's workers, started by now, did.
+    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
 
 
 @pytest.fixture
@@ -24,6 +38,7 @@ def plugins(monkeypatch):
 @pytest.fixture(scope="session")
 def progfix():
     """Runs the command. With `env`, which may be empty, it is the installed one in a new interpreter."""
+    forkserver.ensure_running()  # now, since a test's own temporary folder is too deep for its socket
 
     def run(*args, cwd, env=None, input=b"", timeout=300):
         if env is None:
