@@ -1,7 +1,5 @@
 """Work out which function, or which variables of a script, a case speaks to."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 import functools

@@ -1,7 +1,5 @@
 """See an input of any form as a row of values, and turn a row back into an input."""
 
-from __future__ import annotations
-
 import ast
 import contextlib
 from collections.abc import Callable, Sequence

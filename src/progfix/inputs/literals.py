@@ -6,8 +6,6 @@ import sys
 from typing import Any
 
 from progfix.core import limits
-from progfix.inputs.trees import copied
-from progfix_mutators.code import syntax
 
 NESTING = frozenset({list, dict, tuple})
 LONG_NUMBER = re.compile(r"(?<![0-9a-fA-F])[0-9a-fA-F]{3500}")  # so many hexadecimal digits near that limit
@@ -19,7 +17,7 @@ def python_literal(text: str) -> Any:
         try:
             return ast.literal_eval(text.strip())
         except ValueError:
-            return ast.literal_eval(_Floats().visit(copied(syntax.parse_expression(text))))
+            return ast.literal_eval(_Floats().visit(ast.parse(text.strip(), mode="eval")))
     except (SyntaxError, TypeError, RecursionError, MemoryError) as error:
         raise ValueError(text) from error
 

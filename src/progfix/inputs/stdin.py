@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 Lines = list[list[str]]
-VALUES, LIST, TABLE, REST = "values", "list", "table", "rest"
-STEPS_AT_MOST, TRIES_AT_MOST = 12, 200
+VALUES, LIST, TABLE = "values", "list", "table"
+STEPS_AT_MOST = 12
 LONGEST_NUMBER = 19  # digits; a longer word is a string of them
 VALUES_AT_MOST = 6  # on one line; more are a list that happens to have one length
 
@@ -18,10 +18,8 @@ class Step(NamedTuple):
     detail: int = 0  # for VALUES, how many; for TABLE, which of the values before it counts its lines
     offset: int = 0  # to that count
 
-    def height(self, values: list[str], left: int) -> int:
-        if self.kind == TABLE:
-            return int(values[self.detail]) + self.offset
-        return left if self.kind == REST else 1
+    def height(self, values: list[str]) -> int:
+        return int(values[self.detail]) + self.offset if self.kind == TABLE else 1
 
 
 class Layout:
@@ -30,36 +28,21 @@ class Layout:
     def __init__(self, texts: Sequence[str]) -> None:
         samples = [_lines(text) for text in texts]
         self._end = "\n" if any(text.endswith("\n") for text in texts) else ""
-        self._tries = TRIES_AT_MOST
         spaced = all(" ".join(line.split()) == line.rstrip() for text in texts for line in text.splitlines())
         worded = not any(_is_number(word) for lines in samples for line in lines[:1] for word in line)
         prose = worded and len({tuple(map(len, lines)) for lines in samples}) > 1
-        steps = self._search(samples, [[] for _ in samples], []) if spaced else None
-        self._steps = steps if steps and (not prose or any(x.kind == TABLE for x in steps)) else []
+        steps = _layout(samples) if spaced else []
+        self._steps = steps if not prose or any(x.kind == TABLE for x in steps) else []
         self.understood = bool(self._steps) or worded or not spaced
         self._is_even = len(set(map(len, samples))) == 1
         columns = list(zip(*map(self._split, samples), strict=True))
         self._readers = [_reader(column, columns) for column in columns]
 
-    def _search(self, rests: list[Lines], values: list[list[str]], steps: list[Step]) -> list[Step] | None:
-        self._tries -= 1
-        if not any(rests):
-            return steps
-        if self._tries < 0 or len(steps) >= STEPS_AT_MOST:
-            return None
-        pairs = list(zip(values, rests, strict=True))
-        for step in _steps(rests, values):
-            more = [each + rest[0] for each, rest in pairs] if step.kind == VALUES else values
-            left = [rest[step.height(each, len(rest)) :] for each, rest in pairs]
-            if found := self._search(left, more, [*steps, step]):
-                return found
-        return None
-
     def _split(self, lines: Lines) -> list[Any]:
         row: list[Any] = []
         values: list[str] = []
         for step in self._steps:
-            height = step.height(values, len(lines))
+            height = step.height(values)
             block, lines = lines[:height], lines[height:]
             if step.kind == VALUES:
                 row += block[0]
@@ -89,6 +72,20 @@ class Layout:
         return "\n".join([" ".join(map(str, line)) for line in lines]) + self._end
 
 
+def _layout(rests: list[Lines]) -> list[Step]:
+    """The steps that take every text to its end. There are none if the likeliest do not."""
+    steps: list[Step] = []
+    values: list[list[str]] = [[] for _ in rests]
+    while any(rests):
+        if len(steps) == STEPS_AT_MOST or not (step := next(_steps(rests, values), None)):
+            return []
+        steps.append(step)
+        if step.kind == VALUES:
+            values = [each + rest[0] for each, rest in zip(values, rests, strict=True)]
+        rests = [rest[step.height(each) :] for each, rest in zip(values, rests, strict=True)]
+    return steps
+
+
 def _steps(rests: list[Lines], values: list[list[str]]) -> Iterator[Step]:
     """What may come next, likeliest first."""
     counts = {
@@ -113,8 +110,6 @@ def _steps(rests: list[Lines], values: list[list[str]]) -> Iterator[Step]:
             yield Step(LIST) if lengths[0] > VALUES_AT_MOST or counted else Step(VALUES, lengths[0])
         elif any(rest[0][:1] != [str(len(rest[0]) - 1)] for rest in rests):  # or its first word counts it
             yield Step(LIST)
-    if not values[0] and len({len(line) for rest in rests for line in rest}) == 1:
-        yield Step(REST)
 
 
 def _divides(counts: list[int], heights: list[int]) -> bool:

@@ -156,12 +156,8 @@ class Free(Shape):
         alphabet = set(counts)
         for members in CLASSES:
             present = [each for each in members if each in counts]
-            # Characters seen just once show that more are to come; hexadecimal digits are the exception.
-            rare = sum(counts[each] == 1 for each in present)
-            hexadecimal = members is not DIGITS and not alphabet.isdisjoint(DIGITS) and len(present) > 2
-            if (rare or len(present) > WHOLE_CLASS_AFTER) and not (
-                hexadecimal and present[-1] in "abcdefABCDEF"
-            ):
+            # Characters seen just once show that more are to come.
+            if len(present) > WHOLE_CLASS_AFTER or any(counts[each] == 1 for each in present):
                 alphabet.update(members)
         self._alphabet, self._allowed = sorted(alphabet), frozenset(alphabet)
         pieces = [each for each in constants.texts if each.isprintable()]

@@ -1,7 +1,5 @@
 """CSV and TSV cases: a row for each case, with a column for each parameter and one for the result."""
 
-from __future__ import annotations
-
 import contextlib
 import csv
 import io
