@@ -1,7 +1,5 @@
 """Unrelated red tests are separate problems, and each gets a ranking of its own."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace

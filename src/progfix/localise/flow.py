@@ -126,16 +126,16 @@ def _reads(nodes: Iterable[ast.AST]) -> Names:
 
 def _assigned(node: ast.stmt) -> Names:
     if isinstance(node, ast.Assign):
-        targets = [_targets(target) for target in node.targets]
-        return NOTHING.union(*targets) if all(targets) else NOTHING
-    if isinstance(node, ast.AugAssign | ast.AnnAssign) and node.value:
-        return _targets(node.target)
-    return NOTHING
+        return _targets(*node.targets)
+    return (
+        _targets(node.target) if isinstance(node, ast.AugAssign | ast.AnnAssign) and node.value else NOTHING
+    )
 
 
-def _targets(node: ast.expr) -> Names:
-    """The names in a target that consists of nothing else."""
-    if isinstance(node, ast.Tuple | ast.List):
-        parts = [_targets(each) for each in node.elts]
-        return NOTHING.union(*parts) if all(parts) else NOTHING
-    return frozenset([node.id]) if isinstance(node, ast.Name) else NOTHING
+def _targets(*nodes: ast.expr) -> Names:
+    """The names in targets that consist of nothing else."""
+    parts = [
+        each for node in nodes for each in trees.parts(node) if not isinstance(each, ast.Tuple | ast.List)
+    ]
+    names = [each.id for each in parts if isinstance(each, ast.Name)]
+    return frozenset(names) if len(names) == len(parts) else NOTHING

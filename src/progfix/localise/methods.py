@@ -1,7 +1,5 @@
 """The methods that `locate` offers, and the scikit-learn estimators that `--model` chooses among."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """Facts that hold in failing cases more than in passing ones, and a sentence that tells the two apart."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Iterator, Sequence

@@ -1,9 +1,6 @@
 """Disturb one line, rerun the cases, and see whether that reaches what is wrong in the result."""
 
-from __future__ import annotations
-
 import ast
-import copy
 import difflib
 import itertools
 import math
@@ -20,7 +17,7 @@ from progfix.localise import linear, spectrum
 from progfix.localise.spectrum import Step
 from progfix.worker.values import TEXT_KEPT
 from progfix.worker.wire import WRONG
-from progfix_mutators.code.syntax import parse
+from progfix_mutators.code.editing import Editor, applied, editor
 
 LINES_PROBED = 30  # of each kind; with the next two, a bound on the time spent
 LONGEST_RUN, STEP_FACTOR = 2000, 4
@@ -36,55 +33,55 @@ SETTING = "_progfix_probe"
 
 def probe(observation: Observation, calls: Calls) -> Evidence:
     """From 0 to 1, for a program of one file."""
-    return {**forced_values(observation, calls), **flipped_branches(observation, calls)}
-
-
-def forced_values(observation: Observation, calls: Calls) -> Evidence:
-    """For assignments that run once: nudge a number, or put in another case's string."""
     ((file, text),) = observation.variant.texts.items()
+    ed = editor(file, text)
+    return {**_forced_values(observation, ed, calls), **_flipped_branches(observation, ed, calls)}
+
+
+def _forced_values(observation: Observation, ed: Editor, calls: Calls) -> Evidence:
+    """For assignments that run once: nudge a number, or put in another case's string."""
     failing = [each for each in observation.failing if each.status == WRONG and _is_short(each)]
     outcomes = [*failing, *filter(_is_short, observation.passing)][: CASES_NUDGED if failing else 0]
     steps: dict[int, list[tuple[Outcome, Step]]] = {}
     for outcome in outcomes:
         for _, step in spectrum.steps(observation, outcome):
-            if outcome.traces[file].visits[step.statement.line] == 1:
+            if outcome.traces[ed.file].visits[step.statement.line] == 1:
                 steps.setdefault(step.statement.line, []).append((outcome, step))
-    tree, evidence = copy.deepcopy(parse(text)), {}
-    nodes = [each for each in ast.walk(tree) if isinstance(each, ast.Assign) and each.lineno in steps]
+    evidence = {}
+    nodes = [each for each in ast.walk(ed.tree) if isinstance(each, ast.Assign) and each.lineno in steps]
     for node in nodes[:LINES_PROBED]:
         rows, target = steps[node.lineno], node.targets[0]
         if not isinstance(target, ast.Name) or all(outcome.passed for outcome, _ in rows):
             continue
         kinds = {type(step.after.get(target.id)) for _, step in rows}
         if kinds <= {int, float} and len(rows) >= FEWEST_NUDGED:
-            site, size = _site(tree, node, "value", "({0}) + {1}"), FLOAT_NUDGE if float in kinds else 1
-            evidence[file, node.lineno] = _nudge(site, target.id, rows, calls, size)
+            site, size = _site(ed, node.value, "({0}) + {1}"), FLOAT_NUDGE if float in kinds else 1
+            evidence[ed.file, node.lineno] = _nudge(site, target.id, rows, calls, size)
         elif kinds == {str}:
-            site = _site(tree, node, "value", "({0}, {1})[1]")
-            evidence[file, node.lineno] = _swap(site, target.id, rows, calls)
+            site = _site(ed, node.value, "({0}, {1})[1]")
+            evidence[ed.file, node.lineno] = _swap(site, target.id, rows, calls)
     return evidence
 
 
-def flipped_branches(observation: Observation, calls: Calls) -> Evidence:
+def _flipped_branches(observation: Observation, ed: Editor, calls: Calls) -> Evidence:
     """The share of failing cases that pass if a condition goes the other way just once."""
-    ((file, text),) = observation.variant.texts.items()
     failing = sorted(filter(_is_short, observation.failing), key=lambda each: each.steps)[:CASES_FLIPPED]
-    tree, started = copy.deepcopy(parse(text)), []
+    started = []
     # The count of turns lives in the program's namespace, which every case gets afresh.
     turn = "next(globals().setdefault('_progfix_turns', __import__('itertools').count()))"
-    for node in [each for each in ast.walk(tree) if isinstance(each, ast.If | ast.While)][:LINES_PROBED]:
+    for node in [each for each in ast.walk(ed.tree) if isinstance(each, ast.If | ast.While)][:LINES_PROBED]:
         turns: dict[int, list[Outcome]] = {}
         for outcome in failing:
-            visits = range(outcome.traces[file].visits.get(node.lineno, 0))
+            visits = range(outcome.traces[ed.file].visits.get(node.lineno, 0))
             for each in sorted({*visits[:TURNS_FLIPPED], *visits[-TURNS_FLIPPED:]}):
                 turns.setdefault(each, []).append(outcome)
-        site = _site(tree, node, "test", "(not ({0})) == ({1} == " + turn + ")")
+        site = _site(ed, node.test, "(not ({0})) == ({1} == " + turn + ")")
         for each, cases in turns.items():
             started.append((node.lineno, zip(cases, _start(calls, site, each, cases), strict=True)))
     mended = {(line, old.case) for line, results in started for old, new in results if new.passed}
     counts, tried = Counter(line for line, _ in mended), len(failing)
     return {
-        (file, line): Clue(count / tried, f"flipping it once mends {count} of {tried} failing cases tried")
+        (ed.file, line): Clue(count / tried, f"flipping it once mends {count} of {tried} failing cases tried")
         for line, count in counts.items()
     }
 
@@ -175,10 +172,6 @@ def _start(calls: Calls, site: str, setting: object, outcomes: Sequence[Outcome]
     return calls.probe(site.replace(SETTING, f"({setting!r})"), cases, steps)
 
 
-def _site(tree: ast.Module, node: ast.stmt, field: str, template: str) -> str:
+def _site(ed: Editor, node: ast.expr, template: str) -> str:
     """The program with a probe in it. The template takes the old expression, and SETTING."""
-    original = getattr(node, field)
-    setattr(node, field, ast.Name(template.format(ast.unparse(original), SETTING)))  # any name is printed
-    site = ast.unparse(tree)
-    setattr(node, field, original)
-    return site
+    return applied(ed.text, [ed.replace(node, template.format(ast.unparse(node), SETTING))])

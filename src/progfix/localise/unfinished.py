@@ -3,12 +3,12 @@
 import ast
 import keyword
 import re
-import warnings
 from dataclasses import dataclass, replace
 
 from progfix.core.files import SourceFile
 from progfix.core.observation import Observation
 from progfix.core.variant import Variant
+from progfix.program import source
 from progfix.worker.layout import FUNCTIONS, split_lines
 from progfix.worker.wire import WRONG
 from progfix_mutators.code.syntax import parse
@@ -27,22 +27,16 @@ def cut(file: SourceFile) -> Cut | None:
     """The longest beginning that compiles; None if the whole does, or no statement does."""
     lines = split_lines(file.text)
     kept, first = len(lines), None
-    while kept > 0:
-        text = "".join(lines[:kept])
+    while True:
+        start = replace(file, text="".join(lines[:kept]))
         try:
-            with warnings.catch_warnings(action="ignore"):
-                compile(text, file.name, "exec", dont_inherit=True)
-                empty = not parse(text).body
-        except SyntaxError as error:
-            first = first or error
-            kept = min(kept, error.lineno or 1) - 1
-            continue
-        except (ValueError, RecursionError, MemoryError):
-            return None  # `program.parse` has words for these
-        if first is None or empty:
-            return None
-        return Cut(replace(file, text=text), "".join(lines[kept:]), kept + 1, first.lineno or 1, first.msg)
-    return None
+            tree = source.parse(start)
+        except source.DoesNotParse as error:
+            first, kept = first or error, min(kept, error.line) - 1
+        else:
+            if not first or not tree.body:
+                return None
+            return Cut(start, "".join(lines[kept:]), kept + 1, first.line, first.cause)
 
 
 def gives_nothing(observation: Observation) -> bool:

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from progfix.core.memo import per_observation
 from progfix.core.observation import Observation, Outcome
-from progfix.worker.layout import FUNCTIONS, first_line
 from progfix_mutators.code import syntax
-from progfix_mutators.code.trees import last_word
+from progfix_mutators.code.names import position
+from progfix_mutators.code.trees import Function, first_line, last_word, statements
 
 TESTS_READ = 6  # further failing tests seldom ask for anything new
 RAISING = frozenset({"raises", "assertRaises", "assertRaisesRegex", "assert_raises"})
@@ -55,21 +55,16 @@ class Expectation:
     @functools.cached_property
     def path(self) -> list[ast.stmt]:
         """The statement that failed, after those around it."""
-        found: list[ast.stmt] = []
-        node: ast.AST | None = self.module
         line = self.outcome.test.failed_at if self.outcome.test else 0
-        while node:
-            if isinstance(node, ast.stmt):
-                found.append(node)
-            node = next((each for each in ast.iter_child_nodes(node) if _holds(each, line)), None)
-        return found
+        found = (
+            (each for each in statements(self.module) if isinstance(each, ast.stmt)) if self.module else ()
+        )
+        return [each for each in found if first_line(each) <= line <= (each.end_lineno or 0)]
 
     @functools.cached_property
     def function(self) -> ast.stmt | None:
         """The test, or the statement that failed if no function holds it."""
-        return next(
-            (each for each in self.path if isinstance(each, FUNCTIONS) or each is self.path[-1]), None
-        )
+        return next((each for each in self.path if isinstance(each, Function) or each is self.path[-1]), None)
 
     @functools.cached_property
     def failed(self) -> list[ast.AST]:
@@ -92,7 +87,7 @@ class Expectation:
             return []
         last = self.path[-1].end_lineno or 0
         nodes = [each for each in ast.walk(self.function) if 0 < getattr(each, "lineno", 0) <= last]
-        return sorted(nodes, key=lambda each: (vars(each)["lineno"], vars(each)["col_offset"]))
+        return sorted(nodes, key=position)
 
     @functools.cached_property
     def named(self) -> frozenset[str]:
@@ -151,9 +146,3 @@ def _module(path: str) -> ast.Module | None:
             return syntax.parse(file.read())
     except (OSError, SyntaxError, ValueError):  # such as a doctest in a text file
         return None
-
-
-def _holds(node: ast.AST, line: int) -> bool:
-    if isinstance(node, ast.stmt):
-        return first_line(node) <= line <= (node.end_lineno or 0)
-    return isinstance(node, ast.ExceptHandler) and node.lineno <= line <= (node.end_lineno or 0)

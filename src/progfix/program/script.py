@@ -4,16 +4,14 @@ Cases that call a function leave that part out, as a `__main__` guard would. So 
 a reason to delete it.
 """
 
-from __future__ import annotations
-
 import ast
 import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from progfix.worker import layout
 from progfix_mutators.code import syntax
 from progfix_mutators.code.scopes import module_scope
-from progfix_mutators.code.trees import last_word
+from progfix_mutators.code.trees import Function, callee, last_word, methods, walk
 
 DEFINITIONS = (*layout.FUNCTIONS, ast.ClassDef, ast.Import, ast.ImportFrom)
 ASKING = frozenset({"input", "getpass", "parse_args"})  # called
@@ -75,22 +73,21 @@ def breaks_script(before: str, after: str) -> bool:
     starters = [node for node in script_part(before) if is_interactive(node, before)]
     if not starters:
         return False
-    names = {last_word(call.func) for call in _calls(starters)} & (RUNNING | module_scope(before).bound)
+    names = _called(starters) & (RUNNING | module_scope(before).bound)
 
     def counts(text: str) -> tuple[int, int]:
-        body = syntax.parse(text).body
-        top = _calls(node for node in body if not isinstance(node, DEFINITIONS))
-        asks = sum(map(_asks, ast.walk(syntax.parse(text))))
-        return asks, sum(last_word(call.func) in names for call in top)
+        tree = syntax.parse(text)
+        top = walk(node for node in tree.body if not isinstance(node, DEFINITIONS))
+        return sum(map(_asks, ast.walk(tree))), sum(callee(node) in names for node in top)
 
     return any(new < old for old, new in zip(counts(before), counts(after), strict=True))
 
 
 def is_interactive(node: ast.stmt, text: str) -> bool:
     """Whether a top-level statement waits for the user, or ends the program. No import gets past one."""
-    if isinstance(node, ast.Expr) and last_word(getattr(node.value, "func", None)) in RUNNING:
+    if isinstance(node, ast.Expr) and callee(node.value) in RUNNING:
         return True
-    return any(_asks(each) for root in _reached(node, text) for each in ast.walk(root))
+    return any(map(_asks, walk(_reached(node, text))))
 
 
 def is_main_guard(node: ast.stmt) -> bool:
@@ -114,7 +111,7 @@ def _only_shows(node: ast.stmt, text: str) -> bool:
         case ast.Assign() | ast.AnnAssign() | ast.AugAssign():
             return False
     reached, module = _reached(node, text), module_scope(text)
-    if "print" not in {last_word(call.func) for call in _calls(reached)}:
+    if "print" not in _called(reached):
         return False
     others = [each for each in syntax.parse(text).body if each is not node]
     variables = module.bound - {getattr(each, "name", "") for each in others}
@@ -129,31 +126,28 @@ def _reached(node: ast.stmt, text: str) -> list[ast.AST]:
     reached: list[ast.AST] = [node]
     called: set[str] = set()
     for root in reached:
-        for name in {last_word(call.func) for call in _calls([root])} - called:
-            called.add(name)
-            reached += _functions(text).get(name, [])
+        names = _called([root]) - called
+        called |= names
+        reached += [function for name, function in _functions(text) if name in names]
     return reached
 
 
 @functools.lru_cache(maxsize=1)
-def _functions(text: str) -> dict[str, list[ast.AST]]:
-    """By the name that calls them."""
-    known: dict[str, list[ast.AST]] = {}
-    for each in syntax.parse(text).body:
-        for member in each.body if isinstance(each, ast.ClassDef) else [each]:
-            if isinstance(member, layout.FUNCTIONS):
-                made = member.name == "__init__" and isinstance(each, ast.ClassDef)
-                known.setdefault(getattr(each, "name", "") if made else member.name, []).append(member)
+def _functions(text: str) -> list[tuple[str, Function]]:
+    """Each with the name that calls it."""
+    body = syntax.parse(text).body
+    known = [(each.name, each) for each in body if isinstance(each, Function)]
+    for cls in (each for each in body if isinstance(each, ast.ClassDef)):
+        known += [(cls.name if name == "__init__" else name, each) for name, each in methods(cls).items()]
     return known
 
 
-def _calls(roots: Iterable[ast.AST]) -> Iterator[ast.Call]:
-    return (node for root in roots for node in ast.walk(root) if isinstance(node, ast.Call))
+def _called(roots: Iterable[ast.AST]) -> set[str]:
+    return set(map(callee, walk(roots)))
 
 
 def _names(roots: Iterable[ast.AST], context: type[ast.expr_context]) -> set[str]:
-    nodes = (node for root in roots for node in ast.walk(root))
-    return {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, context)}
+    return {node.id for node in walk(roots) if isinstance(node, ast.Name) and isinstance(node.ctx, context)}
 
 
 def lines_of(node: ast.stmt) -> range:

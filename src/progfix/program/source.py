@@ -15,9 +15,9 @@ from progfix_mutators.code import syntax
 
 
 class DoesNotParse(InputError):
-    def __init__(self, message: str, file: SourceFile, line: int) -> None:
-        super().__init__(message)
-        self.file, self.line = file, line
+    def __init__(self, file: SourceFile, line: int, cause: str) -> None:
+        super().__init__(f"{file.name}:{line}: the program does not parse: {cause}")
+        self.file, self.line, self.cause = file, line, cause
 
 
 def read_source(path: Path, folder: Path = Path()) -> SourceFile:
@@ -49,9 +49,7 @@ def parse(file: SourceFile, python: str | None = None) -> ast.Module:
         line = error.lineno or 1
         if error.msg.startswith("too many"):  # of Python's own limits on nesting
             raise InputError(f"{file.name}:{line}: the program nests too deeply: {error.msg}") from None
-        raise DoesNotParse(
-            f"{file.name}:{line}: the program does not parse: {error.msg}", file, line
-        ) from None
+        raise DoesNotParse(file, line, error.msg) from None
     except ValueError as error:
         raise InputError(f"{file.name}: the program does not parse: {error}; save it as UTF-8") from None
     except (RecursionError, MemoryError):
