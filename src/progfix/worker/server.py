@@ -18,7 +18,7 @@ from .blame import Blame
 from .guard import Guard
 from .mirror import Mirror
 from .system import kernel, namespaces, portable, processes, resources
-from .wire import Handler, Items, Results
+from .wire import Handler, Item, Items, Parameters, Result, Results, Task
 
 POLL_SECONDS = 0.02
 FLUSH_SECONDS = 0.008  # results not yet sent when a runner dies are computed again
@@ -86,9 +86,26 @@ class Server:
         for fd in (0, 1, 2):
             os.dup2(self.null, fd)
 
-    def arm(self, item: int, seconds: float) -> None:
-        """User code is about to run for this item, and may take so long."""
+    def turn_to(self, item: int) -> None:
+        """From now on, this item takes the blame if the runner dies."""
         self.cell[wire.ITEM] = item
+
+    def each(
+        self, task: Task[Parameters, Item, Result], work: Callable[[Parameters, Item], Result]
+    ) -> Handler:
+        """For a task whose items have nothing to do with each other."""
+
+        def handle(parameters: Parameters, items: Items[Item]) -> Results[Result]:
+            for number, item in items:
+                self.turn_to(number)
+                result = work(parameters, item)
+                self.disarm()
+                yield number, result
+
+        return task.by(handle)
+
+    def arm(self, seconds: float) -> None:
+        """User code is about to run, and may take so long."""
         self.cell[wire.DEADLINE] = time.monotonic() + WALL_FACTOR * seconds + WALL_SLACK_SECONDS
         if self._alarm:
             self._alarm(seconds)
@@ -102,9 +119,8 @@ class Server:
         """Let this process and its descendants grow by so many bytes, all together."""
         resources.cap(more)
         active, self.guard.active = self.guard.active, False  # measuring may start a program
-        self.cell[wire.MEMORY] = (
-            2 * resources.taken() + more
-        )  # a fork comes to copy the objects that it reads
+        # A fork comes to copy the objects that it reads.
+        self.cell[wire.MEMORY] = 2 * resources.taken() + more
         self.guard.active = active
 
     def report_progress(self, done: int) -> None:
@@ -171,7 +187,7 @@ class Server:
         except BaseException as error:
             if self.cell[wire.ITEM] != wire.IDLE:
                 try:
-                    self.arm(int(self.cell[wire.ITEM]), REPORT_SECONDS)
+                    self.arm(REPORT_SECONDS)
                     if self._blame.is_ours(error):
                         self.report_failure(ours=True, fatal=False)
                 finally:

@@ -67,11 +67,8 @@ class Host:
         self._builder = functools.lru_cache(syntax.TEXTS_KEPT)(lambda text: Builder(text, runner.filename))
 
     def tasks(self) -> list[Handler]:
-        return [
-            messages.RUN.by(self.run),
-            messages.VALIDATE.by(self.validate),
-            messages.SYNTHESISE.by(self.synthesise),
-        ]
+        synthesis = self._runner.server.each(messages.SYNTHESISE, self.synthesise)
+        return [messages.RUN.by(self.run), messages.VALIDATE.by(self.validate), synthesis]
 
     def run(self, request: Running, items: Items[Trial]) -> Results[Report]:
         runner, server, codes = self._runner, self._runner.server, self._codes(request)
@@ -82,14 +79,15 @@ class Host:
             tracer = Tracer(lambda filename: found if filename == runner.filename else None, collector.caught)
         self._prepare(request, tracer)
         for item, (which, limits) in items:
+            server.turn_to(item)
             case = self._cases[which] if isinstance(which, int) else Case(which)
             if tracer:
                 tracer.start_case(states=request.trace == STATES, kinds=item < TYPED_CASES)
             runner.matcher.met_set = False
             started = time.perf_counter()
-            status = runner.run(codes, case, item, *limits)
+            status = runner.run(codes, case, *limits)
             elapsed = time.perf_counter() - started
-            server.arm(item, max(limits.seconds, SHOWING_SECONDS))
+            server.arm(max(limits.seconds, SHOWING_SECONDS))
             report = self._report(case, status, elapsed, tracer)
             if request.trace == STATES:
                 error = runner.value if status == RAISED else None
@@ -103,13 +101,11 @@ class Host:
         self._prepare(request)
         return Validation(self._runner, self._builder(request.text), self._cases, request).verdicts(items)
 
-    def synthesise(self, request: Validating, items: Items[Opening]) -> Results[list[Expression]]:
+    def synthesise(self, request: Validating, opening: Opening) -> list[Expression]:
         from .synthesis import synthesise
 
         self._prepare(request)
-        builder = self._builder(request.text)
-        for item, opening in items:
-            yield item, synthesise(self._runner, builder, self._cases, request, item, opening)
+        return synthesise(self._runner, self._builder(request.text), self._cases, request, opening)
 
     def _prepare(self, request: Running | Validating, tracer: Tracer | None = None) -> None:
         runner = self._runner

@@ -64,9 +64,9 @@ class Runner:
             drop_prompts()
         self.reset = Reset(server, imports, os.path.dirname(settings.program))
 
-    def run(self, codes: list[types.CodeType], case: Case, item: int, steps: int, seconds: float) -> str:
+    def run(self, codes: list[types.CodeType], case: Case, steps: int, seconds: float) -> str:
         server, modules = self.server, self._modules
-        server.arm(item, seconds)
+        server.arm(seconds)
         self.value = None
         self._names.clear()  # its functions keep it in a cycle, so large tables would pile up
         supply = itertools.repeat(True, steps)

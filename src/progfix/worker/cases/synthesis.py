@@ -33,7 +33,7 @@ MIRRORED = {ast.Eq: ast.Eq, ast.NotEq: ast.NotEq, ast.Lt: ast.Gt, ast.LtE: ast.G
 
 
 def synthesise(
-    runner: Runner, builder: Builder, cases: list[Case], request: Validating, item: int, opening: Opening
+    runner: Runner, builder: Builder, cases: list[Case], request: Validating, opening: Opening
 ) -> list[Expression]:
     depth, (start, end, before, after, truth), original, leaves, repeats = opening
     pure = [(text, size, each) for text, size in leaves if (each := holes.filling(text)) and each.pure]
@@ -42,7 +42,7 @@ def synthesise(
     names = present.names.union(*(each.names for *_, each in pure))
     if (codes := builder.build(start, end, before + holes.hole(names) + after)) is None:
         return []
-    site = Probe(runner, codes, cases, request, item)
+    site = Probe(runner, codes, cases, request)
     visits = {case: site.record(case, present.code, [each for *_, each in pure]) for case in request.panel}
     once = not repeats and all(len(rows) <= 1 for rows in visits.values())
     reached = [case for case, rows in visits.items() if rows]
@@ -55,7 +55,7 @@ def synthesise(
     own = usable[-1][2] if usable and usable[-1][0] == original else None
     if own and truth:
         usable[-1] = (original, 1, tuple(map(bool, own)))
-    runner.server.arm(item, ENUMERATION_SECONDS)
+    runner.server.arm(ENUMERATION_SECONDS)
     terms = grammar.enumerate_terms(usable[::-1] if own else usable, TERMS_EVALUATED[depth])
     sort = grammar.TRUTH if truth else own and grammar.sort_of(own)
     found: list[Expression] = []
@@ -68,7 +68,6 @@ def synthesise(
             found.append(Expression(_as_typed(term.text()), math.log(rank + RANK_OFFSET), once))
             if len(found) == (TESTED_RETURNED if once else UNTESTED_RETURNED[depth]):
                 break
-    runner.server.disarm()
     return found if once or not depth else found[UNTESTED_RETURNED[0] :]
 
 
@@ -85,10 +84,8 @@ def _as_typed(expression: str) -> str:
 class Probe:
     """Runs the program with the hole reporting, or holding a forced value."""
 
-    def __init__(
-        self, runner: Runner, codes: list[CodeType], cases: list[Case], request: Validating, item: int
-    ) -> None:
-        self._runner, self._codes, self._cases, self._item = runner, codes, cases, item
+    def __init__(self, runner: Runner, codes: list[CodeType], cases: list[Case], request: Validating) -> None:
+        self._runner, self._codes, self._cases = runner, codes, cases
         self._limits = request.limits
         self._known: dict[tuple[int, Any], bool] = {}
 
@@ -114,7 +111,7 @@ class Probe:
             key = (case, value if type(value) is int else repr(value))
             if key not in self._known:
                 self._known[key] = self._run(case, lambda *_, value=value: _kept(value))
-                self._runner.server.arm(self._item, ENUMERATION_SECONDS)
+                self._runner.server.arm(ENUMERATION_SECONDS)
             if not self._known[key]:
                 return False
         return True
@@ -122,8 +119,7 @@ class Probe:
     def _run(self, case: int, fill: Any) -> bool:
         steps, seconds = self._limits[case]
         self._runner.helper.fill = fill
-        status = self._runner.run(self._codes, self._cases[case], self._item, steps, PROBE_SLOWDOWN * seconds)
-        return status == PASSED
+        return self._runner.run(self._codes, self._cases[case], steps, PROBE_SLOWDOWN * seconds) == PASSED
 
 
 def _value(leaf: holes.Filling, scope: dict[str, Any], module: dict[str, Any]) -> Any:

@@ -55,7 +55,8 @@ class Validation:
                 else:
                     yield item, tally.verdict()
         for item in alone:
-            yield item, self._alone(item, edits[item])
+            self._runner.server.turn_to(item)
+            yield item, self._alone(edits[item])
 
     def _together(self, site: holes.Hole, codes: list[CodeType], items: list[int]) -> dict[int, Tally[int]]:
         judge = self._judge
@@ -67,7 +68,8 @@ class Validation:
                 group, agreed = groups.pop()
                 site.lead(group, agreed)
                 self._runner.helper.fill = site.fill
-                now = self._run(codes, case, group[0], SECONDS_PER_FOLLOWER * len(group))
+                self._runner.server.turn_to(group[0])
+                now = self._run(codes, case, SECONDS_PER_FOLLOWER * len(group))
                 if now.status == RAISED and type(self._runner.value) is RecursionError:
                     now = ENDLESS  # the hole's own frames may be what overflowed the stack
                 tallies[group[0]].how = RUN
@@ -78,22 +80,22 @@ class Validation:
                 break
         return tallies
 
-    def _alone(self, item: int, edit: Candidate) -> Verdict:
+    def _alone(self, edit: Candidate) -> Verdict:
         codes = self._builder.build(edit.start, edit.end, edit.text)
         if codes is None:
             return verdicts.DOES_NOT_COMPILE
         request, panel = self._request, self._judge.panel
-        tally = self._judge.judge(lambda case, _: self._run(codes, case, item), range(len(self._cases)))
+        tally = self._judge.judge(lambda case, _: self._run(codes, case), range(len(self._cases)))
         if not request.survey and tally.killer is not None and tally.killer not in panel:
             own, first = (request.limits.get(case, request.usual) for case in (tally.killer, panel[0]))
             if own.steps <= KILLER_STEPS * first.steps:
                 panel.insert(0, tally.killer)
         return tally.verdict()
 
-    def _run(self, codes: list[CodeType], index: int, item: int, extra_seconds: float = 0.0) -> Measure:
+    def _run(self, codes: list[CodeType], index: int, extra_seconds: float = 0.0) -> Measure:
         request, case = self._request, self._cases[index]
         steps, seconds = request.limits.get(index, request.usual)
-        status = self._runner.run(codes, case, item, steps, seconds + extra_seconds)
+        status = self._runner.run(codes, case, steps, seconds + extra_seconds)
         return measure(self._runner, case, status) if request.survey else UNMEASURED[status]
 
 

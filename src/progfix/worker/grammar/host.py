@@ -9,7 +9,7 @@ import time
 from typing import Any, NamedTuple
 
 from ..server import Server
-from ..wire import Items, Results, Task
+from ..wire import Task
 
 REPEATS_IN_A_ROW = 500  # then the grammar is taken to have no more texts
 GENERATIONS_AT_LEAST = 200
@@ -28,17 +28,14 @@ PRODUCE: Task[Grammar, int, list[str] | str] = Task("produce")  # for a count, t
 def main(server: Server, _: None) -> None:
     library = importlib.import_module("fandango")
 
-    def produce(request: Grammar, items: Items[int]) -> Results[list[str] | str]:
-        for item, count in items:
-            server.arm(item, 2 * request.seconds)
-            try:
-                result: list[str] | str = _texts(library, request, count)
-            except Exception as error:
-                result = str(error) or type(error).__name__
-            server.disarm()
-            yield item, result
+    def produce(request: Grammar, count: int) -> list[str] | str:
+        server.arm(2 * request.seconds)
+        try:
+            return _texts(library, request, count)
+        except Exception as error:
+            return str(error) or type(error).__name__
 
-    server.serve(lambda: [PRODUCE.by(produce)])
+    server.serve(lambda: [server.each(PRODUCE, produce)])
 
 
 def _texts(library: Any, request: Grammar, count: int) -> list[str]:

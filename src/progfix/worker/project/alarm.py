@@ -30,10 +30,10 @@ class Alarm:
         if TIMER:
             signal.signal(signal.SIGVTALRM, self._strike)
 
-    def set(self, item: int, limit: Limit) -> None:
-        self._latest = item, limit
+    def set(self, limit: Limit) -> None:
+        self._limit = limit
         soft, hard, most = limit
-        self._server.arm(item, hard if TIMER else min(hard, WITHOUT_TIMER * soft))
+        self._server.arm(hard if TIMER else min(hard, WITHOUT_TIMER * soft))
         self.start(soft / 2 if most else soft)  # it takes two looks to see that a call has not ended
         self._spare = most
 
@@ -61,7 +61,7 @@ class Alarm:
         try:
             yield
         finally:
-            self.set(*self._latest)
+            self.set(self._limit)
 
     def clear(self) -> None:
         """The kill stays armed, since showing a value or undoing an edit may run the project's code."""
@@ -71,10 +71,9 @@ class Alarm:
 
     def _strike(self, _: int, frame: FrameType | None) -> None:
         if self._spare > 0 and self._moves_on(frame):
-            item, limit = self._latest
-            self._spare -= limit.cpu / 2
-            self._server.arm(item, limit.kill)
-            signal.setitimer(signal.ITIMER_VIRTUAL, limit.cpu / 2, RETRY_SECONDS)
+            self._spare -= self._limit.cpu / 2
+            self._server.arm(self._limit.kill)
+            signal.setitimer(signal.ITIMER_VIRTUAL, self._limit.cpu / 2, RETRY_SECONDS)
             return
         while frame:
             filename = frame.f_code.co_filename

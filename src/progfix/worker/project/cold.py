@@ -35,11 +35,8 @@ class Cold:
 
     def tasks(self) -> list[Handler]:
         self._sources.enter()
-        return [
-            messages.RUN.by(self.run),
-            messages.VALIDATE.by(self.validate),
-            messages.CONFIRM.by(self.confirm),
-        ]
+        confirming = self._server.each(messages.CONFIRM, self.confirm)
+        return [messages.RUN.by(self.run), messages.VALIDATE.by(self.validate), confirming]
 
     def run(self, request: Running, items: Items[Trial]) -> Results[Report | None]:
         def work(session: Session) -> Items[Report]:
@@ -52,11 +49,10 @@ class Cold:
             return [(item, each._replace(imported=session.imports.lines)) for item, each in results]
 
         (item, first), cases = items[0], [each.nodeid for _, each in items]
+        self._server.turn_to(item)
         with circumstances.entered(first.circumstance, self._sources):
             self._write(request.staging, {})
-            *most, last = self._in_session(
-                request.staging, item, work, cases, request.trace == messages.LINES
-            )
+            *most, last = self._in_session(request.staging, work, cases, request.trace == messages.LINES)
         yield from most
         self._server.spent = True
         yield last
@@ -64,38 +60,40 @@ class Cold:
     def validate(self, request: Validating, items: Items[Candidate]) -> Results[Verdict | None]:
         """A session uses up its runner, so those that need one come last."""
 
-        def judge(item: int, candidate: Candidate, session: Session) -> Verdict:
-            return Validation(session, request).judge(item, candidate, request.everything).verdict()
+        def judge(candidate: Candidate, session: Session) -> Verdict:
+            return Validation(session, request).judge(candidate, request.everything).verdict()
 
+        self._server.turn_to(items[0][0])
         staging, hopeful = request.staging, []
-        screens = len(items) > 1 and self._screen(request, items[0][0], {}) == AS_BEFORE
+        screens = len(items) > 1 and self._screen(request, {}) == AS_BEFORE
         for item, candidate in items:
+            self._server.turn_to(item)
             texts = applied(candidate.edits, staging.texts)
-            if screens and self._screen(request, item, texts) in (AS_BEFORE, NO_FURTHER):
+            if screens and self._screen(request, texts) in (AS_BEFORE, NO_FURTHER):
                 yield item, Verdict(WRONG, RUN)
                 continue
             try:
                 for name, text in texts.items():
                     syntax.compiled(text, name)
-                hopeful.append((item, texts, functools.partial(judge, item, candidate)))
+                hopeful.append((item, texts, functools.partial(judge, candidate)))
             except syntax.Uncompilable:
                 yield item, DOES_NOT_COMPILE
         for item, texts, work in hopeful:
+            self._server.turn_to(item)
             self._server.mirror.lay_out()  # only the forks knew what they wrote
             self._sources.enter()
             self._write(staging, texts)
-            verdict = self._in_session(staging, item, work, request.everything, False)
+            verdict = self._in_session(staging, work, request.everything, False)
             self._server.spent = True
             yield item, verdict
 
-    def confirm(self, request: Confirming, items: Items[None]) -> Results[Confirmed]:
+    def confirm(self, request: Confirming, _: None) -> Confirmed:
         from .launcher import Confirmation
 
-        item = items[0][0]
         self._sources.write(request.texts)
-        yield item, Confirmation(self._server, self._sources, item, request).run()
+        return Confirmation(self._server, self._sources, request).run()
 
-    def _screen(self, request: Validating, item: int, edited: Mapping[str, str]) -> int:
+    def _screen(self, request: Validating, edited: Mapping[str, str]) -> int:
         """Import only the file that could not be collected, which rules out most candidates without pytest.
 
         Returns AS_BEFORE, NO_FURTHER, or anything else if only a session can tell.
@@ -104,7 +102,7 @@ class Cold:
         if not (request.failed_import and server.forks):
             return 0
         self._write(request.staging, edited)
-        server.arm(item, request.staging.collect_seconds)
+        server.arm(request.staging.collect_seconds)
         server.guard.active = False
         if not (pid := os.fork()):
             server.guard.active = True
@@ -135,12 +133,12 @@ class Cold:
         self._sources.write({**{name: staging.texts[name] for name in staging.originals}, **edited})
 
     def _in_session(
-        self, staging: Staging, item: int, work: Callable[[Session], T], cases: Iterable[str], watch: bool
+        self, staging: Staging, work: Callable[[Session], T], cases: Iterable[str], watch: bool
     ) -> T:
         server = self._server
         session = Session(server, self._sources)
         session.follow(staging)
-        server.arm(item, staging.collect_seconds)
+        server.arm(staging.collect_seconds)
         result = session.start(lambda: work(session), watch, [*cases, *chain(*staging.preludes.values())])
         session.reset_surroundings()
         server.disarm()

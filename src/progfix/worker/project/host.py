@@ -40,7 +40,7 @@ def main(server: Server, settings: Settings) -> None:
     sources.prefer_copy()
     sys.path += settings.spare_libraries
     if lack := _lack():
-        server.serve(lambda: [COLLECT.by(lambda _, items: iter([(items[0][0], Inventory(lack))]))])
+        server.serve(lambda: [server.each(COLLECT, lambda *_: Inventory(lack))])
         return
     from .driver import Driver  # noqa: F401 (once, and not in each runner)
     from .preload import Bytecode
@@ -94,8 +94,8 @@ class Warm:
             messages.RUN.by(self.run),
             messages.VALIDATE.by(self.validate),
             STEER.by(self.steer),
-            RECORD.by(self.record),
-            REPLAY.by(self.replay),
+            self._server.each(RECORD, self.record),
+            self._server.each(REPLAY, self.replay),
         ]
         return [(name, functools.partial(self._batch, task)) for name, task in tasks]
 
@@ -119,7 +119,8 @@ class Warm:
                     session.watch([each.nodeid for _, each in group], files)
                 try:
                     item, first = group[0]
-                    with stage.edited(item), circumstances.entered(first.circumstance, session.sources):
+                    self._server.turn_to(item)
+                    with stage.edited(), circumstances.entered(first.circumstance, session.sources):
                         for result in runs.together(group):
                             if result[0] != group[-1][0]:
                                 yield result
@@ -136,33 +137,31 @@ class Warm:
 
         with self._variant(request.staging) as stage:
             for item, site in items:
+                self._server.turn_to(item)
                 found = []
                 with contextlib.suppress(BrokenAtImport, NeedsNewSession, Uncompilable):
-                    found = Steering(self._session, stage, request, item, site).answers()
+                    found = Steering(self._session, stage, request, site).answers()
                 yield item, found
 
-    def record(self, request: Recording, items: Items[None]) -> Results[list[Call] | None]:
+    def record(self, request: Recording, _: None) -> list[Call] | None:
         from .recording import record
 
-        ((item, _),) = items
         self._session.watch(request.tests)
-        yield item, self._staged(request.staging, item, lambda: record(self._session, request, item))
+        return self._staged(request.staging, lambda: record(self._session, request))
 
-    def replay(self, request: Replaying, items: Items[Sequence[str]]) -> Results[list[Replayed] | None]:
+    def replay(self, request: Replaying, calls: Sequence[str]) -> list[Replayed] | None:
         from .recording import Replay
 
-        ((item, calls),) = items
-        replay = Replay(self._session, request, item)
-        yield item, self._staged(request.staging, item, lambda: replay.results(calls))
+        return self._staged(request.staging, lambda: Replay(self._session, request).results(calls))
 
     def _variant(self, staging: Staging) -> contextlib.AbstractContextManager[Stage]:
         stage = Stage(self._session, self._functions, staging)
         self._session.watch(staging.failing, staging.files)
         return stage.variant()
 
-    def _staged(self, staging: Staging, item: int, work: Callable[[], T]) -> T | None:
+    def _staged(self, staging: Staging, work: Callable[[], T]) -> T | None:
         if self._forked:  # otherwise made-up calls could spoil the one session for the search
             unfit = contextlib.suppress(NeedsNewSession, BrokenAtImport)
-            with unfit, self._variant(staging) as stage, stage.edited(item):
+            with unfit, self._variant(staging) as stage, stage.edited():
                 return work()
         return None

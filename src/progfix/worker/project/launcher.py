@@ -158,17 +158,16 @@ def _moved(name: str, value: Any) -> Any:
 class Confirmation(Launcher):
     """The last word on a patch: an ordinary pytest run that is only watched."""
 
-    def __init__(self, server: Server, sources: Sources, item: int, request: Confirming) -> None:
+    def __init__(self, server: Server, sources: Sources, request: Confirming) -> None:
         super().__init__(sources)
-        self._server, self._item, self._request = server, item, request
+        self._server, self._request = server, request
         self._passed: set[str] = set()
         self._failed = ""
         self._started, self._due = 0, 0.0
 
     def run(self) -> Confirmed:
-        self._server.arm(self._item, self._request.seconds)
+        self._server.arm(self._request.seconds)
         status = self.launch()
-        self._server.disarm()
         error = min(self.errors.keys() - self._request.set_aside, default=None)
         status = 0 if self.errors else int(status)
         return Confirmed(self._failed or error, self._passed, status, self._server.guard.denial)
@@ -186,7 +185,7 @@ class Confirmation(Launcher):
         session.config.option.maxfail = session.testsfailed + 1
 
     def pytest_runtest_logstart(self) -> None:
-        self._server.arm(self._item, self._request.seconds)
+        self._server.arm(self._request.seconds)
         if time.monotonic() > self._due:
             self._server.report_progress(self._started)
             self._due = time.monotonic() + PROGRESS_SECONDS

@@ -152,7 +152,7 @@ class Prefix:
         self._files, session.driver.hook, session.driver.on_outcome = None, None, tell
         sys.settrace(None)
         guard.written = set()
-        session.alarm.set(wire.IDLE, limit)
+        session.alarm.set(limit)
         raise _InFork
 
     def _counted(self, frame: FrameType) -> Call | None:

@@ -40,12 +40,12 @@ class Unwritable(Exception):
     """No short expression gives this value."""
 
 
-def record(session: Session, request: Recording, item: int) -> list[Call]:
+def record(session: Session, request: Recording) -> list[Call]:
     calls: list[Call] = []
     session.seed(request.staging.seed)
     for case, limit in request.tests.items():
         recorder = Recorder(session.sources, request.patched)
-        session.run(case, item, limit, hook=recorder.on_call)
+        session.run(case, limit, hook=recorder.on_call)
         calls += recorder.calls
     return list(dict.fromkeys(calls))
 
@@ -173,8 +173,8 @@ def _running(member: Any, code: CodeType) -> Any:
 class Replay:
     """Makes recorded calls again, and calls like them, outside any test."""
 
-    def __init__(self, session: Session, request: Replaying, item: int) -> None:
-        self._session, self._request, self._item = session, request, item
+    def __init__(self, session: Session, request: Replaying) -> None:
+        self._session, self._request = session, request
         self._steps = 0
         self._is_calling = self._reached_out = False
 
@@ -185,7 +185,7 @@ class Replay:
         session.seed(self._request.staging.seed)
         with session.time.skipping():
             for code in calls:
-                session.alarm.set(self._item, BACKSTOP)
+                session.alarm.set(BACKSTOP)
                 try:
                     results.append(self._result(code))
                 finally:

@@ -52,7 +52,8 @@ class Runs:
                 continue
             if self._patience <= 0:
                 trial = trial._replace(limit=Limit(trial.limit.cpu * IMPATIENT_SHARE, trial.limit.kill))
-            report = self._run(item, trial, after)
+            self._session.server.turn_to(item)
+            report = self._run(trial, after)
             self._patience -= report.status == LIMIT
             if not waiting:
                 tests, seconds = tests - 1, seconds - report.wall
@@ -60,7 +61,7 @@ class Runs:
             waiting &= report.status not in (WRONG, RAISED)
             yield item, report
 
-    def _run(self, item: int, trial: Trial, following: str | None) -> Report:
+    def _run(self, trial: Trial, following: str | None) -> Report:
         session, server, trace = self._session, self._session.server, self._request.trace
         test = session.driver.items.get(trial.nodeid)
         calls = tracing.Calls(session.sources, self._fixtures, getattr(test, "fixturenames", ()))
@@ -82,11 +83,11 @@ class Runs:
                 folder = os.path.join(server.private, "children")
                 visits = stack.enter_context(tracing.children(folder, server.mirror.path, session.sources))
             hook = watcher.on_call if watcher else None
-            result = session.run(trial.nodeid, item, trial.limit, following, hook)
+            result = session.run(trial.nodeid, trial.limit, following, hook)
         hurried = session.time.skipped > skipped and not session.time.saw_true_clock
         report = session.describe(result, trial.nodeid)._replace(hurried=hurried)
         if trace == LINES and result.status != LIMIT:
-            server.arm(item, READING_SECONDS)
+            server.arm(READING_SECONDS)
             errors = self._faults.report(self._request.staging.texts, result.error, report.failed)
             report = report._replace(errors=errors)
         report = watcher.add_to(report._replace(in_children=visits)) if watcher else report

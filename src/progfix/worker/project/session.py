@@ -155,7 +155,6 @@ class Session:
     def run(
         self,
         case: str,
-        item: int,
         limit: Limit,
         following: str | None = None,
         hook: Hook | None = None,
@@ -175,7 +174,7 @@ class Session:
             if self._preludes and test.nodeid in self._results:  # as in a plain run, each runs once
                 result = self._results[test.nodeid]
             else:
-                result = self._run(test, order[position + 1], item, limit, hook, plain)
+                result = self._run(test, order[position + 1], limit, hook, plain)
                 self._results[test.nodeid] = result
             if counts and (result.status != PASSED or case in driver.items or result.evaded):
                 return result
@@ -185,13 +184,11 @@ class Session:
             result.fail(None, "it was not collected")
         return result
 
-    def _run(
-        self, test: Any, following: Any, item: int, limit: Limit, hook: Hook | None, plain: bool
-    ) -> Result:
+    def _run(self, test: Any, following: Any, limit: Limit, hook: Hook | None, plain: bool) -> Result:
         guard, pid = self.server.guard, os.getpid()
         guard.denial, earlier, guard.started_process = "", guard.started_process, False
         spare = self.driver.spare_seconds[test.nodeid]
-        self.alarm.set(item, limit._replace(cpu=limit.cpu + spare, kill=limit.kill + spare))
+        self.alarm.set(limit._replace(cpu=limit.cpu + spare, kill=limit.kill + spare))
         if plain:
             self.driver.tear_down()
         started, wall = time.process_time(), time.perf_counter()

@@ -190,17 +190,17 @@ class Sharing:
     ) -> Iterator[Result]:
         """The session is reset only once the result has been read. With no job, it is the unedited run."""
         session, limit = self._session, self._request.limits[self._case]
-        item = job.items[0] if job else next(iter(self._edits))
+        session.server.turn_to(job.items[0] if job else next(iter(self._edits)))
         if not job or len(job.items) > 1:
             limit = Limit(PROBED_FACTOR * limit.cpu, PROBED_FACTOR * limit.kill, limit.most)
         with contextlib.ExitStack() as stack:
             for each in codes:
                 each.apply(stack)
-            stack.enter_context(self._stage.edited(item))
+            stack.enter_context(self._stage.edited())
             session.seed(self._request.staging.seed)
             threading.settrace(session.driver.on_thread_call if hook else None)
             stack.callback(threading.settrace, None)
-            yield session.run(self._case, item, limit, hook=hook, quickly=not hook)
+            yield session.run(self._case, limit, hook=hook, quickly=not hook)
 
 
 def _settled(job: Job, outcome: Outcome, waiting: list[Job]) -> Iterator[tuple[int, Measure, bool]]:

@@ -66,18 +66,18 @@ class Stage:
             yield self
 
     @contextlib.contextmanager
-    def edited(self, item: int, candidate: Candidate = NO_EDIT) -> Iterator[None]:
+    def edited(self, candidate: Candidate = NO_EDIT) -> Iterator[None]:
         """Raises Uncompilable, before anything has changed."""
         loaded = [edit for edit in candidate.edits if edit.file in self._loaded]
         on_disk = applied([edit for edit in candidate.edits if self._is_read(edit.file)], self._texts)
         for name in on_disk.keys() - self._loaded.keys():
             syntax.compiled(on_disk[name], name)
         with contextlib.ExitStack() as stack:
-            swaps = self._swaps(stack, item, loaded, bool(candidate.covering.failing))
+            swaps = self._swaps(stack, loaded, bool(candidate.covering.failing))
             self.reloaded = swaps is None and bool(loaded)
             self.is_partial = any(each.ran_at_import for each in swaps or ())
             if swaps is None:
-                self._reload(stack, item, loaded)
+                self._reload(stack, loaded)
             for each in swaps or ():
                 each.apply(stack)
             stack.callback(self._session.reset)
@@ -114,7 +114,7 @@ class Stage:
         self._session.sources.write({**needed, **edited})
 
     def _swaps(
-        self, stack: contextlib.ExitStack, item: int, edits: Sequence[FileEdit], hot: bool
+        self, stack: contextlib.ExitStack, edits: Sequence[FileEdit], hot: bool
     ) -> list[swap.Swap] | None:
         """None unless new code in live functions, and new names beside them, will show the edits' effect."""
         if self._reloading:
@@ -123,12 +123,12 @@ class Stage:
         for edit in edits:
             planned = self._plan(edit, edit.span) if edit.span else None
             if not (planned and planned.possible) and "\n" in edit.text:
-                planned = self._add(stack, item, edit)
+                planned = self._add(stack, edit)
             if not (planned and planned.possible):
                 return None
             swaps.append(planned)
         if any(each.ran_at_import for each in swaps):
-            return swaps if hot and self._reloader(item, [edit.file for edit in edits]) is None else None
+            return swaps if hot and self._reloader([edit.file for edit in edits]) is None else None
         return swaps
 
     def _plan(self, edit: FileEdit, span: Span) -> swap.Swap:
@@ -141,21 +141,21 @@ class Stage:
         text, head = self._texts[name], "\n" * span.blank_lines + span.head
         return self._functions.compile(name, head + text[span.start : start] + new + text[end : span.end])
 
-    def _add(self, stack: contextlib.ExitStack, item: int, edit: FileEdit) -> swap.Swap | None:
+    def _add(self, stack: contextlib.ExitStack, edit: FileEdit) -> swap.Swap | None:
         """Give the module the names that an edit adds for its own use. Others may be meant for importers."""
         name, text, cuts = edit.file, self._texts[edit.file], self._staging.cuts[edit.file]
         first, last = pieces.touched(cuts, edit.start, edit.end)
         stop = cuts[last + 1].offset if last + 1 < len(cuts) else len(text)
         head = "\n" * cuts[first].lines_before + text[cuts[first].offset : edit.start]
         tail = text[edit.end : stop]
-        self._session.server.arm(item, self._staging.import_limit.kill)
+        self._session.server.arm(self._staging.import_limit.kill)
         old, new = head + text[edit.start : edit.end] + tail, head + edit.text + tail
         found = reload.split(old, new, functools.partial(self._functions.compile, name))
         if not found or not (planned := self._functions.plan(name, found.old, found.new)).possible:
             return None
         code, namespace = self._loaded[name]
         stack.callback(self._session.reset_surroundings)
-        with self._importing(item):
+        with self._importing():
             names = reload.new_names(found, namespace)
         if names is None or not names.keys() <= found.used | reload.names_in(code):
             return None
@@ -164,9 +164,9 @@ class Stage:
         return planned
 
     @contextlib.contextmanager
-    def _importing(self, item: int) -> Iterator[None]:
+    def _importing(self) -> Iterator[None]:
         alarm = self._session.alarm
-        alarm.set(item, self._staging.import_limit)
+        alarm.set(self._staging.import_limit)
         try:
             yield
         except BaseException as error:
@@ -180,41 +180,39 @@ class Stage:
             self._pieces[name] = Pieces(self._texts[name], filename, self._staging.cuts[name])
         return self._pieces[name]
 
-    def _reload(self, stack: contextlib.ExitStack, item: int, edits: Sequence[FileEdit]) -> None:
-        self._session.server.arm(item, self._staging.import_limit.kill)
+    def _reload(self, stack: contextlib.ExitStack, edits: Sequence[FileEdit]) -> None:
+        self._session.server.arm(self._staging.import_limit.kill)
         codes = {name: self._compiled(name).edited(start, end, new) for name, start, end, new, *_ in edits}
-        reloader = self._reloader(item, codes)
+        reloader = self._reloader(codes)
         if reloader is None:
             raise NeedsNewSession
         self._last_reloader = reloader
-        self._run(stack, item, reloader, codes)
+        self._run(stack, reloader, codes)
 
-    def _run(
-        self, stack: contextlib.ExitStack, item: int, reloader: Reload, codes: dict[str, list[CodeType]]
-    ) -> None:
+    def _run(self, stack: contextlib.ExitStack, reloader: Reload, codes: dict[str, list[CodeType]]) -> None:
         variant = {name: self._compiled(name).codes for name in self._originals if name in self._loaded}
         stack.callback(self._session.snapshot.restore)
-        with self._importing(item):
+        with self._importing():
             reloader.run(variant | codes, stack)
 
-    def _reloader(self, item: int, edited: Iterable[str]) -> Reload | None:
+    def _reloader(self, edited: Iterable[str]) -> Reload | None:
         names = frozenset(each for each in (*edited, *self._originals) if each in self._loaded)
         if names not in self._reloads:
             reloader = Reload(names, self._session)
-            self._reloads[names] = reloader if self._is_faithful(item, reloader) else None
+            self._reloads[names] = reloader if self._is_faithful(reloader) else None
         return self._reloads[names]
 
-    def _is_faithful(self, item: int, reloader: Reload) -> bool:
+    def _is_faithful(self, reloader: Reload) -> bool:
         """Whether the failing tests would see the new modules, and running them again breaks nothing."""
         session = self._session
         if not all(reloader.reaches(test) for case in self._staging.failing for test in session.items(case)):
             return False
         with contextlib.ExitStack() as stack:
             try:
-                self._run(stack, item, reloader, {})
+                self._run(stack, reloader, {})
             except BrokenAtImport:
                 return False
             stack.callback(session.reset)
             self._write({})
             controls = self._staging.controls.items()
-            return all(session.run(case, item, limit).status == PASSED for case, limit in controls)
+            return all(session.run(case, limit).status == PASSED for case, limit in controls)

@@ -41,8 +41,8 @@ class Run(NamedTuple):
 
 
 class Steering:
-    def __init__(self, session: Session, stage: Stage, request: Validating, item: int, site: Survey) -> None:
-        self._session, self._stage, self._request, self._item = session, stage, request, item
+    def __init__(self, session: Session, stage: Stage, request: Validating, site: Survey) -> None:
+        self._session, self._stage, self._request = session, stage, request
         self._candidate, self._question = site
         self._leaves = {each: compile(each, "<leaf>", "eval") for each in site.question.leaves}
 
@@ -92,10 +92,10 @@ class Steering:
         limit = self._request.limits.get(case, self._request.usual)
         limit = limit._replace(cpu=limit.cpu + HOOK_SECONDS, kill=limit.kill + HOOK_SECONDS)
         session.watch([case])
-        with self._hooked(rows, forced), self._stage.edited(self._item, self._candidate):
+        with self._hooked(rows, forced), self._stage.edited(self._candidate):
             session.seed(self._request.staging.seed)
             rows.clear()  # of visits at import, where the module had to be run again
-            result = session.run(case, self._item, limit, quickly=True)
+            result = session.run(case, limit, quickly=True)
             found = Inspection(result, session.sources)
             if result.status in (PASSED, LIMIT):
                 return Run(rows, result.status, (), values.UNSET, values.UNSET)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import itertools
 import threading
 from collections.abc import Collection
@@ -36,7 +35,8 @@ class Validation:
                 del alone[item]
                 yield item, verdict
         for item, candidate in alone.items():
-            yield item, self.verdict(stage, item, candidate)
+            self._session.server.turn_to(item)
+            yield item, self.verdict(stage, candidate)
 
     def _hopeless(self, stage: Stage, candidates: dict[int, Candidate]) -> Results[Verdict]:
         """Those that fail the first of the red tests, and get no further in them."""
@@ -64,17 +64,17 @@ class Validation:
                         yield item, tally.verdict()
             position += 1
 
-    def verdict(self, stage: Stage, item: int, candidate: Candidate) -> Verdict | None:
+    def verdict(self, stage: Stage, candidate: Candidate) -> Verdict | None:
         """None if only a new session can judge it."""
         try:
             while True:
-                with stage.edited(item, candidate):
+                with stage.edited(candidate):
                     others = self._request.everything if stage.reloaded else candidate.covering.others
-                    tally = self.judge(item, candidate, others, stage.is_partial)
+                    tally = self.judge(candidate, others, stage.is_partial)
                     is_near = tally.status == WRONG and tally.cleared
                     if is_near and (stage.is_partial or (tally.killer and stage.has_outdated(tally.killer))):
                         return None  # the test that failed may hold what the old code made
-                if tally.status != WRONG or self._is_fair(stage, item, candidate, tally):
+                if tally.status != WRONG or self._is_fair(stage, candidate, tally):
                     return tally.verdict()
         except BrokenAtImport as broken:
             return Verdict(LIMIT if broken.endless else WRONG, RUN)
@@ -83,14 +83,12 @@ class Validation:
         except Uncompilable:
             return DOES_NOT_COMPILE
 
-    def judge(
-        self, item: int, candidate: Candidate, others: Collection[str], focus: bool = False
-    ) -> Tally[str]:
+    def judge(self, candidate: Candidate, others: Collection[str], focus: bool = False) -> Tally[str]:
         """Run the tests on whatever is staged."""
         self._session.seed(self._request.staging.seed)
         self._focus(candidate, focus)
         sample = itertools.islice((case for case in others if case not in self._request.limits), SURVEYED)
-        return self._judge.judge(functools.partial(self._measure, item), others, sample)
+        return self._judge.judge(self._measure, others, sample)
 
     def _focus(self, candidate: Candidate, always: bool = False) -> None:
         """Of several unrelated failures, a surveyed candidate may mend any that runs its function."""
@@ -99,23 +97,23 @@ class Validation:
             self._judge.panel = list(dict.fromkeys([*telling, *self._request.staging.failing]))
             self._judge.failing = len(telling) or len(self._judge.panel)
 
-    def _is_fair(self, stage: Stage, item: int, candidate: Candidate, tally: Tally[str]) -> bool:
+    def _is_fair(self, stage: Stage, candidate: Candidate, tally: Tally[str]) -> bool:
         """Tests run out of their order here. One whose result hangs on that is left to the confirmation."""
         case = tally.killer or ""
         if case in self._request.base:
             return True
         fair = True
         if tally.cleared:
-            with stage.edited(item, candidate):
-                fair = self._measure(item, case).status != PASSED
+            with stage.edited(candidate):
+                fair = self._measure(case).status != PASSED
         if fair and case not in self._trusted:
-            with stage.edited(item):
-                fair = self._measure(item, case).status in (PASSED, LIMIT)
+            with stage.edited():
+                fair = self._measure(case).status in (PASSED, LIMIT)
         (self._trusted if fair else self._judge.left_out).add(case)
         return fair
 
-    def _measure(self, item: int, case: str, following: str | None = None) -> Measure:
+    def _measure(self, case: str, following: str | None = None) -> Measure:
         session, request = self._session, self._request
         session.watch([case])
-        result = session.run(case, item, request.limits.get(case, request.usual), following, quickly=True)
+        result = session.run(case, request.limits.get(case, request.usual), following, quickly=True)
         return session.measure(result, request.survey)

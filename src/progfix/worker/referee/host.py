@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Generator
 from typing import Any
 
@@ -10,37 +9,33 @@ import pytest
 
 from ..project.launcher import OUR_ARGUMENTS, neutral
 from ..server import Server
-from ..wire import Items, Results
 from .messages import LOADING_SECONDS, WATCH, Foul, Rules
 from .watch import Watch
 
 
 def main(server: Server, _: None) -> None:
-    server.serve(lambda: [WATCH.by(functools.partial(_run, server))])
-
-
-def _run(server: Server, rules: Rules, items: Items[None]) -> Results[Foul | None]:
-    for item, _ in items:
-        referee = _Referee(server, item, rules)
-        server.arm(item, LOADING_SECONDS)
-        pytest.main([*OUR_ARGUMENTS, "--tb=no", "--assert=plain", *neutral(rules.args)], [referee])
-        server.disarm()
+    def run(rules: Rules, _: None) -> Foul | None:
+        referee = _Referee(server, rules)
         server.spent = True
+        server.arm(LOADING_SECONDS)
+        pytest.main([*OUR_ARGUMENTS, "--tb=no", "--assert=plain", *neutral(rules.args)], [referee])
         fouls = referee.fouls
-        yield item, Foul(*next(iter(fouls.items())), max(referee.tests, 1), len(fouls)) if fouls else None
+        return Foul(*next(iter(fouls.items())), max(referee.tests, 1), len(fouls)) if fouls else None
+
+    server.serve(lambda: [server.each(WATCH, run)])
 
 
 class _Referee:
     """A pytest plugin. Whether the tests pass is no concern of its."""
 
-    def __init__(self, server: Server, item: int, rules: Rules) -> None:
-        self._server, self._item, self._seconds = server, item, rules.seconds
+    def __init__(self, server: Server, rules: Rules) -> None:
+        self._server, self._seconds = server, rules.seconds
         self._watch = Watch(server.mirror.path, rules)
         self.fouls: dict[str, str] = {}  # by test
         self.tests = 0
 
     def _watched(self, name: str, seconds: float) -> Generator[None, Any, None]:
-        self._server.arm(self._item, seconds)
+        self._server.arm(seconds)
         self._watch.start()
         yield
         if foul := self._watch.stop():

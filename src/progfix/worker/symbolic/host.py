@@ -14,7 +14,6 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from ..server import Server
-from ..wire import Items, Results
 from .messages import SEPARATE, Rivals, Searched, Target
 
 ITEMS_DRAWN = 50  # from an iterator that a function returns
@@ -29,15 +28,12 @@ def main(server: Server, program: str) -> None:
     with contextlib.suppress(ImportError):
         search = _Search()
 
-    def separate(rivals: Rivals, items: Items[Target]) -> Results[Searched | None]:
-        for item, target in items:
-            server.arm(item, rivals.seconds + GRACE_SECONDS)
-            result = search.run(rivals, target) if search else None
-            server.disarm()
-            server.spent = True  # nothing here undoes what the program did to the interpreter
-            yield item, result
+    def separate(rivals: Rivals, target: Target) -> Searched | None:
+        server.arm(rivals.seconds + GRACE_SECONDS)
+        server.spent = True  # nothing here undoes what the program does to the interpreter
+        return search.run(rivals, target) if search else None
 
-    server.serve(lambda: [SEPARATE.by(separate)])
+    server.serve(lambda: [server.each(SEPARATE, separate)])
 
 
 class _Search:
