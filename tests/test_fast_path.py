@@ -1,5 +1,6 @@
 """The fast path gives the verdicts that plain execution of each candidate's text gives."""
 
+import ast
 import contextlib
 import random
 
@@ -105,8 +106,15 @@ def test_a_fillings_words_tell_what_its_tree_does(name):
     engine = Engine(Source(SUBJECTS[name][0]))
     texts = {edit.filling for line in engine.source.by_line for edit in engine.edits(line) if edit.slot}
     for text in random.Random(0).sample(sorted(texts), 500):
-        by_words, by_tree = holes.filling(text), holes.filling(f"{text}  # a comment calls for the tree\n")
-        assert (by_words and by_words[1:]) == (by_tree and by_tree[1:]), text
+        if found := holes.filling(text):
+            nodes = list(ast.walk(ast.parse(f"({text})")))
+            assert found.nested == any(isinstance(each, ast.Lambda | ast.comprehension) for each in nodes), (
+                text
+            )
+            if not found.nested:
+                assert found.names == {each.id for each in nodes if isinstance(each, ast.Name)}, text
+            if found.pure:
+                assert {each.attr for each in nodes if isinstance(each, ast.Attribute)} <= holes.PURE_METHODS
 
 
 def test_a_result_that_holds_itself_is_measured(tmp_path):

@@ -62,7 +62,7 @@ def open_suite(
         return open_case_suite(mended.get(file.name, file), Path(cases[0]), options, clock)
     if any(Path(each).suffix in CASE_SUFFIXES for each in cases):
         raise InputError("give one case file, or any number of pytest files, but not both")
-    from progfix.suites.project import open_project
+    from progfix.suites.project.suite import open_project
 
     return open_project(program, cases, options, clock, mended)
 

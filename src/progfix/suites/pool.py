@@ -189,7 +189,9 @@ class Worker:
                 self._process.wait()
         mirror.remove(str(self._folder))  # in case it never got as far as to clean up
 
-    def close_pipes(self) -> None:
+    def end(self, deadline: float) -> None:
+        self.hang_up()
+        self.await_end(deadline)
         self._process.stdout.close()
         self._process.stderr.close()
 
@@ -261,9 +263,7 @@ class Pool:
                 if wanted:
                     self._idle.append(worker)
             if not wanted:
-                worker.hang_up()
-                worker.await_end(time.monotonic() + STOP_SECONDS)
-                worker.close_pipes()
+                worker.end(time.monotonic() + STOP_SECONDS)
 
     def abandon(self) -> None:
         """End the workers that are busy with results that nobody waits for any more."""
@@ -279,15 +279,15 @@ class Pool:
         self.abandon()
         with self._lock:
             idle, self._idle = self._idle, []
-            leaving = [*idle, *self._busy]
-        for worker in idle:
-            worker.hang_up()
+            busy = list(self._busy)
         deadline = time.monotonic() + STOP_SECONDS
-        for worker in leaving:
+        for worker in idle:
+            worker.hang_up()  # so that they all clean up at once
+        for worker in idle:
+            worker.end(deadline)
+        for worker in busy:
             worker.await_end(deadline)
         self._threads.shutdown(cancel_futures=True)
-        for worker in idle:
-            worker.close_pipes()
 
 
 def batches(items: Sequence[Item], size: int) -> list[Sequence[Item]]:

@@ -1,7 +1,5 @@
 """When a worker's own code raises, tell whether the code under test is to blame or progfix is."""
 
-from __future__ import annotations
-
 import _thread
 import builtins
 import os

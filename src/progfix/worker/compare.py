@@ -1,7 +1,5 @@
 """Decide whether a result matches what a case expects, and how near it comes if not."""
 
-from __future__ import annotations
-
 import builtins
 import collections
 import itertools

@@ -4,8 +4,6 @@
 ever looked at, so the program does what it would have done.
 """
 
-from __future__ import annotations
-
 import atexit
 import itertools
 import json

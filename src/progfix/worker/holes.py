@@ -7,7 +7,6 @@ only as far as it has no side effects.
 
 from __future__ import annotations
 
-import ast
 import builtins
 import collections
 import functools
@@ -34,14 +33,10 @@ INERT |= {collections.deque, collections.Counter}
 BY_VALUE = frozenset({int, bool, str, type(None)})
 FOLLOWED_VISITS = 24  # past this, following costs as much as a run of one's own
 FILLINGS_KEPT = 200_000
-FRAME_NODES = frozenset({ast.NamedExpr, ast.Yield, ast.YieldFrom, ast.Await})
 FRAME_NAMES = frozenset({"super", "locals", "vars", "eval", "exec"})
-MAY_HANG = frozenset({ast.Pow, ast.LShift})
-LAZY = frozenset({ast.Lambda, ast.GeneratorExp})
-NESTED = LAZY | {ast.ListComp, ast.SetComp, ast.DictComp}
-CONSUMERS = frozenset("all any dict join list max min set sort sorted sum tuple".split())
-# What only a tree can make sense of: scopes, slow operators, comments, f-strings and spaced dots.
-INTRICATE = re.compile(r"""\b(?:for|lambda|yield|await)\b|:=|\*\*|<<|\.[^\w]|[#\\]|\w["']""")
+# A filling is read by its words, at a fraction of the cost of a tree. Those in its strings only add caution.
+NESTED = re.compile(r"\blambda\b|\bfor\b.*\bin\b", re.DOTALL)
+OBSCURE = re.compile(r"\*\*|<<|\.[\s\\#]")  # operators that may hang, and a dot apart from its attribute
 NAME, ATTRIBUTE = re.compile(r"(?<![.\w])\w+"), re.compile(r"\.(\w+)")
 CHAIN, CALLED = re.compile(r"(?<![.\w])\w+(?:\.\w+)*"), re.compile(r"(\.?)(\w+)\s*\(")
 HEAP_TYPE, IMMUTABLE_TYPE = 1 << 9, 1 << 8  # flags; a class that is written in Python has only the first
@@ -61,7 +56,6 @@ class Filling(NamedTuple):
     code: CodeType
     names: frozenset[str]
     nested: bool  # it has a scope of its own
-    eager: bool  # every lambda and generator is used up at once, and so cannot see a variable change
     pure: bool  # on values of built-in types
     chains: frozenset[tuple[str, ...]] | None  # its dotted names, if it calls only what is pure
     called: frozenset[str]  # of its names
@@ -74,20 +68,14 @@ def filling(text: str) -> Filling | None:
         code = syntax.compiled(f"({text})", "<filling>", "eval")
     except syntax.Uncompilable:
         return None
-    if INTRICATE.search(text) or not text.isascii():
-        nodes = list(ast.walk(syntax.parse_once(f"({text})", "eval")))
-        kinds = set(map(type, nodes))
-        names = frozenset([node.id for node in nodes if type(node) is ast.Name])
-        attributes = {node.attr for node in nodes if type(node) is ast.Attribute}
-    else:  # most are so plain that their words tell all, at a fraction of the cost of a tree
-        nodes, kinds = [], set()
-        names = frozenset(NAME.findall(text)).intersection(code.co_names)
-        attributes = set(ATTRIBUTE.findall(text)).intersection(code.co_names)
-    mangled = any(name.startswith("__") for name in (*names, *attributes))
-    if mangled or kinds & FRAME_NODES or names & FRAME_NAMES:
+    words = syntax.names_in(code)
+    names = frozenset(words.intersection(NAME.findall(text)))
+    attributes = words.intersection(ATTRIBUTE.findall(text))
+    respelt = names | attributes != words or any(word.startswith("__") for word in words)  # by the compiler
+    if respelt or ":=" in text or names & FRAME_NAMES:
         return None
-    nested = not kinds.isdisjoint(NESTED)
-    plain = not nested and kinds.isdisjoint(MAY_HANG)
+    nested = bool(NESTED.search(text))
+    plain = not (nested or OBSCURE.search(text))
     calls = CALLED.findall(text)
     chains = frozenset(
         tuple(each.split(".")) for each in CHAIN.findall(text) if each.partition(".")[0] in names
@@ -96,22 +84,10 @@ def filling(text: str) -> Filling | None:
         code,
         names,
         nested,
-        eager=not nested or _is_eager(nodes),
         pure=plain and attributes <= PURE_METHODS,
         chains=chains if plain and all(name in PURE_METHODS for dot, name in calls if dot) else None,
         called=names.intersection(name for dot, name in calls if not dot),
     )
-
-
-def _is_eager(nodes: list[ast.AST]) -> bool:
-    consumed = {
-        each
-        for node in nodes
-        if isinstance(node, ast.Call)
-        and getattr(node.func, "id", getattr(node.func, "attr", "")) in CONSUMERS
-        for each in (*node.args, *(keyword.value for keyword in node.keywords))
-    }
-    return all(node in consumed for node in nodes if type(node) in LAZY)
 
 
 def hole(names: frozenset[str]) -> str:
@@ -160,9 +136,7 @@ class Hole:
         """The leader's value, for a program with a hole in place of it."""
         self.watch(scope, module)
         leading = self._fillings[self._leader]
-        assert leading is not None
-        if leading.nested:  # an inner scope sees only globals
-            return eval(leading.code, module if scope is module else module | scope)
+        assert leading is not None and not leading.nested  # an inner scope would see only globals
         return eval(leading.code, module, scope)
 
     def _compare(self, scope: dict[str, Any], module: dict[str, Any]) -> None:

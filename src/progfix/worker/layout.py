@@ -1,7 +1,5 @@
 """Where a program's statements are, and which names each reads and writes."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterator

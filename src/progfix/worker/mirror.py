@@ -1,7 +1,5 @@
 """A stand-in for the user's folder, in which code under test may write."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import stat

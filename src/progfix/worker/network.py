@@ -1,7 +1,5 @@
 """The audit hook's view of sockets: code may talk to the servers that it started, and to no others."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import os

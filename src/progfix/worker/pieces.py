@@ -1,7 +1,5 @@
 """Compile a module once, in runs of statements, and then only the run that an edit touches."""
 
-from __future__ import annotations
-
 import ast
 import bisect
 import itertools
@@ -12,54 +10,57 @@ from typing import NamedTuple
 from . import layout, syntax
 
 PIECE_CHARACTERS = 300  # a piece costs about as much to start as a short line does to compile
+Splice = tuple[int, int, str]  # a start, an end, and the text to put there
 
 
-class Cut(NamedTuple):
-    """Where a piece starts."""
+class Span(NamedTuple):
+    """A part of a file that compiles apart from the rest."""
 
-    offset: int
-    lines_before: int
+    start: int
+    end: int
+    head: str  # class lines, for the same name mangling
+    blank_lines: int  # before the head, so that line numbers stay the same
+
+    def source(self, text: str, edit: Splice | None = None) -> str:
+        start, end, new = edit or (self.end, self.end, "")
+        return "\n" * self.blank_lines + self.head + text[self.start : start] + new + text[end : self.end]
 
 
-def cuts(text: str, tree: ast.Module) -> list[Cut]:
+def cuts(text: str, tree: ast.Module) -> list[Span]:
     offsets = [0, *itertools.accumulate(map(len, layout.split_lines(text)))]
-    found = [Cut(0, 0)]
+    lines = [0]  # before each piece
     for before, node in itertools.pairwise(tree.body):
         line = layout.first_line(node) - 1
         alone = line >= (before.end_lineno or 0) and not node.col_offset and not layout.is_docstring(node)
-        if alone and offsets[line] - found[-1].offset >= PIECE_CHARACTERS:
-            found.append(Cut(offsets[line], line))
-    return found
+        if alone and offsets[line] - offsets[lines[-1]] >= PIECE_CHARACTERS:
+            lines.append(line)
+    return [Span(offsets[line], offsets[stop], "", line) for line, stop in itertools.pairwise([*lines, -1])]
 
 
-def touched(found: Sequence[Cut], start: int, end: int) -> tuple[int, int]:
-    """The first and the last piece that an edit could change."""
-    return max(bisect.bisect_left(found, (start,)) - 1, 0), bisect.bisect_left(found, (end + 1,)) - 1
+def touched(spans: Sequence[Span], start: int, end: int) -> tuple[slice, Span]:
+    """The pieces that an edit could change, and all of them as one."""
+    first, stop = max(bisect.bisect_left(spans, (start,)) - 1, 0), bisect.bisect_left(spans, (end + 1,))
+    return slice(first, stop), Span(spans[first].start, spans[stop - 1].end, "", spans[first].blank_lines)
 
 
 class Pieces:
     """Both `codes` and what `edited` returns are run in order, in one namespace."""
 
-    def __init__(self, text: str, filename: str, found: Sequence[Cut]) -> None:
-        self.text, self._filename, self._cuts = text, filename, found
-        self._ends = [*(cut.offset for cut in found[1:]), len(text)]
+    def __init__(self, text: str, filename: str, spans: Sequence[Span]) -> None:
+        self.text, self._filename, self._spans = text, filename, spans
         self._flags = 0
         self.codes: list[CodeType] = []
-        for cut, end in zip(found, self._ends, strict=True):
-            self.codes.append(self._piece(cut, end, cut.offset, cut.offset, ""))
+        for span in spans:
+            self.codes.append(self._piece(span, (span.start, span.start, "")))
             self._flags |= self.codes[-1].co_flags  # imports from __future__ hold for later pieces
 
     def edited(self, start: int, end: int, new: str) -> list[CodeType]:
         """The module with new in place of start..end. Raises Uncompilable."""
-        first, last = touched(self._cuts, start, end)
-        code = self._piece(self._cuts[first], self._ends[last], start, end, new)
-        return [*self.codes[:first], code, *self.codes[last + 1 :]]
+        where, span = touched(self._spans, start, end)
+        return [*self.codes[: where.start], self._piece(span, (start, end, new)), *self.codes[where.stop :]]
 
-    def _piece(self, cut: Cut, stop: int, start: int, end: int, new: str) -> CodeType:
-        return self._compile(self._source(cut, stop, start, end, new))
-
-    def _source(self, cut: Cut, stop: int, start: int, end: int, new: str) -> str:
-        return "\n" * cut.lines_before + self.text[cut.offset : start] + new + self.text[end:stop]
+    def _piece(self, span: Span, edit: Splice) -> CodeType:
+        return self._compile(span.source(self.text, edit))
 
     def _compile(self, text: str) -> CodeType:
         return syntax.compiled(text, self._filename, flags=self._flags)

@@ -1,7 +1,5 @@
 """What a submission may read: the system, its interpreter and its own files, less what is concealed."""
 
-from __future__ import annotations
-
 import os
 import site
 import sys

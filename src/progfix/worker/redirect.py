@@ -1,7 +1,5 @@
 """Import the project's copy even where an editable install or an absolute path names the original."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """A worker's temporary folder, which must not outlive the run however that ends."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import sys

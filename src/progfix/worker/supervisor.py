@@ -1,7 +1,5 @@
 """A worker's first process: it starts the host, and cleans up however the controller ends."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import importlib

@@ -1,7 +1,5 @@
 """Undo what the code under test did outside its own objects, so that the next run sees none of it."""
 
-from __future__ import annotations
-
 import _thread
 import builtins
 import os

@@ -1,7 +1,5 @@
 """Tell a project's code from its data and its environments, without reading all of either."""
 
-from __future__ import annotations
-
 import collections
 import itertools
 import os

@@ -5,6 +5,7 @@ import __future__
 
 import ast
 import functools
+from collections.abc import Iterator
 from types import CodeType
 
 TEXTS_KEPT = 64
@@ -41,3 +42,15 @@ def compiled(text: str | ast.Module, filename: str, mode: str = "exec", flags: i
     except REJECTIONS as error:
         raise Uncompilable from error
     return code
+
+
+def nested(code: CodeType) -> Iterator[CodeType]:
+    """A code object, and all that are within it."""
+    yield code
+    for constant in code.co_consts:
+        if type(constant) is CodeType:
+            yield from nested(constant)
+
+
+def names_in(code: CodeType) -> set[str]:
+    return {name for each in nested(code) for name in each.co_names}

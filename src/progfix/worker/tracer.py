@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import sys
 from collections.abc import Callable, Mapping
 from types import FrameType
@@ -21,11 +22,11 @@ Hook = Callable[[FrameType, str, Any], Any]
 class Trace(NamedTuple):
     """What one case did in one file. Lines are the first lines of statements."""
 
-    visits: Mapping[int, int]
-    last_seen: Mapping[int, int]  # larger is later, across the files of one case
-    states: Mapping[int, tuple[Any, ...]]  # `values.state` of each of `Statement.watched`, after it
+    visits: dict[int, int]
+    last_seen: dict[int, int]  # larger is later, across the files of one case
+    states: dict[int, tuple[Any, ...]]  # `values.state` of each of `Statement.watched`, after it
     arcs: set[tuple[int, int]]
-    first_seen: Mapping[int, int] = {}  # on the same clock; without lines that only ran at import
+    first_seen: dict[int, int] = {}  # noqa: RUF012 (on the same clock; without lines that only ran at import)
 
 
 class Recording(NamedTuple):
@@ -46,25 +47,20 @@ class FileTrace:
         self.reset()
 
     def reset(self) -> None:
-        self.visits: dict[int, int] = {}
-        self.last_seen: dict[int, int] = {}  # the clock at each statement's last visit
-        self.first_seen: dict[int, int] = {}
-        self.states: dict[int, tuple[Any, ...]] = {}
-        self.arcs: set[tuple[int, int]] = set()
+        self.run = Trace({}, {}, {}, set(), {})
         self.new_kinds: list[tuple[int, str, str]] = []
 
 
 class Tracer:
-    """Traces the files for which `find` gives a name and statements."""
-
     def __init__(
         self,
-        find: Callable[[str], tuple[str, dict[int, Statement]] | None],
-        caught: Callable[[BaseException], None] = lambda error: None,
+        name: Callable[[str], str | None],
+        statements: Mapping[str, dict[int, Statement]],
+        caught: Callable[[BaseException], None],
     ) -> None:
-        """`caught` is told of each exception that passes through those files."""
-        self._find, self._caught = find, caught
-        self._by_filename: dict[str, FileTrace | None] = {}
+        """It traces the files whose names have statements. `caught` is told of the exceptions in them."""
+        self._name, self._statements, self._caught = name, statements, caught
+        self._trace_of = functools.cache(self._open)
         self.files: dict[str, FileTrace] = {}
         self._described: set[str] = set()
         self.start_case(False, False)
@@ -79,23 +75,19 @@ class Tracer:
             trace.reset()
 
     def result(self) -> Recording:
-        ran = {name: each for name, each in list(self.files.items()) if each.visits}
-        files = {
-            name: Trace(each.visits, each.last_seen, each.states, each.arcs, each.first_seen)
-            for name, each in ran.items()
-        }
+        ran = {name: each for name, each in list(self.files.items()) if each.run.visits}
+        files = {name: each.run for name, each in ran.items()}
         kinds = {name: each.new_kinds for name, each in ran.items()}
         return Recording(files, self.clock >= self._events, self.clock, kinds, self._attributes)
 
+    def _open(self, filename: str) -> FileTrace | None:
+        if (name := self._name(filename)) is None or name not in self._statements:
+            return None
+        return self.files.setdefault(name, FileTrace(self._statements[name]))
+
     def on_call(self, frame: FrameType, event: str, arg: Any) -> Hook | None:
         code = frame.f_code
-        if code.co_filename not in self._by_filename:
-            found = self._find(code.co_filename)
-            self._by_filename[code.co_filename] = found and self.files.setdefault(
-                found[0], FileTrace(found[1])
-            )
-        trace = self._by_filename[code.co_filename]
-        if trace is None:
+        if (trace := self._trace_of(code.co_filename)) is None:
             return None
         definition = None
         if code.co_name[0] != "<":
@@ -104,7 +96,7 @@ class Tracer:
                 line += 1
             definition = trace.statements.get(line)
             if definition and definition.kind.endswith("FunctionDef"):
-                self._visit(trace, definition.line)
+                self._visit(trace.run, definition.line)
                 self._record(trace, definition, frame)
         return self._follow(trace, definition)
 
@@ -117,16 +109,15 @@ class Tracer:
                 self._caught(arg[1])
                 return on_event
             reached = trace.owners.get(frame.f_lineno) if event == "line" else None
-            if event == "line" and (
-                reached is None or (reached is current and reached.last_line > reached.line)
-            ):
+            stays = reached is None or (reached is current and reached.last_line > reached.line)
+            if event == "line" and stays:
                 return on_event
             if current:
                 self._record(trace, current, frame)
                 if reached or definition:
-                    trace.arcs.add((current.line, reached.line if reached else ELSEWHERE))
+                    trace.run.arcs.add((current.line, reached.line if reached else ELSEWHERE))
             if reached:
-                self._visit(trace, reached.line)
+                self._visit(trace.run, reached.line)
             elif current and current.kind == "Return" and definition and self._record_kinds:
                 self._see(trace, definition.line, "return", arg)
             current = reached
@@ -136,14 +127,14 @@ class Tracer:
 
         return on_event
 
-    def _visit(self, trace: FileTrace, line: int) -> None:
+    def _visit(self, trace: Trace, line: int) -> None:
         self.clock += 1
         trace.visits[line] = trace.visits.get(line, 0) + 1
         trace.last_seen[line] = self.clock
         trace.first_seen.setdefault(line, self.clock)
 
     def _record(self, trace: FileTrace, statement: Statement, frame: FrameType) -> None:
-        if trace.visits.get(statement.line, 1) > self._visits_recorded:
+        if trace.run.visits.get(statement.line, 1) > self._visits_recorded:
             return
         scope, module = frame.f_locals, frame.f_globals
         state = []
@@ -155,7 +146,7 @@ class Tracer:
                 state.append(value if value is values.UNSET else values.state(value))
             except values.UNREADABLE:
                 state.append(values.UNSET)
-        trace.states[statement.line] = tuple(state)
+        trace.run.states[statement.line] = tuple(state)
 
     def _see(self, trace: FileTrace, line: int, name: str, value: Any) -> None:
         kind = values.kind(value)

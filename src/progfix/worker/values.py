@@ -1,7 +1,5 @@
 """Describe the values of a running program in plain data, without running any of its code."""
 
-from __future__ import annotations
-
 import collections
 import itertools
 import math

@@ -1,7 +1,5 @@
 """The one loop that gives a candidate its verdict, whatever kind of case it is run on."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Generic, NamedTuple, TypeVar

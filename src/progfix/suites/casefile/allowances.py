@@ -45,10 +45,6 @@ def limits(outcome: Outcome, unpatched: Outcome, chance: float, timeout: float) 
     return Limits(steps, min(seconds, timeout))
 
 
-def traced(plain: Limits) -> Limits:
-    return Limits(plain.steps, plain.seconds + TRACING_SECONDS)
-
-
 def batch_size(candidates: int, effort: float, chance: int) -> int:
     """It does not depend on the number of workers, so that verdicts cannot either."""
     return math.ceil(min(BATCH_EFFORT / effort / BATCHES**chance, max(candidates / BATCHES, SMALLEST_BATCH)))

@@ -3,7 +3,7 @@
 import functools
 import itertools
 import statistics
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from progfix.core.case import Case
@@ -14,14 +14,14 @@ from progfix.core.observation import Observation, Outcome
 from progfix.core.options import Options
 from progfix.core.results import Failure
 from progfix.core.sampling import spread
-from progfix.core.suite import Baseline, Calls, Verdict
+from progfix.core.suite import Baseline, Verdict
 from progfix.core.variant import Candidate, Variant
 from progfix.program import script
 from progfix.program.history import Base, History
 from progfix.program.layout import statements_of
 from progfix.suites import pool, replies
 from progfix.suites.casefile import allowances
-from progfix.suites.casefile.allowances import PANEL_FAILING
+from progfix.suites.casefile.allowances import PANEL_FAILING, TRACING_SECONDS
 from progfix.suites.casefile.baseline import SAMPLE, BaselineRun
 from progfix.suites.casefile.workers import Workers, case_data
 from progfix.suites.pool import Died
@@ -49,20 +49,11 @@ class CaseSuite:
         """`source` names the case file in messages. `readings` are as `other_readings` gives them."""
         self.file, self.cases, self._source = file, list(cases), source
         self._options, self._readings = options, readings
-        self._workers = Workers(file, self.cases, options, clock, hash_seed)
-        self._baseline = BaselineRun(self._workers)
-
-    @property
-    def files(self) -> Mapping[str, SourceFile]:
-        return {self.file.name: self.file}
-
-    @property
-    def calls(self) -> Calls:
-        return self
-
-    @property
-    def steering(self) -> None:
-        """Synthesis on its calls does that job."""
+        self.files, self.calls = {file.name: file}, self
+        self.steering = None  # synthesis on its calls does that job
+        self._workers = workers = Workers(file, self.cases, options, clock, hash_seed)
+        self.probe, self.abandon, self.close = workers.probe, workers.abandon, workers.close
+        self._baseline = BaselineRun(workers)
 
     def replays(self) -> None:
         """Its cases are calls already."""
@@ -151,7 +142,8 @@ class CaseSuite:
         chosen += [each for each in known if each.case >= self._workers.given]
         indices = sorted({each.case for each in chosen})
         chance = allowances.VARIANT_CHANCE if variants[0].steps else 0
-        limits = {i: allowances.traced(self._limits(self._baseline.known[i], chance)) for i in indices}
+        plain = {i: self._limits(self._baseline.known[i], chance) for i in indices}
+        limits = {i: Limits(steps, seconds + TRACING_SECONDS) for i, (steps, seconds) in plain.items()}
         size, started = len(limits) if len(variants) > 1 else 0, []
         for variant in variants:
             request = self._workers.running(variant.texts[self.file.name], messages.STATES)
@@ -225,9 +217,6 @@ class CaseSuite:
         unpatched = self._baseline.known.get(outcome.case, outcome)
         return allowances.limits(outcome, unpatched, chance, self._workers.timeout)
 
-    def probe(self, text: str, cases: Sequence[Case], steps: int, trace: bool = False) -> Iterator[Outcome]:
-        return self._workers.probe(text, cases, steps, trace)
-
     def confirm(self, variant: Variant, excused: Sequence[Outcome] = ()) -> bool:
         text, workers = variant.texts[self.file.name], self._workers
         breaks_script = workers.calls_only and script.breaks_script(self.file.text, text)
@@ -236,12 +225,6 @@ class CaseSuite:
         left_out = self._baseline.set_aside.union(each.case for each in excused)
         cases = [i for i in range(len(self.cases)) if i not in left_out]
         return workers.confirm(text, cases, isolate=len(cases) <= ISOLATED_CASES)
-
-    def abandon(self) -> None:
-        self._workers.abandon()
-
-    def close(self) -> None:
-        self._workers.close()
 
 
 def _in_order(results: Iterator[tuple[int, Verdict | Died]], count: int) -> Iterator[Verdict]:

@@ -83,7 +83,7 @@ class Workers:
         reports, seen = self._run(workers, request, list(limits.items()), size), seen or replies.Types()
         return (self._outcome(i, self.cases[i], each, seen) for i, each in zip(limits, reports, strict=True))
 
-    def probe(self, text: str, cases: Sequence[Case], steps: int, trace: bool) -> Iterator[Outcome]:
+    def probe(self, text: str, cases: Sequence[Case], steps: int, trace: bool = False) -> Iterator[Outcome]:
         limits = Limits(steps, min(allowances.probing_seconds(steps, trace), self.timeout))
         workers = self._own if text == self.file.text else self.pool
         text = script.without_script(text) if _calls_only(cases) else text

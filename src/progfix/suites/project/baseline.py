@@ -3,8 +3,6 @@
 The red tests and a few beside them come first. The rest are run only when something hangs on them.
 """
 
-from __future__ import annotations
-
 import contextlib
 import statistics
 from collections.abc import Sequence

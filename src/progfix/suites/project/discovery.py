@@ -14,12 +14,12 @@ from progfix.core.files import SourceFile
 from progfix.core.options import Options
 from progfix.program.source import parse, read_source
 from progfix.suites.project import crashes, django, environments, layout
+from progfix.worker.project.messages import COPY
 
 TEXT_SUFFIXES = (".rst", ".txt", ".md", ".markdown", ".doctest", ".rest", ".text")  # files of doctests
 COLLECTED_UNASKED = (".rst", ".txt")  # by pytest, when they are named
 USUAL_DOCTESTS = "test*.txt"  # pytest forgets this pattern when it is given another
 SOURCE_FOLDERS = ("src", "lib")
-COPY = "<progfix copy>"  # stands for the worker's copy of the root in pytest's arguments
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,6 @@ from progfix.suites.project.layout import PYTEST_SETTINGS, SETTINGS, upwards
 from progfix.worker import survey
 
 LOCAL = (".venv", "venv", "env")
-MARKS = ("pyvenv.cfg", "conda-meta")
 HASH_CHARACTERS = 8  # by which Poetry and Hatch tell projects of one name apart
 
 Choice = tuple[Path, str]  # a folder, and whose it is
@@ -37,7 +36,7 @@ def interpreter(options: Options, folder: Path, root: Path) -> tuple[str, str]:
     if options.python is not None:
         return pool.interpreter(options.python, options.folder), ""
     for path, origin in _choices(folder, root):
-        if any((path / each).exists() for each in MARKS):
+        if any((path / each).exists() for each in survey.ENVIRONMENT_MARKS):
             shown = path.relative_to(options.folder) if path.is_relative_to(options.folder) else path
             said = "" if path == Path(sys.prefix) else f"It used {origin}, {shown}."
             return pool.interpreter(path), said

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from progfix.program.layout import statements_of
 from progfix.worker import layout, pieces
-from progfix.worker.project.messages import Span
+from progfix.worker.pieces import Span
 from progfix_mutators.code import syntax, trees
 
 
@@ -38,7 +38,7 @@ class Outline:
         return layout.owners(self.statements)
 
     @functools.cached_property
-    def cuts(self) -> list[pieces.Cut]:
+    def cuts(self) -> list[Span]:
         return pieces.cuts(self._text, self.tree)
 
     @functools.cached_property
@@ -61,11 +61,7 @@ class Outline:
         for unit in reversed(units):
             if unit.span.start <= start and end <= unit.span.end:
                 return [unit], unit.span
-        if not units:
-            return [], None
-        first, last = pieces.touched(self.cuts, start, end)
-        stop = self.cuts[last + 1].offset if last + 1 < len(self.cuts) else len(self._text)
-        return units, Span(self.cuts[first].offset, stop, "", self.cuts[first].lines_before)
+        return units, pieces.touched(self.cuts, start, end)[1] if units else None
 
     def at(self, line: int) -> Unit | None:
         position = bisect.bisect_right(self.units, line, key=lambda unit: unit.first_line) - 1

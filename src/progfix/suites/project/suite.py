@@ -54,13 +54,9 @@ def open_project(
     The mended files stand in for those of the same names, from the first run on.
     """
     project = discover(program, cases, options, clock.check)
-    files, overlay = dict(project.files), dict(project.overlay)
-    for name, file in mended.items():
-        if name in files:
-            files[name] = file
-        else:
-            overlay[os.path.relpath(file.path, project.root)] = file.encode(file.text)
-    return ProjectSuite(replace(project, files=files, overlay=overlay), options, clock)
+    files = {name: mended.get(name, file) for name, file in project.files.items()}
+    overlay = {os.path.relpath(file.path, project.root): file.encode(file.text) for file in mended.values()}
+    return ProjectSuite(replace(project, files=files, overlay={**project.overlay, **overlay}), options, clock)
 
 
 class ProjectSuite:
@@ -70,6 +66,7 @@ class ProjectSuite:
         self.files = dict(project.files)
         self.calls, self.steering = None, self
         self._workers = Workers(project, options, clock)
+        self.abandon, self.close = self._workers.abandon, self._workers.close
         self._reports: dict[tuple[Candidate, ...], dict[str, Report]] = {}  # of each observed variant
 
     def replays(self) -> Replays | None:
@@ -190,12 +187,6 @@ class ProjectSuite:
             if not files[name].can_hold(text) or breaks_script(files[name].text, text):
                 return False
         return not objection(self._baseline, texts, [self._observer.cases[each.case] for each in excused])
-
-    def abandon(self) -> None:
-        self._workers.abandon()
-
-    def close(self) -> None:
-        self._workers.close()
 
 
 def _failure(case: str, report: Report) -> Failure:

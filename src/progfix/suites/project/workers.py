@@ -1,18 +1,14 @@
 """The three kinds of pytest worker: warm, cold, and the fresh one that confirms."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 
 from progfix.core.clock import Clock
-from progfix.core.files import SourceFile
 from progfix.core.options import TIMEOUT_SHARE, Options
 from progfix.suites import pool, replies
 from progfix.suites.pool import Died, Pool
 from progfix.suites.project import crashes
-from progfix.suites.project.discovery import COPY, Project
+from progfix.suites.project.discovery import Project
 from progfix.worker.project import messages
 from progfix.worker.project.messages import Confirmed, Confirming, Inventory, Limit, Report, Running, Trial
 from progfix.worker.system import portable
@@ -55,15 +51,17 @@ class Workers:
         project = self._project
         import_roots, loose_folders = project.import_roots() if finds_source else ([], [])
         given = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+        paths = {name: os.path.relpath(file.path, project.root) for name, file in project.files.items()}
         settings = messages.Settings(
             mode=mode,
             args=list(project.args),
-            placeholder=COPY,
             folder=os.path.relpath(project.folder, project.root),
             import_roots=import_roots,
             loose_folders=loose_folders,
             pythonpath=[os.path.abspath(self.options.at(entry)) for entry in given if entry],
-            sources={name: _source(file, project.root) for name, file in project.files.items()},
+            sources={
+                name: messages.Source(paths[name], file.encoding) for name, file in project.files.items()
+            },
             import_seconds=self.timeout,
             overlay=project.overlay,
             spare_libraries=crashes.own_libraries() if self.options.script else [],
@@ -114,16 +112,9 @@ class Workers:
             fresh.close()
 
     def abandon(self) -> None:
-        for each in (self.warm, self._cold):
-            if each:
-                each.abandon()
+        for each in filter(None, (self.warm, self._cold)):
+            each.abandon()
 
     def close(self) -> None:
-        for each in (self._fresh, self._cold, self.warm):
-            if each:
-                each.close()
-
-
-def _source(file: SourceFile, root: Path) -> messages.Source:
-    mended = file.text if file.raw.decode(file.encoding) != file.text else None
-    return messages.Source(os.path.relpath(file.path, root), file.encoding, mended)
+        for each in filter(None, (self._fresh, self._cold, self.warm)):
+            each.close()

@@ -4,8 +4,6 @@ Marks are spliced into the text without adding lines. They draw on one `itertool
 step costs no Python call, and an empty supply tells of the limit whatever the program caught.
 """
 
-from __future__ import annotations
-
 import ast
 import bisect
 import itertools
@@ -39,17 +37,18 @@ class Builder(pieces.Pieces):
         except Uncompilable:
             return None
 
-    def _piece(self, cut: pieces.Cut, stop: int, start: int, end: int, new: str) -> CodeType:
+    def _piece(self, span: pieces.Span, edit: pieces.Splice) -> CodeType:
+        start, end, new = edit
         before = bisect.bisect(self._mark_keys, (start, WITHIN))
         through = bisect.bisect(self._mark_keys, (end, WITHIN if start == end else BEFORE))
         if before == through and not _may_add_loop(new):
-            head = self._marked[self._shifted(cut.offset, BEFORE) : start + self._shifts[before]]
-            tail = self._marked[end + self._shifts[before] : self._shifted(stop, AFTER)]
+            head = self._marked[self._shifted(span.start, BEFORE) : start + self._shifts[before]]
+            tail = self._marked[end + self._shifts[before] : self._shifted(span.end, AFTER)]
             try:
-                return self._compile("\n" * cut.lines_before + head + new + tail)
+                return self._compile("\n" * span.blank_lines + head + new + tail)
             except Uncompilable:
                 pass  # the old marks may not suit the new text
-        text = self._source(cut, stop, start, end, new)
+        text = span.source(self.text, edit)
         return self._compile(_marked(text, _marks(text, syntax.parse_once(text))))
 
     def _shifted(self, offset: int, side: int) -> int:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import operator
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -37,7 +36,7 @@ def _rules(size: int, sorts: str, *templates: str, commutes: bool = False) -> It
     for template in templates:
         for choice in itertools.product(*(each.split("|") for each in sorts.split())):
             names = ["a", "b"][: len(choice)]
-            apply = _QUICK.get(template) or eval(f"lambda {', '.join(names)}: {template.format(*names)}")
+            apply = eval(f"lambda {', '.join(names)}: {template.format(*names)}")
             yield Rule(template, choice, size, apply, commutes)
 
 
@@ -46,8 +45,6 @@ def _bounded(rule: Rule) -> Rule:
     return rule._replace(apply=lambda text, count: rule.apply(text, count if count < LONGEST_VALUE else None))
 
 
-_QUICK = {"{0} + {1}": operator.add, "{0} - {1}": operator.sub}
-_QUICK |= {"{0} == {1}": operator.eq, "{0} < {1}": operator.lt}
 _SEQUENCE = f"{TEXT}|{ITEMS}|{RECORDS}"
 _LIST = f"{ITEMS}|{RECORDS}"
 _FIELDS = ("each[0]", "each[1]", "each[-1]")

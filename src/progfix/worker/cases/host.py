@@ -1,7 +1,5 @@
 """The tasks that a case file's worker offers."""
 
-from __future__ import annotations
-
 import ast
 import functools
 import os
@@ -75,8 +73,8 @@ class Host:
         names = {runner.filename: self._name}
         tracer, collector = None, FaultCollector(names.get, names.__contains__)
         if request.trace:
-            found = (self._name, layout.statements(syntax.parse(request.text)))
-            tracer = Tracer(lambda filename: found if filename == runner.filename else None, collector.caught)
+            statements = {self._name: layout.statements(syntax.parse(request.text))}
+            tracer = Tracer(names.get, statements, collector.caught)
         self._prepare(request, tracer)
         for item, (which, limits) in items:
             server.turn_to(item)

@@ -1,7 +1,5 @@
 """What the controller and a case file's worker say to each other."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 

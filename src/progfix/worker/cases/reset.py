@@ -3,8 +3,6 @@
 Libraries load once, and their settings are put back. The user's modules load again for each case.
 """
 
-from __future__ import annotations
-
 import _thread
 import ast
 import atexit
@@ -22,7 +20,7 @@ from collections.abc import Callable, Iterator
 from types import CodeType
 from typing import Any, NamedTuple
 
-from .. import mirror, syntax
+from .. import layout, mirror, syntax
 from ..server import Server
 from ..surroundings import Surroundings, differ
 
@@ -40,8 +38,9 @@ STATELESS = frozenset(
     "functools heapq itertools json math numbers operator random re statistics string sys "
     "textwrap time typing unicodedata".split()
 )
-REACHING_NAMES = frozenset({"setattr", "delattr", "exec", "eval", "vars", "globals", "locals", "getattr"})
-REACHING_ATTRIBUTES = frozenset({"modules", "_getframe", "attrgetter", "methodcaller"})
+REACHING = frozenset(
+    "setattr delattr exec eval vars globals locals getattr modules _getframe attrgetter methodcaller".split()
+)
 PLAIN_DUNDERS = frozenset({"__name__", "__init__"})
 # What a library imports only when it is first used, which would be charged to one candidate.
 LOADED_LATE = {"numpy": "numpy.random", "datetime": "_strptime", "concurrent": "concurrent.futures.thread"}
@@ -107,20 +106,10 @@ def _imported_by_local(name: str, folder: str) -> list[str]:
 
 def _reaches(tree: ast.AST) -> bool:
     for node in ast.walk(tree):
-        if isinstance(node, ast.Name):
-            if node.id in REACHING_NAMES or _is_unusual_dunder(node.id):
+        if isinstance(node, ast.Attribute) and not isinstance(node.ctx, ast.Load):
+            if getattr(node.value, "id", "") != "self":
                 return True
-        elif isinstance(node, ast.Attribute):
-            stores = not isinstance(node.ctx, ast.Load) and getattr(node.value, "id", "") != "self"
-            if stores or node.attr in REACHING_ATTRIBUTES or _is_unusual_dunder(node.attr):
-                return True
-        elif isinstance(node, ast.alias) and node.name in REACHING_ATTRIBUTES:
-            return True
-    return False
-
-
-def _is_unusual_dunder(name: str) -> bool:
-    return name.startswith("__") and name not in PLAIN_DUNDERS
+    return any(name in REACHING or name.startswith("__") for name in layout.names(tree) - PLAIN_DUNDERS)
 
 
 @functools.cache

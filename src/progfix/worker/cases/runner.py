@@ -1,7 +1,5 @@
 """Run one case against compiled code, as `python prog.py` or an import of it would."""
 
-from __future__ import annotations
-
 import builtins
 import functools
 import gc

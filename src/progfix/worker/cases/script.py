@@ -1,7 +1,5 @@
 """The standard streams of the code under test, and what the interpreter does around a script."""
 
-from __future__ import annotations
-
 import _thread
 import atexit
 import builtins

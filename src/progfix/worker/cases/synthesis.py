@@ -6,8 +6,6 @@ smallest expressions of the right sort are returned for validation. The grammar 
 and no constants from the cases, so it cannot spell out an input and its answer.
 """
 
-from __future__ import annotations
-
 import ast
 import copy
 import itertools

@@ -1,7 +1,5 @@
 """Give each candidate of a batch its verdict, with as few runs as possible."""
 
-from __future__ import annotations
-
 import functools
 import marshal
 import sys
@@ -19,7 +17,6 @@ from .runner import Case, Runner
 FILLINGS_WORTH_A_HOLE = 2
 SECONDS_PER_FOLLOWER = 2e-4
 PATIENCE = Patience(changed=4, unchanged=8)
-KILLER_STEPS = 2  # a case that killed a candidate joins the panel, unless it is so many times as long
 # Candidates give the same few wrong results again and again, so what was measured of those is kept.
 KEPT_TYPES = frozenset({int, float, bool, str, type(None), list, tuple, dict})
 RESULTS_KEPT, KEPT_BYTES = 20_000, 600
@@ -37,7 +34,7 @@ class Validation:
         alone = []
         for item, edit in items:
             filling = holes.filling(edit.filling) if edit.slot and self._request.holes else None
-            if edit.slot and filling and filling.eager:
+            if edit.slot and filling and not filling.nested:
                 sites.setdefault(edit.slot, {})[item] = filling
             else:
                 alone.append(item)
@@ -84,13 +81,7 @@ class Validation:
         codes = self._builder.build(edit.start, edit.end, edit.text)
         if codes is None:
             return verdicts.DOES_NOT_COMPILE
-        request, panel = self._request, self._judge.panel
-        tally = self._judge.judge(lambda case, _: self._run(codes, case), range(len(self._cases)))
-        if not request.survey and tally.killer is not None and tally.killer not in panel:
-            own, first = (request.limits.get(case, request.usual) for case in (tally.killer, panel[0]))
-            if own.steps <= KILLER_STEPS * first.steps:
-                panel.insert(0, tally.killer)
-        return tally.verdict()
+        return self._judge.judge(lambda case, _: self._run(codes, case), range(len(self._cases))).verdict()
 
     def _run(self, codes: list[CodeType], index: int, extra_seconds: float = 0.0) -> Measure:
         request, case = self._request, self._cases[index]

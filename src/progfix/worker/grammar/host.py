@@ -1,7 +1,5 @@
 """Produce texts from a Fandango grammar."""
 
-from __future__ import annotations
-
 import importlib
 import logging
 import random

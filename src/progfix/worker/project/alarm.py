@@ -1,7 +1,5 @@
 """Stop a test that has used up its CPU time, without losing the runner if that can be helped."""
 
-from __future__ import annotations
-
 import contextlib
 import signal
 import traceback

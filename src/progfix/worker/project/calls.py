@@ -1,7 +1,5 @@
 """What the controller and a worker say to each other of calls that are recorded and replayed."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 

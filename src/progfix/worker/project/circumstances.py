@@ -1,7 +1,5 @@
 """Note what a test takes from its surroundings, and run it in other ones."""
 
-from __future__ import annotations
-
 import contextlib
 import datetime
 import difflib

@@ -1,7 +1,5 @@
 """The tasks of a cold worker, which starts a pytest session for every run."""
 
-from __future__ import annotations
-
 import functools
 import importlib
 import os
@@ -137,7 +135,7 @@ class Cold:
     ) -> T:
         server = self._server
         session = Session(server, self._sources)
-        session.follow(staging)
+        session.staging = staging
         server.arm(staging.collect_seconds)
         result = session.start(lambda: work(session), watch, [*cases, *chain(*staging.preludes.values())])
         session.reset_surroundings()

@@ -1,7 +1,5 @@
 """A pytest plugin that lets pytest collect, and then runs single tests again and again."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import inspect

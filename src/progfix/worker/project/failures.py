@@ -1,7 +1,5 @@
 """Read a failure: where it happened, and which two values an assertion compared."""
 
-from __future__ import annotations
-
 import ast
 import difflib
 import functools

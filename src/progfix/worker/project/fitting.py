@@ -1,7 +1,5 @@
 """Code that gives what the failing tests need at a site, and leaves the passing visits as they were."""
 
-from __future__ import annotations
-
 import ast
 import contextlib
 import functools

@@ -3,8 +3,6 @@
 What is imported here keeps its bytecode from run to run. The modules that need pytest come later.
 """
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import importlib.util
@@ -146,6 +144,7 @@ class Warm:
     def record(self, request: Recording, _: None) -> list[Call] | None:
         from .recording import record
 
+        self._session.staging = request.staging
         self._session.watch(request.tests)
         return self._staged(request.staging, lambda: record(self._session, request))
 

@@ -1,7 +1,5 @@
 """Start pytest with the project's settings, less those that would upset a search."""
 
-from __future__ import annotations
-
 import contextlib
 import fnmatch
 import os

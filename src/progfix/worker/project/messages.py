@@ -1,8 +1,6 @@
 """What the controller and a pytest project's worker say to each other."""
 
 # ruff: noqa: RUF012 (nothing changes a record, so its defaults can be shared)
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -10,7 +8,7 @@ from typing import Any, NamedTuple
 from ..errors.records import Fault, Field, Usage
 from ..holes import Slot
 from ..layout import Statement
-from ..pieces import Cut
+from ..pieces import Span
 from ..tracer import Recording
 from ..verdicts import Measure, Verdict
 from ..wire import PASSED, Task
@@ -19,6 +17,7 @@ UNTRACED, CALLS, LINES, CLOCKS, TIMELINE = range(5)
 # A warm worker forks its runners from one session. A resident one has a session in each runner, for
 # projects whose threads would not survive a fork. A cold one starts a session for every run.
 WARM, RESIDENT, COLD = range(3)
+COPY = "<progfix copy>"  # stands for the worker's copy of the root in pytest's arguments
 SKIPPED = "it was skipped"
 RESULT, EXCEPTION = "the result", "the exception"  # of a statement; no variable has these names
 FORK_SECONDS = 0.03  # a little more than a fork of a session costs, with the pages that it then copies
@@ -30,20 +29,18 @@ Lines = Mapping[str, set[int]]  # by file
 class Source(NamedTuple):
     path: str  # from the root
     encoding: str
-    text: str | None = None  # what the copy holds in place of a file that does not parse
 
 
 class Settings(NamedTuple):
     mode: int
     args: list[str]  # pytest's
-    placeholder: str  # stands in them for the worker's copy of the root
     folder: str  # where pytest starts; this and the next two are relative to the root
     import_roots: list[str]
     loose_folders: list[str]
     pythonpath: list[str]
     sources: Mapping[str, Source]
     import_seconds: float
-    overlay: Mapping[str, bytes]  # what the copy holds of other files than the source, by path from the root
+    overlay: Mapping[str, bytes]  # what the copy holds in place of the user's files, by path from the root
     spare_libraries: Sequence[str]  # where pytest is, if the project need not have it
     bytecode: Mapping[bytes, bytes] = {}  # these two are as an inventory gave them
     libraries: Sequence[str] = ()
@@ -63,7 +60,7 @@ class Staging(NamedTuple):
     collect_seconds: float
     texts: Mapping[str, str] = {}  # of the files that the variant or a candidate edits
     originals: Mapping[str, str] = {}  # of the files that the variant changed
-    cuts: Mapping[str, Sequence[Cut]] = {}
+    cuts: Mapping[str, Sequence[Span]] = {}
     files: Sequence[str] = ()  # those whose state the tests may change
     failing: Sequence[str] = ()
     controls: Mapping[str, Limit] = {}  # a few tests that pass
@@ -216,15 +213,6 @@ class Inventory(NamedTuple):
     bytecode: Mapping[bytes, bytes] = {}  # opaque to the controller
     libraries: Sequence[str] = ()  # those that can be loaded ahead of the project
     originals: Sequence[str] = ()  # modules that were loaded from the user's own folder
-
-
-class Span(NamedTuple):
-    """Whole functions of a file, which compile apart from the rest."""
-
-    start: int
-    end: int
-    head: str  # class lines, for the same name mangling
-    blank_lines: int  # before the head, so that line numbers stay the same
 
 
 class FileEdit(NamedTuple):

@@ -5,8 +5,6 @@ forked at the last call of or by the project's code, before that entry, at which
 process, socket, pipe or lock. Its files are put back after each fork.
 """
 
-from __future__ import annotations
-
 import _thread
 import contextlib
 import os

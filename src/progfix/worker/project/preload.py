@@ -1,7 +1,5 @@
 """Spare a new session the work that an earlier one did: compiling, and importing libraries."""
 
-from __future__ import annotations
-
 import _imp
 import contextlib
 import importlib

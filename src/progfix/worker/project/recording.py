@@ -1,7 +1,5 @@
 """Write down the calls that tests make, as expressions which need no fixture, and make them again."""
 
-from __future__ import annotations
-
 import contextlib
 import dis
 import enum
@@ -15,6 +13,8 @@ from typing import Any
 
 from .. import values
 from ..errors.objects import parameters
+from ..guard import STARTS_PROCESS
+from ..network import CONTACTS, LOOKUPS
 from ..wire import LIMIT, PASSED, RAISED
 from .alarm import Overrun
 from .calls import Call, Import, Recording, Replayed, Replaying
@@ -30,10 +30,7 @@ WRITTEN_BY_REPR = {"datetime.date", "datetime.timedelta", "decimal.Decimal", "fr
 BACKSTOP = Limit(0.25, 2.0)  # for work that counts no steps, such as a library's
 RESULT_NODES, RESULT_DEPTH = 500, 4
 # A test may have mocked these. No mock is in place here, and the arguments are made up.
-OUTWARD = frozenset(
-    "subprocess.Popen os.system os.exec os.fork os.posix_spawn os.spawn os.kill os.killpg "
-    "socket.connect socket.bind socket.sendto socket.getaddrinfo socket.gethostbyname".split()
-)
+OUTWARD = frozenset((*STARTS_PROCESS, *LOOKUPS, *CONTACTS, "socket.bind", "os.kill", "os.killpg"))
 
 
 class Unwritable(Exception):
@@ -42,7 +39,7 @@ class Unwritable(Exception):
 
 def record(session: Session, request: Recording) -> list[Call]:
     calls: list[Call] = []
-    session.seed(request.staging.seed)
+    session.seed()
     for case, limit in request.tests.items():
         recorder = Recorder(session.sources, request.patched)
         session.run(case, limit, hook=recorder.on_call)
@@ -182,7 +179,7 @@ class Replay:
         """None if a call reaches beyond the process, or takes long in a way that steps do not show."""
         session, results = self._session, []
         sys.addaudithook(self._audit)
-        session.seed(self._request.staging.seed)
+        session.seed()
         with session.time.skipping():
             for code in calls:
                 session.alarm.set(BACKSTOP)

@@ -4,8 +4,6 @@ The modules that import it run again too, and the tests' own names are pointed a
 That costs milliseconds where a new pytest session costs most of a second.
 """
 
-from __future__ import annotations
-
 import ast
 import contextlib
 import itertools
@@ -16,7 +14,6 @@ from typing import Any, NamedTuple
 from .. import layout, syntax, values
 from .session import Session
 from .snapshot import parameters
-from .swap import nested
 from .tracing import Imports
 
 HELD_DEPTH, HELD_ITEMS = 3, 50  # how far to look into a test's values for objects of the old classes
@@ -75,7 +72,7 @@ class Reload:
         held = list(parameters(item).values())
         if type(function) is FunctionType:
             linked = {key for namespace, key, _, _ in self._links if namespace is function.__globals__}
-            held += [function.__globals__.get(name) for name in names_in(function.__code__) - linked]
+            held += [function.__globals__.get(name) for name in syntax.names_in(function.__code__) - linked]
         held += vars(getattr(item, "cls", None) or object).values()
         return not any(self._is_old(value, HELD_DEPTH) for value in held)
 
@@ -119,10 +116,6 @@ def _with_dependants(names: set[str], imports: Imports) -> list[str]:
             if "__path__" in namespace:
                 words.add("")  # from . import name
     return found
-
-
-def names_in(code: CodeType) -> set[str]:
-    return {name for each in nested(code) for name in each.co_names}
 
 
 class Split(NamedTuple):

@@ -1,7 +1,5 @@
 """Run tests once each, traced as a request asks, and report on them."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import inspect
@@ -12,7 +10,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..errors import models
-from ..layout import Statement
 from ..tracer import Tracer
 from ..verdicts import UNMEASURED
 from ..wire import LIMIT, PASSED, RAISED, WRONG, Items, Results
@@ -30,7 +27,7 @@ class Runs:
     def __init__(self, session: Session, request: Running) -> None:
         self._session, self._request, self._patience = session, request, request.patience
         self._faults = session.faults.successor()
-        self._tracer = Tracer(self._find, self._faults.caught)
+        self._tracer = Tracer(session.sources.name, request.statements, self._faults.caught)
         self._told: set[str] = set()  # names of libraries' that an earlier report described
         self._fixtures: dict[str, set[Place]] = {}
         session.time.watching = request.trace == CLOCKS
@@ -43,7 +40,7 @@ class Runs:
 
     def together(self, group: Items[Trial]) -> Results[Report]:
         """The tests share their state and fixtures, as in a plain run."""
-        self._session.seed(self._request.staging.seed)
+        self._session.seed()
         following = [each.nodeid for _, each in group[1:]]
         tests, calls, seconds, waiting = self._request.allowance
         for (item, trial), after in itertools.zip_longest(group, following):
@@ -114,7 +111,3 @@ class Runs:
         function: Any = getattr(test, "function", None)
         function = getattr(getattr(function, "hypothesis", None), "inner_test", function)
         return tracing.Lines(self._tracer, getattr(inspect.unwrap(function), "__code__", None))
-
-    def _find(self, filename: str) -> tuple[str, dict[int, Statement]] | None:
-        name, statements = self._session.sources.name(filename), self._request.statements
-        return (name, statements[name]) if name and name in statements else None

@@ -1,7 +1,5 @@
 """One pytest session, collected once, in which cases are run under limits."""
 
-from __future__ import annotations
-
 import contextlib
 import itertools
 import os
@@ -9,7 +7,7 @@ import random
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from .. import mirror, values
@@ -37,14 +35,14 @@ T = TypeVar("T")
 class Session:
     """A case is a node id. That of a collector which failed stands for all the tests beneath it."""
 
+    staging: Staging  # of the request in hand
+
     def __init__(self, server: Server, sources: Sources) -> None:
         self.server, self.sources = server, sources
         self.imports = Imports(sources)
         self.faults = FaultCollector(sources.name, sources.is_local)  # of collection
         self.alarm = Alarm(server, sources)
         self.time = VirtualTime(sources, server.guard)
-        self._preludes: Mapping[str, Sequence[str]] = {}
-        self._hurried: frozenset[str] = frozenset()
         self._results: dict[str, Result] = {}  # of the tests that have run since the last reset
         self._collector = ""
         self._denials: dict[str, str] = {}  # by the collector that met each
@@ -104,15 +102,12 @@ class Session:
         self._random = random.getstate() if random.getstate() != unseeded else None
         self._recursion_limit = sys.getrecursionlimit()
 
-    def follow(self, staging: Staging) -> None:
-        self._preludes, self._hurried = staging.preludes, staging.hurried
-
-    def seed(self, seed: int) -> None:
+    def seed(self) -> None:
         """Tests that seed `random` as they are imported keep their seed."""
         if self._random:
             random.setstate(self._random)
         else:
-            random.seed(seed)
+            random.seed(self.staging.seed)
 
     def inventory(self) -> Inventory:
         driver, origin = self.driver, self.server.mirror.origin
@@ -145,7 +140,7 @@ class Session:
         self._watched.update(new)
         roots: list[Any] = []
         for case in new:
-            for test in itertools.chain(*map(self.items, (*self._preludes.get(case, ()), case))):
+            for test in itertools.chain(*map(self.items, (*self.staging.preludes.get(case, ()), case))):
                 roots += parameters(test).values()
                 roots.append(getattr(getattr(test, "function", None), "__globals__", None))
         roots += [self.imports.modules[name][1] for name in files if name in self.imports.modules]
@@ -165,13 +160,13 @@ class Session:
         if errors := [error for at, error in driver.errors.items() if _within(case, at) or _within(at, case)]:
             return errors[0]
         tests = self.items(case)
-        before = [driver.items[each] for each in self._preludes.get(case, ()) if each in driver.items]
+        before = [driver.items[each] for each in self.staging.preludes.get(case, ()) if each in driver.items]
         order: list[Any] = [*before, *tests, driver.items.get(following or "")]
         result, passed = Result(), 0
         for position, test in enumerate(order[:-1]):
             counts = position >= len(before)
             plain = quickly and driver.is_plain(test)
-            if self._preludes and test.nodeid in self._results:  # as in a plain run, each runs once
+            if self.staging.preludes and test.nodeid in self._results:  # as in a plain run, each runs once
                 result = self._results[test.nodeid]
             else:
                 result = self._run(test, order[position + 1], limit, hook, plain)
@@ -194,7 +189,7 @@ class Session:
         started, wall = time.process_time(), time.perf_counter()
         try:
             self.driver.hook = hook
-            with self.time.skipping() if test.nodeid in self._hurried else contextlib.nullcontext():
+            with self.time.skipping() if test.nodeid in self.staging.hurried else contextlib.nullcontext():
                 result = self.driver.call(test) if plain else self.driver.run(test, following)
         finally:
             self.driver.hook = None

@@ -4,8 +4,6 @@ The unedited code runs first, with a probe before each slot. Edits that give the
 visit share that run. The others leave it in groups, and each group's leader gets a run with its real text.
 """
 
-from __future__ import annotations
-
 import builtins
 import contextlib
 import functools
@@ -16,13 +14,13 @@ from typing import NamedTuple
 
 from .. import holes
 from ..holes import HELPER, Hole, Slot
-from ..syntax import Uncompilable
+from ..pieces import Span
 from ..tracer import Hook
 from ..verdicts import Measure
 from ..wire import IDLE, LIMIT
 from . import swap
 from .failures import Result
-from .messages import FileEdit, Limit, Span, Validating
+from .messages import FileEdit, Limit, Validating
 from .prefix import Function, Prefix
 from .session import Session
 from .staging import Stage
@@ -110,7 +108,7 @@ class Sharing:
     def _run_unedited(self, sites: dict[Unit, dict[Slot, Hole]], prefix: Prefix | None) -> Measure:
         """Functions that cannot take their probes are dropped from `sites`, so that their edits run alone."""
         self._watching = []
-        probed = {unit: self._swap(self._probed(unit, found)) for unit, found in sites.items()}
+        probed = {unit: self._stage.as_swap(self._probed(unit, found)) for unit, found in sites.items()}
         for unit, code in probed.items():
             if not code:
                 del sites[unit]
@@ -150,13 +148,7 @@ class Sharing:
             start, end, before, after, _ = edit.slot
             text = f"{before}{self._probe(job.site)}{edit.filling})){after}"
             edit = FileEdit(edit.file, start, end, text, edit.span)
-        return self._swap(edit)
-
-    def _swap(self, edit: FileEdit) -> swap.Swap | None:
-        try:
-            return self._stage.as_swap(edit)
-        except Uncompilable:
-            return None
+        return self._stage.as_swap(edit)
 
     def _in_forks(self, prefix: Prefix, jobs: dict[Unit, list[Job]]) -> list[tuple[int, Measure, bool]]:
         """Jobs that no fork could be trusted with stay in `jobs`."""
@@ -197,7 +189,7 @@ class Sharing:
             for each in codes:
                 each.apply(stack)
             stack.enter_context(self._stage.edited())
-            session.seed(self._request.staging.seed)
+            session.seed()
             threading.settrace(session.driver.on_thread_call if hook else None)
             stack.callback(threading.settrace, None)
             yield session.run(self._case, limit, hook=hook, quickly=not hook)

@@ -1,7 +1,5 @@
 """What the controller and a worker say to each other of an expression whose value is to be steered."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Let a test skip its sleeps, with the clocks moving on as if it had not."""
 
-from __future__ import annotations
-
 import _thread
 import contextlib
 import selectors

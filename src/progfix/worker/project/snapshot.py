@@ -1,7 +1,5 @@
 """Undo what one candidate's tests did to the project's objects, so that the next sees none of it."""
 
-from __future__ import annotations
-
 import collections
 import contextlib
 import functools

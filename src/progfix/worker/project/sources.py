@@ -1,7 +1,5 @@
 """The files that may be edited, as the worker's copy of the project holds them."""
 
-from __future__ import annotations
-
 import os
 import sys
 import zlib
@@ -10,7 +8,7 @@ from types import ModuleType
 
 from .. import mirror, wire
 from ..server import Server
-from .messages import Settings
+from .messages import COPY, Settings
 
 EARLIEST = 1 << 29  # seconds from 1970; twice this is still in the past, and archives can hold both
 
@@ -19,7 +17,7 @@ class Sources:
     def __init__(self, server: Server, settings: Settings) -> None:
         self._server, self._mirror, self.settings = server, server.mirror, settings
         self._prefix = server.mirror.path + os.sep
-        self.args = [arg.replace(settings.placeholder, server.mirror.path) for arg in settings.args]
+        self.args = [arg.replace(COPY, server.mirror.path) for arg in settings.args]
         self.paths = {name: self.in_copy(each.path) for name, each in settings.sources.items()}
         self._names: dict[str, str | None] = {path: name for name, path in self.paths.items()}
         self._written: set[str] = set()
@@ -27,7 +25,6 @@ class Sources:
             if os.path.realpath(path) != path:  # the user named it, in a folder that is taken for data
                 server.mirror.copied.append(path)
                 server.mirror.own(path, contents=True)
-        self._mended = {name: each.text for name, each in settings.sources.items() if each.text is not None}
 
     def name(self, filename: str) -> str | None:
         """The source file that a code object's filename stands for, if any."""
@@ -56,9 +53,8 @@ class Sources:
     def write(self, texts: Mapping[str, str]) -> None:
         """The guard does not watch this, since `restore` undoes it."""
         for name, text in texts.items():
-            if text is not self._mended.get(name):
-                self._written.add(name)
-                self._server.cell[wire.LITTERED] = True
+            self._written.add(name)
+            self._server.cell[wire.LITTERED] = True
             self._store(self.paths[name], text.encode(self.settings.sources[name].encoding))
 
     def _store(self, path: str, data: bytes) -> None:
@@ -74,10 +70,11 @@ class Sources:
 
     def restore(self) -> None:
         while self._written:
-            if (name := self._written.pop()) in self._mended:
-                self.write({name: self._mended[name]})
+            path = self.settings.sources[self._written.pop()].path
+            if path in self.settings.overlay:
+                self._store(self.in_copy(path), self.settings.overlay[path])
             else:
-                self._mirror.restore(self.paths[name])
+                self._mirror.restore(self.in_copy(path))
 
     def prefer_copy(self) -> None:
         """Make imports find the copy before the original or an installed release, in child processes too."""
@@ -92,7 +89,6 @@ class Sources:
 
     def enter(self) -> None:
         """Go to the folder of the copy that stands for the user's current one, once it is laid out."""
-        self.write(self._mended)
         for path, data in self.settings.overlay.items():
             self._store(self.in_copy(path), data)
         os.chdir(self.in_copy(self.settings.folder))

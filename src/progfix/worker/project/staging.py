@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import CodeType
 
 from .. import pieces, syntax
-from ..pieces import Pieces
+from ..pieces import Pieces, Span, Splice
 from ..wire import PASSED
 from . import reload, swap
-from .messages import Candidate, Covering, FileEdit, Span, Staging
+from .messages import Candidate, Covering, FileEdit, Staging
 from .reload import Reload
 from .session import Session
 from .swap import Functions
@@ -36,16 +36,14 @@ class Stage:
     def __init__(self, session: Session, functions: Functions, staging: Staging) -> None:
         self._session, self._functions, self._staging = session, functions, staging
         self._texts, self._originals = staging.texts, staging.originals
-        session.follow(staging)
+        session.staging = staging
         self._loaded = session.imports.modules
         self._reloading = False  # whether the variant itself needs its modules run again
-        self.reloaded = False  # whether the staged edit ran at import, so that any test may feel it
+        self.reloaded: Reload | None = None  # if the staged edit ran at import, so that any test may feel it
         self.is_partial = False  # whether its functions ran at import too, where the edit does not show
-        self._unedited = functools.cache(lambda name, span: self._compile(name, span, span.end, span.end, ""))
+        self._unedited, self._pieces = functools.cache(self._compile), functools.cache(self._cut)
         self._plans: dict[object, swap.Swap] = {}
-        self._pieces: dict[str, Pieces] = {}
-        self._last_reloader: Reload | None = None
-        self._reloads: dict[frozenset[str], Reload | None] = {}
+        self._faithful = functools.cache(self._if_faithful)
 
     @contextlib.contextmanager
     def variant(self) -> Iterator[Stage]:
@@ -74,10 +72,9 @@ class Stage:
             syntax.compiled(on_disk[name], name)
         with contextlib.ExitStack() as stack:
             swaps = self._swaps(stack, loaded, bool(candidate.covering.failing))
-            self.reloaded = swaps is None and bool(loaded)
             self.is_partial = any(each.ran_at_import for each in swaps or ())
-            if swaps is None:
-                self._reload(stack, loaded)
+            reloader = self._reload(stack, loaded) if swaps is None else None
+            self.reloaded = reloader if loaded else None
             for each in swaps or ():
                 each.apply(stack)
             stack.callback(self._session.reset)
@@ -86,23 +83,24 @@ class Stage:
 
     def has_outdated(self, case: str) -> bool:
         """While an edit is staged: whether the test was collected with a value that the edit replaces."""
-        reloader = self._last_reloader if self.reloaded else None
-        return reloader is not None and any(map(reloader.has_outdated, self._session.items(case)))
+        return self.reloaded is not None and any(map(self.reloaded.has_outdated, self._session.items(case)))
 
     def may_swap(self, edit: FileEdit) -> bool:
         return bool(edit.span) and not (self._reloading or self._is_read(edit.file))
 
     def as_swap(self, edit: FileEdit) -> swap.Swap | None:
-        """None unless new code in live functions is all that the edit needs. Raises Uncompilable."""
-        if not (edit.span and self.may_swap(edit)):
+        """For an edit that `may_swap`. None unless new code in live functions is all that it needs."""
+        assert edit.span
+        try:
+            planned = self._plan(edit, edit.span)
+        except syntax.Uncompilable:
             return None
-        planned = self._plan(edit, edit.span)
         return planned if planned.possible and not planned.ran_at_import else None
 
     def variables(self, edit: FileEdit) -> frozenset[str]:
         """Those of the functions that the edit is in."""
         assert edit.span
-        codes = swap.nested(self._unedited(edit.file, edit.span))
+        codes = syntax.nested(self._unedited(edit.file, edit.span))
         return frozenset(name for code in codes for name in (*code.co_varnames, *code.co_cellvars))
 
     def _is_read(self, name: str) -> bool:
@@ -133,23 +131,19 @@ class Stage:
 
     def _plan(self, edit: FileEdit, span: Span) -> swap.Swap:
         if (key := edit[:4]) not in self._plans:
-            old, new = self._unedited(edit.file, span), self._compile(edit.file, span, *edit[1:4])
+            old, new = self._unedited(edit.file, span), self._compile(edit.file, span, edit[1:4])
             self._plans[key] = self._functions.plan(edit.file, old, new)
         return self._plans[key]
 
-    def _compile(self, name: str, span: Span, start: int, end: int, new: str) -> CodeType:
-        text, head = self._texts[name], "\n" * span.blank_lines + span.head
-        return self._functions.compile(name, head + text[span.start : start] + new + text[end : span.end])
+    def _compile(self, name: str, span: Span, edit: Splice | None = None) -> CodeType:
+        return self._functions.compile(name, span.source(self._texts[name], edit))
 
     def _add(self, stack: contextlib.ExitStack, edit: FileEdit) -> swap.Swap | None:
         """Give the module the names that an edit adds for its own use. Others may be meant for importers."""
-        name, text, cuts = edit.file, self._texts[edit.file], self._staging.cuts[edit.file]
-        first, last = pieces.touched(cuts, edit.start, edit.end)
-        stop = cuts[last + 1].offset if last + 1 < len(cuts) else len(text)
-        head = "\n" * cuts[first].lines_before + text[cuts[first].offset : edit.start]
-        tail = text[edit.end : stop]
+        name, text = edit.file, self._texts[edit.file]
+        _, span = pieces.touched(self._staging.cuts[name], edit.start, edit.end)
         self._session.server.arm(self._staging.import_limit.kill)
-        old, new = head + text[edit.start : edit.end] + tail, head + edit.text + tail
+        old, new = span.source(text), span.source(text, edit[1:4])
         found = reload.split(old, new, functools.partial(self._functions.compile, name))
         if not found or not (planned := self._functions.plan(name, found.old, found.new)).possible:
             return None
@@ -157,7 +151,7 @@ class Stage:
         stack.callback(self._session.reset_surroundings)
         with self._importing():
             names = reload.new_names(found, namespace)
-        if names is None or not names.keys() <= found.used | reload.names_in(code):
+        if names is None or not names.keys() <= found.used | syntax.names_in(code):
             return None
         reload.restore_later(namespace, stack)
         namespace.update(names)
@@ -174,45 +168,37 @@ class Stage:
         finally:
             alarm.clear()
 
-    def _compiled(self, name: str) -> Pieces:
-        if name not in self._pieces:
-            filename = self._loaded[name][0].co_filename
-            self._pieces[name] = Pieces(self._texts[name], filename, self._staging.cuts[name])
-        return self._pieces[name]
+    def _cut(self, name: str) -> Pieces:
+        return Pieces(self._texts[name], self._loaded[name][0].co_filename, self._staging.cuts[name])
 
-    def _reload(self, stack: contextlib.ExitStack, edits: Sequence[FileEdit]) -> None:
+    def _reload(self, stack: contextlib.ExitStack, edits: Sequence[FileEdit]) -> Reload:
         self._session.server.arm(self._staging.import_limit.kill)
-        codes = {name: self._compiled(name).edited(start, end, new) for name, start, end, new, *_ in edits}
-        reloader = self._reloader(codes)
-        if reloader is None:
+        codes = {name: self._pieces(name).edited(start, end, new) for name, start, end, new, *_ in edits}
+        if (reloader := self._reloader(codes)) is None:
             raise NeedsNewSession
-        self._last_reloader = reloader
         self._run(stack, reloader, codes)
+        return reloader
 
     def _run(self, stack: contextlib.ExitStack, reloader: Reload, codes: dict[str, list[CodeType]]) -> None:
-        variant = {name: self._compiled(name).codes for name in self._originals if name in self._loaded}
+        variant = {name: self._pieces(name).codes for name in self._originals if name in self._loaded}
         stack.callback(self._session.snapshot.restore)
         with self._importing():
             reloader.run(variant | codes, stack)
 
     def _reloader(self, edited: Iterable[str]) -> Reload | None:
-        names = frozenset(each for each in (*edited, *self._originals) if each in self._loaded)
-        if names not in self._reloads:
-            reloader = Reload(names, self._session)
-            self._reloads[names] = reloader if self._is_faithful(reloader) else None
-        return self._reloads[names]
+        return self._faithful(frozenset(self._loaded.keys() & {*edited, *self._originals}))
 
-    def _is_faithful(self, reloader: Reload) -> bool:
-        """Whether the failing tests would see the new modules, and running them again breaks nothing."""
-        session = self._session
+    def _if_faithful(self, names: frozenset[str]) -> Reload | None:
+        """None unless the failing tests would see the new modules, and running them again breaks nothing."""
+        session, reloader = self._session, Reload(names, self._session)
         if not all(reloader.reaches(test) for case in self._staging.failing for test in session.items(case)):
-            return False
+            return None
         with contextlib.ExitStack() as stack:
             try:
                 self._run(stack, reloader, {})
             except BrokenAtImport:
-                return False
+                return None
             stack.callback(session.reset)
             self._write({})
             controls = self._staging.controls.items()
-            return all(session.run(case, limit).status == PASSED for case, limit in controls)
+            return reloader if all(session.run(*each).status == PASSED for each in controls) else None

@@ -9,7 +9,7 @@ import builtins
 import contextlib
 import itertools
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from .. import values
@@ -92,8 +92,9 @@ class Steering:
         limit = self._request.limits.get(case, self._request.usual)
         limit = limit._replace(cpu=limit.cpu + HOOK_SECONDS, kill=limit.kill + HOOK_SECONDS)
         session.watch([case])
-        with self._hooked(rows, forced), self._stage.edited(self._candidate):
-            session.seed(self._request.staging.seed)
+        setattr(builtins, HOOK, self._hook(rows, forced))
+        with self._stage.edited(self._candidate):
+            session.seed()
             rows.clear()  # of visits at import, where the module had to be run again
             result = session.run(case, limit, quickly=True)
             found = Inspection(result, session.sources)
@@ -101,8 +102,7 @@ class Steering:
                 return Run(rows, result.status, (), values.UNSET, values.UNSET)
             return Run(rows, result.status, found.reach, data(found.actual), data(found.expected))
 
-    @contextlib.contextmanager
-    def _hooked(self, rows: list[Row], forced: Mapping[int, Any]) -> Iterator[None]:
+    def _hook(self, rows: list[Row], forced: Mapping[int, Any]) -> Callable[[Any], Any]:
         is_reading = False
 
         def hook(value: Any) -> Any:
@@ -120,11 +120,7 @@ class Steering:
                 is_reading = False
             return forced.get(len(rows) - 1, value)
 
-        setattr(builtins, HOOK, hook)
-        try:
-            yield
-        finally:
-            vars(builtins).pop(HOOK, None)
+        return hook
 
     def _read(self, namespace: dict[str, Any], variables: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
         for text, code in self._leaves.items():

@@ -1,7 +1,5 @@
 """Put new code into the live functions of a collected session, and take it out again."""
 
-from __future__ import annotations
-
 import ast
 import contextlib
 import gc
@@ -81,14 +79,6 @@ class Functions:
 
     def forget(self) -> None:
         self._live, self._ran = self._original
-
-
-def nested(code: CodeType) -> Iterator[CodeType]:
-    """A code object, and all that are within it."""
-    yield code
-    for constant in code.co_consts:
-        if type(constant) is CodeType:
-            yield from nested(constant)
 
 
 def _bodies(code: CodeType) -> Iterator[CodeType]:

@@ -173,21 +173,24 @@ class Lines:
 
     def _cut(self) -> None:
         files = self._tracer.files.copy()  # another thread may add one
-        if self._stretches >= STRETCHES or not any(trace.visits for trace in files.values()):
+        visited = {name: trace.run.visits for name, trace in files.items() if trace.run.visits}
+        if self._stretches >= STRETCHES or not visited:
             return
         self._stretches += 1
         for name, visits in self._previous.items():
             self._earlier[name].update(visits)
-        self._previous = {name: trace.visits.copy() for name, trace in files.items() if trace.visits}
-        for trace in files.values():
-            trace.visits = {}  # so that values and types are recorded afresh
+        self._previous = {name: visits.copy() for name, visits in visited.items()}
+        for visits in visited.values():
+            visits.clear()  # so that values and types are recorded afresh
 
     def add_to(self, report: Report) -> Report:
         self._stretches = 0
         self._cut()
         last, earlier = ({name: set(part[name]) for name in part} for part in (self._previous, self._earlier))
         for name in last.keys() | earlier.keys():
-            self._tracer.files[name].visits = dict(self._earlier[name] + Counter(self._previous.get(name)))
+            self._tracer.files[name].run.visits.update(
+                self._earlier[name] + Counter(self._previous.get(name))
+            )
         return report._replace(recording=self._tracer.result(), last=last, earlier=earlier)
 
 

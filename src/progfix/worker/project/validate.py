@@ -1,7 +1,5 @@
 """Give a candidate its verdict: the failing tests first, then those that ran the edited function."""
 
-from __future__ import annotations
-
 import itertools
 import threading
 from collections.abc import Collection
@@ -85,7 +83,7 @@ class Validation:
 
     def judge(self, candidate: Candidate, others: Collection[str], focus: bool = False) -> Tally[str]:
         """Run the tests on whatever is staged."""
-        self._session.seed(self._request.staging.seed)
+        self._session.seed()
         self._focus(candidate, focus)
         sample = itertools.islice((case for case in others if case not in self._request.limits), SURVEYED)
         return self._judge.judge(self._measure, others, sample)

@@ -1,7 +1,5 @@
 """Run pytest once, with the submission watched."""
 
-from __future__ import annotations
-
 from collections.abc import Generator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What the controller and the referee say to each other."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from ..wire import Task

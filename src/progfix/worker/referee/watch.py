@@ -1,7 +1,5 @@
 """Watch what crosses the line between a submission and the tests, which have to share a process."""
 
-from __future__ import annotations
-
 import builtins
 import contextlib
 import doctest  # noqa: F401  # loaded now, so that it is among the watched modules

@@ -1,7 +1,5 @@
 """Search with CrossHair for arguments on which two versions of a program differ."""
 
-from __future__ import annotations
-
 import contextlib
 import inspect
 import itertools

@@ -1,7 +1,5 @@
 """What the controller and CrossHair's worker say to each other."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from ..wire import Task

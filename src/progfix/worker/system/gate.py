@@ -4,8 +4,6 @@ The kernel holds each such call until the supervisor has looked at it. For socke
 a recent Landlock leave nothing to decide.
 """
 
-from __future__ import annotations
-
 import _thread
 import contextlib
 import ctypes

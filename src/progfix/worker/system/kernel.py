@@ -1,7 +1,5 @@
 """Confinement that Linux enforces: Landlock for files and signals, and the loss of root's powers."""
 
-from __future__ import annotations
-
 import contextlib
 import ctypes
 import errno

@@ -1,7 +1,5 @@
 """Find out from Linux's /proc who is listening at a local address."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Give a worker a loopback network, shared memory and terminals of its own, where Linux allows it."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import struct

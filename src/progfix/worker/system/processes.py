@@ -1,7 +1,5 @@
 """Start, watch and end processes."""
 
-from __future__ import annotations
-
 import _thread
 import contextlib
 import ctypes

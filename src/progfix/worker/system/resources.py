@@ -1,7 +1,5 @@
 """Limits on memory and file size, where the system offers them."""
 
-from __future__ import annotations
-
 import _thread
 import contextlib
 import math
