@@ -46,6 +46,14 @@ def test_a_pytest_worker_reports_its_own_fault(faulty_workers, tmp_path):
         assert sample.statuses("n + 2", "n * 2") == ["passed"]
 
 
+@pytest.mark.parametrize("damage", ["os.environ = 'text'", "del os.environ", "os.getcwd = os.chdir = None"])
+def test_a_candidate_that_damages_a_library_is_to_blame_itself(tmp_path, damage):
+    files = {"calc.py": f"import os\n{projects.DOUBLE}", "test_calc.py": projects.TEST_DOUBLE}
+    with projects.opened(tmp_path, files) as sample:
+        damaging = f"os.environ['SEEN'] = '1'; {damage}; return 0"
+        assert sample.statuses("return n + 2", damaging, "return n * 2") == ["wrong", "passed"]
+
+
 def test_frames_hold_records_and_plain_data_and_nothing_that_runs():
     sent = wire.Answer(1, [(0, Verdict("wrong", "run")), (1, [..., 2j, {frozenset("a")}, "\ud800"])])
     received = wire.loads(wire.dumps(sent))

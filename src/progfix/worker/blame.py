@@ -38,11 +38,17 @@ class Blame:
         if sys.modules is not self._modules or not self._ours.items() <= sys.modules.items():
             return True
         return any(
-            table.get(name) is not value and not _is_from(getattr(table.get(name), "__module__", ""), PACKAGE)
+            _is_spoilt(value, table.get(name))
             for table, saved in self._tables
             for name, value in saved.items()
-            if callable(value) or type(value) is ModuleType
         )
+
+
+def _is_spoilt(was: object, now: object) -> bool:
+    """A function or a module is spoilt by any other, and data by a value of another type."""
+    if now is was or was is None or _is_from(getattr(now, "__module__", ""), PACKAGE):
+        return False
+    return callable(was) or type(was) is ModuleType or type(now) is not type(was)
 
 
 def _ran_theirs(error: BaseException) -> bool:
