@@ -9,7 +9,8 @@ from pathlib import Path
 
 SCRATCH = tempfile.gettempdir()  # tests watch their own for what is left behind
 FORKS = multiprocessing.get_context("forkserver")
-FORKS.set_forkserver_preload(["commands", "progfix.cli.app", "progfix.propose.sources", "progfix.repairing"])
+PARTS = "cli.app cli.repair batch.running locating propose.sources repairing suites.project"
+FORKS.set_forkserver_preload(["commands", *(f"progfix.{part}" for part in PARTS.split())])
 
 
 def forked(arguments, cwd, input, timeout):

@@ -1,3 +1,4 @@
+import compileall
 import gc
 import os
 import signal
@@ -9,16 +10,19 @@ from pathlib import Path
 import pytest
 
 import commands
+from progfix import worker as worker_package
 
 COMMAND = Path(sys.executable).with_name("progfix")
 # A shell starts background jobs with Ctrl-C ignored, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
-def pytest_configure(config):
+def pytest_configure():
     """Each of xdist's workers keeps to one core, or every repair would start a process for each core."""
     worker = os.environ.get("PYTEST_XDIST_WORKER")
-    if worker and hasattr(os, "sched_setaffinity"):
+    if not worker:  # as an installation does, since a confined process cannot keep its bytecode
+        compileall.compile_dir(Path(worker_package.__file__).parent, quiet=1)
+    elif hasattr(os, "sched_setaffinity"):
         cores = sorted(os.sched_getaffinity(0))
         os.sched_setaffinity(0, [cores[int(worker.removeprefix("gw")) % len(cores)]])
 
@@ -38,7 +42,7 @@ def plugins(monkeypatch):
 @pytest.fixture(scope="session")
 def progfix():
     """Runs the command. With `env`, which may be empty, it is the installed one in a new interpreter."""
-    forkserver.ensure_running()  # now, since a test's own temporary folder is too deep for its socket
+    forkserver.ensure_running()  # before a test moves the temporary folder, where its socket goes
 
     def run(*args, cwd, env=None, input=b"", timeout=300):
         if env is None:
@@ -53,14 +57,15 @@ def progfix():
 
 
 @pytest.fixture
-def home(tmp_path, monkeypatch):
+def home(tmp_path_factory, monkeypatch):
     """The user's current folder. Workers keep their scratch areas in `../scratch`."""
+    around = tmp_path_factory.mktemp("t")  # a test's name would make the path of a socket too long
     for name in ("home", "scratch"):
-        (tmp_path / name).mkdir()
-    monkeypatch.chdir(tmp_path / "home")
-    monkeypatch.setenv("TMPDIR", str(tmp_path / "scratch"))
+        (around / name).mkdir()
+    monkeypatch.chdir(around / "home")
+    monkeypatch.setenv("TMPDIR", str(around / "scratch"))
     monkeypatch.setattr("tempfile.tempdir", None)
-    return tmp_path / "home"
+    return around / "home"
 
 
 @pytest.fixture(params=["forking", "portable"])

@@ -170,7 +170,7 @@ def pytest_collection_modifyitems(items):
 """
 
 
-def unless(test, body, top="import os, sys, pytest, unittest.mock"):
+def unless(test, body, top="import os, sys, pytest, unittest"):
     """Right but for the cases that meet the test."""
     return area(f"if not ({test}):\n    return width * height\n{body}", top)
 

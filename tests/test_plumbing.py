@@ -84,20 +84,20 @@ def problems(*codes, **options):
     return [(code, each.shown, each.denial) for code, each in found if not each.passed]
 
 
-def test_own_plumbing(home, system):  # a longer name makes the path of its socket too long
+def test_own_plumbing(home, system):
     assert problems(*OWN) == []
     assert_nothing_left(home)
 
 
 @pytest.fixture
-def servers(tmp_path):
+def servers(home):
     """One of each kind, as a user's database might be."""
     kinds = [
         (socket.AF_INET, socket.SOCK_STREAM, ("127.0.0.1", 0)),
         (socket.AF_INET, socket.SOCK_DGRAM, ("127.0.0.1", 0)),
-        (socket.AF_UNIX, socket.SOCK_STREAM, str(tmp_path / "s")),
-        (socket.AF_UNIX, socket.SOCK_STREAM, str(tmp_path / "home" / "s")),
-        (socket.AF_UNIX, socket.SOCK_DGRAM, str(tmp_path / "d")),
+        (socket.AF_UNIX, socket.SOCK_STREAM, str(home.parent / "s")),
+        (socket.AF_UNIX, socket.SOCK_STREAM, str(home / "s")),
+        (socket.AF_UNIX, socket.SOCK_DGRAM, str(home.parent / "d")),
         (socket.AF_UNIX, socket.SOCK_STREAM, f"\0{uuid.uuid4()}".encode()),
     ]
     with contextlib.ExitStack() as stack:

@@ -157,10 +157,7 @@ def test_a_denial_that_only_the_whole_run_meets_is_named(tmp_path):
         sample.confirms("n + 2", "n * 2")
 
 
-@pytest.mark.parametrize(
-    "cache", [{}, {LAST_FAILED: '{"test_a.py::test_old": true, "test_calc.py::test_five": true}'}]
-)
-def test_what_was_red_before_the_change_does_not_stand_in_the_way(tmp_path, cache):
+def test_what_was_red_before_the_change_does_not_stand_in_the_way(tmp_path):
     old = {
         "calc.py": DOUBLE.replace("+", "*"),
         "test_a.py": "import calc\ndef test_old():\n    assert calc.__name__ == 7\n",
@@ -172,9 +169,10 @@ def test_what_was_red_before_the_change_does_not_stand_in_the_way(tmp_path, cach
     lay_out(tmp_path, old)
     commit(tmp_path)
     new = "import calc\ndef test_new():\n    assert calc.double('a') == 'aaa'\n"
-    with opened(tmp_path, {"calc.py": DOUBLE, **cache}) as sample:
-        assert sample.baseline.set_aside == ("test_a.py::test_old", "test_broken.py", "test_optional.py")
-        assert sample.statuses("n + 2", "n * 2") == ["passed"] and sample.confirms("n + 2", "n * 2")
+    for cache in ({}, {LAST_FAILED: '{"test_a.py::test_old": true, "test_calc.py::test_five": true}'}):
+        with opened(tmp_path, {"calc.py": DOUBLE, **cache}) as sample:
+            assert sample.baseline.set_aside == ("test_a.py::test_old", "test_broken.py", "test_optional.py")
+            assert sample.statuses("n + 2", "n * 2") == ["passed"] and sample.confirms("n + 2", "n * 2")
     with opened(tmp_path, {"test_new.py": new}) as sample:  # a new test is the change's, however it fails
         assert not sample.confirms("n + 2", "n * 2")
     lay_out(tmp_path, {"calc.py": DOUBLE.replace("+", "-")})

@@ -48,7 +48,7 @@ def is_green(folder):
 @pytest.mark.parametrize("paths", [(), ("src/shop", "tests/test_cart.py")])
 def test_the_printed_diff_turns_the_tests_green(progfix, tmp_path, paths):
     lay_out(tmp_path, SHOP)
-    run = progfix("repair", *paths, "--first", cwd=tmp_path)
+    run = progfix("repair", *paths, "--first", "--jobs", 2, cwd=tmp_path)
     assert (run.returncode, added(run.stdout)) == (0, ["return net * (100 + percent) // 100"])
     assert b"4 of 5 cases failed" in run.stderr
     assert not is_green(tmp_path)

@@ -88,7 +88,7 @@ def test_without_a_patch_the_user_gets_lines_a_case_and_the_best_partial_edit(pr
         for n, word in ((1, "qzx"), (2, "kvw"), (3, "jjy"), (4, "pm"), (5, "bb"))
     ]
     write(tmp_path, {"prog.py": program, "cases.jsonl": cases})
-    run = progfix(*REPAIR, "--budget", "6", cwd=tmp_path)
+    run = progfix(*REPAIR, "--budget", "3", cwd=tmp_path)
     assert (run.returncode, run.stdout) == (1, b"")
     for part in (
         b"the time ran out, so a larger --budget may help",
@@ -171,6 +171,7 @@ def test_an_expression_that_no_template_offers_is_synthesised(tmp_path):
         "def f(a, b, c):\n    return 0\n",
         [[list(each), right(*each)] for each in given],
         first=True,
+        without=("pairs",),  # of which there are thousands before it
     )
     behaves_as(tmp_path, result, "f", right, [(8, 13, 21), (12, 7, 100)])
 
