@@ -10,7 +10,6 @@ from .system.processes import put_aside
 if sys.platform != "win32":
     import fcntl
 LOCK = "supervisor.lock"
-REMOVALS = 3  # the controller may add its "stop" file while the folder is being removed
 
 
 def claim(folder: str) -> None:
@@ -22,11 +21,6 @@ def claim(folder: str) -> None:
             draft = os.path.join(folder, "guarded", LOCK)
             fcntl.flock(put_aside(os.open(draft, os.O_CREAT | os.O_RDWR)), fcntl.LOCK_EX)
             os.rename(draft, os.path.join(folder, LOCK))
-
-
-def release(folder: str) -> None:
-    for _ in range(REMOVALS):
-        mirror.remove(folder)
 
 
 def sweep(folder: str) -> None:

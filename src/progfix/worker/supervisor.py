@@ -6,14 +6,21 @@ import importlib
 import math
 import os
 import signal
+import site
 import sys
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from . import mirror, reading, scratch, wire
+from . import mirror, scratch, survey, wire
 from .redirect import Redirect
 from .server import Server, supervise
 from .system import kernel, namespaces, portable, processes, resources
 from .system.gate import Gate
+
+REMOVALS = 3  # the controller may add its "stop" file while the folder is being removed
+
+
+SYSTEM = "/bin /sbin /usr /lib /lib32 /lib64 /etc /opt /nix /gnu /dev /proc /sys /System /Library".split()
 
 
 def main(folder: str, role: str) -> None:
@@ -49,7 +56,8 @@ def main(folder: str, role: str) -> None:
         sys.excepthook(*sys.exc_info())  # the controller quotes the last line
     finally:
         processes.end_descendants()
-        scratch.release(folder)
+        for _ in range(REMOVALS):
+            mirror.remove(folder)
         os._exit(0)
 
 
@@ -95,7 +103,7 @@ def _host(folder: str, context: wire.Context, private: namespaces.Private, contr
         server.mirror.lay_out()
         namespaces.shorten_temporary(server.tmp, private)
         if context.concealed:
-            server.guard.readable = reading.readable(folder, context)
+            server.guard.readable = _readable(folder, context)
             kernel.confine_reading(server.guard.readable)
         kernel.confine(server.guard.writable, sockets=not context.network)
         kernel.drop_privileges()
@@ -107,3 +115,23 @@ def _host(folder: str, context: wire.Context, private: namespaces.Private, contr
         host.main(server, context.settings)
     except BaseException:
         server.report_failure()
+
+
+def _readable(folder: str, context: wire.Context) -> list[str]:
+    """What a submission may read, as real paths with all that is beneath them. `folder` is the worker's."""
+    interpreter = (sys.prefix, sys.base_prefix, sys.exec_prefix, site.getusersitepackages(), *sys.path)
+    own = (os.path.dirname(__file__), folder, context.root, *context.writable, *context.readable)
+    roots = {os.path.realpath(path) for path in (*SYSTEM, *interpreter, *own) if os.path.exists(path)}
+    concealed = [*context.concealed, os.path.dirname(folder)]  # other workers hold the answers
+    return [path for root in sorted(roots) for path in _around(root, concealed)]
+
+
+def _around(path: str, concealed: Sequence[str]) -> Iterator[str]:
+    within = [each for each in concealed if mirror.beneath(each, path)]
+    if not within:
+        yield path
+    elif path not in within:
+        for entry in survey.listing(path):
+            # Caches, version control and editors keep copies of a file beside it.
+            if not (entry.is_symlink() or entry.name.startswith(".") or entry.name in survey.CACHES):
+                yield from _around(entry.path, within)

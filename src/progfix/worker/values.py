@@ -74,9 +74,9 @@ def _copy(value: Any, room: Iterator[int]) -> Any:
         return {_copy(key, room): _copy(item, room) for key, item in value.items()}
     if base in (list, tuple, set, frozenset):
         return base(_copy(item, room) for item in value)
-    if (base is int and value.bit_length() > LARGEST_BITS) or (
-        base in (str, bytes) and len(value) > LONGEST_TEXT
-    ):
+    if base is int and value.bit_length() > LARGEST_BITS:
+        raise ValueError
+    if base in (str, bytes) and len(value) > LONGEST_TEXT:
         raise ValueError
     if base is str:
         return str.__str__(value)

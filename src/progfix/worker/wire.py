@@ -66,7 +66,7 @@ class Context(NamedTuple):
     network: bool
     writable: list[str]
     settings: Any  # the record that the host's `main` takes
-    concealed: tuple[str, ...] = ()  # if there are any, see `reading`
+    concealed: tuple[str, ...] = ()  # if there are any, the worker reads only what a submission may
     readable: tuple[str, ...] = ()
 
 

@@ -118,10 +118,9 @@ class Inspection:
             name = getattr(error, "name", None) if isinstance(error, NameError | AttributeError) else None
             fitness, gist = 0.0, (name, self.frames[-1][0].f_code.co_name if self.frames else "")
         else:
-            known = self.actual is not UNSET
-            fitness = (
-                compare.fitness(data(self.actual), data(self.expected)) if known else compare.WRONG_FLOOR
-            )
+            fitness = compare.WRONG_FLOOR
+            if self.actual is not UNSET:
+                fitness = compare.fitness(data(self.actual), data(self.expected))
             text = ADDRESS.sub("", self.actual) if type(self.actual) is str else ""
             gist = (values.summary(text or self.actual), text[values.TEXT_KEPT :])
         checksum = zlib.crc32(ascii((type(error).__name__, gist, self.reach)).encode())
@@ -163,9 +162,7 @@ class Inspection:
         error = self._result.error
         if self.actual is not UNSET:
             return values.shown(self.actual)
-        if error is None:
-            return self._result.note
-        return values.raised(error)
+        return self._result.note if error is None else values.raised(error)
 
     def statement(self) -> str:
         """The source of the test's statement that failed."""

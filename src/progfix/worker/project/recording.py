@@ -136,9 +136,8 @@ class Recorder:
             if cls is dict:
                 items = [*map("{}: {}".format, items, map(self._written, value.values()))]
             brackets = "({},)" if cls is tuple and len(items) == 1 else BRACKETS[cls]
-            return (
-                brackets.format(", ".join(sorted(items) if cls is set else items)) if items else repr(value)
-            )
+            inside = ", ".join(sorted(items) if cls is set else items)
+            return brackets.format(inside) if items else repr(value)
         if id(value) in self._made:
             self._imports |= self._made[id(value)][1].imports
             return self._made[id(value)][1].code

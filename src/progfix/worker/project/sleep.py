@@ -2,6 +2,7 @@
 
 import _thread
 import contextlib
+import functools
 import selectors
 import sys
 import time
@@ -21,16 +22,14 @@ TRUE_CLOCKS = frozenset({*CLOCKS, *(f"{name}_ns" for name in CLOCKS), "now", "ut
 class VirtualTime:
     def __init__(self, sources: Sources, guard: Guard) -> None:
         self._sources, self._guard = sources, guard
-        self._places: list[tuple[dict[str, Any], str, Any, Any]] | None = None
         self.skipped = 0.0  # seconds, in all
         self.watching = False  # whether to look out for the next field, which is slow
         self.saw_true_clock = False
 
     @contextlib.contextmanager
     def skipping(self) -> Iterator[None]:
-        places = self._places = self._places or self._find_places()
         own_select = selectors.DefaultSelector.select
-        for namespace, name, true, virtual in places:
+        for namespace, name, true, virtual in self._places:
             if namespace.get(name) is true:
                 namespace[name] = virtual
         selectors.DefaultSelector.select = self._selecting(own_select)  # type: ignore[method-assign,assignment]
@@ -41,11 +40,12 @@ class VirtualTime:
         finally:
             sys.setprofile(None)
             selectors.DefaultSelector.select = own_select  # type: ignore[method-assign]
-            for namespace, name, true, virtual in places:
+            for namespace, name, true, virtual in self._places:
                 if namespace.get(name) is virtual:
                     namespace[name] = true
 
-    def _find_places(self) -> list[tuple[dict[str, Any], str, Any, Any]]:
+    @functools.cached_property
+    def _places(self) -> list[tuple[dict[str, Any], str, Any, Any]]:
         """Where `time` and the project's modules hold the true functions."""
         virtual = {id(time.sleep): self._sleeping(time.sleep)}
         for name in CLOCKS:

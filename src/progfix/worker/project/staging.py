@@ -56,11 +56,10 @@ class Stage:
         ]
         self._reloading = not all(each.possible and not each.ran_at_import for each in swaps)
         with contextlib.ExitStack() as stack:
-            stack.callback(functions.forget)
             if not self._reloading:
                 for each in swaps:
                     each.apply(stack)
-                    functions.follow(each)
+                    self._functions = self._functions.after(each)
             yield self
 
     @contextlib.contextmanager

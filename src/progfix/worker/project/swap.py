@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import copy
 import gc
 from collections import Counter
 from collections.abc import Iterator
@@ -45,7 +46,6 @@ class Functions:
             if type(each) is FunctionType and (name := sources.name(each.__code__.co_filename)):
                 code = each.__code__
                 self._live.setdefault((name, code.co_firstlineno, code.co_name), []).append(each)
-        self._original = self._live, self._ran
 
     def compile(self, name: str, text: str | ast.Module) -> CodeType:
         module = self._imports.modules[name][0]
@@ -70,15 +70,13 @@ class Functions:
                     swap.changes.append((function, after))
         return swap
 
-    def follow(self, swap: Swap) -> None:
-        """Know the functions by their new lines, after a whole file was swapped."""
-        live: dict[Key, list[FunctionType]] = {}
+    def after(self, swap: Swap) -> "Functions":
+        """The same functions by their new lines, once a whole file is swapped."""
+        moved = copy.copy(self)
+        moved._live, moved._ran = {}, {swap.moved.get(key, key) for key in self._ran}
         for key, functions in self._live.items():
-            live.setdefault(swap.moved.get(key, key), []).extend(functions)
-        self._live, self._ran = live, {swap.moved.get(key, key) for key in self._ran}
-
-    def forget(self) -> None:
-        self._live, self._ran = self._original
+            moved._live.setdefault(swap.moved.get(key, key), []).extend(functions)
+        return moved
 
 
 def _bodies(code: CodeType) -> Iterator[CodeType]:
