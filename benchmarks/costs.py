@@ -244,11 +244,11 @@ def fit(bugs, regularisation=REGULARISATION):
 def use(style, weights):
     table.HISTORY_SHARE = 1  # the weights are fitted and scored alone, before a repair blends them
     table.weights()[style] = weights
-    table.prices.cache_clear()
+    table.price.cache_clear()
 
 
 def cost(offer, style):
-    price, factor = table.prices(offer.rule, offer.setting, style)[offer.tag]
+    price, factor = table.price(offer.rule, offer.tag, offer.setting, style)
     return price + factor * offer.cost
 
 

@@ -14,7 +14,7 @@ from progfix.core.source import Entry
 from progfix.core.suite import Baseline, Verdict
 from progfix.core.variant import Candidate
 from progfix.program.layout import statements_of
-from progfix.propose.queue import source
+from progfix.propose.surveying import SiteBySite
 from progfix.search.setting import Setting
 from progfix.worker.wire import LIMIT, PASSED, RUN, WRONG
 from progfix_mutators import Edit
@@ -85,12 +85,17 @@ class MemorySuite:
 def setting_digits(costs, start=0.0):
     """A source that offers to set the digit of each (line, value), at its cost."""
 
-    def generate(context):
-        for (line, value), cost in costs.items():
-            at = (line - 1) * WIDTH + len("a = ")
-            yield Entry(cost, Candidate(FILE, Edit(at, at + 1, str(value), line, cost, "another digit")))
+    class Digits(SiteBySite):
+        def sites(self):
+            return [(start, each) for each in reversed(costs)]
 
-    return source(start)(generate)
+        def ask(self, due):
+            for line, value in due:
+                at, cost = (line - 1) * WIDTH + len("a = "), costs[line, value]
+                edit = Edit(at, at + 1, str(value), line, cost, "another digit")
+                self.put(Entry(cost, Candidate(FILE, edit)), cost)
+
+    return lambda _: Digits(start, len(costs))
 
 
 def setting(suite, *sources, **options):

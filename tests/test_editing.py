@@ -4,16 +4,13 @@ import ast
 
 import pytest
 
-from progfix.core.variant import Variant
-from progfix.propose.joining import entry
-from progfix_mutators.code.editing import Editor
+from progfix_mutators.code.editing import Editor, applied
 
 
 def edited(text, kind, act):
     file = Editor("a.py", text)
     splice = act(file, next(node for node in ast.walk(file.tree) if isinstance(node, kind)))
-    found = entry({"a.py": text}, [splice], 1.0, "why", "diff")
-    return Variant({"a.py": text}).after(found.candidate).texts["a.py"]
+    return applied(text, [splice])
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])

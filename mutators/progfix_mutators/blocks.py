@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import libcst as cst
 
+from progfix_mutators.code.precedence import LAMBDA
 from progfix_mutators.edit import UNUSABLE, Proposal, Slot
-from progfix_mutators.expressions import LAMBDA, Code
+from progfix_mutators.expressions import Code
 from progfix_mutators.site import Site
 
 HOLE = "\0"  # stands for the filling, in the text of a proposal that is to become a slot

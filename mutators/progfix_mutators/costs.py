@@ -40,28 +40,17 @@ def weights() -> dict[str, dict[str, Weights]]:
     return table
 
 
-class Prices(dict[str, tuple[float, float]]):
-    """Of one mutator in one setting, by tag: a cost, and a factor for the cost that the mutator passes."""
-
-    def __init__(self, rule: str, setting: tuple[str, ...], style: str) -> None:
-        self._rule, self._setting, self._style = rule, setting, style
-
-    def __missing__(self, tag: str) -> tuple[float, float]:
-        own = traits(tag)
-        slip, fixed = (weights()[style].get(self._rule, {}) for style in (EXERCISES, PROJECTS))
-        # History shows no run, so the kinds of edit that a run's facts call for were never fitted there.
-        unfitted = any(x not in fixed and x in SET_COSTS.get(self._rule, ()) for x in own)
-        share = HISTORY_SHARE if self._style == PROJECTS and not unfitted else 0.0
-        shares = ((slip, 1 - share), (fixed, share))
-        self[tag] = (
-            set_cost(self._rule, tag)
-            + sum(part * _total(each, (*own, *self._setting)) for each, part in shares),
-            1 + sum(part * each.get(SLOPE, 0) for each, part in shares),
-        )
-        return self[tag]
-
-
-prices = functools.cache(Prices)
+@functools.cache
+def price(rule: str, tag: str, setting: tuple[str, ...], style: str) -> tuple[float, float]:
+    """A cost, and a factor for the cost that the mutator passes."""
+    own = traits(tag)
+    slip, fixed = (weights()[each].get(rule, {}) for each in (EXERCISES, PROJECTS))
+    # History shows no run, so the kinds of edit that a run's facts call for were never fitted there.
+    unfitted = any(x not in fixed and x in SET_COSTS.get(rule, ()) for x in own)
+    share = HISTORY_SHARE if style == PROJECTS and not unfitted else 0.0
+    shares = ((slip, 1 - share), (fixed, share))
+    correction = sum(part * _total(each, (*own, *setting)) for each, part in shares)
+    return set_cost(rule, tag) + correction, 1 + sum(part * each.get(SLOPE, 0) for each, part in shares)
 
 
 def _total(costs: Weights, features: Iterable[str]) -> float:

@@ -72,7 +72,6 @@ class Engine:
             check()
             surcharge = 0.0 if mutator.family == "regexes" else crowd  # those price their own crowd
             rule = mutator.name if mutator.built_in else ""
-            prices = costs.prices(rule, site.setting, self.style)
             for proposal in mutator.function(site, site.node) if rule else self._of_plug_in(mutator, site):
                 start, end, new, cost, tag, slot, filling = proposal
                 if not cost < math.inf:
@@ -80,7 +79,7 @@ class Engine:
                     continue
                 key = (slot, filling) if slot else (start, end, new)
                 if key not in seen and text[start:end] != new:
-                    price, factor = prices[tag]
+                    price, factor = costs.price(rule, tag, site.setting, self.style)
                     cost = price + factor * cost + surcharge
                     if key not in best or cost < best[key][0]:
                         best[key] = cost, proposal, mutator, line

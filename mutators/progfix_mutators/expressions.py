@@ -6,27 +6,13 @@ from typing import NamedTuple
 
 import libcst as cst
 
-(BARE, TUPLE, LAMBDA, CHOICE, OR, AND, NOT, COMPARISON) = range(8)  # BARE: yield, := and generators
-(BIT_OR, BIT_XOR, BIT_AND, SHIFT, SUM, PRODUCT, UNARY, POWER, AWAIT, NUMBER, ATOM) = range(8, 19)
+from progfix_mutators.code import precedence, syntax, trees
+from progfix_mutators.code.precedence import ATOM, BARE, LAMBDA, NOT, NUMBER, TUPLE, UNARY
 
-COMPARISONS = ("==", "!=", "<", "<=", ">", ">=", "in", "not in", "is", "is not")
-LEVELS = {
-    "or": OR,
-    "and": AND,
-    "|": BIT_OR,
-    "^": BIT_XOR,
-    "&": BIT_AND,
-    "<<": SHIFT,
-    ">>": SHIFT,
-    "+": SUM,
-    "-": SUM,
-    "**": POWER,
-    **dict.fromkeys(("*", "/", "//", "%", "@"), PRODUCT),
-    **dict.fromkeys(COMPARISONS, COMPARISON),
-}
 _OWN_LEVELS: dict[type, int] = {
     cst.Yield: BARE, cst.NamedExpr: BARE, cst.GeneratorExp: BARE, cst.Tuple: TUPLE, cst.Lambda: LAMBDA,
-    cst.IfExp: CHOICE, cst.Comparison: COMPARISON, cst.Await: AWAIT, cst.Integer: NUMBER,
+    cst.IfExp: precedence.CHOICE, cst.Comparison: precedence.COMPARISON, cst.Await: precedence.AWAIT,
+    cst.Integer: NUMBER,
 }  # fmt: skip
 _TAKE_OPERANDS = (cst.Comparison, cst.ComparisonTarget, cst.StarredElement, cst.StarredDictElement)
 _WORD = re.compile(r"\w+|[^\w\s(),]")
@@ -54,17 +40,17 @@ def _symbol(name: str) -> str:
     return cst.Module([]).code_for_node(getattr(cst, name)()).strip()
 
 
-def operand_levels(operator: str) -> tuple[int, int]:
-    level = LEVELS[operator]
-    if operator == "**":
-        return AWAIT, UNARY
-    return level + (level == COMPARISON), level + (level > AND)
+@functools.cache
+def _levels(operator: str) -> tuple[int, ...]:
+    """That of an operation, and those that its left and right operands need."""
+    whole = syntax.parse_expression(f"a {operator} b")
+    return precedence.rank(whole), *(precedence.least_rank(whole, each) for each in trees.children(whole))
 
 
 def binary(left: Code, operator: str, right: Code, gap: str = " ") -> Code:
-    needs_left, needs_right = operand_levels(operator)
+    level, needs_left, needs_right = _levels(operator)
     gap = " " if operator[0].isalpha() else gap
-    return Code(f"{left.at(needs_left)}{gap}{operator}{gap}{right.at(needs_right)}", LEVELS[operator])
+    return Code(f"{left.at(needs_left)}{gap}{operator}{gap}{right.at(needs_right)}", level)
 
 
 def call(function: str, *arguments: Code) -> Code:
@@ -92,7 +78,7 @@ def number(value: float) -> Code:
 
 def level_of(node: cst.CSTNode) -> int:
     if isinstance(node, cst.BinaryOperation | cst.BooleanOperation):
-        return LEVELS[symbol(node.operator)]
+        return _levels(symbol(node.operator))[0]
     if isinstance(node, cst.UnaryOperation):
         return NOT if isinstance(node.operator, cst.Not) else UNARY
     return _OWN_LEVELS.get(type(node), ATOM)
@@ -101,17 +87,17 @@ def level_of(node: cst.CSTNode) -> int:
 def level_needed(parent: cst.CSTNode, field: str) -> int:
     """The loosest expression that can stand in this field without parentheses."""
     if isinstance(parent, cst.BinaryOperation | cst.BooleanOperation):
-        return operand_levels(symbol(parent.operator))[field == "right"]
+        return _levels(symbol(parent.operator))[1 if field == "left" else 2]
     if isinstance(parent, cst.UnaryOperation):
         return level_of(parent)
     if isinstance(parent, _TAKE_OPERANDS):
-        return BIT_OR
+        return precedence.BIT_OR
     if isinstance(parent, cst.Attribute | cst.Subscript | cst.Call | cst.Await):
         return ATOM
     if isinstance(parent, cst.CompFor | cst.CompIf) or (isinstance(parent, cst.IfExp) and field != "orelse"):
-        return TUPLE if field == "target" else OR
+        return TUPLE if field == "target" else precedence.OR
     if isinstance(parent, cst.FormattedStringExpression):
-        return CHOICE
+        return precedence.CHOICE
     if isinstance(parent, cst.BaseSmallStatement | cst.AssignTarget | cst.For | cst.Index):
         return LAMBDA if isinstance(parent, cst.Assert | cst.Raise) else TUPLE
     return LAMBDA
@@ -120,13 +106,8 @@ def level_needed(parent: cst.CSTNode, field: str) -> int:
 @functools.lru_cache(maxsize=4096)
 def parsed(text: str) -> Code | None:
     """Any expression's text as Code; None if it is not one."""
-    if text.isidentifier():
-        return Code(text)
-    try:
-        node = cst.parse_expression(text)
-    except (cst.ParserSyntaxError, cst.CSTValidationError, RecursionError):
-        return None
-    return Code(text, ATOM if node.lpar else level_of(node))
+    level = ATOM if text.isidentifier() else precedence.rank_of(text)
+    return None if level is None else Code(text, level)
 
 
 def contains(text: str, part: str) -> bool:

@@ -1,8 +1,6 @@
 """What edits are made of: the variables and expressions near a site, and tests of them."""
 
 import builtins
-import difflib
-import functools
 import itertools
 import math
 from collections.abc import Collection, Iterable, Iterator
@@ -12,6 +10,7 @@ import libcst as cst
 
 from progfix_mutators import expressions as codes
 from progfix_mutators import kinds
+from progfix_mutators.code.scopes import function_scopes
 from progfix_mutators.costs import SET_COSTS
 from progfix_mutators.expressions import Code
 from progfix_mutators.memo import per_function, per_place
@@ -87,8 +86,8 @@ def is_available(site: Site, name: str) -> bool:
 
 def is_bound(site: Site, name: str) -> bool:
     """Whether the program gives the name a meaning of its own here."""
-    function = site.function.line if site.function else 0
-    return name in site.scope.home_of(name).bound or site.source.outline.binds(name, function)
+    scopes = function_scopes(site.source.text)  # of the whole file, where the sites may be of a part
+    return name in site.scope.home_of(name).bound or bool(scopes.get(site.top.line, scopes[0]).owner(name))
 
 
 @per_place
@@ -159,12 +158,6 @@ def _expression_sites(site: Site) -> list[Site]:
         if not (each.multiline or each.calls("input") or each.find(cst.Await, cst.NamedExpr, cst.Yield))
         and each.kind != "None"
     ]
-
-
-@functools.lru_cache(maxsize=20_000)
-def likeness(one: str, other: str) -> float:
-    """From 0 to 1, how much two names or words look alike."""
-    return difflib.SequenceMatcher(None, one.lower(), other.lower()).ratio()
 
 
 def of_kind(pieces: list[Piece], wanted: Collection[str]) -> list[Piece]:

@@ -1,8 +1,8 @@
 """Work that mutators share, kept for as long as the source is."""
 
-import functools
 from collections.abc import Callable, Hashable
-from typing import TypeVar
+from functools import partial
+from typing import TypeVar, cast
 
 import libcst as cst
 
@@ -11,26 +11,17 @@ from progfix_mutators.site import Site
 T = TypeVar("T")
 
 
-def _shared(function: Callable[[Site], T], place_of: Callable[[Site], Hashable]) -> Callable[[Site], T]:
-    @functools.wraps(function)
+def _shared_by(place_of: Callable[[Site], Hashable], function: Callable[[Site], T]) -> Callable[[Site], T]:
     def cached(site: Site) -> T:
         memo, key = site.source.memo, (function, place_of(site))
         if key not in memo:
             memo[key] = function(site)
-        result: T = memo[key]
-        return result
+        return cast(T, memo[key])
 
     return cached
 
 
-def per_place(function: Callable[[Site], T]) -> Callable[[Site], T]:
-    """Sites of one statement and scope share their ingredients."""
-    return _shared(function, lambda site: (site.line, site.scope, isinstance(site.node, cst.BaseStatement)))
-
-
-def per_function(function: Callable[[Site], T]) -> Callable[[Site], T]:
-    return _shared(function, lambda site: site.function)
-
-
-def per_file(function: Callable[[Site], T]) -> Callable[[Site], T]:
-    return _shared(function, lambda _: None)
+# Sites of one statement and scope share their ingredients.
+per_place = partial(_shared_by, lambda x: (x.line, x.scope, isinstance(x.node, cst.BaseStatement)))
+per_function = partial(_shared_by, lambda site: site.function)
+per_file = partial(_shared_by, lambda _: None)

@@ -35,9 +35,8 @@ class Opening:
         original = "False" if self._added else site.code.text
         inside = [each for each in site.subtree if each.is_value and each.scope is site.scope]
         leaves = {piece.code.text: 1 for piece in ingredients.variables(site)[:PAIRED]}
-        leaves |= {
-            each.code.text: 1 for each in inside[1 : NEARBY + 2] if not (self._added or each.multiline)
-        } | {"0": 1, "1": 1}
+        leaves |= {x.code.text: 1 for x in inside[1 : NEARBY + 2] if not (self._added or x.multiline)}
+        leaves |= {"0": 1, "1": 1}
         others = [piece.code.text for piece in ingredients.expressions(site)[: FEW + 1]]
         others += ["2", *map(repr, constants.numbers(site)[:CONSTANTS])]
         others += map(source.quoted, constants.strings(site)[:CONSTANTS])
@@ -55,9 +54,8 @@ class Opening:
         cost += _COSTS[""] + self.rarity
         if not self._added and not codes.contains(text, site.text):
             cost += ingredients.bulk(site)
-        start, end, new, cost, _, slot, filling = (
-            blocks.filled(self.slot, code, cost) if self._added else site.replace(code, cost)
-        )
+        made = blocks.filled(self.slot, code, cost) if self._added else site.replace(code, cost)
+        start, end, new, cost, _, slot, filling = made
         why = "a special case that was not handled" if self._added else "the wrong expression"
         edit = Edit(start, end, new, site.line, cost, why, "synthesis", "synthesise", slot, filling)
         return None if math.isnan(cost) else edit

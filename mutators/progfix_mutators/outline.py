@@ -5,7 +5,6 @@ import functools
 from collections.abc import Collection, Iterator, Sequence
 
 from progfix_mutators.code import calls, syntax, trees
-from progfix_mutators.code.scopes import function_scopes
 
 WHOLE_FILE_LINES = 120  # of a longer file, only the top-level statements and methods in question are parsed
 WHOLE_FUNCTION_LINES = 400  # and so for the statements of a longer function
@@ -24,7 +23,7 @@ class Outline:
             self._tree = syntax.parse(text)
         except (SyntaxError, ValueError, RecursionError) as error:
             raise Unparsable(str(error)) from None
-        self._text, self._statements = text, list(trees.statements(self._tree))
+        self._statements = list(trees.statements(self._tree))
         members = {x for each in self._statements if isinstance(each, ast.ClassDef) for x in each.body}
         self.functions: dict[str, calls.Signature] = {}  # callable by their bare name somewhere
         self.methods: dict[str, calls.Signature] = {}
@@ -34,11 +33,6 @@ class Outline:
         sources = [each for each in self._statements if isinstance(each, ast.ImportFrom)]
         self.star_import = any(each.names[0].name == "*" for each in sources)
         self.relative_import = any(each.level for each in sources)
-
-    def binds(self, name: str, function: int) -> bool:
-        """Whether the file gives the name a meaning in the def on this line, or with 0 in the module."""
-        scopes = function_scopes(self._text)
-        return scopes.get(function, scopes[0]).owner(name) is not None
 
     def excerpt(self, lines: list[str], wanted: Collection[int] | None) -> tuple[dict[int, str], list[int]]:
         """By number, the lines that make a program with these statements; and those that nest too deeply."""

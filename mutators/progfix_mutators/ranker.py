@@ -4,15 +4,16 @@ A cost is minus the log odds that the edit is the mend: the sum of its features,
 """
 
 import ast
+import contextlib
 import functools
 import json
 import re
+import warnings
 from collections import Counter
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from progfix_mutators.bindings import Bindings
-from progfix_mutators.code import names, spelling, trees
+from progfix_mutators.code import calls, names, spelling, trees
 from progfix_mutators.code.editing import Editor, Splice
 from progfix_mutators.code.imports import imported_names
 from progfix_mutators.code.project import Project
@@ -30,6 +31,7 @@ SOURCES = (
     "error", "diff", "example", "test", "check", "wording", "unclear trap", "trap", "library's choice",
     "neighbours", "flagged", "mined template", "written template", "mutator", "undoes a value", "undoes",
 )  # fmt: skip
+FITS = "fits its callee"  # -1 for an edit that breaks a call
 WITHIN, OUTSIDE, UNCHANGED = "in the change", "outside the change", "with no change"
 # In lines that were just written, these may count otherwise.
 OF_WORDS = ("adds", "drops", "natural", "tokens", "orphans", "insertion", "deletion", "replacement")
@@ -75,36 +77,49 @@ def _usage(ed: Editor, function: trees.Function | None) -> tuple[dict[str, int],
 @functools.lru_cache(maxsize=TEXTS_KEPT)
 def _unread(ed: Editor) -> set[str]:
     """The imports and the private definitions that the file mentions only once."""
-    private = (
-        name
-        for name, (first, *_) in ed.named.items()
-        if PRIVATE.fullmatch(name) and names.is_definition(ed, first)
-    )
+    private = (x for x in ed.named if PRIVATE.fullmatch(x) and names.is_definition(ed, ed.named[x][0]))
     return {name for name in (*imported_names(ed), *private) if len(ed.named.get(name, ())) < 2}
+
+
+def _naming(taken: calls.Signature, call: ast.Call) -> float:
+    """People name an argument much as the parameter is named, as DeepBugs (Pradel and Sen) found."""
+    given = ((name, x.value if isinstance(x, ast.keyword) else x) for name, x in taken.bind(call).items())
+    return sum(spelling.overlap(name, trees.last_name(value)) for name, value in given)
 
 
 class Surroundings:
     """What the ranker knows of one statement."""
 
-    def __init__(
-        self, project: Project, ed: Editor, line: int, evidence: Evidence, corpus: list[str]
-    ) -> None:
-        self._project, self._ed, self._line, self._corpus = project, ed, line, corpus
+    def __init__(self, ranker: "Ranker", ed: Editor, line: int) -> None:
+        self._ranker, self._ed, self._line, self._statement = ranker, ed, line, ed.by_line.get(line)
+        self._parts = trees.parts(self._statement) if self._statement else ()
         self._reads, unread = _usage(ed, names.function_at(ed, line))
-        self._words = {**evidence.words, "unread": unread}
+        self._words = {**ranker.evidence.words, "unread": unread}
+        made = (each for each in reversed(self._parts) if isinstance(each, ast.Call))
+        self._calls = [(ed.span(call.func)[1], ed.span(call)[1], call) for call in made]
+        self._signature = functools.cache(functools.partial(calls.signature_at, ranker.project, ed))
 
     @functools.cached_property
     def naturalness(self) -> Naturalness:
-        ed, statement = self._ed, self._ed.by_line.get(self._line)
-        placed = [each for each in trees.parts(statement) if hasattr(each, "lineno")] if statement else []
-        header = placed[1:] if hasattr(statement, "body") else placed
+        ed, ranker = self._ed, self._ranker
+        placed = [each for each in self._parts if hasattr(each, "lineno")]
+        header = placed[1:] if hasattr(self._statement, "body") else placed
         start = ed.offset(min(self._line, len(ed.lines)), 0)
         end = max((ed.span(each)[1] for each in header), default=start)
-        return Naturalness(ed.text, start, end, self._corpus)
+        others = [ranker.project.texts[file] for file in ranker.related(ed)]
+        return Naturalness(ed.text, start, end, [ranker.evidence.old_texts.get(ed.file, ""), *others])
 
-    @functools.cached_property
-    def calls(self) -> Bindings:
-        return Bindings(self._project, self._ed, self._line)
+    def suits_callee(self, splice: Splice) -> Features:
+        """What the splice does for the innermost call among whose arguments it lies."""
+        around = (each for each in self._calls if each[0] < splice.start and splice.end < each[1])
+        start, end, call = next(around, (0, 0, None))
+        if call and (taken := self._signature(call)) and not calls.unpacks(call):
+            text = f"f{self._ed.text[start : splice.start]}{splice.text}{self._ed.text[splice.end : end]}"
+            with contextlib.suppress(SyntaxError), warnings.catch_warnings(action="ignore"):
+                if isinstance(new := ast.parse(text, mode="eval").body, ast.Call):
+                    naming = _naming(taken, new) - _naming(taken, call)
+                    return {FITS: taken.fits(new) - taken.fits(call), "named as its parameters": naming}
+        return {}
 
     def said(self, verb: str, words: Iterable[str]) -> dict[str, float]:
         """Which of the evidence speaks of these words."""
@@ -116,16 +131,14 @@ class Surroundings:
     @functools.cached_property
     def _subject(self) -> str:
         """What the statement sets, or the function whose result it gives."""
-        statement = self._ed.by_line.get(self._line)
+        statement = self._statement
         if isinstance(statement, ast.Return):
             return trees.name_of(self._ed.function_of(statement))
         targets = trees.targets(statement) if isinstance(statement, ast.Assign | ast.AnnAssign) else []
         return trees.name_of(targets[0]) if targets else ""
 
     def kinship(self, words: Iterable[str]) -> float:
-        return max(
-            (spelling.overlap(self._subject, each) for each in words if each.isidentifier()), default=0.0
-        )
+        return max((spelling.overlap(self._subject, x) for x in words if x.isidentifier()), default=0.0)
 
     def orphans(self, removed: Counter[str]) -> bool:
         """Whether a variable is no longer read."""
@@ -135,13 +148,7 @@ class Surroundings:
 class Ranker:
     def __init__(self, project: Project, evidence: Evidence) -> None:
         self.project, self.evidence = project, evidence
-        self.at = functools.cache(self._at)
-
-    def _at(self, ed: Editor, line: int) -> Surroundings:
-        others = [self.project.texts[file] for file in self.related(ed)]
-        return Surroundings(
-            self.project, ed, line, self.evidence, [self.evidence.old_texts.get(ed.file, ""), *others]
-        )
+        self.at = functools.cache(functools.partial(Surroundings, self))
 
     def related(self, ed: Editor) -> list[str]:
         """The other files whose habits count for edits of this one."""
@@ -163,7 +170,7 @@ class Ranker:
             features["tokens added"] = min(added.total(), MOST_TOKENS)
             features["tokens dropped"] = min(removed.total(), MOST_TOKENS)
             features["orphans a variable"] = float(around.orphans(removed))
-            features |= around.calls.gains(first)
+            features |= around.suits_callee(first)
         return offer.having(features)
 
     def _tokens(self, splices: Collection[Splice]) -> tuple[Counter[str], Counter[str]]:

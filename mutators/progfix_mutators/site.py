@@ -9,9 +9,10 @@ import libcst as cst
 
 from progfix_mutators import expressions as codes
 from progfix_mutators import kinds
+from progfix_mutators.code.precedence import ATOM, BARE, NUMBER
 from progfix_mutators.document import Document
 from progfix_mutators.edit import UNUSABLE, Proposal, Slot
-from progfix_mutators.expressions import ATOM, Code
+from progfix_mutators.expressions import Code
 
 ANCHOR_CHARACTERS = 48  # a longer filling costs more to compile than its merging saves
 _OPERATIONS = (cst.BinaryOperation, cst.BooleanOperation, cst.UnaryOperation, cst.Comparison)
@@ -228,7 +229,7 @@ class Site:
             if not forced and not site._liftable:
                 break
             anchor = site
-        if anchor.code.level == codes.BARE or isinstance(anchor.node, cst.StarredElement):
+        if anchor.code.level == BARE or isinstance(anchor.node, cst.StarredElement):
             return None
         return Slot(*anchor.outer, "", "", anchor.is_test)
 
@@ -253,10 +254,10 @@ class Site:
             return UNUSABLE
         needed = self._needed
         if self.outer == self.inner:
-            if code.level == codes.BARE == self.code.level:
-                needed = codes.BARE
+            if code.level == BARE == self.code.level:
+                needed = BARE
             return self.splice(*self.inner, code.at(needed), cost, tag)
-        for_style = codes.level_of(self.node) >= needed and code.level < codes.NUMBER
+        for_style = codes.level_of(self.node) >= needed and code.level < NUMBER
         if "\n" in code.text or (for_style and not isinstance(self.node, cst.Tuple)):
             if not isinstance(self.node, cst.Tuple):
                 return self.splice(*self.inner, code.text, cost, tag)

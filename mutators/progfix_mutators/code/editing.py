@@ -7,17 +7,9 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeVar
 
-from progfix_mutators.code import syntax
+from progfix_mutators.code import syntax, trees
 from progfix_mutators.code.syntax import split_lines
-from progfix_mutators.code.trees import (
-    Function,
-    Statement,
-    first_line,
-    items,
-    name_of,
-    parameters,
-    statements,
-)
+from progfix_mutators.code.trees import Function, Statement, first_line, name_of, parameters
 
 N = TypeVar("N", bound=ast.AST)
 Span = tuple[int, int]
@@ -49,11 +41,9 @@ class Editor:
         pending: list[ast.AST] = [self.tree]
         for node in pending:
             for child in ast.iter_child_nodes(node):
-                if child._fields:  # operators and contexts are shared between nodes
+                if child._fields or isinstance(child, ast.stmt):  # operators and contexts are shared
                     found[child] = node
                     pending.append(child)
-                elif isinstance(child, ast.stmt):
-                    found[child] = node
         return found
 
     @functools.cached_property
@@ -93,10 +83,8 @@ class Editor:
         return self._starts[line - 1] + (column if text.isascii() else len(text.encode()[:column].decode()))
 
     def span(self, node: ast.AST) -> Span:
-        at = vars(node)
-        return self.offset(at["lineno"], at["col_offset"]), self.offset(
-            at["end_lineno"], at["end_col_offset"]
-        )
+        at, offset = vars(node), self.offset
+        return offset(at["lineno"], at["col_offset"]), offset(at["end_lineno"], at["end_col_offset"])
 
     def source(self, node: ast.AST) -> str:
         """The node's text, in the form in which code is passed in. A statement brings its decorators."""
@@ -125,7 +113,7 @@ class Editor:
     @functools.cached_property
     def by_line(self) -> dict[int, Statement]:
         """The statements and `except` clauses, by the line that rankings know them by."""
-        return {each.lineno: each for each in reversed([*statements(self.tree)])}
+        return {each.lineno: each for each in reversed([*trees.statements(self.tree)])}
 
     def is_elif(self, node: ast.AST) -> bool:
         return isinstance(node, ast.If) and self.text.startswith("elif", self.span(node)[0])
@@ -218,6 +206,8 @@ class Editor:
     def drop(self, node: Listing, index: int) -> Splice:
         """Take out the item at `index` of `items`, with its comma."""
         spans = self.items(node)
+        if isinstance(node, ast.Import | ast.ImportFrom) and len(spans) == 1:
+            return self.remove(node)
         start, end = spans[index]
         if index + 1 < len(spans):
             end = spans[index + 1][0]
@@ -238,11 +228,9 @@ class Editor:
         if isinstance(holder, ast.arguments):
             holder = self.parents[holder]
         is_value = isinstance(holder, ast.Dict) and node in holder.values
-        listed = vars(holder)["values"] if is_value else items(holder)
+        listed = vars(holder)["values"] if is_value else trees.items(holder)
         if node not in listed or not isinstance(holder, Listing):
             return None
-        if isinstance(holder, ast.Import | ast.ImportFrom) and len(listed) == 1:
-            return self.remove(holder)
         return self.drop(holder, listed.index(node))
 
     def _bracketed(self, node: ast.AST, limit: int) -> Span:
@@ -291,16 +279,10 @@ def difference(old: str, new: str, whole_lines: bool = False) -> tuple[int, int,
 
 
 def _latest(node: Listing, code: str) -> int:
-    match node:
-        case ast.Call():
-            call = syntax.parse_expression(f"f({code})")
-            if isinstance(call, ast.Call) and call.args:
-                return len(node.args)
-            return len(node.args) + len(node.keywords) - any(not each.arg for each in node.keywords[-1:])
-        case ast.List() | ast.Tuple() | ast.Set():
-            return len(node.elts)
-        case ast.Dict():
-            return len(node.values)
-        case ast.Import() | ast.ImportFrom():
-            return len(node.names)
-    return len(parameters(node)) - bool(node.args.kwarg)
+    count = len(trees.items(node))
+    if not isinstance(node, ast.Call):
+        return count - bool(isinstance(node, Function) and node.args.kwarg)
+    call = syntax.parse_expression(f"f({code})")
+    if isinstance(call, ast.Call) and call.args:
+        return len(node.args)
+    return count - any(not each.arg for each in node.keywords[-1:])

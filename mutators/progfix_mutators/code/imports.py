@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from progfix_mutators.code import syntax, trees
 from progfix_mutators.code.editing import Editor, Splice, editor
-from progfix_mutators.code.scopes import module_scope
+from progfix_mutators.code.scopes import scopes_of
 
 Files = Mapping[str, str]  # the project's texts
 Statement = ast.Import | ast.ImportFrom
@@ -135,7 +135,7 @@ def refer(ed: Editor, module: str, name: str, files: Files) -> tuple[str, list[S
         whole = each.target if each.name or each.alias else each.module
         if dotted == whole or module == whole:
             return each.local + dotted.removeprefix(each.target), []
-    if name in ed.named and _is_bound(ed, name):
+    if name in ed.named and any(name in each.bound for each in scopes_of(ed.tree).values()):
         return dotted, add_import(ed, Import(module), files)
     return name, add_import(ed, Import(module, name), files)
 
@@ -143,8 +143,7 @@ def refer(ed: Editor, module: str, name: str, files: Files) -> tuple[str, list[S
 def drop_import(ed: Editor, unwanted: Import) -> Splice:
     """Take out one of `imports(ed)`."""
     statement = imports(ed)[unwanted]
-    held = imported_by(statement)
-    return ed.drop(statement, held.index(unwanted)) if len(held) > 1 else ed.remove(statement)
+    return ed.drop(statement, imported_by(statement).index(unwanted))
 
 
 def resolved(ed: Editor, dotted: str, files: Files) -> tuple[str, list[Splice]]:
@@ -166,12 +165,10 @@ def swapped_import(ed: Editor, old: Import, new: Import, files: Files) -> list[S
     held = [each for each, at in imports(ed).items() if at is statement]
     if new.name and new.module == old.module:
         return [ed.replace(statement.names[held.index(old)], new.item)]
-    joins = any(each.name and each.module == new.module for each in imports(ed)) and statement in ed.tree.body
-    if len(held) == 1 and not joins:
+    is_top = statement in ed.tree.body
+    if len(held) == 1 and not (is_top and any(x.name and x.module == new.module for x in imports(ed))):
         return [ed.replace(statement, str(new))]
-    added = (
-        add_import(ed, new, files) if statement in ed.tree.body else [ed.insert_after(statement, str(new))]
-    )
+    added = add_import(ed, new, files) if is_top else [ed.insert_after(statement, str(new))]
     return [drop_import(ed, old), *added]
 
 
@@ -193,11 +190,6 @@ def orphaned_imports(old: Editor, new: Editor) -> list[Import]:
 
 def _is_used(ed: Editor, name: str) -> bool:
     return any(isinstance(each, ast.Name | ast.Constant) for each in ed.named.get(name, ()))
-
-
-def _is_bound(ed: Editor, name: str) -> bool:
-    """Whether any scope of the file has something of that name."""
-    return any(name in each.bound for each in module_scope(ed.text).walk())
 
 
 def _package(file: str, files: Files) -> list[str]:

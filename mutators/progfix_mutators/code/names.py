@@ -2,13 +2,10 @@
 
 import ast
 import builtins
-import functools
-from collections.abc import Iterator
 
 from progfix_mutators.code import trees
 from progfix_mutators.code.editing import Editor
-from progfix_mutators.code.scopes import SCOPES, Scope, module_scope
-from progfix_mutators.code.syntax import TEXTS_KEPT
+from progfix_mutators.code.scopes import SCOPES, Scope, scopes_of
 
 GIVEN = frozenset(dir(builtins)) | {"__file__", "__path__", "__class__", "__builtins__", "WindowsError"}
 # Attributes of built-in values, which say nothing of the project's classes.
@@ -32,29 +29,20 @@ def reads(ed: Editor, name: str, within: ast.AST | None = None) -> list[ast.Name
     return [node for node in found if not isinstance(node.ctx, ast.Store)]
 
 
-@functools.lru_cache(maxsize=TEXTS_KEPT)
-def _scopes(ed: Editor) -> dict[tuple[type, int, int], Scope]:
-    return {(type(each.node), *position(each.node)): each for each in module_scope(ed.text).walk()}
-
-
 def inside(ed: Editor, node: ast.AST) -> Scope:
     """The scope that a module, class or function opens."""
-    return _scopes(ed)[type(node), *position(node)]
-
-
-def _homes(ed: Editor, node: ast.AST) -> Iterator[ast.AST]:
-    """The nodes that open the scopes around the node. Defaults and decorators run outside their def."""
-    within = isinstance(node, ast.arg)
-    for holder in ed.ancestors(node):
-        within = within or isinstance(node, ast.stmt) or not isinstance(holder, trees.Definition)
-        if isinstance(holder, ast.Module) or (isinstance(holder, SCOPES) and within):
-            yield holder
-        within, node = isinstance(node, ast.arg), holder
+    return scopes_of(ed.tree)[node]
 
 
 def runs_in(ed: Editor, node: ast.AST) -> ast.AST:
-    """The node that opens the innermost scope. Unlike `scope_at`, it needs no analysis of the file."""
-    return next(_homes(ed, node), ed.tree)
+    """The node that opens the innermost scope. Defaults and decorators run outside their def."""
+    within = isinstance(node, ast.arg)
+    for holder in ed.ancestors(node):
+        within = within or isinstance(node, ast.stmt) or not isinstance(holder, trees.Definition)
+        if isinstance(holder, SCOPES) and within:
+            return holder
+        within, node = isinstance(node, ast.arg), holder
+    return ed.tree
 
 
 def scope_at(ed: Editor, node: ast.AST) -> Scope:
@@ -70,7 +58,7 @@ def uses(ed: Editor, name: str, owner: Scope | None) -> list[ast.Name]:
 def home(ed: Editor, node: ast.AST, name: str) -> ast.AST | None:
     """The module, class or function whose variable the name would mean at the node."""
     owner = scope_at(ed, node).owner(name)
-    return next((each for each in _homes(ed, node) if inside(ed, each) is owner), None)
+    return owner.node if owner else None
 
 
 def is_known(ed: Editor, node: ast.AST, name: str) -> bool:
@@ -137,11 +125,5 @@ def statement_of(ed: Editor, node: ast.AST) -> ast.stmt:
     return next(each for each in (node, *ed.ancestors(node)) if isinstance(each, ast.stmt))
 
 
-@functools.lru_cache(maxsize=TEXTS_KEPT)
-def _functions(ed: Editor) -> dict[int, trees.Function]:
-    functions = (each for each in trees.statements(ed.tree) if isinstance(each, trees.Function))
-    return {line: each for each in functions for line in range(each.lineno + 1, (each.end_lineno or 0) + 1)}
-
-
 def function_at(ed: Editor, line: int) -> trees.Function | None:
-    return _functions(ed).get(line)
+    return ed.function_of(ed.by_line[line]) if line in ed.by_line else None

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from progfix_mutators.code import names
 from progfix_mutators.code.editing import Editor, editor
-from progfix_mutators.code.imports import Import, absolute, imported_names, module_name
+from progfix_mutators.code.imports import absolute, imported_names, module_name
 from progfix_mutators.code.trees import Definition, Function, name_of
 
 N = TypeVar("N", bound=ast.AST)
@@ -94,5 +94,5 @@ class Project:
         if isinstance(node, ast.Attribute):
             owner = self.dotted(ed, node.value)
             return owner and f"{owner}.{node.attr}"
-        held: Import | None = imported_names(ed).get(node.id) if isinstance(node, ast.Name) else None
+        held = imported_names(ed).get(node.id) if isinstance(node, ast.Name) else None
         return absolute(held, ed.file, self.texts).target if held else ""

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
 from progfix_mutators.code import trees
+from progfix_mutators.code.editing import Listing
 from progfix_mutators.code.syntax import split_lines
 from progfix_mutators.code.trees import Statement, first_line, shape
 
@@ -169,26 +170,18 @@ def differences(old: ast.AST, new: ast.AST, *holders: ast.AST) -> Iterator[Diffe
 
 def _fixed_parts(node: ast.AST) -> list[ast.AST]:
     """The children that are not items. A def's result annotation changes nothing that runs."""
-    match node:
-        case ast.Call(function):
-            return [function]
-        case ast.FunctionDef() | ast.AsyncFunctionDef():
-            return [*node.decorator_list]
-        case ast.List() | ast.Tuple() | ast.Set() | ast.Dict() | ast.Import() | ast.ImportFrom():
-            return []
-    return trees.children(node)
+    if isinstance(node, trees.Function):
+        return [*node.decorator_list]
+    if isinstance(node, ast.Call):
+        return [node.func]
+    return [] if isinstance(node, Listing) else trees.children(node)
 
 
 def _value(holder: ast.AST, item: ast.AST) -> ast.AST | None:
     """A key's value or a parameter's default."""
-    pairs: list[tuple[ast.AST | None, ast.AST | None]] = []
-    if isinstance(holder, ast.Dict):
-        pairs += zip(holder.keys, holder.values, strict=True)
-    elif isinstance(holder, trees.Function):
-        args = holder.args
-        pairs += zip([*args.posonlyargs, *args.args][::-1], args.defaults[::-1], strict=False)
-        pairs += zip(args.kwonlyargs, args.kw_defaults, strict=True)
-    return next((value for key, value in pairs if key is item), None)
+    entries = zip(holder.keys, holder.values, strict=True) if isinstance(holder, ast.Dict) else ()
+    defaults = trees.parameters(holder) if isinstance(holder, trees.Function) else ()
+    return next((value for key, value in (*entries, *defaults) if key is item), None)
 
 
 def _holds(outer: ast.AST, inner: ast.AST) -> bool:

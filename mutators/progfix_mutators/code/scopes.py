@@ -32,10 +32,10 @@ class Scope:
 
     def owner(self, name: str) -> Scope | None:
         """The scope whose variable the name means here; None for a builtin or an undefined name."""
-        scope: Scope | None = self
-        while scope and (
-            name not in scope.bound or (scope is not self and isinstance(scope.node, ast.ClassDef))
-        ):
+        if name in self.bound:
+            return self
+        scope = self.parent
+        while scope and (name not in scope.bound or isinstance(scope.node, ast.ClassDef)):
             scope = scope.parent
         return scope
 
@@ -51,8 +51,9 @@ class Scope:
 
 
 @functools.lru_cache(maxsize=TEXTS_KEPT)
-def module_scope(text: str) -> Scope:
-    module = Scope(parse(text))
+def scopes_of(tree: ast.Module) -> dict[ast.AST, Scope]:
+    """By the node that opens each."""
+    module = Scope(tree)
     pending = [(node, module) for node in ast.iter_child_nodes(module.node)][::-1]
     exported: list[tuple[Scope, list[str]]] = []
     while pending:
@@ -64,16 +65,19 @@ def module_scope(text: str) -> Scope:
     module.bound.update(name for scope, names in exported for name in names if name in scope.bound)
     for scope in module.walk():
         scope.bound -= scope.declared if scope.parent else set()
-    return module
+    return {each.node: each for each in module.walk()}
+
+
+def module_scope(text: str) -> Scope:
+    tree = parse(text)
+    return scopes_of(tree)[tree]
 
 
 @functools.lru_cache(maxsize=TEXTS_KEPT)
 def function_scopes(text: str) -> dict[int, Scope]:
     """By the line of each def, and the module's at 0, as `Statement.function` counts them."""
-    module = module_scope(text)
-    return {0: module} | {
-        each.node.lineno: each for each in module.walk() if isinstance(each.node, FUNCTIONS)
-    }
+    functions = (each for each in module_scope(text).walk() if isinstance(each.node, FUNCTIONS))
+    return {0: module_scope(text)} | {vars(each.node)["lineno"]: each for each in functions}
 
 
 def _note(node: ast.AST, scope: Scope) -> None:

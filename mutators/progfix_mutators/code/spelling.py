@@ -42,9 +42,10 @@ def shortens(short: str, long: str) -> bool:
     return short[0] == long[0] and all(letter in letters for letter in short)
 
 
+@functools.lru_cache(maxsize=NAMES_KEPT)
 def resemblance(one: str, other: str) -> float:
-    """By their letters alone, from 0 to 1."""
-    return difflib.SequenceMatcher(None, "".join(words(one)), "".join(words(other))).ratio()
+    """By their characters alone, from 0 to 1."""
+    return difflib.SequenceMatcher(None, one.lower(), other.lower()).ratio()
 
 
 def likeness(old: str, new: str) -> float:
@@ -56,6 +57,6 @@ def likeness(old: str, new: str) -> float:
     short, long = sorted((a, b), key=len)
     abbreviates = len(short) > 1 and shortens(short, long)
     shared = 2 * len(set(first) & set(second)) / (len(first) + len(second))
-    spelt = resemblance(old, new)
+    spelt = resemblance(a, b)
     best = max(spelt, shared, ABBREVIATION * (abbreviates or sorted(a) == sorted(b)))
     return (1 - SPELLING_SHARE) * best + SPELLING_SHARE * spelt

@@ -51,12 +51,7 @@ def own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
 
 
 def own_statements(scope: ast.AST) -> Iterator[ast.stmt]:
-    """Those at any depth that are not inside a further def or class."""
-    for child in ast.iter_child_nodes(scope):
-        if isinstance(child, ast.stmt) and not is_docstring(child):
-            yield child
-        if isinstance(child, Statement | ast.match_case) and not isinstance(child, Definition):
-            yield from own_statements(child)
+    return (each for each in own_nodes(scope) if isinstance(each, ast.stmt) and not is_docstring(each))
 
 
 def body(function: Function) -> list[ast.stmt]:
@@ -130,6 +125,11 @@ def last_name(node: ast.AST) -> str:
 def spelling(node: ast.AST) -> str:
     """Equal for equal code, whatever its layout."""
     return node.id if isinstance(node, ast.Name) else ast.unparse(node)
+
+
+def is_whole(node: ast.AST) -> bool:
+    """An expression that can stand alone."""
+    return isinstance(node, ast.expr) and not isinstance(node, ast.Starred | ast.Slice | ast.FormattedValue)
 
 
 def is_chain(node: ast.AST) -> bool:

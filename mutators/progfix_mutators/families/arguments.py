@@ -7,6 +7,7 @@ import libcst as cst
 
 from progfix_mutators import Example, Facts, Proposal, Site, ingredients, kinds, mutator
 from progfix_mutators import expressions as codes
+from progfix_mutators.code.precedence import BARE
 from progfix_mutators.costs import tags
 from progfix_mutators.expressions import ONE, Code, symbol
 from progfix_mutators.families.operands import without
@@ -23,7 +24,7 @@ def _appended(site: Site, node: cst.Call, text: str, tag: str, cost: float = 0.0
     if not node.args:
         return site.splice(site.inner[1] - 1, site.inner[1] - 1, text, cost, tag)
     last = site.source[node.args[-1].value]
-    if last.code.level == codes.BARE and last.outer == last.inner:
+    if last.code.level == BARE and last.outer == last.inner:
         return site.splice(*last.outer, f"({last.text}), {text}", cost, tag)
     return site.splice(last.outer[1], last.outer[1], f", {text}", cost, tag)
 

@@ -8,6 +8,8 @@ import libcst as cst
 
 from progfix_mutators import Example, Facts, Proposal, Site, ingredients, kinds, mutator
 from progfix_mutators import expressions as codes
+from progfix_mutators.code import spelling
+from progfix_mutators.code.precedence import BARE
 from progfix_mutators.costs import RATES, tags
 from progfix_mutators.expressions import ONE, ZERO, Code
 from progfix_mutators.families.operands import is_arithmetic
@@ -77,7 +79,7 @@ def swap_attribute(site: Site, node: cst.Attribute) -> Iterator[Proposal]:
         if name in real or not real:
             yield site.respell(node.attr, name, cost, "sibling")
     if site.raised and node.attr.value not in real:
-        likeness = Counter({name: ingredients.likeness(node.attr.value, name) for name in sorted(real)})
+        likeness = Counter({name: spelling.resemblance(node.attr.value, name) for name in sorted(real)})
         for name, alike in likeness.most_common(NEARBY):
             yield site.respell(node.attr, name, RATES["like member"] * alike, "lacking")
     for other in site.top.find(cst.Attribute):
@@ -99,7 +101,7 @@ def drop_call(site: Site, node: cst.Call) -> Iterator[Proposal]:
     plain = [site.source[each.value] for each in node.args if not each.star and not each.keyword]
     for position, argument in enumerate(plain[:FEW]):
         tag = tags("argument", among=len(node.args) > 1, later=position)
-        code = Code(f"({argument.text})") if argument.code.level == codes.BARE else argument.code
+        code = Code(f"({argument.text})") if argument.code.level == BARE else argument.code
         yield site.replace(code, ingredients.strain(site, argument.kind), tag)
     if isinstance(node.func, cst.Attribute):
         receiver = site.source[node.func.value]

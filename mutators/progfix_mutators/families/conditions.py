@@ -13,13 +13,6 @@ from progfix_mutators.source import CONSTANTS
 CONDITIONS_TRIED = 60  # where each makes one edit; the rest relate far variables
 
 
-def _is_whole_condition(site: Site) -> bool:
-    parent = site.up.node
-    if isinstance(parent, cst.BooleanOperation | cst.UnaryOperation) or not site.is_value:
-        return False
-    return site.is_test or (site.kind == "bool" and not isinstance(site.node, cst.Name))
-
-
 @mutator(cst.BaseExpression, Example("if a:\n    f()", "if not a:\n    f()"), Example("x = a + 1", None))
 def negate(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     """An inverted condition."""
@@ -39,18 +32,6 @@ def restate_comparison(site: Site, node: cst.Comparison) -> Iterator[Proposal]:
         yield site.splice(middle.outer[1], right.outer[1], "", tag="shorten")
 
 
-def _extensions(site: Site, pieces: list[ingredients.Piece]) -> Iterator[Proposal]:
-    parts = {each.text for each in site.subtree}
-    for code, _, cost in pieces:
-        if code.text not in parts:
-            for operator in ("and", "or"):
-                if site.raised:  # what guards against an exception has to come first
-                    yield site.replace(site.binary(code, operator, site.code), cost, "first")
-                else:
-                    yield site.replace(site.binary(site.code, operator, code), cost, operator)
-            yield site.replace(code, cost + ingredients.bulk(site), "instead")
-
-
 @mutator(
     cst.BaseExpression,
     Example("def f(a, n):\n    if n < 0:\n        g()", "def f(a, n):\n    if n < 0 or not a:\n        g()"),
@@ -60,22 +41,17 @@ def _extensions(site: Site, pieces: list[ingredients.Piece]) -> Iterator[Proposa
 )
 def extend_condition(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     """A condition that is too strict or too loose."""
+    is_part = isinstance(site.up.node, cst.BooleanOperation | cst.UnaryOperation)
+    is_truth = site.is_value and (site.is_test or (site.kind == "bool" and not isinstance(node, cst.Name)))
     if site.text in ("True", "False") and site.is_value:
         for code, _, cost in ingredients.conditions(site)[:CONDITIONS_TRIED]:
             yield site.replace(code, cost, "constant")
-    elif _is_whole_condition(site):
-        yield from _extensions(site, ingredients.conditions(site)[:OFFERED])
-
-
-@mutator(
-    cst.BaseExpression,
-    Example(
-        "def f(a, b, c):\n    if a:\n        g(b, c)",
-        "def f(a, b, c):\n    if a and b >= c:\n        g(b, c)",
-    ),
-    tier=2,
-)
-def extend_condition_further(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
-    """A condition that is too strict or too loose."""
-    if _is_whole_condition(site) and site.text not in CONSTANTS:
-        yield from _extensions(site, ingredients.conditions(site)[OFFERED:])
+    elif is_truth and not is_part:
+        parts = {each.text for each in site.subtree}
+        for code, _, cost in (x for x in ingredients.conditions(site)[:OFFERED] if x.code.text not in parts):
+            for operator in ("and", "or"):
+                if site.raised:  # what guards against an exception has to come first
+                    yield site.replace(site.binary(code, operator, site.code), cost, "first")
+                else:
+                    yield site.replace(site.binary(site.code, operator, code), cost, operator)
+            yield site.replace(code, cost + ingredients.bulk(site), "instead")

@@ -6,6 +6,7 @@ import libcst as cst
 
 from progfix_mutators import Example, Proposal, Site, kinds, mutator
 from progfix_mutators import expressions as codes
+from progfix_mutators.code.precedence import TUPLE
 from progfix_mutators.expressions import Code, symbol
 from progfix_mutators.source import CONSTANTS
 
@@ -25,7 +26,7 @@ def keep_result(site: Site, node: cst.Expr) -> Iterator[Proposal]:
     source, value, inner, start = site.source, site.children[0], node.value, site.inner[0]
     match inner:
         case cst.Call(cst.Name("print"), [cst.Arg(shown, star="")]) if site.function:
-            yield Proposal(*site.inner, f"return {source[shown].code.at(codes.TUPLE)}", tag="print")
+            yield Proposal(*site.inner, f"return {source[shown].code.at(TUPLE)}", tag="print")
     if value.kind == "None":
         return
     if site.function:

@@ -34,9 +34,8 @@ def add_subscript(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
             yield site.extend(f"[{bounds}]", tag=tag)
         for (code, _, cost), form in itertools.product(keys, (":k", "k:")):
             yield site.extend(f"[{form.replace('k', code.text)}]", cost, f"{form},{how}")
-    strain = RATES["item misfit"] * ingredients.strain(
-        site, kinds.element(site.kind) if head != "tuple" else ""
-    )
+    item = kinds.element(site.kind) if head != "tuple" else ""
+    strain = RATES["item misfit"] * ingredients.strain(site, item)
     for index in ("0", "-1", "1") if head != "dict" else ():
         yield site.extend(f"[{index}]", strain, f"index,{index},{how}")
     yield from (site.extend(f"[{code.text}]", strain + cost, f"k,{how}") for code, _, cost in keys)

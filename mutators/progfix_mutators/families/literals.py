@@ -16,6 +16,7 @@ import libcst as cst
 from progfix_mutators import Example, Facts, Proposal, Site, constants, ingredients, mutator
 from progfix_mutators import expressions as codes
 from progfix_mutators.code import spelling
+from progfix_mutators.code.precedence import NUMBER
 from progfix_mutators.costs import RATES, tags
 from progfix_mutators.expressions import Code
 from progfix_mutators.ingredients import FEW, NEARBY, OFFERED, SHORT
@@ -38,7 +39,7 @@ def _number(site: Site, value: float, tag: str) -> Proposal:
     if value <= 0 and isinstance(getattr(site.up.node, "operator", None), cst.Minus):
         return site.up.replace(codes.number(abs(value)), tag=tag)
     if site.text[:2] in ("0x", "0b", "0o") and value >= 0 and isinstance(value, int):
-        return site.replace(Code(format(value, f"#{site.text[1]}"), codes.NUMBER), tag=tag)
+        return site.replace(Code(format(value, f"#{site.text[1]}"), NUMBER), tag=tag)
     return site.replace(codes.number(value), tag=tag)
 
 
@@ -107,7 +108,7 @@ def retype_digit(site: Site, node: cst.Integer | cst.Float) -> Iterator[Proposal
         choices.append((text[:position] + digit + text[position:], crowd, "insert"))
     for new, cost, tag in choices:
         if new.strip(".") and (new[0] != "0" or new == "0" or new[:2] == "0."):
-            yield site.replace(Code(new, codes.NUMBER), cost, f"digit,{tag}")
+            yield site.replace(Code(new, NUMBER), cost, f"digit,{tag}")
 
 
 @mutator(cst.Name, Example("x = True", "x = False"), Example("x = None", "x = 0"), Example("x = y", None))
@@ -152,10 +153,8 @@ def change_string(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
     """The wrong string."""
     if (old := _editable(site)) is None:
         return
-    choices = [
-        ("", min(RATES["emptied character"] * len(old), RATES["emptied, at most"]), "empty"),
-        (" ", 0, "space" + ",for text" * (len(old) > 1)),
-    ]
+    emptying = min(RATES["emptied character"] * len(old), RATES["emptied, at most"])
+    choices = [("", emptying, "empty"), (" ", 0, "space" + ",for text" * (len(old) > 1))]
     choices += [(new, 0, "case") for new in (old.lower(), old.upper(), old.capitalize(), old.swapcase())]
     choices += [(old.strip(), 0, "strip"), (old + " ", 0, "pad"), (" " + old, 0, "indent")]
     for position, character in enumerate(old[:SHORT]):
@@ -168,7 +167,7 @@ def change_string(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
     own = constants.strings(site) + constants.identifiers(site) * old.isidentifier()
     for tag, others in (("own", own), ("case's", constants.words(site))):
         near = set(heapq.nlargest(MOST_COMPARED, others, functools.partial(spelling.overlap, old[:SHORT])))
-        alike = Counter({x: ingredients.likeness(old[:SHORT], x[:SHORT]) for x in others if x in near})
+        alike = Counter({x: spelling.resemblance(old[:SHORT], x[:SHORT]) for x in others if x in near})
         for other, likeness in alike.most_common(NEARBY + FEW):
             sort = tags(tag, as_long=len(other) == len(old), word=len(other) >= FEW)
             choices.append((other, RATES["like spelling"] * likeness**2, sort))

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from progfix_mutators import Example, Facts, Proposal, Site, constants, ingredients, mutator
+from progfix_mutators import Example, Facts, Proposal, Site, constants, mutator
+from progfix_mutators.code import spelling
 from progfix_mutators.costs import tags
 from progfix_mutators.ingredients import NEARBY
 from progfix_mutators.memo import per_place
@@ -56,7 +57,7 @@ def _distance(site: Site, pattern: str) -> float:
     """In a table of patterns, those with the letters of the failing values come first."""
     letters = re.findall(r"[^\W\d]+", re.sub(r"\\.|\(\?\w+\)", " ", pattern))
     words = constants.words(site)[:NEARBY]
-    alike = max((ingredients.likeness(one, other) for one in letters for other in words), default=0.0)
+    alike = max((spelling.resemblance(one, other) for one in letters for other in words), default=0.0)
     return _crowd(site) * (1 - alike)
 
 

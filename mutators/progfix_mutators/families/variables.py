@@ -1,15 +1,15 @@
 """The wrong variable, or a variable where something else belongs."""
 
-import itertools
 from collections.abc import Iterator
 
 import libcst as cst
 
 from progfix_mutators import Example, Proposal, Site, constants, ingredients, kinds, mutator
 from progfix_mutators import expressions as codes
-from progfix_mutators.costs import RATES, tags
+from progfix_mutators.code.spelling import resemblance
+from progfix_mutators.costs import tags
 from progfix_mutators.expressions import Code
-from progfix_mutators.ingredients import FEW, OFFERED, misfit
+from progfix_mutators.ingredients import FEW, misfit
 from progfix_mutators.source import CONSTANTS
 
 LETTERS = 0.3  # the likeness of any two names of one letter
@@ -51,9 +51,7 @@ def swap_variable(site: Site, node: cst.Name) -> Iterator[Proposal]:
     beside = (other := _other_operand(site)) and other.text
     for code, kind, cost in ingredients.variables(site):
         if code.text != name:
-            alike = (
-                ingredients.likeness(name, code.text) if len(name) > 1 else LETTERS * (len(code.text) == 1)
-            )
+            alike = resemblance(name, code.text) if len(name) > 1 else LETTERS * (len(code.text) == 1)
             unlike = kinds.distance(site.kind, kind) if site.stored else misfit(site, kind)
             yield site.replace(code, cost + unlike - alike, tag + ",itself" * (code.text == beside))
 
@@ -116,20 +114,3 @@ def swap_operand(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     for code, kind, cost in ingredients.expressions(site):
         if not (isinstance(node, cst.Name) and codes.contains(code.text, site.text)):
             yield site.replace(code, size + cost + misfit(site, kind), "expression")
-
-
-@mutator(
-    (cst.BaseSmallStatement, cst.If, cst.While, cst.For),
-    Example("def f(a, b):\n    return a * a - b", "def f(a, b):\n    return b * b - a"),
-    tier=1,
-)
-def exchange_variables(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
-    """Two variables confused with each other."""
-    mentions = site.variables
-    kind_of = {each.text: each.kind for each in mentions}
-    for one, other in itertools.islice(itertools.combinations(kind_of, 2), OFFERED):
-        swapped = {one: other, other: one}
-        for group in (mentions, [each for each in mentions if not each.stored]):
-            if len(parts := [each.replace(swapped[each.text]) for each in group if each.text in swapped]) > 1:
-                unlike = kinds.distance(kind_of[one], kind_of[other])
-                yield site.together(parts, RATES["exchanged misfit"] * unlike)

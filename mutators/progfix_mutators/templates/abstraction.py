@@ -6,9 +6,10 @@ variables.
 
 import ast
 import copy
+import functools
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from progfix_mutators.code import names, trees
@@ -19,7 +20,7 @@ from progfix_mutators.templates.matching import kind_of_node
 from progfix_mutators.templates.template import HOLE, Template
 
 KEPT, GONE, CALLEE = "value", "old", "callee"  # stems of holes that match any expression
-PARTIAL = (ast.Starred, ast.Slice, ast.FormattedValue)  # expressions that cannot stand alone
+LISTINGS = (ast.Call, ast.List, ast.Tuple, ast.Set, ast.Dict)
 MOST_ITEMS = 2  # that an edit of a call or a collection adds or drops
 
 
@@ -29,7 +30,7 @@ class Example(NamedTuple):
     old_ed: Editor
     old: ast.AST
     new_ed: Editor
-    new: Sequence[ast.AST]
+    new: tuple[ast.AST, ...]
 
 
 class Abstraction(NamedTuple):
@@ -53,13 +54,12 @@ def narrowest(example: Example) -> Example:
             break
         old, new = differing[0]
         if is_value(old) and is_value(new):
-            example = example._replace(old=old, new=[new])
+            example = example._replace(old=old, new=(new,))
     return example
 
 
 def is_value(node: ast.AST) -> bool:
-    is_whole = isinstance(node, ast.expr) and not isinstance(node, PARTIAL)
-    return is_whole and isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
+    return trees.is_whole(node) and isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
 
 
 class _Abstractor:
@@ -68,19 +68,13 @@ class _Abstractor:
         self._holes: dict[tuple[str, str], str] = {}
         self.originals: dict[str, ast.AST | str] = {}
         new = {shape(each) for each in trees.walk(example.new) if isinstance(each, ast.expr)}
-        self.is_anchor = isinstance(example.old, ast.stmt) and ast.dump(example.old) in self._dumps()
+        dumps = (ast.dump(each) for each in trees.walk(example.new) if isinstance(each, ast.stmt))
+        self.is_anchor = isinstance(example.old, ast.stmt) and ast.dump(example.old) in dumps
         self._kept = set() if self.is_anchor else set(self._shared(example.old, new))
-
-    def _dumps(self) -> Iterator[str]:
-        return (ast.dump(each) for each in trees.walk(self._example.new) if isinstance(each, ast.stmt))
 
     def _shared(self, node: ast.AST, new: set[str]) -> Iterator[str]:
         is_word = isinstance(node, ast.Constant) and not kind_of_node(self._example.old_ed, node)
-        if (
-            isinstance(node, ast.expr)
-            and not isinstance(node, ast.Starred | ast.Slice)
-            and shape(node) in new
-        ):
+        if trees.is_whole(node) and shape(node) in new:
             yield from () if is_word else [shape(node)]
         elif not isinstance(node, ast.JoinedStr):
             for child in trees.children(node):
@@ -102,9 +96,7 @@ class _Abstractor:
     def _listing(self, ed: Editor, node: ast.AST, is_old: bool) -> ast.AST | None:
         """A call or a collection whose other items stay as they are, with a rest in place of those."""
         old, new = self._example.old, next(iter(self._example.new), node)
-        if type(old) is not type(new) or not isinstance(
-            node, ast.Call | ast.List | ast.Tuple | ast.Set | ast.Dict
-        ):
+        if type(old) is not type(new) or not isinstance(node, LISTINGS):
             return None
         if isinstance(old, ast.Call) and shape(old.func) != shape(vars(new)["func"]):
             return None
@@ -147,9 +139,7 @@ class _Abstractor:
 
     def _stem(self, ed: Editor, node: ast.AST, is_old: bool) -> str:
         """That of the hole which takes an expression's place, if one does."""
-        if not isinstance(node, ast.expr) or isinstance(node, ast.Starred | ast.Slice):
-            return ""
-        if not names.is_placed(ed, node):
+        if not trees.is_whole(node) or not names.is_placed(ed, node):
             return ""
         kind, is_root = kind_of_node(ed, node), node is self._example.old
         if shape(node) in self._kept:
@@ -173,7 +163,8 @@ def abstracted(example: Example, is_at_hand: Callable[[ast.AST], bool] = lambda 
     return Abstraction(before, after, abstractor.originals)
 
 
-def learnt(example: Example, why: str, family: str) -> Template:
+@functools.lru_cache(maxsize=256)
+def learnt(example: Example, why: str) -> Template:
     """The same edit, for other code. Its new variables and texts are holes that remember what they were."""
     found = abstracted(example)
     matched, used = (set(re.findall(r"\$(\w+)", each)) for each in found[:2])
@@ -188,4 +179,4 @@ def learnt(example: Example, why: str, family: str) -> Template:
         elif found.before == f"${name}":  # whatever stands in a like place may be wrapped alike
             words[name] = f"${KEPT}"
     before, after = (ast.unparse(holes.parsed(each).tree).replace(HOLE, "$") for each in found.given(words))
-    return Template(before, after, why, family, originals=originals)
+    return Template(before, after, why, originals=originals)

@@ -11,7 +11,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from progfix_mutators import ranker as model
-from progfix_mutators.bindings import FITS
 from progfix_mutators.code import calls, names, trees
 from progfix_mutators.code.editing import Editor, Splice
 from progfix_mutators.edit import Slot
@@ -19,6 +18,7 @@ from progfix_mutators.evidence import Features, Offer
 from progfix_mutators.ranker import Ranker
 from progfix_mutators.templates import habits
 from progfix_mutators.templates import template as holes
+from progfix_mutators.templates.abstraction import is_value
 from progfix_mutators.templates.filling import Filler, Filling, Opening, Stock
 from progfix_mutators.templates.library import Shelf
 from progfix_mutators.templates.matching import Bindings, match
@@ -49,14 +49,10 @@ def editable(ed: Editor, statement: ast.AST) -> Iterator[ast.AST]:
     """The nodes of a statement's own lines that a template may take the place of."""
     if isinstance(statement, ast.stmt) and not ed.is_elif(statement) and ed.starts_line(statement):
         yield statement
-    for node in trees.parts(statement)[1:LARGEST_STATEMENT]:
-        is_read = isinstance(node, ast.expr) and isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
-        is_receiver = (
-            isinstance(node, ast.Name) and node.id in trees.RECEIVERS and trees.is_own(ed.parents[node])
-        )
-        if is_read and not is_receiver and not isinstance(node, ast.Starred | ast.Slice):
-            if names.is_placed(ed, node) and not names.is_annotation(ed, node):
-                yield node
+    for node in filter(is_value, trees.parts(statement)[1:LARGEST_STATEMENT]):
+        is_receiver = trees.is_own(ed.parents[node])
+        if not is_receiver and names.is_placed(ed, node) and not names.is_annotation(ed, node):
+            yield node
 
 
 class Engine:
@@ -101,9 +97,7 @@ class Engine:
     def _completed(self, drafts: Iterable[Draft]) -> Iterator[Offer]:
         """Best first. Each draft in the heap stands for its dearer siblings too."""
         order, failures = itertools.count(), Counter[tuple[Template, ast.AST]]()
-        heap: list[tuple[float, int, Draft, Iterator[Draft]]] = [
-            (x.cost, next(order), x, iter(())) for x in drafts
-        ]
+        heap = [(each.cost, next(order), each, iter(list[Draft]())) for each in drafts]
         heapq.heapify(heap)
         while heap:
             _, _, draft, siblings = heapq.heappop(heap)
@@ -122,7 +116,9 @@ class Engine:
         """For the next open hole. None if there is no more."""
         for node, step in draft.template.holes:
             if hole(node) not in draft.bound:
-                taken = {code_of(self.ed, x) for name, x in draft.bound.items() if _is_rival(name, node)}
+                # Two holes of one kind stand for different things, or they would be one hole.
+                kind, named = holes.kind_of(hole(node)), (x for x in draft.bound if isinstance(x, str))
+                taken = {code_of(self.ed, draft.bound[x]) for x in named if holes.kind_of(x) == kind}
                 found = self.filler(draft.node).fillings(self._opening(draft, node, step))
                 if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
                     found = [each for each in found if TARGET.fullmatch(each.code)]
@@ -186,15 +182,15 @@ class Engine:
         splices = Rendering(ed, template, draft.bound, self.ranker.project.texts).splices()
         if all(ed.text[each.start : each.end] == each.text for each in splices):
             return None
-        if self._repeats_an_operand(draft.node, splices[0]):
+        if _repeats_an_operand(ed, draft.node, splices[0]):
             return None
         features: dict[str, float] = {}
         for name, value in itertools.chain.from_iterable(each.items() for each in draft.features):
             features[name] = features.get(name, 0.0) + value
-        rule, slot = f"{template.before} -> {template.after}", self._slot(draft.node, splices)
+        rule, slot = f"{template.before} -> {template.after}", _slot(ed, draft.node, splices)
         offer = Offer(rule, template.why, splices, (), features, template.family, *slot)
         offer = self.ranker.weighed(offer, is_local=not features.keys().isdisjoint(LOCAL))
-        return offer if offer.features.get(FITS, 0) >= 0 else None
+        return offer if offer.features.get(model.FITS, 0) >= 0 else None
 
     def _is_possible(self, draft: Draft) -> bool:
         ed, template, filler = self.ed, draft.template, self.filler(draft.node)
@@ -213,32 +209,6 @@ class Engine:
         if template.jumps & {ast.Break, ast.Continue} and not ed.enclosing(draft.node, ast.For, ast.While):
             return False
         return ast.Return not in template.jumps or bool(ed.function_of(draft.node) or template.error)
-
-    def _repeats_an_operand(self, node: ast.AST, splice: Splice) -> bool:
-        """As in `a == a`, `a or a` and `a = a`."""
-        ed, holder = self.ed, self.ed.parents[node]
-        if not isinstance(node, ast.expr) or not isinstance(holder, ast.Compare | ast.BoolOp | ast.Assign):
-            return False
-        start, end = ed.span(node)
-        new = ed.text[start : splice.start] + splice.text + ed.text[splice.end : end]
-        others = (each for each in trees.children(holder) if isinstance(each, ast.expr) and each is not node)
-        return any(ed.source(each) == new for each in others)
-
-    def _slot(self, node: ast.AST, splices: list[Splice]) -> tuple[Slot | None, str]:
-        """Edits of one expression can be evaluated together."""
-        ed = self.ed
-        node = names.call_of(ed, node) or node
-        if not isinstance(node, ast.expr) or isinstance(node, ast.Tuple | ast.GeneratorExp):
-            return None, ""
-        (start, end), (only, *others) = ed.span(node), splices
-        if (
-            others
-            or ed.enclosing(node, ast.JoinedStr, ast.pattern)
-            or not start <= only.start <= only.end <= end
-        ):
-            return None, ""
-        filling = ed.text[start : only.start] + only.text + ed.text[only.end : end]
-        return Slot(start, end, "", "", names.is_tested(ed, node)), filling
 
 
 def _is_open(pattern: ast.AST) -> bool:
@@ -263,6 +233,22 @@ def _is_idle(ed: Editor, draft: Draft) -> bool:
     return False
 
 
-def _is_rival(name: object, node: ast.AST) -> bool:
-    """Two holes of one kind stand for different things, or they would be one hole."""
-    return isinstance(name, str) and holes.kind_of(name) == holes.kind_of(hole(node))
+def _repeats_an_operand(ed: Editor, node: ast.AST, splice: Splice) -> bool:
+    """As in `a == a`, `a or a` and `a = a`."""
+    holder = ed.parents[node]
+    if not isinstance(node, ast.expr) or not isinstance(holder, ast.Compare | ast.BoolOp | ast.Assign):
+        return False
+    new = ed.excerpt(ed.span(node), node, [splice])
+    return any(ed.source(each) == new for each in trees.children(holder) if each is not node)
+
+
+def _slot(ed: Editor, node: ast.AST, splices: list[Splice]) -> tuple[Slot | None, str]:
+    """Edits of one expression can be evaluated together."""
+    node = names.call_of(ed, node) or node
+    (start, end), (only, *others) = ed.span(node), splices
+    is_plain = isinstance(node, ast.expr) and not isinstance(node, ast.Tuple | ast.GeneratorExp)
+    is_within = not others and start <= only.start <= only.end <= end
+    if not (is_plain and is_within) or ed.enclosing(node, ast.JoinedStr, ast.pattern):
+        return None, ""
+    filling = ed.text[start : only.start] + only.text + ed.text[only.end : end]
+    return Slot(start, end, "", "", names.is_tested(ed, node)), filling

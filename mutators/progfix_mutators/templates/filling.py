@@ -168,9 +168,8 @@ class Filler:
                 features["named as its anchor"] = float(last.strip("_") == anchor.strip("_"))
             if old and last:
                 features[f"{kind} like the old"] = spelling.overlap(last, old)
-            found.append(
-                Filling(cost + model.cost(features), code, self._ranks.get(code, precedence.ATOM), features)
-            )
+            rank = self._ranks.get(code, precedence.ATOM)
+            found.append(Filling(cost + model.cost(features), code, rank, features))
         return sorted(found)
 
     def _words_of(self, code: str) -> tuple[str, float]:
@@ -199,7 +198,7 @@ class Filler:
         node = node or next((each.nodes[code] for each in self._stock.habits if code in each.nodes), None)
         if node is None or (needs := _needs(node)) is None:
             return False
-        self._ranks[code] = precedence.BARE if isinstance(node, ast.Tuple) else precedence.rank(node)
+        self._ranks[code] = precedence.rank(node)
         return all(map(self._is_set, needs[0])) and (not needs[1] or needs[1] <= self._own_members)
 
     @functools.cached_property
@@ -258,9 +257,7 @@ class Filler:
             yield from (("a parameter" if name in parameters else "a variable", name) for name in variables)
             scope = scope.parent
         for name in self._likeliest(scope.bound):
-            if (kind == holes.NAME and name not in functions) or (
-                kind == holes.FUNCTION and not name.isupper()
-            ):
+            if name not in functions if kind == holes.NAME else not name.isupper():
                 yield "a global", name
         if self._function and "self" in parameters:
             for name in self._likeliest(self._own_members):

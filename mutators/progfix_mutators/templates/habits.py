@@ -103,11 +103,7 @@ class Habits:
             for receiver in receivers:
                 self.counts[holes.ATTRIBUTE, receiver][name] += 1
         start, end = ed.span(node)
-        if (
-            node.lineno != node.end_lineno
-            or end - start > LONGEST
-            or isinstance(node, ast.Starred | ast.Slice)
-        ):
+        if node.lineno != node.end_lineno or end - start > LONGEST or not trees.is_whole(node):
             return
         code, kind, at = ed.text[start:end], kind_of_node(ed, node), place(links(ed, node))
         self.nodes.setdefault(code, node)

@@ -2,7 +2,6 @@
 
 import ast
 import copy
-import functools
 from collections.abc import Iterator, Mapping
 
 from progfix_mutators.code import names, syntax, trees
@@ -62,16 +61,10 @@ def respelt(node: ast.expr, operands: Renaming) -> tuple[Editor, ast.expr]:
 
 
 def applied(
-    engine: Engine,
-    example: Example,
-    node: ast.AST,
-    operands: Renaming,
-    why: str,
-    family: str,
-    features: Features,
+    engine: Engine, example: Example, node: ast.AST, operands: Renaming, why: str, features: Features
 ) -> Iterator[Draft]:
     """A variable of the example's that means nothing at the node is left as a hole, for the filler."""
-    ed, template = engine.ed, _learnt(example._replace(new=tuple(example.new)), why, family)
+    ed, template = engine.ed, learnt(example, why)
     given, originals = {}, template.originals or {}
     for name, code in originals.items():
         value = operands.get(code) or syntax.parse_expression(code)
@@ -88,6 +81,3 @@ def _is_bound(example: Example, code: str) -> bool:
     """Whether the new code itself sets the variable."""
     stores = (each for each in trees.walk(example.new) if isinstance(getattr(each, "ctx", None), ast.Store))
     return any(trees.spelling(each) == code for each in stores)
-
-
-_learnt = functools.lru_cache(maxsize=256)(learnt)

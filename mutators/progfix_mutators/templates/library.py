@@ -68,9 +68,7 @@ def entries(name: str) -> list[dict[str, Any]]:
 
 def templates_of(entry: dict[str, Any]) -> list[Template]:
     """An entry may list several patterns for either side."""
-    fields = {
-        name: value for name, value in entry.items() if name not in ("before", "after", "example", "never")
-    }
+    fields = {name: entry[name] for name in entry.keys() - {"before", "after", "example", "never"}}
     befores, afters = ([x] if isinstance(x, str) else x for x in (entry["before"], entry["after"]))
     return [Template(x, y, **fields) for x in befores for y in afters]
 

@@ -39,13 +39,8 @@ def match(ed: Editor, pattern: ast.AST, node: ast.AST, bound: Bindings) -> Itera
             yield bound | {pattern: node, name: bound.get(name, node)}
     elif dotted := _dotted(pattern):
         if trees.is_chain(node) and dotted in (qualified(ed, node), trees.spelling(node)):
-            yield bound | dict(
-                zip(
-                    trees.parts(pattern),
-                    itertools.chain(trees.parts(node), itertools.repeat(node)),
-                    strict=False,
-                )
-            )
+            parts = itertools.chain(trees.parts(node), itertools.repeat(node))
+            yield bound | dict(zip(trees.parts(pattern), parts, strict=False))
     elif type(pattern) is type(node):
         yield from _like(ed, pattern, node, bound | {pattern: node})
 

@@ -109,16 +109,15 @@ class Rendering:
         return self._template.is_module(trees.name_of(trees.parts(node)[-1])) and not hole(node)
 
     def _value(self, node: ast.Name, is_whole: bool) -> str:
-        ed, value, parent = self._ed, self._bound[hole(node)], self._template.written.parents[node]
-        if is_whole or isinstance(value, str | ast.stmt):
-            return code_of(ed, value)
-        if isinstance(value, ast.AST) and isinstance(parent, ast.Call) and parent.func is not node:
-            is_alone = trees.items(parent) == [node]
-            return (
-                precedence.argument(ed, value)
-                if is_alone or isinstance(value, ast.Tuple)
-                else ed.source(value)
-            )
-        rank = value.rank if isinstance(value, Filling) else precedence.written_rank(ed, value)
-        is_loose = rank < precedence.least_rank(parent, node) and not isinstance(node.ctx, ast.Store)
-        return f"({code_of(ed, value)})" if is_loose else code_of(ed, value)
+        value, parent = self._bound[hole(node)], self._template.written.parents[node]
+        code, is_argument = (
+            code_of(self._ed, value),
+            isinstance(parent, ast.Call) and node in trees.items(parent),
+        )
+        if is_whole or isinstance(value, str | ast.stmt) or isinstance(node.ctx, ast.Store):
+            return code
+        if is_argument and isinstance(value, ast.GeneratorExp) and trees.items(parent) == [node]:
+            return code[1:-1]
+        measure = precedence.rank if is_argument else precedence.written_rank  # in a call, lines may break
+        rank = value.rank if isinstance(value, Filling) else measure(value)
+        return f"({code})" if rank < precedence.least_rank(parent, node) else code

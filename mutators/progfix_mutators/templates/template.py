@@ -52,7 +52,7 @@ class Template:
     before: str
     after: str
     why: str
-    family: str
+    family: str = ""  # if it is not that of the source which applies it
     counts: Mapping[str, int] = field(default_factory=dict)  # of a mined one: its uses in each role
     roles: Collection[str] = ()  # where a written one applies, if not everywhere
     kinds: Mapping[str, Collection[str]] = field(default_factory=dict)  # the classes that holes may hold
@@ -140,28 +140,19 @@ class Template:
         return list(found.values())
 
     @functools.cached_property
+    def new_nodes(self) -> list[ast.AST]:
+        return [each for step in self.steps for each in trees.walk(step.code)]
+
+    @functools.cached_property
     def attributes(self) -> list[tuple[str, str]]:
         """The holes of which the new code asks an attribute, each with that one."""
-        found = (
-            x
-            for step in self.steps
-            for x in trees.walk(step.code)
-            if isinstance(x, ast.Attribute) and not hole(x)
-        )
-        return [
-            (hole(x.value), x.attr)
-            for x in found
-            if isinstance(x.value, ast.Name) and hole(x.value) and x.attr[:2] != "__"
-        ]
+        asked = (x for x in self.new_nodes if isinstance(x, ast.Attribute) and isinstance(x.value, ast.Name))
+        named = (each for each in asked if not hole(each) and not each.attr.startswith("__"))
+        return [(hole(each.value), each.attr) for each in named if hole(each.value)]
 
     @functools.cached_property
     def jumps(self) -> set[type]:
-        return {
-            type(each)
-            for step in self.steps
-            for each in trees.walk(step.code)
-            if isinstance(each, trees.EXITS)
-        }
+        return {type(each) for each in self.new_nodes if isinstance(each, trees.EXITS)}
 
     def name_span(self, node: ast.AST) -> Span:
         (start, end), length = self.written.span(node), len(trees.name_of(node))

@@ -26,7 +26,7 @@ def values_for(engine: Engine, call: ast.Call, parameter: str) -> Iterator[Filli
     openings = (Opening(kind, Place("argument", each, "")) for kind in kinds for each in anchors)
     cheapest: dict[str, Filling] = {}
     for each in heapq.merge(*map(engine.filler(call).fillings, openings)):
-        if each.rank > precedence.BARE and cheapest.setdefault(each.code, each) is each:
+        if each.rank > precedence.TUPLE and cheapest.setdefault(each.code, each) is each:
             yield each
 
 
@@ -65,38 +65,30 @@ def assignments(engine: Engine, statement: ast.stmt, target: str, is_above: bool
 
 @functools.cache
 def _joined(first: str, second: str) -> holes.Template:
-    return holes.Template("$statement", f"{first}\n{second}", "", "")
+    return holes.Template("$statement", f"{first}\n{second}", "")
 
 
 def _asked_of(engine: Engine, statement: ast.stmt, target: str) -> tuple[set[str], set[str]]:
     """The attributes that the code asks of it, special methods among them; and the classes of its values."""
     ed, name = engine.ed, target.rpartition(".")[2]
-    uses: list[ast.AST]
-    if name == target:
-        uses = [x for x in names.spelt(ed, name, ed.function_of(statement)) if isinstance(x, ast.Name)]
-    else:  # others reach an attribute through any expression
-        uses = [x for x in names.spelt(ed, name) if isinstance(x, ast.Attribute)]
+    # Others reach an attribute through any expression.
+    kind, scope = (ast.Name, ed.function_of(statement)) if name == target else (ast.Attribute, None)
     asked, given = set(), set()
-    for use in uses:
+    for use in (each for each in names.spelt(ed, name, scope) if isinstance(each, kind)):
         given |= {""} if isinstance(getattr(use, "ctx", None), ast.Store) else set()
         match ed.parents[use]:
             case ast.Attribute(_, attribute):
                 asked.add(attribute)
             case ast.Subscript(whole) if whole is use:
                 asked.add("__getitem__")
-            case ast.For(iter=whole) | ast.comprehension(iter=whole) | ast.Call(ast.Name("len"), [whole]) if (
-                whole is use
-            ):
+            case ast.For(iter=x) | ast.comprehension(iter=x) | ast.Call(ast.Name("len"), [x]) if x is use:
                 asked.add("__iter__")
             case ast.Compare(_, [ast.In() | ast.NotIn()], [whole]) if whole is use:
                 asked.add("__contains__")
             case ast.BinOp(op=ast.Add() | ast.Sub()) | ast.AugAssign(op=ast.Add() | ast.Sub()):
                 asked.add("__add__")
+            case ast.Assign(_, ast.Constant(constant)):
+                given.add(type(constant).__name__)
             case ast.Assign(_, value) if value is not use:
-                is_literal = isinstance(value, ast.Constant)
-                given.add(
-                    type(vars(value)["value"]).__name__
-                    if is_literal
-                    else engine.filler(use).kind_seen(ed.source(value))
-                )
+                given.add(engine.filler(use).kind_seen(ed.source(value)))
     return asked, given

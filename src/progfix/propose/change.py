@@ -50,9 +50,7 @@ class Change:
     def renamed(self) -> list[tuple[str, str]]:
         """Each old name, with one that the user put in its place."""
         differences = (found for each in self.files for found in each.revision.differences)
-        pairs = (
-            tuple(map(trees.name_of, each[:2])) for each in differences if type(each.old) is type(each.new)
-        )
+        pairs = (map(trees.name_of, each[:2]) for each in differences if type(each.old) is type(each.new))
         return list(dict.fromkeys((old, new) for old, new in pairs if old and new and old != new))
 
     @functools.cached_property

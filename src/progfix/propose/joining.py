@@ -6,24 +6,6 @@ from dataclasses import replace
 
 from progfix.core.source import Entry
 from progfix.core.variant import Candidate
-from progfix_mutators.code.editing import Splice
-from progfix_mutators.edit import Edit
-
-
-def entry(
-    texts: Mapping[str, str],
-    splices: Iterable[Splice],
-    cost: float,
-    why: str,
-    family: str,
-    tied: bool = False,
-) -> Entry | None:
-    """One entry that makes all the splices. None if there are none, or if two overlap."""
-    edits = [
-        Candidate(file, Edit(start, end, text, line, cost, why, family), tied=tied)
-        for file, start, end, text, line in dict.fromkeys(splices)
-    ]
-    return joined(texts, edits, cost)
 
 
 def joined(texts: Mapping[str, str], edits: Iterable[Candidate], cost: float) -> Entry | None:

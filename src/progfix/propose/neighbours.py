@@ -43,7 +43,7 @@ def offers(proposer: Proposer, ed: Editor, statement: Statement) -> Iterator[Off
     engine, drafts = proposer.engine(ed), list[Draft]()
     for donor in _donors(proposer, ed, statement):
         for node, example, names, found in (*_parts(ed, statement, donor), *_around(ed, statement, donor)):
-            drafts += applied(engine, example, node, names, donor.why, FAMILY, {**donor.features, **found})
+            drafts += applied(engine, example, node, names, donor.why, {**donor.features, **found})
     return engine.offers(drafts)
 
 
@@ -105,7 +105,7 @@ def _parts(ed: Editor, statement: Statement, donor: Donor) -> Iterator[Lesson]:
             found.append((each.old, each.new) if each.old and each.new else each[2:])
         for old, new in dict.fromkeys(found):
             if is_value(old) and is_value(new) and trees.shape(old) != trees.shape(new):
-                example = narrowest(Example(ed, old, home, [new]))
+                example = narrowest(Example(ed, old, home, (new,)))
                 if trees.is_chain(example.old) and trees.is_chain(example.new[0]):
                     continue  # the general templates try other names anyway
                 yield example.old, example, {}, {"neighbour's expression": 1.0, "its likeness": likeness}
@@ -122,14 +122,14 @@ def _around(ed: Editor, statement: Statement, donor: Donor) -> Iterator[Lesson]:
     for index in range(max(at - REACH, 0), min(at + REACH + 1, len(block))):
         other = block[index]
         if index != at and is_portable(other) and (names or trees.shape(other) not in present):
-            run = [other, theirs] if index < at else [theirs, other]
+            run = (other, theirs) if index < at else (theirs, other)
             features = {"neighbour's statement": 1.0, "statements away": float(abs(index - at))}
             yield statement, Example(home, theirs, home, run), names, features
     outer = home.parents[theirs]
     if isinstance(outer, ast.If | ast.With | ast.Try) and outer.body == [theirs] and is_portable(outer):
         is_lacking = isinstance(outer, ast.Try) or trees.shape(outer) not in present
         if is_lacking and not getattr(outer, "orelse", None):
-            yield statement, Example(home, theirs, home, [outer]), names, {"neighbour's enclosure": 1.0}
+            yield statement, Example(home, theirs, home, (outer,)), names, {"neighbour's enclosure": 1.0}
 
 
 def is_portable(statement: ast.stmt) -> bool:

@@ -1,21 +1,24 @@
 """A stream of the offers of many generators, each started when the search reaches it."""
 
+import contextlib
 import heapq
 import itertools
 import math
+import os
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 
+from progfix.core.errors import InputError, OutOfTime
 from progfix.core.source import Context, Entry, Stream
 from progfix.core.variant import ANSWERING, Candidate
-from progfix.propose.joining import entry
-from progfix.propose.pricing import Price, Pricing
-from progfix.propose.queue import noting_faults
+from progfix.propose.joining import joined
+from progfix.propose.pricing import Pricing
 from progfix_mutators.code.editing import difference
+from progfix_mutators.edit import Edit
 from progfix_mutators.evidence import Offer
 from progfix_mutators.ranker import Ranker, cost
 
+FAULT = "A fault in progfix itself left some edits out; PROGFIX_DEBUG=1 shows it."
 ALONE = {"leaves its twins": 1.0}  # of mending one place only, in case another was no twin
 TOGETHER = "places"  # the feature of an offer whose splices each stand alone, so that some may be trimmed
 RECENT = 8  # a generator orders its offers before the run has priced them, so one may undercut so many others
@@ -104,19 +107,28 @@ class Offers(Stream):
         texts, pricing = self._context.observation.variant.texts, self._context.once(Pricing)
         with noting_faults(self._context):
             offers = generate()
-            priced: Iterable[tuple[Price, Offer]] = (
-                (pricing.price(x.features, x.splices), x) for x in offers
-            )
-            if isinstance(offers, list):
-                priced = sorted(priced, key=lambda each: each[0].total)
-            for price, offer in priced:
-                is_tied = len(offer.splices) > 1 and TOGETHER not in offer.features
-                family = offer.family or self._family
-                if made := entry(texts, offer.splices, price.own, offer.why, family, is_tied):
-                    candidate = made.candidate
-                    if not made.steps and "->" in offer.rule:
-                        edit = replace(
-                            candidate.edit, rule=offer.rule, slot=offer.slot, filling=offer.filling
-                        )
-                        candidate = replace(candidate, edit=edit)
-                    yield Entry(price.total, candidate, made.steps, price.features)
+            priced = ((pricing.price(each.features, each.splices), each) for each in offers)
+            in_turn = sorted(priced, key=lambda each: each[0].total) if isinstance(offers, list) else priced
+            for price, offer in in_turn:
+                if made := joined(texts, self._edits(offer, price.own), price.total):
+                    yield Entry(price.total, made.candidate, made.steps, price.features)
+
+    def _edits(self, offer: Offer, cost: float) -> Iterator[Candidate]:
+        splices, family = dict.fromkeys(offer.splices), offer.family or self._family
+        is_tied = len(offer.splices) > 1 and TOGETHER not in offer.features
+        own = (offer.rule, offer.slot, offer.filling) if len(splices) == 1 and "->" in offer.rule else ()
+        for file, start, end, text, line in splices:
+            yield Candidate(file, Edit(start, end, text, line, cost, offer.why, family, *own), tied=is_tied)
+
+
+@contextlib.contextmanager
+def noting_faults(context: Context) -> Iterator[None]:
+    """A fault of progfix's own in one source is noted, since the others may still find the patch."""
+    try:
+        yield
+    except (OutOfTime, InputError):
+        raise
+    except Exception:
+        if os.environ.get("PROGFIX_DEBUG"):
+            raise
+        context.notes.append(FAULT)

@@ -7,9 +7,11 @@ from typing import NamedTuple
 from progfix.propose.symptom import Location, Symptom
 from progfix.worker.errors import places
 from progfix.worker.errors.records import INSTANCE
+from progfix_mutators.code.calls import Call, callers
 from progfix_mutators.code.editing import Editor
 from progfix_mutators.code.names import runs_in, scope_at, uses
-from progfix_mutators.code.trees import RECEIVERS, Function, last_name, parameters, returned
+from progfix_mutators.code.trees import Function, last_name, parameters, returned
+from progfix_mutators.templates.abstraction import is_value
 
 DEEPEST = 4  # assignments, calls and returns that are followed in a row
 ORIGINS_KEPT = 12
@@ -19,6 +21,7 @@ DISPLAYS = {
     ast.List: "list", ast.ListComp: "list", ast.Tuple: "tuple", ast.Set: "set", ast.SetComp: "set",
     ast.Dict: "dict", ast.DictComp: "dict", ast.JoinedStr: "str", ast.GeneratorExp: "generator",
 }  # fmt: skip
+COMPOSITES = (*DISPLAYS, ast.Slice, ast.FormattedValue, ast.Starred, ast.BinOp)
 
 
 class Operand(NamedTuple):
@@ -36,19 +39,15 @@ def operands(symptom: Symptom) -> list[Operand]:
     nodes = _inputs(at.focus) + (_inputs(top) if top is not at.focus else [])
     for each in nodes:
         is_unplaced = at.focus is at.statement and at.ed.parents[each] is top
-        if is_unplaced or isinstance(
-            each, (*DISPLAYS, ast.Slice, ast.FormattedValue, ast.Starred, ast.BinOp)
-        ):
+        if is_unplaced or isinstance(each, COMPOSITES):
             nodes += _inputs(each)
     found = []
     for node in dict.fromkeys(nodes):
         value, shown = at.value(node), DISPLAYS.get(type(node))
         kinds = (value.kind,) if value and value.role != INSTANCE else value.kinds if value else ()
-        if not isinstance(node, ast.Slice | ast.Starred) and not isinstance(
-            at.ed.parents[node], ast.JoinedStr
-        ):
+        if is_value(node) and not isinstance(at.ed.parents[node], ast.JoinedStr):
             found.append(Operand(node, kinds or ((shown,) if shown else ())))
-    return [each for each in found if not isinstance(getattr(each.node, "ctx", None), ast.Store)]
+    return found
 
 
 def _inputs(node: ast.AST) -> list[ast.expr]:
@@ -114,27 +113,20 @@ def _of_variable(
                 yield at, value
     latest_first = sorted(uses(ed, name, owner), key=lambda each: (each.lineno >= node.lineno, -each.lineno))
     yield from ((ed, value) for each in latest_first if (value := _assigned(ed, each)))
-    if isinstance(function := owner.node, Function):
-        names = [each.arg for each, _ in parameters(function)]
-        if name in names:
-            cls = ed.parents[function]
-            is_method = isinstance(cls, ast.ClassDef) and names[0] in RECEIVERS
-            called = (
-                cls.name if isinstance(cls, ast.ClassDef) and function.name == "__init__" else function.name
-            )
-            yield from _passed(symptom, called, names.index(name) - is_method, name)
-            yield from (
-                (ed, default) for each, default in parameters(function) if default and each.arg == name
-            )
+    for parameter, default in parameters(owner.node) if isinstance(owner.node, Function) else ():
+        if parameter.arg == name:
+            yield from _passed(symptom, callers(symptom.project, ed, owner.node), name)
+            if default:
+                yield ed, default
 
 
-def _passed(symptom: Symptom, callee: str, index: int, name: str) -> Iterator[tuple[Editor, ast.expr]]:
+def _passed(symptom: Symptom, calls: list[Call], name: str) -> Iterator[tuple[Editor, ast.expr]]:
     """The arguments for a parameter. Of the calls in the traceback, if it has any."""
-    calls = list(symptom.project.calls(callee))
     live = {node for location in symptom.locations for node in places.parts(location.statement)}
-    for ed, call in [each for each in calls if each[1] in live] or calls:
-        given = [each.value for each in call.keywords if each.arg == name] or call.args[index : index + 1]
-        yield from ((ed, each) for each in given if not isinstance(each, ast.Starred))
+    for call in [each for each in calls if each.node in live] or calls:
+        given = call.signature.bind(call.node).get(name)
+        if given and not isinstance(given, ast.Starred):
+            yield call.ed, given.value if isinstance(given, ast.keyword) else given
 
 
 def _assigned(ed: Editor, target: ast.AST) -> ast.expr | None:

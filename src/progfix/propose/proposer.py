@@ -2,7 +2,7 @@
 
 import ast
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from progfix.core.memo import per_observation
 from progfix.core.observation import Observation
@@ -39,15 +39,10 @@ class Proposer:
         # History shows no run, so the words of an error have no weight of their own. They count as a test's.
         told = {word for each in faults for word in WORD.findall(each.message[:MESSAGE_CHARACTERS])}
         said = words_of(tests) | (told - {each.missing for each in faults})
-        given = [each for each in observation.material if type(each) is str][:MOST_GIVEN]
-        written: dict[str, Sequence[ast.AST]] = {
-            "the change": list(change.fresh),
-            "the old code": change.removed,
-            "the test": [
-                *(each for each in tests if isinstance(each, ast.Constant)),
-                *map(ast.Constant, given),
-            ],
-        }
+        given = [ast.Constant(each) for each in observation.material if type(each) is str][:MOST_GIVEN]
+        told_by_test = [each for each in tests if isinstance(each, ast.Constant)] + given
+        written: dict[str, Iterable[ast.AST]]
+        written = {"the change": change.fresh, "the old code": change.removed, "the test": told_by_test}
         expressions = {x: [each for each in nodes if _is_value(each)] for x, nodes in written.items()}
         words = {**change.words, "tested": said}
         related = list(dict.fromkeys([*observation.old_texts, *self.lines_run]))
@@ -56,10 +51,8 @@ class Proposer:
 
     def reached(self, ed: Editor, node: ast.AST) -> bool:
         """Whether a failing case may have run the node. What runs on import is not traced."""
-        line = ed.line(node)
-        return (
-            not self._is_traced or line in self.lines_run.get(ed.file, ()) or not names.function_at(ed, line)
-        )
+        line, ran = ed.line(node), self.lines_run.get(ed.file, ())
+        return not self._is_traced or line in ran or not names.function_at(ed, line)
 
     @functools.cached_property
     def running(self) -> list[Editor]:

@@ -10,15 +10,16 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from progfix.core.signal import Clue, Evidence
-from progfix.core.source import Context
+from progfix.core.source import Context, Entry
 from progfix.core.steering import Steerable
-from progfix.core.variant import Place
+from progfix.core.variant import Candidate, Place
 from progfix.localise.coverage import statement_at
-from progfix.propose.joining import entry
 from progfix.propose.surveying import SiteBySite
 from progfix.worker.project.sites import HOOK, Found, Question
-from progfix_mutators.code import syntax, trees
+from progfix_mutators.code import precedence, syntax, trees
 from progfix_mutators.code.editing import Editor, Splice, editor
+from progfix_mutators.code.writing import indentation_step
+from progfix_mutators.edit import Edit
 
 # A site takes as long as several candidates and its answer is a guess, so likelier edits go first.
 START = 7.0
@@ -38,6 +39,11 @@ class Point(NamedTuple):
     write: Callable[[str], Splice]  # the edit that has this code at the site
     question: Question
     is_new: bool = False  # a guard: `question.written` is the constant with which it changes nothing
+
+    def filled(self, code: str, cost: float) -> Candidate:
+        file, start, end, text, line = self.write(code)
+        why = WHY.format("the other branch" if self.question.is_condition else "another value")
+        return Candidate(file, Edit(start, end, text, line, cost, why, "synthesis"))
 
 
 def steering(context: Context) -> Steered | None:
@@ -66,50 +72,34 @@ class Steered(SiteBySite[Point]):
         return [(each.cost, each) for each in _sites(self._context)][::-1]
 
     def ask(self, due: list[Point]) -> None:
-        observation = self._context.observation
-        texts = observation.variant.texts
-        hooked = [
-            (site, entry(texts, [site.write(f"{HOOK}({site.question.written})")], 0, "", "")) for site in due
-        ]
-        asked = [(each.candidate, site.question) for site, each in hooked if each]
-        for site, answers in zip(due, self._suite.steer(observation, asked), strict=True):
+        asked = [(site.filled(f"{HOOK}({site.question.written})", 0), site.question) for site in due]
+        for site, answers in zip(due, self._suite.steer(self._context.observation, asked), strict=True):
             for found in answers:
-                why = WHY.format("the other branch" if site.question.is_condition else "another value")
-                if made := entry(
-                    texts, [site.write(_code(site, found))], site.cost + found.cost, why, "synthesis"
-                ):
-                    self.put(made, made.cost)
+                cost = site.cost + found.cost
+                self.put(Entry(cost, site.filled(_code(site, found), cost)), cost)
 
 
 def _code(site: Point, found: Found) -> str:
     old = site.question.written
     if site.is_new or found.alone or not site.question.is_condition:
         return ast.unparse(syntax.parse_expression(found.code))
-    tree = syntax.parse_expression(old)
-    is_looser = isinstance(tree, ast.IfExp | ast.NamedExpr) or (
-        not found.wanted and isinstance(getattr(tree, "op", None), ast.Or)
-    )
-    old = f"({old})" if is_looser and not old.startswith("(\n") else old
-    return f"{old} {'or' if found.wanted else 'and'} {found.code}"
+    word, least = ("or", precedence.OR) if found.wanted else ("and", precedence.AND)
+    old = f"({old})" if (precedence.rank_of(old) or precedence.BARE) < least else old
+    return f"{old} {word} {found.code}"
 
 
 def _sites(context: Context) -> Iterator[Point]:
     observation = context.observation
-    ran = {
-        (file, line)
-        for each in observation.failing[:1]
-        for file, trace in each.traces.items()
-        for line in trace.visits
-    }
+    traces = (pair for each in observation.failing[:1] for pair in each.traces.items())
+    ran = {(file, line) for file, trace in traces for line in trace.visits}
     suspects = (each for each in context.line_costs.items() if each[0] in ran)
     for (file, line), line_cost in itertools.islice(suspects, LINES):
         ed = editor(file, observation.variant.texts[file])
-        statement = next((each for each in trees.statements(ed.tree) if each.lineno == line), None)
-        holders = ed.ancestors(statement) if statement else ()
-        function = next((each for each in holders if isinstance(each, trees.Function)), None)
-        if function and isinstance(statement, ast.stmt) and not isinstance(statement, trees.Definition):
-            for site in _at(ed, function, statement):
-                yield site._replace(cost=START + LINE_SHARE * line_cost + site.cost)
+        statement = ed.by_line.get(line)
+        if isinstance(statement, ast.stmt) and not isinstance(statement, trees.Definition):
+            if function := ed.function_of(statement):
+                for site in _at(ed, function, statement):
+                    yield site._replace(cost=START + LINE_SHARE * line_cost + site.cost)
 
 
 def _at(ed: Editor, function: trees.Function, statement: ast.stmt) -> Iterator[Point]:
@@ -121,29 +111,22 @@ def _at(ed: Editor, function: trees.Function, statement: ast.stmt) -> Iterator[P
 
     def replacing(cost: float, node: ast.expr, is_condition: bool) -> Point:
         code = ed.source(node)
-        is_bare = "\n" in code or isinstance(node, ast.Tuple)
+        is_bare = precedence.written_rank(node) <= precedence.TUPLE
         question = Question(is_condition, leaves, near, constants, f"({code})" if is_bare else code)
         return Point(cost, lambda new: ed.replace(node, new), question)
 
     def guarding(write: Callable[[str], Splice], idle: bool) -> Point:
-        place = [*trees.statements(function)].index(statement)
-        return Point(
-            GUARD_COST + DISTANCE_COST * place,
-            write,
-            Question(True, leaves, near, constants, str(idle)),
-            True,
-        )
+        cost = GUARD_COST + DISTANCE_COST * [*trees.statements(function)].index(statement)
+        return Point(cost, write, Question(True, leaves, near, constants, str(idle)), True)
 
     for part in trees.parts(statement):
         if isinstance(part, ast.If | ast.While | ast.IfExp):
             yield replacing(0.0, part.test, True)
     if isinstance(statement, ast.Return | ast.Assign) and statement.value:
         yield replacing(VALUE_COST, statement.value, False)
-    if ed.text.startswith("elif", ed.span(statement)[0]) or statement.col_offset != len(
-        ed.indentation(statement)
-    ):
+    if ed.is_elif(statement) or not ed.starts_line(statement):
         return
-    step = ed.indentation(function.body[0]).removeprefix(ed.indentation(function)) or "    "
+    step = indentation_step(ed, function.body[0])
 
     def leaving(end: str, test: str) -> Splice:
         return ed.insert_before(statement, f"if {test}:\n{step}{end}")
@@ -158,33 +141,22 @@ def _at(ed: Editor, function: trees.Function, statement: ast.stmt) -> Iterator[P
 def _leaves(parts: Sequence[ast.AST]) -> list[str]:
     """The variables and attribute chains among the parts, but for those that are called."""
     called = {each.func for each in parts if isinstance(each, ast.Call)}
-    found = [
-        each.arg if isinstance(each, ast.arg) else ast.unparse(each)
-        for each in parts
-        if isinstance(each, ast.arg)
-        or all(isinstance(part, ast.Name | ast.Attribute) for part in trees.parts(each))
-        if each not in called
-    ]
-    return [each for each in dict.fromkeys(found) if each not in ("self", "cls")]
+    found = (x for x in parts if (isinstance(x, ast.arg) or trees.is_chain(x)) and x not in called)
+    codes = (each.arg if isinstance(each, ast.arg) else trees.spelling(each) for each in found)
+    return [each for each in dict.fromkeys(codes) if each not in trees.RECEIVERS]
 
 
 def _exits(ed: Editor, function: trees.Function, statement: ast.stmt) -> list[str]:
     """Ways out that the function has already, so that no test's expected value becomes a result."""
-    found = []
-    holders = itertools.takewhile(lambda each: each is not function, ed.ancestors(statement))
-    if any(isinstance(each, ast.For | ast.While) for each in holders):
-        found.append("continue")
-    own = [
-        each
-        for each in trees.statements(function)
-        if ed.enclosing(each, ast.FunctionDef, ast.AsyncFunctionDef) is function
-    ]
-    returns = [each for each in own if isinstance(each, ast.Return) and each.value]
-    simple = [each for each in returns if len(trees.parts(each)) <= PLAIN_RETURN and each is not statement]
-    found += map(ed.source, simple) if returns else ["return"]
-    found += [
-        ed.source(each) for each in own if isinstance(each, ast.Raise) and each.exc and each is not statement
-    ][:1]
-    taken = [name for name in map(trees.name_of, trees.items(function)) if name not in ("self", "cls")]
-    found += [f"return {name}" for name in taken[:1] if returns]
+    loop = ed.enclosing(statement, ast.For, ast.While)
+    found = ["continue"] if loop and ed.function_of(loop) is function else []
+    others = [each for each in trees.own_statements(function) if each is not statement]
+    if trees.returned(function):
+        returns = (each for each in others if isinstance(each, ast.Return) and each.value)
+        found += (ed.source(each) for each in returns if len(trees.parts(each)) <= PLAIN_RETURN)
+    else:
+        found.append("return")
+    found += [ed.source(each) for each in others if isinstance(each, ast.Raise) and each.exc][:1]
+    taken = [name for name in map(trees.name_of, trees.items(function)) if name not in trees.RECEIVERS]
+    found += [f"return {name}" for name in taken[:1] if trees.returned(function)]
     return [*dict.fromkeys(each for each in found if "\n" not in each)][:MOST_EXITS]

@@ -1,7 +1,5 @@
 """The templates that need no particular evidence, applied to one suspect after another."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable, Iterator
 

@@ -51,10 +51,8 @@ def new_diagnostics(proposer: Proposer, seconds: float) -> list[Diagnostic]:
 def _symptoms(proposer: Proposer, seconds: float) -> Iterator[Symptom]:
     for file, rule, message, *places, _ in new_diagnostics(proposer, seconds):
         if ed := proposer.project.editor(file):
-            (line, start), (last, end) = (
-                (row, len(ed.lines[row - 1][: x - 1].encode())) for row, x in places
-            )
-            frame = Frame(file, line, (line, start, last, end), "", {}, {})
+            ends = [(row, len(ed.lines[row - 1][: column - 1].encode())) for row, column in places]
+            frame = Frame(file, ends[0][0], (*ends[0], *ends[1]), "", {}, {})
             missing = "".join(re.findall(r"`(\w+)`", message)[-1:]) if ERRORS[rule] != "TypeError" else None
             kinds = tuple(each.__name__ for each in getattr(builtins, ERRORS[rule]).mro())
             symptom = Symptom(Fault(DIAGNOSED, kinds, message, (frame,), missing=missing), proposer)

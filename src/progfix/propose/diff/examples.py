@@ -24,7 +24,6 @@ from progfix_mutators.templates.learning import applied, renaming
 from progfix_mutators.templates.matching import match
 from progfix_mutators.templates.template import HOLE, hole
 
-FAMILY = "diff"
 MOST_EXAMPLES, MOST_PLACES, MOST_FILLINGS = 40, 10, 3  # of one change; for one example; at one place
 VALUES = (ast.Name, ast.Attribute, ast.Call, ast.Subscript)
 ALIKE = 0.5  # a pattern that says little by itself needs so much likeness of the statements
@@ -54,11 +53,11 @@ def _examples(file: ChangedFile) -> Iterator[Example]:
                 before, after = each[2:]
             if is_value(before) and is_value(after) and not names.is_annotation(ed, after):
                 if names.is_placed(ed, after) and names.is_placed(old, before):
-                    yield Example(old, before, ed, [after])
+                    yield Example(old, before, ed, (after,))
         is_whole = len(differences) > 1 or any(isinstance(each.old, ast.stmt) for each in differences)
         is_import = isinstance(statement, ast.Import | ast.ImportFrom)
         if is_whole and not is_import and not hasattr(statement, "body"):
-            yield Example(old, revision.was[statement], ed, [statement])
+            yield Example(old, revision.was[statement], ed, (statement,))
     for hunk in revision.hunks:
         added = [x for x in hunk.new if x in revision.added and ed.parents[x] not in revision.added]
         run = [x for x in added if isinstance(x, ast.stmt) and is_portable(x) and not ed.is_elif(x)]
@@ -66,11 +65,11 @@ def _examples(file: ChangedFile) -> Iterator[Example]:
             block = ed.block(run[0])
             first, last = block.index(run[0]), block.index(run[-1])
             for anchor in (*block[:first][-1:], *block[last + 1 :][:1]):
-                yield Example(ed, anchor, ed, sorted([anchor, *run], key=block.index))
+                yield Example(ed, anchor, ed, tuple(sorted([anchor, *run], key=block.index)))
         roots = [x for x in hunk.new if ed.parents[x] not in hunk.new]
         if len(hunk.old) == 1 and not hasattr(hunk.old[0], "body") and len(roots) != 1:
             if all(isinstance(x, ast.stmt) and ed.parents[x] is ed.parents[roots[0]] for x in roots):
-                yield Example(old, hunk.old[0], ed, roots)
+                yield Example(old, hunk.old[0], ed, tuple(roots))
 
 
 def _offers(
@@ -83,7 +82,7 @@ def _offers(
     made = f"turns {quoted(old)} into {quoted(written)}" if written and old not in new else made
     line = home.line(written) if written else old_ed.line(old)
     why = f"your change {made} at {home.file}:{line}; do the same here"
-    pattern, model = learnt(example, why, FAMILY).pattern, names.statement_of(old_ed, old)
+    pattern, model = learnt(example, why).pattern, names.statement_of(old_ed, old)
     own_role, is_specific = habits.role(old_ed.parents[old], old), _is_specific(pattern)
     places: list[tuple[float, int, Editor, ast.AST, dict[str, float]]] = []
     is_wrapping = isinstance(pattern, ast.Name) and bool(hole(pattern))
@@ -109,7 +108,7 @@ def _offers(
     for *_, ed, node, found in heapq.nsmallest(MOST_PLACES, places):
         engine, operands = proposer.engine(ed), renaming(model, names.statement_of(ed, node))
         here = {**features, **found, "example's places": math.log(len(places))}
-        drafts = applied(engine, example, node, operands, why, FAMILY, here)
+        drafts = applied(engine, example, node, operands, why, here)
         yield list(itertools.islice(engine.offers(drafts), MOST_FILLINGS))
 
 

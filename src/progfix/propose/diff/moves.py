@@ -22,9 +22,7 @@ def moves(proposer: Proposer) -> Iterator[Offer]:
     for file in proposer.change.files:
         yield from _pasted(proposer, file)
         yield from _left_behind(proposer, file)
-        for statement in (
-            each for each in file.revision.added if isinstance(each, ast.Assign | ast.AnnAssign)
-        ):
+        for statement in (x for x in file.revision.added if isinstance(x, ast.Assign | ast.AnnAssign)):
             target = next(iter(trees.targets(statement)), None)
             if statement.value and target and (isinstance(target, ast.Name) or trees.is_own(target)):
                 yield from _uses(proposer, file.new, target, statement.value)

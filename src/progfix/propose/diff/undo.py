@@ -1,10 +1,7 @@
 """Taking back a part of the user's change: the last resort, and a thing to own up to."""
 
-from __future__ import annotations
-
 import ast
 import difflib
-import functools
 from collections.abc import Iterator
 
 from progfix.core.source import Context
@@ -28,8 +25,8 @@ def add_to(stream: Offers, context: Context) -> None:
         found = undoings(proposer_of(context.observation).change)
         return [each for each in found if (each.features is VALUE) == is_value][:MOST_UNDOINGS]
 
-    stream.add(functools.partial(offers, True), cost(VALUE))
-    stream.add(functools.partial(offers, False), cost(PART))
+    stream.add(lambda: offers(True), cost(VALUE))
+    stream.add(lambda: offers(False), cost(PART))
 
 
 def undoings(change: Change) -> Iterator[Offer]:
