@@ -29,9 +29,7 @@ WAYS = [
 @pytest.mark.parametrize(("own", "donor"), [*itertools.product(range(len(WAYS)), range(5))])
 def test_all_the_grafts_together_give_the_donors_behaviour(own, donor):
     text, names = WAYS[own], {}
-    found = [
-        graft.splice for unit in grafts(editor("p.py", text), WAYS[donor], False, {}, {}) for graft in unit
-    ]
+    found = [graft.splice for unit in grafts(editor("p.py", text), WAYS[donor], False) for graft in unit]
     for splice in sorted(found, key=lambda each: (each.start, each.end))[::-1]:
         text = text[: splice.start] + splice.text + text[splice.end :]
     exec(text, names)
@@ -71,5 +69,5 @@ def test_only_the_missing_block_is_taken(home):
 )
 def test_a_graft_has_the_brackets_that_it_needs(own, donor):
     text, other = (f"def f(a, b):\n    return {each}\n" for each in (own, donor))
-    [[(splice, _)]] = grafts(editor("p.py", text), other, False, {}, {})
+    [[(splice, _)]] = grafts(editor("p.py", text), other, False)
     assert text[: splice.start] + splice.text + text[splice.end :] == other

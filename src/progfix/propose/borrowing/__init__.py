@@ -1,7 +1,5 @@
 """Take from a program that is known to pass the least that this one needs, in this one's own names."""
 
-from __future__ import annotations
-
 import ast
 import itertools
 import math
@@ -12,7 +10,6 @@ from progfix.core.queue import Queue
 from progfix.core.source import Context, Entry
 from progfix.core.variant import Candidate
 from progfix.propose.borrowing.grafts import Graft, grafts
-from progfix.propose.borrowing.variables import Values, observed
 from progfix.propose.joining import joined
 from progfix_mutators import Edit
 from progfix_mutators.code import syntax
@@ -25,7 +22,7 @@ SUBSETS = 150  # of one program's differences; beyond them, all are made and the
 FAMILY = "borrowing"
 
 
-def borrowing(context: Context) -> Borrowing | None:
+def borrowing(context: Context) -> Queue | None:
     if not (context.options.borrow and context.unpatched and context.line_costs):
         return None
     calls, suspect = context.suite.calls, dict.fromkeys(file for file, _ in context.line_costs)
@@ -65,7 +62,6 @@ class Borrowing(Queue):
         context, calls = self._context, self._context.suite.calls
         texts = context.observation.variant.texts
         script = bool(calls and calls.cases and calls.cases[0].form in ("stdin", "bind"))
-        ours: Values = observed(calls, texts[calls.file.name]) if calls else {}
         for file, donor, source in self._donors:
             context.clock.check()
             try:
@@ -73,8 +69,7 @@ class Borrowing(Queue):
             except (SyntaxError, ValueError):
                 continue
             whole = script or not any(isinstance(node, ast.FunctionDef | ast.ClassDef) for node in tree.body)
-            theirs = observed(calls, donor) if calls else {}
-            for chosen in _choices(grafts(editor(file, texts[file]), donor, whole, ours, theirs)):
+            for chosen in _choices(grafts(editor(file, texts[file]), donor, whole)):
                 size = sum(each.size for each in chosen)
                 cost = math.log1p(size / USUAL_SIZE)
                 edits = [

@@ -1,20 +1,17 @@
 """The edits that turn our program into another, in our names, and keeping our text where they can."""
 
 import ast
-import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from progfix.inputs.trees import copied
 from progfix.program.alignment import Difference, differences
 from progfix.program.script import is_main_guard, script_part
-from progfix.propose.borrowing.variables import Values, matched
-from progfix.worker.layout import FUNCTIONS, first_line
+from progfix.propose.borrowing.variables import renamed, renaming
 from progfix_mutators.code import syntax
 from progfix_mutators.code.editing import Editor, Splice
 from progfix_mutators.code.precedence import put
-from progfix_mutators.code.scopes import Scope, module_scope
-from progfix_mutators.code.trees import Function, callee, name_of
+from progfix_mutators.code.scopes import module_scope
+from progfix_mutators.code.trees import Function, callee, first_line, name_of, statements
 
 
 class Graft(NamedTuple):
@@ -22,35 +19,29 @@ class Graft(NamedTuple):
     size: int  # the syntax nodes that go and come
 
 
-def grafts(own: Editor, donor: str, whole: bool, ours: Values, theirs: Values) -> list[list[Graft]]:
+def grafts(own: Editor, donor: str, whole: bool) -> list[list[Graft]]:
     """Those of each function, and those that add what we lack. `whole` lines up the top levels too."""
     scopes = {each.node: each for text in (own.text, donor) for each in module_scope(text).walk()}
     tree = syntax.parse(donor)
     pairs = _paired(own.tree, tree)
     shared = {other.name: function.name for function, other in pairs}
     if whole:
-        shared |= _renaming(scopes[own.tree], scopes[tree], shared, (ours, theirs))
-    renamed = {
-        other: _renamed(other, shared | _renaming(scopes[function], scopes[other], shared, (ours, theirs)))
+        shared |= renaming(scopes[own.tree], scopes[tree], shared)
+    adapted: dict[ast.stmt, ast.stmt] = {
+        other: renamed(other, shared | renaming(scopes[function], scopes[other], shared))
         for function, other in pairs
     }
     if whole:
-        body = [renamed.get(node) or _renamed(node, shared) for node in tree.body]  # type: ignore[call-overload]
-        module = ast.Module(body, [])
+        module = ast.Module([adapted.get(node) or renamed(node, shared) for node in tree.body], [])
         for kept, call in zip(_prompts(own.tree), _prompts(module), strict=False):
             call.args = kept.args
         return [list(_grafts(own, own.tree, module))]
-    units = [list(_grafts(own, function, renamed[other])) for function, other in pairs]
-    lacking = [
-        _renamed(node, shared)
-        for node in tree.body
-        if node not in renamed and node not in script_part(donor) and not is_main_guard(node)
-        if not module_scope(ast.unparse(node)).bound <= module_scope(own.text).bound
-    ]
+    units = [list(_grafts(own, function, adapted[other])) for function, other in pairs]
     first = next((node for node in own.tree.body if isinstance(node, ast.FunctionDef | ast.ClassDef)), None)
-    for node in lacking if first else ():
-        code = ast.unparse(node) + "\n\n" * hasattr(node, "body")
-        units.append([Graft(own.insert_before(first, code), _size([node]))])  # type: ignore[arg-type]
+    for node in (x for x in tree.body if x not in (*adapted, *script_part(donor)) and not is_main_guard(x)):
+        if first and not module_scope(ast.unparse(node)).bound <= module_scope(own.text).bound:
+            code = ast.unparse(renamed(node, shared)) + "\n\n" * hasattr(node, "body")
+            units.append([Graft(own.insert_before(first, code), _size([node]))])
     return list(filter(None, units))
 
 
@@ -67,58 +58,8 @@ def _paired(ours: ast.Module, theirs: ast.Module) -> list[tuple[Function, Functi
 
 
 def _functions(tree: ast.Module) -> dict[tuple[str, str], Function]:
-    owners = [tree, *(node for node in tree.body if isinstance(node, ast.ClassDef))]
-    return {
-        (name_of(x), node.name): node
-        for x in owners
-        for node in vars(x)["body"]
-        if isinstance(node, Function)
-    }
-
-
-def _renaming(
-    ours: Scope, theirs: Scope, shared: dict[str, str], values: tuple[Values, Values]
-) -> dict[str, str]:
-    """A new name for each of their variables, which hides nothing that they need."""
-    own, other = _variables(ours), _variables(theirs)
-    names = dict(zip(_parameters(theirs.node), _parameters(ours.node), strict=False))
-    outer = {shared.get(name, name) for name in theirs.read_within - other}
-    other -= shared.keys() if theirs.parent is None else set()
-    free = (own - outer - {*names.values(), *_parameters(ours.node)}, other - names.keys())
-    names |= matched(ours.node, theirs.node, free, values)
-    for name in sorted(other - names.keys()):
-        taken = {*_parameters(ours.node)} | outer | {*names.values()} | (other - {name})
-        spellings = itertools.chain([name], (f"{name}{n}" for n in itertools.count(2)))
-        names[name] = next(each for each in spellings if each not in taken)
-    return names
-
-
-def _variables(scope: Scope) -> set[str]:
-    """What it and the expressions in it assign. Functions, classes and imports keep their names."""
-    nodes = list(ast.walk(scope.node))
-    stored = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
-    stored |= {node.arg for node in nodes if isinstance(node, ast.arg)}
-    return stored - scope.declared if scope.parent else stored & scope.bound
-
-
-def _parameters(node: ast.AST) -> list[str]:
-    if not isinstance(node, Function):
-        return []
-    return [each.arg for each in (*node.args.posonlyargs, *node.args.args)]
-
-
-def _renamed(root: ast.stmt, names: dict[str, str]) -> ast.stmt:
-    root = copied(root)
-    for node in ast.walk(root):
-        if isinstance(node, ast.Name):
-            node.id = names.get(node.id, node.id)
-        elif isinstance(node, ast.arg):
-            node.arg = names.get(node.arg, node.arg)
-        elif isinstance(node, Function):
-            node.name = names.get(node.name, node.name)
-        elif isinstance(node, ast.Global | ast.Nonlocal):
-            node.names = [names.get(name, name) for name in node.names]
-    return root
+    owners = [x for x in (tree, *tree.body) if isinstance(x, ast.Module | ast.ClassDef)]
+    return {(name_of(x), node.name): node for x in owners for node in x.body if isinstance(node, Function)}
 
 
 def _grafts(own: Editor, old: ast.AST, new: ast.AST) -> Iterator[Graft]:
@@ -182,10 +123,8 @@ def _code(own: Editor, nodes: Sequence[ast.AST]) -> str:
 
 
 def _unit(own: Editor) -> str:
-    inner = (
-        node.body[0] for node in own.tree.body if isinstance(node, (*FUNCTIONS, ast.For, ast.If, ast.While))
-    )
-    return next(filter(None, map(own.indentation, inner)), "    ")
+    """By how much the file indents a block."""
+    return next(filter(None, map(own.indentation, statements(own.tree))), "    ")
 
 
 def _size(nodes: Sequence[ast.AST]) -> int:
