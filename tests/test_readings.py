@@ -11,8 +11,6 @@ import pytest
 from progfix.program.mending import readings
 
 MENDS = [
-    ("def f(a, a):\n    return a + b\n", "def f(b, a):\n    return a + b\n"),
-    ("print(1, end='', end='')\n", "print(1, end='')\n"),
     ("if a > 1\n    b = 2\n", "if a > 1:\n    b = 2\n"),
     ("while a;  # go\n    a -= 1\n", "while a:  # go\n    a -= 1\n"),
     ("def f(a):\n    if a return 1\n", "def f(a):\n    if a: return 1\n"),

@@ -1,8 +1,6 @@
 """Mends for a text whose lines each parse, but do not fit together."""
 
-import ast
 import bisect
-import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
@@ -11,9 +9,6 @@ from progfix.program.mending.checks import Fault, Statement
 from progfix.program.mending.mend import GUESS, LIKELY, PLAUSIBLE, POSSIBLE, SURE, Mend, Splice, joined
 from progfix.program.mending.rows import continuations
 from progfix.program.mending.tokens import line_at, line_between, newline_of, row_end
-from progfix_mutators.code import names, trees
-from progfix_mutators.code.editing import Editor, editor
-from progfix_mutators.code.writing import renamed
 
 USUAL_STEP = "    "
 TAB_WIDTHS = ((4, SURE), (8, LIKELY), (2, PLAUSIBLE))
@@ -21,13 +16,10 @@ COLUMN_COST = 0.1  # a line is more often a little out than far out
 SIBLINGS = 6  # a shifted run may end after any of its first so many statements
 DEFINITIONS = ("def", "class", "async", "@")
 UNATTACHED = {"nonlocal": "global", "elif": "if"}
-DUPLICATE = re.compile(r"(?:duplicate argument '|keyword argument repeated: )(\w+)")
 
 
 def mends(text: str, outline: list[Statement], fault: Fault) -> Iterator[Mend]:
-    if twice := DUPLICATE.match(fault.message):
-        yield from _duplicates(editor("", text), twice[1])
-    elif outline:
+    if outline:
         at = min(bisect.bisect_right([each.end for each in outline], fault.offset), len(outline) - 1)
         yield from _tabs(text, outline)
         yield from _shifts(text, outline, at)
@@ -141,17 +133,3 @@ def _words(text: str, outline: list[Statement], at: int) -> Iterator[Mend]:
             ending = "" if text[each.end - 1] in "\r\n" else newline
             body = f"{ending}{each.indent}{_step(outline)}pass{newline}"
             yield Mend(each.end, each.end, body, GUESS + LIKELY, "a block cannot be empty")
-
-
-def _duplicates(ed: Editor, name: str) -> Iterator[Mend]:
-    """A parameter or a keyword is given twice."""
-    why = f"`{name}` is given twice"
-    for node in (each for each in ed.named.get(name, ()) if isinstance(each, ast.arg | ast.keyword)):
-        holder = ed.parents[node] if isinstance(node, ast.keyword) else ed.parents[ed.parents[node]]
-        twins = [x for x in trees.items(holder) if type(x) is type(node) and trees.name_of(x) == name]
-        if len(twins) > 1:
-            lacking = names.inside(ed, holder).unbound - names.GIVEN if isinstance(node, ast.arg) else ()
-            yield from (Mend(*renamed(ed, node, other)[1:4], LIKELY, why) for other in sorted(lacking))
-            if splice := ed.take_out(node):
-                is_same = len({*map(ast.dump, twins)}) == 1
-                yield Mend(*splice[1:4], PLAUSIBLE if is_same else POSSIBLE, why)

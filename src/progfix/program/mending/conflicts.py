@@ -4,6 +4,7 @@ import difflib
 import heapq
 import itertools
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from progfix.program.mending.mend import GUESS, POSSIBLE, SURE, Mend, Reading
@@ -44,8 +45,7 @@ def _ways(ours: str, base: str | None, theirs: str) -> Iterator[tuple[float, str
     for cost, upper, lower in ((joined, ours, theirs), (joined + SURE, theirs, ours)):
         if upper and lower and not _cuts_off(upper, lower):
             yield cost, upper + lower, "both sides"
-    if base and (merged := _merged(first, WORD.findall(base), second)) is not None:
-        yield SURE, merged, "the edits of both sides"
+    both = Counter(first) + Counter(second) - Counter(WORD.findall(base or ""))
     choices = []
     for kind, i, j, k, m in matcher.get_opcodes():
         one, other = "".join(first[i:j]), "".join(second[k:m])
@@ -54,10 +54,11 @@ def _ways(ours: str, base: str | None, theirs: str) -> Iterator[tuple[float, str
     if sum(len(each) > 1 for each in choices) <= MOST_PLACES:
         for parts in itertools.product(*choices):
             # Code is more often added than taken out, so the longer part is the likelier edit.
-            dropped = sum(
-                len(part) < max(map(len, each[:2])) for part, each in zip(parts, choices, strict=True)
-            )
-            if (code := "".join(parts)) not in (ours, theirs):
+            dropped = sum(len(x) < max(map(len, each[:2])) for x, each in zip(parts, choices, strict=True))
+            code = "".join(parts)
+            if base and Counter(WORD.findall(code)) == both:
+                yield SURE, code, "the edits of both sides"
+            elif code not in (ours, theirs):
                 yield BLEND + DROPPED_PART * min(dropped, 3), code, "parts of both sides"
 
 
@@ -70,20 +71,3 @@ def _cuts_off(upper: str, lower: str) -> bool:
     """Whether the lower code could never run below the upper."""
     found = EXIT.match(upper.splitlines()[-1])
     return bool(found and lower.startswith(found[1]))
-
-
-def _merged(ours: list[str], base: list[str], theirs: list[str]) -> str | None:
-    """Both sides' edits of the base, word by word. None if they overlap."""
-    edits = {
-        (i, j, "".join(side[k:m])): None
-        for side in (ours, theirs)
-        for kind, i, j, k, m in difflib.SequenceMatcher(None, base, side, autojunk=False).get_opcodes()
-        if kind != "equal"
-    }
-    parts, done = [], 0
-    for start, end, new in sorted(edits, key=lambda each: each[:2]):
-        if start < done:
-            return None
-        parts += [*base[done:start], new]
-        done = end
-    return "".join([*parts, *base[done:]])

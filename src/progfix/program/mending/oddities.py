@@ -2,19 +2,20 @@
 
 import ast
 import builtins
-import functools
 import inspect
 import math
-import symtable
+import re
 from itertools import pairwise
 
 from progfix.program.mending.mend import LIKELY, PLAUSIBLE, SURE
 from progfix.program.mending.spot import Vocabulary
-from progfix.program.mending.tokens import CLOSER, OPENER, Line, line_between
-from progfix_mutators.code import syntax, trees
+from progfix.program.mending.tokens import CLOSER, OPENER, Line
+from progfix_mutators.code import calls, names, syntax, trees
+from progfix_mutators.code.scopes import module_scope
 
 FAMILIAR_PHRASES = 3  # beyond so many, a line is no likelier for being like the rest of its file
 LITERALS = (ast.Constant, ast.JoinedStr, ast.List, ast.Tuple, ast.Dict, ast.Set, ast.ListComp, ast.Compare)
+CODE = re.compile(r"^,|, $|\w\(|, \w+=")  # an end of a list of arguments, a call, or a keyword
 EFFECTS = (ast.Call, ast.Await, ast.Yield, ast.YieldFrom)
 
 
@@ -51,15 +52,9 @@ def _phrases(line: Line) -> set[tuple[str, str, str]]:
 def _string_cost(content: str, vocabulary: Vocabulary) -> float:
     """A string that a mend made is suspect if it looks like code."""
     unbalanced = any(content.count(opener) != content.count(closer) for opener, closer in CLOSER.items())
-    head = content.partition("(")[0].partition("[")[0].partition(".")[0]
-    calls = any(
-        name.is_identifier and mark.text == "(" and name.end == mark.start
-        for name, mark in pairwise(line_between(content, 0, len(content)).tokens)
-    )
+    head = re.split(r"[(\[.]", content)[0]
     named = head.isidentifier() and vocabulary.knows(head)
-    _, comma, tail = content.rpartition(", ")
-    argument = bool(comma) and " " not in tail and ("=" in tail or vocabulary.knows(tail.partition(".")[0]))
-    signs = content.startswith(",") + content.endswith(", ") + calls + argument + named / 2
+    signs = len(CODE.findall(content)) + named / 2
     return PLAUSIBLE * unbalanced + LIKELY * signs
 
 
@@ -73,15 +68,13 @@ def _is_odd(node: ast.AST) -> bool:
             return not isinstance(annotation, (ast.Name, ast.Subscript, ast.Attribute, ast.BinOp))
         case ast.Call(ast.Name("len" | "abs" | "range" | "sum" | "max" | "min"), [*_, ast.Compare()]):
             return True
-        case ast.Call(ast.Name(name), args, keywords):
-            return not _fits_builtin(name, len(args)) and not keywords and ast.Starred not in map(type, args)
+        case ast.Call(ast.Name(name)) if taken := calls.standard_signature(name):
+            return not taken.fits(node)
         case ast.Call(function):
             return isinstance(function, (*LITERALS, ast.BinOp))
-        case ast.Subscript(ast.Constant(int() | float() | None)):
+        case ast.Subscript(ast.Constant(int() | float() | None)) | ast.Raise(ast.Subscript()):
             return True
         case ast.Subscript(ast.Name(name)) if inspect.isbuiltin(getattr(builtins, name, None)):
-            return True
-        case ast.Raise(ast.Subscript()):
             return True
         case ast.Subscript(slice=ast.Compare() | ast.BoolOp()) | ast.Slice(upper=ast.Compare()):
             return True
@@ -90,20 +83,9 @@ def _is_odd(node: ast.AST) -> bool:
     return False
 
 
-@functools.cache
-def _fits_builtin(name: str, count: int) -> bool:
-    try:
-        inspect.signature(getattr(builtins, name)).bind(*range(count))
-    except TypeError:
-        return False
-    except (AttributeError, ValueError):  # not built in, or it has no signature
-        pass
-    return True
-
-
 def of_module(text: str) -> float:
     """The cost of code that cannot be reached, methods outside a class, and names that nothing defines."""
-    tree, count = syntax.parse(text), len(_undefined(text))
+    tree, count = syntax.parse(text), len(module_scope(text).unbound - names.GIVEN)
     for owner in (tree, *trees.statements(tree)):
         body = getattr(owner, "body", [])
         for block in (body, getattr(owner, "orelse", [])):
@@ -113,16 +95,3 @@ def of_module(text: str) -> float:
             functions = (each for each in body if isinstance(each, trees.Function))
             count += sum(argument.arg == "self" for each in functions for argument in each.args.args[:1])
     return LIKELY * count
-
-
-def _undefined(text: str) -> set[str]:
-    try:
-        tables = [symtable.symtable(text, "", "exec")]
-    except SyntaxError:  # it is newer than this interpreter
-        return set()
-    defined = {each.get_name() for each in tables[0].get_symbols() if each.is_local()}
-    used = set()
-    for table in tables:
-        tables += table.get_children()
-        used |= {each.get_name() for each in table.get_symbols() if each.is_global()}
-    return used - defined - set(dir(builtins))
