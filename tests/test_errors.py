@@ -59,6 +59,9 @@ PROGRAMS = {
     "at the use": ("def f(n=1):\n    m = n + 1\n    return 'n=' + <<m|str(m)>>\n", "n=2"),
     "not called": ("def f():\n    parts = 'a b'.split<<|()>>\n    return len(parts)\n", 2),
     "no return": ("def g():\n    out = [1]\n<<|    return out\n>>def f():\n    return len(g())\n", 1),
+    "no return of a call": ("def g():\n    <<|return >>list('a')\ndef f():\n    return len(g())\n", 1),
+    "a key in another case": ('def f(u={"a": 3}, k="a".upper()):\n    return u[k<<|.lower()>>]\n', 3),
+    "a number for a key": ('def f(u={1: 3}):\n    return u[<<"1"|1>>]\n', 3),
     "await": ("async def g():\n    return 1\nasync def f():\n    return <<|await >>g() + 1\n", 2),
     "json": (
         "import datetime, json\ndef f(day=datetime.datetime(2020, 1, 2)):\n"

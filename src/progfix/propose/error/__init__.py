@@ -12,7 +12,6 @@ from progfix.core.variant import Place
 from progfix.propose.error import (
     absent,
     arguments,
-    classes,
     coroutines,
     keys,
     members,
@@ -37,7 +36,7 @@ DODGING = frozenset("if or and try suppress return continue pass None get getatt
 IMPORT_WEIGHT = 12.0  # log odds that put a line which no case ran level with the one that raised
 
 # These read the message alone, so they serve for warnings, and for errors raised far from the program.
-BY_MESSAGE = (messages.advice, classes.misspelt_method, values.by_template)
+BY_MESSAGE = (messages.advice, members.misspelt_method, values.by_template)
 BY_PLACE = (
     names.undefined_name,
     modules.failed_import,
@@ -46,7 +45,6 @@ BY_PLACE = (
     keys.missing_key,
     arguments.misfitting_call,
     coroutines.plain_statement,
-    values.nothing_returned,
     values.unparsed_time,
 )
 

@@ -1,11 +1,9 @@
-"""A key that is not there: respell it on either side, convert it, or look one level in."""
+"""A key that is not there: respell it on either side, or look one level in. errors.toml converts it."""
 
 import ast
-import contextlib
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
 
-from progfix.propose.error.twins import same_words, written
+from progfix.propose.error.twins import same_words
 from progfix.propose.origins import origins
 from progfix.propose.symptom import Symptom
 from progfix_mutators.code import spelling
@@ -15,15 +13,6 @@ from progfix_mutators.code.writing import literal
 from progfix_mutators.evidence import GUESS, Offer, in_each_place
 
 FEW_KEYS = 8  # with more, a key that is unlike the missing one is a blind guess
-FORMS: dict[str, Callable[[Any], object]] = {
-    "str($key)": str,
-    "int($key)": int,
-    "$key.lower()": str.lower,
-    "$key.upper()": str.upper,
-    "$key.title()": str.title,
-    "$key.strip()": str.strip,
-    "$key.decode()": bytes.decode,
-}
 
 
 def missing_key(symptom: Symptom) -> Iterator[Offer]:
@@ -37,7 +26,10 @@ def missing_key(symptom: Symptom) -> Iterator[Offer]:
         nodes = ((ed, node) for ed in symptom.proposer.running for node in ed.parents)
         keys = [node.value for ed, node in nodes if isinstance(node, ast.Constant) and _makes_key(ed, node)]
     for node in at.suspects(ast.Subscript):
-        yield from _converted(symptom, node.slice, keys)
+        for other in keys if isinstance(node.slice, ast.Constant) else ():
+            if other != key and str(other) == str(key):
+                splice = at.ed.replace(node.slice, literal(at.ed, other, node.slice))
+                yield Offer("convert a key", f"look up `{other!r}`, since there is no `{key!r}`", [splice])
         for member in fault.owner.members if fault.owner and fault.owner.kind == "dict" else ():
             code = f"{operand(at.ed, node.value)}[{literal(at.ed, member.name, node.slice)}]"
             why = f"look in `{member.name}`, which is where the key `{key}` is"
@@ -77,15 +69,3 @@ def _makes_key(ed: Editor, node: ast.Constant) -> bool:
     parent = ed.parents[node]
     is_stored = isinstance(parent, ast.Subscript) and isinstance(parent.ctx, ast.Store)
     return is_stored or (isinstance(parent, ast.Dict) and node in parent.keys)
-
-
-def _converted(symptom: Symptom, index: ast.expr, keys: list[object]) -> Iterator[Offer]:
-    """Only a form of the key that is there is offered."""
-    ed, key = symptom.at.ed, symptom.fault.missing
-    for after, convert in FORMS.items():
-        with contextlib.suppress(TypeError, ValueError, OverflowError):
-            if (form := convert(key)) in keys:
-                (splices,) = written(symptom, [(ed, index)], "$key", after)
-                if isinstance(index, ast.Constant):
-                    splices = [ed.replace(index, literal(ed, form, index))]
-                yield Offer("convert a key", f"look up `{form!r}`, since there is no `{key!r}`", splices)

@@ -17,7 +17,7 @@ from progfix_mutators.code import names, spelling, syntax, trees
 from progfix_mutators.code.editing import Editor
 from progfix_mutators.code.imports import imported_names, imports
 from progfix_mutators.code.writing import literal, quoted, renamed
-from progfix_mutators.evidence import GUESS, Offer, in_each_place
+from progfix_mutators.evidence import Offer, in_each_place
 
 RULE = "follow advice"
 PHRASES_READ = 14
@@ -28,6 +28,7 @@ OWN_WORDS = ("NameError", "UnboundLocalError", "RecursionError")
 DIGITS, LITERALS = "0123456789", {ast.Constant, ast.JoinedStr}
 
 NAME = r"[^\W\d]\w*"
+DOTTED = re.compile(rf"{NAME}(?:\.{NAME})*")
 PHRASE = re.compile(
     rf"""(?P<code>@?\.?{NAME}(?:\.{NAME})*(?:\((?:[^()\n]|\([^()\n]*\))*\)|=(?:'[^'\n]*'|"[^"\n]*"|[\w.]+))?)
     | (?<!\w)(?P<quote>['"`])(?P<text>[^\s'"`()]{{1,40}})(?P=quote)(?!\w)""",
@@ -94,10 +95,9 @@ def advice(symptom: Symptom) -> Iterator[Offer]:
     if symptom.locations and symptom.at.ed.file:
         made = [Phrase(name, ast.Name(name), True, False) for _, name in symptom.fault.makers]
         for phrase in [*said, *made] if advises else made:
+            features = {"is advised": float(phrase.cued), "guess": float(not phrase.cued)}
             for why, places in _additions(symptom, phrase):
-                yield in_each_place(
-                    RULE, f"{why}, {reason}", places, {"is advised": 1.0} if phrase.cued else GUESS
-                )
+                yield in_each_place(RULE, f"{why}, {reason}", places, features)
 
 
 def _spoken_of(symptom: Symptom, said: list[Phrase]) -> list[tuple[Editor, ast.AST]]:
@@ -135,28 +135,19 @@ def _replacements(symptom: Symptom, ed: Editor, old: ast.AST, phrase: Phrase) ->
     node, name = phrase.node, word(old)
     new = trees.name_of(node) if isinstance(node, ast.keyword) else trees.last_name(node) if node else ""
     match old:
-        case ast.Constant():
+        case ast.Constant():  # it keeps a count at its start, as in "2M"
             if phrase.quoted or isinstance(node, ast.Name):
-                count = (
-                    "" if phrase.text[0].isdigit() else name.removesuffix(name.lstrip(DIGITS))
-                )  # as in "2M"
+                count = "" if phrase.text[0].isdigit() else name.removesuffix(name.lstrip(DIGITS))
                 same = twins.same_words(symptom, ed, old)
                 yield [[at.replace(each, literal(at, count + phrase.text, each))] for at, each in same]
         case ast.alias() | ast.Name(ctx=ast.Load()):
             module = phrase.text.partition("(")[0].replace("-", "_").removesuffix(f".{name}")
-            is_moved = (new == name or "moved" in symptom.words) and re.fullmatch(
-                rf"{NAME}(\.{NAME})*", module
-            )
+            is_moved = new == name or "moved" in symptom.words
             for held in (each for each in imports(ed) if each.name == name):
                 files = [at for at in symptom.project.editors(name) if held in imports(at)]
-                if is_moved and module not in (held.module, name):
-                    yield [
-                        [
-                            x
-                            for at in files
-                            for x in import_moved(symptom, at, held, held._replace(module=module))
-                        ]
-                    ]
+                if is_moved and DOTTED.fullmatch(module) and module not in (held.module, name):
+                    moved = held._replace(module=module)
+                    yield [[x for at in files for x in import_moved(symptom, at, held, moved)]]
                 if new and new != name:
                     yield [[x for at in files for x in import_renamed(at, held, new)]]
         case ast.Attribute():
@@ -195,10 +186,8 @@ def _additions(symptom: Symptom, phrase: Phrase) -> Iterator[tuple[str, Places]]
     """The message asks for a keyword that the call lacks, or for a wrapper around one of its arguments."""
     ed, calls, node = symptom.at.ed, symptom.at.suspects(ast.Call), phrase.node
     if isinstance(node, ast.keyword) and isinstance(node.value, ast.Constant):
-        code, marks = (
-            f"{node.arg}={literal(ed, node.value.value)}",
-            getattr(symptom.at.statement, "decorator_list", ()),
-        )
+        code = f"{node.arg}={literal(ed, node.value.value)}"
+        marks = getattr(symptom.at.statement, "decorator_list", ())
         for call in dict.fromkeys([*calls, *(x for x in marks if trees.last_name(x) in symptom.words)]):
             if not isinstance(call, ast.Call):
                 splice = ed.replace(call, f"{ed.source(call)}({code})")

@@ -4,7 +4,7 @@ import ast
 import builtins
 from collections.abc import Iterator
 
-from progfix.propose.error import parameters
+from progfix.propose.error.arguments import declared, replaced
 from progfix.propose.error.modules import providers
 from progfix.propose.error.renames import left_over, renames, stand_ins
 from progfix.propose.symptom import Symptom
@@ -129,7 +129,7 @@ def _as_parameter(symptom: Symptom, node: ast.Name) -> Iterator[Offer]:
             why = f"give `{function.name}` the `{name}` that it uses"
             yield Offer("add self", why, [ed.add(function, name, 0)])
         elif name.islower():
-            yield from parameters.declared(symptom, ed, function, name)
+            yield from declared(symptom, ed, function, name)
 
 
 def _made_local(symptom: Symptom, node: ast.Name) -> Iterator[Offer]:
@@ -145,9 +145,8 @@ def _made_local(symptom: Symptom, node: ast.Name) -> Iterator[Offer]:
         splice = at_start(ed, function, f"{word} {name}")
         if held := next((each for each in function.body if type(each).__name__.lower() == word), None):
             splice = ed.replace(held, f"{ed.source(held)}, {name}")
-        yield Offer(
-            "declare global", f"declare `{name}` {word}, since assigning to it made it local", [splice]
-        )
+        why = f"declare `{name}` {word}, since assigning to it made it local"
+        yield Offer("declare global", why, [splice])
 
 
 def _assigned(symptom: Symptom, node: ast.Name) -> Iterator[Offer]:
@@ -164,7 +163,7 @@ def _assigned(symptom: Symptom, node: ast.Name) -> Iterator[Offer]:
     inner.sort(key=lambda each: is_grown and not isinstance(each, ast.For | ast.While))
     why = f"set `{name}`, which is read before anything sets it"
     for place in reaching[-1:] if name.isupper() else inner[:MOST_PLACES]:
-        for _, code in parameters.replaced(symptom, uses):
+        for _, code in replaced(symptom, uses):
             yield Offer("name what was there", why, [ed.insert_before(place, f"{name} = {code}")])
         for each in assignments(symptom.proposer.engine(ed), place, name, is_above=True):
             # A second name for one use is the long way to write the first name there.

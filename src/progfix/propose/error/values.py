@@ -13,13 +13,12 @@ from progfix.propose.symptom import Symptom
 from progfix_mutators.code import names, trees
 from progfix_mutators.code.editing import Editor
 from progfix_mutators.code.writing import literal
-from progfix_mutators.evidence import GUESS, Offer
+from progfix_mutators.evidence import Offer
 from progfix_mutators.templates import habits, library
 from progfix_mutators.templates.engine import editable
 from progfix_mutators.templates.template import Template
 
 MOST_FILLINGS = 4  # of one template at one node
-RESULTS_OFFERED = 5  # variables that a function might have meant to return
 NOT_OF_KIND = ("NameError", "ImportError", "LookupError", "ArithmeticError", "RecursionError", "Warning")
 
 DIRECTIVE = re.compile(r"%[A-Za-z]")
@@ -101,6 +100,14 @@ def _at_failure(symptom: Symptom, on: str) -> Iterator[Target]:
         for each, trail in trails:
             made = sorted(trail, key=lambda origin: isinstance(origin.node, ast.Name) or not origin.depth)
             yield from (Target(ed, node, each.kinds) for ed, node, _ in made if _may_be(node, each.kinds))
+    elif on == "key":
+        keys = (each.slice for each in at.suspects(ast.Subscript))
+        yield from (Target(at.ed, each) for each in keys if not isinstance(each, ast.Constant))
+    elif on == "ending":  # of the functions that may have given None
+        nones = [(each, trail) for each, trail in trails if each.kinds[:1] in ((), ("NoneType",))]
+        nodes = [each.node for each, _ in nones] + [each.node for _, trail in nones for each in trail]
+        for name in dict.fromkeys(map(trees.callee, nodes)):
+            yield from (Target(ed, function.body[-1]) for ed, function in symptom.project.functions(name))
     elif on == "nearby":  # in the functions of the traceback, and in those that made the operands
         homes: list[tuple[Editor, ast.AST]]
         homes = [(each.ed, each.function or each.statement) for each in reversed(symptom.locations)]
@@ -113,32 +120,6 @@ def _at_failure(symptom: Symptom, on: str) -> Iterator[Target]:
 
 def _may_be(node: ast.expr, kinds: tuple[str, ...]) -> bool:
     return not isinstance(node, ast.Constant) or not kinds or type(node.value).__name__ in kinds
-
-
-def nothing_returned(symptom: Symptom) -> Iterator[Offer]:
-    """None came from a function that forgot to return."""
-    suspects = [each.node for each in operands(symptom) if each.kinds[:1] in ((), ("NoneType",))]
-    for node in suspects if "NoneType" in symptom.words else ():
-        made = [node, *(each.node for each in origins(symptom, symptom.at, node))]
-        for name in dict.fromkeys(map(trees.callee, made)):
-            yield from (offer for each in symptom.project.functions(name) for offer in _returning(*each))
-
-
-def _returning(ed: Editor, function: trees.Function) -> Iterator[Offer]:
-    last, why = function.body[-1], f"since `{function.name}` gives None"
-    for each in trees.own_statements(function):
-        if isinstance(each, ast.Expr) and isinstance(each.value, ast.Call) and ed.block(each)[-1] is each:
-            if trees.callee(each.value) == function.name or (each is last and not trees.returned(function)):
-                splice = ed.replace(each, f"return {ed.source(each)}")
-                yield Offer("return", f"return the call's result, {why}", [splice])
-    scope = names.inside(ed, function)
-    stored = [trees.name_of(node) for each in trees.own_statements(function) for node in trees.targets(each)]
-    found = [name for name in dict.fromkeys(reversed(stored)) if name in scope.bound]
-    found.sort(key=lambda name: name in scope.read_within)
-    for name in found[:RESULTS_OFFERED] if not isinstance(last, trees.EXITS) else ():
-        splice = ed.insert_after(last, "\n" * isinstance(last, trees.Function) + f"return {name}")
-        features = GUESS if trees.returned(function) else {}
-        yield Offer("return", f"return `{name}`, {why}", [splice], (), features)
 
 
 def unparsed_time(symptom: Symptom) -> Iterator[Offer]:

@@ -81,9 +81,8 @@ def _checks(
             "check is stated": float(bool(re.search(template.error, message.lower()))),
             "check's subject is named": float(name in words),
         }
-        drafts += engine.apply(
-            template, first, features, {"name1": name, "number1": number, "action": action}
-        )
+        given = {"name1": name, "number1": number, "action": action}
+        drafts += engine.apply(template, first, features, given)
     return (each._replace(splices=[*each.splices, *needed], family="") for each in engine.offers(drafts))
 
 
@@ -112,14 +111,9 @@ def other_exception(proposer: Proposer, test: Expectation) -> Iterator[Offer]:
             case _ if raised not in (asked.name, *FAULTS) and not hasattr(statement, "body"):
                 is_new = not proposer.change.fresh.keys().isdisjoint(trees.parts(frames[0][1]))
                 if not is_new and (caught := _spelt(proposer, ed, raised)):  # new code that fails is a slip
+                    step = "\n" + indentation_step(ed, statement)
+                    inner = ed.source(statement).replace("\n", step)
                     refusal = f"raise {name}({message or 'str(error)'}) from error"
-                    splice = _handled(ed, statement, f"except {caught[0]} as error:", refusal)
+                    code = f"try:{step}{inner}\nexcept {caught[0]} as error:{step}{refusal}"
+                    splice = ed.replace(statement, code)
                     yield Offer("convert an exception", why, [splice, *needs, *caught[1]], (), HIDING)
-
-
-def _handled(ed: Editor, statement: ast.stmt, clause: str, action: str) -> Splice:
-    step, outer = indentation_step(ed, statement), ed.parents[statement]
-    if isinstance(outer, ast.Try) and statement in outer.body and outer.handlers:
-        return ed.replace(outer.handlers[0], f"{clause}\n{step}{action}\n{ed.source(outer.handlers[0])}")
-    inner = ed.source(statement).replace("\n", f"\n{step}")
-    return ed.replace(statement, f"try:\n{step}{inner}\n{clause}\n{step}{action}")

@@ -11,7 +11,8 @@ from progfix.core.source import Context, Stream
 from progfix.localise.changed import just_written
 from progfix.propose.offers import Offers, ranked
 from progfix.propose.proposer import proposer_of
-from progfix.propose.traps import choices, linter, sharing, texts
+from progfix.propose.traps import choices, linter
+from progfix.propose.traps.rules import TRAPS
 from progfix.worker.errors import places
 from progfix_mutators.code.editing import Editor
 from progfix_mutators.evidence import Offer
@@ -25,7 +26,6 @@ FINDING_WEIGHT = 1.5  # log odds for a line of which ruff warns
 LINES_READ, MOST_FILLINGS = 150, 400  # of the ranking; of all templates together
 CLEAR = 3.0  # a cheaper trap is rare in sound code, and so is evidence in itself
 UNCLEAR = {"unclear trap": 1.0}
-TRAPS = (*sharing.TRAPS, *texts.TRAPS)
 
 
 def traps(context: Context) -> Stream | None:

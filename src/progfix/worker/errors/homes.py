@@ -32,7 +32,7 @@ def homes(name: str, packages: Sequence[str], search: bool = True) -> tuple[str,
     known = [*packages, *sys.stdlib_module_names]
     if search and not any(_top(module) in packages for module in found):
         found |= {module for top in known for module, path in _files(top) if name in _exports(path, name)}
-        found |= {module for module in _native_modules() if _native_offers(module, name)}
+        found |= {module for module in sys.stdlib_module_names if _native_offers(module, name)}
 
     def order(module: str) -> tuple[bool, bool, int, str]:
         top = _top(module)
@@ -75,12 +75,6 @@ def makers(package: str, words: Collection[str]) -> Iterator[str]:
                 yield name
 
 
-def submodule(package: str, name: str) -> str | None:
-    """A module of the package that exists, though it was never imported."""
-    path = getattr(sys.modules.get(package), "__path__", [])
-    return f"{package}.{name}" if any(each.name == name for each in pkgutil.iter_modules(path)) else None
-
-
 def _resembles(written: str, real: str) -> bool:
     """As an abbreviation does (`np`), or a name with a slip in it."""
     import difflib
@@ -93,9 +87,8 @@ def _resembles(written: str, real: str) -> bool:
 def _has(module: str, name: str) -> bool:
     if module in sys.modules:
         return name in dir(sys.modules[module])
-    if module in _native_modules():
-        return _native_offers(module, name)
-    return any(each == module and name in _exports(path, name) for each, path in _files(_top(module)))
+    paths = [path for each, path in _files(_top(module)) if each == module]
+    return name in _exports(paths[0], name) if paths else _native_offers(module, name)
 
 
 def _offers(module: str, namespace: dict[str, Any], name: str) -> bool:
@@ -172,22 +165,16 @@ def _exports(path: str, name: str) -> set[str]:
 
 
 @functools.cache
-def _native_modules() -> dict[str, str | None]:
-    """The standard library's compiled modules, with their files. A built-in one has none."""
-    found: dict[str, str | None] = dict.fromkeys(filter(_is_public, sys.builtin_module_names))
-    for top in filter(_is_public, sys.stdlib_module_names):
-        spec = importlib.machinery.PathFinder.find_spec(top)
-        if spec and isinstance(spec.loader, importlib.machinery.ExtensionFileLoader):
-            found[top] = spec.origin
-    return found
-
-
 def _native_offers(module: str, name: str) -> bool:
-    """These have no source to read. One is loaded only if the name is among its bytes."""
+    """A compiled standard module has no source to read. It is loaded only if the name is among its bytes."""
+    if module not in sys.stdlib_module_names or module == "builtins" or not _is_public(module):
+        return False
     with contextlib.suppress(ImportError):
-        if path := _native_modules()[module]:
-            with open(path, "rb") as file:
-                if name.encode() + b"\0" not in file.read():
-                    return False
-        return module != "builtins" and hasattr(importlib.import_module(module), name)
+        if module not in sys.builtin_module_names:
+            spec = importlib.machinery.PathFinder.find_spec(module)
+            if not spec or not isinstance(spec.loader, importlib.machinery.ExtensionFileLoader):
+                return False
+            if name.encode() + b"\0" not in spec.loader.get_data(spec.loader.path):
+                return False
+        return hasattr(importlib.import_module(module), name)
     return False

@@ -49,14 +49,10 @@ def describe(value: Any, name_of: NameOf) -> Value:
     module = getattr(named, "__module__", None) or "builtins"
     name = value.__name__ if role == MODULE else f"{module}.{getattr(named, '__qualname__', '')}"
     defined = [_definition(each, name_of) for each in ([value] if role in (MODULE, FUNCTION) else bases)]
-    held, text = (
-        keys(value) if role == INSTANCE else None,
-        str.__str__(value) if isinstance(value, str) else "",
-    )
+    held = keys(value) if role == INSTANCE else None
+    text = str.__str__(value)[: values.TEXT_KEPT] if isinstance(value, str) else ""
     places = tuple(filter(None, defined))
-    return Value(
-        role, _kinds(bases), str(name), places, signature(value), held, text=text[: values.TEXT_KEPT]
-    )
+    return Value(role, _kinds(bases), str(name), places, signature(value), held, text=text)
 
 
 def role_of(value: Any) -> str:

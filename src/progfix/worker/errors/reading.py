@@ -133,8 +133,9 @@ class _Reader:
         fault = self._fault._replace(missing=name, owner=described, extinct=objects.is_extinct(name))
         top = described.name.partition(".")[0]
         if described.role == MODULE:
-            inner = homes.submodule(described.name, name)
-            return fault._replace(homes=homes.homes(name, [top]), modules=(inner,) if inner else ())
+            inner = f"{described.name}.{name}"  # it may exist, and never have been imported
+            modules = tuple(each for each in homes.modules_called(inner, (), ()) if each == inner)
+            return fault._replace(homes=homes.homes(name, [top]), modules=modules)
         library = UNSET if described.defined or top == "builtins" else sys.modules.get(top, UNSET)
         return fault._replace(package=self._whole(library, name))
 
