@@ -80,10 +80,15 @@ def passing_texts(folder, program, tests):
     ("program", "tests", "mend"),
     [
         (CONDITION, TEST_CONDITION, "if age >= 18 and name not in self.banned:"),
+        (
+            CONDITION.replace("if age", "if adult := age"),
+            TEST_CONDITION,
+            "if (adult := age >= 18) and name not in self.banned:",
+        ),
         (GUARD, TEST_GUARD, "        if row is None:\n            continue\n"),
         (VALUE, TEST_VALUE, "return max(floor, miles * 3)"),
     ],
-    ids=["condition", "guard", "value"],
+    ids=["condition", "assigned condition", "guard", "value"],
 )
 def test_the_missing_code_is_found(tmp_path, program, tests, mend):
     found = passing_texts(tmp_path, program, tests)
