@@ -277,11 +277,20 @@ def test_unittest_subtests_doctests_and_fixtures_rerun_and_yield_their_values(tm
 
             def test_helper():
                 check(18, double(9))
+
+            def test_built(six=6):
+                found = [double(six)]
+                assert found[0] == int("12")
+
+            def test_given(n=11):
+                total = 2 * n
+                assert total == double(n)
         """,
     }
     with opened(tmp_path, files) as sample:
         failing = sample.suite.observe(sample.variant).failing
-        assert sorted((each.expected, each.actual) for each in failing) == [(6, 5), (8, 6), (14, 9), (18, 11)]
+        sides = [(6, 5), (8, 6), (12, 8), (14, 9), (18, 11), (22, 13)]
+        assert sorted((each.expected, each.actual) for each in failing) == sides
         but_three, warns = "n * 2 + (n == 3)", "__import__('warnings').warn('w') or n * 2"
         statuses = sample.statuses("n + 2", "n", "n * 2", but_three, warns, "n + n")
         assert statuses == [WRONG, PASSED, WRONG, WRONG, PASSED]

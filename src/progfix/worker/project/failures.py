@@ -228,7 +228,8 @@ class Inspection:
             pair = _lookup(operands[0], frame), _lookup(operands[1], frame)
         if pair is None or pair[0] is UNSET or pair[1] is UNSET:
             return UNSET, UNSET
-        return pair if operands and _expectedness(operands[0]) > _expectedness(operands[1]) else pair[::-1]
+        ranks = [_expectedness(each, _computed(frame.f_code)) for each in operands]
+        return pair if ranks and ranks[0] > ranks[1] else pair[::-1]
 
     def _unittest_pair(self) -> Pair | None:
         for frame, _ in self.frames:
@@ -271,13 +272,24 @@ def _operands(node: ast.stmt | None) -> list[ast.expr]:
 
 
 @functools.lru_cache(maxsize=256)
-def _expectedness(node: ast.expr) -> int:
-    if isinstance(node, ast.Name):
-        return 2 if SOUNDS_EXPECTED.search(node.id) else 0
+def _computed(code: CodeType) -> frozenset[str]:
+    """The variables of a test that hold what a call gave."""
+    found: frozenset[str] = frozenset()
+    for _, node in sorted(_statements(code.co_filename, code.co_firstlineno, False).items()):
+        if isinstance(node, ast.Assign) and _expectedness(node.value, found) < 0:
+            found |= {x.id for x in ast.walk(node) if isinstance(x, ast.Name) and type(x.ctx) is ast.Store}
+    return found
+
+
+@functools.lru_cache(maxsize=256)
+def _expectedness(node: ast.expr, computed: frozenset[str]) -> int:
+    if isinstance(node, ast.Name) and SOUNDS_EXPECTED.search(node.id):
+        return 2
     parts = list(ast.walk(node))
-    if any(isinstance(part, ast.Call) for part in parts):
+    names = {part.id for part in parts if isinstance(part, ast.Name)}
+    if names & computed or any(isinstance(part, ast.Call) for part in parts):
         return -1
-    return 0 if any(isinstance(part, ast.Name) for part in parts) else 3
+    return 0 if names else 3
 
 
 def _lookup(node: ast.expr, frame: FrameType) -> Any:
