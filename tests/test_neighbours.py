@@ -60,6 +60,16 @@ CHANGES = {
         """,
         "line 2",
     ),
+    "a like call's keyword": Change(
+        """
+          def write(title, rows, out):
+        -     print("# %s" % title)  # suspect
+        +     print("# %s" % title, file=out)  # suspect
+              for name, size in rows:
+                  print("%s: %d" % (name, size), file=out)
+        """,
+        "line 4",
+    ),
     "a sibling's last call": Change(
         """
           def add(pool, item):

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from projects import lay_out
+from repositories import Repository
 from support import added, apply_diff
 
 SHOP = {
@@ -54,3 +55,22 @@ def test_the_printed_diff_turns_the_tests_green(progfix, tmp_path, paths):
     assert not is_green(tmp_path)
     apply_diff(run.stdout, tmp_path)
     assert is_green(tmp_path)
+
+
+def test_a_mock_may_be_asked_for_any_method(progfix, tmp_path):
+    show = "def show(report, form):\n    if form == 'xml':\n        return report.as_xml()\n    return None\n"
+    test = """
+        from unittest import mock
+        from show import show
+
+        def test_page():
+            report = mock.Mock()
+            show(report, "page")
+            report.as_page.assert_called_once_with()
+    """
+    shop = Repository(tmp_path, {"show.py": show, "test_show.py": test})
+    shop.edit(
+        "    return None", "    if form == 'page':\n        return report.text()\n    return None", "show.py"
+    )
+    lay_out(tmp_path, {"reports.py": "class Report:\n    def as_page(self):\n        return '<p>'\n"})
+    assert added(progfix("repair", "--first", cwd=tmp_path).stdout) == ["return report.as_page()"]

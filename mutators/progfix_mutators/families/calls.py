@@ -114,6 +114,7 @@ def drop_call(site: Site, node: cst.Call) -> Iterator[Proposal]:
     Example("x = len(s)", "x = len(s.lower())", _TEXT),
     Example("def f(a):\n    return a\nx = f(1)", "def f(a):\n    return a\nx = f(f(1))"),
     Example("x = a == b", "x = set(a) == set(b)"),
+    Example("x = zip(a, b)", "x = dict(zip(a, b))"),
 )
 def add_call(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     """A missing call."""
@@ -134,7 +135,8 @@ def _wrapped(site: Site) -> Iterator[tuple[Code, float, str]]:
     head, inner = site.head, kinds.callee(site.node)
     outer = kinds.callee(site.up.up.node) if isinstance(site.up.node, cst.Arg) else ""
     of = ",of bool" if head == "bool" else "" if head else ",untyped"
-    for name in _WRAPPERS.get(head, "").split():
+    holds_pairs = head != "dict" and kinds.head(kinds.element(site.kind)) == "tuple"
+    for name in [*_WRAPPERS.get(head, "").split(), *(["dict"] if holds_pairs else [])]:
         if name not in (inner, outer) and not ingredients.is_bound(site, name):
             result = (site.kind or "int") if name == "abs" else _GIVES.get(name, name)
             cost = 0 if site.raised else RATES["wrapped misfit"] * ingredients.misfit(site, result)

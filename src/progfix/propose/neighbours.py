@@ -100,15 +100,24 @@ def _parts(ed: Editor, statement: Statement, donor: Donor) -> Iterator[Lesson]:
         if likeness < LEAST_LIKENESS:
             break
         home, made = respelt(other, renaming(other, one, whole=True))
+        features = {"neighbour's expression": 1.0, "its likeness": likeness}
         found: list[tuple[ast.AST, ast.AST]] = [(one, made)]
         for each in differences(one, made, one, made):
             found.append((each.old, each.new) if each.old and each.new else each[2:])
+            if isinstance(each.old_holder, ast.Call) and isinstance(each.new, ast.keyword) and not each.old:
+                yield each.old_holder, _passing(ed, each.old_holder, each.new), {}, features
         for old, new in dict.fromkeys(found):
             if is_value(old) and is_value(new) and trees.shape(old) != trees.shape(new):
                 example = narrowest(Example(ed, old, home, (new,)))
                 if trees.is_chain(example.old) and trees.is_chain(example.new[0]):
                     continue  # the general templates try other names anyway
-                yield example.old, example, {}, {"neighbour's expression": 1.0, "its likeness": likeness}
+                yield example.old, example, {}, features
+
+
+def _passing(ed: Editor, call: ast.Call, keyword: ast.keyword) -> Example:
+    """The call with one keyword more, whatever else a like call has that differs."""
+    home, made = respelt(ast.Call(call.func, call.args, [*call.keywords, keyword]), {})
+    return Example(ed, call, home, (made,))
 
 
 def _around(ed: Editor, statement: Statement, donor: Donor) -> Iterator[Lesson]:

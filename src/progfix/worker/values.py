@@ -173,7 +173,9 @@ def watched(chain: str, scope: Mapping[str, Any], module: Mapping[str, Any]) -> 
 
 
 def attributes(value: Any) -> list[str]:
-    """The names that can follow a dot. Those that can be called end in "("."""
+    """The names that can follow a dot. Those that can be called end in "(". None is known of a mock."""
+    if any(each.__module__ == "unittest.mock" for each in type(value).__mro__):
+        return []
     members: dict[str, Any] = {}
     for cls in reversed(value.__mro__ if issubclass(type(value), type) else type(value).__mro__):
         members |= vars(cls)
