@@ -8,6 +8,7 @@ import progfix
 from progfix.assess import bypassing, model
 from progfix.report.text import summary
 from projects import lay_out, opened
+from repositories import Repository
 from support import added
 
 DEAR = ("templates", "pairs", "steering", "synthesis")  # sources that a wrong threshold does not need
@@ -40,6 +41,29 @@ def test_code_that_the_failing_test_no_longer_runs_is_counted(tmp_path):
             patched = sample.suite.observe(sample.variant.after(sample.candidate(old, new)), 0)
             assert red.case in {each.case for each in patched.outcomes}, name
             assert bypassing.bypassed(replace(root, outcomes=[red]), patched) == count, name
+
+
+def test_a_patch_that_finishes_the_change_may_send_the_test_another_way(tmp_path):
+    forms = """
+        def bold(word):
+            return f"*{word}*"
+
+        def plain(word):
+            word = word.strip()
+            word = word.lower()
+            return word
+
+        FORMS = {"bold": bold}
+
+        def show(form, word):
+            return FORMS.get(form, plain)(word)
+    """
+    test = "from forms import show\n\ndef test_code():\n    assert show('code', 'x') == '`x`'\n"
+    shop = Repository(tmp_path, {"forms.py": forms, "test_forms.py": test})
+    shop.edit("def plain", 'def code(word):\n    return f"`{word}`"\n\ndef plain', "forms.py")
+    result = progfix.repair(root=tmp_path)
+    assert added(result.patch.diff) == ['FORMS = {"bold": bold, "code": code}']
+    assert "skip code" not in result.evidence[0] and result.confidence != "low"
 
 
 def test_the_summary_gives_the_reason_beside_the_confidence(tmp_path):

@@ -38,12 +38,18 @@ def merits(rivals: Rivals, rival: Rival) -> dict[str, float]:
         "edits": problems - count,
         "within": float(is_within(root, variant)),
         "size": -_size(root) * _unexplained(root, variant),
-        "bypassed": -math.log1p(rival.bypassed or 0),
+        "bypassed": -math.log1p(_bypassed(rival)),
         "progress": -float(bool(rival.progress and not rival.progress.monotone)),
         "support": math.log(max(rivals.support(rival), LEAST_SUPPORT)),
         "rivals": -math.log1p(len(near)) / problems,
         "unrelated": -math.log1p(len(unrelated)) / problems,
     }
+
+
+def _bypassed(rival: Rival) -> int:
+    """To finish a change is meant to send the run another way."""
+    is_finishing = all(edit.family == "diff" for edit in rival.variant.slips)
+    return 0 if is_finishing else rival.bypassed or 0
 
 
 def lone_merits(root: Observation, score: float) -> dict[str, float]:
@@ -155,7 +161,7 @@ def _against(rivals: Rivals, rival: Rival) -> Iterator[str]:
         yield f"another edit passes too, at {others[0].file}:{others[0].edit.line}"
     for doubt in doubts(rivals, rival):
         yield doubt[0].lower() + doubt[1:].removesuffix(".")
-    if rival.bypassed:
+    if _bypassed(rival):
         yield "the failing cases now skip code that they ran before"
     if problems_of(rivals.root, rival.variant) < len(rival.variant.slips):
         yield "it takes several edits"

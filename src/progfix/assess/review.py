@@ -73,11 +73,11 @@ def _of_edits(root: Observation, variant: Variant) -> Iterator[Sign]:
         yield Sign("only adds")
     elif gone and not new:
         yield Sign("only drops")
+    where = "within" if is_within(root, variant) else "outside"
     if any(each.isdigit() or each in CONSTANTS for each in new):
-        yield Sign("new constant")
+        yield Sign(f"new constant {where}")
     if not BRANCHING.isdisjoint(new):
         yield Sign("new branch")
-    where = "within" if is_within(root, variant) else "outside"
     yield Sign(f"tokens {where}", "", min((gone + new).total(), MOST_TOKENS))
 
 
