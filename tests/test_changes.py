@@ -304,6 +304,16 @@ def test_a_return_to_head_is_called_an_undoing(kind):
     assert undone(head, texts, head)
 
 
+def test_an_undoing_does_not_hide_the_same_edit_as_a_slips_mend():
+    head, texts = {"a.py": "def f(a, b):\n    return a\n"}, {"a.py": "def f(a, b):\n    return b\n"}
+    observation = Observation(Variant(texts), [Outcome(0, "raised")], {}, {}, {}, old_texts=head)
+    context = Context(observation, {("a.py", 2): 0.0}, None, Options(), Clock(math.inf))
+    entries = [each for source in (finish, templates) for each in source(context).take(1000)]
+    variants = [observation.variant.after(each.candidate) for each in entries]
+    first, *_, last = (each for each in variants if each.texts == head)
+    assert first.puts_back and not last.puts_back and first.key != last.key
+
+
 def test_undoing_comes_last():
     head, texts, _ = versions(CHANGES["repeat an edit with other names"])
     found = list(offered(head, texts))

@@ -180,8 +180,7 @@ class Acceptance:
         rivals, dipping = self._rivals, []
         lenient = self._options.doubtful or self._trusting
         for rival in list(rivals.ranked):
-            puts_back = any(edit.family == "undo" for edit in rival.variant.slips)
-            if puts_back and not lenient and not (rival.undoing and rival.undoing.data):
+            if rival.variant.puts_back and not lenient and not (rival.undoing and rival.undoing.data):
                 continue  # the summary describes it, as the last resort that it is
             if (lenient and rival is rivals.ranked[0]) or self._is_likely(rival):
                 if rivals.progress(rival).monotone:

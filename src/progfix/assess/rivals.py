@@ -72,7 +72,7 @@ class Rivals:
         self._records = records
         self._has_recorded = False
         self._weighed: set[Finding] = set()
-        self._texts: set[tuple[str, ...]] = set()
+        self._texts: set[object] = set()
         self._aimed: list[Case] = []
         self._examined: list[Rival] = []
         self.ranked: list[Rival] = []  # the likeliest first
@@ -123,12 +123,14 @@ class Rivals:
         self._try(CaseTrial(calls, self.root, self._seed, self._aimed), self.ranked, [])
 
     def _weigh(self, findings: list[Finding]) -> None:
-        new = {tuple(each.variant.texts.values()): each for each in findings}
+        new = {each.variant.key: each for each in findings}
         unseen = [each for key, each in new.items() if key not in self._texts]
         fresh = [
             Rival(each, signs, undoing=undoing(self.root, each.variant))
             for each, signs in zip(unseen, review(self.root, unseen), strict=True)
         ]
+        texts = [each.variant.texts for each in unseen]
+        self.ranked = [each for each in self.ranked if each.variant.texts not in texts]
         if self.replays:
             self._try_recorded(self.replays, fresh)
         else:

@@ -30,8 +30,7 @@ def undoing(root: Observation, patched: Variant) -> Undoing | None:
     if not (places := undone(root.old_texts, texts, patched.texts)):
         return None
     data = all(_skeleton(texts[file]) == _skeleton(patched.texts[file]) for file, _ in places)
-    wholesale = any(step.edit.family == "undo" for step in patched.steps)
-    deliberate = wholesale or (data and all(each.status == WRONG for each in root.failing))
+    deliberate = patched.puts_back or (data and all(each.status == WRONG for each in root.failing))
     whole = all(patched.texts[file].split() == root.old_texts[file].split() for file, _ in places)
     return Undoing(places, deliberate, whole, data)
 

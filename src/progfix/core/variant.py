@@ -11,6 +11,7 @@ if TYPE_CHECKING:  # workers start before libcst is loaded
     from progfix_mutators import Edit
 
 ANSWERING = ("error", "traps")  # the families of edits that a failure itself points to
+UNDO = "undo"  # the family of those that only take back a part of the user's change
 Place = tuple[str, int]  # a file, and the first line of a statement
 
 
@@ -41,6 +42,15 @@ class Variant:
     def answers(self) -> int:
         """How many slips had a failure of their own, which another may have hidden at first."""
         return sum(edit.family in ANSWERING for edit in self.slips)
+
+    @property
+    def puts_back(self) -> bool:
+        return any(step.edit.family == UNDO for step in self.steps)
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        """Equal for one patch. If a slip's mend gives the texts of an undoing, it is another and a better."""
+        return *self.texts.values(), self.puts_back
 
     @property
     def places(self) -> set[Place]:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from progfix.core.errors import InputError, OutOfTime
 from progfix.core.source import Context, Entry, Stream
-from progfix.core.variant import ANSWERING, Candidate
+from progfix.core.variant import ANSWERING, UNDO, Candidate
 from progfix.propose.joining import joined
 from progfix.propose.pricing import Pricing
 from progfix_mutators.code.editing import difference
@@ -58,7 +58,8 @@ def is_new(context: Context, candidate: Candidate) -> bool:
     seen = context.once(_seen)
     if key in seen or (old == new and not candidate.others):
         return False
-    seen.add(key)
+    if edit.family != UNDO:  # which is a last resort, so that a source with a reason for it may still speak
+        seen.add(key)
     return True
 
 

@@ -65,7 +65,7 @@ class Search:
         self.spent = 0.0  # candidates decided, weighted by effort
         self._counts: Counter[str] = Counter()
         self._before_fix: int | None = None
-        self._passed: set[tuple[str, ...]] = set()
+        self._passed: set[object] = set()
         self._open: dict[Node, Context] = {}
         self._lanes, self._rounds = Lanes(), 0
         self._hopeful: set[Candidate] = set()

@@ -41,7 +41,7 @@ SHOWN_COST, LEAST_SHOWN = 0.08, 0.1  # of two mends that fix about as many cases
 class PartialMends:
     def __init__(self, original: Variant) -> None:
         self._records: list[tuple[float, Variant]] = []  # each mend that was the best when it was found
-        self._known = {tuple(original.texts.values())}
+        self._known: set[object] = {original.key}
 
     def best(self, count: int) -> list[Variant]:
         """For the user, if no patch is found."""
@@ -121,11 +121,10 @@ def _step(entry: Entry, verdict: Verdict, missing: float, fitted: bool) -> float
     return COST_CARRIED * entry.cost + STEP_COST - worth
 
 
-def new_variant(node: Node, entry: Entry, known: set[tuple[str, ...]]) -> Variant | None:
-    """The node's variant after the entry, unless its texts are known already."""
+def new_variant(node: Node, entry: Entry, known: set[object]) -> Variant | None:
+    """The node's variant after the entry, unless that is known already."""
     variant = functools.reduce(Variant.after, entry.steps or (entry.candidate,), node.variant)
-    key = tuple(variant.texts.values())
-    if key in known:
+    if variant.key in known:
         return None
-    known.add(key)
+    known.add(variant.key)
     return variant

@@ -5,6 +5,7 @@ import difflib
 from collections.abc import Iterator
 
 from progfix.core.source import Context
+from progfix.core.variant import UNDO
 from progfix.propose.change import Change
 from progfix.propose.offers import Offers
 from progfix.propose.proposer import proposer_of
@@ -14,7 +15,7 @@ from progfix_mutators.code.precedence import put
 from progfix_mutators.evidence import Offer
 from progfix_mutators.ranker import cost
 
-FAMILY, WHY = "undo", "this undoes a part of your change"
+WHY = "this undoes a part of your change"
 # If an old value passes, the test may be stale, and no code should be bent to it. So that is tried early.
 VALUE, PART = {"undoes a value": 1.0}, {"undoes": 1.0}
 MOST_UNDOINGS = 40
@@ -37,7 +38,7 @@ def undoings(change: Change) -> Iterator[Offer]:
                 if is_placed(ed, after) and is_placed(old, before):
                     is_value = isinstance(before, ast.Constant) and isinstance(after, ast.Constant)
                     splice = put(ed, after, old.source(before))
-                    yield Offer(FAMILY, WHY, [splice], (), VALUE if is_value else PART, FAMILY)
+                    yield Offer(UNDO, WHY, [splice], (), VALUE if is_value else PART, UNDO)
     for ed, old, _ in files:
         olds, news = ([line.rstrip("\r\n") for line in each.lines] for each in (old, ed))
         for kind, i, j, k, m in difflib.SequenceMatcher(None, olds, news).get_opcodes():
@@ -45,4 +46,4 @@ def undoings(change: Change) -> Iterator[Offer]:
                 start = sum(map(len, ed.lines[:k]))
                 text = "".join(line + ed.newline for line in olds[i:j])
                 splice = Splice(ed.file, start, start + sum(map(len, ed.lines[k:m])), text, k + 1)
-                yield Offer(FAMILY, WHY, [splice], (), PART, FAMILY)
+                yield Offer(UNDO, WHY, [splice], (), PART, UNDO)
