@@ -57,9 +57,7 @@ class Value(NamedTuple):
     defined: tuple[tuple[str, str], ...]  # in the project: file and qualified name of each of `kinds`
     signature: Signature | None
     keys: tuple[Any, ...] | None  # those that are literals, if it has keys
-    inside: tuple[str, ...] = ()  # unused; saved observations have it
     text: str = ""  # if it is a string
-    aware: bool | None = None  # unused; saved observations have it
     members: tuple[Member, ...] = ()  # only of a fault's `owner` and `package`
 
     @property
@@ -93,8 +91,6 @@ class Fault(NamedTuple):
     modules: tuple[str, ...] = ()  # modules that could be what the missing name stood for
     extinct: bool = False  # no class in the process has the missing attribute
     callee: Value | None = None  # the function that the message names
-    culprits: tuple[Value, ...] = ()  # unused; saved observations have it
-    switches: tuple[tuple[str, bool], ...] = ()  # unused; saved observations have it
     makers: tuple[tuple[str, str], ...] = ()  # module and name of functions that make what it wants
     advised: tuple[tuple[str, str], ...] = ()  # module and name of what a library's message speaks of
 
