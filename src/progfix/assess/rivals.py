@@ -129,7 +129,7 @@ class Rivals:
             Rival(each, signs, undoing=undoing(self.root, each.variant))
             for each, signs in zip(unseen, review(self.root, unseen), strict=True)
         ]
-        texts = [each.variant.texts for each in unseen]
+        texts = [each.variant.texts for each in unseen if not each.variant.puts_back]
         self.ranked = [each for each in self.ranked if each.variant.texts not in texts]
         if self.replays:
             self._try_recorded(self.replays, fresh)
