@@ -18,7 +18,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from progfix.core.sampling import spread
+from progfix.core.case import spread
 from tables import table
 
 WAYS = {"with borrowing": [], "--no-borrow": ["--no-borrow"]}

@@ -26,10 +26,10 @@ from collections import Counter
 from pathlib import Path
 
 from progfix.api import assemble
+from progfix.core.case import spread
 from progfix.core.clock import Clock
 from progfix.core.options import Options
 from progfix.core.results import Effort
-from progfix.core.sampling import spread
 from progfix.core.variant import Variant
 from progfix.propose.mutators import SingleEdits
 from progfix.search.lanes import LARGEST_SLICE

@@ -9,8 +9,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from progfix.core.errors import InputError
-from progfix.core.events import Event
-from progfix.core.results import LocateResult, Patch, RepairResult
+from progfix.core.results import Event, LocateResult, Patch, RepairResult
 
 if TYPE_CHECKING:
     from progfix.api import locate, repair

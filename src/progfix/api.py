@@ -13,10 +13,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from progfix.core.clock import Cancellation, Clock, Run
 from progfix.core.errors import Cancelled, InputError, OutOfTime
-from progfix.core.events import Event, Listener
 from progfix.core.files import SourceFile
 from progfix.core.options import Options
-from progfix.core.results import LocateResult, RepairResult
+from progfix.core.results import Event, Listener, LocateResult, RepairResult
 from progfix.core.source import CandidateSource
 from progfix.core.suite import Baseline, Suite
 from progfix.core.watchdog import Watchdog

@@ -8,12 +8,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from progfix.core.case import Case
+from progfix.core.case import Case, spread
 from progfix.core.clock import Clock
 from progfix.core.errors import InputError, OutOfTime
 from progfix.core.observation import Outcome
 from progfix.core.options import CASE_FILE_BUDGET, Options
-from progfix.core.sampling import spread
 from progfix.inputs import guessing
 from progfix.inputs.answers import Answers, check_passed, writable
 from progfix.inputs.domain import Domain

@@ -10,9 +10,8 @@ from progfix.assess.findings import CUT_SHORT, name_of, with_findings
 from progfix.assess.oracles import Oracles
 from progfix.assess.rivals import Rival, Rivals
 from progfix.core.errors import OutOfTime
-from progfix.core.events import Event, Listener
 from progfix.core.observation import Observation
-from progfix.core.results import RepairResult
+from progfix.core.results import Event, Listener, RepairResult
 from progfix.core.suite import Baseline
 from progfix.localise.progress import measure
 from progfix.search.loop import Search

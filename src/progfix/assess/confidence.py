@@ -6,8 +6,7 @@ from collections.abc import Iterator
 
 from progfix.assess.review import REASONS, is_within, problems_of
 from progfix.assess.rivals import Rival, Rivals
-from progfix.core.memo import per_observation
-from progfix.core.observation import Observation
+from progfix.core.observation import Observation, per_observation
 from progfix.core.results import Confidence
 from progfix.core.variant import Variant
 from progfix.localise.changed import just_written

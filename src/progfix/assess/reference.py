@@ -8,10 +8,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from progfix.core.case import Case
+from progfix.core.case import Case, spread
 from progfix.core.errors import InputError
 from progfix.core.options import Options
-from progfix.core.sampling import spread
 from progfix.core.suite import Calls
 from progfix.inputs.answers import Answers, check_passed
 from progfix.inputs.domain import Domain

@@ -12,9 +12,9 @@ from progfix.batch.bugs import Bug
 from progfix.batch.jobs import Job
 from progfix.batch.rows import Row
 from progfix.batch.submissions import text_of
+from progfix.core.case import spread
 from progfix.core.clock import Clock
 from progfix.core.errors import InputError, OutOfTime
-from progfix.core.sampling import spread
 from progfix.inputs.domain import Domain
 from progfix.program import alignment
 from progfix.program.source import read_source

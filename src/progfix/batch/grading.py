@@ -16,9 +16,8 @@ from progfix.batch.jobs import HIDDEN_AT_ONCE, Job
 from progfix.batch.rows import Row
 from progfix.core.clock import Clock
 from progfix.core.errors import InputError, OutOfTime
-from progfix.core.events import Event
 from progfix.core.files import SourceFile
-from progfix.core.results import Failure, Patch, RankedLine, RepairResult
+from progfix.core.results import Event, Failure, Patch, RankedLine, RepairResult
 from progfix.core.variant import Place
 from progfix.program.layout import statements_of
 from progfix.program.screen import Screen

@@ -7,7 +7,7 @@ import threading
 import time
 
 from progfix.cli.common import say
-from progfix.core.events import Event
+from progfix.core.results import Event
 from progfix.report.text import diagnosis, printable
 
 REDRAW_SECONDS, LOG_SECONDS = 0.1, 15.0

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from progfix.worker import values
 
 Form = Literal["args", "input", "bind", "call", "stdin"]
 Expects = Literal["json", "python", "stdout", "raises", "nothing"]
 JSON_BITS = 14_000  # `json` writes no integer of over 4,300 digits
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,10 +41,6 @@ class Case:
     def callee(self) -> str:
         """What the input is handed to first."""
         return self.target.partition("(")[0] if self.form == "call" else self.target
-
-    def fields(self) -> tuple[Any, ...]:
-        """What a worker needs."""
-        return self.form, self.target, self.payload, self.expects, self.want, self.places
 
     def asking(self, target: str, payload: Any) -> Case:
         """A case of the same form with another input, whose answer is unknown."""
@@ -118,3 +115,10 @@ def literal(value: Any) -> str:
             return hex(value)
     items = ", ".join(map(literal, value))
     return f"[{items}]" if kind is list else f"({items}{',' * (len(value) == 1)})"
+
+
+def spread(items: Sequence[Item], count: int) -> list[Item]:
+    """At most so many of many cases, evenly spaced, and so the same ones in every run."""
+    if len(items) <= count:
+        return list(items)
+    return [items[position * len(items) // count] for position in range(count)]

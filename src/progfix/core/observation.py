@@ -1,9 +1,11 @@
 """What running a variant showed."""
 
-from collections.abc import Mapping, Sequence
+import functools
+import weakref
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from progfix.core.variant import Variant
 from progfix.worker.errors.records import Fault, Field, Usage
@@ -13,6 +15,8 @@ from progfix.worker.project.messages import Timeline
 from progfix.worker.tracer import Trace as Trace
 from progfix.worker.values import UNSET
 from progfix.worker.wire import LIMIT, PASSED, RAISED
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,3 +106,17 @@ class Observation:
     def of_tests(self) -> bool:
         """Whether what fails are pytest's tests, which say more than the cases of a file."""
         return any(each.test for each in self.failing)
+
+
+def per_observation(compute: Callable[[Observation], T]) -> Callable[[Observation], T]:
+    """The result lasts as long as the observation, so it must not refer to it."""
+    known: dict[int, T] = {}
+
+    @functools.wraps(compute)
+    def cached(observation: Observation) -> T:
+        if id(observation) not in known:
+            known[id(observation)] = compute(observation)
+            weakref.finalize(observation, known.pop, id(observation))
+        return known[id(observation)]
+
+    return cached

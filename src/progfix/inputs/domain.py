@@ -5,8 +5,7 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from progfix.core.case import Case
-from progfix.core.sampling import spread
+from progfix.core.case import Case, spread
 from progfix.inputs.forms import Split, identity, split
 from progfix.inputs.hints import examples
 from progfix.inputs.random import BEYOND, LARGER, WITHIN, Constants, Random

@@ -5,8 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from progfix.core.case import Case
-from progfix.core.sampling import spread
+from progfix.core.case import Case, spread
 from progfix.core.suite import Calls
 from progfix.inputs.domain import Domain, Signature
 from progfix.inputs.forms import identity

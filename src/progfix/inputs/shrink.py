@@ -4,8 +4,7 @@ import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from progfix.core.case import Case, literal
-from progfix.core.sampling import spread
+from progfix.core.case import Case, literal, spread
 from progfix.inputs.domain import Domain, Signature
 from progfix.inputs.forms import identity
 from progfix.inputs.random import BEYOND, LARGER, WITHIN, Random

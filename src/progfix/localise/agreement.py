@@ -9,8 +9,7 @@ from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from progfix.core.memo import per_observation
-from progfix.core.observation import GreenRun, Observation
+from progfix.core.observation import GreenRun, Observation, per_observation
 from progfix.core.results import Parting
 from progfix.core.signal import Clue, Evidence
 from progfix.core.variant import Place

@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from progfix.core.memo import per_observation
-from progfix.core.observation import Observation, Outcome
+from progfix.core.observation import Observation, Outcome, per_observation
 from progfix.core.results import RankedLine
 from progfix.core.signal import Evidence, Ranker
 from progfix.core.variant import Place

@@ -4,8 +4,7 @@ import math
 from typing import NamedTuple
 
 from progfix.core.limits import MOST_CHANGED_FILES
-from progfix.core.memo import per_observation
-from progfix.core.observation import Observation
+from progfix.core.observation import Observation, per_observation
 from progfix.core.signal import Clue, Evidence
 from progfix.core.variant import Place
 from progfix.localise.coverage import suspects

@@ -7,8 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from progfix.core.memo import per_observation
-from progfix.core.observation import Observation, Outcome
+from progfix.core.observation import Observation, Outcome, per_observation
 from progfix.core.signal import Clue, Evidence
 from progfix.core.variant import Place
 from progfix.localise import spectrum

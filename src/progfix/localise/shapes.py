@@ -9,8 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from progfix.core.memo import per_observation
-from progfix.core.observation import Observation
+from progfix.core.observation import Observation, per_observation
 from progfix.core.signal import Clue, Evidence
 from progfix.core.variant import Place
 from progfix.localise.coverage import suspects

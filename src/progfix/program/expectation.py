@@ -8,8 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from progfix.core.memo import per_observation
-from progfix.core.observation import Observation, Outcome
+from progfix.core.observation import Observation, Outcome, per_observation
 from progfix_mutators.code import syntax
 from progfix_mutators.code.names import position
 from progfix_mutators.code.trees import Function, first_line, last_word, statements

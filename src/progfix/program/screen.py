@@ -18,8 +18,7 @@ from progfix.core.source import CandidateSource, Context, Entry, Stream
 
 if TYPE_CHECKING:
     from progfix.core.case import Case
-    from progfix.core.events import Event, Listener
-    from progfix.core.results import Dispute
+    from progfix.core.results import Dispute, Event, Listener
 
 T = TypeVar("T")
 # Fields that hold progfix's own keywords, or that must match the user's files.

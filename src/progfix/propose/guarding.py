@@ -3,8 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from progfix.core.queue import Queue
-from progfix.core.source import Context, Entry
+from progfix.core.source import Context, Entry, Queue
 from progfix.core.variant import Candidate
 from progfix.program import script
 from progfix.worker.layout import split_lines

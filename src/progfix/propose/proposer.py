@@ -4,8 +4,7 @@ import ast
 import functools
 from collections.abc import Iterable, Sequence
 
-from progfix.core.memo import per_observation
-from progfix.core.observation import Observation
+from progfix.core.observation import Observation, per_observation
 from progfix.program.expectation import expectations
 from progfix.propose.change import Change, words_of
 from progfix_mutators.code import names, trees

@@ -6,8 +6,7 @@ import math
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from progfix.core.queue import Queue
-from progfix.core.source import Context, Entry
+from progfix.core.source import Context, Entry, Queue
 from progfix.core.variant import Candidate
 from progfix_mutators import Edit
 from progfix_mutators.code import editing

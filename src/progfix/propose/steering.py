@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from progfix.core.signal import Clue, Evidence
 from progfix.core.source import Context, Entry
-from progfix.core.steering import Steerable
+from progfix.core.suite import Steerable
 from progfix.core.variant import Candidate, Place
 from progfix.localise.coverage import statement_at
 from progfix.propose.surveying import SiteBySite

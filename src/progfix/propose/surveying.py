@@ -5,8 +5,7 @@ from abc import abstractmethod
 from collections.abc import Iterable
 from typing import Generic, TypeVar
 
-from progfix.core.queue import Queue
-from progfix.core.source import Entry
+from progfix.core.source import Entry, Queue
 
 S = TypeVar("S")
 

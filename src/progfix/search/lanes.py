@@ -9,8 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from progfix.core.observation import Observation
-from progfix.core.queue import Queue
-from progfix.core.source import EXTENDED_BELOW, Entry, Stream
+from progfix.core.source import EXTENDED_BELOW, Entry, Queue, Stream
 from progfix.core.suite import Verdict
 from progfix.core.variant import Candidate, Variant
 from progfix.search.fitness import Fitness

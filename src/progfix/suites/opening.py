@@ -16,7 +16,6 @@ from progfix.program.source import parse, read_source
 from progfix.suites.casefile.suite import CaseSuite
 from progfix.suites.pool import interpreter
 
-__all__ = ["CASE_SUFFIXES", "default_budget", "is_case_file", "is_script", "open_case_suite", "open_suite"]
 TEST_SUFFIXES = (".py", ".rst", ".rest", ".md", ".markdown", ".doctest")
 
 

@@ -6,8 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from progfix.core.queue import Queue
-from progfix.core.source import Context, Entry
+from progfix.core.source import Context, Entry, Queue
 from progfix.core.variant import Candidate
 from progfix.propose.borrowing.grafts import Graft, grafts
 from progfix.propose.joining import joined

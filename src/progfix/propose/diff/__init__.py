@@ -2,8 +2,7 @@
 
 import functools
 
-from progfix.core.memo import per_observation
-from progfix.core.observation import Observation
+from progfix.core.observation import Observation, per_observation
 from progfix.core.signal import Clue, Evidence
 from progfix.core.source import Context, Stream
 from progfix.core.variant import Place

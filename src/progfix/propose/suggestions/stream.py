@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from progfix.core.errors import InputError
-from progfix.core.queue import Queue
-from progfix.core.source import Context, Entry
+from progfix.core.source import Context, Entry, Queue
 from progfix.core.variant import Candidate
 from progfix.program import diff
 from progfix.propose.joining import joined

@@ -4,9 +4,8 @@ import ast
 import math
 from typing import Any
 
-from progfix.core.case import Case
+from progfix.core.case import Case, spread
 from progfix.core.observation import Observation, Outcome
-from progfix.core.sampling import spread
 from progfix.core.suite import LAST_CHANCE
 from progfix.worker.cases.messages import Limits
 from progfix.worker.layout import FUNCTIONS

@@ -3,8 +3,8 @@
 import statistics
 from collections.abc import Mapping, Sequence
 
+from progfix.core.case import spread
 from progfix.core.observation import Outcome
-from progfix.core.sampling import spread
 from progfix.suites.casefile import allowances
 from progfix.suites.casefile.allowances import FIRST_SECONDS, FIRST_STEPS, NO_STEP_LIMIT
 from progfix.suites.casefile.workers import Workers

@@ -6,15 +6,14 @@ import statistics
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from progfix.core.case import Case
+from progfix.core.case import Case, spread
 from progfix.core.clock import Clock
 from progfix.core.errors import InputError
 from progfix.core.files import SourceFile
 from progfix.core.observation import Observation, Outcome
 from progfix.core.options import Options
 from progfix.core.results import Failure
-from progfix.core.sampling import spread
-from progfix.core.suite import Baseline, Verdict
+from progfix.core.suite import Baseline, Calls, Steerable, Verdict
 from progfix.core.variant import Candidate, Variant
 from progfix.program import script
 from progfix.program.history import Base, History
@@ -49,8 +48,9 @@ class CaseSuite:
         """`source` names the case file in messages. `readings` are as `other_readings` gives them."""
         self.file, self.cases, self._source = file, list(cases), source
         self._options, self._readings = options, readings
-        self.files, self.calls = {file.name: file}, self
-        self.steering = None  # synthesis on its calls does that job
+        self.files = {file.name: file}
+        self.calls: Calls | None = self
+        self.steering: Steerable | None = None  # synthesis on its calls does that job
         self._workers = workers = Workers(file, self.cases, options, clock, hash_seed)
         self.probe, self.abandon, self.close = workers.probe, workers.abandon, workers.close
         self._baseline = BaselineRun(workers)

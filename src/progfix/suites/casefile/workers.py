@@ -161,7 +161,7 @@ class Workers:
 
 
 def case_data(case: Case) -> CaseData:
-    return CaseData(*case.fields())
+    return CaseData(case.form, case.target, case.payload, case.expects, case.want, case.places)
 
 
 def _calls_only(cases: Sequence[Case]) -> bool:

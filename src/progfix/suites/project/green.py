@@ -4,9 +4,9 @@ import contextlib
 import re
 from collections.abc import Mapping, Sequence
 
+from progfix.core.case import spread
 from progfix.core.limits import MOST_CHANGED_FILES
 from progfix.core.observation import GreenRun
-from progfix.core.sampling import spread
 from progfix.core.variant import Variant
 from progfix.suites.project.outline import outline
 from progfix.suites.project.requests import Requests

@@ -3,8 +3,8 @@
 import functools
 from collections.abc import Container, Iterable, Mapping, Sequence
 
+from progfix.core.case import spread
 from progfix.core.observation import Observation, Outcome, Trace
-from progfix.core.sampling import spread
 from progfix.core.variant import Variant
 from progfix.suites import replies
 from progfix.suites.project import evidence, layout

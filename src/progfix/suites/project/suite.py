@@ -14,7 +14,7 @@ from progfix.core.files import SourceFile
 from progfix.core.observation import Observation, Outcome
 from progfix.core.options import Options
 from progfix.core.results import Failure
-from progfix.core.suite import Baseline, Replays, Verdict
+from progfix.core.suite import Baseline, Calls, Replays, Steerable, Verdict
 from progfix.core.variant import Candidate, Variant
 from progfix.program.script import breaks_script
 from progfix.suites import pool, replies
@@ -64,7 +64,8 @@ class ProjectSuite:
         self._project, self._options = project, options
         self._replays: Replays | None = None
         self.files = dict(project.files)
-        self.calls, self.steering = None, self
+        self.calls: Calls | None = None
+        self.steering: Steerable | None = self
         self._workers = Workers(project, options, clock)
         self.abandon, self.close = self._workers.abandon, self._workers.close
         self._reports: dict[tuple[Candidate, ...], dict[str, Report]] = {}  # of each observed variant
