@@ -5,13 +5,14 @@ import weakref
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 from progfix.core.variant import Variant
 from progfix.worker.errors.records import Fault, Field, Usage
 from progfix.worker.layout import Statement
 from progfix.worker.project.messages import FailedTest as FailedTest
 from progfix.worker.project.messages import Timeline
+from progfix.worker.tracer import Recording
 from progfix.worker.tracer import Trace as Trace
 from progfix.worker.values import UNSET
 from progfix.worker.wire import LIMIT, PASSED, RAISED
@@ -40,6 +41,12 @@ class Outcome:
     usages: tuple[Usage, ...] = ()  # of libraries, by a failing test of the unpatched project
     errors: tuple[Fault, ...] = ()  # its exceptions and warnings, but for those that other cases have told
     fields: tuple[Field, ...] = ()  # of the project's Django models, if it failed
+
+    @classmethod
+    def reported(cls, report: NamedTuple, **rest: Any) -> Self:
+        """With the fields that an outcome shares with a worker's report."""
+        shared = {name: value for name, value in report._asdict().items() if name in cls.__match_args__}
+        return cls(**shared, **rest)
 
     @property
     def passed(self) -> bool:
@@ -120,3 +127,19 @@ def per_observation(compute: Callable[[Observation], T]) -> Callable[[Observatio
         return known[id(observation)]
 
     return cached
+
+
+class Types:
+    """Gathers the types that were seen over the cases of one observation."""
+
+    def __init__(self) -> None:
+        self.kinds: dict[str, list[tuple[int, str, str]]] = {}
+        self.attributes: dict[str, list[str]] = {}
+
+    def traces(self, recording: Recording | None) -> dict[str, Trace]:
+        if recording is None:
+            return {}
+        self.attributes |= recording.attributes
+        for name, kinds in recording.kinds.items():
+            self.kinds.setdefault(name, []).extend(kinds)
+        return recording.files

@@ -8,7 +8,7 @@ from pathlib import Path
 from progfix.core import limits
 from progfix.core.clock import Clock
 from progfix.core.errors import InputError
-from progfix.core.files import read_bytes
+from progfix.core.files import read_text
 from progfix.core.options import Options
 from progfix.suites.pool import Died, Pool, common_context
 from progfix.worker.grammar.host import PRODUCE, Grammar
@@ -19,10 +19,7 @@ BUDGET_SHARE = 0.4  # the rest is for running the reference
 def grammar_texts(path: Path, count: int, options: Options, clock: Clock) -> list[str]:
     if importlib.util.find_spec("fandango") is None:
         raise InputError("--grammar needs Fandango; install it with: pip install 'progfix[grammar]'")
-    try:
-        text = read_bytes(path, limits.PROGRAM_BYTES).decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: the file is not UTF-8; save it as UTF-8") from None
+    text = read_text(path, limits.PROGRAM_BYTES)
     context = common_context("grammar", options.folder, False, options, None)
     request = Grammar(text, str(path.resolve().parent), options.seed, BUDGET_SHARE * clock.left)
     with contextlib.closing(Pool(sys.executable, context, {"PYTHONHASHSEED": "0"}, 1, clock)) as pool:

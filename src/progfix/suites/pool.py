@@ -24,7 +24,8 @@ from progfix.core.errors import InputError, OutOfTime
 from progfix.core.options import Options
 from progfix.worker import mirror, wire
 from progfix.worker.system import kernel, processes
-from progfix.worker.wire import Item, Parameters, Result
+from progfix.worker.verdicts import ENDLESS, Measure, Verdict
+from progfix.worker.wire import LIMIT, RAISED, RUN, WRONG, Item, Parameters, Result
 
 BOOT = Path(wire.__file__).with_name("boot.py")
 INTERPRETERS = ("bin/python", "Scripts/python.exe", "python.exe")  # the last is conda's, on Windows
@@ -47,6 +48,10 @@ class Died:
     def timed_out(self) -> bool:
         """It met a limit, on time or on memory."""
         return self.cause in (wire.OUT_OF_TIME, wire.OUT_OF_ROOM)
+
+    @property
+    def measure(self) -> Measure:
+        return ENDLESS if self.timed_out else ENDLESS._replace(status=RAISED)
 
 
 class WorkerLost(InputError):
@@ -292,3 +297,7 @@ class Pool:
 
 def batches(items: Sequence[Item], size: int) -> list[Sequence[Item]]:
     return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def verdict(reply: Verdict | Died) -> Verdict:
+    return Verdict(LIMIT if reply.timed_out else WRONG, RUN) if isinstance(reply, Died) else reply

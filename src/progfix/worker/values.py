@@ -117,7 +117,11 @@ def summary(value: Any, depth: int = 2) -> Any:
         size, items = len(stored), iter(stored.values())
     parts = [summary(item, depth - 1) for item in itertools.islice(items, ITEMS_READ)] if depth else []
     total = sum(part[2] if type(part) is tuple else part for part in parts if type(part) in _ADDABLE)
-    return cls.__name__, size, total, zlib.crc32(ascii(parts).encode())
+    return cls.__name__, size, total, checksum(parts)
+
+
+def checksum(gist: object) -> int:
+    return zlib.crc32(ascii(gist).encode())
 
 
 def state(value: Any) -> Any:

@@ -10,7 +10,7 @@ from progfix.core.case import Case, spread
 from progfix.core.clock import Clock
 from progfix.core.errors import InputError
 from progfix.core.files import SourceFile
-from progfix.core.observation import Observation, Outcome
+from progfix.core.observation import Observation, Outcome, Types
 from progfix.core.options import Options
 from progfix.core.results import Failure
 from progfix.core.suite import Baseline, Calls, Steerable, Verdict
@@ -18,11 +18,10 @@ from progfix.core.variant import Candidate, Variant
 from progfix.program import script
 from progfix.program.history import Base, History
 from progfix.program.layout import statements_of
-from progfix.suites import pool, replies
+from progfix.suites import pool
 from progfix.suites.casefile import allowances
 from progfix.suites.casefile.allowances import PANEL_FAILING, TRACING_SECONDS
-from progfix.suites.casefile.baseline import SAMPLE, BaselineRun
-from progfix.suites.casefile.workers import Workers, case_data
+from progfix.suites.casefile.workers import SAMPLE, BaselineRun, Workers, case_data
 from progfix.suites.pool import Died
 from progfix.worker.cases import messages
 from progfix.worker.cases.messages import Limits, Slot
@@ -147,11 +146,11 @@ class CaseSuite:
         size, started = len(limits) if len(variants) > 1 else 0, []
         for variant in variants:
             request = self._workers.running(variant.texts[self.file.name], messages.STATES)
-            seen = replies.Types()
+            seen = Types()
             started.append((variant, self._workers.outcomes(request, limits, seen, size), seen))
         return itertools.starmap(self._observation, started)
 
-    def _observation(self, variant: Variant, run: Iterator[Outcome], seen: replies.Types) -> Observation:
+    def _observation(self, variant: Variant, run: Iterator[Outcome], seen: Types) -> Observation:
         outcomes, text = list(run), variant.texts[self.file.name]
         if not variant.steps:  # these limits are tighter than the baseline's, so keep its verdicts
             outcomes = [each for each in outcomes if each.passed == self._baseline.known[each.case].passed]
@@ -201,9 +200,7 @@ class CaseSuite:
         panel = [each for part in allowances.panel(observation) for each in part]
         limits = {each.case: self._limits(each, chance) for each in (*observation.outcomes[:SAMPLE], *panel)}
         return messages.Validating(
-            text=self._workers.runnable(observation.variant.texts[self.file.name]),
-            seed=self._options.seed,
-            sets_as_arrays=self._workers.sets_as_arrays,
+            running=self._workers.running(observation.variant.texts[self.file.name]),
             added=[*map(case_data, self.cases[self._workers.given :])],
             panel={each.case: Measure(each.status, each.fitness, each.checksum) for each in panel},
             limits=limits,
@@ -233,4 +230,4 @@ def _in_order(results: Iterator[tuple[int, Verdict | Died]], count: int) -> Iter
         while index not in arrived:
             position, reply = next(results)
             arrived[position] = reply
-        yield replies.verdict(arrived.pop(index))
+        yield pool.verdict(arrived.pop(index))

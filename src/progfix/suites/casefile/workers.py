@@ -1,19 +1,21 @@
-"""The workers of a case file, and the running of one text on some cases."""
+"""The workers of a case file, and the running of a text on some cases, first of all the unpatched one."""
 
+import contextlib
 import marshal
 import math
+import statistics
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 
-from progfix.core.case import Case
+from progfix.core.case import Case, spread
 from progfix.core.clock import Clock
 from progfix.core.files import SourceFile
-from progfix.core.observation import Outcome
+from progfix.core.observation import Outcome, Types
 from progfix.core.options import TIMEOUT_SHARE, Options
 from progfix.program import script
-from progfix.suites import pool, replies
+from progfix.suites import pool
 from progfix.suites.casefile import allowances
-from progfix.suites.casefile.allowances import FIRST_SECONDS, NO_STEP_LIMIT
+from progfix.suites.casefile.allowances import FIRST_SECONDS, FIRST_STEPS, NO_STEP_LIMIT
 from progfix.suites.pool import Died, Pool
 from progfix.worker.cases import messages
 from progfix.worker.cases.messages import CaseData, Limits, Report, Running, Trial
@@ -25,6 +27,8 @@ from progfix.worker.wire import LIMIT, PASSED, RAISED, WRONG
 RUN_BATCH = 1000
 
 SPARE_ROOM = 25_000  # beyond the largest answer; more than that of any case that a reference adds
+SAMPLE = 200  # cases looked at before the rest
+REPEATS, CHEAP_SECONDS = 8, 0.01  # cheap cases are rerun this often to find flaky ones, others once
 
 
 class Workers:
@@ -75,12 +79,12 @@ class Workers:
         return Running(self.runnable(text), self.options.seed + seed, self.sets_as_arrays, trace)
 
     def outcomes(
-        self, request: Running, limits: Mapping[int, Limits], seen: replies.Types | None = None, size: int = 0
+        self, request: Running, limits: Mapping[int, Limits], seen: Types | None = None, size: int = 0
     ) -> Iterator[Outcome]:
         """Start now on the cases that have limits."""
         size = size or min(RUN_BATCH, max(math.ceil(len(limits) / 2), 1))
         workers = self._own if request.text == self.runnable(self.file.text) else self.pool
-        reports, seen = self._run(workers, request, list(limits.items()), size), seen or replies.Types()
+        reports, seen = self._run(workers, request, list(limits.items()), size), seen or Types()
         return (self._outcome(i, self.cases[i], each, seen) for i, each in zip(limits, reports, strict=True))
 
     def probe(self, text: str, cases: Sequence[Case], steps: int, trace: bool = False) -> Iterator[Outcome]:
@@ -89,7 +93,7 @@ class Workers:
         text = script.without_script(text) if _calls_only(cases) else text
         request = self.running(text, messages.COVERAGE if trace else messages.UNTRACED)
         results = zip(cases, self._run(workers, request, [(case, limits) for case in cases]), strict=True)
-        seen = replies.Types()
+        seen = Types()
         return (self._outcome(index, case, reply, seen) for index, (case, reply) in enumerate(results))
 
     def prepare_to_confirm(self) -> Pool:
@@ -98,13 +102,11 @@ class Workers:
         return self._fresh
 
     def confirm(self, text: str, cases: Sequence[int], isolate: bool) -> bool:
-        fresh, request = self.prepare_to_confirm(), self.running(text)._replace(plain=True, isolate=isolate)
-        try:
+        request = self.running(text)._replace(plain=True, isolate=isolate)
+        with contextlib.closing(self.prepare_to_confirm()) as fresh:
+            self._fresh = None
             results = self._run(fresh, request, [(i, Limits(NO_STEP_LIMIT, self.timeout)) for i in cases])
             return all(isinstance(reply, Report) and reply.measure.status == PASSED for reply in results)
-        finally:
-            self._fresh = None
-            fresh.close()
 
     def abandon(self) -> None:
         for each in filter(None, (self._own, self._search)):
@@ -138,11 +140,11 @@ class Workers:
             for case, reply in zip(cases, results, strict=True)
         )
 
-    def _outcome(self, index: int, case: Case, reply: Report | Died, seen: replies.Types) -> Outcome:
+    def _outcome(self, index: int, case: Case, reply: Report | Died, seen: Types) -> Outcome:
         died = isinstance(reply, Died)
         if isinstance(reply, Died):
             seconds = FIRST_SECONDS if reply.timed_out else 0.0
-            reply = Report(replies.death(reply), 0, seconds, None, shown=f"it {reply.cause}")
+            reply = Report(reply.measure, 0, seconds, None, shown=f"it {reply.cause}")
         self.met_set |= reply.met_set or isinstance(reply.actual, set | frozenset)
         return Outcome(
             index,
@@ -187,3 +189,60 @@ def _judged(case: Case, report: Report, matcher: Matcher) -> Report:
         measure = measure._replace(status=WRONG, fitness=fitness(report.whole, case.want))
     errors = () if right else report.errors
     return report._replace(measure=PASS if right else measure, errors=errors, met_set=matcher.met_set)
+
+
+class BaselineRun:
+    """Which cases fail unpatched, which are flaky, and what each needs."""
+
+    def __init__(self, workers: Workers) -> None:
+        self._workers, self._text = workers, workers.file.text
+        self.known: dict[int, Outcome] = {}  # untraced
+        self.set_aside: set[int] = set()
+
+    @property
+    def failing(self) -> list[Outcome]:
+        return [each for each in self.known.values() if not each.passed and each.case not in self.set_aside]
+
+    def start(self) -> None:
+        workers = self._workers
+        everything = range(len(workers.cases))
+        self.learn(spread(everything, SAMPLE))
+        foreseen = statistics.fmean(each.seconds for each in self.known.values()) * len(everything)
+        if foreseen < workers.timeout or not self.failing:
+            self.learn([i for i in everything if i not in self.known])
+        workers.sets_as_arrays = workers.met_set  # only if the program itself returns one
+        self.set_aside = self._flaky()
+        self._settle_slow()
+
+    def learn(self, cases: Sequence[int]) -> None:
+        self._run(self._first_limits(cases))
+
+    def _first_limits(self, cases: Sequence[int]) -> dict[int, Limits]:
+        return dict.fromkeys(cases, Limits(FIRST_STEPS, min(FIRST_SECONDS, self._workers.timeout)))
+
+    def _run(self, limits: Mapping[int, Limits], size: int = 0) -> list[Outcome]:
+        learnt = list(self._workers.outcomes(self._workers.running(self._text), limits, size=size))
+        self.known |= {outcome.case: outcome for outcome in learnt}
+        return learnt
+
+    def _flaky(self) -> set[int]:
+        workers, ended = self._workers, [each for each in self.known.values() if not each.endless]
+        passed, failed = [each for each in ended if each.passed], [each for each in ended if not each.passed]
+        ended = spread(passed, SAMPLE // 2) + spread(failed, SAMPLE // 2)
+        repeats = REPEATS if sum(each.seconds for each in ended) < CHEAP_SECONDS else 1
+        limits = self._first_limits([each.case for each in ended])
+        runs = [workers.outcomes(workers.running(self._text, seed=1 + n), limits) for n in range(repeats)]
+        again = [each for run in runs for each in run if each.status != LIMIT]
+        return {each.case for each in again if each.passed != self.known[each.case].passed}
+
+    def _settle_slow(self) -> None:
+        """Slow is not wrong: where nothing else fails, cases get the user's whole time limit."""
+        while (failing := self.failing) and all(each.status == LIMIT for each in failing):
+            smallest = sorted(failing, key=self._patience)[: self._workers.options.workers]
+            slow = {each.case: Limits(self._patience(each), self._workers.timeout) for each in smallest}
+            if not all(each.passed for each in self._run(slow, size=1)):
+                break
+
+    def _patience(self, outcome: Outcome) -> int:
+        given = allowances.inputs(self._workers.cases[outcome.case])
+        return NO_STEP_LIMIT if self._workers.options.timeout else allowances.patience(self._text, given)

@@ -1,17 +1,28 @@
 """Find out why a test fails: by chance, by its order, for its surroundings, or for a fault."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import Any
 
 from progfix.core.errors import InputError
 from progfix.core.files import SourceFile
+from progfix.suites import pool
 from progfix.suites.project import layout, obstacles
 from progfix.suites.project.discovery import Project
 from progfix.suites.project.earlier import Earlier, fail_alike
-from progfix.suites.project.knowledge import BUSY_FACTOR, Knowledge
-from progfix.suites.project.workers import Workers
-from progfix.worker.project.messages import CALLS, CLOCKS, Limit, Report
-from progfix.worker.verdicts import Measure
-from progfix.worker.wire import LIMIT
+from progfix.suites.project.workers import KILL_FACTOR, Workers
+from progfix.worker.project.messages import (
+    CALLS,
+    CLOCKS,
+    SKIPPED,
+    UNTRACED,
+    Called,
+    Limit,
+    Report,
+    Running,
+    Trial,
+)
+from progfix.worker.verdicts import UNMEASURED, Measure
+from progfix.worker.wire import LIMIT, WRONG
 
 REPEATS, CHEAP_SECONDS = 6, 0.05  # cheap failing tests are rerun this often to find flaky ones, others once
 TRACED_FACTOR = 4  # how much longer a test may take alone and traced
@@ -20,16 +31,20 @@ SHORT_PRELUDE = 4  # so many tests are kept as they are: a pass may need more of
 BISECTED_TESTS = 4  # of those that fail in different files or places
 PRELUDES_SOUGHT = 6  # for tests that fail alone too, but in another way
 SLEEP_SECONDS = 0.03  # a test may be sleeping if it takes this much longer than a busy machine would explain
+TESTS_NAMED = 10
+REPEAT_SECONDS = 1.0  # that a test may take beyond its usual time, in other surroundings or on other source
+BUSY_FACTOR = 3  # how much longer it may take on a busy machine
 FLAKY = "as flaky, for passing in one run and failing in another"
 
 
-class Examiner(Knowledge):
+class Examiner:
+    """What is known of each test of the unpatched project, and the way to run it again."""
+
     def __init__(self, project: Project, files: dict[str, SourceFile], workers: Workers) -> None:
         """Files that turn out to be tests are removed from `files`."""
         started = workers.clock.elapsed
         inventory = obstacles.checked(project, workers.collect())
         self.start_seconds = workers.clock.elapsed - started
-        super().__init__(project, workers, inventory)
         for name in inventory.test_files:
             files.pop(name, None)
         for name in layout.test_helpers(files, inventory.imported):
@@ -39,9 +54,67 @@ class Examiner(Knowledge):
                 "the only source given holds tests, which progfix never edits; keep the two apart"
             )
         self.files, self.earlier = files, Earlier(files, workers)
+        self.project, self.workers, self.inventory = project, workers, inventory
+        self.notes = list(project.notes)
+        self.tests = list(inventory.tests)
+        self.known: dict[str, Report] = dict(inventory.errors)
+        for case, why in inventory.denied.items():
+            self.known[case] = Report(UNMEASURED[WRONG], shown=SKIPPED, denial=why)
+        self.collectors = list(self.known)
+        self.calls: dict[str, Called] = {}
+        self.walls = dict.fromkeys(self.known, 0.0)  # with their sleeps
+        self.set_aside: set[str] = set()
+        self.slow: list[str] = []  # not known to pass or fail
+        self.old: list[str] = []  # red before the change; they count only if no other test is
+        self.preludes: dict[str, Sequence[str]] = {}
+        self.hurried: frozenset[str] = frozenset()
+        self.lingering = False  # a test leaves state that no reset reaches, such as a library's
         self.examined: set[str] = set()
         self.seen_twice: set[str] = set()  # slow tests that the user saw fail too
         self.obstacle: InputError | None = None  # the latest cause that no edit can mend
+
+    @property
+    def uncollected(self) -> set[str]:
+        """The collectors that fail, and that a patch must mend."""
+        return self.inventory.errors.keys() - self.set_aside
+
+    @property
+    def unknown(self) -> list[str]:
+        """The tests that have not been run."""
+        return [case for case in self.tests if case not in self.known]
+
+    @property
+    def failing(self) -> list[str]:
+        left_out = self.set_aside.union(self.slow, self.old)
+        return [case for case, each in self.known.items() if each.failed and case not in left_out]
+
+    @property
+    def passing(self) -> list[str]:
+        return [case for case, each in self.known.items() if each.passed and case not in self.set_aside]
+
+    def request(self, round_: int = 0, trace: int = UNTRACED, **changes: Any) -> Running:
+        """Each round has a seed of its own. The changes are to the staging."""
+        staging = self.workers.unpatched._replace(
+            seed=self.workers.options.seed + round_, hurried=self.hurried
+        )
+        return Running(staging._replace(**changes), trace)
+
+    def limit_to_repeat(self, case: str) -> Limit:
+        seconds = min(REPEAT_SECONDS + BUSY_FACTOR * self.walls[case], self.workers.timeout)
+        return Limit(seconds, KILL_FACTOR * seconds)
+
+    def run(
+        self, request: Running, cases: Iterable[str], limit: Limit | None = None, size: int = 0
+    ) -> Iterator[tuple[str, Report]]:
+        """By default each has the user's whole time limit, and all share a batch."""
+        items = [Trial(case, limit or self.workers.longest) for case in cases]
+        return self.workers.run(request, pool.batches(items, size or len(items) or 1))
+
+    def put_aside(self, cases: list[str], why: str) -> None:
+        if cases:
+            self.set_aside.update(cases)
+            more = f" and {len(cases) - TESTS_NAMED} more" if len(cases) > TESTS_NAMED else ""
+            self.notes.append(f"Set aside {why}: {', '.join(cases[:TESTS_NAMED])}{more}.")
 
     def examine(self) -> None:
         """Look into the tests that have been run since the last time."""

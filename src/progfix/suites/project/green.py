@@ -65,7 +65,7 @@ class Green:
         request = Running(self._requests.staging(variant, [case]), TIMELINE, statements)
         trial = Trial(case, self._requests.limit(case, 0, FOLLOWING_SECONDS), VISITS)
         if self._workers.clock.budget >= COLD_BUDGET:
-            return next(self._workers.run(request, [[trial]]))
+            return dict(self._workers.run(request, [[trial]]))[case]
         (report,) = self._workers.warm.run(RUN, request, [[trial]])
         return report if isinstance(report, Report) else NOT_FOLLOWED
 

@@ -4,9 +4,8 @@ import functools
 from collections.abc import Container, Iterable, Mapping, Sequence
 
 from progfix.core.case import spread
-from progfix.core.observation import Observation, Outcome, Trace
+from progfix.core.observation import Observation, Outcome, Trace, Types
 from progfix.core.variant import Variant
-from progfix.suites import replies
 from progfix.suites.project import evidence, layout
 from progfix.suites.project.green import Green
 from progfix.suites.project.outline import outline
@@ -44,7 +43,7 @@ class Observer:
         imported = next((each.imported for each in failing if each.imported), self._import_lines(variant))
         names = self._suspected_files(variant, failing, imported)
         outlines = {name: outline(variant.texts[name]) for name in names}
-        at_import, seen = evidence.ImportLines(outlines, imported), replies.Types()
+        at_import, seen = evidence.ImportLines(outlines, imported), Types()
         changed = at_import.changed_since(self._old_texts)
         outcomes, ran = [], []
         tables: set[Place] = set()
@@ -80,8 +79,7 @@ class Observer:
             return {}
         trials = [Trial(case, self._requests.limit(case, 1)) for case in cases]
         reports = self._workers.run(Running(self._requests.staging(variant, cases)), [trials])
-        found = dict(zip(cases, reports, strict=True))
-        mended = {case: each for case, each in found.items() if each.passed}
+        mended = {case: each for case, each in reports if each.passed}
         return mended if len(mended) < len(failing) else {}  # with none left, a few must show that
 
     def _choose(self, variant: Variant, sample: int, mended: Container[str]) -> tuple[list[str], list[str]]:
@@ -125,8 +123,9 @@ class Observer:
         ]
         shares = 1 if self._workers.stay_cold else 2
         batches = [batch for share in range(shares) if (batch := items[share::shares])]
-        told = self._workers.run(Running(requests.staging(variant, failing), LINES, statements), batches)
-        reports = {case: next(told) for batch in batches for case, *_ in batch}
+        reports = dict(
+            self._workers.run(Running(requests.staging(variant, failing), LINES, statements), batches)
+        )
         if not variant.steps:  # a tracer can change a result, so the plain run has the last word
             reports |= {case: _reconciled(baseline.known[case], reports[case]) for case in failing}
         # A test that passed only after others, or is slow under the tracer, says nothing.
@@ -170,24 +169,16 @@ class Observer:
         steps, cut_off = (told.recording.steps, told.recording.partial) if told.recording else (0, True)
         # An endless run has shown its loop long before its trace is cut off.
         partial = (told.child and not told.in_children) or (cut_off and not (told.status == LIMIT and traces))
-        return Outcome(
-            self._numbers[case],
-            measure.status,
-            0.0 if told.skipped else told.progress,
-            measure.checksum,
+        return Outcome.reported(
+            told,
+            case=self._numbers[case],
+            status=measure.status,
+            fitness=0.0 if told.skipped else told.progress,
+            checksum=measure.checksum,
             steps=steps,
             seconds=told.cpu,
-            shown=told.shown,
-            actual=told.actual,
-            expected=told.expected,
-            stack=told.stack,
-            denial=told.denial,
             traces=traces,
             partial=partial,
-            test=told.test,
-            errors=told.errors,
-            usages=told.usages,
-            fields=told.fields,
         )
 
 

@@ -9,15 +9,17 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from progfix.core.errors import InputError, MissingModule
 from progfix.program.source import parse
 from progfix.suites.pool import Died
 from progfix.suites.project import django
 from progfix.suites.project.discovery import Project
-from progfix.suites.project.knowledge import Knowledge
 from progfix.worker.project.messages import SKIPPED, Circumstance, Inventory, Report, Trial
+
+if TYPE_CHECKING:
+    from progfix.suites.project.examining import Examiner
 
 DECLARATIONS = ("pyproject.toml", "setup.cfg", "setup.py", "Pipfile", "*requirements*.txt")  # of libraries
 NO_LOCALE = "Error: unsupported locale setting"
@@ -115,7 +117,7 @@ class Suspicion(NamedTuple):
     at_import: bool = False
 
 
-def explained(tests: Knowledge, red: Sequence[str]) -> dict[str, str]:
+def explained(tests: "Examiner", red: Sequence[str]) -> dict[str, str]:
     """The cause of each red test that passes in other surroundings."""
     causes: dict[str, str] = {}
     calls = tests.calls
@@ -130,7 +132,7 @@ def explained(tests: Knowledge, red: Sequence[str]) -> dict[str, str]:
     return causes
 
 
-def _first_that_helps(tests: Knowledge, case: str) -> Suspicion | None:
+def _first_that_helps(tests: "Examiner", case: str) -> Suspicion | None:
     affordable = max(int(TRYING_SECONDS / (tests.known[case].wall + RUN_SECONDS)), 1)
     suspicions = list(_suspicions(tests, case))[:affordable]
     warm = [each for each in suspicions if not each.at_import]
@@ -141,14 +143,14 @@ def _first_that_helps(tests: Knowledge, case: str) -> Suspicion | None:
     return None
 
 
-def _passes(tests: Knowledge, asked: Sequence[tuple[str, Suspicion]]) -> list[bool]:
+def _passes(tests: "Examiner", asked: Sequence[tuple[str, Suspicion]]) -> list[bool]:
     trials = [
         Trial(case, tests.limit_to_repeat(case), circumstance=each.circumstance) for case, each in asked
     ]
-    return [each.passed for each in tests.workers.run(tests.request(), [trials], cold=asked[0][1].at_import)]
+    return [each.passed for _, each in tests.workers.run(tests.request(), [trials], asked[0][1].at_import)]
 
 
-def _suspicions(tests: Knowledge, case: str) -> Iterator[Suspicion]:
+def _suspicions(tests: "Examiner", case: str) -> Iterator[Suspicion]:
     project, failure, called = tests.project, tests.known[case], tests.calls[case]
     for name in list(dict.fromkeys([*called.variables, *tests.inventory.variables]))[:VARIABLES_TRIED]:
         yield from _values(name, called.texts, at_import=name not in called.variables)

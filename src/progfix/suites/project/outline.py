@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from progfix.program.layout import statements_of
-from progfix.worker import layout, pieces
-from progfix.worker.pieces import Span
+from progfix.worker import layout
+from progfix.worker.syntax import Span, cuts, touched
 from progfix_mutators.code import syntax, trees
 
 
@@ -39,7 +39,7 @@ class Outline:
 
     @functools.cached_property
     def cuts(self) -> list[Span]:
-        return pieces.cuts(self._text, self.tree)
+        return cuts(self._text, self.tree)
 
     @functools.cached_property
     def nodes(self) -> dict[int, trees.Statement]:
@@ -61,7 +61,7 @@ class Outline:
         for unit in reversed(units):
             if unit.span.start <= start and end <= unit.span.end:
                 return [unit], unit.span
-        return units, pieces.touched(self.cuts, start, end)[1] if units else None
+        return units, touched(self.cuts, start, end)[1] if units else None
 
     def at(self, line: int) -> Unit | None:
         position = bisect.bisect_right(self.units, line, key=lambda unit: unit.first_line) - 1

@@ -11,6 +11,7 @@ from progfix.core.suite import Reply, Unreplayable
 from progfix.core.variant import Variant
 from progfix.suites import pool
 from progfix.suites.project.requests import Requests
+from progfix.worker import values
 from progfix.worker.project.calls import RECORD, REPLAY, Call, Recording, Replaying
 from progfix.worker.wire import Task
 from progfix_mutators.code import syntax
@@ -63,15 +64,7 @@ class ProjectReplays:
         results = self._run(REPLAY, request, [case.target for case in cases])
         self._errors.update(each.error for each in results if each.error)
         return [
-            Reply(
-                number,
-                each.status,
-                checksum=zlib.crc32(ascii(each.shown).encode()),
-                steps=each.steps,
-                shown=each.shown,
-                actual=each.actual,
-                deliberate=each.deliberate,
-            )
+            Reply.reported(each, case=number, checksum=values.checksum(each.shown))
             for number, each in enumerate(results)
         ]
 

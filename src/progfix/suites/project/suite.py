@@ -17,7 +17,7 @@ from progfix.core.results import Failure
 from progfix.core.suite import Baseline, Calls, Replays, Steerable, Verdict
 from progfix.core.variant import Candidate, Variant
 from progfix.program.script import breaks_script
-from progfix.suites import pool, replies
+from progfix.suites import pool
 from progfix.suites.project.baseline import BaselineRun
 from progfix.suites.project.confirmation import check_green, check_sensitivity, objection
 from progfix.suites.project.discovery import Project, discover
@@ -167,7 +167,7 @@ class ProjectSuite:
 
         # A new session costs hundreds of swaps, so the edits that need one wait for a further chance.
         told = in_new_sessions() if chance and not workers.stay_cold else judged
-        return (replies.verdict(reply or UNJUDGED) for reply in told)
+        return (pool.verdict(reply or UNJUDGED) for reply in told)
 
     def steer(
         self, observation: Observation, sites: Sequence[tuple[Candidate, Question]]

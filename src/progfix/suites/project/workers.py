@@ -1,11 +1,12 @@
 """The three kinds of pytest worker: warm, cold, and the fresh one that confirms."""
 
+import contextlib
 import os
 from collections.abc import Iterator, Mapping, Sequence
 
 from progfix.core.clock import Clock
 from progfix.core.options import TIMEOUT_SHARE, Options
-from progfix.suites import pool, replies
+from progfix.suites import pool
 from progfix.suites.pool import Died, Pool
 from progfix.suites.project import crashes
 from progfix.suites.project.discovery import Project
@@ -77,8 +78,8 @@ class Workers:
 
     def run(
         self, request: Running, batches: Sequence[Sequence[Trial]], cold: bool = False
-    ) -> Iterator[Report]:
-        """Start on the tests now."""
+    ) -> Iterator[tuple[str, Report]]:
+        """Start on the tests now. Each report comes with its node id."""
         started = (self.cold if cold or self.stay_cold else self.warm).run(messages.RUN, request, batches)
 
         def completed() -> Iterator[Report]:
@@ -86,16 +87,16 @@ class Workers:
             for reply in self.cold.run(messages.RUN, request, batches) if None in told else told:
                 assert reply is not None
                 if isinstance(reply, Died):
-                    reply = Report(replies.death(reply), shown=f"it {reply.cause}")
+                    reply = Report(reply.measure, shown=f"it {reply.cause}")
                 yield reply
 
-        return completed()
+        return zip((each.nodeid for batch in batches for each in batch), completed(), strict=True)
 
     def run_afresh(self, texts: Mapping[str, str], limits: Mapping[str, Limit]) -> dict[str, Report]:
         """In a session that starts with these texts in their files."""
         staging = self.unpatched._replace(texts=texts, originals=dict.fromkeys(texts, ""))
         trials = [Trial(*each) for each in limits.items()]
-        return dict(zip(limits, self.run(Running(staging, together=True), [trials], cold=True), strict=True))
+        return dict(self.run(Running(staging, together=True), [trials], cold=True))
 
     def prepare_to_confirm(self, finds_source: bool = True) -> Pool:
         """Its hash seed differs from the search's, so a patch cannot rest on the order of a set."""
@@ -103,13 +104,10 @@ class Workers:
         return self._fresh
 
     def confirm(self, request: Confirming) -> Confirmed | Died:
-        fresh = self.prepare_to_confirm()
-        try:
+        with contextlib.closing(self.prepare_to_confirm()) as fresh:
+            self._fresh = None
             (confirmed,) = fresh.run(messages.CONFIRM, request, [[None]])
             return confirmed
-        finally:
-            self._fresh = None
-            fresh.close()
 
     def abandon(self) -> None:
         for each in filter(None, (self.warm, self._cold)):

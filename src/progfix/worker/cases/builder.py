@@ -10,7 +10,7 @@ import itertools
 import re
 from types import CodeType
 
-from .. import layout, pieces, syntax
+from .. import layout, syntax
 from ..holes import HELPER
 from ..syntax import Uncompilable
 
@@ -21,14 +21,14 @@ BEFORE, OPENS, WITHIN, CLOSES, AFTER = range(5)  # the order at one offset; an e
 Mark = tuple[int, int, str]  # offset, OPENS or CLOSES, text
 
 
-class Builder(pieces.Pieces):
+class Builder(syntax.Pieces):
     def __init__(self, text: str, filename: str) -> None:
         tree = syntax.parse(text)
         marks = _marks(text, tree)
         self._marked = _marked(text, marks)
         self._mark_keys = [mark[:2] for mark in marks]
         self._shifts = [0, *itertools.accumulate(len(mark[2]) for mark in marks)]
-        super().__init__(text, filename, pieces.cuts(text, tree))
+        super().__init__(text, filename, syntax.cuts(text, tree))
 
     def build(self, start: int, end: int, new: str) -> list[CodeType] | None:
         """The program with new in place of start..end, or None if that does not compile."""
@@ -37,7 +37,7 @@ class Builder(pieces.Pieces):
         except Uncompilable:
             return None
 
-    def _piece(self, span: pieces.Span, edit: pieces.Splice) -> CodeType:
+    def _piece(self, span: syntax.Span, edit: syntax.Splice) -> CodeType:
         start, end, new = edit
         before = bisect.bisect(self._mark_keys, (start, WITHIN))
         through = bisect.bisect(self._mark_keys, (end, WITHIN if start == end else BEFORE))

@@ -61,7 +61,7 @@ def _path_parts(tree: ast.Module) -> Iterator[str]:
 
 class Host:
     def __init__(self, runner: Runner, name: str, cases: list[Case]) -> None:
-        self._runner, self._name, self._cases, self._given = runner, name, cases, len(cases)
+        self._runner, self._name, self._cases = runner, name, cases
         self._builder = functools.lru_cache(syntax.TEXTS_KEPT)(lambda text: Builder(text, runner.filename))
 
     def tasks(self) -> list[Handler]:
@@ -75,7 +75,7 @@ class Host:
         if request.trace:
             statements = {self._name: layout.statements(syntax.parse(request.text))}
             tracer = Tracer(names.get, statements, collector.caught)
-        self._prepare(request, tracer)
+        runner.prepare(request, tracer and tracer.on_call)
         for item, (which, limits) in items:
             server.turn_to(item)
             case = self._cases[which] if isinstance(which, int) else Case(which)
@@ -96,22 +96,17 @@ class Host:
             yield item, report
 
     def validate(self, request: Validating, items: Items[Candidate]) -> Results[Verdict]:
-        self._prepare(request)
-        return Validation(self._runner, self._builder(request.text), self._cases, request).verdicts(items)
+        return self._validation(request).verdicts(items)
 
     def synthesise(self, request: Validating, opening: Opening) -> list[Expression]:
         from .synthesis import synthesise
 
-        self._prepare(request)
-        return synthesise(self._runner, self._builder(request.text), self._cases, request, opening)
+        return synthesise(self._validation(request), opening)
 
-    def _prepare(self, request: Running | Validating, tracer: Tracer | None = None) -> None:
-        runner = self._runner
-        runner.reset.restore_tables()
-        runner.seed, runner.matcher.sets_as_arrays = request.seed, request.sets_as_arrays
-        runner.tracer = tracer and tracer.on_call
-        if isinstance(request, Validating):
-            self._cases[self._given :] = map(Case, request.added)
+    def _validation(self, request: Validating) -> Validation:
+        self._runner.prepare(request.running)
+        cases = [*self._cases, *map(Case, request.added)]
+        return Validation(self._runner, self._builder(request.running.text), cases, request)
 
     def _codes(self, request: Running) -> list[CodeType]:
         try:

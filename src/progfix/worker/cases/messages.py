@@ -68,9 +68,7 @@ class Report(NamedTuple):
 
 
 class Validating(NamedTuple):
-    text: str
-    seed: int
-    sets_as_arrays: bool
+    running: Running
     added: Sequence[CaseData]  # those that follow the cases of the settings
     panel: Mapping[int, Measure]  # failing cases, then passing ones
     limits: Mapping[int, Limits]

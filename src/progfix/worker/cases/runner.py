@@ -17,7 +17,7 @@ from ..holes import HELPER
 from ..server import Server
 from ..system import processes
 from ..wire import LIMIT, PASSED, RAISED, WRONG
-from .messages import CaseData, Settings
+from .messages import CaseData, Running, Settings
 from .reset import Imports, Reset
 from .script import Streams, drop_prompts
 
@@ -50,8 +50,7 @@ class Runner:
         self.matcher = compare.Matcher(settings.tolerance, sets_as_arrays=True)
         self.helper = types.SimpleNamespace(locals=locals, globals=globals)
         setattr(builtins, HELPER, self.helper)
-        self.seed, self.room = 0, settings.room
-        self.tracer: Any = None
+        self.room = settings.room
         self.value: Any = None
         self.steps, self.denial, self.started_process = 0, "", False
         self._module_name = settings.module
@@ -61,6 +60,11 @@ class Runner:
         if settings.ignore_prompts:
             drop_prompts()
         self.reset = Reset(server, imports, os.path.dirname(settings.program))
+
+    def prepare(self, request: Running, tracer: Any = None) -> None:
+        """Before the runs of each request."""
+        self.reset.restore_tables()
+        self.seed, self.matcher.sets_as_arrays, self.tracer = request.seed, request.sets_as_arrays, tracer
 
     def run(self, codes: list[types.CodeType], case: Case, steps: int, seconds: float) -> str:
         server, modules = self.server, self._modules

@@ -16,9 +16,8 @@ from typing import Any
 from .. import holes, syntax, values
 from ..wire import PASSED
 from . import grammar
-from .builder import Builder
-from .messages import Expression, Opening, Validating
-from .runner import Case, Runner
+from .messages import Expression, Opening
+from .validate import Validation
 
 TERMS_EVALUATED = (3000, 45_000)  # by depth
 UNTESTED_RETURNED = (120, 1200)
@@ -30,18 +29,16 @@ RANK_OFFSET = 4  # the first few expressions of a sort are about equally likely
 MIRRORED = {ast.Eq: ast.Eq, ast.NotEq: ast.NotEq, ast.Lt: ast.Gt, ast.LtE: ast.GtE}
 
 
-def synthesise(
-    runner: Runner, builder: Builder, cases: list[Case], request: Validating, opening: Opening
-) -> list[Expression]:
+def synthesise(batch: Validation, opening: Opening) -> list[Expression]:
     depth, (start, end, before, after, truth), original, leaves, repeats = opening
     pure = [(text, size, each) for text, size in leaves if (each := holes.filling(text)) and each.pure]
     if (present := holes.filling(original)) is None:
         return []
     names = present.names.union(*(each.names for *_, each in pure))
-    if (codes := builder.build(start, end, before + holes.hole(names) + after)) is None:
+    if (codes := batch.builder.build(start, end, before + holes.hole(names) + after)) is None:
         return []
-    site = Probe(runner, codes, cases, request)
-    visits = {case: site.record(case, present.code, [each for *_, each in pure]) for case in request.panel}
+    site, panel = Probe(batch, codes), batch.request.panel
+    visits = {case: site.record(case, present.code, [each for *_, each in pure]) for case in panel}
     once = not repeats and all(len(rows) <= 1 for rows in visits.values())
     reached = [case for case, rows in visits.items() if rows]
     rows = [row for turn in itertools.zip_longest(*visits.values()) for row in turn if row][:ENVIRONMENTS]
@@ -53,7 +50,7 @@ def synthesise(
     own = usable[-1][2] if usable and usable[-1][0] == original else None
     if own and truth:
         usable[-1] = (original, 1, tuple(map(bool, own)))
-    runner.server.arm(ENUMERATION_SECONDS)
+    batch.runner.server.arm(ENUMERATION_SECONDS)
     terms = grammar.enumerate_terms(usable[::-1] if own else usable, TERMS_EVALUATED[depth])
     sort = grammar.TRUTH if truth else own and grammar.sort_of(own)
     found: list[Expression] = []
@@ -82,9 +79,9 @@ def _as_typed(expression: str) -> str:
 class Probe:
     """Runs the program with the hole reporting, or holding a forced value."""
 
-    def __init__(self, runner: Runner, codes: list[CodeType], cases: list[Case], request: Validating) -> None:
-        self._runner, self._codes, self._cases = runner, codes, cases
-        self._limits = request.limits
+    def __init__(self, batch: Validation, codes: list[CodeType]) -> None:
+        self._runner, self._codes, self._cases = batch.runner, codes, batch.cases
+        self._limits = batch.request.limits
         self._known: dict[tuple[int, Any], bool] = {}
 
     def record(self, case: int, present: CodeType, leaves: list[holes.Filling]) -> list[list[Any]]:

@@ -3,7 +3,6 @@
 import functools
 import marshal
 import sys
-import zlib
 from types import CodeType
 from typing import Any
 
@@ -24,7 +23,7 @@ RESULTS_KEPT, KEPT_BYTES = 20_000, 600
 
 class Validation:
     def __init__(self, runner: Runner, builder: Builder, cases: list[Case], request: Validating) -> None:
-        self._runner, self._builder, self._cases, self._request = runner, builder, cases, request
+        self.runner, self.builder, self.cases, self.request = runner, builder, cases, request
         self._judge = Judge(request.panel, request.panel, request.survey, PATIENCE)
         self._judge.left_out = request.set_aside
 
@@ -33,16 +32,16 @@ class Validation:
         edits = dict(items)
         alone = []
         for item, edit in items:
-            filling = holes.filling(edit.filling) if edit.slot and self._request.holes else None
+            filling = holes.filling(edit.filling) if edit.slot and self.request.holes else None
             if edit.slot and filling and not filling.nested:
                 sites.setdefault(edit.slot, {})[item] = filling
             else:
                 alone.append(item)
         for slot, fillings in sites.items():
-            site, codes = holes.Hole(fillings, slot.truth, self._runner.server.cell), None
+            site, codes = holes.Hole(fillings, slot.truth, self.runner.server.cell), None
             if len(fillings) >= FILLINGS_WORTH_A_HOLE:
                 hole = slot.before + holes.hole(site.names) + slot.after
-                codes = self._builder.build(slot.start, slot.end, hole)
+                codes = self.builder.build(slot.start, slot.end, hole)
             if codes is None:
                 alone += fillings
                 continue
@@ -52,7 +51,7 @@ class Validation:
                 else:
                     yield item, tally.verdict()
         for item in alone:
-            self._runner.server.turn_to(item)
+            self.runner.server.turn_to(item)
             yield item, self._alone(edits[item])
 
     def _together(self, site: holes.Hole, codes: list[CodeType], items: list[int]) -> dict[int, Tally[int]]:
@@ -64,10 +63,10 @@ class Validation:
             while groups:
                 group, agreed = groups.pop()
                 site.lead(group, agreed)
-                self._runner.helper.fill = site.fill
-                self._runner.server.turn_to(group[0])
+                self.runner.helper.fill = site.fill
+                self.runner.server.turn_to(group[0])
                 now = self._run(codes, case, SECONDS_PER_FOLLOWER * len(group))
-                if now.status == RAISED and type(self._runner.value) is RecursionError:
+                if now.status == RAISED and type(self.runner.value) is RecursionError:
                     now = ENDLESS  # the hole's own frames may be what overflowed the stack
                 tallies[group[0]].how = RUN
                 groups += site.split_off
@@ -78,16 +77,16 @@ class Validation:
         return tallies
 
     def _alone(self, edit: Candidate) -> Verdict:
-        codes = self._builder.build(edit.start, edit.end, edit.text)
+        codes = self.builder.build(edit.start, edit.end, edit.text)
         if codes is None:
             return verdicts.DOES_NOT_COMPILE
-        return self._judge.judge(lambda case, _: self._run(codes, case), range(len(self._cases))).verdict()
+        return self._judge.judge(lambda case, _: self._run(codes, case), range(len(self.cases))).verdict()
 
     def _run(self, codes: list[CodeType], index: int, extra_seconds: float = 0.0) -> Measure:
-        request, case = self._request, self._cases[index]
+        request, case = self.request, self.cases[index]
         steps, seconds = request.limits.get(index, request.usual)
-        status = self._runner.run(codes, case, steps, seconds + extra_seconds)
-        return measure(self._runner, case, status) if request.survey else UNMEASURED[status]
+        status = self.runner.run(codes, case, steps, seconds + extra_seconds)
+        return measure(self.runner, case, status) if request.survey else UNMEASURED[status]
 
 
 def measure(runner: Runner, case: Case, status: str) -> Measure:
@@ -99,7 +98,7 @@ def measure(runner: Runner, case: Case, status: str) -> Measure:
         return Measure(status, 0.0, ENDLESS_CHECKSUM)
     if status == RAISED:
         name = getattr(value, "name", None) if isinstance(value, NameError | AttributeError) else None
-        return Measure(status, 0.0, _checksum((type(value).__name__, name, runner.raised_at())))
+        return Measure(status, 0.0, values.checksum((type(value).__name__, name, runner.raised_at())))
     try:
         small = type(value) in KEPT_TYPES and sys.getsizeof(value) < KEPT_BYTES
         if small and len(dumped := marshal.dumps(value)) < KEPT_BYTES:
@@ -115,8 +114,4 @@ def _remembered(case: Case, dumped: bytes) -> Measure:
 
 
 def _wrong(case: Case, value: Any) -> Measure:
-    return Measure(WRONG, compare.fitness(value, case.want), _checksum(values.summary(value)))
-
-
-def _checksum(gist: object) -> int:
-    return zlib.crc32(ascii(gist).encode())
+    return Measure(WRONG, compare.fitness(value, case.want), values.checksum(values.summary(value)))

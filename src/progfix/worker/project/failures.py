@@ -10,7 +10,6 @@ import pkgutil
 import re
 import sys
 import traceback
-import zlib
 from types import CodeType, FrameType
 from typing import Any
 
@@ -123,7 +122,7 @@ class Inspection:
                 fitness = compare.fitness(data(self.actual), data(self.expected))
             text = ADDRESS.sub("", self.actual) if type(self.actual) is str else ""
             gist = (values.summary(text or self.actual), text[values.TEXT_KEPT :])
-        checksum = zlib.crc32(ascii((type(error).__name__, gist, self.reach)).encode())
+        checksum = values.checksum((type(error).__name__, gist, self.reach))
         depth = (line or 0 for frame, line in self.frames if self._sources.name(frame.f_code.co_filename))
         return Measure(status, fitness, checksum, self.reach, tuple(depth) if status == RAISED else ())
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ..errors.records import Fault, Field, Usage
 from ..holes import Slot
 from ..layout import Statement
-from ..pieces import Span
+from ..syntax import Span
 from ..tracer import Recording
 from ..verdicts import Measure, Verdict
 from ..wire import PASSED, Task

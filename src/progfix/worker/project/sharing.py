@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from .. import holes
 from ..holes import HELPER, Hole, Slot
-from ..pieces import Span
+from ..syntax import Span
 from ..tracer import Hook
 from ..verdicts import Measure
 from ..wire import IDLE, LIMIT

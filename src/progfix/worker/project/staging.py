@@ -7,8 +7,8 @@ import functools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import CodeType
 
-from .. import pieces, syntax
-from ..pieces import Pieces, Span, Splice
+from .. import syntax
+from ..syntax import Pieces, Span, Splice
 from ..wire import PASSED
 from . import reload, swap
 from .messages import Candidate, Covering, FileEdit, Staging
@@ -140,7 +140,7 @@ class Stage:
     def _add(self, stack: contextlib.ExitStack, edit: FileEdit) -> swap.Swap | None:
         """Give the module the names that an edit adds for its own use. Others may be meant for importers."""
         name, text = edit.file, self._texts[edit.file]
-        _, span = pieces.touched(self._staging.cuts[name], edit.start, edit.end)
+        _, span = syntax.touched(self._staging.cuts[name], edit.start, edit.end)
         self._session.server.arm(self._staging.import_limit.kill)
         old, new = span.source(text), span.source(text, edit[1:4])
         found = reload.split(old, new, functools.partial(self._functions.compile, name))
