@@ -113,9 +113,7 @@ def observed(bug, options) -> tuple[Observation, dict[str, float]]:
 def offline(bug, observation):
     """The setting of a repair, with a suite that can run nothing."""
     files = {name: read_source(bug.root / name, bug.root) for name in observation.variant.texts}
-    return api.assemble(
-        SimpleNamespace(files=files, calls=None, steering=None), Options(root=bug.root), Clock(math.inf)
-    )
+    return api.assemble(SimpleNamespace(files=files, calls=None), Options(root=bug.root), Clock(math.inf))
 
 
 def candidates(setting, observation, count):

@@ -10,11 +10,10 @@ from progfix.core.files import SourceFile
 from progfix.core.observation import Observation, Outcome, Trace
 from progfix.core.options import Options
 from progfix.core.results import RankedLine
-from progfix.core.source import Entry
+from progfix.core.source import Entry, Queue
 from progfix.core.suite import Baseline, Verdict
 from progfix.core.variant import Candidate
 from progfix.program.layout import statements_of
-from progfix.propose.surveying import SiteBySite
 from progfix.search.setting import Setting
 from progfix.worker.wire import LIMIT, PASSED, RUN, WRONG
 from progfix_mutators import Edit
@@ -29,7 +28,7 @@ def digits(text):
 class MemorySuite:
     """`cases` are tests of the three digits. Texts that `slow` picks pass only at a later chance."""
 
-    calls = steering = None
+    calls = None
 
     def __init__(self, cases, slow=lambda *_: False, unconfirmed=()):
         self.files = {FILE: SourceFile(FILE, None, TEXT, "utf-8", TEXT.encode())}
@@ -85,17 +84,15 @@ class MemorySuite:
 def setting_digits(costs, start=0.0):
     """A source that offers to set the digit of each (line, value), at its cost."""
 
-    class Digits(SiteBySite):
-        def sites(self):
-            return [(start, each) for each in reversed(costs)]
+    def source(_):
+        queue = Queue()
+        for (line, value), cost in costs.items():
+            at = (line - 1) * WIDTH + len("a = ")
+            edit = Edit(at, at + 1, str(value), line, cost, "another digit")
+            queue.put(Entry(cost, Candidate(FILE, edit)), max(cost, start))
+        return queue
 
-        def ask(self, due):
-            for line, value in due:
-                at, cost = (line - 1) * WIDTH + len("a = "), costs[line, value]
-                edit = Edit(at, at + 1, str(value), line, cost, "another digit")
-                self.put(Entry(cost, Candidate(FILE, edit)), cost)
-
-    return lambda _: Digits(start, len(costs))
+    return source
 
 
 def setting(suite, *sources, **options):

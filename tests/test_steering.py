@@ -1,13 +1,11 @@
-"""Under pytest, conditions, guards and values are fitted to what the tests show."""
-
-import math
+"""Under pytest, conditions, guards and values that were left out are found."""
 
 import pytest
 
 from progfix import api
 from progfix.core.clock import Clock
 from progfix.core.options import Options
-from progfix.propose.steering import steering
+from progfix.propose.mutators import SingleEdits
 from progfix.worker.wire import PASSED
 from projects import lay_out, opened
 
@@ -63,13 +61,13 @@ TEST_VALUE = """
 
 
 def passing_texts(folder, program, tests):
+    """Of the edits that add a test or a bound."""
     with opened(folder, {"calc.py": program, "test_calc.py": tests}, "calc.py") as sample:
         observation = sample.suite.observe(sample.variant)
-        stream = steering(api.assemble(sample.suite, Options(), Clock(120)).context(observation))
-        candidates = []
-        while stream.peek() < math.inf:
-            candidates += [each.candidate for each in stream.take(100)]
-        verdicts = sample.suite.validate(observation, candidates, False, 1) if candidates else []
+        stream = SingleEdits(api.assemble(sample.suite, Options(), Clock(120)).context(observation))
+        edits = (each.candidate for each in stream.take(10_000))
+        candidates = [x for x in edits if x.edit.rule in ("extend_condition", "add_guard", "clamp")]
+        verdicts = sample.suite.validate(observation, candidates, False, 1)
         passing = [
             each for each, verdict in zip(candidates, verdicts, strict=True) if verdict.status == PASSED
         ]

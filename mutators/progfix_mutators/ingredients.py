@@ -3,6 +3,7 @@
 import builtins
 import itertools
 import math
+import re
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
@@ -26,6 +27,7 @@ _COMPOUND = (cst.Call, cst.Subscript, cst.BinaryOperation, cst.Attribute, cst.Co
 _IDLE = {"+": (0,), "-": (0,), "*": (0, 1), "//": (0, 1), "/": (0,), "**": (0, 1), "%": (0, 1)}
 _WITH_NUMBERS = [(op, codes.ZERO) for op in ("==", "<", ">", "<=", ">=", "!=")]
 _WITH_NUMBERS += [(op, codes.ONE) for op in ("==", "<=", ">")]
+_CHAIN = re.compile(r"\w+(?:\.\w+)+")
 COSTS = SET_COSTS["ingredients"]
 
 
@@ -202,10 +204,12 @@ def returned(site: Site) -> list[Site]:
 
 @per_place
 def conditions(site: Site) -> list[Piece]:
-    """Simple tests of the variables here, the likeliest first."""
+    """Simple tests of the variables and attributes here, the likeliest first."""
     found: list[tuple[Code, float, str]] = []
-    paired = variables(site)[:PAIRED]
-    for code, kind, cost in variables(site)[: 2 * PAIRED]:
+    attributes = [each for each in expressions(site) if _CHAIN.fullmatch(each.code.text)][:FEW]
+    operands = cheapest([*variables(site), *attributes])
+    paired = operands[:PAIRED]
+    for code, kind, cost in operands[: 2 * PAIRED]:
         found += [(test, cost, tag) for test, tag in _tests(site, code, kinds.head(kind))]
     for first, second in itertools.combinations(paired, 2):
         found += _relations(site, first, second)

@@ -22,7 +22,6 @@ from progfix.localise.progress import measure
 from progfix.localise.ranking import fuse, scaled
 from progfix.localise.shapes import functions
 from progfix.localise.unfinished import Cut, gives_nothing, left_open
-from progfix.propose import steering
 from progfix.search.burst import burst
 from progfix.search.loop import Finding, Search
 from progfix.search.partial import SURVEYED_CASES
@@ -166,7 +165,7 @@ class Inquiry:
             with self._time_permitting("probing"):
                 if calls := self._suite.calls:
                     return probing.probe(self._as_run, calls)
-                return steering.probes(self._setting.context(self._as_run, self._quick))
+                return probing.forced_branches(self._as_run, self._quick, self._suite)
         return {}
 
     @cached_property

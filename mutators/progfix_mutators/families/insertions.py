@@ -6,13 +6,10 @@ import libcst as cst
 
 from progfix_mutators import Example, Facts, Proposal, Site, blocks, ingredients, kinds, mutator
 from progfix_mutators.blocks import HOLE, STATEMENTS, Lines, filled, slot_of
-from progfix_mutators.costs import RATES, set_cost, tags
+from progfix_mutators.costs import RATES, tags
 from progfix_mutators.expressions import Code
 from progfix_mutators.ingredients import OFFERED
 
-COMMON_GUARDS, GUARDS, CONDITIONS = 12, 120, 60  # conditions for a guard in each tier, and for an `if`
-DEAREST_GUARD = 10.5  # exits and conditions multiply, and no search gets further than this
-CONDITIONAL_LINES = 5  # a longer statement is seldom left outside its `if`
 _LISTS = Facts(kinds=[(1, "a", "list[int]"), (1, "x", "int")])
 
 
@@ -54,66 +51,6 @@ def add_exit(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
         slot = slot_of(lines.add(f"print({HOLE})", after=True), truth=False)
         tag = tags("print", silent=any(got == "" for _, got in mismatches))
         yield from (filled(slot, code, cost, tag) for code, _, cost in ingredients.nearby(site))
-
-
-def _guards(site: Site, part: slice) -> Iterator[Proposal]:
-    if not (lines := blocks.active(site)):
-        return
-    near_error = any(lines.first <= line <= lines.last for line in site.source.raised)
-    where = "error" if near_error else "first" if lines.is_first else "later"
-    where = "entry" if lines.opens_function else where
-    exits = [("break", 0.0), ("continue", 0.0)] if site.loops else []
-    if site.function and any(each.function is site.function for each in site.top.find(cst.Yield)):
-        exits.append(("return", 0))
-    elif site.function:
-        exits += [(f"return {code.text}", cost) for code, _, cost in ingredients.results(site)]
-    tests = ingredients.conditions(site.children[0])[part]  # only what has a value before this statement
-    for action, price in exits:
-        slot, tag = lines.guard(action), tags(action.split()[0], where)
-        room = DEAREST_GUARD - set_cost("add_guard", tag) - price
-        yield from (filled(slot, code, price + max(cost, 0), tag) for code, _, cost in tests if cost < room)
-
-
-@mutator(
-    STATEMENTS,
-    Example("def f(a):\n    return a[0]", "def f(a):\n    if not a:\n        return 0\n    return a[0]"),
-    Example("for x in a:\n    g(x)", "for x in a:\n    if x < 0:\n        continue\n    g(x)"),
-    tier=1,
-)
-def add_guard(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
-    """A special case that was not handled."""
-    return _guards(site, slice(COMMON_GUARDS))
-
-
-@mutator(
-    STATEMENTS,
-    Example(
-        "def f(a, b):\n    return a / b", "def f(a, b):\n    if a >= b:\n        return 0\n    return a / b"
-    ),
-    tier=2,
-)
-def add_rarer_guard(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
-    """A special case that was not handled."""
-    return _guards(site, slice(COMMON_GUARDS, GUARDS))
-
-
-@mutator(
-    STATEMENTS,
-    Example("def f(a, x):\n    a.append(x)", "def f(a, x):\n    if x not in a:\n        a.append(x)", _LISTS),
-    tier=1,
-)
-def make_conditional(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
-    """A statement that should not always run."""
-    lines, source = blocks.active(site), site.source
-    if not lines or lines.last - lines.first >= CONDITIONAL_LINES:
-        return
-    targets = (each.text for each in site.variables if each.stored)
-    if lines.simple and any(site.scope.bound.get(name, 0) >= site.inner[0] for name in targets):
-        return  # a variable's first assignment
-    text = f"{lines.indent}if {HOLE}:{source.newline}{lines.text(lines.indent + source.indent)}"
-    slot, tag = slot_of(lines.rewrite(text), truth=True), tags(once=not site.loops, compound=not lines.simple)
-    for code, _, cost in ingredients.conditions(site.children[0])[:CONDITIONS]:
-        yield filled(slot, code, max(cost, 0), tag)
 
 
 def _updates(site: Site) -> Iterator[tuple[str, float, str]]:

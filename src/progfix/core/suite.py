@@ -9,7 +9,6 @@ from progfix.core.files import SourceFile
 from progfix.core.observation import Observation, Outcome
 from progfix.core.results import Failure
 from progfix.core.variant import Candidate, Variant
-from progfix.worker.project.sites import Found, Question
 from progfix.worker.verdicts import Verdict as Verdict
 
 LAST_CHANCE = 3  # chances are counted from 0; the last has the user's whole time limit
@@ -73,21 +72,11 @@ class Replays(Protocol):
         """A test that stands for a call and its answer."""
 
 
-class Steerable(Protocol):
-    """A suite whose cases can be run with other values at a site."""
-
-    def steer(
-        self, observation: Observation, sites: Sequence[tuple[Candidate, Question]]
-    ) -> Iterator[list[Found]]:
-        """For each edit that passes an expression through the hook, code that gives what is needed there."""
-
-
 class Suite(Protocol):
     """Methods that wait for workers raise OutOfTime when the clock says so."""
 
     files: dict[str, SourceFile]  # those that may be edited, by name
     calls: Calls | None  # if it has any to replay
-    steering: Steerable | None  # if it can turn its cases' runs at a chosen site
 
     def replays(self) -> Replays | None:
         """Where there are no `calls`, a way to record some once a patch passes, if that is safe."""

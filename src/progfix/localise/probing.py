@@ -11,12 +11,15 @@ from operator import mul
 from typing import Any
 
 from progfix.core.observation import Observation, Outcome
+from progfix.core.results import RankedLine
 from progfix.core.signal import Clue, Evidence
-from progfix.core.suite import Calls
+from progfix.core.suite import Calls, Suite
+from progfix.core.variant import Candidate, Place
 from progfix.localise import linear, spectrum
 from progfix.localise.spectrum import Step
 from progfix.worker.values import TEXT_KEPT
 from progfix.worker.wire import WRONG
+from progfix_mutators import Edit
 from progfix_mutators.code.editing import Editor, applied, editor
 
 LINES_PROBED = 30  # of each kind; with the next two, a bound on the time spent
@@ -36,6 +39,22 @@ def probe(observation: Observation, calls: Calls) -> Evidence:
     ((file, text),) = observation.variant.texts.items()
     ed = editor(file, text)
     return {**_forced_values(observation, ed, calls), **_flipped_branches(observation, ed, calls)}
+
+
+def forced_branches(observation: Observation, ranking: Sequence[RankedLine], suite: Suite) -> Evidence:
+    """Under pytest: the share of the failing tests that pass if a condition always goes one way."""
+    forced, variant = list[Candidate](), observation.variant
+    for ed, line in ((editor(x.file, variant.texts[x.file]), x.line) for x in ranking[:LINES_PROBED]):
+        if isinstance(node := ed.by_line.get(line), ast.If):
+            _, start, end, *_ = ed.replace(node.test, "")
+            forced += (Candidate(ed.file, Edit(start, end, x, line, 0, "")) for x in ("True", "False"))
+    failing, evidence = {each.case for each in observation.failing}, dict[Place, Clue]()
+    for each, run in zip(forced, suite.observe_each([*map(variant.after, forced)], 0), strict=True):
+        mended, place = len(failing & {x.case for x in run.passing}), (each.file, each.edit.line)
+        clue = Clue(mended / len(failing), f"taking it as {each.edit.text} mends {mended} failing tests")
+        if clue > evidence.get(place, Clue(0.0)) and mended:
+            evidence[place] = clue
+    return evidence
 
 
 def _forced_values(observation: Observation, ed: Editor, calls: Calls) -> Evidence:

@@ -11,7 +11,6 @@ from progfix.propose import (
     neighbours,
     pairs,
     readings,
-    steering,
     suggestions,
     synthesis,
     templates,
@@ -32,7 +31,6 @@ SOURCES: dict[str, CandidateSource] = {
     "test": test.asked_for,
     "neighbours": neighbours.neighbours,
     "pairs": pairs.pairs,
-    "steering": steering.steering,
     "synthesis": synthesis.synthesis,  # last, since it waits for workers, which the others keep busy
 }
 # What the sources can say of lines.

@@ -1,16 +1,14 @@
 """Expressions that no template offers, built by workers from the values seen at a site."""
 
-from __future__ import annotations
-
 import itertools
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from progfix.core.source import EXTENDED_BELOW, Context, Entry
+from progfix.core.source import EXTENDED_BELOW, Context, Entry, Queue
 from progfix.core.suite import Calls
 from progfix.core.variant import Candidate
 from progfix.propose.engines import Engines
-from progfix.propose.surveying import SiteBySite
 from progfix_mutators.openings import Opening, openings
 
 START = 8.0  # a site takes as long as a thousand candidates, so the mutators' likely edits go first
@@ -27,27 +25,43 @@ class Turn(NamedTuple):
     opening: Opening
 
 
-def synthesis(context: Context) -> Synthesis | None:
+def synthesis(context: Context) -> Queue | None:
     return Synthesis(context, calls) if (calls := context.suite.calls) else None
 
 
-class Synthesis(SiteBySite[Turn]):
+class Synthesis(Queue):
+    """Sites are found once the search costs START, and asked about a few at a time, as their turn comes."""
+
     extended_below = EXTENDED_BELOW + 4  # its entries are dear, but few and aimed at the failing cases
 
     def __init__(self, context: Context, calls: Calls) -> None:
-        super().__init__(START, SITES_PER_SLICE)
+        super().__init__()
         self._context, self._calls = context, calls
+        self._turns: list[Turn] | None = None  # the next one last
 
-    def sites(self) -> Iterator[tuple[float, Turn]]:
+    def peek(self) -> float:
+        return START if self._turns is None else min(super().peek(), self._next_turn)
+
+    def take(self, count: int, ceiling: float = math.inf) -> list[Entry]:
+        if self._turns is None:
+            self._turns = sorted(self._sites(), key=lambda each: -each.priority)
+        if self._next_turn < super().peek():
+            self._ask([self._turns.pop() for _ in self._turns[:SITES_PER_SLICE]])
+        return super().take(count, min(self._next_turn, ceiling))
+
+    @property
+    def _next_turn(self) -> float:
+        return self._turns[-1].priority if self._turns else math.inf
+
+    def _sites(self) -> Iterator[Turn]:
         engines = self._context.once(Engines)
         for (file, line), line_cost in itertools.islice(self._context.line_costs.items(), LINES):
             if file == self._calls.file.name and (engine := engines.at(file, line)):
                 for opening in openings(engine.source, line):
                     for depth, extra in enumerate(DEPTH_COSTS):
-                        priority = START + line_cost + opening.rarity + extra
-                        yield priority, Turn(priority, depth, line_cost, opening)
+                        yield Turn(START + line_cost + opening.rarity + extra, depth, line_cost, opening)
 
-    def ask(self, due: list[Turn]) -> None:
+    def _ask(self, due: list[Turn]) -> None:
         requests = [(site.depth, *site.opening.request()) for site in due]
         found = self._calls.synthesise(self._context.observation, requests)
         for site, expressions in zip(due, found, strict=True):

@@ -13,7 +13,7 @@ from progfix.core.files import SourceFile
 from progfix.core.observation import Observation, Outcome, Types
 from progfix.core.options import Options
 from progfix.core.results import Failure
-from progfix.core.suite import Baseline, Calls, Steerable, Verdict
+from progfix.core.suite import Baseline, Calls, Verdict
 from progfix.core.variant import Candidate, Variant
 from progfix.program import script
 from progfix.program.history import Base, History
@@ -49,7 +49,6 @@ class CaseSuite:
         self._options, self._readings = options, readings
         self.files = {file.name: file}
         self.calls: Calls | None = self
-        self.steering: Steerable | None = None  # synthesis on its calls does that job
         self._workers = workers = Workers(file, self.cases, options, clock, hash_seed)
         self.probe, self.abandon, self.close = workers.probe, workers.abandon, workers.close
         self._baseline = BaselineRun(workers)

@@ -14,7 +14,7 @@ from progfix.core.files import SourceFile
 from progfix.core.observation import Observation, Outcome
 from progfix.core.options import Options
 from progfix.core.results import Failure
-from progfix.core.suite import Baseline, Calls, Replays, Steerable, Verdict
+from progfix.core.suite import Baseline, Calls, Replays, Verdict
 from progfix.core.variant import Candidate, Variant
 from progfix.program.script import breaks_script
 from progfix.suites import pool
@@ -25,7 +25,6 @@ from progfix.suites.project.observer import Observer
 from progfix.suites.project.requests import Requests
 from progfix.suites.project.workers import Workers
 from progfix.worker.project.messages import VALIDATE, Report
-from progfix.worker.project.sites import STEER, Found, Question, Survey
 from progfix.worker.wire import LIMIT, RAISED, RUN
 
 # What one candidate costs, in calls of a small function.
@@ -33,7 +32,7 @@ WARM_EFFORT, COLD_EFFORT, CALLS_PER_EFFORT, ENDLESS_EFFORT = 12, 5000, 80, 200
 FORKED_EFFORT = 400  # of a longer test, most is usually shared
 CHILD_EFFORT = COLD_EFFORT / 4  # of starting another Python
 BATCH_EFFORT, SMALLEST_BATCH, LARGEST_BATCH = 8000, 24, 200  # a batch pays for one fork and one snapshot
-FORKED_BATCH, SITES_PER_BATCH = 60, 4
+FORKED_BATCH = 60
 CHANCE_SLOWDOWN = 4
 SCREENED_BATCH = 12  # of candidates that each try an import, which the unedited code does too
 TESTS_COSTED = 3  # most candidates meet no more
@@ -65,7 +64,6 @@ class ProjectSuite:
         self._replays: Replays | None = None
         self.files = dict(project.files)
         self.calls: Calls | None = None
-        self.steering: Steerable | None = self
         self._workers = Workers(project, options, clock)
         self.abandon, self.close = self._workers.abandon, self._workers.close
         self._reports: dict[tuple[Candidate, ...], dict[str, Report]] = {}  # of each observed variant
@@ -168,18 +166,6 @@ class ProjectSuite:
         # A new session costs hundreds of swaps, so the edits that need one wait for a further chance.
         told = in_new_sessions() if chance and not workers.stay_cold else judged
         return (pool.verdict(reply or UNJUDGED) for reply in told)
-
-    def steer(
-        self, observation: Observation, sites: Sequence[tuple[Candidate, Question]]
-    ) -> Iterator[list[Found]]:
-        if self._workers.stay_cold:  # each run would need a new session
-            return ([] for _ in sites)
-        variant, failing = observation.variant, self._failing(observation)
-        reports, candidates = self._reports[variant.steps], [each for each, _ in sites]
-        request, items = self._requests.validation(variant, reports, failing, candidates, 0, False)
-        asked = [Survey(item, question) for item, (_, question) in zip(items, sites, strict=True)]
-        found = self._workers.warm.run(STEER, request, pool.batches(asked, SITES_PER_BATCH))
-        return (each if isinstance(each, list) else [] for each in found)
 
     def confirm(self, variant: Variant, excused: Sequence[Outcome] = ()) -> bool:
         files = self.files

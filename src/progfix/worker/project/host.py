@@ -13,7 +13,6 @@ from typing import Any, TypeVar
 
 from .. import wire
 from ..server import Server
-from ..syntax import Uncompilable
 from ..verdicts import Verdict
 from ..wire import Handler, Items, Results
 from . import circumstances, messages
@@ -22,7 +21,6 @@ from .cold import Cold
 from .messages import COLLECT, Candidate, Inventory, Report, Running, Settings, Staging, Trial, Validating
 from .running import Runs
 from .session import Session
-from .sites import STEER, Found, Survey
 from .sources import Sources
 from .staging import BrokenAtImport, NeedsNewSession, Stage
 from .swap import Functions
@@ -91,7 +89,6 @@ class Warm:
             COLLECT.by(lambda _, items: ((item, self._inventory) for item, _ in items)),
             messages.RUN.by(self.run),
             messages.VALIDATE.by(self.validate),
-            STEER.by(self.steer),
             self._server.each(RECORD, self.record),
             self._server.each(REPLAY, self.replay),
         ]
@@ -129,17 +126,6 @@ class Warm:
     def validate(self, request: Validating, items: Items[Candidate]) -> Results[Verdict | None]:
         with self._variant(request.staging) as stage:
             yield from Validation(self._session, request).verdicts(stage, items)
-
-    def steer(self, request: Validating, items: Items[Survey]) -> Results[list[Found]]:
-        from .steering import Steering  # few repairs come so far
-
-        with self._variant(request.staging) as stage:
-            for item, site in items:
-                self._server.turn_to(item)
-                found = []
-                with contextlib.suppress(BrokenAtImport, NeedsNewSession, Uncompilable):
-                    found = Steering(self._session, stage, request, site).answers()
-                yield item, found
 
     def record(self, request: Recording, _: None) -> list[Call] | None:
         from .recording import record
