@@ -10,7 +10,7 @@ globals()["__builtins__"] = vars(builtins).copy()  # out of the program's reach
 
 PACKAGE = __name__.partition(".")[0]
 TRUSTED = sys.stdlib_module_names | {PACKAGE, "_pytest", "pluggy"}
-EXHAUSTION = (OSError, MemoryError, RecursionError)  # of descriptors, memory or the stack
+EXHAUSTION = (OSError, EOFError, MemoryError, RecursionError)  # of descriptors, requests, memory or the stack
 
 
 class Blame:

@@ -1,12 +1,12 @@
 """Start a worker under any interpreter, without putting progfix's libraries on its path."""
 
-import importlib
+import gc
 import importlib.util
 import os
 import sys
 
-
-def main() -> None:
+if __name__ == "__main__":
+    gc.disable()  # imports leave little garbage, and so does a supervisor; a host turns it on again
     folder = os.path.dirname(os.path.abspath(__file__))
     if sys.path and os.path.realpath(sys.path[0]) == os.path.realpath(folder):
         del sys.path[0]
@@ -14,7 +14,3 @@ def main() -> None:
     assert spec is not None
     sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     importlib.import_module(f"{spec.name}.supervisor").main(*sys.argv[1:])
-
-
-if __name__ == "__main__":
-    main()

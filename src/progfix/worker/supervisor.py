@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import gc
 import importlib
 import math
 import os
@@ -9,7 +10,7 @@ import signal
 import site
 import sys
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 from . import mirror, scratch, survey, wire
 from .redirect import Redirect
@@ -70,8 +71,7 @@ def _is_flooded(folder: str) -> bool:
 
 def _context(folder: str) -> wire.Context:
     with open(os.path.join(folder, "context"), "rb") as file:
-        context: wire.Context = wire.loads(file.read())
-    return context
+        return cast(wire.Context, wire.loads(file.read()))
 
 
 def _fork_host(folder: str, controller: int) -> processes.Forked:
@@ -112,6 +112,7 @@ def _host(folder: str, context: wire.Context, private: namespaces.Private, contr
             sys.meta_path.insert(0, Redirect(server.mirror))
         server.cap(context.memory)
         server.guard.install(controller)
+        gc.enable()
         host.main(server, context.settings)
     except BaseException:
         server.report_failure()

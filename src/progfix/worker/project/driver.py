@@ -85,6 +85,7 @@ class Driver(Launcher):
             self.spare_seconds[item.nodeid] = repeatable(item)
             if hasattr(item, "dtest"):
                 self.doctest_globals[item.nodeid] = dict(item.dtest.globs)
+        inspect.getblock(["pass\n"])  # or each fork that reads a failure compiles the tokenizer anew
         self._work()
         return True
 

@@ -5,6 +5,7 @@ What is imported here keeps its bytecode from run to run. The modules that need 
 
 import contextlib
 import functools
+import gc
 import importlib.util
 import os
 import sys
@@ -35,12 +36,15 @@ def main(server: Server, settings: Settings) -> None:
     sources = Sources(server, settings)
     sources.prefer_copy()
     sys.path += settings.spare_libraries
+    gc.disable()  # while pytest loads
     if lack := _lack():
         server.serve(lambda: [server.each(COLLECT, lambda *_: Inventory(lack))])
         return
     from .driver import Driver  # noqa: F401 (once, and not in each runner)
     from .preload import Bytecode
 
+    gc.freeze()  # which also keeps pytest's own functions out of the search for the project's
+    gc.enable()
     bytecode = Bytecode(sources, settings.bytecode)
 
     def serve(session: Session) -> None:
@@ -81,7 +85,6 @@ class Warm:
         self._session, self._server = session, session.server
         self._functions = Functions(session.sources, session.imports)
         self._inventory = session.inventory()._replace(bytecode=bytecode)
-        self._forked = self._server.forks
 
     def tasks(self) -> list[Handler]:
         self._session.sources.enter()
@@ -102,7 +105,7 @@ class Warm:
             if server.spent or count == len(items):
                 results.close()
                 server.disarm()
-                server.spent |= self._session.surroundings.littered or self._forked
+                server.spent |= self._session.surroundings.littered or server.forks
             yield result
 
     def run(self, request: Running, items: Items[Trial]) -> Results[Report | None]:
@@ -110,7 +113,7 @@ class Warm:
         runs, files = Runs(session, request), staging.files or session.imports.modules
         with Stage(session, self._functions, staging).variant() as stage:
             for group in runs.groups(items):
-                if not self._forked or len(group) < len(items):
+                if not self._server.forks or len(group) < len(items):
                     session.watch([each.nodeid for _, each in group], files)
                 try:
                     item, first = group[0]
@@ -145,7 +148,7 @@ class Warm:
         return stage.variant()
 
     def _staged(self, staging: Staging, work: Callable[[], T]) -> T | None:
-        if self._forked:  # otherwise made-up calls could spoil the one session for the search
+        if self._server.forks:  # otherwise made-up calls could spoil the one session for the search
             unfit = contextlib.suppress(NeedsNewSession, BrokenAtImport)
             with unfit, self._variant(staging) as stage, stage.edited():
                 return work()

@@ -2,7 +2,6 @@
 
 import _imp
 import contextlib
-import importlib
 import importlib.machinery
 import importlib.util
 import marshal
