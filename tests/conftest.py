@@ -1,6 +1,8 @@
 import compileall
 import gc
+import itertools
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -13,6 +15,7 @@ import commands
 from progfix import worker as worker_package
 
 COMMAND = Path(sys.executable).with_name("progfix")
+NUMBERS = itertools.count()
 # A shell starts background jobs with Ctrl-C ignored, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -29,8 +32,22 @@ def pytest_configure():
 
 def pytest_collection_finish():
     gc.freeze()  # or the libraries that the tests import are searched for garbage again and again
+    gc.set_threshold(50_000)  # a search makes many objects and few cycles
     # The sample projects need none of this environment's plugins. xdist's workers, started by now, did.
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+
+
+@pytest.fixture
+def tmp_path(tmp_path_factory, request):
+    """It stays only if its test fails, since each worker links all that lies beside a project.
+
+    A test's name would make the path of a socket too long.
+    """
+    folder, failures = tmp_path_factory.getbasetemp() / f"t{next(NUMBERS)}", request.session.testsfailed
+    folder.mkdir()
+    yield folder
+    if request.session.testsfailed == failures:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 @pytest.fixture
@@ -57,15 +74,14 @@ def progfix():
 
 
 @pytest.fixture
-def home(tmp_path_factory, monkeypatch):
+def home(tmp_path, monkeypatch):
     """The user's current folder. Workers keep their scratch areas in `../scratch`."""
-    around = tmp_path_factory.mktemp("t")  # a test's name would make the path of a socket too long
     for name in ("home", "scratch"):
-        (around / name).mkdir()
-    monkeypatch.chdir(around / "home")
-    monkeypatch.setenv("TMPDIR", str(around / "scratch"))
+        (tmp_path / name).mkdir()
+    monkeypatch.chdir(tmp_path / "home")
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "scratch"))
     monkeypatch.setattr("tempfile.tempdir", None)
-    return around / "home"
+    return tmp_path / "home"
 
 
 @pytest.fixture(params=["forking", "portable"])
