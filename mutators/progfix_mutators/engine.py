@@ -17,8 +17,8 @@ CROWDED_SITES = 40  # in a longer statement, such as a table, each site is that 
 EXERCISE_LINES = 120  # a longer file is taken for part of a project, where people make other mistakes
 # A pattern of `case` is no expression, and most edits would make it a syntax error.
 FIT_FOR_PATTERNS = frozenset(
-    "change_number retype_digit flip_constant change_string retype_character swap_attribute swap_variable "
-    "change_pattern".split()
+    "change_number retype_digit flip_constant change_string retype_character swap_attribute "
+    "swap_variable".split()
 )
 
 # A priced proposal. Most are never tried, so an Edit is made only on request.
@@ -70,7 +70,6 @@ class Engine:
         crowd = math.log(max(len(self.source.by_line.get(line, ())) / CROWDED_SITES, 1))
         for site, mutator in applicable(self.source, line, tier):
             check()
-            surcharge = 0.0 if mutator.family == "regexes" else crowd  # those price their own crowd
             rule = mutator.name if mutator.built_in else ""
             for proposal in mutator.function(site, site.node) if rule else self._of_plug_in(mutator, site):
                 start, end, new, cost, tag, slot, filling = proposal
@@ -80,7 +79,7 @@ class Engine:
                 key = (slot, filling) if slot else (start, end, new)
                 if key not in seen and text[start:end] != new:
                     price, factor = costs.price(rule, tag, site.setting, self.style)
-                    cost = price + factor * cost + surcharge
+                    cost = price + factor * cost + crowd
                     if key not in best or cost < best[key][0]:
                         best[key] = cost, proposal, mutator, line
         seen.update(best)

@@ -45,6 +45,7 @@ class Mutator:
 
 
 _mutators: list[Mutator] = []
+add = _mutators.append
 failures: dict[str, str] = {}  # plug-ins that would not load or run, each with the cause
 
 
@@ -62,7 +63,7 @@ def mutator(on: type | tuple[type, ...], *examples: Example, tier: int = 0) -> C
         why = function.__doc__.splitlines()[0].rstrip(".")
         package, _, family = function.__module__.rpartition(".")
         why, built_in = why[0].lower() + why[1:], package == FAMILIES
-        _mutators.append(Mutator(function, on, tier, examples, function.__name__, family, why, built_in))
+        add(Mutator(function, on, tier, examples, function.__name__, family, why, built_in))
         return function
 
     return register

@@ -109,14 +109,3 @@ def _ranges(bounds: list[Site]) -> Iterator[tuple[str, list[Code]]]:
         yield "shift,down", [_shifted(stop, -1)]
     yield "shift", [after, _shifted(stop, 1)]
     yield "backwards", [_shifted(stop, -1), before, back]
-
-
-@mutator(
-    cst.Call,
-    Example("def f(a):\n    return g(1)", "def f(a):\n    return g(1, a)", Facts(errors=[(2, "TypeError")])),
-    tier=1,
-)
-def add_argument(site: Site, node: cst.Call) -> Iterator[Proposal]:
-    """A missing argument."""
-    if "TypeError" in site.raised and not any(each.keyword or each.star for each in node.args):
-        yield from (_appended(site, node, x.code.text, "last", x.cost) for x in ingredients.nearby(site))

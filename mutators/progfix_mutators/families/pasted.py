@@ -1,17 +1,11 @@
-"""Copies that were not adapted, and one slip made in several places."""
+"""Copies that were not adapted, or not made."""
 
 from collections.abc import Iterator
 
 import libcst as cst
 
-from progfix_mutators import Example, Proposal, Site, constants, ingredients, mutator
-from progfix_mutators.costs import set_cost
+from progfix_mutators import Example, Proposal, Site, blocks, constants, ingredients, mutator
 from progfix_mutators.ingredients import NEARBY
-from progfix_mutators.memo import per_function
-from progfix_mutators.registry import mutators_for
-
-MOST_SITES = 8  # what stands in more places than this is hardly wrong in all of them
-DEAREST_REPEATED = 7.0  # only a likely slip is made twice
 
 
 @mutator(
@@ -22,12 +16,14 @@ DEAREST_REPEATED = 7.0  # only a likely slip is made twice
     ),
     Example("def f(a, b):\n    b = a * a + a", "def f(a, b):\n    b = b * b + b"),
     Example("def f(p):\n    i = 0\n    e = p.count('e')", "def f(p):\n    i = 0\n    i = p.count('i')"),
+    Example("def f(x, y):\n    x = -x\n", "def f(x, y):\n    x = -x\n    y = -y\n"),
     tier=1,
 )
 def finish_renaming(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
-    """A pasted line whose renaming was forgotten."""
+    """A line that needs doing for another name."""
     tokens = [each for each in site.find(cst.Name, cst.SimpleString) if each.line == site.line]
     known = [x.code.text for x in ingredients.variables(site.up if site.up.line == site.line else site)]
+    lines = blocks.active(site)
     mentioned = list(dict.fromkeys(each.text for each in site.variables))[:NEARBY]
     for old, new in sorted({_difference(old, new) for old in mentioned for new in known if old != new}):
         changed = [
@@ -38,7 +34,13 @@ def finish_renaming(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
         ]
         for group in ([part for _, part in changed], [part for token, part in changed if not token.stored]):
             if len(group) > 1:
-                yield site.together(group)
+                yield (renamed := site.together(group))
+                if lines and lines.simple and not lines.jumps:
+                    text = lines.source.text
+                    copy = (
+                        text[site.inner[0] : renamed.start] + renamed.text + text[renamed.end : site.inner[1]]
+                    )
+                    yield lines.add(copy, after=True, cost=renamed.cost, tag="copy")
 
 
 def _difference(old: str, new: str) -> tuple[str, str]:
@@ -48,35 +50,3 @@ def _difference(old: str, new: str) -> tuple[str, str]:
     while len(old) > 1 and len(new) > 1 and old[-1] == new[-1]:
         old, new = old[:-1], new[:-1]
     return old, new
-
-
-@mutator(
-    (cst.Integer, cst.SimpleString),
-    Example(
-        "def f(a):\n    if a:\n        return ' '\n    return ' '",
-        "def f(a):\n    if a:\n        return ''\n    return ''",
-    ),
-    tier=1,
-)
-def repeat_edit(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
-    """The same slip in several places."""
-    twins = _literals(site).get(site.text, [])
-    if site not in twins or not 1 < len(twins) <= MOST_SITES:
-        return
-    own = [
-        (each.cost + set_cost(rule.name, each.tag), each.text)
-        for rule in mutators_for(type(node), 0)
-        for each in (rule.function(site, node) if rule.built_in else ())
-        if (each.start, each.end) == site.inner
-    ]
-    for cost, text in sorted(each for each in own if each[0] < DEAREST_REPEATED)[:NEARBY]:
-        yield site.together([Proposal(*each.inner, text) for each in twins], cost)
-
-
-@per_function
-def _literals(site: Site) -> dict[str, list[Site]]:
-    found: dict[str, list[Site]] = {}
-    for each in site.top.find(cst.Integer, cst.SimpleString):
-        if each.is_value and not each.quotes and each.line not in site.source.skipped:
-            found.setdefault(each.text, []).append(each)
-    return found

@@ -46,9 +46,7 @@ def merits(rivals: Rivals, rival: Rival) -> dict[str, float]:
 
 
 def _bypassed(rival: Rival) -> int:
-    """To finish a change is meant to send the run another way."""
-    is_finishing = all(edit.family == "diff" for edit in rival.variant.slips)
-    return 0 if is_finishing else rival.bypassed or 0
+    return 0 if rival.finishes else rival.bypassed or 0
 
 
 def lone_merits(root: Observation, score: float) -> dict[str, float]:

@@ -12,7 +12,7 @@ from progfix.assess import bypassing
 from progfix.assess.dynamic_checks import REFUTED, CaseTrial, Trial, behaviour
 from progfix.assess.model import Sign, kind_of, shipped
 from progfix.assess.recorded import RecordedTrial, contradicts
-from progfix.assess.review import is_within, review
+from progfix.assess.review import REASONS, is_within, review
 from progfix.assess.stale import Undoing, undoing
 from progfix.assess.trimming import trimmed
 from progfix.core.case import Case
@@ -60,6 +60,11 @@ class Rival:
         """The patched program, where there is only one file."""
         return next(iter(self.variant.texts.values()))
 
+    @property
+    def finishes(self) -> bool:
+        """Whether it only finishes the user's change, which is meant to send the run another way."""
+        return all(REASONS.get(edit.family, ("",))[0] == "finishes" for edit in self.variant.slips)
+
     def is_like(self, other: Rival) -> bool:
         """Whether they were seen to make the same change to the results."""
         return self is other or (self.is_shown and self.behaviour == other.behaviour)
@@ -72,7 +77,7 @@ class Rivals:
         self._records = records
         self._has_recorded = False
         self._weighed: set[Finding] = set()
-        self._texts: set[object] = set()
+        self._keys: set[object] = set()
         self._aimed: list[Case] = []
         self._examined: list[Rival] = []
         self.ranked: list[Rival] = []  # the likeliest first
@@ -124,7 +129,7 @@ class Rivals:
 
     def _weigh(self, findings: list[Finding]) -> None:
         new = {each.variant.key: each for each in findings}
-        unseen = [each for key, each in new.items() if key not in self._texts]
+        unseen = [each for key, each in new.items() if key not in self._keys]
         fresh = [
             Rival(each, signs, undoing=undoing(self.root, each.variant))
             for each, signs in zip(unseen, review(self.root, unseen), strict=True)
@@ -135,7 +140,7 @@ class Rivals:
             self._try_recorded(self.replays, fresh)
         else:
             self._try(self.trial, fresh, self.ranked)
-        self._texts.update(new)
+        self._keys.update(new)
 
     def _try_recorded(self, replays: Replays, fresh: list[Rival]) -> None:
         """The trial is made for the first patch that passes, and given up for good if it fails any rival."""
@@ -189,7 +194,7 @@ class Rivals:
     def trace(self, rival: Rival) -> None:
         """Learn what only a trace of the patch can show. That can only lower the confidence in it."""
         self.progress(rival)
-        is_due = rival.bypassed is None and not is_within(self.root, rival.variant)
+        is_due = rival.bypassed is None and not (is_within(self.root, rival.variant) or rival.finishes)
         if is_due and any(bypassing.expected_again(self.root).values()):
             rival.bypassed = bypassing.bypassed(self.root, self._suite.observe(rival.variant, 0))
 

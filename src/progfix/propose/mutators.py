@@ -9,15 +9,21 @@ from pathlib import PurePosixPath
 from progfix.core.source import Context, Entry, Stream
 from progfix.core.variant import Candidate, Place
 from progfix.localise.changed import just_written
-from progfix.propose.engines import Engines
 from progfix.propose.offers import is_new
 from progfix.propose.pricing import Pricing
 from progfix.propose.proposer import proposer_of
+from progfix.worker.values import UNSET
+from progfix.worker.wire import RAISED
+from progfix_mutators import Facts
 from progfix_mutators.costs import EXERCISES
-from progfix_mutators.engine import Priced, edit_of, features_of, offer_of, style_of
+from progfix_mutators.engine import Engine, Priced, edit_of, features_of, offer_of, style_of
 from progfix_mutators.evidence import Features
 from progfix_mutators.registry import TIER_COSTS
+from progfix_mutators.source import Source, Unparsable
 
+LINES_PARSED_TOGETHER = 60  # about as far down the ranking as a search gets in a few seconds
+PARSED_WITHIN = 2.0  # of a line's cost, in a long file: most repairs end before dearer lines have their turn
+FACT_CASES = 12  # further failing cases mostly repeat these
 # A statement that no failing case ran can be at fault only by where it stands.
 MOVES = ("reindent", "swap_keyword", "reshape_branches")
 UNREACHED_COST = 0.6  # beyond that of the line before it
@@ -27,6 +33,53 @@ USUAL_COST = 4.0  # of an edit, by which the ranker's price for its line is esti
 RANKER_GAIN = 3.0  # what the evidence of a change may take off the cost of an edit in it
 MOST_WEIGHED = 1000  # edits of one statement; a table has too many to weigh them all ahead of their turn
 CHEAPEST_MOVE = 3.0  # so such a line need not be generated sooner
+
+
+class Engines:
+    """Sources share one, through `context.once(Engines)`, so that libcst parses each part once."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._engines: dict[Place, Engine | None] = {}
+
+    def at(self, file: str, line: int) -> Engine | None:
+        """Of a large file, only the part that holds the next few lines of the ranking is parsed."""
+        if (file, line) not in self._engines:
+            context = self._context
+            dearest = context.line_costs.get((file, line), math.inf) + PARSED_WITHIN
+            waiting = (
+                at
+                for (name, at), cost in context.line_costs.items()
+                if name == file and (name, at) not in self._engines and cost <= dearest
+            )
+            lines = {line, *itertools.islice(waiting, LINES_PARSED_TOGETHER)}
+            text, engine = context.observation.variant.texts[file], None
+            try:
+                engine = Engine(Source(text, self._facts(file), lines))
+            except Unparsable as error:
+                context.notes.append(f"{file} got no edits, because libcst cannot read it: {error}")
+            if engine:
+                context.notes += (
+                    f"{file}:{at} got no edits: {why}." for at, why in engine.source.skipped.items()
+                )
+                lines |= engine.source.by_line.keys()
+            self._engines = {(file, at): engine for at in lines} | self._engines
+        return self._engines[file, line]
+
+    def _facts(self, file: str) -> Facts:
+        observation = self._context.observation
+        failing = observation.failing[:FACT_CASES]
+        starts = observation.statements.get(file, {})
+        errors = [
+            (max((start for start in starts if start <= line), default=line), each.shown)
+            for each in failing
+            if each.status == RAISED
+            for name, line in each.stack[-1:]
+            if name == file
+        ]
+        mismatches = [(each.expected, each.actual) for each in failing if each.expected is not UNSET]
+        kinds = observation.kinds.get(file, ())
+        return Facts(kinds, observation.attributes, mismatches, errors, observation.material)
 
 
 class SingleEdits(Stream):

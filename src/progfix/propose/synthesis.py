@@ -8,7 +8,7 @@ from typing import NamedTuple
 from progfix.core.source import EXTENDED_BELOW, Context, Entry, Queue
 from progfix.core.suite import Calls
 from progfix.core.variant import Candidate
-from progfix.propose.engines import Engines
+from progfix.propose.mutators import Engines
 from progfix_mutators.openings import Opening, openings
 
 START = 8.0  # a site takes as long as a thousand candidates, so the mutators' likely edits go first

@@ -27,6 +27,7 @@ OVERLAP_FROM = 7
 # Chains of partial mends may all lead astray. So at least these shares of the candidates edit the
 # program itself, and the variants with one edit.
 SHALLOW_SHARES = (0.15, 0.3)
+SLOW_SHARES = (0.5,)  # under pytest, where several edits for one failure are seldom trusted
 MOST_EDITS = 6  # a longer patch is a rewrite, not the undoing of slips
 MOST_ANSWERS = 40  # edits beyond those, each of which answers an error of its own
 CHILD_SAMPLE = 24  # cases traced for a partial mend: enough to rank its lines
@@ -73,6 +74,7 @@ class Search:
         self._shallow_spent: defaultdict[int, float] = defaultdict(float)  # by the number of edits
         self._running: list[Round] = []
         self._slow = self._suite.effort(root) >= SLOW_EFFORT
+        self._shares = SHALLOW_SHARES if not self._slow else SLOW_SHARES if len(causes(root)) < 2 else ()
         self._root = Node(root.variant, observation=root)
         self._open_node(self._root)
 
@@ -140,8 +142,8 @@ class Search:
     def _due(self) -> list[Lane]:
         """The likeliest lanes, or the likeliest with few edits if those have had less than their share."""
         room = ROUND_SLICES if self._slow else min(max(self._rounds + 2 - SINGLE_ROUNDS, 1), ROUND_SLICES)
-        if self._is_long:
-            for edits, share in enumerate(SHALLOW_SHARES):
+        if self._rounds > OVERLAP_FROM:
+            for edits, share in enumerate(self._shares):
                 if self._shallow_spent[edits] < share * self.spent:
                     if due := self._lanes.take(room / 2, edits):
                         return due + self._lanes.take(room / 2)

@@ -1,4 +1,7 @@
-"""A call that does not fit its callee's signature: mend the arguments, or the def."""
+"""A call that does not fit its callee's signature: mend the arguments, or the def.
+
+errors.toml drops an argument too many, or passes it by name.
+"""
 
 import ast
 import builtins
@@ -8,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from progfix.propose.error.renames import renames, stand_ins
 from progfix.propose.error.twins import same_calls, written
 from progfix.propose.symptom import Symptom, signature_of
-from progfix_mutators.code import calls, names, spelling, trees
+from progfix_mutators.code import calls, names, trees
 from progfix_mutators.code.calls import Call, Signature
 from progfix_mutators.code.editing import Editor, Splice
 from progfix_mutators.code.project import Mention
@@ -42,7 +45,6 @@ def misfitting_call(symptom: Symptom) -> Iterator[Offer]:
             yield from (offer for each in own for offer in _made_optional(each, missing))
         if taken and (taken.surplus(node) or taken.twice(node)):
             yield from (offer for each in own for offer in _one_more(symptom, each))
-            yield from _surplus(symptom, node, taken)
 
 
 def _own_callees(symptom: Symptom, node: ast.Call) -> list[Call]:
@@ -116,14 +118,6 @@ def _missing(symptom: Symptom, node: ast.Call, taken: Signature, missing: list[s
         why = f"pass {quoted(', '.join(codes.values()))}, since `{callee}` needs `{', '.join(missing)}`"
         splices = calls.passing(ed, node, taken, codes)
         yield Offer("pass what is missing", why, splices, (), chosen[0].features)
-    members = symptom.fault.owner.members if symptom.fault.owner else ()
-    fitting = [x.name for x in members if x.name[0] != "_" and (own := signature_of(x)) and own.fits(node)]
-    for name in spelling.nearest(callee, fitting):
-        places = [
-            [renamed(at, each.func, name)] for at, each in same_calls(symptom, node) if taken.missing(each)
-        ]
-        why = f"call `{name}`, since `{callee}` refused these arguments"
-        yield in_each_place("call a twin", why, places, {"likeness": spelling.likeness(callee, name)})
 
 
 def _made_optional(call: Call, missing: list[str]) -> Iterator[Offer]:
@@ -152,24 +146,6 @@ def _one_more(symptom: Symptom, call: Call) -> Iterator[Offer]:
             index = min(given.index(argument) + call.is_bound, len(own))
             offers = declared(symptom, ed, function, name, index) if name.isidentifier() else ()
             yield from (each.having({"is passed": 1.0}) for each in offers)
-
-
-def _surplus(symptom: Symptom, node: ast.Call, taken: Signature) -> Iterator[Offer]:
-    ed = symptom.at.ed
-    if calls.unpacks(node):
-        return
-    why = f"since `{trees.callee(node)}` takes fewer arguments by position"
-    if extra := taken.surplus(node):
-        free = [name for name in taken.unfilled(node) if name in taken.keywords]
-        for chosen in itertools.islice(itertools.combinations(free, len(extra)), MOST_TRIED):
-            splices = [ed.replace(x, f"{name}={ed.source(x)}") for name, x in zip(chosen, extra, strict=True)]
-            yield Offer("pass by name", f"pass `{', '.join(chosen)}` by name, {why}", splices)
-    for index, each in reversed(list(enumerate(node.args))):
-        features = {
-            "is a stranger": float(trees.last_name(each) not in taken.positional),
-            "the change wrote it": float(each in symptom.change.fresh),
-        }
-        yield Offer("drop an argument", f"drop {quoted(each)}, {why}", [ed.drop(node, index)], (), features)
 
 
 def declared(

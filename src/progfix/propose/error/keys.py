@@ -1,4 +1,4 @@
-"""A key that is not there: respell it on either side, or look one level in. errors.toml converts it."""
+"""A key that is not there: respell it on either side. errors.toml converts it, or looks one level in."""
 
 import ast
 from collections.abc import Iterator
@@ -8,7 +8,6 @@ from progfix.propose.origins import origins
 from progfix.propose.symptom import Symptom
 from progfix_mutators.code import spelling
 from progfix_mutators.code.editing import Editor
-from progfix_mutators.code.precedence import operand
 from progfix_mutators.code.writing import literal
 from progfix_mutators.evidence import GUESS, Offer, in_each_place
 
@@ -17,7 +16,7 @@ FEW_KEYS = 8  # with more, a key that is unlike the missing one is a blind guess
 
 def missing_key(symptom: Symptom) -> Iterator[Offer]:
     fault, at, key = symptom.fault, symptom.at, symptom.fault.missing
-    if not symptom.is_a("KeyError") or key is None:
+    if not symptom.is_a("KeyError") or not isinstance(key, str):
         return
     # With no subscript, as in `frame.groupby("key")`, any part of the statement may have the keys.
     holders = [fault.owner] if fault.owner and fault.owner.keys is not None else at.frame.values.values()
@@ -25,17 +24,7 @@ def missing_key(symptom: Symptom) -> Iterator[Offer]:
     if not keys:  # the mapping was a call's result, and is gone: the keys that the failing cases wrote
         nodes = ((ed, node) for ed in symptom.proposer.running for node in ed.parents)
         keys = [node.value for ed, node in nodes if isinstance(node, ast.Constant) and _makes_key(ed, node)]
-    for node in at.suspects(ast.Subscript):
-        for other in keys if isinstance(node.slice, ast.Constant) else ():
-            if other != key and str(other) == str(key):
-                splice = at.ed.replace(node.slice, literal(at.ed, other, node.slice))
-                yield Offer("convert a key", f"look up `{other!r}`, since there is no `{key!r}`", [splice])
-        for member in fault.owner.members if fault.owner and fault.owner.kind == "dict" else ():
-            code = f"{operand(at.ed, node.value)}[{literal(at.ed, member.name, node.slice)}]"
-            why = f"look in `{member.name}`, which is where the key `{key}` is"
-            yield Offer("ask a member", why, [at.ed.replace(node.value, code)] if member.holds else [])
-    if isinstance(key, str):
-        yield from _respelt(symptom, key, [each for each in keys if isinstance(each, str)])
+    yield from _respelt(symptom, key, [each for each in keys if isinstance(each, str)])
 
 
 def _constants(symptom: Symptom, text: str) -> list[tuple[Editor, ast.Constant]]:

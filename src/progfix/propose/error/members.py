@@ -14,18 +14,15 @@ from progfix_mutators.code import calls, names, references, spelling, trees
 from progfix_mutators.code.editing import Editor
 from progfix_mutators.code.imports import Import, add_import, refer, swapped_import, unused_imports
 from progfix_mutators.code.project import Mention
-from progfix_mutators.code.writing import at_start, indentation_step, renamed
+from progfix_mutators.code.writing import at_start, renamed
 from progfix_mutators.evidence import GUESS, Offer, in_each_place
 from progfix_mutators.templates.wants import assignments
 
 Use = tuple[Editor, ast.Attribute]
 
 MEMBERS_OFFERED = 8  # of those whose names are unlike the missing one
-MOST_COPIES = 8
 MISSPELT, RENAMED = 0.8, 0.4  # how like a wanted method another must be: a special one, and one that is named
 SPECIAL = "__init__ __len__ __iter__ __next__ __getitem__ __setitem__ __call__ __enter__ __lt__".split()
-
-Class = tuple[Editor, ast.ClassDef]
 
 
 def missing_attribute(symptom: Symptom) -> Iterator[Offer]:
@@ -44,8 +41,13 @@ def missing_attribute(symptom: Symptom) -> Iterator[Offer]:
         for read in (_moved, _other_owner, _other_member, _as_function):
             for offer in read(symptom, owner, same):
                 yield offer._replace(why=f"{offer.why}, since `{title}` has no `{node.attr}`")
-    lineage = [(ed, home) for ed, home in homes if isinstance(home, ast.ClassDef)]
-    yield from _never_set(symptom, lineage, node.attr)
+    starts = [(ed, x, trees.methods(x).get("__init__")) for ed, x in homes if isinstance(x, ast.ClassDef)]
+    for index, (ed, cls, init) in enumerate(starts):
+        yield from _misspelt(ed, cls, "__init__", MISSPELT)
+        if init and init.args.args:
+            base = next((each for _, _, each in starts[index + 1 :] if each), None)
+            yield from _base_initialised(ed, cls, init, base, node.attr)
+            yield from _set_in(symptom, ed, init, node.attr)
 
 
 def _homes(symptom: Symptom, node: ast.Attribute) -> list[tuple[Editor, ast.AST]]:
@@ -133,19 +135,6 @@ def _as_function(symptom: Symptom, owner: Value, same: list[Use]) -> Iterator[Of
         yield in_each_place("call a function", f"use the function `{name}`", places, features)
 
 
-def _never_set(symptom: Symptom, lineage: list[Class], name: str) -> Iterator[Offer]:
-    """An object of one of the project's classes lacks an attribute."""
-    starts = [(ed, cls, trees.methods(cls).get("__init__")) for ed, cls in lineage]
-    for index, (ed, cls, init) in enumerate(starts):
-        yield from _misspelt(ed, cls, "__init__", MISSPELT)
-        if init and init.args.args:
-            base = next((each for _, _, each in starts[index + 1 :] if each), None)
-            yield from _base_initialised(ed, cls, init, base, name)
-            yield from _set_in(symptom, ed, init, name)
-    for ed, cls in lineage[:1]:
-        yield from _added_method(symptom, ed, cls, name)
-
-
 def _base_initialised(
     ed: Editor, cls: ast.ClassDef, init: trees.Function, base: trees.Function | None, name: str
 ) -> Iterator[Offer]:
@@ -178,23 +167,6 @@ def _set_in(symptom: Symptom, ed: Editor, init: trees.Function, name: str) -> It
     last = (kin if earlier != order and kin else stores or trees.body(init)[:1])[-1]
     found = assignments(symptom.proposer.engine(ed), last, target, is_above=not stores)
     yield from (x._replace(why=why).having({"sets an attribute": 1.0}) for x in found)
-
-
-def _added_method(symptom: Symptom, ed: Editor, cls: ast.ClassDef, name: str) -> Iterator[Offer]:
-    """A property for a private attribute, or the method that a sibling class has."""
-    own = set(references.members(ed, cls))
-    for last in [*trees.methods(cls).values()][-1:]:
-        for private in sorted(own & {f"_{name}", f"__{name}"}):
-            step, why = indentation_step(ed, last.body[0]), f"add `{name}`, as a property for `{private}`"
-            code = f"\n@property\ndef {name}(self):\n{step}return self.{private}"
-            yield Offer("add a property", why, [ed.insert_after(last, code)])
-        for home, donor in symptom.project.functions(name)[:MOST_COPIES]:
-            used, owner = {trees.name_of(x) for x in ast.walk(donor) if trees.is_own(x)}, home.parents[donor]
-            if isinstance(owner, ast.ClassDef) and used <= own and names.fits(ed, last, donor):
-                splice = ed.insert_after(
-                    last, "\n" + re.sub(rf"\b{owner.name}\b", cls.name, home.source(donor))
-                )
-                yield Offer("copy a method", f"add `{name}`, as `{owner.name}` has it", [splice])
 
 
 def _misspelt(ed: Editor, cls: ast.ClassDef, wanted: str, least: float) -> Iterator[Offer]:

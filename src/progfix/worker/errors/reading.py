@@ -150,11 +150,6 @@ class _Reader:
     def key(self, key: Any) -> Fault:
         node = self._live.focus
         owner = objects.evaluate(node.value, self._live.scope) if isinstance(node, ast.Subscript) else UNSET
-        if type(owner) is dict:  # its values are what it holds, in place of attributes
-            inner = {name: each for name, each in owner.items() if type(name) is str}
-            members = objects.members(type("Values", (), inner), key)
-            described = objects.describe(owner, self._files.name_of)._replace(members=members)
-            return self._fault._replace(missing=key, owner=described)
         return self._fault._replace(missing=key, owner=self._whole(owner, key))
 
     def misfit(self, below: list[FrameType]) -> Fault:
