@@ -16,6 +16,7 @@ CONFLICT = re.compile(
     rf"={{7}}{REST}(?P<theirs>{LINES})>{{7}}{REST}"
 )
 WORD = re.compile(r"""\w+|"[^"\r\n]*"|'[^'\r\n]*'|[=!<>]=|\s+|.""")
+SOLID = re.compile(r"\w+|\S")
 MOST_PLACES = 5  # at which two sides differ; each doubles the ways to blend them
 MOST_READINGS = 200
 ALIKE = 0.6  # two sides with this share of their words in common are versions of one piece of code
@@ -41,7 +42,8 @@ def _ways(ours: str, base: str | None, theirs: str) -> Iterator[tuple[float, str
     yield ONE_SIDE, theirs, "the lower side"
     first, second = WORD.findall(ours), WORD.findall(theirs)
     matcher = difflib.SequenceMatcher(None, first, second, autojunk=False)
-    joined = SURE if base == "" else BLEND if base is None and _likeness(first, second) < ALIKE else GUESS
+    likeness = difflib.SequenceMatcher(None, SOLID.findall(ours), SOLID.findall(theirs)).ratio()
+    joined = SURE if base == "" else BLEND if base is None and likeness < ALIKE else GUESS
     for cost, upper, lower in ((joined, ours, theirs), (joined + SURE, theirs, ours)):
         if upper and lower and not _cuts_off(upper, lower):
             yield cost, upper + lower, "both sides"
@@ -60,11 +62,6 @@ def _ways(ours: str, base: str | None, theirs: str) -> Iterator[tuple[float, str
                 yield SURE, code, "the edits of both sides"
             elif code not in (ours, theirs):
                 yield BLEND + DROPPED_PART * min(dropped, 3), code, "parts of both sides"
-
-
-def _likeness(first: list[str], second: list[str]) -> float:
-    one, other = ([word for word in words if word.strip()] for words in (first, second))
-    return difflib.SequenceMatcher(None, one, other, autojunk=False).ratio()
 
 
 def _cuts_off(upper: str, lower: str) -> bool:

@@ -1,8 +1,5 @@
 """A small edit to a text that does not compile, and the prices of such edits."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 # A cost is roughly minus the log of the chance that an edit is the mend, given that the line then parses.
@@ -11,8 +8,6 @@ LIKELY = 1.0
 PLAUSIBLE = 2.0
 POSSIBLE = 3.0
 GUESS = 4.5  # it supplies something of which the text gives no sign
-
-Splice = tuple[int, int, str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,12 +24,11 @@ class Mend:
         return text[: self.start] + self.text + text[self.end :]
 
 
-def joined(text: str, splices: Iterable[Splice], cost: float, why: str) -> Mend:
-    """One mend that makes several changes, which must not overlap."""
-    ordered = sorted(splices)
-    start = end = ordered[0][0]
+def joined(text: str, splices: list[tuple[int, int, str]], cost: float, why: str) -> Mend:
+    """One mend that makes several changes, which are in order and apart."""
+    start = end = splices[0][0] if splices else 0
     pieces = []
-    for first, last, new in ordered:
+    for first, last, new in splices:
         pieces += [text[end:first], new]
         end = last
     return Mend(start, end, "".join(pieces), cost, why)
@@ -48,7 +42,7 @@ class Reading:
     mends: tuple[Mend, ...] = ()
     cost: float = 0.0  # of the mends, and of what is odd in the result
 
-    def after(self, mend: Mend) -> Reading:
+    def after(self, mend: Mend) -> "Reading":
         return Reading(mend.apply(self.text), (*self.mends, mend), self.cost + mend.cost)
 
     @property

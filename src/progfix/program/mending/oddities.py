@@ -5,11 +5,9 @@ import builtins
 import inspect
 import math
 import re
-from itertools import pairwise
 
 from progfix.program.mending.mend import LIKELY, PLAUSIBLE, SURE
-from progfix.program.mending.spot import Vocabulary
-from progfix.program.mending.tokens import CLOSER, OPENER, Line
+from progfix.program.mending.tokens import CLOSER, Line, Vocabulary
 from progfix_mutators.code import calls, names, syntax, trees
 from progfix_mutators.code.scopes import module_scope
 
@@ -22,7 +20,6 @@ EFFECTS = (ast.Call, ast.Await, ast.Yield, ast.YieldFrom)
 def of_line(line: Line, tree: ast.Module, broken: Line, vocabulary: Vocabulary) -> float:
     """The cost of a mended line. It is negative if the mend made phrases that the file has elsewhere."""
     cost = PLAUSIBLE * (len(line.overruns) + sum(map(_is_odd, ast.walk(tree))))
-    cost += LIKELY * _doubled_pairs(line)
     if len(line.tokens) == 1 and line.tokens[0].kind == "string" and {"=", "+=", "("} & set(broken.words):
         return math.inf  # code has been turned into text
     old = set(broken.words)
@@ -31,22 +28,7 @@ def of_line(line: Line, tree: ast.Module, broken: Line, vocabulary: Vocabulary) 
             cost += SURE if token.text in old else LIKELY
         elif token.kind == "string" and token.text not in old and not vocabulary.knows(token.text, 0):
             cost += _string_cost(token.text.lstrip("rbfRBF").strip("'\""), vocabulary)
-    familiar = (_phrases(line) - _phrases(broken)) & vocabulary.phrases
-    return cost - SURE * min(len(familiar), FAMILIAR_PHRASES)
-
-
-def _doubled_pairs(line: Line) -> int:
-    """Brackets that hold only a pair of the same kind, around one item."""
-    count = 0
-    for index, (inner, outer) in enumerate(pairwise(line.words)):
-        if inner == outer and inner in OPENER and len(stack := line.enclosing[index]) > 1:
-            items = any(word == "," and line.enclosing[at] == stack for at, word in enumerate(line.words))
-            count += stack[-2].end == stack[-1].start and not items
-    return count
-
-
-def _phrases(line: Line) -> set[tuple[str, str, str]]:
-    return set(zip(line.words, line.words[1:], line.words[2:], strict=False))
+    return cost - SURE * min(len((line.phrases - broken.phrases) & vocabulary.keys()), FAMILIAR_PHRASES)
 
 
 def _string_cost(content: str, vocabulary: Vocabulary) -> float:

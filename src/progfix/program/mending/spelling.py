@@ -7,8 +7,8 @@ import unicodedata
 from collections.abc import Iterator
 
 from progfix.program.mending.mend import GUESS, LIKELY, PLAUSIBLE, POSSIBLE, SURE, Mend, joined
-from progfix.program.mending.spot import Spot
-from progfix.program.mending.templates import TABLES
+from progfix.program.mending.templates import TABLES, Spot
+from progfix.program.mending.tokens import Line
 
 LIKENESS = 0.5  # `fi` is this like `if`
 SPELLINGS = 3
@@ -28,7 +28,7 @@ def names(spot: Spot) -> Iterator[Mend]:
             yield spot.replace(at, at + 1, new, base + cost, f"`{new}` is misspelt")
         if not line.ends_row(at) and line.tokens[at + 1].kind == "name":
             for name in (word + line.words[at + 1], f"{word}_{line.words[at + 1]}"):
-                cost = (LIKELY if knows(name, 0) else GUESS) + spot.distance(at)
+                cost = LIKELY if knows(name, 0) else GUESS
                 yield spot.replace(at, at + 2, name, cost, "a name cannot hold a space")
         for cut in range(1, 0 if knows(word) else len(word)):
             known = [each for each in (word[:cut], word[cut:]) if knows(each, 0)]
@@ -48,13 +48,13 @@ def _keywords_like(word: str) -> list[tuple[str, float]]:
     return found
 
 
-def pasted(spot: Spot) -> Iterator[Mend]:
+def pasted(line: Line) -> Iterator[Mend]:
     """Characters inside strings stay as they are, and that includes strings in curly quotes."""
-    text, start = spot.line.text, spot.line.tokens[0].start
+    text, start = line.text, line.tokens[0].start
     if text.startswith((">>> ", "... "), start):
         yield Mend(start, start + len(">>> "), "", SURE, "the console's prompt is not code")
     splices, quote = [], ""
-    for token in (each for each in spot.line.tokens if each.kind in ("stray", "name", "quote")):
+    for token in (each for each in line.tokens if each.kind in ("stray", "name", "quote")):
         for offset, old in enumerate(token.text, token.start):
             new = _plain(old)
             in_word = text[offset - 1].isalpha() and text[offset + 1 : offset + 2].isalpha()
@@ -74,8 +74,6 @@ def _plain(character: str) -> str:
     if character.isascii() or character in TABLES["characters"]:
         return str(TABLES["characters"].get(character, character))
     name = unicodedata.name(character, "")
-    if character.isspace():
-        return " "
     if unicodedata.category(character) == "Cf":  # invisible, as a zero-width space is
         return ""
     if "QUOTATION MARK" in name:

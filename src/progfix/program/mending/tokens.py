@@ -1,9 +1,10 @@
 """Tokens and logical lines of any text. Python's own tokenizer gives up at the first error."""
 
+import builtins
 import keyword
 import re
-import token
 import tokenize
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -26,7 +27,7 @@ _TOKEN = re.compile(
     rf"|(?P<string>{_PREFIX}(?:{'|'.join(_STRINGS)}))"
     rf"|(?P<quote>{_PREFIX}(?:'''|\"\"\"|'|\"))"
     rf"|(?P<number>{tokenize.Number})|(?P<name>[^\W\d]\w*)"
-    rf"|(?P<operator>{'|'.join(map(re.escape, sorted(token.EXACT_TOKEN_TYPES, reverse=True)))})"
+    rf"|(?P<operator>{'|'.join(map(re.escape, sorted(tokenize.EXACT_TOKEN_TYPES, reverse=True)))})"
     r"|(?P<stray>.))",
     re.DOTALL,
 )
@@ -86,13 +87,13 @@ class Line:
     end: int  # where the next one starts
     tokens: tuple[Token, ...]
 
-    @property
-    def code(self) -> str:
-        return self.between(0, len(self.tokens))
-
     @cached_property
     def words(self) -> tuple[str, ...]:
         return tuple(each.text for each in self.tokens)
+
+    @cached_property
+    def phrases(self) -> set[tuple[str, str, str]]:
+        return set(zip(self.words, self.words[1:], self.words[2:], strict=False))
 
     def between(self, first: int, stop: int) -> str:
         return self.text[self.tokens[first].start : self.tokens[stop - 1].end] if first < stop else ""
@@ -106,10 +107,8 @@ class Line:
         """The brackets that are open before each token, and last those that are open at the end."""
         stacks: list[tuple[Token, ...]] = [()]
         for each in self.tokens:
-            stack = stacks[-1]
-            stacks.append(
-                (*stack, each) if each.text in CLOSER else stack[:-1] if each.text in OPENER else stack
-            )
+            stack = stacks[-1][:-1] if each.text in OPENER else stacks[-1]
+            stacks.append((*stack, each) if each.text in CLOSER else stack)
         return stacks
 
     @cached_property
@@ -120,22 +119,19 @@ class Line:
     @cached_property
     def defects(self) -> int:
         """How many tokens are wrong whatever the grammar says."""
-        return sum(map(abs, self.surplus.values())) + sum(
-            each.kind in ("quote", "stray") for each in self.tokens
-        )
+        strays = sum(each.kind in ("quote", "stray") for each in self.tokens)
+        return strays + sum(map(abs, self.surplus.values()))
 
     @cached_property
-    def overruns(self) -> list[int]:
-        """The last token of each row after which the layout says that an open bracket has ended."""
-        found, told = [], set()
+    def overruns(self) -> dict[Token, int]:
+        """The open brackets that have ended by the layout, each with the last token of its last row."""
+        found: dict[Token, int] = {}
         for index, following in enumerate(self.tokens[1:]):
-            stack = self.enclosing[index + 1]
-            if stack and stack[-1] not in told and self.ends_row(index):
+            if (stack := self.enclosing[index + 1]) and self.ends_row(index):
                 room = len(indent_at(self.text, following.start)) - len(indent_at(self.text, stack[-1].start))
                 header = self.words[index] == ":" and self.words[0] in HEADS and stack[-1].text != "{"
                 if header or room < 0 or (room == 0 and following.text not in OPENER):
-                    found.append(index)
-                    told.add(stack[-1])
+                    found.setdefault(stack[-1], index)
         return found
 
 
@@ -164,3 +160,11 @@ def line_between(text: str, start: int, end: int, pattern: re.Pattern[str] = _TO
     found = ((each.lastgroup or "", each) for each in pattern.finditer(text, start, end))
     tokens = (Token(kind, *x.span(kind), x[kind]) for kind, x in found if kind not in ("newline", "comment"))
     return Line(text, start, end, tuple(tokens))
+
+
+class Vocabulary(Counter[object]):
+    """The words and phrases of a file, which tell what its author would write."""
+
+    def knows(self, word: str, besides: int = 1) -> bool:
+        """Whether it is Python's, or the file has it more than so many times."""
+        return self[word] > besides or keyword.iskeyword(word) or hasattr(builtins, word)
