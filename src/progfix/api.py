@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import importlib
+import shlex
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,21 +16,22 @@ from progfix.core.clock import Cancellation, Clock, Run
 from progfix.core.errors import Cancelled, InputError, OutOfTime
 from progfix.core.files import SourceFile
 from progfix.core.options import Options
-from progfix.core.results import Event, Listener, LocateResult, RepairResult
+from progfix.core.results import Event, Failure, Listener, LocateResult, RepairResult
 from progfix.core.source import CandidateSource
 from progfix.core.suite import Baseline, Suite
 from progfix.core.watchdog import Watchdog
-from progfix.crashing import of_script
-from progfix.inputs.read import CASE_SUFFIXES
 from progfix.program.screen import Screen
-from progfix.program.source import DoesNotParse, read_source
-from progfix.suites.opening import default_budget, is_case_file, is_script, open_case_suite, open_suite
+from progfix.program.source import DoesNotParse
+from progfix.suites.opening import default_budget, is_case_file, is_script, open_suite
 
 if TYPE_CHECKING:
     from progfix.localise.unfinished import Cut
     from progfix.search.setting import Setting
 
 T = TypeVar("T")
+WEAK = "It answers what the error says, but nothing checks what the script now gives."
+RAN = "With its final text, the script ran to its end in a fresh process."
+NO_CRASH = "ran to its end. If its output is wrong, give a test or a case file that says what it should be."
 
 
 class Interrupted(KeyboardInterrupt):
@@ -111,9 +113,8 @@ class _Run:
     ) -> None:
         self._program, self._cases = program, cases
         options = replace(options, script=is_script(program, cases, options))
-        self.clock = Clock(
-            options.budget or default_budget(cases, options.folder), cancel, on_tick=self._tick
-        )
+        budget = options.budget or default_budget(cases, options.folder)
+        self.clock = Clock(budget, cancel, on_tick=self._tick)
         self.screen, self._watchdog = Screen(options.folder), Watchdog(self.clock)
         self._listener = self.screen.listener(self._watchdog.spared(listener) if listener else None)
         ask = options.ask and self.screen.asking(self._watchdog.spared(options.ask))
@@ -137,15 +138,13 @@ class _Run:
         if is_case_file(self._cases, options.folder):
             return self._repair({})
         if options.script:
-            return of_script(self._repair({}), str(program), options.pytest_args)
+            return _of_script(self._repair({}), str(program), options.pytest_args)
         from progfix.updating import Updating
 
         return Updating(self._repair, program, self._cases, options).run()
 
     def _repair(self, updated: Mapping[str, SourceFile], *sources: CandidateSource) -> RepairResult:
-        def start(mended: Mapping[str, SourceFile]) -> AbstractContextManager[tuple[Suite, Baseline]]:
-            files = {**updated, **mended}
-            return self._started(open_suite(self._program, self._cases, self._options, self.clock, files))
+        start = partial(self._started, updated)
 
         def search(suite: Suite, baseline: Baseline) -> RepairResult:
             from progfix.repairing import Repair
@@ -162,41 +161,29 @@ class _Run:
 
             return Mending(start, search, self._options, self.clock).run(error)
 
-    def locate(self, method: str, model: str | None, tree: bool) -> LocateResult:
+    def locate(self, method: str, model: str | None, tree: bool, cut: Cut | None = None) -> LocateResult:
+        """With `cut`, only the part that can run of a program which breaks off."""
         try:
-            options, clock, cut = self._options, self.clock, self._unfinished()
-            opened = (
-                open_case_suite(cut.file, Path(self._cases[0]), options, clock)
-                if cut
-                else open_suite(self._program, self._cases, options, clock)
-            )
-            with self._started(opened) as (suite, baseline):
+            with self._started({cut.file.name: cut.file} if cut else {}) as (suite, baseline):
                 from progfix.locating import Inquiry
 
-                setting = assemble(suite, options, clock)
+                setting = assemble(suite, self._options, self.clock)
                 return Inquiry(setting, baseline, model, cut).result(method, tree)
         except DoesNotParse as error:
             from progfix import unparsed
+            from progfix.localise import unfinished
 
+            is_lone = is_case_file(self._cases, self._options.folder)
+            if is_lone and not unparsed.is_slip(error.file, self.clock) and (cut := unfinished.cut(error)):
+                return self.locate(method, model, tree, cut)
             return unparsed.locate(error, self.clock)
 
-    def _unfinished(self) -> Cut | None:
-        """The part that can run of a program which breaks off."""
-        from progfix.localise import unfinished
-
-        program, folder = self._program, self._options.folder
-        if program is None or not is_case_file(self._cases, folder) or Path(program).suffix in CASE_SUFFIXES:
-            return None
-        file = read_source(self._options.at(program), folder)
-        if not (cut := unfinished.cut(file)):
-            return None
-        from progfix.unparsed import is_slip
-
-        return None if is_slip(file, self.clock) else cut
-
     @contextmanager
-    def _started(self, suite: Suite) -> Iterator[tuple[Suite, Baseline]]:
-        """libcst loads while the workers start and run the unpatched program."""
+    def _started(
+        self, files: Mapping[str, SourceFile], mended: Mapping[str, SourceFile] = {}
+    ) -> Iterator[tuple[Suite, Baseline]]:
+        """The suite with these files in place of the user's. libcst loads while it first runs."""
+        suite = open_suite(self._program, self._cases, self._options, self.clock, {**files, **mended})
         close = self._watchdog.spared(suite.close)
         try:
             self.screen.learn(suite.files)
@@ -212,9 +199,22 @@ class _Run:
             close()
 
 
+def _of_script(result: RepairResult, script: str, args: Sequence[str]) -> RepairResult:
+    """Tell the repair of a script's crash in the script's own terms, since no user wrote its test."""
+    command = shlex.join(["python", script, *args])
+    if result.status == "already_passing":
+        return result.noted(f"`{command}` {NO_CRASH}")
+    first = result.first_failure
+    first = first and Failure(script, command, "no crash", first.actual, first.advice)
+    result = replace(result, first_failure=first, causes=(), question=None)
+    if result.confidence in ("high", "medium"):
+        return replace(result, confidence="medium", evidence=(WEAK, RAN))
+    return result
+
+
 def assemble(suite: Suite, options: Options, clock: Clock) -> Setting:
     """Join a suite to the sources and the ranking. They load libcst, so they are imported late."""
-    from progfix.localise import plugins, ranking
+    from progfix.localise import external, ranking
     from progfix.localise.causes import by_cause
     from progfix.propose.sources import SIGNALS, SOURCES
     from progfix.search.setting import Setting
@@ -231,10 +231,8 @@ def assemble(suite: Suite, options: Options, clock: Clock) -> Setting:
     if options.script:  # not to crash is too weak a test for any edit that the error does not point to
         sources = [SOURCES["error"]]
     if options.ranking:
-        from progfix.localise.given import GivenRanking
-
-        return Setting(suite, sources, GivenRanking(suite.files, options), options, clock)
+        return Setting(suite, sources, external.GivenRanking(suite.files, options), options, clock)
     notes: list[str] = []
     signals = ranking.OTHER_SIGNALS if "progress" in options.without else ranking.SIGNALS
-    rank = partial(ranking.rank, signals=signals + SIGNALS + plugins.signals(notes))
-    return Setting(suite, sources, by_cause(rank), options, clock, notes=notes)
+    rank = partial(ranking.rank, signals=signals + SIGNALS + external.signals(notes))
+    return Setting(suite, sources, partial(by_cause, rank), options, clock, notes=notes)

@@ -5,13 +5,13 @@ import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 from progfix.assess.diagnosis import described
 from progfix.assess.rivals import Rivals
 from progfix.core.errors import Cancelled, OutOfTime
 from progfix.core.observation import Observation
-from progfix.core.results import LocateResult, Progress, RankedLine
+from progfix.core.results import LocateResult, RankedLine
 from progfix.core.signal import Evidence
 from progfix.core.suite import Baseline
 from progfix.core.variant import Place
@@ -27,6 +27,9 @@ from progfix.search.loop import Finding, Search
 from progfix.search.partial import SURVEYED_CASES
 from progfix.search.setting import Setting
 from progfix.worker.wire import PASSED
+
+if TYPE_CHECKING:
+    from progfix.localise import downticks
 
 # The most that predicates and probing add to a line's log odds, and the weight of the burst's own log odds.
 PREDICATES, PROBING, EDITS = 3.0, 2.0, 1.0
@@ -51,15 +54,15 @@ class Inquiry:
 
     def result(self, method: str, tree: bool) -> LocateResult:
         baseline, cut = self._baseline, self._cut
-        if cut:
-            self._notes.append(
-                f"{cut.file.name}:{cut.line} does not compile ({cut.error}), so only the lines before "
-                f"line {cut.start} were run."
-            )
         lines = self.rank(method) if baseline.failing else []
-        if cut and not lines:
-            lines = [RankedLine(cut.file.name, cut.line, 1.0, cut.error)]
-        curve = self._curve(method)
+        if cut:
+            file, line, cause = cut.file.name, cut.error.line, cut.error.cause
+            only = f"so only the lines before line {cut.start} were run"
+            self._notes.append(f"{file}:{line} does not compile ({cause}), {only}.")
+            lines = lines or [RankedLine(file, line, 1.0, cause)]
+        curve = (
+            self._runs.progress() if method in methods.DOWNTICKS else measure(self.observation, self._fits)
+        )
         texts = {cut.file.name: cut.file.text + cut.tail} if cut else self._variant.texts
         named = {each.file for each in lines} | {point.file for point in curve.points}
         return LocateResult(
@@ -100,9 +103,7 @@ class Inquiry:
         if method == "collisions":
             return scaled(places, collisions.collisions(observation))
         if method in methods.DOWNTICKS:
-            from progfix.localise import downticks
-
-            return scaled(places, downticks.vote(*self._runs, method))
+            return scaled(places, self._runs.vote(method))
         return scaled(places, coverage.by_formula(observation, method))
 
     def _fused(self, known: Sequence[tuple[float, Evidence]] = ()) -> list[RankedLine]:
@@ -130,13 +131,6 @@ class Inquiry:
     def _places(self) -> list[Place]:
         return sorted((each.file, each.line) for each in self._quick)
 
-    def _curve(self, method: str) -> Progress:
-        if method in methods.DOWNTICKS:
-            from progfix.localise import downticks
-
-            return downticks.mean_progress(*self._runs)
-        return measure(self.observation, self._fits)
-
     @cached_property
     def _fits(self) -> regression.Fits:
         if self._model is None:
@@ -145,19 +139,17 @@ class Inquiry:
         return regression.fit_by(self.observation, model, MODEL_CASES)
 
     @cached_property
-    def _runs(self) -> tuple[Any, Sequence[Sequence[float]]]:
+    def _runs(self) -> "downticks.Runs":
         from progfix.localise import downticks
 
-        observation = self._suite.observe(self._variant, downticks.CASES)
-        rich = downticks.rich_spectrum(observation, any_kind=self._model is not None)
-        del observation  # it is far larger than the tensor
+        rich = downticks.rich_spectrum(self._suite.observe(self._variant, downticks.CASES), bool(self._model))
         vectors, endless = [], downticks.progress_vectors(rich, self._model, self._options.seed)
         for vector in itertools.islice(endless, downticks.RUNS):
             vectors.append(vector)
             if self._clock.left < RESERVE * self._clock.budget:
                 self._notes.append(f"The budget allowed {len(vectors)} of {downticks.RUNS} runs.")
                 break
-        return rich, vectors
+        return downticks.Runs(rich.places, vectors)
 
     @cached_property
     def _probes(self) -> Evidence:

@@ -9,16 +9,7 @@ from progfix.core.clock import Clock
 from progfix.core.errors import InputError, OutOfTime
 from progfix.core.files import SourceFile
 from progfix.core.options import Options
-from progfix.core.results import (
-    Confidence,
-    Failure,
-    LocateResult,
-    Patch,
-    Progress,
-    RankedLine,
-    RepairResult,
-    Stage,
-)
+from progfix.core.results import Failure, LocateResult, Patch, Progress, RankedLine, RepairResult, Stage
 from progfix.core.suite import Baseline, Suite
 from progfix.core.variant import Candidate, Variant
 from progfix.program import diff
@@ -55,8 +46,7 @@ class _Broken:
 
 
 def _read(error: DoesNotParse, clock: Clock) -> _Broken:
-    found = [each for each in readings(error.file.text, clock.check) if error.file.can_hold(each.text)]
-    return _Broken(error, found)
+    return _Broken(error, [x for x in readings(error.file.text, clock.check) if error.file.can_hold(x.text)])
 
 
 def _suggested(file: SourceFile, options: Options) -> Iterator[Reading]:
@@ -90,14 +80,6 @@ def _patch(files: Sequence[_Broken], instead: Mapping[str, Reading] = {}) -> Pat
     )
     texts = {name: reading.text for name, reading in chosen.items()}
     return diff.patch({each.file.name: each.file for each in files}, Variant(texts, steps))
-
-
-def _stages(mends: Patch, progress: Progress, later: Patch) -> tuple[Stage, ...]:
-    """Nothing runs before the last mend. `progress` is that of the mended program, which `later` edits."""
-    texts = {file.name: text for file, text in mends._rewrites}
-    unparsed = (Stage(Progress(), {}) for _ in mends.changes[1:])
-    edited = (replace(each, sources={**texts, **each.sources}) for each in later.stages)
-    return (*unparsed, Stage(progress, texts), *edited)
 
 
 def _ranking(patch: Patch) -> tuple[RankedLine, ...]:
@@ -226,13 +208,12 @@ class Mending:
         guessed = any(each.readings[0].guessed for each in self._broken)
         if guessed:
             evidence.append("It supplies or drops something on a guess, so read the line.")
-        levels: tuple[Confidence, ...] = ("high", "medium", "low")
         return replace(
             self._with_failure(result),
             status="repaired",
             stopped="found",
             patch=_patch(self._broken),
-            confidence=levels[bool(rivals) + guessed],
+            confidence="low" if rivals and guessed else "medium" if rivals or guessed else "high",
             evidence=tuple(evidence),
             alternatives=tuple(_patch(self._broken, each) for each in rivals),
         )
@@ -257,10 +238,12 @@ class Mending:
         """Turn the repair of the mended program into one of the user's own."""
         mends = _patch(self._broken)
         join = functools.partial(diff.joined, mends._rewrites, mends.changes)
-        others = tuple(map(join, result.alternatives))
-        result = replace(result, alternatives=others)
+        result = replace(result, alternatives=tuple(map(join, result.alternatives)))
         if patch := result.patch:
-            patch = replace(join(patch), stages=_stages(mends, result.progress, patch))
+            texts = {file.name: text for file, text in mends._rewrites}
+            broken = (Stage(Progress(), {}) for _ in mends.changes[1:])  # nothing runs before the last mend
+            edited = (replace(each, sources={**texts, **each.sources}) for each in patch.stages)
+            patch = replace(join(patch), stages=(*broken, Stage(result.progress, texts), *edited))
             return self._with_failure(replace(result, patch=patch))
         helps = result.failing < result.cases
         errors = " ".join(f"{each.error}." for each in self._broken)

@@ -46,20 +46,16 @@ def _ran(observation: Observation, outcome: Outcome) -> set[Place]:
     return {(file, line) for file, line in ran(outcome) if observation.statements[file][line].function}
 
 
-def by_cause(rank: Ranker) -> Ranker:
+def by_cause(
+    rank: Ranker, observation: Observation, /, *, known: Iterable[tuple[float, Evidence]] = ()
+) -> Sequence[RankedLine]:
     """Give a line its best score for any cause, so that one cause does not thin the evidence of another."""
-
-    def ranked(
-        observation: Observation, /, *, known: Iterable[tuple[float, Evidence]] = ()
-    ) -> Sequence[RankedLine]:
-        groups, known = causes(observation), list(known)
-        if not 1 < len(groups) <= MOST_RANKED:
-            return rank(observation, known=known)
-        views = (replace(observation, outcomes=[*group, *observation.passing]) for group in groups)
-        lines = [line for view in views for line in rank(view, known=known)]
-        best: dict[Place, RankedLine] = {}
-        for each in sorted(lines, key=lambda line: -line.score):
-            best.setdefault((each.file, each.line), each)
-        return list(best.values())
-
-    return ranked
+    groups, known = causes(observation), list(known)
+    if not 1 < len(groups) <= MOST_RANKED:
+        return rank(observation, known=known)
+    views = (replace(observation, outcomes=[*group, *observation.passing]) for group in groups)
+    lines = [line for view in views for line in rank(view, known=known)]
+    best: dict[Place, RankedLine] = {}
+    for each in sorted(lines, key=lambda line: -line.score):
+        best.setdefault((each.file, each.line), each)
+    return list(best.values())

@@ -7,8 +7,7 @@ and votes for a line where the model's accuracy falls.
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,8 +36,7 @@ SMOOTHING = 1e-9  # scikit-learn's `var_smoothing`
 PRODUCT_SIZE = 1 << 18
 
 
-@dataclass(frozen=True)
-class Spectrum:
+class Spectrum(NamedTuple):
     """The tensor of cases by lines by variables. A variable's column is stored once for each change."""
 
     places: Sequence[Place]  # in the order in which they run
@@ -87,12 +85,12 @@ def progress_vectors(rich: Spectrum, model: str | None, seed: int) -> Iterator[l
         test = random.random(count) <= TEST_SHARE
         if not 0 < test.sum() <= count - (FEWEST_CASES - 1):
             continue
-        learnt, held = rich.columns[:, ~test], rich.columns[:, test]
+        learnt, held, distinct = rich.columns[:, ~test], rich.columns[:, test], set(map(tuple, rich.used))
         if model is None and rich.labels is not None:
             bayes, answers = NaiveBayes(learnt, rich.labels[~test]), rich.labels[test]
-            scores = {u: (bayes.predict(held, u) == answers).mean() for u in set(map(tuple, rich.used))}
+            scores = {u: (bayes.predict(held, u) == answers).mean() for u in distinct}
         else:
-            scores = {u: _score(rich, model, list(u), test, seed) for u in set(map(tuple, rich.used))}
+            scores = {u: _score(rich, model or "linear", list(u), test, seed) for u in distinct}
         yield [float(scores[tuple(used)]) for used in rich.used]
 
 
@@ -107,36 +105,35 @@ def largest_downtick(vector: Sequence[float]) -> int | None:
 RULES = {"first-downtick": first_downtick, "largest-downtick": largest_downtick}
 
 
-def vote(rich: Spectrum, vectors: Sequence[Sequence[float]], rule: str) -> Evidence:
-    votes, runs = Counter(map(RULES[rule], vectors)), len(vectors)
-    return {
-        rich.places[index]: Clue(count / runs, f"the {rule.replace('-', ' ')} in {count} of {runs} runs")
-        for index, count in votes.items()
-        if index is not None
-    }
+class Runs(NamedTuple):
+    places: Sequence[Place]
+    vectors: Sequence[Sequence[float]]
 
+    def vote(self, rule: str) -> Evidence:
+        votes, runs = Counter(map(RULES[rule], self.vectors)), len(self.vectors)
+        return {
+            self.places[index]: Clue(count / runs, f"the {rule.replace('-', ' ')} in {count} of {runs} runs")
+            for index, count in votes.items()
+            if index is not None
+        }
 
-def mean_progress(rich: Spectrum, vectors: Sequence[Sequence[float]]) -> Progress:
-    means = np.mean(vectors, axis=0).tolist()
-    points = zip(rich.places, means, _rises(means) < -SUBSTANTIVE_DROP, strict=True)
-    return Progress(tuple(ProgressPoint(*place, mean, bool(dip)) for place, mean, dip in points))
+    def progress(self) -> Progress:
+        means = np.mean(self.vectors, axis=0).tolist()
+        points = zip(self.places, means, _rises(means) < -SUBSTANTIVE_DROP, strict=True)
+        return Progress(tuple(ProgressPoint(*place, mean, bool(dip)) for place, mean, dip in points))
 
 
 def _rises(vector: Sequence[float]) -> Floats:
     return np.diff(vector, prepend=0.0)
 
 
-def _score(rich: Spectrum, model: str | None, used: list[int], test: Any, seed: int) -> float:
-    """Accuracy, or R² against the variance of all cases. With no model, by least squares."""
+def _score(rich: Spectrum, model: str, used: list[int], test: Any, seed: int) -> float:
+    """Accuracy, or R² against the variance of all cases."""
     rows = np.vstack([rich.columns[used], np.ones(len(test))]).T
     wanted = rich.targets.squeeze() if rich.labels is None else rich.labels
-    if model is None:
-        rows /= np.abs(rows).max(axis=0)
-        predicted = rows[test] @ np.linalg.lstsq(rows[~test], wanted[~test], rcond=None)[0]
-    else:
-        with warnings.catch_warnings(action="ignore"):
-            fitted = methods.estimator(model, rich.labels is not None, seed).fit(rows[~test], wanted[~test])
-            predicted = fitted.predict(rows[test])
+    with warnings.catch_warnings(action="ignore"):
+        fitted = methods.estimator(model, rich.labels is not None, seed).fit(rows[~test], wanted[~test])
+        predicted = fitted.predict(rows[test])
     if rich.labels is not None:
         return float((predicted == wanted[test]).mean())
     shares = ((predicted - wanted[test]) ** 2).mean(axis=0) / (wanted.var(axis=0) + TINY)

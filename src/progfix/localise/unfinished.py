@@ -19,24 +19,19 @@ class Cut:
     file: SourceFile  # with the text that compiles
     tail: str
     start: int  # the tail's first line
-    line: int  # of the first error
-    error: str
+    error: source.DoesNotParse
 
 
-def cut(file: SourceFile) -> Cut | None:
-    """The longest beginning that compiles; None if the whole does, or no statement does."""
-    lines = split_lines(file.text)
-    kept, first = len(lines), None
+def cut(error: source.DoesNotParse) -> Cut | None:
+    """The longest beginning that compiles; None if no statement does."""
+    lines = split_lines(error.file.text)
+    kept = min(len(lines), error.line) - 1
     while True:
-        start = replace(file, text="".join(lines[:kept]))
+        start = replace(error.file, text="".join(lines[:kept]))
         try:
-            tree = source.parse(start)
-        except source.DoesNotParse as error:
-            first, kept = first or error, min(kept, error.line) - 1
-        else:
-            if not first or not tree.body:
-                return None
-            return Cut(start, "".join(lines[kept:]), kept + 1, first.line, first.cause)
+            return Cut(start, "".join(lines[kept:]), kept + 1, error) if source.parse(start).body else None
+        except source.DoesNotParse as further:
+            kept = min(kept, further.line) - 1
 
 
 def gives_nothing(observation: Observation) -> bool:

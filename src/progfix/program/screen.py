@@ -1,24 +1,20 @@
 """The one screen between what a run learns and all that it tells: no secret gets through."""
 
-from __future__ import annotations
-
 import contextlib
 import dataclasses
 import functools
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from progfix.core import secrets
+from progfix.core.case import Case
 from progfix.core.files import SourceFile
 from progfix.core.masking import Mask
-from progfix.core.results import Patch, RepairResult
+from progfix.core.results import Dispute, Event, Listener, Patch, RepairResult
 from progfix.core.source import CandidateSource, Context, Entry, Stream
-
-if TYPE_CHECKING:
-    from progfix.core.case import Case
-    from progfix.core.results import Dispute, Event, Listener
+from progfix.program import diff
 
 T = TypeVar("T")
 # Fields that hold progfix's own keywords, or that must match the user's files.
@@ -40,15 +36,9 @@ class Screen:
     def _mask(self) -> Mask:
         """An ordinary word that the source spells out, such as a default password, hides nothing."""
         files = self._files.values()
-        found = secrets.in_environment() | secrets.in_files(
-            self._folder, {each.path.parent for each in files}
-        )
-        return Mask(
-            value
-            for value in found
-            if secrets.looks_random(value)
-            or not any(value in each.text or value in each.name for each in files)
-        )
+        found = secrets.in_environment() | secrets.in_files(self._folder, {x.path.parent for x in files})
+        spelt = {value for value in found if any(value in x.text or value in x.name for x in files)}
+        return Mask(value for value in found if secrets.looks_random(value) or value not in spelt)
 
     def masked(self, value: T) -> T:
         """A text, or a record of any depth."""
@@ -113,24 +103,18 @@ class Screen:
             result = replace(result, question=None, notes=(*result.notes, WITHHELD))
         others = tuple(filter(None, map(self._patch, result.alternatives)))
         failing = result.still_failing if partial else ()
-        return self.masked(
-            replace(result, patch=patch, partial=partial, alternatives=others, still_failing=failing)
-        )
+        result = replace(result, patch=patch, partial=partial, alternatives=others, still_failing=failing)
+        return self.masked(result)
 
     def _patch(self, patch: Patch | None) -> Patch | None:
         """None if it adds a secret. One that the source holds already is kept out of the diff's context."""
-        from progfix.program import diff
-
-        if patch is None or not self._mask.spans(patch.diff.decode(errors="replace")):
+        spans = self._mask.spans
+        if patch is None or not spans(patch.diff.decode(errors="replace")):
             return patch
-        if any(
-            len(self._mask.spans(new)) > len(self._mask.spans(file.text)) for file, new in patch._rewrites
-        ):
+        if any(len(spans(new)) > len(spans(file.text)) for file, new in patch._rewrites):
             return None
         narrower = [diff.of_rewrites(patch._rewrites, lines) for lines in range(diff.CONTEXT_LINES, 0, -1)]
-        return replace(
-            patch, diff=min(narrower, key=lambda each: len(self._mask.spans(each.decode("latin-1"))))
-        )
+        return replace(patch, diff=min(narrower, key=lambda each: len(spans(each.decode("latin-1")))))
 
 
 @dataclass

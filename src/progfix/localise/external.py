@@ -1,9 +1,11 @@
-"""A ranking from elsewhere, in the form that `locate --json` prints."""
+"""Others' techniques: a ranking in the form that `locate --json` prints, and signals from entry points."""
 
 import difflib
+import functools
 import json
 import math
 from collections.abc import Iterable, Mapping
+from importlib.metadata import EntryPoint
 
 from progfix.core import limits
 from progfix.core.errors import InputError
@@ -11,11 +13,14 @@ from progfix.core.files import SourceFile, read_bytes
 from progfix.core.observation import Observation
 from progfix.core.options import Options
 from progfix.core.results import RankedLine
-from progfix.core.signal import Evidence
+from progfix.core.signal import Clue, Evidence
 from progfix.core.variant import Place
+from progfix.localise.ranking import Weighted
 from progfix.program.layout import statements_of
 from progfix.worker.layout import owners, split_lines
+from progfix_mutators.registry import installed_entry_points
 
+GROUP = "progfix.signals"
 FORM = 'give {"ranking": [{"file": "prog.py", "line": 9, "score": 0.93}, ...]}, as `locate --json` prints it'
 
 
@@ -64,3 +69,21 @@ def _lines_kept(old: str, new: str) -> Iterable[tuple[int, int]]:
     matcher = difflib.SequenceMatcher(None, split_lines(old), split_lines(new))
     for _, first, last, start, end in matcher.get_opcodes():
         yield from zip(range(first + 1, last + 1), range(start + 1, end + 1), strict=False)
+
+
+def signals(notes: list[str]) -> tuple[Weighted, ...]:
+    """One that fails is left out, and named in the notes."""
+    entries = sorted(installed_entry_points().select(group=GROUP), key=lambda each: each.name)
+    return tuple(Weighted(functools.partial(_evidence, each, notes), widens=True) for each in entries)
+
+
+def _evidence(entry: EntryPoint, notes: list[str], observation: Observation) -> Evidence:
+    try:
+        return {
+            (file, line): Clue(float(weight), str(reason))
+            for (file, line), (weight, reason) in entry.load()(observation).items()
+            if math.isfinite(float(weight)) and line in observation.statements.get(file, ())
+        }
+    except Exception as error:
+        notes.append(f"The signal {entry.value} was left out: {type(error).__name__}: {error}")
+        return {}
