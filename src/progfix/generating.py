@@ -5,7 +5,7 @@ import collections
 import contextlib
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from progfix.core.case import Case, spread
@@ -43,15 +43,10 @@ LEFT_OUT = {
 UNSTEADY = "gave another result in a second run"
 
 
-@dataclass(frozen=True)
-class Generated:
-    lines: tuple[str, ...]  # of the case file
-    notes: tuple[str, ...]
-
-
 def generate(
     reference: Path, count: int, like: Path | None, grammar: Path | None, options: Options
-) -> Generated:
+) -> tuple[list[str], list[str]]:
+    """The lines of a case file, and notes for the user."""
     if count < 1:
         raise InputError(f"-n must be at least 1, not {count}")
     file = read_source(reference)
@@ -70,7 +65,7 @@ def generate(
         raise InputError(" ".join([f"no case could be made for {file.name}: {stop}.", *notes]))
     if len(writer.cases) < count:
         notes.append(f"Only {len(writer.cases):,} of the {count:,} cases were written: {stop}.")
-    return Generated(tuple(writable(case).as_line() for case in writer.cases), tuple(notes))
+    return [writable(case).as_line() for case in writer.cases], notes
 
 
 class _Writer:

@@ -12,8 +12,8 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from progfix.batch import rows
 from progfix.batch.jobs import Job
@@ -24,11 +24,10 @@ from progfix.worker.system import processes
 CONNECT_SECONDS = 10
 GRACE_SECONDS = 20.0  # beyond a bug's budgets, for starting up on a busy machine; after that it hangs
 WATCH_SECONDS = 0.1
-IDLE_SECONDS = 5.0  # a Dask worker outlives the batch, and should not keep our processes
+IDLE_SECONDS = 3.0  # a Dask worker outlives the batch, and should not keep our processes
 
 
-@dataclass(frozen=True)
-class Executor:
+class Executor(NamedTuple):
     submit: Callable[[Job], Future[Row]]
     collect: Callable[[Future[Row]], Row]
     places: Callable[[], int]  # how many jobs can run at once just now
@@ -144,40 +143,28 @@ class Repairer:
         shutil.rmtree(self._scratch, ignore_errors=True)
 
 
-_idle: dict[Repairer, threading.Timer] = {}
+_idle: dict[Repairer, float] = {}  # each with the time at which it ended its last job
 _lock = threading.Lock()
 
 
 def repair(job: Job, unwanted: Callable[[], bool]) -> Row:
     """A crash or a hang gives an error row. The work stops soon after `unwanted` turns true."""
-    repairer = _take() or Repairer()
+    dismiss(IDLE_SECONDS)
+    with _lock:
+        repairer = _idle.popitem()[0] if _idle else Repairer()
     try:
         return repairer.ask(job, unwanted)
     finally:
-        with _lock:
-            _idle[repairer] = timer = threading.Timer(IDLE_SECONDS, _retire, [repairer])
-            timer.daemon = True
-            timer.start()
+        _idle[repairer] = time.monotonic()
+        timer = threading.Timer(2 * IDLE_SECONDS, dismiss, [IDLE_SECONDS])
+        timer.daemon = True
+        timer.start()
 
 
-def dismiss() -> None:
-    """End the idle repairers now."""
-    while repairer := _take():
-        repairer.close()
-
-
-def _take() -> Repairer | None:
+def dismiss(seconds: float = 0.0) -> None:
+    """Clear away the repairers that have died, or have been idle for so long."""
     with _lock:
-        while _idle:
-            repairer, timer = _idle.popitem()
-            timer.cancel()
-            if repairer.is_alive():
-                return repairer
-            repairer.close()
-    return None
-
-
-def _retire(repairer: Repairer) -> None:
-    with _lock:
-        if _idle.pop(repairer, None):
-            repairer.close()
+        for repairer, since in _idle.copy().items():
+            if time.monotonic() - since >= seconds or not repairer.is_alive():
+                del _idle[repairer]
+                repairer.close()

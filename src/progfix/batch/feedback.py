@@ -4,13 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from progfix.batch.plan import FEEDBACK_LEVELS
 from progfix.batch.rows import Row
 from progfix.report import markdown
 from progfix.report.page import SUSPECTS, changes_of, suspects
 from progfix.report.text import counted, printable
 from progfix.worker.layout import split_lines
 
+FEEDBACK_LEVELS = ("where", "why", "fix")
 BORROWED_WORDS = 2  # enough to mend a slip; more of another's program is that person's work
 MOST_LINES = 300
 # By how the result begins, for a program in which no one mistake could be named.

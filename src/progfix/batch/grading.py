@@ -8,37 +8,37 @@ import threading
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
 
 from progfix import api
 from progfix.batch.bugs import FIXED, FIXED_FOLDER, HIDDEN, HIDDEN_FOLDER, is_test
-from progfix.batch.jobs import HIDDEN_AT_ONCE, Job
+from progfix.batch.jobs import HIDDEN_RUNS, Job
 from progfix.batch.rows import Row
 from progfix.core.clock import Clock
 from progfix.core.errors import InputError, OutOfTime
 from progfix.core.files import SourceFile
-from progfix.core.results import Event, Failure, Patch, RankedLine, RepairResult
+from progfix.core.results import Event, Failure, Patch, RankedLine, RepairResult, Result
 from progfix.core.variant import Place
 from progfix.program.layout import statements_of
-from progfix.program.screen import Screen
 from progfix.program.source import parse, read_source
 from progfix.suites import pool
-from progfix.suites.casefile.allowances import NO_STEP_LIMIT
-from progfix.suites.opening import open_case_suite
 from progfix.worker import layout
 from progfix.worker.referee.messages import WATCH, WATCHED_SLOWDOWN, Foul
+from progfix_mutators.code.trees import shape
 
-BLOCKS = (ast.stmt, ast.ExceptHandler, ast.match_case)
+BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
 FAILING_SECONDS = 2.0  # for each test of a submission that fails anyway, and may well loop
+SOURCES_KEPT = 5  # of a project's ranked files; the report shows no more
 UNSTEADY = "it passes in one run and fails in another"
 
 
-def graded(job: Job, row: Row, ranking: Sequence[RankedLine], patch: Patch | None) -> Row:
+def graded(job: Job, row: Row, result: Result, patch: Patch | None) -> Row:
     """The answers reach the disk only now that the search has ended. A fault in them costs only the grade."""
     folder = job.options.folder
     write(folder, job.answers)
     fixes = {job.program or "": FIXED} if FIXED in job.answers else _within(FIXED_FOLDER, job)
-    texts = {file.name: text for file, text in patch._rewrites} if patch else {}
+    rewrites = patch._rewrites if patch else ()
+    texts = {file.name: text for file, text in rewrites}
+    row["sources"] = dict([*result.sources.items()][:SOURCES_KEPT]) | {x.name: x.text for x, _ in rewrites}
     try:
         names = [name for name in fixes if name.endswith(".py") and name in job.files]
         pairs = {x: (read_source(folder / x, folder), read_source(folder / fixes[x], folder)) for x in names}
@@ -46,14 +46,14 @@ def graded(job: Job, row: Row, ranking: Sequence[RankedLine], patch: Patch | Non
             patched = [(replace(own, text=texts.get(x, own.text)), fix) for x, (own, fix) in pairs.items()]
             row["correct"] = all(_code(own) == _code(fix) for own, fix in patched) or None
         if faulty := job.faulty or {name: faulty_lines(*pair) for name, pair in pairs.items()}:
-            row |= _localised(job, ranking, faulty)
+            row |= _localised(job, result.ranking, faulty)
     except (InputError, SyntaxError) as error:
         row["notes"].append(f"The faulty line is unknown: {error}")
     if patch and (HIDDEN in job.answers or _within(HIDDEN_FOLDER, job)):
         row["correct"] = None
         try:
             write(folder, {file.name: file.encode(text) for file, text in patch._rewrites})
-            failure = _hidden_case(job) if HIDDEN in job.answers else _hidden_test(job)
+            failure = _hidden_failure(job)
             row |= {"correct": failure is None, "hidden_failure": failure and asdict(failure)}
         except OutOfTime:
             row["notes"].append("The patch is not graded: the hidden cases need a larger --budget.")
@@ -84,25 +84,18 @@ def checked(job: Job) -> RepairResult:
     return api.repair(job.program, *job.cases, listener=follow, cancel=failed, **vars(job.options))
 
 
-def _hidden_case(job: Job) -> Failure | None:
-    options = replace(job.options, timeout=job.case_seconds)
-    file = read_source(options.at(job.program or ""), options.folder)
-    suite = open_case_suite(file, Path(HIDDEN), options, Clock(job.grading_seconds))
-    with contextlib.closing(suite):
-        for start in range(0, len(suite.cases), HIDDEN_AT_ONCE):
-            for outcome in suite.probe(file.text, suite.cases[start : start + HIDDEN_AT_ONCE], NO_STEP_LIMIT):
-                if not outcome.passed:
-                    failure = suite.describe(replace(outcome, case=start + outcome.case))
-                    return Screen(options.folder).masked(failure)
-    return None
-
-
-def _hidden_test(job: Job) -> Failure | None:
-    files = {path: job.answers[name] for path, name in _within(HIDDEN_FOLDER, job).items()}
-    for name in (HIDDEN_FOLDER, FIXED_FOLDER):
-        shutil.rmtree(job.options.folder / name, ignore_errors=True)
-    write(job.options.folder, files)
-    result = checked(replace(job, cases=tuple(name for name in files if is_test(Path(name)))))
+def _hidden_failure(job: Job) -> Failure | None:
+    """The options that steer a search would only stand in the way of this check."""
+    options = replace(job.options, reference=None, ranking=None, lines=None, budget=HIDDEN_RUNS * job.budget)
+    cases: tuple[str, ...] = (HIDDEN,)
+    if files := {path: job.answers[name] for path, name in _within(HIDDEN_FOLDER, job).items()}:
+        for name in (HIDDEN_FOLDER, FIXED_FOLDER):
+            shutil.rmtree(options.folder / name, ignore_errors=True)
+        write(options.folder, files)
+        cases = tuple(name for name in files if is_test(Path(name)))
+    result = checked(replace(job, cases=cases, options=replace(options, timeout=job.case_seconds)))
+    if result.set_aside and not files:
+        return result.first_failure or Failure(result.set_aside[0], "", "a pass", UNSTEADY)
     if result.status != "already_passing" and not result.first_failure:
         raise OutOfTime
     return result.first_failure
@@ -150,24 +143,14 @@ def _statements(file: SourceFile) -> dict[int, str]:
     found: dict[int, str] = {}
 
     def visit(node: ast.AST, place: str) -> None:
-        for field, value in ast.iter_fields(node):
-            for child in value if _is_block(value) else ():
-                if not layout.is_docstring(child):
-                    line = getattr(child, "pattern", child).lineno
-                    found[line] = f"{found.get(line, '')}{place}/{field} {_header(child)};"
-                    visit(child, f"{place}/{field}")
+        for field in BLOCKS:
+            for child in (each for each in getattr(node, field, ()) if not layout.is_docstring(each)):
+                line = getattr(child, "pattern", child).lineno
+                found[line] = f"{found.get(line, '')}{place}/{field} {shape(child)};"
+                visit(child, f"{place}/{field}")
 
     visit(parse(file), "")
     return found
-
-
-def _header(node: ast.AST) -> str:
-    own: dict[str, Any] = {name: [] if _is_block(value) else value for name, value in ast.iter_fields(node)}
-    return ast.dump(type(node)(**own))
-
-
-def _is_block(value: object) -> bool:
-    return isinstance(value, list) and any(isinstance(each, BLOCKS) for each in value[:1])
 
 
 def upheld(job: Job, result: RepairResult) -> RepairResult:

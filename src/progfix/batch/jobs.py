@@ -1,4 +1,4 @@
-"""One bug as a parcel of bytes and options, which needs no shared file system."""
+"""What a batch is asked to do, and each bug as a parcel that needs no shared file system."""
 
 import hashlib
 import json
@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 from progfix.batch import bugs, notebooks
 from progfix.batch.bugs import CASES, FIXED, FIXED_FOLDER, HIDDEN, HIDDEN_FOLDER, PROGRAM, SETTINGS, Bug
-from progfix.batch.plan import Plan
+from progfix.batch.feedback import FEEDBACK_LEVELS
 from progfix.batch.submissions import entry_name, imported, intruders
 from progfix.batch.teacher_tests import TeacherTests, read_tests
 from progfix.core import limits
@@ -22,6 +22,7 @@ from progfix.core.options import CASE_FILE_BUDGET, TIMEOUT_SHARE, Options
 from progfix.inputs.entry import Program
 from progfix.inputs.formats.folders import case_files
 from progfix.inputs.read import read_cases
+from progfix.localise import methods
 from progfix.program.source import parse, read_source
 from progfix.suites.opening import is_case_file
 from progfix.suites.pool import interpreter
@@ -29,9 +30,48 @@ from progfix.worker.referee.messages import LOADING_SECONDS, WATCHED_SLOWDOWN, R
 from progfix_mutators.code.scopes import module_scope
 
 REFERENCE = "reference.py"
-HIDDEN_AT_ONCE = 4  # a wrong patch may run to the time limit on every hidden case of one request
+HIDDEN_RUNS = 2  # the budgets that hidden cases get, since a check runs them again to find flaky ones
 FINGERPRINT_DIGITS = 32
 SETTING_TYPES = {"python": str, "program": str, "tests": list, "args": list, "faulty": dict}
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Each is a flag of `progfix batch`."""
+
+    folder: Path
+    out: Path
+    options: Options
+    cases: Path | None = None
+    tests: Path | None = None
+    module: str | None = None
+    feedback: str | None = None
+    method: str | None = None  # of localisation, if lines are to be ranked and not repaired
+    scheduler: str | None = None
+
+    def __post_init__(self) -> None:
+        methods.check(self.method or "fused", None)
+        if self.cases and self.tests:
+            raise InputError("give --cases or --tests, but not both")
+        if self.module and not (self.tests and all(map(str.isidentifier, self.module.split(".")))):
+            raise InputError("--module takes the name by which the file of --tests imports a submission")
+        for path in self.options.allow_read:
+            if not Path(path).exists():
+                raise InputError(f"--allow-read: {path} does not exist")
+        if self.feedback not in (None, *FEEDBACK_LEVELS):
+            raise InputError(f"--feedback must be where, why or fix, not {self.feedback}")
+        if self.method and self.feedback in FEEDBACK_LEVELS[1:]:
+            raise InputError(f"--feedback {self.feedback} needs a repair, so it does not go with --locate")
+
+    @property
+    def is_class(self) -> bool:
+        """Whether every program answers one exercise."""
+        return bool(self.cases or self.tests)
+
+    @property
+    def given(self) -> list[Path]:
+        """The inputs that are no bug's own."""
+        return [Path(path) for path in (self.cases, self.tests, self.options.reference) if path]
 
 
 @dataclass(frozen=True)
@@ -67,7 +107,7 @@ class Job:
     def grading_seconds(self) -> float:
         graded = self.answers or self.examples or self.task == "check"
         refereed = 2 * self.watching_seconds if self.rules else 0  # as it was handed in, and with its patch
-        return refereed + (self.budget + HIDDEN_AT_ONCE * self.case_seconds if graded else 0)
+        return refereed + (HIDDEN_RUNS * self.budget if graded else 0)
 
 
 class Packer:

@@ -1,6 +1,5 @@
 """The rows of results.jsonl. docs/researchers.md has the fields, which may be added to, never changed."""
 
-import functools
 import json
 import re
 import statistics
@@ -14,6 +13,7 @@ from progfix.program import diff
 from progfix.report import data
 
 Row = dict[str, Any]
+VERSION = version("progfix")
 STATUSES = ("repaired", "not_repaired", "already_passing", "error", "located")
 TOPS = (1, 3, 5, 10)
 NAMING = ("file", "error", "notes", "actual")  # the fields in which a file may be named
@@ -23,7 +23,7 @@ def new_row(record: Row) -> Row:
     """Around the object that `repair --json` prints. Until `issue`, it is about a nameless prog.py."""
     head = {"schema_version": data.SCHEMA_VERSION, "id": None, "status": None, "program": PROGRAM}
     grades = {"correct": None, "confidence": None, "fault_rank": None, "fault_lines": None, "seconds": 0.0}
-    origin = {"fingerprint": None, "same_as": None, "progfix": progfix_version(), "retry": False}
+    origin = {"fingerprint": None, "same_as": None, "progfix": VERSION, "retry": False}
     return head | grades | origin | {"sources": {}} | record
 
 
@@ -81,11 +81,6 @@ def patch_of(row: Row) -> bytes | None:
 
 def _header(name: str) -> str:
     return diff.unified(name, b"", b"\n").decode(errors="surrogateescape").partition("\n@@")[0] + "\n"
-
-
-@functools.cache
-def progfix_version() -> str:
-    return version("progfix")
 
 
 def groups(row: Row) -> list[str]:

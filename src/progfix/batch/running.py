@@ -12,9 +12,8 @@ from typing import Any
 from progfix.batch import executors, feedback, rows, submissions
 from progfix.batch.bugs import Bug, Found, find_bugs, placed
 from progfix.batch.classmates import Classmates
-from progfix.batch.jobs import Job, Packer
+from progfix.batch.jobs import Job, Packer, Plan
 from progfix.batch.ledger import REPORTS, Ledger, page_name
-from progfix.batch.plan import Plan
 from progfix.batch.rows import Row
 from progfix.core.errors import InputError
 from progfix.report.page import save_batch, save_table
@@ -123,7 +122,7 @@ class Batch:
         owned.save("results.csv", lambda path: save_table(path, ledger))
         options = {key: value for key, value in settings.pop("options").items() if key not in INTERNAL}
         record = {
-            "progfix": rows.progfix_version(),
+            "progfix": rows.VERSION,
             "python": platform.python_version(),
             "platform": platform.platform(),
             "seed": plan.options.seed,

@@ -11,7 +11,6 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -32,7 +31,6 @@ from progfix.worker.scratch import claim
 
 CLEANING_SECONDS = 1.0
 LOCATIONS = ("PATH", "HOME", "DIR")  # such a variable may hold a short secret by chance
-SOURCES_KEPT = 5  # of a project's ranked files; the report shows no more
 
 
 def main(scratch: str) -> None:
@@ -154,8 +152,7 @@ def _repaired(job: Job, own: _Submission | None) -> Row:
         with contextlib.suppress(InputError):
             if first := grading.checked(replace(job, cases=job.examples)).first_failure:
                 row["first_failure"] = asdict(first)
-    changed = {file.name: file.text for file, _ in patch._rewrites} if patch else {}
-    return grading.graded(job, row | {"sources": _first(result.sources) | changed}, result.ranking, patch)
+    return grading.graded(job, row, result, patch)
 
 
 def _search(job: Job) -> RepairResult:
@@ -177,12 +174,8 @@ def _located(job: Job) -> Row:
         if (result := grading.upheld(job, checked)) is not checked:
             found = LocateResult(status="located", cases=result.cases, failing=result.failing)
             found = replace(found, first_failure=result.first_failure)
-    record = data.locate_record(replace(found, ranking=found.ranking[: data.RANKED_LINES]))
-    return grading.graded(job, rows.new_row(record | {"sources": _first(found.sources)}), found.ranking, None)
-
-
-def _first(sources: Mapping[str, str]) -> dict[str, str]:
-    return dict(list(sources.items())[:SOURCES_KEPT])
+    record = data.result_record(replace(found, ranking=found.ranking[: data.RANKED_LINES]))
+    return grading.graded(job, rows.new_row(record), found, None)
 
 
 if __name__ == "__main__":

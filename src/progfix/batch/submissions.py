@@ -18,7 +18,7 @@ from progfix.program import script
 from progfix.program.source import read_source
 from progfix.suites.project.layout import SETTINGS
 from progfix_mutators.code import syntax
-from progfix_mutators.code.scopes import module_scope
+from progfix_mutators.code.scopes import scopes_of
 
 ENDINGS = (".py.txt", ".py", ".pyw", ".ipynb")
 UNNAMED = (".txt", "")  # such a file counts if it reads as a program
@@ -121,11 +121,8 @@ class _Chooser:
 
 def _is_script(text: str) -> bool:
     """Whether it reads standard input when it is run, and does not merely offer functions that do."""
-    with contextlib.suppress(*UNUSABLE):
-        tree = syntax.parse(text)
-        runs = script.script_part(text) or any(map(script.is_main_guard, tree.body))
-        return bool(runs) and reads_stdin(tree)
-    return False
+    tree = tree_of(text)
+    return reads_stdin(tree) and bool(script.script_part(text) or any(map(script.is_main_guard, tree.body)))
 
 
 def _reached(path: Path, imports: dict[Path, set[Path]]) -> list[Path]:
@@ -179,9 +176,8 @@ def imported(text: str) -> set[str]:
 
 
 def defined(text: str) -> set[str]:
-    with contextlib.suppress(*UNUSABLE):
-        return {getattr(scope.node, "name", "") for scope in module_scope(text).children}
-    return set()
+    tree = tree_of(text)
+    return {getattr(scope.node, "name", "") for scope in scopes_of(tree)[tree].children}
 
 
 def entry_name(text: str) -> str:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from progfix.batch.plan import Plan
+from progfix.batch.jobs import Plan
 from progfix.batch.running import Batch
 from progfix.cli import common, flags
 from progfix.cli.flags import argument, option
@@ -19,31 +19,28 @@ OUTCOMES = ("repaired", "not_repaired", "already_passing", "located")
 NAMES_SHOWN = 8  # for each kind of mistake; the report has them all
 
 FOLDER = argument("Bug folders, each with cases or tests; or submissions, with --cases or --tests.")
-CASES = option("--cases", "FILE", "One case file or folder for every program.")
-TESTS = option("--tests", "FILE", "One pytest, unittest or doctest file for every program.")
-MODULE = option("--module", "NAME", "The name by which the tests import a program.")
-FEEDBACK = option("--feedback", "LEVEL", "Write a page for each student: where, why or fix.")
-SCHEDULER = option("--scheduler", "ADDRESS", "Run on this Dask cluster; needs progfix[cluster].")
-BUDGET = option("--budget", "SECONDS", "Wall time for each bug. Default: 60.")
-RANKING = option("--ranking", "NAME", "Use the ranking of this name in each bug's folder.")
+PLANNING: dict[str, flags.Flag] = {  # each sets a field of Plan
+    "cases": (Path, "FILE", "One case file or folder for every program."),
+    "tests": (Path, "FILE", "One pytest, unittest or doctest file for every program."),
+    "module": (str, "NAME", "The name by which the tests import a program."),
+    "feedback": (str, "LEVEL", "Write a page for each student: where, why or fix."),
+    "method": (str, "NAME", "With --locate: a method of `locate`."),
+    "scheduler": (str, "ADDRESS", "Run on this Dask cluster; needs progfix[cluster]."),
+}
 
 
-@flags.taking(*flags.SEARCHING, "allow-read")
+@flags.taking(*flags.SEARCHING, "allow-read", **PLANNING)
 def batch(
     context: typer.Context,
     folder: Annotated[Path, FOLDER],
     out: Annotated[Path, option("--out", "DIR", "Where the rows, the patches and the report go.")],
-    cases: Annotated[Path | None, CASES] = None,
-    tests: Annotated[Path | None, TESTS] = None,
-    module: Annotated[str | None, MODULE] = None,
-    feedback: Annotated[str | None, FEEDBACK] = None,
     locate: Annotated[bool, option("--locate", None, "Rank lines, and repair nothing.")] = False,
-    method: Annotated[str | None, option("--method", "NAME", "With --locate: a method of `locate`.")] = None,
-    scheduler: Annotated[str | None, SCHEDULER] = None,
     jobs: Annotated[int | None, option("--jobs", "N", "Bugs at once. Default: one a core.")] = None,
-    budget: Annotated[float | None, BUDGET] = None,
-    ranking: Annotated[str | None, RANKING] = None,
-    **_: Any,
+    budget: Annotated[float | None, option("--budget", "SECONDS", "For each bug. Default: 60.")] = None,
+    ranking: Annotated[
+        str | None, option("--ranking", "NAME", "Use each bug's ranking of this name.")
+    ] = None,
+    **given: Any,
 ) -> None:
     """Repair many bugs, and write a report.
 
@@ -52,9 +49,9 @@ def batch(
     """
     status, started = StatusLine(), time.monotonic()
     with common.reporting_errors():
-        method = method or ("fused" if locate else None)
-        options = Options(**flags.options_of(context))
-        run = Batch(Plan(folder, out, options, cases, tests, module, feedback, method, scheduler))
+        planned = {name: given[name] for name in PLANNING}
+        planned["method"] = planned["method"] or ("fused" if locate else None)
+        run = Batch(Plan(folder, out, Options(**flags.options_of(context)), **planned))
         try:
             totals = run.run(lambda: status.show(_progress(run, time.monotonic() - started)))
         finally:

@@ -36,11 +36,11 @@ def cases(
         check_not_redirected([reference, grammar, like if emptied else None])
         screen = Screen(options.folder)
         with screen.errors():
-            generated = generate(reference, count, like, grammar, options)
-        lines = [line for line in generated.lines if screen.masked(line) == line]
+            written, notes = generate(reference, count, like, grammar, options)
+        lines = [line for line in written if screen.masked(line) == line]
         sys.stdout.writelines(line + "\n" for line in lines)
         sys.stdout.flush()
-    if dropped := len(generated.lines) - len(lines):
+    if dropped := len(written) - len(lines):
         common.say(f"Left out: {dropped:,} of the cases, for holding a secret from the environment.")
-    for note in generated.notes:
+    for note in notes:
         common.say(screen.masked(note))

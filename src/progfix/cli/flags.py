@@ -11,9 +11,10 @@ import typer
 from progfix.core.options import Options
 
 Command = Callable[..., None]
+Flag = tuple[Any, str | None, str]  # the type, the name of the value, and the help
 
-# The type, the name of the value, and the help. A flag that is left out keeps the default of its field.
-FLAGS: dict[str, tuple[Any, str | None, str]] = {
+# A flag that is left out keeps the default of its field.
+FLAGS: dict[str, Flag] = {
     "budget": (float, "SECONDS", "Wall time for it all. Default: 60; pytest, 300."),
     "timeout": (float, "SECONDS", "Time for one case. Default: a sixth of the budget."),
     "memory": (int, "MB", "For all the processes of one worker. Default: 1024."),
@@ -56,13 +57,14 @@ def argument(text: str) -> Any:
     return typer.Argument(help=text, show_default=False)
 
 
-def taking(*names: str) -> Callable[[Command], Command]:
-    """Put these flags in the place of a command's last parameter, `**_`. It reads them by `options_of`."""
+def taking(*names: str, **own: Flag) -> Callable[[Command], Command]:
+    """Put some of FLAGS, and a command's own, in the place of its last parameter, which takes keywords."""
 
     def extended(command: Command) -> Command:
-        *own, _ = inspect.signature(command).parameters.values()
-        shared = [_parameter(name, *flag) for name, flag in FLAGS.items() if name in names]
-        vars(command)["__signature__"] = inspect.Signature([*own, *shared])
+        *first, _ = inspect.signature(command).parameters.values()
+        chosen = own | {name: flag for name, flag in FLAGS.items() if name in names}
+        added = [_parameter(name, *flag) for name, flag in chosen.items()]
+        vars(command)["__signature__"] = inspect.Signature([*first, *added])
         return command
 
     return extended

@@ -44,7 +44,7 @@ def locate(
             common.check_reports(context, "plot")  # a file may have appeared meanwhile
             save(plot, found.sources, found.progress)
         if as_json:
-            print(json.dumps(data.locate_record(found)))
+            print(json.dumps(data.result_record(found)))
         else:
             _show(found)
 

@@ -5,21 +5,15 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from progfix.cli.flags import FLAGS
 from progfix.core import limits
 from progfix.core.errors import InputError
 from progfix.core.files import read_text
 from progfix.core.options import Options
 
-NUMBER, WHOLE, TEXT, FLAG, NAMES = "a number", "a whole number", "a text", "true or false", "a list of texts"
-TYPES = {NUMBER: (int, float), WHOLE: (int,), TEXT: (str,), FLAG: (bool,), NAMES: (list,)}
-KEYS = {
-    **dict.fromkeys(("budget", "timeout", "tolerance"), NUMBER),
-    **dict.fromkeys(("memory", "jobs", "seed", "top"), WHOLE),
-    **dict.fromkeys(("function", "result", "lines", "since", "base"), TEXT),
-    **dict.fromkeys("edit-tests ignore-prompts require-monotone first doubtful partial".split(), FLAG),
-    **dict.fromkeys(("no-borrow", "symbolic"), FLAG),
-    "without": NAMES,
-}
+KEYS = "budget timeout tolerance memory jobs seed top function result lines since base without".split()
+KEYS += "edit-tests ignore-prompts require-monotone first doubtful partial no-borrow symbolic".split()
+KINDS = {float: "a number", int: "a whole number", str: "a text", bool: "true or false"}
 # These are for the command line alone.
 REFUSED = {
     **dict.fromkeys(("allow-write", "allow-network"), "loosen the confinement"),
@@ -59,9 +53,10 @@ def _checked(path: Path, key: str, value: object) -> object:
     if name not in KEYS:
         (nearest,) = difflib.get_close_matches(name.lower(), KEYS, 1, 0.0)
         raise InputError(f"{where} has the unknown key {key}; did you mean {nearest}?")
-    has_others = isinstance(value, list) and not all(isinstance(each, str) for each in value)
-    if type(value) not in TYPES[KEYS[name]] or has_others:
-        raise InputError(f"{where} {key} must be {KEYS[name]}, not {value!r}")
+    kind = FLAGS[name][0] if name in FLAGS else int  # as --top is
+    given = list[str] if type(value) is list and {*map(type, value)} <= {str} else type(value)
+    if given != kind and (given, kind) != (int, float):
+        raise InputError(f"{where} {key} must be {KINDS.get(kind, 'a list of texts')}, not {value!r}")
     if name == "memory" and isinstance(value, int) and value > Options.memory:
         raise InputError(f"{where} may only lower memory from {Options.memory}; give --memory yourself")
     return value

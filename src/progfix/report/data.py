@@ -17,17 +17,13 @@ def error_record(message: str) -> Json:
     return {"schema_version": SCHEMA_VERSION, "status": "error", "error": message}
 
 
-def locate_record(result: LocateResult) -> Json:
-    return _record(result)
-
-
 def repair_record(result: RepairResult) -> Json:
-    record = _record(replace(result, ranking=result.ranking[:RANKED_LINES]))
+    record = result_record(replace(result, ranking=result.ranking[:RANKED_LINES]))
     record["candidates"] = record.pop("effort")
     return record | {"measure": result.progress.measure}
 
 
-def _record(result: LocateResult | RepairResult) -> Json:
+def result_record(result: LocateResult | RepairResult) -> Json:
     head = {"schema_version": SCHEMA_VERSION, "status": result.status}
     fields = {name: _plain(value) for name, value in vars(result).items() if name != "sources"}
     return head | fields | {"seconds": round(result.seconds, 3)}

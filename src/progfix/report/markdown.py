@@ -1,7 +1,6 @@
 """The findings as a comment for a pull request."""
 
 import re
-from collections.abc import Iterator
 
 from progfix.core.results import RepairResult
 from progfix.report import text
@@ -12,21 +11,16 @@ FENCE = 3  # the fewest backticks that open a block
 
 def comment(result: RepairResult) -> str:
     """Text from the project goes only into fenced blocks, where no markup, link or mention is live."""
-    return "\n\n".join(_parts(result)) + "\n"
-
-
-def _parts(result: RepairResult) -> Iterator[str]:
     if result.patch:
-        yield f"### progfix proposes a patch, with {result.confidence} confidence"
-        yield _block(result.patch.diff.decode(errors="replace"), "diff")
+        parts = [f"### progfix proposes a patch, with {result.confidence} confidence"]
     elif result.status == "already_passing":
-        yield "### progfix found nothing to repair"
+        parts = ["### progfix found nothing to repair"]
     else:
-        yield "### progfix has no patch to propose"
-        if result.partial:
-            yield "This edit came nearest. Some cases still fail with it:"
-            yield _block(result.partial.diff.decode(errors="replace"), "diff")
-    yield _block(text.summary(result))
+        parts = ["### progfix has no patch to propose"]
+        parts += ["This edit came nearest. Some cases still fail with it:"] if result.partial else []
+    if patch := result.patch or result.partial:
+        parts.append(_block(patch.diff.decode(errors="replace"), "diff"))
+    return "\n\n".join([*parts, _block(text.summary(result))]) + "\n"
 
 
 def of_error(message: str) -> str:

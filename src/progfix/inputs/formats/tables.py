@@ -4,6 +4,7 @@ import contextlib
 import csv
 import io
 import itertools
+import json
 import math
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -13,8 +14,8 @@ from progfix.core import limits
 from progfix.core.case import is_json, literal
 from progfix.core.errors import InputError
 from progfix.inputs.entry import Entry, Program
-from progfix.inputs.formats.cells import BLANK, DECIMAL_COMMA, TEXT, Cell, column_values, value_of
-from progfix.inputs.formats.records import TEXT_KEYS, Fault, Records
+from progfix.inputs.formats.records import QUOTED, TEXT_KEYS, TOO_DEEP, Fault, Records
+from progfix.inputs.literals import python_literal, too_deep
 from progfix_mutators.code.trees import last_word
 
 DELIMITERS = "\t;,"
@@ -27,6 +28,13 @@ ROLES = dict.fromkeys(RESULTS.split(), "output") | dict.fromkeys(LABELS.split(),
 ROLES |= {key: key for key in (*TEXT_KEYS, "args", "kwargs", "input")}
 MAY_BE_EMPTY = ("stdin", "stdout", "input", "output")
 RESULT_ROLES = frozenset({"output", "output_py", "stdout"})
+BLANK, TEXT = object(), object()
+SPREADSHEET_WORDS = {"TRUE": True, "FALSE": False, "NULL": None}
+DECIMAL_COMMA = re.compile(r"-?(0,[0-9]+|[0-9]+,([0-9]{1,2}|[0-9]{4,}))")  # 1,234 may be a thousand
+# A number as a spreadsheet may show it: in groups, with another mark for the point, or with a unit's sign.
+FORMATTED = re.compile(
+    r"[-\u2212(]?[$\u20ac\u00a3]? ?-?[0-9]+([,.'\u00a0\u202f ][0-9]{3})*([,.][0-9]+)? ?[%$\u20ac\u00a3]?\)?"
+)
 
 
 class Row(NamedTuple):
@@ -60,8 +68,8 @@ def read(
         hint = declared.strip() or hints.get(_key(name) if _key(name) in parameters else placed)
         hint = "str" if heading in as_text else hint
         is_text = role in TEXT_KEYS or role == "name" or (hint == "str" and role not in ("args", "kwargs"))
-        cells = [Cell(row.line, row.cells[at]) for row in rows]
-        values = column_values(name.strip(), cells, is_text, delimiter == ";")
+        cells = {row.line: row.cells[at] for row in rows}
+        values = [*cells.values()] if is_text else _column_values(name.strip(), cells, delimiter == ";")
         columns.append(Column(name.strip(), role, values))
         if doubtful is not None and not hint and {int, float, bool} & {*map(type, values)}:
             doubtful.append(heading)
@@ -120,7 +128,7 @@ def _header(rows: list[Row], parameters: Collection[str]) -> tuple[list[str], li
         return [cell for cell in row.cells if cell.strip()]
 
     def worded(row: Row) -> bool:
-        return all(value_of(cell, decimal_comma=True) is TEXT for cell in filled(row))
+        return all(_value_of(cell, decimal_comma=True) is TEXT for cell in filled(row))
 
     def known(row: Row) -> int:
         return sum(_key(cell) in parameters or _key(cell) in ROLES for cell in row.cells) * worded(row)
@@ -237,3 +245,42 @@ def _entry(program: Program | None, function: str) -> Entry | None:
 def _key(heading: str) -> str:
     """People write `Unit price` for `unit_price`."""
     return "_".join(heading.partition(":")[0].lower().replace("-", " ").split())
+
+
+def _value_of(text: str, decimal_comma: bool = False) -> Any:
+    """What a cell spells in JSON, in Python or as a spreadsheet would; else BLANK or TEXT."""
+    text = text.strip()
+    if not text or text in SPREADSHEET_WORDS:
+        return SPREADSHEET_WORDS.get(text, BLANK)
+    if decimal_comma and DECIMAL_COMMA.fullmatch(text):
+        return float(text.replace(",", "."))
+    for read in (json.loads, python_literal):
+        try:
+            value = read(text)
+        except (ValueError, RecursionError):
+            continue
+        # Python would also take `1,234` for a tuple, `(5)` for 5 and `1 # of 2` for 1.
+        is_commented = "#" in text and text[0] not in "'\"[({"
+        is_plain = (type(value) is tuple) == text.startswith("(") and value is not ... and not is_commented
+        return value if is_plain else TEXT
+    return TEXT
+
+
+def _column_values(heading: str, cells: dict[int, str], decimal_comma: bool) -> list[Any]:
+    """Nothing marks a cell, given by its line, as text or as a number. Among texts, a blank is one too."""
+    found = {line: _value_of(text, decimal_comma) for line, text in cells.items()}
+    if deep := [line for line, value in found.items() if too_deep(value)]:
+        raise Fault(TOO_DEEP, deep[0])
+    if not (texts := [line for line, value in found.items() if value is TEXT]):
+        return list(found.values())
+    first, as_text = cells[texts[0]][:QUOTED], f'if the column is all text, head it "{heading}:str"'
+    if all(FORMATTED.fullmatch(cells[line].strip()) for line in texts):
+        problem = f'{first} in column "{heading}" may be a number or text'
+        raise Fault(f"{problem}; write numbers plainly, as in 1234.5, or {as_text}", texts[0])
+    for line, value in found.items():
+        if not (value is TEXT or value is BLANK or value is None or type(value) is str):
+            problem = (
+                f'column "{heading}" has both text ({first}) and, on line {line}, {cells[line][:QUOTED]}'
+            )
+            raise Fault(f"{problem}; put each text in 'quotes', or {as_text}", texts[0])
+    return [cells[line] if value is TEXT or value is BLANK else value for line, value in found.items()]
