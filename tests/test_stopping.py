@@ -14,7 +14,7 @@ from conftest import COMMAND
 from progfix.core.clock import Clock
 from progfix.core.errors import OutOfTime
 from progfix.core.watchdog import Watchdog
-from progfix.worker.scratch import sweep
+from progfix.worker.supervisor import sweep
 from support import write
 from trials import assert_nothing_left, eventually, processes_in, snapshot
 

@@ -15,7 +15,7 @@ from progfix.inputs.domain import Domain, Signature
 from progfix.inputs.random import LARGER
 from progfix.suites import pool
 from progfix.suites.pool import Died, Pool
-from progfix.worker.symbolic.messages import SEPARATE, Rivals, Target
+from progfix.worker.symbolic.host import SEPARATE, Rivals, Target
 from progfix.worker.wire import LIMIT, RAISED
 from progfix_mutators.code import syntax
 

@@ -27,7 +27,7 @@ from progfix.report import data
 from progfix.suites.pool import WorkerLost
 from progfix.tuning import tune
 from progfix.worker.layout import split_lines
-from progfix.worker.scratch import claim
+from progfix.worker.supervisor import claim
 
 CLEANING_SECONDS = 1.0
 LOCATIONS = ("PATH", "HOME", "DIR")  # such a variable may hold a short secret by chance

@@ -10,14 +10,20 @@ import signal
 import site
 import sys
 from collections.abc import Iterator, Sequence
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.util import spec_from_file_location
+from types import ModuleType
 from typing import Any, cast
 
-from . import mirror, scratch, survey, wire
-from .redirect import Redirect
+from . import mirror, survey, wire
 from .server import Server, supervise
 from .system import kernel, namespaces, portable, processes, resources
 from .system.gate import Gate
 
+if sys.platform != "win32":
+    import fcntl
+
+LOCK = "supervisor.lock"
 REMOVALS = 3  # the controller may add its "stop" file while the folder is being removed
 
 
@@ -33,7 +39,7 @@ def main(folder: str, role: str) -> None:
     for name in ("SIGTERM", "SIGINT", "SIGHUP"):
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), lambda number, _: stop_signals.append(number))
-    scratch.claim(folder)
+    claim(folder)
     try:
         controller_gone = processes.parent_watch(int(role))
 
@@ -48,7 +54,7 @@ def main(folder: str, role: str) -> None:
         )
         with contextlib.closing(shared), cell:  # Windows cannot delete a file that is mapped
             if portable():
-                scratch.sweep(folder)
+                sweep(folder)
                 start = functools.partial(processes.Spawned, [sys.executable, sys.argv[0], folder, "host"])
                 supervise(start, 1, cell, watch, dismissed, lambda: _is_flooded(folder))
             else:  # the host watches its own runners; if it dies, the controller sees the pipe close
@@ -91,7 +97,7 @@ def _fork_host(folder: str, controller: int) -> processes.Forked:
 
     host = processes.Forked(work)
     gate.keep()
-    scratch.sweep(folder)
+    sweep(folder)
     return host
 
 
@@ -136,3 +142,55 @@ def _around(path: str, concealed: Sequence[str]) -> Iterator[str]:
             # Caches, version control and editors keep copies of a file beside it.
             if not (entry.is_symlink() or entry.name.startswith(".") or entry.name in survey.CACHES):
                 yield from _around(entry.path, within)
+
+
+def claim(folder: str) -> None:
+    """Tell the controller that we will clean up, and other runs that the folder is in use."""
+    with contextlib.suppress(OSError):
+        os.mkdir(os.path.join(folder, "guarded"))
+        if sys.platform != "win32":
+            # It gets its name only once it is locked. The lock lasts as long as this process.
+            draft = os.path.join(folder, "guarded", LOCK)
+            fcntl.flock(processes.put_aside(os.open(draft, os.O_CREAT | os.O_RDWR)), fcntl.LOCK_EX)
+            os.rename(draft, os.path.join(folder, LOCK))
+
+
+def sweep(folder: str) -> None:
+    """Remove the folders beside ours whose supervisors were themselves killed."""
+    if sys.platform == "win32":
+        return
+    for entry in survey.listing(os.path.dirname(folder)):
+        if entry.name.startswith(mirror.WORKER_PREFIX) and entry.path != folder:
+            with contextlib.suppress(OSError):
+                if entry.is_dir(follow_symlinks=False) and entry.stat().st_uid == os.geteuid():
+                    with open(os.path.join(entry.path, LOCK), "r+b") as lock:
+                        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                        mirror.remove(entry.path)
+
+
+class Redirect:
+    """A finder that moves into the copy what those behind it find, by an editable install or a path."""
+
+    def __init__(self, copy: mirror.Mirror) -> None:
+        self._mirror = copy
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if name.partition(".")[0] == __package__:  # the project may be progfix itself
+            return None
+        for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
+            if hasattr(finder, "find_spec") and (spec := finder.find_spec(name, path, target)):
+                return self._moved(spec)
+        return None
+
+    def _moved(self, spec: ModuleSpec) -> ModuleSpec | None:
+        if type(spec.loader) is not SourceFileLoader or not mirror.beneath(
+            spec.origin or "", self._mirror.origin
+        ):
+            return spec
+        copy = self._mirror.stand_in(str(spec.origin))
+        # An environment inside the project is only linked, and keeps its own path.
+        if os.path.isfile(copy) and mirror.beneath(os.path.realpath(copy), self._mirror.top):
+            return spec_from_file_location(spec.name, copy)
+        return spec

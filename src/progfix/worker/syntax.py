@@ -18,6 +18,7 @@ FUTURE_FLAGS = __future__.annotations.compiler_flag
 REJECTIONS = (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError)
 PIECE_CHARACTERS = 300  # a piece costs about as much to start as a short line does to compile
 Splice = tuple[int, int, str]  # a start, an end, and the text to put there
+Mark = tuple[int, int, str]  # an offset, its order among those there, and the text to insert
 
 
 class Uncompilable(Exception):
@@ -74,6 +75,15 @@ class Span(NamedTuple):
     def source(self, text: str, edit: Splice | None = None) -> str:
         start, end, new = edit or (self.end, self.end, "")
         return "\n" * self.blank_lines + self.head + text[self.start : start] + new + text[end : self.end]
+
+
+def marked(text: str, marks: Sequence[Mark], start: int = 0, end: int | None = None) -> str:
+    """A part of the text, with the marks inserted. They are in order."""
+    parts: list[str] = []
+    for offset, _, insertion in marks:
+        parts += text[start:offset], insertion
+        start = offset
+    return "".join(parts) + text[start:end]
 
 
 def cuts(text: str, tree: ast.Module) -> list[Span]:

@@ -10,17 +10,8 @@ from progfix.suites.project import layout, obstacles
 from progfix.suites.project.discovery import Project
 from progfix.suites.project.earlier import Earlier, fail_alike
 from progfix.suites.project.workers import KILL_FACTOR, Workers
-from progfix.worker.project.messages import (
-    CALLS,
-    CLOCKS,
-    SKIPPED,
-    UNTRACED,
-    Called,
-    Limit,
-    Report,
-    Running,
-    Trial,
-)
+from progfix.worker.project import messages
+from progfix.worker.project.messages import CALLS, Called, Limit, Report, Running, Trial
 from progfix.worker.verdicts import UNMEASURED, Measure
 from progfix.worker.wire import LIMIT, WRONG
 
@@ -59,7 +50,7 @@ class Examiner:
         self.tests = list(inventory.tests)
         self.known: dict[str, Report] = dict(inventory.errors)
         for case, why in inventory.denied.items():
-            self.known[case] = Report(UNMEASURED[WRONG], shown=SKIPPED, denial=why)
+            self.known[case] = Report(UNMEASURED[WRONG], shown=messages.SKIPPED, denial=why)
         self.collectors = list(self.known)
         self.calls: dict[str, Called] = {}
         self.walls = dict.fromkeys(self.known, 0.0)  # with their sleeps
@@ -92,7 +83,7 @@ class Examiner:
     def passing(self) -> list[str]:
         return [case for case, each in self.known.items() if each.passed and case not in self.set_aside]
 
-    def request(self, round_: int = 0, trace: int = UNTRACED, **changes: Any) -> Running:
+    def request(self, round_: int = 0, trace: int = messages.UNTRACED, **changes: Any) -> Running:
         """Each round has a seed of its own. The changes are to the staging."""
         staging = self.workers.unpatched._replace(
             seed=self.workers.options.seed + round_, hurried=self.hurried
@@ -164,7 +155,9 @@ class Examiner:
 
     def _hurry(self, idle: list[str]) -> None:
         """A test may skip its sleeps if that makes no difference to it."""
-        for case, each in self.run(self.request(trace=CLOCKS, hurried=frozenset(idle)), idle, size=1):
+        for case, each in self.run(
+            self.request(trace=messages.CLOCKS, hurried=frozenset(idle)), idle, size=1
+        ):
             if each.hurried and each.measure == self.known[case].measure:
                 self.hurried |= {case}
 

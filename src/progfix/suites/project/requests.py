@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from progfix.core.suite import LAST_CHANCE
 from progfix.core.variant import Candidate, Variant
-from progfix.suites.project.baseline import BaselineRun
-from progfix.suites.project.coverage import Coverage, Function
+from progfix.suites.project.baseline import BaselineRun, Coverage, Function
 from progfix.suites.project.outline import outline
 from progfix.suites.project.workers import KILL_FACTOR
 from progfix.worker.holes import Slot

@@ -12,20 +12,18 @@ from types import CodeType
 
 from .. import layout, syntax
 from ..holes import HELPER
-from ..syntax import Uncompilable
+from ..syntax import Mark, Uncompilable
 
 LOOP_WORD = re.compile(r"\b(?:while|for)\b")
 
 BEFORE, OPENS, WITHIN, CLOSES, AFTER = range(5)  # the order at one offset; an edit's own text goes within
-
-Mark = tuple[int, int, str]  # offset, OPENS or CLOSES, text
 
 
 class Builder(syntax.Pieces):
     def __init__(self, text: str, filename: str) -> None:
         tree = syntax.parse(text)
         marks = _marks(text, tree)
-        self._marked = _marked(text, marks)
+        self._marked = syntax.marked(text, marks)
         self._mark_keys = [mark[:2] for mark in marks]
         self._shifts = [0, *itertools.accumulate(len(mark[2]) for mark in marks)]
         super().__init__(text, filename, syntax.cuts(text, tree))
@@ -49,7 +47,7 @@ class Builder(syntax.Pieces):
             except Uncompilable:
                 pass  # the old marks may not suit the new text
         text = span.source(self.text, edit)
-        return self._compile(_marked(text, _marks(text, syntax.parse_once(text))))
+        return self._compile(syntax.marked(text, _marks(text, syntax.parse_once(text))))
 
     def _shifted(self, offset: int, side: int) -> int:
         return offset + self._shifts[bisect.bisect(self._mark_keys, (offset, side))]
@@ -99,12 +97,3 @@ def _marks(text: str, tree: ast.AST) -> list[Mark]:
         if not isinstance(node, ast.JoinedStr):  # positions inside are unreliable before 3.12
             pending.extend(ast.iter_child_nodes(node))
     return sorted(found, key=lambda mark: mark[:2])
-
-
-def _marked(text: str, found: list[Mark]) -> str:
-    parts: list[str] = []
-    done = 0
-    for offset, _, insertion in found:
-        parts += (text[done:offset], insertion)
-        done = offset
-    return "".join(parts) + text[done:]

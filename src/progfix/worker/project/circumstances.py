@@ -1,11 +1,14 @@
-"""Note what a test takes from its surroundings, and run it in other ones."""
+"""Note what a test takes from its surroundings, and run it in other ones, or without its sleeps."""
 
+import _thread
 import contextlib
 import datetime
 import difflib
+import functools
 import itertools
 import locale
 import os
+import selectors
 import sys
 import time
 import traceback
@@ -13,6 +16,8 @@ from collections.abc import Callable, Iterator, Mapping
 from types import FrameType
 from typing import Any
 
+from ..blame import TRUSTED
+from ..guard import Guard
 from .messages import Circumstance
 from .sources import Sources
 
@@ -21,6 +26,10 @@ PLUMBING = ("os", "collections.abc")  # the modules through which `os.getenv` an
 GIVEN = frozenset({*os.environ, "PWD"})  # the worker sets that one
 CALLERS = 3  # a helper may be handed the name
 MISSPELT = 0.8  # of a variable's name against one that is set
+Holder = tuple[dict[str, Any], str, object, object]  # a namespace, a name, its true value and a stand-in
+CLOCKS = ("time", "monotonic", "perf_counter")
+# These read a clock that cannot be moved.
+TRUE_CLOCKS = frozenset({*CLOCKS, *(f"{name}_ns" for name in CLOCKS), "now", "utcnow", "today", "strftime"})
 
 
 def variable_read(frame: FrameType, is_local: Callable[[str], bool]) -> str | None:
@@ -68,11 +77,31 @@ def entered(circumstance: Circumstance | None, sources: Sources) -> Iterator[Non
             os.chdir(sources.in_copy(folder))
         if days_ago:
             stand_ins = _earlier_clocks(datetime.timedelta(days_ago))
-            for module in (time, datetime, *sources.modules()):
-                true = {name: each for name, each in vars(module).items() if id(each) in stand_ins}
-                stack.callback(vars(module).update, true)
-                vars(module).update({name: stand_ins[id(each)] for name, each in true.items()})
+            stack.enter_context(_standing_in(_holders(stand_ins, sources)))
         yield
+
+
+def _holders(stand_ins: Mapping[int, object], sources: Sources) -> list[Holder]:
+    """Where `time`, `datetime` and the project's modules hold the true objects, which are given by id."""
+    return [
+        (vars(module), name, value, stand_ins[id(value)])
+        for module in (time, datetime, *sources.modules())
+        for name, value in vars(module).items()
+        if id(value) in stand_ins
+    ]
+
+
+@contextlib.contextmanager
+def _standing_in(holders: list[Holder]) -> Iterator[None]:
+    for namespace, name, true, stand_in in holders:
+        if namespace.get(name) is true:
+            namespace[name] = stand_in
+    try:
+        yield
+    finally:
+        for namespace, name, true, stand_in in holders:
+            if namespace.get(name) is stand_in:
+                namespace[name] = true
 
 
 def _set(variables: Mapping[str, str | None]) -> None:
@@ -114,3 +143,64 @@ def _earlier_clocks(span: datetime.timedelta) -> dict[int, object]:
         return true_time() - span.total_seconds()
 
     return {id(true_time): earlier, id(true_datetime): DateTime, id(true_date): Date}
+
+
+class VirtualTime:
+    def __init__(self, sources: Sources, guard: Guard) -> None:
+        self._sources, self._guard = sources, guard
+        self.skipped = 0.0  # seconds, in all
+        self.watching = False  # whether to look out for the next field, which is slow
+        self.saw_true_clock = False
+
+    @contextlib.contextmanager
+    def skipping(self) -> Iterator[None]:
+        own_select = selectors.DefaultSelector.select
+        selectors.DefaultSelector.select = self._selecting(own_select)  # type: ignore[method-assign,assignment]
+        if self.watching:
+            sys.setprofile(self._on_call)
+        try:
+            with _standing_in(self._places):
+                yield
+        finally:
+            sys.setprofile(None)
+            selectors.DefaultSelector.select = own_select  # type: ignore[method-assign]
+
+    @functools.cached_property
+    def _places(self) -> list[Holder]:
+        virtual = {id(time.sleep): self._sleeping(time.sleep)}
+        for name in CLOCKS:
+            for clock, scale in ((getattr(time, name), 1), (getattr(time, f"{name}_ns"), 10**9)):
+                virtual[id(clock)] = self._shifted(clock, scale)
+        return _holders(virtual, self._sources)
+
+    def _is_alone(self) -> bool:
+        """Otherwise the test may be giving another thread or process time to work."""
+        return not (_thread._count() or self._guard.started_process)
+
+    def _shifted(self, clock: Callable[[], Any], scale: int) -> Callable[..., Any]:
+        return lambda: (now := clock()) + type(now)(self.skipped * scale)
+
+    def _sleeping(self, true: Callable[[float], None]) -> Callable[[float], None]:
+        def sleep(seconds: float) -> None:
+            if type(seconds) in (int, float) and seconds > 0 and self._is_alone():
+                self.skipped += seconds
+            else:
+                true(seconds)
+
+        return sleep
+
+    def _selecting(self, true: Callable[[Any, float | None], Any]) -> Callable[[Any, float | None], Any]:
+        """This is where asyncio sleeps."""
+
+        def select(selector: Any, timeout: float | None = None) -> Any:
+            if not timeout or timeout < 0 or not self._is_alone():
+                return true(selector, timeout)
+            if not (ready := true(selector, 0)):
+                self.skipped += timeout
+            return ready
+
+        return select
+
+    def _on_call(self, frame: FrameType, event: str, function: Any) -> None:
+        if event == "c_call" and getattr(function, "__name__", "") in TRUE_CLOCKS:
+            self.saw_true_clock |= str(frame.f_globals.get("__name__")).partition(".")[0] not in TRUSTED

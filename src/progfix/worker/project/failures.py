@@ -76,6 +76,7 @@ class Inspection:
     def __init__(self, result: Result, sources: Sources) -> None:
         self._result, self._sources = result, sources
         error = result.error
+        self._example = getattr(error, "example", None) if type(error).__name__ == "DocTestFailure" else None
         self.frames = list(traceback.walk_tb(error.__traceback__)) if error else []
         self.in_tests = [
             (frame, line)
@@ -88,8 +89,7 @@ class Inspection:
     @property
     def reach(self) -> tuple[int, ...]:
         """Larger when the test got further: by phase, by its own line, and by those of importing modules."""
-        example = getattr(self._result.error, "example", None) if self._is_doctest() else None
-        line = example.lineno if example else self.in_tests[0][1] if self.in_tests else 0
+        line = self._example.lineno if self._example else self.in_tests[0][1] if self.in_tests else 0
         importing = [
             at or 0
             for frame, at in self.frames
@@ -165,8 +165,8 @@ class Inspection:
 
     def statement(self) -> str:
         """The source of the test's statement that failed."""
-        if self._is_doctest():
-            return str(self._result.error.example.source).strip()  # type: ignore[union-attr]
+        if self._example:
+            return str(self._example.source).strip()
         if not self.in_tests:
             return ""
         (frame, line), node = self.in_tests[0], self._node()
@@ -193,12 +193,16 @@ class Inspection:
     def material(self) -> list[Any]:
         """The constants and local values that the failing statement uses, then the test's other ones."""
         node, scope = self._node(), self._scope()
-        names = [each.id for each in ast.walk(node) if isinstance(each, ast.Name)] if node else []
+        parts = list(ast.walk(node)) if node else []
+        constants = [
+            each.value for each in parts if isinstance(each, ast.Constant) and type(each.value) in PLAIN
+        ]
+        names = [each.id for each in parts if isinstance(each, ast.Name)]
         found = [data(scope[name]) for name in (*names, *scope) if name in scope]
-        return [each for each in (*(_constants(node) if node else ()), *found) if each is not UNSET]
+        return [each for each in (*constants, *found) if each is not UNSET]
 
     def _node(self) -> ast.AST | None:
-        if self._is_doctest():
+        if self._example:
             return syntax.parse(self.statement())
         return statement_at(self.in_tests[0][0].f_code, self.in_tests[0][1]) if self.in_tests else None
 
@@ -207,13 +211,10 @@ class Inspection:
         scope = dict(self.in_tests[0][0].f_locals) if self.in_tests else {}
         return {name: value for name, value in scope.items() if not name.startswith(("@", "__"))}
 
-    def _is_doctest(self) -> bool:
-        return type(self._result.error).__name__ == "DocTestFailure"
-
     def _sides(self) -> Pair:
         """The expected value and the actual one."""
         error: Any = self._result.error
-        if self._is_doctest():
+        if self._example:
             return _printed(error.example.want), _printed(error.got)
         message = error.args[0] if error and error.args and type(error.args[0]) is str else ""
         if awaited := NOT_RAISED.match(message):
@@ -295,12 +296,6 @@ def _lookup(node: ast.expr, frame: FrameType) -> Any:
     if isinstance(node, ast.Name):
         return frame.f_locals.get(node.id, UNSET)
     return node.value if isinstance(node, ast.Constant) else UNSET
-
-
-def _constants(node: ast.AST) -> list[Any]:
-    return [
-        each.value for each in ast.walk(node) if isinstance(each, ast.Constant) and type(each.value) in PLAIN
-    ]
 
 
 def _printed(text: str) -> Any:

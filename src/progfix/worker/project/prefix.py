@@ -101,7 +101,7 @@ class Prefix:
         if due and is_slow and self._is_safe():
             guard, alarm = self._guard, self._session.alarm
             guard.active = False
-            with contextlib.suppress(_InFork, CannotSave, OSError), alarm.restarted():
+            with contextlib.suppress(_InFork, OSError), alarm.restarted():
                 cell = os.path.join(os.path.dirname(self._session.server.tmp), "cell")
                 self._files = SavedFiles(guard.written, cell)
                 for function in due:
@@ -179,34 +179,27 @@ class _InFork(BaseException):
     """Takes a fork out of its parent's loop over the edits, and back into the test."""
 
 
-class CannotSave(Exception):
-    """The files are too many or too large."""
-
-
-class OpenFile(NamedTuple):
-    offset: int
-    links: int
-    contents: bytes | None  # None if it is open only for reading
-
-
 class SavedFiles:
     """Puts back the files that a fork has changed: those that the test has open, and those it has made."""
 
     def __init__(self, written: Collection[str], shared: str) -> None:
         """`written` are the paths that the test has changed so far. The file `shared` is left alone."""
+        import fcntl
+
         folders = tuple(each + os.sep for each in written)
         self._roots = [path for path in written if not path.startswith(folders)]
         self._room = SAVED_BYTES
         self._paths: dict[str, bytes | None] = {}  # None for a folder or a link
         for path in self._walk():
             if len(self._paths) == SAVED_PATHS:
-                raise CannotSave
+                raise OSError("too many files to save")
             self._paths[path] = self._read(path) if stat.S_ISREG(os.lstat(path).st_mode) else None
-        self._open = {
-            fd: self._save(fd, about)
-            for fd, about in _descriptors().items()
-            if stat.S_ISREG(about.st_mode) and os.readlink(f"{DESCRIPTORS}/{fd}") != shared
-        }
+        self._open = []  # each descriptor with its offset, its links, and its contents if it may be written
+        for fd, about in _descriptors().items():
+            if stat.S_ISREG(about.st_mode) and os.readlink(f"{DESCRIPTORS}/{fd}") != shared:
+                is_written = fcntl.fcntl(fd, fcntl.F_GETFL) & os.O_ACCMODE != os.O_RDONLY
+                contents = self._read(f"{DESCRIPTORS}/{fd}") if is_written else None
+                self._open.append((fd, os.lseek(fd, 0, os.SEEK_CUR), about.st_nlink, contents))
 
     def put_back(self, written: Iterable[str]) -> bool:
         """`written` are the paths that the fork changed. False if something could not be undone."""
@@ -217,7 +210,7 @@ class SavedFiles:
                 return False
             if contents is not None and Path(path).read_bytes() != contents:
                 Path(path).write_bytes(contents)
-        for fd, (offset, links, contents) in self._open.items():
+        for fd, offset, links, contents in self._open:
             if os.fstat(fd).st_nlink != links:
                 return False
             if contents is not None and Path(DESCRIPTORS, str(fd)).read_bytes() != contents:
@@ -231,17 +224,10 @@ class SavedFiles:
             for folder, folders, files in os.walk(root):
                 yield from (os.path.join(folder, name) for name in (*folders, *files))
 
-    def _save(self, fd: int, about: os.stat_result) -> OpenFile:
-        import fcntl
-
-        is_written = fcntl.fcntl(fd, fcntl.F_GETFL) & os.O_ACCMODE != os.O_RDONLY
-        contents = self._read(f"{DESCRIPTORS}/{fd}") if is_written else None
-        return OpenFile(os.lseek(fd, 0, os.SEEK_CUR), about.st_nlink, contents)
-
     def _read(self, path: str) -> bytes:
         self._room -= os.stat(path).st_size
         if self._room < 0:
-            raise CannotSave
+            raise OSError("too much to save")
         return Path(path).read_bytes()
 
 

@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterable
+from concurrent.futures import Future
 from typing import Any, TypeVar
 
 from .. import mirror, values
@@ -20,9 +21,9 @@ from ..tracer import Hook
 from ..verdicts import UNMEASURED, Measure
 from ..wire import LIMIT, PASSED, WRONG
 from .alarm import Alarm
+from .circumstances import VirtualTime
 from .failures import Inspection, Result, data
 from .messages import SKIPPED, Inventory, Limit, Report, Staging
-from .sleep import VirtualTime
 from .snapshot import Snapshot, parameters
 from .sources import Sources
 from .tracing import Imports
@@ -54,17 +55,16 @@ class Session:
         from .driver import Driver  # the project's pytest loads only once the worker is confined
 
         unseeded = random.getstate()
-        results: list[T] = []
-        faults: list[BaseException] = []
+        outcome: Future[T] = Future()
 
         def once() -> None:
-            if results or faults:
+            if outcome.done():
                 return
             try:
                 self._settle(unseeded)
-                results.append(work())
+                outcome.set_result(work())
             except BaseException as fault:  # pytest would take it for its own, and hide it
-                faults.append(fault)
+                outcome.set_exception(fault)
 
         self.driver = Driver(self.sources, once, self._importing, cases)
         if watch:
@@ -73,9 +73,7 @@ class Session:
         self.faults.listen()
         self.driver.launch()
         once()
-        if faults:
-            raise faults[0]
-        return results[0]
+        return outcome.result()
 
     def _importing(self, collector: str) -> None:
         guard = self.server.guard

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from .. import holes
 from ..holes import HELPER, Hole, Slot
-from ..syntax import Span
+from ..syntax import Span, marked
 from ..tracer import Hook
 from ..verdicts import Measure
 from ..wire import IDLE, LIMIT
@@ -125,11 +125,8 @@ class Sharing:
         marks = []
         for slot, site in sites.items():  # slots are expressions, so they nest
             marks += [(slot.start, -slot.end, self._probe(site)), (slot.end, -span.end - 1, "))")]
-        text, parts, done = self._request.staging.texts[name], [], span.start
-        for offset, _, mark in sorted(marks):
-            parts += [text[done:offset], mark]
-            done = offset
-        return FileEdit(name, span.start, done, "".join(parts), span)
+        text = marked(self._request.staging.texts[name], sorted(marks), span.start, span.end)
+        return FileEdit(name, span.start, span.end, text, span)
 
     def _probe(self, site: Hole) -> str:
         self._watching.append(site)

@@ -206,6 +206,7 @@ def children(folder: str, copy: str, sources: Sources) -> Iterator[list[Place]]:
     """The list is filled on the way out. Meanwhile our `sitecustomize` stands in for any of the user's."""
     log = os.path.join(folder, "lines")
     os.makedirs(folder, exist_ok=True)
+    Path(log).write_bytes(b"")
     _tracing.append((log, copy + os.sep))
     script = Path(child_tracer.__file__).read_bytes() + f"trace{_tracing[0]!a}\n".encode()
     Path(folder, "sitecustomize.py").write_bytes(script)
@@ -217,8 +218,5 @@ def children(folder: str, copy: str, sources: Sources) -> Iterator[list[Place]]:
     finally:
         _tracing.clear()
         os.environ["PYTHONPATH"] = path
-        with open(log, "a+b") as file:
-            file.seek(0)
-            rows = [os.fsdecode(row).partition(" ") for row in file.read().splitlines()]
-            file.truncate(0)
+        rows = [os.fsdecode(row).partition(" ") for row in Path(log).read_bytes().splitlines()]
         visits += [(name, int(line)) for line, _, where in rows if (name := sources.name(where))]

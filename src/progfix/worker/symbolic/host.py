@@ -9,17 +9,43 @@ import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..server import Server
-from .messages import SEPARATE, Rivals, Searched, Target
+from ..wire import Task
+
+if TYPE_CHECKING:  # every repair imports the records here
+    from ..server import Server
 
 ITEMS_DRAWN = 50  # from an iterator that a function returns
 PATH_SHARE = 0.25  # of the time, for any one path
 GRACE_SECONDS = 1.0
 
 
-def main(server: Server, program: str) -> None:
+class Rivals(NamedTuple):
+    texts: tuple[str, str]
+    seconds: float
+    wanted: int  # rows
+
+
+class Target(NamedTuple):
+    """A call with arguments from `__row__`, or the result of a script with these variables."""
+
+    variables: list[str]
+    expression: str
+    bounds: Any  # see `progfix.assess.symbolic.bounds_of`
+
+
+class Searched(NamedTuple):
+    rows: list[Any]  # inputs on which the two differ
+    paths: int
+    exhausted: bool
+    error: str = ""
+
+
+SEPARATE: Task[Rivals, Target, Searched | None] = Task("separate")  # None without CrossHair
+
+
+def main(server: "Server", program: str) -> None:
     sys.path.insert(0, os.path.dirname(program))
     warnings.simplefilter("ignore")
     search = None

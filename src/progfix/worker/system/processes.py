@@ -8,6 +8,7 @@ import signal
 import sys
 import types
 from collections.abc import Callable
+from io import FileIO
 from typing import Any
 
 from ..wire import OUT_OF_ROOM, OUT_OF_TIME
@@ -126,15 +127,9 @@ def adopt_orphans() -> None:
 
 def read_proc(path: str) -> bytes:
     """Empty if the process is gone. Tests may have replaced `open`."""
-    parts = []
-    with contextlib.suppress(OSError):
-        fd = os.open(path, os.O_RDONLY)
-        try:
-            while part := os.read(fd, 1 << 16):
-                parts.append(part)
-        finally:
-            os.close(fd)
-    return b"".join(parts)
+    with contextlib.suppress(OSError), FileIO(path) as file:
+        return file.readall()
+    return b""
 
 
 def _parent(pid: int) -> int:
