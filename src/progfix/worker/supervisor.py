@@ -25,8 +25,6 @@ if sys.platform != "win32":
 
 LOCK = "supervisor.lock"
 REMOVALS = 3  # the controller may add its "stop" file while the folder is being removed
-
-
 SYSTEM = "/bin /sbin /usr /lib /lib32 /lib64 /etc /opt /nix /gnu /dev /proc /sys /System /Library".split()
 
 

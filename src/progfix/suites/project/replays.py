@@ -12,7 +12,7 @@ from progfix.core.variant import Variant
 from progfix.suites import pool
 from progfix.suites.project.requests import Requests
 from progfix.worker import values
-from progfix.worker.project.calls import RECORD, REPLAY, Call, Recording, Replaying
+from progfix.worker.project.messages import RECORD, REPLAY, Call, Replaying, Watching
 from progfix.worker.wire import Task
 from progfix_mutators.code import syntax
 
@@ -38,7 +38,7 @@ class ProjectReplays:
         functions = requests.edited_functions(variant) or []
         tests = {case: requests.limit(case, 0, RECORDING_SECONDS) for case in self._tests(functions)}
         patched = frozenset((file, name.rpartition(".")[2]) for file, name in functions)
-        request = Recording(requests.staging(variant, self._baseline.failing), tests, patched)
+        request = Watching(requests.staging(variant, self._baseline.failing), tests, patched)
         by_function: dict[str, list[Call]] = {}
         for call in self._run(RECORD, request, None):
             if all(self._modules.setdefault(name, module) == module for name, module in sorted(call.imports)):

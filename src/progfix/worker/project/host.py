@@ -17,7 +17,6 @@ from ..server import Server
 from ..verdicts import Verdict
 from ..wire import Handler, Items, Results
 from . import circumstances, messages
-from .calls import RECORD, REPLAY, Call, Recording, Replayed, Replaying
 from .cold import Cold
 from .messages import COLLECT, Candidate, Inventory, Report, Running, Settings, Staging, Trial, Validating
 from .running import Runs
@@ -92,8 +91,8 @@ class Warm:
             COLLECT.by(lambda _, items: ((item, self._inventory) for item, _ in items)),
             messages.RUN.by(self.run),
             messages.VALIDATE.by(self.validate),
-            self._server.each(RECORD, self.record),
-            self._server.each(REPLAY, self.replay),
+            self._server.each(messages.RECORD, self.record),
+            self._server.each(messages.REPLAY, self.replay),
         ]
         return [(name, functools.partial(self._batch, task)) for name, task in tasks]
 
@@ -130,14 +129,14 @@ class Warm:
         with self._variant(request.staging) as stage:
             yield from Validation(self._session, request).verdicts(stage, items)
 
-    def record(self, request: Recording, _: None) -> list[Call] | None:
+    def record(self, request: messages.Watching, _: None) -> list[messages.Call] | None:
         from .recording import record
 
         self._session.staging = request.staging
         self._session.watch(request.tests)
         return self._staged(request.staging, lambda: record(self._session, request))
 
-    def replay(self, request: Replaying, calls: Sequence[str]) -> list[Replayed] | None:
+    def replay(self, request: messages.Replaying, calls: Sequence[str]) -> list[messages.Replayed] | None:
         from .recording import Replay
 
         return self._staged(request.staging, lambda: Replay(self._session, request).results(calls))

@@ -23,6 +23,7 @@ RESULT, EXCEPTION = "the result", "the exception"  # of a statement; no variable
 FORK_SECONDS = 0.03  # a little more than a fork of a session costs, with the pages that it then copies
 
 Place = tuple[str, int]  # a source file, as the controller names it, and a line
+Import = tuple[str, str]  # a name, and the module to import it from
 Lines = Mapping[str, set[int]]  # by file
 
 
@@ -270,8 +271,39 @@ class Confirmed(NamedTuple):
     denial: str  # the last thing that it was not allowed to do
 
 
-# A result of None asks for the item to be sent to a cold worker.
+class Watching(NamedTuple):
+    """Tests whose calls are to be recorded."""
+
+    staging: Staging
+    tests: Mapping[str, Limit]
+    patched: frozenset[tuple[str, str]]  # files and bare names of functions; empty for an edit outside any
+
+
+class Call(NamedTuple):
+    function: str  # its qualified name
+    code: str  # an expression that makes the call again
+    imports: frozenset[Import]
+
+
+class Replaying(NamedTuple):
+    staging: Staging
+    modules: Mapping[str, str]  # by the name that each supplies
+    steps: int  # lines of the source that one call may run
+
+
+class Replayed(NamedTuple):
+    status: str
+    steps: int
+    shown: str = ""
+    actual: Any = ...
+    error: Import | None = None
+    deliberate: bool = False  # the error came from a `raise` or an `assert` in the source
+
+
+# A result of None says that a warm session cannot run the variant. A cold one can run and validate it.
 COLLECT: Task[Staging, None, Inventory] = Task("collect")
 RUN: Task[Running, Trial, Report | None] = Task("run")
 VALIDATE: Task[Validating, Candidate, Verdict | None] = Task("validate", waits=True)
 CONFIRM: Task[Confirming, None, Confirmed] = Task("confirm")
+RECORD: Task[Watching, None, list[Call] | None] = Task("record")
+REPLAY: Task[Replaying, Sequence[str], list[Replayed] | None] = Task("replay")

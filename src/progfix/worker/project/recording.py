@@ -17,8 +17,7 @@ from ..guard import STARTS_PROCESS
 from ..network import CONTACTS, LOOKUPS
 from ..wire import LIMIT, PASSED, RAISED
 from .alarm import Overrun
-from .calls import Call, Import, Recording, Replayed, Replaying
-from .messages import Limit
+from .messages import Call, Import, Limit, Replayed, Replaying, Watching
 from .session import Session
 from .sources import Sources
 
@@ -37,7 +36,7 @@ class Unwritable(Exception):
     """No short expression gives this value."""
 
 
-def record(session: Session, request: Recording) -> list[Call]:
+def record(session: Session, request: Watching) -> list[Call]:
     calls: list[Call] = []
     session.seed()
     for case, limit in request.tests.items():
