@@ -18,6 +18,7 @@ filled.
     $name1, $function1          a variable, or an attribute of `self` or a module; the same, called
     $attribute1, $keyword1      the word after a dot; that before `=` in a call
     $text1, $number1, $code1    a string; a number; a compound expression
+    $separator1                 a sign that parts the words or numbers of the test's texts
     any other                   any expression
 
 These keys are optional:

@@ -243,6 +243,7 @@ class Filler:
         if kind == holes.TEXT:
             new = self._likeliest(set(self._ranker.evidence.words.get("new", ())))
             yield from (("a new word", literal(ed, word)) for word in new[:MOST])
+        if kind in (holes.TEXT, holes.SEPARATOR):
             given = (getattr(x, "value", None) for x in self._ranker.evidence.expressions.get("the test", ()))
             marks = Counter(x for each in given if isinstance(each, str) for x in SEPARATOR.findall(each))
             yield from (("a separator", literal(ed, each)) for each, _ in marks.most_common(MOST_SEPARATORS))

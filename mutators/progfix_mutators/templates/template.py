@@ -17,8 +17,8 @@ HOLE = "HOLE_"  # `$name` is parsed as this and the name, so that a pattern is p
 PATTERNS_KEPT = 4096  # more than are shipped, so that those with one `before` share it
 STATEMENT, REST = "statement", "rest"
 # The stem of a hole's name says what may stand there. With any other stem, any expression may.
-NAME, FUNCTION, ATTRIBUTE, KEYWORD, TEXT, NUMBER, CODE = KINDS = (
-    "name", "function", "attribute", "keyword", "text", "number", "code",
+NAME, FUNCTION, ATTRIBUTE, KEYWORD, TEXT, SEPARATOR, NUMBER, CODE = KINDS = (
+    "name", "function", "attribute", "keyword", "text", "separator", "number", "code",
 )  # fmt: skip
 REPLACE, RENAME, ADD, DROP, ABOVE, BELOW, REMOVE = range(7)
 

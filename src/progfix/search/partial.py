@@ -54,7 +54,7 @@ class PartialMends:
         groups = causes(node.observation)  # to mend one cause of several is a whole step
         missing = min(sum(1 - each.fitness for each in group[:SURVEYED_CASES]) for group in groups)
         written = just_written(node.observation) if not node.parent else set()
-        promising = []
+        promising, of_tests = [], node.observation.of_tests
         for entry, verdict in failed:
             edit, is_wrong = entry.candidate.edit, verdict.status == WRONG
             # A new branch splits the cases, and so lifts any fit. Only slips within a line are judged by one.
@@ -63,7 +63,8 @@ class PartialMends:
             # A later fault may hide its effect from the test, but not from a comparison with the green run.
             may_agree = is_wrong and verdict.gain <= 0 and entry.cost < COMPARED_BELOW
             compared = may_agree and node.fitness is not None and node.fitness.parts_at(entry.candidate)
-            if verdict.behaviour or found > 0 or compared or (is_wrong and edit.cost < NEUTRAL_BELOW):
+            is_neutral = is_wrong and edit.cost < NEUTRAL_BELOW and not (of_tests and verdict.gain < 0)
+            if verdict.behaviour or found > 0 or compared or is_neutral:
                 step = _step(entry, verdict, missing, traced and slip)
                 promising.append((step - found, step, compared or (traced and slip), entry, verdict))
         count = 0
