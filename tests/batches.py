@@ -6,9 +6,10 @@ import os
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pytest
+
+from progfix.worker.system.processes import read_proc
 
 AREA = "def area(width, height):\n    size = width * height\n    return size\n"
 SLIPPED = AREA.replace("*", "+")
@@ -58,12 +59,11 @@ def started(*arguments, cwd, scratch, module="progfix"):
 
 
 def processes_in(scratch, naming=""):
-    found = []
-    for path in Path("/proc").glob("[0-9]*/cmdline"):
-        with contextlib.suppress(OSError):
-            command = path.read_bytes()
-            if os.fsencode(scratch / "progfix-") in command and naming.encode() in command:
-                found.append(int(path.parent.name))
+    found, folder = [], os.fsencode(scratch / "progfix-")
+    for pid in filter(str.isdigit, os.listdir("/proc")):
+        command = read_proc(f"/proc/{pid}/cmdline")
+        if folder in command and naming.encode() in command:
+            found.append(int(pid))
     return found
 
 

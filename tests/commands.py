@@ -5,20 +5,27 @@ import os
 import subprocess
 import sys
 import tempfile
+from multiprocessing import forkserver
 from pathlib import Path
+from unittest import mock
 
 SCRATCH = tempfile.gettempdir()  # tests watch their own for what is left behind
 FORKS = multiprocessing.get_context("forkserver")
-PARTS = "cli.app cli.repair batch.running locating propose.sources repairing suites.project"
-FORKS.set_forkserver_preload(["commands", *(f"progfix.{part}" for part in PARTS.split())])
+FORKS.set_forkserver_preload(["commands", "preloaded"])
 
 
-def forked(arguments, cwd, input, timeout):
+def start_server():
+    """It does not inherit our import path, and says nothing of a module that it cannot find."""
+    with mock.patch.dict(os.environ, PYTHONPATH=str(Path(__file__).parent)):
+        forkserver.ensure_running()
+
+
+def forked(arguments, cwd, environment, input, timeout):
     with tempfile.TemporaryDirectory(dir=SCRATCH) as folder:
         streams = [Path(folder, name) for name in ("in", "out", "err")]
         for path, content in zip(streams, (input, b"", b""), strict=True):
             path.write_bytes(content)
-        process = FORKS.Process(target=_main, args=(arguments, cwd, dict(os.environ), streams))
+        process = FORKS.Process(target=_main, args=(arguments, cwd, environment, streams))
         process.start()
         process.join(timeout)
         if process.exitcode is None:

@@ -6,18 +6,23 @@ import shutil
 import signal
 import subprocess
 import sys
-from multiprocessing import forkserver
+import tempfile
 from pathlib import Path
 
 import pytest
 
 import commands
+import workers
 from progfix import worker as worker_package
 
 COMMAND = Path(sys.executable).with_name("progfix")
 NUMBERS = itertools.count()
 # A shell starts background jobs with Ctrl-C ignored, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--boot", action="store_true", help="Start every worker in a new interpreter.")
 
 
 def pytest_configure():
@@ -35,6 +40,22 @@ def pytest_collection_finish():
     gc.set_threshold(50_000)  # a search makes many objects and few cycles
     # The sample projects need none of this environment's plugins. xdist's workers, started by now, did.
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def worker_servers(request):
+    if request.config.getoption("boot") or sys.platform != "linux":
+        yield
+        return
+    workers.install()
+    with tempfile.TemporaryDirectory() as folder, workers.served(folder):
+        yield
+
+
+@pytest.fixture
+def booted(monkeypatch):
+    """Each worker starts in a new interpreter, as a test of confinement, limits or leftovers needs."""
+    monkeypatch.delenv(workers.SERVERS, raising=False)
 
 
 @pytest.fixture
@@ -58,16 +79,15 @@ def plugins(monkeypatch):
 
 @pytest.fixture(scope="session")
 def progfix():
-    """Runs the command. With `env`, which may be empty, it is the installed one in a new interpreter."""
-    forkserver.ensure_running()  # before a test moves the temporary folder, where its socket goes
+    """Runs the command. If `fresh`, or given a variable of Python's own, it is in a new interpreter."""
+    commands.start_server()  # before a test moves the temporary folder, where its socket goes
 
-    def run(*args, cwd, env=None, input=b"", timeout=300):
-        if env is None:
-            return commands.forked([*map(str, args)], cwd, input, timeout)
-        environment = {**os.environ, **env}
-        command = [COMMAND, *map(str, args)]
+    def run(*args, cwd, env=(), fresh=False, input=b"", timeout=300):
+        arguments, environment = [*map(str, args)], os.environ | dict(env)
+        if not (fresh or any(name.startswith("PYTHON") for name in env)):
+            return commands.forked(arguments, cwd, environment, input, timeout)
         return subprocess.run(
-            command, cwd=cwd, env=environment, input=input, capture_output=True, timeout=timeout
+            [COMMAND, *arguments], cwd=cwd, env=environment, input=input, capture_output=True, timeout=timeout
         )
 
     return run

@@ -22,9 +22,12 @@ from progfix.core.errors import InputError
 from support import write
 
 distributed = pytest.importorskip("distributed", reason="it needs progfix[cluster]")
+psutil = pytest.importorskip("psutil")  # it comes with that
 pytestmark = needs_proc
 
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+# A worker keeps an idle repairer for some seconds, and the test waits for it to go.
+WORKER = ("--nthreads", 1, "--preload", "from progfix.batch import executors\nexecutors.IDLE_SECONDS = 2")
 
 
 @contextlib.contextmanager
@@ -41,15 +44,17 @@ def cluster(folder, *nannies):
         scheduler, _ = dask("scheduler", "scheduler", "--port", 0, "--scheduler-file", contact)
         until(lambda: contact.exists() and contact.read_text().rstrip().endswith("}"))
         address = json.loads(contact.read_text())["address"]
-        workers = [dask(f"worker{nanny}", "worker", address, "--nthreads", 1, nanny) for nanny in nannies]
+        workers = [dask(f"worker{nanny}", "worker", address, *WORKER, nanny) for nanny in nannies]
         with distributed.Client(address, set_as_default=False) as client:
             client.wait_for_workers(len(workers), timeout=90)
         try:
             yield address, scheduler, workers
         finally:
-            for worker, _ in workers:  # a nanny that is killed outright would leave its worker behind
-                worker.terminate()
-                worker.wait(60)
+            # Asked to end, they would wait for their scheduler. A nanny killed alone would leave its worker.
+            for worker in (psutil.Process(each.pid) for each, _ in workers if each.poll() is None):
+                for process in (worker, *worker.children()):
+                    with contextlib.suppress(psutil.NoSuchProcess):
+                        process.kill()
 
 
 def test_a_cluster_is_lost_bit_by_bit(progfix, tmp_path, monkeypatch):
@@ -67,7 +72,7 @@ def a_lost_worker_costs_no_patch(progfix, folder, address, victim, other):
     write(folder, shifts(4) | {"bugs/b1/hidden.jsonl": [[[7], 8]], "bugs/b2/prog.py": "def ("})
     command = ("batch", "bugs", "--out", "there", "--scheduler", address)
     with started(*command, cwd=folder, scratch=folder / "scratch") as batch:
-        until(lambda: processes_in(victim[1]))
+        until(lambda: processes_in(victim[1], "boot.py"))
         victim[0].kill()
         assert batch.wait(180) == 0
     assert progfix("batch", "bugs", "--out", "here", cwd=folder).returncode == 0
@@ -92,7 +97,7 @@ def test_seed():
 
 
 def the_hash_seed_is_the_batchs_and_not_the_nannys(progfix, folder, address):
-    for out, env, seeds in (("unset", None, ["0", "1"]), ("set", {"PYTHONHASHSEED": "7"}, ["7"])):
+    for out, env, seeds in (("unset", {}, ["0", "1"]), ("set", {"PYTHONHASHSEED": "7"}, ["7"])):
         write(folder / "bugs/b", {"prog.py": "ONE = 1\n", "test_b.py": f"SEEDS = {seeds}{SEEDS}"})
         progfix("batch", "bugs", "--out", out, "--scheduler", address, "--budget", 20, cwd=folder, env=env)
         assert rows_in(folder / out)["b"]["status"] == "already_passing"

@@ -28,7 +28,7 @@ def area(body, top=""):
     return f"{textwrap.dedent(top).strip()}\n\ndef area(width, height):\n{body}\n"
 
 
-def graded(progfix, folder, *arguments, env=None):
+def graded(progfix, folder, *arguments, env=()):
     done = progfix(*BATCH, *arguments, cwd=folder, env=env, timeout=900)
     assert done.returncode == 0, done.stderr
     pages = {path: path.read_text() for path in (folder / "out/feedback").rglob("*.md")}
@@ -90,6 +90,21 @@ def test_cases_and_reference_are_out_of_reach(progfix, tmp_path):
     assert rows["chooser"]["status"] == "repaired" and not (tmp_path / "ran").exists()
     assert "is a link" in rows["link"]["error"] and "linked/model.py" in said and "chooser/bug.toml" in said
     assert "denied reading" in rows["by_path"]["first_failure"]["actual"]
+    assert "model_size" in rows["by_path"]["patch"]["diff"]  # so its page has something to leak
+    assert not [path for path, page in pages.items() if "model_size" in page or "classmate_size" in page]
+
+
+def test_the_mend_of_a_submission_that_links_the_reference_does_not_show_it(progfix, tmp_path):
+    """It takes edits of several sources, of which only one borrows."""
+    program = area("return model.area(width, height)", "import model")
+    write(tmp_path, {"model.py": MODEL, "c.jsonl": CASES})
+    write(tmp_path / "class", {"right.py": CLASSMATE, "linked/area.py": program, "hard/area.py": program})
+    (tmp_path / "class/linked/model.py").symlink_to("../../model.py")
+    os.link(tmp_path / "model.py", tmp_path / "class/hard/model.py")
+    arguments = ("--cases", "c.jsonl", "--reference", "model.py", "--budget", 30)
+    rows, pages, _ = graded(progfix, tmp_path, *arguments)
+    assert all("_size" in rows[name]["patch"]["diff"] for name in ("linked/area", "hard/area"))
+    assert len(pages) == 3
     assert not [path for path, page in pages.items() if "model_size" in page or "classmate_size" in page]
 
 

@@ -13,7 +13,7 @@ from progfix.worker.system import kernel
 from support import added, write
 from trials import BUDGET, BULK, SUMS, assert_nothing_left, failures, opened, outcomes, snapshot
 
-pytestmark = pytest.mark.usefixtures("home")
+pytestmark = pytest.mark.usefixtures("home", "booted")
 needs_landlock = pytest.mark.skipif(kernel.landlock_abi() < kernel.ABI_SCOPES, reason="needs Landlock 6")
 
 PRELUDE = """

@@ -6,7 +6,7 @@ import progfix
 from support import added, write
 from trials import BUDGET, SUMS, opened, outcomes
 
-pytestmark = pytest.mark.usefixtures("home")
+pytestmark = pytest.mark.usefixtures("home", "booted")
 
 
 def test_flaky_cases_are_set_aside_and_named(home):

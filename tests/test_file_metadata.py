@@ -8,7 +8,10 @@ from progfix.worker.system import kernel
 from support import write
 from trials import outcomes
 
-pytestmark = pytest.mark.skipif(not kernel.landlock_abi(), reason="needs Landlock")
+pytestmark = [
+    pytest.mark.skipif(not kernel.landlock_abi(), reason="needs Landlock"),
+    pytest.mark.usefixtures("booted"),
+]
 PROGRAM = """
 import subprocess, sys
 

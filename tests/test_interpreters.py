@@ -9,7 +9,7 @@ import progfix
 from support import PYTHONS, added, write
 from trials import BUDGET, SLIP, SUMS, assert_nothing_left
 
-pytestmark = pytest.mark.parametrize("python", PYTHONS)
+pytestmark = [pytest.mark.parametrize("python", PYTHONS), pytest.mark.usefixtures("booted")]
 
 PLUMBING = """
 import multiprocessing, socket, threading

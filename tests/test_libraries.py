@@ -16,8 +16,8 @@ STRICT = {"PROGFIX_DEBUG": "1"}  # a source that fails is otherwise only noted
 
 @pytest.fixture
 def succeed(home, progfix):
-    def run(*arguments):
-        done = progfix(*arguments, cwd=home, env=STRICT)
+    def run(*arguments, fresh=True):  # a library may warn as it is imported
+        done = progfix(*arguments, cwd=home, env=STRICT, fresh=fresh)
         assert done.returncode == 0 and b"Warning" not in done.stderr, done.stderr.decode()
         return done.stdout
 
@@ -26,7 +26,7 @@ def succeed(home, progfix):
 
 @pytest.mark.parametrize("command", ["repair", "locate", "mutants", "cases", "batch", "compare"])
 def test_help(succeed, command):
-    assert f"progfix {command}".encode() in succeed(command, "--help")
+    assert f"progfix {command}".encode() in succeed(command, "--help", fresh=command == "repair")
 
 
 def test_a_project_is_repaired_with_ruffs_help_and_every_report(home, succeed):
@@ -58,6 +58,6 @@ def test_notebooks_are_graded_and_runs_compared(home, succeed):
     notebook = json.dumps({"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": cells})
     write(home, {"class/ann.ipynb": notebook, "class/bob.py": SLIP.replace("-", "*"), "cases.jsonl": SUMS})
     for out in ("one", "two"):
-        succeed("batch", "class", "--cases", "cases.jsonl", "--out", out, "--first")
+        succeed("batch", "class", "--cases", "cases.jsonl", "--out", out, "--first", fresh=out == "one")
     runs = json.loads(succeed("compare", "one", "two", "--json", "--plot", "c.svg"))["runs"]
     assert [each["repaired"] for each in runs] == [2, 2]

@@ -64,7 +64,7 @@ def test_large_values_are_compared_whole(home):
 
 
 @pytest.mark.parametrize("command", [progfix.repair, progfix.locate])
-def test_the_budget_holds_for_the_longest_file(home, command):
+def test_the_budget_holds_for_the_longest_file(home, booted, command):
     functions = (
         f"def f{n}(a, b):\n    c = a * {n} + b\n    if c > {n}:\n        return c\n" for n in range(12_000)
     )

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
 import tomllib
@@ -17,6 +18,7 @@ from support import write
 
 ROOT = Path(__file__).parent.parent
 PAGES = sorted(ROOT.glob("docs/*.md"))
+PLAIN = re.compile(r"progfix [\w ./-]+( #.*)?")  # a command that needs nothing of a shell
 CASES = [[[2], 4], [[5], 10], [[7], 14], [[0], 0], [[-3], -6]]
 CART = "def shipping(amount):\n    return 0 if amount >= 50 else 5\n"
 MEAN = "def mean(xs):\n    return sum(xs) / len(xs)\n"
@@ -50,21 +52,20 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize("page", [each for each in PAGES if blocks(each, "sh")], ids=lambda page: page.stem)
-def test_each_command_runs(tmp_path, page):
+def test_each_command_runs(progfix, tmp_path, monkeypatch, page):
     repository = Repository(tmp_path, SHOP)
     repository.edit(">=", ">", "src/shop/cart.py")
     write(tmp_path, {"cases.jsonl": CASES, "bugs/double/cases.jsonl": CASES})
-    environment = os.environ | {
-        "PYTEST_PLUGINS": "progfix_pytest",
-        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-    }
+    monkeypatch.setenv("PYTEST_PLUGINS", "progfix_pytest")
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     for command in "".join(blocks(page, "sh")).splitlines():
-        done = subprocess.run(
-            command, shell=True, cwd=tmp_path, env=environment, capture_output=True, text=True
-        )
+        if PLAIN.fullmatch(command):
+            done = progfix(*shlex.split(command, comments=True)[1:], cwd=tmp_path)
+        else:
+            done = subprocess.run(command, shell=True, cwd=tmp_path, capture_output=True)
         assert done.returncode == (1 if command.startswith("pytest") else 0), (command, done.stderr)
         if re.match(r"progfix repair(?! --help)|pytest", command):
-            assert "\n+++ b/" in done.stdout, command
+            assert b"\n+++ b/" in done.stdout, command
 
 
 def test_the_settings_and_the_cases_that_it_shows_are_valid(tmp_path):

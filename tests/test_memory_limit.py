@@ -10,7 +10,10 @@ from projects import opened
 from support import write
 from trials import BUDGET, assert_nothing_left, outcomes
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the programs fork")
+pytestmark = [
+    pytest.mark.skipif(sys.platform != "linux", reason="the programs fork"),
+    pytest.mark.usefixtures("booted"),
+]
 LIMIT = 100
 PRELUDE = """
 import mmap, os, subprocess, sys, threading, time

@@ -11,7 +11,7 @@ from progfix.worker import network
 from progfix.worker.system import kernel, namespaces
 from trials import assert_nothing_left, outcomes
 
-pytestmark = pytest.mark.usefixtures("home")
+pytestmark = pytest.mark.usefixtures("home", "booted")
 
 KERNELS = {
     "as it is": {},

@@ -95,7 +95,6 @@ STORES = {
 }
 TEST = """
     import concurrent.futures, os, pathlib, random, socket, sqlite3
-    from time import process_time
     import pytest
     from stock import Shelf, restock
 
@@ -104,9 +103,7 @@ TEST = """
         if os.path.exists({starts!r}):  # it is slow only while its starts are counted
             with open({starts!r}, "a") as file:
                 file.write(".")
-            end = process_time() + 0.035
-            while process_time() < end:
-                pass
+            os.seconds_ahead += 0.035
         random.seed(5)
 
     @pytest.fixture
@@ -115,6 +112,13 @@ TEST = """
         save, read = store
         assert restock(Shelf(3), [5, 3, 1, 4], save) == 3
         assert (read(), random.random()) == ([6, 4], random.Random(5).random())
+"""
+# The clocks by which progfix times a test. The test puts them forward, which is cheaper than being slow.
+CONFTEST = """
+    import os, time
+    os.seconds_ahead = 0.0
+    for name in ("perf_counter", "process_time"):
+        setattr(time, name, lambda clock=getattr(time, name): clock() + os.seconds_ahead)
 """
 # Forks a pytest that has loaded, but not yet collected, for each text of the source.
 PLAIN = """
@@ -148,7 +152,7 @@ def test_short_cuts_give_the_verdicts_of_plain_runs(tmp_path, store):
     starts.parent.mkdir()
     starts.touch()
     files = {"stock.py": STOCK, "test_stock.py": TEST.format(store=STORES[store], starts=str(starts))}
-    with opened(folder, files, allow_write=[starts.parent]) as sample:
+    with opened(folder, files | {"conftest.py": CONFTEST}, allow_write=[starts.parent]) as sample:
         root = sample.suite.observe(sample.variant)
         context = api.assemble(sample.suite, Options(), Clock(600)).context(root)
         candidates = [entry.candidate for entry in SingleEdits(context).take(CANDIDATES)]

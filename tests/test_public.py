@@ -69,10 +69,7 @@ def test_the_keys_of_json(progfix, slip, command):
 def test_paths_and_the_diff_count_from_the_root(slip):
     result = library.repair("prog.py", "cases.jsonl", root=slip, lines="prog.py:2")
     assert result.patch.diff.startswith(b"--- a/prog.py\n")
-    assert (
-        library.locate("prog.py", "cases.jsonl", root=slip, method="ochiai", tree=False).ranking[0].file
-        == "prog.py"
-    )
+    assert library.locate("prog.py", "cases.jsonl", root=slip, tree=False).ranking[0].file == "prog.py"
 
 
 def test_a_project_is_found_from_the_root(tmp_path):
@@ -99,7 +96,8 @@ def test_a_listener_hears_each_stage_with_all_that_is_known(slip):
 @pytest.mark.parametrize("stage", ["running", "searching"])
 def test_cancelling_returns_what_was_learnt(tmp_path, stage):
     words = [[[n], word] for n, word in enumerate(["qzx", "kvw", "jjy", "pm", "bb"])]
-    write(tmp_path, {"prog.py": "def code(n):\n    return 'none'\n", "cases.jsonl": words})
+    pause = "import time\ntime.sleep(0.1)\n" * (stage == "running")  # only a wait looks at the event
+    write(tmp_path, {"prog.py": pause + "def code(n):\n    return 'none'\n", "cases.jsonl": words})
     cancel = threading.Event()
     result = library.repair(
         "prog.py",

@@ -88,7 +88,7 @@ def test_without_a_patch_the_user_gets_lines_a_case_and_the_best_partial_edit(pr
         for n, word in ((1, "qzx"), (2, "kvw"), (3, "jjy"), (4, "pm"), (5, "bb"))
     ]
     write(tmp_path, {"prog.py": program, "cases.jsonl": cases})
-    run = progfix(*REPAIR, "--budget", "3", cwd=tmp_path)
+    run = progfix(*REPAIR, "--budget", "2", cwd=tmp_path)
     assert (run.returncode, run.stdout) == (1, b"")
     for part in (
         b"the time ran out, so a larger --budget may help",

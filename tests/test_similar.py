@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+from unittest import mock
 
 import pytest
 from hypothesis import given, settings
@@ -195,6 +196,7 @@ CASES = st.one_of(
 )
 
 
+@mock.patch("progfix.inputs.shrink.CHANGES_DRAWN", 100)  # how small it gets is not at issue
 @settings(max_examples=80, deadline=None, derandomize=True, database=None)
 @given(CASES)
 def test_any_cases_give_new_distinct_inputs_that_can_be_shrunk(cases):

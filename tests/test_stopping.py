@@ -18,6 +18,7 @@ from progfix.worker.supervisor import sweep
 from support import write
 from trials import assert_nothing_left, eventually, processes_in, snapshot
 
+pytestmark = pytest.mark.usefixtures("booted")
 # One edit mends the small cases; none mends the last.
 HOPELESS = "def f(a, b):\n    c = a - b\n    d = c * 2 + a % 7\n    return c if a < 100 else d\n"
 CASES = [[[3, 4], 7], [[9, 1], 10], [[2, 9], 11], [[500, 1], "unheard of"], [[501, 1], [[None]]]]

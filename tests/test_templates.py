@@ -143,10 +143,11 @@ def test_mined_templates_recur_and_hold_no_project_s_text():
 def test_offers_for_real_code_parse(seed):
     text = Path(ranker.__file__).read_text()
     engine, chosen = engine_for(text), random.Random(seed)
+    original = ast.dump(engine.ed.tree)
     for statement in chosen.sample(list(engine.ed.by_line.values()), 4):
         drafts = engine.drafts(editable(engine.ed, statement), library.general(), {})
         for offer in itertools.islice(engine.offers(drafts), 60):
-            assert ast.dump(ast.parse(edited(text, offer))) != ast.dump(engine.ed.tree), offer.rule
+            assert ast.dump(ast.parse(edited(text, offer))) != original, offer.rule
 
 
 @pytest.mark.parametrize("line", ["if a == b: pass", "a = b", "print(a or b)"])

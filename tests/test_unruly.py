@@ -7,6 +7,7 @@ from progfix.worker.wire import LIMIT, PASSED
 from support import added, write
 from trials import BULK, assert_nothing_left, failures, outcomes
 
+pytestmark = pytest.mark.usefixtures("booted")
 # What the function does when its argument is 1.
 STOPPED = {
     "endless loop": "while True: pass",

@@ -13,6 +13,7 @@ from progfix.worker import wire
 from progfix.worker.verdicts import Verdict
 from progfix_mutators import Edit
 
+pytestmark = pytest.mark.usefixtures("booted")
 FAULT = "\n\ndef _fitness(now, before):\n    return int('planted')\n"
 
 

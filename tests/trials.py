@@ -8,7 +8,9 @@ from pathlib import Path
 from progfix.core.clock import Clock
 from progfix.core.options import Options
 from progfix.suites.opening import open_suite
+from progfix.worker.system.processes import read_proc
 from support import write
+from workers import SERVERS
 
 BUDGET = 120  # never reached: it only keeps a busy machine from deciding a test
 STEPS = 100_000
@@ -17,7 +19,7 @@ SUMS = [[[a, b], a + b] for a, b in ((3, 4), (10, 1), (2, 9), (5, 7), (0, 6))]
 # Without these, little but operators is tried, so that a search soon ends by itself.
 BULK = (
     *"templates traps synthesis pairs variables pasted operands literals calls arguments".split(),
-    *"indexing conditions statements insertions effects".split(),
+    *"indexing conditions statements insertions effects steering".split(),
 )
 
 
@@ -58,12 +60,9 @@ def snapshot(folder):
 
 def processes_in(folder):
     """The live processes whose temporary folder lies beneath this one."""
-    found = []
-    for pid in filter(str.isdigit, os.listdir("/proc")):
-        with contextlib.suppress(OSError):
-            if f"TMPDIR={folder}".encode() in Path(f"/proc/{pid}/environ").read_bytes():
-                found.append(int(pid))
-    return [pid for pid in found if pid != os.getpid()]
+    assert SERVERS not in os.environ, "a fork shows its server's environment; use the fixture `booted`"
+    pids, mark = map(int, filter(str.isdigit, os.listdir("/proc"))), f"TMPDIR={folder}".encode()
+    return [pid for pid in pids if pid != os.getpid() and mark in read_proc(f"/proc/{pid}/environ")]
 
 
 def eventually(condition, seconds=30):
