@@ -3,6 +3,7 @@
 import contextlib
 import math
 import textwrap
+import threading
 
 import pytest
 
@@ -142,3 +143,15 @@ def test_a_slip_in_new_code_is_not_wrapped_in_the_exception_that_the_test_wants(
     assert any("except TypeError" in each for each in with_tests(tmp_path, slipped, tests))
     Repository(tmp_path / "changed", {"lib.py": source})
     assert not any("except TypeError" in each for each in with_tests(tmp_path / "changed", slipped, tests))
+
+
+def test_nor_does_any_other_source_wrap_it(tmp_path):
+    shop = Repository(tmp_path)
+    tests = "import pytest, shop\ndef test_a():\n    pytest.raises(KeyError, shop.due, ['a'], 0)\n"
+    (tmp_path / "test_shop.py").write_text(tests)
+    shop.edit("total += price", "total += price * 2")
+    enough = threading.Event()
+    result = api.repair(
+        root=tmp_path, doubtful=True, cancel=enough, listener=lambda x: x.effort.tried > 500 and enough.set()
+    )
+    assert "TypeError" in result.first_failure.actual and "except TypeError" not in repr(result)

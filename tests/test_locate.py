@@ -43,7 +43,7 @@ def locate(tmp_path, monkeypatch):
 
 def test_json_ranks_the_faulty_line_first_at_any_number_of_jobs(progfix, tmp_path):
     write(tmp_path, WIDTH)
-    runs = [progfix("locate", "prog.py", "cases.jsonl", "--json", "--jobs", n, cwd=tmp_path) for n in (1, 2)]
+    runs = [progfix("locate", "prog.py", "cases.jsonl", "--json", "--jobs", n, cwd=tmp_path) for n in (1, 3)]
     assert [run.returncode for run in runs] == [0, 0]
     record, other = (json.loads(run.stdout) for run in runs)
     assert (record["schema_version"], record["status"], record["failing"]) == (1, "located", 6)

@@ -87,14 +87,14 @@ def test_a_red_test_that_the_first_look_missed_is_mended_too(tmp_path):
 
 
 def test_a_budget_too_short_for_the_suite_is_named_with_one_that_would_do(tmp_path):
-    slow = "import time, pytest\n@pytest.mark.parametrize('n', range(200))\n"
-    slow += "def test_it(n):\n    time.sleep(0.5)\n"
+    slow = "import time, pytest\n@pytest.mark.parametrize('n', range(400))\n"
+    slow += "def test_it(n):\n    time.sleep(0.25)\n"
     lay_out(tmp_path, {"calc.py": DOUBLE, "test_a.py": slow, "test_calc.py": TEST_DOUBLE})
     events = []
-    result = library.repair(root=tmp_path, budget=5, jobs=1, listener=events.append)
+    result = library.repair(root=tmp_path, budget=3, jobs=1, listener=events.append)
     (note,) = (each for each in result.notes if each.startswith("The budget is too short for these tests"))
     assert 200 <= int(note.partition("--budget ")[2].partition(",")[0]) <= 900
-    assert {event.total for event in events if event.done} == {202}
+    assert {event.total for event in events if event.done} == {402}
 
 
 def test_one_skipped_subtest_does_not_skip_its_test(tmp_path):
@@ -157,7 +157,10 @@ def test_a_denial_that_only_the_whole_run_meets_is_named(tmp_path):
         sample.confirms("n + 2", "n * 2")
 
 
-def test_what_was_red_before_the_change_does_not_stand_in_the_way(tmp_path):
+@pytest.mark.parametrize(
+    "cache", [{}, {LAST_FAILED: '{"test_a.py::test_old": true, "test_calc.py::test_five": true}'}]
+)
+def test_what_was_red_before_the_change_does_not_stand_in_the_way(tmp_path, cache):
     old = {
         "calc.py": DOUBLE.replace("+", "*"),
         "test_a.py": "import calc\ndef test_old():\n    assert calc.__name__ == 7\n",
@@ -169,10 +172,9 @@ def test_what_was_red_before_the_change_does_not_stand_in_the_way(tmp_path):
     lay_out(tmp_path, old)
     commit(tmp_path)
     new = "import calc\ndef test_new():\n    assert calc.double('a') == 'aaa'\n"
-    for cache in ({}, {LAST_FAILED: '{"test_a.py::test_old": true, "test_calc.py::test_five": true}'}):
-        with opened(tmp_path, {"calc.py": DOUBLE, **cache}) as sample:
-            assert sample.baseline.set_aside == ("test_a.py::test_old", "test_broken.py", "test_optional.py")
-            assert sample.statuses("n + 2", "n * 2") == ["passed"] and sample.confirms("n + 2", "n * 2")
+    with opened(tmp_path, {"calc.py": DOUBLE, **cache}) as sample:
+        assert sample.baseline.set_aside == ("test_a.py::test_old", "test_broken.py", "test_optional.py")
+        assert sample.statuses("n + 2", "n * 2") == ["passed"] and sample.confirms("n + 2", "n * 2")
     with opened(tmp_path, {"test_new.py": new}) as sample:  # a new test is the change's, however it fails
         assert not sample.confirms("n + 2", "n * 2")
     lay_out(tmp_path, {"calc.py": DOUBLE.replace("+", "-")})

@@ -127,9 +127,7 @@ def test_no_report_holds_a_secret(home, client, progfix):
 
 def test_nor_does_an_event_a_ranking_or_an_error(home, client):
     events = []
-    result = locate(
-        listener=events.append, tree=False, without=("mutators", "templates", "pairs", "steering")
-    )
+    result = locate(listener=events.append, tree=False)
     assert "token = '***'" in repr(result.ranking)
     write(home, {"conftest.py": "import os\nraise ValueError(os.environ['API_TOKEN'])\n"})
     with pytest.raises(InputError, match=r"ValueError: \*\*\*") as refusal:
