@@ -13,7 +13,7 @@ from progfix.core.results import RankedLine
 from progfix.core.source import Entry, Queue
 from progfix.core.suite import Baseline, Verdict
 from progfix.core.variant import Candidate
-from progfix.program.layout import statements_of
+from progfix.program.source import statements_of
 from progfix.search.setting import Setting
 from progfix.worker.wire import LIMIT, PASSED, RUN, WRONG
 from progfix_mutators import Edit

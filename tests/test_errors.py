@@ -73,11 +73,6 @@ PROGRAMS = {
         "def f():\n    now = datetime.now(<<|timezone.utc>>)\n    return now > END\n",
         True,
     ),
-    "format": (
-        "from datetime import datetime\ndef f(text='2020/03/04'):\n"
-        "    return datetime.strptime(text, '<<%d-%m-%Y|%Y/%m/%d>>').day\n",
-        4,
-    ),
     "enter": (
         "class A:\n    def <<__entr__|__enter__>>(self):\n        return 1\n    def __exit__(self, *_):\n"
         "        pass\ndef f():\n    with A() as n:\n        return n\n",

@@ -136,16 +136,7 @@ def test_a_case_file_asks_for_an_exception(tmp_path):
     assert '    if side < 0:\n        raise ValueError("side must be at least 0")\n' in first
 
 
-def test_a_slip_in_new_code_is_not_wrapped_in_the_exception_that_the_test_wants(tmp_path):
-    source = "def due(price):\n    return price\n"
-    tests = "def test_a():\n    pytest.raises(KeyError, lib.due, 'a')\n"
-    slipped = source.replace("return price", "return price + 1")
-    assert any("except TypeError" in each for each in with_tests(tmp_path, slipped, tests))
-    Repository(tmp_path / "changed", {"lib.py": source})
-    assert not any("except TypeError" in each for each in with_tests(tmp_path / "changed", slipped, tests))
-
-
-def test_nor_does_any_other_source_wrap_it(tmp_path):
+def test_a_slip_is_not_wrapped_in_the_exception_that_the_test_wants(tmp_path):
     shop = Repository(tmp_path)
     tests = "import pytest, shop\ndef test_a():\n    pytest.raises(KeyError, shop.due, ['a'], 0)\n"
     (tmp_path / "test_shop.py").write_text(tests)

@@ -13,7 +13,7 @@ from sklearn.naive_bayes import GaussianNB
 from progfix.core.clock import Clock
 from progfix.core.options import Options
 from progfix.core.variant import Variant
-from progfix.localise import collisions, coverage, downticks, linear, progress, ranking, regression, stalls
+from progfix.localise import collisions, coverage, downticks, linear, progress, ranking, stalls
 from progfix.localise.downticks import NaiveBayes
 from progfix.localise.flow import liveness
 from progfix.suites.opening import open_suite
@@ -80,11 +80,6 @@ def test_a_passing_program_dips_where_it_scrambles_what_it_had(perimeter):
     observation = perimeter("whole = 2 * half", "mixed = half ^ 0xAA\n    whole = 2 * (mixed ^ 0xAA)")
     assert not observation.failing
     assert dips(observation) == [5]
-
-
-def test_a_variable_that_explains_the_error_is_named(perimeter):
-    clue = regression.explainers(perimeter("front + back", "front"))["prog.py", 3]
-    assert clue.reason == "the error changes by 2 for each unit of `back`"
 
 
 @pytest.mark.parametrize(

@@ -115,21 +115,6 @@ def test_probing_flips_a_branch(locate):
     assert (top.line, top.reason) == (2, "flipping it once mends 4 of 4 failing cases tried")
 
 
-def test_probing_finds_the_number_whose_change_explains_the_error(locate):
-    text = "def f(a, b, c, d):\n    x = a * b\n    y = c + 3\n    z = y * d * a\n    return x + z\n"
-    cases = [{"args": [a, b, c, d], "output": a * b + (c + 2) * d * a} for a, b, c, d in SIDES]
-    first, second = locate({"prog.py": text, "cases.jsonl": cases}, method="probing").ranking[:2]
-    assert (first.line, first.reason) == (3, "a small change in `y` explains 100% of the error")
-    assert second.score < first.score
-
-
-def test_probing_finds_the_string_that_governs_the_wrong_part(locate):
-    text = "def f(a, b):\n    x = a.upper()\n    y = b.upper()\n    z = x + '-' + y\n    return z\n"
-    words = [("ab", "cde"), ("fgh", "ij"), ("klmn", "op"), ("q", "rst")]
-    cases = [{"args": [a, b], "output": f"{a.upper()}-{b}"} for a, b in words]
-    assert locate({"prog.py": text, "cases.jsonl": cases}, method="probing").ranking[0].line == 3
-
-
 @pytest.mark.parametrize("method", ["first-downtick", "largest-downtick"])
 def test_the_papers_method_finds_a_fault_that_destroys_information(locate, method):
     text = "x = inputValue[0]\ny = inputValue[1]\nx = x + y\nx = y\ntotal = x\n"

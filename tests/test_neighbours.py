@@ -15,7 +15,7 @@ from progfix.core.observation import Observation
 from progfix.core.options import Options
 from progfix.core.source import Context
 from progfix.core.variant import Variant
-from progfix.program.layout import statements_of
+from progfix.program.source import statements_of
 from progfix.propose.neighbours import neighbours
 
 AMONG_FIRST = 6

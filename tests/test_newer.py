@@ -4,7 +4,7 @@ import ast
 
 import pytest
 
-from progfix.program.layout import statements_of
+from progfix.program.source import statements_of
 from progfix_mutators.code.newer import lowered
 from progfix_mutators.code.scopes import module_scope
 

@@ -23,9 +23,6 @@ SAMPLES = [
     "names = [\n    'é'<<|,>>\n    'b',\n]\n",
     "Thread(args=(name<<|,>>))\n",
     "a = b<<,|>>\n",
-    "try:\n    f()\nexcept <<Exception|KeyError>>:\n    <<a|b>>()\n"
-    "except <<KeyError|Exception>>:\n    <<b|a>>()\n",
-    "import functools\ndef d(f):\n<<|    @functools.wraps(f)\n>>    def g():\n        f()\n",
     "t.strftime('%Y-%<<M|m>> %H:%M')\n",
 ]
 

@@ -150,7 +150,7 @@ class _Run:
             from progfix.repairing import Repair
 
             setting = assemble(suite, self._options, self.clock)
-            setting.sources = [*map(self.screen.source, setting.sources), *sources]
+            setting.sources, setting.refuses = [*setting.sources, *sources], self.screen.adds_secret
             return Repair(setting, baseline, self.tell).run()
 
         try:

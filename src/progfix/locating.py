@@ -156,7 +156,7 @@ class Inquiry:
         if not self._cut:
             with self._time_permitting("probing"):
                 if calls := self._suite.calls:
-                    return probing.probe(self._as_run, calls)
+                    return probing.flipped_branches(self._as_run, calls)
                 return probing.forced_branches(self._as_run, self._quick, self._suite)
         return {}
 

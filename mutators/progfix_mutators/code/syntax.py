@@ -2,10 +2,13 @@
 
 import ast
 import functools
+import pickle
 import re
 import warnings
+from typing import TypeVar, cast
 from weakref import WeakValueDictionary
 
+Node = TypeVar("Node", bound=ast.AST)
 LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")  # unlike str.splitlines, ignores form feeds
 TEXTS_KEPT = 512  # a project's files, and the variants that a search has open
 
@@ -36,6 +39,11 @@ def parse_expression(text: str) -> ast.expr:
         case [ast.Expr(value)]:
             return value
     raise SyntaxError("it is not one expression")
+
+
+def copied(node: Node) -> Node:
+    """A tree that may be changed. `copy.deepcopy` is slower, and runs out of stack sooner."""
+    return cast(Node, pickle.loads(pickle.dumps(node)))
 
 
 def split_lines(text: str) -> list[str]:

@@ -64,11 +64,6 @@ def at_start(ed: Editor, function: Function, code: str) -> Splice:
     return ed.insert_before(body[1], code) if body[1:] else ed.insert_after(body[0], code)
 
 
-def decorated(ed: Editor, node: Definition, decorator: str) -> Splice:
-    start = ed.span(node)[0]
-    return ed.splice(start, start, f"@{decorator}{ed.newline}{ed.indentation(node)}", node)
-
-
 def indentation_step(ed: Editor, statement: ast.stmt) -> str:
     """By how much the statement is further in than its header."""
     margin, outer = ed.indentation(statement), ed.parents[statement]

@@ -5,21 +5,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 
 from progfix.assess.model import Sign
-from progfix.assess.regularities import broken, regularities
 from progfix.core.case import Case
 from progfix.core.observation import Observation, Outcome
 from progfix.core.suite import Calls
 from progfix.core.variant import Variant
 from progfix.inputs.domain import trial_inputs
-from progfix.program.layout import statements_of
 from progfix.worker.values import UNSET
 from progfix.worker.wire import LIMIT, RAISED
 from progfix_mutators.code import syntax
 
 INPUTS, FEWEST_INPUTS = 72, 12
 STEP_FACTOR, STEP_SLACK = 8, 700
-TRACED_STEPS = 150  # coverage of longer runs costs more than it tells
-GIVEN_RERUN, CASES_READ = 16, 200
+SHORT_STEPS = 150  # longer runs get fewer inputs
+CASES_READ = 200
 
 REFUTED = "refuted"  # the kind of sign that rules a patch out
 Outcomes = Sequence[Outcome]  # of one variant in a trial
@@ -33,14 +31,13 @@ class Trial(ABC):
     original: list[Outcome]
 
     def start(self, variant: Variant) -> Iterator[Outcome]:
-        """Outcomes for the inputs, and then for some given cases."""
-        return self.probe(variant, [*self.inputs, *self.cases])
+        return self.probe(variant, self.inputs)
 
     @abstractmethod
     def probe(self, variant: Variant, cases: Sequence[Case]) -> Iterator[Outcome]: ...
 
     @abstractmethod
-    def signs(self, variant: Variant, outcomes: Outcomes, rivals: Sequence[Outcomes]) -> Iterator[Sign]:
+    def signs(self, outcomes: Outcomes, rivals: Sequence[Outcomes]) -> Iterator[Sign]:
         """`rivals` holds the outcomes of every patch that passes."""
 
     def shows(self, behaviours: tuple[object, ...]) -> bool:
@@ -60,38 +57,26 @@ class CaseTrial(Trial):
     """A trial on inputs like those of a case file."""
 
     def __init__(self, calls: Calls, root: Observation, seed: int, aimed: Sequence[Case] = ()) -> None:
-        """`aimed` inputs were chosen for the edges of some patch, so they are no fair sample."""
-        self.calls, self.cases, self._root, self._name = calls, calls.cases, root, calls.file.name
+        """`aimed` inputs were chosen for the edges of some patch."""
+        self.calls, self.cases, self._name = calls, calls.cases, calls.file.name
         text = calls.file.text
         ended = [each.steps for each in root.outcomes if not each.endless]
         usual = sorted(ended)[len(ended) // 2] if ended else 0
         self.steps = STEP_SLACK + STEP_FACTOR * min(max(ended, default=0), 20 * usual + 100)
-        self._traced = usual < TRACED_STEPS
-        count = max(int(INPUTS / (1 + usual / TRACED_STEPS)), FEWEST_INPUTS)
-        drawn, self._sampled = trial_inputs(calls.cases, syntax.parse(text), count, seed)
-        self.inputs = [*drawn[: self._sampled], *aimed, *drawn[self._sampled :]]
-        self._within = self._sampled + len(aimed)
-        self._given = [calls.cases[each.case] for each in root.outcomes[:GIVEN_RERUN]] if self._traced else []
+        count = max(int(INPUTS / (1 + usual / SHORT_STEPS)), FEWEST_INPUTS)
+        drawn, sampled = trial_inputs(calls.cases, syntax.parse(text), count, seed)
+        self.inputs = [*drawn[:sampled], *aimed, *drawn[sampled:]]
+        self._within = sampled + len(aimed)
         self.original = list(self.start(Variant({self._name: text})))
-        self._dead = self._unreached(text, self.original)
-        by_entry: dict[str, list[Case]] = {}
-        for case in calls.cases[:CASES_READ]:
-            by_entry.setdefault(case.callee, []).append(case)
-        self._types = {entry: {broad_type(case.want) for case in cases} for entry, cases in by_entry.items()}
-        self._regularities = {entry: regularities(cases) for entry, cases in by_entry.items()}
-        self._oddities: dict[object, Sign | None] = {}  # rivals mostly give the same results
-
-    def start(self, variant: Variant) -> Iterator[Outcome]:
-        cases = [*self.inputs, *self._given]
-        return self.calls.probe(variant.texts[self._name], cases, self.steps, self._traced)
+        self._types = {(case.callee, broad_type(case.want)) for case in calls.cases[:CASES_READ]}
 
     def probe(self, variant: Variant, cases: Sequence[Case]) -> Iterator[Outcome]:
         return self.calls.probe(variant.texts[self._name], cases, self.steps)
 
-    def signs(self, variant: Variant, outcomes: Outcomes, rivals: Sequence[Outcomes]) -> Iterator[Sign]:
-        text, count, answerable = variant.texts[self._name], len(self.inputs), answered(rivals)
+    def signs(self, outcomes: Outcomes, rivals: Sequence[Outcomes]) -> Iterator[Sign]:
+        answerable = answered(rivals)
         raises = any(case.expects == "raises" for case in self.cases[:CASES_READ])
-        failed = [at for at in range(count) if not (raises or gives_result(outcomes[at]))]
+        failed = [at for at, each in enumerate(outcomes) if not (raises or gives_result(each))]
         # An input beyond the evident constraints may be invalid, unless both the program and a rival take it.
         fresh = [
             x for x in failed if gives_result(self.original[x]) and (x < self._within or x in answerable)
@@ -101,33 +86,12 @@ class CaseTrial(Trial):
             yield self.crash_sign("new crash", outcomes, fresh, True)
         if lasting:
             yield self.crash_sign("old crash", outcomes, lasting, not answerable.isdisjoint(lasting))
-        for at, new in enumerate(outcomes[: self._within]):
-            if (key := (at, new.checksum, new.shown)) not in self._oddities:
-                self._oddities[key] = self._oddity(self.inputs[at], new)
-            if sign := self._oddities[key]:
-                yield sign
+        known = {callee for callee, _ in self._types}
+        for case, new in zip(self.inputs, outcomes[: self._within], strict=False):
+            is_told = new.actual is not UNSET and case.callee in known
+            if is_told and (case.callee, broad_type(new.actual)) not in self._types:
+                yield Sign("type", f"{gives(case, new)}, unlike any expected result.")
                 break
-        if (extra := self._unreached(text, outcomes) - self._dead) > 0:
-            yield Sign("dead", "Some code that used to run is never reached now.", min(extra, 2))
-        if sampled := self._sampled:
-            changed = sum(behaviour(self.original[x]) != behaviour(outcomes[x]) for x in range(sampled))
-            excess = changed / sampled - (len(self._root.failing) + 0.5) / (len(self._root.outcomes) + 1)
-            yield Sign("wider" if excess > 0 else "narrower", "", excess**2)
-
-    def _oddity(self, case: Case, new: Outcome) -> Sign | None:
-        if new.actual is UNSET or case.callee not in self._types:
-            return None
-        if broad_type(new.actual) not in self._types[case.callee]:
-            return Sign("type", f"{gives(case, new)}, unlike any expected result.")
-        if rule := broken(self._regularities[case.callee], case, new.actual):
-            return Sign("irregular", f"{gives(case, new)}, though every expected result {rule}.")
-        return None
-
-    def _unreached(self, text: str, outcomes: Outcomes) -> int:
-        if not self._traced or any(each.partial for each in outcomes):
-            return 0
-        reached = {line for each in outcomes for trace in each.traces.values() for line in trace.visits}
-        return len(statements_of(text).keys() - reached)
 
 
 def gives(case: Case, outcome: Outcome) -> str:

@@ -15,7 +15,7 @@ from progfix.assess.dynamic_checks import (
 from progfix.assess.model import Sign
 from progfix.core.case import Case
 from progfix.core.observation import Observation, Outcome
-from progfix.core.suite import Replays, Reply, Unreplayable
+from progfix.core.suite import Replays, Unreplayable
 from progfix.core.variant import Variant
 from progfix.inputs.domain import trial_inputs
 from progfix.worker.values import UNSET
@@ -99,6 +99,10 @@ class RecordedTrial(Trial):
                 raise Unreplayable
         return {each.case: each for each in first if each.steps and each.status != LIMIT}
 
+    def start(self, variant: Variant) -> Iterator[Outcome]:
+        """The tests' own calls come after the inputs."""
+        return self.probe(variant, [*self.inputs, *self.cases])
+
     def probe(self, variant: Variant, cases: Sequence[Case]) -> Iterator[Outcome]:
         return iter(self._replays.replay(variant, cases, RIVAL_STEPS))
 
@@ -108,7 +112,7 @@ class RecordedTrial(Trial):
     def written(self, case: Case) -> str:
         return self._replays.as_test(case)
 
-    def signs(self, variant: Variant, outcomes: Outcomes, rivals: Sequence[Outcomes]) -> Iterator[Sign]:
+    def signs(self, outcomes: Outcomes, rivals: Sequence[Outcomes]) -> Iterator[Sign]:
         yield from self._disagreement(outcomes, rivals)
         taken = [at for at in range(self._within) if gives_result(self.original[at])]
         if crashes := [at for at in taken if self._is_crash(outcomes[at])]:
@@ -121,8 +125,7 @@ class RecordedTrial(Trial):
                 break
 
     def _is_crash(self, outcome: Outcome) -> bool:
-        meant = (isinstance(outcome, Reply) and outcome.deliberate) or outcome.error in self._errors
-        return not (gives_result(outcome) or meant)
+        return not (gives_result(outcome) or outcome.deliberate or outcome.error in self._errors)
 
 
 def contradicts(replays: Replays, variant: Variant) -> bool:

@@ -167,7 +167,7 @@ class Rivals:
             rival.is_shown = bool(trial and trial.shows(rival.behaviour))
         self.trial, runs = trial, [list(each.outcomes) for each in tried + fresh]
         for rival in tried + fresh:
-            rival.run = list(trial.signs(rival.variant, rival.outcomes, runs)) if trial else []
+            rival.run = list(trial.signs(rival.outcomes, runs)) if trial else []
         self.rank([each for each in tried + fresh if all(sign.kind != REFUTED for sign in each.run)])
 
     def support(self, rival: Rival) -> float:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from progfix.assess.model import Sign
 from progfix.core.variant import Variant
 from progfix.localise.flow import liveness
-from progfix.program.layout import statements_of
+from progfix.program.source import statements_of
 from progfix.worker import layout
 from progfix_mutators.code.scopes import function_scopes, module_scope
 from progfix_mutators.code.syntax import parse
@@ -31,9 +31,6 @@ def text_signs(original: Variant, variant: Variant) -> Iterator[Sign]:
         yield from _dead_stores(before, after)
         if after.count("\n") > before.count("\n") and _special_cases(after) > _special_cases(before):
             yield Sign("special case", "It gives a fixed result for one particular value.")
-        is_whole = before is original.texts[file]
-        if is_whole and len(old) < 3 and any(sign.kind == "ignored" for sign in new if sign in old):
-            yield Sign("still ignored")
 
 
 @functools.lru_cache(maxsize=4)

@@ -18,8 +18,7 @@ from progfix.core.errors import InputError, OutOfTime
 from progfix.core.files import SourceFile
 from progfix.core.results import Event, Failure, Patch, RankedLine, RepairResult, Result
 from progfix.core.variant import Place
-from progfix.program.layout import statements_of
-from progfix.program.source import parse, read_source
+from progfix.program.source import parse, read_source, statements_of
 from progfix.suites import pool
 from progfix.worker import layout
 from progfix.worker.referee.messages import WATCH, WATCHED_SLOWDOWN, Foul

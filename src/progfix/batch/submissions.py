@@ -13,8 +13,8 @@ from progfix.core.errors import InputError
 from progfix.core.files import SourceFile
 from progfix.core.options import Options
 from progfix.inputs.entry import Program
-from progfix.inputs.trees import reads_stdin
 from progfix.program import script
+from progfix.program.script import reads_stdin
 from progfix.program.source import read_source
 from progfix.suites.project.layout import SETTINGS
 from progfix_mutators.code import syntax

@@ -35,6 +35,7 @@ class Outcome:
     expected: Any = UNSET
     stack: tuple[tuple[str, int], ...] = ()  # an exception's way through the source, innermost last
     denial: str = ""
+    deliberate: bool = False  # a replayed call ended at a `raise` or an `assert` in the source
     traces: Mapping[str, Trace] = field(default_factory=dict)
     partial: bool = False  # the traces stop before the run did, so any line may have run
     test: FailedTest | None = None

@@ -6,8 +6,8 @@ import heapq
 import itertools
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar, cast
 
 from progfix.core.clock import Clock
@@ -28,6 +28,24 @@ class Entry:
     candidate: Candidate
     steps: tuple[Candidate, ...] = ()  # the separate edits, if the candidate joins several
     features: Mapping[str, float] | None = field(default=None, compare=False)  # by which the ranker priced it
+
+
+def joined(texts: Mapping[str, str], edits: Iterable[Candidate], cost: float) -> Entry | None:
+    """One entry for edits that were each made to these texts, in any files. None if two overlap."""
+    ordered = sorted(edits, key=lambda each: (each.file, each.edit.start, each.edit.end))
+    if len(ordered) < 2:
+        return Entry(cost, ordered[0]) if ordered else None
+    spans = []
+    for file, steps in itertools.groupby(ordered, lambda each: each.file):
+        span, *rest = (step.edit for step in steps)
+        for edit in rest:
+            if edit.start < span.end:
+                return None
+            text = span.text + texts[file][span.end : edit.start] + edit.text
+            span = replace(span, end=edit.end, text=text, slot=None)
+        spans.append(Candidate(file, span))
+    # From the last to the first, so that no step moves the text of the next.
+    return Entry(cost, replace(spans[0], others=tuple(spans[1:])), tuple(reversed(ordered)))
 
 
 @dataclass(eq=False)

@@ -50,13 +50,6 @@ class Unreplayable(Exception):
     """The tests' calls cannot be made again, or not with the same results."""
 
 
-@dataclass(frozen=True, slots=True)
-class Reply(Outcome):
-    """How a replayed call went."""
-
-    deliberate: bool = False  # its exception came from a `raise` or an `assert` in the source
-
-
 class Replays(Protocol):
     """Calls that are known only by watching tests. Recording and replaying raise Unreplayable."""
 
@@ -65,7 +58,7 @@ class Replays(Protocol):
     def record(self, variant: Variant) -> list[Case]:
         """The calls that lead the tests to a variant's edits, with no answers."""
 
-    def replay(self, variant: Variant, cases: Sequence[Case], steps: int) -> Sequence[Reply]:
+    def replay(self, variant: Variant, cases: Sequence[Case], steps: int) -> Sequence[Outcome]:
         """Run a variant on those calls, or on others with their literals changed."""
 
     def as_test(self, case: Case) -> str:

@@ -13,8 +13,7 @@ from progfix.core.case import Case
 from progfix.core.errors import InputError
 from progfix.core.files import SourceFile
 from progfix.core.options import Options
-from progfix.inputs.trees import has_star_import, reads_stdin
-from progfix.program.script import is_main_guard
+from progfix.program.script import is_main_guard, reads_stdin
 from progfix_mutators.code.scopes import module_scope
 from progfix_mutators.code.trees import Definition, Function, callee, decorators, last_word, methods, walk
 
@@ -49,12 +48,9 @@ class Program:
         self._entries = {entry.name: entry for entry in _entries(tree)}
         self._served = functools.cache(self._find_served)
 
-    def resolve(
-        self, cases: list[Case], path: Path, check: Callable[[], object] = lambda: None
-    ) -> list[Case]:
+    def resolve(self, cases: list[Case], path: Path) -> list[Case]:
         resolved = []
         for case in cases:
-            check()
             try:
                 resolved.append(self._resolve(case))
             except InputError as error:
@@ -137,6 +133,10 @@ class Program:
         return choices[0]
 
     @property
+    def has_star_import(self) -> bool:
+        return any(isinstance(node, ast.alias) and node.name == "*" for node in ast.walk(self.tree))
+
+    @property
     def _module_names(self) -> set[str]:
         return module_scope(self.file.text).bound
 
@@ -159,7 +159,7 @@ class Program:
         """The names that a script reads and nothing defines."""
         scope = module_scope(self.file.text)
         free = scope.unbound - MODULE_NAMES
-        if has_star_import(self.tree):
+        if self.has_star_import:
             called = set(map(callee, ast.walk(self.tree)))
             free = free - called - set(dir(math)) or free - called
         at_top = _names(node for node in self.tree.body if not isinstance(node, Definition))

@@ -11,8 +11,7 @@ from progfix.inputs.entry import Entry, Program
 from progfix.inputs.hints import examples
 from progfix.inputs.literals import python_literal
 from progfix.inputs.random import Random
-from progfix.inputs.trees import has_star_import, reads_stdin
-from progfix.program.script import is_main_guard
+from progfix.program.script import is_main_guard, reads_stdin
 from progfix_mutators.code import syntax, trees
 from progfix_mutators.code.trees import last_word
 
@@ -52,7 +51,7 @@ def template(program: Program, function: str | None) -> tuple[Case, Entry | None
     """A case with no input yet, in the form that the program takes, and the function if it has one."""
     if not function and _takes_stdin(program.tree):
         return Case(0, "stdin", "", "", "nothing", None), None
-    if not function and program.free_names and not has_star_import(program.tree):
+    if not function and program.free_names and not program.has_star_import:
         return Case(0, "bind", program.result, dict.fromkeys(program.free_names), "nothing", None), None
     entry = program.entry(function or "")
     return Case(0, "args", entry.expression, ([], {}), "nothing", None, function=function or ""), entry

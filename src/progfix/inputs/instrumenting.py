@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 from progfix.core.case import Case
 from progfix.core.suite import Calls
-from progfix.inputs.trees import copied
 from progfix.worker.comparisons import FALSE, MARK, TRUE
 from progfix_mutators.code import syntax
 
@@ -29,7 +28,7 @@ class Report(NamedTuple):
 class Instrumented:
     def __init__(self, calls: Calls, text: str, steps: int) -> None:
         self._calls, self._steps = calls, steps
-        tree = _Marker().visit(copied(syntax.parse(text)))
+        tree = _Marker().visit(syntax.copied(syntax.parse(text)))
         futures = [i for i, node in enumerate(tree.body) if getattr(node, "module", "") == "__future__"]
         at = max(futures, default=-1) + 1
         parts = (tree.body[:at], tree.body[at:])

@@ -14,7 +14,7 @@ FAR_CONSTANT = 1000  # a constant above the given values is tried up to here; it
 LARGEST = 1e300  # arithmetic on anything larger may overflow
 STEPS = (0, 0, 0, -1, 1)  # from a number of interest: mostly itself, else a neighbour
 # Faults lie at ties and boundaries, so these shares of draws aim there. The rest are spread evenly.
-AIMS = {"sum": 0.04, "tie": 0.1, "constant": 0.1, "edge": 0.07, "given": 0.09, "round": 0.06}
+AIMS = {"sum": 0.04, "tie": 0.1, "constant": 0.1, "edge": 0.07, "given": 0.09}
 GIVEN_RANGE_SHARE = NEIGHBOUR_SHARE = 0.5  # as often as the wider choice
 GIVEN_PLACES_SHARE = 0.7  # of floats; the others are rounder, and so meet thresholds exactly
 WHOLE_BELOW_SIZE = 0.6  # small inputs are easier to read without fractions
@@ -66,8 +66,6 @@ class Number(Shape):
             value = rng.pick(self.edges)
         elif aim == "given":
             value = rng.pick(self.seen) + rng.pick(STEPS)
-        elif aim == "round" and rng.size >= 1:
-            value = _round_number(top, rng)
         if value is None or not bottom <= value <= top:
             value = self._spread(bottom, top, rng)
         rng.numbers.append(value := self._typed(value, rng))
@@ -110,11 +108,3 @@ class Number(Shape):
 def _places(value: float) -> int:
     text = repr(value)
     return FLOAT_PLACES if "e" in text else len(text.partition(".")[2])
-
-
-def _round_number(top: float, rng: Random) -> int:
-    """A power or a square, or a neighbour of one."""
-    top = max(top, 2)
-    base = rng.pick((2, 10, 0))
-    exact = base ** rng.between(1, int(math.log(top, base))) if base else rng.between(1, int(top**0.5)) ** 2
-    return int(exact + rng.pick(STEPS))

@@ -5,7 +5,7 @@ import contextlib
 import itertools
 import marshal
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from progfix.core import limits
@@ -25,35 +25,28 @@ READINGS, ROWS_TRIED = 15, 50  # every choice among four columns, on enough rows
 EXAMPLE = '{"args": [3, 4], "output": 7}'
 
 
-def read_cases(
-    path: Path, check: Callable[[], object] = lambda: None, program: Program | None = None
-) -> list[Case]:
-    """`check` is called for each case, and may raise to stop a long read.
-
-    The columns of a table are matched to the program's parameters. Without one, they go in order.
-    """
+def read_cases(path: Path, program: Program | None = None) -> list[Case]:
+    """The columns of a table are matched to the program's parameters. Without one, they go in order."""
     if path.is_dir():
-        return _cases(folders.read(path), path, check)
+        return _cases(folders.read(path), path)
     if path.suffix.lower() in SPREADSHEET_SUFFIXES:
         raise InputError(f"{path} is a spreadsheet; save it as CSV (UTF-8)")
-    return cases_in(read_text(path, limits.CASE_FILE_BYTES), path, check, program)
+    return cases_in(read_text(path, limits.CASE_FILE_BYTES), path, program)
 
 
-def cases_in(
-    text: str, path: Path, check: Callable[[], object] = lambda: None, program: Program | None = None
-) -> list[Case]:
+def cases_in(text: str, path: Path, program: Program | None = None) -> list[Case]:
     """The cases of a text, in the format that the path's suffix names."""
     allow_long_integers(text)
     suffix = path.suffix.lower()
     if suffix in YAML_SUFFIXES:
         from progfix.inputs.formats import yaml_cases
 
-        return _cases(yaml_cases.read(text), path, check)
+        return _cases(yaml_cases.read(text), path)
     if suffix in TABLE_SUFFIXES:
         from progfix.inputs.formats import tables
 
-        return _cases(tables.read(text, program), path, check)
-    return _cases(json_cases.read(text, suffix == ".json"), path, check)
+        return _cases(tables.read(text, program), path)
+    return _cases(json_cases.read(text, suffix == ".json"), path)
 
 
 def other_readings(path: Path, program: Program) -> Iterator[tuple[tuple[str, ...], list[Case]]]:
@@ -69,15 +62,14 @@ def other_readings(path: Path, program: Program) -> Iterator[tuple[tuple[str, ..
     for some in itertools.islice(choices, READINGS):
         with contextlib.suppress(InputError):
             records = itertools.islice(tables.read(text, program, some), ROWS_TRIED)
-            yield some, program.resolve(_cases(records, path, lambda: None), path)
+            yield some, program.resolve(_cases(records, path), path)
 
 
-def _cases(records: Records, path: Path, check: Callable[[], object]) -> list[Case]:
+def _cases(records: Records, path: Path) -> list[Case]:
     cases, line = [], 1
     try:
         with warnings.catch_warnings(action="ignore"):  # such as about an odd escape in a "call"
             for line, record, written in records:
-                check()
                 cases.append(case_of(line, record, written))
     except Fault as fault:
         raise InputError(f"{path}:{fault.line or line}: {fault}") from None
@@ -87,17 +79,11 @@ def _cases(records: Records, path: Path, check: Callable[[], object]) -> list[Ca
     return cases
 
 
-def check_consistent(
-    cases: list[Case],
-    path: Path,
-    tolerance: float | None = None,
-    check: Callable[[], object] = lambda: None,
-) -> None:
+def check_consistent(cases: list[Case], path: Path, tolerance: float | None = None) -> None:
     """No program can pass two cases that want different results from one input."""
     first: dict[int, Case] = {}  # by hash, so that the inputs are not held twice
     matcher = Matcher(tolerance, sets_as_arrays=True, slack=2)  # a result may lie between the two
     for case in cases:
-        check()
         other = first.setdefault(hash(_input_of(case)), case)
         is_twin = other is not case and _input_of(other) == _input_of(case)
         if is_twin and not _compatible(other, case, matcher):

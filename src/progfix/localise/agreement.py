@@ -13,7 +13,7 @@ from progfix.core.observation import GreenRun, Observation, per_observation
 from progfix.core.results import Parting
 from progfix.core.signal import Clue, Evidence
 from progfix.core.variant import Place
-from progfix.program.layout import statements_of
+from progfix.program.source import statements_of
 from progfix.worker.project.messages import EXCEPTION, RESULT, Timeline, Visit
 from progfix_mutators.code import syntax
 

@@ -16,7 +16,7 @@ from progfix.core.results import RankedLine
 from progfix.core.signal import Clue, Evidence
 from progfix.core.variant import Place
 from progfix.localise.ranking import Weighted
-from progfix.program.layout import statements_of
+from progfix.program.source import statements_of
 from progfix.worker.layout import owners, split_lines
 from progfix_mutators.registry import installed_entry_points
 

@@ -24,19 +24,6 @@ def least_squares(features: Sequence[Column], targets: Sequence[Column]) -> floa
     return min(sum(shares) / len(shares), 1.0)
 
 
-def forward_selection(forced: Column, choices: Sequence[Column], target: Column, most: int) -> list[float]:
-    """The share of the target's squared length left by the forced column, then by each best further one."""
-    whole, rests, shares = _dot(target, target) or 1, list(choices), []
-    unit = _unit(forced, forced)
-    for _ in range(most + 1):
-        if unit:
-            target, rests = _orthogonal(target, [unit]), [_orthogonal(each, [unit]) for each in rests]
-        shares.append(_dot(target, target) / whole)
-        units = filter(None, map(_unit, rests, choices))
-        unit = max(units, key=lambda each: abs(_dot(each, target)), default=None)
-    return shares
-
-
 def _dot(left: Column, right: Column) -> float:
     return float(sum(map(mul, left, right)))
 

@@ -46,7 +46,6 @@ PROGRESS_SIGNALS = (
     Weighted(stalls.stalls, 2.0, pytest=0.3),
     Weighted(stalls.orphans, 1.5),
     Weighted(regression.straight_losses),
-    Weighted(regression.explainers),
     Weighted(agreement.partings, pytest=0.5),
 )
 OTHER_SIGNALS = (
@@ -65,8 +64,6 @@ OTHER_SIGNALS = (
     Weighted(reading.texts, 0.0, pytest=1.0),
     Weighted(shapes.size, 0.0, pytest=0.2),
     Weighted(shapes.depth, 0.0, pytest=0.3),
-    Weighted(shapes.brevity, 0.0, pytest=0.2),
-    Weighted(shapes.exits, 0.0, pytest=0.2),
 )
 SIGNALS = OTHER_SIGNALS + PROGRESS_SIGNALS
 

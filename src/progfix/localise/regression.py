@@ -2,7 +2,6 @@
 
 import functools
 import math
-import statistics
 from collections.abc import Callable, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
@@ -25,8 +24,6 @@ CASES_FITTED = 48  # enough for a dozen features, and a fit stays under a millis
 NOISE_DEVIATIONS = 3.0
 SMALLEST_DIP = math.log(1.25)
 LINES_FITTED = 150  # a bound on the time spent
-CASES_READ = 16  # no variable explains so many errors by chance
-READER_SHARE = 0.5  # the variable may be made wrongly, or used wrongly by any of its readers
 
 
 class Fit(NamedTuple):
@@ -135,27 +132,3 @@ def _columns(summaries: tuple[Any, ...]) -> tuple[Column, ...]:
     """The features of one variable that differ between cases."""
     columns = zip(*map(spectrum.features, summaries), strict=True)
     return tuple(each for each in columns if min(each) < max(each))
-
-
-def explainers(observation: Observation) -> Evidence:
-    """From 0 to 1, for the lines that set or read a number to which the error is proportional."""
-    errors: list[float] = []
-    states: list[dict[tuple[str, int, str], object]] = []
-    for outcome in filter(spectrum.comparable, observation.failing[:CASES_READ]):
-        expected, actual = map(spectrum.result, (outcome.expected, outcome.actual))
-        if type(expected) in (int, float) and type(actual) in (int, float):
-            errors.append(spectrum.features(expected)[0] - spectrum.features(actual)[0])
-            states.append({})
-            for file, (statement, _, after) in spectrum.steps(observation, outcome):
-                states[-1] |= {(file, statement.line, name): after.get(name) for name in statement.writes}
-    evidence: dict[Place, Clue] = {}
-    for file, line, name in states[0] if len(set(errors)) >= FEWEST_CASES else ():
-        column = [spectrum.features(state.get((file, line, name)))[0] for state in states]
-        if least_squares([column], [errors]) < EXACT:
-            slope = statistics.linear_regression(column, errors).slope
-            reason = f"the error changes by {slope:.4g} for each unit of `{name}`"
-            found = observation.statements[file]
-            readers = [each.line for each in found.values() if name in each.reads and each.line > line]
-            evidence |= {(file, each): Clue(READER_SHARE, reason) for each in readers}
-            evidence[file, line] = Clue(1.0, reason)
-    return evidence

@@ -5,7 +5,6 @@ import functools
 import itertools
 import math
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -87,25 +86,6 @@ def size(observation: Observation) -> Evidence:
 def depth(observation: Observation) -> Evidence:
     """A special case is wrong more often than the main path is."""
     return below_best({place: min(each.depth, DEEPEST) for place, each in shapes(observation).items()})
-
-
-def brevity(observation: Observation) -> Evidence:
-    """The lines of a long function share its suspicion."""
-    statements = observation.statements
-    lengths = Counter((file, each.function) for file in statements for each in statements[file].values())
-    return below_best({place: -math.log1p(lengths[owner]) for place, owner in functions(observation).items()})
-
-
-def exits(observation: Observation) -> Evidence:
-    """The last statement that a failing case ran in a function, where its result is made."""
-    owners = functions(observation)
-    shares = dict.fromkeys(owners, 0.0)
-    for outcome in observation.failing:
-        traces = outcome.traces.items()
-        ran = sorted((seen, (file, line)) for file, trace in traces for line, seen in trace.last_seen.items())
-        for owner, place in {owners[place]: place for seen, place in ran if seen and place in owners}.items():
-            shares[place] += (place != owner) / len(observation.failing)
-    return below_best(shares)
 
 
 def leftovers(observation: Observation) -> Evidence:

@@ -9,7 +9,7 @@ from progfix.core.errors import InputError
 from progfix.core.files import SourceFile
 from progfix.core.options import Options
 from progfix.program import git
-from progfix.program.layout import statements_of
+from progfix.program.source import statements_of
 from progfix.worker.layout import owners, split_lines
 
 RANGE = re.compile(r"(?:(?P<file>.+):)?(?P<first>[0-9]{1,9})(?:-(?P<last>[0-9]{1,9}))?")

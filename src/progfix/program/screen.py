@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import functools
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,7 +13,7 @@ from progfix.core.case import Case
 from progfix.core.files import SourceFile
 from progfix.core.masking import Mask
 from progfix.core.results import Dispute, Event, Listener, Patch, RepairResult
-from progfix.core.source import CandidateSource, Context, Entry, Stream
+from progfix.core.variant import Candidate, Variant
 from progfix.program import diff
 
 T = TypeVar("T")
@@ -82,16 +82,13 @@ class Screen:
         """An answer goes into the user's cases, so a question about a secret is not put at all."""
         return lambda dispute: ask(dispute) if self.masked(dispute) == dispute else None
 
-    def source(self, source: CandidateSource) -> CandidateSource:
-        """The search then goes on to a patch that needs no secret."""
-
-        def screened(context: Context) -> Stream | None:
-            stream = source(context)
-            if stream is None or not self._mask:
-                return stream
-            return _Screened(stream, self._mask, context.observation.variant.texts)
-
-        return screened
+    def adds_secret(self, variant: Variant, candidate: Candidate) -> bool:
+        """The search passes such an edit over, and goes on to a patch that needs no secret."""
+        return bool(self._mask) and any(
+            len(added) > len(self._mask.spans(variant.texts[each.file][each.edit.start : each.edit.end]))
+            for each in (candidate, *candidate.others)
+            if (added := self._mask.spans(each.edit.text))
+        )
 
     def repaired(self, result: RepairResult) -> RepairResult:
         """Separate edits may spell a secret between them, so whole patches are checked too."""
@@ -115,28 +112,3 @@ class Screen:
             return None
         narrower = [diff.of_rewrites(patch._rewrites, lines) for lines in range(diff.CONTEXT_LINES, 0, -1)]
         return replace(patch, diff=min(narrower, key=lambda each: len(spans(each.decode("latin-1")))))
-
-
-@dataclass
-class _Screened(Stream):
-    """A stream less the candidates that bring in a secret."""
-
-    stream: Stream
-    mask: Mask
-    texts: Mapping[str, str]
-
-    def __post_init__(self) -> None:
-        self.extended_below, self.answers = self.stream.extended_below, self.stream.answers
-
-    def peek(self) -> float:
-        return self.stream.peek()
-
-    def take(self, count: int, ceiling: float) -> list[Entry]:
-        return [each for each in self.stream.take(count, ceiling) if not self._adds_one(each)]
-
-    def _adds_one(self, entry: Entry) -> bool:
-        return any(
-            len(added) > len(self.mask.spans(self.texts[each.file][each.edit.start : each.edit.end]))
-            for each in (entry.candidate, *entry.candidate.others)
-            if (added := self.mask.spans(each.edit.text))
-        )

@@ -14,8 +14,7 @@ from progfix_mutators.code.scopes import module_scope
 from progfix_mutators.code.trees import Function, callee, last_word, methods, walk
 
 DEFINITIONS = (*layout.FUNCTIONS, ast.ClassDef, ast.Import, ast.ImportFrom)
-ASKING = frozenset({"input", "getpass", "parse_args"})  # called
-SUPPLIED = frozenset({"stdin", "argv"})  # read
+ASKING = frozenset({"input", "getpass", "parse_args"})
 # A statement that is nothing but a call of one of these runs or ends a program.
 RUNNING = frozenset("main exit quit mainloop exitonclick testmod serve_forever".split())
 
@@ -94,13 +93,19 @@ def is_main_guard(node: ast.stmt) -> bool:
     return isinstance(node, ast.If) and "__name__" in map(last_word, ast.walk(node.test))
 
 
-def _asks(node: ast.AST) -> bool:
+def reads_stdin(tree: ast.AST) -> bool:
+    return any(map(_is_stdin, ast.walk(tree)))
+
+
+def _is_stdin(node: ast.AST) -> bool:
     match node:
-        case ast.Call(ast.Name("open"), [ast.Constant(0), *_]):
+        case ast.Call(ast.Name("input")) | ast.Call(ast.Name("open"), [ast.Constant(0), *_]):
             return True
-        case ast.Call(function):
-            return last_word(function) in ASKING
-    return last_word(node) in SUPPLIED and (isinstance(node, ast.Attribute) or last_word(node) == "stdin")
+    return last_word(node) == "stdin"
+
+
+def _asks(node: ast.AST) -> bool:
+    return _is_stdin(node) or callee(node) in ASKING or getattr(node, "attr", "") == "argv"
 
 
 def _only_shows(node: ast.stmt, text: str) -> bool:

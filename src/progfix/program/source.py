@@ -1,6 +1,7 @@
 """Read a source file, and check that it is a program that progfix can take."""
 
 import ast
+import functools
 import io
 import os
 import subprocess
@@ -11,6 +12,7 @@ from pathlib import Path
 from progfix.core import limits
 from progfix.core.errors import InputError
 from progfix.core.files import SourceFile, read_bytes
+from progfix.worker import layout
 from progfix_mutators.code import syntax
 
 
@@ -56,6 +58,11 @@ def parse(file: SourceFile, python: str | None = None) -> ast.Module:
         raise InputError(
             f"{file.name}: the program nests too deeply; split the expression or block"
         ) from None
+
+
+@functools.lru_cache(maxsize=syntax.TEXTS_KEPT)
+def statements_of(text: str) -> dict[int, layout.Statement]:
+    return layout.statements(syntax.parse(text))
 
 
 def _compiles_under(python: str, file: SourceFile) -> bool:

@@ -9,9 +9,8 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 
 from progfix.core.errors import InputError, OutOfTime
-from progfix.core.source import Context, Entry, Stream
+from progfix.core.source import Context, Entry, Stream, joined
 from progfix.core.variant import ANSWERING, UNDO, Candidate
-from progfix.propose.joining import joined
 from progfix.propose.pricing import Pricing
 from progfix_mutators.code.editing import difference
 from progfix_mutators.edit import Edit

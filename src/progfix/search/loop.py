@@ -168,12 +168,12 @@ class Search:
         context = self._open[lane.node]
         assert lane.stream is not None
         effort = self._suite.effort(context.observation) * CHANCE_EFFORT**lane.chance
-        entries = [each for each in lane.next_slice(effort, horizon) if self._is_allowed(each)]
+        variant, due = lane.node.variant, filter(self._is_allowed, lane.next_slice(effort, horizon))
+        entries = [each for each in due if not self._setting.refuses(variant, each.candidate)]
         self.spent += len(entries) * effort
-        self._shallow_spent[len(lane.node.variant.steps)] += len(entries) * effort
+        self._shallow_spent[len(variant.steps)] += len(entries) * effort
         if context.unpatched and not lane.chance and lane.stream.extended_below:
             context.tried += entries
-        variant = lane.node.variant
         edits = len(variant.slips) - min(variant.answers, MOST_ANSWERS)
         extendable = edits + 1 < MOST_EDITS and lane.chance < 2
         dearest = lane.stream.extended_below

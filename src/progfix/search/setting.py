@@ -1,7 +1,7 @@
 """What stays the same throughout one run."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
@@ -12,7 +12,7 @@ from progfix.core.results import RankedLine
 from progfix.core.signal import Ranker
 from progfix.core.source import CandidateSource, Context
 from progfix.core.suite import Suite
-from progfix.core.variant import Variant
+from progfix.core.variant import Candidate, Variant
 from progfix.localise.changed import just_written
 from progfix.program.narrowing import allowed_lines
 
@@ -30,6 +30,7 @@ class Setting:
     options: Options
     clock: Clock
     reference: str = ""  # a right program, if it may be borrowed from
+    refuses: Callable[[Variant, Candidate], bool] = lambda *_: False  # an edit that no patch may hold
     notes: list[str] = field(default_factory=list)  # for the user, from any part of the run
 
     def __post_init__(self) -> None:

@@ -70,8 +70,8 @@ def open_case_suite(file: SourceFile, path: Path, options: Options, clock: Clock
     if options.pytest_args:
         raise InputError(f"arguments after -- go to pytest, but {path} is a case file")
     program = Program(file, parse(file, interpreter(options.python)), options)
-    cases = program.resolve(read_cases(options.at(path), clock.check, program), path)
-    check_consistent(cases, path, options.tolerance, clock.check)
+    cases = program.resolve(read_cases(options.at(path), program), path)
+    check_consistent(cases, path, options.tolerance)
     return CaseSuite(
         file, cases, str(path), options, clock, readings=other_readings(options.at(path), program)
     )

@@ -6,10 +6,9 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from progfix.core.source import Context, Entry, Queue
+from progfix.core.source import Context, Entry, Queue, joined
 from progfix.core.variant import Candidate
 from progfix.propose.borrowing.grafts import Graft, grafts
-from progfix.propose.joining import joined
 from progfix_mutators import Edit
 from progfix_mutators.code import syntax
 from progfix_mutators.code.editing import editor

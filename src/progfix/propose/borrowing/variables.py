@@ -4,9 +4,9 @@ import ast
 import itertools
 from collections import Counter, defaultdict
 
-from progfix.inputs.trees import copied
 from progfix.program.alignment import likeness
 from progfix_mutators.code.scopes import Scope
+from progfix_mutators.code.syntax import copied
 from progfix_mutators.code.trees import Function
 
 LEAST_SCORE = 0.3  # less alike, and a variable keeps a name of its own

@@ -45,7 +45,6 @@ BY_PLACE = (
     keys.missing_key,
     arguments.misfitting_call,
     coroutines.plain_statement,
-    values.unparsed_time,
 )
 
 

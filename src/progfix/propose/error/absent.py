@@ -38,9 +38,6 @@ def absent_helper(symptom: Symptom) -> Iterator[Offer]:
             for code in dict.fromkeys(_stand_ins(at, call)):
                 yield Offer("use what Python has", f"write {quoted(code)}, {reason}", [put(ed, call, code)])
             if isinstance(statement := ed.parents[call], ast.Expr):
-                if at.function and at.function.body[-1] is statement and len(call.args) == 1:
-                    code = f"return {ed.source(call.args[0])}"
-                    yield Offer("return", f"write {quoted(code)}, {reason}", [ed.replace(statement, code)])
                 # It may stand for work that has yet to be written, which no test checks.
                 yield Offer("remove a use", f"drop the call, {reason}", [ed.remove(statement)], (), GUESS)
 

@@ -1,4 +1,4 @@
-"""A key that is not there: respell it on either side. errors.toml converts it, or looks one level in."""
+"""A key that is not there: respell it. errors.toml converts it, or looks one level in."""
 
 import ast
 from collections.abc import Iterator
@@ -45,13 +45,6 @@ def _respelt(symptom: Symptom, key: str, keys: list[str]) -> Iterator[Offer]:
             same = same_words(symptom, *place) if is_stray else [place]
             places = [[ed.replace(node, literal(ed, other, node))] for ed, node in same]
             yield in_each_place("rename the uses", why, places, features)
-        # The spelling that the project has only once may be the one that slipped.
-        if other in near and len(theirs := _constants(symptom, other)) == 1 and _makes_key(*theirs[0]):
-            ed, node = theirs[0]
-            why = f"spell the key `{other}` as it is looked up, `{key}`"
-            yield Offer(
-                "rename the definition", why, [ed.replace(node, literal(ed, key, node))], (), features
-            )
 
 
 def _makes_key(ed: Editor, node: ast.Constant) -> bool:

@@ -5,14 +5,12 @@ import itertools
 import pkgutil
 import re
 from collections.abc import Iterator
-from datetime import datetime
 from typing import NamedTuple
 
 from progfix.propose.origins import operands, origins
 from progfix.propose.symptom import Symptom
 from progfix_mutators.code import names, trees
 from progfix_mutators.code.editing import Editor
-from progfix_mutators.code.writing import literal
 from progfix_mutators.evidence import Offer
 from progfix_mutators.templates import habits, library
 from progfix_mutators.templates.engine import editable
@@ -20,12 +18,6 @@ from progfix_mutators.templates.template import Template
 
 MOST_FILLINGS = 4  # of one template at one node
 NOT_OF_KIND = ("NameError", "ImportError", "LookupError", "ArithmeticError", "RecursionError", "Warning")
-
-DIRECTIVE = re.compile(r"%[A-Za-z]")
-TWINS = {"%y": "%Y", "%Y": "%y", "%I": "%H", "%H": "%I", "%b": "%B", "%B": "%b", "%m": "%b", "%M": "%m"}
-ENDINGS = ("", ":%S", ".%f", "%z", ".%f%z", " %p", " %H:%M", " %H:%M:%S", "T%H:%M:%S")
-DATE_FIELDS = 3  # year, month and day
-FORMATS_OFFERED = 4
 
 
 class Target(NamedTuple):
@@ -120,34 +112,3 @@ def _at_failure(symptom: Symptom, on: str) -> Iterator[Target]:
 
 def _may_be(node: ast.expr, kinds: tuple[str, ...]) -> bool:
     return not isinstance(node, ast.Constant) or not kinds or type(node.value).__name__ in kinds
-
-
-def unparsed_time(symptom: Symptom) -> Iterator[Offer]:
-    """The message quotes the text, so each format is tried here first."""
-    at = symptom.at
-    for call in at.suspects(ast.Call) if symptom.says("does not match format|unconverted data") else ():
-        given = at.value(call.args[0]) if len(call.args) == 2 else None
-        text = said[1] if (said := symptom.says("time data '(.+)' does")) else given.text if given else ""
-        for ed, node, _ in origins(symptom, at, call.args[-1]) if text and call.args else ():
-            if isinstance(node, ast.Constant) and isinstance(node.value, str):
-                fitting = (each for each in dict.fromkeys(_formats(node.value, text)) if _reads(each, text))
-                for each in itertools.islice(fitting, FORMATS_OFFERED):
-                    why = f"use the format `{each}`, which can read `{text}`"
-                    yield Offer("read a time", why, [ed.replace(node, literal(ed, each, node))])
-
-
-def _formats(old: str, text: str) -> Iterator[str]:
-    """The format with the text's separators, the date in any order, a twin directive or a longer end."""
-    parts = DIRECTIVE.findall(old)
-    gaps = re.split(r"\d+|[A-Za-z]{3,}", text)[: len(parts)]
-    orders = [[*date, *parts[DATE_FIELDS:]] for date in itertools.permutations(parts[:DATE_FIELDS])]
-    orders[1:1] = [[*parts[:at], TWINS[x], *parts[at + 1 :]] for at, x in enumerate(parts) if x in TWINS]
-    for ending, order in itertools.product(ENDINGS, orders):
-        yield "".join(itertools.chain(*zip(gaps, order, strict=False))) + ending
-
-
-def _reads(pattern: str, text: str) -> bool:
-    try:
-        return bool(datetime.strptime(text, pattern))
-    except (ValueError, re.error):
-        return False

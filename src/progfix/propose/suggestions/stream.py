@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from progfix.core.errors import InputError
-from progfix.core.source import Context, Entry, Queue
+from progfix.core.source import Context, Entry, Queue, joined
 from progfix.core.variant import Candidate
 from progfix.program import diff
-from progfix.propose.joining import joined
 from progfix.propose.suggestions import brief, command, parts
 from progfix.propose.suggestions.answers import read, understand
 from progfix.propose.suggestions.parts import Parts

@@ -11,16 +11,15 @@ from progfix.worker.errors import places
 from progfix_mutators.code import names, trees
 from progfix_mutators.code.editing import Editor, Splice
 from progfix_mutators.code.imports import module_name, refer, resolved
-from progfix_mutators.code.writing import indentation_step, literal
+from progfix_mutators.code.writing import literal
 from progfix_mutators.evidence import Offer
 from progfix_mutators.templates import library
 from progfix_mutators.templates.engine import Draft
 
 FUNCTIONS, MOST_CHECKS, STACK_DEPTH = 3, 60, 3
 NUMBER = re.compile(r"(?<![\w.])-?\d+(?:\.\d+)?")
-# These show a fault in the code, not in its input, so no other exception should hide them.
+# These show a fault in the code, not in its input, so no check should hide them.
 FAULTS = frozenset({"NameError", "UnboundLocalError", "RecursionError", "ImportError", "AssertionError"})
-HIDING = {"hides an error": 1.0}
 
 Suspect = tuple[Editor, trees.Statement]
 
@@ -92,28 +91,19 @@ def _is_refusal(statement: ast.stmt) -> bool:
 
 def other_exception(proposer: Proposer, test: Expectation) -> Iterator[Offer]:
     """The code fails where the test wants it to, with another class or in other words."""
-    asked, raised, frames = test.raises, test.error[0], _frames(proposer, test)
-    for index, (ed, statement) in enumerate(frames if asked else ()):
+    asked, raised = test.raises, test.error[0]
+    for ed, statement in _frames(proposer, test)[:1]:
         if asked is None or (spelt := _spelt(proposer, ed, asked.name)) is None:
-            continue
+            return
         (name, needs), why = spelt, f"raise the `{asked.name}` that {test.name} expects"
         message = literal(ed, " ".join(asked.pieces)) if asked.pieces else ""
         match statement:
-            case ast.Raise(ast.Call(_, given) as call) if not index and trees.callee(call) == raised:
+            case ast.Raise(ast.Call(_, given) as call) if trees.callee(call) == raised:
                 retyped = [ed.replace(call.func, name), *needs] if raised != asked.name else []
                 yield Offer("another exception", why, retyped)
                 if message and all(isinstance(each, ast.Constant) for each in given):  # so no value is lost
                     reworded = ed.replace(given[0], message) if given else ed.add(call, message)
                     yield Offer("another exception", why, [reworded, *retyped])
-            case ast.Raise(None | ast.Name(), None) if not index:
+            case ast.Raise(None | ast.Name(), None):
                 splice = ed.replace(statement, f"raise {name}({message})")
                 yield Offer("another exception", why, [splice, *needs])
-            case _ if raised not in (asked.name, *FAULTS) and not hasattr(statement, "body"):
-                is_new = not proposer.change.fresh.keys().isdisjoint(trees.parts(frames[0][1]))
-                if not is_new and (caught := _spelt(proposer, ed, raised)):  # new code that fails is a slip
-                    step = "\n" + indentation_step(ed, statement)
-                    inner = ed.source(statement).replace("\n", step)
-                    refusal = f"raise {name}({message or 'str(error)'}) from error"
-                    code = f"try:{step}{inner}\nexcept {caught[0]} as error:{step}{refusal}"
-                    splice = ed.replace(statement, code)
-                    yield Offer("convert an exception", why, [splice, *needs, *caught[1]], (), HIDING)

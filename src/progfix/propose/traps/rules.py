@@ -1,18 +1,15 @@
 """The traps that no template can state: they span a definition, or lie in how code is spelt."""
 
 import ast
-import builtins
-import itertools
 import re
 import types
 from collections.abc import Iterator
 
 from progfix_mutators.code import names, trees
 from progfix_mutators.code.editing import Editor
-from progfix_mutators.code.imports import resolved
 from progfix_mutators.code.names import is_placed
 from progfix_mutators.code.scopes import COMPREHENSIONS
-from progfix_mutators.code.writing import at_start, decorated, indentation_step
+from progfix_mutators.code.writing import at_start, indentation_step
 from progfix_mutators.evidence import GUESS, Offer
 
 CHANGING = {*dir(list), *dir(dict), *dir(set)} - {*dir(tuple), *dir(frozenset), *dir(types.MappingProxyType)}
@@ -79,24 +76,6 @@ def late_binding(ed: Editor, node: ast.AST) -> Iterator[Offer]:
         yield Offer("share", why, [splice])
 
 
-def anonymous_wrapper(ed: Editor, node: ast.AST) -> Iterator[Offer]:
-    maker = ed.parents[node]
-    if isinstance(node, trees.Function) and isinstance(maker, trees.Function) and not node.decorator_list:
-        for wrapped in (each.arg for each in maker.args.args[:1] if each.arg in names.inside(ed, node).read):
-            wraps, needed = resolved(ed, "functools.wraps", {})
-            why = f"keep the name, docstring and signature of `{wrapped}`, which `{node.name}` hid"
-            yield Offer("wrap", why, [decorated(ed, node, f"{wraps}({wrapped})"), *needed])
-
-
-def hidden_handler(ed: Editor, node: ast.AST) -> Iterator[Offer]:
-    for first, second in itertools.combinations(node.handlers, 2) if isinstance(node, ast.Try) else ():
-        wide, narrow = (getattr(builtins, trees.last_name(x.type or x), None) for x in (first, second))
-        if not isinstance(wide, type) or not isinstance(narrow, type) or issubclass(narrow, wide):
-            splices = [ed.replace(first, ed.source(second)), ed.replace(second, ed.source(first))]
-            why = "put the narrower handler first, since the wider one hid it"
-            yield Offer("reorder", why, splices, (), {} if wide else GUESS)
-
-
 def missing_comma(ed: Editor, node: ast.AST) -> Iterator[Offer]:
     if isinstance(node, ast.Constant) and isinstance(ed.parents[node], ast.List | ast.Tuple | ast.Set):
         for each in list(STRING.finditer(ed.text, *ed.span(node)))[:-1]:
@@ -132,4 +111,4 @@ def time_format(ed: Editor, node: ast.AST) -> Iterator[Offer]:
 
 
 SHARING = (class_attribute, evaluated_once, late_binding)
-TRAPS = (*SHARING, anonymous_wrapper, hidden_handler, missing_comma, tuple_of_one, time_format)
+TRAPS = (*SHARING, missing_comma, tuple_of_one, time_format)

@@ -17,7 +17,7 @@ from progfix.core.suite import Baseline, Calls, Verdict
 from progfix.core.variant import Candidate, Variant
 from progfix.program import script
 from progfix.program.history import Base, History
-from progfix.program.layout import statements_of
+from progfix.program.source import statements_of
 from progfix.suites import pool
 from progfix.suites.casefile import allowances
 from progfix.suites.casefile.allowances import PANEL_FAILING, TRACING_SECONDS

@@ -7,7 +7,7 @@ import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from progfix.program.layout import statements_of
+from progfix.program.source import statements_of
 from progfix.worker import layout
 from progfix.worker.syntax import Span, cuts, touched
 from progfix_mutators.code import syntax, trees

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from progfix.core.case import Case, literal
-from progfix.core.suite import Reply, Unreplayable
+from progfix.core.observation import Outcome
+from progfix.core.suite import Unreplayable
 from progfix.core.variant import Variant
 from progfix.suites import pool
 from progfix.suites.project.requests import Requests
@@ -59,12 +60,12 @@ class ProjectReplays:
                 room -= self._coverage.cost(case)
         return tests
 
-    def replay(self, variant: Variant, cases: Sequence[Case], steps: int) -> list[Reply]:
+    def replay(self, variant: Variant, cases: Sequence[Case], steps: int) -> list[Outcome]:
         request = Replaying(self._requests.staging(variant, self._baseline.failing), self._modules, steps)
         results = self._run(REPLAY, request, [case.target for case in cases])
         self._errors.update(each.error for each in results if each.error)
         return [
-            Reply.reported(each, case=number, checksum=values.checksum(each.shown))
+            Outcome.reported(each, case=number, checksum=values.checksum(each.shown))
             for number, each in enumerate(results)
         ]
 
