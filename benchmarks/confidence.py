@@ -36,7 +36,7 @@ START = model.Model(
         **dict.fromkeys(("ignored", "skipped", "unreachable", "overwritten"), 3.5),
         **dict.fromkeys(("by heart", "fixed test"), 6.0),
         **dict.fromkeys(("revived", "lint gone", "type error gone", "answers", "finishes", "copied"), -1.0),
-        "unwritten": 4.0,
+        **dict.fromkeys(("wrong breadth", "unwritten"), 4.0),
         "special case": 9.0,
         "tokens within": 0.35,
     },

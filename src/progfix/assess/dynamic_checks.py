@@ -57,16 +57,16 @@ class CaseTrial(Trial):
     """A trial on inputs like those of a case file."""
 
     def __init__(self, calls: Calls, root: Observation, seed: int, aimed: Sequence[Case] = ()) -> None:
-        """`aimed` inputs were chosen for the edges of some patch."""
-        self.calls, self.cases, self._name = calls, calls.cases, calls.file.name
+        """`aimed` inputs were chosen for the edges of some patch, so they are no fair sample."""
+        self.calls, self.cases, self._root, self._name = calls, calls.cases, root, calls.file.name
         text = calls.file.text
         ended = [each.steps for each in root.outcomes if not each.endless]
         usual = sorted(ended)[len(ended) // 2] if ended else 0
         self.steps = STEP_SLACK + STEP_FACTOR * min(max(ended, default=0), 20 * usual + 100)
         count = max(int(INPUTS / (1 + usual / SHORT_STEPS)), FEWEST_INPUTS)
-        drawn, sampled = trial_inputs(calls.cases, syntax.parse(text), count, seed)
-        self.inputs = [*drawn[:sampled], *aimed, *drawn[sampled:]]
-        self._within = sampled + len(aimed)
+        drawn, self._sampled = trial_inputs(calls.cases, syntax.parse(text), count, seed)
+        self.inputs = [*drawn[: self._sampled], *aimed, *drawn[self._sampled :]]
+        self._within = self._sampled + len(aimed)
         self.original = list(self.start(Variant({self._name: text})))
         self._types = {(case.callee, broad_type(case.want)) for case in calls.cases[:CASES_READ]}
 
@@ -92,6 +92,10 @@ class CaseTrial(Trial):
             if is_told and (case.callee, broad_type(new.actual)) not in self._types:
                 yield Sign("type", f"{gives(case, new)}, unlike any expected result.")
                 break
+        if sampled := self._sampled:  # a right patch changes about as many results as there are failures
+            changed = sum(behaviour(self.original[x]) != behaviour(outcomes[x]) for x in range(sampled))
+            excess = changed / sampled - (len(self._root.failing) + 0.5) / (len(self._root.outcomes) + 1)
+            yield Sign("wrong breadth", "", excess**2)
 
 
 def gives(case: Case, outcome: Outcome) -> str:
