@@ -32,7 +32,7 @@ START = model.Model(
         **dict.fromkeys(("further slip", "new lint", "new type error"), 1.0),
         **dict.fromkeys(("unread", "dead store", "idle", "old crash", "deletion"), 1.5),
         **dict.fromkeys(("private", "astray"), 2.0),
-        **dict.fromkeys(("set order", "new crash", "type", "regression"), 3.0),
+        **dict.fromkeys(("set order", "new crash", "type", "irregular", "regression"), 3.0),
         **dict.fromkeys(("ignored", "skipped", "unreachable", "overwritten"), 3.5),
         **dict.fromkeys(("by heart", "fixed test"), 6.0),
         **dict.fromkeys(("revived", "lint gone", "type error gone", "answers", "finishes", "copied"), -1.0),

@@ -13,7 +13,7 @@ from sklearn.naive_bayes import GaussianNB
 from progfix.core.clock import Clock
 from progfix.core.options import Options
 from progfix.core.variant import Variant
-from progfix.localise import collisions, coverage, downticks, linear, progress, ranking, stalls
+from progfix.localise import collisions, coverage, downticks, progress, ranking, regression, stalls
 from progfix.localise.downticks import NaiveBayes
 from progfix.localise.flow import liveness
 from progfix.suites.opening import open_suite
@@ -181,7 +181,7 @@ def test_least_squares_agrees_with_numpy(seed, width):
     residual = np.linalg.lstsq(np.vstack([np.ones(30), features]).T, target, rcond=None)[1][0]
     repeated = [*features.tolist(), (2 * features[0]).tolist()]
     wanted = min(residual / (30 - width - 1) / target.var(ddof=1), 1)
-    assert linear.least_squares(repeated, [target.tolist()]) == pytest.approx(wanted)
+    assert regression.least_squares(repeated, [target.tolist()]) == pytest.approx(wanted)
 
 
 @settings(max_examples=30, derandomize=True, deadline=None)

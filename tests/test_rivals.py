@@ -151,3 +151,13 @@ def test_calls_that_cannot_be_repeated_cost_no_patch_and_raise_no_question(progf
     assert record["status"] == "repaired"
     assert record["question"] is None
     assert not any("generated inputs" in each for each in record["evidence"])
+
+
+def test_a_patch_that_breaks_what_holds_of_every_expected_result_is_doubted(progfix, tmp_path):
+    program = "def unique(items):\n    return items\n"
+    rows = [[4, 4, 1], [2, 2, 7, 9], [5, 5, 5, 3], [8, 8, 6, 0]]
+    write(tmp_path, {"prog.py": program, "cases.jsonl": [[[row], [*dict.fromkeys(row)]] for row in rows]})
+    write(tmp_path, {"idea.py": program.replace("n items", "n items[items.count(items[0]) - 1 :]")})
+    record = json.loads(progfix(*REPAIR, "--json", "--doubtful", "--suggest", "idea.py", cwd=tmp_path).stdout)
+    (idea,) = (each for each in (record["patch"], *record["alternatives"]) if "count" in each["diff"])
+    assert any("every expected result has no repeats" in each for each in idea["doubts"])

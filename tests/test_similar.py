@@ -61,10 +61,6 @@ ARGUMENTS = {
         args([{"name": "Ann", "age": 31}], [{"name": "Bo", "age": 4}]),
         lambda r: r.keys() == {"name", "age"} and type(r["name"]) is str and r["age"] > 0,
     ),
-    "graph": (
-        args([{"a": ["b"], "b": []}], [{"x": ["y", "z"], "y": ["x"], "z": []}]),
-        lambda graph: all(node in graph for nodes in graph.values() for node in nodes),
-    ),
 }
 
 

@@ -1,10 +1,12 @@
 """What can be said against a patch from how it runs on generated inputs."""
 
+import itertools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 
 from progfix.assess.model import Sign
+from progfix.assess.regularities import regularities, tested
 from progfix.core.case import Case
 from progfix.core.observation import Observation, Outcome
 from progfix.core.suite import Calls
@@ -69,6 +71,7 @@ class CaseTrial(Trial):
         self._within = self._sampled + len(aimed)
         self.original = list(self.start(Variant({self._name: text})))
         self._types = {(case.callee, broad_type(case.want)) for case in calls.cases[:CASES_READ]}
+        self._callees, self._regularities = {each for each, _ in self._types}, regularities(calls.cases)
 
     def probe(self, variant: Variant, cases: Sequence[Case]) -> Iterator[Outcome]:
         return self.calls.probe(variant.texts[self._name], cases, self.steps)
@@ -86,16 +89,20 @@ class CaseTrial(Trial):
             yield self.crash_sign("new crash", outcomes, fresh, True)
         if lasting:
             yield self.crash_sign("old crash", outcomes, lasting, not answerable.isdisjoint(lasting))
-        known = {callee for callee, _ in self._types}
-        for case, new in zip(self.inputs, outcomes[: self._within], strict=False):
-            is_told = new.actual is not UNSET and case.callee in known
-            if is_told and (case.callee, broad_type(new.actual)) not in self._types:
-                yield Sign("type", f"{gives(case, new)}, unlike any expected result.")
-                break
+        yield from itertools.islice(self._oddities(outcomes[: self._within]), 1)
         if sampled := self._sampled:  # a right patch changes about as many results as there are failures
             changed = sum(behaviour(self.original[x]) != behaviour(outcomes[x]) for x in range(sampled))
             excess = changed / sampled - (len(self._root.failing) + 0.5) / (len(self._root.outcomes) + 1)
             yield Sign("wrong breadth", "", excess**2)
+
+    def _oddities(self, outcomes: Outcomes) -> Iterator[Sign]:
+        for case, new in zip(self.inputs, outcomes, strict=False):
+            if new.actual is not UNSET and case.callee in self._callees:
+                if (case.callee, broad_type(new.actual)) not in self._types:
+                    yield Sign("type", f"{gives(case, new)}, unlike any expected result.")
+                for rule, holds in tested(case, new.actual) if self._regularities else ():
+                    if rule in self._regularities and not holds:
+                        yield Sign("irregular", f"{gives(case, new)}, but every expected result {rule[0]}.")
 
 
 def gives(case: Case, outcome: Outcome) -> str:

@@ -3,7 +3,7 @@
 import itertools
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from progfix.core.case import Case, spread
 from progfix.core.suite import Calls
@@ -20,22 +20,11 @@ GIVEN_RUN, DRAWN_FIRST, VARIED_EACH_ROUND, AIMED_EACH_ROUND = 30, 60, 24, 150
 PLACES_CHANGED = 10  # values of one input that are tried as the cause of a comparison's outcome
 ATTEMPTS = 3  # at one site without coming nearer; most such outcomes are impossible
 PARENTS = 8  # the latest useful inputs, and those nearest to open sites, that a round varies
-LARGEST = 1e18  # a guess beyond this has diverged
+LARGEST = 10**18  # a number beyond this stands for infinity
 LONGEST = 300  # that a collection is made, to meet a comparison of its length
 PRINTABLE = range(ord(" "), ord("~") + 1)
 
 Put = Callable[[Any], Any]  # gives a row with another value in one place
-
-
-class Aim(NamedTuple):
-    """A change to one number, made to bring the operands at a site together."""
-
-    site: int
-    signature: Signature
-    put: Put
-    before: float
-    now: float
-    gap: float  # between the operands before the change
 
 
 def explore(calls: Calls, text: str, count: int, seed: int, rounds: int) -> list[Case]:
@@ -61,12 +50,12 @@ class Explorer:
         self._run(spread(known, GIVEN_RUN), WITHIN)
         drawn = itertools.islice(self._domain.inputs(), DRAWN_FIRST)
         self.drawn = sorted(drawn, key=lambda case: len(identity(case)))
-        return self._run(self.drawn, WITHIN)[0] + self._rounds(rounds, LARGER)
+        return self._run(self.drawn, WITHIN) + self._rounds(rounds, LARGER)
 
     def search_beyond(self, rounds: int) -> list[Case]:
         """After `search`: zero, negative and empty inputs, where the program has a branch for them."""
         drawn = list(itertools.islice(self._domain.inputs(BEYOND), DRAWN_FIRST))
-        return self._run(drawn, BEYOND)[0] + self._rounds(rounds, BEYOND)
+        return self._run(drawn, BEYOND) + self._rounds(rounds, BEYOND)
 
     def covering(self) -> list[Case]:
         """The inputs so far that added coverage, ordered so that the first few take every branch."""
@@ -79,22 +68,19 @@ class Explorer:
 
     def _rounds(self, rounds: int, reach: int) -> list[Case]:
         found: list[Case] = []
-        follow: list[tuple[Case, Aim | None]] = []
         self._attempts.clear()
         for _ in range(rounds):
             sites = sorted(self._open_sites(), key=lambda site: self._attempts[site])
             untaken = any(seen & (TRUE | FALSE) in (TRUE, FALSE) for seen in self._outcomes.values())
-            if self._steps_left < 0 or not (sites or follow or untaken):
+            if self._steps_left < 0 or not (sites or untaken):
                 break
             self._domain.rng.start(1.0, reach)
             turns = itertools.zip_longest(*(self._aimed(site) for site in sites))
             aimed = itertools.islice(filter(None, itertools.chain.from_iterable(turns)), AIMED_EACH_ROUND)
-            batch = follow[:AIMED_EACH_ROUND] + list(aimed)
             parents = [case for case, report in self._useful if not report.raised][-PARENTS:]
             parents += [self._nearest[site][1] for site in sites[:PARENTS]]
             varied = itertools.islice(self._domain.inputs(reach, parents), VARIED_EACH_ROUND)
-            new, follow = self._run([*(case for case, _ in batch), *varied], reach, [aim for _, aim in batch])
-            found += new
+            found += self._run([*aimed, *varied], reach)
         return found
 
     def _open_sites(self) -> Iterator[int]:
@@ -103,20 +89,15 @@ class Explorer:
             if wanted & ~self._outcomes[site] and self._attempts[site] < ATTEMPTS:
                 yield site
 
-    def _run(
-        self, cases: list[Case], reach: int, aims: Sequence[Aim | None] = ()
-    ) -> tuple[list[Case], list[tuple[Case, Aim | None]]]:
-        """The inputs that add coverage, and better guesses for the aims that missed."""
+    def _run(self, cases: list[Case], reach: int) -> list[Case]:
+        """The inputs that add coverage."""
         found: list[Case] = []
-        follow: list[tuple[float, Case, Aim]] = []
         self._domain.rng.start(1.0, reach)
-        for index, (case, report) in enumerate(zip(cases, self._reports(cases), strict=False)):
+        for case, report in zip(cases, self._reports(cases), strict=False):
             if self._learn(case, report, reach):
                 (self.raisers if report.raised else found).append(case)
                 self._useful.append((case, report))
-            if index < len(aims) and (aim := aims[index]) and not self._outcomes[aim.site] & EQUAL:
-                follow += self._corrected(aim, report)
-        return found, [(case, aim) for _, case, aim in sorted(follow, key=lambda each: each[0])]
+        return found
 
     def _reports(self, cases: Sequence[Case]) -> Iterator[Report]:
         """For as many of the cases as the steps that are left pay for."""
@@ -139,21 +120,11 @@ class Explorer:
                 self._attempts.pop(site, None)
         return new
 
-    def _corrected(self, aim: Aim, report: Report) -> Iterator[tuple[float, Case, Aim]]:
-        """The secant method: where the gap would close if it went on changing as it just did."""
-        nearest = next((nearest for site, _, nearest in report.sites if site == aim.site), None)
-        if nearest and type(nearest[1]) in (int, float) and (gap := nearest[2] - nearest[1]) != aim.gap:
-            guess = aim.now + gap * (aim.now - aim.before) / (aim.gap - gap)
-            if abs(guess) < LARGEST:
-                guess = round(guess) if type(aim.now) is int else guess
-                if case := self._fitted(aim.signature, aim.put(guess)):
-                    yield abs(gap), case, aim._replace(before=aim.now, now=guess, gap=gap)
-
     def _fitted(self, signature: Signature, row: Any) -> Case | None:
         case = signature.fitted(row, self._domain.rng)
         return case if case and self._domain.is_new(case) else None
 
-    def _aimed(self, site: int) -> Iterator[tuple[Case, Aim | None]]:
+    def _aimed(self, site: int) -> Iterator[Case | None]:
         """Changes to the input that came nearest to a missing outcome at a site."""
         self._attempts[site] += 1
         (_, left, right), parent = self._nearest[site]
@@ -164,17 +135,13 @@ class Explorer:
         places = rng.shuffled(list(itertools.islice(_places(row, lambda whole: whole), LONGEST)))
         places.sort(key=lambda each: each[0] not in (left, right))
         for old, put in places[:PLACES_CHANGED]:
-            numeric = type(old) in (int, float) and type(left) in (int, float)
-            for new in _changes(old, left, right):
-                if case := self._fitted(signature, put(new)):
-                    yield case, Aim(site, signature, put, old, new, right - left) if numeric else None
+            yield from (self._fitted(signature, put(new)) for new in _changes(old, left, right))
         for at, part in enumerate(row):
             if type(left) is type(right) is int and isinstance(part, str | list | tuple):
                 for length in (len(part) + sign * (right - left) + n for sign in (1, -1) for n in (0, 1)):
                     if 0 <= length <= LONGEST and length != len(part):
                         resized = signature.shape.parts[at].resized(part, length, rng)
-                        if case := self._fitted(signature, [*row[:at], resized, *row[at + 1 :]]):
-                            yield case, None
+                        yield self._fitted(signature, [*row[:at], resized, *row[at + 1 :]])
 
 
 def _changes(old: Any, left: Any, right: Any) -> list[Any]:
@@ -182,7 +149,8 @@ def _changes(old: Any, left: Any, right: Any) -> list[Any]:
     if type(left) in (int, float):
         gap = right - left
         if type(old) in (int, float) and abs(old) < LARGEST:
-            steps = (gap, -gap, gap + 1, gap - 1, 1 - gap, -1 - gap, 1, -1)
+            ratios = [a / b for a, b in ((left, right), (right, left)) if abs(a) < LARGEST * abs(b)]
+            steps = [gap, -gap, gap + 1, gap - 1, 1 - gap, -1 - gap, 1, -1, *(old * x - old for x in ratios)]
             return [old + (round(step) if type(old) is int else step) for step in steps]
         if type(old) is str and type(gap) is int:  # a number within a text, or a character's code
             pairs = [(str(a), str(b)) for a, b in ((left, right), (right, left))]

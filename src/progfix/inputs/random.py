@@ -127,7 +127,6 @@ class Lengths:
     """How long a text or a collection may be."""
 
     FIXED_AFTER = 4  # so many different values of one length are no accident
-    PARITY_AFTER = 10  # so many lengths are all odd or all even by chance once in 500
     USUAL = 7  # most faults show on so few items, and such inputs are quick to run and to read
     LARGER_BY, LARGER_AT_MOST = 12, 80  # long enough to pass a small threshold, short enough to run quickly
     # Where one roll picks the least length, at least two items, a LARGER length, and one as long as given.
@@ -139,8 +138,6 @@ class Lengths:
         self.fixed = low == self.high > 0 and len(lengths) >= self.FIXED_AFTER
         # A least length that recurs is taken for a bound.
         self.low = low if low <= 2 or self.fixed or (low == 3 and lengths.count(low) > 2) else 1
-        alike = len(lengths) >= self.PARITY_AFTER and len({length % 2 for length in lengths}) == 1
-        self.parity = low % 2 if alike else None
 
     def draw(self, rng: Random) -> int:
         if self.fixed:
@@ -155,12 +152,12 @@ class Lengths:
             as_given, usual = min(self.high + 1, self.LARGER_AT_MOST), min(self.high + 2, self.USUAL)
             high = as_given if roll > self.GIVEN_ABOVE else usual
             length = rng.between(max(low, 1 + (roll > self.PAIR_ABOVE)), max(3, round(high * rng.size)))
-        return length + (self.parity is not None and length % 2 != self.parity)
+        return length
 
     def allows(self, length: int, reach: int) -> bool:
         if self.fixed:
             return length == self.high
-        return (length >= self.low or reach == BEYOND) and self.parity in (None, length % 2)
+        return length >= self.low or reach == BEYOND
 
 
 def styled(items: list[T], rng: Random) -> list[T]:

@@ -241,32 +241,22 @@ class Mapping(Shape):
         rows = [self._parts(each) for each in values]
         rows = rows if any(rows) else [[], [Parts(("a", 1)), Parts(("b", 2))]]
         self._shape = Record(rows, constants, depth + 1) if self._keys else Items(rows, constants, depth)
-        # In a graph, whatever a value lists is itself a key.
-        lists = [(each, value) for each in values for value in each.values()]
-        self._closed = not self._keys and any(value for _, value in lists)
-        self._closed &= all(type(v) is list and all(x in list(each) for x in v) for each, v in lists)
 
     def _parts(self, value: dict[Any, Any]) -> list[Any]:
         return [value[key] for key in self._keys] if self._keys else [*map(Parts, value.items())]
 
-    def _whole(self, parts: Any, rng: Random) -> dict[Any, Any]:
-        whole = dict(zip(self._keys, parts, strict=True) if self._keys else parts)
-        if self._closed:
-            keys = list(whole)
-            return {k: [*dict.fromkeys(x if x in whole else rng.pick(keys) for x in whole[k])] for k in keys}
-        return whole
+    def _whole(self, parts: Any) -> dict[Any, Any]:
+        return dict(zip(self._keys, parts, strict=True) if self._keys else parts)
 
     def draw(self, rng: Random) -> Any:
-        return self._whole(self._shape.draw(rng), rng)
+        return self._whole(self._shape.draw(rng))
 
     def vary(self, value: Any, rng: Random) -> Any:
         if self._keys and value.keys() != set(self._keys):
             return self.draw(rng)
-        return self._whole(self._shape.vary(self._parts(value), rng), rng)
+        return self._whole(self._shape.vary(self._parts(value), rng))
 
     def allows(self, value: Any, reach: int) -> bool:
         if type(value) is not dict or (self._keys and value.keys() != set(self._keys)):
             return False
-        if not self._shape.allows(self._parts(value), reach):
-            return False
-        return not self._closed or all(each in value for listed in value.values() for each in listed)
+        return self._shape.allows(self._parts(value), reach)

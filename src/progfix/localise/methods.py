@@ -7,7 +7,6 @@ from typing import Any
 from progfix.core.errors import InputError
 from progfix.localise import regression
 from progfix.localise.coverage import FORMULAS
-from progfix.localise.linear import Column
 
 DOWNTICKS = ("first-downtick", "largest-downtick")
 METHODS = ("fused", "edits", "probing", "predicates", "progress", "collisions", *FORMULAS, *DOWNTICKS)
@@ -43,7 +42,7 @@ def cross_validated(name: str, seed: int) -> regression.Model:
     from sklearn.metrics import r2_score
     from sklearn.model_selection import KFold, cross_val_predict
 
-    def unexplained(features: Sequence[Column], targets: Sequence[Column]) -> float:
+    def unexplained(features: Sequence[regression.Column], targets: Sequence[regression.Column]) -> float:
         if not features:
             return 1.0
         rows, wanted = np.array(features, float).T, np.array(targets, float).T.squeeze()

@@ -4,6 +4,7 @@ import functools
 import math
 from collections.abc import Callable, Mapping, Sequence
 from itertools import chain, islice
+from operator import mul
 from typing import Any, NamedTuple
 
 from progfix.core.observation import Observation, Outcome, per_observation
@@ -11,13 +12,16 @@ from progfix.core.signal import Clue, Evidence
 from progfix.core.variant import Place
 from progfix.localise import spectrum
 from progfix.localise.flow import liveness
-from progfix.localise.linear import CASES_PER_FEATURE, EXACT, Column, least_squares
 from progfix.localise.spectrum import Step
 from progfix.worker.values import UNSET
 
+Column = Sequence[float]
 # Given features and targets, the share of the targets' variance that the features leave unexplained.
 Model = Callable[[Sequence[Column], Sequence[Column]], float]
 
+CASES_PER_FEATURE = 2  # further features are left out
+COLLINEAR = 1e-18  # of a column's squared length: what is left of it is rounding
+EXACT = 1e-6  # an unexplained share below this is rounding too
 FEWEST_CASES = 5  # for a fit of two features
 TELLING_CASES = 12  # with fewer, a loss within noise says nothing of its line
 CASES_FITTED = 48  # enough for a dozen features, and a fit stays under a millisecond
@@ -132,3 +136,36 @@ def _columns(summaries: tuple[Any, ...]) -> tuple[Column, ...]:
     """The features of one variable that differ between cases."""
     columns = zip(*map(spectrum.features, summaries), strict=True)
     return tuple(each for each in columns if min(each) < max(each))
+
+
+def least_squares(features: Sequence[Column], targets: Sequence[Column]) -> float:
+    """1 - adjusted R², averaged over the targets, by Gram-Schmidt."""
+    count = len(targets[0])
+    basis: list[Column] = [[count**-0.5] * count]
+    for column in features:
+        if len(basis) <= count / CASES_PER_FEATURE and (unit := _unit(_orthogonal(column, basis), column)):
+            basis.append(unit)
+    shares = []
+    for target in targets:
+        centred, rest = _orthogonal(target, basis[:1]), _orthogonal(target, basis)
+        shares.append(_dot(rest, rest) / (_dot(centred, centred) or 1) * (count - 1) / (count - len(basis)))
+    return min(sum(shares) / len(shares), 1.0)
+
+
+def _dot(left: Column, right: Column) -> float:
+    return float(sum(map(mul, left, right)))
+
+
+def _unit(rest: Column, original: Column) -> Column | None:
+    size = _dot(rest, rest)
+    if not size > COLLINEAR * _dot(original, original):
+        return None
+    scale = size**-0.5
+    return [each * scale for each in rest]
+
+
+def _orthogonal(column: Column, basis: Sequence[Column]) -> Column:
+    for unit in basis:
+        along = _dot(column, unit)
+        column = [each - along * part for each, part in zip(column, unit, strict=True)]
+    return column
