@@ -27,13 +27,9 @@ def missing_key(symptom: Symptom) -> Iterator[Offer]:
     yield from _respelt(symptom, key, [each for each in keys if isinstance(each, str)])
 
 
-def _constants(symptom: Symptom, text: str) -> list[tuple[Editor, ast.Constant]]:
-    nodes = ((ed, node) for ed in symptom.project.editors(text) for node in ed.parents)
-    return [(ed, node) for ed, node in nodes if isinstance(node, ast.Constant) and node.value == text]
-
-
 def _respelt(symptom: Symptom, key: str, keys: list[str]) -> Iterator[Offer]:
-    at, spelt = symptom.at, _constants(symptom, key)
+    at, nodes = symptom.at, ((ed, node) for ed in symptom.project.editors(key) for node in ed.parents)
+    spelt = [(ed, node) for ed, node in nodes if isinstance(node, ast.Constant) and node.value == key]
     made = {each.node for node in at.suspects(ast.Subscript) for each in origins(symptom, at, node.slice)}
     asking = [(ed, node) for ed, node in spelt if node in made or node in at.parts(ast.Constant)]
     shown = [new for old, new in symptom.change.renamed if old == key and new in keys]
