@@ -161,3 +161,18 @@ def test_a_patch_that_breaks_what_holds_of_every_expected_result_is_doubted(prog
     record = json.loads(progfix(*REPAIR, "--json", "--doubtful", "--suggest", "idea.py", cwd=tmp_path).stdout)
     (idea,) = (each for each in (record["patch"], *record["alternatives"]) if "count" in each["diff"])
     assert any("every expected result has no repeats" in each for each in idea["doubts"])
+
+
+def test_a_patch_is_kept_as_found_if_its_plainer_form_fails(progfix, tmp_path):
+    program = (
+        "class Same:\n    __eq__ = __ne__ = lambda *_: True\n\n\ndef differs(a, b):\n    return not a != b\n"
+    )
+    cases = [
+        {"call": "differs(1, 2)", "output": True},
+        {"call": "differs(2, 1)", "output": True},
+        {"call": "differs(3, 3)", "output": False},
+        {"call": "differs(Same(), 3)", "output": False},
+    ]
+    write(tmp_path, {"prog.py": program, "cases.jsonl": "\n".join(map(json.dumps, cases))})
+    run = progfix(*REPAIR, "--doubtful", cwd=tmp_path)
+    assert added(run.stdout) == ["return not a == b"]

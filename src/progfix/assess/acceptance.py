@@ -203,10 +203,11 @@ class Acceptance:
         reserve, self._clock.reserve = self._clock.reserve, -GRACE_SECONDS
         try:
             while rival := next(self._acceptable(), None):
-                variant = polished(self._rivals.root.variant, rival.variant)
-                rival.finding = replace(rival.finding, variant=variant)
-                if self._overseer.confirm(rival):
-                    return rival
+                forms = polished(self._rivals.root.variant, rival.variant), rival.variant
+                for variant in {each.key: each for each in forms}.values():  # polish may change meaning
+                    rival.finding = replace(rival.finding, variant=variant)
+                    if self._overseer.confirm(rival):
+                        return rival
                 self._rivals.dismiss(rival)
                 self._widen()
             return None
