@@ -10,7 +10,7 @@ from progfix.core.suite import Calls
 from progfix.inputs.domain import Domain, Signature
 from progfix.inputs.forms import identity
 from progfix.inputs.instrumenting import Instrumented, Report
-from progfix.inputs.random import BEYOND, LARGER, WITHIN
+from progfix.inputs.random import BEYOND, LARGER, LARGEST_CONSTANT, WITHIN
 from progfix.worker.comparisons import ABOVE, BELOW, EQUAL, FALSE, TRUE
 from progfix_mutators.code import syntax
 
@@ -20,7 +20,6 @@ GIVEN_RUN, DRAWN_FIRST, VARIED_EACH_ROUND, AIMED_EACH_ROUND = 30, 60, 24, 150
 PLACES_CHANGED = 10  # values of one input that are tried as the cause of a comparison's outcome
 ATTEMPTS = 3  # at one site without coming nearer; most such outcomes are impossible
 PARENTS = 8  # the latest useful inputs, and those nearest to open sites, that a round varies
-LARGEST = 10**18  # a number beyond this stands for infinity
 LONGEST = 300  # that a collection is made, to meet a comparison of its length
 PRINTABLE = range(ord(" "), ord("~") + 1)
 
@@ -148,8 +147,8 @@ def _changes(old: Any, left: Any, right: Any) -> list[Any]:
     """What to put in place of a value, in case it is the source of one of the operands."""
     if type(left) in (int, float):
         gap = right - left
-        if type(old) in (int, float) and abs(old) < LARGEST:
-            ratios = [a / b for a, b in ((left, right), (right, left)) if abs(a) < LARGEST * abs(b)]
+        if type(old) in (int, float) and abs(old) < LARGEST_CONSTANT:
+            ratios = [a / b for a, b in ((left, right), (right, left)) if abs(a) < LARGEST_CONSTANT * abs(b)]
             steps = [gap, -gap, gap + 1, gap - 1, 1 - gap, -1 - gap, 1, -1, *(old * x - old for x in ratios)]
             return [old + (round(step) if type(old) is int else step) for step in steps]
         if type(old) is str and type(gap) is int:  # a number within a text, or a character's code
