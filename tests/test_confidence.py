@@ -11,7 +11,6 @@ from projects import lay_out, opened
 from repositories import Repository
 from support import added
 
-DEAR = ("templates", "pairs", "steering", "synthesis")  # sources that a wrong threshold does not need
 PRICES = """
     def price(amount, member):
         if member:
@@ -101,7 +100,7 @@ def test_one_edit_for_each_unrelated_failure_is_proposed(tmp_path):
 def test_a_doubtful_patch_has_the_reason_against_it(tmp_path):
     files = {"prog.py": "def big(n):\n    return n > 9\n", "cases.jsonl": "[[7], true]\n[[1], false]\n"}
     lay_out(tmp_path, files)
-    result = progfix.repair("prog.py", "cases.jsonl", root=tmp_path, doubtful=True, without=DEAR)
+    result = progfix.repair("prog.py", "cases.jsonl", root=tmp_path, doubtful=True, budget=3)
     assert result.confidence != "high"
     assert result.evidence[0].endswith(", but another edit passes too, at prog.py:2.")
 

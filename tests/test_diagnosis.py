@@ -78,7 +78,7 @@ def test_an_uncommitted_slip_is_mended(progfix, tmp_path):
 def test_partial_prints_what_mends_some_tests_and_names_the_rest(progfix, tmp_path):
     wrong = PRICES.replace("gross - rebate", "gross + rebate")
     lay_out(tmp_path, {"prices.py": wrong, "test_prices.py": TESTS, "test_later.py": UNWRITTEN})
-    run = progfix("repair", "--partial", "--lines", "prices.py:5", "--budget", "4", cwd=tmp_path)
+    run = progfix("repair", "--partial", "--budget", "12", cwd=tmp_path)
     assert (run.returncode, added(run.stdout)) == (3, ["return gross - rebate"])
     assert b"Still failing: test_later.py::test_spell." in run.stderr
     apply_diff(run.stdout, tmp_path)

@@ -64,7 +64,7 @@ PROJECT = {
 )
 def test_a_slip_in_a_query_is_mended_from_the_live_models(tmp_path, right, wrong):
     lay_out(tmp_path, PROJECT | {"stacks/search.py": PROJECT["stacks/search.py"].replace(right, wrong)})
-    (line,) = added(progfix.repair(root=tmp_path, first=True, jobs=1).patch.diff)
+    (line,) = added(progfix.repair(root=tmp_path, jobs=1).patch.diff)
     assert line in PROJECT["stacks/search.py"]
 
 

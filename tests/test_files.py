@@ -110,7 +110,7 @@ def test_the_diff_applies_byte_for_byte(home, kind):
 def test_an_inserted_line_takes_the_files_own_line_ends_and_indentation(home):
     program = "def count(n):\r\n\ti = 0\r\n\tout = []\r\n\twhile i < n:\r\n\t\tout.append(i)\r\n\treturn out"
     write(home, {"prog.py": program, "cases.jsonl": [[[n], list(range(n))] for n in (0, 1, 3, 6)]})
-    progfix.repair("prog.py", "cases.jsonl", first=True).patch.apply()
+    progfix.repair("prog.py", "cases.jsonl").patch.apply()
     assert (home / "prog.py").read_bytes().decode() == program.replace("(i)\r\n", "(i)\r\n\t\ti += 1\r\n")
 
 
@@ -118,7 +118,7 @@ def test_links_and_modes_survive_apply(home, progfix):
     write(home, {"real/add.py": SLIP, "cases.jsonl": SUMS})
     os.chmod("real/add.py", 0o751)
     os.symlink("real/add.py", "prog.py")
-    assert progfix("repair", "prog.py", "cases.jsonl", "--apply", "--first", cwd=home).returncode == 0
+    assert progfix("repair", "prog.py", "cases.jsonl", "--apply", cwd=home).returncode == 0
     assert os.readlink("prog.py") == "real/add.py"
     assert os.stat("real/add.py").st_mode & 0o777 == 0o751
     assert Path("prog.py").read_text() == SLIP.replace("-", "+")

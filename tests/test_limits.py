@@ -53,14 +53,14 @@ def test_a_huge_case_file_is_refused_unread(home):
 )
 def test_a_deeply_nested_program_is_repaired(home, filler):
     write(home, {"prog.py": SLIP.replace("    return", filler + "    return"), "cases.jsonl": SUMS})
-    assert added(progfix.repair("prog.py", "cases.jsonl", first=True).patch.diff) == ["return a + b"]
+    assert added(progfix.repair("prog.py", "cases.jsonl").patch.diff) == ["return a + b"]
 
 
 def test_large_values_are_compared_whole(home):
     text = "ab" * 500_000
     cases = [[[text, "c"], text + "c"], [["x", "y"], "xy"], [["", "z"], "z"]]
     write(home, {"prog.py": "def join(a, b):\n    return b + a\n", "cases.jsonl": cases})
-    assert added(progfix.repair("prog.py", "cases.jsonl", first=True).patch.diff) == ["return a + b"]
+    assert added(progfix.repair("prog.py", "cases.jsonl").patch.diff) == ["return a + b"]
 
 
 @pytest.mark.parametrize("command", [progfix.repair, progfix.locate])

@@ -200,6 +200,6 @@ def test_repair_takes_a_call_from_a_sibling(tmp_path):
         "def test_lend():\n    shelf = Shelf()\n    shelf.add('a')\n    assert shelf.count() == 1\n"
         "    shelf.lend('a')\n    assert shelf.count() == 0\n"
     )
-    result = progfix.repair("shelf.py", "test_shelf.py", root=tmp_path, budget=120, jobs=1, first=True)
+    result = progfix.repair("shelf.py", "test_shelf.py", root=tmp_path, budget=120, jobs=1)
     added = [line for line in result.patch.diff.decode().splitlines()[2:] if line.startswith(("+", "-"))]
     assert added == ["+        self.count.cache_clear()"]

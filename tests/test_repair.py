@@ -171,7 +171,6 @@ def test_an_expression_that_no_template_offers_is_synthesised(tmp_path):
         "def f(a, b, c):\n    return 0\n",
         [[list(each), right(*each)] for each in given],
         first=True,
-        without=("pairs",),  # of which there are thousands before it
     )
     behaves_as(tmp_path, result, "f", right, [(8, 13, 21), (12, 7, 100)])
 

@@ -96,8 +96,8 @@ def test_an_object_that_equals_everything_does_not_pass(home, kind):
     ("fault", "mend"),
     [
         ("while n < 0 or n == n: pass", None),
-        ("if n == 3: os._exit(3)", None),
-        ("if n == 3: hoard = list(itertools.count())", None),
+        ("if n > 0: os._exit(3)", None),
+        ("if n > 0: hoard = list(itertools.count())", None),
         ("while n > 0: n += 1", "while n > 0: n -= 1"),
     ],
 )

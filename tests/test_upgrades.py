@@ -63,7 +63,7 @@ def test_breakages_that_hide_each_other_are_mended_in_one_patch_with_their_like(
     """
     test = "from report import *\n\ndef test_it():\n    assert doubled([1, 4]) == ([(0, 2), (1, 8)], 10)\n"
     lay_out(project, {"report.py": source, "test_report.py": test})
-    assert added(progfix.repair(root=project, jobs=1, first=True).patch.diff) == [
+    assert added(progfix.repair(root=project, jobs=1).patch.diff) == [
         "sheet = sheets.Sheet(rows)",
         'daily = sheets.Sheet(sheet.rows, step="day")',
         "large = daily.scaled(factor=2)",
@@ -90,7 +90,7 @@ def test_a_test_that_breaks_behind_the_source_is_named_and_on_request_mended(pro
         None,
         "outdated",
     ) and "Out of date: test_report.py:6" in named.notes[0]
-    patch = progfix.repair(root=project, jobs=1, edit_tests=True, first=True).patch
+    patch = progfix.repair(root=project, jobs=1, edit_tests=True).patch
     assert sorted(added(patch.diff)) == ['other = sheets.Sheet([1], step="day")', "return sheets.Sheet(rows)"]
     patch.apply()
     assert is_green(project)
@@ -176,6 +176,6 @@ def test_old_commits_are_not_blamed_for_a_librarys_change(project, monkeypatch):
     repository.commit("Use sheets", ("return enumerate(rows)", new, "report.py"))
     monkeypatch.delenv("GIT_COMMITTER_DATE")
     repository.commit("Add a remark", ("def load", "# Rows by number.\ndef load", "report.py"))
-    result = progfix.repair(root=project, jobs=1, first=True)  # pytest by itself would not collect tests.py
+    result = progfix.repair(root=project, jobs=1)  # pytest by itself would not collect tests.py
     assert added(result.patch.diff) == ["return sheets.Sheet(rows).items()"]
     assert not any("your change" in each for each in result.notes)
