@@ -298,6 +298,21 @@ def test_unittest_subtests_doctests_and_fixtures_rerun_and_yield_their_values(tm
         assert not sample.confirms("n + 2", but_three)
 
 
+def test_a_red_test_that_passes_alone_is_not_failed_by_what_a_later_one_left(tmp_path):
+    tests = """
+        from calc import double
+        SEEN = []
+        def test_a():
+            assert double(3) == 6 and not SEEN
+        def test_b():
+            assert double(5) == 10
+            SEEN.append(1)
+    """
+    with opened(tmp_path, {"calc.py": DOUBLE, "test_calc.py": tests}) as sample:
+        # The first fails test_b, which then goes first. The last passes only that.
+        assert sample.statuses("n + 2", "n + 3", "n * 2", "n + 5") == ["wrong", "passed", "wrong"]
+
+
 def test_tests_that_depend_on_their_order_keep_their_meaning(tmp_path):
     files = {
         "calc.py": """

@@ -1,5 +1,7 @@
 """A patch keeps only the edits that it needs."""
 
+from dataclasses import replace
+
 from progfix.assess.trimming import trimmed
 from progfix.search.loop import Finding
 from projects import opened
@@ -16,6 +18,16 @@ def test_needless_edits_that_build_on_each_other_go_together(tmp_path):
         for place in range(3):
             variant = sample.variant
             for old, new in [*IDLE[:place], ("n + 2", "n * 2"), *IDLE[place:]]:
-                variant = variant.after(sample.candidate(old, new, variant))
+                step = sample.candidate(old, new, variant)
+                variant = variant.after(replace(step, edit=replace(step.edit, why=new)))
             found = trimmed(sample.suite, root, Finding(variant, 3.0))
             assert (found.variant.texts["calc.py"], found.cost) == (mended, 1.0), place
+
+
+def test_an_offer_of_several_places_is_no_cheaper_for_losing_some(tmp_path):
+    with opened(tmp_path, {"calc.py": SOURCE, "test_calc.py": TEST}) as sample:
+        variant = sample.variant
+        for old, new in [IDLE[0], ("n + 2", "n * 2")]:
+            variant = variant.after(sample.candidate(old, new, variant))
+        found = trimmed(sample.suite, sample.suite.observe(sample.variant), Finding(variant, 1.5))
+        assert (len(found.variant.steps), found.cost) == (1, 1.5)

@@ -22,9 +22,13 @@ def trimmed(suite: Suite, root: Observation, finding: Finding) -> Finding:
         passing = [each for each, verdict in zip(shorter, verdicts, strict=True) if verdict.status == PASSED]
         if not passing:
             break
-        saved = sum(each.edit.cost for each in steps) - sum(each.edit.cost for each in passing[0].steps)
-        finding = Finding(passing[0], finding.cost - saved)
+        finding = Finding(passing[0], finding.cost - _cost(finding.variant) + _cost(passing[0]))
     return finding
+
+
+def _cost(variant: Variant) -> float:
+    """Each place of one offer bears its whole cost, which was paid once."""
+    return sum(cost for _, cost in dict.fromkeys((x.edit.why, x.edit.cost) for x in variant.steps))
 
 
 def surviving(suite: Suite, root: Observation, findings: Sequence[Finding]) -> list[Finding]:

@@ -24,6 +24,7 @@ class Validation:
         patience = SLOW_PATIENCE if request.forked else PATIENCE
         self._judge = Judge(request.staging.failing, request.base, request.survey, patience, PASS)
         self._trusted: set[str] = set()  # tests that were seen to pass here without the edit
+        self._left_out: set[str] = set()
 
     def verdicts(self, stage: Stage, items: Items[Candidate]) -> Results[Verdict | None]:
         """Most candidates fail in runs that they share. Only one that runs alone can pass."""
@@ -64,6 +65,7 @@ class Validation:
 
     def verdict(self, stage: Stage, candidate: Candidate) -> Verdict | None:
         """None if only a new session can judge it."""
+        self._left_out -= self._request.base.keys()  # each candidate must pass the red tests
         try:
             while True:
                 with stage.edited(candidate):
@@ -97,21 +99,20 @@ class Validation:
 
     def _is_fair(self, stage: Stage, candidate: Candidate, tally: Tally[str]) -> bool:
         """Tests run out of their order here. One whose result hangs on that is left to the confirmation."""
-        case = tally.killer or ""
-        if case in self._request.base:
-            return True
-        fair = True
+        case, fair = tally.killer or "", True
         if tally.cleared:
             with stage.edited(candidate):
                 fair = self._measure(case).status != PASSED
-        if fair and case not in self._trusted:
+        if fair and case not in self._trusted and case not in self._request.base:
             with stage.edited():
                 fair = self._measure(case).status in (PASSED, LIMIT)
-        (self._trusted if fair else self._judge.left_out).add(case)
+        (self._trusted if fair else self._left_out).add(case)
         return fair
 
     def _measure(self, case: str, following: str | None = None) -> Measure:
         session, request = self._session, self._request
+        if case in self._left_out:
+            return PASS
         session.watch([case])
         result = session.run(case, request.limits.get(case, request.usual), following, quickly=True)
         return session.measure(result, request.survey)
