@@ -10,7 +10,7 @@ from progfix.core.files import SourceFile
 from progfix.core.observation import Observation, Outcome, Trace
 from progfix.core.options import Options
 from progfix.core.results import RankedLine
-from progfix.core.source import Entry, Queue
+from progfix.core.source import Entry, Stream
 from progfix.core.suite import Baseline, Verdict
 from progfix.core.variant import Candidate
 from progfix.program.source import statements_of
@@ -85,7 +85,7 @@ def setting_digits(costs, start=0.0):
     """A source that offers to set the digit of each (line, value), at its cost."""
 
     def source(_):
-        queue = Queue()
+        queue = Stream()
         for (line, value), cost in costs.items():
             at = (line - 1) * WIDTH + len("a = ")
             edit = Edit(at, at + 1, str(value), line, cost, "another digit")

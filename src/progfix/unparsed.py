@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 
 from progfix.core.clock import Clock
 from progfix.core.errors import InputError, OutOfTime
-from progfix.core.files import SourceFile
+from progfix.core.files import SourceFile, read_text
+from progfix.core.limits import PROGRAM_BYTES
 from progfix.core.options import Options
 from progfix.core.results import Failure, LocateResult, Patch, Progress, RankedLine, RepairResult, Stage
 from progfix.core.suite import Baseline, Suite
@@ -54,7 +55,8 @@ def _suggested(file: SourceFile, options: Options) -> Iterator[Reading]:
     from progfix.propose.suggestions import answers, parts
 
     for path in options.suggest:
-        for version in answers.understand(answers.read(options.at(path)), {file.name: file}).versions:
+        answer = answers.understand(read_text(options.at(path), PROGRAM_BYTES), {file.name: file})
+        for version in answer.versions:
             found = parts.split({file.name: file.text}, version, f"from {path}")
             edits = (each.edit for each in reversed(found))
             mends = tuple(Mend(each.start, each.end, each.text, POSSIBLE, each.why) for each in edits)

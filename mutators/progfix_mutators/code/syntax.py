@@ -34,6 +34,14 @@ def parse(text: str) -> ast.Module:
     return tree
 
 
+def tree_of(text: str) -> ast.Module | None:
+    """None if the text does not parse."""
+    try:
+        return parse(text)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
 def parse_expression(text: str) -> ast.expr:
     match parse(text.strip()).body:
         case [ast.Expr(value)]:

@@ -5,8 +5,7 @@ from __future__ import annotations
 import heapq
 import itertools
 import math
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar, cast
 
@@ -76,40 +75,42 @@ class Context:
         return cast(T, self._made[make])
 
 
-class Stream(ABC):
+# It queues entries, and yields each time the cost that the search must reach for it to go on.
+Work = Iterator[float]
+
+
+@dataclass(eq=False)
+class Stream:
     """Candidates, cheapest first, made only as far as they are asked for."""
 
-    extended_below = EXTENDED_BELOW  # cheaper entries are built on if they help; others only pass or fail
-    answers = False  # its entries answer an error, so they go first where the edit before did so too
+    extended_below: float = EXTENDED_BELOW  # cheaper entries are built on if they help
+    answers: bool = False  # its entries answer an error, so they go first where the edit before did so too
+    waits: bool = False  # its work waits for other processes, so a slice does only one piece of it
+    admits: Callable[[Candidate], bool] = lambda _: True  # asked when an entry's turn comes
+    _heap: list[tuple[float, int, Entry | Work]] = field(default_factory=list)
+    _order: Iterator[int] = field(default_factory=itertools.count)
 
-    @abstractmethod
+    def put(self, item: Entry | Work, priority: float) -> None:
+        if priority < math.inf:
+            heapq.heappush(self._heap, (priority, next(self._order), item))
+
     def peek(self) -> float:
         """No entry to come is cheaper than this; infinite when there is none."""
-
-    @abstractmethod
-    def take(self, count: int, ceiling: float) -> list[Entry]:
-        """The next entries, none dearer than the ceiling."""
-
-
-# It gives the candidates for one variant, and must be quick: the work belongs in `Stream.take`.
-CandidateSource = Callable[[Context], Stream | None]
-
-
-class Queue(Stream):
-    """Entries that are already known, cheapest first."""
-
-    def __init__(self) -> None:
-        self._heap: list[tuple[float, int, Entry]] = []
-        self._order = itertools.count()
-
-    def put(self, entry: Entry, priority: float) -> None:
-        heapq.heappush(self._heap, (priority, next(self._order), entry))
-
-    def peek(self) -> float:
         return self._heap[0][0] if self._heap else math.inf
 
     def take(self, count: int, ceiling: float = math.inf) -> list[Entry]:
-        taken: list[Entry] = []
-        while self._heap and len(taken) < count and self._heap[0][0] <= ceiling:
-            taken.append(heapq.heappop(self._heap)[2])
+        """The next entries, none dearer than the ceiling."""
+        taken, has_begun = list[Entry](), False
+        while self._heap and len(taken) < count and self.peek() <= ceiling:
+            if self.waits and has_begun and not isinstance(self._heap[0][2], Entry):
+                break
+            item, has_begun = heapq.heappop(self._heap)[2], True
+            if not isinstance(item, Entry):
+                self.put(item, next(item, math.inf))
+            elif self.admits(item.candidate):
+                taken.append(item)
         return taken
+
+
+# It gives the candidates for one variant, and must be quick: anything slow belongs in a stream's work.
+CandidateSource = Callable[[Context], Stream | None]

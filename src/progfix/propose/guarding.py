@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from progfix.core.source import Context, Entry, Queue
+from progfix.core.source import Context, Entry, Stream
 from progfix.core.variant import Candidate
 from progfix.program import script
 from progfix.worker.layout import split_lines
@@ -16,19 +16,19 @@ START_COST = 2.0  # a function that nothing calls may also be left over from an 
 GUARD, WHY = 'if __name__ == "__main__":', "run the script only when the file is run, not when it is imported"
 
 
-def guards(context: Context) -> Queue:
-    queue, texts = Queue(), context.observation.variant.texts
+def guards(context: Context) -> Stream:
+    stream, texts = Stream(), context.observation.variant.texts
     places = {place for outcome in context.observation.failing for place in outcome.stack}
     for file in sorted({file for file, _ in places} & texts.keys()):
         text = texts[file]
         blocking = [node for node in script.script_part(text) if script.is_interactive(node, text)]
         if any((file, line) in places for node in blocking for line in script.lines_of(node)):
-            queue.put(Entry(COST, Candidate(file, guarded(text))), COST)
+            stream.put(Entry(COST, Candidate(file, guarded(text))), COST)
     calls = context.suite.calls
     if calls and any(case.form == "stdin" for case in calls.cases[:1]):
         for edit in _starts(editor(calls.file.name, texts[calls.file.name])):
-            queue.put(Entry(START_COST, Candidate(calls.file.name, edit)), START_COST)
-    return queue
+            stream.put(Entry(START_COST, Candidate(calls.file.name, edit)), START_COST)
+    return stream
 
 
 def _starts(own: Editor) -> Iterator[Edit]:

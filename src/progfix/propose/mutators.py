@@ -1,12 +1,11 @@
 """Single edits from the mutators, likeliest first, generated only as far as they are asked for."""
 
 import functools
-import heapq
 import itertools
 import math
 from pathlib import PurePosixPath
 
-from progfix.core.source import Context, Entry, Stream
+from progfix.core.source import Context, Entry, Stream, Work
 from progfix.core.variant import Candidate, Place
 from progfix.localise.changed import just_written
 from progfix.propose.offers import is_new
@@ -17,7 +16,6 @@ from progfix.worker.wire import RAISED
 from progfix_mutators import Facts
 from progfix_mutators.costs import EXERCISES
 from progfix_mutators.engine import Engine, Priced, edit_of, features_of, offer_of, style_of
-from progfix_mutators.evidence import Features
 from progfix_mutators.registry import TIER_COSTS
 from progfix_mutators.source import Source, Unparsable
 
@@ -85,49 +83,41 @@ class Engines:
 class SingleEdits(Stream):
     def __init__(self, context: Context) -> None:
         self._context, self._in_project = context, context.observation.of_tests
+        super().__init__(admits=lambda each: not self._in_project or is_new(context, each))
         self._unreached = {} if context.allowed else _unreached(context)
         self._is_small = functools.cache(self._find_is_small)
         self._is_ranked = functools.cache(self._find_is_ranked)
         self._usual: dict[Place, float] = {}
-        self._pending = [
-            (
-                self._rough(place, max(start, self._in_project * min(LEAST_IN_PROJECT + cost, USUAL_COST))),
-                tier,
-                *place,
-            )
-            for place, cost in context.line_costs.items()
-            for tier, start in enumerate(TIER_COSTS)
-        ]
-        self._pending += [(cost + CHEAPEST_MOVE, 0, *place) for place, cost in self._unreached.items()]
-        heapq.heapify(self._pending)
-        # The last item is None until the ranker has seen the edit, if it is to.
-        self._edits: list[tuple[float, int, str, Priced, Features | None]] = []
-        self._order = itertools.count()
+        for place, cost in context.line_costs.items():
+            least = min(LEAST_IN_PROJECT + cost, USUAL_COST) if self._in_project else 0.0
+            for tier, start in enumerate(TIER_COSTS):
+                self.put(self._generated(tier, *place), self._rough(place, max(start, least)))
+        for place, cost in self._unreached.items():
+            self.put(self._generated(0, *place), cost + CHEAPEST_MOVE)
 
-    def peek(self) -> float:
-        return min((heap[0][0] for heap in (self._edits, self._pending) if heap), default=math.inf)
-
-    def take(self, count: int, ceiling: float = math.inf) -> list[Entry]:
-        taken: list[Entry] = []
-        edits, pending = self._edits, self._pending
-        while len(taken) < count and (edits or pending) and self.peek() <= ceiling:
-            if pending and (not edits or pending[0][0] < edits[0][0]):
-                self._generate(*heapq.heappop(pending)[1:])
-                continue
-            cost, _, file, priced, features = heapq.heappop(edits)
-            if features is None:  # most never get so far
+    def _generated(self, tier: int, file: str, line: int) -> Work:
+        context, place = self._context, (file, line)
+        if not (engine := context.once(Engines).at(file, line)):
+            return
+        reached, before = place not in self._unreached, engine.ruled_out
+        offers = [x for x in engine.offers(line, tier, context.clock.check) if reached or x[2].name in MOVES]
+        context.ruled_out += engine.ruled_out - before
+        is_ranked = reached and self._is_ranked(file)
+        is_fresh = is_ranked and place in just_written(context.observation) and len(offers) < MOST_WEIGHED
+        for priced in sorted(offers, key=lambda each: each[0]):
+            cost = self._rough(place, priced[0])
+            yield cost - RANKER_GAIN if is_fresh else cost  # most edits never get further
+            if is_ranked and priced[2].built_in:
                 self._weigh(file, priced)
-                continue
-            candidate = Candidate(file, edit_of(priced))
-            if not self._in_project or is_new(self._context, candidate):
-                taken.append(Entry(cost, candidate, (), features))
-        return taken
+            else:
+                self.put(Entry(cost, Candidate(file, edit_of(priced)), (), {}), cost)
 
     def _weigh(self, file: str, priced: Priced) -> None:
+        self._context.clock.check()
         offer = proposer_of(self._context.observation).ranker.weighed(offer_of(file, priced), is_local=True)
         price = self._context.once(Pricing).price(offer.features, offer.splices, self._is_small(file))
-        weighed = price.own, *priced[1:]
-        heapq.heappush(self._edits, (price.total, next(self._order), file, weighed, price.features))
+        candidate = Candidate(file, edit_of((price.own, *priced[1:])))
+        self.put(Entry(price.total, candidate, (), price.features), price.total)
 
     def _rough(self, place: Place, own: float) -> float:
         """The cost of an edit before the ranker has seen it, if it is to."""
@@ -150,22 +140,6 @@ class SingleEdits(Stream):
         package = str(PurePosixPath(file).with_name("__init__.py"))
         is_exercise = self._is_small(file) and package not in self._context.observation.variant.texts
         return self._in_project and not is_exercise
-
-    def _generate(self, tier: int, file: str, line: int) -> None:
-        context, place = self._context, (file, line)
-        if engine := context.once(Engines).at(file, line):
-            reached, before = place not in self._unreached, engine.ruled_out
-            offers = engine.offers(line, tier, context.clock.check)
-            is_fresh = place in just_written(context.observation) and len(offers) < MOST_WEIGHED
-            for priced in offers:
-                if reached or priced[2].name in MOVES:
-                    is_final = not (self._is_ranked(file) and reached and priced[2].built_in)
-                    cost = self._rough(place, priced[0])
-                    cost -= RANKER_GAIN * (is_fresh and not is_final)
-                    heapq.heappush(
-                        self._edits, (cost, next(self._order), file, priced, {} if is_final else None)
-                    )
-            context.ruled_out += engine.ruled_out - before
 
 
 def _unreached(context: Context) -> dict[Place, float]:

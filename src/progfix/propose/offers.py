@@ -1,15 +1,14 @@
 """A stream of the offers of many generators, each started when the search reaches it."""
 
 import contextlib
-import heapq
-import itertools
+import functools
 import math
 import os
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 
 from progfix.core.errors import InputError, OutOfTime
-from progfix.core.source import Context, Entry, Stream, joined
+from progfix.core.source import Context, Entry, Stream, Work, joined
 from progfix.core.variant import ANSWERING, UNDO, Candidate
 from progfix.propose.pricing import Pricing
 from progfix_mutators.code.editing import difference
@@ -68,40 +67,22 @@ def _seen(_: Context) -> set[object]:
 
 class Offers(Stream):
     def __init__(self, context: Context, family: str) -> None:
-        self._context, self._family, self.answers = context, family, family in ANSWERING
-        self._heap: list[tuple[float, int, Entry | Iterator[float]]] = []
-        self._order = itertools.count()
+        super().__init__(answers=family in ANSWERING, admits=functools.partial(is_new, context))
+        self._context, self._family = context, family
 
     def add(self, generate: Generate, start: float = 0.0) -> None:
         """`generate` runs once the search costs `start`. It gives a list, or offers roughly in order."""
-        self._push(start, self._queued(generate))
+        self.put(self._queued(generate), start)
 
-    def peek(self) -> float:
-        return self._heap[0][0] if self._heap else math.inf
-
-    def take(self, count: int, ceiling: float = math.inf) -> list[Entry]:
-        taken: list[Entry] = []
-        while self._heap and len(taken) < count and self.peek() <= ceiling:
-            self._context.clock.check()
-            found = heapq.heappop(self._heap)[2]
-            if not isinstance(found, Entry):
-                self._push(next(found, math.inf), found)
-            elif is_new(self._context, found.candidate):
-                taken.append(found)
-        return taken
-
-    def _push(self, priority: float, item: Entry | Iterator[float]) -> None:
-        if priority < math.inf:
-            heapq.heappush(self._heap, (priority, next(self._order), item))
-
-    def _queued(self, generate: Generate) -> Iterator[float]:
-        """Queue one entry after another, and say each time what the next may cost."""
+    def _queued(self, generate: Generate) -> Work:
         recent = deque[float](maxlen=RECENT)
+        self._context.clock.check()
         for each in self._entries(generate):
-            self._push(each.cost, each)
+            self.put(each, each.cost)
             recent.append(each.cost)
             if len(recent) == RECENT:
                 yield min(recent)
+                self._context.clock.check()
 
     def _entries(self, generate: Generate) -> Iterator[Entry]:
         texts, pricing = self._context.observation.variant.texts, self._context.once(Pricing)

@@ -1,12 +1,10 @@
 """Coupled edits, of which neither half need help alone."""
 
-from __future__ import annotations
-
 import heapq
-import math
+import itertools
 from dataclasses import replace
 
-from progfix.core.source import Context, Entry, Stream
+from progfix.core.source import Context, Entry, Stream, Work
 from progfix.core.variant import Candidate
 from progfix_mutators import Edit
 
@@ -17,48 +15,23 @@ START = 6.5  # the cost by which the likely single edits have had their turn
 COST_SHARE = 0.8
 
 
-def pairs(context: Context) -> Pairs | None:
-    return Pairs(context) if context.unpatched else None
+def pairs(context: Context) -> Stream | None:
+    stream = Stream(extended_below=0.0)
+    stream.put(_paired(context, stream), START)
+    return stream if context.unpatched else None
 
 
-class Pairs(Stream):
+def _paired(context: Context, stream: Stream) -> Work:
     """Every two of the likeliest edits that lie near each other, by their summed cost."""
-
-    extended_below = 0.0
-
-    def __init__(self, context: Context) -> None:
-        self._context, self._texts = context, context.observation.variant.texts
-        self._singles: list[Entry] = []
-        self._next: list[tuple[float, int, int]] | None = None
-
-    def _place(self, first: int, second: int) -> tuple[float, int, int]:
-        return self._singles[first].cost + self._singles[second].cost, first, second
-
-    def peek(self) -> float:
-        if self._next is None:
-            return START
-        return max(self._next[0][0] * COST_SHARE, START) if self._next else math.inf
-
-    def take(self, count: int, ceiling: float = math.inf) -> list[Entry]:
-        if self._next is None:
-            singles = (each for each in self._context.tried if not each.steps)
-            self._singles = heapq.nsmallest(HALVES, singles, key=lambda each: each.cost)
-            self._next = sorted(self._place(first, first + 1) for first in range(len(self._singles) - 1))
-        taken: list[Entry] = []
-        while self._next and len(taken) < count and self.peek() <= ceiling:
-            cost, first, second = heapq.heappop(self._next)
-            if second + 1 < len(self._singles):
-                heapq.heappush(self._next, self._place(first, second + 1))
-            one, other = self._singles[first].candidate, self._singles[second].candidate
-            early, late = (one, other) if one.edit.start <= other.edit.start else (other, one)
-            apart = (
-                early.edit.start < late.edit.start >= early.edit.end
-                and abs(one.edit.line - other.edit.line) <= LINES_APART
-            )
-            if apart and one.file == other.file:
-                joined = _joined(early.edit, late.edit, self._texts[one.file], second_varies=other is late)
-                taken.append(Entry(cost, Candidate(one.file, joined), (late, early)))
-        return taken
+    singles = heapq.nsmallest(HALVES, (x for x in context.tried if not x.steps), key=lambda each: each.cost)
+    for first, second in sorted(itertools.combinations(singles, 2), key=lambda x: x[0].cost + x[1].cost):
+        one, other, cost = first.candidate, second.candidate, first.cost + second.cost
+        early, late = (one, other) if one.edit.start <= other.edit.start else (other, one)
+        is_near = one.file == other.file and abs(one.edit.line - other.edit.line) <= LINES_APART
+        if is_near and early.edit.start < late.edit.start >= early.edit.end:
+            yield (priority := max(cost * COST_SHARE, START))
+            edit = _joined(early.edit, late.edit, context.observation.variant.texts[one.file], other is late)
+            stream.put(Entry(cost, Candidate(one.file, edit), (late, early)), priority)
 
 
 def _joined(early: Edit, late: Edit, text: str, second_varies: bool) -> Edit:

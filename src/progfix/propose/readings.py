@@ -6,7 +6,7 @@ import math
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from progfix.core.source import Context, Entry, Queue
+from progfix.core.source import Context, Entry, Stream
 from progfix.core.variant import Candidate
 from progfix_mutators import Edit
 from progfix_mutators.code import editing
@@ -28,9 +28,9 @@ def difference(used: Reading, other: Reading) -> Edit:
     return Edit(start, end, text, line, cost, why, FAMILY)
 
 
-def other_readings(context: Context) -> Queue | None:
+def other_readings(context: Context) -> Stream | None:
     """They are offered on top of other edits too, since a second fault can hide which reading is right."""
-    queue, variant = Queue(), context.observation.variant
+    stream, variant = Stream(), context.observation.variant
     for name in context.observation.statements:
         file = context.suite.files[name]
         if file.encode(file.text) == file.raw:
@@ -45,5 +45,5 @@ def other_readings(context: Context) -> Queue | None:
                 start = edit.start if text.startswith(old, edit.start) else text.find(old)
                 if start >= 0:
                     moved = replace(edit, start=start, end=start + len(old))
-                    queue.put(Entry(edit.cost, Candidate(name, moved)), edit.cost)
-    return queue if queue.peek() < math.inf else None
+                    stream.put(Entry(edit.cost, Candidate(name, moved)), edit.cost)
+    return stream if stream.peek() < math.inf else None

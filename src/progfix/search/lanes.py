@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from progfix.core.observation import Observation
-from progfix.core.source import EXTENDED_BELOW, Entry, Queue, Stream
+from progfix.core.source import EXTENDED_BELOW, Entry, Stream
 from progfix.core.suite import Verdict
 from progfix.core.variant import Candidate, Variant
 from progfix.search.fitness import Fitness
@@ -64,7 +64,7 @@ class Lane:
     turn: int = 0  # within a round, lanes are drawn on in this order
     chance: int = 0
     size: float = FIRST_SLICE
-    stopped: Queue = field(default_factory=Queue)  # candidates that wait for their next chance
+    stopped: Stream = field(default_factory=Stream)  # candidates that wait for their next chance
     retries: Lane | None = None  # the lane of those
 
     @property

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from progfix.core.source import Context, Entry, Queue, joined
+from progfix.core.source import Context, Entry, Stream, Work, joined
 from progfix.core.variant import Candidate
 from progfix.propose.borrowing.grafts import Graft, grafts
 from progfix_mutators import Edit
@@ -20,7 +20,13 @@ SUBSETS = 150  # of one program's differences; beyond them, all are made and the
 FAMILY = "borrowing"
 
 
-def borrowing(context: Context) -> Queue | None:
+class Donor(NamedTuple):
+    file: str  # that it is a version of
+    text: str
+    title: str
+
+
+def borrowing(context: Context) -> Stream | None:
     if not (context.options.borrow and context.unpatched and context.line_costs):
         return None
     calls, suspect = context.suite.calls, dict.fromkeys(file for file, _ in context.line_costs)
@@ -28,54 +34,31 @@ def borrowing(context: Context) -> Queue | None:
     donors = [Donor(name, right[name], "the reference") for name in suspect if name in right]
     donors += [Donor(file, context.reference, "the reference")] if context.reference else []
     donors += [Donor(file, text, "a program that passes") for text in context.options.peers if text]
-    return Borrowing(context, donors) if donors else None
+    stream = Stream(extended_below=DUE_BY)
+    stream.put(_borrowed(context, donors, stream), START)
+    return stream if donors else None
 
 
-class Donor(NamedTuple):
-    file: str  # that it is a version of
-    text: str
-    title: str
+def _borrowed(context: Context, donors: Sequence[Donor], stream: Stream) -> Work:
+    edits = ((each.candidate.edit, each) for donor in donors for each in _entries(context, donor))
+    for entry in {(each.candidate.file, x.start, x.end, x.text): each for x, each in edits}.values():
+        stream.put(entry, START + (DUE_BY - START) * (1 - START / entry.cost))
+    yield math.inf
 
 
-class Borrowing(Queue):
-    extended_below = DUE_BY
-
-    def __init__(self, context: Context, donors: Sequence[Donor]) -> None:
-        super().__init__()
-        self._context, self._donors = context, donors
-
-    def peek(self) -> float:
-        return START if self._donors else super().peek()
-
-    def take(self, count: int, ceiling: float = math.inf) -> list[Entry]:
-        if self._donors:
-            edits = ((each.candidate.edit, each) for each in self._entries())
-            unique = {(each.candidate.file, edit.start, edit.end, edit.text): each for edit, each in edits}
-            for entry in unique.values():
-                self.put(entry, START + (DUE_BY - START) * (1 - START / entry.cost))
-            self._donors = ()
-        return super().take(count, ceiling)
-
-    def _entries(self) -> Iterator[Entry]:
-        context, calls = self._context, self._context.suite.calls
-        texts = context.observation.variant.texts
-        script = bool(calls and calls.cases and calls.cases[0].form in ("stdin", "bind"))
-        for file, donor, source in self._donors:
-            context.clock.check()
-            try:
-                tree = syntax.parse(donor)
-            except (SyntaxError, ValueError):
-                continue
-            whole = script or not any(isinstance(node, ast.FunctionDef | ast.ClassDef) for node in tree.body)
-            for chosen in _choices(grafts(editor(file, texts[file]), donor, whole)):
-                size = sum(each.size for each in chosen)
-                cost = math.log1p(size / USUAL_SIZE)
-                edits = [
-                    Candidate(file, Edit(*at[1:], cost * part / size, f"do it as {source} does", FAMILY))
-                    for at, part in chosen
-                ]
-                if entry := joined(texts, edits, START + cost):
-                    yield entry
+def _entries(context: Context, donor: Donor) -> Iterator[Entry]:
+    context.clock.check()
+    texts, calls = context.observation.variant.texts, context.suite.calls
+    if not (tree := syntax.tree_of(donor.text)):
+        return
+    is_script = bool(calls and calls.cases and calls.cases[0].form in ("stdin", "bind"))
+    whole = is_script or not any(isinstance(node, ast.FunctionDef | ast.ClassDef) for node in tree.body)
+    for chosen in _choices(grafts(editor(donor.file, texts[donor.file]), donor.text, whole)):
+        size, why = sum(each.size for each in chosen), f"do it as {donor.title} does"
+        cost = math.log1p(size / USUAL_SIZE)
+        edits = [Candidate(donor.file, Edit(*at[1:], cost * part / size, why, FAMILY)) for at, part in chosen]
+        if entry := joined(texts, edits, START + cost):
+            yield entry
 
 
 def _choices(units: Sequence[Sequence[Graft]]) -> Iterator[Sequence[Graft]]:

@@ -10,14 +10,13 @@ from pathlib import Path
 
 from markdown_it import MarkdownIt
 
-from progfix.core import limits
-from progfix.core.files import SourceFile, read_text
+from progfix.core.files import SourceFile
 from progfix.program.mending import readings
 from progfix.program.mending.tokens import newline_of
 from progfix.propose.suggestions import diffs
 from progfix.propose.suggestions.definitions import defined, everywhere, merged
-from progfix.propose.suggestions.parts import tree_of
 from progfix_mutators.code import syntax, trees
+from progfix_mutators.code.syntax import tree_of
 
 BLOCKS = 8  # the most fenced blocks of one answer that are read; the last are likeliest to be its conclusion
 LEAST_SHARED = 0.3  # of a text's lines, for it to be a file's new text when the two define nothing alike
@@ -27,10 +26,6 @@ LEAST_SHARED = 0.3  # of a text's lines, for it to be a file's new text when the
 class Answer:
     versions: list[dict[str, str]] = field(default_factory=list)  # each maps files to their new texts
     problems: list[str] = field(default_factory=list)  # why some or all of it is of no use
-
-
-def read(path: Path) -> str:
-    return read_text(path, limits.PROGRAM_BYTES)
 
 
 def understand(text: str, files: Mapping[str, SourceFile]) -> Answer:

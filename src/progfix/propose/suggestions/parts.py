@@ -11,6 +11,7 @@ from progfix.program.mending.tokens import newline_of
 from progfix.worker.layout import split_lines
 from progfix_mutators import Edit
 from progfix_mutators.code import syntax, trees
+from progfix_mutators.code.syntax import tree_of
 
 FAMILY = "suggestion"
 MOST_PARTS = 24  # more are joined with their neighbours, since each takes a run to judge
@@ -69,13 +70,6 @@ def grouped(texts: Mapping[str, str], parts: Parts, most: int) -> Parts:
         text = first.text + texts[name][first.end : second.start] + second.text
         found[at : at + 2] = [Candidate(name, replace(first, end=second.end, text=text))]
     return tuple(found)
-
-
-def tree_of(text: str) -> ast.Module | None:
-    try:
-        return syntax.parse(text)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
 
 
 def _meaning(text: str) -> list[object]:

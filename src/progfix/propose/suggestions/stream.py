@@ -1,15 +1,16 @@
 """Suggestions as candidates: judged whole, cut down to what is needed, or left for the search to mend."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+from progfix.core import limits
 from progfix.core.errors import InputError
-from progfix.core.source import Context, Entry, Queue, joined
+from progfix.core.files import read_text
+from progfix.core.source import Context, Entry, Stream, Work, joined
 from progfix.core.variant import Candidate
 from progfix.program import diff
 from progfix.propose.suggestions import brief, command, parts
-from progfix.propose.suggestions.answers import read, understand
+from progfix.propose.suggestions.answers import understand
 from progfix.propose.suggestions.parts import Parts
 from progfix.worker.wire import PASSED
 
@@ -23,46 +24,34 @@ ASKED_AT = (0.0, 4.5, 6.0)
 COMMAND = "--suggest-from"
 
 
-class Suggestions(Queue):
+class Suggestions(Stream):
     def __init__(self, context: Context) -> None:
-        super().__init__()
+        super().__init__(waits=True)
         self._context, self._texts = context, context.observation.variant.texts
-        self._files = list(context.options.suggest)
-        self._turns = list(ASKED_AT) if context.options.suggest_from else []
-        self._answers: list[str] = []
         self._history: list[str] = []
+        self.put(self._gathered(), 0.0)
 
-    def peek(self) -> float:
-        return 0.0 if self._files else min([super().peek(), *self._turns[:1]])
-
-    def take(self, count: int, ceiling: float = math.inf) -> list[Entry]:
-        while self._files:
-            path = self._files.pop(0)
+    def _gathered(self) -> Work:
+        context, options, passes = self._context, self._context.options, False
+        for path in options.suggest:
             try:
-                text = read(self._context.options.at(path))
+                passes |= self._consider(read_text(options.at(path), limits.PROGRAM_BYTES), str(path))
             except InputError as error:
-                self._context.notes.append(f"A suggestion could not be read: {error}.")
-                continue
-            if self._consider(text, str(path)):
-                self._turns.clear()
-        if self._turns and self._turns[0] < super().peek():
-            self._ask()
-        return super().take(count, ceiling)
-
-    def _ask(self) -> None:
-        context, options = self._context, self._context.options
-        del self._turns[0]
-        try:
-            text = brief.brief(context, self._history)
-            answer = command.ask(options.suggest_from or "", text, options.folder, context.clock)
-        except command.NoAnswer as error:
-            context.notes.append(f"The search went on without the {COMMAND} command, which {error}.")
-            self._turns.clear()
+                context.notes.append(f"A suggestion could not be read: {error}.")
+        if passes or not options.suggest_from:
             return
-        origin = f"answer {len(self._answers) + 1} of {COMMAND}"
-        if answer in self._answers or self._consider(answer, origin):
-            self._turns.clear()
-        self._answers.append(answer)
+        answers: list[str] = []
+        for turn in ASKED_AT:
+            yield turn
+            try:
+                text = brief.brief(context, self._history)
+                answer = command.ask(options.suggest_from, text, options.folder, context.clock)
+            except command.NoAnswer as error:
+                context.notes.append(f"The search went on without the {COMMAND} command, which {error}.")
+                return
+            if answer in answers or self._consider(answer, f"answer {len(answers) + 1} of {COMMAND}"):
+                return
+            answers.append(answer)
 
     def _consider(self, text: str, origin: str) -> bool:
         """Queue what is of use in one answer. True if it passes."""
@@ -123,7 +112,7 @@ class Suggestions(Queue):
             for some in parts.subsets(version):
                 if len(some) in (1, len(version) - 1) and parts.usable(self._texts, some):
                     self.put(self._entry(some, PART_COST), PART_COST)
-        if self._turns:
+        if context.options.suggest_from:
             variant = context.observation.variant.after(self._entry(versions[0], COST).candidate)
             changes = (
                 diff.unified(x, self._texts[x].encode(), variant.texts[x].encode()) for x in variant.files
