@@ -5,7 +5,7 @@ import pytest
 from progfix.assess import luck
 from progfix.core.observation import Observation, Outcome
 from progfix.core.variant import Candidate, Variant
-from progfix.worker.errors.records import Fault
+from progfix.worker.errors.records import Fault, Frame
 from progfix.worker.wire import RAISED, WRONG
 from progfix_mutators import Edit
 
@@ -47,4 +47,24 @@ def test_a_new_name_that_is_not_defined_yet_is_not_swapped_for_a_stranger(new, k
     root = Observation(Variant({"a.py": text}), [failure], {}, {}, {}, old_texts={"a.py": old})
     start = text.index("max_sise")
     patched = root.variant.after(Candidate("a.py", Edit(start, start + len("max_sise"), new, 3, 1.0, "")))
+    assert [each.kind for each in luck.luck_signs(root, patched)] == kinds
+
+
+@pytest.mark.parametrize(
+    ("before", "old", "new", "kinds"),
+    [
+        ("pass", "if member", "if member and not prices", ["unwritten"]),
+        ("pass", "def total", "from log import record\ndef total", []),
+        ("record(prices)", "if member", "if not member", []),  # the name was no more defined at the base
+    ],
+)
+def test_a_name_that_the_change_left_undefined_is_not_steered_round(before, old, new, kinds):
+    text = "def total(prices, member):\n    if member:\n        record(prices)\n    return sum(prices)\n"
+    fault = Fault("raised", ("NameError",), "", (Frame("a.py", 3, None, "", {}, {}),), missing="record")
+    base = {"a.py": text.replace("record(prices)", before)}
+    root = Observation(
+        Variant({"a.py": text}), [Outcome(0, RAISED, errors=[fault])], {}, {}, {}, old_texts=base
+    )
+    start = text.index(old)
+    patched = root.variant.after(Candidate("a.py", Edit(start, start + len(old), new, 2, 1.0, "")))
     assert [each.kind for each in luck.luck_signs(root, patched)] == kinds

@@ -13,7 +13,9 @@ from progfix.core.observation import Observation
 from progfix.core.variant import Variant
 from progfix.localise.changed import just_written
 from progfix.program.expectation import expectations
+from progfix_mutators.code.scopes import module_scope
 from progfix_mutators.code.spelling import nearest
+from progfix_mutators.code.syntax import tree_of
 
 MISSPELT = 0.75
 WORD = re.compile(r"\w+")
@@ -36,6 +38,8 @@ def luck_signs(root: Observation, variant: Variant) -> Iterator[Sign]:
         yield Sign("deletion", f"It drops `{dropped}`, which you have just written.")
     if lost := _undefined(root, variant):
         yield Sign("unwritten", f"It drops `{lost}`, which you have just written and not yet defined.")
+    elif lost := _dodged(root, variant):
+        yield Sign("unwritten", f"It steers the tests round `{lost}`, which is still not defined.")
     if _is_by_heart(root, gone, new):
         yield Sign("by heart", "It writes a test's expected result in place of computing it.")
     if new["fixed test", ""]:
@@ -64,10 +68,25 @@ def _dropped(root: Observation, variant: Variant) -> str:
     return dropped[0] if dropped and len(gone) > len(new) else ""
 
 
+def _missing(root: Observation) -> dict[object, str]:
+    """The names of the `NameError`s, each with its file, if there is a change to blame them on."""
+    faults = (fault for each in root.failing for fault in each.errors if fault.kinds[0] == "NameError")
+    return {each.missing: each.frames[-1].file if each.frames else "" for each in faults if root.old_texts}
+
+
+def _dodged(root: Observation, variant: Variant) -> str:
+    """A name that the change left undefined, if the patch neither defines it nor takes out a use of it."""
+    for name, file in _missing(root).items():
+        old, new = root.old_texts.get(file), variant.texts.get(file, "")
+        if old is not None and tree_of(old) and name not in tokens_changed(root, variant)[0]:
+            if name in module_scope(new).unbound - module_scope(old).unbound and "*" not in _imported(new):
+                return str(name)
+    return ""
+
+
 def _undefined(root: Observation, variant: Variant) -> str:
     """A new variable that the error says is missing, if the patch puts nothing like it in its place."""
-    missing = {x.missing for each in root.failing for x in each.errors if x.kinds[0] == "NameError"}
-    if not (missing and root.old_texts):
+    if not (missing := _missing(root)):
         return ""
     gone, new = tokens_changed(root, variant)
     for name in (each for each in gone if each in missing):
