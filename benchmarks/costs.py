@@ -30,8 +30,9 @@ from mine_fixes import versions
 from progfix_mutators import costs as table
 from progfix_mutators import kinds
 from progfix_mutators.engine import applicable
+from progfix_mutators.outline import Unparsable
 from progfix_mutators.registry import TIER_COSTS
-from progfix_mutators.source import Source, Unparsable
+from progfix_mutators.source import Source
 
 LONGEST_FILE, LONGEST_STATEMENT = 2000, 120  # lines and nodes; beyond them a fix takes long and adds little
 FIXES_READ = 800  # the newest of each repository, so that no one project sets the tone
@@ -50,7 +51,7 @@ NEED_A_KIND = {
     "add_subscript",
 }
 # History is full of deletions that no test needed, and a wrong deletion often passes. These get no cheaper.
-DISCARDING = {"delete_statement", "copy_statement", "reshape_branches", "value_to_constant"}
+DISCARDING = {"delete_statement", "reshape_branches", "value_to_constant"}
 DISCARDING |= {"drop_operand", "drop_call", "drop_argument"}
 TOKEN = re.compile(r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|#.*|\w+|\S""")
 KNOWN = {

@@ -23,7 +23,7 @@ from sklearn.linear_model import LogisticRegression
 import history
 import offline
 from progfix_mutators import ranker
-from progfix_mutators.source import Unparsable
+from progfix_mutators.outline import Unparsable
 from tables import table
 
 KINDS = (history.UNFINISHED, history.SLIP, history.FIX)

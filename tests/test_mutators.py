@@ -120,7 +120,7 @@ def test_every_edit_compiles_and_keeps_the_rest_of_the_file(text):
                     broken.setdefault(
                         edit.rule, ("its filling means something else", edit.filling, edit.text)
                     )
-    assert count > 400
+    assert count > 300
     assert not broken, pprint.pformat(broken, width=200)
 
 

@@ -1,11 +1,14 @@
 """Under pytest, conditions, guards and values that were left out are found."""
 
+import re
+
 import pytest
 
 from progfix import api
 from progfix.core.clock import Clock
 from progfix.core.options import Options
 from progfix.propose.mutators import SingleEdits
+from progfix.propose.templates import templates
 from progfix.worker.wire import PASSED
 from projects import lay_out, opened
 
@@ -64,9 +67,9 @@ def passing_texts(folder, program, tests):
     """Of the edits that add a test or a bound."""
     with opened(folder, {"calc.py": program, "test_calc.py": tests}, "calc.py") as sample:
         observation = sample.suite.observe(sample.variant)
-        stream = SingleEdits(api.assemble(sample.suite, Options(), Clock(120)).context(observation))
-        edits = (each.candidate for each in stream.take(10_000))
-        candidates = [x for x in edits if x.edit.rule in ("extend_condition", "add_guard", "clamp")]
+        context = api.assemble(sample.suite, Options(), Clock(120)).context(observation)
+        edits = (x.candidate for source in (SingleEdits, templates) for x in source(context).take(2000))
+        candidates = [x for x in edits if re.search(r"extend_condition|add_guard|-> m(ax|in)\(", x.edit.rule)]
         verdicts = sample.suite.validate(observation, candidates, False, 1)
         passing = [
             each for each, verdict in zip(candidates, verdicts, strict=True) if verdict.status == PASSED

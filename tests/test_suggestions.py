@@ -77,7 +77,7 @@ def test_a_method_and_its_import_are_put_in_place(tmp_path):
     files = {name: read_source(tmp_path / name, tmp_path) for name in ("b.py", "a.py")}
     (version,) = understand("```\nimport math\ndef f(self):\n    return math.pi\n```", files).versions
     assert version == {
-        "a.py": files["a.py"].text.replace("os\n", "os\nimport math\n").replace("1", "math.pi")
+        "a.py": files["a.py"].text.replace("import os", "import math\nimport os").replace("1", "math.pi")
     }
 
 

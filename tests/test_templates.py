@@ -44,7 +44,8 @@ def results(templates, text, evidence=None, given=None):
     drafts = [each._replace(bound=(given or {}) | each.bound) for each in engine.drafts(nodes, shelf, {})]
     for draft in drafts:  # as if a run had seen what the template asks for
         for name, kinds in draft.template.kinds.items():
-            seen[draft.node.lineno, code_of(engine.ed, draft.bound[name])] = min(kinds)
+            codes = [code_of(engine.ed, draft.bound[name])] if name in draft.bound else engine.ed.named
+            seen.update({(draft.node.lineno, code): min(kinds) for code in codes})
     return [edited(text, each) for each in itertools.islice(engine.offers(drafts), 500)]
 
 

@@ -75,11 +75,6 @@ class Lines:
         index = self.site.up.children.index(self.site)
         return Lines(self.site.up.children[index - 1]) if index else None
 
-    @property
-    def sides(self) -> list[bool]:
-        """Where statements are added on its account, as values of `after`."""
-        return [after for after, is_open in ((False, self.is_first), (True, not self.jumps)) if is_open]
-
     def text(self, indent: str) -> str:
         """Its lines at this indent, ending in a newline."""
         own, lines = self.indent, self.source.lines[self.first - 1 : self.last]

@@ -1,7 +1,6 @@
 """Expressions as text that knows how tightly it binds, so parentheses appear only where needed."""
 
 import functools
-import re
 from typing import NamedTuple
 
 import libcst as cst
@@ -15,7 +14,6 @@ _OWN_LEVELS: dict[type, int] = {
     cst.Integer: NUMBER,
 }  # fmt: skip
 _TAKE_OPERANDS = (cst.Comparison, cst.ComparisonTarget, cst.StarredElement, cst.StarredDictElement)
-_WORD = re.compile(r"\w+|[^\w\s(),]")
 
 
 class Code(NamedTuple):
@@ -108,13 +106,3 @@ def parsed(text: str) -> Code | None:
     """Any expression's text as Code; None if it is not one."""
     level = ATOM if text.isidentifier() else precedence.rank_of(text)
     return None if level is None else Code(text, level)
-
-
-def contains(text: str, part: str) -> bool:
-    """Whether an expression has this one within it, whatever the spacing, the quotes and the parentheses."""
-    return f" {_words(part)} " in f" {_words(text)} "
-
-
-@functools.lru_cache(maxsize=4096)
-def _words(expression: str) -> str:
-    return " ".join(_WORD.findall(expression.replace("'", '"')))

@@ -9,6 +9,7 @@ import libcst as cst
 
 from progfix_mutators import blocks, constants, ingredients, kinds
 from progfix_mutators import expressions as codes
+from progfix_mutators.code import syntax, trees
 from progfix_mutators.costs import SET_COSTS
 from progfix_mutators.edit import Edit, Slot
 from progfix_mutators.ingredients import FEW, NEARBY, PAIRED
@@ -52,8 +53,10 @@ class Opening:
         if code is None:
             return None
         cost += _COSTS[""] + self.rarity
-        if not self._added and not codes.contains(text, site.text):
-            cost += ingredients.bulk(site)
+        if not self._added:
+            before, after = (syntax.parse_expression(f"({each})") for each in (site.text, text))
+            if trees.shape(before) not in map(trees.shape, trees.parts(after)):
+                cost += ingredients.bulk(site)
         made = blocks.filled(self.slot, code, cost) if self._added else site.replace(code, cost)
         start, end, new, cost, _, slot, filling = made
         why = "a special case that was not handled" if self._added else "the wrong expression"

@@ -86,12 +86,16 @@ class Editor:
         at, offset = vars(node), self.offset
         return offset(at["lineno"], at["col_offset"]), offset(at["end_lineno"], at["end_col_offset"])
 
-    def source(self, node: ast.AST) -> str:
-        """The node's text, in the form in which code is passed in. A statement brings its decorators."""
+    def whole(self, node: ast.AST) -> Span:
+        """With its decorators."""
         start, end = self.span(node)
         if isinstance(node, ast.stmt) and first_line(node) < node.lineno:
             start = self._starts[first_line(node) - 1] + len(self.indentation(node))
-        return self.excerpt((start, end), node)
+        return start, end
+
+    def source(self, node: ast.AST) -> str:
+        """The node's text, in the form in which code is passed in."""
+        return self.excerpt(self.whole(node), node)
 
     def excerpt(self, span: Span, head: ast.AST, splices: Iterable[Splice] = ()) -> str:
         """Text that starts on the line of `head`, as code is passed in, with the splices in it made."""
@@ -120,7 +124,7 @@ class Editor:
 
     def replace(self, node: ast.AST, code: str) -> Splice:
         """It adds no brackets; `precedence.put` does."""
-        return self.splice(*self.span(node), self._laid_out(code, self.indentation(node)), node)
+        return self.splice(*self.whole(node), self._laid_out(code, self.indentation(node)), node)
 
     def splice(self, start: int, end: int, text: str, near: ast.AST) -> Splice:
         return Splice(self.file, start, end, text, self.line(near))

@@ -61,7 +61,6 @@ def drop_argument(site: Site, node: cst.Call) -> Iterator[Proposal]:
     cst.Call,
     Example("x = sorted(a)", "x = sorted(a, reverse=True)"),
     Example("x = max(a)", "x = max(a, key=lambda x: x[1])", Facts(kinds=[(1, "a", "list[tuple[int]]")])),
-    Example("print(a)", "print(*a)"),
     Example("x = range(n)", "x = range(1, n + 1)"),
     Example("x = range(n)", "x = range(n - 1, -1, -1)"),
 )
@@ -81,10 +80,6 @@ def add_usual_argument(site: Site, node: cst.Call) -> Iterator[Proposal]:
             yield _appended(site, node, f"key={key}", tags(key, f"{name} key"))
             if reverses:
                 yield _appended(site, node, f"key={key}, reverse=True", tags(key, "also reverse"))
-    elif name == "pop" and not node.args:
-        yield _appended(site, node, "0", "usual,pop 0")
-    elif name == "print" and len(plain) == 1 and plain[0].kind not in kinds.NUMBERS:
-        yield site.splice(plain[0].outer[0], plain[0].outer[0], "*", tag="star")
     elif name == "range" and len(plain) in (1, 2):
         for tag, bounds in _ranges(plain):
             yield site.replace(codes.call("range", *bounds), tag=tag)

@@ -1,18 +1,15 @@
 """The wrong function or method, and a call too many or too few."""
 
 import itertools
-from collections import Counter
 from collections.abc import Iterator
 
 import libcst as cst
 
 from progfix_mutators import Example, Facts, Proposal, Site, ingredients, kinds, mutator
 from progfix_mutators import expressions as codes
-from progfix_mutators.code import spelling
 from progfix_mutators.code.precedence import BARE
 from progfix_mutators.costs import RATES, tags
-from progfix_mutators.expressions import ONE, ZERO, Code
-from progfix_mutators.families.operands import is_arithmetic
+from progfix_mutators.expressions import Code
 from progfix_mutators.ingredients import FEW, NEARBY
 from progfix_mutators.source import CONSTANTS
 
@@ -33,7 +30,6 @@ SIBLING_METHODS = (
     "get pop setdefault", "partition rpartition", *SIBLING_FUNCTIONS,
 )  # fmt: skip
 _TEXT = Facts(kinds=[(1, "s", "str")])
-_LACKING = Facts(_TEXT.kinds, {"str": ["lower(", "split("]}, errors=[(1, "AttributeError")])
 # By the type of a value: the functions that it may have needed to go through, and the methods.
 _ON_ITERABLES = "sorted list set len reversed tuple sum max min"
 _WRAPPERS = dict.fromkeys(kinds.ITERABLES, _ON_ITERABLES) | {
@@ -68,7 +64,6 @@ def swap_function(site: Site, node: cst.Name) -> Iterator[Proposal]:
 @mutator(
     cst.Attribute,
     Example("x = s.lower()", "x = s.upper()"),
-    Example("x = s.splt()", "x = s.split()", _LACKING),
     Example("x = p.left + p.left\ny = p.right", "x = p.left + p.right\ny = p.right"),
 )
 def swap_attribute(site: Site, node: cst.Attribute) -> Iterator[Proposal]:
@@ -78,10 +73,6 @@ def swap_attribute(site: Site, node: cst.Attribute) -> Iterator[Proposal]:
     for name, cost in _siblings(node.attr.value, SIBLING_METHODS):
         if name in real or not real:
             yield site.respell(node.attr, name, cost, "sibling")
-    if site.raised and node.attr.value not in real:
-        likeness = Counter({name: spelling.resemblance(node.attr.value, name) for name in sorted(real)})
-        for name, alike in likeness.most_common(NEARBY):
-            yield site.respell(node.attr, name, RATES["like member"] * alike, "lacking")
     for other in site.top.find(cst.Attribute):
         if other.children[0].text == receiver.text and (other.field == "func") == called:
             name = cst.ensure_type(other.node, cst.Attribute).attr.value
@@ -113,13 +104,10 @@ def drop_call(site: Site, node: cst.Call) -> Iterator[Proposal]:
     Example("x = a - b", "x = abs(a - b)"),
     Example("x = len(s)", "x = len(s.lower())", _TEXT),
     Example("def f(a):\n    return a\nx = f(1)", "def f(a):\n    return a\nx = f(f(1))"),
-    Example("x = a == b", "x = set(a) == set(b)"),
     Example("x = zip(a, b)", "x = dict(zip(a, b))"),
 )
 def add_call(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     """A missing call."""
-    if isinstance(node, cst.Comparison) and len(node.comparisons) == 1:
-        yield from _on_both_sides(site, site.source[node.left], site.source[node.comparisons[0].comparator])
     literal = isinstance(node, cst.Integer | cst.Float | cst.SimpleString | cst.Lambda)
     if not site.is_value or literal or site.is_test or site.text in CONSTANTS:
         return
@@ -147,37 +135,6 @@ def _wrapped(site: Site) -> Iterator[tuple[Code, float, str]]:
     if head in kinds.ITERABLES - {"str"} and kinds.element(site.kind) in ("str", ""):
         for glue in ("", " "):
             yield codes.call(f"{site.source.quoted(glue)}.join", site.code), 0, "join"
-
-
-def _on_both_sides(site: Site, left: Site, right: Site) -> Iterator[Proposal]:
-    if isinstance(right.node, cst.Integer | cst.SimpleString) or isinstance(left.node, cst.Integer):
-        return
-    theirs = {tag.partition(",")[0]: code for code, _, tag in _wrapped(right)}
-    for code, _, tag in _wrapped(left):
-        if other := theirs.get(tag.partition(",")[0]):
-            yield site.together([left.replace(code), right.replace(other)], tag=f"both,{tag}")
-
-
-@mutator(
-    cst.BaseExpression,
-    Example("def f(best, n):\n    best = n + 1", "def f(best, n):\n    best = max(best, n + 1)"),
-    Example("x = a - b", "x = max(0, a - b)"),
-    tier=1,
-)
-def clamp(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
-    """A missing `max` or `min`."""
-    if not is_arithmetic(site) or isinstance(node, cst.Integer):
-        return
-    parent = site.up.node
-    where = tags(inside=not isinstance(parent, cst.Assign | cst.Return | cst.Arg | cst.AugAssign))
-    bounds = [(ZERO, 0.0, "0"), (ONE, 0.0, "1")]
-    bounds += [(code, cost, "variable") for code, _, cost in ingredients.nearby(site, kinds.NUMBERS)]
-    if isinstance(parent, cst.Assign) and not isinstance(parent.targets[0].target, cst.Tuple):
-        bounds.append((site.source[parent.targets[0].target].code, 0.0, "target"))
-    for name, (bound, cost, sort) in itertools.product(("max", "min"), bounds):
-        if bound.text != site.text and not ingredients.is_bound(site, name):
-            tag = tags(name, sort, where, cap=name == "min" and bound in (ZERO, ONE))
-            yield site.replace(codes.call(name, bound, site.code), cost, tag)
 
 
 @mutator(cst.Name, Example("def f(a): pass\na = f", "def f(a): pass\na = f(a)"))

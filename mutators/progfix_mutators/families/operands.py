@@ -7,7 +7,7 @@ import libcst as cst
 
 from progfix_mutators import Example, Facts, Proposal, Site, ingredients, kinds, mutator
 from progfix_mutators.costs import RATES, tags
-from progfix_mutators.expressions import ONE, TWO, Code, symbol
+from progfix_mutators.expressions import ONE, TWO, symbol
 from progfix_mutators.ingredients import FEW, OFFERED
 
 _INTS = Facts(kinds=[(1, "a", "int"), (1, "b", "int")])
@@ -79,11 +79,9 @@ def swap_operands(site: Site, node: cst.BinaryOperation | cst.Comparison | cst.I
     (cst.Tuple, cst.List, cst.Set),
     Example("a, b = x", "b, a = x"),
     Example("x = [1, 2, 3]", "x = [1, 3]"),
-    Example("def f(n):\n    return []", "def f(n):\n    return [n]"),
-    Example("x = []", "x = [[]]"),
 )
 def change_elements(site: Site, node: cst.Tuple | cst.List | cst.Set) -> Iterator[Proposal]:
-    """An element missing, extra or out of place."""
+    """An element too many, or out of place."""
     if any(isinstance(each, cst.StarredElement) for each in node.elements):
         return
     items, is_tuple = [site.source[each.value] for each in node.elements], isinstance(node, cst.Tuple)
@@ -93,10 +91,6 @@ def change_elements(site: Site, node: cst.Tuple | cst.List | cst.Set) -> Iterato
         return
     for index in range(min(len(items), OFFERED) if len(items) > 1 + is_tuple else 0):
         yield site.splice(*without(items, index), "", tag="drop")
-    if not items:
-        extras = [(code.text, cost, "fill,variable") for code, _, cost in ingredients.nearby(site)]
-        for text, cost, tag in extras + [(text, 0, "fill,constant") for text in ("0", "1", "[]", "()")]:
-            yield site.replace(Code(f"({text},)" if is_tuple else f"[{text}]"), cost, tag)
 
 
 def without(items: list[Site], index: int) -> tuple[int, int]:

@@ -9,7 +9,7 @@ from progfix_mutators.blocks import HOLE, STATEMENTS, filled, slot_of
 from progfix_mutators.costs import set_cost, tags
 from progfix_mutators.ingredients import OFFERED
 
-COMMON_GUARDS, GUARDS = 12, 120  # conditions for a guard in each tier
+GUARDS = 12  # conditions for a guard; synthesis finds the rarer ones
 CONDITIONS = 60  # where each makes one edit; the rest relate far variables
 DEAREST_GUARD = 10.5  # exits and conditions multiply, and no search gets further than this
 CONDITIONAL_LINES = 5  # a longer statement is seldom left outside its `if`
@@ -41,7 +41,14 @@ def extend_condition(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]
             yield site.replace(code, cost + ingredients.bulk(site), "instead")
 
 
-def _guards(site: Site, part: slice) -> Iterator[Proposal]:
+@mutator(
+    STATEMENTS,
+    Example("def f(a):\n    return a[0]", "def f(a):\n    if not a:\n        return 0\n    return a[0]"),
+    Example("for x in a:\n    g(x)", "for x in a:\n    if x < 0:\n        continue\n    g(x)"),
+    tier=1,
+)
+def add_guard(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
+    """A special case that was not handled."""
     if not (lines := blocks.active(site)):
         return
     near_error = any(lines.first <= line <= lines.last for line in site.source.raised)
@@ -52,34 +59,11 @@ def _guards(site: Site, part: slice) -> Iterator[Proposal]:
         exits.append(("return", 0))
     elif site.function:
         exits += [(f"return {code.text}", cost) for code, _, cost in ingredients.results(site)]
-    tests = ingredients.conditions(site.children[0])[part]  # only what has a value before this statement
+    tests = ingredients.conditions(site.children[0])[:GUARDS]  # only what has a value before this statement
     for action, price in exits:
         slot, tag = lines.guard(action), tags(action.split()[0], where)
         room = DEAREST_GUARD - set_cost("add_guard", tag) - price
         yield from (filled(slot, code, price + max(cost, 0), tag) for code, _, cost in tests if cost < room)
-
-
-@mutator(
-    STATEMENTS,
-    Example("def f(a):\n    return a[0]", "def f(a):\n    if not a:\n        return 0\n    return a[0]"),
-    Example("for x in a:\n    g(x)", "for x in a:\n    if x < 0:\n        continue\n    g(x)"),
-    tier=1,
-)
-def add_guard(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
-    """A special case that was not handled."""
-    return _guards(site, slice(COMMON_GUARDS))
-
-
-@mutator(
-    STATEMENTS,
-    Example(
-        "def f(a, b):\n    return a / b", "def f(a, b):\n    if a >= b:\n        return 0\n    return a / b"
-    ),
-    tier=2,
-)
-def add_rarer_guard(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
-    """A special case that was not handled."""
-    return _guards(site, slice(COMMON_GUARDS, GUARDS))
 
 
 @mutator(

@@ -96,21 +96,3 @@ def value_to_constant(site: Site, node: cst.BaseExpression) -> Iterator[Proposal
             yield site.replace(Code(site.source.quoted(text)), tag=tags(how, text=text))
     elif site.kind == "bool":
         yield from (site.replace(text, tag=f"truth,{how}") for text in ("True", "False"))
-
-
-@mutator(
-    cst.BaseExpression,
-    Example("def f(xs, m):\n    return len(xs) / m", "def f(xs, m):\n    return m / m"),
-    Example("def f(a, b):\n    c = a[0]\n    return b", "def f(a, b):\n    c = a[0]\n    return a[0]"),
-    tier=1,
-)
-def swap_operand(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
-    """The wrong operand."""
-    size, leaf = ingredients.bulk(site), isinstance(node, (*_LITERALS, cst.Name))
-    if not site.is_value or site.is_test:
-        return
-    for code, kind, cost in ingredients.variables(site) if not leaf else ():
-        yield site.replace(code, size + cost + misfit(site, kind), "variable")
-    for code, kind, cost in ingredients.expressions(site):
-        if not (isinstance(node, cst.Name) and codes.contains(code.text, site.text)):
-            yield site.replace(code, size + cost + misfit(site, kind), "expression")

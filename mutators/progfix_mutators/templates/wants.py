@@ -54,11 +54,6 @@ def assignments(engine: Engine, statement: ast.stmt, target: str, is_above: bool
                     "guess": float(isinstance(value, list | dict | tuple) and not asked),
                 }
                 constant += engine.apply(placed, statement, features, {TARGET: target})
-    if asked and all(hasattr(set, each) for each in asked):  # rare in history, but the uses leave no doubt
-        lines = ["$statement", f"${TARGET} = set()"]
-        features = {"starts as a constant": 1.0, "starts as its uses ask": 1.0}
-        placed = _joined(*(reversed(lines) if is_above else lines))
-        constant[:0] = engine.apply(placed, statement, features, {TARGET: target})
     found = itertools.chain(engine.offers(constant), itertools.islice(engine.offers(filled), MOST_VALUES))
     return (each._replace(family="") for each in found)
 

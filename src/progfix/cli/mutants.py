@@ -23,7 +23,8 @@ def mutants(
     and values that it sees at run time, so its list differs a little.
     """
     from progfix_mutators.engine import Engine
-    from progfix_mutators.source import Source, Unparsable
+    from progfix_mutators.outline import Unparsable
+    from progfix_mutators.source import Source
 
     with common.reporting_errors():
         file = read_source(program)

@@ -16,8 +16,9 @@ from progfix.worker.wire import RAISED
 from progfix_mutators import Facts
 from progfix_mutators.costs import EXERCISES
 from progfix_mutators.engine import Engine, Priced, edit_of, features_of, offer_of, style_of
+from progfix_mutators.outline import Unparsable
 from progfix_mutators.registry import TIER_COSTS
-from progfix_mutators.source import Source, Unparsable
+from progfix_mutators.source import Source
 
 LINES_PARSED_TOGETHER = 60  # about as far down the ranking as a search gets in a few seconds
 PARSED_WITHIN = 2.0  # of a line's cost, in a long file: most repairs end before dearer lines have their turn

@@ -11,7 +11,7 @@ from progfix_mutators.code import syntax
 from progfix_mutators.code.editing import Editor, Splice
 from progfix_mutators.code.precedence import put
 from progfix_mutators.code.scopes import module_scope
-from progfix_mutators.code.trees import Function, callee, first_line, name_of, statements
+from progfix_mutators.code.trees import Function, callee, name_of, statements
 
 
 class Graft(NamedTuple):
@@ -109,11 +109,7 @@ def _below(own: Editor, above: ast.AST, last: ast.AST, code: str, like: ast.AST)
 
 
 def _lines(own: Editor, old: Sequence[ast.AST], new: Sequence[ast.AST]) -> Splice:
-    splice = own.replace(old[0], _code(own, new))
-    head = old[0]
-    if isinstance(head, ast.stmt) and first_line(head) < head.lineno:
-        splice = splice._replace(start=own.offset(first_line(head), head.col_offset))
-    return splice._replace(end=own.span(old[-1])[1])
+    return own.replace(old[0], _code(own, new))._replace(end=own.span(old[-1])[1])
 
 
 def _code(own: Editor, nodes: Sequence[ast.AST]) -> str:

@@ -6,24 +6,17 @@ from collections.abc import Iterator
 
 from progfix.propose.error.arguments import declared, replaced
 from progfix.propose.error.modules import providers
-from progfix.propose.error.renames import left_over, renames, stand_ins
+from progfix.propose.error.renames import MISSPELT, left_over, renames, stand_ins
 from progfix.propose.symptom import Symptom
 from progfix_mutators.code import names, references, trees
 from progfix_mutators.code.editing import Editor, Splice, applied, difference, editor
-from progfix_mutators.code.imports import (
-    Import,
-    add_import,
-    drop_import,
-    imports,
-    orphaned_imports,
-    refer,
-)
+from progfix_mutators.code.imports import Import, add_import, drop_import, imports, orphaned_imports, refer
 from progfix_mutators.code.project import Mention
+from progfix_mutators.code.spelling import nearest
 from progfix_mutators.code.writing import at_start, literal
 from progfix_mutators.evidence import GUESS, Offer, in_each_place
 from progfix_mutators.templates.wants import assignments
 
-BUILT_IN = [name for name in dir(builtins) if name[0] != "_"]
 MOST_PLACES = 2  # for a definition
 
 
@@ -112,7 +105,8 @@ def _as_member(symptom: Symptom, node: ast.Name) -> Iterator[Offer]:
 def _respelt(symptom: Symptom, node: ast.Name) -> Iterator[Offer]:
     ed, scope = symptom.at.ed, names.scope_at(symptom.at.ed, node)
     visible = {name for each in names.inside(ed, ed.tree).walk() for name in each.bound if scope.owner(name)}
-    found = dict(stand_ins(symptom, node.id, [*visible, *symptom.at.frame.names, *BUILT_IN]))
+    built_in = nearest(node.id, dir(builtins), MISSPELT)  # among so many, some are a little alike by chance
+    found = dict(stand_ins(symptom, node.id, [*visible, *symptom.at.frame.names, *built_in]))
     # A variable that is set and never read is likely to be the one that was meant, whatever its name.
     for name in sorted(scope.bound - scope.read_within - trees.RECEIVERS - {"_"}) if scope.parent else ():
         found.setdefault(name, {"likeness": 0.0, "the change renames it back": 0.0})
