@@ -44,15 +44,11 @@ SMALLEST_WEIGHT, SLOPES = 0.1, (-0.3, 1.5)  # a run adds evidence to the passed 
 # A run tells these whether a value is a number or a sequence, so they are fitted only where that is plain.
 NEED_A_KIND = {
     "add_one",
-    "add_operand",
-    "clamp",
     "flip_unary",
-    "value_to_constant",
     "add_subscript",
 }
 # History is full of deletions that no test needed, and a wrong deletion often passes. These get no cheaper.
-DISCARDING = {"delete_statement", "reshape_branches", "value_to_constant"}
-DISCARDING |= {"drop_operand", "drop_call", "drop_argument"}
+DISCARDING = {"delete_statement", "reshape_branches", "drop_operand", "drop_call"}
 TOKEN = re.compile(r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|#.*|\w+|\S""")
 KNOWN = {
     *dir(builtins),

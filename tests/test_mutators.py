@@ -120,7 +120,7 @@ def test_every_edit_compiles_and_keeps_the_rest_of_the_file(text):
                     broken.setdefault(
                         edit.rule, ("its filling means something else", edit.filling, edit.text)
                     )
-    assert count > 300
+    assert count > 250
     assert not broken, pprint.pformat(broken, width=200)
 
 
@@ -200,10 +200,11 @@ def test_syntax_of_any_newer_python(newer, padding):
         ("done = step < 5", "done = limit < 5", "done = 1 < 5"),
     ],
 )
-def test_edits_that_nobody_would_write_are_dear(header, statement, plausible, absurd):
+def test_edits_that_nobody_would_write_are_not_offered(header, statement, plausible, absurd):
     text = f"{header}def f(total, step, limit):\n    {statement}\n    return total\n"
     edits = edited(text, 2 + bool(header))
-    assert edits[text.replace(statement, absurd)].cost > edits[text.replace(statement, plausible)].cost + 4
+    assert text.replace(statement, plausible) in edits
+    assert text.replace(statement, absurd) not in edits
 
 
 def test_a_projects_file_is_priced_by_the_fixes_of_projects():

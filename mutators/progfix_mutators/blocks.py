@@ -103,10 +103,6 @@ class Lines:
         body = self.source.newline + self.indent + self.source.indent + action
         return slot_of(self.add(f"if {HOLE}:{body}", after=False), truth=True)
 
-    def move(self, target: Lines, after: bool, cost: float = 0.0, tag: str = "") -> Proposal:
-        parts = [target.add_lines(self.text(target.indent), after), self.rewrite("")]
-        return self.site.together(parts, cost, tag)
-
 
 def slot_of(proposal: Proposal, truth: bool) -> Slot:
     before, _, after = proposal.text.partition(HOLE)

@@ -136,11 +136,6 @@ def is_idle(site: Site, value: float) -> bool:
     return False
 
 
-def is_number(site: Site) -> bool:
-    node = site.node.expression if isinstance(site.node, cst.UnaryOperation) else site.node
-    return isinstance(node, cst.Integer | cst.Float)
-
-
 @per_place
 def lengths(site: Site) -> list[Piece]:
     """Of the containers here."""

@@ -1,4 +1,4 @@
-"""A statement that was left out."""
+"""A way out of a function or a loop, or a `print`, that was left out."""
 
 from collections.abc import Iterator
 

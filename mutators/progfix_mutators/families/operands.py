@@ -1,25 +1,18 @@
-"""An operand too many, too few or on the wrong side."""
+"""An operand too many or on the wrong side, and a missing +1 or -1."""
 
 import itertools
 from collections.abc import Iterator
 
 import libcst as cst
 
-from progfix_mutators import Example, Facts, Proposal, Site, ingredients, kinds, mutator
+from progfix_mutators import Example, Proposal, Site, ingredients, kinds, mutator
 from progfix_mutators.costs import RATES, tags
-from progfix_mutators.expressions import ONE, TWO, symbol
+from progfix_mutators.expressions import ONE, symbol
 from progfix_mutators.ingredients import FEW, OFFERED
-
-_INTS = Facts(kinds=[(1, "a", "int"), (1, "b", "int")])
 
 
 def _is_sum(node: cst.CSTNode) -> bool:
     return isinstance(node, cst.BinaryOperation) and symbol(node.operator) in ("+", "-")
-
-
-def _is_term(site: Site) -> bool:
-    """Part of a sum, where adding to the whole comes to the same."""
-    return _is_sum(site.up.node) and site.outer == site.inner
 
 
 def is_arithmetic(site: Site) -> bool:
@@ -33,10 +26,11 @@ def is_arithmetic(site: Site) -> bool:
 )
 def add_one(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     """A missing +1 or -1."""
-    if not is_arithmetic(site) or _is_term(site) or ingredients.is_number(site):
-        return
-    if _is_sum(node) and isinstance(site.children[1].node, cst.Integer):
-        return  # changing that number does it
+    if not is_arithmetic(site) or (_is_sum(site.up.node) and site.outer == site.inner):
+        return  # adding to the whole sum comes to the same
+    if _is_sum(node) or isinstance(node, cst.UnaryOperation):
+        if isinstance(site.children[-1].node, cst.Integer):
+            return  # changing that number does it
     bound = isinstance(site.up.node, cst.Slice | cst.Index) or kinds.callee(site.up.up.node) == "range"
     for operator in "+-":
         tag = tags(operator, bound=bound, untyped=site.kind != "int")
@@ -98,30 +92,3 @@ def without(items: list[Site], index: int) -> tuple[int, int]:
     if index + 1 < len(items):
         return items[index].outer[0], items[index + 1].outer[0]
     return items[index - 1].outer[1], items[index].outer[1]
-
-
-@mutator(
-    cst.BaseExpression,
-    Example("def f(a, b):\n    return a", "def f(a, b):\n    return a - b"),
-    Example("def f(a, b):\n    return a", "def f(a, b):\n    return a ** 2", _INTS),
-    Example("def f(a, b):\n    return [a]", "def f(a, b):\n    return b + [a]"),
-    tier=1,
-)
-def add_operand(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
-    """A missing operand."""
-    if not site.is_value or site.is_test or site.up.field == "func":
-        return
-    own, head = site.code, site.head
-    if head in kinds.SEQUENCES:
-        for code, _, cost in ingredients.nearby(site, {head}):
-            yield site.replace(site.binary(own, "+", code), cost, "append")
-            yield site.replace(site.binary(code, "+", own), cost, "prepend")
-    elif is_arithmetic(site):
-        how, term = tags(number=isinstance(node, cst.Integer), untyped=not head), _is_term(site)
-        for code, _, cost in ingredients.nearby(site, kinds.NUMBERS):
-            for operator in ("*", "//", "%") if term else ("+", "-", "*", "//", "%"):
-                yield site.replace(site.binary(own, operator, code), cost, f"{operator},{how}")
-            if not term:
-                yield site.replace(site.binary(code, "-", own), cost, f"from,{how}")
-        for operator in ("*", "//", "**", "+", "-", "/", "%") if not isinstance(node, cst.Integer) else ():
-            yield site.replace(site.binary(own, operator, TWO), tag=f"two,{operator} 2,{how}")

@@ -64,7 +64,8 @@ def reindent(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
             parts = [lines.rewrite("", through=rest[-1]), outer.add_lines(text, after=True)]
             yield site.together(parts, cost, f"{tag},past")
     if outer and len(siblings) > 1 and lines.simple and not lines.jumps:
-        yield lines.move(outer, after=False, tag=tags("hoist", later=len(rest) < len(siblings)))
+        parts = [outer.add_lines(lines.text(outer.indent), after=False), lines.rewrite("")]
+        yield site.together(parts, tag=tags("hoist", later=len(rest) < len(siblings)))
     above = lines.above
     while above and (body := blocks.body_of(blocks.last_clause(above.site))) and not above.inert:
         for count, last in enumerate(rest[: FEW - 1], 1):
@@ -99,21 +100,6 @@ def finish_loop_first(site: Site, node: cst.For | cst.While) -> Iterator[Proposa
             else:
                 parts = [Proposal(start, lines.end, ""), loop.add_lines(text, after=True)]
                 yield site.together(parts, tag="past")
-
-
-@mutator(
-    STATEMENTS, Example("a = 1\nb = a", "b = a\na = 1"), Example("f()\ng()\nh()", "g()\nh()\nf()"), tier=1
-)
-def move_statement(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
-    """Statements in the wrong order."""
-    lines = blocks.active(site)
-    if lines is None or lines.jumps:
-        return
-    siblings = lines.siblings()
-    index = siblings.index(lines)
-    for other, target in enumerate(siblings):
-        if 0 < abs(other - index) <= FEW and not target.inert and not (target.jumps and other > index):
-            yield lines.move(target, other > index, RATES["statement passed"] * abs(other - index), "along")
 
 
 @mutator(

@@ -1,19 +1,17 @@
-"""A test that was left out: one more in a condition, or a guard before a statement or around it."""
+"""A test that was left out: one more in a condition, or a guard before a statement."""
 
 from collections.abc import Iterator
 
 import libcst as cst
 
-from progfix_mutators import Example, Facts, Proposal, Site, blocks, ingredients, mutator
-from progfix_mutators.blocks import HOLE, STATEMENTS, filled, slot_of
+from progfix_mutators import Example, Proposal, Site, blocks, ingredients, mutator
+from progfix_mutators.blocks import STATEMENTS, filled
 from progfix_mutators.costs import set_cost, tags
 from progfix_mutators.ingredients import OFFERED
 
 GUARDS = 12  # conditions for a guard; synthesis finds the rarer ones
 CONDITIONS = 60  # where each makes one edit; the rest relate far variables
 DEAREST_GUARD = 10.5  # exits and conditions multiply, and no search gets further than this
-CONDITIONAL_LINES = 5  # a longer statement is seldom left outside its `if`
-_LISTS = Facts(kinds=[(1, "a", "list[int]"), (1, "x", "int")])
 
 
 @mutator(
@@ -64,22 +62,3 @@ def add_guard(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
         slot, tag = lines.guard(action), tags(action.split()[0], where)
         room = DEAREST_GUARD - set_cost("add_guard", tag) - price
         yield from (filled(slot, code, price + max(cost, 0), tag) for code, _, cost in tests if cost < room)
-
-
-@mutator(
-    STATEMENTS,
-    Example("def f(a, x):\n    a.append(x)", "def f(a, x):\n    if x not in a:\n        a.append(x)", _LISTS),
-    tier=1,
-)
-def make_conditional(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
-    """A statement that should not always run."""
-    lines, source = blocks.active(site), site.source
-    if not lines or lines.last - lines.first >= CONDITIONAL_LINES:
-        return
-    targets = (each.text for each in site.variables if each.stored)
-    if lines.simple and any(site.scope.bound.get(name, 0) >= site.inner[0] for name in targets):
-        return  # a variable's first assignment
-    text = f"{lines.indent}if {HOLE}:{source.newline}{lines.text(lines.indent + source.indent)}"
-    slot, tag = slot_of(lines.rewrite(text), truth=True), tags(once=not site.loops, compound=not lines.simple)
-    for code, _, cost in ingredients.conditions(site.children[0])[:CONDITIONS]:
-        yield filled(slot, code, max(cost, 0), tag)

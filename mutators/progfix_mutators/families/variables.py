@@ -1,24 +1,18 @@
-"""The wrong variable, or a variable where something else belongs."""
+"""The wrong variable, or a constant where a variable belongs."""
 
 from collections.abc import Iterator
 
 import libcst as cst
 
 from progfix_mutators import Example, Proposal, Site, constants, ingredients, kinds, mutator
-from progfix_mutators import expressions as codes
 from progfix_mutators.code.spelling import resemblance
 from progfix_mutators.costs import tags
-from progfix_mutators.expressions import Code
-from progfix_mutators.ingredients import FEW, misfit
+from progfix_mutators.ingredients import misfit
 from progfix_mutators.source import CONSTANTS
 
 LETTERS = 0.3  # the likeness of any two names of one letter
 _LOOK_ALIKES = {"l": 1, "I": 1, "i": 1, "O": 0, "o": 0}
 _LITERALS = (cst.Integer, cst.Float, cst.SimpleString)
-
-
-def _is_literal(site: Site) -> bool:
-    return isinstance(site.node, _LITERALS) or site.text in CONSTANTS
 
 
 def _other_operand(site: Site) -> Site | None:
@@ -64,7 +58,7 @@ def swap_variable(site: Site, node: cst.Name) -> Iterator[Proposal]:
 )
 def constant_to_variable(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     """A constant in place of a variable."""
-    if site.is_value and _is_literal(site):
+    if site.is_value and (isinstance(node, _LITERALS) or site.text in CONSTANTS):
         beside, quoted = (other := _other_operand(site)) and other.text, constants.string_value(site)
         for code, kind, cost in ingredients.variables(site):
             if code.text == quoted and len(quoted) > 1:
@@ -72,27 +66,3 @@ def constant_to_variable(site: Site, node: cst.BaseExpression) -> Iterator[Propo
             resembles = str(_LOOK_ALIKES.get(code.text, "")) == site.text
             tag = tags(site.kind, resembles=resembles, itself=code.text == beside)
             yield site.replace(code, cost + (0 if site.text == "None" else misfit(site, kind)), tag)
-
-
-@mutator(
-    (cst.Name, cst.Subscript, cst.Call, cst.Attribute),
-    Example("def f(a, l):\n    return a + l", "def f(a, l):\n    return a + 1"),
-    Example("x = 5 * O", "x = 5 * 0"),
-)
-def value_to_constant(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
-    """A variable in place of a constant."""
-    if not site.is_value or site.text in CONSTANTS or (site.field == "value" and site.up.field == "func"):
-        return
-    other = _other_operand(site)
-    literal = other and (ingredients.is_number(other) or _is_literal(other))
-    how = tags(test=site.is_test, compound=not isinstance(node, cst.Name), itself=literal)
-    if site.kind in kinds.ARITHMETIC:
-        for value in dict.fromkeys((0, 1, 2, -1, *constants.numbers(site)[:FEW])):
-            idle, resembles = ingredients.is_idle(site, value), value == _LOOK_ALIKES.get(site.text)
-            tag = tags(how, idle=idle, rarer=value not in (0, 1), resembles=resembles)
-            yield site.replace(codes.number(value), tag=tag)
-    elif site.kind == "str":
-        for text in ("", *constants.strings(site)[: ingredients.PAIRED]):
-            yield site.replace(Code(site.source.quoted(text)), tag=tags(how, text=text))
-    elif site.kind == "bool":
-        yield from (site.replace(text, tag=f"truth,{how}") for text in ("True", "False"))
