@@ -48,6 +48,8 @@ def assignments(engine: Engine, statement: ast.stmt, target: str, is_above: bool
                 filled += engine.apply(placed, statement, features, {TARGET: target})
                 continue
             if is_used and all(hasattr(value, each) and not isinstance(value, bool) for each in asked):
+                if asked and isinstance(value, set):
+                    features = {}  # it is rare in history, but the uses leave no doubt
                 features |= {
                     "starts as a constant": 1.0,
                     "starts as its uses ask": float(bool(asked) or type(value).__name__ in later),
