@@ -1,4 +1,4 @@
-"""A way out of a function or a loop, or a `print`, that was left out."""
+"""A statement that was left out: a way out, a `print`, or a count."""
 
 from collections.abc import Iterator
 
@@ -47,3 +47,13 @@ def add_exit(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
         slot = slot_of(lines.add(f"print({HOLE})", after=True), truth=False)
         tag = tags("print", silent=any(got == "" for _, got in mismatches))
         yield from (filled(slot, code, cost, tag) for code, _, cost in ingredients.nearby(site))
+
+
+@mutator(STATEMENTS, Example("i = 0\nwhile i < 3:\n    g()", "i = 0\nwhile i < 3:\n    g()\n    i += 1"))
+def add_count(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
+    """A counter that is never moved on."""
+    if site.loops and (lines := blocks.active(site)) and lines.is_last and not lines.jumps:
+        tested = {each.text for each in site.loops[0].variables if isinstance(site.loops[0].node, cst.While)}
+        for (name, _), _, cost in ingredients.nearby(site, ("int", "float")):
+            for sign in "+-":
+                yield lines.add(f"{name} {sign}= 1", True, max(cost, 0), tags(sign, tested=name in tested))

@@ -24,11 +24,8 @@ def missing_key(symptom: Symptom) -> Iterator[Offer]:
     if not keys:  # the mapping was a call's result, and is gone: the keys that the failing cases wrote
         nodes = ((ed, node) for ed in symptom.proposer.running for node in ed.parents)
         keys = [node.value for ed, node in nodes if isinstance(node, ast.Constant) and _makes_key(ed, node)]
-    yield from _respelt(symptom, key, [each for each in keys if isinstance(each, str)])
-
-
-def _respelt(symptom: Symptom, key: str, keys: list[str]) -> Iterator[Offer]:
-    at, nodes = symptom.at, ((ed, node) for ed in symptom.project.editors(key) for node in ed.parents)
+    keys = [each for each in keys if isinstance(each, str)]
+    nodes = ((ed, node) for ed in symptom.project.editors(key) for node in ed.parents)
     spelt = [(ed, node) for ed, node in nodes if isinstance(node, ast.Constant) and node.value == key]
     made = {each.node for node in at.suspects(ast.Subscript) for each in origins(symptom, at, node.slice)}
     asking = [(ed, node) for ed, node in spelt if node in made or node in at.parts(ast.Constant)]
