@@ -17,10 +17,10 @@ def mutants(
     program: Annotated[Path, typer.Argument(help="The file to edit.", show_default=False)],
     line: Annotated[int | None, typer.Option(metavar="N", help="Only the statement on this line.")] = None,
 ) -> None:
-    """List the edits that would be tried, likeliest first.
+    """List the mutators' edits, likeliest first.
 
-    Each row has the line, the cost, the family and the edited text. A repair also uses the types
-    and values that it sees at run time, so its list differs a little.
+    Each row has the line, the cost, the family and the edited text. A repair also tries templates,
+    and what the errors, types and values of its runs suggest.
     """
     from progfix_mutators.engine import Engine
     from progfix_mutators.outline import Unparsable
