@@ -4,18 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 from functools import cache, cached_property
-from typing import TYPE_CHECKING
 
 import libcst as cst
 
 from progfix_mutators import expressions as codes
 from progfix_mutators import kinds
 from progfix_mutators.code.precedence import ATOM, BARE, NUMBER
+from progfix_mutators.document import Document
 from progfix_mutators.edit import UNUSABLE, Proposal, Slot
 from progfix_mutators.expressions import Code
-
-if TYPE_CHECKING:
-    from progfix_mutators.source import Source
 
 ANCHOR_CHARACTERS = 48  # a longer filling costs more to compile than its merging saves
 _OPERATIONS = (cst.BinaryOperation, cst.BooleanOperation, cst.UnaryOperation, cst.Comparison)
@@ -51,7 +48,7 @@ class Site:
     """`node` is the libcst node and `text` its source. `replace` proposes another expression."""
 
     def __init__(
-        self, source: Source, node: cst.CSTNode, parent: Site | None, field: str, scope: Scope
+        self, source: Document[Site], node: cst.CSTNode, parent: Site | None, field: str, scope: Scope
     ) -> None:
         self.source, self.node, self.parent, self.field, self.scope = source, node, parent, field, scope
         self.stored = False  # the target of an assignment or a del
