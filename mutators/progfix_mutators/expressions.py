@@ -66,6 +66,10 @@ def negated(value: Code) -> Code:
     return Code(f"not {value.at(NOT)}", NOT)
 
 
+def minus(value: Code) -> Code:
+    return Code(f"-{value.at(UNARY)}", UNARY)
+
+
 def number(value: float) -> Code:
     return Code(repr(value), UNARY if value < 0 else NUMBER)
 

@@ -35,7 +35,7 @@ def swap_arguments(site: Site, node: cst.Call) -> Iterator[Proposal]:
 def change_range(site: Site, node: cst.Call) -> Iterator[Proposal]:
     """A range that starts or runs the wrong way."""
     plain = [site.source[each.value] for each in node.args if not each.keyword and not each.star]
-    if kinds.callee(node) == "range" and len(plain) == len(node.args) in (1, 2):
+    if kinds.callee(node) == "range" and len(plain) == len(node.args) and len(plain) in (1, 2):
         for tag, bounds in _ranges(plain):
             yield site.replace(codes.call("range", *bounds), tag=tag)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import libcst as cst
 
 from progfix_mutators import Example, Proposal, Site, kinds, mutator
-from progfix_mutators.code.precedence import UNARY
+from progfix_mutators import expressions as codes
 from progfix_mutators.costs import tags
 from progfix_mutators.expressions import symbol
 from progfix_mutators.families.operands import is_arithmetic
@@ -119,7 +119,7 @@ def flip_unary(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
         yield site.replace(site.children[0].code, tag=f"drop,drop {symbol(node.operator)}")
     elif is_arithmetic(site) and site.field != "expression" and site.text != "0":
         tag = tags("minus", whole=isinstance(node, cst.BinaryOperation), untyped=not site.kind)
-        yield site.replace(f"-{site.code.at(UNARY)}", tag=tag)
+        yield site.replace(codes.minus(site.code), tag=tag)
 
 
 @mutator(

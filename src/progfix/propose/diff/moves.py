@@ -48,8 +48,7 @@ def _pasted(proposer: Proposer, file: ChangedFile) -> Iterator[Offer]:
         function = revision.now.get(was) if was else None
         if was and function and _clause(statement) not in map(_clause, trees.statements(function)):
             line = function.lineno + statement.lineno - was.lineno
-            own = (each for each in trees.own_nodes(function) if isinstance(each, ast.stmt))
-            places = (each for each in own if not trees.is_docstring(each) and proposer.reached(ed, each))
+            places = (each for each in trees.own_statements(function) if proposer.reached(ed, each))
             work = ast.Module(statement.body, []) if isinstance(statement, ast.If) else statement
             why = f"your change cuts {quoted(old.source(statement))}; put it here"
             for place in sorted(places, key=lambda each: abs(each.lineno - line))[:MOST_PLACES]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from progfix.propose.proposer import Proposer
 from progfix.propose.symptom import Symptom
 from progfix_mutators.code import names, trees
-from progfix_mutators.code.editing import Editor
+from progfix_mutators.code.editing import Editor, Splice
 from progfix_mutators.code.precedence import put
 from progfix_mutators.evidence import Offer
 
@@ -18,13 +18,13 @@ def forgotten_awaits(proposer: Proposer) -> Iterator[Offer]:
     project = proposer.project
     defs = (each for ed in project.editors("async") for each in ed.by_line.values())
     for name in dict.fromkeys(each.name for each in defs if isinstance(each, ast.AsyncFunctionDef)):
-        calls = {x: put(*x, f"await {x[0].source(x[1])}") for x in project.calls(name) if _is_forgotten(*x)}
+        calls = [each for each in project.calls(name) if _is_forgotten(*each)]
         is_sure = all(isinstance(each, ast.AsyncFunctionDef) for _, each in project.functions(name))
         for ed, call in calls:
             if ed.line(call) in proposer.lines_run.get(ed.file, ()):
-                same = [calls[at, x] for at, x in calls if trees.shape(x.func) == trees.shape(call.func)]
+                same = [_awaited(at, x) for at, x in calls if trees.shape(x.func) == trees.shape(call.func)]
                 why = f"await `{name}`, which gives a coroutine"
-                yield Offer("await", why, [calls[ed, call]], same if is_sure else ())
+                yield Offer("await", why, [_awaited(ed, call)], same if is_sure else ())
 
 
 def plain_statement(symptom: Symptom) -> Iterator[Offer]:
@@ -46,3 +46,7 @@ def _is_forgotten(ed: Editor, call: ast.Call) -> bool:
         case ast.Call():
             return trees.callee(parent) not in RUNNERS
     return not isinstance(parent, ast.Await | ast.AsyncFor | ast.withitem | ast.Lambda)
+
+
+def _awaited(ed: Editor, call: ast.Call) -> Splice:
+    return put(ed, call, f"await {ed.source(call)}")
