@@ -9,6 +9,7 @@ ALIKE = 0.5  # less alike than this, a name is no likelier than any other
 NAMES_KEPT = 1 << 14
 ABBREVIATION = 0.72  # a slip of one letter in four counts for slightly more
 SPELLING_SHARE = 0.05  # the letters order names that are otherwise level
+NUMBER = re.compile(r"\d+")
 WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\da-zA-Z_]+")
 
 
@@ -34,6 +35,11 @@ def nearest(old: str, names: Iterable[str], least: float = ALIKE, most: int = 4)
     scores = {name: likeness(old, name) for name in sorted(set(names) - {old})}
     alike = [name for name, score in scores.items() if score >= least]
     return sorted(alike, key=lambda name: (name[:1] == "_" != old[:1], -scores[name]))[:most]
+
+
+def are_numbered(one: str, other: str) -> bool:
+    """Whether they differ only in a number, as `PY312` and `PY313` do. Such names stand for two things."""
+    return one != other and NUMBER.sub("0", one) == NUMBER.sub("0", other)
 
 
 def shortens(short: str, long: str) -> bool:

@@ -16,6 +16,7 @@ from progfix_mutators.templates.filling import Filling, Opening
 from progfix_mutators.templates.habits import Place
 
 MOST_VALUES = 15  # that are no constants
+GROWING = ("append", "extend", "insert", "__add__")
 TARGET = "name1"  # the hole that a mined assignment sets
 
 
@@ -88,4 +89,6 @@ def _asked_of(engine: Engine, statement: ast.stmt, target: str) -> tuple[set[str
                 given.add(type(constant).__name__)
             case ast.Assign(_, value) if value is not use:
                 given.add(engine.filler(use).kind_seen(ed.source(value)))
+    if "__getitem__" in asked and not given and asked.isdisjoint(GROWING):
+        asked.add("keys")  # of all that starts empty, only a dict is filled by its index
     return asked, given

@@ -13,8 +13,9 @@ from progfix.core.observation import Observation
 from progfix.core.variant import Variant
 from progfix.localise.changed import just_written
 from progfix.program.expectation import expectations
+from progfix.worker.errors.records import MODULE, Fault
 from progfix_mutators.code.scopes import module_scope
-from progfix_mutators.code.spelling import nearest
+from progfix_mutators.code.spelling import are_numbered, nearest
 from progfix_mutators.code.syntax import tree_of
 
 MISSPELT = 0.75
@@ -69,9 +70,15 @@ def _dropped(root: Observation, variant: Variant) -> str:
 
 
 def _missing(root: Observation) -> dict[object, str]:
-    """The names of the `NameError`s, each with its file, if there is a change to blame them on."""
-    faults = (fault for each in root.failing for fault in each.errors if fault.kinds[0] == "NameError")
+    """The project's own names that errors miss, each with its file, if there is a change to blame."""
+    faults = (fault for each in root.failing for fault in each.errors if _is_of_project(fault))
     return {each.missing: each.frames[-1].file if each.frames else "" for each in faults if root.old_texts}
+
+
+def _is_of_project(fault: Fault) -> bool:
+    if fault.kinds[0] == "AttributeError" and fault.owner:
+        return fault.owner.role == MODULE and not fault.package
+    return fault.kinds[0] == "NameError"
 
 
 def _dodged(root: Observation, variant: Variant) -> str:
@@ -85,13 +92,13 @@ def _dodged(root: Observation, variant: Variant) -> str:
 
 
 def _undefined(root: Observation, variant: Variant) -> str:
-    """A new variable that the error says is missing, if the patch puts nothing like it in its place."""
+    """A new name that the error says is missing, if the patch puts nothing like it in its place."""
     if not (missing := _missing(root)):
         return ""
     gone, new = tokens_changed(root, variant)
     for name in (each for each in gone if each in missing):
         is_new = not any(name in TOKEN.findall(text) for text in root.old_texts.values())
-        if is_new and not nearest(name, new, MISSPELT):
+        if is_new and not nearest(name, (each for each in new if not are_numbered(name, each)), MISSPELT):
             return name
     return ""
 

@@ -1,14 +1,22 @@
 """Run passing patches again: without the edits that they do not need, and on cases that are new."""
 
+import ast
 from collections.abc import Sequence
 from dataclasses import replace
 
 from progfix.core.observation import Observation
 from progfix.core.suite import Suite
 from progfix.core.variant import Candidate, Variant
+from progfix.localise.changed import just_written
+from progfix.propose.proposer import proposer_of
 from progfix.search.loop import Finding
 from progfix.worker.wire import PASSED, WRONG
+from progfix_mutators.code import trees
 from progfix_mutators.code.editing import difference
+from progfix_mutators.code.spelling import nearest
+
+DISPLAYS = (ast.Tuple, ast.List, ast.Set)
+LACKING = "an item that was left out"
 
 
 def trimmed(suite: Suite, root: Observation, finding: Finding) -> Finding:
@@ -23,7 +31,23 @@ def trimmed(suite: Suite, root: Observation, finding: Finding) -> Finding:
         if not passing:
             break
         finding = Finding(passing[0], finding.cost - _cost(finding.variant) + _cost(passing[0]))
+    if root.of_tests and len(steps) == 1 and (addition := _as_addition(root, steps[0])):
+        if next(suite.validate(root, [addition], survey=False, chance=1)).status == PASSED:
+            return Finding(root.variant.after(addition), finding.cost)
     return finding
+
+
+def _as_addition(root: Observation, step: Candidate) -> Candidate | None:
+    """An edit that gives up an old item for another may need only the new one, unless it mends a spelling."""
+    edit, ed = step.edit, proposer_of(root).project.editor(step.file)
+    if not ed or step.others or edit.line not in ed.by_line or (step.file, edit.line) in just_written(root):
+        return None
+    displays = (each for each in trees.parts(ed.by_line[edit.line]) if isinstance(each, DISPLAYS))
+    holder = next((each for each in displays if (edit.start, edit.end) in map(ed.span, each.elts)), None)
+    if holder is None or nearest(ed.text[edit.start : edit.end], [edit.text]):
+        return None
+    _, start, end, text, _ = ed.add(holder, edit.text)
+    return replace(step, edit=replace(edit, start=start, end=end, text=text, why=LACKING, slot=None))
 
 
 def _cost(variant: Variant) -> float:

@@ -2,10 +2,12 @@
 
 import ast
 import builtins
+import functools
 import itertools
 import re
 from collections.abc import Iterator
 
+from progfix.propose.error.modules import exports
 from progfix.propose.error.renames import left_over, renames, stand_ins
 from progfix.propose.error.twins import METHOD_CALL, same_attributes, written
 from progfix.propose.symptom import Symptom, signature_of
@@ -28,6 +30,8 @@ SPECIAL = "__init__ __len__ __iter__ __next__ __getitem__ __setitem__ __call__ _
 def missing_attribute(symptom: Symptom) -> Iterator[Offer]:
     at, owner = symptom.at, symptom.fault.owner
     node = next((each for each in at.parts(ast.Attribute) if each.attr == symptom.fault.missing), None)
+    if owner and owner.role == MODULE and (module := symptom.project.module(owner.name, at.ed)):
+        yield from exports(symptom, module, symptom.fault.missing) if symptom.is_a("AttributeError") else ()
     if not symptom.is_a("AttributeError") or node is None or symptom.words & {"None", "NoneType"}:
         return
     homes, same = _homes(symptom, node), list(same_attributes(symptom, at.ed, node))
@@ -153,7 +157,7 @@ def _base_initialised(
 
 def _set_in(symptom: Symptom, ed: Editor, init: trees.Function, name: str) -> Iterator[Offer]:
     target = f"{init.args.args[0].arg}.{name}"
-    why = f"set `{name}` in `__init__`, since nothing sets it in time"
+    why = "set it in `__init__`, since nothing sets it in time"
     local = names.uses(ed, name.lstrip("_"), names.inside(ed, init))
     if any(isinstance(each.ctx, ast.Store) for each in local):
         yield Offer("keep a variable", why, [ed.replace(each, target) for each in local])
@@ -165,8 +169,14 @@ def _set_in(symptom: Symptom, ed: Editor, init: trees.Function, name: str) -> It
     # Parameters are stored in their order.
     kin = [x for x in stores if {trees.name_of(y).strip("_") for y in trees.targets(x)} & set(earlier)]
     last = (kin if earlier != order and kin else stores or trees.body(init)[:1])[-1]
-    found = assignments(symptom.proposer.engine(ed), last, target, is_above=not stores)
-    yield from (x._replace(why=why).having({"sets an attribute": 1.0}) for x in found)
+    setting = functools.partial(assignments, symptom.proposer.engine(ed), last, is_above=not stores)
+    # The change may read others that nothing sets. Each gets its likeliest value.
+    read = (trees.name_of(x) for x in ast.walk(ed.parents[init]) if trees.is_own(x))
+    others = [x for x in dict.fromkeys(read) if x != name and x in symptom.change.words["new"]]
+    unset = (f"self.{each}" for each in others if not symptom.project.definitions(each))
+    rest = [each.splices[0] for other in unset for each in itertools.islice(setting(other), 1)]
+    for offer in setting(target):
+        yield offer._replace(why=why, elsewhere=rest).having({"sets an attribute": 1.0})
 
 
 def _misspelt(ed: Editor, cls: ast.ClassDef, wanted: str, least: float) -> Iterator[Offer]:

@@ -95,10 +95,8 @@ def _other_name(symptom: Symptom, broken: Import, node: ast.alias) -> Iterator[O
         splices = [x for other, each in same for x in import_moved(symptom, other, each, home)]
         why = f"take `{broken.name}` from `{home.module}`, since `{full.module}` has no such name"
         yield Offer("import", why, splices if ed.file else [])
-        if module:
-            why = f"offer `{broken.name}` in `{full.module}`, from which it is imported"
-            yield Offer("export", why, add_import(module, home, files))
     if module:
+        yield from exports(symptom, module, broken.name)
         for found in stand_ins(symptom, broken.name, members(module, module.tree)):
             yield from renames(symptom, module, module.tree, Mention(ed, node), found)
     elif owner:
@@ -106,6 +104,13 @@ def _other_name(symptom: Symptom, broken: Import, node: ast.alias) -> Iterator[O
             splices = [splice for pair in same for splice in import_renamed(*pair, name)]
             why = f"import `{name}`, since `{full.module}` has no `{broken.name}`"
             yield Offer("rename the uses", why, splices, (), features)
+
+
+def exports(symptom: Symptom, module: Editor, name: str) -> Iterator[Offer]:
+    """A module of the project lacks a name, which it could import."""
+    for home in providers(symptom, module, name):
+        why = f"offer `{name}` in {module.file}, where it is looked for"
+        yield Offer("export", why, add_import(module, home, symptom.project.texts))
 
 
 def import_renamed(ed: Editor, held: Import, name: str) -> Iterator[Splice]:

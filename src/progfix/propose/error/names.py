@@ -2,7 +2,7 @@
 
 import ast
 import builtins
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from progfix.propose.error.arguments import declared, replaced
 from progfix.propose.error.modules import providers
@@ -57,7 +57,7 @@ def imported(symptom: Symptom, name: str) -> Iterator[Offer]:
             yield Offer("qualify a name", f"write `{spelt}`, since `{name}` alone is not defined", splices)
             if wanted not in dropped and name not in symptom.change.words["new"]:
                 continue
-        splices = _with_its_kin(symptom, wanted)
+        splices = _where_it_is_used(symptom, wanted) or _with_its_kin(symptom, wanted)
         for held, statement in imports(ed).items():  # it may be imported only for type checkers
             guard = ed.parents[statement]
             if held.local == name and isinstance(guard, ast.If) and len(statement.names) == 1:
@@ -66,6 +66,24 @@ def imported(symptom: Symptom, name: str) -> Iterator[Offer]:
         elsewhere = [splice for each in others for splice in add_import(each, wanted, project.texts)]
         why = f"add `{wanted}`, since `{name}` is not defined"
         yield Offer("import", why, splices, elsewhere, GUESS if wanted in dropped else {})
+
+
+def _where_it_is_used(symptom: Symptom, wanted: Import) -> list[Splice]:
+    """A file that has only ever imported it within a block may have a cycle or an extra to keep out."""
+    ed = symptom.at.ed
+    versions = [ed, *(each.old for each in symptom.change.files if each.new is ed)]
+    holders = [x.parents[imports(x)[wanted]] for x in versions if wanted in imports(x)]
+    uses = names.uses(ed, wanted.local, None)
+    if not (uses and holders and all(isinstance(x, trees.Function | ast.ExceptHandler) for x in holders)):
+        return []
+    nested = [each for each in _reaching(ed, uses) if each not in ed.tree.body]
+    return [ed.insert_before(each, str(wanted)) for each in nested[:1]]
+
+
+def _reaching(ed: Editor, uses: Sequence[ast.AST]) -> list[ast.stmt]:
+    """The statements, from the innermost, before which a name can be set for all these uses."""
+    holders = [each for each in ed.ancestors(uses[0]) if isinstance(each, ast.stmt) and not ed.is_elif(each)]
+    return [x for x in holders if any(each in ed.block(x) for each in ed.ancestors(uses[-1]))]
 
 
 def _with_its_kin(symptom: Symptom, wanted: Import) -> list[Splice]:
@@ -150,8 +168,7 @@ def _assigned(symptom: Symptom, node: ast.Name) -> Iterator[Offer]:
         return
     uses = [each for each in names.spelt(ed, name, function) if isinstance(each, ast.Name)] or [node]
     reads = [each for each in uses if isinstance(each.ctx, ast.Load)]
-    holders = [each for each in ed.ancestors(uses[0]) if isinstance(each, ast.stmt) and not ed.is_elif(each)]
-    reaching = [x for x in holders if any(each in ed.block(x) for each in ed.ancestors(uses[-1]))]
+    reaching = _reaching(ed, uses)
     inner = [each for each in reaching if ed.function_of(each) is function]
     is_grown = any(isinstance(ed.parents[x], ast.AugAssign | ast.Attribute | ast.Subscript) for x in uses)
     inner.sort(key=lambda each: is_grown and not isinstance(each, ast.For | ast.While))

@@ -39,6 +39,9 @@ def renames(
     """`owner` is the module, class or function that has the other name."""
     project, missing, (other, features) = symptom.project, trees.name_of(failed.node), found
     is_reversed = features["the change renames it back"]
+    is_shown = (other, missing) in symptom.change.renamed or (missing, other) in symptom.change.renamed
+    if spelling.are_numbered(missing, other) and not (is_shown or isinstance(owner, trees.Function)):
+        return
     if failed.ed.file and not is_reversed:
         uses = [each for each in references(project, home, owner, missing) if not names.is_definition(*each)]
         if isinstance(getattr(failed.node, "ctx", None), ast.Store):  # it can be read, and only not set
@@ -48,6 +51,10 @@ def renames(
         yield Offer("rename the uses", f"use `{other}`, since there is no `{missing}`", first, rest, features)
     if is_reversed or features["likeness"] >= MISSPELT or not failed.ed.file:
         bearers = references(project, home, owner, other)
+        # Where a name that is in use has a word more or less, the missing one is its sibling.
+        is_used = any(not names.is_definition(*x) and not names.is_listed(*x) for x in bearers)
+        if is_used and not is_shown and len(spelling.words(missing)) != len(spelling.words(other)):
+            return
         if any(names.is_definition(*each) or isinstance(owner, trees.Function) for each in bearers):
             why = f"call it `{missing}`, as it is used, in place of `{other}`"
             counted = {**features, "uses of the old name": math.log(len(bearers))}
