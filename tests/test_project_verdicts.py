@@ -447,3 +447,72 @@ def test_a_test_that_was_parametrised_with_an_old_value_does_not_reject_the_mend
     }
     with opened(tmp_path, files) as sample:
         assert sample.statuses('"slow"', '"idle"', '"fast"', chance=1) == [WRONG, PASSED]
+
+
+def test_a_green_test_with_objects_of_the_old_classes_does_not_reject_the_mend(tmp_path):
+    files = {
+        "calc.py": """
+            class Unit:
+                def is_known(self):
+                    return isinstance(self, Unit)
+
+            def size():
+                return 3
+
+            SIZE = size()
+        """,
+        "test_calc.py": """
+            import calc
+
+            METRE = calc.Unit()
+
+            def test_known():
+                assert METRE.is_known()
+
+            def test_size():
+                assert calc.SIZE == 2
+        """,
+    }
+    with opened(tmp_path, files) as sample:
+        assert sample.statuses("return 3", "return 2") == [LIMIT]
+        assert sample.statuses("return 3", "return 2", chance=1) == [PASSED]
+
+
+def test_a_fixture_that_was_stopped_in_a_loop_is_set_up_for_the_next_candidate(tmp_path):
+    files = {
+        "calc.py": "def total(n):\n    while n < 0:\n        pass\n    return n + 1\n",
+        "test_calc.py": """
+            import pytest, calc
+
+            @pytest.fixture
+            def total():
+                return calc.total(3)
+
+            def test_total(total):
+                assert total == 3
+        """,
+    }
+    with opened(tmp_path, files) as sample:
+        endless, mend = sample.candidate("n < 0", "n > 0"), sample.candidate("n + 1", "n")
+        verdicts = sample.suite.validate(sample.suite.observe(sample.variant), [endless, mend], False, 0)
+        assert [each.status for each in verdicts] == [LIMIT, PASSED]
+
+
+def test_a_red_test_that_passes_only_once_in_a_process_does_not_reject_a_second_mend(tmp_path):
+    files = {
+        "calc.py": DOUBLE,
+        "test_calc.py": """
+            import codecs, calc
+
+            def test_five():
+                assert calc.double(5) == 10
+
+            def test_once():
+                assert calc.double(3) == 6
+                assert not hasattr(codecs, "registered")
+                codecs.registered = True
+        """,
+    }
+    with opened(tmp_path, files) as sample:
+        assert sample.statuses("n + 2", "n * 2", "n + n") == [PASSED, LIMIT]
+        assert sample.statuses("n + 2", "n + n", chance=1) == [PASSED]

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Sequence
 from progfix.core.observation import Observation, per_observation
 from progfix.program.expectation import expectations
 from progfix.propose.change import Change, words_of
-from progfix.worker.errors.records import RAISED
 from progfix_mutators.code import names, trees
 from progfix_mutators.code.editing import Editor
 from progfix_mutators.code.project import Project
@@ -38,10 +37,9 @@ class Proposer:
         faults = [fault for each in observation.failing for fault in each.errors]
         # History shows no run, so the words of an error have no weight of their own. They count as a test's.
         told = {word for each in faults for word in WORD.findall(each.message[:MESSAGE_CHARACTERS])}
-        raised = [ast.Name(each.kinds[0], ast.Load()) for each in faults if each.how == RAISED]
-        said = words_of([*tests, *raised]) | (told - {each.missing for each in faults})
+        said = words_of(tests) | (told - {each.missing for each in faults})
         given = [ast.Constant(each) for each in observation.material if type(each) is str][:MOST_GIVEN]
-        told_by_test = [*(each for each in tests if isinstance(each, ast.Constant)), *given, *raised]
+        told_by_test = [each for each in tests if isinstance(each, ast.Constant)] + given
         written: dict[str, Iterable[ast.AST]]
         written = {"the change": change.fresh, "the old code": change.removed, "the test": told_by_test}
         expressions = {x: [each for each in nodes if _is_value(each)] for x, nodes in written.items()}

@@ -72,11 +72,7 @@ def _weighed(observation: Observation, fault: Fault, is_script: bool) -> list[Of
         "not raised": fault.how != RAISED,
         "handled": fault.how == CAUGHT and SLIPS.isdisjoint(fault.kinds),
     }
-    symptom = Symptom(fault, proposer)
-    offers = [each.having(doubts) for each in answers(symptom)]
-    if fault.how == RAISED and symptom.is_a("TypeError") and symptom.locations and symptom.at.ed.file:
-        offers += values.flagged(symptom)
-    found = ranked(proposer.ranker, offers)
+    found = ranked(proposer.ranker, (each.having(doubts) for each in answers(Symptom(fault, proposer))))
     if is_script:
         return [each for each in found if fault.how == RAISED and _is_pointed(each, proposer.project.texts)]
     return found

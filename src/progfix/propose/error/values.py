@@ -16,7 +16,7 @@ from progfix_mutators.templates import habits, library
 from progfix_mutators.templates.engine import editable
 from progfix_mutators.templates.template import Template
 
-MOST_FILLINGS, MOST_EDITS = 4, 20  # of one template at one node; of the code that one fault flags
+MOST_FILLINGS = 4  # of one template at one node
 NOT_OF_KIND = ("NameError", "ImportError", "LookupError", "ArithmeticError", "RecursionError", "Warning")
 
 
@@ -24,15 +24,6 @@ class Target(NamedTuple):
     ed: Editor
     node: ast.AST
     kinds: tuple[str, ...] = ()  # of its value, where those are known
-
-
-def flagged(symptom: Symptom) -> Iterator[Offer]:
-    """The likeliest edits of the expression at fault, whatever the complaint."""
-    ed, focus = symptom.at.ed, symptom.at.focus
-    engine, at_fault = symptom.proposer.engine(ed), {*trees.parts(focus), ed.parents[focus]}
-    nodes = (each for each in editable(ed, symptom.at.statement) if each in at_fault)
-    edits = engine.offers(engine.drafts(nodes, library.general(), {"flagged": 1.0}))
-    return itertools.islice(edits, MOST_EDITS)
 
 
 def by_template(symptom: Symptom) -> Iterator[Offer]:

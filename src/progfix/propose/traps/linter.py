@@ -1,6 +1,5 @@
 """Ask ruff what it finds in the files that failing cases ran, and what it would change."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -37,10 +36,7 @@ def findings_run(observation: Observation) -> Iterator[Finding]:
 
 
 def findings(ed: Editor) -> Iterator[Finding]:
-    """Like findings in one statement are one mistake, as when each piece of a text lacks its `f`."""
-    fixes: defaultdict[tuple[int, str], list[Splice]] = defaultdict(list)
     for each in lint(ed.text, (*FIXED, *NOTED)):
         if statement := places.statement_at(ed.tree, each.start[0]):
             fix = each.splices(ed, statement.lineno) if each.rule in FIXED else []
-            fixes[statement.lineno, f"ruff's {each.rule}: {each.message}"] += fix
-    return (Finding(ed.file, line, why, tuple(fix)) for (line, why), fix in fixes.items())
+            yield Finding(ed.file, statement.lineno, f"ruff's {each.rule}: {each.message}", tuple(fix))

@@ -160,6 +160,8 @@ class Driver(Launcher):
         around = contextlib.nullcontext if fixturedef.scope == "function" else self.wide_fixture
         with around(fixturedef.argname):
             yield
+        # One that our time limit cut short has no result, so pytest would neither finish it nor run it again.
+        fixturedef.cached_result = fixturedef.cached_result or (None, object(), None)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, call: Any) -> Wrapper:

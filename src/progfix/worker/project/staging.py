@@ -81,8 +81,10 @@ class Stage:
             yield
 
     def has_outdated(self, case: str) -> bool:
-        """While an edit is staged: whether the test was collected with a value that the edit replaces."""
-        return self.reloaded is not None and any(map(self.reloaded.has_outdated, self._session.items(case)))
+        """While an edit is staged: whether the test holds a value or an object that the old code made."""
+        if (reloaded := self.reloaded) is None:
+            return False
+        return any(reloaded.has_outdated(x) or not reloaded.reaches(x) for x in self._session.items(case))
 
     def may_swap(self, edit: FileEdit) -> bool:
         return bool(edit.span) and not (self._reloading or self._is_read(edit.file))

@@ -25,6 +25,8 @@ class Validation:
         self._judge = Judge(request.staging.failing, request.base, request.survey, patience, PASS)
         self._trusted: set[str] = set()  # tests that were seen to pass here without the edit
         self._left_out: set[str] = set()
+        self._passed: set[str] = set()  # the tests that the latest run of a candidate passed
+        self._mends: dict[str, Candidate] = {}  # for a red test, a candidate that passed it here
 
     def verdicts(self, stage: Stage, items: Items[Candidate]) -> Results[Verdict | None]:
         """Most candidates fail in runs that they share. Only one that runs alone can pass."""
@@ -68,12 +70,16 @@ class Validation:
         self._left_out -= self._request.base.keys()  # each candidate must pass the red tests
         try:
             while True:
+                self._passed.clear()
                 with stage.edited(candidate):
                     others = self._request.everything if stage.reloaded else candidate.covering.others
                     tally = self.judge(candidate, others, stage.is_partial)
                     is_near = tally.status == WRONG and tally.cleared
                     if is_near and (stage.is_partial or (tally.killer and stage.has_outdated(tally.killer))):
                         return None  # the test that failed may hold what the old code made
+                self._mends |= dict.fromkeys(self._passed & self._request.base.keys(), candidate)
+                if is_near and self._passes_only_once(stage, tally.killer or ""):
+                    return None
                 if tally.status != WRONG or self._is_fair(stage, candidate, tally):
                     return tally.verdict()
         except BrokenAtImport as broken:
@@ -97,6 +103,13 @@ class Validation:
             self._judge.panel = list(dict.fromkeys([*telling, *self._request.staging.failing]))
             self._judge.failing = len(telling) or len(self._judge.panel)
 
+    def _passes_only_once(self, stage: Stage, case: str) -> bool:
+        """Whether a red test now fails what it passed before, by state that no reset reaches."""
+        if case not in self._mends:
+            return False
+        with stage.edited(self._mends[case]):
+            return self._measure(case).status not in (PASSED, LIMIT)
+
     def _is_fair(self, stage: Stage, candidate: Candidate, tally: Tally[str]) -> bool:
         """Tests run out of their order here. One whose result hangs on that is left to the confirmation."""
         case, fair = tally.killer or "", True
@@ -115,4 +128,6 @@ class Validation:
             return PASS
         session.watch([case])
         result = session.run(case, request.limits.get(case, request.usual), following, quickly=True)
+        if result.status == PASSED:
+            self._passed.add(case)
         return session.measure(result, request.survey)
