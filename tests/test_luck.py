@@ -5,7 +5,7 @@ import pytest
 from progfix.assess import luck
 from progfix.core.observation import Observation, Outcome
 from progfix.core.variant import Candidate, Variant
-from progfix.worker.errors.records import Fault, Frame
+from progfix.worker.errors.records import MODULE, Fault, Frame, Value
 from progfix.worker.wire import RAISED, WRONG
 from progfix_mutators import Edit
 
@@ -67,4 +67,16 @@ def test_a_name_that_the_change_left_undefined_is_not_steered_round(before, old,
     )
     start = text.index(old)
     patched = root.variant.after(Candidate("a.py", Edit(start, start + len(old), new, 2, 1.0, "")))
+    assert [each.kind for each in luck.luck_signs(root, patched)] == kinds
+
+
+@pytest.mark.parametrize(("missing", "kinds"), [("PY313", ["unwritten"]), ("PYY312", [])])
+def test_a_name_with_another_number_is_no_misspelling(missing, kinds):
+    old = "import compat\nif True:\n    pass\n"
+    text, module = old.replace("True", f"compat.{missing}"), Value(MODULE, (), "compat", (), None, None)
+    fault = Fault("raised", ("AttributeError",), "", (), missing=missing, owner=module)
+    failure = Outcome(0, RAISED, errors=[fault])
+    root = Observation(Variant({"a.py": text}), [failure], {}, {}, {}, old_texts={"a.py": old})
+    start = text.index(missing)
+    patched = root.variant.after(Candidate("a.py", Edit(start, start + len(missing), "PY312", 2, 1.0, "")))
     assert [each.kind for each in luck.luck_signs(root, patched)] == kinds

@@ -22,7 +22,6 @@ SAMPLES = [
     "for n in ns:\n    def f(<<|n=n>>):\n        return n\n",
     "names = [\n    'é'<<|,>>\n    'b',\n]\n",
     "Thread(args=(name<<|,>>))\n",
-    "a = b<<,|>>\n",
     "t.strftime('%Y-%<<M|m>> %H:%M')\n",
 ]
 

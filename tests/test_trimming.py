@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import pytest
+
 from progfix.assess.trimming import trimmed
 from progfix.search.loop import Finding
 from projects import opened
@@ -31,3 +33,19 @@ def test_an_offer_of_several_places_is_no_cheaper_for_losing_some(tmp_path):
             variant = variant.after(sample.candidate(old, new, variant))
         found = trimmed(sample.suite, sample.suite.observe(sample.variant), Finding(variant, 1.5))
         assert (len(found.variant.steps), found.cost) == (1, 1.5)
+
+
+@pytest.mark.parametrize(
+    ("old", "kept"),
+    [('"gif"', '("gif", "jpg", "png")'), ('"pgn"', '("png", "jpg")')],
+    ids=["item", "spelling"],
+)
+def test_an_item_is_not_given_up_where_the_new_one_can_stand_beside_it(tmp_path, old, kept):
+    files = {
+        "calc.py": f'def is_image(kind):\n    return kind in ({old}, "jpg")\n',
+        "test_calc.py": "from calc import is_image\n\ndef test_png():\n    assert is_image('png')\n",
+    }
+    with opened(tmp_path, files) as sample:
+        finding = Finding(sample.variant.after(sample.candidate(old, '"png"')), 3.0)
+        found = trimmed(sample.suite, sample.suite.observe(sample.variant), finding)
+        assert found.variant.texts["calc.py"].endswith(f"kind in {kept}\n")

@@ -11,6 +11,7 @@ from libcst.metadata import CodeRange, MetadataWrapper, PositionProvider
 
 from progfix_mutators import kinds
 from progfix_mutators.code.syntax import LINE
+from progfix_mutators.code.writing import in_quotes, usual_quote
 from progfix_mutators.edit import Facts
 from progfix_mutators.outline import Unparsable, outline_of
 
@@ -57,15 +58,9 @@ class Document(Generic[S]):
         spaced = Counter(not each.operator.whitespace_before.empty for each in operations)  # type: ignore[attr-defined]
         return "" if spaced[False] > spaced[True] else " "
 
-    @cached_property
-    def _quote(self) -> str:
-        used = Counter(each.value[-1] for each in self.by_node if type(each) is cst.SimpleString)
-        return "'" if used["'"] > used['"'] else '"'
-
     def quoted(self, value: str, quote: str = "") -> str:
         """A string literal in the given quotes, or the file's own."""
-        quote, literal = quote or self._quote, repr(value)
-        return literal if quote in value or literal[0] == quote else quote + literal[1:-1] + quote
+        return in_quotes(value, quote or usual_quote(self.text))
 
     def span(self, node: cst.CSTNode) -> tuple[int, int]:
         start, end = self._positions[node].start, self._positions[node].end

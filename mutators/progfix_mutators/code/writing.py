@@ -31,22 +31,24 @@ def rewritten(ed: Editor, nodes: Sequence[ast.AST], spellings: Mapping[str, str]
 
 def literal(ed: Editor, value: object, like: ast.AST | None = None) -> str:
     """A literal, in the quotes of `like`, or else in those that the file prefers and that can nest there."""
-    text = repr(value)
-    if not isinstance(value, str) or {"'", '"'} & set(value):
-        return text
+    if not isinstance(value, str):
+        return repr(value)
     if isinstance(like, ast.Constant) and isinstance(like.value, str):
-        quote = ed.source(like)[-1]
-    elif like and (outer := ed.enclosing(like, ast.JoinedStr)):
-        quote = "'" if ed.source(outer)[-1] == '"' else '"'
-    else:
-        quote = _usual_quote(ed)
-    return quote + text[1:-1] + quote
+        return in_quotes(value, ed.source(like)[-1])
+    if like and (outer := ed.enclosing(like, ast.JoinedStr)):
+        return in_quotes(value, "'" if ed.source(outer)[-1] == '"' else '"')
+    return in_quotes(value, usual_quote(ed.text))
+
+
+def in_quotes(value: str, quote: str) -> str:
+    """Python's own choice stands for a text that holds a quote."""
+    return repr(value) if {"'", '"'} & set(value) else quote + repr(value)[1:-1] + quote
 
 
 @functools.lru_cache(maxsize=syntax.TEXTS_KEPT)
-def _usual_quote(ed: Editor) -> str:
+def usual_quote(text: str) -> str:
     """Docstrings do not count, since they have double quotes in any style."""
-    return "'" if ed.text.count("'") > ed.text.replace('"""', "").count('"') else '"'
+    return "'" if text.count("'") > text.replace('"""', "").count('"') else '"'
 
 
 def quoted(node: ast.AST | str) -> str:

@@ -13,18 +13,13 @@ from progfix_mutators.expressions import ONE, Code, symbol
 SYMMETRIC = frozenset({"min", "max", "gcd"})
 
 
-@mutator(
-    cst.Call, Example("f(a, b)", "f(b, a)"), Example("a.index(b)", "b.index(a)"), Example("max(a, b)", None)
-)
+@mutator(cst.Call, Example("f(a, b)", "f(b, a)"), Example("max(a, b)", None))
 def swap_arguments(site: Site, node: cst.Call) -> Iterator[Proposal]:
     """Arguments in the wrong order."""
     values = [site.source[each.value] for each in node.args if not each.star]
     if kinds.callee(node) not in SYMMETRIC or kinds.callee(node) in site.source.outline.functions:
         for one, other in itertools.combinations(values[: ingredients.PAIRED], 2):
-            unlike = kinds.distance(one.kind, other.kind) / kinds.UNLIKE
-            yield site.exchange(one, other, unlike, tags("pair", several=len(values) > 2))
-    if isinstance(node.func, cst.Attribute) and len(values) == 1:
-        yield site.exchange(site.source[node.func.value], values[0], tag="receiver")
+            yield site.exchange(one, other, tag=tags("pair", several=len(values) > 2))
 
 
 @mutator(

@@ -56,9 +56,7 @@ def swap_function(site: Site, node: cst.Name) -> Iterator[Proposal]:
         return
     for name, cost in _siblings(node.value, SIBLING_FUNCTIONS):
         if ingredients.is_available(site, name) or site.source.outline.star_import:
-            was, now = kinds.RESULTS.get(node.value), kinds.RESULTS.get(name)
-            unlike = kinds.distance(was, now) if was and now else 0
-            yield site.replace(name, cost + RATES["other result"] * unlike, "sibling")
+            yield site.replace(name, cost, "sibling")
 
 
 @mutator(

@@ -41,8 +41,6 @@ def add_exit(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
         tag = tags("return", last=last, gives_none=last and gives_none, conditional=conditional)
         slot = slot_of(lines.add(f"return {HOLE}", after=True), truth=False)
         yield from (filled(slot, code, cost, tag) for code, _, cost in ingredients.results(site))
-    elif conditional and not site.loops:
-        yield lines.add("exit()", after=True, tag="exit")
     elif lines.owner is None and any(isinstance(want, str) for want, _ in mismatches):
         slot = slot_of(lines.add(f"print({HOLE})", after=True), truth=False)
         tag = tags("print", silent=any(got == "" for _, got in mismatches))

@@ -3,10 +3,8 @@
 import functools
 import heapq
 import math
-import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
 import libcst as cst
 
@@ -17,13 +15,10 @@ from progfix_mutators.code.precedence import NUMBER
 from progfix_mutators.costs import RATES, tags
 from progfix_mutators.expressions import Code
 from progfix_mutators.ingredients import FEW, NEARBY, SHORT
-from progfix_mutators.memo import per_file
 
 LOOK_ALIKES = ("0Oo", "1lIi", "()", "[]", "{}", "<>", "([{<", ")]}>", ".,", "-_", ":;", "/\\", "+-", " _")
-LONGEST_NUMBER = 19  # digits; a longer one was pasted, not typed
 LARGEST = 1e300  # the multiples of a larger float would overflow
 MOST_COMPARED = 60  # of many strings, only the roughly alike are compared letter by letter
-_PRINTED_NUMBER = re.compile(f"-?[0-9]{{1,{LONGEST_NUMBER}}}")
 
 
 def _number(site: Site, value: float, tag: str) -> Proposal:
@@ -41,7 +36,6 @@ def _number(site: Site, value: float, tag: str) -> Proposal:
     Example("x = a[-1]", "x = a[0]"),
     Example("x = 360", "x = 3600"),
     Example("x = 0xFE", "x = 0xff"),
-    Example("x = 17", "x = 42", Facts(mismatches=[(125, 100), (30, 5)])),
 )
 def change_number(site: Site, node: cst.Integer | cst.Float) -> Iterator[Proposal]:
     """The wrong number."""
@@ -54,27 +48,12 @@ def change_number(site: Site, node: cst.Integer | cst.Float) -> Iterator[Proposa
     for by in (10, 2) if fraction or old >= 10 else ():
         choices.append((old / by if fraction else old // by, tags(f"/{by}", fraction=fraction)))
     choices += [(other, "own") for other in constants.numbers(site)]
-    choices += [(old + _discrepancy(site), "shift"), (old - _discrepancy(site), "back")]
     for value, tag in choices:
         if value != old and not ingredients.is_idle(site, value):
             is_whole = not fraction and value == int(value)
             yield _number(site, int(value) if is_whole else float(f"{value:.12g}"), tag)
     if fraction:
         yield _number(site, int(old), "whole")
-
-
-@per_file
-def _discrepancy(site: Site) -> float:
-    """The difference between expected and actual, if most failing cases share one."""
-    pairs = (map(_as_number, pair) for pair in site.source.facts.mismatches)
-    counts = Counter(round(want - got, 9) for want, got in pairs if want is not None and got is not None)
-    return next((value for value, count in counts.items() if 2 * count > counts.total()), 0)
-
-
-def _as_number(value: Any) -> float | None:
-    if isinstance(value, str) and _PRINTED_NUMBER.fullmatch(value):
-        return int(value)
-    return value if type(value) in (int, float) and abs(value) < 10**LONGEST_NUMBER else None
 
 
 @mutator(cst.Name, Example("x = True", "x = False"), Example("x = None", "x = 0"), Example("x = y", None))

@@ -1,4 +1,4 @@
-"""The wrong operator, or the wrong grouping."""
+"""The wrong operator."""
 
 import math
 from collections.abc import Iterator
@@ -120,25 +120,3 @@ def flip_unary(site: Site, node: cst.BaseExpression) -> Iterator[Proposal]:
     elif is_arithmetic(site) and site.field != "expression" and site.text != "0":
         tag = tags("minus", whole=isinstance(node, cst.BinaryOperation), untyped=not site.kind)
         yield site.replace(codes.minus(site.code), tag=tag)
-
-
-@mutator(
-    (cst.BinaryOperation, cst.BooleanOperation),
-    Example("x = a + b * c", "x = (a + b) * c"),
-    Example("x = a - b + c", "x = a - (b + c)"),
-    Example("x = (a or b) and c", "x = a or b and c"),
-)
-def regroup(site: Site, node: cst.BinaryOperation | cst.BooleanOperation) -> Iterator[Proposal]:
-    """Parentheses missing or misplaced."""
-    outer, (left, right) = symbol(node.operator), site.children
-    for side in site.children:
-        if not isinstance(side.node, type(node)):
-            continue
-        operator, (first, second) = symbol(side.node.operator), (each.code for each in side.children)
-        if operator == outer and outer in ("+", "*", "and", "or"):
-            continue
-        if side is left:
-            regrouped = site.binary(first, operator, site.binary(second, outer, right.code))
-        else:
-            regrouped = site.binary(site.binary(left.code, outer, first), operator, second)
-        yield site.replace(regrouped, tag="right" if side is left else "left")

@@ -46,7 +46,7 @@ def match(ed: Editor, pattern: ast.AST, node: ast.AST, bound: Bindings) -> Itera
 
 
 def _fills(ed: Editor, name: str, node: ast.AST, bound: Bindings) -> bool:
-    if not isinstance(node, ast.expr) or isinstance(node, ast.Starred):
+    if not trees.is_whole(node):
         return False
     if name in bound:
         known = bound[name]

@@ -23,7 +23,7 @@ TARGET = "name1"  # the hole that a mined assignment sets
 def values_for(engine: Engine, call: ast.Call, parameter: str) -> Iterator[Filling]:
     """The likeliest first."""
     anchors = parameter, f"{trees.callee(call)} {len(call.args)}"  # as others pass it by name, or by position
-    kinds = holes.NAME, holes.CODE, holes.TEXT, holes.NUMBER
+    kinds = holes.NAME, holes.FUNCTION, holes.CODE, holes.TEXT, holes.NUMBER
     openings = (Opening(kind, Place("argument", each, "")) for kind in kinds for each in anchors)
     cheapest: dict[str, Filling] = {}
     for each in heapq.merge(*map(engine.filler(call).fillings, openings)):
@@ -49,8 +49,6 @@ def assignments(engine: Engine, statement: ast.stmt, target: str, is_above: bool
                 filled += engine.apply(placed, statement, features, {TARGET: target})
                 continue
             if is_used and all(hasattr(value, each) and not isinstance(value, bool) for each in asked):
-                if asked and isinstance(value, set):
-                    features = {}  # it is rare in history, but the uses leave no doubt
                 features |= {
                     "starts as a constant": 1.0,
                     "starts as its uses ask": float(bool(asked) or type(value).__name__ in later),

@@ -40,7 +40,7 @@ REASONS = {
     "neighbours": ("copied", "it does what like code in the project does, or did"),
 }
 
-Messages = Counter[str]
+Messages = Counter[tuple[str, str]]  # each with its rule
 
 
 def review(root: Observation, findings: Sequence[Finding]) -> list[list[Sign]]:
@@ -126,7 +126,8 @@ def _times_tested(ed: Editor, name: str) -> int:
 
 def _of_lints(root: Observation, variant: Variant) -> Iterator[Sign]:
     def messages(version: Variant) -> Messages:
-        return Counter(each.message for file in variant.files for each in lint(version.texts[file], LINTS))
+        found = (each for file in variant.files for each in lint(version.texts[file], LINTS))
+        return Counter((each.rule, each.message) for each in found)
 
     with contextlib.suppress(subprocess.CalledProcessError):
         yield from _compared("lint", "ruff", messages(root.variant), messages(variant))
@@ -148,7 +149,7 @@ def _of_types(root: Observation, variants: Sequence[Variant]) -> list[list[Sign]
 
     def messages(variant: Variant, index: int) -> Messages:
         own = {name(file, index) for file in variant.files}
-        return Counter(each.message.replace(f"rival{index}_", "") for each in found if each.file in own)
+        return Counter((x.rule, x.message.replace(f"rival{index}_", "")) for x in found if x.file in own)
 
     def signs(index: int, variant: Variant) -> list[Sign]:
         found = _compared("type error", "The type checker", messages(variant, 0), messages(variant, index))
@@ -159,7 +160,9 @@ def _of_types(root: Observation, variants: Sequence[Variant]) -> list[list[Sign]
 
 
 def _compared(kind: str, tool: str, before: Messages, after: Messages) -> Iterator[Sign]:
-    if after.total() > before.total():
-        yield Sign(f"new {kind}", f"{tool} says of it: {next(iter(after - before)).rstrip('.')}.")
+    """A message may only be reworded by the patch, so they are counted by their rules."""
+    gained = Counter(rule for rule, _ in after.elements()) - Counter(rule for rule, _ in before.elements())
+    if new := next((message for rule, message in after - before if rule in gained), ""):
+        yield Sign(f"new {kind}", f"{tool} says of it: {new.rstrip('.')}.")
     elif after.total() < before.total():
         yield Sign(f"{kind} gone")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from progfix.core.limits import MOST_CHANGED_FILES
 from progfix_mutators.code import names, trees
-from progfix_mutators.code.editing import Editor, editor
+from progfix_mutators.code.editing import Editor
 from progfix_mutators.code.project import Project
 from progfix_mutators.code.revision import Revision, compare
 from progfix_mutators.ranker import WORD
@@ -28,14 +28,11 @@ def words_of(nodes: Iterable[ast.AST]) -> set[str]:
 class Change:
     def __init__(self, project: Project, old_texts: Mapping[str, str]) -> None:
         """A file that does not parse, now or at the base, is left out."""
-        self._project, self.files = project, list[ChangedFile]()
+        base, self.files = Project(old_texts), list[ChangedFile]()
         changed = [file for file in project.files if file in old_texts][:MOST_CHANGED_FILES]
         for new in filter(None, map(project.editor, changed)):
-            try:
-                old = editor(new.file, old_texts[new.file])
-            except (SyntaxError, ValueError):
-                continue
-            self.files.append(ChangedFile(new, old, compare(old.text, old.tree, new.text, new.tree)))
+            if old := base.editor(new.file):
+                self.files.append(ChangedFile(new, old, compare(old.text, old.tree, new.text, new.tree)))
         self.fresh = {node: None for each in self.files for node in each.revision.fresh}
 
     @functools.cached_property

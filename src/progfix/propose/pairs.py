@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from progfix.core.source import Context, Entry, Stream, Work
 from progfix.core.variant import Candidate
-from progfix_mutators import Edit
 
 HALVES = 220  # the likeliest edits that are paired; they make about 24,000 pairs
 LINES_APART = 10  # edits that depend on each other lie within one short function
@@ -30,18 +29,7 @@ def _paired(context: Context, stream: Stream) -> Work:
         is_near = one.file == other.file and abs(one.edit.line - other.edit.line) <= LINES_APART
         if is_near and early.edit.start < late.edit.start >= early.edit.end:
             yield (priority := max(cost * COST_SHARE, START))
-            edit = _joined(early.edit, late.edit, context.observation.variant.texts[one.file], other is late)
+            between = context.observation.variant.texts[one.file][early.edit.end : late.edit.start]
+            text = early.edit.text + between + late.edit.text
+            edit = replace(early.edit, end=late.edit.end, text=text, slot=None, filling="")
             stream.put(Entry(cost, Candidate(one.file, edit), (late, early)), priority)
-
-
-def _joined(early: Edit, late: Edit, text: str, second_varies: bool) -> Edit:
-    """One edit that makes both. It keeps the hole of the half that varies from pair to pair."""
-    slot, filling = None, ""
-    if second_varies and late.slot and early.end <= late.slot.start:
-        before = early.text + text[early.end : late.slot.start] + late.slot.before
-        slot, filling = late.slot._replace(start=early.start, before=before), late.filling
-    elif not second_varies and early.slot and early.slot.end <= late.start:
-        after = early.slot.after + text[early.slot.end : late.start] + late.text
-        slot, filling = early.slot._replace(end=late.end, after=after), early.filling
-    new = early.text + text[early.end : late.start] + late.text
-    return replace(early, end=late.end, text=new, slot=slot, filling=filling)

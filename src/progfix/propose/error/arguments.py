@@ -23,7 +23,7 @@ from progfix_mutators.templates.wants import values_for
 
 # Python's own wording, for a function whose signature is unknown or takes any keyword.
 UNEXPECTED = r"(?:unexpected keyword argument|arguments:) '(\w+)'|'(\w+)' is an invalid keyword"
-MOST_TRIED = 6  # parameters for a keyword, or values for a parameter
+MOST_TRIED, MOST_VALUES = 6, 12  # parameters for a keyword; values for a parameter
 MOST_FORMS = 5
 FLAGS = (("bool", "False"), ("bool", "True"))
 Form = tuple[str, str]  # an annotation and a default; either may be empty
@@ -111,9 +111,9 @@ def _missing(symptom: Symptom, node: ast.Call, taken: Signature, missing: list[s
     if named and set(named) <= set(taken.positional):
         leading = taken.positional[: len(named) + len(missing)]
         missing = [each for each in leading if each not in named] or missing
-    given, engine = set(map(ed.source, node.args)), symptom.proposer.engine(ed)
+    given, engine = {*map(ed.source, node.args), trees.spelling(node)}, symptom.proposer.engine(ed)
     values = [(x for x in values_for(engine, node, name) if x.code not in given) for name in missing]
-    for chosen in itertools.islice(zip(*values, strict=False), MOST_TRIED if len(missing) == 1 else 1):
+    for chosen in itertools.islice(zip(*values, strict=False), MOST_VALUES if len(missing) == 1 else 1):
         codes = {name: each.code for name, each in zip(missing, chosen, strict=True)}
         why = f"pass {quoted(', '.join(codes.values()))}, since `{callee}` needs `{', '.join(missing)}`"
         splices = calls.passing(ed, node, taken, codes)

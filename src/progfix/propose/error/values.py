@@ -86,8 +86,10 @@ def _targets(symptom: Symptom, on: str) -> Iterator[Target]:
 def _at_failure(symptom: Symptom, on: str) -> Iterator[Target]:
     at = symptom.at
     trails = [(each, origins(symptom, at, each.node)) for each in operands(symptom)] if on else []
-    if on == "operand":
-        yield from (Target(at.ed, each.node, each.kinds) for each, _ in trails)
+    if on == "operand":  # and what made it, if the user has just written that
+        for each, trail in trails:
+            new = (x for x in trail if not x.depth or x.node in symptom.change.fresh)
+            yield from (Target(ed, node, each.kinds) for ed, node, _ in new)
     elif on == "origin":  # passing a value along does not make it, so the end of the trail goes first
         for each, trail in trails:
             made = sorted(trail, key=lambda origin: isinstance(origin.node, ast.Name) or not origin.depth)

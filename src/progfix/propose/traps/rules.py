@@ -92,9 +92,6 @@ def tuple_of_one(ed: Editor, node: ast.AST) -> Iterator[Offer]:
         if has_own_brackets and ed.text[start - 1 : start] + ed.text[end : end + 1] == "()":
             splice = ed.splice(end, end, ",", node)
             yield Offer("comma", "add a comma, since brackets alone make no tuple", [splice])
-    elif isinstance(node, ast.Tuple) and len(node.elts) == 1 and ed.source(node).endswith(","):
-        splice = ed.replace(node, ed.source(node)[:-1])
-        yield Offer("comma", "drop the comma, which makes a tuple of it", [splice])
 
 
 def time_format(ed: Editor, node: ast.AST) -> Iterator[Offer]:

@@ -1,0 +1,74 @@
+"""A change uses a name that nothing defines yet."""
+
+import subprocess
+
+import pytest
+
+import progfix
+from projects import lay_out
+
+
+def repaired(folder, base, change):
+    lay_out(folder, base)
+    for command in ("init -q", "add -A", "-c user.name=a -c user.email=a@example.com commit -qm start"):
+        subprocess.run(["git", *command.split()], cwd=folder, check=True)
+    lay_out(folder, change)
+    result = progfix.repair(root=folder, budget=4)
+    diff = result.patch.diff.decode() if result.patch else ""
+    return [line for line in diff.splitlines() if line[:1] in "+-" and line[:3] not in ("+++", "---")]
+
+
+def test_attributes_that_nothing_sets_are_set_together_as_their_uses_ask(tmp_path):
+    start = "class Shelf:\n    def __init__(self, size):\n        self.size = size\n"
+    method = """
+    def put(self, key):
+        self.places[key] = len(self.order)
+        self.order.append(key)
+        return self.places[key]
+"""
+    test = "from shelf import Shelf\n\ndef test_put():\n    assert Shelf(2).put('a') == 0\n"
+    changed = repaired(tmp_path, {"shelf.py": start}, {"shelf.py": start + method, "test_shelf.py": test})
+    assert sorted(changed) == ["+        self.order = []", "+        self.places = {}"]
+
+
+def test_a_module_that_lists_a_name_gets_its_import(tmp_path):
+    head, own = '__all__ = ["suppress"]\n', "class suppress:\n    pass\n"
+    test = "from flow import *\n\ndef test_it():\n    with suppress(KeyError):\n        {}[1]\n"
+    changed = repaired(tmp_path, {"flow.py": head + own}, {"flow.py": head, "test_flow.py": test})
+    assert [each for each in changed if each != "+"] == ["+from contextlib import suppress"]
+
+
+def test_what_a_file_imports_only_within_functions_is_imported_so_again(tmp_path):
+    old = "def load(text):\n    import json\n    return json.loads(text)\n"
+    new = old + "\ndef save(data):\n    return json.dumps(data)\n"
+    test = "from store import save\n\ndef test_save():\n    assert save([1]) == '[1]'\n"
+    assert repaired(tmp_path, {"store.py": old}, {"store.py": new, "test_store.py": test}) == [
+        "+    import json"
+    ]
+
+
+@pytest.mark.parametrize("name", ["PY313", "PY312_OR_LATER"])
+def test_a_definition_that_is_in_use_is_not_renamed_to_its_missing_sibling(tmp_path, name):
+    base = {"compat.py": "import sys\n\nPY312 = sys.version_info >= (3, 12)\nOLD = not PY312\n"}
+    test = f"from compat import {name}\n\ndef test_flag():\n    assert {name} in (True, False)\n"
+    assert repaired(tmp_path, base, {"test_compat.py": test}) == []
+
+
+def test_a_missing_argument_is_not_made_up_against_its_annotation(tmp_path):
+    old = """
+        from collections.abc import Callable
+
+        FILTERS = {}
+
+        def register(name: str, function: Callable[[str], str]) -> None:
+            FILTERS[name] = function
+    """
+    new = f"""{old}
+        def squish(text: str) -> str:
+            return text.strip()
+
+        register("squish")
+    """
+    test = "import filters\n\ndef test_it():\n    assert 'squish' in filters.FILTERS\n"
+    changed = repaired(tmp_path, {"filters.py": old}, {"filters.py": new, "test_filters.py": test})
+    assert changed == ['-register("squish")', '+register("squish", squish)']
