@@ -42,9 +42,8 @@ def test_what_a_file_imports_only_within_functions_is_imported_so_again(tmp_path
     old = "def load(text):\n    import json\n    return json.loads(text)\n"
     new = old + "\ndef save(data):\n    return json.dumps(data)\n"
     test = "from store import save\n\ndef test_save():\n    assert save([1]) == '[1]'\n"
-    assert repaired(tmp_path, {"store.py": old}, {"store.py": new, "test_store.py": test}) == [
-        "+    import json"
-    ]
+    changed = repaired(tmp_path, {"store.py": old}, {"store.py": new, "test_store.py": test})
+    assert [each for each in changed if each != "+"] == ["+    import json"]
 
 
 @pytest.mark.parametrize("name", ["PY313", "PY312_OR_LATER"])

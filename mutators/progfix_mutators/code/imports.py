@@ -107,9 +107,10 @@ def absolute(wanted: Import, file: str, files: Files) -> Import:
     return wanted._replace(module=".".join(filter(None, [*package[: len(package) + 1 - level], rest])))
 
 
-def add_import(ed: Editor, wanted: Import, files: Files) -> list[Splice]:
-    """The one splice that adds an absolute import, or none if it is there."""
-    top = [each for each in ed.tree.body if isinstance(each, Statement)]
+def add_import(ed: Editor, wanted: Import, files: Files, within: ast.AST | None = None) -> list[Splice]:
+    """The one splice that adds an absolute import to the module or to a body, or none if it is there."""
+    block: list[ast.stmt] = vars(within or ed.tree)["body"]
+    top = [each for each in block if isinstance(each, Statement)]
     for statement in top:
         if wanted in (absolute(each, ed.file, files) for each in imported_by(statement)):
             return []
@@ -122,7 +123,7 @@ def add_import(ed: Editor, wanted: Import, files: Files) -> list[Splice]:
             return [ed.add(statement, wanted.item, _position([each.name for each in held], wanted.name))]
     if _writes_relative(ed, files):
         wanted = _relative(wanted, _package(ed.file, files))
-    return [_new_line(ed, wanted, files)]
+    return [_new_line(ed, wanted, files, block)]
 
 
 def refer(ed: Editor, module: str, name: str, files: Files) -> tuple[str, list[Splice]]:
@@ -223,7 +224,8 @@ def _position(names: list[str], name: str) -> int:
     return len(names)
 
 
-def _new_line(ed: Editor, wanted: Import, files: Files) -> Splice:
+def _new_line(ed: Editor, wanted: Import, files: Files, block: list[ast.stmt]) -> Splice:
+    """A new statement, in its place among the imports that open the block."""
     own = {module_name(file, files).partition(".")[0] for file in files} | {""}
 
     def order(each: Import) -> tuple[int, bool, bool, str]:
@@ -231,7 +233,7 @@ def _new_line(ed: Editor, wanted: Import, files: Files) -> Splice:
         group = STANDARD if head in sys.stdlib_module_names else OWN if head in own else INSTALLED
         return FUTURE if head == "__future__" else group, bool(each.name), not head, each.module.lower()
 
-    body = ed.tree.body[ast.get_docstring(ed.tree) is not None :]
+    body = block[any(map(trees.is_docstring, block[:1])) :]
     leading = [*itertools.takewhile(lambda each: isinstance(each, Statement), body)]
     keys = {each: order(imported_by(each)[0]) for each in leading if isinstance(each, Statement)}
     key = order(wanted)
@@ -240,8 +242,8 @@ def _new_line(ed: Editor, wanted: Import, files: Files) -> Splice:
         return ed.insert_after(before[-1], str(wanted)) if before else ed.insert_before(peers[0], str(wanted))
     if before := [each for each in keys if keys[each] < key]:
         return ed.insert_after(before[-1], f"\n{wanted}")
-    if len(body) < len(ed.tree.body) and not leading:
-        return ed.insert_after(ed.tree.body[0], f"\n{wanted}")
+    if len(body) < len(block) and not leading:
+        return ed.insert_after(block[0], f"\n{wanted}")
     if not body:
         gap = ed.newline * (ed.text[-1:] not in "\r\n")
         return Splice(ed.file, len(ed.text), len(ed.text), f"{gap}{wanted}{ed.newline}", 1)

@@ -16,7 +16,7 @@ from progfix_mutators.templates.filling import Filling, Opening
 from progfix_mutators.templates.habits import Place
 
 MOST_VALUES = 15  # that are no constants
-GROWING = ("append", "extend", "insert", "__add__")
+FILLING = ("append", "extend", "insert", "add", "update", "setdefault")
 TARGET = "name1"  # the hole that a mined assignment sets
 
 
@@ -49,6 +49,8 @@ def assignments(engine: Engine, statement: ast.stmt, target: str, is_above: bool
                 filled += engine.apply(placed, statement, features, {TARGET: target})
                 continue
             if is_used and all(hasattr(value, each) and not isinstance(value, bool) for each in asked):
+                if not asked.isdisjoint(FILLING):
+                    features = {}  # what the code fills starts empty, however rare its kind is in history
                 features |= {
                     "starts as a constant": 1.0,
                     "starts as its uses ask": float(bool(asked) or type(value).__name__ in later),
@@ -87,6 +89,6 @@ def _asked_of(engine: Engine, statement: ast.stmt, target: str) -> tuple[set[str
                 given.add(type(constant).__name__)
             case ast.Assign(_, value) if value is not use:
                 given.add(engine.filler(use).kind_seen(ed.source(value)))
-    if "__getitem__" in asked and not given and asked.isdisjoint(GROWING):
+    if "__getitem__" in asked and not given and asked.isdisjoint((*FILLING, "__add__")):
         asked.add("keys")  # of all that starts empty, only a dict is filled by its index
     return asked, given

@@ -2,7 +2,7 @@
 
 import ast
 import builtins
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from progfix.propose.error.arguments import declared, replaced
 from progfix.propose.error.modules import providers
@@ -18,6 +18,7 @@ from progfix_mutators.evidence import GUESS, Offer, in_each_place
 from progfix_mutators.templates.wants import assignments
 
 MOST_PLACES = 2  # for a definition
+IMPORTING = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ExceptHandler)  # may have imports of their own
 
 
 def undefined_name(symptom: Symptom) -> Iterator[Offer]:
@@ -72,18 +73,11 @@ def _where_it_is_used(symptom: Symptom, wanted: Import) -> list[Splice]:
     """A file that has only ever imported it within a block may have a cycle or an extra to keep out."""
     ed = symptom.at.ed
     versions = [ed, *(each.old for each in symptom.change.files if each.new is ed)]
-    holders = [x.parents[imports(x)[wanted]] for x in versions if wanted in imports(x)]
-    uses = names.uses(ed, wanted.local, None)
-    if not (uses and holders and all(isinstance(x, trees.Function | ast.ExceptHandler) for x in holders)):
-        return []
-    nested = [each for each in _reaching(ed, uses) if each not in ed.tree.body]
-    return [ed.insert_before(each, str(wanted)) for each in nested[:1]]
-
-
-def _reaching(ed: Editor, uses: Sequence[ast.AST]) -> list[ast.stmt]:
-    """The statements, from the innermost, before which a name can be set for all these uses."""
-    holders = [each for each in ed.ancestors(uses[0]) if isinstance(each, ast.stmt) and not ed.is_elif(each)]
-    return [x for x in holders if any(each in ed.block(x) for each in ed.ancestors(uses[-1]))]
+    earlier = [x.parents[imports(x)[wanted]] for x in versions if wanted in imports(x)]
+    holders = {ed.enclosing(each, *IMPORTING) for each in names.uses(ed, wanted.local, None)}
+    if earlier and all(isinstance(x, IMPORTING) for x in earlier) and len(holders) == 1:
+        return add_import(ed, wanted, symptom.project.texts, holders.pop())
+    return []
 
 
 def _with_its_kin(symptom: Symptom, wanted: Import) -> list[Splice]:
@@ -168,7 +162,8 @@ def _assigned(symptom: Symptom, node: ast.Name) -> Iterator[Offer]:
         return
     uses = [each for each in names.spelt(ed, name, function) if isinstance(each, ast.Name)] or [node]
     reads = [each for each in uses if isinstance(each.ctx, ast.Load)]
-    reaching = _reaching(ed, uses)
+    holders = [each for each in ed.ancestors(uses[0]) if isinstance(each, ast.stmt) and not ed.is_elif(each)]
+    reaching = [x for x in holders if any(each in ed.block(x) for each in ed.ancestors(uses[-1]))]
     inner = [each for each in reaching if ed.function_of(each) is function]
     is_grown = any(isinstance(ed.parents[x], ast.AugAssign | ast.Attribute | ast.Subscript) for x in uses)
     inner.sort(key=lambda each: is_grown and not isinstance(each, ast.For | ast.While))
