@@ -70,13 +70,16 @@ def test_a_name_that_the_change_left_undefined_is_not_steered_round(before, old,
     assert [each.kind for each in luck.luck_signs(root, patched)] == kinds
 
 
-@pytest.mark.parametrize(("missing", "kinds"), [("PY313", ["unwritten"]), ("PYY312", [])])
-def test_a_name_with_another_number_is_no_misspelling(missing, kinds):
-    old = "import compat\nif True:\n    pass\n"
-    text, module = old.replace("True", f"compat.{missing}"), Value(MODULE, (), "compat", (), None, None)
-    fault = Fault("raised", ("AttributeError",), "", (), missing=missing, owner=module)
-    failure = Outcome(0, RAISED, errors=[fault])
-    root = Observation(Variant({"a.py": text}), [failure], {}, {}, {}, old_texts={"a.py": old})
+@pytest.mark.parametrize(
+    ("module", "missing", "kinds"),
+    [("compat", "PY313", ["unwritten"]), ("compat", "PYY312", []), ("library", "PY313", [])],
+)
+def test_a_new_name_in_an_own_module_with_another_number_is_no_misspelling(module, missing, kinds):
+    old = f"import {module}\nif True:\n    pass\n"
+    text, owner = old.replace("True", f"{module}.{missing}"), Value(MODULE, (), module, (), None, None)
+    fault = Fault("raised", ("AttributeError",), "", (), missing=missing, owner=owner)
+    variant = Variant({"a.py": text, "compat.py": "PY312 = True\n"})
+    root = Observation(variant, [Outcome(0, RAISED, errors=[fault])], {}, {}, {}, old_texts={"a.py": old})
     start = text.index(missing)
-    patched = root.variant.after(Candidate("a.py", Edit(start, start + len(missing), "PY312", 2, 1.0, "")))
+    patched = variant.after(Candidate("a.py", Edit(start, start + len(missing), "PY312", 2, 1.0, "")))
     assert [each.kind for each in luck.luck_signs(root, patched)] == kinds

@@ -16,6 +16,7 @@ from progfix_mutators.templates.filling import Filling, Opening
 from progfix_mutators.templates.habits import Place
 
 MOST_VALUES = 15  # that are no constants
+# The methods by which code fills a container.
 FILLING = ("append", "extend", "insert", "add", "update", "setdefault")
 TARGET = "name1"  # the hole that a mined assignment sets
 

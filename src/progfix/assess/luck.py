@@ -14,6 +14,7 @@ from progfix.core.variant import Variant
 from progfix.localise.changed import just_written
 from progfix.program.expectation import expectations
 from progfix.worker.errors.records import MODULE, Fault
+from progfix_mutators.code.imports import module_name
 from progfix_mutators.code.scopes import module_scope
 from progfix_mutators.code.spelling import are_numbered, nearest
 from progfix_mutators.code.syntax import tree_of
@@ -71,13 +72,15 @@ def _dropped(root: Observation, variant: Variant) -> str:
 
 def _missing(root: Observation) -> dict[object, str]:
     """The project's own names that errors miss, each with its file, if there is a change to blame."""
-    faults = (fault for each in root.failing for fault in each.errors if _is_of_project(fault))
+    faults = (fault for each in root.failing for fault in each.errors if _is_own_name(root, fault))
     return {each.missing: each.frames[-1].file if each.frames else "" for each in faults if root.old_texts}
 
 
-def _is_of_project(fault: Fault) -> bool:
-    if fault.kinds[0] == "AttributeError" and fault.owner:
-        return fault.owner.role == MODULE and not fault.package
+def _is_own_name(root: Observation, fault: Fault) -> bool:
+    """What a library's module lacks is a wrong guess at its names, and no work that is still to do."""
+    texts = root.variant.texts
+    if fault.kinds[0] == "AttributeError" and fault.owner and fault.owner.role == MODULE:
+        return any(module_name(file, texts) == fault.owner.name for file in texts)
     return fault.kinds[0] == "NameError"
 
 
