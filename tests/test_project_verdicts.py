@@ -516,3 +516,24 @@ def test_a_red_test_that_passes_only_once_in_a_process_does_not_reject_a_second_
     with opened(tmp_path, files) as sample:
         assert sample.statuses("n + 2", "n * 2", "n + n") == [PASSED, LIMIT]
         assert sample.statuses("n + 2", "n + n", chance=1) == [PASSED]
+
+
+def test_an_edit_that_shows_only_in_what_was_made_at_import_gets_a_new_session(tmp_path):
+    files = {
+        "calc.py": "class Shape:\n    def __init_subclass__(cls, sides=0):\n        cls.sides = sides + 1\n",
+        "test_calc.py": """
+            from calc import Shape
+
+            class Square(Shape, sides=4):
+                pass
+
+            def test_sides():
+                class Circle(Shape):
+                    pass
+
+                assert Square.sides == 4
+        """,
+    }
+    with opened(tmp_path, files) as sample:
+        assert sample.statuses("sides + 1", "sides", "sides + None", survey=True) == [LIMIT, WRONG]
+        assert sample.statuses("sides + 1", "sides", chance=1) == [PASSED]

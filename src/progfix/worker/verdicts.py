@@ -50,12 +50,15 @@ DOES_NOT_COMPILE = Verdict(INVALID, RULED_OUT)
 class Tally(Generic[Key]):
     """What is known of one candidate so far."""
 
-    __slots__ = ("behaviour", "changed", "cleared", "fixed", "gain", "how", "improved", "killer", "status")
+    __slots__ = (
+        "behaviour", "changed", "cleared", "differs", "fixed", "gain", "how", "improved", "killer", "status",
+    )  # fmt: skip
 
     def __init__(self, how: str = RUN) -> None:
         self.status, self.how = PASSED, how
         self.killer: Key | None = None  # the first case that it did not pass
         self.cleared, self.gain, self.fixed, self.behaviour = 0, 0.0, 0, 0
+        self.differs = False  # some result is another, for better or worse
         self.improved = self.changed = False
 
     def add(self, case: Key, now: Measure, before: Measure | None) -> None:
@@ -68,7 +71,7 @@ class Tally(Generic[Key]):
             return
         self.behaviour = hash((self.behaviour, now.checksum))
         if now.checksum != before.checksum:
-            fitness = _fitness(now, before)
+            fitness, self.differs = _fitness(now, before), True
             self.changed |= fitness > 0
             self.improved |= fitness > before.fitness
             self.gain += fitness - before.fitness

@@ -77,6 +77,8 @@ class Validation:
                     is_near = tally.status == WRONG and tally.cleared
                     if is_near and (stage.is_partial or (tally.killer and stage.has_outdated(tally.killer))):
                         return None  # the test that failed may hold what the old code made
+                    if stage.is_partial and tally.status == WRONG and not tally.differs:
+                        return None  # so may one on which the edit showed no effect
                 self._mends |= dict.fromkeys(self._passed & self._request.base.keys(), candidate)
                 if is_near and self._passes_only_once(stage, tally.killer or ""):
                     return None
