@@ -71,3 +71,23 @@ def test_a_missing_argument_is_not_made_up_against_its_annotation(tmp_path):
     test = "import filters\n\ndef test_it():\n    assert 'squish' in filters.FILTERS\n"
     changed = repaired(tmp_path, {"filters.py": old}, {"filters.py": new, "test_filters.py": test})
     assert changed == ['-register("squish")', '+register("squish", squish)']
+
+
+def test_a_new_attribute_that_nothing_defines_is_not_swapped_for_an_old_one(tmp_path):
+    old = """
+        from dataclasses import dataclass, field
+
+        @dataclass
+        class Visit:
+            aliases: set = field(default_factory=set)
+    """
+    new = f"""{old}
+        def enter(visit, name):
+            is_new = name not in visit.open_records
+            visit.open_records.add(name)
+            return is_new
+    """
+    test = "from walk import *\n\ndef test_enter():\n    visit = Visit()\n    assert enter(visit, 'a')\n"
+    test += "    assert not enter(visit, 'a')\n"
+    changed = repaired(tmp_path, {"walk.py": old}, {"walk.py": new, "test_walk.py": test})
+    assert not any("visit.aliases" in each for each in changed)

@@ -77,11 +77,13 @@ def _missing(root: Observation) -> dict[object, str]:
 
 
 def _is_own_name(root: Observation, fault: Fault) -> bool:
-    """What a library's module lacks is a wrong guess at its names, and no work that is still to do."""
-    texts = root.variant.texts
-    if fault.kinds[0] == "AttributeError" and fault.owner and fault.owner.role == MODULE:
-        return any(module_name(file, texts) == fault.owner.name for file in texts)
-    return fault.kinds[0] == "NameError"
+    """What a library's module or class lacks is a wrong guess at its names, and no work still to do."""
+    texts, owner = root.variant.texts, fault.owner
+    if fault.kinds[0] != "AttributeError" or owner is None:
+        return fault.kinds[0] == "NameError"
+    if owner.role == MODULE:
+        return any(module_name(file, texts) == owner.name for file in texts)
+    return bool(owner.defined)
 
 
 def _dodged(root: Observation, variant: Variant) -> str:
