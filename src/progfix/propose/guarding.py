@@ -51,10 +51,11 @@ def guarded(text: str) -> Edit:
         for line in range(node.lineno + 1, (node.end_lineno or 0) + 1)
     }
     indent = "\t" if any(line.startswith("\t") for line in lines) else "    "
+    newline = editor("", text).newline
     first, last = min(own), max(own)
     new, inside = "", False
     for number, line in enumerate(lines[first - 1 : last], first):
-        new += (GUARD + editor("", text).newline) * (number in own and not inside)
+        new += (GUARD + newline) * (number in own and not inside)
         inside = number in own or (inside and line.lstrip()[:1] in ("", "#"))
         new += indent * (inside and number not in quoted and bool(line.strip())) + line
     start, end = (sum(map(len, lines[:count])) for count in (first - 1, last))

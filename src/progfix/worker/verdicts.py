@@ -71,7 +71,8 @@ class Tally(Generic[Key]):
             return
         self.behaviour = hash((self.behaviour, now.checksum))
         if now.checksum != before.checksum:
-            fitness, self.differs = _fitness(now, before), True
+            fitness = _fitness(now, before)
+            self.differs = True
             self.changed |= fitness > 0
             self.improved |= fitness > before.fitness
             self.gain += fitness - before.fitness

@@ -12,7 +12,6 @@ from progfix_mutators.code.editing import Editor, Splice
 from progfix_mutators.code.precedence import put
 from progfix_mutators.code.scopes import module_scope
 from progfix_mutators.code.trees import Function, callee, name_of, statements
-from progfix_mutators.code.writing import indentation_step
 
 
 class Graft(NamedTuple):
@@ -97,8 +96,8 @@ def _clause(own: Editor, parent: ast.AST, field: str, body: Sequence[ast.AST]) -
     if len(body) == 1 and isinstance(body[0], ast.If) and isinstance(parent, ast.If):
         code = "el" + _code(own, body)
     else:
-        head, step = "else:" if field == "orelse" else "finally:", indentation_step(own, before)
-        code = f"\n{step}".join([head, *_code(own, body).split("\n")]) if body else ""
+        head = "else:" if field == "orelse" else "finally:"
+        code = f"\n{_unit(own)}".join([head, *_code(own, body).split("\n")]) if body else ""
     return _below(own, before, [before, *blocks[index]][-1], code, parent)
 
 
@@ -116,8 +115,12 @@ def _lines(own: Editor, old: Sequence[ast.AST], new: Sequence[ast.AST]) -> Splic
 def _code(own: Editor, nodes: Sequence[ast.AST]) -> str:
     """Statements, indented as the file's are."""
     lines = "\n".join(map(ast.unparse, nodes)).split("\n")
-    step = next(filter(None, map(own.indentation, statements(own.tree))), "    ")
-    return "\n".join(step * ((len(x) - len(x.lstrip(" "))) // 4) + x.lstrip(" ") for x in lines)
+    return "\n".join(_unit(own) * ((len(x) - len(x.lstrip(" "))) // 4) + x.lstrip(" ") for x in lines)
+
+
+def _unit(own: Editor) -> str:
+    """By how much the file indents a block."""
+    return next(filter(None, map(own.indentation, statements(own.tree))), "    ")
 
 
 def _size(nodes: Sequence[ast.AST]) -> int:

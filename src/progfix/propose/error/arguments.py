@@ -91,9 +91,8 @@ def _unknown(
     if isinstance(method := getattr(keyword.value, "value", None), str) and method in members:
         before, after = f"$value.$attribute1(*$rest, {old}={method!r})", f"$value.{method}(*$rest)"
         places = written(symptom, same_calls(symptom, node), before, after)
-        yield in_each_place(
-            "call a function", f"call the method that `{old}` names", places, {"likeness": 1.0}
-        )
+        why = f"call the method that `{old}` names"
+        yield in_each_place("call a function", why, places, {"likeness": 1.0})
     for ed, function in (each.callee for each in own):
         assert isinstance(function, trees.Function)
         yield from (x.having({"is passed": 1.0}) for x in declared(symptom, ed, function, old))

@@ -29,10 +29,12 @@ SPECIAL = "__init__ __len__ __iter__ __next__ __getitem__ __setitem__ __call__ _
 
 def missing_attribute(symptom: Symptom) -> Iterator[Offer]:
     at, owner = symptom.at, symptom.fault.owner
-    node = next((each for each in at.parts(ast.Attribute) if each.attr == symptom.fault.missing), None)
+    if not symptom.is_a("AttributeError"):
+        return
     if owner and owner.role == MODULE and (module := symptom.project.module(owner.name, at.ed)):
-        yield from exports(symptom, module, symptom.fault.missing) if symptom.is_a("AttributeError") else ()
-    if not symptom.is_a("AttributeError") or node is None or symptom.words & {"None", "NoneType"}:
+        yield from exports(symptom, module, symptom.fault.missing)
+    node = next((each for each in at.parts(ast.Attribute) if each.attr == symptom.fault.missing), None)
+    if node is None or symptom.words & {"None", "NoneType"}:
         return
     homes, same = _homes(symptom, node), list(same_attributes(symptom, at.ed, node))
     members = {name: (ed, home) for ed, home in reversed(homes) for name in references.members(ed, home)}
