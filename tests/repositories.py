@@ -37,6 +37,17 @@ SLIP = "amount - rebate", "amount + rebate"
 MEND = ["net = amount - rebate"]
 
 
+def git(folder, *args, **settings):
+    command = ["git", "-c", "user.name=t", "-c", "user.email=t@example.invalid", *args]
+    return subprocess.check_output(command, cwd=folder, **settings).decode().strip()
+
+
+def commit_all(folder):
+    """Start a repository with what the folder holds."""
+    for command in ("init -q", "add -A", "commit -qm start"):
+        git(folder, *command.split())
+
+
 class Repository:
     def __init__(self, folder, files=None):
         self.folder = folder
@@ -45,8 +56,7 @@ class Repository:
         self.commit("Open the shop")
 
     def git(self, *args, **settings):
-        command = ["git", "-c", "user.name=t", "-c", "user.email=t@example.invalid", *args]
-        return subprocess.check_output(command, cwd=self.folder, **settings).decode().strip()
+        return git(self.folder, *args, **settings)
 
     def edit(self, old, new, name="shop.py"):
         text = (self.folder / name).read_text()

@@ -1,9 +1,9 @@
 """What a developer is told about a red pytest run, with or without a patch."""
 
 import json
-import subprocess
 
 from projects import lay_out, repair_with_diagnosis
+from repositories import commit_all
 from support import added, apply_diff
 
 PRICES = """
@@ -35,8 +35,7 @@ UNWRITTEN = (
 
 def project(folder, *slips, **more):
     lay_out(folder, {"prices.py": PRICES, "test_prices.py": TESTS, **more})
-    commit = "git init -q && git add . && git -c user.name=t -c user.email=t@example.invalid commit -qm start"
-    subprocess.run(commit, shell=True, cwd=folder, check=True)
+    commit_all(folder)
     for right, wrong in slips:
         (folder / "prices.py").write_text((folder / "prices.py").read_text().replace(right, wrong))
 

@@ -11,6 +11,7 @@ from progfix.core.clock import Clock
 from progfix.core.options import Options
 from progfix.suites.opening import open_suite
 from projects import DOUBLE, TEST_DOUBLE, lay_out, opened, repair_with_diagnosis
+from repositories import commit_all
 from support import added
 
 CROWD = 50  # more than a first look takes in
@@ -129,16 +130,11 @@ def test_tests_that_pytest_has_rewritten_are_not_rewritten_again_unless_they_cha
         assert not failing or baseline.first_failure.input == "assert double(5) == 10"
 
 
-def commit(folder):
-    script = "git init -q && git add -A && git -c user.name=a -c user.email=a@example.com commit -qm start"
-    subprocess.run(script, shell=True, cwd=folder, check=True)
-
-
 def test_a_slip_in_a_line_just_written_is_first_and_sure_with_one_red_test(tmp_path):
     old = "".join(f"def step_{n}(size):\n    return size + {n}\n\n\n" for n in range(40))
     old += f"def fits(size, room):\n    total = {' + '.join(f'step_{n}(size)' for n in range(40))}\n"
     lay_out(tmp_path, {"pack.py": old + "    return total > 0\n"})
-    commit(tmp_path)
+    commit_all(tmp_path)
     test = "from pack import fits\ndef test_full():\n    assert fits(1, 820)\n"
     test += "def test_room():\n    assert fits(1, 900) and not fits(1, 819)\n"
     lay_out(tmp_path, {"pack.py": old + "    return total < room\n", "test_pack.py": test})
@@ -170,7 +166,7 @@ def test_what_was_red_before_the_change_does_not_stand_in_the_way(tmp_path, cach
         "test_optional.py": "import a_library_that_is_not_installed\n",
     }
     lay_out(tmp_path, old)
-    commit(tmp_path)
+    commit_all(tmp_path)
     new = "import calc\ndef test_new():\n    assert calc.double('a') == 'aaa'\n"
     with opened(tmp_path, {"calc.py": DOUBLE, **cache}) as sample:
         assert sample.baseline.set_aside == ("test_a.py::test_old", "test_broken.py", "test_optional.py")
@@ -178,7 +174,7 @@ def test_what_was_red_before_the_change_does_not_stand_in_the_way(tmp_path, cach
     with opened(tmp_path, {"test_new.py": new}) as sample:  # a new test is the change's, however it fails
         assert not sample.confirms("n + 2", "n * 2")
     lay_out(tmp_path, {"calc.py": DOUBLE.replace("+", "-")})
-    commit(tmp_path)
+    commit_all(tmp_path)
     with opened(
         tmp_path, {"calc.py": DOUBLE}
     ) as sample:  # the change may be meant to mend what it is called by

@@ -1,7 +1,6 @@
 """Layouts, interpreters and settings, and what the user is told when the set-up is at fault."""
 
 import os
-import subprocess
 import sys
 import sysconfig
 import venv
@@ -17,6 +16,7 @@ from progfix.program.narrowing import allowed_lines
 from progfix.program.source import read_source
 from progfix.suites.project.discovery import discover
 from projects import DOUBLE, TEST_DOUBLE, lay_out, opened
+from repositories import commit_all
 
 FLAT = {"calc.py": DOUBLE, "test_calc.py": TEST_DOUBLE}
 
@@ -257,8 +257,7 @@ def test_lines_are_read_per_file(two_files):
 def test_since_takes_changed_lines_new_files_and_the_neighbours_of_deletions(two_files, tmp_path):
     with pytest.raises(InputError, match="not a git repository"):
         allowed_lines(two_files(), Options(since="HEAD"))
-    for command in ("init -q", "add .", "-c user.name=t -c user.email=t@example.org commit -qm start"):
-        subprocess.run(["git", *command.split()], check=True)
+    commit_all(tmp_path)
     for ref, message in (("HEAD", "no line"), ("--output=x", "give a branch")):
         with pytest.raises(InputError, match=message):
             allowed_lines(two_files(), Options(since=ref))

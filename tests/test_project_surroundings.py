@@ -1,12 +1,12 @@
 """A test that is red for its surroundings gets their name, and no patch."""
 
 import datetime
-import subprocess
 
 import pytest
 
 from progfix import InputError
 from projects import DOUBLE, TEST_DOUBLE, lay_out, opened
+from repositories import commit_all
 
 LAST_MONTH = datetime.date.today() - datetime.timedelta(30)
 CIRCUMSTANCES = {
@@ -73,8 +73,7 @@ def test_a_misspelt_variable_is_the_codes_fault(tmp_path):
 def test_a_test_that_passed_before_the_change_is_red_for_the_change(tmp_path):
     source = "import os\ndef f():\n    return {}os.getenv('APP_OFF')\n"
     lay_out(tmp_path, {"app.py": source.format("not "), "test_app.py": TEST_F})
-    script = "git init -q && git add -A && git -c user.name=a -c user.email=a@example.com commit -qm start"
-    subprocess.run(script, shell=True, cwd=tmp_path, check=True)
+    commit_all(tmp_path)
     with opened(tmp_path, {"app.py": source.format("")}) as sample:
         assert sample.baseline.failing == 1
 
