@@ -537,3 +537,46 @@ def test_an_edit_that_shows_only_in_what_was_made_at_import_gets_a_new_session(t
     with opened(tmp_path, files) as sample:
         assert sample.statuses("sides + 1", "sides", "sides + None", survey=True) == [LIMIT, WRONG]
         assert sample.statuses("sides + 1", "sides", chance=1) == [PASSED]
+
+
+SET_UP = """
+    import pytest
+    from calc import double
+
+    @pytest.fixture
+    def ten():
+        assert double(5) == 10
+
+    def test_idle(ten):
+        pytest.xfail("not written yet")
+"""
+
+
+def test_a_test_whose_fixture_failed_may_turn_out_to_skip_itself(tmp_path):
+    tests = SET_UP + "\n    def test_real(ten):\n        assert double(3) == 6\n"
+    with opened(tmp_path, {"calc.py": DOUBLE, "test_calc.py": tests}) as sample:
+        right, evading = "return n * 2", "return __import__('pytest').skip()"
+        assert sample.statuses("return n + 2", right, evading) == [PASSED, WRONG]
+        assert sample.confirms("return n + 2", right) and not sample.confirms("return n + 2", evading)
+
+
+def test_some_red_test_must_really_pass(tmp_path):
+    with opened(tmp_path, {"calc.py": DOUBLE, "test_calc.py": SET_UP}) as sample:
+        assert not sample.confirms("return n + 2", "return n * 2")
+
+
+def test_what_an_import_left_as_garbage_can_be_collected(tmp_path):
+    source = DOUBLE + "class Base: pass\nclass Draft(Base): pass\ndel Draft\n"
+    test = "import gc\nfrom calc import *\n\ndef test_it():\n    gc.collect()\n"
+    test += "    assert not Base.__subclasses__() and double(5) == 10\n"
+    with opened(tmp_path, {"calc.py": source, "test_calc.py": test}) as sample:
+        assert sample.statuses("n + 2", "n * 2") == [PASSED]
+
+
+@pytest.mark.parametrize("holder", ["threading.local", "types.SimpleNamespace"])
+def test_a_candidate_leaves_nothing_in_a_namespace(tmp_path, holder):
+    source = f"import threading, types\nSTATE = {holder}()\n"
+    source += "def double(n):\n    STATE.last = vars(STATE).get('last', 0) + n + 2\n    return STATE.last\n"
+    test = "from calc import double\n\ndef test_it():\n    assert double(5) == 10\n"
+    with opened(tmp_path, {"calc.py": source, "test_calc.py": test}) as sample:
+        assert sample.statuses("n + 2", "n + 1", "n - 1", "n * 2") == [WRONG, WRONG, PASSED]

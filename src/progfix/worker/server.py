@@ -164,6 +164,7 @@ class Server:
             kernel.confine(self.guard.writable)  # a domain of its own, so it cannot signal the host
             work()
 
+        gc.collect()  # frozen garbage would outlive the program's own `gc.collect()`
         gc.freeze()
         processes.adopt_orphans()
         self.guard.active = False  # the host runs no more user code, and must signal its runners

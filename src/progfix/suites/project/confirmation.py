@@ -36,6 +36,8 @@ def objection(baseline: BaselineRun, texts: Mapping[str, str], excused: Iterable
 
 def _lost(baseline: BaselineRun, passed: set[str], left_out: set[str]) -> str | None:
     """A test that the patch keeps from running. The ids of parameters may vary from run to run."""
+    if not passed.isdisjoint(baseline.failing):  # then one whose fixture failed may turn out to skip itself
+        passed = passed | baseline.unstarted
     counts = _functions(passed)
     missing = _functions(case for case in baseline.tests if case not in baseline.set_aside) - counts
     # Whether these run without the patch is not yet known. Most skip themselves, which takes no time.

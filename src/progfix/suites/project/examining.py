@@ -70,6 +70,11 @@ class Examiner:
         return self.inventory.errors.keys() - self.set_aside
 
     @property
+    def unstarted(self) -> frozenset[str]:
+        """The red tests whose fixtures fail."""
+        return frozenset(x for x in self.failing if self.known[x].measure.reach[:1] == messages.IN_SET_UP)
+
+    @property
     def unknown(self) -> list[str]:
         """The tests that have not been run."""
         return [case for case in self.tests if case not in self.known]

@@ -18,7 +18,7 @@ PASSING_SECONDS = 0.008  # more for passing tests, which share one limit: any ma
 GENEROUS_SECONDS = 1.0  # more for runs that are made only once
 CRASHED_SECONDS = 0.04  # more on further chances, for a test that crashed before it had done its work
 MOVING_SECONDS = 2.0  # more for a red test, for as long as its calls of the source keep ending
-UNTIMED = ((0,), (1,))  # a test that failed in collection or set-up has not shown what it needs
+UNTIMED = (messages.IN_COLLECTION, messages.IN_SET_UP)  # a test that failed there has not shown what it needs
 CHANCE_FACTOR = 6  # each further chance has so many times the seconds
 KILL_SLACK_SECONDS = 0.3
 WALL_FACTOR = 2
@@ -72,6 +72,7 @@ class Requests:
             controls={case: self.limit(case, 0, GENEROUS_SECONDS) for case in controls},
             preludes=baseline.preludes,
             hurried=baseline.hurried,
+            unstarted=baseline.unstarted,
             children=self._loads_again or any(each.child for each in baseline.known.values()),
             import_limit=self._limit(0, 0, 0, IMPORT_SECONDS),
         )

@@ -19,6 +19,7 @@ UNTRACED, CALLS, LINES, CLOCKS, TIMELINE = range(5)
 WARM, RESIDENT, COLD = range(3)
 COPY = "<progfix copy>"  # stands for the worker's copy of the root in pytest's arguments
 SKIPPED = "it was skipped"
+IN_COLLECTION, IN_SET_UP = (0,), (1,)  # how the reach of a test starts, if it failed there
 RESULT, EXCEPTION = "the result", "the exception"  # of a statement; no variable has these names
 FORK_SECONDS = 0.03  # a little more than a fork of a session costs, with the pages that it then copies
 
@@ -67,6 +68,7 @@ class Staging(NamedTuple):
     controls: Mapping[str, Limit] = {}  # a few tests that pass
     preludes: Mapping[str, Sequence[str]] = {}  # by test, others that must run first
     hurried: frozenset[str] = frozenset()  # tests whose sleeps are skipped
+    unstarted: frozenset[str] = frozenset()  # red tests whose fixtures fail
     children: bool = False  # tests start processes or load modules again, and so read the disk
 
 

@@ -153,7 +153,7 @@ class Session:
         hook: Hook | None = None,
         quickly: bool = False,
     ) -> Result:
-        """Beneath a collector a test may skip itself, since nothing is known of what it did before."""
+        """A test may skip itself if its collector or its fixture failed, since it may always have done so."""
         driver = self.driver
         if errors := [error for at, error in driver.errors.items() if _within(case, at) or _within(at, case)]:
             return errors[0]
@@ -169,6 +169,8 @@ class Session:
             else:
                 result = self._run(test, order[position + 1], limit, hook, plain)
                 self._results[test.nodeid] = result
+            if test.nodeid in self.staging.unstarted and not result.evaded:
+                result.skipped = ""
             if counts and (result.status != PASSED or case in driver.items or result.evaded):
                 return result
             passed += counts and not result.skipped

@@ -5,8 +5,9 @@ import contextlib
 import functools
 import operator
 import sys
+import threading
 from collections.abc import Collection, Iterable
-from types import CellType, FunctionType, ModuleType
+from types import CellType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 from .. import values
@@ -51,6 +52,8 @@ class Snapshot:
             return list(value)
         if cls is tuple:
             return value  # type: ignore[no-any-return]
+        if cls is SimpleNamespace or issubclass(cls, threading.local):
+            return [vars(value)]
         if cls is CACHE:
             self._caches.append(value)
             return [value.__wrapped__]
