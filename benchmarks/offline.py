@@ -95,8 +95,8 @@ class Subject:
         return (olds or beside)[:2]
 
 
-def proposer_for(change, subject):
-    """The failing test is taken to have run the hunk's function, and those that the user changed."""
+def proposer_for(change, subject, share=0.0):
+    """The failing test ran the hunk's function, those that the user changed, and this share of the others."""
     texts = {path: change.versions(path)[1] for path in change.blobs} | {change.file: subject.faulty}
     tests = []
     for line in change.test.split("\n"):
@@ -113,10 +113,10 @@ def proposer_for(change, subject):
             if not unrun.change.fresh.keys().isdisjoint(trees.parts(each))
         ]
         own = subject.statements() if ed.file == change.file else []
-        functions = {x if isinstance(x, trees.Function) else ed.function_of(x) for x in (*written, *own)} - {
-            None
-        }
-        visits = {each.lineno: 1 for function in functions for each in trees.statements(function)}
+        functions = [x if isinstance(x, trees.Function) else ed.function_of(x) for x in (*written, *own)]
+        others = (each for each in ed.by_line.values() if share and isinstance(each, trees.Function))
+        functions += (each for each in others if subject.random.random() < share)
+        visits = {each.lineno: 1 for function in functions if function for each in trees.statements(function)}
         traces[ed.file] = Trace(visits, {}, {}, set())
     outcomes = [Outcome(0, WRONG, traces=traces)]
     return Proposer(Observation(Variant(texts), outcomes, {}, {}, {}, old_texts=change.old_texts), tests)
@@ -221,9 +221,13 @@ def is_hopeless(subject, change):
     return invents or is_of_imports or subject.added.total() > MOST_ADDED
 
 
+def is_long(change):
+    return sum(text.count("\n") for text in change.versions(change.file)) > 2 * LONGEST_FILE
+
+
 def trial(change, to_fit=False):
     """None for a change that alters no code but annotations, or that is in a long file."""
-    if sum(text.count("\n") for text in change.versions(change.file)) > 2 * LONGEST_FILE:
+    if is_long(change):
         return None
     subject = Subject(change)
     if not subject.revision.hunks or not (subject.added or subject.removed or subject.revision.edited):

@@ -20,6 +20,7 @@ from progfix.program.source import read_source
 from progfix.program.undoing import undone
 from progfix.propose.diff import finish
 from progfix.propose.templates import templates
+from repositories import commit_all
 from support import write
 
 AMONG_FIRST = 10
@@ -200,6 +201,36 @@ CHANGES = {
         >         other.nib = self.nib
                   return other
     """,
+    "a guard that each parameter has": """
+          class Job:
+        -     def setup(self, retries=None):
+        +     def setup(self, retries=None, delay=None):
+                  if retries is not None:
+                      self._retries = retries
+        >         if delay is not None:
+        >             self._delay = delay
+    """,
+    "a branch for a new tag and its reader": """
+          TAG_CSV = "c"
+        + TAG_TOML = "t"
+          def read_csv(): ...
+        + def read_toml(): ...
+          def reader(tag):
+              if tag == TAG_CSV:
+                  return read_csv
+        >     elif tag == TAG_TOML:
+        >         return read_toml
+              else:
+                  raise KeyError(tag)
+    """,
+    "write a key that is now read": """
+          def dump(rule, data):
+              data["pattern"] = rule.pattern
+        >     data["flags"] = rule.flags
+          def load(data):
+        -     return Rule(data["pattern"])
+        +     return Rule(data["pattern"], data.get("flags"))
+    """,
     "repeat an edit with other names": """
           def names(people):
         -     return ", ".join(people)
@@ -334,6 +365,30 @@ def test_a_rename_spares_other_things_of_that_name():
     assert next(offered(head, texts))[1] == finished
 
 
+def test_a_companion_never_repeats_a_key():
+    head, texts, _ = versions("""
+          def show_list(): ...
+        + def show_bytes(): ...
+          SHOWN = {list: show_list}
+          show(style=show_list)
+    """)
+    patched = [each["shop/a.py"] for _, each in offered(head, texts)]
+    assert patched and all(each.count("list:") == each.count("style=") == 1 for each in patched[:-1])
+
+
+def test_a_call_without_arguments_outlasts_a_dropped_parameter():
+    head, texts, _ = versions("""
+        - def show(colour=None, *, width):
+        + def show(*, width):
+              return width
+        - def hide(colour=None):
+        + def hide(*, colour):
+              return colour
+          hide()
+    """)
+    assert all(ast.parse(each["shop/a.py"]) for _, each in offered(head, texts))
+
+
 def test_any_mixture_of_changes_gives_programs_that_parse():
     chance = random.Random(0)
     single = [each for each in CHANGES.values() if "= shop" not in each]
@@ -346,8 +401,7 @@ def test_any_mixture_of_changes_gives_programs_that_parse():
 
 def commit(folder, files):
     write(folder, files)
-    for command in ("init -q", "add -A", "-c user.name=a -c user.email=a@example.com commit -qm start"):
-        subprocess.run(["git", *command.split()], cwd=folder, check=True)
+    commit_all(folder)
 
 
 def committed(folder):

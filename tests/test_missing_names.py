@@ -1,17 +1,15 @@
 """A change uses a name that nothing defines yet."""
 
-import subprocess
-
 import pytest
 
 import progfix
 from projects import lay_out
+from repositories import commit_all
 
 
 def repaired(folder, base, change):
     lay_out(folder, base)
-    for command in ("init -q", "add -A", "-c user.name=a -c user.email=a@example.com commit -qm start"):
-        subprocess.run(["git", *command.split()], cwd=folder, check=True)
+    commit_all(folder)
     lay_out(folder, change)
     result = progfix.repair(root=folder, budget=4)
     diff = result.patch.diff.decode() if result.patch else ""
@@ -91,3 +89,66 @@ def test_a_new_attribute_that_nothing_defines_is_not_swapped_for_an_old_one(tmp_
     test += "    assert not enter(visit, 'a')\n"
     changed = repaired(tmp_path, {"walk.py": old}, {"walk.py": new, "test_walk.py": test})
     assert not any("visit.aliases" in each for each in changed)
+
+
+def test_an_attribute_is_looked_up_by_its_name_as_its_siblings_are(tmp_path):
+    old = """
+        class Bump:
+            def __init__(self, arguments):
+                self.dry_run = arguments["dry_run"]
+    """
+    new = f"""{old}
+            def stream(self):
+                return "err" if self.quiet else "out"
+    """
+    test = "from bump import Bump\n\ndef test_it():\n"
+    test += "    assert [Bump({'dry_run': 0, 'quiet': x}).stream() for x in (0, 1)] == ['out', 'err']\n"
+    changed = repaired(tmp_path, {"bump.py": old}, {"bump.py": new, "test_bump.py": test})
+    assert changed == ['+        self.quiet = arguments["quiet"]']
+
+
+def test_an_attribute_that_getattr_refuses_is_set_from_its_parameter_after_the_base_class(tmp_path):
+    old = """
+        class Tag:
+            def __getattr__(self, key):
+                raise AttributeError(f"no such thing: {key}")
+
+        class Text(Tag):
+            def __init__(self, escape):
+                super().__init__()
+    """
+    new = f"""{old}
+        def is_raw(text):
+            return not text.escape
+    """
+    test = "from tags import *\n\ndef test_it():\n    assert is_raw(Text(False))\n"
+    assert repaired(tmp_path, {"tags.py": old}, {"tags.py": new, "test_tags.py": test}) == [
+        "+        self.escape = escape"
+    ]
+    assert "super().__init__()\n+" in progfix.repair(root=tmp_path, budget=4).patch.diff.decode()
+
+
+def test_an_expression_that_reads_a_deleted_variable_gives_way_to_what_took_its_place(tmp_path):
+    old = """
+        def span(start, sizes):
+            end, length = start, 0
+            for size in sizes:
+                end += size
+                length += size
+            return start, start + length
+    """
+    new = old.replace("end, length = start, 0", "end = start").replace("                length += size\n", "")
+    test = "from spans import span\n\ndef test_it():\n    assert span(2, [3, 4]) == (2, 9)\n"
+    changed = repaired(tmp_path, {"spans.py": old}, {"spans.py": new, "test_spans.py": test})
+    assert changed == ["-    return start, start + length", "+    return start, end"]
+
+
+@pytest.mark.parametrize(
+    ("passed", "declared"), [("False", "mode: bool = True"), ("'wide'", "mode: str | None = None")]
+)
+def test_a_new_parameter_takes_its_form_from_what_the_test_passes(tmp_path, passed, declared):
+    old = "def show(text: str) -> list:\n    return [text]\n"
+    test = "from show import show\n\ndef test_it():\n"
+    test += f"    assert show('a', mode={passed}) == ['a', {passed}]\n"
+    change = {"show.py": old.replace("[text]", "[text, mode]"), "test_show.py": test}
+    assert repaired(tmp_path, {"show.py": old}, change)[1] == f"+def show(text: str, {declared}) -> list:"

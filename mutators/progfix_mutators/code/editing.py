@@ -149,6 +149,11 @@ class Editor:
         end = self._starts[last - 1] + len(self.lines[last - 1].rstrip("\r\n"))
         return self.splice(end, end, self._laid_out(f"\n{code}", self.indentation(statement)), statement)
 
+    def add_branch(self, branch: ast.If, code: str) -> Splice:
+        """Make the code, which is an `if`, the next branch after this one."""
+        text = self._laid_out(f"\nel{code}", self.indentation(branch))
+        return self.insert_after(branch.body[-1], "")._replace(text=text)
+
     def remove(self, statement: ast.stmt) -> Splice:
         """Leaves `pass` where a statement is needed."""
         block, last = self.block(statement), statement.end_lineno or statement.lineno

@@ -45,11 +45,11 @@ class Draft(NamedTuple):
     features: tuple[Features, ...]
 
 
-def editable(ed: Editor, statement: ast.AST) -> Iterator[ast.AST]:
+def editable(ed: Editor, statement: ast.AST, most: int | None = LARGEST_STATEMENT) -> Iterator[ast.AST]:
     """The nodes of a statement's own lines that a template may take the place of."""
     if isinstance(statement, ast.stmt) and not ed.is_elif(statement) and ed.starts_line(statement):
         yield statement
-    for node in filter(is_value, trees.parts(statement)[1:LARGEST_STATEMENT]):
+    for node in filter(is_value, trees.parts(statement)[1:most]):
         is_receiver = trees.is_own(ed.parents[node])
         if not is_receiver and names.is_placed(ed, node) and not names.is_annotation(ed, node):
             yield node

@@ -162,7 +162,8 @@ def _of_types(root: Observation, variants: Sequence[Variant]) -> list[list[Sign]
 def _compared(kind: str, tool: str, before: Messages, after: Messages) -> Iterator[Sign]:
     """A message may only be reworded by the patch, so they are counted by their rules."""
     gained = Counter(rule for rule, _ in after.elements()) - Counter(rule for rule, _ in before.elements())
-    if new := next((message for rule, message in after - before if rule in gained), ""):
+    # What the author's own code is told as well is the tool's misreading of this project.
+    if new := next((message for rule, message in after if rule in gained and not before[rule, message]), ""):
         yield Sign(f"new {kind}", f"{tool} says of it: {new.rstrip('.')}.")
     elif after.total() < before.total():
         yield Sign(f"{kind} gone")

@@ -29,6 +29,13 @@ class Operand(NamedTuple):
     kinds: tuple[str, ...]  # its class and that one's bases; none if they are not known
 
 
+def literal_kind(node: ast.AST) -> str:
+    """The class of what is written out, unless that is None."""
+    if isinstance(node, ast.Constant) and node.value is not None:
+        return type(node.value).__name__
+    return DISPLAYS.get(type(node), "")
+
+
 def operands(symptom: Symptom) -> list[Operand]:
     """With what those are put together from. Of a missing attribute, the object alone."""
     at, owner = symptom.at, symptom.fault.owner

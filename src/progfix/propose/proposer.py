@@ -21,7 +21,7 @@ MOST_GIVEN = 10  # texts among the failing cases' inputs
 class Proposer:
     def __init__(self, observation: Observation, tests: Sequence[ast.AST]) -> None:
         """`tests` are the nodes of the failing tests."""
-        self.lines_run, old_texts = observation.lines_run, observation.old_texts
+        self.tests, self.lines_run, old_texts = tests, observation.lines_run, observation.old_texts
         self._is_traced = bool(self.lines_run) and not any(each.partial for each in observation.failing)
         self.project = Project(observation.variant.texts, [*old_texts, *self.lines_run])
         self.change = Change(self.project, old_texts)
@@ -39,7 +39,7 @@ class Proposer:
         told = {word for each in faults for word in WORD.findall(each.message[:MESSAGE_CHARACTERS])}
         said = words_of(tests) | (told - {each.missing for each in faults})
         given = [ast.Constant(each) for each in observation.material if type(each) is str][:MOST_GIVEN]
-        told_by_test = [each for each in tests if isinstance(each, ast.Constant)] + given
+        told_by_test = [each for each in tests if isinstance(each, ast.Constant | ast.Name)] + given
         written: dict[str, Iterable[ast.AST]]
         written = {"the change": change.fresh, "the old code": change.removed, "the test": told_by_test}
         expressions = {x: [each for each in nodes if _is_value(each)] for x, nodes in written.items()}

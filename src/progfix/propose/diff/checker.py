@@ -1,24 +1,21 @@
 """Ask the type checker ty what is wrong now and was not at the base. Each diagnostic is read as an error."""
 
 import builtins
-import itertools
 import re
 import subprocess
 from collections import Counter
 from collections.abc import Iterator
 
 from progfix.program.diagnostics import Diagnostic, type_check
-from progfix.propose.error import answers
+from progfix.propose.error import answers, flagged
 from progfix.propose.offers import ranked
 from progfix.propose.proposer import Proposer
 from progfix.propose.symptom import DIAGNOSED, Symptom
 from progfix.worker.errors.records import Fault, Frame
 from progfix_mutators.code import trees
 from progfix_mutators.evidence import Offer
-from progfix_mutators.templates import library
-from progfix_mutators.templates.engine import editable
 
-FILES_CHECKED, MOST_DIAGNOSTICS, MOST_EDITS = 12, 6, 20
+FILES_CHECKED, MOST_DIAGNOSTICS = 12, 6
 # The exception that each of its rules foretells. Its other rules are about annotations alone.
 ERRORS = {
     "unresolved-reference": "NameError",
@@ -65,11 +62,6 @@ def diagnosed(proposer: Proposer, seconds: float) -> list[Offer]:
     found: list[Offer] = []
     distinct = {(each.fault.message, each.at.ed): each for each in reversed([*_symptoms(proposer, seconds)])}
     for symptom in [*distinct.values()][::-1][:MOST_DIAGNOSTICS]:
-        ed, focus = symptom.at.ed, symptom.at.focus
-        engine, flagged = proposer.engine(ed), {*trees.parts(focus), ed.parents[focus]}
-        nodes = (each for each in editable(ed, symptom.at.statement) if each in flagged)
-        edits = engine.offers(engine.drafts(nodes, library.general(), {"flagged": 1.0}))
-        why = f"since your change, ty says: {symptom.fault.message}"
-        found += (each._replace(why=why) for each in itertools.islice(edits, MOST_EDITS))
+        found += flagged(symptom, f"since your change, ty says: {symptom.fault.message}")
         found += answers(symptom)
     return ranked(proposer.ranker, found)

@@ -67,9 +67,8 @@ def _placings(old: Editor, statement: ast.stmt, ed: Editor, place: ast.stmt) -> 
     span = old.span(statement)[0], old.span(statement.body[-1])[1]
     code = old.excerpt(span, statement).removeprefix("el")
     if code.count("\n") < LONGEST:
-        if isinstance(place, ast.If) and place.orelse:  # as the next branch
-            last = ed.insert_after(place.body[-1], "")
-            yield last._replace(text=f"\nel{code}".replace("\n", ed.newline + ed.indentation(place)))
+        if isinstance(place, ast.If) and place.orelse:
+            yield ed.add_branch(place, code)
         if not ed.is_elif(place):
             yield ed.insert_before(place, code)
 

@@ -56,7 +56,7 @@ def _rearranged(call: Call, before: Signature) -> list[Splice]:
     ed, node, now = call.ed, call.node, call.signature
     given = before.bind(node)
     is_unchanged = now.bind(node) == given and now.fits(node)
-    if is_unchanged or now.more_positional or not {*now.names} <= {*before.names}:
+    if is_unchanged or not given or now.more_positional or not {*now.names} <= {*before.names}:
         return []
     gone = [each for name, each in given.items() if name in before.names and name not in now.names]
     if len(gone) == 1:

@@ -25,12 +25,16 @@ from progfix.propose.offers import Offers, in_order, ranked
 from progfix.propose.proposer import proposer_of
 from progfix.propose.symptom import Symptom
 from progfix.worker.errors.records import CAUGHT, RAISED, WARNED, Fault
+from progfix_mutators.code import trees
 from progfix_mutators.code.spelling import nearest
 from progfix_mutators.evidence import Offer
 from progfix_mutators.naturalness import tokens
+from progfix_mutators.templates import library
+from progfix_mutators.templates.engine import editable
 
 FAMILY = "error"
-FAULTS_ANSWERED = 8
+FAULTS_ANSWERED, MOST_FLAGGED = 8, 120
+FLAGGED_START = 3.5  # few such edits are cheaper, and most errors have been answered by then
 SLIPS = {"NameError", "AttributeError", "TypeError"}  # programs seldom raise and catch these on purpose
 DODGING = frozenset("if or and try suppress return continue pass None get getattr setdefault default".split())
 IMPORT_WEIGHT = 12.0  # log odds that put a line which no case ran level with the one that raised
@@ -52,6 +56,8 @@ def errors(context: Context) -> Stream | None:
     observation, stream = context.observation, Offers(context, FAMILY)
     for fault in _faults(observation):
         stream.add(functools.partial(_weighed, observation, fault, bool(context.options.script)))
+        if observation.old_texts and context.unpatched and not SLIPS.isdisjoint(fault.kinds):
+            stream.add(functools.partial(_failed, observation, fault), FLAGGED_START)
     if any(each.kind == "AsyncFunctionDef" for x in observation.statements.values() for each in x.values()):
         stream.add(functools.partial(_awaits, observation))
     return stream
@@ -61,6 +67,21 @@ def answers(symptom: Symptom) -> Iterator[Offer]:
     is_placed = symptom.locations and symptom.fault.how != WARNED
     for read in BY_MESSAGE + (BY_PLACE if is_placed else ()):
         yield from in_order(read(symptom), FAMILY, by_rule=bool(symptom.change.files))
+
+
+def flagged(symptom: Symptom, why: str) -> list[Offer]:
+    """The likeliest edits of the expression at fault, whatever the message says of it."""
+    ed, focus = symptom.at.ed, symptom.at.focus
+    engine, parts = symptom.proposer.engine(ed), {*trees.parts(focus), ed.parents[focus]}
+    nodes = (each for each in editable(ed, symptom.at.statement, None) if each in parts)
+    offers = engine.offers(engine.drafts(nodes, library.general(), {"flagged": 1.0}))
+    return [each._replace(why=why) for each in itertools.islice(offers, MOST_FLAGGED)]
+
+
+def _failed(observation: Observation, fault: Fault) -> list[Offer]:
+    symptom = Symptom(fault, proposer_of(observation))
+    is_placed = symptom.locations and symptom.at.ed.file
+    return flagged(symptom, f"it raised {fault.kinds[0]}") if is_placed else []
 
 
 def _weighed(observation: Observation, fault: Fault, is_script: bool) -> list[Offer]:

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 
 from progfix.propose.error.renames import renames, stand_ins
 from progfix.propose.error.twins import same_calls, written
+from progfix.propose.origins import literal_kind
 from progfix.propose.symptom import Symptom, signature_of
 from progfix_mutators.code import calls, names, trees
 from progfix_mutators.code.calls import Call, Signature
@@ -208,9 +209,14 @@ def _forms(symptom: Symptom, ed: Editor, function: trees.Function, name: str) ->
     uses = names.reads(ed, name, function)
     for old, code in replaced(symptom, uses):  # as the default, that keeps the old behaviour
         if names.fits(ed, function, old):
-            is_typed = isinstance(old, ast.Constant) and old.value is not None
-            yield type(vars(old)["value"]).__name__ if is_typed else "", code
-    is_flag = uses and all(names.is_tested(ed, each) for each in uses[:1])
+            yield literal_kind(old), code
+    passed = (*symptom.proposer.tests, *(node for _, node in symptom.project.nodes(name, ast.keyword)))
+    for value in (each.value for each in passed if isinstance(each, ast.keyword) and each.arg == name):
+        if isinstance(value, ast.Constant) and isinstance(value.value, bool):
+            yield "bool", str(not value.value)  # nobody passes the default
+        elif kind := literal_kind(value):
+            yield kind, "None"
+    is_flag = any(names.is_tested(ed, x) for x in (*uses[:1], *filter(trees.is_own, names.spelt(ed, name))))
     yield from [*FLAGS, ("", "None")] if is_flag else [("", "None"), *FLAGS]
 
 

@@ -7,12 +7,13 @@ import itertools
 import re
 from collections.abc import Iterator
 
+from progfix.propose.diff.companions import copied
 from progfix.propose.error.modules import exports
 from progfix.propose.error.renames import left_over, renames, stand_ins
 from progfix.propose.error.twins import METHOD_CALL, same_attributes, written
 from progfix.propose.symptom import Symptom, signature_of
 from progfix.worker.errors.records import CLASS, INSTANCE, MODULE, Member, Value
-from progfix_mutators.code import calls, names, references, spelling, trees
+from progfix_mutators.code import calls, names, references, spelling, syntax, trees
 from progfix_mutators.code.editing import Editor
 from progfix_mutators.code.imports import Import, add_import, refer, swapped_import, unused_imports
 from progfix_mutators.code.project import Mention
@@ -104,16 +105,17 @@ def _other_owner(symptom: Symptom, owner: Value, same: list[Use]) -> Iterator[Of
         yield in_each_place("look up a key", "look up the key", lookups, {})
 
 
-def _other_member(_: Symptom, owner: Value, same: list[Use]) -> Iterator[Offer]:
-    """By spelling, and then by what else speaks for a member: its documentation may name the old one."""
+def _other_member(symptom: Symptom, owner: Value, same: list[Use]) -> Iterator[Offer]:
+    """By spelling, and then by what else speaks for a member: its documentation, the change or the test."""
     old, call = same[0][1].attr, names.call_of(*same[0])
     public = [each for each in owner.members if each.name[0] != "_" and _suits(each, call)]
-    public.sort(key=lambda each: (not each.mentions, -spelling.likeness(old, each.name)))
+    spoken = set().union(*symptom.proposer.ranker.evidence.words.values())
+    public.sort(key=lambda x: (not x.mentions, x.name not in spoken, -spelling.likeness(old, x.name)))
     members = {each.name: each for each in owner.members}
     near = spelling.nearest(old, members)
     near.sort(key=lambda name: not _suits(members[name], call))
     for name in dict.fromkeys([*near, *(each.name for each in public[:MEMBERS_OFFERED])]):
-        is_guess = name not in near and not members[name].mentions
+        is_guess = name not in near and name not in spoken and not members[name].mentions
         features = {"likeness": spelling.likeness(old, name), "guess": float(is_guess)}
         yield in_each_place("rename the uses", f"use `{name}`", [[renamed(*x, name)] for x in same], features)
 
@@ -165,7 +167,11 @@ def _set_in(symptom: Symptom, ed: Editor, init: trees.Function, name: str) -> It
         yield Offer("keep a variable", why, [ed.replace(each, target) for each in local])
     failed = {each.statement for each in symptom.locations}
     early = itertools.takewhile(lambda each: each not in failed, init.body)
-    stores = [each for each in early if any(map(trees.is_own, trees.targets(each)))]
+    stores = [
+        each
+        for each in early
+        if any(map(trees.is_own, trees.targets(each))) or names.spelt(ed, "super", each)
+    ]
     order = [each.strip("_") for each in calls.signature(init).names]
     earlier = order[: order.index(name.strip("_"))] if name.strip("_") in order else order
     # Parameters are stored in their order.
@@ -177,8 +183,23 @@ def _set_in(symptom: Symptom, ed: Editor, init: trees.Function, name: str) -> It
     others = [x for x in dict.fromkeys(read) if x != name and x in symptom.change.words["new"]]
     unset = (f"self.{each}" for each in others if not symptom.project.definitions(each))
     rest = [each.splices[0] for other in unset for each in itertools.islice(setting(other), 1)]
-    for offer in setting(target):
+    codes = itertools.islice(dict.fromkeys(_by_name(symptom, ed, init, name)), MEMBERS_OFFERED)
+    put = ed.insert_after if stores else ed.insert_before
+    for offer in (*(Offer("set like a sibling", why, [put(last, x)]) for x in codes), *setting(target)):
         yield offer._replace(why=why, elsewhere=rest).having({"sets an attribute": 1.0})
+
+
+def _by_name(symptom: Symptom, ed: Editor, init: trees.Function, name: str) -> Iterator[str]:
+    """It may be its namesake among the parameters, or be looked up by name as another attribute is."""
+    if name.lstrip("_") in calls.signature(init).names:
+        yield f"self.{name} = {name.lstrip('_')}"
+    for store in (each for each in reversed(init.body) if isinstance(each, ast.Assign)):
+        old = trees.name_of(store.targets[0])
+        namesakes = names.spelt(ed, old.strip("_"), store.value)
+        if trees.is_own(store.targets[0]) and namesakes and not any(map(trees.is_own, namesakes)):
+            code = copied(symptom.project, ed, store, old, name, {})
+            if names.fits(ed, store, syntax.parse(code)):
+                yield code
 
 
 def _misspelt(ed: Editor, cls: ast.ClassDef, wanted: str, least: float) -> Iterator[Offer]:

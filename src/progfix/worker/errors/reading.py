@@ -56,6 +56,10 @@ def read(files: Files, texts: Mapping[str, str], how: str, error: BaseException,
         named = [(files.name_of(step.frame.f_code.co_filename), step) for step in own[-FRAMES_KEPT:]]
         return fault._replace(frames=tuple(Frame(n, s.line, _span(s), "", {}, {}) for n, s in named if n))
     lives = [live for step in own[-FRAMES_KEPT:] if (live := _live(files, texts, step))]
+    if isinstance(error, AttributeError) and error.name:
+        # `__getattr__` or a property may raise it, to say that what its caller asks for is missing.
+        asking = [live for live in lives if getattr(live.focus, "attr", None) == error.name]
+        lives = lives[: lives.index(asking[-1]) + 1] if asking else lives
     fault = fault._replace(frames=tuple(live.record for live in lives))
     if not lives:
         return fault
