@@ -1,4 +1,4 @@
-"""Calls of helpers that exist nowhere, answered from their names."""
+"""Calls of helpers that exist nowhere."""
 
 import json
 
@@ -12,7 +12,7 @@ import progfix
     [
         ("self.length(a) + b", "len(a) + b", [5, 8]),
         ("Math.min(len(a), b)", "min(len(a), b)", [2, 1]),
-        ("self.to_lower_case(a) * b", "a.lower() * b", ["ab" * 3, "c" * 7]),
+        ("self.to_lower_case(a) * b", "(a * b).lower()", ["ab" * 3, "c" * 7]),
         ("self.addUp(len(a), b) * b", "(len(a) + b) * b", [15, 56]),
         ("self.inner(b)", "inner(b)", [10, 50]),
     ],

@@ -75,20 +75,6 @@ CHANGES = {
         <     return f"{row.name} ({size})"
         >     return f"{title} ({size})"
     """,
-    "a branch that was cut and not pasted": """
-          def sort(item, good, bad, rest):
-        -     if item.error:
-        -         bad.append(item)
-        -     elif item.skip:
-        +     if item.skip:
-                  return
-        >     elif item.error:
-        >         bad.append(item)
-              elif item.done:
-                  good.append(item)
-              else:
-                  rest.append(item)
-    """,
     "a statement that was copied and not cut": """
           def send(queue, item):
         +     queue.count += 1

@@ -63,3 +63,28 @@ def test_a_patch_is_written_plainly_and_within_the_files_width(old, new, written
     original, start = Variant({"a.py": text}), text.rindex(old)
     patched = original.after(Candidate("a.py", Edit(start, start + len(old), new, 3, 1.0, "")))
     assert polished(original, patched).texts["a.py"] == form.format(written).replace("\n", newline)
+
+
+STACK = """
+    def is_open(stack, depth, mark):
+        return stack[-2] == "(" or depth == mark
+"""
+
+
+def test_a_comparison_of_unlike_types_is_a_fixed_test(tmp_path):
+    test = "from marks import is_open\n\ndef test_it():\n    assert not is_open(['(', '['], 1, 2.0)\n"
+    edits = {"stack[-2:] ==": True, "depth ==": True, "stack[-1] ==": False, "stack[0][1:] ==": False}
+    with opened(tmp_path, {"marks.py": STACK, "test_marks.py": test}) as sample:
+        root = sample.suite.observe(sample.variant)
+        findings = [Finding(sample.variant.after(sample.candidate("stack[-2] ==", x)), 1.0) for x in edits]
+        found = [any(each.kind == "fixed test" for each in signs) for signs in review(root, findings)]
+    assert found == list(edits.values())
+
+
+def test_a_complaint_that_the_checker_already_makes_is_not_held_against_a_patch(tmp_path):
+    source = "def size(table: dict | None, other: dict):\n    return table['a'] + other['b']\n"
+    test = "from sizes import size\n\ndef test_it():\n    assert size({'a': 1, 'b': 2}, {'b': 0}) == 3\n"
+    with opened(tmp_path, {"sizes.py": source, "test_sizes.py": test}) as sample:
+        patched = Finding(sample.variant.after(sample.candidate("other['b']", "table['b']")), 1.0)
+        (signs,) = review(sample.suite.observe(sample.variant), [patched])
+    assert "new type error" not in {each.kind for each in signs}

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
 from progfix.assess.luck import luck_signs, tokens_changed
+from progfix.assess.mismatches import mismatch_signs
 from progfix.assess.model import Sign
 from progfix.assess.stale import undoing
 from progfix.assess.static_checks import text_signs
@@ -50,7 +51,7 @@ def review(root: Observation, findings: Sequence[Finding]) -> list[list[Sign]]:
     if root.of_tests:
         for signs, variant, typed in zip(found, variants, _of_types(root, variants), strict=True):
             signs += (*luck_signs(root, variant), *_of_lints(root, variant), *typed)
-            signs += (*_of_place(root, variant), *_of_words(root, variant))
+            signs += (*_of_place(root, variant), *_of_words(root, variant), *mismatch_signs(root, variant))
     return found
 
 

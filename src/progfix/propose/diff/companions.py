@@ -1,4 +1,4 @@
-"""A new name goes wherever its neighbours go: into imports, `__all__`, tables, and copying code."""
+"""A new name goes wherever its neighbours go: into exports, tables, calls, statements and branches."""
 
 import ast
 import itertools
@@ -44,8 +44,6 @@ def companions(proposer: Proposer) -> Iterator[Offer]:
                     "companion's places": math.log(len(places)),
                     "companion's size": math.log(len(trees.parts(item))),
                     "companion is named again": math.log(code.lower().count(name.strip("_").lower()) or 1),
-                    "companion is an export": float(_is_export(ed, item)),
-                    "companion is a statement": float(isinstance(item, ast.stmt)),
                 }
                 why = f"your change adds `{name}` beside `{neighbour}`; add it here too"
                 splice = _placed(ed, item, code, name, neighbours[neighbour])
@@ -59,17 +57,13 @@ def _places(proposer: Proposer, name: str, neighbours: Neighbours) -> Places:
         mentions = proposer.project.mentions(neighbour)
         for ed, node in mentions if len(mentions) <= MOST_MENTIONS else ():
             item = _item(ed, node)
-            if item is None or (isinstance(item, ast.alias) and not _is_export(ed, item)):
+            if item is None or (isinstance(item, ast.alias) and not ed.file.endswith("__init__.py")):
                 continue
             row, function = _row(ed, item), ed.function_of(item)
             is_due = proposer.reached(ed, item) or (function and names.spelt(ed, name, function))
             if is_due and not any(names.spelt(ed, name, each) for each in row):
                 found[Mention(ed, row[0])].append((neighbour, item))
     return found
-
-
-def _is_export(ed: Editor, item: ast.AST) -> bool:
-    return names.is_listed(ed, item) or (isinstance(item, ast.alias) and ed.file.endswith("__init__.py"))
 
 
 def _row(ed: Editor, item: ast.AST) -> Sequence[ast.AST]:

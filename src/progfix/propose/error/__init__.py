@@ -10,7 +10,6 @@ from progfix.core.signal import Clue, Evidence
 from progfix.core.source import Context, Stream
 from progfix.core.variant import Place
 from progfix.propose.error import (
-    absent,
     arguments,
     coroutines,
     keys,
@@ -45,7 +44,7 @@ BY_PLACE = (
     names.undefined_name,
     modules.failed_import,
     members.missing_attribute,
-    absent.absent_helper,
+    names.stray_receiver,
     keys.missing_key,
     arguments.misfitting_call,
     coroutines.plain_statement,
@@ -54,9 +53,10 @@ BY_PLACE = (
 
 def errors(context: Context) -> Stream | None:
     observation, stream = context.observation, Offers(context, FAMILY)
+    is_script = bool(context.options.script)
     for fault in _faults(observation):
-        stream.add(functools.partial(_weighed, observation, fault, bool(context.options.script)))
-        if observation.old_texts and context.unpatched and not SLIPS.isdisjoint(fault.kinds):
+        stream.add(functools.partial(_weighed, observation, fault, is_script))
+        if observation.old_texts and context.unpatched and not (is_script or SLIPS.isdisjoint(fault.kinds)):
             stream.add(functools.partial(_failed, observation, fault), FLAGGED_START)
     if any(each.kind == "AsyncFunctionDef" for x in observation.statements.values() for each in x.values()):
         stream.add(functools.partial(_awaits, observation))

@@ -53,8 +53,9 @@ def missing_attribute(symptom: Symptom) -> Iterator[Offer]:
         yield from _misspelt(ed, cls, "__init__", MISSPELT)
         if init and init.args.args:
             base = next((each for _, _, each in starts[index + 1 :] if each), None)
-            yield from _base_initialised(ed, cls, init, base, node.attr)
-            yield from _set_in(symptom, ed, init, node.attr)
+            yield from (inherited := list(_base_initialised(ed, cls, init, base, node.attr)))
+            is_for_base = any(each.features != GUESS for each in inherited)
+            yield from (x.having(GUESS) if is_for_base else x for x in _set_in(symptom, ed, init, node.attr))
 
 
 def _homes(symptom: Symptom, node: ast.Attribute) -> list[tuple[Editor, ast.AST]]:

@@ -47,6 +47,17 @@ def undefined_name(symptom: Symptom) -> Iterator[Offer]:
         yield Offer("quote a name", f"quote `{name}`, which is not defined", [splice], (), GUESS)
 
 
+def stray_receiver(symptom: Symptom) -> Iterator[Offer]:
+    """As in `self.inner()` for an inner function, and `Math.min()`."""
+    ed, missing = symptom.at.ed, symptom.fault.missing
+    is_due = symptom.is_a("NameError", "AttributeError") and missing not in symptom.change.words["gone"]
+    for node in symptom.at.parts(ast.Attribute):
+        if is_due and isinstance(node.value, ast.Name) and missing in (node.value.id, node.attr):
+            if names.is_known(ed, node, node.attr) or isinstance(node.ctx, ast.Store):
+                why = f"write `{node.attr}` alone, since there is no `{missing}`"
+                yield Offer("drop a receiver", why, [ed.replace(node, node.attr)])
+
+
 def imported(symptom: Symptom, name: str) -> Iterator[Offer]:
     ed, project = symptom.at.ed, symptom.project
     olds = (each.old for each in symptom.change.files if each.new is ed)
