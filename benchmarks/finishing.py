@@ -27,7 +27,12 @@ from progfix.propose import diff
 from progfix_mutators import ranker
 from tables import table
 
-OWN = ("companion", "rule: add a companion")  # how the names of the features to fit start
+# How the names of the features to fit start. Those of the user's examples gain nothing from it.
+OWN = (
+    "companion", "is passed so", "moved within", "share of the value", "places for the name",
+    "rule: add a companion", "rule: pass a new parameter", "rule: rearrange", "rule: cut what",
+    "rule: use a new", "rule: drop an orphaned",
+)  # fmt: skip
 ALSO_RUN = 0.4  # the share of the other functions that the failing test is taken to have run
 FOLDS, SMALLEST_WEIGHT = 4, 0.02
 

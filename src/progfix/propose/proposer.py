@@ -39,7 +39,7 @@ class Proposer:
         told = {word for each in faults for word in WORD.findall(each.message[:MESSAGE_CHARACTERS])}
         said = words_of(tests) | (told - {each.missing for each in faults})
         given = [ast.Constant(each) for each in observation.material if type(each) is str][:MOST_GIVEN]
-        told_by_test = [each for each in tests if isinstance(each, ast.Constant | ast.Name)] + given
+        told_by_test = [each for each in tests if isinstance(each, ast.Constant)] + given
         written: dict[str, Iterable[ast.AST]]
         written = {"the change": change.fresh, "the old code": change.removed, "the test": told_by_test}
         expressions = {x: [each for each in nodes if _is_value(each)] for x, nodes in written.items()}
