@@ -580,3 +580,20 @@ def test_a_candidate_leaves_nothing_in_a_namespace(tmp_path, holder):
     test = "from calc import double\n\ndef test_it():\n    assert double(5) == 10\n"
     with opened(tmp_path, {"calc.py": source, "test_calc.py": test}) as sample:
         assert sample.statuses("n + 2", "n + 1", "n - 1", "n * 2") == [WRONG, WRONG, PASSED]
+
+
+def test_a_candidate_leaves_nothing_deep_within_a_modules_objects(tmp_path):
+    source = """
+        class Box:
+            def __init__(self, inner):
+                self.inner = inner
+
+        LOG = Box(Box(Box([])))
+
+        def double(n):
+            LOG.inner.inner.inner.append(n + 2)
+            return sum(LOG.inner.inner.inner)
+    """
+    test = "from calc import double\n\ndef test_it():\n    assert double(5) == 10\n"
+    with opened(tmp_path, {"calc.py": source, "test_calc.py": test}) as sample:
+        assert sample.statuses("n + 2", "n + 1", "n - 1", "n * 2") == [WRONG, WRONG, PASSED]

@@ -14,7 +14,7 @@ from .. import values
 from .sources import Sources
 
 WATCHED_ITEMS = 20_000  # in all containers together; checking them must cost less than a test
-DEPTH = 5
+DEPTH = 10  # an object and its attributes take two steps
 CACHE = type(functools.lru_cache(len))
 
 
