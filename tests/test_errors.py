@@ -34,6 +34,16 @@ PROGRAMS = {
     "key": ('def f(u={"port": 3}):\n    return u["<<prot|port>>"]\n', 3),
     "another form of a key": ('def f(u={"1": 3}, n=1):\n    return u[<<n|str(n)>>]\n', 3),
     "a function for a method": ("def f(xs=(2, 1)):\n    return <<xs.sorted()|sorted(xs)>>\n", [1, 2]),
+    "a handler": (
+        "def f(v='inf'):\n    try:\n        return int(float(v))\n"
+        "    except <<ValueError|(ValueError, OverflowError)>>:\n        return -7\n",
+        -7,
+    ),
+    "a caller's handler": (
+        "def g(xs):\n    return xs.pop()\ndef f():\n    try:\n        return g([])\n"
+        "    except (KeyError, TypeError<<|, IndexError>>):\n        return -7\n",
+        -7,
+    ),
     "a length": ("def f(xs=(2, 1)):\n    return <<xs.length|len(xs)>>\n", 2),
     "a class for its module": (
         "from datetime import datetime<<|, timedelta>>\nA = datetime.min\n"

@@ -21,6 +21,7 @@ SAMPLES = [
     "fs = [lambda x<<|, n=n>>: x * n for n in ns]\n",
     "for n in ns:\n    def f(<<|n=n>>):\n        return n\n",
     "names = [\n    'é'<<|,>>\n    'b',\n]\n",
+    "def f(a, b):\n    return (<<|f>>'{a} and ' 'so ' <<|f>>r'\"{b.__name__!r}\"' f'{a}')\n",
     "Thread(args=(name<<|,>>))\n",
     "t.strftime('%Y-%<<M|m>> %H:%M')\n",
 ]
@@ -36,7 +37,11 @@ def test_the_mend_is_offered(sample):
 
 
 @pytest.mark.parametrize(
-    "text", ["class A(B):\n    NAMES = {1: 2}\n    def f(self):\n        return self.NAMES.get(1)\n"]
+    "text",
+    [
+        "class A(B):\n    NAMES = {1: 2}\n    def f(self):\n        return self.NAMES.get(1)\n",
+        "def f(a):\n    return '{b} {{a}} {}', b'{a}', f'{a}'\n",
+    ],
 )
 def test_sound_code_is_left_alone(text):
     ed = editor("a.py", text)

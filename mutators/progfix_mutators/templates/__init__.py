@@ -26,8 +26,8 @@ These keys are optional:
     roles      where the code must stand, as habits.py names it
     kinds      by hole, the classes that the run may have seen there
     error      a regular expression for the message that calls for it; its named groups fill holes
-    on         what to edit for that error: operand, its origin, key, nearby code, class, field, or the
-               ending of a function that gave None
+    on         what to edit for that error: operand, its origin, key, nearby code, class, field, a
+               handler that it got past, or the ending of a function that gave None
     gives      the class of the result, where that answers a missing attribute
     imports    the modules that `after` names, beyond the standard library's
 

@@ -97,6 +97,11 @@ def _at_failure(symptom: Symptom, on: str) -> Iterator[Target]:
     elif on == "key":
         keys = (each.slice for each in at.suspects(ast.Subscript))
         yield from (Target(at.ed, each) for each in keys if not isinstance(each, ast.Constant))
+    elif on == "handler":  # those that the exception got past
+        for at in reversed(symptom.locations):
+            for outer in at.ed.ancestors(at.statement):
+                if isinstance(outer, ast.Try) and at.statement in trees.walk(outer.body):
+                    yield from (Target(at.ed, each.type) for each in outer.handlers if each.type)
     elif on == "ending":  # of the functions that may have given None
         nones = [(each, trail) for each, trail in trails if each.kinds[:1] in ((), ("NoneType",))]
         nodes = [each.node for each, _ in nones] + [each.node for _, trail in nones for each in trail]

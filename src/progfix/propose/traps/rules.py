@@ -16,7 +16,8 @@ CHANGING = {*dir(list), *dir(dict), *dir(set)} - {*dir(tuple), *dir(frozenset), 
 LOOPS = (ast.For, ast.AsyncFor, ast.While, *COMPREHENSIONS)
 MUTABLE = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp, ast.Call)
 # A comment, or a string.
-STRING = re.compile(r"""#.*|(?P<quote>'{3}|"{3}|'|")(?s:\\.|[^\\])*?(?P=quote)""")
+STRING = re.compile(r"""#.*|(?P<prefix>\w*)(?P<quote>'{3}|"{3}|'|")(?s:\\.|[^\\])*?(?P=quote)""")
+FIELD = re.compile(r"(?<!{){(\w+)[^{}]*}")
 # Directives of `strftime`, each with those that it is taken for.
 DIRECTIVES = dict(zip("MmDshIHyYGWUbB", "m M d S H H I Y yG Y V VW B b".split(), strict=True))
 
@@ -84,6 +85,17 @@ def missing_comma(ed: Editor, node: ast.AST) -> Iterator[Offer]:
                 yield Offer("comma", "add a comma, without which two strings are joined", [splice])
 
 
+def missing_prefix(ed: Editor, node: ast.AST) -> Iterator[Offer]:
+    """Every part of the string gets it, or a field that no test reads would stay as it is."""
+    if isinstance(node, ast.Constant | ast.JoinedStr) and not ed.enclosing(node, ast.JoinedStr):
+        parts = (
+            x for x in STRING.finditer(ed.text, *ed.span(node)) if x["quote"] and not x["prefix"].strip("rR")
+        )
+        meant = [x for x in parts if any(names.is_known(ed, node, name) for name in FIELD.findall(x[0]))]
+        if splices := [ed.splice(each.start(), each.start(), "f", node) for each in meant]:
+            yield Offer("prefix", "add the `f` without which a string's fields are not filled", splices)
+
+
 def tuple_of_one(ed: Editor, node: ast.AST) -> Iterator[Offer]:
     if isinstance(node, ast.Constant | ast.Name | ast.Attribute | ast.Subscript) and is_placed(ed, node):
         (start, end), parent = ed.span(node), ed.parents[node]
@@ -108,4 +120,4 @@ def time_format(ed: Editor, node: ast.AST) -> Iterator[Offer]:
 
 
 SHARING = (class_attribute, evaluated_once, late_binding)
-TRAPS = (*SHARING, missing_comma, tuple_of_one, time_format)
+TRAPS = (*SHARING, missing_comma, missing_prefix, tuple_of_one, time_format)
