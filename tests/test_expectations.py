@@ -128,6 +128,24 @@ def test_no_result_and_no_input_is_written_into_the_source(tmp_path):
     assert with_tests(tmp_path, source, tests) == []
 
 
+def test_a_text_is_not_reworded_as_that_of_another_branch(tmp_path):
+    source = 'def plural(word):\n    if word[-1] == "s":\n        return word + "es"\n    return word + "s"\n'
+    tests = """
+    def test_fox():
+        assert lib.plural("fox") == "foxes"
+    """
+    assert with_tests(tmp_path, source, tests) == []
+
+
+def test_a_text_is_reworded_though_the_trace_ends_before_it(tmp_path):
+    source = 'def greet(n):\n    for _ in range(n):\n        pass\n    return "Helo there"\n'
+    tests = """
+    def test_greet():
+        assert lib.greet(100_000) == "Hello there"
+    """
+    assert source.replace("Helo", "Hello") in with_tests(tmp_path, source, tests)
+
+
 def test_a_case_file_asks_for_an_exception(tmp_path):
     (tmp_path / "cases.jsonl").write_text(
         '{"args": [0], "output": 0}\n{"args": [2], "output": 4}\n{"args": [-1], "raises": "ValueError"}\n'

@@ -44,7 +44,7 @@ def test_what_a_file_imports_only_within_functions_is_imported_so_again(tmp_path
     assert [each for each in changed if each != "+"] == ["+    import json"]
 
 
-@pytest.mark.parametrize("name", ["PY313", "PY312_OR_LATER"])
+@pytest.mark.parametrize("name", ["PY313", "PY312_OR_LATER", "PYTHON312"])
 def test_a_definition_that_is_in_use_is_not_renamed_to_its_missing_sibling(tmp_path, name):
     base = {"compat.py": "import sys\n\nPY312 = sys.version_info >= (3, 12)\nOLD = not PY312\n"}
     test = f"from compat import {name}\n\ndef test_flag():\n    assert {name} in (True, False)\n"

@@ -9,6 +9,7 @@ ALIKE = 0.5  # less alike than this, a name is no likelier than any other
 NAMES_KEPT = 1 << 14
 ABBREVIATION = 0.72  # a slip of one letter in four counts for slightly more
 SPELLING_SHARE = 0.05  # the letters order names that are otherwise level
+WORD_LETTERS = 4  # more than a slip of the hand adds or drops
 NUMBER = re.compile(r"\d+")
 WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\da-zA-Z_]+")
 
@@ -40,6 +41,11 @@ def nearest(old: str, names: Iterable[str], least: float = ALIKE, most: int = 4)
 def are_numbered(one: str, other: str) -> bool:
     """Whether they differ only in a number, as `PY312` and `PY313` do. Such names stand for two things."""
     return one != other and NUMBER.sub("0", one) == NUMBER.sub("0", other)
+
+
+def differ_by_a_word(one: str, other: str) -> bool:
+    """Where words run together, as in `getitem`, only the length shows it."""
+    return len(words(one)) != len(words(other)) or abs(len(one) - len(other)) >= WORD_LETTERS
 
 
 def shortens(short: str, long: str) -> bool:

@@ -50,10 +50,6 @@ def own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
             pending += list(ast.iter_child_nodes(node))[::-1]
 
 
-def own_statements(scope: ast.AST) -> Iterator[ast.stmt]:
-    return (each for each in own_nodes(scope) if isinstance(each, ast.stmt) and not is_docstring(each))
-
-
 def body(function: Function) -> list[ast.stmt]:
     return [each for each in function.body if not is_docstring(each)] or function.body
 

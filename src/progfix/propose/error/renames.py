@@ -53,7 +53,7 @@ def renames(
         bearers = references(project, home, owner, other)
         # Where a name that is in use has a word more or less, the missing one is its sibling.
         is_used = any(not names.is_definition(*x) and not names.is_listed(*x) for x in bearers)
-        if is_used and not is_shown and len(spelling.words(missing)) != len(spelling.words(other)):
+        if is_used and not is_shown and spelling.differ_by_a_word(missing, other):
             return
         if any(names.is_definition(*each) or isinstance(owner, trees.Function) for each in bearers):
             why = f"call it `{missing}`, as it is used, in place of `{other}`"

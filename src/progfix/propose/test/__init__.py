@@ -24,9 +24,8 @@ def asked_for(context: Context) -> Stream | None:
 
 def _offers(context: Context, test: Expectation) -> list[Offer]:
     proposer, traces = proposer_of(context.observation), test.outcome.traces
-    ran = (
-        (file, line) for file, line in context.line_costs if file in traces and line in traces[file].visits
-    )
+    seen = {(file, line) for file, trace in traces.items() for line in trace.visits}
+    ran = (place for place in context.line_costs if place in seen or test.outcome.partial)
     placed = ((proposer.project.editor(file), line) for file, line in ran)
     suspects = [(ed, ed.by_line[line]) for ed, line in placed if ed and line in ed.by_line]
     found = [*texts.wordings(test, suspects, context.observation.material)]

@@ -55,9 +55,20 @@ def wordings(
         for (node, piece), (expected, actual, found) in itertools.product(_pieces(ed, statement), pairs):
             for new, is_whole in dict(_rewordings(piece, expected, actual, found)).items():
                 features = _features(ed, node, piece, new, given)
-                if features and (splice := _reworded(ed, node, piece, new)):
+                if (
+                    features
+                    and not _is_said_beside(ed, node, new)
+                    and (splice := _reworded(ed, node, piece, new))
+                ):
                     why = f"the wording that {test.name} expects"
                     yield Offer("reword", why, [splice], (), {**features, "wording is partial": not is_whole})
+
+
+def _is_said_beside(ed: Editor, node: ast.expr, wording: str) -> bool:
+    """If the function has those words elsewhere, the test wants that branch, and not this one reworded."""
+    others = (x for x in trees.statements(ed.function_of(node) or node) if x.lineno != ed.line(node))
+    texts = (text for each in others for _, text in _pieces(ed, each))
+    return bool(WORD.search(wording)) and any(each.startswith(wording) for each in texts)
 
 
 def _pieces(ed: Editor, statement: trees.Statement) -> Iterator[tuple[ast.expr, str]]:
