@@ -23,7 +23,6 @@ SAMPLES = [
     "names = [\n    'é'<<|,>>\n    'b',\n]\n",
     "def f(a, b):\n    return (<<|f>>'{a} and ' 'so ' <<|f>>r'\"{b.__name__!r}\"' f'{a}')\n",
     "Thread(args=(name<<|,>>))\n",
-    "t.strftime('%Y-%<<M|m>> %H:%M')\n",
 ]
 
 

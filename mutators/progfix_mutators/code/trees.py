@@ -4,6 +4,7 @@ import ast
 import functools
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from types import UnionType
 
 Statement = ast.stmt | ast.ExceptHandler
 Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -33,21 +34,17 @@ def statements(parent: ast.AST) -> Iterator[Statement]:
             yield from statements(node)
 
 
-def walk(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
-    """Depth first, so mostly in the order written."""
+def walk(nodes: Iterable[ast.AST], closed: UnionType | tuple[()] = ()) -> Iterator[ast.AST]:
+    """Depth first, so mostly in the order written. It does not enter the closed kinds."""
     stack = list(nodes)[::-1]
     while stack:
         yield (node := stack.pop())
-        stack += list(ast.iter_child_nodes(node))[::-1]
+        stack += [] if isinstance(node, closed) else list(ast.iter_child_nodes(node))[::-1]
 
 
 def own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
     """The nodes of a function, class or module, without the insides of those that it defines."""
-    pending = list(ast.iter_child_nodes(scope))[::-1]
-    while pending:
-        yield (node := pending.pop())
-        if not isinstance(node, Definition | ast.Lambda):
-            pending += list(ast.iter_child_nodes(node))[::-1]
+    return walk(ast.iter_child_nodes(scope), Definition | ast.Lambda)
 
 
 def body(function: Function) -> list[ast.stmt]:

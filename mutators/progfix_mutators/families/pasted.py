@@ -36,10 +36,8 @@ def finish_renaming(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
             if len(group) > 1:
                 yield (renamed := site.together(group))
                 if lines and lines.simple and not lines.jumps:
-                    text = lines.source.text
-                    copy = (
-                        text[site.inner[0] : renamed.start] + renamed.text + text[renamed.end : site.inner[1]]
-                    )
+                    text, (start, end) = lines.source.text, site.inner
+                    copy = text[start : renamed.start] + renamed.text + text[renamed.end : end]
                     yield lines.add(copy, after=True, cost=renamed.cost, tag="copy")
 
 

@@ -24,7 +24,6 @@ LOOKS_LIKE_PATTERN = re.compile(r"\\[dwsbDWSAZ]|\(\?[:iPxms=!<]|\[[^\]]+\][+*{]|
 FORMAT = re.compile(r"""\{[^{}]*:([^{}:\])'"]*)\}|%(?:\(\w+\))?([-+0-9.]*[dfsxeg])""")
 HOLE = re.compile(r"\$(\d|[a-z]+)")
 USUAL_FORMATS = (".2f", ".1f", "02d", ",", ",.2f")
-LONGEST_PATTERN, LONGEST_TYPED = 400, 16  # characters; a longer one was pasted, and has too many edits
 MOST_LETTERS, MOST_SIGNS = 40, 6  # of the failing values, that may be typed in
 
 Rewrite = Callable[[str], Iterable[tuple[str, float, str]]]  # new texts, each with a cost and a tag
@@ -49,7 +48,7 @@ def _fillings(site: Site, hole: str, old: str) -> Iterable[str]:
 
 def _rewritten(site: Site, entry: dict[str, Any], text: str) -> Iterator[tuple[str, float, str]]:
     """A rule's chance is shared among its matches."""
-    for tag, find, *puts in entry["rules"]:
+    for tag, find, *puts in entry["rules"] if len(text) <= entry.get("longest", math.inf) else ():
         either = re.finditer(f"(?:{find})(?P<hit>)|{entry.get('skip', '(?!)')}", text)
         matches = [each for each in either if each["hit"] is not None]
         for found, put in itertools.product(matches, puts):
@@ -75,17 +74,17 @@ def _is_valid(check: Callable[[str], object], text: str) -> bool:
 def _in_regex(site: Site, rewrite: Rewrite) -> Iterator[Proposal]:
     text, start = constants.string_value(site), site.inner[0]
     is_taken = TAKES_PATTERN.search(site.source.text, max(start - SHORT, 0), start)
-    if text and len(text) <= LONGEST_PATTERN and (is_taken or LOOKS_LIKE_PATTERN.search(text)):
+    if text and (is_taken or LOOKS_LIKE_PATTERN.search(text)):
         yield from (respelt(site, *x, raw=True) for x in rewrite(text) if _is_valid(re.compile, x[0]))
 
 
 def _in_string(site: Site, rewrite: Rewrite) -> Iterator[Proposal]:
-    if (text := editable(site)) is not None and len(text) <= LONGEST_TYPED:
+    if (text := editable(site)) is not None:
         yield from (respelt(site, *each) for each in rewrite(text))
 
 
 def _in_number(site: Site, rewrite: Rewrite) -> Iterator[Proposal]:
-    if len(site.text) <= LONGEST_TYPED and site.text.replace(".", "").isdigit():
+    if site.text.replace(".", "").isdigit():
         yield from (site.replace(*x) for x in rewrite(site.text) if _is_valid(ast.literal_eval, x[0]))
 
 

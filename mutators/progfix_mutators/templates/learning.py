@@ -1,7 +1,6 @@
 """Carry an example's edit to other code, under the names that things have there."""
 
 import ast
-import copy
 from collections.abc import Iterator, Mapping
 
 from progfix_mutators.code import names, syntax, trees
@@ -56,7 +55,7 @@ def respelt(node: ast.expr, operands: Renaming) -> tuple[Editor, ast.expr]:
             is_operand = (trees.is_chain(node) and is_value(node)) or _is_text(node)
             return (is_operand and operands.get(ast.unparse(node))) or self.generic_visit(node)
 
-    ed = Editor("", ast.unparse(Respelling().visit(copy.deepcopy(node)) if operands else node))
+    ed = Editor("", ast.unparse(Respelling().visit(syntax.copied(node)) if operands else node))
     return ed, vars(ed.tree.body[0])["value"]
 
 

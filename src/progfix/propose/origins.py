@@ -15,8 +15,6 @@ from progfix_mutators.templates.abstraction import is_value
 
 DEEPEST = 4  # assignments, calls and returns that are followed in a row
 ORIGINS_KEPT = 12
-
-
 DISPLAYS = {
     ast.List: "list", ast.ListComp: "list", ast.Tuple: "tuple", ast.Set: "set", ast.SetComp: "set",
     ast.Dict: "dict", ast.DictComp: "dict", ast.JoinedStr: "str", ast.GeneratorExp: "generator",

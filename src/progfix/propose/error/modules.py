@@ -22,7 +22,6 @@ from progfix_mutators.code.names import is_listed, scope_at, spelt, uses
 from progfix_mutators.code.project import Mention
 from progfix_mutators.code.references import members
 from progfix_mutators.code.scopes import module_scope
-from progfix_mutators.code.spelling import shortens
 from progfix_mutators.code.trees import Function
 from progfix_mutators.code.writing import at_start, renamed
 from progfix_mutators.evidence import Offer
@@ -45,7 +44,7 @@ def providers(symptom: Symptom, ed: Editor, name: str) -> list[Import]:
     found += [Import(module, name) for module in used if calls.is_standard(module, name)]
     found += [Import(module, name) for module in fault.homes if name == fault.missing]
     # An alias is written only to shorten a module's name, as `np` does.
-    found += [_as(module, name) for module in fault.modules if shortens(name, module.rpartition(".")[2])]
+    found += [_as(each, name) for each in fault.modules if spelling.shortens(name, each.rpartition(".")[2])]
     own = module_name(ed.file, files, ed)
     return sorted((x for x in dict.fromkeys(found) if x.module != own), key=lambda x: x.module not in used)
 

@@ -10,7 +10,7 @@ from progfix_mutators.code.editing import Editor
 from progfix_mutators.code.names import is_placed
 from progfix_mutators.code.scopes import COMPREHENSIONS
 from progfix_mutators.code.writing import at_start, indentation_step
-from progfix_mutators.evidence import GUESS, Offer
+from progfix_mutators.evidence import Offer
 
 CHANGING = {*dir(list), *dir(dict), *dir(set)} - {*dir(tuple), *dir(frozenset), *dir(types.MappingProxyType)}
 LOOPS = (ast.For, ast.AsyncFor, ast.While, *COMPREHENSIONS)
@@ -18,8 +18,6 @@ MUTABLE = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp,
 # A comment, or a string.
 STRING = re.compile(r"""#.*|(?P<prefix>\w*)(?P<quote>'{3}|"{3}|'|")(?s:\\.|[^\\])*?(?P=quote)""")
 FIELD = re.compile(r"(?<!{){(\w+)[^{}]*}")
-# Directives of `strftime`, each with those that it is taken for.
-DIRECTIVES = dict(zip("MmDshIHyYGWUbB", "m M d S H H I Y yG Y V VW B b".split(), strict=True))
 
 
 def _is_change(holder: ast.AST) -> bool:
@@ -106,18 +104,4 @@ def tuple_of_one(ed: Editor, node: ast.AST) -> Iterator[Offer]:
             yield Offer("comma", "add a comma, since brackets alone make no tuple", [splice])
 
 
-def time_format(ed: Editor, node: ast.AST) -> Iterator[Offer]:
-    is_operand = isinstance(ed.parents[node], ast.BinOp)  # of `%`, whose directives are others
-    if isinstance(node, ast.Constant) and "%" in str(node.value) and not is_operand:
-        start, end = ed.span(node)
-        found = list(re.finditer(r"%([A-Za-z])", ed.text[start:end]))
-        letters = [each[1] for each in found]
-        for match in found if set(letters) & set("YyHIM") else ():
-            for other in DIRECTIVES.get(match[1], ""):
-                splice = ed.splice(start + match.start(1), start + match.end(1), other, node)
-                why = f"use `%{other}`, which is easily taken for `{match[0]}`"
-                yield Offer("directive", why, [splice], (), {} if letters.count(match[1]) > 1 else GUESS)
-
-
-SHARING = (class_attribute, evaluated_once, late_binding)
-TRAPS = (*SHARING, missing_comma, missing_prefix, tuple_of_one, time_format)
+TRAPS = (class_attribute, evaluated_once, late_binding, missing_comma, missing_prefix, tuple_of_one)
