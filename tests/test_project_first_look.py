@@ -1,5 +1,6 @@
 """The red tests come first, and the rest of the suite runs only when something hangs on it."""
 
+import contextlib
 import json
 import subprocess
 import sys
@@ -180,4 +181,49 @@ def test_what_was_red_before_the_change_does_not_stand_in_the_way(tmp_path, cach
     ) as sample:  # the change may be meant to mend what it is called by
         assert not any(case.startswith(("test_calc", "test_new")) for case in sample.baseline.set_aside)
     with opened(tmp_path, {}, "test_a.py") as sample:
+        assert (sample.baseline.failing, sample.baseline.set_aside) == (1, ())
+
+
+def test_red_tests_that_are_slow_only_alone_are_not_all_run_alone(tmp_path):
+    tests = """
+        import time
+        import pytest
+        from calc import double
+
+        @pytest.fixture(scope="module")
+        def server():
+            end = time.process_time() + 0.5
+            while time.process_time() < end:
+                pass
+
+        @pytest.mark.parametrize("n", range(3, 33))
+        def test_it(server, n):
+            assert double(n) == 2 * n
+    """
+    lay_out(tmp_path, {"calc.py": DOUBLE, "test_calc.py": tests})
+    with contextlib.closing(open_suite(None, [], Options(root=tmp_path, jobs=1), Clock(24))) as suite:
+        baseline = suite.baseline()
+    assert 0 < baseline.failing < 10
+    assert (baseline.cases, baseline.set_aside) == (30, ())
+
+
+def test_a_test_that_failed_after_a_slow_one_was_cut_short_is_not_set_aside(tmp_path):
+    tests = """
+        import time
+        import calc
+
+        def test_slow():
+            calc.MODE = "odd"
+            end = time.process_time() + 0.6
+            while time.process_time() < end:
+                calc.double(1)
+            del calc.MODE
+
+        def test_tidy():
+            assert not hasattr(calc, "MODE")
+
+        def test_five():
+            assert calc.double(5) == 10
+    """
+    with opened(tmp_path, {"calc.py": DOUBLE, "test_calc.py": tests}) as sample:
         assert (sample.baseline.failing, sample.baseline.set_aside) == (1, ())

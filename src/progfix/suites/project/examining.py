@@ -11,13 +11,14 @@ from progfix.suites.project.discovery import Project
 from progfix.suites.project.earlier import Earlier, fail_alike
 from progfix.suites.project.workers import KILL_FACTOR, Workers
 from progfix.worker.project import messages
-from progfix.worker.project.messages import CALLS, Called, Limit, Report, Running, Trial
+from progfix.worker.project.messages import CALLS, Allowance, Called, Limit, Report, Running, Trial
 from progfix.worker.verdicts import UNMEASURED, Measure
 from progfix.worker.wire import LIMIT, WRONG
 
 REPEATS, CHEAP_SECONDS = 6, 0.05  # cheap failing tests are rerun this often to find flaky ones, others once
 TRACED_FACTOR = 4  # how much longer a test may take alone and traced
 RERUN_TESTS = 40
+RERUN_SHARE = 1 / 12  # of the time left; alone, each test pays for the fixtures and caches that all shared
 SHORT_PRELUDE = 4  # so many tests are kept as they are: a pass may need more of them than the failure does
 BISECTED_TESTS = 4  # of those that fail in different files or places
 PRELUDES_SOUGHT = 6  # for tests that fail alone too, but in another way
@@ -115,13 +116,13 @@ class Examiner:
     def examine(self) -> None:
         """Look into the tests that have been run since the last time."""
         new = {case: each for case, each in self.known.items() if case not in self.examined}
+        self.examined.update(new)
         self._hurry([case for case in new if new[case].wall > SLEEP_SECONDS + BUSY_FACTOR * new[case].cpu])
         self._set_aside_unmendable()
         self._settle_slow()
         self._find_old([case for case in self.failing if case in new])
         self._rerun_failing([case for case in self.failing if case in new and case not in self.seen_twice])
         self._set_aside_circumstantial([case for case in self.failing if case in new])
-        self.examined.update(new)
 
     def check_steadiness(self, case: str) -> None:
         """Set a green test aside if it fails now and then."""
@@ -226,8 +227,8 @@ class Examiner:
         """A failing test that does otherwise alone is flaky, or depends on what ran before it."""
         ended = [case for case in failing if self.known[case].status != LIMIT and case in self.calls]
         ended = [case for case in ended if case not in self.uncollected][:RERUN_TESTS]
-        # Caches hid some calls from the whole run, and another test may have paid for the fixtures.
-        traced = dict(self.run(self.request(2, CALLS), ended))
+        traced = self._traced_alone(ended)
+        ended = list(traced)
         cheap = sum(self.known[case].wall for case in ended) < CHEAP_SECONDS
         cheap &= sum(each.wall for each in traced.values()) < TRACED_FACTOR * CHEAP_SECONDS
         rounds = range(3, 2 + REPEATS) if cheap else ()
@@ -247,12 +248,25 @@ class Examiner:
             if steady and alone[0].measure != together.measure and (passes or sought < PRELUDES_SOUGHT):
                 sought += 1
                 self._find_prelude(case, None if passes else together.measure)
-            if passes and case not in self.preludes:
+            if case in self.preludes:
+                continue
+            if self.slow and passes == len(alone):  # a slow test was cut short, and could not tidy up
+                self.known[case] = alone[0]
+            elif passes:
                 flaky.append(case)
         self.put_aside(flaky, FLAKY)
-        if flaky and not self.failing and self.slow:
+        if ended and not self.failing and self.slow:
             self.slow = []
             self._settle_slow()
+
+    def _traced_alone(self, cases: list[str]) -> dict[str, Report]:
+        """In a crowd, caches hid some of their calls. Those that the time does not reach count as not run."""
+        allowance = Allowance(seconds=max(RERUN_SHARE * self.workers.clock.left, CHEAP_SECONDS))
+        reports = dict(self.run(self.request(2, CALLS)._replace(allowance=allowance), cases))
+        for case in [case for case in cases if not reports[case].ran]:
+            del reports[case], self.known[case], self.walls[case], self.calls[case]
+            self.examined.discard(case)
+        return reports
 
     def _find_prelude(self, case: str, wanted: Measure | None) -> None:
         """Look for earlier tests after which the case fails as it did in the whole run."""

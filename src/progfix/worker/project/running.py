@@ -14,7 +14,7 @@ from ..tracer import Tracer
 from ..verdicts import UNMEASURED
 from ..wire import LIMIT, PASSED, RAISED, WRONG, Items, Results
 from . import tracing
-from .messages import CALLS, CLOCKS, LINES, TIMELINE, Limit, Place, Report, Running, Trial
+from .messages import CALLS, CLOCKS, LINES, TIMELINE, Allowance, Limit, Place, Report, Running, Trial
 from .session import Session
 from .timeline import Follower
 
@@ -26,6 +26,7 @@ NOT_RUN = Report(UNMEASURED[PASSED], skipped=True, ran=False)
 class Runs:
     def __init__(self, session: Session, request: Running) -> None:
         self._session, self._request, self._patience = session, request, request.patience
+        self._left = request.allowance
         self._faults = session.faults.successor()
         self._tracer = Tracer(session.sources.name, request.statements, self._faults.caught)
         self._told: set[str] = set()  # names of libraries' that an earlier report described
@@ -42,8 +43,8 @@ class Runs:
         """The tests share their state and fixtures, as in a plain run."""
         self._session.seed()
         following = [each.nodeid for _, each in group[1:]]
-        tests, calls, seconds, waiting = self._request.allowance
         for (item, trial), after in itertools.zip_longest(group, following):
+            tests, calls, seconds, waiting = self._left
             if min(tests, calls, seconds) <= 0:
                 yield item, NOT_RUN
                 continue
@@ -55,7 +56,7 @@ class Runs:
             if not waiting:
                 tests, seconds = tests - 1, seconds - report.wall
                 calls -= report.called.calls if report.called else 0
-            waiting &= report.status not in (WRONG, RAISED)
+            self._left = Allowance(tests, calls, seconds, waiting and report.status not in (WRONG, RAISED))
             yield item, report
 
     def _run(self, trial: Trial, following: str | None) -> Report:
