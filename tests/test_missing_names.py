@@ -152,3 +152,13 @@ def test_a_new_parameter_takes_its_form_from_what_the_test_passes(tmp_path, pass
     test += f"    assert show('a', mode={passed}) == ['a', {passed}]\n"
     change = {"show.py": old.replace("[text]", "[text, mode]"), "test_show.py": test}
     assert repaired(tmp_path, {"show.py": old}, change)[1] == f"+def show(text: str, {declared}) -> list:"
+
+
+def test_an_import_that_only_a_type_comment_uses_is_kept(tmp_path):
+    function = "\ndef first(rows):  # type: (Sequence[int]) -> int\n    return rows[0]\n"
+    base = {"rows.py": f"from typing import Any, Sequence\n\nRows = Sequence[Any]\n{function}"}
+    change = {
+        "rows.py": f"from typing import Any, Sequence\n\nRows = List[Any]\n{function}",
+        "test_rows.py": "from rows import first\n\ndef test_it():\n    assert first([4]) == 4\n",
+    }
+    assert repaired(tmp_path, base, change)[-1] == "+from typing import Any, List, Sequence"

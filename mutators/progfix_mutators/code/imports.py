@@ -190,7 +190,8 @@ def orphaned_imports(old: Editor, new: Editor) -> list[Import]:
 
 
 def _is_used(ed: Editor, name: str) -> bool:
-    return any(isinstance(each, ast.Name | ast.Constant) for each in ed.named.get(name, ()))
+    is_read = any(isinstance(each, ast.Name | ast.Constant) for each in ed.named.get(name, ()))
+    return is_read or any(name in line.partition("# type:")[2] for line in ed.lines)
 
 
 def _package(file: str, files: Files) -> list[str]:
