@@ -39,7 +39,8 @@ def walk(nodes: Iterable[ast.AST], closed: UnionType | tuple[()] = ()) -> Iterat
     stack = list(nodes)[::-1]
     while stack:
         yield (node := stack.pop())
-        stack += [] if isinstance(node, closed) else list(ast.iter_child_nodes(node))[::-1]
+        if not isinstance(node, closed):
+            stack += list(ast.iter_child_nodes(node))[::-1]
 
 
 def own_nodes(scope: ast.AST) -> Iterator[ast.AST]:

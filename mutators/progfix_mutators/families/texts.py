@@ -48,7 +48,9 @@ def _fillings(site: Site, hole: str, old: str) -> Iterable[str]:
 
 def _rewritten(site: Site, entry: dict[str, Any], text: str) -> Iterator[tuple[str, float, str]]:
     """A rule's chance is shared among its matches."""
-    for tag, find, *puts in entry["rules"] if len(text) <= entry.get("longest", math.inf) else ():
+    if len(text) > entry.get("longest", math.inf):
+        return
+    for tag, find, *puts in entry["rules"]:
         either = re.finditer(f"(?:{find})(?P<hit>)|{entry.get('skip', '(?!)')}", text)
         matches = [each for each in either if each["hit"] is not None]
         for found, put in itertools.product(matches, puts):

@@ -55,11 +55,9 @@ def wordings(
         for (node, piece), (expected, actual, found) in itertools.product(_pieces(ed, statement), pairs):
             for new, is_whole in dict(_rewordings(piece, expected, actual, found)).items():
                 features = _features(ed, node, piece, new, given)
-                if (
-                    features
-                    and not _is_said_beside(ed, node, new)
-                    and (splice := _reworded(ed, node, piece, new))
-                ):
+                if not features or _is_said_beside(ed, node, new):
+                    continue
+                if splice := _reworded(ed, node, piece, new):
                     why = f"the wording that {test.name} expects"
                     yield Offer("reword", why, [splice], (), {**features, "wording is partial": not is_whole})
 

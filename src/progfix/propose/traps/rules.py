@@ -86,9 +86,7 @@ def missing_comma(ed: Editor, node: ast.AST) -> Iterator[Offer]:
 def missing_prefix(ed: Editor, node: ast.AST) -> Iterator[Offer]:
     """Every part of the string gets it, or a field that no test reads would stay as it is."""
     if isinstance(node, ast.Constant | ast.JoinedStr) and not ed.enclosing(node, ast.JoinedStr):
-        parts = (
-            x for x in STRING.finditer(ed.text, *ed.span(node)) if x["quote"] and not x["prefix"].strip("rR")
-        )
+        parts = (x for x in STRING.finditer(ed.text, *ed.span(node)) if x["prefix"] in ("", "r", "R"))
         meant = [x for x in parts if any(names.is_known(ed, node, name) for name in FIELD.findall(x[0]))]
         if splices := [ed.splice(each.start(), each.start(), "f", node) for each in meant]:
             yield Offer("prefix", "add the `f` without which a string's fields are not filled", splices)
