@@ -9,10 +9,8 @@ statement. Weights that other offers share are held. The ranks are from fits tha
 import argparse
 import contextlib
 import functools
-import gc
 import json
 import random
-import warnings
 from pathlib import Path
 
 import numpy as np
@@ -83,12 +81,7 @@ class Rows:
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("paths", type=Path, nargs="+", metavar="CHANGES.jsonl")
-    parser.add_argument("--each", type=int, default=120, help="changes from each repository")
-    parser.add_argument("--cache", type=Path, help="keeps the offers; empty it when a source changes")
-    parser.add_argument("--write", action="store_true", help="ship the weights")
-    options = parser.parse_args()
-    gc.set_threshold(100_000)  # each parse makes many objects, and collecting often is slow
-    warnings.simplefilter("ignore")  # old code has many a bad escape
+    options = offline.set_up(parser, each=120)
     compute = functools.partial(gathered, options.each)
     found = [(path.stem, x) for path in options.paths for x in history.cached(options.cache, path, compute)]
     repositories, changes = zip(*found, strict=True)

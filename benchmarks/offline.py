@@ -8,11 +8,14 @@ cheapest are taken, and a weighted sample stands for the rest.
 import ast
 import contextlib
 import functools
+import gc
 import itertools
 import math
 import random
 import re
+import warnings
 from collections import Counter
+from pathlib import Path
 from typing import NamedTuple
 
 from progfix.core.observation import Observation, Outcome, Trace
@@ -257,3 +260,14 @@ def trial(change, to_fit=False):
     return Trial(
         change.kind, "" if any(each.is_fix for each in rows) else gap_of(subject, proposer, change), rows
     )
+
+
+def set_up(parser, each):
+    """For a script that fits weights on history: read its options, and prepare to parse much old code."""
+    parser.add_argument("--each", type=int, default=each, help="changes from each repository")
+    parser.add_argument("--cache", type=Path, help="keeps the offers; empty it when the engine changes")
+    parser.add_argument("--write", action="store_true", help="ship the weights")
+    options = parser.parse_args()
+    gc.set_threshold(100_000)  # each parse makes many objects, and collecting often is slow
+    warnings.simplefilter("ignore")  # old code has many a bad escape
+    return options

@@ -8,12 +8,10 @@ engine is shown. A logistic regression tells the true edits from the others.
 
 import argparse
 import functools
-import gc
 import itertools
 import json
 import random
 import statistics
-import warnings
 from collections import Counter
 from pathlib import Path
 
@@ -121,12 +119,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--test", type=Path, nargs="+", required=True)
     parser.add_argument("--fit", type=Path, nargs="+", default=[])
-    parser.add_argument("--each", type=int, default=20, help="changes from each repository")
-    parser.add_argument("--cache", type=Path, help="keeps the offers; empty it when the engine changes")
-    parser.add_argument("--write", action="store_true", help="ship the weights")
-    options = parser.parse_args()
-    gc.set_threshold(100_000)  # each parse makes many objects, and collecting often is slow
-    warnings.simplefilter("ignore")  # old code has many a bad escape
+    options = offline.set_up(parser, each=20)
 
     def read(paths, to_fit):
         compute = functools.partial(trials, options.each, to_fit)
