@@ -30,11 +30,11 @@ from tables import table
 START = model.Model(
     costs={
         **dict.fromkeys(("further slip", "new lint", "new type error"), 1.0),
-        **dict.fromkeys(("unread", "dead store", "idle", "old crash", "deletion"), 1.5),
+        **dict.fromkeys(("unread", "dead store", "old crash", "deletion"), 1.5),
         **dict.fromkeys(("private", "astray"), 2.0),
         **dict.fromkeys(("set order", "new crash", "type", "irregular", "regression"), 3.0),
         **dict.fromkeys(("ignored", "skipped", "unreachable", "overwritten"), 3.5),
-        **dict.fromkeys(("by heart", "fixed test"), 6.0),
+        **dict.fromkeys(("by heart", "fixed test", "idle"), 6.0),
         **dict.fromkeys(("revived", "lint gone", "type error gone", "answers", "finishes", "copied"), -1.0),
         **dict.fromkeys(("wrong breadth", "unwritten"), 4.0),
         "special case": 9.0,

@@ -162,3 +162,30 @@ def test_an_import_that_only_a_type_comment_uses_is_kept(tmp_path):
         "test_rows.py": "from rows import first\n\ndef test_it():\n    assert first([4]) == 4\n",
     }
     assert repaired(tmp_path, base, change)[-1] == "+from typing import Any, List, Sequence"
+
+
+@pytest.mark.parametrize("name", ["line_width", "lineWidth", "_width"])
+def test_a_new_parameter_defaults_to_the_sentinel_that_it_is_compared_with(tmp_path, name):
+    old = "UNSET = object()\n\ndef options(indent=UNSET):\n    found = []\n    return found\n"
+    new = old.replace("    return", f"    if {name} is not UNSET:\n        found.append({name})\n    return")
+    test = "from style import options\n\ndef test_it():\n"
+    test += f"    assert (options(), options({name}=None)) == ([], [None])\n"
+    changed = repaired(tmp_path, {"style.py": old}, {"style.py": new, "test_style.py": test})
+    assert changed[1:] == [f"+def options(indent=UNSET, {name}=UNSET):"]
+
+
+def test_a_change_is_repeated_on_the_lines_that_the_error_cut_off(tmp_path):
+    old = """
+        def codes(parts):
+            found = []
+            for i in range(len(parts)):
+                if len(parts[i]) > 1 and parts[i].isalnum():
+                    head = parts[i][0].upper()
+                    tail = parts[i][1:]
+                    found.append(head + tail)
+            return found
+    """
+    new = old.replace("i in range(len(parts))", "part in parts").replace("parts[i]", "part", 2)
+    test = "from codes import codes\n\ndef test_it():\n    assert codes(['ab', 'c', 'de']) == ['Ab', 'De']\n"
+    changed = repaired(tmp_path, {"codes.py": old}, {"codes.py": new, "test_codes.py": test})
+    assert [each[1:].strip() for each in changed[2:]] == ["head = part[0].upper()", "tail = part[1:]"]

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from progfix.worker.verdicts import RAISED_LATER
 from projects import DOUBLE, TEST_DOUBLE, opened
 
 PASSED, WRONG, LIMIT, INVALID = "passed", "wrong", "limit", "invalid"
@@ -597,3 +598,23 @@ def test_a_candidate_leaves_nothing_deep_within_a_modules_objects(tmp_path):
     test = "from calc import double\n\ndef test_it():\n    assert double(5) == 10\n"
     with opened(tmp_path, {"calc.py": source, "test_calc.py": test}) as sample:
         assert sample.statuses("n + 2", "n + 1", "n - 1", "n * 2") == [WRONG, WRONG, PASSED]
+
+
+def test_a_package_that_fails_before_its_own_tests_load_is_still_judged_as_a_project(tmp_path):
+    files = {
+        "shop/__init__.py": "RATE = 2\nTWICE = RATA * 2\n",
+        "shop/tests/__init__.py": "",
+        "shop/tests/test_rate.py": "import shop\ndef test_it():\n    assert shop.TWICE == 4\n",
+    }
+    with opened(tmp_path, files) as sample:
+        assert sample.suite.observe(sample.variant).of_tests
+
+
+def test_another_error_in_the_same_place_is_a_short_stride_however_many_tests_meet_it(tmp_path):
+    program = "def double(n):\n    twice = lost * 2\n    return twice + gone\n"
+    tests = "import pytest\nfrom calc import double\n\n@pytest.mark.parametrize('n', range(8))\n"
+    tests += "def test_it(n):\n    assert double(n) == n + n\n"
+    with opened(tmp_path, {"calc.py": program, "test_calc.py": tests}) as sample:
+        stuck, onward = sample.verdicts("lost", "len", "n", survey=True)
+    assert stuck.gain >= RAISED_LATER > stuck.stride
+    assert onward.stride == RAISED_LATER

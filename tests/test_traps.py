@@ -68,6 +68,12 @@ def test_sound_code_is_left_alone(text):
             "total_seconds()",
             "near-twin",
         ),
+        (
+            "import numpy\ndef f(n):\n    return numpy.full_like(range(n), 1 / n)\n",
+            "list(f(2)) == [0.5, 0.5]",
+            "dtype=float",
+            "choices",
+        ),
     ],
 )
 def test_a_project_is_mended_for_the_trap_s_own_reason(tmp_path, program, claim, line, reason):

@@ -112,7 +112,7 @@ def _with_partial(result: RepairResult, setting: Setting, root: Observation, sea
 
 def _left(setting: Setting, root: Observation, variant: Variant) -> list[Outcome]:
     """The cases that still fail; none unless the variant mends some and breaks none."""
-    if root.failing[0].test:
+    if root.of_tests:
         before, left = root, setting.suite.observe(variant, PROGRESS_SAMPLE).failing
     else:  # a case file's observation is a sample
         left = setting.suite.observe(variant, EVERY_CASE).failing

@@ -92,6 +92,7 @@ class Observation:
     uncommitted: bool = False  # the base is HEAD
     reference: Mapping[str, str] = field(default_factory=dict)  # under pytest, the right texts of some files
     green: GreenRun | None = None
+    of_tests: bool = False  # the cases are pytest's tests, which say more than those of a file
 
     @cached_property
     def failing(self) -> list[Outcome]:
@@ -109,11 +110,6 @@ class Observation:
             for file, trace in outcome.traces.items():
                 found.setdefault(file, set()).update(trace.visits)
         return found
-
-    @property
-    def of_tests(self) -> bool:
-        """Whether what fails are pytest's tests, which say more than the cases of a file."""
-        return any(each.test for each in self.failing)
 
 
 def per_observation(compute: Callable[[Observation], T]) -> Callable[[Observation], T]:

@@ -23,6 +23,7 @@ class Proposer:
         """`tests` are the nodes of the failing tests."""
         self.tests, self.lines_run, old_texts = tests, observation.lines_run, observation.old_texts
         self._is_traced = bool(self.lines_run) and not any(each.partial for each in observation.failing)
+        self._raised_at = {place for each in observation.failing for place in each.stack}
         self.project = Project(observation.variant.texts, [*old_texts, *self.lines_run])
         self.change = Change(self.project, old_texts)
         self.ranker = Ranker(self.project, self._evidence(observation, tests))
@@ -49,9 +50,11 @@ class Proposer:
         return Evidence(words, expressions, kinds, observation.attributes, related, observation.old_texts)  # type: ignore[arg-type]
 
     def reached(self, ed: Editor, node: ast.AST) -> bool:
-        """Whether a failing case may have run the node. What runs on import is not traced."""
-        line, ran = ed.line(node), self.lines_run.get(ed.file, ())
-        return not self._is_traced or line in ran or not names.function_at(ed, line)
+        """Whether a failing case may run the node, if it gets past its error. Imports are not traced."""
+        line, function = ed.line(node), names.function_at(ed, ed.line(node))
+        if not self._is_traced or not function or line in self.lines_run.get(ed.file, ()):
+            return True
+        return any(file == ed.file and function.lineno <= at <= line for file, at in self._raised_at)
 
     @functools.cached_property
     def running(self) -> list[Editor]:

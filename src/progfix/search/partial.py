@@ -11,6 +11,7 @@ from progfix.localise.causes import causes
 from progfix.localise.changed import just_written
 from progfix.search.fitness import Fitness, Screen
 from progfix.search.lanes import Lane, Node
+from progfix.worker.compare import RAISED_ELSEWHERE
 from progfix.worker.verdicts import RAISED_LATER
 from progfix.worker.wire import LIMIT, WRONG
 
@@ -100,7 +101,8 @@ def _lets_run_on(entry: Entry, verdict: Verdict) -> bool:
     if verdict.status != WRONG or verdict.fixed < 0:  # one that was stopped may need only its next chance
         return False
     if edit.family in ANSWERING and not features.get("guess"):
-        return verdict.fixed > 0 or verdict.gain >= RAISED_LATER
+        # Another error in the same place is no step forward, however many tests meet it.
+        return verdict.fixed > 0 or (verdict.gain >= RAISED_LATER and verdict.stride > RAISED_ELSEWHERE)
     # Another source may have offered the same word first.
     return verdict.fixed > 0 and "is what failed" in features and edit.text.isidentifier()
 

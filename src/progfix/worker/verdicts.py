@@ -22,6 +22,7 @@ class Verdict(NamedTuple):
     gain: float = 0.0  # in fitness, summed over the cases run
     fixed: int = 0  # cases that now pass, less those that no longer do
     behaviour: int = 0  # equal for equal results; 0 if nothing changed that could lead on
+    stride: float = 0.0  # the largest gain on any one case
 
 
 class Measure(NamedTuple):
@@ -51,7 +52,7 @@ class Tally(Generic[Key]):
     """What is known of one candidate so far."""
 
     __slots__ = (
-        "behaviour", "changed", "cleared", "differs", "fixed", "gain", "how", "improved", "killer", "status",
+        "behaviour", "changed", "cleared", "differs", "fixed", "gain", "how", "killer", "status", "stride",
     )  # fmt: skip
 
     def __init__(self, how: str = RUN) -> None:
@@ -59,7 +60,11 @@ class Tally(Generic[Key]):
         self.killer: Key | None = None  # the first case that it did not pass
         self.cleared, self.gain, self.fixed, self.behaviour = 0, 0.0, 0, 0
         self.differs = False  # some result is another, for better or worse
-        self.improved = self.changed = False
+        self.changed, self.stride = False, 0.0
+
+    @property
+    def improved(self) -> bool:
+        return self.stride > 0
 
     def add(self, case: Key, now: Measure, before: Measure | None) -> None:
         status = now.status
@@ -74,13 +79,13 @@ class Tally(Generic[Key]):
             fitness = _fitness(now, before)
             self.differs = True
             self.changed |= fitness > 0
-            self.improved |= fitness > before.fitness
+            self.stride = max(self.stride, fitness - before.fitness)
             self.gain += fitness - before.fitness
             self.fixed += (status == PASSED) - (before.status == PASSED)
 
     def verdict(self) -> Verdict:
         behaviour = self.behaviour if self.changed else 0
-        return Verdict(self.status, self.how, self.cleared, self.gain, self.fixed, behaviour)
+        return Verdict(self.status, self.how, self.cleared, self.gain, self.fixed, behaviour, self.stride)
 
 
 def _fitness(now: Measure, before: Measure) -> float:

@@ -207,6 +207,10 @@ def _forms(symptom: Symptom, ed: Editor, function: trees.Function, name: str) ->
         if isinstance(held, ast.AnnAssign) and names.fits(ed, function, held.annotation):
             yield home.source(held.annotation), ""
     uses = names.reads(ed, name, function)
+    for test in (each for each in map(ed.parents.get, uses) if isinstance(each, ast.Compare)):
+        sentinel = test.comparators[0]
+        if isinstance(test.ops[0], ast.Is | ast.IsNot) and names.fits(ed, function, sentinel):
+            yield "", ed.source(sentinel)
     for old, code in replaced(symptom, uses):  # as the default, that keeps the old behaviour
         if names.fits(ed, function, old):
             yield literal_kind(old), code

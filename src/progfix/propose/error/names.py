@@ -145,7 +145,7 @@ def _as_parameter(symptom: Symptom, node: ast.Name) -> Iterator[Offer]:
         if name in trees.RECEIVERS:
             why = f"give `{function.name}` the `{name}` that it uses"
             yield Offer("add self", why, [ed.add(function, name, 0)])
-        elif name.islower():
+        elif name.lstrip("_")[:1].islower():
             yield from declared(symptom, ed, function, name)
 
 

@@ -94,11 +94,11 @@ class Choices:
 def _options(ed: Editor, call: ast.Call, usage: Usage) -> Iterator[Guess]:
     given = {each.arg: each.value for each in call.keywords}
     by_position: dict[int | None, ast.expr] = dict(enumerate(call.args))
-    for name, position, choices in usage.options:
+    for name, position, choices, classes in usage.options:
         old = given.get(name) or by_position.get(position)
-        for choice in choices if old is None or isinstance(old, ast.Constant) else ():
-            code = literal(ed, choice, old or call)
-            if getattr(old, "value", ...) != choice:
+        if old is None or isinstance(old, ast.Constant):
+            others = {literal(ed, x, old or call): x for x in choices if old is None or old.value != x}
+            for code, choice in (others | {each: each for each in classes}).items():
                 why = f"pass `{name}={code}`, another of the choices that `{usage.name}` offers"
                 splice = ed.replace(old, code) if old else ed.add(call, f"{name}={code}")
                 yield choice if isinstance(choice, str) else name, why, splice

@@ -64,7 +64,8 @@ class Observer:
         found = (seen.kinds, seen.attributes, material, hints)
         versions = (self._old_texts, self._baseline.earlier.base.is_head, self._baseline.reference)
         green = self._green.beside(variant) if failing else None
-        return Observation(variant, outcomes, statements, *found, *versions, green), mended | reports
+        observation = Observation(variant, outcomes, statements, *found, *versions, green, of_tests=True)
+        return observation, mended | reports
 
     @functools.cached_property
     def _green(self) -> Green:

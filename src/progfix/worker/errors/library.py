@@ -25,6 +25,9 @@ PLAIN_CLASSES = (str, list, dict, set, bytes)
 # Any name that is called or follows a dot. This only narrows what is looked up: the controller has the tree.
 USED = re.compile(r"\.([^\W\d]\w*)|\b([^\W\d]\w*)\(")
 QUOTED = re.compile(r"""(?<!\w)['"]([\w-]{0,20})['"](?!\w)""")
+# No keyword is added more often by the small changes of numerical projects.
+TAKES_A_TYPE = re.compile(r"(?i)\b(?:dtype|data-type)\b")
+DATA_TYPES = ("float", "int", "bool", "object", "str")
 
 
 def usages(recording: Recording, paths: Mapping[str, str], told: set[str]) -> tuple[Usage, ...]:
@@ -92,13 +95,22 @@ def _options(function: Any, of_class: bool) -> Iterator[Option]:
     doc = inspect.getdoc(function) or ""
     for index, each in enumerate(parameters):
         if each.default is not each.empty and each.kind != each.POSITIONAL_ONLY:
-            choices = [one for one in dict.fromkeys(_choices(each, doc)) if repr(one) != repr(each.default)]
-            if choices:
+            described = _description(each, doc)
+            choices = [x for x in dict.fromkeys(_choices(each, described)) if repr(x) != repr(each.default)]
+            classes = DATA_TYPES if TAKES_A_TYPE.search(described) else ()
+            if choices or classes:
                 position = None if each.kind == each.KEYWORD_ONLY else index
-                yield Option(each.name, position, tuple(choices[:CHOICES_KEPT]))
+                yield Option(each.name, position, tuple(choices[:CHOICES_KEPT]), classes)
 
 
-def _choices(parameter: inspect.Parameter, doc: str) -> Iterator[Any]:
+def _description(parameter: inspect.Parameter, doc: str) -> str:
+    """Its annotation, and the paragraph of the docstring that starts with its name."""
+    paragraph = re.search(rf"(?m)^ *(?::param )?{parameter.name}\b.*(?:\n.+){{0,1}}", doc)
+    annotation = parameter.annotation if type(parameter.annotation) is str else ""
+    return annotation + (paragraph[0] if paragraph else "")
+
+
+def _choices(parameter: inspect.Parameter, described: str) -> Iterator[Any]:
     default, annotation = parameter.default, parameter.annotation
     if type(default) is bool:
         yield not default
@@ -110,9 +122,6 @@ def _choices(parameter: inspect.Parameter, doc: str) -> Iterator[Any]:
         x for x in (annotation, *typing.get_args(annotation)) if typing.get_origin(x) is typing.Literal
     ]
     yield from (one for each in literals for one in typing.get_args(each) if type(one) in (str, int, bool))
-    # The paragraph of the docstring that starts with the parameter's name.
-    paragraph = re.search(rf"(?m)^ *(?::param )?{parameter.name}\b.*(?:\n.+){{0,1}}", doc)
-    described = (annotation if type(annotation) is str else "") + (paragraph[0] if paragraph else "")
     if type(default) is not bool:
         yield from QUOTED.findall(described)
         yield from [True] * bool(re.search(r"\bbool\b", described))  # an unset switch is off

@@ -101,6 +101,7 @@ class Option(NamedTuple):
     name: str
     position: int | None
     choices: tuple[Any, ...]
+    classes: tuple[str, ...]  # built-in ones, by name, if it takes the type of some data
 
 
 class Field(NamedTuple):
