@@ -17,6 +17,7 @@ from progfix.suites.pool import Died
 from progfix.suites.project import django
 from progfix.suites.project.discovery import Project
 from progfix.worker.project.messages import SKIPPED, Circumstance, Inventory, Report, Trial
+from progfix.worker.wire import OUT_OF_TIME
 
 if TYPE_CHECKING:
     from progfix.suites.project.examining import Examiner
@@ -44,7 +45,8 @@ def checked(project: Project, inventory: Inventory | Died) -> Inventory:
     """Raises InputError if it is the set-up that keeps the tests from being collected."""
     python = project.python
     if isinstance(inventory, Died):
-        raise InputError(f"importing the tests {inventory.cause}; see why with `{python} -m pytest`")
+        more = ", or allow it more with --timeout" if inventory.cause == OUT_OF_TIME else ""
+        raise InputError(f"importing the tests {inventory.cause}; see why with `{python} -m pytest`{more}")
     is_django = any(each.startswith(f"{django.FLAG}=") for each in project.args)
     if is_django and (inventory.lack or f"arguments: {django.FLAG}" in inventory.complaint):
         raise InputError(

@@ -24,7 +24,7 @@ class Alarm:
         self._server, self._sources = server, sources
         self._spare = 0.0  # seconds by which the limit may yet grow
         self._call: FrameType | None = None  # the test's call of the source, when it was last looked at
-        self.struck = False
+        self.struck = self._is_importing = False
         if TIMER:
             signal.signal(signal.SIGVTALRM, self._strike)
 
@@ -32,12 +32,16 @@ class Alarm:
         self._limit = limit
         soft, hard, most = limit
         self._server.arm(hard if TIMER else min(hard, WITHOUT_TIMER * soft))
-        self.start(soft / 2 if most else soft)  # it takes two looks to see that a call has not ended
-        self._spare = most
+        self._spare, self._is_importing = most, False
+        self._start(soft / 2 if most else soft)  # it takes two looks to see that a call has not ended
 
-    def start(self, seconds: float) -> None:
-        """The exception alone, with no kill behind it."""
-        self.struck, self._spare = False, 0.0
+    def set_for_import(self, seconds: float) -> None:
+        """It stops only the source, which may loop. A library that is slow to load is left to the kill."""
+        self._spare, self._is_importing = 0.0, True
+        self._start(seconds)
+
+    def _start(self, seconds: float) -> None:
+        self.struck = False
         if TIMER:
             signal.setitimer(signal.ITIMER_VIRTUAL, seconds, RETRY_SECONDS)
 
@@ -73,6 +77,8 @@ class Alarm:
             self._server.arm(self._limit.kill)
             signal.setitimer(signal.ITIMER_VIRTUAL, self._limit.cpu / 2, RETRY_SECONDS)
             return
+        if self._is_importing and not self._runs_source(frame):
+            return
         while frame:
             filename = frame.f_code.co_filename
             if self._sources.is_local(filename):
@@ -81,6 +87,15 @@ class Alarm:
             if "_pytest" in filename or "pluggy" in filename:
                 return  # an exception here could leave the session broken
             frame = frame.f_back
+
+    def _runs_source(self, frame: FrameType | None) -> bool:
+        """Whether the innermost module that is being imported is running the source."""
+        for each, _ in traceback.walk_stack(frame):
+            if self._sources.name(each.f_code.co_filename):
+                return True
+            if each.f_code.co_name == "<module>":
+                break
+        return False
 
     def _moves_on(self, frame: FrameType | None) -> bool:
         """A red test may run far longer once it gets past its failure. An endless edit stays in one call."""

@@ -80,7 +80,7 @@ class Session:
         if guard.denial:
             self._denials[self._collector], guard.denial = guard.denial, ""
         self._collector = collector
-        self.alarm.start(self.sources.settings.import_seconds)
+        self.alarm.set_for_import(self.sources.settings.import_seconds)
 
     def _denial_around(self, nodeid: str) -> str:
         return next((denial for at, denial in self._denials.items() if _within(nodeid, at)), "")
