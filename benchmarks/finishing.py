@@ -9,7 +9,6 @@ statement. Weights that other offers share are held. The ranks are from fits tha
 import argparse
 import contextlib
 import functools
-import json
 import random
 from pathlib import Path
 
@@ -21,6 +20,7 @@ from sklearn.model_selection import GroupKFold
 
 import history
 import offline
+import shipping
 from progfix.propose import diff
 from progfix_mutators import ranker
 from tables import table
@@ -29,10 +29,10 @@ from tables import table
 OWN = (
     "companion", "is passed so", "moved within", "share of the value", "places for the name",
     "rule: add a companion", "rule: pass a new parameter", "rule: rearrange", "rule: cut what",
-    "rule: use a new", "rule: drop an orphaned",
+    "rule: use a new", "rule: drop an orphaned", "argument is like",
 )  # fmt: skip
 ALSO_RUN = 0.4  # the share of the other functions that the failing test is taken to have run
-FOLDS, SMALLEST_WEIGHT = 4, 0.02
+FOLDS = 4
 
 
 def gathered(count, path):
@@ -93,13 +93,9 @@ def main():
     counts = ([x, len(changes), len(y), *((y <= top).sum() for top in (1, 10))] for x, y in ranks.items())
     table(["Weights", "Changes", "Offered", "First", "Within 10"], counts)
     if options.write:
-        model = json.loads(ranker.MODEL.read_bytes())
-        fitted = zip(rows.vectorizer.feature_names_, rows.fit(slice(None)).round(2).tolist(), strict=True)
-        weights = {name: x for name, x in model["fitted"].items() if not name.startswith(OWN)}
-        weights |= {name: x for name, x in fitted if abs(x) >= SMALLEST_WEIGHT}
-        ranker.MODEL.write_text(
-            json.dumps(model | {"fitted": dict(sorted(weights.items()))}, indent=0) + "\n"
-        )
+        fitted = zip(rows.vectorizer.feature_names_, rows.fit(slice(None)), strict=True)
+        held = {name: x for name, x in shipping.table("fitted").items() if not name.startswith(OWN)}
+        shipping.write(fitted=shipping.rounded(held | dict(fitted)))
 
 
 if __name__ == "__main__":

@@ -9,7 +9,6 @@ engine is shown. A logistic regression tells the true edits from the others.
 import argparse
 import functools
 import itertools
-import json
 import random
 import statistics
 from collections import Counter
@@ -20,6 +19,7 @@ from sklearn.linear_model import LogisticRegression
 
 import history
 import offline
+import shipping
 from progfix_mutators import ranker
 from progfix_mutators.outline import Unparsable
 from tables import table
@@ -30,7 +30,6 @@ REGULARISATION = 0.2  # the inverse of its strength
 SCALE = 10  # a source's own column is this much larger, so that its weight is hardly regularised
 BY_LINE = ("mutator", "mined template", "written template", "neighbours")
 SOURCES = (*BY_LINE, "example", "diff", "error")
-SMALLEST_WEIGHT = 0.02
 # History is full of deletions that no test needed, and a wrong deletion often passes. These get no cheaper.
 DISCARDING = ("deletion", "tokens dropped")
 
@@ -103,16 +102,7 @@ def level(found, weights):
         sum(weights[x] * y for x, y in each.items()) - each["mutator's cost"] for each in true
     )
     weights = {x: max(y, 0.0) if x in DISCARDING else y for x, y in weights.items()}
-    return {x: round(y - shift * (x in BY_LINE), 2) for x, y in weights.items() if abs(y) >= SMALLEST_WEIGHT}
-
-
-def write(weights, paths):
-    model = json.loads(ranker.MODEL.read_bytes())
-    model |= {
-        "source": " ".join(path.stem.replace("+", "/") for path in paths),
-        "fitted": dict(sorted(weights.items())),
-    }
-    ranker.MODEL.write_text(json.dumps(model, indent=0) + "\n")
+    return shipping.rounded({x: y - shift * (x in BY_LINE) for x, y in weights.items()})
 
 
 def main():
@@ -135,7 +125,7 @@ def main():
         print(f"As fitted on {len(fitted)} changes from {len(options.fit)} others:")
         report(tested)
         if options.write:
-            write(weights, options.fit)
+            shipping.write(source=" ".join(x.stem.replace("+", "/") for x in options.fit), fitted=weights)
     kinds(tested)
 
 

@@ -10,7 +10,6 @@ fits that leave out the bug's repository.
 import argparse
 import functools
 import gc
-import json
 import pickle
 from collections import Counter
 from pathlib import Path
@@ -23,13 +22,14 @@ from sklearn.model_selection import GroupKFold
 
 import history
 import projects
+import shipping
 from progfix.tuning import tune
 from progfix_mutators import ranker
 from tables import table
 
 CANDIDATES = 500  # about as many as a search of 20 s tries
 MOST_ADDED = 14  # tokens; a longer fix is in no source's reach
-REGULARISATION, FOLDS, SMALLEST_WEIGHT = 0.1, 5, 0.02
+REGULARISATION, FOLDS = 0.1, 5
 SCALE = 30  # the columns of the uncorrected cost and of the base rate are hardly regularised
 USUAL_COST = 3.5  # of the median fix, which the margins of the search count on
 
@@ -100,7 +100,7 @@ def corrections(rows):
         found.update(
             {f"{source} {x}": base + shift for x in (ranker.WITHIN, ranker.OUTSIDE, ranker.UNCHANGED)}
         )
-    return {x: round(float(y), 2) for x, y in sorted(found.items()) if abs(y) >= SMALLEST_WEIGHT}
+    return shipping.rounded(found)
 
 
 def report(runs, **ranks):
@@ -128,8 +128,7 @@ def main():
     before = [rows.rank(index, rows.uncorrected) for index in range(len(runs))]
     report(runs, uncorrected=before, corrected=held_out(runs, rows))
     if options.write:
-        model = json.loads(ranker.MODEL.read_bytes()) | {"runs": corrections(rows)}
-        ranker.MODEL.write_text(json.dumps(model, indent=0) + "\n")
+        shipping.write(runs=corrections(rows))
 
 
 if __name__ == "__main__":

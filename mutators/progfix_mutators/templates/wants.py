@@ -7,7 +7,8 @@ import itertools
 import math
 from collections.abc import Iterator
 
-from progfix_mutators.code import names, precedence, trees
+from progfix_mutators import ranker
+from progfix_mutators.code import names, precedence, spelling, trees
 from progfix_mutators.evidence import Offer
 from progfix_mutators.templates import library
 from progfix_mutators.templates import template as holes
@@ -17,19 +18,23 @@ from progfix_mutators.templates.habits import Place
 
 MOST_VALUES = 15  # that are no constants
 # The methods by which code fills a container.
-FILLING = ("append", "extend", "insert", "add", "update", "setdefault")
+FILLING = ("append", "extend", "insert", "add", "update", "setdefault", "__or__")
+NAMED_ALIKE = "argument is like its parameter"
 TARGET = "name1"  # the hole that a mined assignment sets
 
 
-def values_for(engine: Engine, call: ast.Call, parameter: str) -> Iterator[Filling]:
-    """The likeliest first."""
+def values_for(engine: Engine, call: ast.Call, parameter: str) -> list[Filling]:
+    """The likeliest first. What the call has already is left out."""
     anchors = parameter, f"{trees.callee(call)} {len(call.args)}"  # as others pass it by name, or by position
     kinds = holes.NAME, holes.FUNCTION, holes.CODE, holes.TEXT, holes.NUMBER
     openings = (Opening(kind, Place("argument", each, "")) for kind in kinds for each in anchors)
-    cheapest: dict[str, Filling] = {}
-    for each in heapq.merge(*map(engine.filler(call).fillings, openings)):
-        if each.rank > precedence.TUPLE and cheapest.setdefault(each.code, each) is each:
-            yield each
+    given, found = set(map(engine.ed.source, (call, *call.args))), dict[str, Filling]()
+    for cost, code, rank, features in heapq.merge(*map(engine.filler(call).fillings, openings)):
+        if rank > precedence.TUPLE and code not in given and code not in found:
+            name = code.rpartition(".")[2]
+            own = {NAMED_ALIKE: spelling.overlap(name, parameter) if name.isidentifier() else 0.0}
+            found[code] = Filling(cost + ranker.cost(own), code, rank, {**features, **own})
+    return sorted(found.values())
 
 
 def assignments(engine: Engine, statement: ast.stmt, target: str, is_above: bool) -> Iterator[Offer]:
@@ -82,6 +87,8 @@ def _asked_of(engine: Engine, statement: ast.stmt, target: str) -> tuple[set[str
                 asked.add("__getitem__")
             case ast.For(iter=x) | ast.comprehension(iter=x) | ast.Call(ast.Name("len"), [x]) if x is use:
                 asked.add("__iter__")
+            case ast.AugAssign(op=ast.BitOr()):
+                asked.add("__or__")
             case ast.Compare(_, [ast.In() | ast.NotIn()], [whole]) if whole is use:
                 asked.add("__contains__")
             case ast.BinOp(op=ast.Add() | ast.Sub()) | ast.AugAssign(op=ast.Add() | ast.Sub()):

@@ -33,7 +33,8 @@ UNDECIDED_COST = 2.0  # of building on a candidate that was stopped, before it h
 # A change mostly holds one slip, so its lines are searched in depth before edits are joined.
 CHANGE_FIRST = 3.0
 # An edit that answers an error, and lets the test run on, is followed up before its siblings are tried.
-# So the many breakages of an upgrade are mended one after another. An error in a new line is a slip instead.
+# So the many breakages of an upgrade are mended one after another. An error in a new line is a slip instead,
+# and one in a line that was just patched is mostly the patch's own.
 ANSWER_LEAD = 2.5
 SURVEYED_CASES = 10  # the failing cases on which a gain is measured
 SHOWN_COST, LEAST_SHOWN = 0.08, 0.1  # of two mends that fix about as many cases, the user sees the likelier
@@ -71,8 +72,12 @@ class PartialMends:
         count = 0
         for screened, step, to_trace, entry, verdict in sorted(promising, key=lambda each: each[0]):
             twins = node.behaviours.get(verdict.behaviour, 0)
-            is_slip = (entry.candidate.file, entry.candidate.edit.line) in written
-            leads = _lets_run_on(entry, verdict) and verdict.behaviour not in node.led and not is_slip
+            place = entry.candidate.file, entry.candidate.edit.line
+            is_patched_again = place in node.variant.places and verdict.fixed <= 0
+            is_new_ground = (
+                verdict.behaviour not in node.led and place not in written and not is_patched_again
+            )
+            leads = is_new_ground and _lets_run_on(entry, verdict)
             if (leads or twins < MOST_TWINS) and (variant := new_variant(node, entry, self._known)):
                 node.behaviours[verdict.behaviour], count = twins + 1, count + 1
                 twin_cost = TWIN_COST * twins

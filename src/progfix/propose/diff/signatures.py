@@ -1,7 +1,6 @@
 """Bring calls up to date with a changed signature, where they still run and now mean something else."""
 
 import ast
-import itertools
 from collections.abc import Iterator
 
 from progfix.propose.proposer import Proposer
@@ -9,6 +8,7 @@ from progfix_mutators.code import calls, trees
 from progfix_mutators.code.calls import Call, Signature
 from progfix_mutators.code.editing import Splice
 from progfix_mutators.evidence import Offer, in_each_place
+from progfix_mutators.templates.filling import Filling
 from progfix_mutators.templates.wants import values_for
 
 MOST_VALUES = 3  # for one parameter at one call
@@ -22,26 +22,35 @@ def stale_calls(proposer: Proposer) -> Iterator[Offer]:
             for call in callers:
                 before = calls.signature(old, call.is_bound)
                 is_edited = any(x in proposer.change.fresh for x in (call.node, *trees.items(call.node)))
-                if before.fits(call.node) and not is_edited and not calls.unpacks(call.node):
+                is_stale = before.fits(call.node) and not is_edited
+                if is_stale and not calls.unpacks(call.node):
                     rearranged += _rearranged(call, before)
-                if proposer.reached(call.ed, call.node):
-                    yield from _gained(proposer, call, before, callers)
+                if proposer.reached(call.ed, call.node) and len(call.signature.names) > len(before.names):
+                    # In a stale call, a new parameter may have taken an old one's argument.
+                    empty = call.signature.names if is_stale else call.signature.unfilled(call.node)
+                    yield from _gained(proposer, call, [x for x in empty if x not in before.names], callers)
             if rearranged:
                 why = f"your change alters the parameters of `{new.name}`; update this call"
                 yield in_each_place("rearrange the arguments", why, [[each] for each in rearranged], {})
 
 
-def _gained(proposer: Proposer, call: Call, before: Signature, callers: list[Call]) -> Iterator[Offer]:
-    ed, node, taken = call.ed, call.node, call.signature
-    for name in taken.unfilled(node) if len(taken.names) > len(before.names) else ():
-        if name not in before.names:
-            why = f"your change gives `{trees.callee(node)}` the parameter `{name}`; pass it"
-            passed = [x for each in callers if (x := each.signature.bind(each.node).get(name))]
-            named = {isinstance(each, ast.keyword) for each in passed} or {bool(node.keywords)}
-            for value in itertools.islice(values_for(proposer.engine(ed), node, name), MOST_VALUES):
-                for rule, splices in _ways(call, name, value.code):
-                    is_usual = splices[0].text.lstrip(", \t\r\n").startswith(f"{name}=") in named
-                    yield Offer(rule, why, splices, (), {**value.features, "is passed so": float(is_usual)})
+def _gained(proposer: Proposer, call: Call, lacking: list[str], callers: list[Call]) -> Iterator[Offer]:
+    """Each of the new parameters, and then all of them with their likeliest values."""
+    ed, node, best = call.ed, call.node, dict[str, Filling]()
+    for name in lacking:
+        why = f"your change gives `{trees.callee(node)}` the parameter `{name}`; pass it"
+        passed = [x for each in callers if each != call and (x := each.signature.bind(each.node).get(name))]
+        named = {isinstance(each, ast.keyword) for each in passed} or {bool(node.keywords)}
+        for value in values_for(proposer.engine(ed), node, name)[:MOST_VALUES]:
+            best.setdefault(name, value)
+            for rule, splices in _ways(call, name, value.code):
+                is_usual = splices[0].text.lstrip(", \t\r\n").startswith(f"{name}=") in named
+                yield Offer(rule, why, splices, (), {**value.features, "is passed so": float(is_usual)})
+    if len(best) > 1:
+        why = f"your change gives `{trees.callee(node)}` the parameters `{', '.join(best)}`; pass them"
+        splices = calls.passing(ed, node, call.signature, {name: each.code for name, each in best.items()})
+        dearest = max(best.values(), key=lambda each: each.cost)
+        yield Offer("pass a new parameter", why, splices, (), dearest.features)
 
 
 def _ways(call: Call, name: str, code: str) -> Iterator[tuple[str, list[Splice]]]:

@@ -9,16 +9,7 @@ from progfix.core.observation import Observation
 from progfix.core.signal import Clue, Evidence
 from progfix.core.source import Context, Stream
 from progfix.core.variant import Place
-from progfix.propose.error import (
-    arguments,
-    coroutines,
-    keys,
-    members,
-    messages,
-    modules,
-    names,
-    values,
-)
+from progfix.propose.error import arguments, coroutines, keys, members, messages, modules, names, values
 from progfix.propose.error.renames import MISSPELT
 from progfix.propose.offers import Offers, in_order, ranked
 from progfix.propose.proposer import proposer_of

@@ -34,10 +34,14 @@ def misfitting_call(symptom: Symptom) -> Iterator[Offer]:
     at = symptom.at
     if not symptom.is_a("TypeError") or not symptom.says(r"(?i)argument|parameter"):
         return
-    found = at.suspects(ast.Call) or at.parts(ast.Call)
+    found, unexpected = at.suspects(ast.Call) or at.parts(ast.Call), symptom.says(UNEXPECTED)
+    # A library calls it back, or the keyword comes out of `**`.
+    if unexpected and unexpected[1] and unexpected[1] not in map(trees.name_of, at.parts(ast.keyword)):
+        for ed, function in _refusing(symptom):
+            yield from (x.having({"is passed": 1.0}) for x in declared(symptom, ed, function, unexpected[1]))
     for node in sorted(found, key=lambda each: trees.callee(each) not in symptom.words)[:1]:
         own = _own_callees(symptom, node)
-        taken, unexpected = _signature(symptom, node, own), symptom.says(UNEXPECTED)
+        taken = _signature(symptom, node, own)
         unknown = [x for x in node.keywords if unexpected and x.arg in unexpected.groups()]
         for keyword in unknown or (taken.unknown(node) if taken else []):
             yield from _unknown(symptom, node, taken, keyword, own)
@@ -48,11 +52,16 @@ def misfitting_call(symptom: Symptom) -> Iterator[Offer]:
             yield from (offer for each in own for offer in _one_more(symptom, each))
 
 
+def _refusing(symptom: Symptom) -> list[tuple[Editor, trees.Function]]:
+    """The project's def that the message names."""
+    found = symptom.project.defined(symptom.fault.callee.defined[:1] if symptom.fault.callee else ())
+    return [(ed, node) for ed, node in found if isinstance(node, trees.Function)]
+
+
 def _own_callees(symptom: Symptom, node: ast.Call) -> list[Call]:
     """The project's defs that may have refused it."""
     found = calls.callees(symptom.project, symptom.at.ed, node)
-    defined = symptom.fault.callee.defined if symptom.fault.callee else ()
-    for ed, function in symptom.project.defined(defined[:1]):
+    for ed, function in _refusing(symptom):
         is_method = isinstance(ed.parents[function], ast.ClassDef)
         is_bound = is_method and "staticmethod" not in trees.decorators(function)
         same = [each for each in found if each.callee.node is function]
@@ -111,8 +120,7 @@ def _missing(symptom: Symptom, node: ast.Call, taken: Signature, missing: list[s
     if named and set(named) <= set(taken.positional):
         leading = taken.positional[: len(named) + len(missing)]
         missing = [each for each in leading if each not in named] or missing
-    given, engine = {*map(ed.source, node.args), trees.spelling(node)}, symptom.proposer.engine(ed)
-    values = [(x for x in values_for(engine, node, name) if x.code not in given) for name in missing]
+    values = [values_for(symptom.proposer.engine(ed), node, name) for name in missing]
     for chosen in itertools.islice(zip(*values, strict=False), MOST_VALUES if len(missing) == 1 else 1):
         codes = {name: each.code for name, each in zip(missing, chosen, strict=True)}
         why = f"pass {quoted(', '.join(codes.values()))}, since `{callee}` needs `{', '.join(missing)}`"
