@@ -70,9 +70,7 @@ def swap_operands(site: Site, node: cst.BinaryOperation | cst.Comparison | cst.I
 
 
 @mutator(
-    (cst.Tuple, cst.List, cst.Set),
-    Example("a, b = x", "b, a = x"),
-    Example("x = [1, 2, 3]", "x = [1, 3]"),
+    (cst.Tuple, cst.List, cst.Set), Example("a, b = x", "b, a = x"), Example("x = [1, 2, 3]", "x = [1, 3]")
 )
 def change_elements(site: Site, node: cst.Tuple | cst.List | cst.Set) -> Iterator[Proposal]:
     """An element too many, or out of place."""
@@ -84,11 +82,7 @@ def change_elements(site: Site, node: cst.Tuple | cst.List | cst.Set) -> Iterato
     if site.stored:
         return
     for index in range(min(len(items), OFFERED) if len(items) > 1 + is_tuple else 0):
-        yield site.splice(*without(items, index), "", tag="drop")
-
-
-def without(items: list[Site], index: int) -> tuple[int, int]:
-    """The span to delete so as to drop one of several comma-separated items."""
-    if index + 1 < len(items):
-        return items[index].outer[0], items[index + 1].outer[0]
-    return items[index - 1].outer[1], items[index].outer[1]
+        if index + 1 < len(items):
+            yield site.splice(items[index].outer[0], items[index + 1].outer[0], "", tag="drop")
+        else:  # the last takes the comma before it
+            yield site.splice(items[index - 1].outer[1], items[index].outer[1], "", tag="drop")

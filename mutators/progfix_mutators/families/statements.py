@@ -7,7 +7,6 @@ import libcst as cst
 from progfix_mutators import Example, Proposal, Site, blocks, ingredients, kinds, mutator
 from progfix_mutators.blocks import STATEMENTS, Lines
 from progfix_mutators.costs import RATES, tags
-from progfix_mutators.families.operands import without
 from progfix_mutators.ingredients import FEW, NEARBY
 
 _KEYWORDS: dict[type, str] = {cst.If: "if", cst.While: "while", cst.Break: "break", cst.Continue: "continue"}
@@ -17,7 +16,6 @@ _KEYWORDS: dict[type, str] = {cst.If: "if", cst.While: "while", cst.Break: "brea
     (cst.BaseSmallStatement, cst.If, cst.For, cst.While),
     Example("a = 1\nprint(a)\nb = 2", "a = 1\nb = 2"),
     Example("if a:\n    b = 1", "if a:\n    pass"),
-    Example("a = 1; b = 2", "a = 1"),
     Example("if a:\n    b = 1\nelse:\n    b = 2\n", "if a:\n    b = 1\n"),
     Example("import os", None),
 )
@@ -33,8 +31,6 @@ def delete_statement(site: Site, node: cst.CSTNode) -> Iterator[Proposal]:
         else:
             filler = f"{lines.indent}pass{source.newline}" if alone and owner else ""
             yield lines.rewrite(filler, cost, tags(type(node).__name__, print=prints, alone=alone))
-    elif isinstance(node, cst.BaseSmallStatement) and len(site.up.children) > 1:
-        yield Proposal(*without(site.up.children, site.up.children.index(site)), "")
     elif isinstance(node, cst.If) and site.field == "orelse":
         last = (node.orelse and source.line_range(node.orelse)[0] - 1) or source.line_range(node)[1]
         yield Proposal(source.starts[site.line - 1], source.starts[last], "", tag="elif")

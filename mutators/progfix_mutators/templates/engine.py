@@ -196,7 +196,7 @@ class Engine:
         ed, template, filler = self.ed, draft.template, self.filler(draft.node)
         if any(step.action == holes.BELOW for step in template.steps) and isinstance(draft.node, trees.EXITS):
             return False
-        if _is_idle(ed, draft):
+        if any(_is_idle(each, draft.bound) for step in template.steps for each in step.code):
             return False
         for name, kinds in template.kinds.items() if not template.error else ():
             seen = filler.kind_seen(code_of(ed, draft.bound[name]))
@@ -217,19 +217,13 @@ def _is_open(pattern: ast.AST) -> bool:
     return is_plain and not isinstance(pattern, ast.Subscript)
 
 
-def _is_idle(ed: Editor, draft: Draft) -> bool:
-    """Whether it writes a statement that can have no effect."""
-    for statement in (each for step in draft.template.steps for each in step.code):
-        match statement:
-            case ast.Expr(ast.Name() as value) if isinstance(kept := draft.bound.get(hole(value)), ast.expr):
-                if not isinstance(kept, ast.Call | ast.Await):
-                    return True
-            case ast.Expr(ast.Name() as value) if isinstance(made := draft.bound.get(hole(value)), Filling):
-                if not made.code.endswith(")"):
-                    return True
-            case ast.Assign([ast.Name() as target], ast.Name() as value) if hole(target) and hole(value):
-                if code_of(ed, draft.bound[hole(target)]) == code_of(ed, draft.bound[hole(value)]):
-                    return True
+def _is_idle(statement: ast.AST, bound: Bindings) -> bool:
+    """Whether a statement of a template can have no effect."""
+    match statement:
+        case ast.Expr(ast.Name() as value) if isinstance(kept := bound.get(hole(value)), ast.expr):
+            return not isinstance(kept, ast.Call | ast.Await)
+        case ast.Expr(ast.Name() as value) if isinstance(made := bound.get(hole(value)), Filling):
+            return not made.code.endswith(")")
     return False
 
 

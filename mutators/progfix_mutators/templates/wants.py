@@ -19,6 +19,7 @@ from progfix_mutators.templates.habits import Place
 MOST_VALUES = 15  # that are no constants
 # The methods by which code fills a container.
 FILLING = ("append", "extend", "insert", "add", "update", "setdefault", "__or__")
+OPERATIONS = {ast.Add: "__add__", ast.Sub: "__add__", ast.BitOr: "__or__"}
 NAMED_ALIKE = "argument is like its parameter"
 TARGET = "name1"  # the hole that a mined assignment sets
 
@@ -87,12 +88,10 @@ def _asked_of(engine: Engine, statement: ast.stmt, target: str) -> tuple[set[str
                 asked.add("__getitem__")
             case ast.For(iter=x) | ast.comprehension(iter=x) | ast.Call(ast.Name("len"), [x]) if x is use:
                 asked.add("__iter__")
-            case ast.AugAssign(op=ast.BitOr()):
-                asked.add("__or__")
             case ast.Compare(_, [ast.In() | ast.NotIn()], [whole]) if whole is use:
                 asked.add("__contains__")
-            case ast.BinOp(op=ast.Add() | ast.Sub()) | ast.AugAssign(op=ast.Add() | ast.Sub()):
-                asked.add("__add__")
+            case ast.BinOp(op=sign) | ast.AugAssign(op=sign) if type(sign) in OPERATIONS:
+                asked.add(OPERATIONS[type(sign)])
             case ast.Assign(_, ast.Constant(constant)):
                 given.add(type(constant).__name__)
             case ast.Assign(_, value) if value is not use:

@@ -73,12 +73,6 @@ def left_over(symptom: Symptom, node: ast.expr, mentions: Sequence[ast.expr]) ->
     why = f"your change deletes `{name}`; remove what is left of it"
     yield Offer("remove the uses", why, [each for each in ways if each] if all(ways) else [])
     yield from (Offer("remove a use", why, [each]) for each in _removals(ed, node))
-    for _, old, revision in change.files:
-        for statement in (each for each in revision.removed if isinstance(each, ast.Assign)):
-            is_callable = not (names.call_of(ed, node) and isinstance(statement.value, ast.Constant))
-            if statement.targets[0] in gone and is_callable and names.fits(ed, node, statement.value):
-                splices = [put(ed, each, old.source(statement.value)) for each in uses]
-                yield Offer("inline", f"your change deletes `{name}`; use its value in its place", splices)
 
 
 def _removals(ed: Editor, node: ast.AST) -> Iterator[Splice]:
