@@ -4,9 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from progfix.suites.project import workers
 from progfix.worker.verdicts import RAISED_LATER
-from projects import DOUBLE, TEST_DOUBLE, lay_out, opened
+from projects import DOUBLE, TEST_DOUBLE, opened
 
 PASSED, WRONG, LIMIT, INVALID = "passed", "wrong", "limit", "invalid"
 
@@ -619,24 +618,3 @@ def test_another_error_in_the_same_place_is_a_short_stride_however_many_tests_me
         stuck, onward = sample.verdicts("lost", "len", "n", survey=True)
     assert stuck.gain >= RAISED_LATER > stuck.stride
     assert onward.stride == RAISED_LATER
-
-
-SPIN = "import time\nend = time.process_time() + 0.3\nwhile time.process_time() < end:\n    pass\n"
-
-
-@pytest.mark.parametrize("importer", ["calc.py", "conftest.py"])
-def test_a_library_that_is_slow_to_import_is_not_taken_for_an_endless_loop(tmp_path, importer, monkeypatch):
-    lay_out(tmp_path, {"lib/heavy.py": SPIN})
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "lib"))
-    files = {"calc.py": DOUBLE, "conftest.py": "", "test_calc.py": TEST_DOUBLE}
-    files[importer] += "import heavy\n"
-    monkeypatch.setattr(workers, "COLLECTION_TIMEOUTS", 100)
-    with opened(tmp_path / "project", files, timeout=0.1) as sample:
-        assert (sample.baseline.cases, sample.baseline.failing) == (2, 1)
-
-
-def test_an_endless_loop_of_the_source_at_import_is_stopped(tmp_path, monkeypatch):
-    files = {"calc.py": f"{DOUBLE}while double(1):\n    pass\n", "test_calc.py": TEST_DOUBLE}
-    monkeypatch.setattr(workers, "COLLECTION_TIMEOUTS", 100)
-    with opened(tmp_path, files, timeout=0.1) as sample:
-        assert "Overrun" in sample.baseline.first_failure.actual

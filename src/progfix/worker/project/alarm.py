@@ -36,12 +36,12 @@ class Alarm:
         self._start(soft / 2 if most else soft)  # it takes two looks to see that a call has not ended
 
     def set_for_import(self, seconds: float) -> None:
-        """It stops only the source, which may loop. A library that is slow to load is left to the kill."""
+        """It stops only the source, which may loop. The tests' own slow set-up is left to the kill."""
         self._spare, self._is_importing = 0.0, True
         self._start(seconds)
 
     def _start(self, seconds: float) -> None:
-        self.struck = False
+        self.struck, self._seconds = False, seconds
         if TIMER:
             signal.setitimer(signal.ITIMER_VIRTUAL, seconds, RETRY_SECONDS)
 
@@ -77,25 +77,18 @@ class Alarm:
             self._server.arm(self._limit.kill)
             signal.setitimer(signal.ITIMER_VIRTUAL, self._limit.cpu / 2, RETRY_SECONDS)
             return
-        if self._is_importing and not self._runs_source(frame):
-            return
-        while frame:
-            filename = frame.f_code.co_filename
-            if self._sources.is_local(filename):
+        sources = self._sources
+        for code in (each.f_code for each, _ in traceback.walk_stack(frame)):
+            filename = code.co_filename
+            if sources.name(filename) if self._is_importing else sources.is_local(filename):
                 self.struck = True
                 raise Overrun
             if "_pytest" in filename or "pluggy" in filename:
                 return  # an exception here could leave the session broken
-            frame = frame.f_back
-
-    def _runs_source(self, frame: FrameType | None) -> bool:
-        """Whether the innermost module that is being imported is running the source."""
-        for each, _ in traceback.walk_stack(frame):
-            if self._sources.name(each.f_code.co_filename):
-                return True
-            if each.f_code.co_name == "<module>":
-                break
-        return False
+            if code.co_name == "<module>" and not (filename.startswith("<") or sources.is_local(filename)):
+                # A library is loading. It would be left half made, and its time is not the test's.
+                signal.setitimer(signal.ITIMER_VIRTUAL, self._seconds, RETRY_SECONDS)
+                return
 
     def _moves_on(self, frame: FrameType | None) -> bool:
         """A red test may run far longer once it gets past its failure. An endless edit stays in one call."""
