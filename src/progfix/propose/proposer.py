@@ -5,6 +5,7 @@ import functools
 from collections.abc import Iterable, Sequence
 
 from progfix.core.observation import Observation, per_observation
+from progfix.localise.coverage import statement_at
 from progfix.program.expectation import expectations
 from progfix.propose.change import Change, words_of
 from progfix_mutators.code import names, trees
@@ -23,7 +24,7 @@ class Proposer:
         """`tests` are the nodes of the failing tests."""
         self.tests, self.lines_run, old_texts = tests, observation.lines_run, observation.old_texts
         self._is_traced = bool(self.lines_run) and not any(each.partial for each in observation.failing)
-        self._raised_at = {place for each in observation.failing for place in each.stack}
+        self._raised_at = {statement_at(observation, *x) for each in observation.failing for x in each.stack}
         self.project = Project(observation.variant.texts, [*old_texts, *self.lines_run])
         self.change = Change(self.project, old_texts)
         self.ranker = Ranker(self.project, self._evidence(observation, tests))
@@ -50,11 +51,9 @@ class Proposer:
         return Evidence(words, expressions, kinds, observation.attributes, related, observation.old_texts)  # type: ignore[arg-type]
 
     def reached(self, ed: Editor, node: ast.AST) -> bool:
-        """Whether a failing case may run the node, if it gets past its error. Imports are not traced."""
-        line, function = ed.line(node), names.function_at(ed, ed.line(node))
-        if not self._is_traced or not function or line in self.lines_run.get(ed.file, ()):
-            return True
-        return any(file == ed.file and function.lineno <= at <= line for file, at in self._raised_at)
+        """Whether a failing case may have run the node. What runs on import is not traced."""
+        line, ran = ed.line(node), self.lines_run.get(ed.file, ())
+        return not self._is_traced or line in ran or not names.function_at(ed, line)
 
     @functools.cached_property
     def running(self) -> list[Editor]:
@@ -62,8 +61,10 @@ class Proposer:
         return list(filter(None, map(self.project.editor, self.ranker.evidence.related)))
 
     def untouched(self, ed: Editor) -> list[trees.Statement]:
-        """The statements that the user did not add, and that a failing case may have run."""
-        return [x for x in ed.by_line.values() if x not in self.change.fresh and self.reached(ed, x)]
+        """The statements that the user did not add, and that a failing case ran or its error cut off."""
+        raising = {names.function_at(ed, line) for file, line in self._raised_at if file == ed.file}
+        old = (each for each in ed.by_line.values() if each not in self.change.fresh)
+        return [each for each in old if self.reached(ed, each) or ed.function_of(each) in raising]
 
 
 def _is_value(node: ast.AST) -> bool:
