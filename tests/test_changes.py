@@ -38,6 +38,15 @@ CHANGES = {
         <     return net + vat(net)
         >     return net + sales_tax(net)
     """,
+    "new parameters, before the old ones": """
+        - def label(style):
+        -     return style
+        + def label(first_name, last_name, style):
+        +     return style.format(first_name, last_name)
+          def badge(last, size, first, form):
+        <     return label(form) * size
+        >     return label(first, last, form) * size
+    """,
     "rename, of a keyword": """
         - def pad(text, n=1):
         -     return text * n

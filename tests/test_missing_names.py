@@ -189,3 +189,29 @@ def test_a_change_is_repeated_on_the_lines_that_the_error_cut_off(tmp_path):
     test = "from codes import codes\n\ndef test_it():\n    assert codes(['ab', 'c', 'de']) == ['Ab', 'De']\n"
     changed = repaired(tmp_path, {"codes.py": old}, {"codes.py": new, "test_codes.py": test})
     assert [each[1:].strip() for each in changed[2:]] == ["head = part[0].upper()", "tail = part[1:]"]
+
+
+def test_a_function_that_is_called_back_with_a_new_keyword_takes_it(tmp_path):
+    old = """
+        import functools
+
+        def join(total, word):
+            return total + word
+
+        def joined(words):
+            return functools.reduce(join, words)
+    """
+    new = old.replace("total + word", "total + glue + word")
+    new = new.replace("reduce(join,", "reduce(functools.partial(join, glue='-'),")
+    test = "from text import joined\n\ndef test_it():\n    assert joined(['a', 'b']) == 'a-b'\n"
+    changed = repaired(tmp_path, {"text.py": old}, {"text.py": new, "test_text.py": test})
+    assert changed[1:] == ["+def join(total, word, glue=None):"]
+
+
+def test_a_variable_that_only_gathers_unions_starts_as_a_set(tmp_path):
+    old = "def letters(words):\n    for word in words:\n        print(word)\n"
+    new = old.replace("print(word)", "seen |= set(word)\n    return sorted(seen)")
+    test = "from abc_ import letters\n\ndef test_it():\n    assert letters(['ba', 'ac']) == ['a', 'b', 'c']\n"
+    assert repaired(tmp_path, {"abc_.py": old}, {"abc_.py": new, "test_abc.py": test}) == [
+        "+    seen = set()"
+    ]

@@ -1,11 +1,20 @@
 """The search, against a suite in memory."""
 
 import random
+from dataclasses import replace
 
 import pytest
 
 from memory import FILE, MemorySuite, digits, setting, setting_digits
+from progfix.core.source import Entry
+from progfix.core.variant import Candidate
+from progfix.search.lanes import Node
 from progfix.search.loop import Search
+from progfix.search.partial import PartialMends
+from progfix.worker.compare import RAISED_ELSEWHERE
+from progfix.worker.verdicts import RAISED_LATER, Verdict
+from progfix.worker.wire import RUN, WRONG
+from progfix_mutators import Edit
 
 EVERY_DIGIT = {(line, value): 3 + value / 10 for line in (1, 2, 3) for value in range(1, 10)}
 
@@ -64,3 +73,21 @@ def test_a_candidate_that_was_stopped_gets_another_chance_and_counts_once():
 def test_no_source_can_edit_a_line_that_is_closed():
     suite = MemorySuite([lambda a, b, c: a + b == 4])
     assert found(searched(suite, setting_digits(EVERY_DIGIT), lines="2")) == [(0, 4, 0)]
+
+
+@pytest.mark.parametrize(
+    ("line", "stride", "leads"),
+    [(2, RAISED_LATER, True), (2, RAISED_ELSEWHERE, False), (1, RAISED_LATER, False)],
+)
+def test_an_answer_goes_first_only_if_it_takes_the_run_on_from_a_line_not_yet_patched(line, stride, leads):
+    def answer(at, digit):
+        end = len("\n".join(original.texts[FILE].splitlines()[:at]))
+        return Candidate(FILE, Edit(end - 1, end, digit, at, 3.0, "", "error"))
+
+    suite = MemorySuite([lambda a, b, c: False])
+    original = setting(suite).original
+    variant = original.after(answer(1, "4"))
+    node = Node(variant, observation=replace(suite.observe(variant), of_tests=True))
+    verdict = Verdict(WRONG, RUN, gain=RAISED_LATER, behaviour=1, stride=stride)
+    (child,) = PartialMends(original).children(node, [(Entry(3.0, answer(line, "7")), verdict)], traced=False)
+    assert (child.node.lead > 0) == leads

@@ -74,10 +74,8 @@ class PartialMends:
             twins = node.behaviours.get(verdict.behaviour, 0)
             place = entry.candidate.file, entry.candidate.edit.line
             is_patched_again = place in node.variant.places and verdict.fixed <= 0
-            is_new_ground = (
-                verdict.behaviour not in node.led and place not in written and not is_patched_again
-            )
-            leads = is_new_ground and _lets_run_on(entry, verdict)
+            is_old_code = place not in written and not is_patched_again
+            leads = is_old_code and verdict.behaviour not in node.led and _runs_on(entry, verdict, of_tests)
             if (leads or twins < MOST_TWINS) and (variant := new_variant(node, entry, self._known)):
                 node.behaviours[verdict.behaviour], count = twins + 1, count + 1
                 twin_cost = TWIN_COST * twins
@@ -101,13 +99,14 @@ class PartialMends:
                     return
 
 
-def _lets_run_on(entry: Entry, verdict: Verdict) -> bool:
+def _runs_on(entry: Entry, verdict: Verdict, of_tests: bool) -> bool:
     edit, features = entry.candidate.edit, entry.features or {}
     if verdict.status != WRONG or verdict.fixed < 0:  # one that was stopped may need only its next chance
         return False
     if edit.family in ANSWERING and not features.get("guess"):
-        # Another error in the same place is no step forward, however many tests meet it.
-        return verdict.fixed > 0 or (verdict.gain >= RAISED_LATER and verdict.stride > RAISED_ELSEWHERE)
+        # Another error in the same place is no step forward. Only tests tell where it was raised.
+        is_stuck = of_tests and verdict.stride <= RAISED_ELSEWHERE
+        return verdict.fixed > 0 or (verdict.gain >= RAISED_LATER and not is_stuck)
     # Another source may have offered the same word first.
     return verdict.fixed > 0 and "is what failed" in features and edit.text.isidentifier()
 

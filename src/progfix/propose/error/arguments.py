@@ -34,15 +34,14 @@ def misfitting_call(symptom: Symptom) -> Iterator[Offer]:
     at = symptom.at
     if not symptom.is_a("TypeError") or not symptom.says(r"(?i)argument|parameter"):
         return
-    found, unexpected = at.suspects(ast.Call) or at.parts(ast.Call), symptom.says(UNEXPECTED)
-    # A library calls it back, or the keyword comes out of `**`.
-    if unexpected and unexpected[1] and unexpected[1] not in map(trees.name_of, at.parts(ast.keyword)):
-        for ed, function in _refusing(symptom):
-            yield from (x.having({"is passed": 1.0}) for x in declared(symptom, ed, function, unexpected[1]))
+    found = at.suspects(ast.Call) or at.parts(ast.Call)
     for node in sorted(found, key=lambda each: trees.callee(each) not in symptom.words)[:1]:
         own = _own_callees(symptom, node)
-        taken = _signature(symptom, node, own)
+        taken, unexpected = _signature(symptom, node, own), symptom.says(UNEXPECTED)
         unknown = [x for x in node.keywords if unexpected and x.arg in unexpected.groups()]
+        if unexpected and not unknown:  # a library calls it back, or the keyword comes out of `**`
+            offers = (x for each in _refusing(symptom) for x in declared(symptom, *each, unexpected[1]))
+            yield from (each.having({"is passed": 1.0}) for each in offers)
         for keyword in unknown or (taken.unknown(node) if taken else []):
             yield from _unknown(symptom, node, taken, keyword, own)
         if taken and (missing := taken.missing(node)) and not (unknown or taken.unknown(node)):
