@@ -215,3 +215,11 @@ def test_a_variable_that_only_gathers_unions_starts_as_a_set(tmp_path):
     assert repaired(tmp_path, {"abc_.py": old}, {"abc_.py": new, "test_abc.py": test}) == [
         "+    seen = set()"
     ]
+
+
+def test_parameters_that_a_test_leaves_out_get_defaults(tmp_path):
+    program = "def version(major, label, build):\n    return major, label, build\n"
+    test = "from v import version\n\ndef test_it():\n    assert version(1) == (1, None, None)\n"
+    lay_out(tmp_path, {"v.py": program, "test_v.py": test})
+    result = progfix.repair(root=tmp_path, first=True)
+    assert b"label=None, build=None" in result.patch.diff

@@ -39,7 +39,8 @@ def misfitting_call(symptom: Symptom) -> Iterator[Offer]:
         own = _own_callees(symptom, node)
         taken, unexpected = _signature(symptom, node, own), symptom.says(UNEXPECTED)
         unknown = [x for x in node.keywords if unexpected and x.arg in unexpected.groups()]
-        if unexpected and not unknown:  # a library calls it back, or the keyword comes out of `**`
+        # A library calls it back, or the keyword comes out of `**`.
+        if unexpected and not unknown and "unexpected" in symptom.words:
             offers = (x for each in _refusing(symptom) for x in declared(symptom, *each, unexpected[1]))
             yield from (each.having({"is passed": 1.0}) for each in offers)
         for keyword in unknown or (taken.unknown(node) if taken else []):
