@@ -36,8 +36,8 @@ START = model.Model(
         **dict.fromkeys(("ignored", "skipped", "unreachable", "overwritten"), 3.5),
         **dict.fromkeys(("by heart", "fixed test", "idle"), 6.0),
         **dict.fromkeys(("revived", "lint gone", "type error gone", "answers", "finishes", "copied"), -1.0),
-        **dict.fromkeys(("wrong breadth", "unwritten"), 4.0),
-        "special case": 9.0,
+        **dict.fromkeys(("special case", "unwritten"), 9.0),
+        "wrong breadth": 4.0,
         "tokens within": 0.35,
     },
     weights=dict.fromkeys(("within", "progress"), 0.0)

@@ -29,7 +29,7 @@ from tables import table
 
 CANDIDATES = 500  # about as many as a search of 20 s tries
 MOST_ADDED = 14  # tokens; a longer fix is in no source's reach
-REGULARISATION, FOLDS = 0.1, 5
+REGULARISATION, FOLDS = 0.3, 5
 SCALE = 30  # the columns of the uncorrected cost and of the base rate are hardly regularised
 USUAL_COST = 3.5  # of the median fix, which the margins of the search count on
 

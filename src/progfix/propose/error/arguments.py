@@ -23,7 +23,7 @@ from progfix_mutators.templates.abstraction import is_value
 from progfix_mutators.templates.wants import values_for
 
 # Python's own wording, for a function whose signature is unknown or takes any keyword.
-UNEXPECTED = r"(?:unexpected keyword argument|arguments:) '(\w+)'|'(\w+)' is an invalid keyword"
+UNEXPECTED = r"(?:unexpected keyword argument|keyword arguments:) '(\w+)'|'(\w+)' is an invalid keyword"
 MOST_TRIED, MOST_VALUES = 6, 12  # parameters for a keyword; values for a parameter
 MOST_FORMS = 5
 FLAGS = (("bool", "False"), ("bool", "True"))
@@ -39,10 +39,9 @@ def misfitting_call(symptom: Symptom) -> Iterator[Offer]:
         own = _own_callees(symptom, node)
         taken, unexpected = _signature(symptom, node, own), symptom.says(UNEXPECTED)
         unknown = [x for x in node.keywords if unexpected and x.arg in unexpected.groups()]
-        # A library calls it back, or the keyword comes out of `**`.
-        if unexpected and not unknown and "unexpected" in symptom.words:
-            offers = (x for each in _refusing(symptom) for x in declared(symptom, *each, unexpected[1]))
-            yield from (each.having({"is passed": 1.0}) for each in offers)
+        if unexpected and not unknown:  # a library calls it back, or the keyword comes out of `**`
+            for ed, function in _refusing(symptom):
+                yield from declared(symptom, ed, function, unexpected[1])
         for keyword in unknown or (taken.unknown(node) if taken else []):
             yield from _unknown(symptom, node, taken, keyword, own)
         if taken and (missing := taken.missing(node)) and not (unknown or taken.unknown(node)):
@@ -105,7 +104,7 @@ def _unknown(
         yield in_each_place("call a function", why, places, {"likeness": 1.0})
     for ed, function in (each.callee for each in own):
         assert isinstance(function, trees.Function)
-        yield from (x.having({"is passed": 1.0}) for x in declared(symptom, ed, function, old))
+        yield from declared(symptom, ed, function, old)
     dropped = [[*filter(None, [ed.take_out(each)])] for ed, each in same]
     features = {"the change wrote it": float(keyword in symptom.change.fresh)}
     yield in_each_place("drop a keyword", f"drop `{old}`, which `{callee}` does not take", dropped, features)
@@ -150,10 +149,9 @@ def _one_more(symptom: Symptom, call: Call) -> Iterator[Offer]:
     fresh, strangers = symptom.change.fresh, [x for x in reversed(given) if trees.last_word(x) not in own]
     strangers.sort(key=lambda each: (trees.last_word(each) not in unbound, each not in fresh))
     for argument in strangers[:2]:
-        for name in (unbound or [trees.last_word(argument)])[:2]:
-            index = min(given.index(argument) + call.is_bound, len(own))
-            offers = declared(symptom, ed, function, name, index) if name.isidentifier() else ()
-            yield from (each.having({"is passed": 1.0}) for each in offers)
+        index = min(given.index(argument) + call.is_bound, len(own))
+        for name in filter(str.isidentifier, unbound[:2] or [trees.last_word(argument)]):
+            yield from declared(symptom, ed, function, name, index)
 
 
 def declared(
@@ -172,6 +170,7 @@ def declared(
     chosen += [] if must_be_required else optional[:MOST_FORMS]
     is_read = bool(names.reads(ed, name, function))
     features = {
+        "is passed": float(symptom.is_a("TypeError")),  # or else the body reads it, and finds no such name
         "is described": float(name in (ast.get_docstring(function) or "").replace(":", " ").split()),
         "has a namesake": float(bool(symptom.project.nodes(name, ast.arg, ast.keyword))),
         "is an inner function": float(bool(ed.function_of(function))),
