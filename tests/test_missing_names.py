@@ -128,6 +128,25 @@ def test_an_attribute_that_getattr_refuses_is_set_from_its_parameter_after_the_b
     assert "super().__init__()\n+" in progfix.repair(root=tmp_path, budget=4).patch.diff.decode()
 
 
+def test_an_attribute_of_a_proxy_is_sought_in_the_proxy_and_not_in_what_it_wraps(tmp_path):
+    old = """
+        class Label:
+            def __init__(self, text):
+                self._text = text
+
+            def __getattr__(self, name):
+                return getattr(self._text, name)
+    """
+    new = f"""{old.replace("self, text", "self, text, width")}
+            def padded(self):
+                return self._text.ljust(self.width)
+    """
+    test = "from labels import Label\n\ndef test_it():\n"
+    test += "    assert [Label('a', x).padded() for x in (2, 3)] == ['a ', 'a  ']\n"
+    changed = repaired(tmp_path, {"labels.py": old}, {"labels.py": new, "test_labels.py": test})
+    assert changed == ["+        self.width = width"]
+
+
 def test_an_expression_that_reads_a_deleted_variable_gives_way_to_what_took_its_place(tmp_path):
     old = """
         def span(start, sizes):

@@ -83,6 +83,9 @@ def test_a_call_matches_by_what_it_means(before, after):
         (("$value", "$value.lower()"), "x = a + b", "x = (a + b).lower()"),
         (("$one * $other", "$one + $other"), "x = -(a * b)", "x = -(a + b)"),
         (("$value", "list($value)"), "f(x for x in y)", "f(list(x for x in y))"),
+        (("f()", "f('a', 'b', n=1)"), "x = f()", 'x = f("a", "b", n=1)'),
+        (("$f(*$rest)", "$f(*$rest, 1, 2)"), "x = g()", "x = g(1, 2)"),
+        (("[]", "[1, 2]"), "x = []", "x = [1, 2]"),
         (("$value", "$value or ''"), 'x = f"{a}"', "x = f\"{a or ''}\""),
         (
             ("$f(*$rest)", "$f(*$rest, n=1)"),

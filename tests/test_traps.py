@@ -81,3 +81,12 @@ def test_a_project_is_mended_for_the_trap_s_own_reason(tmp_path, program, claim,
     result = repair(root=tmp_path, jobs=1, first=True)
     assert line in result.patch.diff.decode()
     assert reason in repr(result)
+
+
+def test_a_name_that_differs_only_in_case_is_no_near_twin(tmp_path):
+    program = "import copy\nlog = None\ndef f(x):\n    log.error('odd')\n    return copy.copy(x)\n"
+    test = "import m\nfrom unittest import mock\ndef test_f():\n    m.log = mock.Mock()\n"
+    test += "    assert m.f(1) == 1 and not m.log.error.called\n"
+    lay_out(tmp_path, {"m.py": program, "test_m.py": test})
+    result = repair(root=tmp_path, jobs=1, first=True, doubtful=True)
+    assert "log.Error" not in result.patch.diff.decode()  # `copy` has both, and a mock takes any name

@@ -192,18 +192,16 @@ def callers(project: Project, home: Editor, callee: ast.AST) -> list[Call]:
 
 def passing(ed: Editor, call: ast.Call, taken: Signature, values: Mapping[str, str]) -> list[Splice]:
     """Give these parameters these values: by position where the arguments lead up to it, else by keyword."""
-    splices, count = [], len(call.args)
+    splices, count = list[Splice](), len(call.args)
     for name, value in values.items():
         index = taken.positional.index(name) if name in taken.positional else count + 1
         if index < count or (index == count and not call.keywords and name in taken.required):
-            splices.append(ed.add(call, value, index - (count - len(call.args))))
+            splices.append(ed.add(call, value, index - (count - len(call.args)), bool(splices)))
             count += 1
         else:
             later = taken.names[taken.names.index(name) :] if name in taken.names else []
             following = [each for each in call.keywords if each.arg in later]
             is_ordered = following and following == call.keywords[-len(following) :]
             at = trees.items(call).index(following[0]) if is_ordered else None
-            splices.append(ed.add(call, f"{name}={value}", at))
-    if not trees.items(call) and len(splices) > 1:
-        return [splices[0]._replace(text=", ".join(each.text for each in splices))]
+            splices.append(ed.add(call, f"{name}={value}", at, bool(splices)))
     return splices

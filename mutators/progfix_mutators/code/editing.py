@@ -187,13 +187,14 @@ class Editor:
             spans.append((start, self._bracketed(default, limit)[1] if default else end))
         return spans
 
-    def add(self, node: Listing, code: str, index: int | None = None) -> Splice:
+    def add(self, node: Listing, code: str, index: int | None = None, after_another: bool = False) -> Splice:
         """Make the code the item at `index` of `items`. By default it goes as late as the syntax lets it."""
         spans = self.items(node)
         if not spans:
             start, end = self.span(node)
             at = self.text.index("(", start) + 1 if isinstance(node, Function) else end - 1
-            return self.splice(at, at, code + "," * isinstance(node, ast.Tuple), node)
+            item = f"{code}," if isinstance(node, ast.Tuple) else ", " * after_another + code
+            return self.splice(at, at, item, node)
         if isinstance(node, ast.Call) and spans[0][1] == self.span(node)[1]:  # a bare generator
             start, end = spans[0]
             pair = [self.text[start:end], code]

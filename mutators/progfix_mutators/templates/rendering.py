@@ -59,7 +59,9 @@ class Rendering:
             return None
         if step.action == holes.ADD:
             assert isinstance(node, Listing)
-            return ed.add(node, code, step.position and min(step.position, len(trees.items(node))))
+            first = next(x for x in self._template.steps if x.action == holes.ADD and x.target is step.target)
+            index = step.position and min(step.position, len(trees.items(node)))
+            return ed.add(node, code, index, after_another=step is not first)
         if step.action == holes.ABOVE:
             return ed.insert_before(node, code)
         if step.action == holes.BELOW:

@@ -20,6 +20,7 @@ from progfix_mutators.code.spelling import are_numbered, nearest
 from progfix_mutators.code.syntax import tree_of
 
 MISSPELT = 0.75
+BLANKS = {"None", "True", "False", "0", "1", "set"}  # the words of an empty or a trivial value
 WORD = re.compile(r"\w+")
 TOKEN = re.compile(r"\w+|[^\w\s]")
 
@@ -42,6 +43,8 @@ def luck_signs(root: Observation, variant: Variant) -> Iterator[Sign]:
         yield Sign("unwritten", f"It drops `{lost}`, which you have just written and not yet defined.")
     elif lost := _dodged(root, variant):
         yield Sign("unwritten", f"It steers the tests round `{lost}`, which is still not defined.")
+    elif lost := _made_up(root, variant):
+        yield Sign("unwritten", f"It makes up a value for `{lost}`, which you have not yet defined.")
     if _is_by_heart(root, gone, new):
         yield Sign("by heart", "It writes a test's expected result in place of computing it.")
     if new["fixed test", ""]:
@@ -102,10 +105,34 @@ def _undefined(root: Observation, variant: Variant) -> str:
         return ""
     gone, new = tokens_changed(root, variant)
     for name in (each for each in gone if each in missing):
-        is_new = not any(name in TOKEN.findall(text) for text in root.old_texts.values())
+        old = root.old_texts.get(missing[name])
+        is_new = old is not None and name not in TOKEN.findall(old)
         if is_new and not nearest(name, (each for each in new if not are_numbered(name, each)), MISSPELT):
             return name
     return ""
+
+
+def _made_up(root: Observation, variant: Variant) -> str:
+    """A missing constant that the patch quotes, or sets to a blank that no code fills.
+
+    Of 138 such constants that commits added, 10 were blank.
+    """
+    gone, new = tokens_changed(root, variant)
+    for name, file in _missing(root).items():
+        is_blank = set(filter(WORD.match, new)) - {name} <= BLANKS
+        if str(name).isupper() and name not in gone and is_blank:
+            if not any(_fills(node, name) for node in nodes_of(variant.texts.get(file, ""))):
+                return str(name)
+    return ""
+
+
+def _fills(node: ast.AST, name: object) -> bool:
+    match node:
+        case ast.Subscript(ast.Name(holder), _, ast.Store()):
+            return holder == name
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name(holder)))):
+            return holder == name
+    return isinstance(node, ast.Global) and name in node.names
 
 
 def tokens_changed(root: Observation, variant: Variant) -> tuple[Counter[str], Counter[str]]:

@@ -78,7 +78,9 @@ def _usage(owner: Any, name: str) -> Usage:
 
 
 def _are_twins(first: str, second: str) -> bool:
-    """Such as `split` and `rsplit`, or `seconds` and `total_seconds`."""
+    """Such as `split` and `rsplit`, or `seconds` and `total_seconds`. `Error` is no twin of `error`."""
+    if first.lower() == second.lower():
+        return False
     short, long = sorted((first, second), key=len)
     if len(short) >= SHORTEST_STEM - 1 and (long.startswith(short) or long.endswith(short)):
         return True

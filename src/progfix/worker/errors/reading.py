@@ -130,7 +130,9 @@ class _Reader:
     def attribute(self, error: AttributeError) -> Fault:
         node, name = self._live.focus, error.name or next(reversed(self._quoted), None)
         owner = error.obj if error.name else UNSET
-        if isinstance(node, ast.Attribute) and owner is UNSET:
+        # A `__getattr__` may have passed the question on, but a method mostly means its object's own.
+        is_own = isinstance(node, ast.Attribute) and ast.unparse(node) == f"self.{name}"
+        if isinstance(node, ast.Attribute) and (owner is UNSET or is_own):
             owner, name = objects.evaluate(node.value, self._live.scope), node.attr
         if name is None or (described := self._whole(owner, name)) is None:
             return self._fault._replace(missing=name)
