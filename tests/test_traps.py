@@ -88,5 +88,6 @@ def test_a_name_that_differs_only_in_case_is_no_near_twin(tmp_path):
     test = "import m\nfrom unittest import mock\ndef test_f():\n    m.log = mock.Mock()\n"
     test += "    assert m.f(1) == 1 and not m.log.error.called\n"
     lay_out(tmp_path, {"m.py": program, "test_m.py": test})
-    result = repair(root=tmp_path, jobs=1, first=True, doubtful=True)
-    assert "log.Error" not in result.patch.diff.decode()  # `copy` has both, and a mock takes any name
+    result = repair(root=tmp_path, jobs=1, doubtful=True)
+    diffs = b"".join(each.diff for each in (result.patch, *result.alternatives))
+    assert b"log.Error" not in diffs  # `copy` has both, and a mock takes any name
