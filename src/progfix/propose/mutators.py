@@ -1,9 +1,7 @@
 """Single edits from the mutators, likeliest first, generated only as far as they are asked for."""
 
-import functools
 import itertools
 import math
-from pathlib import PurePosixPath
 
 from progfix.core.source import Context, Entry, Stream, Work
 from progfix.core.variant import Candidate, Place
@@ -14,8 +12,7 @@ from progfix.propose.proposer import proposer_of
 from progfix.worker.values import UNSET
 from progfix.worker.wire import RAISED
 from progfix_mutators import Facts
-from progfix_mutators.costs import EXERCISES
-from progfix_mutators.engine import Engine, Priced, edit_of, features_of, offer_of, style_of
+from progfix_mutators.engine import Engine, Priced, edit_of, features_of, offer_of
 from progfix_mutators.outline import Unparsable
 from progfix_mutators.registry import TIER_COSTS
 from progfix_mutators.source import Source
@@ -86,8 +83,7 @@ class SingleEdits(Stream):
         self._context, self._in_project = context, context.observation.of_tests
         super().__init__(admits=lambda each: not self._in_project or is_new(context, each))
         self._unreached = {} if context.allowed else _unreached(context)
-        self._is_small = functools.cache(self._find_is_small)
-        self._is_ranked = functools.cache(self._find_is_ranked)
+        self._pricing = context.once(Pricing)
         self._usual: dict[Place, float] = {}
         for place, cost in context.line_costs.items():
             least = min(LEAST_IN_PROJECT + cost, USUAL_COST) if self._in_project else 0.0
@@ -103,7 +99,7 @@ class SingleEdits(Stream):
         reached, before = place not in self._unreached, engine.ruled_out
         offers = [x for x in engine.offers(line, tier, context.clock.check) if reached or x[2].name in MOVES]
         context.ruled_out += engine.ruled_out - before
-        is_ranked = reached and self._is_ranked(file)
+        is_ranked = reached and self._pricing.is_ranked(file)
         is_fresh = is_ranked and place in just_written(context.observation) and len(offers) < MOST_WEIGHED
         for priced in sorted(offers, key=lambda each: each[0]):
             cost = self._rough(place, priced[0])
@@ -116,7 +112,7 @@ class SingleEdits(Stream):
     def _weigh(self, file: str, priced: Priced) -> None:
         self._context.clock.check()
         offer = proposer_of(self._context.observation).ranker.weighed(offer_of(file, priced), is_local=True)
-        price = self._context.once(Pricing).price(offer.features, offer.splices, self._is_small(file))
+        price = self._pricing.price(offer.features, offer.splices)
         candidate = Candidate(file, edit_of((price.own, *priced[1:])))
         self.put(Entry(price.total, candidate, (), price.features), price.total)
 
@@ -124,23 +120,13 @@ class SingleEdits(Stream):
         """The cost of an edit before the ranker has seen it, if it is to."""
         if place in self._unreached:
             return self._unreached[place] + own
-        if not self._is_ranked(place[0]):
-            return self._context.line_costs[place] + own
+        plain = self._context.line_costs[place] + own
+        if not self._pricing.is_ranked(place[0]):
+            return plain
         if place not in self._usual:
-            self._usual[place] = self._context.once(Pricing).at_line(features_of(USUAL_COST), *place)
+            self._usual[place] = self._pricing.at_line(features_of(USUAL_COST), *place)
         rough = self._usual[place] + own - USUAL_COST
-        return min(rough, self._context.line_costs[place] + own) if self._is_small(place[0]) else rough
-
-    def _find_is_small(self, file: str) -> bool:
-        """Whether it is short and there is no change, so that any of its lines may be new."""
-        observation = self._context.observation
-        return not observation.old_texts and style_of(observation.variant.texts[file]) == EXERCISES
-
-    def _find_is_ranked(self, file: str) -> bool:
-        """The ranker was fitted on projects. An exercise has only the mutators' costs."""
-        package = str(PurePosixPath(file).with_name("__init__.py"))
-        is_exercise = self._is_small(file) and package not in self._context.observation.variant.texts
-        return self._in_project and not is_exercise
+        return min(rough, plain) if self._pricing.is_small(place[0]) else rough
 
 
 def _unreached(context: Context) -> dict[Place, float]:

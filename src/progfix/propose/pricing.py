@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Sequence
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from progfix.core.source import Context
@@ -13,6 +14,8 @@ from progfix.propose.symptom import Symptom
 from progfix.worker.errors.records import RAISED
 from progfix_mutators import ranker
 from progfix_mutators.code.editing import Splice
+from progfix_mutators.costs import EXERCISES
+from progfix_mutators.engine import style_of
 from progfix_mutators.evidence import Features
 
 UNRANKED = 7.0  # the cost of a line that no failing case ran
@@ -37,7 +40,18 @@ class Pricing:
     def __init__(self, context: Context) -> None:
         self._observation, self._line_costs = context.observation, context.line_costs
 
-    def price(self, features: Features, splices: Sequence[Splice], may_be_new: bool = False) -> Price:
+    def is_small(self, file: str) -> bool:
+        """Whether it is short and there is no change, so that any of its lines may be new."""
+        observation = self._observation
+        return not observation.old_texts and style_of(observation.variant.texts[file]) == EXERCISES
+
+    def is_ranked(self, file: str) -> bool:
+        """The ranker was fitted on projects. An exercise is priced under pytest as with a case file."""
+        package = str(PurePosixPath(file).with_name("__init__.py"))
+        is_exercise = self.is_small(file) and package not in self._observation.variant.texts
+        return self._observation.of_tests and not is_exercise
+
+    def price(self, features: Features, splices: Sequence[Splice]) -> Price:
         observation, source = self._observation, ranker.source_of(features)
         places = {(each.file, each.line) for each in splices}
         line = min(self._line_costs.get(each, UNRANKED) for each in places)
@@ -50,8 +64,8 @@ class Pricing:
         if observation.of_tests and (splices[0].end or splices[0].text):
             found |= {name: 1.0 for name, span in self._trail if any(_meets(x, span) for x in splices)}
         share = ranker.WEIGHTS.get(f"line of {source}", 0.0) * line
-        total = ranker.cost_in_run(found) if observation.of_tests else ranker.cost(found)
-        if source == "mutator" and (may_be_new or f"mutator {ranker.WITHIN}" in found):
+        total = ranker.cost_in_run(found) if self.is_ranked(splices[0].file) else ranker.cost(found)
+        if source == "mutator" and (self.is_small(splices[0].file) or f"mutator {ranker.WITHIN}" in found):
             total = min(total, features["mutator's cost"] + share + PLAIN_SLIP)
         # From log odds to the log of a chance, which is never below 0.
         return Price(math.log1p(math.exp(min(total - share, DEAREST))), share, found)
