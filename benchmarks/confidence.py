@@ -1,18 +1,15 @@
 """Fit the model of a right patch, and show how well it does on repositories that it was not fitted on.
 
-    python benchmarks/confidence.py DIR... [--equivalent FILE] [--only NAME] [--review]
-                                           [--plot FILE] [--write]
+    python benchmarks/confidence.py DIR... [--equivalent FILE] [--review] [--plot FILE] [--write]
 
 Each DIR holds what rivals.py kept of one set. Every patch that passed makes a row. FILE lists, as SET/ID, the
 bugs whose first patch is not the maintainers' but does the same; those count as right.
 
 The costs of the signs and the weights of the merits are fitted together, since a cost also decides the
 support that a patch has among its rivals. Each is drawn towards START, which matters for the rare ones.
-With --only, one merit's weight is fitted and the rest stays as shipped, for sets that suit only that merit.
 """
 
 import argparse
-import functools
 import gc
 import json
 import pickle
@@ -21,7 +18,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize, minimize_scalar
+from scipy.optimize import minimize
 from sklearn.model_selection import GroupKFold
 
 from progfix.assess import confidence, model
@@ -43,14 +40,13 @@ START = model.Model(
         "wrong breadth": 4.0,
         "tokens within": 0.35,
     },
-    weights=dict.fromkeys(("within", "progress", "sole addition"), 0.0)
+    weights=dict.fromkeys(("within", "progress"), 0.0)
     | dict.fromkeys(("score", "further cost", "bypassed", "rivals", "unrelated"), 0.35)
     | dict.fromkeys(("strength", "size", "edits", "support"), 0.6)
     | {"base": 3.5},
 )
 # How far each number may be expected to lie from its start. A sign that is a count has less room.
 COST_SPREAD, COUNT_SPREAD, WEIGHT_SPREAD, BASE_SPREAD, SCORE_SPREAD = 1.0, 0.2, 0.4, 3.0, 0.15
-LONE_SPREAD = 1.0  # of a weight that is fitted alone, and starts at 0
 SENSES = {"natural": -1, "guards the error": 1, "tokens outside": 1}
 COUNTS = ("tokens within", "tokens outside", "natural")
 FOLDS, BINS = 10, (0, 0.2, 0.4, 0.6, 0.8, 0.9, 1)
@@ -134,20 +130,6 @@ def fit_to_order(bugs, ordering):
     return model.Model({kind: cost for kind, cost in costs if cost}, dict(weights))
 
 
-def fit_one(name, bugs):
-    shipped = model.shipped(model.kind_of(bugs[0].rivals.root))
-    firsts = [(bug, bug.first(shipped)) for bug in bugs]
-    found = [merits(bug.rivals, first) for bug, first in firsts]
-    rest = np.array([sum(shipped.weights[x] * each[x] for x in each if x != name) for each in found])
-    values = np.array([each[name] for each in found])
-    senses = np.array([-1 if bug.right[first] else 1 for bug, first in firsts])
-
-    def loss(weight):
-        return np.logaddexp(0, senses * (rest + weight * values)).sum() + (weight / LONE_SPREAD) ** 2 / 2
-
-    return shipped._replace(weights={**shipped.weights, name: round(float(minimize_scalar(loss).x), 2)})
-
-
 class Verdict(NamedTuple):
     bug: Bug
     chance: float
@@ -156,7 +138,7 @@ class Verdict(NamedTuple):
     exact: bool
 
 
-def held_out(bugs, fit):
+def held_out(bugs):
     groups = [bug.group for bug in bugs]
     for seen, unseen in GroupKFold(min(FOLDS, len(set(groups)))).split(bugs, groups=groups):
         fitted = fit([bugs[index] for index in seen])
@@ -215,7 +197,6 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folders", type=Path, nargs="+", metavar="DIR")
     parser.add_argument("--equivalent", type=Path, metavar="FILE")
-    parser.add_argument("--only", choices=START.weights, metavar="NAME", help="fit only this merit's weight")
     parser.add_argument("--review", action="store_true", help="read each patch again, and keep its new signs")
     parser.add_argument("--plot", type=Path, metavar="FILE", help="draw the calibration")
     parser.add_argument("--write", action="store_true", help="store the model in the package")
@@ -225,15 +206,13 @@ def main():
     kinds = {}
     for bug in (bug for folder in options.folders for bug in read(folder, equivalent, options.review)):
         kinds.setdefault(model.kind_of(bug.rivals.root), []).append(bug)
-    fitter = functools.partial(fit_one, options.only) if options.only else fit
-    verdicts = {kind: list(held_out(bugs, fitter)) for kind, bugs in kinds.items()}
+    verdicts = {kind: list(held_out(bugs)) for kind, bugs in kinds.items()}
     for kind, found in verdicts.items():
         report(kind, found)
     if options.plot:
         plot(options.plot, verdicts)
     if options.write:
-        models = json.loads(model.PATH.read_bytes())
-        models |= {kind: fitter(bugs)._asdict() for kind, bugs in kinds.items()}
+        models = json.loads(model.PATH.read_bytes()) | {x: fit(bugs)._asdict() for x, bugs in kinds.items()}
         model.PATH.write_text(json.dumps(models, indent=1) + "\n")
 
 

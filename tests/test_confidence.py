@@ -97,36 +97,6 @@ def test_one_edit_for_each_unrelated_failure_is_proposed(tmp_path):
     assert "several edits" not in result.evidence[0]
 
 
-QUERIES = {
-    "shop/__init__.py": "",
-    "shop/queries.py": """
-        def turned(query, page):
-            query = {"page": page}
-            return sorted(query.items())
-    """,
-    "test_queries.py": """
-        from shop.queries import turned
-
-        def test_page_is_replaced():
-            assert turned({"page": 1}, 2) == [("page", 2)]
-
-        def test_filter_is_kept():
-            assert turned({"kind": "tea"}, 3) == [("kind", "tea"), ("page", 3)]
-    """,
-}
-
-
-def test_an_addition_with_no_rival_is_trusted_more_in_a_small_project(tmp_path):
-    def level(other_lines):
-        root = tmp_path / str(other_lines)
-        lay_out(root, QUERIES | {"shop/other.py": "# more code\n" * other_lines})
-        result = progfix.repair(root=root, doubtful=True)
-        assert added(result.patch.diff) == ['query |= {"page": page}']
-        return ("low", "medium", "high").index(result.confidence)
-
-    assert level(10) > level(500)
-
-
 def test_a_doubtful_patch_has_the_reason_against_it(tmp_path):
     files = {"prog.py": "def big(n):\n    return n > 9\n", "cases.jsonl": "[[7], true]\n[[1], false]\n"}
     lay_out(tmp_path, files)

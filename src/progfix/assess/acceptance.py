@@ -123,7 +123,7 @@ class Acceptance:
         is_tested, frontier = self._rivals.root.of_tests, search.frontier
         if is_tested and not (options.doubtful or options.partial or self._trusting) and frontier < math.inf:
             if confidence.lone_chance(self._rivals, frontier - BEST_SIGNS) < confidence.LOW:
-                return True  # what passed from here on would be withheld, but for a rare sole addition
+                return True  # whatever passed from here on would be withheld
         if options.budget is not None:
             return False
         if is_tested and search.effort.tried > LIKELY_TESTED:

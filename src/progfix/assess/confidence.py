@@ -30,9 +30,7 @@ def merits(rivals: Rivals, rival: Rival) -> dict[str, float]:
     """A patch's standing, as numbers. Each is larger where it speaks more for the patch."""
     root, variant, count = rivals.root, rival.variant, len(rival.variant.slips)
     problems = problems_of(root, variant)  # each multiplies the patches that pass
-    close = [each for each in rivals.ranked if each.score < rival.score + RIVALS_WITHIN]
-    near = [each for each in close if not each.is_like(rival)]
-    only_adds = any(each.kind == "only adds" for each in rival.signs)
+    near = [x for x in rivals.ranked if x.score < rival.score + RIVALS_WITHIN and not x.is_like(rival)]
     unrelated = [each for each in near if each.variant.places.isdisjoint(variant.places)]
     return lone_merits(root, rival.score) | {
         "further cost": rival.finding.cost * (1 - 1 / count),
@@ -44,14 +42,7 @@ def merits(rivals: Rivals, rival: Rival) -> dict[str, float]:
         "support": math.log(max(rivals.support(rival), LEAST_SUPPORT)),
         "rivals": -math.log1p(len(near)) / problems,
         "unrelated": -math.log1p(len(unrelated)) / problems,
-        "sole addition": float(only_adds and close == [rival] and _is_searched_through(root)),
     }
-
-
-def _is_searched_through(root: Observation) -> bool:
-    """Whether the project is so small that every line gets its turn. Then a lack of rivals means much."""
-    lines = sum(text.count("\n") for text in root.variant.texts.values())
-    return root.of_tests and not root.old_texts and lines <= SMALL_LINES
 
 
 def _bypassed(rival: Rival) -> int:
