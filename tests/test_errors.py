@@ -72,6 +72,9 @@ PROGRAMS = {
     "no return of a call": ("def g():\n    <<|return >>list('a')\ndef f():\n    return len(g())\n", 1),
     "a key in another case": ('def f(u={"a": 3}, k="a".upper()):\n    return u[k<<|.lower()>>]\n', 3),
     "a number for a key": ('def f(u={1: 3}):\n    return u[<<"1"|1>>]\n', 3),
+    "no key, no items": ('def f(page={}):\n    return [x for x in page<<["rows"]|.get("rows", [])>>]\n', []),
+    "None for no items": ("def f(tags=None):\n    return sorted(tags<<| or []>>)\n", []),
+    "nothing to divide by": ("def f(used=0, total=0):\n    return used / total<<| if total else 0>>\n", 0),
     "await": ("async def g():\n    return 1\nasync def f():\n    return <<|await >>g() + 1\n", 2),
     "json": (
         "import datetime, json\ndef f(day=datetime.datetime(2020, 1, 2)):\n"
