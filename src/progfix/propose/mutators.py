@@ -1,5 +1,6 @@
 """Single edits from the mutators, likeliest first, generated only as far as they are asked for."""
 
+import functools
 import itertools
 import math
 
@@ -84,7 +85,7 @@ class SingleEdits(Stream):
         super().__init__(admits=lambda each: not self._in_project or is_new(context, each))
         self._unreached = {} if context.allowed else _unreached(context)
         self._pricing = context.once(Pricing)
-        self._usual: dict[Place, float] = {}
+        self._usual = functools.cache(functools.partial(self._pricing.at_line, features_of(USUAL_COST)))
         for place, cost in context.line_costs.items():
             least = min(LEAST_IN_PROJECT + cost, USUAL_COST) if self._in_project else 0.0
             for tier, start in enumerate(TIER_COSTS):
@@ -123,9 +124,7 @@ class SingleEdits(Stream):
         plain = self._context.line_costs[place] + own
         if not self._pricing.is_ranked(place[0]):
             return plain
-        if place not in self._usual:
-            self._usual[place] = self._pricing.at_line(features_of(USUAL_COST), *place)
-        rough = self._usual[place] + own - USUAL_COST
+        rough = self._usual(*place) + own - USUAL_COST
         return min(rough, plain) if self._pricing.is_small(place[0]) else rough
 
 

@@ -39,13 +39,14 @@ class Pricing:
 
     def __init__(self, context: Context) -> None:
         self._observation, self._line_costs = context.observation, context.line_costs
+        self.is_ranked = functools.cache(self._find_is_ranked)  # it is asked for each edit
 
     def is_small(self, file: str) -> bool:
         """Whether it is short and there is no change, so that any of its lines may be new."""
         observation = self._observation
         return not observation.old_texts and style_of(observation.variant.texts[file]) == EXERCISES
 
-    def is_ranked(self, file: str) -> bool:
+    def _find_is_ranked(self, file: str) -> bool:
         """The ranker was fitted on projects. An exercise is priced under pytest as with a case file."""
         package = str(PurePosixPath(file).with_name("__init__.py"))
         is_exercise = self.is_small(file) and package not in self._observation.variant.texts
